@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from warre.core.dialects import SESSION_DIALECTS, WARRE, Dialect
 from warre.core.errors import SemanticError, Unsupported, unknown_name
 
 T = TypeVar("T")
@@ -71,13 +73,23 @@ class Settings:
 
     def __init__(self, texts: Mapping[str, str] | None = None) -> None:
         self.texts: dict[str, str] = {}
+        self._stored_dialect: Dialect | None = None
         for key, text in (texts or {}).items():
             self.set(key, text)
         self._initial = dict(self.texts)
 
     def __getitem__(self, setting: Setting[T]) -> T:
-        text = self.texts.get(setting.key)
-        return setting.default() if text is None else setting.parse(text)
+        return setting.parse(self._text(setting))
+
+    @property
+    def dialect(self) -> Dialect:
+        return self._stored_dialect or DIALECT.parse(self.texts.get(DIALECT.key, WARRE.name))
+
+    def in_dialect(self, dialect: Dialect) -> Settings:
+        """The same settings, for stored SQL that was written in that dialect."""
+        settings = copy.copy(self)
+        settings._stored_dialect = dialect
+        return settings
 
     def for_files(self) -> dict[str, str]:
         """Those that act as the properties of any table that has none of their name."""
@@ -90,7 +102,7 @@ class Settings:
     def text_of(self, key: str) -> str | None:
         """The value as SET shows it, or None if the key has none."""
         if setting := KNOWN.get(key.lower()):
-            return self.texts.get(setting.key) or setting.default_text()
+            return self._text(setting)
         return self.texts.get(key, FIXED.get(key.lower()))
 
     def set(self, key: str, text: str) -> None:
@@ -112,6 +124,11 @@ class Settings:
             self.texts.pop(key, None)
             if key in self._initial:
                 self.texts[key] = self._initial[key]
+
+    def _text(self, setting: Setting[Any]) -> str:
+        if setting.key in self.texts:
+            return self.texts[setting.key]
+        return self.dialect.implied_settings.get(setting.key) or setting.default_text()
 
 
 def is_secret(key: str) -> bool:
@@ -321,6 +338,12 @@ SPECULATION = Setting(
 
 # What queries mean
 
+DIALECT = Setting(
+    "warre.dialect",
+    _choice(**SESSION_DIALECTS),
+    WARRE.name,
+    "`hive` gives Hive 3.1's own meaning to SQL, and makes `hive` the default of `warre.overflow`.",
+)
 OVERFLOW_FAILS = Setting(
     "warre.overflow",
     _choice(error=True, hive=False),

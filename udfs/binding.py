@@ -15,6 +15,7 @@ from typing import Any
 
 import polars as pl
 
+from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
 from warre.core.settings import Settings
 from warre.core.types import DataType, Field
@@ -61,6 +62,10 @@ class Invocation:
     @property
     def types(self) -> tuple[DataType, ...]:
         return tuple(argument.type for argument in self.arguments)
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.surroundings.settings.dialect
 
     def mismatch(self, expected: str) -> SemanticError:
         """The error for arguments that the function does not take."""

@@ -10,6 +10,7 @@ from typing import Any
 from sqlglot import exp
 
 from warre.catalog.model import Table
+from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError, Unsupported, WarreError
 from warre.core.settings import Settings
 from warre.sql.analyzer.environment import Environment
@@ -50,6 +51,10 @@ class Context:
     @property
     def settings(self) -> Settings:
         return self.builder.surroundings.settings
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.settings.dialect
 
     def parts(self, node: exp.Expr, *keys: str) -> list[Any]:
         """These parts of the node. If it has any other, that is refused, never dropped."""

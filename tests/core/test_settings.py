@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from warre.core.dialects import FORMAT_1
 from warre.core.errors import SemanticError, Unsupported
-from warre.core.settings import FIXED, KNOWN, MEMORY, REDUCERS, SPLIT_SIZE, Settings
+from warre.core.settings import FIXED, KNOWN, MEMORY, OVERFLOW_FAILS, REDUCERS, SPLIT_SIZE, Settings
 
 MANUAL = Path(__file__).parents[2] / "docs" / "settings.md"
 
@@ -45,3 +46,11 @@ def test_a_key_that_would_change_results_takes_one_value(key):
     assert Settings({key: FIXED[key]}).text_of(key) == FIXED[key]
     with pytest.raises(Unsupported, match=key):
         Settings({key: "other"})
+
+
+def test_a_dialect_gives_defaults_that_a_set_overrides():
+    settings = Settings({"warre.dialect": "hive"})
+    assert settings.text_of("warre.overflow") == "hive"
+    assert settings.in_dialect(FORMAT_1)[OVERFLOW_FAILS]
+    settings.set("warre.overflow", "error")
+    assert settings[OVERFLOW_FAILS]

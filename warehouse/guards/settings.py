@@ -12,6 +12,7 @@ CLIENT_SETTINGS = (
     settings.COMPRESS_OUTPUT,
     settings.DECODE_PARTITION_NAMES,
     settings.DEFAULT_FILE_FORMAT,
+    settings.DIALECT,
     settings.DROP_IGNORES_MISSING,
     settings.DYNAMIC_PARTITION_MODE,
     settings.DYNAMIC_PARTITIONS,

@@ -1,0 +1,62 @@
+"""The dialects of SQL. Each is one value that lists how it answers where dialects differ.
+
+Code asks a dialect for one of its rules and never for its name, so a new dialect is a new value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+
+    reads_times_whole: bool = True
+    """The text of a time is read whole, offset included, or is NULL."""
+
+    checks_stores: bool = True
+    """INSERT, UPDATE and MERGE fail on a value that its column would wrap or lose."""
+
+    casts_follow_overflow: bool = True
+    """`warre.overflow` governs numeric casts as well as arithmetic."""
+
+    standard_quotes: bool = True
+    """`''` in a string is a quote, and `"c"` may not be taken for a string where c is a column."""
+
+    keeps_regex_backslashes: bool = True
+    """In a literal that is a regex, a backslash that is no escape of the string's stays."""
+
+    requires_variables: bool = True
+    """A `${name}` that has no value is an error."""
+
+    checks_constants: bool = True
+    """A constant argument that could only give NULL or nonsense is an error."""
+
+    standard_results: bool = True
+    """Functions and window frames give the standard's answer where Hive's is a quirk."""
+
+    implied_settings: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The defaults that the dialect gives to other settings."""
+
+
+WARRE = Dialect("warre")
+
+HIVE = Dialect(
+    "hive",
+    reads_times_whole=False,
+    checks_stores=False,
+    standard_quotes=False,
+    keeps_regex_backslashes=False,
+    requires_variables=False,
+    checks_constants=False,
+    standard_results=False,
+    implied_settings={"warre.overflow": "hive"},
+)
+
+FORMAT_1 = replace(HIVE, name="format-1", casts_follow_overflow=False, implied_settings={})
+"""What the SQL stored in a warehouse of format 1 means. No session can choose it."""
+
+SESSION_DIALECTS = {dialect.name: dialect for dialect in (WARRE, HIVE)}
+STORED_DIALECTS = SESSION_DIALECTS | {FORMAT_1.name: FORMAT_1}
