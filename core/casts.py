@@ -7,11 +7,12 @@ from typing import Any
 import polars as pl
 
 from warre.core import decimals
-from warre.core.coercion import DATETIMES, INTERVALS, is_exact, member_pairs
+from warre.core.coercion import DATETIMES, INTERVALS, MOMENTS, is_exact, member_pairs
 from warre.core.datetimes import MICROS_PER_SECOND, timestamp_from_micros
-from warre.core.instants import instant_at, instant_text, local_time, parse_instant
+from warre.core.dialects import WARRE, Dialect
+from warre.core.instants import instant_at, instant_text, local_time
 from warre.core.text_forms import parse_field, plain_text
-from warre.core.text_parsing import parse_decimal, parse_integer, parse_timestamp
+from warre.core.text_parsing import parse_decimal, parse_hive_timestamp, parse_integer
 from warre.core.types import (
     BIGINT,
     BINARY,
@@ -46,28 +47,32 @@ def can_cast(source: DataType, target: DataType) -> bool:
         return pairs is not None and all(can_cast(*pair) for pair in pairs)
     if is_text(source) or is_text(target):
         return target is not VOID
-    if INSTANT in (source, target):
-        return source in DATETIMES or target in DATETIMES
     if target is DATE:
-        return source is TIMESTAMP
+        return source in MOMENTS
     return not {source, target} & {BINARY, VOID, *INTERVALS}
 
 
-def cast(value: pl.Expr, source: DataType, target: DataType, zone: str = "UTC") -> pl.Expr:
+def cast(
+    value: pl.Expr, source: DataType, target: DataType, zone: str = "UTC", dialect: Dialect = WARRE
+) -> pl.Expr:
     """Convert between types that `can_cast` allows. It is elementwise and never raises.
 
-    Instants are read and shown in `zone`.
+    A DATE or a TIMESTAMP is what clocks show in `zone`.
     """
     if source == target:
         return value
     if source is VOID:
         return _nulls_like(value, target)
     if is_complex(source):
-        return _cast_members(value, source, target, zone)
-    if INSTANT in (source, target):
-        return _in_zone(value, source, target, zone)
+        return _cast_members(value, source, target, zone, dialect)
     if is_text(source):
-        return _from_text(value, target)
+        return _from_text(value, target, zone, dialect)
+    if source is INSTANT:
+        return _from_instant(value, target, zone, dialect)
+    if target is INSTANT:
+        return instant_at(cast(value, source, TIMESTAMP), zone if source in DATETIMES else "UTC")
+    if dialect.times_are_instants and zone != "UTC" and _counts_from_1970(source, target):
+        return cast(cast(value, source, INSTANT, zone), INSTANT, target, zone)
     if is_text(target):
         text = plain_text(value, source)
         return parse_field(text.str.to_uppercase() if source is BOOLEAN else text, target)
@@ -87,24 +92,27 @@ def _nulls_like(value: pl.Expr, target: DataType) -> pl.Expr:
     return pl.when(value).then(literal(None, target))
 
 
-def _in_zone(value: pl.Expr, source: DataType, target: DataType, zone: str) -> pl.Expr:
-    if is_text(source):
-        return parse_instant(value, zone)
-    if is_text(target):
-        return parse_field(instant_text(value, zone), target)
-    if target is INSTANT:
-        return instant_at(cast(value, source, TIMESTAMP), zone)
-    return cast(local_time(value, zone), TIMESTAMP, target)
+def _counts_from_1970(source: DataType, target: DataType) -> bool:
+    return TIMESTAMP in (source, target) and (is_numeric(source) or is_numeric(target))
 
 
-def _cast_members(value: pl.Expr, source: DataType, target: DataType, zone: str) -> pl.Expr:
+def _from_instant(instant: pl.Expr, target: DataType, zone: str, dialect: Dialect) -> pl.Expr:
+    if is_text(target) and not dialect.times_are_instants:
+        return parse_field(instant_text(instant, zone), target)
+    is_clock = is_text(target) or target in DATETIMES
+    return cast(local_time(instant, zone if is_clock else "UTC"), TIMESTAMP, target)
+
+
+def _cast_members(
+    value: pl.Expr, source: DataType, target: DataType, zone: str, dialect: Dialect
+) -> pl.Expr:
     if isinstance(source, StructType) and isinstance(target, StructType):
         members = [
-            cast(value.struct[position], old.type, new.type, zone).alias(new.name)
+            cast(value.struct[position], old.type, new.type, zone, dialect).alias(new.name)
             for position, (old, new) in enumerate(zip(source.fields, target.fields, strict=True))
         ]
         return pl.when(value.is_not_null()).then(pl.struct(members))
-    return value.list.eval(cast(pl.element(), item_type(source), item_type(target), zone))
+    return value.list.eval(cast(pl.element(), item_type(source), item_type(target), zone, dialect))
 
 
 def item_type(collection: DataType) -> DataType:
@@ -115,14 +123,14 @@ def item_type(collection: DataType) -> DataType:
     return collection.element
 
 
-def _from_text(text: pl.Expr, target: DataType) -> pl.Expr:
+def _from_text(text: pl.Expr, target: DataType, zone: str, dialect: Dialect) -> pl.Expr:
     if target in INTEGERS:
         return parse_integer(text, target, trim=True)
-    if target is TIMESTAMP:
-        return parse_timestamp(text, lenient=True)
+    if target is TIMESTAMP and not dialect.reads_times_whole:
+        return parse_hive_timestamp(text, lenient=True)
     if target is BOOLEAN:
         return ~text.str.to_lowercase().is_in(_FALSE_WORDS)
-    return text.cast(pl.Binary) if target is BINARY else parse_field(text, target)
+    return text.cast(pl.Binary) if target is BINARY else parse_field(text, target, zone, dialect)
 
 
 def _from_datetime(moment: pl.Expr, source: DataType, target: DataType) -> pl.Expr:

@@ -33,9 +33,11 @@ from warre.core.types import (
     is_complex,
     is_numeric,
     is_text,
+    replacing,
 )
 
 DATETIMES = (DATE, TIMESTAMP)
+TIMES = (TIMESTAMP, INSTANT)
 MOMENTS = (*DATETIMES, INSTANT)
 INTERVALS = (INTERVAL_YEAR_MONTH, INTERVAL_DAY_TIME)
 
@@ -58,6 +60,10 @@ _NUMERIC_RANKS: dict[DataType, int] = {
 
 def is_exact(data_type: DataType) -> bool:
     return data_type in INTEGERS or isinstance(data_type, DecimalType)
+
+
+def holds_moments(data_type: DataType) -> bool:
+    return any(replacing(data_type, moment, STRING) != data_type for moment in MOMENTS)
 
 
 def as_decimal(exact: DataType) -> DecimalType:
@@ -115,7 +121,7 @@ def comparison_type(left: DataType, right: DataType) -> DataType | None:
             return DOUBLE
     if (left is BOOLEAN and is_numeric(right)) or (right is BOOLEAN and is_numeric(left)):
         return DOUBLE
-    if (left is TIMESTAMP and is_numeric(right)) or (right is TIMESTAMP and is_numeric(left)):
+    if (left in TIMES and is_numeric(right)) or (right in TIMES and is_numeric(left)):
         return DOUBLE
     return common_type(left, right)
 

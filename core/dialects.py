@@ -16,6 +16,9 @@ class Dialect:
     reads_times_whole: bool = True
     """The text of a time is read whole, offset included, or is NULL."""
 
+    times_are_instants: bool = True
+    """The present and a count from 1970 are instants, and an instant prints as a plain clock."""
+
     checks_stores: bool = True
     """INSERT, UPDATE and MERGE fail on a value that its column would wrap or lose."""
 
@@ -46,6 +49,7 @@ WARRE = Dialect("warre")
 HIVE = Dialect(
     "hive",
     reads_times_whole=False,
+    times_are_instants=False,
     checks_stores=False,
     standard_quotes=False,
     keeps_regex_backslashes=False,

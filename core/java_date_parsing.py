@@ -24,63 +24,11 @@ from warre.core.java_dates import (
     days_since_sunday,
     pattern_parts,
 )
-from warre.core.time_zones import Zone, to_utc
+from warre.core.time_zones import HOURS_AHEAD, Zone, to_utc
 
 Parts = Sequence[DateField | str]
 
 _MOST_MILLISECONDS = 8 * 10**15  # about the 250,000 years that Polars' calendar spans
-_HOURS_AHEAD = {
-    "GMT": 0,
-    "UTC": 0,
-    "WET": 0,
-    "WEST": 1,
-    "BST": 1,
-    "CET": 1,
-    "CEST": 2,
-    "MET": 1,
-    "MEST": 2,
-    "EET": 2,
-    "EEST": 3,
-    "WAT": 1,
-    "CAT": 2,
-    "SAST": 2,
-    "EAT": 3,
-    "MSK": 3,
-    "PKT": 5,
-    "IST": 5.5,
-    "ICT": 7,
-    "WIB": 7,
-    "HKT": 8,
-    "SGT": 8,
-    "PHT": 8,
-    "JST": 9,
-    "KST": 9,
-    "AWST": 8,
-    "ACST": 9.5,
-    "ACDT": 10.5,
-    "AEST": 10,
-    "AEDT": 11,
-    "NZST": 12,
-    "NZDT": 13,
-    "HST": -10,
-    "AKST": -9,
-    "AKDT": -8,
-    "PST": -8,
-    "PDT": -7,
-    "MST": -7,
-    "MDT": -6,
-    "CST": -6,
-    "CDT": -5,
-    "EST": -5,
-    "EDT": -4,
-    "AST": -4,
-    "ADT": -3,
-    "NST": -3.5,
-    "NDT": -2.5,
-    "BRT": -3,
-    "BRST": -2,
-    "ART": -3,
-}
 _HOUR, _MINUTE = "(?:[01][0-9]|2[0-3])", "[0-5][0-9]"
 # The fields of the quick route: the text that each must be, its width, and its strptime form.
 _STRICT = {
@@ -187,7 +135,7 @@ def _shape(field: DateField, following: DateField | str | None) -> str:
         return f"Z|[+-]{_HOUR}{('', _MINUTE, ':' + _MINUTE)[field.width - 1]}"
     if field.letter in "zZ":
         offsets = f"[+-]{_HOUR}{_MINUTE}|(?i:GMT)[+-](?:{_HOUR}|[0-9]):{_MINUTE}"
-        return f"{offsets}|(?i:{'|'.join(_HOURS_AHEAD)})"
+        return f"{offsets}|(?i:{'|'.join(HOURS_AHEAD)})"
     names = _names(field)
     return f"(?i:{'|'.join([*names, *(name[:3] for name in names)])})"
 
@@ -220,7 +168,7 @@ def _value(field: DateField, text: pl.Expr, today: date) -> pl.Expr:
 
 
 def _minutes_ahead(text: pl.Expr) -> pl.Expr:
-    minutes = {name: int(hours * 60) for name, hours in {**_HOURS_AHEAD, "Z": 0}.items()}
+    minutes = {name: int(hours * 60) for name, hours in {**HOURS_AHEAD, "Z": 0}.items()}
     named = text.str.to_uppercase().replace_strict(minutes, default=None)
     digits = text.str.replace_all("[^0-9+-]", "").str.replace(r"\A[+-][0-9]{2}\z", "${0}00")
     offset = digits.cast(pl.Int64, strict=False)

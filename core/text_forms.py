@@ -7,8 +7,10 @@ import polars as pl
 from warre.core import text_parsing
 from warre.core.batch_kernels import over_batches
 from warre.core.datetimes import MICROS_PER_DAY, MICROS_PER_SECOND
+from warre.core.dialects import WARRE, Dialect
 from warre.core.float_text import float_text
-from warre.core.instants import instant_text, parse_instant
+from warre.core.instants import instant_text
+from warre.core.time_parsing import parse_time
 from warre.core.types import (
     BINARY,
     FLOATS,
@@ -71,8 +73,10 @@ def plain_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
     return value.cast(pl.String)
 
 
-def parse_field(text: pl.Expr, data_type: DataType) -> pl.Expr:
-    """A primitive as LazySimpleSerDe reads it. What cannot be read is null."""
+def parse_field(
+    text: pl.Expr, data_type: DataType, zone: str = "UTC", dialect: Dialect = WARRE
+) -> pl.Expr:
+    """A primitive as LazySimpleSerDe reads it, with clocks in `zone`. The unreadable is null."""
     match data_type:
         case _ if data_type in INTEGERS:
             return text_parsing.parse_integer(text, data_type, trim=False)
@@ -88,12 +92,12 @@ def parse_field(text: pl.Expr, data_type: DataType) -> pl.Expr:
             return text.str.to_lowercase().replace_strict(
                 {"true": True, "false": False}, default=None, return_dtype=pl.Boolean
             )
-        case Primitive.DATE:
-            return text_parsing.parse_date(text)
-        case Primitive.TIMESTAMP:
-            return text_parsing.parse_timestamp(text)
-        case Primitive.INSTANT:
-            return parse_instant(text, "UTC")
+        case Primitive.DATE if not dialect.reads_times_whole:
+            return text_parsing.parse_hive_date(text)
+        case Primitive.TIMESTAMP if not dialect.reads_times_whole:
+            return text_parsing.parse_hive_timestamp(text)
+        case Primitive.DATE | Primitive.TIMESTAMP | Primitive.INSTANT:
+            return parse_time(text, data_type, zone)
         case Primitive.INTERVAL_YEAR_MONTH:
             return text_parsing.parse_year_month(text)
         case Primitive.INTERVAL_DAY_TIME:

@@ -82,7 +82,7 @@ def parse_decimal(text: pl.Expr, data_type: DecimalType) -> pl.Expr:
     return over_batches(kernel, [text], target)
 
 
-def parse_date(text: pl.Expr) -> pl.Expr:
+def parse_hive_date(text: pl.Expr) -> pl.Expr:
     """A time after the date is ignored, and a day past its month's end rolls over."""
 
     def in_full(text: pl.Expr) -> pl.Expr:
@@ -97,7 +97,7 @@ def parse_date(text: pl.Expr) -> pl.Expr:
     return over_batches(kernel, [text], pl.Date())
 
 
-def parse_timestamp(text: pl.Expr, *, lenient: bool = False) -> pl.Expr:
+def parse_hive_timestamp(text: pl.Expr, *, lenient: bool = False) -> pl.Expr:
     """The time may be missing or follow a `T`. A zone after it is ignored.
 
     CAST is lenient, and a SerDe is not: it takes a date with an unreadable time for its midnight.

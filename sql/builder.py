@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from warre.core.casts import can_cast, cast
+from warre.core.coercion import TIMES, holds_moments
 from warre.core.errors import SemanticError, unknown_name
 from warre.core.settings import INTEGERS_ARE_SECONDS, OVERFLOW_FAILS, TIME_ZONE, Settings
 from warre.core.types import (
@@ -20,10 +21,8 @@ from warre.core.types import (
     DOUBLE,
     INTEGERS,
     STRING,
-    TIMESTAMP,
     DataType,
     DecimalType,
-    holds_instants,
 )
 from warre.sql.constants import evaluate, evaluate_column
 from warre.sql.expression_text import call_text
@@ -94,13 +93,13 @@ class ExpressionBuilder:
     def cast(self, expr: Expr, target: DataType) -> Expr:
         settings = self.surroundings.settings
         is_whole = expr.type in INTEGERS or expr.type is BOOLEAN
-        if target is TIMESTAMP and is_whole and settings[INTEGERS_ARE_SECONDS]:
+        if target in TIMES and is_whole and settings[INTEGERS_ARE_SECONDS]:
             expr = cast_to(expr, DecimalType(19, 0))
         return cast_to(expr, target, settings)
 
 
 def cast_to(expr: Expr, target: DataType, settings: Settings | None = None) -> Expr:
-    """Without `settings`, instants are read and shown in UTC."""
+    """Only a cast of no date or time means the same without `settings`."""
     source = expr.type
     if source == target:
         return expr
@@ -109,8 +108,8 @@ def cast_to(expr: Expr, target: DataType, settings: Settings | None = None) -> E
     if isinstance(expr, Literal) and (same_value := _plainly_cast(expr, target)):
         return same_value
     lower = partial(cast, source=source, target=target)
-    if settings and (holds_instants(source) or holds_instants(target)):
-        lower = partial(lower, zone=settings[TIME_ZONE])
+    if settings and (holds_moments(source) or holds_moments(target)):
+        lower = partial(lower, zone=settings[TIME_ZONE], dialect=settings.dialect)
     return Call("cast", (expr,), target, Scalar((source,), target, lower))
 
 
