@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from warre.core.types import DataType
 from warre.sql.expressions import Expr
 from warre.udfs.binding import Aggregator, Analytic
+
+Offset = int | Decimal
 
 
 @dataclass(frozen=True)
 class Frame:
     """The ends are offsets from the current row: negative before it, and None if unbounded.
 
-    They count rows or, `by_value`, the units of the order key. Then 0 takes in the row's peers,
-    and as in Hive an end that faces the current row leaves out the rows at exactly its distance.
+    They count rows or, `by_value`, the units of the order key. Then 0 takes in the row's peers.
+    Unless the frame `is_standard` it has Hive's edges: an end that faces the current row leaves out
+    the rows at exactly its distance, and a distance between decimals loses its fraction.
     """
 
-    start: int | None = None
-    end: int | None = None
+    start: Offset | None = None
+    end: Offset | None = None
     by_value: bool = False
+    is_standard: bool = True
 
     @property
     def is_whole(self) -> bool:
@@ -43,7 +48,7 @@ class WindowCall:
         return self.implementation.result
 
 
-def _end_text(offset: int | None, unbounded_side: str) -> str:
+def _end_text(offset: Offset | None, unbounded_side: str) -> str:
     if offset is None:
         return f"UNBOUNDED {unbounded_side}"
     return (

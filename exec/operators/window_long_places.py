@@ -7,7 +7,7 @@ from functools import partial
 
 import polars as pl
 
-from warre.exec.operators.window_frames import edges_among, runs, with_frame
+from warre.exec.operators.window_frames import Edge, edges_among, runs, with_frame
 from warre.exec.stored_rows import StoredRows, detached, with_changes
 from warre.sql.plan import SortKey
 from warre.sql.window_calls import Frame
@@ -55,13 +55,13 @@ class LongPlaces:
     def _changes(self) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
         return with_changes(iter(self._rows), self._names)
 
-    def _search(self, placed: pl.DataFrame, key: SortKey, offset: int) -> pl.Series:
+    def _search(self, placed: pl.DataFrame, edge: Edge) -> pl.Series:
         """The blocks' last keys tell in which block each edge is."""
-        rows = placed.select(key.column.key)
-        rows = rows.with_columns(block=edges_among(self._last_keys, rows, key, offset))
+        rows = placed.select(edge.key.column.key)
+        rows = rows.with_columns(block=edges_among(self._last_keys, rows, edge))
         edges = []
         for alike in rows.with_columns(run=pl.col("block").rle_id()).partition_by("run"):
             at = min(alike["block"][0], self._last_keys.height - 1)
-            found = edges_among(self._rows.block(at), alike, key, offset)
+            found = edges_among(self._rows.block(at), alike, edge)
             edges.append(found + self._rows.bounds[at])
         return pl.concat(edges)

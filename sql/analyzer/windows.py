@@ -9,11 +9,11 @@ from functools import partial
 
 from sqlglot import exp
 
-from warre.core.coercion import DATETIMES
 from warre.core.errors import SemanticError, unknown_name
-from warre.core.types import INTEGERS, VOID, MapType, is_numeric, is_text
+from warre.core.types import MapType
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.frames import bind_frame
 from warre.sql.analyzer.select_list import listed
 from warre.sql.expressions import FALSE, TRUE, Column, Expr, columns_in, is_constant
 from warre.sql.plan import Plan, SortKey, Window
@@ -25,7 +25,6 @@ from warre.udfs.registry import AggregateFunction, AnalyticFunction, built_ins
 
 _SHIFTS = ("lag", "lead")
 _SKIP_NULLS = ("first_value", "last_value")
-_LONGEST_OFFSET = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -66,8 +65,9 @@ class Windows:
         if not isinstance(node, exp.Window):
             raise SemanticError(f"{node.name} needs an OVER clause")
         keys, order, frame_node = self._clauses(node)
-        layout = self._layout(keys, order, replace(binder, clause="OVER", windows=None))
-        frame = self._frame(frame_node, layout)
+        in_clauses = replace(binder, clause="OVER", windows=None)
+        layout = self._layout(keys, order, in_clauses)
+        frame = bind_frame(frame_node, [key.value.type for key in layout.order], in_clauses)
         inner = replace(binder, windows=partial(self._nested, layout))
         with self._context.blaming(node.this):
             return self._column(layout, self._call(node.this, frame, inner))
@@ -145,25 +145,6 @@ class Windows:
             raise SemanticError("a window cannot be partitioned or ordered by a map")
         return layout
 
-    def _frame(self, node: exp.WindowSpec | None, layout: _Layout) -> Frame:
-        if node is None:
-            return Frame(None, 0, by_value=True) if layout.order else Frame()
-        kind, start, start_side, end, end_side = self._context.parts(
-            node, "kind", "start", "start_side", "end", "end_side"
-        )
-        if kind.upper() == "GROUPS":
-            raise self._context.unsupported(node, "a frame of GROUPS")
-        frame = Frame(
-            _offset(start, start_side, "PRECEDING"),
-            _offset(end or "CURRENT ROW", end_side, "FOLLOWING"),
-            by_value=kind.upper() == "RANGE",
-        )
-        if frame.start is not None and frame.end is not None and frame.start > frame.end:
-            raise SemanticError(f"the frame {frame} starts after it ends")
-        if frame.by_value and (frame.start or frame.end):
-            _check_measurable(layout.order)
-        return Frame() if frame.is_whole or (frame.by_value and not layout.order) else frame
-
     def _call(self, node: exp.Expr, frame: Frame, binder: Binder) -> WindowCall:
         name = node.name if isinstance(node, exp.Anonymous) else ""
         function = self._context.environment.user_functions.get(name) or built_ins().get(name)
@@ -182,30 +163,3 @@ class Windows:
         bound = self._context.builder.analytic(name, arguments)
         assert isinstance(bound.implementation, Analytic)
         return replace(bound, frame=frame) if bound.implementation.reads_frame else bound
-
-
-def _offset(amount: str | exp.Expr, side: str | None, unbounded_side: str) -> int | None:
-    side = side and side.upper()
-    if amount == "CURRENT ROW" and not side:
-        return 0
-    if amount == "UNBOUNDED" and side == unbounded_side:
-        return None
-    if amount == "UNBOUNDED" and side:
-        verb = "start" if unbounded_side == "PRECEDING" else "end"
-        raise SemanticError(f"a frame cannot {verb} at UNBOUNDED {side}")
-    if side and isinstance(amount, exp.Literal) and amount.this.type in INTEGERS:
-        count: int = amount.this.value
-        if 0 <= count <= _LONGEST_OFFSET:
-            return -count if side == "PRECEDING" else count
-    raise SemanticError(
-        "each end of a frame is CURRENT ROW, or else UNBOUNDED or a whole number "
-        f"from 0 to {_LONGEST_OFFSET} with PRECEDING or FOLLOWING"
-    )
-
-
-def _check_measurable(order: Sequence[_Key]) -> None:
-    if len(order) > 1:
-        raise SemanticError("RANGE with a distance takes only one ORDER BY key")
-    for key_type in (key.value.type for key in order):
-        if not (is_numeric(key_type) or is_text(key_type) or key_type in (*DATETIMES, VOID)):
-            raise SemanticError(f"RANGE cannot measure a distance between values of {key_type}")

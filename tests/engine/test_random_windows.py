@@ -1,6 +1,5 @@
 """Random window frames and grouping sets give DuckDB's answers, in every plan shape."""
 
-import math
 import os
 import random
 from datetime import date, datetime, timedelta
@@ -24,8 +23,7 @@ COLUMNS = {
     "d": ("DATE", pl.Date, lambda n: date(2024, 2, 25) + timedelta(n)),
     "t": ("TIMESTAMP", pl.Datetime, lambda n: datetime(2024, 1, 1) + timedelta(seconds=n / 2)),
 }
-DUCKDB_DISTANCES = {"d": "to_days({})", "t": "to_seconds({})"}
-STEPS = {"i": 1, "f": 0.5, "m": 0.25, "d": 1, "t": 0.5}
+DUCKDB_DISTANCES = {"d": "to_hours(CAST({} * 24 AS INT))", "t": "to_seconds({})"}
 RANKS = ["rank", "dense_rank", "percent_rank", "cume_dist"]
 AGGREGATES = [
     "count(*)",
@@ -87,19 +85,10 @@ def frame(start, end, distance="{}"):
     return f"BETWEEN {edge(start, 'PRECEDING')} AND {edge(end, 'FOLLOWING')}"
 
 
-def over_range(call, window, key, start, end, *, for_duckdb):
-    """Hive leaves out the rows at exactly the near end of a frame, and differs on NULL."""
-    is_ahead, is_behind = (start or 0) > 0, (end or 0) < 0
-    if for_duckdb and key == "m":  # it also drops the fraction of a decimal distance
-        start, end = (offset and offset + math.copysign(0.75, offset) for offset in (start, end))
-    if for_duckdb:
-        start, end = (
-            start + STEPS[key] if is_ahead else start,
-            end - STEPS[key] if is_behind else end,
-        )
-    distance = DUCKDB_DISTANCES.get(key, "{}") if for_duckdb else "{}"
-    value = f"{call} OVER ({window} RANGE {frame(start, end, distance)})"
-    return f"CASE WHEN {key} IS NOT NULL THEN {value} END" if is_ahead or is_behind else value
+def range_frame(rng, key, *, for_duckdb):
+    scale = rng.choice([1, 1, Decimal("0.5"), Decimal("0.25"), Decimal("0.375")])
+    start, end = (offset and offset * scale for offset in offsets(rng))
+    return frame(start, end, DUCKDB_DISTANCES.get(key, "{}") if for_duckdb else "{}")
 
 
 def window_call(rng, *, for_duckdb):
@@ -108,6 +97,7 @@ def window_call(rng, *, for_duckdb):
     order = f"ORDER BY {key} {rng.choice(['ASC', 'DESC'])} NULLS {rng.choice(['FIRST', 'LAST'])}"
     rows = f"{keys} {order}, id ROWS {frame(*offsets(rng))}"
     skip = rng.choice(["", " IGNORE NULLS" if for_duckdb else ", TRUE"])
+    distances = range_frame(rng, key, for_duckdb=for_duckdb)
     choices = [
         f"{rng.choice(RANKS)}() OVER ({keys} {order})",
         f"{rng.choice(['row_number()', 'ntile(4)', 'ntile(30)'])} OVER ({keys} {order}, id)",
@@ -115,7 +105,7 @@ def window_call(rng, *, for_duckdb):
         f"{rng.choice(['first', 'last'])}_value({value}{skip}) OVER ({rows})",
         f"{aggregate(rng)} OVER ({keys} {rng.choice(['', order])})",
         f"{aggregate(rng)} OVER ({rows})",
-        over_range(aggregate(rng), f"{keys} {order}", key, *offsets(rng), for_duckdb=for_duckdb),
+        f"{aggregate(rng)} OVER ({keys} {order} RANGE {distances})",
     ]
     return rng.choices(choices, weights=[1, 1, 1, 1, 1, 3, 3])[0]
 

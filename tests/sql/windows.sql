@@ -31,17 +31,40 @@ FROM t WHERE k = 'a';
 --| 3	5	9	2.250000	2	2	[4]
 --| 4	9	9	1.875000	2	3	[]
 
--- As in Hive, the near end of a RANGE leaves out the rows at exactly its distance.
+-- A RANGE takes in the rows at exactly its distance, and a NULL is near only other NULLs.
 SELECT id, count(*) OVER (w RANGE BETWEEN 5 PRECEDING AND 1 PRECEDING),
   count(*) OVER (w RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING),
-  count(*) OVER (ORDER BY n RANGE BETWEEN 5 PRECEDING AND 1 PRECEDING),
-  count(*) OVER (ORDER BY k RANGE 1 PRECEDING)
+  sum(n) OVER (ORDER BY n RANGE BETWEEN 1 FOLLOWING AND 1.5 FOLLOWING)
 FROM t WHERE id NOT IN (3, 7) WINDOW w AS (ORDER BY n DESC);
---| 1	1	2	0	3
---| 2	1	2	0	3
---| 4	0	4	2	3
---| 5	2	0	0	2
---| 6	2	0	0	2
+--| 1	2	2	2
+--| 2	1	3	NULL
+--| 4	0	4	NULL
+--| 5	2	2	NULL
+--| 6	2	2	NULL
+
+SELECT x, count(*) OVER (ORDER BY x RANGE 1 PRECEDING), count(*) OVER (ORDER BY x RANGE 0.1 PRECEDING)
+FROM (VALUES (0.5), (2.4), (2.5)) v (x);
+--| 0.5	1	1
+--| 2.4	1	1
+--| 2.5	2	2
+
+SELECT n, count(*) OVER (ORDER BY at RANGE INTERVAL 2 MINUTES PRECEDING),
+  count(*) OVER (ORDER BY day RANGE BETWEEN INTERVAL '2' DAY PRECEDING AND CURRENT ROW)
+FROM (
+  SELECT n, TIMESTAMP '2024-01-01 00:00:00' + INTERVAL (n) MINUTE AS at, DATE '2024-01-01' + n AS day
+  FROM t WHERE id IN (1, 2, 4, 7)
+) v;
+--| 1	1	1
+--| 2	2	2
+--| 4	2	2
+--| 7	1	1
+
+SELECT count(*) OVER (ORDER BY k RANGE 1 PRECEDING) FROM t;
+-- error: SemanticError: cast the key to a number, DATE or TIMESTAMP
+SELECT count(*) OVER (RANGE 1 PRECEDING) FROM t;
+-- error: SemanticError: needs an ORDER BY key
+SELECT count(*) OVER (ORDER BY n RANGE INTERVAL 1 DAY PRECEDING) FROM t;
+-- error: SemanticError: RANGE measures by a constant
 
 -- An infinity or a large value leaves no trace once it is out of the frame.
 SELECT id, sum(x) OVER w, max(x) OVER (ORDER BY id), percentile(id, 0.5) OVER w
@@ -122,6 +145,20 @@ SELECT sum(n) OVER (ORDER BY array(n) RANGE 1 PRECEDING) FROM t;
 -- error: SemanticError: cannot measure
 SELECT sum(n) OVER (ORDER BY id GROUPS 1 PRECEDING) FROM t;
 -- error: Unsupported: GROUPS
+
+SET warre.dialect=hive;
+
+-- In Hive, the near end of a RANGE leaves out the rows at exactly its distance.
+SELECT id, count(*) OVER (w RANGE BETWEEN 5 PRECEDING AND 1 PRECEDING),
+  count(*) OVER (w RANGE BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING),
+  count(*) OVER (ORDER BY n RANGE BETWEEN 5 PRECEDING AND 1 PRECEDING),
+  count(*) OVER (ORDER BY k RANGE 1 PRECEDING)
+FROM t WHERE id NOT IN (3, 7) WINDOW w AS (ORDER BY n DESC);
+--| 1	1	2	0	3
+--| 2	1	2	0	3
+--| 4	0	4	2	3
+--| 5	2	0	0	2
+--| 6	2	0	0	2
 
 -- Hive drops the fraction of a distance between decimals.
 SELECT x, count(*) OVER (ORDER BY x RANGE 1 PRECEDING) FROM (VALUES (0.5), (2.4), (2.5)) v (x);
