@@ -1,7 +1,7 @@
 """Reads columns of text as a lenient java.text.SimpleDateFormat does.
 
-February 30 rolls into March, text after the last field is ignored, and blanks may come before
-any field. Text that is exactly as the pattern would print it takes a quicker route.
+Blanks may come before any field. Text that is exactly as the pattern would print it takes a
+quicker route.
 """
 
 from __future__ import annotations
@@ -27,8 +27,18 @@ from warre.core.java_dates import (
 from warre.core.time_zones import HOURS_AHEAD, Zone, to_utc
 
 Parts = Sequence[DateField | str]
+Shift = Callable[[pl.Expr], pl.Expr]
 
 _MOST_MILLISECONDS = 8 * 10**15  # about the 250,000 years that Polars' calendar spans
+_RANGES = {
+    "M": (1, 12),
+    "d": (1, 31),
+    "D": (1, 366),
+    "H": (0, 24),
+    "h": (0, 23),  # `hh` is often typed for `HH`
+    "m": (0, 59),
+    "s": (0, 60),
+}
 _HOUR, _MINUTE = "(?:[01][0-9]|2[0-3])", "[0-5][0-9]"
 # The fields of the quick route: the text that each must be, its width, and its strptime form.
 _STRICT = {
@@ -42,26 +52,33 @@ _STRICT = {
 }
 
 
-def parse_seconds(text: pl.Expr, pattern: str, zone: Zone, today: date) -> pl.Expr:
-    """Seconds since 1970, or NULL. `zone` is for text with none; `today` places 2-digit years."""
+def parse_seconds(
+    text: pl.Expr, pattern: str, zone: Zone, today: date, *, whole: bool = False
+) -> pl.Expr:
+    """Seconds since 1970, or NULL. `zone` is for text with none; `today` places 2-digit years.
+
+    Java ignores text past the pattern and rolls a 13th month over. With `whole`, both are NULL.
+    """
     parts = pattern_parts(pattern)
     if any(isinstance(part, DateField) and part.letter in "WF" for part in parts):
         raise Unsupported("reading dates by their week of the month (the fields W and F)")
-    strict = _strict_reader(parts, zone)
+    in_utc = partial(to_utc, zone=zone, repeated="earliest" if whole else "latest")
+    strict = _strict_reader(parts, in_utc)
+    in_full = partial(_read_in_full, parts=parts, in_utc=in_utc, today=today, whole=whole)
 
     def kernel(texts: pl.Series) -> pl.Series:
         if strict is None:
-            return _read_leniently(texts, parts, zone, today)
+            return in_full(texts)
         seconds = strict(texts)
         if seconds.null_count() == texts.null_count():
             return seconds
         left = (seconds.is_null() & texts.is_not_null()).arg_true()
-        return seconds.scatter(left, _read_leniently(texts.gather(left), parts, zone, today))
+        return seconds.scatter(left, in_full(texts.gather(left)))
 
     return over_batches(partial(map_runs, kernel), [text], pl.Int64())
 
 
-def _strict_reader(parts: Parts, zone: Zone) -> Callable[[pl.Series], pl.Series] | None:
+def _strict_reader(parts: Parts, in_utc: Shift) -> Callable[[pl.Series], pl.Series] | None:
     """Reads the texts whose fields are all in place and in range, and gives NULL for others."""
     has_offset = bool(parts) and parts[-1] == DateField("Z", 1)
     parts = parts[:-1] if has_offset else parts
@@ -90,13 +107,15 @@ def _strict_reader(parts: Parts, zone: Zone) -> Callable[[pl.Series], pl.Series]
         read["offset"] = text.str.tail(5).cast(pl.Int32)
         seconds = local.dt.epoch("s") - (offset - offset.truncdiv(100) * 40) * 60
     else:
-        seconds = to_utc(local, zone, "latest").dt.epoch("s")
+        seconds = in_utc(local).dt.epoch("s")
     return lambda texts: (
         texts.to_frame("text").select(text=shaped).select(**read).select(seconds).to_series()
     )
 
 
-def _read_leniently(texts: pl.Series, parts: Parts, zone: Zone, today: date) -> pl.Series:
+def _read_in_full(
+    texts: pl.Series, parts: Parts, in_utc: Shift, today: date, whole: bool
+) -> pl.Series:
     shape = r"\A(?P<matched>)"
     values: dict[str, pl.Expr] = {}
     for number, (part, following) in enumerate(zip_longest(parts, parts[1:])):
@@ -108,11 +127,16 @@ def _read_leniently(texts: pl.Series, parts: Parts, zone: Zone, today: date) -> 
             name = letter.get(part.letter, part.letter)
             values.pop(name, None)  # the order of the fields settles conflicts
             values[name] = _value(part, pl.col(f"field{number}"), today).cast(pl.Int64)
+    if whole:
+        values.pop("S", None)  # a fraction, where Java would count 123456 milliseconds
+        ends_in_seconds = parts[-1:] in ((DateField("s", 1),), (DateField("s", 2),))
+        shape += r"(?:[.,][0-9]+)?\s*\z" if ends_in_seconds else r"\s*\z"
     given = {name: pl.col(name) for name in values}
     local = pl.col("local")
     in_range = pl.col("matched").is_not_null() & (local.abs() < _MOST_MILLISECONDS)
-    moment = pl.when(in_range).then(local).cast(pl.Datetime("ms"))
-    utc = to_utc(moment, zone, "latest") if "z" not in given else moment
+    is_read = in_range & _is_on_calendar(given) if whole else in_range
+    moment = (pl.when(is_read).then(local) * 1000).cast(pl.Datetime("us"))
+    utc = in_utc(moment) if "z" not in given else moment
     return (
         texts.str.extract_groups(shape)
         .struct.unnest()
@@ -121,6 +145,15 @@ def _read_leniently(texts: pl.Series, parts: Parts, zone: Zone, today: date) -> 
         .select((utc.dt.epoch("ms") - given.get("z", 0) * 60_000).truncdiv(1000))
         .to_series()
     )
+
+
+def _is_on_calendar(given: Mapping[str, pl.Expr]) -> pl.Expr:
+    tests = [given[name].is_between(*ends) for name, ends in _RANGES.items() if name in given]
+    if "d" in given and "M" in given:
+        year = given.get("y", pl.lit(1970, pl.Int64))
+        next_month = _hybrid_day_number(year, given["M"] + 1, pl.lit(1))
+        tests.append(_hybrid_day_number(year, given["M"], given["d"]) < next_month)
+    return pl.all_horizontal(pl.lit(True), *tests)
 
 
 def _shape(field: DateField, following: DateField | str | None) -> str:

@@ -63,6 +63,15 @@ def pattern_parts(pattern: str) -> tuple[DateField | str, ...]:
     return tuple(parts)
 
 
+def shows_zone(pattern: str) -> bool:
+    return any(isinstance(p, DateField) and p.letter in "zZX" for p in pattern_parts(pattern))
+
+
+def ends_in_z(pattern: str) -> bool:
+    """Whether it ends in the plain letter with which ISO 8601 says that a time is in UTC."""
+    return pattern.endswith("'Z'") and not shows_zone(pattern)
+
+
 def days_since_sunday(day_number: pl.Expr) -> pl.Expr:
     return (day_number + 4) % 7
 

@@ -7,7 +7,7 @@ others go through the full pattern.
 from __future__ import annotations
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import polars as pl
@@ -22,7 +22,7 @@ from warre.core.datetimes import (
 from warre.core.instants import instant_at, local_time
 from warre.core.quick_rules import amended
 from warre.core.time_zones import to_utc, zone_in_text
-from warre.core.types import DATE, INSTANT, DataType, polars_type
+from warre.core.types import DATE, INSTANT, TIMESTAMP, DataType, polars_type
 
 _DAY = r"(?P<year>[0-9]{4})-(?P<month>[0-9]{1,2})-(?P<day>[0-9]{1,2})"
 _SECONDS = r"(?P<second>[0-9]{1,2})(?:[.,](?P<fraction>[0-9]*))?"
@@ -55,10 +55,14 @@ def parse_time(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:
     return over_batches(kernel, [text], polars_type(target))
 
 
-def names_zone(text: str) -> bool:
-    """Whether this is the text of a time with an offset or a zone."""
+def read_time(text: str) -> datetime | None:
+    """One time, which is aware if its text has an offset or a zone."""
     found = re.match(_TIME, text)
-    return bool(found and (found["offset"] or found["name"]))
+    if not found or found["year"] == "0000":
+        return None
+    target = INSTANT if found["offset"] or found["name"] else TIMESTAMP
+    moment: datetime | None = pl.select(parse_time(pl.lit(text), target, "UTC")).item()
+    return moment
 
 
 def _layout(sample: str) -> str:

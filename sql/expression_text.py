@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from warre.core.types import DATE, TIMESTAMP
+from warre.core.types import DATE, INSTANT, TIMESTAMP
 from warre.sql.expressions import (
     TRUE,
     AggregateCall,
@@ -87,6 +87,8 @@ def _literal_text(literal: Literal) -> str:
             return str(value).upper()
         case str(value):
             return repr(value)
+        case value if literal.type is INSTANT:
+            return f"TIMESTAMP '{value}'"
         case value if literal.type in (DATE, TIMESTAMP):
             return f"{str(literal.type).upper()} '{value}'"
         case value:

@@ -15,9 +15,10 @@ from typing import Any
 
 import polars as pl
 
+from warre.core.casts import cast
 from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
-from warre.core.settings import Settings
+from warre.core.settings import TIME_ZONE, Settings
 from warre.core.types import DataType, Field
 from warre.udfs.kinds import UserAggregate
 
@@ -66,6 +67,14 @@ class Invocation:
     @property
     def dialect(self) -> Dialect:
         return self.surroundings.settings.dialect
+
+    @property
+    def zone(self) -> str:
+        return self.surroundings.settings[TIME_ZONE]
+
+    def cast(self, value: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
+        """What CAST gives in this session."""
+        return cast(value, source, target, self.zone, self.dialect)
 
     def mismatch(self, expected: str) -> SemanticError:
         """The error for arguments that the function does not take."""

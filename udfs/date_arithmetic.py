@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 import polars as pl
 
-from warre.core.coercion import DATETIMES, INTERVALS
+from warre.core.coercion import INTERVALS, MOMENTS
 from warre.core.datetimes import add_months, date_from_days, timestamp_from_micros
+from warre.core.instants import instant_at
 from warre.core.types import (
     BIGINT,
     DATE,
+    INSTANT,
     INTEGERS,
     INTERVAL_DAY_TIME,
     INTERVAL_YEAR_MONTH,
@@ -26,12 +28,12 @@ Combine = Callable[[pl.Expr, pl.Expr], pl.Expr]
 
 
 def involves_time(call: Invocation) -> bool:
-    return any(given in DATETIMES or given in INTERVALS for given in call.types)
+    return any(given in MOMENTS or given in INTERVALS for given in call.types)
 
 
 def bind_date_sum(call: Invocation) -> Scalar:
     left, right = _operand_types(call)
-    if left not in DATETIMES and right in DATETIMES:
+    if left not in MOMENTS and right in MOMENTS:
         moved = _with_interval(call, right, left, pl.Expr.add)
         return Scalar(moved.parameters[::-1], moved.result, lambda a, b: moved.lower(b, a))
     return _with_interval(call, left, right, pl.Expr.add)
@@ -39,8 +41,9 @@ def bind_date_sum(call: Invocation) -> Scalar:
 
 def bind_date_difference(call: Invocation) -> Scalar:
     left, right = _operand_types(call)
-    if left in DATETIMES and right in DATETIMES:
-        return Scalar((TIMESTAMP, TIMESTAMP), INTERVAL_DAY_TIME, pl.Expr.sub)
+    if left in MOMENTS and right in MOMENTS:
+        common = INSTANT if INSTANT in (left, right) else TIMESTAMP
+        return Scalar((common, common), INTERVAL_DAY_TIME, pl.Expr.sub)
     return _with_interval(call, left, right, pl.Expr.sub)
 
 
@@ -57,8 +60,8 @@ def _operand_types(call: Invocation) -> tuple[DataType, DataType]:
 
 
 def _with_interval(call: Invocation, left: DataType, right: DataType, combine: Combine) -> Scalar:
-    if left in DATETIMES and right in INTERVALS:
-        return _moved(left, right, combine)
+    if left in MOMENTS and right in INTERVALS:
+        return _moved(call, left, right, combine)
     if left is DATE and right in INTEGERS:
         return Scalar(
             (DATE, BIGINT), DATE, lambda day, days: date_from_days(combine(_count(day), days))
@@ -75,17 +78,20 @@ def _with_interval(call: Invocation, left: DataType, right: DataType, combine: C
     raise call.mismatch("numbers, or a date or timestamp and an interval such as INTERVAL '1' DAY")
 
 
-def _moved(start: DataType, interval: DataType, combine: Combine) -> Scalar:
+def _moved(call: Invocation, start: DataType, interval: DataType, combine: Combine) -> Scalar:
+    """An instant moves by elapsed time, but by months on the calendar of the session's zone."""
     if interval is not INTERVAL_YEAR_MONTH:
-        return Scalar(
-            (TIMESTAMP, interval),
-            TIMESTAMP,
-            lambda moment, span: timestamp_from_micros(combine(_count(moment), _count(span))),
-        )
+        result = INSTANT if start is INSTANT else TIMESTAMP
+
+        def by_time(moment: pl.Expr, span: pl.Expr) -> pl.Expr:
+            moved = timestamp_from_micros(combine(_count(moment), _count(span)))
+            return instant_at(moved, "UTC") if start is INSTANT else moved
+
+        return Scalar((result, interval), result, by_time)
 
     def by_months(moment: pl.Expr, months: pl.Expr) -> pl.Expr:
         moved = add_months(moment, combine(pl.lit(0, pl.Int64), months))
-        return moved.cast(pl.Date) if start is DATE else moved
+        return call.cast(moved, TIMESTAMP, start)
 
     return Scalar((TIMESTAMP, interval), start, by_months)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from warre.core.coercion import MOMENTS, common_type
+from warre.core.coercion import MOMENTS, TIMES, common_type
 from warre.core.errors import SemanticError
 from warre.core.types import (
     BIGINT,
@@ -73,7 +73,7 @@ LONG = cast_to(BIGINT, "bigint", lambda given: given in INTEGERS)
 REAL = cast_to(DOUBLE, "number", lambda given: is_numeric(given) or is_text(given))
 INTEGER = kept("integer", lambda given: given in INTEGERS, INT)
 NUMBER = Parameter("number", lambda given: given if is_numeric(given) else REAL.choose(given))
-MEASURE = Parameter("number", lambda given: DOUBLE if given is TIMESTAMP else NUMBER.choose(given))
+MEASURE = Parameter("number", lambda given: DOUBLE if given in TIMES else NUMBER.choose(given))
 DAY = cast_to(DATE, "date", _is_datetime_or_text)
 MOMENT = cast_to(TIMESTAMP, "timestamp", _is_datetime_or_text)
 ARRAY = kept("array", lambda given: isinstance(given, ArrayType), ArrayType(VOID))

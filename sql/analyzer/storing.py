@@ -39,7 +39,7 @@ def is_default(cell: exp.Expr) -> bool:
 def default_of(table: Table, column: TableColumn, environment: Environment) -> Expr:
     for constraint in _enabled(table, ConstraintKind.DEFAULT):
         if constraint.columns == (column.name,):
-            return cast_to(_bound(constraint, Scope(), environment), column.type)
+            return environment.builder.cast(_bound(constraint, Scope(), environment), column.type)
     return Literal(None, column.type)
 
 

@@ -10,6 +10,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from warre.core import types
 from warre.core.datetimes import INTERVAL_MONTHS, INTERVAL_SECONDS
 from warre.core.errors import ParseError
+from warre.core.time_parsing import read_time
 from warre.core.types import MAX_PRECISION, DataType, DecimalType
 from warre.sql.expressions import Literal
 
@@ -76,6 +77,8 @@ def date_or_timestamp(text: str, data_type: DataType) -> Literal:
                 return Literal(date(year, month, day), data_type)
             microsecond = int((match[7] or "").ljust(6, "0")[:6])
             return Literal(datetime(year, month, day, hour, minute, second, microsecond), data_type)
+    elif data_type is types.TIMESTAMP and (moment := read_time(text)):
+        return Literal(moment, types.INSTANT if moment.tzinfo else data_type)
     form = "2024-12-31" if data_type is types.DATE else "2024-12-31 23:59:59.5"
     raise ParseError(f"{text!r} is not a {data_type}; write one such as {form!r}")
 

@@ -2,35 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 
 import polars as pl
 
-from warre.core.casts import literal
+from warre.core.casts import cast, literal
 from warre.core.coercion import MOMENTS
 from warre.core.datetimes import MICROS_PER_SECOND
+from warre.core.instants import local_time
 from warre.core.java_date_parsing import parse_seconds
-from warre.core.java_dates import print_moments
-from warre.core.settings import TIME_ZONE
+from warre.core.java_dates import ends_in_z, print_moments
 from warre.core.time_zones import Zone, from_utc, java_zone, python_zone, to_utc
-from warre.core.types import BIGINT, DATE, INSTANT, STRING, TIMESTAMP
+from warre.core.types import BIGINT, DATE, INSTANT, STRING, TIMESTAMP, is_text
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.registry import Example, scalar
-from warre.udfs.signatures import LONG, MOMENT, TEXT, cast_to, is_primitive, parameters
+from warre.udfs.signatures import LONG, MOMENT, TEXT, is_primitive, kept, parameters
 from warre.udfs.specializing import specialized
 
 _DEFAULT_PATTERN = "yyyy-MM-dd HH:mm:ss"
 _MOST_SECONDS = 8 * 10**12  # about the 250,000 years that Polars' calendar spans
+_ANY_TIME = kept("timestamp", is_primitive, TIMESTAMP)
 
 
-def _session_zone(call: Invocation) -> Zone:
-    return java_zone(call.surroundings.settings[TIME_ZONE])
+def zone_of_pattern(call: Invocation, pattern: str) -> Zone:
+    """The zone of the clock that a date pattern reads or prints."""
+    is_utc = call.dialect.times_are_instants and ends_in_z(pattern)
+    return java_zone("UTC" if is_utc else call.zone)
 
 
 def _local_now(call: Invocation) -> datetime:
-    zone = python_zone(call.surroundings.settings[TIME_ZONE])
-    return call.surroundings.now.astimezone(zone).replace(tzinfo=None)
+    return call.surroundings.now.astimezone(python_zone(call.zone)).replace(tzinfo=None)
 
 
 @scalar("current_date", "current_date", Example("current_date > DATE '2020-01-01'", "true"))
@@ -46,10 +47,11 @@ def current_date(call: Invocation) -> Scalar:
     Example("to_date(current_timestamp) = current_date", "true"),
 )
 def current_timestamp(call: Invocation) -> Scalar:
-    """The time in the session's zone when the statement began, to the millisecond."""
-    now = _local_now(call)
+    """The instant when the statement began, to the millisecond."""
+    result = INSTANT if call.dialect.times_are_instants else TIMESTAMP
+    now = call.surroundings.now.astimezone(UTC) if result is INSTANT else _local_now(call)
     now = now.replace(microsecond=now.microsecond // 1000 * 1000)
-    return Scalar(parameters(call), TIMESTAMP, lambda: literal(now, TIMESTAMP))
+    return Scalar(parameters(call), result, lambda: literal(now, result))
 
 
 @scalar(
@@ -60,20 +62,20 @@ def current_timestamp(call: Invocation) -> Scalar:
 def unix_timestamp(call: Invocation) -> Scalar:
     """The seconds from 1970 to a time in the session's zone, or to now.
 
-    Text is read by a Java SimpleDateFormat pattern, by default `yyyy-MM-dd HH:mm:ss`, and gives
-    NULL if it does not fit.
+    Text is read as CAST reads it, or by a Java SimpleDateFormat pattern. It gives NULL unless all
+    of it fits.
     """
     if not call.arguments and call.name == "unix_timestamp":
         now = int(call.surroundings.now.timestamp())
         return Scalar((), BIGINT, lambda: literal(now, BIGINT))
-    zone = _session_zone(call)
     types = parameters(call, MOMENT, optional=[TEXT])
-    if call.types[0] in MOMENTS:
+    whole = call.dialect.reads_times_whole
+    if call.types[0] in MOMENTS or (whole and len(types) == 1):
         return Scalar((INSTANT, *types[1:]), BIGINT, lambda at, *_: at.dt.epoch("s"))
     today = call.surroundings.now.date()
 
     def lower(text: pl.Expr, pattern: str = _DEFAULT_PATTERN) -> pl.Expr:
-        return parse_seconds(text, pattern, zone, today)
+        return parse_seconds(text, pattern, zone_of_pattern(call, pattern), today, whole=whole)
 
     return specialized(call, (STRING, *types[1:]), BIGINT, lower, on=[1])
 
@@ -85,12 +87,11 @@ def unix_timestamp(call: Invocation) -> Scalar:
 )
 def from_unixtime(call: Invocation) -> Scalar:
     """Seconds since 1970 as text in the session's zone, by default as `yyyy-MM-dd HH:mm:ss`."""
-    zone = _session_zone(call)
 
     def lower(seconds: pl.Expr, pattern: str = _DEFAULT_PATTERN) -> pl.Expr:
         inside = pl.when(seconds.is_between(-_MOST_SECONDS, _MOST_SECONDS)).then(seconds)
         moment = (inside * MICROS_PER_SECOND).cast(pl.Datetime("us"))
-        return print_moments(moment, pattern, zone, hybrid=True)
+        return print_moments(moment, pattern, zone_of_pattern(call, pattern), hybrid=True)
 
     return specialized(call, parameters(call, LONG, optional=[TEXT]), STRING, lower, on=[1])
 
@@ -112,8 +113,13 @@ def to_epoch_milli(call: Invocation) -> Scalar:
     Example("from_utc_timestamp('2012-02-11 04:30:00', 'Asia/Tokyo')", "2012-02-11 13:30:00"),
 )
 def from_utc_timestamp(call: Invocation) -> Scalar:
-    """What clocks in a zone show at a UTC time. A zone that is not known counts as UTC."""
-    return _between_zones(call, from_utc)
+    """What clocks in a zone show at an instant or a UTC time. An unknown zone counts as UTC."""
+    types = parameters(call, _ANY_TIME, TEXT)
+
+    def lower(value: pl.Expr, zone: str) -> pl.Expr:
+        return from_utc(cast(value, types[0], TIMESTAMP, "UTC", call.dialect), java_zone(zone))
+
+    return specialized(call, types, TIMESTAMP, lower, on=[1])
 
 
 @scalar(
@@ -123,9 +129,14 @@ def from_utc_timestamp(call: Invocation) -> Scalar:
 )
 def to_utc_timestamp(call: Invocation) -> Scalar:
     """The UTC time at which clocks in a zone show a time. An unknown zone counts as UTC."""
-    return _between_zones(call, lambda moment, zone: to_utc(moment, zone, "earliest"))
+    types = parameters(call, _ANY_TIME, TEXT)
+    source = types[0]
 
+    def lower(value: pl.Expr, zone: str) -> pl.Expr:
+        if source is INSTANT and zone == call.zone:  # exact even in the repeated hour
+            return local_time(value, "UTC")
+        shown_in = call.zone if source is INSTANT else zone if is_text(source) else "UTC"
+        clock = cast(value, source, TIMESTAMP, shown_in, call.dialect)
+        return to_utc(clock, java_zone(zone), "earliest")
 
-def _between_zones(call: Invocation, move: Callable[[pl.Expr, Zone], pl.Expr]) -> Scalar:
-    types = parameters(call, cast_to(TIMESTAMP, "timestamp", is_primitive), TEXT)
-    return specialized(call, types, TIMESTAMP, lambda at, zone: move(at, java_zone(zone)), on=[1])
+    return specialized(call, types, TIMESTAMP, lower, on=[1])

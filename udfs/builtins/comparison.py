@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from datetime import time
+from datetime import datetime, time
 from decimal import Decimal, InvalidOperation
 
 import polars as pl
 
 from warre.core.casts import literal
-from warre.core.coercion import comparison_type, is_exact
+from warre.core.coercion import TIMES, comparison_type, is_exact
 from warre.core.types import (
     BOOLEAN,
     DATE,
+    INSTANT,
     STRING,
     TIMESTAMP,
     VOID,
@@ -128,9 +129,23 @@ def _pair_type(call: Invocation) -> DataType:
 def _operand_type(call: Invocation, subject: Argument, others: Sequence[Argument]) -> DataType:
     """The subject's own type if the others fit it, so that a scan can test the bare column."""
     common = unified(call, call.types, comparison_type)
+    if common is DATE and call.dialect.reads_times_whole and any(map(_spells_time, call.arguments)):
+        common = TIMESTAMP
     if subject.constant or common == subject.type:
         return common
     return subject.type if all(_fits(other, subject.type) for other in others) else common
+
+
+def _spells_time(argument: Argument) -> bool:
+    """Whether it is constant text with a time of day, which a cast to DATE would drop."""
+    if not (is_text(argument.type) and argument.constant):
+        return False
+    has_more = len(argument.constant(STRING) or "") > len("2024-12-31")
+    return has_more and not _is_midnight(argument.constant(TIMESTAMP))
+
+
+def _is_midnight(moment: datetime | None) -> bool:
+    return moment is None or moment.time() == time()
 
 
 def _fits(argument: Argument, target: DataType) -> bool:
@@ -145,9 +160,10 @@ def _fits(argument: Argument, target: DataType) -> bool:
             return len((value_as(given) or "").rstrip(" ")) <= length
         case VarcharType(length) if given is STRING:
             return len(value_as(given) or "") <= length
-        case _ if target is DATE and given is TIMESTAMP:
-            moment = value_as(given)
-            return moment is None or moment.time() == time()
+        case _ if target is DATE and (given in TIMES or is_text(given)):
+            return _is_midnight(value_as(TIMESTAMP))
+        case _ if target is TIMESTAMP and given is INSTANT:
+            return True
         case _ if is_exact(target) and (is_exact(given) or is_text(given)):
             return _is_same_number(value_as(given), value_as(target))
     return False

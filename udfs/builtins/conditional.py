@@ -8,11 +8,9 @@ from typing import Any
 import polars as pl
 
 from warre.core.batch_kernels import over_batches
-from warre.core.casts import cast
 from warre.core.coercion import comparison_type
 from warre.core.errors import DataError, SemanticError
-from warre.core.settings import TIME_ZONE
-from warre.core.types import BOOLEAN, FLOATS, STRING, VOID, DataType, holds_instants, is_text
+from warre.core.types import BOOLEAN, FLOATS, STRING, VOID, DataType, is_text
 from warre.udfs.binding import Guarding, Invocation, Scalar
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import ANY, PRIMITIVE, TRUTH, parameters, unified
@@ -69,10 +67,9 @@ def nullif(call: Invocation) -> Scalar:
     """`a`, or NULL if it equals `b`."""
     result, _ = parameters(call, ANY, ANY)
     compared = unified(call, call.types, comparison_type)
-    zone = call.surroundings.settings[TIME_ZONE] if holds_instants(compared) else "UTC"
 
     def lower(value: pl.Expr, unwanted: pl.Expr) -> pl.Expr:
-        return pl.when(cast(value, result, compared, zone).ne_missing(unwanted)).then(value)
+        return pl.when(call.cast(value, result, compared).ne_missing(unwanted)).then(value)
 
     return Scalar((result, compared), result, lower)
 

@@ -9,14 +9,21 @@ import polars as pl
 
 from warre.core import datetimes
 from warre.core.batch_kernels import over_batches
-from warre.core.casts import cast
-from warre.core.coercion import DATETIMES
+from warre.core.coercion import MOMENTS
 from warre.core.decimals import divide_half_up
 from warre.core.errors import SemanticError
-from warre.core.java_dates import WEEKDAYS, days_since_sunday, hybrid_date, print_moments
+from warre.core.instants import local_time
+from warre.core.java_dates import (
+    WEEKDAYS,
+    days_since_sunday,
+    hybrid_date,
+    print_moments,
+    shows_zone,
+)
 from warre.core.types import (
     DATE,
     DOUBLE,
+    INSTANT,
     INT,
     INTERVAL_DAY_TIME,
     INTERVAL_YEAR_MONTH,
@@ -27,6 +34,7 @@ from warre.core.types import (
     polars_type,
 )
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.builtins.clocks import zone_of_pattern
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import (
     DAY,
@@ -45,14 +53,21 @@ Step = Callable[[pl.Expr], pl.Expr]
 
 _SECONDS_IN_31_DAYS = 31 * 86_400
 _DAY_OR_MOMENT = Parameter("date or timestamp", lambda t: t if is_text(t) else MOMENT.choose(t))
+_ANY_MOMENT = Parameter(
+    "date or timestamp", lambda t: t if t is INSTANT else _DAY_OR_MOMENT.choose(t)
+)
 
 
 def _over_moments(
-    step: Callable[..., pl.Expr], types: Sequence[DataType], result: DataType, *values: pl.Expr
+    call: Invocation,
+    step: Callable[..., pl.Expr],
+    types: Sequence[DataType],
+    result: DataType,
+    *values: pl.Expr,
 ) -> pl.Expr:
     """Read the leading values as timestamps just once, however often `step` uses them."""
     names = [str(position) for position in range(len(values))]
-    read = {name: cast(pl.col(name), t, TIMESTAMP) for name, t in zip(names, types, strict=False)}
+    read = {n: call.cast(pl.col(n), t, TIMESTAMP) for n, t in zip(names, types, strict=False)}
 
     def kernel(*columns: pl.Series) -> pl.Series:
         rows = pl.DataFrame(dict(zip(names, columns, strict=True))).with_columns(**read)
@@ -60,6 +75,14 @@ def _over_moments(
 
     computed = step(*map(pl.col, names))
     return over_batches(kernel, values, polars_type(result))
+
+
+def _printed(call: Invocation, value: pl.Expr, source: DataType, pattern: str) -> pl.Expr:
+    """An offset or a zone in the pattern is the session's."""
+    if source is INSTANT or (call.dialect.times_are_instants and shows_zone(pattern)):
+        utc = local_time(call.cast(value, source, INSTANT), "UTC")
+        return print_moments(utc, pattern, zone_of_pattern(call, pattern))
+    return print_moments(call.cast(value, source, TIMESTAMP), pattern)
 
 
 def _days(day: pl.Expr) -> pl.Expr:
@@ -186,7 +209,8 @@ def add_months(call: Invocation) -> Scalar:
         return datetimes.add_months(start + day, months) - day
 
     def lower(value: pl.Expr, months: pl.Expr, pattern: str = "yyyy-MM-dd") -> pl.Expr:
-        return print_moments(_over_moments(move, types[:1], TIMESTAMP, value, months), pattern)
+        moved = _over_moments(call, move, types[:1], TIMESTAMP, value, months)
+        return _printed(call, moved, TIMESTAMP, pattern)
 
     return specialized(call, types, STRING, lower, on=[2])
 
@@ -217,7 +241,7 @@ def months_between(call: Invocation) -> Scalar:
         return units.reinterpret(dtype=pl.Decimal(38, 8)).cast(pl.String).cast(pl.Float64)
 
     def lower(end: pl.Expr, start: pl.Expr, rounded: bool = True) -> pl.Expr:
-        return _over_moments(partial(months, rounded=rounded), types, DOUBLE, end, start)
+        return _over_moments(call, partial(months, rounded=rounded), types, DOUBLE, end, start)
 
     return specialized(call, types, DOUBLE, lower, on=[2])
 
@@ -250,11 +274,11 @@ def next_day(call: Invocation) -> Scalar:
 )
 def date_format(call: Invocation) -> Scalar:
     """The timestamp as text, by a Java SimpleDateFormat pattern. A bad pattern gives NULL."""
-    types = parameters(call, _DAY_OR_MOMENT, STRICT_TEXT)
+    types = parameters(call, _ANY_MOMENT, STRICT_TEXT)
 
     def lower(value: pl.Expr, pattern: str) -> pl.Expr:
         try:
-            return print_moments(cast(value, types[0], TIMESTAMP), pattern)
+            return _printed(call, value, types[0], pattern)
         except SemanticError:
             return pl.lit(None, pl.String)
 
@@ -268,7 +292,8 @@ def date_format(call: Invocation) -> Scalar:
 )
 def hybrid_calendar(call: Invocation) -> Scalar:
     """The day as Hive 2 would name it, by the Julian calendar before 15 October 1582."""
-    (data_type,) = parameters(call, kept("date or timestamp", lambda t: t in DATETIMES, DATE))
+    (given,) = parameters(call, kept("date or timestamp", lambda t: t in MOMENTS, DATE))
+    data_type = DATE if given is DATE else TIMESTAMP
 
     def lower(value: pl.Expr) -> pl.Expr:
         days = _days(value.cast(pl.Date))

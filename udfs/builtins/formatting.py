@@ -11,7 +11,16 @@ from warre.core.errors import SemanticError
 from warre.core.java_decimal_format import DecimalFormat
 from warre.core.java_formatter import Operand, java_format
 from warre.core.text_forms import plain_text
-from warre.core.types import FLOATS, INTEGERS, STRING, VOID, DataType, is_numeric
+from warre.core.types import (
+    FLOATS,
+    INSTANT,
+    INTEGERS,
+    STRING,
+    TIMESTAMP,
+    VOID,
+    DataType,
+    is_numeric,
+)
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import PRIMITIVE, STRICT_TEXT, WHOLE, Parameter, kept, parameters
@@ -26,7 +35,8 @@ _MOST_PLACES = 340  # all that Java prints
 )
 def printf(call: Invocation) -> Scalar:
     """The values printed by a format, as in Java's `String.format`."""
-    types = parameters(call, STRICT_TEXT, rest=PRIMITIVE)
+    printable = Parameter("primitive", lambda t: TIMESTAMP if t is INSTANT else PRIMITIVE.choose(t))
+    types = parameters(call, STRICT_TEXT, rest=printable)
     bits = [_BITS.get(data_type, 0) for data_type in types[1:]]
 
     def print_row(template: str | None, *row: Any) -> str | None:

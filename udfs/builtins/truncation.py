@@ -11,7 +11,6 @@ import polars as pl
 from warre.core.batch_kernels import over_values
 from warre.core.decimals import from_units, wide
 from warre.core.instants import instant_at, local_time
-from warre.core.settings import TIME_ZONE
 from warre.core.types import (
     FLOATS,
     INSTANT,
@@ -34,6 +33,7 @@ _PERIODS = {
     **dict.fromkeys(("QUARTER", "Q"), "1q"),
     **dict.fromkeys(("MONTH", "MON", "MM"), "1mo"),
 }
+_MICROS_IN = {"1h": 3_600_000_000, "1m": 60_000_000, "1s": 1_000_000}
 
 
 @scalar(
@@ -90,16 +90,19 @@ def _trunc_float(places: int, number: float) -> float:
     return float(f"{int(Decimal(repr(number)).scaleb(places))}e{-places}")
 
 
+def _floor_instant(instant: pl.Expr, every: str, zone: str) -> pl.Expr:
+    """Within a day it steps back, so that an hour which clocks show twice stays two hours."""
+    clock = local_time(instant, zone)
+    if every in _MICROS_IN:
+        return instant - clock.dt.epoch("us").mod(_MICROS_IN[every]).cast(pl.Duration("us"))
+    return instant_at(clock.dt.truncate(every), zone)
+
+
 def _declare_floor(unit: str, every: str, start: str) -> None:
     def bind(call: Invocation) -> Scalar:
         if call.types != (INSTANT,):
             return Scalar(parameters(call, MOMENT), TIMESTAMP, lambda at: at.dt.truncate(every))
-        zone = call.surroundings.settings[TIME_ZONE]
-        return Scalar(
-            call.types,
-            INSTANT,
-            lambda at: instant_at(local_time(at, zone).dt.truncate(every), zone),
-        )
+        return Scalar(call.types, INSTANT, partial(_floor_instant, every=every, zone=call.zone))
 
     bind.__doc__ = f"The start of the timestamp's {unit}."
     example = Example(f"floor_{unit}('2020-05-17 10:30:45.5')", start)
