@@ -97,7 +97,11 @@ class Settings:
         texts = {flag.key: "true" for flag in flags if self[flag]}
         if delimiter := self[RECORD_DELIMITER]:
             texts[RECORD_DELIMITER.key] = delimiter
-        return texts
+        return texts | {
+            TIME_ZONE.key: self[TIME_ZONE],
+            MACHINE_ZONE_KEY: _machine_time_zone(),
+            DIALECT.key: self.dialect.name,
+        }
 
     def text_of(self, key: str) -> str | None:
         """The value as SET shows it, or None if the key has none."""
@@ -350,6 +354,7 @@ OVERFLOW_FAILS = Setting(
     "error",
     "`hive` lets integers wrap and decimals become NULL where `error` fails the query.",
 )
+MACHINE_ZONE_KEY = "warre.machine.time.zone"  # no setting: only `for_files` gives it
 TIME_ZONE = Setting(
     "hive.local.time.zone",
     _time_zone,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from warre.catalog.model import TableColumn
-from warre.core.types import DATE, FLOATS, INTEGERS, TIMESTAMP, DecimalType
+from warre.core.types import DATE, FLOATS, INSTANT, INTEGERS, TIMESTAMP, DecimalType
 from warre.storage.formats.known import file_format
 from warre.storage.formats.parquet import ParquetFormat
 from warre.storage.reader import partition_frame
@@ -56,7 +56,9 @@ def summaries(files: TableFiles, columns: Sequence[TableColumn]) -> list[Summary
 
 def _is_recorded_whole(column: TableColumn) -> bool:
     """Footers cut long texts short, and leave out NaN."""
-    return column.type in (*INTEGERS, DATE, TIMESTAMP) or isinstance(column.type, DecimalType)
+    return column.type in (*INTEGERS, DATE, TIMESTAMP, INSTANT) or isinstance(
+        column.type, DecimalType
+    )
 
 
 def _holds(column: TableColumn, value: Any) -> bool:

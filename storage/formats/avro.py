@@ -16,6 +16,7 @@ from warre.core.errors import SemanticError, Unsupported
 from warre.core.types import Field
 from warre.storage.formats.avro_container import Container, container_in
 from warre.storage.formats.avro_schema import (
+    ADJUSTED,
     Schema,
     declared_schema,
     hive_type,
@@ -25,16 +26,16 @@ from warre.storage.formats.avro_schema import (
 from warre.storage.formats.avro_values import counted_type, decoded, default_value, encoder
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
 from warre.storage.formats.batches import at_place, microseconds_in, place_name, read_batches
-from warre.storage.formats.conforming import clock_in, conform, find_name
+from warre.storage.formats.conforming import conform, find_name
 from warre.storage.formats.file_columns import (
     FIELD_ID_KEY,
     TABLE_KEY,
     UNION,
     FileColumns,
     Layout,
-    conformed,
 )
 from warre.storage.formats.opening import open_listed
+from warre.storage.formats.zones import Zones
 from warre.storage.scan import Bound, DataFile
 
 _CODECS = ("null", "deflate", "snappy", "bzip2", "xz", "zstandard")
@@ -50,7 +51,7 @@ class AvroFormat:
     def __init__(
         self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str]
     ) -> None:
-        self._known = FileColumns(table_id, columns)
+        self._known = FileColumns(table_id, columns, Zones.of(properties))
         self._declared = declared_schema(properties)
         self._schema = self._declared or schema_for(columns)
         self._fields = {field["name"].lower(): field for field in record_fields(self._schema)}
@@ -106,7 +107,9 @@ class AvroFormat:
                 if place is None:
                     values[name] = self._default(column)
                 else:
-                    values[name] = conformed(at_place(place), layout, place, column, piece.file)
+                    values[name] = self._known.conformed(
+                        at_place(place), layout, place, column, piece.file
+                    )
                     wanted[place_name(place)] = avro.fields[place]
             limits = piece.start or avro.start, piece.end or piece.file.size
             for start, end, rows in avro.runs(*limits, _BATCH_BYTES, _BATCH_ROWS):
@@ -133,7 +136,7 @@ class AvroFormat:
             raise SemanticError(
                 f"the default of {column.name} in the Avro schema is not of its type"
             ) from None
-        return conform(pl.lit(value), value.dtype, column.type, None).first()
+        return conform(pl.lit(value), value.dtype, column.type, self._known.zones).first()
 
     def _write_file(self, rows: pl.LazyFrame, path: Path, context: TaskContext) -> int:
         """Hive knows only milliseconds, so a file turns to microseconds only when it must."""
@@ -199,16 +202,25 @@ def _shape(field: Schema) -> object:
 
 def avro_fields(file: DataFile) -> list[Field]:
     with open_listed(file, None) as stream, container_in(stream, file) as avro:
-        return [Field(field["name"], hive_type(field["type"])) for field in avro.fields]
+        has_instants = _writer_zone(avro) is None
+        return [Field(f["name"], hive_type(f["type"], has_instants)) for f in avro.fields]
+
+
+def _writer_zone(avro: Container) -> str | None:
+    """Hive records its zone. Where our schema does not say which times are clocks, that is UTC."""
+    if zone := avro.notes.get("writer.time.zone"):
+        return zone.decode()
+    is_unmarked = TABLE_KEY in avro.notes and f"'{ADJUSTED}'" not in repr(avro.fields)
+    return "UTC" if is_unmarked else None
 
 
 def _layout(avro: Container) -> Layout:
-    written_for, zone = avro.notes.get(TABLE_KEY), avro.notes.get("writer.time.zone")
+    written_for = avro.notes.get(TABLE_KEY)
     return Layout(
         pl.Schema({field["name"]: _stored_type(field["type"]) for field in avro.fields}),
         [field.get(FIELD_ID_KEY) for field in avro.fields],
         written_for.decode() if written_for else None,
-        clock_in(zone.decode()) if zone else None,
+        _writer_zone(avro),
     )
 
 

@@ -34,6 +34,9 @@ TIME_UNITS = {
     for name, unit in (("millis", "ms"), ("micros", "us"), ("nanos", "ns"))
 }
 
+ADJUSTED = "adjust-to-utc"
+"""Iceberg's mark of whether a timestamp is an instant. Hive knows no `local-timestamp`."""
+
 SCHEMA_URL = "avro.schema.url"
 
 _MOST_TYPES = 100_000
@@ -53,7 +56,7 @@ _WRITTEN_AS: dict[DataType, Schema] = {
     types.TINYINT: "int",
     types.SMALLINT: "int",
     types.DATE: {"type": "int", "logicalType": "date"},
-    types.INSTANT: {"type": "long", "logicalType": "timestamp-micros"},
+    types.INSTANT: {"type": "long", "logicalType": "timestamp-micros", ADJUSTED: True},
 }
 
 
@@ -101,17 +104,23 @@ def not_null(schema: Schema) -> Schema:
     return others[0] if len(others) == 1 else others
 
 
-def hive_type(schema: Schema) -> DataType:
-    """Of a type that `record_fields` gave."""
+def is_instant(schema: Schema) -> bool:
+    """Of a type whose logical type is in `TIME_UNITS`."""
+    return not schema["logicalType"].startswith("local") and schema.get(ADJUSTED) is not False
+
+
+def hive_type(schema: Schema, has_instants: bool = False) -> DataType:
+    """Of a type that `record_fields` gave. To Hive, every time is a TIMESTAMP."""
     match not_null(schema):
         case list():
             raise Unsupported("an Avro union of several types, which Hive reads as UNIONTYPE")
         case {"type": "record", "fields": fields}:
-            return StructType(tuple(Field(f["name"].lower(), hive_type(f["type"])) for f in fields))
+            members = (Field(f["name"].lower(), hive_type(f["type"], has_instants)) for f in fields)
+            return StructType(tuple(members))
         case {"type": "array", "items": items}:
-            return ArrayType(hive_type(items))
+            return ArrayType(hive_type(items, has_instants))
         case {"type": "map", "values": values}:
-            return MapType(types.STRING, hive_type(values))
+            return MapType(types.STRING, hive_type(values, has_instants))
         case {"type": "bytes" | "fixed", "logicalType": "decimal", "precision": digits} as decimal:
             return DecimalType(int(digits), int(decimal.get("scale", 0)))
         case {"type": "string", "logicalType": "char", "maxLength": length}:
@@ -120,8 +129,8 @@ def hive_type(schema: Schema) -> DataType:
             return VarcharType(int(length))
         case {"type": "int", "logicalType": "date"}:
             return types.DATE
-        case {"type": "long", "logicalType": logical} if logical in TIME_UNITS:
-            return types.TIMESTAMP
+        case {"type": "long", "logicalType": logical} as time if logical in TIME_UNITS:
+            return types.INSTANT if has_instants and is_instant(time) else types.TIMESTAMP
         case {"type": "enum"}:
             return types.STRING
         case {"type": "fixed"}:
@@ -202,7 +211,7 @@ def _written(data_type: DataType, numbers: Iterator[int], unit: str) -> Schema:
         case DecimalType(digits, scale):
             return {"type": "bytes", "logicalType": "decimal", "precision": digits, "scale": scale}
         case types.TIMESTAMP:
-            return {"type": "long", "logicalType": f"timestamp-{unit}"}
+            return {"type": "long", "logicalType": f"timestamp-{unit}", ADJUSTED: False}
         case CharType(length):
             return {"type": "string", "logicalType": "char", "maxLength": length}
         case VarcharType(length):

@@ -11,7 +11,7 @@ import polars as pl
 from warre.core import types
 from warre.core.errors import DataError
 from warre.core.types import ArrayType, DataType, MapType, StructType, polars_type
-from warre.storage.formats.avro_schema import TIME_UNITS, Schema, hive_type, not_null
+from warre.storage.formats.avro_schema import TIME_UNITS, Schema, hive_type, is_instant, not_null
 
 Encoder = Callable[[Any], Any]
 
@@ -59,7 +59,7 @@ def counted_type(data_type: DataType) -> pl.DataType:
             return pl.List(pl.Struct({"key": pl.String, "value": counted_type(value)}))
         case StructType(fields):
             return pl.Struct({field.name: counted_type(field.type) for field in fields})
-        case types.DATE | types.TIMESTAMP:
+        case types.DATE | types.TIMESTAMP | types.INSTANT:
             return pl.Int64()
     return polars_type(data_type)
 
@@ -122,8 +122,8 @@ def _arrow_type(schema: Schema) -> Any:
             return pa.large_list(_arrow_type(items))
         case {"type": "map", "values": values}:
             return pa.map_(pa.large_string(), _arrow_type(values))
-        case {"type": "long", "logicalType": logical} if logical in TIME_UNITS:
-            return pa.timestamp(TIME_UNITS[logical])
+        case {"type": "long", "logicalType": logical} as time if logical in TIME_UNITS:
+            return pa.timestamp(TIME_UNITS[logical], "UTC" if is_instant(time) else None)
         case {"type": "null"}:
             return pa.null()
     return pl.Series(dtype=polars_type(hive_type(schema))).to_arrow().type

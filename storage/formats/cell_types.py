@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from warre.core.types import (
     BOOLEAN,
     DATE,
     DOUBLE,
+    INSTANT,
     STRING,
     TIMESTAMP,
     DataType,
@@ -25,6 +27,7 @@ from warre.storage.formats.spellings import (
     bare_number,
     with_decimal_mark,
 )
+from warre.storage.formats.zones import Zones
 
 _CELL = pl.col("cell")
 _DATE_LIKE = r"^(?:[0-9]{4}[-/.]|[0-9]{1,2}/|[0-9]{1,2}[-.][0-9]{1,2}[-.][0-9]{4}|.*[A-Za-z]{3})"
@@ -116,4 +119,12 @@ def number_type(plain: pl.DataFrame) -> DataType:
 def text_type(cells: pl.DataFrame, spelling: Spelling) -> DataType:
     if not _are_dates(cells, spelling):
         return STRING
-    return DATE if not spelling.formats and _all(cells, ~_CELL.str.contains(":")) else TIMESTAMP
+    if not spelling.formats and _all(cells, ~_CELL.str.contains(":")):
+        return DATE
+    return TIMESTAMP if _are_clocks(cells, spelling) else INSTANT
+
+
+def _are_clocks(cells: pl.DataFrame, spelling: Spelling) -> bool:
+    """Only a time that has no zone of its own reads the same in every zone."""
+    here, there = (replace(spelling, zones=Zones(zone)) for zone in ("UTC", "GMT+1"))
+    return _all(cells, here.read(_CELL, TIMESTAMP) == there.read(_CELL, TIMESTAMP))

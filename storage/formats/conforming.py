@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
 from warre.core import types
-from warre.core.casts import can_cast, cast
+from warre.core.casts import can_cast
 from warre.core.text_forms import plain_text
 from warre.core.types import ArrayType, DataType, DecimalType, MapType, StructType, polars_type
-
-Clock = Callable[[pl.Expr], pl.Expr]
-"""From a timestamp as a library decodes it, in microseconds, to the one that its writer saw."""
+from warre.storage.formats.zones import Zones
 
 _SAME_VALUES: dict[Any, DataType] = {
     pl.Boolean: types.BOOLEAN,
@@ -43,7 +40,7 @@ class Mismatch(Exception):
     """No cast leads from a file's type to its column's."""
 
 
-def conform(value: pl.Expr, stored: Any, target: DataType, clock: Clock | None) -> pl.Expr:
+def conform(value: pl.Expr, stored: Any, target: DataType, zones: Zones) -> pl.Expr:
     """A file's value in the table's type. One that is already so stays a bare column."""
     if stored == pl.Null:
         return value.cast(polars_type(target))
@@ -54,22 +51,22 @@ def conform(value: pl.Expr, stored: Any, target: DataType, clock: Clock | None) 
         stored = pl.List(pl.Struct({"key": stored.key, "value": stored.value}))
     match target, stored:
         case ArrayType(element), pl.List():
-            return _each(value, conform(pl.element(), stored.inner, element, clock))
+            return _each(value, conform(pl.element(), stored.inner, element, zones))
         case MapType(), pl.List(inner=pl.Struct(fields=[key, item])):
             entry = pl.struct(
-                key=conform(pl.element().struct[0], key.dtype, target.key, clock),
-                value=conform(pl.element().struct[1], item.dtype, target.value, clock),
+                key=conform(pl.element().struct[0], key.dtype, target.key, zones),
+                value=conform(pl.element().struct[1], item.dtype, target.value, zones),
             )
             return _each(value, entry)
         case StructType(), pl.Struct():
-            return _struct(value, stored, target, clock)
+            return _struct(value, stored, target, zones)
         # Writers older than Parquet's LIST rules put one group more or less around an element.
         case _, pl.Struct(fields=[only]):
-            return conform(value.struct[0], only.dtype, target, clock)
+            return conform(value.struct[0], only.dtype, target, zones)
         case StructType(fields=[member]), _:
-            inner = conform(value, stored, member.type, clock).alias(member.name)
+            inner = conform(value, stored, member.type, zones).alias(member.name)
             return pl.when(value.is_not_null()).then(pl.struct(inner))
-    return _primitive(value, stored, target, clock)
+    return _primitive(value, stored, target, zones)
 
 
 def find_name(names: list[str], wanted: str) -> int | None:
@@ -77,11 +74,6 @@ def find_name(names: list[str], wanted: str) -> int | None:
     if wanted in names:
         return names.index(wanted)
     return next((place for place, name in enumerate(names) if name.lower() == wanted.lower()), None)
-
-
-def clock_in(zone: str) -> Clock:
-    """For files in which Hive recorded the zone from which it converted to UTC."""
-    return lambda utc: utc.dt.convert_time_zone(zone).dt.replace_time_zone(None)
 
 
 def stored_type(data_type: DataType) -> pl.DataType:
@@ -100,7 +92,7 @@ def _each(items: pl.Expr, conformed: pl.Expr) -> pl.Expr:
     return items if conformed.meta.eq(pl.element()) else items.list.eval(conformed)
 
 
-def _struct(value: pl.Expr, stored: pl.Struct, target: StructType, clock: Clock | None) -> pl.Expr:
+def _struct(value: pl.Expr, stored: pl.Struct, target: StructType, zones: Zones) -> pl.Expr:
     names = [member.name for member in stored.fields]
     members = []
     for field in target.fields:
@@ -108,7 +100,7 @@ def _struct(value: pl.Expr, stored: pl.Struct, target: StructType, clock: Clock 
         if place is None:
             member = pl.lit(None, polars_type(field.type))
         else:
-            member = conform(value.struct[place], stored.fields[place].dtype, field.type, clock)
+            member = conform(value.struct[place], stored.fields[place].dtype, field.type, zones)
         members.append(member.alias(field.name))
     return pl.when(value.is_not_null()).then(pl.struct(members))
 
@@ -117,10 +109,12 @@ def primitive_type(stored: Any) -> DataType | None:
     """The type that holds the same values as a file's, if one does."""
     if isinstance(stored, pl.Decimal):
         return DecimalType(stored.precision, stored.scale)
+    if isinstance(stored, pl.Datetime) and stored.time_zone:
+        return types.INSTANT
     return _SAME_VALUES.get(stored.base_type())
 
 
-def _primitive(value: pl.Expr, stored: Any, target: DataType, clock: Clock | None) -> pl.Expr:
+def _primitive(value: pl.Expr, stored: Any, target: DataType, zones: Zones) -> pl.Expr:
     source = primitive_type(stored)
     if source is None:
         raise Mismatch
@@ -132,20 +126,22 @@ def _primitive(value: pl.Expr, stored: Any, target: DataType, clock: Clock | Non
             else value.cast(polars_type(target), strict=False)
         )
     if isinstance(stored, pl.Datetime):
-        value = _wall_clock(value, stored, clock)
+        value, source = _moment(value, stored, zones)
     elif stored != polars_type(source):
         value = value.cast(polars_type(source))
     if source is types.BINARY and target is not types.BINARY:  # text that its writer did not mark
         value, source = plain_text(value, source), types.STRING
     if not can_cast(source, target):
         raise Mismatch
-    return cast(value, source, target)
+    return zones.cast(value, source, target)
 
 
-def _wall_clock(value: pl.Expr, stored: pl.Datetime, clock: Clock | None) -> pl.Expr:
-    """An instant reads as UTC."""
+def _moment(value: pl.Expr, stored: pl.Datetime, zones: Zones) -> tuple[pl.Expr, DataType]:
     if stored.time_unit != "us":
         value = value.dt.cast_time_unit("us")
     if stored.time_zone:
-        return clock_in("UTC")(value)
-    return clock(value) if clock else value
+        in_utc = value if stored.time_zone == "UTC" else value.dt.convert_time_zone("UTC")
+        return in_utc, types.INSTANT
+    if zones.writer:
+        return value.dt.replace_time_zone("UTC"), types.INSTANT
+    return value, types.TIMESTAMP

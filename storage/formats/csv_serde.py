@@ -9,15 +9,15 @@ from itertools import chain, islice
 import polars as pl
 
 from warre.catalog.model import TableColumn
+from warre.core.coercion import MOMENTS
 from warre.core.errors import DataError, SemanticError
-from warre.core.text_forms import field_text
-from warre.core.types import DATE, TIMESTAMP, DataType, is_complex, is_numeric, is_text
+from warre.core.types import DataType, is_complex, is_numeric, is_text
 from warre.storage.formats import csv_layout, json_documents
 from warre.storage.formats.base import Parsed, value_name
 from warre.storage.formats.csv_dialect import Dialect, Record
 from warre.storage.formats.lines import join_lines, without_first_lines
 from warre.storage.formats.regular_blocks import read_regular
-from warre.storage.formats.spellings import Spelling, is_lost
+from warre.storage.formats.spellings import Spelling, cell_text, is_lost
 
 SEPARATOR = "separatorChar"
 HEADER_LINES = "skip.header.line.count"
@@ -194,7 +194,7 @@ class CsvSerDe:
         return texts.select(marked).to_series()
 
     def _text(self, value: pl.Expr, column: TableColumn) -> pl.Expr:
-        text = field_text(value, column.type)
+        text = cell_text(value, column.type)
         if is_numeric(column.type) and self.spelling.decimal_mark == ",":
             return text.str.replace(".", ",", literal=True)
         return text
@@ -243,7 +243,7 @@ class CsvSerDe:
             places = [place for column, place in pairs if place is not None and test(column.type)]
             return [r.cells[place] for r in records for place in places if place < len(r.cells)]
 
-        dates, numbers = cells(lambda type_: type_ in (DATE, TIMESTAMP)), cells(is_numeric)
+        dates, numbers = cells(MOMENTS.__contains__), cells(is_numeric)
         return replace(self, spelling=self.spelling.as_shown_by(dates, numbers))
 
     def _under(self, headings: Sequence[str], places: tuple[int | None, ...]) -> CsvSerDe:

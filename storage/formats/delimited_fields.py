@@ -10,9 +10,10 @@ import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.settings import SHORT_BOOLEANS
-from warre.core.text_forms import field_text, parse_field
+from warre.core.text_forms import field_text
 from warre.core.types import (
     BOOLEAN,
+    INSTANT,
     TIMESTAMP,
     ArrayType,
     DataType,
@@ -23,6 +24,7 @@ from warre.core.types import (
 )
 from warre.storage.formats.base import NO_VALUE
 from warre.storage.formats.timestamp_formats import parse_timestamps, timestamp_formats
+from warre.storage.formats.zones import Zones
 
 _DEEPER_SEPARATORS = "".join(map(chr, [*range(4, 9), 11, *range(14, 27), *range(28, 32)]))
 _FIRST_STAND_IN = 0xFDD0  # Unicode keeps 32 non-characters from here, for a program's own use
@@ -54,6 +56,7 @@ class FieldSyntax:
     escape: str | None
     timestamp_formats: tuple[str, ...]
     short_booleans: bool
+    zones: Zones
 
     @classmethod
     def of(cls, properties: Mapping[str, str]) -> FieldSyntax:
@@ -76,6 +79,7 @@ class FieldSyntax:
             escape,
             timestamp_formats(properties.get("timestamp.formats", "")),
             properties.get(SHORT_BOOLEANS.key, "").lower() == "true",
+            Zones.of(properties),
         )
 
     def hide_escaped_separators(self, line: pl.Expr) -> pl.Expr:
@@ -107,12 +111,15 @@ class FieldSyntax:
                 ]
                 return pl.when(present.is_not_null()).then(pl.struct(members))
         plain = self._unescaped(present)
-        if data_type is TIMESTAMP and self.timestamp_formats:
-            declared = (parse_timestamps(plain, format) for format in self.timestamp_formats)
-            return pl.coalesce(*declared, parse_field(plain, data_type))
+        if data_type in (TIMESTAMP, INSTANT) and self.timestamp_formats:
+            declared = (
+                parse_timestamps(plain, format, data_type, self.zones)
+                for format in self.timestamp_formats
+            )
+            return pl.coalesce(*declared, self.zones.parse(plain, data_type))
         if data_type is BOOLEAN and self.short_booleans:
             plain = plain.str.to_lowercase().replace(_SHORT_BOOLEANS)
-        return parse_field(plain, data_type)
+        return self.zones.parse(plain, data_type)
 
     def unreadable(self, text: pl.Expr, value: pl.Expr, data_type: DataType) -> pl.Expr:
         """Whether reading `text` as `value` turned some value into NULL."""

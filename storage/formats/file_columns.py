@@ -12,7 +12,8 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import DataError, StorageError, Unsupported
 from warre.core.types import polars_type
-from warre.storage.formats.conforming import Clock, Mismatch, conform, find_name
+from warre.storage.formats.conforming import Mismatch, conform, find_name
+from warre.storage.formats.zones import Zones
 from warre.storage.scan import DataFile
 
 TABLE_KEY = "warre.table"
@@ -34,7 +35,7 @@ class Layout:
     schema: pl.Schema
     field_ids: Sequence[int | None]
     written_for: str | None
-    clock: Clock | None
+    writer_zone: str | None
 
     @cached_property
     def names(self) -> list[str]:
@@ -47,6 +48,7 @@ class FileColumns:
 
     table_id: str
     columns: Sequence[TableColumn]
+    zones: Zones
     by_position: bool = False
 
     def place(self, layout: Layout, column: TableColumn) -> int | None:
@@ -100,27 +102,26 @@ class FileColumns:
         place = self.place(layout, column)
         if place is None:
             return pl.lit(None, polars_type(column.type))
-        return conformed(stored_at(place), layout, place, column, file)
+        return self.conformed(stored_at(place), layout, place, column, file)
+
+    def conformed(
+        self, value: pl.Expr, layout: Layout, place: int, column: TableColumn, file: DataFile
+    ) -> pl.Expr:
+        name = layout.names[place]
+        stored = layout.schema[name]
+        if stored == UNION:
+            raise Unsupported(f"{file.path} holds {name} as a union, which Warre cannot read")
+        try:
+            return conform(value, stored, column.type, self.zones.written_in(layout.writer_zone))
+        except Mismatch:
+            raise StorageError(
+                f"{file.path} holds {name} as {stored}, which cannot be read as the table's "
+                f"{column.type}; change the column's type, or move the file away"
+            ) from None
 
 
 def has_placeholder_names(names: Sequence[str]) -> bool:
     return all(map(_PLACEHOLDER.fullmatch, names))
-
-
-def conformed(
-    value: pl.Expr, layout: Layout, place: int, column: TableColumn, file: DataFile
-) -> pl.Expr:
-    name = layout.names[place]
-    stored = layout.schema[name]
-    if stored == UNION:
-        raise Unsupported(f"{file.path} holds {name} as a union, which Warre cannot read")
-    try:
-        return conform(value, stored, column.type, layout.clock)
-    except Mismatch:
-        raise StorageError(
-            f"{file.path} holds {name} as {stored}, which cannot be read as the table's "
-            f"{column.type}; change the column's type, or move the file away"
-        ) from None
 
 
 def null_map_key(columns: Sequence[TableColumn], format_name: str) -> DataError:

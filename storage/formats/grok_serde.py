@@ -10,13 +10,13 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError, unknown_name
 from warre.core.java_regex import MATCHED, JavaPattern, group_field
-from warre.core.text_forms import parse_field
-from warre.core.types import TIMESTAMP, is_complex, is_text
+from warre.core.types import INSTANT, TIMESTAMP, is_complex, is_text
 from warre.storage.formats.base import NO_VALUE, Parsed, unreadable_cell, value_name
 from warre.storage.formats.grok_patterns import STANDARD_PATTERNS
 from warre.storage.formats.lines import LINE
-from warre.storage.formats.logs.times import COMMON_LOG, parse_iso
+from warre.storage.formats.logs.times import COMMON_LOG, parse_any_iso
 from warre.storage.formats.timestamp_formats import parse_timestamps
+from warre.storage.formats.zones import Zones
 
 _NO_MATCH = "the line does not match input.format"
 _REFERENCE = re.compile(r"%\{(\w+)(?::\s*([^:;}]*?)\s*(?:[:;][^}]*)?)?\}|\(\?<([A-Za-z_]\w*)>|\\.")
@@ -33,6 +33,7 @@ class GrokSerDe:
         expansion = _Expansion(properties.get("input.grokCustomPatterns", ""))
         self._pattern = JavaPattern(expansion.expand(properties["input.format"]))
         self._columns = columns
+        self._zones = Zones.of_log(properties)
         numbers = self._pattern.group_numbers
         self._groups = [[numbers[name] for name in expansion.groups_of(c)] for c in columns]
 
@@ -45,11 +46,20 @@ class GrokSerDe:
         for position in positions:
             column = self._columns[position]
             text = _unquoted(pl.coalesce(map(group_field, self._groups[position])))
-            values[position] = _value(text, column)
+            values[position] = self._value(text, column)
             if not is_text(column.type):
                 lost = pl.col(value_name(position)).is_null() & ~text.is_in(NO_VALUE)
                 faults[unreadable_cell(column)] = lost
         return Parsed(rows, values, faults)
+
+    def _value(self, text: pl.Expr, column: TableColumn) -> pl.Expr:
+        zones = self._zones
+        if column.type not in (TIMESTAMP, INSTANT):
+            return zones.parse(text, column.type)
+        instant = pl.coalesce(
+            parse_timestamps(text, COMMON_LOG, INSTANT, zones), parse_any_iso(text, zones)
+        )
+        return zones.cast(instant, INSTANT, column.type)
 
     def format(self, rows: pl.DataFrame) -> pl.Series:
         raise SemanticError(
@@ -112,10 +122,3 @@ def _unquoted(text: pl.Expr) -> pl.Expr:
     """Grok drops one pair of quotes around a value."""
     is_quoted = text.str.contains(r"""(?s)\A(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')\z""")
     return pl.when(is_quoted).then(text.str.slice(1).str.head(-1)).otherwise(text)
-
-
-def _value(text: pl.Expr, column: TableColumn) -> pl.Expr:
-    value = parse_field(text, column.type)
-    if column.type == TIMESTAMP:
-        return pl.coalesce(parse_iso(text), parse_timestamps(text, COMMON_LOG), value)
-    return value

@@ -11,7 +11,7 @@ import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
-from warre.core.text_forms import display_text, field_text
+from warre.core.text_forms import display_text
 from warre.core.types import (
     BINARY,
     BOOLEAN,
@@ -28,7 +28,7 @@ from warre.storage.formats import json_documents
 from warre.storage.formats.base import Parsed, value_name
 from warre.storage.formats.json_shapes import Keys, Shaper, can_read_plain, read_plain, shape_of
 from warre.storage.formats.lines import join_lines, line_blocks
-from warre.storage.formats.spellings import Spelling, is_lost
+from warre.storage.formats.spellings import Spelling, cell_text, is_lost
 
 _START, _MALFORMED, _EXTRA = "start", "malformed", "extra"
 _RETRY_SIZE = 128 << 10
@@ -245,7 +245,7 @@ class JsonSerDe:
                 return "[" + items.list.join(",") + "]"
             case MapType(key, item):
                 entry = (
-                    _quoted(field_text(_KEY, key))
+                    _quoted(cell_text(_KEY, key))
                     + ":"
                     + self._write(_VALUE, item).fill_null("null")
                 )
@@ -254,7 +254,7 @@ class JsonSerDe:
                 members = [(f.name, value.struct[place], f.type) for place, f in enumerate(fields)]
                 return pl.when(value.is_not_null()).then(self._object(members))
         is_raw = data_type is BINARY and self._is_binary_raw
-        text = display_text(value, data_type) if is_raw else field_text(value, data_type)
+        text = display_text(value, data_type) if is_raw else cell_text(value, data_type)
         if data_type in FLOATS:
             return pl.when(value.is_finite()).then(text).otherwise(_quoted(text))
         return text if is_numeric(data_type) or data_type is BOOLEAN else _quoted(text)

@@ -28,6 +28,7 @@ from warre.storage.formats.file_columns import (
 )
 from warre.storage.formats.opening import open_listed, unreadable
 from warre.storage.formats.stored_schemas import fields_of
+from warre.storage.formats.zones import Zones
 from warre.storage.scan import Bound, DataFile
 
 _COMPRESSIONS = {
@@ -56,7 +57,7 @@ class OrcFormat:
             properties.get(key, "").lower() == "true"
             for key in ("orc.force.positional.evolution", "orc.column.index.access")
         )
-        self._known = FileColumns(table_id, columns, by_position)
+        self._known = FileColumns(table_id, columns, Zones.of(properties), by_position)
         compression = properties.get("orc.compress") or "zlib"
         if compression.lower() not in _COMPRESSIONS:
             raise Unsupported(f"orc.compress={compression}; use one of {', '.join(_COMPRESSIONS)}")

@@ -120,7 +120,11 @@ class _Days(ORCConverter):
     to_orc = from_orc
 
 
-_CONVERTERS: Any = {pyorc.TypeKind.TIMESTAMP: _Microseconds, pyorc.TypeKind.DATE: _Days}
+_CONVERTERS: Any = {
+    pyorc.TypeKind.TIMESTAMP: _Microseconds,
+    pyorc.TypeKind.TIMESTAMP_INSTANT: _Microseconds,
+    pyorc.TypeKind.DATE: _Days,
+}
 
 
 def _key_ids(orc_type: Any) -> Iterator[int]:

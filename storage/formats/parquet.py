@@ -33,6 +33,7 @@ from warre.storage.formats.parquet_footer import (
     naming_damage,
 )
 from warre.storage.formats.stored_schemas import fields_of
+from warre.storage.formats.zones import Zones
 from warre.storage.objects.streams import ObjectStream
 from warre.storage.scan import Bound, DataFile
 
@@ -56,7 +57,7 @@ class ParquetFormat:
         self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str]
     ) -> None:
         by_position = properties.get("parquet.column.index.access", "").lower() == "true"
-        self._known = FileColumns(table_id, columns, by_position)
+        self._known = FileColumns(table_id, columns, Zones.of(properties), by_position)
         compression = properties.get("parquet.compression") or "snappy"
         if compression.lower() not in _COMPRESSIONS:
             raise Unsupported(
@@ -117,7 +118,7 @@ class ParquetFormat:
     ) -> list[tuple[Any, Any]]:
         footer = footer_of(file, retired_folder)
         name = self._known.stored_name(footer.layout, column)
-        ranges = [] if name is None else value_ranges(footer, name, column.type)
+        ranges = [] if name is None else value_ranges(footer, name, column.type, self._known.zones)
         return [ends for ends in ranges if ends] if all(ranges) else []
 
     def read(self, reading: Reading) -> pl.LazyFrame:
@@ -187,7 +188,7 @@ class ParquetFormat:
         excluded: set[int] = set()
         for bound in bounds:
             if (name := self._known.stored_name(footer.layout, bound.column)) is not None:
-                excluded |= excluded_groups(footer, name, bound)
+                excluded |= excluded_groups(footer, name, bound, self._known.zones)
         return excluded
 
     def _source(self, index: int, reading: Reading, opened: ExitStack) -> _Source:

@@ -12,8 +12,6 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from warre.core.errors import Unsupported
-from warre.core.types import DataType
-from warre.storage.formats.conforming import clock_in
 from warre.storage.formats.file_columns import TABLE_KEY, Layout
 from warre.storage.formats.opening import open_listed, unreadable
 from warre.storage.scan import DataFile
@@ -37,9 +35,7 @@ class Footer:
     layout: ParquetLayout
     row_counts: Sequence[int]
     metadata: Any
-    typed_ranges: dict[tuple[str, DataType], list[tuple[Any, Any] | None]] = field(
-        default_factory=dict
-    )
+    typed_ranges: dict[Hashable, list[tuple[Any, Any] | None]] = field(default_factory=dict)
 
     def ranges(self, name: str) -> list[tuple[Any, Any] | None]:
         """A column's least and greatest physical value in each row group, where recorded."""
@@ -160,7 +156,7 @@ def _layout(parquet: Any, stream: BinaryIO) -> ParquetLayout:
         schema,
         [int(id_) if id_ else None for id_ in ids],
         written_for.decode() if written_for else None,
-        clock_in(zone.decode()) if zone and has_int96 else None,
+        zone.decode() if zone and has_int96 else None,
         {leaf.name: place for place, leaf in enumerate(leaves) if leaf.path == leaf.name},
         needs_arrow=by_fastparquet and (has_int96 or bool(durations)),
     )

@@ -10,11 +10,11 @@ from typing import BinaryIO, Protocol, TypeGuard
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.core.casts import cast
 from warre.core.context import Reject
 from warre.core.streams import lazy_from
 from warre.core.types import polars_type
 from warre.storage.formats.base import FileFormat, Piece, Reading, unreadable_cell, value_name
+from warre.storage.formats.zones import Zones
 from warre.storage.scan import DataFile
 
 NO_FAULTS = pl.DataFrame(schema={"line": pl.Int64, "reason": pl.String})
@@ -77,7 +77,7 @@ def without_cells_of(faults: pl.DataFrame, columns: Iterable[TableColumn]) -> pl
 def read_parsed(reading: Reading, stored: Sequence[TableColumn], parse: Parse) -> pl.LazyFrame:
     """`stored` are the columns that the files have, which may be older than their table's."""
     places = {column.id: place for place, column in enumerate(stored)}
-    wanted = reading.columns
+    wanted, zones = reading.columns, Zones.of(reading.context.file_settings)
     positions = sorted({places[c.id] for c in wanted.values() if c.id in places})
     unused = [] if positions else stored[:1]  # read only to count the rows
     types = {name: polars_type(column.type) for name, column in wanted.items()}
@@ -87,7 +87,7 @@ def read_parsed(reading: Reading, stored: Sequence[TableColumn], parse: Parse) -
         place = places.get(column.id)
         if place is None:
             return pl.lit(None, polars_type(column.type))
-        return cast(pl.col(value_name(place)), stored[place].type, column.type)
+        return zones.cast(pl.col(value_name(place)), stored[place].type, column.type)
 
     values = [value(column).alias(name) for name, column in wanted.items()]
     as_stored = {name: places[c.id] for name, c in wanted.items() if c in stored}

@@ -10,10 +10,10 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
 from warre.core.java_regex import MATCHED, JavaPattern, group_field
-from warre.core.text_forms import parse_field
 from warre.core.types import is_complex, is_text
 from warre.storage.formats.base import NO_VALUE, Parsed, unreadable_cell, value_name
 from warre.storage.formats.lines import LINE
+from warre.storage.formats.zones import Zones
 
 _NO_MATCH = "the line does not match input.regex"
 # Looking ahead for a comment, as in `^(?!#)`, would put the whole pattern on the slow engine.
@@ -33,6 +33,7 @@ class RegexSerDe:
         self._comment = guard[1] if guard else None
         self._pattern = JavaPattern(source[guard.end() :] if guard else source, flags, whole=True)
         self._columns = columns
+        self._zones = Zones.of(properties)
         if self._pattern.group_count != len(columns):
             raise SemanticError(
                 f"input.regex has {self._pattern.group_count} groups, but the table has "
@@ -56,7 +57,7 @@ class RegexSerDe:
         values, faults = {}, {_NO_MATCH: pl.col(MATCHED).is_null()}
         for position in positions:
             column, text = self._columns[position], pl.col(group_field(position + 1))
-            values[position] = parse_field(text, column.type)
+            values[position] = self._zones.parse(text, column.type)
             if not is_text(column.type):
                 lost = pl.col(value_name(position)).is_null() & ~text.is_in(NO_VALUE)
                 faults[unreadable_cell(column)] = lost

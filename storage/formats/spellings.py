@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.batch_kernels import over_batches
+from warre.core.coercion import MOMENTS
 from warre.core.datetimes import FIRST_MICRO, LAST_MICRO
 from warre.core.errors import SemanticError
 from warre.core.quick_rules import amended
-from warre.core.text_forms import parse_field
+from warre.core.text_forms import field_text, parse_field
 from warre.core.types import (
     BOOLEAN,
     DATE,
+    INSTANT,
     INTEGERS,
     TIMESTAMP,
     DataType,
@@ -25,7 +27,8 @@ from warre.core.types import (
     polars_type,
 )
 from warre.storage.formats.base import NO_VALUE, unreadable_cell
-from warre.storage.formats.timestamp_formats import parse_timestamps, timestamp_formats
+from warre.storage.formats.timestamp_formats import is_zoned, parse_timestamps, timestamp_formats
+from warre.storage.formats.zones import Zones
 
 DECIMAL_MARK = "decimal.mark"
 DATE_ORDER = "date.order"
@@ -60,7 +63,7 @@ _DAY_FIRST = rf"(?<day>[0-9]{{1,2}})[-/.](?<month>[0-9]{{1,2}})[-/.]{_YEAR}"
 _MONTH_FIRST = rf"(?<month>[0-9]{{1,2}})[-/.](?<day>[0-9]{{1,2}})[-/.]{_YEAR}"
 _CLOCK = (
     r"(?:(?:,? +|[t:])(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
-    r"(?::(?<second>[0-9]{2})(?:[.,](?<part>[0-9]+))?)?\s?(?<half>[ap]m)? ?(?:z|utc|gmt)?"
+    r"(?::(?<second>[0-9]{2})(?:[.,](?<part>[0-9]+))?)?\s?(?<half>[ap]m)? ?(?<utc>z|utc|gmt)?"
     r"(?:(?<hours_ahead>[+-][0-9]{2}):?(?<minutes_ahead>[0-9]{2})?)?)?"
 )
 _SIGNS_OF_ORDER = {
@@ -77,6 +80,7 @@ class Spelling:
     decimal_mark: str | None = None
     date_order: str | None = None
     formats: tuple[str, ...] = ()
+    zones: Zones = field(default_factory=Zones)
     least_epoch_digits: int = 9
 
     @classmethod
@@ -85,6 +89,7 @@ class Spelling:
             _choice(properties, DECIMAL_MARK, ".", ","),
             _choice(properties, DATE_ORDER, "dmy", "mdy"),
             timestamp_formats(properties.get("timestamp.formats", "")),
+            Zones.of(properties),
         )
 
     def as_shown_by(self, dates: Sequence[str], numbers: Sequence[str]) -> Spelling:
@@ -104,7 +109,7 @@ class Spelling:
         kernel: Callable[[pl.Series, DataType], pl.Series]
         if is_numeric(data_type):
             kernel = self._numbers
-        elif data_type in (DATE, TIMESTAMP):
+        elif data_type in MOMENTS:
             kernel = self._moments
         elif data_type is BOOLEAN:
             word = text.str.strip_chars().str.to_lowercase()
@@ -116,7 +121,7 @@ class Spelling:
     def reason(self, column: TableColumn) -> str:
         """Why a cell was rejected, with the property that might let it be read."""
         remedy = ""
-        if column.type in (DATE, TIMESTAMP) and not self.date_order:
+        if column.type in MOMENTS and not self.date_order:
             remedy = f"; if it is like 01/02/2024, set '{DATE_ORDER}' to 'dmy' or 'mdy'"
         elif is_numeric(column.type) and not self.decimal_mark:
             remedy = f"; if it is like 1,234 or 1.234, set '{DECIMAL_MARK}' to '.' or ','"
@@ -158,15 +163,21 @@ class Spelling:
 
     def _moments(self, cells: pl.Series, data_type: DataType) -> pl.Series:
         """Each way to read a date is tried on the cells that the ways before it have left."""
+        target = INSTANT if data_type is INSTANT else TIMESTAMP
+        spelled = partial(self._spelled, target=target)
         ways: list[Callable[[pl.Expr], pl.Expr]] = [
-            *(partial(parse_timestamps, format=format) for format in self.formats),
-            lambda text: _iso(text, str(cells.filter(cells != "").first())),
-            lambda text: _spelled(text, _YEAR_FIRST),
-            self._by_order,
-            lambda text: _spelled(text, _DAY_THEN_NAME),
-            lambda text: _spelled(text, _NAME_THEN_DAY),
-            lambda text: _spelled(text, _PACKED),
-            _epoch_days if data_type is DATE else self._epoch_time,
+            *(
+                partial(parse_timestamps, format=format, target=target, zones=self.zones)
+                for format in self.formats
+            ),
+            lambda text: self._iso(text, str(cells.filter(cells != "").first()), target),
+            lambda text: spelled(text, _YEAR_FIRST),
+            lambda text: self._by_order(text, target),
+            lambda text: spelled(text, _DAY_THEN_NAME),
+            lambda text: spelled(text, _NAME_THEN_DAY),
+            lambda text: spelled(text, _PACKED),
+            _epoch_days if data_type is DATE else lambda text: self._epoch_time(text, target),
+            lambda text: self._in_named_zone(text, target),
         ]
         moments = pl.select(ways[0](pl.lit(cells))).to_series()
         if moments.null_count() > cells.null_count():
@@ -175,20 +186,64 @@ class Spelling:
                 moments = amended(moments, moments.is_null() & is_present, cells, way)
         return moments.cast(polars_type(data_type))
 
-    def _by_order(self, text: pl.Expr) -> pl.Expr:
+    def _by_order(self, text: pl.Expr, target: DataType) -> pl.Expr:
+        spelled = partial(self._spelled, target=target)
         if self.date_order:
-            return _spelled(text, _DAY_FIRST if self.date_order == "dmy" else _MONTH_FIRST)
+            return spelled(text, _DAY_FIRST if self.date_order == "dmy" else _MONTH_FIRST)
         text = pl.when(text.str.contains("[-/.][0-9]{4}")).then(text)
-        day_first, month_first = _spelled(text, _DAY_FIRST), _spelled(text, _MONTH_FIRST)
+        day_first, month_first = spelled(text, _DAY_FIRST), spelled(text, _MONTH_FIRST)
         is_dotted = text.str.contains(r"^\s*[0-9]+\.")
         is_clear = is_dotted | (day_first == month_first).fill_null(True)
         return pl.when(is_clear).then(pl.coalesce(day_first, month_first))
 
-    def _epoch_time(self, text: pl.Expr) -> pl.Expr:
-        digits = text.str.extract(rf"^\s*(-?[0-9]{{{self.least_epoch_digits},13}}(\.[0-9]+)?)\s*$")
-        count = digits.cast(pl.Decimal(28, 6), strict=False)
+    def _epoch_time(self, text: pl.Expr, target: DataType) -> pl.Expr:
+        """Seconds, milliseconds, microseconds or nanoseconds, as the number's size shows."""
+        number = rf"-?[0-9]{{{self.least_epoch_digits},13}}(?:\.[0-9]+)?"
+        count = text.str.extract(rf"^\s*({number})\s*$").cast(pl.Decimal(28, 6), strict=False)
         micros = count * pl.when(count.abs() < _FIRST_MILLIS).then(10**6).otherwise(10**3)
-        return micros.cast(pl.Int64).cast(pl.Datetime("us"))
+        fine = text.str.extract(r"^\s*([0-9]{16})(?:[0-9]{3})?\s*$").cast(pl.Int64)
+        instant = pl.coalesce(micros.cast(pl.Int64), fine).cast(polars_type(INSTANT))
+        return self.zones.cast(instant, INSTANT, target)
+
+    def _iso(self, text: pl.Expr, example: str, target: DataType) -> pl.Expr:
+        layout = "%Y-%m-%d"
+        if example[10:11] in ("T", " "):
+            layout += f"{example[10]}%H:%M:%S{'%.f' * ('.' in example)}"
+            zone = re.search(r"(Z| UTC)$|:[0-9.]+[+-][0-9:]+$", example)
+            layout += (zone[1] or "%#z") if zone else ""
+        moment = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+        # The parser would take the 01 of 01-02-03 for a year.
+        is_sound = (text.str.slice(4, 1) == "-") & moment.to_physical().is_between(
+            FIRST_MICRO, LAST_MICRO
+        )
+        source = INSTANT if is_zoned(layout) else TIMESTAMP
+        sound = pl.when(is_sound).then(moment).cast(polars_type(source))
+        return self.zones.cast(sound, source, target)
+
+    def _spelled(self, text: pl.Expr, day_pattern: str, target: DataType) -> pl.Expr:
+        """A day and any time after it."""
+        clock, ahead = pl.field("clock"), pl.field("ahead")
+        instant = (clock - pl.duration(minutes=ahead, time_unit="us")).dt.replace_time_zone("UTC")
+        moment = (
+            pl.when(ahead.is_null())
+            .then(self.zones.cast(clock, TIMESTAMP, target))
+            .otherwise(self.zones.cast(instant, INSTANT, target))
+        )
+        parts = _clock_and_offset(text, day_pattern)
+        return parts.struct.with_fields(moment=moment).struct.field("moment")
+
+    def _in_named_zone(self, text: pl.Expr, target: DataType) -> pl.Expr:
+        is_named = text.str.contains(r"^\s*[0-9]{4}-.*:[0-9.]+ [A-Za-z]+/")
+        instant = self.zones.parse(pl.when(is_named).then(text), INSTANT)
+        return self.zones.cast(instant, INSTANT, target)
+
+
+def cell_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
+    """As `field_text`, but with an instant in ISO 8601, which other programs read."""
+    if data_type is not INSTANT:
+        return field_text(value, data_type)
+    utc = field_text(Zones().cast(value, INSTANT, TIMESTAMP), TIMESTAMP)
+    return utc.str.replace(" ", "T", literal=True) + "Z"
 
 
 def is_lost(text: pl.Expr, value: pl.Expr) -> pl.Expr:
@@ -220,20 +275,8 @@ def with_decimal_mark(bare: pl.Expr, mark: str) -> pl.Expr:
     return pl.when(bare.str.contains(pattern) & bare.str.contains("^[^eE]*[0-9]")).then(plain)
 
 
-def _iso(text: pl.Expr, example: str) -> pl.Expr:
-    layout = "%Y-%m-%d"
-    if example[10:11] in ("T", " "):
-        layout += f"{example[10]}%H:%M:%S{'%.f' * ('.' in example)}{'Z' * example.endswith('Z')}"
-    moment = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-    # The parser would take the 01 of 01-02-03 for a year.
-    is_sound = (text.str.slice(4, 1) == "-") & moment.to_physical().is_between(
-        FIRST_MICRO, LAST_MICRO
-    )
-    return pl.when(is_sound).then(moment)
-
-
-def _spelled(text: pl.Expr, day_pattern: str) -> pl.Expr:
-    """A day and any time after it. One with an offset is moved to UTC."""
+def _clock_and_offset(text: pl.Expr, day_pattern: str) -> pl.Expr:
+    """A struct of the `clock` as written, and its minutes `ahead` of UTC if the text has them."""
 
     def number(name: str) -> pl.Expr:
         return pl.field(name).cast(pl.Int64, strict=False)
@@ -253,8 +296,8 @@ def _spelled(text: pl.Expr, day_pattern: str) -> pl.Expr:
     sign = 1 - 2 * pl.field("hours_ahead").str.starts_with("-").cast(pl.Int64)
     ahead = number("hours_ahead") * 60 + sign * number("minutes_ahead").fill_null(0)
     parts = text.str.strip_chars().str.to_lowercase().str.extract_groups(f"^{day_pattern}{_CLOCK}$")
-    utc = moment - pl.duration(minutes=ahead.fill_null(0), time_unit="us")
-    return parts.struct.with_fields(utc=utc).struct.field("utc")
+    ahead = pl.coalesce(ahead, pl.when(pl.field("utc").is_not_null()).then(0))
+    return parts.struct.with_fields(clock=moment, ahead=ahead)
 
 
 def _epoch_days(text: pl.Expr) -> pl.Expr:

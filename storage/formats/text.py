@@ -16,7 +16,6 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.core.casts import cast
 from warre.core.context import MemoryBudget, Reject, TaskContext
 from warre.core.errors import DataError, SemanticError, StorageError, Unsupported
 from warre.core.settings import COMPRESS_OUTPUT, WORKERS
@@ -58,6 +57,7 @@ from warre.storage.formats.text_bytes import (
     without_byte_order_mark,
 )
 from warre.storage.formats.wrong_format import refuse_other_format
+from warre.storage.formats.zones import Zones
 from warre.storage.objects.streams import ObjectFile
 from warre.storage.scan import Bound, DataFile, changed
 
@@ -108,6 +108,7 @@ class TextFormat:
         compresses = properties.get(COMPRESS_OUTPUT.key, "").lower() == "true"
         self.extension = ".gz" if compresses else ""
         self.serde = serde
+        self.zones = Zones.of(properties)
         self.columns = columns
         self.header_lines = _line_count(properties, "skip.header.line.count")
         self.footer_lines = _line_count(properties, "skip.footer.line.count")
@@ -413,7 +414,8 @@ class _TextScan:
         position = self._positions.get(column.id)
         if position is None:
             return pl.lit(None, polars_type(column.type))
-        return cast(pl.col(value_name(position)), self._text.columns[position].type, column.type)
+        stored = self._text.columns[position].type
+        return self._text.zones.cast(pl.col(value_name(position)), stored, column.type)
 
     def _constants(self, blocks: list[_Block], counts: list[int]) -> list[pl.Series]:
         constants = self._reading.constants

@@ -8,8 +8,11 @@ import polars as pl
 
 from warre.core.errors import Unsupported
 from warre.core.java_dates import DateField, pattern_parts
+from warre.core.types import INSTANT, TIMESTAMP, DataType
+from warre.storage.formats.zones import Zones
 
 _MILLIS = "millis"
+_ZONE = re.compile(r"%#?z|(?<!%)Z\b|UTC|GMT")
 _LAST_MILLISECOND = 253_402_300_799_999  # of the year 9999
 
 # For each letter, the directives for runs of one, two, three and more of it.
@@ -40,7 +43,19 @@ def timestamp_formats(text: str) -> tuple[str, ...]:
     )
 
 
-def parse_timestamps(text: pl.Expr, format: str) -> pl.Expr:
+def is_zoned(format: str) -> bool:
+    """Whether its times are instants: they count from 1970, have an offset, or say they are UTC."""
+    return format == _MILLIS or _ZONE.search(format) is not None
+
+
+def parse_timestamps(text: pl.Expr, format: str, target: DataType, zones: Zones) -> pl.Expr:
+    if is_zoned(format):
+        return zones.cast(parse_clock(text, format).dt.replace_time_zone("UTC"), INSTANT, target)
+    return zones.cast(parse_clock(text, format), TIMESTAMP, target)
+
+
+def parse_clock(text: pl.Expr, format: str) -> pl.Expr:
+    """The time as it is written or, if the format `is_zoned`, in UTC."""
     if format == _MILLIS:
         millis = text.str.replace(r"\.[0-9]*$", "").cast(pl.Int64, strict=False)
         in_range = millis.is_between(-_LAST_MILLISECOND, _LAST_MILLISECOND)
@@ -58,7 +73,7 @@ def _for_polars(pattern: str) -> str:
     format = format.replace(".%f", "%.f")
     if not ("%?" in format or "%f" in format):
         try:
-            pl.select(parse_timestamps(pl.lit(None, pl.String), format))
+            pl.select(parse_clock(pl.lit(None, pl.String), format))
             return format
         except pl.exceptions.PolarsError:
             pass

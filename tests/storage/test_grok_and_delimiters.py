@@ -37,7 +37,7 @@ def grok(con, file):
 def test_inner_names_are_columns(grok):
     columns = "clientip STRING, `timestamp` TIMESTAMP, response INT, bytes INT, agent STRING"
     rows = grok(ACCESS, columns, "%{COMBINEDAPACHELOG}")
-    assert rows == [("::1", datetime(2025, 3, 1, 10), 200, None, "a b")]
+    assert rows == [("::1", datetime(2025, 3, 1, 2), 200, None, "a b")]
 
 
 def test_custom_and_unnamed_patterns(grok):

@@ -1,6 +1,6 @@
 import json
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
@@ -116,10 +116,15 @@ def test_columns_are_inferred(tmp_path):
     found = infer_json([listed(tmp_path / "f")], {})
     columns = {field.name: str(field.type) for field in found.columns}
     assert columns == {
-        "timestamp": "timestamp",
+        "timestamp": "timestamp with local time zone",
         "n": "double",
         "user": "struct<first_name:string,ids:array<bigint>>",
         "any": "string",
     }
     rows = Scan(make_table(tmp_path, columns, JSON, properties=found.properties)).rows()
-    assert rows[0] == (datetime(2024, 1, 31), 1.0, {"first_name": "a", "ids": None}, "1")
+    assert rows[0] == (
+        datetime(2024, 1, 31, tzinfo=UTC),
+        1.0,
+        {"first_name": "a", "ids": None},
+        "1",
+    )

@@ -8,7 +8,7 @@ from warre import NotSupportedError, ProgrammingError
 
 COMMON = '10.0.0.1 - ada [01/Mar/2025:12:00:00 +0200] "GET /a?b=1 HTTP/1.1" 200 17'
 COMBINED = f'{COMMON} "-" "curl/8"'
-TEN = datetime(2025, 3, 1, 10)
+TEN = datetime(2025, 3, 1, 10, tzinfo=UTC)
 ALB = (
     "https 2025-03-01T10:00:00.000000Z app/shop/1 2001:db8::1:2817 - -1 -1 -1 503 - 34 366 "
     '"GET https://example.com:443/ HTTP/1.1" "curl/8" ECDHE-RSA TLSv1.2 arn:group "Root=1-5"'
@@ -40,7 +40,7 @@ def read(con, logs):
     def read(text, columns="*", format=None, declared="", **properties):
         if text is not None:
             (logs / "a.log").write_bytes(text.encode())
-        given = {"log.format": format or ""}
+        given = {"log.format": format or "", "log.time.zone": "UTC"}
         given |= {f"log.{key.replace('_', '.')}": value for key, value in properties.items()}
         con.sql(
             f"CREATE EXTERNAL TABLE t {declared} STORED AS LOG LOCATION ? "
@@ -56,7 +56,7 @@ def rejected_lines(con):
     return [row[1] for row in con.sql("SHOW REJECTS FROM t").fetchall()]
 
 
-def test_a_combined_log_has_typed_columns_and_times_in_utc(read):
+def test_a_combined_log_has_typed_columns(read):
     request = ("GET", "/a?b=1", "HTTP/1.1", 200, 17, None, "curl/8", "GET /a?b=1 HTTP/1.1")
     assert read(COMBINED) == [("10.0.0.1", None, "ada", TEN, *request)]
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from warre.core.errors import SemanticError, Unsupported
-from warre.core.types import BIGINT, DOUBLE, INT, STRING, TIMESTAMP, DataType
+from warre.core.types import BIGINT, DOUBLE, INT, STRING, DataType
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import (
     END,
@@ -131,14 +131,14 @@ def apache_layout(format: str) -> Layout:
 
 
 def w3c_layout(names: Sequence[str], required: int) -> Layout:
-    """Fields without quotes. A line may end after the `required` number of them."""
+    """Fields without quotes, and times in UTC. A line may end after `required` fields."""
     patterns = [group(f"f{place}", r"[^ \t]*") for place in range(len(names))]
     patterns[0] = group("f0", r"[^# \t][^ \t]*")
     columns = [column_name(name) for name in names]
     fields = [typed(name, f"f{n}", _TYPES.get(name, STRING)) for n, name in enumerate(columns)]
     if columns[:2] == ["date", "time"]:
         patterns[:2] = [group("f0", r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ \t][0-9:.]+")]
-        fields[:2] = [Field("ts", "f0", TIMESTAMP, times.parse_iso)]
+        fields[:2] = [times.in_zone(times.time_field("f0", times.parse_iso), "UTC")]
         required -= 1
     rest = MORE_FIELDS
     for pattern in reversed(patterns[required:]):

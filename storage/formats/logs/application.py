@@ -26,6 +26,7 @@ _COLOUR = (
     r"%(?:highlight|style|clr|black|white|gray|(?:bold)?(?i:red|green|yellow|blue|magenta|cyan))"
 )
 _COLOURED = re.compile(_COLOUR + r"(?:\(([^()]*)\)|\{((?:[^{}]|\{[^{}]*\})*)\})(?:\{[^}]*\})*")
+_LOGBACK_ZONE = re.compile(r", *((?:UTC|GMT)(?:[+-][0-9:]+)?|[A-Z]\w+/[\w/]+)\Z")
 _PYTHON_FIELD = re.compile(r"%\((\w+)\)([-#0 +]*[0-9]*)(?:\.[0-9]+)?[a-z]|\{(\w+)(:[^}]*)?\}")
 
 _LOG4J_NAMES = {
@@ -96,9 +97,9 @@ def log4j_layout(format: str, time_format: str | None) -> Layout:
             return "%" if word == "%" else "\n", None
         if word not in _LOG4J_NAMES:
             raise Unsupported(f"%{word} in a log4j pattern")
-        name, option = _LOG4J_NAMES[word], options[1:].partition("}")[0]
+        name, (option, *others) = _LOG4J_NAMES[word], options[1:].split("}")
         if name == "ts":
-            return _log4j_time(time_format or option, source)
+            return _zoned_log4j_time(option, "".join(others[:1])[1:], time_format, source)
         name = column_name(option) if name == "context" and option else name
         return _field(name, source, is_padded=bool(width)) if name else ("", None)
 
@@ -125,8 +126,15 @@ def python_layout(format: str, time_format: str | None) -> Layout:
     return _layout(re.sub(with_fraction, "", format), _PYTHON_FIELD, piece)
 
 
+def _zoned_log4j_time(option: str, zone: str, time_format: str | None, source: str) -> _Piece:
+    """Log4j gives a zone as a second option, and Logback after a comma in the first."""
+    if found := _LOGBACK_ZONE.search(option):
+        option, zone = option[: found.start()], found[1]
+    pattern, field = _log4j_time(time_format or option.strip('"'), source)
+    return pattern, times.in_zone(field, zone) if field and zone else field
+
+
 def _log4j_time(option: str, source: str) -> _Piece:
-    option = re.sub(r", *(UTC|GMT|[A-Z]\w+/[\w/]+)\Z", "", option).strip('"')  # Logback's zone
     if option in ("UNIX", "UNIX_MILLIS"):
         return times.epoch_field(source, 1_000_000 if option == "UNIX" else 1000)
     is_iso = re.fullmatch(r"|DEFAULT\w*|ISO8601(?!_BASIC)\w*", option)

@@ -10,8 +10,8 @@ import polars as pl
 
 from warre.core.batch_kernels import over_batches
 from warre.core.java_regex import MATCHED
-from warre.core.text_forms import parse_field
 from warre.core.types import STRING, DataType
+from warre.storage.formats.zones import Zones
 
 ANYTHING = r"(?s:.*)"
 QUOTED = r'(?:[^"\\]|\\.)*'
@@ -26,9 +26,10 @@ _ESCAPES = {'\\"': '"', "\\\\": "\\", "\\x22": '"', "\\x5C": "\\"}
 
 @dataclass(frozen=True)
 class Field:
-    """`read` takes the text of `group`, and gives the value where `parse_field` would not.
+    """`read` takes the text of `group`, and gives the value where `Zones.parse` would not.
 
-    `cut` first finds the field's text, in a group that holds several fields.
+    `cut` first finds the field's text, in a group that holds several fields. An instant has
+    `read_time` in place of `read`.
     """
 
     name: str
@@ -36,12 +37,15 @@ class Field:
     type: DataType = STRING
     read: Callable[[pl.Expr], pl.Expr] | None = None
     cut: Callable[[pl.Expr], pl.Expr] | None = None
+    read_time: Callable[[pl.Expr, Zones], pl.Expr] | None = None
 
     def text(self) -> pl.Expr:
         return self.cut(pl.col(self.group)) if self.cut else pl.col(self.group)
 
-    def value(self) -> pl.Expr:
-        return self.read(self.text()) if self.read else parse_field(self.text(), self.type)
+    def value(self, zones: Zones) -> pl.Expr:
+        if self.read_time:
+            return self.read_time(self.text(), zones)
+        return self.read(self.text()) if self.read else zones.parse(self.text(), self.type)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from warre.core.text_forms import parse_field
-from warre.core.types import BIGINT, BOOLEAN, DOUBLE, STRING, TIMESTAMP, DataType
+from warre.core.types import BIGINT, BOOLEAN, DOUBLE, INSTANT, STRING, TIMESTAMP, DataType
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import QUOTED, Field, Layout, column_name, group, literal
 
@@ -25,7 +24,7 @@ _SHAPES: dict[DataType, str] = {
     BIGINT: r"-?(0|[1-9][0-9]{0,17})",
     DOUBLE: r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?",
     BOOLEAN: "true|false",
-    TIMESTAMP: times.ISO,
+    INSTANT: times.ISO,
 }
 
 
@@ -64,7 +63,6 @@ def _field(name: str, data_type: DataType) -> Field:
         bare = pl.when(assigned == "").then(pl.lit("true")).otherwise(assigned.str.slice(1))
         return pl.when(assigned.str.starts_with('="')).then(quoted).otherwise(bare)
 
-    def value(text: pl.Expr) -> pl.Expr:
-        return times.parse_iso(text) if data_type == TIMESTAMP else parse_field(text, data_type)
-
-    return Field(name, "pairs", data_type, value, cut=text)
+    if data_type in (TIMESTAMP, INSTANT):
+        return Field(name, "pairs", INSTANT, cut=text, read_time=times.parse_any_iso)
+    return Field(name, "pairs", data_type, cut=text)

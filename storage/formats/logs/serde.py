@@ -8,20 +8,21 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.core.casts import cast
 from warre.core.errors import SemanticError
 from warre.core.java_regex import MATCHED
-from warre.core.types import STRING, is_complex, is_text
+from warre.core.types import INSTANT, STRING, is_complex, is_text
 from warre.storage.formats import lines
 from warre.storage.formats.base import NO_VALUE, LineSerDe, Parsed, unreadable_cell, value_name
 from warre.storage.formats.lines import LINE
 from warre.storage.formats.logs.formats import format_in_use, layout_of, w3c_fields
 from warre.storage.formats.logs.layout import Field, starts_with, without_noise
 from warre.storage.formats.logs.w3c import in_order_of
+from warre.storage.formats.zones import LOG_ZONE, Zones
 from warre.storage.scan import DataFile
 
 _EPOCH = datetime(1970, 1, 1)
 _PROBE_SIZE = 16 << 10
+_ZONE_REMEDY = f"; if its zone is like CST or IST, which several share, set '{LOG_ZONE}'"
 
 
 def log_serde(columns: Sequence[TableColumn], properties: Mapping[str, str]) -> LineSerDe:
@@ -48,6 +49,7 @@ class LogSerDe:
         self.layout = layout_of(format, properties, declared, written)
         self._no_match = f"the line is not in the log format {format!r}"
         self._columns = columns
+        self._zones = Zones.of_log(properties)
         self._properties = properties
         self._fields = [self._field_of(column) for column in columns]
 
@@ -77,12 +79,15 @@ class LogSerDe:
         values, faults = {}, {self._no_match: pl.col(MATCHED).is_null()}
         for position in positions:
             column, field = self._columns[position], self._fields[position]
-            values[position] = cast(field.value(), field.type, column.type)
+            values[position] = self._value(field, column)
             if not (is_text(column.type) and is_text(field.type)):
-                text = field.value() if field.type == STRING else field.text()
+                text = field.value(self._zones) if field.type == STRING else field.text()
                 lost = pl.col(value_name(position)).is_null() & ~text.is_in(NO_VALUE)
-                faults[unreadable_cell(column)] = lost
+                faults[unreadable_cell(column) + _ZONE_REMEDY * (field.type is INSTANT)] = lost
         return Parsed(rows.lazy(), values, faults, starts)
+
+    def _value(self, field: Field, column: TableColumn) -> pl.Expr:
+        return self._zones.cast(field.value(self._zones), field.type, column.type)
 
     def _records(self, texts: pl.Series) -> tuple[pl.Series, pl.Series | None]:
         """The records and, unless each line is one, the lines at which they start."""

@@ -6,9 +6,9 @@ from datetime import datetime
 
 import polars as pl
 
-from warre.core.types import TIMESTAMP
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import QUOTED, Field, Layout, typed
+from warre.storage.formats.zones import Zones
 
 _PRIORITY = r"<(?P<priority>[0-9]{1,3})>"
 _ELEMENT = rf'\[[^ \]"]+(?: [^ =\]"]+="{QUOTED}")*\]'
@@ -36,16 +36,18 @@ _SEVERITIES = "emerg alert crit err warning notice info debug"
 def syslog_layout(year: int | None, written: datetime) -> Layout:
     """RFC 3164 has no year. It is `year`, or else follows from when the file was `written`."""
 
-    def time(text: pl.Expr) -> pl.Expr:
+    def time(text: pl.Expr, zones: Zones) -> pl.Expr:
         has_year = text.str.contains(r"\A[0-9]")
         yearless = pl.when(~has_year).then(text)
         return pl.coalesce(
-            times.parse_iso(pl.when(has_year).then(text)),
-            times.parse_in_year(yearless, year) if year else times.parse_before(yearless, written),
+            times.parse_iso(pl.when(has_year).then(text), zones),
+            times.parse_in_year(yearless, year, zones)
+            if year
+            else times.parse_before(yearless, written, zones),
         )
 
     fields = (
-        Field("ts", "time", TIMESTAMP, time),
+        times.time_field("time", time),
         *(typed(name, name) for name in ("host", "app", "pid")),
         Field("facility", "priority", read=lambda text: _name(_number(text) // 8, _FACILITIES)),
         Field("severity", "priority", read=lambda text: _name(_number(text) % 8, _SEVERITIES)),

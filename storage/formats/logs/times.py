@@ -1,4 +1,4 @@
-"""The times in logs. One with an offset is read as UTC, and one without as it is written."""
+"""The times in logs, which are instants. One that says no zone is in the log's."""
 
 from __future__ import annotations
 
@@ -9,19 +9,24 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from warre.core.batch_kernels import map_runs, over_batches
-from warre.core.errors import Unsupported
-from warre.core.types import TIMESTAMP
+from warre.core.errors import SemanticError, Unsupported
+from warre.core.quick_rules import amended
+from warre.core.time_zones import offset_name, strict_zone
+from warre.core.types import INSTANT, TIMESTAMP, polars_type
+from warre.storage.formats.logs.abbreviations import ABBREVIATION, abbreviated_instant
 from warre.storage.formats.logs.layout import Field, group, literal
-from warre.storage.formats.timestamp_formats import parse_timestamps, timestamp_formats
+from warre.storage.formats.timestamp_formats import parse_clock, parse_timestamps, timestamp_formats
+from warre.storage.formats.zones import Zones
 
 _OFFSET = r"(?:Z|[+-][0-9]{2}(?::?[0-9]{2})?)"
 ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?" + f"{_OFFSET}?"
 # Only a real zone's offset, since a message may begin with a number.
-_ZONE_APART = r"(?: (?:UTC|[+-](?:0[0-9]|1[0-4]):?(?:00|30|45))\b)?"
+_ZONE_APART = rf"(?: (?:{ABBREVIATION}|[+-](?:0[0-9]|1[0-4]):?(?:00|30|45)|[+-]0[0-9])\b)?"
 COMMON_LOG = "%d/%b/%Y:%H:%M:%S %z"
 
-_MICROSECONDS = pl.Datetime("us")
-_ISO_SPELLINGS = {" UTC": "Z", " +": "+", " -": "-", "T": " ", "\t": " ", ",": "."}
+_INSTANTS = polars_type(INSTANT)
+_ISO_CLOCK = "%Y-%m-%d %H:%M:%S%.f"
+_ISO_SPELLINGS = {" UTC": "Z", " GMT": "Z", " +": "+", " -": "-", "T": " ", "\t": " ", ",": "."}
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%z": "%#z", ".%f": "%.f", ",%f": "%.f"}
 _DIRECTIVES = {
     "%Y": "[0-9]{4}",
@@ -35,9 +40,24 @@ _DIRECTIVES = {
 # A file's clock and its lines' may be in different zones.
 _ZONE_SLACK = timedelta(days=2)
 
+_Parse = Callable[[pl.Expr, Zones], pl.Expr]
+
+
+def time_field(source: str, read: _Parse) -> Field:
+    return Field("ts", source, INSTANT, read_time=read)
+
+
+def in_zone(field: Field, zone: str) -> Field:
+    """For a layout that settles the zone of its times."""
+    if strict_zone(zone) is None:
+        raise SemanticError(f"there is no time zone {zone!r}; write one such as Europe/Paris")
+    if not (read := field.read_time):
+        return field
+    return time_field(field.group, lambda text, _: read(text, Zones(assumed=offset_name(zone))))
+
 
 def iso_field(source: str) -> tuple[str, Field]:
-    return group(source, ISO + _ZONE_APART), Field("ts", source, TIMESTAMP, parse_iso)
+    return group(source, ISO + _ZONE_APART), time_field(source, parse_iso)
 
 
 def formatted_field(source: str, format: str) -> tuple[str, Field]:
@@ -53,65 +73,94 @@ def formatted_field(source: str, format: str) -> tuple[str, Field]:
     if not re.search("%[Yy]", format):
         return pattern, Field("time_text", source)
 
-    def parse(text: pl.Expr) -> pl.Expr:
+    def parse(text: pl.Expr, zones: Zones) -> pl.Expr:
         dotted = text.str.replace(r"([0-9]),([0-9])", "$1.$2") if "%.f" in format else text
-        return parse_timestamps(dotted, format)
+        return parse_timestamps(dotted, format, INSTANT, zones)
 
     try:
-        pl.select(parse(pl.lit(None, pl.String)))
+        pl.select(parse(pl.lit(None, pl.String), Zones()))
     except pl.exceptions.PolarsError:
         raise Unsupported(f"the time format {format!r}, which gives only part of a time") from None
-    return pattern, Field("ts", source, TIMESTAMP, lambda text: _by_runs(parse, text))
+    return pattern, time_field(source, lambda text, zones: _by_runs(parse, text, zones))
 
 
 def epoch_field(source: str, microseconds_in_unit: int) -> tuple[str, Field]:
-    def parse(text: pl.Expr) -> pl.Expr:
+    def parse(text: pl.Expr, zones: Zones) -> pl.Expr:
         count = (text.cast(pl.Float64, strict=False) * microseconds_in_unit).round()
-        return pl.when(count < 1e17).then(count).cast(pl.Int64).cast(_MICROSECONDS)
+        return pl.when(count < 1e17).then(count).cast(pl.Int64).cast(_INSTANTS)
 
-    return group(source, r"[0-9]+(?:\.[0-9]+)?"), Field("ts", source, TIMESTAMP, parse)
-
-
-def parse_iso(text: pl.Expr) -> pl.Expr:
-    def parse(text: pl.Expr) -> pl.Expr:
-        plain = text.str.replace_many(_ISO_SPELLINGS, leftmost=True)
-        is_zoned = plain.str.slice(19).str.contains("[Z+-]")
-        return pl.coalesce(
-            parse_timestamps(pl.when(~is_zoned).then(plain), "%Y-%m-%d %H:%M:%S%.f"),
-            parse_timestamps(pl.when(is_zoned).then(plain), "%Y-%m-%d %H:%M:%S%.f%#z"),
-        )
-
-    return _by_runs(parse, text)
+    return group(source, r"[0-9]+(?:\.[0-9]+)?"), time_field(source, parse)
 
 
-def parse_in_year(text: pl.Expr, year: int) -> pl.Expr:
+def parse_iso(text: pl.Expr, zones: Zones) -> pl.Expr:
+    return _by_runs(_iso, text, zones, otherwise=_abbreviated)
+
+
+def parse_any_iso(text: pl.Expr, zones: Zones) -> pl.Expr:
+    """Also a date alone, a time to the minute, and one that names its zone in full."""
+
+    def otherwise(text: pl.Expr, zones: Zones) -> pl.Expr:
+        return pl.coalesce(_abbreviated(text, zones), zones.parse(text, INSTANT))
+
+    return _by_runs(_iso, text, zones, otherwise)
+
+
+def parse_in_year(text: pl.Expr, year: int, zones: Zones) -> pl.Expr:
     """Of a text such as `Feb  9 07:15:00`."""
-    return _by_runs(lambda text: _in_year(text, year), text)
+
+    def parse(text: pl.Expr, zones: Zones) -> pl.Expr:
+        return zones.cast(_in_year(text, year), TIMESTAMP, INSTANT)
+
+    return _by_runs(parse, text, zones)
 
 
-def parse_before(text: pl.Expr, written: datetime) -> pl.Expr:
+def parse_before(text: pl.Expr, written: datetime, zones: Zones) -> pl.Expr:
     """The same, in the latest year that does not put it after its file was last `written`."""
     latest = written + _ZONE_SLACK
 
-    def parse(text: pl.Expr) -> pl.Expr:
+    def parse(text: pl.Expr, zones: Zones) -> pl.Expr:
         this_year = _in_year(text, latest.year)
         leap_day = pl.when(text.str.starts_with("Feb 29")).then(text)
-        return pl.coalesce(
+        clock = pl.coalesce(
             pl.when(this_year <= latest).then(this_year),
             _in_year(text, latest.year - 1),
             _in_year(leap_day, (latest.year - 1) // 4 * 4),
         )
+        return zones.cast(clock, TIMESTAMP, INSTANT)
 
-    return _by_runs(parse, text)
+    return _by_runs(parse, text, zones)
+
+
+def _iso(text: pl.Expr, zones: Zones) -> pl.Expr:
+    plain = text.str.replace_many(_ISO_SPELLINGS, leftmost=True)
+    is_zoned = plain.str.slice(19).str.contains("[Z+-]")
+    return pl.coalesce(
+        parse_timestamps(pl.when(~is_zoned).then(plain), _ISO_CLOCK, INSTANT, zones),
+        parse_timestamps(pl.when(is_zoned).then(plain), f"{_ISO_CLOCK}%#z", INSTANT, zones),
+    )
+
+
+def _abbreviated(text: pl.Expr, zones: Zones) -> pl.Expr:
+    written, name = (text.str.extract(r"\A(.*) ([A-Z]+)\z", part) for part in (1, 2))
+    clock = parse_clock(written.str.replace_many(_ISO_SPELLINGS, leftmost=True), _ISO_CLOCK)
+    return abbreviated_instant(clock, name, zones.assumed)
 
 
 def _in_year(text: pl.Expr, year: int) -> pl.Expr:
     dated = f"{year} " + text.str.replace("  ", " ", literal=True)
-    return parse_timestamps(dated, "%Y %b %d %H:%M:%S%.f")
+    return parse_clock(dated, "%Y %b %d %H:%M:%S%.f")
 
 
-def _by_runs(parse: Callable[[pl.Expr], pl.Expr], text: pl.Expr) -> pl.Expr:
+def _by_runs(
+    parse: _Parse, text: pl.Expr, zones: Zones, otherwise: _Parse | None = None
+) -> pl.Expr:
+    """`otherwise` is given only the texts that `parse` has left."""
+
     def kernel(texts: pl.Series) -> pl.Series:
-        return texts.to_frame().select(parse(pl.first())).to_series()
+        instants = texts.to_frame().lazy().select(parse(pl.first(), zones)).collect().to_series()
+        if otherwise is None:
+            return instants
+        unread = instants.is_null() & texts.is_not_null()
+        return amended(instants, unread, texts, lambda text: otherwise(text, zones))
 
-    return over_batches(lambda texts: map_runs(kernel, texts), [text], _MICROSECONDS)
+    return over_batches(lambda texts: map_runs(kernel, texts), [text], _INSTANTS)
