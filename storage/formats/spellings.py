@@ -233,7 +233,7 @@ class Spelling:
         return parts.struct.with_fields(moment=moment).struct.field("moment")
 
     def _in_named_zone(self, text: pl.Expr, target: DataType) -> pl.Expr:
-        is_named = text.str.contains(r"^\s*[0-9]{4}-.*:[0-9.]+ [A-Za-z]+/")
+        is_named = text.str.contains(r"^\s*[0-9]{4}-.*:.*[ \[][A-Z]")
         instant = self.zones.parse(pl.when(is_named).then(text), INSTANT)
         return self.zones.cast(instant, INSTANT, target)
 
