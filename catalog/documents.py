@@ -26,6 +26,7 @@ from warre.catalog.model import (
     ViewDefinition,
 )
 from warre.catalog.statistics import Statistics
+from warre.core.dialects import FORMAT_1, STORED_DIALECTS, Dialect
 from warre.core.type_names import parse_type
 from warre.core.types import ArrayType, DataType, Field, MapType, StructType
 
@@ -119,6 +120,7 @@ def _view_document(view: ViewDefinition) -> Document:
         "partitions": view.partitions,
         "rewrite_enabled": view.rewrite_enabled,
         "temporary_functions": view.temporary_functions,
+        "dialect": view.dialect.name,
     }
 
 
@@ -133,7 +135,12 @@ def _read_view(document: Document | None) -> ViewDefinition | None:
         partitions=tuple(map(tuple, document["partitions"])),
         rewrite_enabled=document["rewrite_enabled"],
         temporary_functions=tuple(document["temporary_functions"]),
+        dialect=_read_dialect(document),
     )
+
+
+def _read_dialect(document: Document) -> Dialect:
+    return STORED_DIALECTS[document.get("dialect", FORMAT_1.name)]
 
 
 def statistics_document(statistics: Statistics) -> Document:
@@ -185,6 +192,7 @@ def _constraint_document(constraint: Constraint) -> Document:
         "expression": constraint.expression,
         "parent_id": constraint.parent_id,
         "parent_column_ids": constraint.parent_column_ids,
+        "dialect": constraint.dialect.name,
     }
 
 
@@ -198,6 +206,7 @@ def _read_constraint(document: Document) -> Constraint:
         expression=document["expression"],
         parent_id=document["parent_id"],
         parent_column_ids=tuple(document["parent_column_ids"]),
+        dialect=_read_dialect(document),
     )
 
 

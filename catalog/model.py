@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 
+from warre.core.dialects import WARRE, Dialect
 from warre.core.types import DataType
 
 DEFAULT_DATABASE = "default"
@@ -107,7 +108,7 @@ class ConstraintKind(Enum):
 
 @dataclass(frozen=True)
 class Constraint:
-    """Keys are never `enabled`. `expression` is the SQL text of a DEFAULT or a CHECK.
+    """Keys are never `enabled`. `expression` is the SQL of a DEFAULT or a CHECK, in `dialect`.
 
     A foreign key names what it refers to by ids, which outlive a rename.
     """
@@ -120,6 +121,7 @@ class Constraint:
     expression: str | None = None
     parent_id: str | None = None
     parent_column_ids: tuple[int, ...] = ()
+    dialect: Dialect = WARRE
 
 
 class TableKind(Enum):
@@ -155,6 +157,7 @@ class ViewDefinition:
     partitions: tuple[PartitionValues, ...] = ()
     rewrite_enabled: bool = False
     temporary_functions: tuple[str, ...] = ()
+    dialect: Dialect = WARRE
 
 
 @dataclass(frozen=True)

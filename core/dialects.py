@@ -34,6 +34,9 @@ class Dialect:
     requires_variables: bool = True
     """A `${name}` that has no value is an error."""
 
+    checks_aliases: bool = True
+    """A word of other engines' syntax, such as ASOF, is an alias only after AS."""
+
     checks_constants: bool = True
     """A constant argument that could only give NULL or nonsense is an error."""
 
@@ -54,13 +57,14 @@ HIVE = Dialect(
     standard_quotes=False,
     keeps_regex_backslashes=False,
     requires_variables=False,
+    checks_aliases=False,
     checks_constants=False,
     standard_results=False,
     implied_settings={"warre.overflow": "hive"},
 )
 
 FORMAT_1 = replace(HIVE, name="format-1", casts_follow_overflow=False, implied_settings={})
-"""What the SQL stored in a warehouse of format 1 means. No session can choose it."""
+"""What the SQL stored in a warehouse of format 1 means. Only `IN DIALECT` can choose it."""
 
 SESSION_DIALECTS = {dialect.name: dialect for dialect in (WARRE, HIVE)}
 STORED_DIALECTS = SESSION_DIALECTS | {FORMAT_1.name: FORMAT_1}

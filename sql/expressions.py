@@ -81,6 +81,13 @@ class Literal(_Node):
         return hash(self._identity)
 
 
+@dataclass(frozen=True, eq=False)
+class EscapedText(Literal):
+    """A string with backslashes that it drops, and that it keeps if it is taken for a `regex`."""
+
+    regex: str
+
+
 @dataclass(frozen=True)
 class Call(_Node):
     """A built-in function or operator. A cast is a call too, named `cast`."""

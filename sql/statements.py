@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from warre.catalog.model import Bucketing, ConstraintKind, Format, Skew
+from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import Position
 from warre.core.types import DataType
 
@@ -46,6 +47,7 @@ class ConstraintDefinition:
     expression: str | None = None
     parent: QualifiedName | None = None
     parent_columns: tuple[str, ...] = ()
+    dialect: Dialect = WARRE
     position: Position | None = field(default=None, compare=False)
 
 

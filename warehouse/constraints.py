@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import Constraint, ConstraintKind, Table, TableColumn, TableKind, TableName
 from warre.core import types
+from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError, WarreError, unknown_name
 from warre.core.types import DataType
 from warre.planning import environment_of
@@ -45,13 +46,12 @@ def check_expression(table: Table, constraint: Constraint, session: Session) -> 
     text, label = f"({constraint.expression})", f"{constraint.kind.value} {constraint.expression}"
     if constraint.kind is ConstraintKind.CHECK:
         # WHERE refuses aggregates, and the alias refuses the table's name, which may change.
-        found = _type_of(
-            f"SELECT {text} FROM `{table.name}` `_` WHERE {text}", label, table, session
-        )
+        query = f"SELECT {text} FROM `{table.name}` `_` WHERE {text}"
         wanted: DataType = types.BOOLEAN
     else:
-        found = _type_of(f"SELECT {text}", label, table, session)
+        query = f"SELECT {text}"
         wanted = find_columns(table.columns, constraint.columns)[0].type
+    found = _type_of(query, constraint.dialect, label, table, session)
     if not _suits(found, wanted):
         raise SemanticError(f"{label} has the type {found}, and must have the type {wanted}")
 
@@ -93,6 +93,7 @@ def _constraint(table: Table, definition: ConstraintDefinition, session: Session
         enabled=definition.enabled,
         rely=definition.rely,
         expression=definition.expression,
+        dialect=definition.dialect,
     )
     check_expression(table, constraint, session)
     if definition.parent is None:
@@ -155,11 +156,11 @@ def _names_beside(table: Table, session: Session) -> Iterator[str]:
             yield from (constraint.name for constraint in other.constraints)
 
 
-def _type_of(query: str, label: str, table: Table, session: Session) -> DataType:
+def _type_of(query: str, dialect: Dialect, label: str, table: Table, session: Session) -> DataType:
     """Users' functions are left out, since other sessions that write the table lack them."""
     environment = replace(environment_of(session), find_table=lambda _: table, user_functions={})
     try:
-        selection = analyze(parse_query(query), environment)
+        selection = analyze(parse_query(query, dialect=dialect), environment)
     except WarreError as error:
         raise type(error)(f"in {label}: {error.message}") from None
     assert isinstance(selection, Selection)

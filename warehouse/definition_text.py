@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from warre.catalog.metastore import Metastore
 from warre.catalog.model import (
     Bucketing,
     Constraint,
@@ -18,60 +17,62 @@ from warre.catalog.model import (
     ViewDefinition,
 )
 from warre.constraints import KEY_KINDS, has_given_name, referenced
+from warre.core.dialects import WARRE, Dialect
+from warre.session import Session
 from warre.sql.quoting import quoted_name, quoted_text, type_text
-from warre.storage.store import Store
 
 
-def database_text(database: Database, store: Store) -> str:
+def database_text(database: Database, session: Session) -> str:
     lines = [f"CREATE DATABASE {quoted_name(database.name)}", *_comment(database.comment)]
-    if database.location != store.database_location(database.name):
+    if database.location != session.store.database_location(database.name):
         lines.append(f"LOCATION {quoted_text(database.location)}")
     return "\n".join([*lines, *_properties("WITH DBPROPERTIES", database.properties)])
 
 
-def table_text(table: Table, name: str, store: Store) -> str:
+def table_text(table: Table, name: str, session: Session) -> str:
     """`name` is quoted already, with or without its database."""
     if table.view is None:
-        return "\n".join(_table(table, name, store))
+        return "\n".join(_table(table, name, session))
     write = _materialized_view if table.is_materialized_view else _view
-    return "\n".join([*write(table, table.view, name, store), f"AS {table.view.text}"])
+    lines = [*write(table, table.view, name, session), *_dialect(table.view.dialect, session)]
+    return "\n".join([*lines, f"AS {table.view.text}"])
 
 
-def constraint_text(constraint: Constraint, metastore: Metastore) -> str | None:
+def constraint_text(constraint: Constraint, session: Session) -> str | None:
     """None for a foreign key whose table or columns have been dropped."""
     words = [constraint.kind.value]
     if constraint.kind in KEY_KINDS:
         words.append(_names(constraint.columns))
     if constraint.kind is ConstraintKind.FOREIGN_KEY:
-        if (reference := referenced(constraint, metastore)) is None:
+        if (reference := referenced(constraint, session.store.metastore)) is None:
             return None
         words += ["REFERENCES", _table_name(reference[0]), _names(reference[1])]
     if constraint.expression:
-        words.append(constraint.expression)
+        words += [constraint.expression, *_dialect(constraint.dialect, session)]
     words.append("ENABLE" if constraint.enabled else "DISABLE")
     words.append("RELY" if constraint.rely else "NORELY")
     return " ".join(words)
 
 
-def _table(table: Table, name: str, store: Store) -> Iterator[str]:
+def _table(table: Table, name: str, session: Session) -> Iterator[str]:
     temporary = "TEMPORARY " if table.temporary else ""
     external = "EXTERNAL " if table.kind is TableKind.EXTERNAL else ""
-    elements = [_column(table, column, store) for column in table.columns]
-    elements += _constraints(table, filter(_is_of_table, table.constraints), store)
+    elements = [_column(table, column, session) for column in table.columns]
+    elements += _constraints(table, filter(_is_of_table, table.constraints), session)
     yield _listing(f"CREATE {temporary}{external}TABLE {name}", elements)
     yield from _comment(table.comment)
     if table.partition_columns:
         yield _listing(
-            "PARTITIONED BY", (_column(table, c, store) for c in table.partition_columns)
+            "PARTITIONED BY", (_column(table, c, session) for c in table.partition_columns)
         )
     if table.bucketing:
         yield from _bucketing(table.bucketing)
     if table.skew:
         yield _skew(table.skew)
-    yield from _storage(table, store)
+    yield from _storage(table, session)
 
 
-def _view(table: Table, view: ViewDefinition, name: str, store: Store) -> Iterator[str]:
+def _view(table: Table, view: ViewDefinition, name: str, session: Session) -> Iterator[str]:
     columns = (" ".join([quoted_name(c.name), *_comment(c.comment)]) for c in table.all_columns)
     yield _listing(f"CREATE VIEW {name}", columns)
     yield from _comment(table.comment)
@@ -81,18 +82,18 @@ def _view(table: Table, view: ViewDefinition, name: str, store: Store) -> Iterat
 
 
 def _materialized_view(
-    table: Table, view: ViewDefinition, name: str, store: Store
+    table: Table, view: ViewDefinition, name: str, session: Session
 ) -> Iterator[str]:
     yield f"CREATE MATERIALIZED VIEW {name}{'' if view.rewrite_enabled else ' DISABLE REWRITE'}"
     yield from _comment(table.comment)
-    yield from _storage(table, store)
+    yield from _storage(table, session)
 
 
-def _storage(table: Table, store: Store) -> Iterator[str]:
+def _storage(table: Table, session: Session) -> Iterator[str]:
     """The usual location is left out, so that a copy under another name gets its own folder."""
     format = table.format
-    is_at_home = table.location == store.table_location(table.name) or (
-        table.temporary and table.location.startswith(f"{store.root}/.")
+    is_at_home = table.location == session.store.table_location(table.name) or (
+        table.temporary and table.location.startswith(f"{session.store.root}/.")
     )
     if not (format.implicit and is_at_home and table.kind is TableKind.MANAGED):
         yield f"ROW FORMAT SERDE {quoted_text(format.serde)}"
@@ -104,9 +105,9 @@ def _storage(table: Table, store: Store) -> Iterator[str]:
     yield from _properties("TBLPROPERTIES", table.properties)
 
 
-def _column(table: Table, column: TableColumn, store: Store) -> str:
+def _column(table: Table, column: TableColumn, session: Session) -> str:
     own = (c for c in table.constraints if c.columns == (column.name,) and not _is_of_table(c))
-    words = [quoted_name(column.name), type_text(column.type), *_constraints(table, own, store)]
+    words = [quoted_name(column.name), type_text(column.type), *_constraints(table, own, session)]
     return " ".join([*words, *_comment(column.comment)])
 
 
@@ -114,9 +115,11 @@ def _is_of_table(constraint: Constraint) -> bool:
     return constraint.kind in KEY_KINDS or not constraint.columns
 
 
-def _constraints(table: Table, constraints: Iterable[Constraint], store: Store) -> Iterator[str]:
+def _constraints(
+    table: Table, constraints: Iterable[Constraint], session: Session
+) -> Iterator[str]:
     for constraint in constraints:
-        if text := constraint_text(constraint, store.metastore):
+        if text := constraint_text(constraint, session):
             is_named = has_given_name(table, constraint)
             yield f"CONSTRAINT {quoted_name(constraint.name)} {text}" if is_named else text
 
@@ -138,6 +141,12 @@ def _skew(skew: Skew) -> str:
     )
     directories = " STORED AS DIRECTORIES" if skew.as_directories else ""
     return f"SKEWED BY {_names(skew.columns)} ON ({values}){directories}"
+
+
+def _dialect(dialect: Dialect, session: Session) -> list[str]:
+    """Left out only where this session and a new one would both read the text rightly."""
+    is_plain = dialect == session.settings.dialect == WARRE
+    return [] if is_plain else [f"IN DIALECT {quoted_text(dialect.name)}"]
 
 
 def _comment(comment: str | None) -> list[str]:

@@ -142,7 +142,8 @@ class _JobRun:
             return [value for frame in job.run(plan) for value in frame.to_series()]
 
     def _query(self, text: str) -> Selection:
-        if isinstance(statement := parse_statement(text), Query):
+        statement = parse_statement(text, dialect=self._session.settings.dialect)
+        if isinstance(statement, Query):
             source = analyze_query(statement.syntax, self._session)
             if isinstance(source, Selection):
                 return source

@@ -10,14 +10,14 @@ from collections.abc import Mapping
 from warre.core.errors import ParseError, UserCodeError
 from warre.session import Session
 from warre.terminal import Interrupts
-from warre.variables import substitute_variables
+from warre.variables import expand_variables, substitute_in_words
 
 _VARIABLE = re.compile(r"\$\{[^}$\s]+\}")
 
 
 def run_as_hive_does(command: str, session: Session, interrupts: Interrupts) -> None:
     """For scripts: a program and its words, with no shell and no standard input."""
-    words = substitute_variables(command.replace(r"\;", ";"), session).split()
+    words = substitute_in_words(command.replace(r"\;", ";"), session).split()
     if not words:
         raise ParseError("expected a program after !")
     _run(words, words[0], interrupts, {}, subprocess.DEVNULL)
@@ -28,7 +28,7 @@ def run_as_typed(command: str, session: Session, interrupts: Interrupts) -> None
     values: dict[str, str] = {}
 
     def exported(reference: re.Match[str]) -> str:
-        value = substitute_variables(reference[0], session)
+        value = expand_variables(reference[0], session)
         if value == reference[0]:
             return value
         values[name := f"WARRE_VALUE_{len(values)}"] = value

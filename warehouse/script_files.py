@@ -10,7 +10,7 @@ from pathlib import Path
 from warre.core.errors import ParseError, SemanticError, StorageError
 from warre.session import Session
 from warre.user_paths import absolute_path
-from warre.variables import substitute_variables
+from warre.variables import substitute_in_words
 
 _SOURCE = re.compile(r"\s*source\b(.*)", re.IGNORECASE | re.DOTALL)
 
@@ -28,7 +28,7 @@ def sourced_path(statement: str, session: Session, callers: tuple[str, ...]) -> 
     found = _SOURCE.match(statement)
     if found is None:
         return None
-    written = substitute_variables(found[1], session).strip()
+    written = substitute_in_words(found[1], session).strip()
     if not written:
         raise ParseError("expected a path after SOURCE")
     path = absolute_path(written)

@@ -75,7 +75,8 @@ class Session:
         Unlike `cancel`, a `cancellation` also stops a statement that has yet to begin.
         """
         with self.new_statement(cancellation):
-            statement = parse_statement(substitute_variables(text, self), first_line)
+            text = substitute_variables(text, self, first_line)
+            statement = parse_statement(text, first_line, self.settings.dialect)
             if self.guard:
                 from warre.guards.statements import check_statement
 

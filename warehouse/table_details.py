@@ -136,7 +136,7 @@ def _storage(table: Table, partition: Partition | None) -> Section:
 def _constraints(table: Table, session: Session) -> Section:
     section: Section = {}
     for constraint in table.constraints:
-        if text := constraint_text(constraint, session.store.metastore):
+        if text := constraint_text(constraint, session):
             section[f"{constraint.name} ({', '.join(constraint.columns)})"] = text
     return section
 

@@ -60,7 +60,9 @@ def analyze_definition(
     if not isinstance(selection, Selection):
         raise SemanticError("a view is defined by a query, not by a statement that writes")
     temporary = tuple(session.user_functions)
-    return selection, ViewDefinition(text, session.database, sources, temporary_functions=temporary)
+    return selection, ViewDefinition(
+        text, session.database, sources, temporary_functions=temporary, dialect=query.dialect
+    )
 
 
 def _columns(statement: CreateView, fields: Sequence[Field]) -> tuple[TableColumn, ...]:

@@ -53,7 +53,7 @@ class Insertion:
 
 
 def analyze(syntax: Syntax, environment: Environment) -> Selection | Insertion | Mutation:
-    context = Context(environment, syntax, plan_query)
+    context = Context(environment.in_dialect(syntax.dialect), syntax, plan_query)
     with context.blaming(syntax.tree):
         if isinstance(syntax.tree, exp.MultitableInserts):
             targets = plan_inserts(syntax.tree, context)
@@ -71,7 +71,8 @@ def analyze(syntax: Syntax, environment: Environment) -> Selection | Insertion |
 def analyze_view(view: Table, environment: Environment) -> Selection:
     """The stored query of a view or a materialized view."""
     assert view.view is not None
-    context = Context(environment, parse_query(view.view.text), plan_query)
+    syntax = parse_query(view.view.text, dialect=view.view.dialect)
+    context = Context(environment, syntax, plan_query)
     plan = plan_view(view, context).plan
     _check_depth((plan,), context)
     return Selection(plan, tuple(column.name for column in view.all_columns))

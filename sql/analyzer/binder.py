@@ -12,10 +12,12 @@ from warre.core.errors import SemanticError, WarreError, unknown_name
 from warre.core.types import BIGINT, BOOLEAN, STRING, VOID, is_text
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.macros import expand
+from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Entry, Qualifier, Scope
 from warre.sql.analyzer.subqueries import bind_subquery
 from warre.sql.expressions import TRUE, AggregateCall, Column, Expr, Literal, UserCall, is_constant
 from warre.sql.parser.limits import MAX_NESTING, too_deep
+from warre.sql.quoting import quoted_name, quoted_text
 from warre.sql.user_aggregates import user_aggregate_call
 from warre.storage.partition_names import DEFAULT_PARTITION
 from warre.udfs.kinds import UserAggregate, UserTable
@@ -50,6 +52,7 @@ class Binder:
 
     def bind(self, node: exp.Expr) -> Expr:
         if isinstance(node, exp.Literal):
+            self._refuse_quoted_column(node)
             constant: Literal = node.this
             return constant
         if self.aliases and node in self.verbatim:
@@ -150,10 +153,26 @@ class Binder:
             case exp.Tuple():
                 return builder.call("struct", self.arguments(*parts(node, "expressions")))
             case exp.Subquery() | exp.Exists() | exp.In() if self.clause != "VALUES":
-                return bind_subquery(node, self.bind, self.context)
+                context = replace(self.context, is_outer_column=self._sees_column)
+                return bind_subquery(node, self.bind, context)
             case exp.Star():
                 raise SemanticError("* may only be selected, or be the argument of a function")
         raise self.context.unsupported(node)
+
+    def _refuse_quoted_column(self, node: exp.Literal) -> None:
+        """Hive reads "c" as text and the standard as a column, so neither is assumed."""
+        for text in node.meta.get("double_quoted", ()):
+            if self._sees_column(text.lower()):
+                raise self.context.error(
+                    node,
+                    f'"{text}" could be a column or text: write {quoted_name(text)} for the column,'
+                    f" or {quoted_text(text)} for the text",
+                )
+
+    def _sees_column(self, name: str) -> bool:
+        if self.scope.candidates(name) or (self.aliases and self.aliases.candidates(name)):
+            return True
+        return self.context.outer is not None and self.context.is_outer_column(name)
 
     def _column(self, node: exp.Column) -> Expr:
         name = node.name
@@ -228,7 +247,8 @@ class Binder:
                 raise SemanticError("grouping takes one or more keys of GROUP BY")
             return self._grouping(name, tuple(arguments))
         if name not in user_functions:
-            return self.context.builder.call(name, self._naming_null(name, arguments))
+            arguments = with_regexes(name, self._naming_null(name, arguments))
+            return self.context.builder.call(name, arguments)
         return UserCall(*self.context.builder.user(user_functions[name], arguments))
 
     def _naming_null(self, name: str, arguments: list[Expr]) -> list[Expr]:

@@ -43,6 +43,7 @@ class Context:
     depth: int = 0
     views: tuple[Table, ...] = ()
     outer: Callable[[exp.Expr], Expr] | None = None
+    is_outer_column: Callable[[str], bool] = lambda _: False
 
     @property
     def builder(self) -> ExpressionBuilder:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from warre.catalog.model import Table, ViewDefinition
+from warre.core.dialects import Dialect
 from warre.sql.analyzer.macros import Macro
 from warre.sql.builder import ExpressionBuilder
 from warre.sql.statements import QualifiedName
@@ -31,4 +32,10 @@ class Environment:
     check_code: Callable[[str], None] = lambda _: None
 
     def inside(self, view: ViewDefinition) -> Environment:
-        return replace(self, user_functions=self.functions_for_view(view))
+        return replace(self.in_dialect(view.dialect), user_functions=self.functions_for_view(view))
+
+    def in_dialect(self, dialect: Dialect) -> Environment:
+        """For stored SQL, which keeps the meaning that it had when it was written."""
+        surroundings = self.builder.surroundings
+        settings = surroundings.settings.in_dialect(dialect)
+        return replace(self, builder=ExpressionBuilder(replace(surroundings, settings=settings)))

@@ -52,6 +52,6 @@ def bind_body(macro: Macro, arguments: Sequence[Expr], caller: Binder) -> Expr:
             for parameter, argument in zip(macro.parameters, arguments, strict=True)
         )
     )
-    environment = replace(context.environment, macros=macro.earlier)
+    environment = replace(context.environment.in_dialect(macro.body.dialect), macros=macro.earlier)
     inside = replace(context, environment=environment, syntax=macro.body, outer=None)
     return type(caller)(inside, scope, "a macro", depth=caller.depth).bind(macro.body.tree)

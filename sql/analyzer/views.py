@@ -31,7 +31,7 @@ def plan_view(view: Table, context: Context) -> Relation:
     if view.name in around:
         cycle = " -> ".join(map(str, (*around[around.index(view.name) :], view.name)))
         raise _BrokenView(f"view {view.name} is defined in terms of itself: {cycle}")
-    syntax = parse_query(view.view.text)
+    syntax = parse_query(view.view.text, dialect=view.view.dialect)
     inside = Context(
         context.environment.inside(view.view),
         syntax,

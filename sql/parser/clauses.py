@@ -7,11 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from warre.core.errors import ParseError
+from warre.core.dialects import STORED_DIALECTS, Dialect
+from warre.core.errors import ParseError, unknown_name
 from warre.sql.parser.cursor import Cursor
 from warre.sql.statements import Comparison, PartitionSpec, PartitionTerm, QualifiedName
 
 _NUMBER = re.compile(r"([0-9]+)(\.[0-9]*)?(E[-+]?[0-9]+)?(?:BD|[LSYDF])?")
+_REGEX_PROPERTIES = ("input.regex", "input.format", "input.grokcustompatterns")
 _COMPARISONS: dict[str, Comparison] = {
     "=": "=",
     "==": "=",
@@ -44,7 +46,16 @@ def parse_properties(cursor: Cursor) -> dict[str, str]:
 def _property(cursor: Cursor) -> tuple[str, str]:
     key = cursor.string("a key")
     cursor.expect("=")
-    return key, cursor.string("a value")
+    read = cursor.regex if key.lower() in _REGEX_PROPERTIES else cursor.string
+    return key, read("a value")
+
+
+def parse_dialect(cursor: Cursor) -> Dialect:
+    """What follows IN DIALECT: 'name'"""
+    position, name = cursor.position, cursor.string("a dialect").lower()
+    if name not in STORED_DIALECTS:
+        raise unknown_name("dialect", name, STORED_DIALECTS).at(position)
+    return STORED_DIALECTS[name]
 
 
 def parse_comment(cursor: Cursor) -> str:

@@ -9,7 +9,9 @@ from typing import TypeVar
 
 from sqlglot.tokenizer_core import Token, TokenType
 
+from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position, Unsupported
+from warre.sql.parser.tokens import regex_text
 from warre.sql.statements import Name, Statement
 
 T = TypeVar("T")
@@ -29,12 +31,18 @@ class Cursor:
     """
 
     def __init__(
-        self, tokens: Sequence[Token], text: str, first_line: int = 1, index: int = 0
+        self,
+        tokens: Sequence[Token],
+        text: str,
+        first_line: int = 1,
+        index: int = 0,
+        dialect: Dialect = WARRE,
     ) -> None:
         self.tokens = tokens
         self.text = text
         self.first_line = first_line
         self.index = index
+        self.dialect = dialect
         self._furthest = index
         self._expected: list[str] = []
 
@@ -103,6 +111,11 @@ class Cursor:
         if (text := self.take_string(what)) is not None:
             return text
         raise self.error()
+
+    def regex(self, what: str) -> str:
+        """A string that is a regular expression."""
+        self.string(what)
+        return regex_text(self.tokens[self.index - 1], self.text, self.dialect)
 
     def code(self, what: str) -> tuple[str, Position]:
         """$$text$$, in which nothing is special, and where the text starts."""

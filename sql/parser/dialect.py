@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
 from warre.sql.parser.limits import reserve_stack
-from warre.sql.parser.tokens import tokenize
 from warre.sql.parser.write_grammar import WriteGrammar
 
 
@@ -22,7 +22,8 @@ class Syntax:
 
     tree: exp.Expr
     text: str
-    first_line: int = 1
+    first_line: int
+    dialect: Dialect
 
     def position(self, node: exp.Expr) -> Position:
         """The place of the node, or of the nearest one around it that has a place."""
@@ -31,23 +32,23 @@ class Syntax:
         return Position(self.text, node.meta.get("start", 0), self.first_line)
 
 
-def parse_query(text: str, first_line: int = 1, start: int = 0) -> Syntax:
+def parse_query(text: str, first_line: int = 1, start: int = 0, dialect: Dialect = WARRE) -> Syntax:
     """Parse from character `start` to the end, keeping positions in the whole text."""
     reserve_stack()
 
     def parse(text: str) -> exp.Expr:
-        return WriteGrammar(tokenize(text, first_line, start), text, first_line).statement()
+        return WriteGrammar(text, first_line, start, dialect).statement()
 
     try:
-        return Syntax(parse(text), text, first_line)
+        return Syntax(parse(text), text, first_line, dialect)
     except ParseError as error:
         from warre.sql.parser.misspellings import misspelt_keyword
 
         raise misspelt_keyword(error, parse) or error from None
 
 
-def parse_expression(text: str, first_line: int = 1, start: int = 0) -> Syntax:
+def parse_expression(text: str, first_line: int, start: int, dialect: Dialect) -> Syntax:
     """Like `parse_query`, for one expression."""
     reserve_stack()
-    tree = WriteGrammar(tokenize(text, first_line, start), text, first_line).whole_expression()
-    return Syntax(tree, text, first_line)
+    tree = WriteGrammar(text, first_line, start, dialect).whole_expression()
+    return Syntax(tree, text, first_line, dialect)

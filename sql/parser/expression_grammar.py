@@ -15,11 +15,11 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from warre.core import types
 from warre.core.errors import ParseError
-from warre.sql.expressions import FALSE, TRUE, Literal
+from warre.sql.expressions import FALSE, TRUE, EscapedText, Literal
 from warre.sql.parser import literals
 from warre.sql.parser.data_types import parse_data_type
 from warre.sql.parser.grammar import Grammar, placed
-from warre.sql.parser.tokens import NAMES
+from warre.sql.parser.tokens import NAMES, regex_text
 
 
 class Level(IntEnum):
@@ -226,8 +226,7 @@ class ExpressionGrammar(Grammar):
         token = self._curr
         kind = token.token_type
         if kind is TokenType.STRING:
-            text = self._string("a string")
-            return self._bare_interval(text, token) or _constant(Literal(text, types.STRING), token)
+            return self._text()
         if self._at_number():
             return self._number(None)
         if kind in NAMES or kind in _KEYWORD_FUNCTIONS:
@@ -240,6 +239,20 @@ class ExpressionGrammar(Grammar):
             return placed(self._parse_case(), token)
         self._expect(TokenType.EXISTS, "an expression")
         return placed(exp.Exists(this=self._parse_wrapped(self._query)), token)
+
+    def _text(self) -> exp.Expr:
+        """The node's `double_quoted` has each piece that may have been meant for a name."""
+        token, start = self._curr, self._index
+        text = self._string("a string")
+        pieces = self._tokens[start : self._index]
+        regex = "".join(regex_text(piece, self.sql, self._rules) for piece in pieces)
+        value = (
+            Literal(text, types.STRING) if regex == text else EscapedText(text, types.STRING, regex)
+        )
+        node = self._bare_interval(text, token) or _constant(value, token)
+        if self._rules.standard_quotes:
+            node.meta["double_quoted"] = [p.text for p in pieces if self.sql[p.start] == '"']
+        return node
 
     def _parenthesized(self) -> exp.Expr:
         token, start = self._curr, self._index

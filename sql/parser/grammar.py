@@ -11,10 +11,11 @@ import sqlglot.parser
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
+from warre.core.dialects import Dialect
 from warre.core.errors import ParseError, Position
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.limits import MAX_NESTING, too_deep
-from warre.sql.parser.tokens import DIALECT, NAMES
+from warre.sql.parser.tokens import DIALECT, NAMES, tokenize
 
 T = TypeVar("T")
 Node = TypeVar("Node", bound=exp.Expr)
@@ -53,12 +54,13 @@ def placed(node: Node, token: Token) -> Node:
 class Grammar(Parser):
     """A rule named `_parse_…` is sqlglot's, or replaces it. Ours give a node or raise."""
 
-    def __init__(self, tokens: list[Token], text: str, first_line: int) -> None:
+    def __init__(self, text: str, first_line: int, start: int, dialect: Dialect) -> None:
         super().__init__(dialect=DIALECT)
         self.sql = text
         self._first_line = first_line
+        self._rules = dialect
         self._nesting = 0
-        self._chunks = [tokens]
+        self._chunks = [tokenize(text, first_line, start, dialect)]
         self._advance_chunk()
 
     def raise_error(self, message: str, token: Token | None = None) -> NoReturn:
@@ -119,10 +121,13 @@ class Grammar(Parser):
     def _names(self) -> list[exp.Identifier]:
         return self._parse_wrapped_csv(lambda: self._name("a column name"))
 
-    def _alias(self) -> exp.Identifier | None:
+    def _alias(self, doubt: Callable[[list[Token], int], str | None]) -> exp.Identifier | None:
+        """`doubt` tells what else a word with no AS before it may have been meant for."""
         if self._match(TokenType.ALIAS):
             return self._name("an alias")
         if self._curr.token_type in NAMES and not self._at_word(*_NOT_ALIASES):
+            if self._rules.checks_aliases and (other := doubt(self._tokens, self._index)):
+                self.raise_error(f"{other}; for an alias, write AS {self._curr.text}")
             return self._name()
         return None
 
@@ -147,7 +152,7 @@ class Grammar(Parser):
 
     def _shared_with_ddl(self, rule: Callable[[Cursor], T]) -> T:
         """Apply a rule of the DDL parser at the current token."""
-        cursor = Cursor(self._tokens, self.sql, self._first_line, self._index)
+        cursor = Cursor(self._tokens, self.sql, self._first_line, self._index, self._rules)
         result = rule(cursor)
         self._retreat(cursor.index)
         return result

@@ -7,7 +7,7 @@ only if the parser gets further with it.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rapidfuzz.distance import OSA
@@ -33,7 +33,7 @@ def misspelt_keyword(error: ParseError, parse: Callable[[str], object]) -> Parse
     near = _WORD.finditer(text, max(0, offset - _REACH), offset + _REACH)
     suspects = [word for word in near if word.start() <= offset][-_MOST_SUSPECTS:]
     for word in reversed(suspects):
-        for keyword in _one_slip_from(word[0].upper()):
+        for keyword in one_slip_from(word[0].upper(), _KEYWORDS):
             mended = text[: word.start()] + keyword + text[word.end() :]
             if _gets_past(mended, max(offset, word.end()) + len(mended) - len(text), parse):
                 message = f"unexpected {word[0]!r}; did you mean {keyword}?"
@@ -41,8 +41,8 @@ def misspelt_keyword(error: ParseError, parse: Callable[[str], object]) -> Parse
     return None
 
 
-def _one_slip_from(word: str) -> list[str]:
-    return [] if word in _KEYWORDS else [k for k in _KEYWORDS if OSA.distance(word, k) == 1]
+def one_slip_from(word: str, keywords: Sequence[str]) -> list[str]:
+    return [] if word in keywords else [k for k in keywords if OSA.distance(word, k) == 1]
 
 
 def _gets_past(text: str, offset: int, parse: Callable[[str], object]) -> bool:

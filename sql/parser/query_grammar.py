@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
+
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from warre.catalog.model import Format
 from warre.core.types import DataType
+from warre.sql.parser.aliases import doubt_of_column_alias
 from warre.sql.parser.data_types import parse_data_type
 from warre.sql.parser.grammar import placed
 from warre.sql.parser.row_formats import parse_row_format
 from warre.sql.parser.table_grammar import TableGrammar
+from warre.sql.parser.tokens import is_raw
 
 _SET_OPERATIONS = {
     TokenType.UNION: exp.Union,
@@ -115,7 +119,7 @@ class QueryGrammar(TableGrammar):
         if self._at(TokenType.ALIAS) and self._next.token_type is TokenType.L_PAREN:
             self._advance()
             return placed(exp.Aliases(this=item, expressions=self._names()), token)
-        alias = self._alias()
+        alias = self._alias(doubt_of_column_alias)
         return placed(exp.Alias(this=item, alias=alias), token) if alias else item
 
     def _script(self, arguments: list[exp.Expr]) -> exp.QueryTransform:
@@ -136,7 +140,10 @@ class QueryGrammar(TableGrammar):
         """As in Hive, backslashes reach the program as they were written."""
         self._expect(TokenType.STRING, "a command in quotes")
         quoted = self._source(self._prev)
-        return quoted[1:-1].replace(f"\\{quoted[0]}", quoted[0])
+        if is_raw(quoted):
+            return self._prev.text
+        quote = quoted[0]
+        return re.sub(rf"[\\{quote}]{quote}", quote, quoted[1:-1])
 
     def _script_column(self) -> exp.ColumnDef:
         name = self._name("a column name")

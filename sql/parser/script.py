@@ -6,16 +6,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-QUOTED = r"""'(?:[^'\\]++|\\.?)*+'?|"(?:[^"\\]++|\\.?)*+"?|`[^`]*+`?"""
+_RAW = "|".join(rf"(?<!\w)[rR](?:{q}[^{q}]*+{q}?)++" for q in "'\"")
+_STRING = "|".join(rf"(?:{q}(?:[^{q}\\]++|\\.?)*+{q}?)++" for q in "'\"")
+
+QUOTED = rf"{_RAW}|{_STRING}|`[^`]*+`?"
 """A string or a quoted name. One that is never closed runs to the end of the text."""
 
 CODE = r"(?<![\w$])\$\$.*?(?:\$\$|\Z)"
 """A function's code, between $$ and $$."""
 
+COMMENT = r"--[^\n]*+|/\*.*?(?:\*/|\Z)"
+
 _BLANK = re.compile(r"(?:\s++|--[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
-_BLOCKS = rf"/\*.*?(?:\*/|\Z)|{CODE}"
 _PLAIN = r"--[^\n]*+|\\.|\w++|[^;]"
-_SQL_BODY = re.compile(rf"(?:{_BLOCKS}|{QUOTED}|{_PLAIN})*+", re.DOTALL)
+_SQL_BODY = re.compile(rf"(?:{COMMENT}|{CODE}|{QUOTED}|{_PLAIN})*+", re.DOTALL)
 
 # These take raw text. In it `/data/*/x` opens no comment, and a semicolon at the end of a line
 # always counts, so that the apostrophe in `SET who=O'Brien;` cannot swallow the script.

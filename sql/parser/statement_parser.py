@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
 from warre.sql.parser.commands import parse_command
 from warre.sql.parser.cursor import Cursor
@@ -46,15 +47,15 @@ _UNSUPPORTED_EXPLAINS = _phrases(
 )
 
 
-def parse_statement(text: str, first_line: int = 1) -> Statement:
+def parse_statement(text: str, first_line: int = 1, dialect: Dialect = WARRE) -> Statement:
     """Comments may stand around the statement, and a semicolon after it."""
     start = _only_statement(text, first_line)
     if _QUERY_START.match(start.text, start.offset):  # spares a long query a second tokenizing
-        return Query(parse_query(start.text, first_line, start.offset))
+        return Query(parse_query(start.text, first_line, start.offset, dialect))
     if command := parse_command(start):
         return command
-    cursor = Cursor(tokenize(start.text, first_line, start.offset), start.text, first_line)
-    return parse_tokens(cursor)
+    tokens = tokenize(start.text, first_line, start.offset, dialect)
+    return parse_tokens(Cursor(tokens, start.text, first_line, dialect=dialect))
 
 
 def parse_tokens(cursor: Cursor) -> Statement:
@@ -85,7 +86,7 @@ def _explain(cursor: Cursor) -> Statement:
 def _statement(cursor: Cursor) -> Statement:
     start = cursor.position
     if cursor.take(*_QUERY_WORDS, "("):
-        return Query(parse_query(start.text, start.first_line, start.offset))
+        return Query(parse_query(start.text, start.first_line, start.offset, cursor.dialect))
 
     from warre.sql.parser.rules.known import RULES  # a query starts sooner without them
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from warre.catalog.model import Bucketing, ConstraintKind, Skew, SortColumn
 from warre.core.errors import ParseError, SemanticError
-from warre.sql.parser.clauses import parse_partition_value, parse_qualified_name
+from warre.sql.parser.clauses import parse_dialect, parse_partition_value, parse_qualified_name
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.data_types import parse_data_type
 from warre.sql.statements import ColumnDefinition, ConstraintDefinition, Name
@@ -19,6 +19,7 @@ _SWITCHES = ("ENABLE", "DISABLE", "ENFORCED", "NOT ENFORCED")
 _AFTER_EXPRESSION = (
     *_SWITCHES, ",", ")", "RELY", "NORELY", "COMMENT", "CONSTRAINT", "NOT NULL", "CHECK",
     "DEFAULT", "PRIMARY KEY", "UNIQUE", "REFERENCES", "FIRST", "AFTER", "CASCADE", "RESTRICT",
+    "IN DIALECT",
 )  # fmt: skip
 _DEFAULT_CALLS = (
     "CAST", "CURRENT_USER", "CURRENT_DATE", "CURRENT_TIMESTAMP", "DECIMAL", "CHAR", "VARCHAR",
@@ -85,12 +86,14 @@ def _constraint_name(cursor: Cursor) -> str | None:
 
 
 def _rest(cursor: Cursor, start: ConstraintDefinition) -> ConstraintDefinition:
-    """[expression | table (column, ...)] [ENABLE | DISABLE] [NOVALIDATE] [RELY | NORELY]"""
+    """[expression [IN DIALECT 'name'] | table (column, ...)] [ENABLE | DISABLE] [[NO]RELY]"""
     if start.kind is ConstraintKind.FOREIGN_KEY:
         parent = parse_qualified_name(cursor)
         start = replace(start, parent=parent, parent_columns=parse_column_names(cursor))
     elif start.kind in (ConstraintKind.DEFAULT, ConstraintKind.CHECK):
-        start = replace(start, expression=_expression_text(cursor, start.kind))
+        expression = _expression_text(cursor, start.kind)
+        dialect = parse_dialect(cursor) if cursor.take("IN DIALECT") else cursor.dialect
+        start = replace(start, expression=expression, dialect=dialect)
     enabled = cursor.take(*_SWITCHES) not in ("DISABLE", "NOT ENFORCED")
     if cursor.take("VALIDATE", "NOVALIDATE") == "VALIDATE":
         message = "the rows that a table already has are never validated; write NOVALIDATE"

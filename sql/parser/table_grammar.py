@@ -6,6 +6,7 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from warre.core.errors import SemanticError, Unsupported
+from warre.sql.parser.aliases import doubt_of_table_alias
 from warre.sql.parser.expression_grammar import QUERY_STARTS, ExpressionGrammar
 from warre.sql.parser.grammar import placed
 from warre.sql.parser.limits import MAX_NESTING
@@ -110,7 +111,7 @@ class TableGrammar(ExpressionGrammar):
     def _table_alias(self) -> exp.TableAlias | None:
         if self._next.token_type is TokenType.JOIN and self._at_word("NATURAL", "ANTI", "SEMI"):
             self._expected("a join that Hive has, such as JOIN ... USING or LEFT SEMI JOIN")
-        name = self._alias()
+        name = self._alias(doubt_of_table_alias)
         if name is None:
             return None
         columns = self._names() if self._at(TokenType.L_PAREN) else None

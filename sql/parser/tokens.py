@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from typing import ClassVar
 
-from sqlglot import Dialect, TokenError, tokens
+import sqlglot
+from sqlglot import TokenError, tokens
 from sqlglot.tokenizer_core import Token, TokenType
 
+from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
+from warre.sql.parser.script import CODE, COMMENT, QUOTED
 
 _OPERATORS = ("==", "!=", "<>", "<=", ">=", "||", "/*+")
 _RESERVED = """
@@ -22,6 +25,11 @@ _PHRASES = (
     "GROUPING SETS",
 )
 _SPACE_AND_COMMENTS = re.compile(r"(?:\s+|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
+_QUOTED_OR_SKIPPED = re.compile(rf"({QUOTED})|{COMMENT}|{CODE}", re.DOTALL)
+_UNKNOWN_TO_HIVE = re.compile(r"""''|""|[rR]['"]""")
+_ESCAPE_OR_TWO_QUOTES = {q: re.compile(rf"\\.|{q}{q}", re.DOTALL) for q in "'\""}
+# After an odd number of doubled backslashes, the regex has its escape already.
+_REGEX_BACKSLASH = re.compile(r"""(?<!\\)(?:\\{4})*+\\(?![\\'"nrt0]|1[0-7]{2}|u[0-9A-Fa-f]{4})""")
 
 NAMES = frozenset({TokenType.VAR, TokenType.IDENTIFIER}) | {
     tokens.Tokenizer.KEYWORDS[word] for word in _UNRESERVED.split()
@@ -29,7 +37,7 @@ NAMES = frozenset({TokenType.VAR, TokenType.IDENTIFIER}) | {
 """The tokens that may name a table or a column. An IDENTIFIER is one in backticks."""
 
 
-class HiveQL(Dialect):
+class HiveQL(sqlglot.Dialect):
     """Only the words that shape a query are keywords; every other word is a VAR.
 
     So is a number with a suffix, such as `1L`, since names may start with a digit.
@@ -71,15 +79,57 @@ class HiveQL(Dialect):
 DIALECT = HiveQL()
 
 
-def tokenize(text: str, first_line: int = 1, start: int = 0) -> list[Token]:
+def tokenize(
+    text: str, first_line: int = 1, start: int = 0, dialect: Dialect = WARRE
+) -> list[Token]:
     """The tokens from character `start` on. Their offsets count from the start of `text`."""
     tokenizer = DIALECT.tokenizer()
+    in_hive_form, raw_texts = _in_hive_form(" " * start + text[start:], dialect)
     try:
-        return tokenizer.tokenize(" " * start + text[start:])
+        found = tokenizer.tokenize(in_hive_form)
     except TokenError:
         after_last = tokenizer.tokens[-1].end + 1 if tokenizer.tokens else start
         gap = _SPACE_AND_COMMENTS.match(text, after_last)
         offset = gap.end() if gap else after_last
-        what = "quote" if text.startswith(("'", '"', "`", "$$"), offset) else "comment"
+        what = "quote" if text.startswith(("'", '"', "`", "$$", "r", "R"), offset) else "comment"
         position = Position(text, offset, first_line)
         raise ParseError(f"this {what} is never closed", position) from None
+    for token in found if raw_texts else ():
+        token.text = raw_texts.get(token.start, token.text)
+    return found
+
+
+def regex_text(string: Token, text: str, dialect: Dialect) -> str:
+    """What a string in `text` means where a regular expression is wanted."""
+    source = text[string.start : string.end + 1]
+    if not dialect.keeps_regex_backslashes or is_raw(source) or "\\" not in source:
+        return string.text
+    return tokenize(_REGEX_BACKSLASH.sub(r"\g<0>\\", source), dialect=dialect)[0].text
+
+
+def is_raw(string: str) -> bool:
+    return string[0] in "rR"
+
+
+def _in_hive_form(text: str, dialect: Dialect) -> tuple[str, dict[int, str]]:
+    """Text of the same length with only Hive's strings, and the raw ones' values by offset."""
+    raw_texts: dict[int, str] = {}
+
+    def respelt(found: re.Match[str]) -> str:
+        source = found[0]
+        if not found[1] or source[0] == "`":
+            return source
+        if is_raw(source):
+            quote = source[1]
+            if source.count(quote) % 2:  # never closed
+                return quote.ljust(len(source))
+            raw_texts[found.start()] = source[2:-1].replace(quote * 2, quote)
+            return quote.ljust(len(source) - 1) + quote
+        if not dialect.standard_quotes:
+            return source
+        quote = source[0]
+        return quote + _ESCAPE_OR_TWO_QUOTES[quote].sub(lambda two: f"\\{two[0][1]}", source[1:])
+
+    if _UNKNOWN_TO_HIVE.search(text):
+        text = _QUOTED_OR_SKIPPED.sub(respelt, text)
+    return text, raw_texts

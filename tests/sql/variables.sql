@@ -9,8 +9,49 @@ SET later=soon;
 SELECT '${stage} ${hivevar:stage} ${day} ${hiveconf:day} ${path_${stage}} ${next}';
 --| test test 2024-01-31 2024-01-31 /logs soon
 
-SELECT '${unknown} ${hivevar:day} ${hiveconf:stage} ${env:TZ}';
---| ${unknown} ${hivevar:day} ${hiveconf:stage} America/Los_Angeles
+SELECT '${env:TZ}';
+--| America/Los_Angeles
+
+SELECT '${unknown}';
+-- error: SemanticError: ${unknown} is not set; give it with --hivevar unknown=VALUE
+
+SELECT '${hiveconf:stage}';
+-- error: SemanticError: --hiveconf stage=VALUE
+
+SELECT '${env:WARRE_NOT_SET}';
+-- error: SemanticError: export WARRE_NOT_SET
+
+SELECT '-- ${path_${day}}';
+-- error: SemanticError: ${path_2024-01-31} is not set
+
+SET hivevar:folder=/logs/${month};
+
+CREATE EXTERNAL TABLE never (n INT) LOCATION '${folder}';
+-- error: SemanticError: ${month} is not set
+
+SET warre.scratch=/tmp/${month};
+-- error: SemanticError: ${month} is not set
+
+SELECT /* it's ${month} */ '\u0024{month}', -- and ${year}
+  regexp_replace('ab', '(?<first>a)', '${first}${first}');
+--| ${month}	aab
+
+-- file: test/2024/a.txt
+--| 7
+
+CREATE EXTERNAL TABLE projected (n INT) PARTITIONED BY (day INT) LOCATION '{{dir}}'
+TBLPROPERTIES ('projection.enabled' = 'true', 'projection.day.type' = 'integer',
+  'projection.day.range' = '2024,2025', 'storage.location.template' = '${stage}/${day}');
+
+SELECT * FROM projected;
+--| 7	2024
+
+SET warre.dialect=hive;
+
+SELECT '${unknown} ${hivevar:day} ${hiveconf:stage}';
+--| ${unknown} ${hivevar:day} ${hiveconf:stage}
+
+SET warre.dialect=warre;
 
 SELECT '${system:user.dir} ${hiveconf:hive.metastore.warehouse.dir}';
 --| {{dir}} {{dir}}/warehouse
@@ -63,8 +104,11 @@ SELECT '${mapred.reduce.tasks} ${warre.overflow}';
 
 RESET;
 
-SELECT '${warre.overflow} ${hive.exec.parallel} ${day} ${stage}';
---| error ${hive.exec.parallel} 2024-01-31 test
+SELECT '${warre.overflow} ${day} ${stage}';
+--| error 2024-01-31 test
+
+SELECT '${hive.exec.parallel}';
+-- error: SemanticError: is not set
 
 SET hive.variable.substitute=false;
 SET a=x${a};

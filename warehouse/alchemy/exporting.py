@@ -65,7 +65,9 @@ def export_rows(query: str, database: Database, name: str, mode: str, session: S
 
 
 def _selected(query: str, session: Session) -> Result:
-    statement = parse_statement(substitute_variables(query, session))
+    statement = parse_statement(
+        substitute_variables(query, session), dialect=session.settings.dialect
+    )
     found = analyze_query(statement.syntax, session) if isinstance(statement, Query) else None
     if not isinstance(found, Selection):
         raise SemanticError("what is exported is a table's name or a SELECT")

@@ -12,10 +12,10 @@ from itertools import groupby
 from operator import itemgetter
 
 from warre.dbapi.exceptions import ProgrammingError
-from warre.sql.parser.script import CODE, QUOTED, split_script
+from warre.sql.parser.script import CODE, COMMENT, QUOTED, split_script
 
-_MARKER_OR_SKIPPED = re.compile(rf"\?|{QUOTED}|{CODE}|--[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_HIDDEN = re.compile(rf"{QUOTED}|--[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_MARKER_OR_SKIPPED = re.compile(rf"\?|{QUOTED}|{CODE}|{COMMENT}", re.DOTALL)
+_HIDDEN = re.compile(rf"{QUOTED}|{COMMENT}", re.DOTALL)
 _INSERT_VALUES = re.compile(r"(\s*INSERT\s+INTO\b.*?\bVALUES)\s*\(.*\)\s*", re.DOTALL | re.I)
 _READS_ROWS = re.compile(r"\b(?:SELECT|FROM|UNION|INTERSECT|EXCEPT|MINUS|BY|LIMIT)\b", re.I)
 

@@ -23,12 +23,12 @@ from warre.table_details import totals
 def show_create_table(statement: statements.ShowCreateTable, session: Session) -> Result:
     table = session.find_relation(statement.table)
     name = ".".join(map(quoted_name, filter(None, (statement.table.database, table.name.table))))
-    return _lines("createtab_stmt", table_text(table, name, session.store).split("\n"))
+    return _lines("createtab_stmt", table_text(table, name, session).split("\n"))
 
 
 @handle.register
 def show_create_database(statement: statements.ShowCreateDatabase, session: Session) -> Result:
-    text = database_text(find_database(statement.name, session), session.store)
+    text = database_text(find_database(statement.name, session), session)
     return _lines("createdb_stmt", text.split("\n"))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from warre.sql.parser.script import CODE, QUOTED
+from warre.sql.parser.script import CODE, COMMENT, QUOTED
 
 
 class Kind(Enum):
@@ -22,7 +22,7 @@ class Kind(Enum):
 
 
 _PATTERNS = {
-    Kind.COMMENT: r"--[^\n]*|/\*.*?(?:\*/|\Z)",
+    Kind.COMMENT: COMMENT,
     Kind.CODE: CODE,
     Kind.VARIABLE: r"\$\{[^}\s]*\}?",
     Kind.QUOTED_NAME: r"(?:`[^`]*+`?)++",

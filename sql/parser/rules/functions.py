@@ -88,7 +88,9 @@ def _create_macro(cursor: Cursor) -> CreateMacro:
     parameters = () if cursor.take("( )") else cursor.parenthesized(_parameter)
     start, cursor.index = cursor.position, len(cursor.tokens)
     return CreateMacro(
-        name, parameters, parse_expression(start.text, start.first_line, start.offset)
+        name,
+        parameters,
+        parse_expression(start.text, start.first_line, start.offset, cursor.dialect),
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from warre.core.dialects import Dialect
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.dialect import Syntax, parse_query
@@ -31,7 +32,7 @@ def _create_table(cursor: Cursor, external: bool, temporary: bool = False) -> Cr
         file_format=options.get("STORED AS"),
         location=options.get("LOCATION"),
         properties=options.get("TBLPROPERTIES", {}),
-        query=parse_final_query(cursor) if not like and cursor.take("AS") else None,
+        query=parse_final_query(cursor, cursor.dialect) if not like and cursor.take("AS") else None,
         like=like,
         bucketing=options.get("CLUSTERED BY"),
         skew=options.get("SKEWED BY"),
@@ -44,12 +45,12 @@ def _columns(cursor: Cursor) -> tuple[ColumnDefinition, ...]:
     return cursor.parenthesized(table_clauses.parse_column)
 
 
-def parse_final_query(cursor: Cursor) -> Syntax:
-    """The rest of the statement, which the dialect parses."""
+def parse_final_query(cursor: Cursor, dialect: Dialect) -> Syntax:
+    """The rest of the statement."""
     start = cursor.position
     cursor.expect("SELECT", "WITH", "FROM", "VALUES", "(")
     cursor.index = len(cursor.tokens)
-    return parse_query(start.text, start.first_line, start.offset)
+    return parse_query(start.text, start.first_line, start.offset, dialect)
 
 
 def _drop_table(cursor: Cursor) -> DropTable:

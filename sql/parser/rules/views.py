@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
 from warre.sql import view_statements as views
 from warre.sql.parser import clauses
@@ -27,7 +28,7 @@ def _create_view(cursor: Cursor, or_replace: bool) -> Statement:
     cursor.expect("AS")
     return views.CreateView(
         name,
-        *_query_and_text(cursor),
+        *_query_and_text(cursor, options.get("IN DIALECT")),
         if_not_exists=if_not_exists,
         or_replace=or_replace,
         columns=columns,
@@ -50,9 +51,10 @@ def _column_names(cursor: Cursor) -> tuple[Name, ...]:
     return cursor.parenthesized(lambda inside: inside.name("a column name"))
 
 
-def _query_and_text(cursor: Cursor) -> tuple[Syntax, str]:
+def _query_and_text(cursor: Cursor, dialect: Dialect | None = None) -> tuple[Syntax, str]:
     start = cursor.position.offset
-    return parse_final_query(cursor), cursor.text[start : cursor.tokens[-1].end + 1]
+    query = parse_final_query(cursor, dialect or cursor.dialect)
+    return query, cursor.text[start : cursor.tokens[-1].end + 1]
 
 
 def _alter_view(cursor: Cursor) -> Statement:
@@ -130,7 +132,8 @@ def _create_materialized_view(cursor: Cursor) -> Statement:
         location=options.get("LOCATION"),
         properties=options.get("TBLPROPERTIES", {}),
     )
-    return views.CreateMaterializedView(table, *_query_and_text(cursor), rewrite_enabled)
+    query, text = _query_and_text(cursor, options.get("IN DIALECT"))
+    return views.CreateMaterializedView(table, query, text, rewrite_enabled)
 
 
 def _alter_materialized_view(cursor: Cursor) -> Statement:
@@ -142,7 +145,11 @@ def _alter_materialized_view(cursor: Cursor) -> Statement:
     return views.SetRewrite(name, enabled=action == "ENABLE REWRITE")
 
 
-_COMMON_OPTIONS = {"COMMENT": clauses.parse_comment, "TBLPROPERTIES": clauses.parse_properties}
+_COMMON_OPTIONS = {
+    "COMMENT": clauses.parse_comment,
+    "TBLPROPERTIES": clauses.parse_properties,
+    "IN DIALECT": clauses.parse_dialect,
+}
 _VIEW_OPTIONS = {**_COMMON_OPTIONS, "PARTITIONED ON": _column_names}
 _MATERIALIZED_OPTIONS = {
     **_COMMON_OPTIONS,

@@ -1,0 +1,31 @@
+"""Gives a string that stands for a regular expression the backslashes that it was written with."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from warre.sql.expressions import Call, EscapedText, Expr, Literal, with_arguments
+
+# The arguments that are regexes, or a replacement, in which a backslash escapes too.
+_REGEX_ARGUMENTS = {
+    "regexp": (1,),
+    "regexp_extract": (1,),
+    "regexp_replace": (1, 2),
+    "rlike": (1,),
+    "split": (1,),
+    "str_to_map": (1, 2),
+}
+_PASS_TEXT_ON = ("case", "coalesce", "concat", "if", "nvl")
+
+
+def with_regexes(function: str, arguments: Sequence[Expr]) -> list[Expr]:
+    places = _REGEX_ARGUMENTS.get(function, ())
+    return [_as_regex(value) if at in places else value for at, value in enumerate(arguments)]
+
+
+def _as_regex(value: Expr) -> Expr:
+    if isinstance(value, EscapedText):
+        return Literal(value.regex, value.type)
+    if isinstance(value, Call) and value.name in _PASS_TEXT_ON:
+        return with_arguments(value, map(_as_regex, value.arguments))
+    return value

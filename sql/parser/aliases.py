@@ -1,0 +1,76 @@
+"""Words that would pass for an alias, where their writer meant something else.
+
+Each function takes the place of a word with no AS before it, and says what is wrong with it.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from sqlglot.tokenizer_core import Token, TokenType
+
+_JOIN_WORDS = {
+    *(TokenType.JOIN, TokenType.INNER, TokenType.CROSS),
+    *(TokenType.LEFT, TokenType.RIGHT, TokenType.FULL, TokenType.OUTER),
+}
+_OUTER_JOINS = ("LEFT", "RIGHT", "FULL")
+_OTHER_JOINS = {
+    "ANTI": "use NOT EXISTS",
+    "ANY": "keep one row of each key with row_number()",
+    "ARRAY": "use LATERAL VIEW explode(...)",
+    "ASOF": "join on the inequality, and keep the nearest row with row_number()",
+    "EXCEPTION": "use NOT EXISTS",
+    "NATURAL": "use JOIN ... USING (columns)",
+    "PASTE": "join on row_number()",
+    "POSITIONAL": "join on row_number()",
+    "SEMI": "use LEFT SEMI JOIN",
+}
+_OTHER_CLAUSES = {
+    "FETCH": "FETCH is not supported: use LIMIT",
+    "OFFSET": "OFFSET follows LIMIT, as in LIMIT 10 OFFSET 20",
+    "QUALIFY": "QUALIFY is not supported: select the window function in a subquery, and filter it",
+    "UNPIVOT": "UNPIVOT is not supported: use LATERAL VIEW stack(...)",
+}
+_NULL_TESTS = {"ISNULL": "IS NULL", "NOTNULL": "IS NOT NULL"}
+_OTHER_UNITS = ("WEEK", "QUARTER", "MILLISECOND", "MICROSECOND")
+
+
+def doubt_of_table_alias(tokens: list[Token], at: int) -> str | None:
+    """A word that qualifies a column somewhere, as in `asof.ts`, is meant for an alias."""
+    word = _word(tokens[at])
+    before_join = any(token.token_type in _JOIN_WORDS for token in tokens[at + 1 : at + 2])
+    doubt = _OTHER_CLAUSES.get(word) or (_doubt_before_join(word) if before_join else None)
+    return None if doubt is None or _qualifies(word, tokens) else doubt
+
+
+def doubt_of_column_alias(tokens: list[Token], at: int) -> str | None:
+    word = _word(tokens[at])
+    if word in _NULL_TESTS:
+        return f"{word} is no operator: use {_NULL_TESTS[word]}"
+    sign, amount = tokens[at - 2 : at]
+    is_added = sign.token_type in (TokenType.PLUS, TokenType.DASH)
+    if is_added and amount.token_type is TokenType.NUMBER and word.rstrip("S") in _OTHER_UNITS:
+        return f"{amount.text} {word} is no interval: use INTERVAL with a unit such as DAY"
+    return None
+
+
+def _doubt_before_join(word: str) -> str | None:
+    if word in _OTHER_JOINS:
+        return f"{word} JOIN is not supported: {_OTHER_JOINS[word]}"
+    if len(word) < 3:  # the usual alias, which need not wait for the import
+        return None
+    from warre.sql.parser.misspellings import one_slip_from
+
+    meant = one_slip_from(word, _OUTER_JOINS)
+    return f"{word} is no kind of join: did you mean {meant[0]}?" if meant else None
+
+
+def _qualifies(word: str, tokens: list[Token]) -> bool:
+    return any(
+        dot.token_type is TokenType.DOT and name.text.upper() == word
+        for name, dot in pairwise(tokens)
+    )
+
+
+def _word(token: Token) -> str:
+    return token.text.upper() if token.token_type is TokenType.VAR else ""
