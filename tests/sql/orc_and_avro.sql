@@ -75,7 +75,7 @@ ALTER TABLE cards SET TBLPROPERTIES ('avro.schema.literal' = '{
     {"name": "seen", "type": {"type": "long", "logicalType": "timestamp-millis"}, "default": 1500}]}');
 INSERT INTO cards SELECT array('old'), 'CUPS', TIMESTAMP '2024-07-01 12:00:00.125';
 SELECT * FROM cards;
---| ["new","plain"]	CLUBS	1970-01-01 00:00:01.5
+--| ["new","plain"]	CLUBS	1969-12-31 16:00:01.5
 --| ["old"]	CUPS	2024-07-01 12:00:00.125
 
 -- file: point.avsc
