@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
+
 import polars as pl
 
 from warre.core.time_zones import from_utc, java_zone, to_utc
@@ -14,6 +16,15 @@ def instant_at(local: pl.Expr, zone: str) -> pl.Expr:
 
 def local_time(instant: pl.Expr, zone: str) -> pl.Expr:
     return from_utc(instant.to_physical().cast(pl.Datetime("us")), java_zone(zone))
+
+
+def polars_zone(name: str) -> str:
+    """Polars names offsets only in whole hours, and by POSIX's reversed sign. Others are UTC."""
+    zone = java_zone(name)
+    if isinstance(zone, str):
+        return zone
+    posix = f"Etc/GMT{-zone / timedelta(hours=1):+g}"
+    return posix if zone and java_zone(posix) == posix else "UTC"
 
 
 def instant_text(instant: pl.Expr, zone: str) -> pl.Expr:

@@ -34,7 +34,12 @@ _ZONE_NAME = r"z|[A-Z]{1,5}|[A-Z][A-Za-z]+/[A-Za-z0-9_/+-]+"
 _ZONE = rf"(?:(?P<offset>{_OFFSET})(?: [A-Z]{{3,5}}|\[[^\]]+\])?|(?P<name>{_ZONE_NAME}))"
 _TIME = rf"^\s*{_DAY}(?:(?:[Tt]| +){_CLOCK}{_HALF_DAY} *| +|$){_ZONE}?\s*$"
 _USUAL = re.compile(r".{10}(?:([ T])..:..(:..)?(\.[0-9]+)?(Z|[+-]..:?..)?)?")
-_PLAIN = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[ T][0-9][!-~]*)?$"  # Polars takes more than we do
+_SHAPES = {
+    "%Y": "[1-9][0-9]{3}",
+    "%S": "[0-5][0-9]",
+    "%.f": r"(?:\.[0-9]+)?",
+    "%z": "[+-][0-9]{2}:?[0-9]{2}",
+}
 
 
 def parse_time(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:
@@ -46,7 +51,7 @@ def parse_time(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:
     def kernel(text: pl.Series) -> pl.Series:
         layout = _layout(str(text.first(ignore_nulls=True)))
         read = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-        doubtful = text.is_not_null() & (read.is_null() | ~text.str.contains(_PLAIN))
+        doubtful = text.is_not_null() & (read.is_null() | ~text.str.contains(_shape(layout)))
         convert = _of_utc if layout.endswith(("Z", "z")) else _of_clock
         moments = pl.lit(read.to_physical().cast(pl.Datetime("us")))
         values = pl.select(convert(moments, target, zone)).to_series()
@@ -72,6 +77,11 @@ def _layout(sample: str) -> str:
     separator, seconds, fraction, zone = found.groups("")
     ending = zone if zone in ("", "Z") else "%z"
     return f"%Y-%m-%d{separator}%H:%M{seconds and ':%S'}{fraction and '%.f'}{ending}"
+
+
+def _shape(layout: str) -> str:
+    """Polars takes more than fits a layout: it would read a date and drop the time after it."""
+    return "^" + re.sub(r"%\.?.", lambda field: _SHAPES.get(field[0], "[0-9]{2}"), layout) + "$"
 
 
 def _in_full(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:

@@ -39,5 +39,5 @@ class UserSerDe(Protocol):
         """From rows in Arrow files."""
 
 
-LoadSerDe = Callable[[str, str | None], UserSerDe]
-"""From `module.name` and the folder or archive that holds the module."""
+LoadSerDe = Callable[[str, str | None, str], UserSerDe]
+"""From `module.name`, the folder or archive that holds the module, and the session's zone."""

@@ -75,7 +75,7 @@ class Pipeline:
         self._context = context
         self._room = context.load_size
         self._workers = workers
-        self._python = PythonAggregates(workers, context.cancellation)
+        self._python = PythonAggregates(workers, context)
         self._streams: list[TableStream] = []
         self.staged: list[tuple[WriteRequest, StagedFile]] = []
 
@@ -223,7 +223,7 @@ class Pipeline:
         return self._workers.call(function, arguments, self._context)
 
     def _open_stream(self, function: UserTable, outer: bool) -> TableStream:
-        stream = TableStream(function, outer, self._workers, self._context.cancellation)
+        stream = TableStream(function, outer, self._workers, self._context)
         self._streams.append(stream)
         return stream
 

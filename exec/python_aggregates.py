@@ -11,7 +11,7 @@ from itertools import islice
 
 import polars as pl
 
-from warre.core.context import Cancellation
+from warre.core.context import TaskContext
 from warre.core.types import polars_type
 from warre.exec.python_worker import from_arrow_bytes, to_arrow_bytes
 from warre.exec.python_workers import PythonWorkers
@@ -35,9 +35,9 @@ _START, _END = pl.col("start"), pl.col("end")
 class PythonAggregates:
     """In `arguments`, the first column is NULL on the rows that do not count."""
 
-    def __init__(self, workers: PythonWorkers, cancellation: Cancellation) -> None:
+    def __init__(self, workers: PythonWorkers, context: TaskContext) -> None:
         self._workers = workers
-        self._cancellation = cancellation
+        self._context = context
 
     def updated(
         self, function: UserAggregate, arguments: pl.DataFrame, groups: pl.Series
@@ -133,7 +133,7 @@ class PythonAggregates:
         packed = ([to_arrow_bytes(frame) for frame in piece] for piece in pieces)
         while some := list(islice(packed, self._workers.count * _PIECES_AT_ONCE_PER_WORKER)):
             answers = self._workers.run(
-                function.name, function.code, job, some, self._cancellation, is_large=is_large
+                function.name, function.code, job, some, self._context, is_large=is_large
             )
             yield from map(from_arrow_bytes, answers)
 

@@ -50,12 +50,14 @@ class PythonSerDes:
         self._loaded: dict[ParserName, ParserFacts] = {}
         self._lock = threading.Lock()
 
-    def load(self, cancellation: Cancellation, target: str, home: str | None) -> PythonSerDe:
+    def load(
+        self, cancellation: Cancellation, target: str, home: str | None, zone: str = "UTC"
+    ) -> PythonSerDe:
         with self._lock:
             if (target, home) not in self._loaded:
                 code = self._codes.get((target, home)) or code_at(target, home)
                 self._loaded[target, home] = self._workers.load_parser(code, cancellation)
-        return PythonSerDe(self._loaded[target, home], self._workers, cancellation)
+        return PythonSerDe(self._loaded[target, home], self._workers, cancellation, zone)
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class PythonSerDe:
     facts: ParserFacts
     workers: PythonWorkers
     cancellation: Cancellation
+    zone: str
 
     @property
     def reads_files(self) -> bool:
@@ -101,7 +104,9 @@ class PythonSerDe:
         return self._calls(method, [arguments])[0]
 
     def _calls(self, method: str, calls: Sequence[tuple[Any, ...]]) -> list[Any]:
-        answers = self.workers.call_parser(self.facts.code, method, calls, self.cancellation)
+        answers = self.workers.call_parser(
+            self.facts.code, method, calls, self.cancellation, self.zone
+        )
         if any(answer.modules > len(self.facts.code.sources) for answer in answers):
             self.facts.version = None
         return [answer.value for answer in answers]

@@ -68,7 +68,7 @@ def run_step(
 
     def send(seat: Seat, message: _Message | _Start) -> _Message:
         [(answer, counts)] = workers.run(
-            step.name, step.code, _resume, [(run, message)], context.cancellation,
+            step.name, step.code, _resume, [(run, message)], context,
             read=_as_defined, seats=[seat],
         )  # fmt: skip
         context.counters.add_for_user(counts)

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from warre.core.context import Cancellation
+from warre.core.context import TaskContext
 from warre.core.errors import WarreError
 from warre.exec.python_worker import from_arrow_bytes, to_arrow_bytes
 from warre.exec.python_workers import PythonWorkers, Seat
@@ -60,12 +60,12 @@ class TableStream:
     """Batches start at one row, and grow while they stay small and quick."""
 
     def __init__(
-        self, function: UserTable, outer: bool, workers: PythonWorkers, cancellation: Cancellation
+        self, function: UserTable, outer: bool, workers: PythonWorkers, context: TaskContext
     ) -> None:
         self._function = function
         self._outer = outer
         self._workers = workers
-        self._cancellation = cancellation
+        self._context = context
         self._batch_rows = 1
         self._fan_out = 1.0
         self._active = deque[_Piece]()
@@ -141,7 +141,7 @@ class TableStream:
         piece.is_done = True
         with suppress(WarreError):
             self._ask([piece], 0)
-        if self._cancellation.is_cancelled:
+        if self._context.cancellation.is_cancelled:
             self._workers.retire(piece.seat)
 
     def _ask(self, pieces: list[_Piece], rows: int) -> list[tuple[bytes, bool]]:
@@ -155,7 +155,7 @@ class TableStream:
             self._function.code,
             _next_batch,
             requests,
-            self._cancellation,
+            self._context,
             is_large=self._batch_rows == _MOST_ROWS_IN_BATCH,
             seats=[piece.seat for piece in pieces],
         )

@@ -16,11 +16,13 @@ from typing import Any
 import polars as pl
 
 from warre.core.errors import UserCodeError, WarreError
+from warre.core.time_zones import python_zone
 from warre.core.types import DataType
 from warre.udfs.batch_calls import call_batch
 from warre.udfs.callee import Callee
 from warre.udfs.loading import Importer, as_callee, home_of, import_target
 from warre.udfs.parsers import Parser
+from warre.udfs.python_types import session_zone
 from warre.udfs.row_calls import call_rows, user_traceback
 from warre.udfs.user import Code, UserFunction
 
@@ -51,6 +53,7 @@ class Run:
     read: Read
     work: Work
     piece: Any
+    zone: str
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,7 @@ class CallParser:
     code: Code | None
     method: str
     arguments: tuple[Any, ...]
+    zone: str
 
 
 @dataclass(frozen=True)
@@ -137,6 +141,8 @@ class _Functions:
         self._parsers: dict[str, tuple[Importer, Parser]] = {}
 
     def answer(self, request: Request) -> object:
+        if isinstance(request, Run | CallParser):
+            session_zone.set(python_zone(request.zone))
         try:
             match request:
                 case Load(name, code):

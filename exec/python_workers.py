@@ -25,6 +25,7 @@ import polars as pl
 
 from warre.core.context import Cancellation, TaskContext
 from warre.core.errors import UserCodeError, WarreError, WorkerLost
+from warre.core.settings import TIME_ZONE
 from warre.core.types import polars_type
 from warre.exec.crash_reports import CrashReport
 from warre.exec.processes import POLL_SECONDS, ProcessGroup, describe_exit
@@ -98,17 +99,19 @@ class PythonWorkers:
         code: Code,
         work: Work,
         pieces: Sequence[Any],
-        cancellation: Cancellation,
+        context: TaskContext,
         is_large: bool = False,
         read: Read = as_callee,
         seats: Sequence[Seat] = (),
     ) -> list[Any]:
         """The answer of `work` for each piece. It and `read` are sent by their names."""
+        zone = context.file_settings.get(TIME_ZONE.key, "UTC")
 
         def request(worker: _Worker, piece: Any) -> Request:
-            return Run(name, None if worker.loaded.get(name) == code else code, read, work, piece)
+            needed = None if worker.loaded.get(name) == code else code
+            return Run(name, needed, read, work, piece, zone)
 
-        return self._map(request, pieces, cancellation, is_large, seats)
+        return self._map(request, pieces, context.cancellation, is_large, seats)
 
     @contextmanager
     def lasting_seat(self) -> Iterator[Seat]:
@@ -142,14 +145,14 @@ class PythonWorkers:
             return pl.Series(dtype=polars_type(function.result))
         histories = self._statements.setdefault(context.cancellation, {})
         history = histories.setdefault(function, _History())
-        call = partial(self._call_each, function, history, context.cancellation)
+        call = partial(self._call_each, function, history, context)
         return history.pure_results.of(arguments, call) if function.pure else call(arguments)
 
     def _call_each(
         self,
         function: UserFunction,
         history: _History,
-        cancellation: Cancellation,
+        context: TaskContext,
         arguments: pl.DataFrame,
     ) -> pl.Series:
         share = -(-arguments.height // self.count)
@@ -158,9 +161,7 @@ class PythonWorkers:
         )
         pieces = [(function.parameters, to_arrow_bytes(rows)) for rows in slices]
         is_large = arguments.height >= _ROWS_WORTH_A_NEW_WORKER
-        answers = self.run(
-            function.name, function.code, call_scalar, pieces, cancellation, is_large
-        )
+        answers = self.run(function.name, function.code, call_scalar, pieces, context, is_large)
         seconds = sum(seconds for _, seconds in answers)
         history.rows_worth_a_piece = int(arguments.height * _SECONDS_WORTH_A_PIECE / seconds)
         return pl.concat([from_arrow_bytes(column).to_series() for column, _ in answers])
@@ -172,13 +173,18 @@ class PythonWorkers:
         return cast(ParserFacts, facts)
 
     def call_parser(
-        self, code: Code, method: str, calls: Sequence[tuple[Any, ...]], cancellation: Cancellation
+        self,
+        code: Code,
+        method: str,
+        calls: Sequence[tuple[Any, ...]],
+        cancellation: Cancellation,
+        zone: str,
     ) -> list[ParserAnswer]:
         name = str(code.target)
 
         def request(worker: _Worker, arguments: tuple[Any, ...]) -> Request:
             needed = None if worker.loaded.get(name) == code else code
-            return CallParser(name, needed, method, arguments)
+            return CallParser(name, needed, method, arguments, zone)
 
         return self._map(request, calls, cancellation)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numbers
 import operator
 from collections.abc import Callable, Mapping, Sequence, Set
+from contextvars import ContextVar
 from dataclasses import dataclass, is_dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import ROUND_HALF_UP, Context, Decimal, InvalidOperation
 from typing import Any
 
@@ -23,6 +24,9 @@ from warre.core.types import (
 )
 
 Convert = Callable[[Any], Any]
+
+session_zone: ContextVar[tzinfo] = ContextVar("session_zone", default=UTC)
+"""The zone of the statement for which a worker is calling a user's code."""
 
 
 class Misfit(Exception):
@@ -218,7 +222,11 @@ def _date(value: Any) -> date:
 def _timestamp(value: Any) -> datetime:
     if not isinstance(value, datetime):
         raise Misfit(value, types.TIMESTAMP)
-    return value if value.tzinfo is None else value.astimezone(UTC).replace(tzinfo=None)
+    return value if value.tzinfo is None else _in_session_zone(value).replace(tzinfo=None)
+
+
+def _in_session_zone(instant: datetime) -> datetime:
+    return instant.astimezone(session_zone.get())
 
 
 def _instant(value: Any) -> datetime:
@@ -252,7 +260,7 @@ _PRIMITIVES: dict[DataType, PythonType] = {
         PythonType(types.BINARY, bytes, _binary),
         PythonType(types.DATE, date, _date),
         PythonType(types.TIMESTAMP, datetime, _timestamp),
-        PythonType(types.INSTANT, datetime, _instant),
+        PythonType(types.INSTANT, datetime, _instant, _in_session_zone),
         _integer(types.INTERVAL_YEAR_MONTH, 32),
         PythonType(types.INTERVAL_DAY_TIME, timedelta, _interval),
     )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import Constraint, ConstraintKind, Table, TableColumn, TableKind, TableName
 from warre.core import types
+from warre.core.coercion import TIMES
 from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError, WarreError, unknown_name
 from warre.core.types import DataType
@@ -170,4 +171,6 @@ def _type_of(query: str, dialect: Dialect, label: str, table: Table, session: Se
 def _suits(found: DataType, wanted: DataType) -> bool:
     if types.is_numeric(found) and types.is_numeric(wanted):
         return found in types.INTEGERS or wanted not in types.INTEGERS
+    if found in TIMES and wanted in TIMES:
+        return True
     return found in (wanted, types.VOID) or (types.is_text(found) and types.is_text(wanted))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import polars as pl
 
 from warre.core.casts import cast
@@ -23,7 +25,8 @@ def in_zone(result: Result) -> tuple[list[Field], list[pl.Expr]]:
     """The result's fields and values, with each instant as text in the result's zone."""
     fields = [Field(field.name, replacing(field.type, INSTANT, STRING)) for field in result.fields]
     pairs = enumerate(zip(result.fields, fields, strict=True))
-    return fields, [cast(pl.nth(at), old.type, new.type, result.zone) for at, (old, new) in pairs]
+    shown = partial(cast, zone=result.zone, dialect=result.dialect)
+    return fields, [shown(pl.nth(at), old.type, new.type) for at, (old, new) in pairs]
 
 
 def spelled_out(text: pl.Expr) -> pl.Expr:

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 
 import polars as pl
 
+from warre.core.dialects import WARRE, Dialect
 from warre.core.types import STRING, Field, polars_type
 
 
@@ -18,10 +19,12 @@ class Result:
         frames: Iterable[pl.DataFrame] = (),
         zone: str = "UTC",
         rows_affected: int | None = None,
+        dialect: Dialect = WARRE,
     ) -> None:
         """The frames' columns match `fields` by position. Instants are shown in `zone`."""
         self.fields = tuple(fields)
         self.zone = zone
+        self.dialect = dialect
         self.rows_given = 0
         self.rows_affected = rows_affected
         self._frames = iter(frames)

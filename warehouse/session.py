@@ -85,7 +85,7 @@ class Session:
             result = handle(statement, self)
         frames = _started(result)
         next(frames)
-        return Result(result.fields, frames, result.zone, result.rows_affected)
+        return Result(result.fields, frames, result.zone, result.rows_affected, result.dialect)
 
     @contextmanager
     def new_statement(self, cancellation: Cancellation | None = None) -> Iterator[None]:

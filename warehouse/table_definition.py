@@ -12,7 +12,7 @@ from uuid import uuid4
 from warre.catalog.model import Format, LocationKind, Table, TableColumn, TableKind
 from warre.constraints import find_columns, with_constraints
 from warre.core import types
-from warre.core.errors import Position, SemanticError, Unsupported
+from warre.core.errors import Position, SemanticError
 from warre.core.settings import DEFAULT_FILE_FORMAT, MANAGED_FILE_FORMAT, Settings
 from warre.core.types import DataType, Field
 from warre.python_serdes import parser_fields, with_parser_located
@@ -219,7 +219,8 @@ def numbered_columns(
             message = f"a partition column must have a primitive type, not {column.type}"
             raise SemanticError(message, column.name.position)
         if column.type is types.INSTANT:
-            raise Unsupported(f"a partition column of {column.type}", column.name.position)
+            message = f"a partition's name holds no time zone, so use TIMESTAMP, not {column.type}"
+            raise SemanticError(message, column.name.position)
     columns: dict[str, TableColumn] = {}
     for number, column in enumerate((*data, *partition), start=1):
         name = column.name.text

@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from warre.core.types import STRING
+from warre.catalog.model import Format
+from warre.core.settings import DIALECT, TIME_ZONE
+from warre.core.types import INSTANT, STRING, TIMESTAMP, holds_instants, replacing
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.python_steps import plan_python_step
 from warre.sql.analyzer.scope import Relation
-from warre.sql.expressions import Column
-from warre.sql.plan import Plan, Script, Transform
+from warre.sql.expressions import Column, Expr
+from warre.sql.plan import Plan, Project, Script, Transform
 from warre.storage.formats.known import TEXT
 from warre.udfs.steps import Role
 
@@ -56,12 +58,31 @@ def plan_script(node: exp.QueryTransform, arguments: Plan, context: Context) -> 
         return Relation.of(
             plan_python_step(target, role, arguments, (*fields.values(),), resources)
         )
+    arguments = _with_clocks(arguments, context)
     script = Script(
         command,
         before or _TO_SCRIPT,
-        after or _FROM_SCRIPT,
+        _in_session(after or _FROM_SCRIPT, context),
         rest_in_last=not schema,
         resources=context.environment.resources,
         settings=dict(context.environment.builder.surroundings.settings.texts),
     )
     return Relation.of(Transform(arguments, arguments.columns, script, tuple(fields.values())))
+
+
+def _in_session(output: Format, context: Context) -> Format:
+    """The times that a script prints are read as a cast reads them."""
+    zone = context.builder.surroundings.settings[TIME_ZONE]
+    session = {TIME_ZONE.key: zone, DIALECT.key: context.dialect.name}
+    return replace(output, properties={**output.properties, **session})
+
+
+def _with_clocks(arguments: Plan, context: Context) -> Plan:
+    """A script reads an instant as a query prints it."""
+    if not any(holds_instants(column.type) for column in arguments.columns):
+        return arguments
+    items: dict[Column, Expr] = {}
+    for column in arguments.columns:
+        clock = context.builder.cast(column, replacing(column.type, INSTANT, TIMESTAMP))
+        items[column if clock is column else Column(column.name, clock.type)] = clock
+    return Project(arguments, items)

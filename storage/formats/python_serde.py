@@ -12,6 +12,7 @@ import polars as pl
 from warre.catalog.model import Format, TableColumn
 from warre.core.context import TaskContext
 from warre.core.errors import SemanticError, UserCodeError
+from warre.core.settings import TIME_ZONE
 from warre.core.types import Field
 from warre.core.user_serdes import REFUSED, LoadSerDe, UserSerDe
 from warre.storage.formats.base import Parsed, Piece, Reading
@@ -62,11 +63,12 @@ class _Parser:
         self.fields = [Field(column.name, column.type) for column in columns]
         self.reads_files = properties.get(READS) == "file"
         self._home = properties.get(HOME)
+        self._zone = properties.get(TIME_ZONE.key, "UTC")
         self._load = load
 
     def loaded(self) -> UserSerDe:
         assert self._load, "only a task runs a parser"
-        serde = self._load(self.target, self._home)
+        serde = self._load(self.target, self._home, self._zone)
         if serde.reads_files != self.reads_files:
             raise SemanticError(
                 f"{self.target} now takes {'a file' if serde.reads_files else 'a line'}; "

@@ -24,13 +24,13 @@ SELECT 1e7, 9999999.5D, 0.001D, 0.00012D, -1.5e300, cast(123456789 AS float), ca
 
 -- Dates and timestamps.
 SELECT cast('2020-2-3' AS date), cast('2020-02-30' AS date), cast('2020-01-02 03:04:05' AS date), cast('20200102' AS date);
---| 2020-02-03	2020-03-01	2020-01-02	NULL
+--| 2020-02-03	NULL	2020-01-02	NULL
 
 SELECT cast('2020-01-02' AS timestamp), cast('2020-01-02T03:04:05.120Z' AS timestamp), cast('9999-12-31 23:59:59.123456789' AS timestamp), cast('2020-01-02 3:4' AS timestamp);
---| 2020-01-02 00:00:00	2020-01-02 03:04:05.12	9999-12-31 23:59:59.123456	2020-01-02 00:00:00
+--| 2020-01-02 00:00:00	2020-01-01 19:04:05.12	9999-12-31 23:59:59.123456	2020-01-02 03:04:00
 
 SELECT cast(1500 AS timestamp), cast(-1.5 AS timestamp), cast(1e30 AS timestamp), cast(timestamp '1969-12-31 23:59:59.5' AS bigint), cast(timestamp '1970-01-02 00:00:01.5' AS double), cast(date '2020-01-01' AS int);
---| 1970-01-01 00:00:01.5	1969-12-31 23:59:58.5	NULL	-1	86401.5	NULL
+--| 1969-12-31 16:00:01.5	1969-12-31 15:59:58.5	NULL	28799	115201.5	NULL
 
 SELECT interval_year_month('-1-2'), interval_day_time('1 2:3:4.5'), interval_year_month('1-12');
 --| -1-2	1 02:03:04.500000000	NULL

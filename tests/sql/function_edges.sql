@@ -48,12 +48,12 @@ SELECT price FROM prices;
 --| 1.500
 
 SELECT CAST('2014-09-01 09:44.23' AS TIMESTAMP), CAST('2014-09-01x' AS TIMESTAMP);
---| 2014-09-01 00:00:00	NULL
+--| NULL	NULL
 
 SET hive.int.timestamp.conversion.in.seconds=true;
 
 SELECT CAST(90 AS TIMESTAMP), CAST(true AS TIMESTAMP);
---| 1970-01-01 00:01:30	1970-01-01 00:00:01
+--| 1969-12-31 16:01:30	1969-12-31 16:00:01
 
 SELECT reflect('java.lang.Math', 'abs', -1);
 -- error: Unsupported: the function reflect is not supported

@@ -31,6 +31,22 @@ SELECT id FROM hits WHERE ts > '2024-11-03 01:45-07:00' AND ts < DATE '2024-11-0
   AND ts <> TIMESTAMP '2024-11-03 22:45';
 --| 2
 
+SELECT id, count(*) OVER (ORDER BY ts RANGE 1800 PRECEDING) FROM hits;
+--| 1	1
+--| 2	1
+--| 3	1
+
+SELECT TRANSFORM (ts, ts, '2024-11-04T06:45Z') USING 'cat'
+  AS (seen STRING, back TIMESTAMP WITH LOCAL TIME ZONE, zoned TIMESTAMP) FROM hits WHERE id = 3;
+--| 2024-11-03 22:45:00	2024-11-03 22:45:00	2024-11-03 22:45:00
+
+CREATE TABLE hourly (id INT) PARTITIONED BY (hr TIMESTAMP);
+
+INSERT INTO hourly SELECT id, floor_hour(ts) FROM hits WHERE id = 3;
+
+SELECT * FROM hourly;
+--| 3	2024-11-03 22:00:00
+
 -- An instant that lands in a plain TIMESTAMP takes the session's zone.
 CREATE TABLE clocks (ts TIMESTAMP, seen TIMESTAMP DEFAULT current_timestamp);
 

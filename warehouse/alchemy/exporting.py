@@ -20,7 +20,8 @@ from warre.alchemy.remote import (
 )
 from warre.alchemy.sql_types import portable_type
 from warre.core.errors import SemanticError, unknown_name
-from warre.core.types import ArrayType, DataType, DecimalType, Field
+from warre.core.instants import polars_zone
+from warre.core.types import INSTANT, ArrayType, DataType, DecimalType, Field, polars_type
 from warre.handlers.queries import result_of
 from warre.planning import analyze_query
 from warre.printing import cell_texts
@@ -101,9 +102,12 @@ def _remote_type(data_type: DataType, dialect: sa.Dialect) -> sa.types.TypeEngin
 
 def _batches(result: Result, table: sa.Table) -> Iterator[list[dict[str, Any]]]:
     as_text = [column.info["as_text"] for column in table.columns]
+    zone = polars_zone(result.zone)
     for frame in result.frames():
         for rows in frame.iter_slices(BATCH_ROWS):
             texts = cell_texts(rows, result) if any(as_text) else rows
+            # A database with no type for instants keeps the clock that it is given.
+            rows = rows.with_columns(pl.col(polars_type(INSTANT)).dt.convert_time_zone(zone))
             columns = ((texts if text else rows).to_series(i) for i, text in enumerate(as_text))
             yield pl.DataFrame(dict(zip(table.columns.keys(), columns, strict=True))).to_dicts()
 

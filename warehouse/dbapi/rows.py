@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from warre.core.types import VOID, ArrayType, DataType, MapType, StructType, polars_type
+from warre.core.instants import polars_zone
+from warre.core.types import VOID, ArrayType, DataType, MapType, Primitive, StructType, polars_type
 from warre.dbapi.exceptions import DataError, InterfaceError
 from warre.result import Result
 
@@ -25,7 +27,7 @@ class Rows:
         self.fields = result.fields
         self.names = [field.name for field in self.fields]
         self.rowcount = -1 if result.rows_affected is None else result.rows_affected
-        types = [_public_type(field.type) for field in self.fields]
+        types = [_public_type(field.type, result.zone) for field in self.fields]
         self._schema = pl.Schema(zip(_distinct(self.names), types, strict=True))
         self._result = result
         self._guard = guard
@@ -130,15 +132,18 @@ def _convert(column: pl.Series, name: str, target: pl.DataType) -> pl.Series:
         ) from None
 
 
-def _public_type(data_type: DataType) -> pl.DataType:
-    """As inside a task, but with real maps and real nulls."""
+def _public_type(data_type: DataType, zone: str) -> pl.DataType:
+    """As inside a task, but with real maps, real nulls, and instants in the session's zone."""
+    public = partial(_public_type, zone=zone)
     match data_type:
+        case Primitive.INSTANT:
+            return pl.Datetime("us", polars_zone(zone))
         case ArrayType(element):
-            return pl.List(_public_type(element))
+            return pl.List(public(element))
         case MapType(key, value):
-            return pl.Map(pl.String() if key is VOID else _public_type(key), _public_type(value))
+            return pl.Map(pl.String() if key is VOID else public(key), public(value))
         case StructType(fields):
-            return pl.Struct({field.name: _public_type(field.type) for field in fields})
+            return pl.Struct({field.name: public(field.type) for field in fields})
     return pl.Null() if data_type is VOID else polars_type(data_type)
 
 

@@ -44,7 +44,9 @@ class Keeper(Result):
     def __init__(self, result: Result, limit: int) -> None:
         self._kept: list[pl.DataFrame] = []
         self._limit = limit
-        super().__init__(result.fields, self._keeping(result, limit), result.zone)
+        super().__init__(
+            result.fields, self._keeping(result, limit), result.zone, dialect=result.dialect
+        )
 
     def finish(self) -> KeptRows:
         """Reads on to count the rows left out, unless they are very many and slow to come."""

@@ -38,7 +38,7 @@ def result_of(selection: Selection, session: Session) -> Result:
         selection = replace(selection, plan=with_narrow_constants(selection.plan))
     fields = selection.fields
     zone = session.settings[TIME_ZONE] if any(holds_instants(f.type) for f in fields) else "UTC"
-    return Result(fields, _rows(selection.plan, session), zone)
+    return Result(fields, _rows(selection.plan, session), zone, dialect=session.settings.dialect)
 
 
 def _rows(plan: Plan, session: Session) -> Generator[pl.DataFrame]:

@@ -46,7 +46,6 @@ _JDBC_TYPES: dict[str, tuple[int, int | None]] = {  # the code in java.sql.Types
     "BINARY": (-2, _LONGEST),
     "DATE": (91, 10),
     "TIMESTAMP": (93, 29),
-    "TIMESTAMP WITH LOCAL TIME ZONE": (1111, None),
     "INTERVAL_YEAR_MONTH": (1111, None),
     "INTERVAL_DAY_TIME": (1111, None),
     "ARRAY": (2003, None),

@@ -32,7 +32,9 @@ _COLUMNS: dict[DataType, tuple[str, Struct, object]] = {  # a member, its class,
 
 
 def type_family(data_type: DataType) -> str:
-    """Such as DECIMAL or ARRAY."""
+    """Such as DECIMAL or ARRAY. Few clients know a type for instants, so they get a clock."""
+    if data_type is types.INSTANT:
+        return "TIMESTAMP"
     return str(data_type).partition("<")[0].partition("(")[0].upper()
 
 
@@ -79,7 +81,7 @@ def _column(values: pl.Series, field: Field) -> Struct:
 def _description(data_type: DataType, version: int) -> Struct:
     """Hive calls every type primitive here. One that the client's version lacks is STRING."""
     lacks_intervals = version < TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V8
-    if data_type is types.INSTANT or (data_type in _INTERVALS and lacks_intervals):
+    if data_type in _INTERVALS and lacks_intervals:
         data_type = types.STRING
     family = "NULL" if data_type is types.VOID else type_family(data_type)
     entry = ttypes.TPrimitiveTypeEntry(getattr(TTypeId, f"{family}_TYPE"), _qualifiers(data_type))
