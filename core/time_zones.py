@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from datetime import timedelta, timezone, tzinfo
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 import polars as pl
 
@@ -121,6 +121,19 @@ def zone_in_text(name: str) -> Zone | None:
     if name in HOURS_AHEAD and name not in _AMBIGUOUS:
         return timedelta(hours=HOURS_AHEAD[name])
     return strict_zone("Z" if name == "z" else name)
+
+
+def zone_name(text: str) -> str | None:
+    """The name that `java_zone` knows for a zone or an offset in any letter case, if it has one."""
+    for name in (text, offset_name(text.upper())):
+        if _known_zone(_SHORT_IDS.get(name, name)) is not None:
+            return name
+    return _names_by_capitals().get(text.upper())
+
+
+@cache
+def _names_by_capitals() -> dict[str, str]:
+    return {name.upper(): name for name in available_timezones() if "/" in name}
 
 
 def offset_name(name: str) -> str:

@@ -81,6 +81,11 @@ class Invocation:
         given = ", ".join(map(str, self.types))
         return SemanticError(f"{self.name} takes {expected}, but was given ({given})")
 
+    def refusal(self, value: object, fault: str) -> SemanticError:
+        """The error for a constant that could only give NULL or nonsense."""
+        name = self.name if self.name.isidentifier() else f"the operator {self.name}"
+        return SemanticError(f"{name} cannot use {value!r}: {fault}")
+
 
 class Guarding(Enum):
     """How earlier arguments decide which rows reach a later one."""

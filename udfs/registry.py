@@ -11,6 +11,7 @@ from functools import cache
 from typing import Generic, TypeVar
 
 from warre.udfs.binding import Aggregator, Analytic, Invocation, Scalar, Tabular
+from warre.udfs.checks.conversions import check_conversions
 
 Implementation = TypeVar("Implementation", Scalar, Aggregator, Analytic, Tabular)
 Binder = Callable[[Invocation], Implementation]
@@ -38,7 +39,12 @@ class Function(Generic[Implementation]):
     help: str
     example: Example
     family: str
-    bind: Binder[Implementation]
+    binder: Binder[Implementation]
+
+    def bind(self, call: Invocation) -> Implementation:
+        bound = self.binder(call)
+        check_conversions(call, bound.parameters)
+        return bound
 
 
 class ScalarFunction(Function[Scalar]):

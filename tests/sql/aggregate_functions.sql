@@ -22,7 +22,7 @@ SELECT g, sort_array(collect_list(s)), sort_array(collect_set(s)), size(collect_
 SELECT g, percentile(x, 0.5), percentile(x, array(0, 0.25, 1)), round(percentile_approx(x, 0.6, 100), 6), histogram_numeric(x, 2) FROM t GROUP BY g;
 --| b	NULL	NULL	NULL	NULL
 --| c	0.1	[0.1,0.1,0.1]	0.1	[{"x":0.1,"y":1.0}]
---| a	4.0	[1.0,1.75,7.0]	3.6	[{"x":1.5,"y":2.0},{"x":6.5,"y":2.0}]
+--| a	4.0	[1.0,1.75,7.0]	6.0	[{"x":1.5,"y":2.0},{"x":6.5,"y":2.0}]
 
 SELECT count(*), sum(i), avg(d), min(s), variance(x), corr(x, x), collect_list(i), percentile(i, 0.5), histogram_numeric(x, 2) FROM t WHERE g = 'none';
 --| 0	NULL	NULL	NULL	NULL	NULL	[]	NULL	NULL

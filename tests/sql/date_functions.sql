@@ -1,10 +1,5 @@
 -- Dates, Unix times and zones: each case with constants, and then with values that vary by row.
 
-SELECT
-  year('2020-12-31 23:00:00'),
-  year('x'), '.';
---| 2020	NULL	.
-
 SELECT year(a), n FROM (VALUES
   (1, '2020-12-31 23:00:00'),
   (2, 'x'),
@@ -26,11 +21,6 @@ SELECT weekofyear(a), n FROM (VALUES
 --| 53	2
 --| NULL	3
 
-SELECT
-  hour('2020-01-01 13:14:15'),
-  hour('x'), '.';
---| 13	NULL	.
-
 SELECT hour(a), n FROM (VALUES
   (1, '2020-01-01 13:14:15'),
   (2, 'x'),
@@ -38,11 +28,6 @@ SELECT hour(a), n FROM (VALUES
 --| 13	1
 --| NULL	2
 --| NULL	3
-
-SELECT
-  datediff('2020-03-01 00:00:01', '2020-02-28 23:59:59'),
-  datediff('x', '2020-01-01'), '.';
---| 2	NULL	.
 
 SELECT datediff(a, b), n FROM (VALUES
   (1, '2020-03-01 00:00:01', '2020-02-28 23:59:59'),
@@ -97,11 +82,6 @@ SELECT months_between(a, b), n FROM (VALUES
 --| -2.0	3
 --| NULL	4
 
-SELECT
-  last_day('2020-02-01'),
-  last_day('x'), '.';
---| 2020-02-29	NULL	.
-
 SELECT last_day(a), n FROM (VALUES
   (1, '2020-02-01'),
   (2, 'x'),
@@ -109,12 +89,6 @@ SELECT last_day(a), n FROM (VALUES
 --| 2020-02-29	1
 --| NULL	2
 --| NULL	3
-
-SELECT
-  next_day('2020-01-01', 'we'),
-  next_day('2020-01-01', 'Sunday'),
-  next_day('2020-01-01', 'x'), '.';
---| 2020-01-08	2020-01-05	NULL	.
 
 SELECT next_day(a, b), n FROM (VALUES
   (1, '2020-01-01', 'we'),
@@ -125,28 +99,6 @@ SELECT next_day(a, b), n FROM (VALUES
 --| 2020-01-05	2
 --| NULL	3
 --| NULL	4
-
-SELECT
-  trunc('2020-05-17', 'Q'),
-  trunc('2020-05-17', 'YY'),
-  trunc('2020-05-17', 'mm'), '.';
---| 2020-04-01	2020-01-01	NULL	.
-
-SELECT trunc(a, b), n FROM (VALUES
-  (1, '2020-05-17', 'Q'),
-  (2, '2020-05-17', 'YY'),
-  (3, '2020-05-17', 'mm'),
-  (4, NULL, NULL)) t (n, a, b);
---| 2020-04-01	1
---| 2020-01-01	2
---| NULL	3
---| NULL	4
-
-SELECT
-  date_format('2020-05-17 01:02:03.45', 'yy/M/d h:mm:ss.SSS a'),
-  date_format('2020-12-31', 'YYYY-ww EEE'),
-  date_format('2020-12-31', 'Q'), '.';
---| 20/5/17 1:02:03.450 AM	2021-01 Thu	NULL	.
 
 SELECT date_format(a, b), n FROM (VALUES
   (1, '2020-05-17 01:02:03.45', 'yy/M/d h:mm:ss.SSS a'),
@@ -191,25 +143,6 @@ SELECT from_unixtime(a, b), n FROM (VALUES
 --| NULL	4
 
 SELECT
-  from_utc_timestamp('2020-07-01 00:00:00', 'Europe/Paris'),
-  from_utc_timestamp('2020-07-01 00:00:00', 'GMT-03:30'),
-  from_utc_timestamp('2020-07-01 00:00:00', 'EST'),
-  from_utc_timestamp('2020-07-01 00:00:00', 'nowhere'), '.';
---| 2020-07-01 02:00:00	2020-06-30 20:30:00	2020-06-30 19:00:00	2020-07-01 00:00:00	.
-
-SELECT from_utc_timestamp(a, b), n FROM (VALUES
-  (1, '2020-07-01 00:00:00', 'Europe/Paris'),
-  (2, '2020-07-01 00:00:00', 'GMT-03:30'),
-  (3, '2020-07-01 00:00:00', 'EST'),
-  (4, '2020-07-01 00:00:00', 'nowhere'),
-  (5, NULL, NULL)) t (n, a, b);
---| 2020-07-01 02:00:00	1
---| 2020-06-30 20:30:00	2
---| 2020-06-30 19:00:00	3
---| 2020-07-01 00:00:00	4
---| NULL	5
-
-SELECT
   to_utc_timestamp('2020-07-01 00:00:00', 'Europe/Paris'),
   to_utc_timestamp('2020-01-01 00:00:00', 'PST'), '.';
 --| 2020-06-30 22:00:00	2020-01-01 08:00:00	.
@@ -234,3 +167,73 @@ SELECT from_unixtime(1, 'q');
 
 SELECT last_day(1423199465);
 -- error: SemanticError: last_day takes (date)
+
+-- Hive's answers, for arguments that the default dialect refuses or reads otherwise.
+SET warre.dialect=hive;
+
+SELECT
+  year('2020-12-31 23:00:00'),
+  year('x'), '.';
+--| 2020	NULL	.
+
+SELECT
+  hour('2020-01-01 13:14:15'),
+  hour('x'), '.';
+--| 13	NULL	.
+
+SELECT
+  datediff('2020-03-01 00:00:01', '2020-02-28 23:59:59'),
+  datediff('x', '2020-01-01'), '.';
+--| 2	NULL	.
+
+SELECT
+  last_day('2020-02-01'),
+  last_day('x'), '.';
+--| 2020-02-29	NULL	.
+
+SELECT
+  next_day('2020-01-01', 'we'),
+  next_day('2020-01-01', 'Sunday'),
+  next_day('2020-01-01', 'x'), '.';
+--| 2020-01-08	2020-01-05	NULL	.
+
+SELECT
+  trunc('2020-05-17', 'Q'),
+  trunc('2020-05-17', 'YY'),
+  trunc('2020-05-17', 'mm'), '.';
+--| 2020-04-01	2020-01-01	NULL	.
+
+SELECT trunc(a, b), n FROM (VALUES
+  (1, '2020-05-17', 'Q'),
+  (2, '2020-05-17', 'YY'),
+  (3, '2020-05-17', 'mm'),
+  (4, NULL, NULL)) t (n, a, b);
+--| 2020-04-01	1
+--| 2020-01-01	2
+--| NULL	3
+--| NULL	4
+
+SELECT
+  date_format('2020-05-17 01:02:03.45', 'yy/M/d h:mm:ss.SSS a'),
+  date_format('2020-12-31', 'YYYY-ww EEE'),
+  date_format('2020-12-31', 'Q'), '.';
+--| 20/5/17 1:02:03.450 AM	2021-01 Thu	NULL	.
+
+SELECT
+  from_utc_timestamp('2020-07-01 00:00:00', 'Europe/Paris'),
+  from_utc_timestamp('2020-07-01 00:00:00', 'GMT-03:30'),
+  from_utc_timestamp('2020-07-01 00:00:00', 'EST'),
+  from_utc_timestamp('2020-07-01 00:00:00', 'nowhere'), '.';
+--| 2020-07-01 02:00:00	2020-06-30 20:30:00	2020-06-30 19:00:00	2020-07-01 00:00:00	.
+
+SELECT from_utc_timestamp(a, b), n FROM (VALUES
+  (1, '2020-07-01 00:00:00', 'Europe/Paris'),
+  (2, '2020-07-01 00:00:00', 'GMT-03:30'),
+  (3, '2020-07-01 00:00:00', 'EST'),
+  (4, '2020-07-01 00:00:00', 'nowhere'),
+  (5, NULL, NULL)) t (n, a, b);
+--| 2020-07-01 02:00:00	1
+--| 2020-06-30 20:30:00	2
+--| 2020-06-30 19:00:00	3
+--| 2020-07-01 00:00:00	4
+--| NULL	5

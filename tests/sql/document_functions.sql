@@ -1,63 +1,5 @@
 -- URLs, JSON and XML: each case with constants, and then with values that vary by row.
 
-SELECT
-  parse_url('HTTP://u:p@Host:80?a=1#r', 'PROTOCOL'),
-  parse_url('http://u:p@Host:80?a=1#r', 'HOST'),
-  parse_url('http://u:p@Host:80?a=1#r', 'AUTHORITY'),
-  parse_url('http://u:p@h/', 'USERINFO'),
-  parse_url('http://h?a=1', 'PATH'),
-  parse_url('http://h/p?a=1?b', 'QUERY'),
-  parse_url('http://h/p', 'QUERY'),
-  parse_url('http://h/p?x#r', 'FILE'),
-  parse_url('foo://h/', 'HOST'),
-  parse_url('http://h:x/', 'HOST'),
-  parse_url('file:/a', 'HOST'),
-  parse_url('/a/b', 'PATH'),
-  parse_url('http://[::1]:8/', 'HOST'),
-  parse_url('http://h#r', 'REF'),
-  parse_url('http://h/', 'host'), '.';
---| http	Host	u:p@Host:80	u:p		a=1?b	NULL	/p?x	NULL	NULL		NULL	[::1]	r	NULL	.
-
-SELECT parse_url(a, b), n FROM (VALUES
-  (1, 'HTTP://u:p@Host:80?a=1#r', 'PROTOCOL'),
-  (2, 'http://u:p@Host:80?a=1#r', 'HOST'),
-  (3, 'http://u:p@Host:80?a=1#r', 'AUTHORITY'),
-  (4, 'http://u:p@h/', 'USERINFO'),
-  (5, 'http://h?a=1', 'PATH'),
-  (6, 'http://h/p?a=1?b', 'QUERY'),
-  (7, 'http://h/p', 'QUERY'),
-  (8, 'http://h/p?x#r', 'FILE'),
-  (9, 'foo://h/', 'HOST'),
-  (10, 'http://h:x/', 'HOST'),
-  (11, 'file:/a', 'HOST'),
-  (12, '/a/b', 'PATH'),
-  (13, 'http://[::1]:8/', 'HOST'),
-  (14, 'http://h#r', 'REF'),
-  (15, 'http://h/', 'host'),
-  (16, NULL, NULL)) t (n, a, b);
---| http	1
---| Host	2
---| u:p@Host:80	3
---| u:p	4
---| 	5
---| a=1?b	6
---| NULL	7
---| /p?x	8
---| NULL	9
---| NULL	10
---| 	11
---| NULL	12
---| [::1]	13
---| r	14
---| NULL	15
---| NULL	16
-
-SELECT
-  parse_url('http://h/?a=1&ba=2', 'QUERY', 'a'),
-  parse_url('http://h/?ba=2', 'QUERY', 'a'),
-  parse_url('http://h/?a=1', 'PATH', 'a'), '.';
---| 1	NULL	NULL	.
-
 SELECT parse_url(a, b, c), n FROM (VALUES
   (1, 'http://h/?a=1&ba=2', 'QUERY', 'a'),
   (2, 'http://h/?ba=2', 'QUERY', 'a'),
@@ -67,28 +9,6 @@ SELECT parse_url(a, b, c), n FROM (VALUES
 --| NULL	2
 --| NULL	3
 --| NULL	4
-
-SELECT
-  get_json_object('{"a":[{"b":1.50},{"b":1e3},{"c":2}]}', '$.a.b'),
-  get_json_object('{"a":[1]}', '$.a[*]'),
-  get_json_object('{"a":null}', '$.a'),
-  get_json_object('[1,2]', '$[1]'),
-  get_json_object('{"a":1} x', '$.a'),
-  get_json_object('{"a b":true}', '$.a b'),
-  get_json_object('{"a":"é/\\n"}', '$'),
-  get_json_object('{"a":[[1,2],[3]]}', '$.a[*][0]'),
-  get_json_object('{"a":{"z":1,"b":[]}}', '$.a'),
-  get_json_object('{"a":1e10}', '$.a'),
-  get_json_object('{"a":"1.50"}', '$.a'),
-  get_json_object('{"a":123456789012345678901234}', '$.a'),
-  get_json_object('{"a":1', '$.a'),
-  get_json_object('{"a":1}', 'a'),
-  get_json_object('{"a":"null"}', '$.a'),
-  get_json_object('{"a":[1,null]}', '$.a[1]'),
-  get_json_object('{"a":""}', '$.a'),
-  get_json_object('{"1":2}', '$.1'),
-  get_json_object('{"a":1,"a":2}', '$.a'), '.';
---| [1.5,1000.0]	1	NULL	2	1	true	{"a":"é/\n"}	[1,3]	{"z":1,"b":[]}	1.0E10	1.50	123456789012345678901234	NULL	NULL	null	NULL		2	2	.
 
 SELECT get_json_object(a, b), n FROM (VALUES
   (1, '{"a":[{"b":1.50},{"b":1e3},{"c":2}]}', '$.a.b'),
@@ -185,3 +105,86 @@ SELECT xpath_string('<a>', 'a');
 
 SELECT xpath_string('<!DOCTYPE a [<!ENTITY e SYSTEM "{{dir}}/secret.txt">]><a>&e;</a>', 'a');
 -- error: DataError: Entity 'e' not defined
+
+-- Hive's answers, for arguments that the default dialect refuses or reads otherwise.
+SET warre.dialect=hive;
+
+SELECT
+  parse_url('HTTP://u:p@Host:80?a=1#r', 'PROTOCOL'),
+  parse_url('http://u:p@Host:80?a=1#r', 'HOST'),
+  parse_url('http://u:p@Host:80?a=1#r', 'AUTHORITY'),
+  parse_url('http://u:p@h/', 'USERINFO'),
+  parse_url('http://h?a=1', 'PATH'),
+  parse_url('http://h/p?a=1?b', 'QUERY'),
+  parse_url('http://h/p', 'QUERY'),
+  parse_url('http://h/p?x#r', 'FILE'),
+  parse_url('foo://h/', 'HOST'),
+  parse_url('http://h:x/', 'HOST'),
+  parse_url('file:/a', 'HOST'),
+  parse_url('/a/b', 'PATH'),
+  parse_url('http://[::1]:8/', 'HOST'),
+  parse_url('http://h#r', 'REF'),
+  parse_url('http://h/', 'host'), '.';
+--| http	Host	u:p@Host:80	u:p		a=1?b	NULL	/p?x	NULL	NULL		NULL	[::1]	r	NULL	.
+
+SELECT parse_url(a, b), n FROM (VALUES
+  (1, 'HTTP://u:p@Host:80?a=1#r', 'PROTOCOL'),
+  (2, 'http://u:p@Host:80?a=1#r', 'HOST'),
+  (3, 'http://u:p@Host:80?a=1#r', 'AUTHORITY'),
+  (4, 'http://u:p@h/', 'USERINFO'),
+  (5, 'http://h?a=1', 'PATH'),
+  (6, 'http://h/p?a=1?b', 'QUERY'),
+  (7, 'http://h/p', 'QUERY'),
+  (8, 'http://h/p?x#r', 'FILE'),
+  (9, 'foo://h/', 'HOST'),
+  (10, 'http://h:x/', 'HOST'),
+  (11, 'file:/a', 'HOST'),
+  (12, '/a/b', 'PATH'),
+  (13, 'http://[::1]:8/', 'HOST'),
+  (14, 'http://h#r', 'REF'),
+  (15, 'http://h/', 'host'),
+  (16, NULL, NULL)) t (n, a, b);
+--| http	1
+--| Host	2
+--| u:p@Host:80	3
+--| u:p	4
+--| 	5
+--| a=1?b	6
+--| NULL	7
+--| /p?x	8
+--| NULL	9
+--| NULL	10
+--| 	11
+--| NULL	12
+--| [::1]	13
+--| r	14
+--| NULL	15
+--| NULL	16
+
+SELECT
+  parse_url('http://h/?a=1&ba=2', 'QUERY', 'a'),
+  parse_url('http://h/?ba=2', 'QUERY', 'a'),
+  parse_url('http://h/?a=1', 'PATH', 'a'), '.';
+--| 1	NULL	NULL	.
+
+SELECT
+  get_json_object('{"a":[{"b":1.50},{"b":1e3},{"c":2}]}', '$.a.b'),
+  get_json_object('{"a":[1]}', '$.a[*]'),
+  get_json_object('{"a":null}', '$.a'),
+  get_json_object('[1,2]', '$[1]'),
+  get_json_object('{"a":1} x', '$.a'),
+  get_json_object('{"a b":true}', '$.a b'),
+  get_json_object('{"a":"é/\\n"}', '$'),
+  get_json_object('{"a":[[1,2],[3]]}', '$.a[*][0]'),
+  get_json_object('{"a":{"z":1,"b":[]}}', '$.a'),
+  get_json_object('{"a":1e10}', '$.a'),
+  get_json_object('{"a":"1.50"}', '$.a'),
+  get_json_object('{"a":123456789012345678901234}', '$.a'),
+  get_json_object('{"a":1', '$.a'),
+  get_json_object('{"a":1}', 'a'),
+  get_json_object('{"a":"null"}', '$.a'),
+  get_json_object('{"a":[1,null]}', '$.a[1]'),
+  get_json_object('{"a":""}', '$.a'),
+  get_json_object('{"1":2}', '$.1'),
+  get_json_object('{"a":1,"a":2}', '$.a'), '.';
+--| [1.5,1000.0]	1	NULL	2	1	true	{"a":"é/\n"}	[1,3]	{"z":1,"b":[]}	1.0E10	1.50	123456789012345678901234	NULL	NULL	null	NULL		2	2	.

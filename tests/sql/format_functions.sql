@@ -114,11 +114,6 @@ SELECT crc32(a), n FROM (VALUES
 --| 235179326	1
 --| NULL	2
 
-SELECT
-  sha2('a', 224),
-  sha2('a', 1), '.';
---| abd37534c7d9a2efb9465de931cd7055ffdb8879563ae98078d6d6d5	86f7e437faa5a7fce15d1ddcb9eaeaea377667b8	.
-
 SELECT sha2(a, b), n FROM (VALUES
   (1, 'a', 224),
   (2, 'a', 1),
@@ -126,10 +121,6 @@ SELECT sha2(a, b), n FROM (VALUES
 --| abd37534c7d9a2efb9465de931cd7055ffdb8879563ae98078d6d6d5	1
 --| 86f7e437faa5a7fce15d1ddcb9eaeaea377667b8	2
 --| NULL	3
-
-SELECT unbase64('YQ'), unbase64('Y Q=x'), hex(encode('aé', 'UTF-16')), decode(unhex('0061'), 'UTF-16'),
-  aes_encrypt('a', 'short'), printf('%s %d %tF', NULL, NULL, TIMESTAMP '2020-01-02 03:04:05');
---| a	a	FEFF006100E9	a	NULL	null null 2020-01-02
 
 SELECT encode('é', 'US-ASCII');
 -- error: DataError: cannot write 'é'
@@ -145,3 +136,15 @@ SELECT printf('%d', 'a');
 
 SELECT format_number(1, -1);
 -- error: SemanticError: 0 or more places
+
+-- Hive's answers, for arguments that the default dialect refuses or reads otherwise.
+SET warre.dialect=hive;
+
+SELECT
+  sha2('a', 224),
+  sha2('a', 1), '.';
+--| abd37534c7d9a2efb9465de931cd7055ffdb8879563ae98078d6d6d5	86f7e437faa5a7fce15d1ddcb9eaeaea377667b8	.
+
+SELECT unbase64('YQ'), unbase64('Y Q=x'), hex(encode('aé', 'UTF-16')), decode(unhex('0061'), 'UTF-16'),
+  aes_encrypt('a', 'short'), printf('%s %d %tF', NULL, NULL, TIMESTAMP '2020-01-02 03:04:05');
+--| a	a	FEFF006100E9	a	NULL	null null 2020-01-02

@@ -58,13 +58,6 @@ SELECT a LIKE b, n FROM (VALUES
 --| true	17
 --| NULL	18
 
-SELECT
-  'abc' RLIKE '^a.c$',
-  'a' RLIKE '',
-  'ab' RLIKE 'a(?!b)',
-  'a1' RLIKE '\\d', '.';
---| true	false	false	true	.
-
 SELECT a RLIKE b, n FROM (VALUES
   (1, 'abc', '^a.c$'),
   (2, 'a', ''),
@@ -118,14 +111,6 @@ SELECT regexp_replace(a, b, c), n FROM (VALUES
 --| ab	4
 --| NULL	5
 
-SELECT
-  split('a,b,,', ','),
-  split('abc', ''),
-  split('', ','),
-  split('a1b', '\\d'),
-  split('a.b', '.'), '.';
---| ["a","b","",""]	["a","b","c",""]	[""]	["a","b"]	["","","",""]	.
-
 SELECT split(a, b), n FROM (VALUES
   (1, 'a,b,,', ','),
   (2, 'abc', ''),
@@ -174,3 +159,21 @@ SELECT regexp_extract('a', 'a');
 
 SELECT sentences('I\'m a U.S. guy, well-known! It costs 3.5 dollars. ok?');
 --| [["I'm","a","U.S","guy","well-known"],["It","costs","3.5","dollars","ok"]]
+
+-- Hive's answers, for arguments that the default dialect refuses or reads otherwise.
+SET warre.dialect=hive;
+
+SELECT
+  'abc' RLIKE '^a.c$',
+  'a' RLIKE '',
+  'ab' RLIKE 'a(?!b)',
+  'a1' RLIKE '\\d', '.';
+--| true	false	false	true	.
+
+SELECT
+  split('a,b,,', ','),
+  split('abc', ''),
+  split('', ','),
+  split('a1b', '\\d'),
+  split('a.b', '.'), '.';
+--| ["a","b","",""]	["a","b","c",""]	[""]	["a","b"]	["","","",""]	.

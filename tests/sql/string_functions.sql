@@ -1,15 +1,5 @@
 -- Cutting, padding and searching text: each case with constants, and then with values that vary by row.
 
-SELECT
-  substr('héllo', 2, 3),
-  substr('héllo', -2, 9),
-  substr('abc', -4, 2),
-  substr('abc', 0, 1),
-  substr('abc', 2, -1),
-  substr('abc', 4, 1),
-  substr('', 1, 1), '.';
---| éll	lo		a				.
-
 SELECT substr(a, b, c), n FROM (VALUES
   (1, 'héllo', 2, 3),
   (2, 'héllo', -2, 9),
@@ -44,14 +34,6 @@ SELECT substr(a, b), n FROM (VALUES
 --| 	3
 --| NULL	4
 
-SELECT
-  substring_index('a.b.c', '.', 2),
-  substring_index('a.b.c', '.', -2),
-  substring_index('a.b', '.', 0),
-  substring_index('a.b', '', 1),
-  substring_index('a.b', 'x', -1), '.';
---| a.b	b.c			a.b	.
-
 SELECT substring_index(a, b, c), n FROM (VALUES
   (1, 'a.b.c', '.', 2),
   (2, 'a.b.c', '.', -2),
@@ -82,13 +64,6 @@ SELECT concat_ws(a, b, c), n FROM (VALUES
 --| -b	3
 --| NULL	4
 
-SELECT
-  lpad('é', 4, 'xy'),
-  lpad('abc', 2, 'x'),
-  lpad('a', 3, ''),
-  lpad('a', 0, 'x'), '.';
---| xyxé	ab	NULL		.
-
 SELECT lpad(a, b, c), n FROM (VALUES
   (1, 'é', 4, 'xy'),
   (2, 'abc', 2, 'x'),
@@ -113,11 +88,6 @@ SELECT rpad(a, b, c), n FROM (VALUES
 --| éxyx	1
 --| ab	2
 --| NULL	3
-
-SELECT
-  repeat('ab', 2),
-  repeat('a', -1), '.';
---| abab		.
 
 SELECT repeat(a, b), n FROM (VALUES
   (1, 'ab', 2),
@@ -252,15 +222,6 @@ SELECT instr(a, b), n FROM (VALUES
 --| 2	4
 --| NULL	5
 
-SELECT
-  locate('l', 'héllo', 4),
-  locate('a', 'aa', 0),
-  locate('a', 'aa', 3),
-  locate('', 'abc', 2),
-  locate('', 'abc', 5),
-  locate('a', 'aa', -1), '.';
---| 4	0	0	1	0	0	.
-
 SELECT locate(a, b, c), n FROM (VALUES
   (1, 'l', 'héllo', 4),
   (2, 'a', 'aa', 0),
@@ -276,14 +237,6 @@ SELECT locate(a, b, c), n FROM (VALUES
 --| 0	5
 --| 0	6
 --| NULL	7
-
-SELECT
-  find_in_set('b', 'é,b'),
-  find_in_set('', ''),
-  find_in_set('a,', 'a,'),
-  find_in_set('c', 'a,b'),
-  find_in_set('', 'a,'), '.';
---| 2	1	0	0	2	.
 
 SELECT find_in_set(a, b), n FROM (VALUES
   (1, 'b', 'é,b'),
@@ -311,12 +264,6 @@ SELECT field(a, b, c), n FROM (VALUES
 --| 2	1
 --| 0	2
 --| 0	3
-
-SELECT
-  elt(2, 'a', 'b'),
-  elt(3, 'a', 'b'),
-  elt(0, 'a', 'b'), '.';
---| b	NULL	NULL	.
 
 SELECT elt(a, b, c), n FROM (VALUES
   (1, 2, 'a', 'b'),
@@ -382,3 +329,59 @@ SELECT repeat('ab', 2000000000);
 
 SELECT concat_ws(',', array(1));
 -- error: SemanticError: concat_ws takes
+
+-- Hive's answers, for arguments that the default dialect refuses or reads otherwise.
+SET warre.dialect=hive;
+
+SELECT
+  substr('héllo', 2, 3),
+  substr('héllo', -2, 9),
+  substr('abc', -4, 2),
+  substr('abc', 0, 1),
+  substr('abc', 2, -1),
+  substr('abc', 4, 1),
+  substr('', 1, 1), '.';
+--| éll	lo		a				.
+
+SELECT
+  substring_index('a.b.c', '.', 2),
+  substring_index('a.b.c', '.', -2),
+  substring_index('a.b', '.', 0),
+  substring_index('a.b', '', 1),
+  substring_index('a.b', 'x', -1), '.';
+--| a.b	b.c			a.b	.
+
+SELECT
+  lpad('é', 4, 'xy'),
+  lpad('abc', 2, 'x'),
+  lpad('a', 3, ''),
+  lpad('a', 0, 'x'), '.';
+--| xyxé	ab	NULL		.
+
+SELECT
+  repeat('ab', 2),
+  repeat('a', -1), '.';
+--| abab		.
+
+SELECT
+  locate('l', 'héllo', 4),
+  locate('a', 'aa', 0),
+  locate('a', 'aa', 3),
+  locate('', 'abc', 2),
+  locate('', 'abc', 5),
+  locate('a', 'aa', -1), '.';
+--| 4	0	0	1	0	0	.
+
+SELECT
+  find_in_set('b', 'é,b'),
+  find_in_set('', ''),
+  find_in_set('a,', 'a,'),
+  find_in_set('c', 'a,b'),
+  find_in_set('', 'a,'), '.';
+--| 2	1	0	0	2	.
+
+SELECT
+  elt(2, 'a', 'b'),
+  elt(3, 'a', 'b'),
+  elt(0, 'a', 'b'), '.';
+--| b	NULL	NULL	.

@@ -83,6 +83,8 @@ SELECT team, (SELECT max(level) FROM badges WHERE person = id) FROM people GROUP
 SELECT id FROM people WHERE EXISTS (SELECT 1 FROM badges WHERE levle = id);
 -- error: SemanticError: did you mean 'level'?
 
+SET warre.dialect=hive;
+
 -- Text that is no number compares as NULL, in a subquery as in a list.
 SELECT 1 NOT IN (SELECT 'one'), 1 NOT IN ('one'), 1 NOT IN (SELECT '2');
 --| NULL	NULL	true

@@ -101,9 +101,6 @@ LATERAL VIEW json_tuple(doc, k, 'b') j;
 --| NULL	NULL
 --| NULL	NULL
 
-SELECT parse_url_tuple('http://a.b/p?k=v#r', 'host', 'HOST', 'QUERY:k', 'query:k', 'REF:x', 'QUERY:');
---| NULL	a.b	v	NULL	NULL	NULL
-
 SELECT id, v.* FROM t, LATERAL TABLE(VALUES ('same', id), ('half', id / 2)) AS v (what, n) WHERE id = 3;
 --| 3	same	3.0
 --| 3	half	1.5
@@ -167,3 +164,9 @@ SELECT 1 FROM t LATERAL VIEW explode(attrs) e AS k, k;
 
 SELECT 1 FROM t, LATERAL (SELECT id) u;
 -- error: Unsupported: LATERAL
+
+-- Hive's answers, for arguments that the default dialect refuses or reads otherwise.
+SET warre.dialect=hive;
+
+SELECT parse_url_tuple('http://a.b/p?k=v#r', 'host', 'HOST', 'QUERY:k', 'query:k', 'REF:x', 'QUERY:');
+--| NULL	a.b	v	NULL	NULL	NULL

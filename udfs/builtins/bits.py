@@ -12,6 +12,7 @@ from warre.core.batch_kernels import over_batches, over_values
 from warre.core.quick_rules import amended
 from warre.core.types import BIGINT, BINARY, INT, INTEGERS, STRING, polars_type
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import checks_integer
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import INTEGER, LONG, PRIMITIVE, TEXT, WHOLE, parameters
 
@@ -73,7 +74,13 @@ def from_hexadecimal(call: Invocation) -> Scalar:
     return Scalar(parameters(call, TEXT), BINARY, lower)
 
 
+def _known_base(base: int) -> str | None:
+    return None if base in _BASES else "a base is from 2 to 36"
+
+
 @scalar("conv", "conv(number, from_base, to_base)", Example("conv('ff', 16, 2)", "11111111"))
+@checks_integer(1, _known_base)
+@checks_integer(2, lambda base: _known_base(abs(base)))
 def convert_base(call: Invocation) -> Scalar:
     """A 64-bit number in another base, from 2 to 36: unsigned, unless `to_base` is negative."""
     given = parameters(call, TEXT, WHOLE, WHOLE)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 import polars as pl
@@ -12,9 +13,13 @@ from warre.core.datetimes import MICROS_PER_SECOND
 from warre.core.instants import local_time
 from warre.core.java_date_parsing import parse_seconds
 from warre.core.java_dates import ends_in_z, print_moments
-from warre.core.time_zones import Zone, from_utc, java_zone, python_zone, to_utc
-from warre.core.types import BIGINT, DATE, INSTANT, STRING, TIMESTAMP, is_text
+from warre.core.time_zones import Zone, from_utc, java_zone, python_zone, to_utc, zone_name
+from warre.core.types import BIGINT, DATE, INSTANT, STRING, TIMESTAMP, DataType, is_text
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.conversions import check_conversions
+from warre.udfs.checks.date_patterns import date_pattern, printed_date_pattern
+from warre.udfs.checks.declaring import checks_text
+from warre.udfs.checks.zones import known_zone
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import LONG, MOMENT, TEXT, is_primitive, kept, parameters
 from warre.udfs.specializing import specialized
@@ -59,6 +64,7 @@ def current_timestamp(call: Invocation) -> Scalar:
     "unix_timestamp([timestamp | string[, pattern]])",
     Example("unix_timestamp('10/Oct/2000:13:55:36 -0700', 'dd/MMM/yyyy:HH:mm:ss Z')", "971211336"),
 )
+@checks_text(1, date_pattern)
 def unix_timestamp(call: Invocation) -> Scalar:
     """The seconds from 1970 to a time in the session's zone, or to now.
 
@@ -85,6 +91,7 @@ def unix_timestamp(call: Invocation) -> Scalar:
     "from_unixtime(seconds[, pattern])",
     Example("from_unixtime(971211336, 'MMMM yyyy')", "October 2000"),
 )
+@checks_text(1, printed_date_pattern)
 def from_unixtime(call: Invocation) -> Scalar:
     """Seconds since 1970 as text in the session's zone, by default as `yyyy-MM-dd HH:mm:ss`."""
 
@@ -112,14 +119,15 @@ def to_epoch_milli(call: Invocation) -> Scalar:
     "from_utc_timestamp(timestamp, zone)",
     Example("from_utc_timestamp('2012-02-11 04:30:00', 'Asia/Tokyo')", "2012-02-11 13:30:00"),
 )
+@checks_text(1, known_zone)
 def from_utc_timestamp(call: Invocation) -> Scalar:
-    """What clocks in a zone show at an instant or a UTC time. An unknown zone counts as UTC."""
+    """What clocks in a zone show at an instant or a UTC time."""
     types = parameters(call, _ANY_TIME, TEXT)
 
     def lower(value: pl.Expr, zone: str) -> pl.Expr:
         return from_utc(cast(value, types[0], TIMESTAMP, "UTC", call.dialect), java_zone(zone))
 
-    return specialized(call, types, TIMESTAMP, lower, on=[1])
+    return _in_named_zone(call, types, lower)
 
 
 @scalar(
@@ -127,8 +135,9 @@ def from_utc_timestamp(call: Invocation) -> Scalar:
     "to_utc_timestamp(timestamp, zone)",
     Example("to_utc_timestamp('2012-02-11 04:30:00', 'GMT+8')", "2012-02-10 20:30:00"),
 )
+@checks_text(1, known_zone)
 def to_utc_timestamp(call: Invocation) -> Scalar:
-    """The UTC time at which clocks in a zone show a time. An unknown zone counts as UTC."""
+    """The UTC time at which clocks in a zone show a time."""
     types = parameters(call, _ANY_TIME, TEXT)
     source = types[0]
 
@@ -138,5 +147,18 @@ def to_utc_timestamp(call: Invocation) -> Scalar:
         shown_in = call.zone if source is INSTANT else zone if is_text(source) else "UTC"
         clock = cast(value, source, TIMESTAMP, shown_in, call.dialect)
         return to_utc(clock, java_zone(zone), "earliest")
+
+    return _in_named_zone(call, types, lower)
+
+
+def _in_named_zone(
+    call: Invocation, types: tuple[DataType, ...], move: Callable[[pl.Expr, str], pl.Expr]
+) -> Scalar:
+    """A row whose zone is unknown gives NULL, where Hive takes it for UTC."""
+    check_conversions(call, [TIMESTAMP])
+
+    def lower(value: pl.Expr, zone: str) -> pl.Expr:
+        name = zone_name(zone) if call.dialect.standard_results else zone
+        return literal(None, TIMESTAMP) if name is None else move(value, name)
 
     return specialized(call, types, TIMESTAMP, lower, on=[1])

@@ -26,6 +26,7 @@ from warre.core.types import (
     is_text,
 )
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import at_least, check_integer
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import (
     ANY,
@@ -143,6 +144,9 @@ def index(call: Invocation) -> Scalar:
     """An array's item, counting from 0, or a map's value; NULL if there is none."""
     match call.types:
         case [ArrayType(element) as items, position] if LONG.choose(position):
+            check_integer(
+                call, 1, at_least(0, "items count from 0; the last is a[size(a) - 1]")
+            )
             return Scalar((items, BIGINT), element, _item)
         case [MapType(key, value), sought] if met := comparison_type(key, sought):
             return Scalar((MapType(met, value), met), value, _value)

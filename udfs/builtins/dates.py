@@ -35,6 +35,9 @@ from warre.core.types import (
 )
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.clocks import zone_of_pattern
+from warre.udfs.checks.conversions import check_conversions
+from warre.udfs.checks.date_patterns import printed_date_pattern
+from warre.udfs.checks.declaring import checks_text
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import (
     DAY,
@@ -52,6 +55,7 @@ from warre.udfs.specializing import specialized
 Step = Callable[[pl.Expr], pl.Expr]
 
 _SECONDS_IN_31_DAYS = 31 * 86_400
+_WEEKDAY_NUMBERS = {day[:n].upper(): at for at, day in enumerate(WEEKDAYS) for n in (2, 3, None)}
 _DAY_OR_MOMENT = Parameter("date or timestamp", lambda t: t if is_text(t) else MOMENT.choose(t))
 _ANY_MOMENT = Parameter(
     "date or timestamp", lambda t: t if t is INSTANT else _DAY_OR_MOMENT.choose(t)
@@ -199,9 +203,11 @@ def _is_month_end(moment: pl.Expr) -> pl.Expr:
     "add_months(date, months[, pattern])",
     Example("add_months('2014-02-28', 1)", "2014-03-31"),
 )
+@checks_text(2, printed_date_pattern)
 def add_months(call: Invocation) -> Scalar:
     """The date so many months later, as text. A month's last day moves to a last day."""
     types = parameters(call, _DAY_OR_MOMENT, WHOLE, optional=[STRICT_TEXT])
+    check_conversions(call, [TIMESTAMP])
 
     def move(start: pl.Expr, months: pl.Expr) -> pl.Expr:
         # The day after a month's last is a first, which every month has.
@@ -226,6 +232,7 @@ def months_between(call: Invocation) -> Scalar:
     It is whole if both fall on one day of the month, or both on a month's last day.
     """
     types = parameters(call, _DAY_OR_MOMENT, _DAY_OR_MOMENT, optional=[TRUTH])
+    check_conversions(call, [TIMESTAMP, TIMESTAMP])
 
     def seconds(moment: pl.Expr, *, with_days: pl.Expr) -> pl.Expr:
         months = moment.dt.year().cast(pl.Int64) * 12 + moment.dt.month()
@@ -252,15 +259,19 @@ def last_day(call: Invocation) -> Scalar:
     return Scalar(parameters(call, DAY), STRING, lambda day: day.dt.month_end().cast(pl.String))
 
 
+def _known_weekday(name: str) -> str | None:
+    return None if name.upper() in _WEEKDAY_NUMBERS else "name a weekday as 'Monday', 'Mon' or 'Mo'"
+
+
 @scalar(
     "next_day", "next_day(date, weekday)", Example("next_day('2015-01-14', 'TU')", "2015-01-20")
 )
+@checks_text(1, _known_weekday)
 def next_day(call: Invocation) -> Scalar:
     """The first later date on a weekday, as text. Name it in full or by two or three letters."""
-    numbers = {name[:n].upper(): at for at, name in enumerate(WEEKDAYS) for n in (2, 3, None)}
 
     def lower(day: pl.Expr, weekday: pl.Expr) -> pl.Expr:
-        wanted = weekday.str.to_uppercase().replace_strict(numbers, default=None)
+        wanted = weekday.str.to_uppercase().replace_strict(_WEEKDAY_NUMBERS, default=None)
         ahead = (wanted - days_since_sunday(_days(day)) - 1) % 7 + 1
         return datetimes.date_from_days(_days(day) + ahead).cast(pl.String)
 
@@ -272,9 +283,11 @@ def next_day(call: Invocation) -> Scalar:
     "date_format(timestamp, pattern)",
     Example("date_format('2015-04-08', 'EEE d MMM yyyy')", "Wed 8 Apr 2015"),
 )
+@checks_text(1, printed_date_pattern)
 def date_format(call: Invocation) -> Scalar:
-    """The timestamp as text, by a Java SimpleDateFormat pattern. A bad pattern gives NULL."""
+    """The timestamp as text, by a Java SimpleDateFormat pattern."""
     types = parameters(call, _ANY_MOMENT, STRICT_TEXT)
+    check_conversions(call, [TIMESTAMP])
 
     def lower(value: pl.Expr, pattern: str) -> pl.Expr:
         try:

@@ -42,21 +42,24 @@ def percentile(call: Invocation) -> Aggregator:
 @aggregate(
     "percentile_approx",
     "percentile_approx(x, p[, bins])",
-    Example("percentile_approx(x, 0.5)", "1.5", _ROWS),
+    Example("percentile_approx(x, 0.5)", "2.0", _ROWS),
 )
 def approximate_percentile(call: Invocation) -> Aggregator:
-    """The percentile read off a histogram with a bin for each value, whatever `bins` says."""
+    """The least value that a fraction `p` of the rows do not exceed, whatever `bins` says."""
     if len(parameters(call, MEASURE, ANY, optional=[WHOLE])) == 3:
         _bin_count(call, 2)
 
-    def within_bin(fraction: float) -> pl.Expr:
+    def read_off(fraction: float) -> pl.Expr:
         is_reached = ieee_quotient(_COUNT.cum_sum(), _COUNT.sum()) >= fraction
         value, count = _VALUE.filter(is_reached).first(), _COUNT.filter(is_reached).first()
+        if call.dialect.standard_results:
+            return value
+        # Hive spreads a value's rows evenly over the gap below it.
         before, passed = _VALUE.filter(~is_reached).last(), _COUNT.filter(~is_reached).sum()
         climbed = ieee_quotient((fraction * _COUNT.sum() - passed) * (value - before), count)
         return (before + climbed).fill_null(value)
 
-    return _percentiles(call, within_bin)
+    return _percentiles(call, read_off)
 
 
 @aggregate(

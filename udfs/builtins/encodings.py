@@ -15,6 +15,7 @@ from warre.core.batch_kernels import over_values
 from warre.core.errors import DataError, SemanticError
 from warre.core.types import BIGINT, BINARY, STRING
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import checks_integer, one_of
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import BYTES, STRICT_TEXT, TEXT, WHOLE, Parameter, cast_to, parameters
 from warre.udfs.specializing import in_python, specialized
@@ -24,6 +25,7 @@ _DIGESTED = Parameter("string", lambda given: BYTES.choose(given) or TEXT.choose
 _URL_SAFE = str.maketrans("-_", "+/")
 _AES_KEY_BYTES = (16, 24, 32)
 _AES_BLOCK_BITS = 128
+_SHA2_BITS = (0, 224, 256, 384, 512)
 
 
 @scalar("base64", "base64(binary)", Example("base64(encode('bee', 'UTF-8'))", "YmVl"))
@@ -125,14 +127,13 @@ def sha1(call: Invocation) -> Scalar:
 @scalar(
     "sha2", "sha2(string | binary, bits)", Example("substr(sha2('ABC', 256), 1, 8)", "b5d4045c")
 )
+@checks_integer(1, one_of(_SHA2_BITS, "the sizes in bits"))
 def sha2(call: Invocation) -> Scalar:
-    """The SHA-2 digest of 224, 256 (also 0), 384 or 512 bits, in hexadecimal.
-
-    As in Hive, 1 gives SHA-1, and any other number NULL.
-    """
+    """The SHA-2 digest of 224, 256 (also 0), 384 or 512 bits, in hexadecimal."""
 
     def digest(data: bytes, bits: int) -> str | None:
-        return _digest(f"sha{bits or 256}", data) if bits in (0, 1, 224, 256, 384, 512) else None
+        is_known = bits in _SHA2_BITS or bits == 1  # Hive takes 1 for SHA-1
+        return _digest(f"sha{bits or 256}", data) if is_known else None
 
     return in_python(parameters(call, BYTES, WHOLE), STRING, digest)
 
@@ -149,11 +150,13 @@ def crc32(call: Invocation) -> Scalar:
     Example("base64(aes_encrypt('ABC', '1234567890123456'))", "y6Ss+zCYObpCbgfWfyNWTw=="),
 )
 def aes_encrypt(call: Invocation) -> Scalar:
-    """The value under AES in ECB mode, or NULL unless the key has 16, 24 or 32 bytes.
+    """The value under AES in ECB mode, with a key of 16, 24 or 32 bytes.
 
     Equal blocks of input give equal blocks of output, so this hides less than other modes do.
     """
-    return in_python(parameters(call, BYTES, BYTES), BINARY, partial(_aes, encrypt=True))
+    types = parameters(call, BYTES, BYTES)
+    _check_key(call)
+    return in_python(types, BINARY, partial(_aes, encrypt=True))
 
 
 @scalar(
@@ -162,9 +165,18 @@ def aes_encrypt(call: Invocation) -> Scalar:
     Example("string(aes_decrypt(unbase64('y6Ss+zCYObpCbgfWfyNWTw=='), '1234567890123456'))", "ABC"),
 )
 def aes_decrypt(call: Invocation) -> Scalar:
-    """What `aes_encrypt` was given, or NULL unless the key has 16, 24 or 32 bytes."""
+    """What `aes_encrypt` was given."""
     types = parameters(call, _ONLY_BYTES, BYTES)
+    _check_key(call)
     return in_python(types, BINARY, partial(_aes, encrypt=False), may_fail=True)
+
+
+def _check_key(call: Invocation) -> None:
+    """Unlike a declared check, it keeps the value out of the message."""
+    constant = call.arguments[1].constant
+    key = constant(BINARY) if constant and call.dialect.checks_constants else None
+    if key is not None and len(key) not in _AES_KEY_BYTES:
+        raise SemanticError(f"{call.name} needs a key of 16, 24 or 32 bytes, not {len(key)}")
 
 
 def _aes(data: bytes, key: bytes, *, encrypt: bool) -> bytes | None:

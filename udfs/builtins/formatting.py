@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import polars as pl
@@ -22,12 +23,23 @@ from warre.core.types import (
     is_numeric,
 )
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import check_text, checks_text
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import PRIMITIVE, STRICT_TEXT, WHOLE, Parameter, kept, parameters
 from warre.udfs.specializing import specialized
 
 _BITS: dict[DataType, int] = dict(zip((*INTEGERS, *FLOATS), (8, 16, 32, 64, 32, 64), strict=True))
 _MOST_PLACES = 340  # all that Java prints
+
+
+def _takes_values(template: str) -> str | None:
+    return None if "%" in template else "it has no place for a value, such as %s, %d or %.2f"
+
+
+def _number_pattern(pattern: str) -> str | None:
+    unquoted = re.sub("'[^']*'", "", pattern)
+    is_sound = re.search("[#0]", unquoted) and not re.search("%[-,.0-9]*[dfs]|[1-9{]", unquoted)
+    return None if is_sound else "give a number of places, or a pattern such as '#,##0.00'"
 
 
 @scalar(
@@ -37,6 +49,8 @@ def printf(call: Invocation) -> Scalar:
     """The values printed by a format, as in Java's `String.format`."""
     printable = Parameter("primitive", lambda t: TIMESTAMP if t is INSTANT else PRIMITIVE.choose(t))
     types = parameters(call, STRICT_TEXT, rest=printable)
+    if len(types) > 1:
+        check_text(call, 0, _takes_values)
     bits = [_BITS.get(data_type, 0) for data_type in types[1:]]
 
     def print_row(template: str | None, *row: Any) -> str | None:
@@ -55,6 +69,7 @@ def printf(call: Invocation) -> Scalar:
     "format_number(number, places | pattern)",
     Example("format_number(12332.123456, 2)", "12,332.12"),
 )
+@checks_text(1, _number_pattern)
 def format_number(call: Invocation) -> Scalar:
     """The number with commas and so many places, or by a Java DecimalFormat pattern."""
     shape = Parameter("int or string", lambda t: WHOLE.choose(t) or STRICT_TEXT.choose(t))

@@ -29,7 +29,7 @@ _COMPOUND_UNITS = {"year to month": INTERVAL_YEAR_MONTH, "day to second": INTERV
     "interval_year_month", "interval_year_month(text)", Example("interval_year_month('1-2')", "1-2")
 )
 def year_month(call: Invocation) -> Scalar:
-    """The interval that `years-months` stands for, or NULL."""
+    """The interval that `years-months` stands for."""
     return _conversion(call, INTERVAL_YEAR_MONTH)
 
 
@@ -39,7 +39,7 @@ def year_month(call: Invocation) -> Scalar:
     Example("interval_day_time('1 2:3:4.5')", "1 02:03:04.500000000"),
 )
 def day_time(call: Invocation) -> Scalar:
-    """The interval that `days hours:minutes:seconds` stands for, or NULL."""
+    """The interval that `days hours:minutes:seconds` stands for."""
     return _conversion(call, INTERVAL_DAY_TIME)
 
 
@@ -48,7 +48,7 @@ def of_unit(call: Invocation) -> Scalar:
     """So many of a unit, such as `DAY` or `YEAR TO MONTH`. Only seconds may have a fraction."""
     amount = cast_to(_AMOUNT, "number or string", lambda given: is_numeric(given) or is_text(given))
     types = parameters(call, amount, STRICT_TEXT)
-    unit = constant(call, 1, STRING)
+    unit = (constant(call, 1, STRING) or "").lower()
     if compound := _COMPOUND_UNITS.get(unit):
         return Scalar((STRING, STRING), compound, lambda text, _: cast(text, STRING, compound))
     if unit not in INTERVAL_MONTHS | INTERVAL_SECONDS:

@@ -17,12 +17,15 @@ from warre.core.batch_kernels import map_distinct, over_batches, over_values
 from warre.core.java_formatter import double_text
 from warre.core.types import STRING
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import checks_text
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import TEXT, parameters
 from warre.udfs.specializing import specialized
 
 _KEY = re.compile(r"[\w:\s-]+", re.ASCII)
 _INDEX = re.compile(r"\[([0-9]{1,9}|\*)\]")
+_INDEXES = f"(?:{_INDEX.pattern})"
+_PATH = re.compile(rf"\$(?:\.?{_INDEXES}+)?(?:\.{_KEY.pattern}{_INDEXES}*)*", re.ASCII)
 _NEEDLESS_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\(.)', re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False)
 # What Polars may print differently from Hive: containers, and numbers that are not whole.
@@ -37,11 +40,23 @@ class _Step:
     positions: tuple[int | None, ...]
 
 
+def _whole_path(path: str) -> str | None:
+    if _PATH.fullmatch(path):
+        return None
+    if _PATH.fullmatch(rooted := f"$.{path.lstrip('$.')}") and not path.startswith("$."):
+        return f"a path starts with '$.', so write {rooted!r}"
+    return (
+        "a path is $ and then only .key, [0] and [*], as in '$.items[0].id'; "
+        "json_tuple reads a key that has other characters than A to Z, digits, _, - and :"
+    )
+
+
 @scalar(
     "get_json_object",
     "get_json_object(json, path)",
     Example("""get_json_object('{"a": [{"b": 1}, {"b": 2}]}', '$.a[*].b')""", "[1,2]"),
 )
+@checks_text(1, _whole_path)
 def get_json_object(call: Invocation) -> Scalar:
     """The value at a path, as text, or NULL if it is absent or the JSON is not valid.
 

@@ -12,6 +12,7 @@ from warre.core.coercion import as_decimal, is_exact
 from warre.core.errors import DataError
 from warre.core.types import BIGINT, DOUBLE, INT, DecimalType
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import at_least, check_integer, checks_integer
 from warre.udfs.floats import ieee_quotient, varying_with
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import LONG, NUMBER, REAL, WHOLE, parameters, unified
@@ -73,12 +74,15 @@ def natural_logarithm(call: Invocation) -> Scalar:
 
 @scalar("log", "log([base, ]x)", Example("log(2, 8)", "3.0"))
 def logarithm(call: Invocation) -> Scalar:
-    """The logarithm, natural by default. NULL unless `x` is positive and `base` is above 1."""
+    """The logarithm, natural by default. NULL unless `x` and `base` are positive."""
 
     def to_base(base: pl.Expr, x: pl.Expr) -> pl.Expr:
-        return pl.when(base > 1).then(ieee_quotient(_ln(x), base.log()))
+        is_base = (base > 0) & (base != 1) if call.dialect.standard_results else base > 1
+        return pl.when(is_base).then(ieee_quotient(_ln(x), base.log()))
 
     given = parameters(call, REAL, optional=[REAL])
+    if len(given) == 2:
+        check_integer(call, 0, at_least(2, "the base comes first, and is positive and not 1"))
     return Scalar(given, DOUBLE, to_base if len(given) == 2 else _ln)
 
 
@@ -159,6 +163,7 @@ def factorial(call: Invocation) -> Scalar:
 
 
 @scalar("width_bucket", "width_bucket(x, low, high, n)", Example("width_bucket(7, 0, 10, 5)", "4"))
+@checks_integer(3, at_least(1, "it needs at least one bucket"))
 def width_bucket(call: Invocation) -> Scalar:
     """Which of `n` equal buckets from `low` to `high` holds `x`: 0 before them, `n` + 1 after."""
     *bounds, _ = parameters(call, NUMBER, NUMBER, NUMBER, WHOLE)

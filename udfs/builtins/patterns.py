@@ -14,6 +14,12 @@ from warre.core.java_regex import MATCHED, JavaPattern, group_field
 from warre.core.maps import without_repeated_keys
 from warre.core.types import BOOLEAN, STRING, ArrayType, MapType, polars_type
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import (
+    check_text,
+    checks_text,
+    not_empty,
+)
+from warre.udfs.checks.regexes import delimiter, regex, removed_text
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import STRICT_TEXT, TEXT, WHOLE, parameters
 from warre.udfs.specializing import specialized
@@ -121,8 +127,10 @@ def _like_by_row(text: pl.Expr, pattern: pl.Expr) -> pl.Expr:
 
 
 @scalar("rlike regexp", "string RLIKE regex", Example("'Facebook' RLIKE 'bo+k$'", "true"))
+@checks_text(1, regex)
+@checks_text(1, not_empty("an empty regular expression matches nothing here; write '^$'"))
 def rlike(call: Invocation) -> Scalar:
-    """Whether a Java regular expression matches somewhere in the string. An empty one does not."""
+    """Whether a Java regular expression matches somewhere in the string."""
 
     def lower(text: pl.Expr, pattern: str) -> pl.Expr:
         return JavaPattern(pattern).contains(text) if pattern else text != text
@@ -135,6 +143,7 @@ def rlike(call: Invocation) -> Scalar:
     "regexp_extract(string, regex[, group])",
     Example("regexp_extract('100-200', '([0-9]+)-([0-9]+)', 2)", "200"),
 )
+@checks_text(1, regex)
 def regexp_extract(call: Invocation) -> Scalar:
     """A group of the first match, by default group 1, or '' if nothing matches."""
 
@@ -159,16 +168,22 @@ def regexp_extract(call: Invocation) -> Scalar:
     "regexp_replace(string, regex, replacement)",
     Example("regexp_replace('100-200', '([0-9])0+', '<$1>')", "<1>-<2>"),
 )
+@checks_text(1, regex)
 def regexp_replace(call: Invocation) -> Scalar:
     """The string with every match replaced. In the replacement, `$1` stands for group 1."""
+
+    types = parameters(call, TEXT, TEXT, TEXT)
+    if (replacement := call.arguments[2].constant) and replacement(STRING) == "":
+        check_text(call, 1, removed_text)
 
     def lower(text: pl.Expr, pattern: str, replacement: str) -> pl.Expr:
         return JavaPattern(pattern).replace_all(text, replacement)
 
-    return specialized(call, parameters(call, TEXT, TEXT, TEXT), STRING, lower, on=[1, 2])
+    return specialized(call, types, STRING, lower, on=[1, 2])
 
 
 @scalar("split", "split(string, regex)", Example("split('a1b22c', '[0-9]+')", '["a","b","c"]'))
+@checks_text(1, delimiter)
 def split(call: Invocation) -> Scalar:
     """The pieces of the string between the matches, with the empty ones kept."""
 
@@ -183,6 +198,7 @@ def split(call: Invocation) -> Scalar:
     "str_to_map(string[, entry_regex[, key_regex]])",
     Example("str_to_map('a:1,b:2')", '{"a":"1","b":"2"}'),
 )
+@checks_text(slice(1, 3), delimiter)
 def str_to_map(call: Invocation) -> Scalar:
     """A map from text. By default `,` parts the entries, and `:` each key from its value."""
     result = MapType(STRING, STRING)

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import polars as pl
 
+from warre.core.coercion import comparison_type
 from warre.core.errors import SemanticError
 from warre.core.types import BOOLEAN, INT, STRING, VOID
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import at_least, checks_integer, checks_text
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import (
     PRIMITIVE,
@@ -20,10 +22,12 @@ from warre.udfs.signatures import (
     constant,
     is_primitive,
     parameters,
+    unified,
 )
 from warre.udfs.specializing import in_python
 
 _POSITION = cast_to(INT, "int", is_primitive)
+_FROM_ONE = at_least(1, "places count from 1")
 _SOUNDS = str.maketrans("ABCDEFGIJKLMNOPQRSTUVXYZ", "012301202245501262301202", "HW")
 
 
@@ -47,6 +51,7 @@ def instr(call: Invocation) -> Scalar:
 
 
 @scalar("locate", "locate(sought, string[, start])", Example("locate('bar', 'barbar', 2)", "4"))
+@checks_integer(2, _FROM_ONE)
 def locate(call: Invocation) -> Scalar:
     """Where `sought` first occurs at or after `start`, counting from 1, or 0 if it does not."""
 
@@ -62,6 +67,7 @@ def locate(call: Invocation) -> Scalar:
 
 
 @scalar("find_in_set", "find_in_set(string, list)", Example("find_in_set('b', 'ab,b,c')", "2"))
+@checks_text(0, lambda text: "no item has a comma; the list comes second" if "," in text else None)
 def find_in_set(call: Invocation) -> Scalar:
     """The string's place in a comma-separated list, counting from 1, or 0."""
 
@@ -93,8 +99,10 @@ def in_file(call: Invocation) -> Scalar:
 
 @scalar("field", "field(sought, value, ...)", Example("field('b', 'a', 'b', 'c')", "2"))
 def field(call: Invocation) -> Scalar:
-    """The place of the first value equal to `sought` and of its type, counting from 1, or 0."""
+    """The place of the first value equal to `sought`, counting from 1, or 0."""
     types = parameters(call, PRIMITIVE, PRIMITIVE, rest=PRIMITIVE)
+    if call.dialect.standard_results:  # in Hive, values of different types are never equal
+        types = (unified(call, types, comparison_type),) * len(types)
 
     def lower(*values: pl.Expr) -> pl.Expr:
         places = (
@@ -108,6 +116,7 @@ def field(call: Invocation) -> Scalar:
 
 
 @scalar("elt", "elt(place, value, ...)", Example("elt(2, 'face', 'book')", "book"))
+@checks_integer(0, _FROM_ONE)
 def elt(call: Invocation) -> Scalar:
     """The value at a place that counts from 1, as text, or NULL if there is none."""
 

@@ -23,6 +23,7 @@ from warre.core.types import (
     is_text,
 )
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import at_least, checks_integer, checks_text, not_empty
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import REAL, STRICT_TEXT, TEXT, WHOLE, Parameter, cast_to, parameters
 from warre.udfs.specializing import in_python, specialized
@@ -30,6 +31,8 @@ from warre.udfs.specializing import in_python, specialized
 _LONGEST = 100_000_000
 _EMPTY = pl.lit("")
 _TEXTS = ArrayType(STRING)
+_COUNT = at_least(0, "a count is 0 or more")
+_PAD = not_empty("the padding needs a character, such as ' '")
 _TEXT_OR_BYTES = Parameter("string", lambda given: given if given is BINARY else TEXT.choose(given))
 
 
@@ -87,6 +90,7 @@ def concat_ws(call: Invocation) -> Scalar:
 @scalar(
     "substr substring", "substr(string, start[, length])", Example("substr('Facebook', 5, 1)", "b")
 )
+@checks_integer(2, at_least(0, "it takes a length, not an end; count one from length(string)"))
 def substr(call: Invocation) -> Scalar:
     """Part of a string or binary value. `start` counts from 1, or from the end if negative."""
     types = parameters(call, _TEXT_OR_BYTES, WHOLE, optional=[WHOLE])
@@ -119,6 +123,8 @@ def _substr_from(types: tuple[DataType, ...], start: int, length: int | None) ->
     "substring_index(string, delimiter, count)",
     Example("substring_index('www.apache.org', '.', 2)", "www.apache"),
 )
+@checks_text(1, not_empty("the delimiter needs a character"))
+@checks_integer(2, lambda count: None if count else "delimiters count from 1, or back from -1")
 def substring_index(call: Invocation) -> Scalar:
     """What comes before the `count`th delimiter, or after it from the end if negative.
 
@@ -209,14 +215,18 @@ def reverse(call: Invocation) -> Scalar:
 
 
 @scalar("lpad", "lpad(string, length, pad)", Example("lpad('7', 3, '0')", "007"))
+@checks_integer(1, _COUNT)
+@checks_text(2, _PAD)
 def lpad(call: Invocation) -> Scalar:
-    """The string cut to `length`, or filled to it on the left. An empty `pad` gives NULL."""
+    """The string cut to `length`, or filled to it on the left."""
     return _padded(call, lambda text, filling: filling + text)
 
 
 @scalar("rpad", "rpad(string, length, pad)", Example("rpad('hi', 5, '!?')", "hi!?!"))
+@checks_integer(1, _COUNT)
+@checks_text(2, _PAD)
 def rpad(call: Invocation) -> Scalar:
-    """The string cut to `length`, or filled to it on the right. An empty `pad` gives NULL."""
+    """The string cut to `length`, or filled to it on the right."""
     return _padded(call, lambda text, filling: text + filling)
 
 
@@ -232,6 +242,7 @@ def _padded(call: Invocation, join: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> Sc
 
 
 @scalar("repeat", "repeat(string, times)", Example("repeat('ab', 3)", "ababab"))
+@checks_integer(1, _COUNT)
 def repeat(call: Invocation) -> Scalar:
     """The string so many times over, up to 100 million characters."""
     types = parameters(call, TEXT, WHOLE)
@@ -239,6 +250,7 @@ def repeat(call: Invocation) -> Scalar:
 
 
 @scalar("space", "space(count)", Example("concat('a', space(2), 'b')", "a  b"))
+@checks_integer(0, _COUNT)
 def space(call: Invocation) -> Scalar:
     """A string of so many spaces, up to 100 million."""
     types = parameters(call, WHOLE)

@@ -23,7 +23,8 @@ from warre.core.types import (
 )
 from warre.udfs.binding import Invocation, Tabular
 from warre.udfs.builtins.json_paths import json_member
-from warre.udfs.builtins.urls import url_part
+from warre.udfs.builtins.urls import part_and_key, url_part
+from warre.udfs.checks.declaring import checks_text
 from warre.udfs.registry import Example, tabular
 from warre.udfs.signatures import ANY, LONG, STRICT_TEXT, WHOLE, constant, parameters
 from warre.udfs.specializing import specialized
@@ -118,11 +119,17 @@ def replicate_rows(call: Invocation) -> Tabular:
     return Tabular(types, _numbered("col", types), lower)
 
 
+def _plain_key(key: str) -> str | None:
+    is_path = key.startswith(("$.", "$["))
+    return "it takes plain keys; get_json_object follows a path" if is_path else None
+
+
 @tabular(
     "json_tuple",
     "json_tuple(json, key, ...)",
     Example("""json_tuple('{"a": 1, "b": [2]}', 'a', 'b', 'c')""", "1, [2], NULL"),
 )
+@checks_text(slice(1, None), _plain_key)
 def json_tuple(call: Invocation) -> Tabular:
     """One row with the text of these members of a JSON object, as `c0`, `c1` and so on."""
     return _picked(call, json_member)
@@ -133,12 +140,13 @@ def json_tuple(call: Invocation) -> Tabular:
     "parse_url_tuple(url, part, ...)",
     Example("parse_url_tuple('http://example.com/?q=bee', 'HOST', 'QUERY:q')", "example.com, bee"),
 )
+@checks_text(slice(1, None), part_and_key)
 def parse_url_tuple(call: Invocation) -> Tabular:
     """One row with these parts of a URL, as `c0`, `c1` and so on.
 
     The parts are those of `parse_url`, and `QUERY:key` picks one parameter.
     """
-    return _picked(call, lambda url, part: url_part(url, *part.split(":", 1)))
+    return _picked(call, lambda url, part: url_part(call.dialect, url, *part.split(":", 1)))
 
 
 def _picked(call: Invocation, pick: Callable[[pl.Expr, str], pl.Expr]) -> Tabular:

@@ -24,6 +24,7 @@ from warre.core.types import (
     polars_type,
 )
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import checks_text, one_of
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import DAY, MOMENT, PRIMITIVE, STRICT_TEXT, WHOLE, parameters
 from warre.udfs.specializing import specialized
@@ -36,20 +37,27 @@ _PERIODS = {
 _MICROS_IN = {"1h": 3_600_000_000, "1m": 60_000_000, "1s": 1_000_000}
 
 
+def _known_unit(unit: str) -> str | None:
+    fault = one_of(_PERIODS, "the units")(unit)
+    return fault and f"{fault}; floor_week, floor_day, floor_hour and floor_minute cut finer"
+
+
 @scalar(
     "trunc",
     "trunc(date, unit), trunc(number[, places])",
     Example("trunc('2015-03-17', 'MM')", "2015-03-01"),
 )
+@checks_text(1, _known_unit)
 def trunc(call: Invocation) -> Scalar:
     """The first day of a date's `YEAR`, `QUARTER` or `MONTH`, as text; or a number cut short.
 
-    The units may also be `YYYY`, `YY`, `Q`, `MON` and `MM`; any other gives NULL.
+    The units may also be `YYYY`, `YY`, `Q`, `MON` and `MM`, in any letter case.
     """
     if call.types and is_numeric(call.types[0]):
         return _trunc_number(call)
 
     def lower(day: pl.Expr, unit: str) -> pl.Expr:
+        unit = unit.upper() if call.dialect.standard_results else unit
         if unit not in _PERIODS:
             return pl.lit(None, pl.String)
         return day.dt.truncate(_PERIODS[unit]).cast(pl.String)

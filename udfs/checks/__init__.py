@@ -1,0 +1,1 @@
+"""Refusing, before anything runs, a constant that could only give NULL or nonsense."""

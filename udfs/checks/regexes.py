@@ -1,0 +1,35 @@
+"""Regular expressions that were meant as plain text."""
+
+from __future__ import annotations
+
+import re
+
+_ONLY_SYMBOLS = re.compile(r" *[.|^$*+?][ .|^$*+?]*")
+_ESCAPED = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.|\[(?:\\.|[^]\\])*\]", re.DOTALL)
+_GROUP = re.compile(r"\([^()]*\)")
+_REPEATED_SPACE = re.compile(r" +[*+?].*")
+
+
+def regex(pattern: str) -> str | None:
+    """An empty alternative matches at every place in any text."""
+    outline = _GROUP.sub("x", _ESCAPED.sub("x", pattern))
+    if "|" in outline and "(" not in outline and "" in outline.split("|"):
+        return f"in a regular expression | means 'or', so this matches anywhere; {_plain(pattern)}"
+    return None
+
+
+def delimiter(pattern: str) -> str | None:
+    if _ONLY_SYMBOLS.fullmatch(pattern) and not _REPEATED_SPACE.fullmatch(pattern):
+        symbol = pattern.lstrip()[0]
+        return f"it is a regular expression, in which {symbol} is special; {_plain(pattern)}"
+    return regex(pattern)
+
+
+def removed_text(pattern: str) -> str | None:
+    """Removing one of these removes everything or nothing."""
+    return delimiter(pattern) if pattern in (".", "$", "^") else None
+
+
+def _plain(pattern: str) -> str:
+    escaped = re.sub(r"[][\\.|^$*+?(){}]", lambda special: "\\" + special[0], pattern)
+    return f"for the text itself, write {escaped!r}"
