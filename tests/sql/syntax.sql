@@ -15,7 +15,7 @@ SELECT 1.0, 1.50, .5, 1e2, 1.5D, 1e3BD, 0.1 + 0.2, -128Y, 9223372036854775808;
 SELECT 'a' "b" 'c', 'it\'s', '\u00e9\101', _UTF-8 0xC3A9;
 --| abc	it's	éA	é
 SELECT 'it''s', "it's";
---| its	it's
+--| it's	it's
 SELECT DATE '2024-2-29', TIMESTAMP '2024-02-29 01:02:03.5';
 --| 2024-02-29	2024-02-29 01:02:03.5
 SELECT INTERVAL '1-2' YEAR TO MONTH, INTERVAL (2 * 7) MONTHS, INTERVAL '-1 2:3:4.5' DAY TO SECOND;

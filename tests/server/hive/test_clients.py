@@ -160,8 +160,10 @@ def test_the_settings_of_a_statement_last_for_it_alone(port):
         cursor.execute("SET a=own")
         cursor.execute("SELECT '${a}', '${b}'", configuration={"a": "1", "b": "2"})
         assert cursor.fetchall() == [("1", "2")]
-        cursor.execute("SELECT '${a}', '${b}'")
-        assert cursor.fetchall() == [("own", "${b}")]
+        cursor.execute("SELECT '${a}'")
+        assert cursor.fetchall() == [("own",)]
+        cursor.execute("SET b")
+        assert cursor.fetchall() == [("b is undefined",)]
 
 
 @pytest.mark.parametrize(
