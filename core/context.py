@@ -67,7 +67,7 @@ class Cancellation:
 
 @dataclass(frozen=True)
 class Reject:
-    """Lines or cells of one batch that a SerDe could not read, and the first of them."""
+    """Lines or cells of one batch of a table or script that are unreadable, and the first."""
 
     table: str
     count: int
@@ -77,12 +77,16 @@ class Reject:
 
 
 class Counters:
-    """The engine's `totals`, those `of_user` code, and rejects. Any thread may update them."""
+    """The engine's `totals`, those `of_user` code, and rejects. Any thread may update them.
+
+    A script's output cannot be read again, so `rejected_output` keeps some of its faulty lines.
+    """
 
     def __init__(self) -> None:
         self.totals: Counter[str] = Counter()
         self.of_user: Counter[str] = Counter()
         self.rejects: list[Reject] = []
+        self.rejected_output: list[pl.DataFrame] = []
 
     def add(self, name: str, amount: int = 1) -> None:
         with _COUNTING:
@@ -100,6 +104,7 @@ class Counters:
             self.totals.update(other.totals)
             self.of_user.update(other.of_user)
             self.rejects.extend(other.rejects)
+            self.rejected_output.extend(other.rejected_output)
 
 
 _COUNTING = threading.Lock()  # not an attribute, so that counters can be pickled

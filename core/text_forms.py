@@ -27,6 +27,9 @@ from warre.core.types import (
     is_text,
 )
 
+NO_VALUE = ["", "-", "NULL", "null", "\\N"]
+"""How logs and exports say that a number or date is absent. Reading it as NULL loses nothing."""
+
 _PRINTABLE_DAYS = 90_000_000  # Polars panics on a date that is much further from 1970
 
 

@@ -11,6 +11,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, TypeVar
 
+from warre.catalog.model import TableColumn
 from warre.core.casts import can_cast, cast
 from warre.core.coercion import TIMES, holds_moments
 from warre.core.errors import SemanticError, unknown_name
@@ -25,6 +26,7 @@ from warre.core.types import (
     DecimalType,
 )
 from warre.sql.constants import evaluate, evaluate_column
+from warre.sql.conversions import checked_store, following_overflow
 from warre.sql.expression_text import call_text
 from warre.sql.expressions import FALSE, TRUE, AggregateCall, Call, Expr, Literal, is_constant
 from warre.sql.window_calls import WindowCall
@@ -37,7 +39,7 @@ from warre.udfs.registry import (
     TableFunction,
     built_ins,
 )
-from warre.udfs.user import UserFunction
+from warre.udfs.user import UserFunction, in_order_of
 
 User = TypeVar("User", bound=UserFunction)
 
@@ -91,6 +93,22 @@ class ExpressionBuilder:
         return bound, tuple(map(self.cast, arguments, bound.parameters))
 
     def cast(self, expr: Expr, target: DataType) -> Expr:
+        cast = self._unchecked_cast(expr, target)
+        if isinstance(cast, Call) and cast is not expr:
+            return following_overflow(cast, self.surroundings.settings)
+        return cast
+
+    def store(self, expr: Expr, column: TableColumn) -> Expr:
+        """The cast that a write makes to its column's type."""
+        checks = self.surroundings.settings.dialect.checks_stores
+        if not can_cast(expr.type, in_order_of(expr.type, column.type) if checks else column.type):
+            message = f"column {column.name!r} is {column.type}, and cannot store {expr.type}"
+            raise SemanticError(message)
+        if checks:
+            return checked_store(expr, column, self._unchecked_cast)
+        return self.cast(expr, column.type)
+
+    def _unchecked_cast(self, expr: Expr, target: DataType) -> Expr:
         settings = self.surroundings.settings
         is_whole = expr.type in INTEGERS or expr.type is BOOLEAN
         if target in TIMES and is_whole and settings[INTEGERS_ARE_SECONDS]:

@@ -12,6 +12,8 @@ from warre.core.types import DataType, polars_type
 from warre.sql.expressions import AggregateCall, Call, Expr, Literal
 from warre.sql.lowering import CallUser, Lowering, refuse_user_calls
 
+_CASTS = ("cast", "store")
+
 
 def evaluate(expr: Expr) -> Any:
     if isinstance(expr, Literal):
@@ -44,8 +46,8 @@ def evaluate_column(
 
 
 def _kind(expr: Expr) -> object:
-    if isinstance(expr, Call) and expr.name == "cast":
-        return expr.arguments[0].type
+    if isinstance(expr, Call) and expr.name in _CASTS:
+        return expr.name, expr.arguments[0].type, expr.implementation.may_fail
     return Literal if isinstance(expr, Literal) else Call
 
 
@@ -53,7 +55,7 @@ def _evaluate_alike(exprs: Sequence[Any], call_user: CallUser) -> pl.Series:
     first = exprs[0]
     if isinstance(first, Literal):
         return pl.Series([expr.value for expr in exprs], dtype=polars_type(first.type))
-    if isinstance(first, Call) and first.name == "cast":
+    if isinstance(first, Call) and first.name in _CASTS:
         operands = [expr.arguments[0] for expr in exprs]
         column = evaluate_column(operands, operands[0].type, call_user)
         return column.to_frame("v").select(first.implementation.lower(pl.col("v"))).to_series()

@@ -31,7 +31,7 @@ def expression_text(expr: Expr | AggregateCall, levels: int = _MOST_LEVELS) -> s
             return _literal_text(expr)
         case _ if levels == 0:
             return "..."
-        case Call("cast", (operand,)):
+        case Call("cast" | "store", (operand,)):
             return f"CAST({expression_text(operand, levels - 1)} AS {expr.type})"
         case Call(name, arguments):
             return call_text(name, arguments, levels)

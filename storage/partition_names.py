@@ -12,6 +12,7 @@ import polars as pl
 
 from warre.catalog.model import PartitionValues, TableColumn
 from warre.core import types
+from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
 from warre.core.text_forms import field_text, parse_field
 from warre.core.types import CharType, DataType, DecimalType, VarcharType
@@ -52,6 +53,21 @@ def canonical_partition_value(text: str | None, data_type: DataType) -> str | No
         return _canonical(text, data_type) or None
     except (ValueError, ArithmeticError):
         raise SemanticError(f"the partition value {text!r} is not a valid {data_type}") from None
+
+
+def stored_partition_value(text: str | None, column: TableColumn, dialect: Dialect) -> str | None:
+    """The same for a partition that is to be written, whose value may not be cut."""
+    try:
+        value = canonical_partition_value(text, column.type)
+    except SemanticError as error:
+        raise SemanticError(f"in the column {column.name!r}, {error.message}") from None
+    is_cut = text and value and types.is_text(column.type) and len(text.rstrip(" ")) > len(value)
+    if is_cut and dialect.checks_stores:
+        raise SemanticError(
+            f"column {column.name!r} is {column.type}, and cannot hold {text!r}, "
+            "which is too long; give the column a wider type"
+        )
+    return value
 
 
 def _unescape(match: re.Match[str]) -> str:

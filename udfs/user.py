@@ -72,7 +72,7 @@ class UserFunction:
     def _parameter_for(self, position: int, argument: DataType) -> DataType:
         is_any_decimal = position in self.any_decimal and isinstance(argument, DecimalType)
         keeps_type = is_any_decimal or position in self.any_type
-        return argument if keeps_type else _in_order_of(argument, self.parameters[position])
+        return argument if keeps_type else in_order_of(argument, self.parameters[position])
 
     @property
     def signature(self) -> str:
@@ -85,19 +85,19 @@ class UserFunction:
         return ", ".join(names) + ("..." if self.variadic else "")
 
 
-def _in_order_of(given: DataType, wanted: DataType) -> DataType:
+def in_order_of(given: DataType, wanted: DataType) -> DataType:
     """A cast pairs a struct's fields by position, so those with the same names are lined up."""
     match given, wanted:
         case ArrayType(), ArrayType():
-            return ArrayType(_in_order_of(given.element, wanted.element))
+            return ArrayType(in_order_of(given.element, wanted.element))
         case MapType(), MapType():
-            return MapType(wanted.key, _in_order_of(given.value, wanted.value))
+            return MapType(wanted.key, in_order_of(given.value, wanted.value))
         case StructType(), StructType() if len(given.fields) == len(wanted.fields):
             by_name = {field.name: field for field in wanted.fields}
             names = [field.name.lower() for field in given.fields]
             fields = [by_name[n] for n in names] if set(names) == set(by_name) else wanted.fields
             pairs = zip(given.fields, fields, strict=True)
-            return StructType(tuple(Field(w.name, _in_order_of(g.type, w.type)) for g, w in pairs))
+            return StructType(tuple(Field(w.name, in_order_of(g.type, w.type)) for g, w in pairs))
     return wanted
 
 

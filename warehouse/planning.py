@@ -25,7 +25,7 @@ from warre.exec.job import Job
 from warre.exec.resources import Resources
 from warre.information_schema import schema_rows
 from warre.permanent_functions import VisibleFunctions
-from warre.rejects import faulty_scans, warnings_of
+from warre.rejects import faults_in, warnings_of
 from warre.session import Session
 from warre.sql.analyzer.analyze import DirectoryTarget, Insertion, Mutation, Selection, analyze
 from warre.sql.analyzer.environment import Environment
@@ -101,9 +101,10 @@ def job_for(plan: Plan, session: Session, may_skip: bool = True) -> Iterator[tup
         session.job = job = _new_job(session)
         yield job, prepared
     session.counters = job.user_counters() or session.counters
-    if scans := list(faulty_scans(job, listings)):
-        session.faulty_scans = scans
-    for message in warnings_of(job, scans):
+    faults = faults_in(job, listings)
+    if faults.scans or faults.script_lines:
+        session.faults = faults
+    for message in warnings_of(job, faults.scans):
         session.warn(message)
 
 

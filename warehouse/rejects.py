@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
+import polars as pl
+
 from warre.core.context import Reject
 from warre.core.settings import BAD_FILES
 from warre.exec.fragments import ReadSplit
@@ -24,13 +26,26 @@ class FaultyScan:
     files: TableFiles
 
 
+@dataclass(frozen=True)
+class Faults:
+    """What SHOW REJECTS lists of a query: scans to repeat, and lines that scripts gave."""
+
+    scans: Sequence[FaultyScan] = ()
+    script_lines: Sequence[pl.DataFrame] = ()
+
+
+def faults_in(job: Job, listings: Sequence[TableFiles]) -> Faults:
+    lines = [frame for report in job.reports for frame in report.counters.rejected_output]
+    return Faults(list(_faulty_scans(job, listings)), sorted(lines, key=lambda f: f.row(0)))
+
+
 def rejects_of(job: Job) -> list[Reject]:
     """In order. A table that was scanned twice is counted once."""
     rejects = {reject for report in job.reports for reject in report.counters.rejects}
     return sorted(rejects, key=attrgetter("table", "path", "line"))
 
 
-def faulty_scans(job: Job, listings: Sequence[TableFiles]) -> Iterator[FaultyScan]:
+def _faulty_scans(job: Job, listings: Sequence[TableFiles]) -> Iterator[FaultyScan]:
     rejects = rejects_of(job)
     nodes = (node for report in job.reports for node in report.fragment.walk())
     requests = [node.request for node in nodes if isinstance(node, ReadSplit)]

@@ -19,7 +19,7 @@ from warre.exec.python_workers import PythonWorkers
 from warre.exec.stage_graph import StageGraph, stage_graph
 from warre.handlers.dispatch import handle, load_handler
 from warre.information_schema import schema_view, schema_view_names
-from warre.rejects import FaultyScan
+from warre.rejects import Faults
 from warre.result import Result
 from warre.sql.analyzer.macros import Macro
 from warre.sql.parser.statement_parser import parse_statement
@@ -63,7 +63,7 @@ class Session:
         self.counters: dict[str, int] = {}  # of the last job that had any
         self.python_workers = PythonWorkers(settings[WORKERS])
         self.cluster_link = ClusterLink()
-        self.faulty_scans: list[FaultyScan] = []  # of the last query that had any
+        self.faults: Faults | None = None  # of the last query that had any
         self.cancellation = Cancellation()
         self.job: Job | None = None  # the latest of the latest statement
 

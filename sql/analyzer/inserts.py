@@ -18,7 +18,7 @@ from warre.sql.analyzer.storing import check_count, check_names, default_of, is_
 from warre.sql.analyzer.tables import find_table, plan_from
 from warre.sql.expressions import Column
 from warre.sql.plan import Plan, Project, Values
-from warre.storage.partition_names import canonical_partition_value
+from warre.storage.partition_names import stored_partition_value
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,8 @@ def _static_values(table: Table, terms: Sequence[exp.Expr], context: Context) ->
             raise context.error(term.this, message)
         else:
             with context.blaming(term.this):
-                values.append(canonical_partition_value(term.args["expression"], column.type))
+                text = term.args["expression"]
+                values.append(stored_partition_value(text, column, context.dialect))
     if dynamic != [name for name in by_name if name in dynamic]:
         message = f"dynamic partition columns must be in the table's order: {', '.join(dynamic)}"
         raise context.error(by_name[dynamic[0]], message)

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from warre.catalog.model import Constraint, ConstraintKind, PartitionValues, Table, TableColumn
 from warre.core.batch_kernels import over_batches
-from warre.core.errors import ConstraintBroken, SemanticError, WarreError, unknown_name
+from warre.core.errors import ConstraintBroken, WarreError, unknown_name
 from warre.core.types import BOOLEAN, STRING
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
@@ -25,11 +25,8 @@ from warre.udfs.binding import Scalar
 
 
 def stored(value: Expr, column: TableColumn, node: exp.Expr, context: Context) -> Expr:
-    try:
-        return context.builder.cast(value, column.type)
-    except SemanticError:
-        message = f"column {column.name!r} is {column.type}, and cannot store {value.type}"
-        raise context.error(node, message) from None
+    with context.blaming(node):
+        return context.builder.store(value, column)
 
 
 def is_default(cell: exp.Expr) -> bool:
@@ -39,7 +36,7 @@ def is_default(cell: exp.Expr) -> bool:
 def default_of(table: Table, column: TableColumn, environment: Environment) -> Expr:
     for constraint in _enabled(table, ConstraintKind.DEFAULT):
         if constraint.columns == (column.name,):
-            return environment.builder.cast(_bound(constraint, Scope(), environment), column.type)
+            return environment.builder.store(_bound(constraint, Scope(), environment), column)
     return Literal(None, column.type)
 
 

@@ -17,9 +17,6 @@ from warre.storage.scan import Bound, DataFile
 SMALL_FILE_SIZE = 256 << 10
 """A task may hold a larger file open while it runs. Smaller ones it reads at once."""
 
-NO_VALUE = ["", "-", "NULL", "null", "\\N"]
-"""How logs and exports say that a number or date is absent. Reading it as NULL loses nothing."""
-
 
 @dataclass(frozen=True)
 class Piece:

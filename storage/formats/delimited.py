@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.errors import DataError, SemanticError, Unsupported
-from warre.core.types import DataType, is_text, polars_type
+from warre.core.types import Field, is_text
 from warre.storage.formats.base import Parsed, unreadable_cell, value_name
 from warre.storage.formats.delimited_fields import FieldSyntax, levels_used
-from warre.storage.formats.lines import LINE, decode_lines, join_lines, line_blocks
+from warre.storage.formats.lines import LINE, decode_lines, join_lines
 from warre.storage.formats.regular_blocks import read_regular
+
+NOT_UTF8 = "the line has a byte that is not UTF-8"
 
 _SEPARATOR_COUNT = "separators"
 
 
 class DelimitedSerDe:
-    def __init__(self, columns: Sequence[TableColumn], properties: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        columns: Sequence[TableColumn],
+        properties: Mapping[str, str],
+        owner: str = "the table",
+    ) -> None:
         self._columns = columns
+        self._owner = owner
         self._syntax = FieldSyntax.of(properties)
         takes_rest = properties.get("serialization.last.column.takes.rest", "")
         self._last_takes_rest = takes_rest.lower() == "true"
@@ -84,7 +91,7 @@ class DelimitedSerDe:
 
     def _shape_faults(self, line: pl.Expr, found: pl.Expr) -> dict[str, pl.Expr]:
         separator, expected = self._divider, len(self._columns) - 1
-        shape = f"than the table's {len(self._columns)}, divided by {separator!r}"
+        shape = f"than {self._owner}'s {len(self._columns)}, divided by {separator!r}"
         faults = {f"the line has fewer fields {shape}": found < expected}
         if not self._last_takes_rest:
             allowed = expected + line.str.ends_with(separator).cast(pl.UInt32)
@@ -137,21 +144,23 @@ class MultiDelimitSerDe(DelimitedSerDe):
 
 
 class DelimitedCodec:
-    """Rows in memory to lines and back. As in Hive's pipes, nothing is refused or reported."""
+    """Rows in memory to lines and back. As in Hive's pipes, no value is refused."""
 
-    def __init__(self, types: Sequence[DataType], properties: Mapping[str, str]) -> None:
-        self._types = types
-        columns = [TableColumn(place, f"_c{place}", type_) for place, type_ in enumerate(types)]
-        self._serde = DelimitedSerDe(columns, properties)
+    def __init__(self, fields: Sequence[Field], properties: Mapping[str, str]) -> None:
+        self._columns = [TableColumn(at, field.name, field.type) for at, field in enumerate(fields)]
+        self._serde = DelimitedSerDe(self._columns, properties, owner="the AS clause")
 
     def encode(self, rows: pl.DataFrame) -> bytes:
         return join_lines(self._serde.format_unchecked(rows)).encode()
 
-    def decode(self, data: bytes, names: Sequence[str]) -> pl.DataFrame:
-        if not data:
-            return pl.DataFrame(schema=list(zip(names, map(polars_type, self._types), strict=True)))
-        whole_lines = b"".join(line_blocks(io.BytesIO(data).read, len(data)))
-        lines, _ = decode_lines(whole_lines, separators=self._serde.separators)
-        parsed = self._serde.parse(lines.to_frame().lazy(), range(len(names)))
-        values = [parsed.values[place].alias(name) for place, name in enumerate(names)]
-        return parsed.rows.select(values).collect()
+    def decode(self, whole_lines: bytes) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+        """The rows and, for each reason why some could not be read in full, a mask of those."""
+        lines, damaged = decode_lines(whole_lines, separators=self._serde.separators)
+        parsed = self._serde.parse(lines.to_frame().lazy(), range(len(self._columns)))
+        values = {value_name(at): value for at, value in parsed.values.items()}
+        tests = {str(at): test.fill_null(False) for at, test in enumerate(parsed.faults.values())}
+        read = parsed.rows.with_columns(**values).select(*values, **tests).collect()
+        faults = {reason: read[name] for reason, name in zip(parsed.faults, tests, strict=True)}
+        if damaged is not None:
+            faults[NOT_UTF8] = damaged
+        return read.select(*values), {why: mask for why, mask in faults.items() if mask.any()}

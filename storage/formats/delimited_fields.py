@@ -10,7 +10,7 @@ import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.settings import SHORT_BOOLEANS
-from warre.core.text_forms import field_text
+from warre.core.text_forms import NO_VALUE, field_text
 from warre.core.types import (
     BOOLEAN,
     INSTANT,
@@ -22,7 +22,6 @@ from warre.core.types import (
     is_complex,
     is_text,
 )
-from warre.storage.formats.base import NO_VALUE
 from warre.storage.formats.timestamp_formats import parse_timestamps, timestamp_formats
 from warre.storage.formats.zones import Zones
 

@@ -10,8 +10,9 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError, unknown_name
 from warre.core.java_regex import MATCHED, JavaPattern, group_field
+from warre.core.text_forms import NO_VALUE
 from warre.core.types import INSTANT, TIMESTAMP, is_complex, is_text
-from warre.storage.formats.base import NO_VALUE, Parsed, unreadable_cell, value_name
+from warre.storage.formats.base import Parsed, unreadable_cell, value_name
 from warre.storage.formats.grok_patterns import STANDARD_PATTERNS
 from warre.storage.formats.lines import LINE
 from warre.storage.formats.logs.times import COMMON_LOG, parse_any_iso

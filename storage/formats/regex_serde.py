@@ -10,8 +10,9 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
 from warre.core.java_regex import MATCHED, JavaPattern, group_field
+from warre.core.text_forms import NO_VALUE
 from warre.core.types import is_complex, is_text
-from warre.storage.formats.base import NO_VALUE, Parsed, unreadable_cell, value_name
+from warre.storage.formats.base import Parsed, unreadable_cell, value_name
 from warre.storage.formats.lines import LINE
 from warre.storage.formats.zones import Zones
 

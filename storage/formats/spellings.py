@@ -15,7 +15,7 @@ from warre.core.coercion import MOMENTS
 from warre.core.datetimes import FIRST_MICRO, LAST_MICRO
 from warre.core.errors import SemanticError
 from warre.core.quick_rules import amended
-from warre.core.text_forms import field_text, parse_field
+from warre.core.text_forms import NO_VALUE, field_text, parse_field
 from warre.core.types import (
     BOOLEAN,
     DATE,
@@ -26,7 +26,7 @@ from warre.core.types import (
     is_numeric,
     polars_type,
 )
-from warre.storage.formats.base import NO_VALUE, unreadable_cell
+from warre.storage.formats.base import unreadable_cell
 from warre.storage.formats.timestamp_formats import is_zoned, parse_timestamps, timestamp_formats
 from warre.storage.formats.zones import Zones
 

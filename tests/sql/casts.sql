@@ -1,6 +1,9 @@
 -- So that decimal constants show the scale of their types.
 SET hive.cbo.enable=false;
 
+-- The errors that an overflow gives by default are in stored_values.sql.
+SET warre.overflow=hive;
+
 -- Text to numbers.
 SELECT cast('1.9' AS int), cast('-.5' AS int), cast(' 7 ' AS int), cast('1e3' AS int), cast('.' AS int), cast('300' AS tinyint), cast('' AS bigint);
 --| 1	0	7	NULL	NULL	NULL	NULL

@@ -18,7 +18,7 @@ SELECT id, price, day IS NULL, note, tags FROM orders;
 INSERT INTO orders (site, price) VALUES ('a', 2);
 -- error: DataError: 'id' of default.orders is NOT NULL
 -- The value that would be stored is the one that is checked.
-INSERT INTO orders (site, id) VALUES ('a', 'seven');
+INSERT INTO orders (site, id) VALUES ('a', '');
 -- error: DataError: NOT NULL
 INSERT OVERWRITE TABLE orders PARTITION (site = 'a') (id, price) VALUES (5, 0.001);
 -- error: DataError: CHECK

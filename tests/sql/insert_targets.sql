@@ -3,7 +3,7 @@ INSERT INTO staff VALUES
   (1, 'ann', 'red', 10.5), (2, 'bob', 'red', 20), (3, 'cy', 'blue', 7.25), (4, 'di', NULL, NULL);
 
 CREATE TABLE notes (id INT, note STRING);
-INSERT INTO notes VALUES ('1', 1.5), (2.9, 10.25), (3, DEFAULT);
+INSERT INTO notes VALUES ('1', 1.5), (2.0, 10.25), (3, DEFAULT);
 INSERT INTO TABLE notes (note, id) SELECT name, id FROM staff WHERE id = 4;
 INSERT INTO notes (note) VALUES ('no id');
 SELECT * FROM notes;

@@ -38,6 +38,7 @@ SELECT TRANSFORM ('a') USING 'cat';
 
 SELECT TRANSFORM ('a', 'b', 'c') USING 'cat' AS (x, y);
 --| a	b
+-- warning: more fields
 
 SELECT TRANSFORM ('a.b') USING 'sed s/\./X/' AS x;
 --| aXb
@@ -50,6 +51,7 @@ SELECT TRANSFORM (
 SELECT TRANSFORM ('[1,2]', '1\0022', 'a\0031', 'aGk=', 'x') USING 'cat'
 AS (a ARRAY<INT>, b ARRAY<INT>, c MAP<STRING,INT>, d BINARY, e INT, f STRING);
 --| [null]	[1,2]	{"a":1}	hi	NULL	NULL
+-- warning: the value of a is not a valid array<int>
 
 SELECT TRANSFORM (array(1, 2), cast('hi' AS BINARY))
 ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' COLLECTION ITEMS TERMINATED BY ':'

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scans import Scan, frame_for, make_table, write
 
 from warre.core.errors import DataError
-from warre.core.types import INT, STRING
+from warre.core.types import INT, STRING, Field
 from warre.storage.formats.delimited import DelimitedCodec
 
 COMMAS = {"field.delim": ",", "collection.delim": "|", "mapkey.delim": ":"}
@@ -166,8 +166,9 @@ def test_a_character_that_the_encoding_lacks_is_refused(tmp_path):
 
 
 def test_the_codec_of_pipes_refuses_nothing():
-    codec = DelimitedCodec([STRING, INT], {"field.delim": "\t"})
+    codec = DelimitedCodec([Field("s", STRING), Field("n", INT)], {"field.delim": "\t"})
     rows = frame_for(make_table("/", {"s": "string", "n": "int"}), [("a\tb", None)])
     assert codec.encode(rows) == b"a\tb\t\\N\n"
-    assert codec.decode(b"x\t1\r\ny", ["s", "n"]).rows() == [("x", 1), ("y", None)]
-    assert codec.decode(b"", ["s", "n"]).columns == ["s", "n"]
+    read, faults = codec.decode(b"x\t1\ny\n\xff\t2\n")
+    assert read.rows() == [("x", 1), ("y", None), ("\ufffd", 2)]
+    assert [mask.arg_true().to_list() for mask in faults.values()] == [[1], [2]]

@@ -23,8 +23,8 @@ from warre.alchemy.remote import (
 )
 from warre.alchemy.remote_values import as_declared, declared_type, series_of, settled, widened
 from warre.catalog.model import Table
-from warre.core.errors import DataError, SemanticError, unknown_name
-from warre.core.types import INTEGERS, STRING, VOID, DataType, Field, is_complex, is_numeric
+from warre.core.errors import SemanticError
+from warre.core.types import STRING, VOID, DataType, Field
 from warre.dbapi.names import quoted_table
 from warre.frames import store_frames
 from warre.session import Session
@@ -77,7 +77,6 @@ def import_rows(
         if target is None:
             statement = f"CREATE TABLE {quoted_table(name)} STORED AS PARQUET AS"
         else:
-            _check_fit(fields, staged, target, session)
             verb = "OVERWRITE" if mode == "overwrite" else "INTO"
             columns = ", ".join(quoted_name(field.name) for field in fields)
             statement = f"INSERT {verb} TABLE {quoted_table(name)} ({columns})"
@@ -127,23 +126,3 @@ def _selected(
     query = sa.select(*items).select_from(sa.table(table, schema=schema))
     rows = connection.execute(query, execution_options={**streamed, "no_parameters": False})
     return rows, [declared_type(declared) for declared in columns.values()]
-
-
-def _check_fit(fields: Sequence[Field], staged: str, target: Table, session: Session) -> None:
-    """INSERT would store NULL, or a wrapped integer, for a value that its column cannot hold."""
-    wanted = {column.name: column.type for column in target.all_columns}
-    for field in fields:
-        if field.name not in wanted:
-            raise unknown_name(f"column of {target.name}", field.name, wanted)
-        if field.type != (data_type := wanted[field.name]) and not is_complex(data_type):
-            column = quoted_name(field.name)
-            stored = f"CAST({column} AS {data_type})"
-            lost = f"{column} IS NOT NULL AND {stored} IS NULL"
-            if data_type in INTEGERS and is_numeric(field.type):
-                lost += f" OR {stored} <> {column}"
-            found = session.execute(f"SELECT {column} FROM {staged} WHERE {lost} LIMIT 1")
-            if values := [value for frame in found.frames() for value in frame.to_series()]:
-                raise DataError(
-                    f"column {field.name!r} of {target.name} is {data_type}, "
-                    f"and cannot hold {values[0]!r}"
-                )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from functools import partial
+from itertools import chain
 
 import polars as pl
 
@@ -14,7 +15,7 @@ from warre.exec.python_serdes import PythonSerDes
 from warre.exec.resources import Resources
 from warre.handlers.dispatch import handle
 from warre.planning import as_set_to_read
-from warre.rejects import FaultyScan
+from warre.rejects import Faults, FaultyScan
 from warre.result import Result
 from warre.session import Session
 from warre.sql.statements import ShowRejects
@@ -33,7 +34,7 @@ _FIELDS = (
 @handle.register
 def show_rejects(statement: ShowRejects, session: Session) -> Result:
     if statement.table is None:
-        return Result(_FIELDS, _rows(session.faulty_scans, session))
+        return Result(_FIELDS, _rows(session.faults or Faults(), session))
     return Result(_FIELDS, _rows_of_table(session.find_table(statement.table), session))
 
 
@@ -42,10 +43,10 @@ def _rows_of_table(table: Table, session: Session) -> Generator[pl.DataFrame]:
     with session.store.pinned():
         with session.store.reading([table]) as view:
             listed = view.files(table, list, session.warn)
-        yield from _rows([FaultyScan(request, as_set_to_read(listed, session))], session)
+        yield from _rows(Faults([FaultyScan(request, as_set_to_read(listed, session))]), session)
 
 
-def _rows(scans: Sequence[FaultyScan], session: Session) -> Generator[pl.DataFrame]:
+def _rows(faults: Faults, session: Session) -> Generator[pl.DataFrame]:
     """Control characters are spelled out, so that a line's own tabs divide no columns."""
     memory = Resources.of(session.settings).task_memory
     scratch = session.store.scratch_folder()
@@ -54,6 +55,6 @@ def _rows(scans: Sequence[FaultyScan], session: Session) -> Generator[pl.DataFra
         MemoryBudget(memory), memory, scratch, session.cancellation, load_serde=load
     )
     spelled_out = pl.col(pl.String).str.replace_many({chr(c): t for c, t in ESCAPES.items()})
-    for scan in scans:
-        for frame in list_rejects(scan.request, scan.files, context):
-            yield frame.with_columns(spelled_out)
+    of_scans = (list_rejects(scan.request, scan.files, context) for scan in faults.scans)
+    for frame in chain(*of_scans, faults.script_lines):
+        yield frame.with_columns(spelled_out)

@@ -10,9 +10,10 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
 from warre.core.java_regex import MATCHED
+from warre.core.text_forms import NO_VALUE
 from warre.core.types import INSTANT, STRING, is_complex, is_text
 from warre.storage.formats import lines
-from warre.storage.formats.base import NO_VALUE, LineSerDe, Parsed, unreadable_cell, value_name
+from warre.storage.formats.base import LineSerDe, Parsed, unreadable_cell, value_name
 from warre.storage.formats.lines import LINE
 from warre.storage.formats.logs.formats import format_in_use, layout_of, w3c_fields
 from warre.storage.formats.logs.layout import Field, starts_with, without_noise
