@@ -359,7 +359,7 @@ TIME_ZONE = Setting(
     "hive.local.time.zone",
     _time_zone,
     "LOCAL",
-    "The zone of `from_unixtime`, `unix_timestamp` and TIMESTAMP WITH LOCAL TIME ZONE; "
+    "The zone in which instants are shown, and whose clock a plain TIMESTAMP is; "
     "`LOCAL` is the machine's.",
 )
 INTEGERS_ARE_SECONDS = Setting(
