@@ -73,7 +73,7 @@ class Settings:
 
     def __init__(self, texts: Mapping[str, str] | None = None) -> None:
         self.texts: dict[str, str] = {}
-        self._stored_dialect: Dialect | None = None
+        self.other_dialect: Dialect | None = None  # of stored SQL, if it is not the session's
         for key, text in (texts or {}).items():
             self.set(key, text)
         self._initial = dict(self.texts)
@@ -83,12 +83,16 @@ class Settings:
 
     @property
     def dialect(self) -> Dialect:
-        return self._stored_dialect or DIALECT.parse(self.texts.get(DIALECT.key, WARRE.name))
+        return self.other_dialect or self._session_dialect
+
+    @property
+    def _session_dialect(self) -> Dialect:
+        return DIALECT.parse(self.texts.get(DIALECT.key, WARRE.name))
 
     def in_dialect(self, dialect: Dialect) -> Settings:
         """The same settings, for stored SQL that was written in that dialect."""
         settings = copy.copy(self)
-        settings._stored_dialect = dialect
+        settings.other_dialect = None if dialect == self._session_dialect else dialect
         return settings
 
     def for_files(self) -> dict[str, str]:

@@ -56,7 +56,11 @@ class ExpressionBuilder:
             raise SemanticError(f"{name} is not a scalar function, so it cannot be used here")
         binding = _Binding(arguments, self.surroundings.settings)
         bound = function.bind(binding.invocation(name, self.surroundings))
-        return Call(function.names[0], binding.cast_to(bound.parameters), bound.result, bound)
+        operands, dialect = (
+            binding.cast_to(bound.parameters),
+            self.surroundings.settings.other_dialect,
+        )
+        return Call(function.names[0], operands, bound.result, bound, dialect)
 
     def aggregate(
         self, name: str, arguments: Sequence[Expr], distinct: bool, *, in_window: bool = False
@@ -68,7 +72,11 @@ class ExpressionBuilder:
         bound = function.bind(
             replace(binding.invocation(name, self.surroundings), in_window=in_window)
         )
-        return AggregateCall(function.names[0], binding.cast_to(bound.parameters), distinct, bound)
+        operands, dialect = (
+            binding.cast_to(bound.parameters),
+            self.surroundings.settings.other_dialect,
+        )
+        return AggregateCall(function.names[0], operands, distinct, bound, dialect)
 
     def analytic(self, name: str, arguments: Sequence[Expr]) -> WindowCall:
         function = _find(name)
@@ -128,7 +136,8 @@ def cast_to(expr: Expr, target: DataType, settings: Settings | None = None) -> E
     lower = partial(cast, source=source, target=target)
     if settings and (holds_moments(source) or holds_moments(target)):
         lower = partial(lower, zone=settings[TIME_ZONE], dialect=settings.dialect)
-    return Call("cast", (expr,), target, Scalar((source,), target, lower))
+    dialect = settings.other_dialect if settings else None
+    return Call("cast", (expr,), target, Scalar((source,), target, lower), dialect)
 
 
 def operator(name: str, *arguments: Expr) -> Expr:

@@ -47,7 +47,7 @@ def evaluate_column(
 
 def _kind(expr: Expr) -> object:
     if isinstance(expr, Call) and expr.name in _CASTS:
-        return expr.name, expr.arguments[0].type, expr.implementation.may_fail
+        return expr.name, expr.arguments[0].type, expr.implementation.may_fail, expr.other_dialect
     return Literal if isinstance(expr, Literal) else Call
 
 

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from warre.core.dialects import Dialect
 from warre.core.types import BOOLEAN, DataType
 from warre.udfs.binding import Aggregator, Scalar
 from warre.udfs.user import UserFunction
@@ -90,12 +91,16 @@ class EscapedText(Literal):
 
 @dataclass(frozen=True)
 class Call(_Node):
-    """A built-in function or operator. A cast is a call too, named `cast`."""
+    """A built-in function or operator. A cast is a call too, named `cast`.
+
+    `other_dialect` keeps a call of stored SQL apart from the session's, which may answer otherwise.
+    """
 
     name: str
     arguments: tuple[Expr, ...]
     type: DataType
     implementation: Scalar = field(compare=False, repr=False)
+    other_dialect: Dialect | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         self._inherit(self.arguments, self.implementation.may_fail, self.implementation.volatile)
@@ -164,6 +169,7 @@ class AggregateCall:
     arguments: tuple[Expr, ...]
     distinct: bool
     implementation: Aggregator = field(compare=False, repr=False)
+    other_dialect: Dialect | None = field(default=None, repr=False)
 
     @property
     def type(self) -> DataType:

@@ -27,9 +27,9 @@ def shape_of(plan: Plan) -> Hashable | None:
             case dict():
                 return shape(tuple(part.items()))
             case Call(name, arguments, data_type) if not part.is_volatile:
-                return name, data_type, shape(arguments)
+                return name, data_type, part.other_dialect, shape(arguments)
             case AggregateCall(name, arguments, distinct) if not part.implementation.user:
-                return name, distinct, shape(arguments)
+                return name, distinct, part.other_dialect, shape(arguments)
             case Scan(table, fields, predicate, files) if files:
                 columns = tuple((shape(own), field.id) for own, field in fields.items())
                 listed = tuple((each.partition.values, each.files) for each in files.partitions)

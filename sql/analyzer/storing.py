@@ -36,7 +36,8 @@ def is_default(cell: exp.Expr) -> bool:
 def default_of(table: Table, column: TableColumn, environment: Environment) -> Expr:
     for constraint in _enabled(table, ConstraintKind.DEFAULT):
         if constraint.columns == (column.name,):
-            return environment.builder.store(_bound(constraint, Scope(), environment), column)
+            builder = environment.in_dialect(constraint.dialect).builder
+            return builder.store(_bound(constraint, Scope(), environment), column)
     return Literal(None, column.type)
 
 
@@ -121,8 +122,11 @@ def _enabled(table: Table, kind: ConstraintKind) -> list[Constraint]:
 def _bound(constraint: Constraint, scope: Scope, environment: Environment) -> Expr:
     """A stored expression means the same in every session, so users' functions are left out."""
     try:
-        syntax = parse_query(f"SELECT 1 WHERE ({constraint.expression})")
-        context = Context(replace(environment, user_functions={}), syntax, plan_query)
+        syntax = parse_query(
+            f"SELECT 1 WHERE ({constraint.expression})", dialect=constraint.dialect
+        )
+        inside = replace(environment.in_dialect(constraint.dialect), user_functions={})
+        context = Context(inside, syntax, plan_query)
         return Binder(context, scope, constraint.kind.value).bind(syntax.tree.args["where"].this)
     except WarreError as error:
         raise type(error)(f"in the constraint {constraint.name}: {error.message}") from None
