@@ -50,8 +50,13 @@ def lazy_from(
                     limit -= frame.height
                 if predicate is not None:
                     frame = frame.filter(predicate)
-                yield frame if columns is None else frame.select(columns)
+                yield frame if columns is None else _only(frame, columns)
                 if limit == 0:
                     return
 
     return register_io_source(source, schema=schema)
+
+
+def _only(frame: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+    """Polars asks for no column when it needs only the count of rows, which `select` would lose."""
+    return frame.select(columns) if columns else pl.DataFrame(height=frame.height)

@@ -101,6 +101,9 @@ class Lowering:
             arguments = list(self._guarded_operands(call, guard))
         else:
             arguments = [self._operand(a, guard, nested=function.plain) for a in call.arguments]
+        if arguments and isinstance(call.arguments[0], Literal) and not call.reads:
+            # Polars does not repeat every result of literals alone, such as that of `is_in`.
+            arguments[0] = self._name(arguments[0].expr)
         if function.may_fail and guard:
             rows, filler = guard.rows, function.when_excluded
             arguments = [

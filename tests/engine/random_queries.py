@@ -8,6 +8,19 @@ import polars as pl
 TABLES = ("empty", "sparse", "skewed", "plain")
 COLUMNS = "a INT, b BIGINT, s STRING"
 
+_DUCKDB_SPELLINGS = {
+    "LATERAL VIEW explode(": ", unnest(",
+    " AS item": "(item)",
+    "array(": "list_value(",
+    "rand()": "random()",
+}
+
+
+def for_duckdb(query):
+    for ours, theirs in _DUCKDB_SPELLINGS.items():
+        query = query.replace(ours, theirs)
+    return query
+
 
 def random_table(name, rng):
     rows = {"empty": 0, "sparse": 9, "skewed": 30, "plain": 20}[name]
@@ -50,7 +63,7 @@ class QueryMaker:
 
     def query(self, depth):
         kinds = [self.select] * 3 + [self.grouped, self.total, self.top, self.set_operation]
-        return self.rng.choice(kinds)(depth)
+        return self.rng.choice([*kinds, self.rows_only, self.exploded])(depth)
 
     def select(self, depth):
         source = self.source(depth)
@@ -58,6 +71,25 @@ class QueryMaker:
         items = f"{number} AS a, {self.number(source.aliases)} AS b, {text} AS s"
         distinct = self.rng.choice(["", "", "DISTINCT "])
         return f"SELECT {distinct}{items} FROM {source.text}{self.where(source)}"
+
+    def rows_only(self, depth):
+        """Reads no column, so only the count of its source's rows passes between operators."""
+        source = self.source(depth)
+        a = self.rng.choice(["1", "row_number() OVER ()", "count(*) OVER ()", "count(*)"])
+        b = self.rng.choice(["2", "CASE WHEN rand() < 2 THEN 3 END"])
+        where = self.rng.choice(["", " WHERE rand() < 2", f" WHERE {self.constant_test()}"])
+        return f"SELECT {a} AS a, {b} AS b, 'x' AS s FROM {source.text}{where}"
+
+    def exploded(self, depth):
+        source = self.source(depth)
+        items = f"array({self.number(source.aliases)}, {self.number(source.aliases)})"
+        test = self.rng.choice([self.test(source.aliases), self.constant_test()])
+        a, s = self.column(source.aliases, "ab"), self.text(source.aliases)
+        view = f"LATERAL VIEW explode(CASE WHEN {test} THEN {items} END) e AS item"
+        return f"SELECT {a} AS a, item AS b, {s} AS s FROM {source.text} {view}"
+
+    def constant_test(self):
+        return f"({self.rng.randint(1, 3)} IN (2, {self.rng.choice(['3', '1 + 2', 'NULL'])}))"
 
     def grouped(self, depth):
         source = self.source(depth)
@@ -172,6 +204,7 @@ class QueryMaker:
                 f"({x} {comparison} {y})",
                 f"({x} {comparison} {self.rng.randint(0, 4)})",
                 f"({self.text(aliases)} {comparison} 'x')",
+                self.constant_test(),
                 f"({x} IS {self.rng.choice(['NULL', 'NOT NULL'])})",
                 f"({x} IN (1, 3, {self.rng.choice(['4', 'NULL'])}))",
             ]

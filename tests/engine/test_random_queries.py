@@ -6,7 +6,7 @@ from collections import Counter
 
 import duckdb
 import pytest
-from engine.random_queries import COLUMNS, TABLES, QueryMaker, random_table
+from engine.random_queries import COLUMNS, TABLES, QueryMaker, for_duckdb, random_table
 
 from warre.core.settings import Settings
 from warre.exec import join_planner, key_filters
@@ -55,6 +55,6 @@ def test_every_plan_shape_agrees_with_duckdb(first_seed, session, tmp_path, monk
             if is_ordered:
                 query = f"SELECT * FROM ({query}) result ORDER BY {maker.order('sab')}"
             compared = list if is_ordered else Counter
-            expected = compared(peer.execute(query).fetchall())
+            expected = compared(peer.execute(for_duckdb(query)).fetchall())
             for shape in SHAPES:
                 assert compared(rows_of(session, query, shape)) == expected, (shape, query)

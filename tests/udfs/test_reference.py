@@ -9,7 +9,7 @@ from warre.core.text_forms import display_text
 from warre.core.types import polars_type
 from warre.session import Session
 from warre.udfs.reference import example_query, reference_page
-from warre.udfs.registry import built_ins
+from warre.udfs.registry import ScalarFunction, built_ins
 
 PAGE = Path(__file__).parents[2] / "docs" / "functions.md"
 
@@ -34,3 +34,13 @@ def test_each_example_gives_what_it_says(session, name):
     assert rows.dtypes == list(map(polars_type, types))
     cells = (display_text(pl.nth(at), each).alias(str(at)) for at, each in enumerate(types))
     assert "; ".join(map(", ".join, rows.select(cells).fill_null("NULL").rows())) == example.result
+
+
+def test_a_call_on_constants_alone_gives_a_value_for_each_row(con):
+    """With no optimizer to compute it first, and under LATERAL VIEW, which does not stream."""
+    con.sql("SET warre.optimizer=off; CREATE TABLE t AS SELECT explode(array(1, 2, 3)) AS id")
+    for function in dict.fromkeys(built_ins().values()):
+        if isinstance(function, ScalarFunction) and not function.example.rows:
+            call = function.example.expression
+            query = f"SELECT id, value FROM t LATERAL VIEW explode(array({call})) e AS value"
+            assert sorted(con.sql(query).to_polars()["id"]) == [1, 2, 3], call
