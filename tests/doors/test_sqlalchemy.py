@@ -81,6 +81,34 @@ def test_tables_and_expressions(engine):
     assert not sa.inspect(engine).has_table("order")
 
 
+def test_operators_mean_what_they_do_in_python(engine):
+    n, big = sa.literal(7), sa.literal(2**62 + 1)
+    price, text = sa.literal(Decimal("7.50"), sa.Numeric(5, 2)), sa.literal("Bee")
+    sunday = sa.literal(datetime(2024, 3, 3))
+    cases = [
+        (n // 2, 3),
+        (-n // 2, -4),
+        (big // 1, 2**62 + 1),
+        (100 // n * 2, 28),
+        (price // 2, 3),
+        (n / 2, Decimal("3.5")),
+        (price / Decimal("0.001"), 7500),
+        ((n * 2).bitwise_xor(3), 13),
+        (n.bitwise_lshift(40), 7 << 40),
+        (n.bitwise_rshift(1), 3),
+        (text.regexp_match("^b", flags="i"), True),
+        (text.regexp_replace("E", "o", flags="i"), "Boo"),
+        (sa.func.array(10, 20, type_=sa.ARRAY(sa.Integer))[1], 10),
+        (sa.extract("dow", sunday), 0),
+        (sa.extract("doy", sunday), 63),
+        (sa.func.random() < 1, True),
+        (sa.func.user() == sa.func.current_user(), True),
+    ]
+    expressions, expected = zip(*cases, strict=True)
+    with engine.connect() as connection:
+        assert connection.execute(sa.select(*expressions)).one() == expected
+
+
 def test_the_orm(engine):
     class Base(orm.DeclarativeBase):
         pass

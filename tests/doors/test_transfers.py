@@ -9,9 +9,12 @@ from decimal import Decimal
 
 import pytest
 import sqlalchemy as sa
+from sqlalchemy.dialects import mysql
 
 import warre
 from warre.alchemy import exporting, importing
+from warre.alchemy.export_types import export_type
+from warre.core import types
 
 
 @pytest.fixture
@@ -174,3 +177,28 @@ def test_the_command(command, shop, url):
     assert shop.execute("SELECT max(id) FROM copy").fetchall() == [(9007199254740993,)]
     code, message = run("import", url, "Items", "nothing://me:hunter2@host")
     assert (code, "hunter2" in message) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("database", "expected"),
+    [
+        ("mysql", ["DATETIME(6)", "DATETIME(6)", "LONGTEXT", "LONGTEXT", "LONGBLOB"]),
+        ("mariadb", ["DATETIME(6)", "DATETIME(6)", "LONGTEXT", "LONGTEXT", "LONGBLOB"]),
+        ("mssql", ["DATETIME2(6)", "DATETIMEOFFSET", "NVARCHAR(max)", "NVARCHAR(max)", "IMAGE"]),
+        ("oracle", ["TIMESTAMP", "TIMESTAMP WITH TIME ZONE", "CLOB", "CLOB", "BLOB"]),
+    ],
+)
+def test_exported_columns_hold_microseconds_and_long_values(database, expected):
+    dialect = sa.make_url(f"{database}://").get_dialect()()
+    ours = [types.TIMESTAMP, types.INSTANT, types.STRING, types.VarcharType(60_000), types.BINARY]
+    assert [export_type(each, dialect).compile(dialect) for each in ours] == expected
+
+
+def test_an_export_does_not_let_a_column_round_its_times(con, shop, url, monkeypatch):
+    shop.executescript("CREATE TABLE t (ts DATETIME)")
+    monkeypatch.setattr(exporting, "remote_columns", lambda *_: {"ts": mysql.DATETIME(fsp=3)})
+    query = "SELECT TIMESTAMP '2024-01-02 03:04:05.{}' AS ts"
+    con.export_table(query.format("123"), url, "t", mode="append")
+    with pytest.raises(warre.DataError, match=r"'ts' .* would round 2024-01-02 03:04:05\.1234"):
+        con.export_table(query.format("1234"), url, "t", mode="overwrite")
+    assert shop.execute("SELECT * FROM t").fetchall() == [("2024-01-02 03:04:05.123000",)]

@@ -12,6 +12,12 @@ from warre.core.types import MAX_PRECISION
 from warre.dbapi.parameters import literal
 
 _UNBOUNDED = 2**31 - 1
+_WHOLE = "DECIMAL(19, 0)"  # holds any BIGINT
+_EXTRACTS = {
+    "dow": "(dayofweek({}) - 1)",
+    "doy": "CAST(date_format({}, 'D') AS INT)",
+    "epoch": "unix_timestamp({})",
+}
 
 
 class Names(compiler.IdentifierPreparer):
@@ -41,11 +47,63 @@ class Statements(compiler.SQLCompiler):
     def visit_now_func(self, function: Any, **kw: Any) -> str:
         return "current_timestamp()"
 
+    def visit_random_func(self, function: Any, **kw: Any) -> str:
+        return f"rand{self.function_argspec(function, **kw)}"
+
+    def visit_user_func(self, function: Any, **kw: Any) -> str:
+        return "current_user()"
+
+    def visit_localtimestamp_func(self, function: Any, **kw: Any) -> str:
+        return "CAST(current_timestamp() AS TIMESTAMP)"
+
+    visit_session_user_func = visit_user_func
+    visit_sysdate_func = visit_localtimestamp_func
+
+    def visit_extract(self, extract: Any, **kw: Any) -> str:
+        if template := _EXTRACTS.get(extract.field.lower()):
+            return template.format(self.process(extract.expr, **kw))
+        return super().visit_extract(extract, **kw)  # type: ignore[no-untyped-call,no-any-return]
+
+    def visit_truediv_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
+        """Integers divide as decimals, as SQLAlchemy promises. A double would lose digits."""
+        left, right = self._operands(binary, **kw)
+        return (
+            f"CAST({left} AS {_WHOLE}) / {right}" if _of_integers(binary) else f"{left} / {right}"
+        )
+
+    def visit_floordiv_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
+        """Down, as in Python, where DIV would round toward zero."""
+        floor = f"floor({self.visit_truediv_binary(binary, operator, **kw)})"
+        return f"CAST({floor} AS BIGINT)" if _of_integers(binary) else floor
+
+    def visit_bitwise_xor_op_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
+        """In HiveQL `^` binds more tightly than `*`."""
+        return "({}) ^ ({})".format(*self._operands(binary, **kw))
+
+    def visit_bitwise_lshift_op_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
+        return "shiftleft(CAST({} AS BIGINT), {})".format(*self._operands(binary, **kw))
+
+    def visit_bitwise_rshift_op_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
+        return "shiftright(CAST({} AS BIGINT), {})".format(*self._operands(binary, **kw))
+
+    def visit_getitem_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
+        """SQLAlchemy counts an array's items from 1."""
+        return "{}[({}) - 1]".format(*self._operands(binary, **kw))
+
+    def visit_regexp_replace_op_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
+        text = self.process(binary.left, **kw)
+        pattern, replacement = (self.process(clause, **kw) for clause in binary.right.clauses)
+        return f"regexp_replace({text}, {_with_flags(pattern, binary)}, {replacement})"
+
     def visit_regexp_match_op_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
-        return f"{self.process(binary.left, **kw)} RLIKE {self.process(binary.right, **kw)}"
+        text, pattern = self._operands(binary, **kw)
+        return f"{text} RLIKE {_with_flags(pattern, binary)}"
 
     def visit_not_regexp_match_op_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
         return f"NOT ({self.visit_regexp_match_op_binary(binary, operator, **kw)})"
+
+    def _operands(self, binary: Any, **kw: Any) -> tuple[str, str]:
+        return self.process(binary.left, **kw), self.process(binary.right, **kw)
 
 
 class Definitions(compiler.DDLCompiler):
@@ -98,6 +156,15 @@ class Types(compiler.GenericTypeCompiler):
     visit_DECIMAL = visit_NUMERIC
     visit_DATETIME = visit_TIMESTAMP
     visit_BINARY = visit_VARBINARY = visit_BLOB
+
+
+def _of_integers(binary: Any) -> bool:
+    return all(side.type._type_affinity is sa.Integer for side in (binary.left, binary.right))
+
+
+def _with_flags(pattern: str, binary: Any) -> str:
+    flags = binary.modifiers.get("flags")
+    return f"concat({literal(f'(?{flags})')}, {pattern})" if flags else pattern
 
 
 def _comment(text: str | None) -> str:

@@ -11,6 +11,12 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.types import NullType
 
+from warre.alchemy.export_types import (
+    FRACTION_DIGITS,
+    MYSQL_TABLE_OPTIONS,
+    export_type,
+    fraction_digits,
+)
 from warre.alchemy.remote import (
     BATCH_ROWS,
     Database,
@@ -18,10 +24,9 @@ from warre.alchemy.remote import (
     remote_transaction,
     split_name,
 )
-from warre.alchemy.sql_types import portable_type
-from warre.core.errors import SemanticError, unknown_name
+from warre.core.errors import DataError, SemanticError, unknown_name
 from warre.core.instants import polars_zone
-from warre.core.types import INSTANT, ArrayType, DataType, DecimalType, Field, polars_type
+from warre.core.types import INSTANT, ArrayType, Field, polars_type
 from warre.handlers.queries import result_of
 from warre.planning import analyze_query
 from warre.printing import cell_texts
@@ -32,8 +37,6 @@ from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.statements import Query
 from warre.storage.formats.conforming import find_name
 from warre.variables import substitute_variables
-
-_DIGITS_IN_DOUBLE = 15
 
 
 def export_rows(query: str, database: Database, name: str, mode: str, session: Session) -> int:
@@ -49,7 +52,7 @@ def export_rows(query: str, database: Database, name: str, mode: str, session: S
             raise SemanticError(message)
         known = remote_columns(connection, name) if exists else None
         columns = (_column(field, known, connection.dialect) for field in result.fields)
-        table = sa.Table(table_name, sa.MetaData(), *columns, schema=schema)
+        table = sa.Table(table_name, sa.MetaData(), *columns, schema=schema, **MYSQL_TABLE_OPTIONS)
         if not exists:
             table.create(connection)
         elif mode == "overwrite":
@@ -81,7 +84,7 @@ def _column(
     field: Field, known: Mapping[str, object] | None, dialect: sa.Dialect
 ) -> sa.Column[Any]:
     """`known` has the columns of a table that exists. `info` says whether values become text."""
-    remote_type = _remote_type(field.type, dialect)
+    remote_type = export_type(field.type, dialect)
     as_text = isinstance(remote_type, sa.Text)
     if known is None:
         return sa.Column(field.name, remote_type, info={"as_text": as_text})
@@ -91,13 +94,8 @@ def _column(
     if isinstance(declared, sa.ARRAY) and isinstance(field.type, ArrayType):
         return sa.Column(name, declared, info={"as_text": False})
     # Text goes with no type, so that the database may take it for JSON, a UUID or an enum.
-    return sa.Column(name, NullType() if as_text else remote_type, info={"as_text": as_text})
-
-
-def _remote_type(data_type: DataType, dialect: sa.Dialect) -> sa.types.TypeEngine[Any]:
-    """SQLite keeps a decimal as a float, so a long one goes as text."""
-    is_long = isinstance(data_type, DecimalType) and data_type.precision > _DIGITS_IN_DOUBLE
-    return sa.Text() if is_long and dialect.name == "sqlite" else portable_type(data_type)
+    info = {"as_text": as_text, "fraction_digits": fraction_digits(declared)}
+    return sa.Column(name, NullType() if as_text else remote_type, info=info)
 
 
 def _batches(result: Result, table: sa.Table) -> Iterator[list[dict[str, Any]]]:
@@ -105,11 +103,26 @@ def _batches(result: Result, table: sa.Table) -> Iterator[list[dict[str, Any]]]:
     zone = polars_zone(result.zone)
     for frame in result.frames():
         for rows in frame.iter_slices(BATCH_ROWS):
+            _refuse_rounded_times(rows, table)
             texts = cell_texts(rows, result) if any(as_text) else rows
             # A database with no type for instants keeps the clock that it is given.
             rows = rows.with_columns(pl.col(polars_type(INSTANT)).dt.convert_time_zone(zone))
             columns = ((texts if text else rows).to_series(i) for i, text in enumerate(as_text))
             yield pl.DataFrame(dict(zip(table.columns.keys(), columns, strict=True))).to_dicts()
+
+
+def _refuse_rounded_times(rows: pl.DataFrame, table: sa.Table) -> None:
+    """A column that keeps fewer digits of a second would round them without a word."""
+    for values, column in zip(rows, table.columns, strict=True):
+        digits = column.info.get("fraction_digits", FRACTION_DIGITS)
+        if digits < FRACTION_DIGITS and values.dtype == pl.Datetime:
+            finer = values.filter(values.dt.microsecond() % 10 ** (FRACTION_DIGITS - digits) != 0)
+            if len(finer):
+                raise DataError(
+                    f"column {column.name!r} of the other database keeps {digits} digits of a "
+                    f"second, and would round {finer[0]}; give it {FRACTION_DIGITS}, as in "
+                    "DATETIME(6), or export floor_second() of the value"
+                )
 
 
 def _undo_create(table: sa.Table, connection: sa.Connection) -> None:
