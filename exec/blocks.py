@@ -7,11 +7,13 @@ import tempfile
 import weakref
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 import polars as pl
 
+from warre.core import forks
 from warre.core.context import TaskContext
 from warre.core.frame_sizes import size_of
 from warre.core.streams import lazy_in_batches
@@ -40,7 +42,7 @@ class SpillFile:
         descriptor, name = tempfile.mkstemp(prefix="shuffle-", suffix=".arrow", dir=folder)
         os.close(descriptor)
         self.path = Path(name)
-        weakref.finalize(self, self.path.unlink, missing_ok=True)
+        forks.finalize(self, partial(self.path.unlink, missing_ok=True))
 
     def append(self, frame: pl.DataFrame) -> SpilledBlock:
         """Not by way of a buffer: glibc would keep the freed ones, in an arena for each thread."""

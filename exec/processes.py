@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
-import weakref
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
+
+from warre.core import forks
 
 POLL_SECONDS = 0.05
 """How long a wait for a child may go without a look at the cancellation flag."""
@@ -25,13 +27,15 @@ class ProcessGroup:
             _WATCHDOG, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0
         )
         members = [watchdog]
-        self.kill = weakref.finalize(self, _kill_group, members, os.getpid())
+        self.kill = forks.finalize(self, partial(_kill_group, members))
         try:
             self.process = subprocess.Popen(command, process_group=watchdog.pid, **popen_options)
         except BaseException:
             self.kill()
             raise
         members.append(self.process)
+        for pipe in filter(None, (member.stdin for member in members)):
+            forks.close_in_children(pipe)
 
     def wait(self, seconds: float) -> int | None:
         """The exit status, or None if the process is still running after that long."""
@@ -53,9 +57,7 @@ def describe_exit(status: int) -> str:
     return f"was killed by signal {-status} ({signal.strsignal(-status)})"
 
 
-def _kill_group(members: list[subprocess.Popen[bytes]], owner: int) -> None:
-    if os.getpid() != owner:  # a forked copy of us is exiting
-        return
+def _kill_group(members: list[subprocess.Popen[bytes]]) -> None:
     with suppress(ProcessLookupError, PermissionError):  # the group has only dead members
         os.killpg(members[0].pid, signal.SIGKILL)
     for process in members:

@@ -16,8 +16,10 @@ from typing import Any
 import polars as pl
 
 from warre.core.errors import UserCodeError, WarreError
+from warre.core.forks import close_in_children
 from warre.core.time_zones import python_zone
 from warre.core.types import DataType
+from warre.exec.forked_functions import exit_after_users_code
 from warre.udfs.batch_calls import call_batch
 from warre.udfs.callee import Callee
 from warre.udfs.loading import Importer, as_callee, home_of, import_target
@@ -130,7 +132,9 @@ def serve(descriptor: int, crash_report: int) -> None:
     for each in (descriptor, crash_report):
         os.set_inheritable(each, False)
     functions = _Functions()
+    os.register_at_fork(after_in_child=exit_after_users_code)
     with Connection(descriptor) as connection, suppress(EOFError, ConnectionError):
+        close_in_children(connection)
         while True:
             connection.send(functions.answer(connection.recv()))
 

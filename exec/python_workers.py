@@ -25,6 +25,7 @@ import polars as pl
 
 from warre.core.context import Cancellation, TaskContext
 from warre.core.errors import UserCodeError, WarreError, WorkerLost
+from warre.core.forks import close_in_children
 from warre.core.settings import TIME_ZONE
 from warre.core.types import polars_type
 from warre.exec.crash_reports import CrashReport
@@ -297,6 +298,7 @@ class _Worker:
             end.setblocking(True)  # whatever default timeout the program has set
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
         self.connection = Connection(ours.detach())
+        close_in_children(self.connection)
         self._crash_report = CrashReport()
         with theirs:
             descriptors = [theirs.fileno(), self._crash_report.descriptor]

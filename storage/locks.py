@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from warre.core.forks import close_in_children
 from warre.storage.disk import os_errors
 
 # Locations share this many lock files, which bounds the descriptors that one statement holds.
@@ -19,12 +20,13 @@ _LOCK_FILES = 64
 def file_lock(path: str, operation: int) -> Iterator[None]:
     """Hold `flock` on a file. It belongs to the descriptor, so it excludes other threads too."""
     access = os.O_RDONLY if operation == fcntl.LOCK_SH else os.O_RDWR
-    descriptor = os.open(path, access | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(descriptor, operation)
-        yield
-    finally:
-        os.close(descriptor)
+    with open(os.open(path, access | os.O_CREAT, 0o600), "rb", buffering=0) as file:
+        close_in_children(file)
+        fcntl.flock(file, operation)
+        try:
+            yield
+        finally:
+            fcntl.flock(file, fcntl.LOCK_UN)  # another thread may have forked just as it opened
 
 
 @contextmanager

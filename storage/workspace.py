@@ -10,11 +10,10 @@ import os
 import threading
 import time
 import uuid
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from tempfile import TemporaryDirectory
 
+from warre.core import forks
 from warre.core.errors import StorageError
 from warre.storage.disk import sync_folders
 from warre.storage.locks import file_lock
@@ -34,7 +33,7 @@ class Workspace:
         self._temporary: str | None = None
         self._claiming = threading.Lock()
         self._alive = ExitStack()
-        weakref.finalize(self, self._alive.close)
+        forks.finalize(self, self._alive.close)
 
     def folder(self) -> str:
         """It is made when first needed, so that a read-only warehouse can be opened."""
@@ -54,7 +53,7 @@ class Workspace:
             return folder
         with self._claiming:  # a warehouse that is read-only or full can still be queried
             if self._temporary is None:
-                self._temporary = self._alive.enter_context(TemporaryDirectory(prefix="warre-"))
+                self._temporary = self._alive.enter_context(forks.temporary_folder(prefix="warre-"))
             return self._temporary
 
     def has_folder_of(self, owner: str) -> bool:

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from warre.core import forks as _forks  # noqa: F401  (it must see each fork from now on)
 from warre.dbapi.exceptions import (
     DatabaseError,
     DataError,

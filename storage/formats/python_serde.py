@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -12,6 +11,7 @@ import polars as pl
 from warre.catalog.model import Format, TableColumn
 from warre.core.context import TaskContext
 from warre.core.errors import SemanticError, UserCodeError
+from warre.core.forks import temporary_folder
 from warre.core.settings import TIME_ZONE
 from warre.core.types import Field
 from warre.core.user_serdes import REFUSED, LoadSerDe, UserSerDe
@@ -139,7 +139,7 @@ class PythonFiles:
     def parse(self, reading: Reading, piece: Piece, positions: Sequence[int]) -> Generator[Batch]:
         """A reject's line is the number of its record."""
         parser, first = self._parser, 1
-        with TemporaryDirectory(dir=reading.context.scratch) as folder:
+        with temporary_folder(reading.context.scratch) as folder:
             copy = Path(folder, "contents")
             _copy_contents(reading, piece, copy)
             try:
@@ -163,7 +163,7 @@ class PythonFiles:
     def _write_file(self, rows: pl.LazyFrame, path: Path, context: TaskContext) -> int:
         batches: list[Path] = []
         count = 0
-        with TemporaryDirectory(dir=context.scratch) as folder:
+        with temporary_folder(context.scratch) as folder:
             for batch in rows.collect_batches():
                 context.cancellation.check()
                 batches.append(Path(folder, str(len(batches))))

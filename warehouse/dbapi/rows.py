@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from warre.core import forks
 from warre.core.instants import polars_zone
 from warre.core.types import VOID, ArrayType, DataType, MapType, Primitive, StructType, polars_type
 from warre.dbapi.exceptions import DataError, InterfaceError
@@ -30,6 +31,7 @@ class Rows:
         types = [_public_type(field.type, result.zone) for field in self.fields]
         self._schema = pl.Schema(zip(_distinct(self.names), types, strict=True))
         self._result = result
+        forks.own(result)
         self._guard = guard
         self._whole: pl.DataFrame | None = None
         self._streamed = self._closed = False
@@ -99,7 +101,8 @@ class Rows:
 
     def close(self) -> None:
         self._closed = True
-        self._result.close()
+        if not forks.is_inherited(self._result):
+            self._result.close()
 
     def _arrow_schema(self) -> pa.Schema:
         return self._schema.to_frame().to_arrow().rename_columns(self.names).schema

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
 
 from warre import write_guards
 from warre.catalog.model import PartitionValues, Table
 from warre.core.errors import SemanticError
+from warre.core.forks import temporary_folder
 from warre.directories import as_table
 from warre.exec.job import Job
 from warre.planning import analyze_query, environment_of, job_for
@@ -56,7 +56,7 @@ def rehearse_insert(
     targets: Sequence[InsertTarget | DirectoryTarget], session: Session
 ) -> Iterator[tuple[Job, Plan]]:
     """The job of an INSERT whose files go to a scratch folder and are thrown away."""
-    with TemporaryDirectory(dir=session.store.scratch_folder()) as folder:
+    with temporary_folder(session.store.scratch_folder()) as folder:
         writes = [_checked_write(target, folder, session) for target in _as_tables(targets)]
         with job_for(_together(writes), session) as job_and_plan:
             yield job_and_plan
