@@ -26,6 +26,7 @@ from warre.sql.expressions import (
     substitute,
 )
 from warre.sql.join_keys import as_key
+from warre.sql.optimizer.cast_screens import screens
 from warre.sql.optimizer.simplification import simplify
 from warre.sql.plan import (
     Aggregate,
@@ -70,13 +71,16 @@ def push(plan: Plan, terms: Sequence[Expr]) -> Plan:
     match plan:
         case Filter(child, predicate):
             own = conjuncts(predicate)
-            below = push(child, [*filter(is_harmless, own), *terms])
+            is_nearest = isinstance(child, Scan) and not child.table.partition_columns
+            early = [] if is_nearest else screens(own)
+            below = push(child, [*filter(is_harmless, own), *terms, *early])
             return filtered(below, [term for term in own if not is_harmless(term)])
         case Scan(predicate=predicate):
             return replace(plan, predicate=conjunction(_unique([*conjuncts(predicate), *terms])))
         case Project(child, items):
             moved = {term: substitute(term, items) for term in terms}
             movable = [simplify(term) for term in moved.values() if is_harmless(term)]
+            movable += screens(moved.values())
             below = push(child, [part for term in movable for part in conjuncts(term)])
             kept = [term for term in terms if not is_harmless(moved[term])]
             return filtered(plan.with_inputs(below), kept)

@@ -118,3 +118,19 @@ def test_joins_follow_their_keys_and_start_small(optimized, session):
         if "Join" in line
     ]
     assert joins == ["Join inner on j = k", "Join inner on i = y"]
+
+
+def test_a_cast_that_may_overflow_still_chooses_partitions(con):
+    con.sql("CREATE TABLE b (j INT)")
+    con.sql("CREATE TABLE days (n INT) PARTITIONED BY (dt STRING)")
+    con.sql("INSERT INTO days VALUES (1, '20260101'), (2, '20260102')")
+    for query in (
+        "SELECT n FROM days JOIN b ON n = j WHERE CAST(dt AS INT) > 20260101",
+        "SELECT n FROM (SELECT n, CAST(dt AS INT) AS d FROM days) v WHERE d = 20260101",
+    ):
+        assert "1 of 2 partitions" in str(con.sql(f"EXPLAIN {query}").fetchall())
+
+
+def test_a_cast_gets_no_screen_where_it_would_not_move(optimized):
+    assert "cast_or_null" not in optimized("SELECT k FROM a WHERE CAST(s AS INT) > 5")
+    assert "cast_or_null" not in optimized("SELECT k FROM a, b WHERE CAST(s AS INT) = j")

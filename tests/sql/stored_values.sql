@@ -177,6 +177,9 @@ SELECT id FROM raw WHERE id = 1 AND CAST(n AS INT) > 0;
 SELECT id FROM (SELECT raw.* FROM raw JOIN t ON t.i = raw.id + 6) r WHERE CAST(n AS INT) > 0;
 --| 1
 
+SELECT raw.id FROM raw JOIN small ON small.id = raw.id WHERE CAST(raw.n AS INT) = 10;
+-- error: DataError: overflows int
+
 SET warre.overflow=hive;
 
 SELECT CAST(n AS INT) FROM raw;

@@ -1,0 +1,52 @@
+"""Derives, from a test with a CAST that may overflow, a weaker one that is safe to move.
+
+CAST(dt AS int) > 5  ->  cast_or_null(dt) > 5 OR cast_or_null(dt) IS NULL
+
+The screen chooses partitions and thins a join's input. It passes every row that overflows, so
+the test itself, which stays where it was written, still fails on those that reach it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from warre.core.casts import cast
+from warre.core.types import FLOATS, INTEGERS, DataType, is_numeric, is_text, polars_type
+from warre.sql.builder import disjunction, operator
+from warre.sql.expressions import Call, Expr, is_harmless, rewrite
+
+
+def screens(terms: Iterable[Expr]) -> list[Expr]:
+    """Only a test of one column is likely to move far enough to repay a second evaluation."""
+    found = (_screen(term) for term in terms if term.may_fail and len(term.reads) == 1)
+    return [screen for screen in found if is_harmless(screen)]
+
+
+def _screen(term: Expr) -> Expr:
+    casts: dict[Expr, None] = {}
+
+    def or_null(node: Expr) -> Expr | None:
+        if not (isinstance(node, Call) and node.name == "cast" and node.implementation.may_fail):
+            return None
+        source = node.arguments[0].type
+        if not (is_numeric(source) or is_text(source)):
+            return None
+        lower = partial(_cast_or_null, source=source, target=node.type)
+        harmless = replace(node.implementation, lower=lower, may_fail=False)
+        call = Call("cast_or_null", node.arguments, node.type, harmless)
+        casts[call] = None
+        return call
+
+    weak = rewrite(term, or_null)
+    return disjunction([weak, *(operator("isnull", call) for call in casts)])
+
+
+def _cast_or_null(value: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
+    if is_numeric(source) and target in INTEGERS:
+        return value.cast(polars_type(target), strict=False)
+    result = cast(value, source, target)
+    return pl.when(result.is_finite()).then(result) if target in FLOATS else result
