@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,17 +49,26 @@ class Connection:
             return self._sqlite.execute(statement, parameters).fetchall()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, on_commit: Callable[[], None] = lambda: None) -> Iterator[None]:
         """All the changes made inside, durably, or none of them."""
         with self._turn:
             try:
                 self.run("BEGIN IMMEDIATE")
                 self._version()  # a newer Warre may have migrated it since it was opened
                 yield
-                self.run("COMMIT")
+                self._commit(on_commit)
             finally:
                 with self._explained():
                     self._sqlite.rollback()
+
+    def _commit(self, on_commit: Callable[[], None]) -> None:
+        try:
+            self.run("COMMIT")
+            on_commit()
+        except KeyboardInterrupt:  # a Ctrl-C during the COMMIT is raised once that is done
+            if not self._sqlite.in_transaction:
+                on_commit()
+            raise
 
     def stored_path(self, path: str) -> str:
         """Relative if it is in the warehouse, so that a moved or copied one uses its own files."""
@@ -73,6 +82,17 @@ class Connection:
     def _migrate(self) -> None:
         if self._version() == len(MIGRATIONS):
             return
+        if os.access(self.path, os.W_OK):
+            self._run_migrations()
+            return
+        # A warehouse that may only be read stays in its format, and is read through a copy.
+        with self._explained(), closing(self._sqlite) as stored:
+            self._sqlite = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            stored.backup(self._sqlite)
+        self._run_migrations()
+        self.run("PRAGMA query_only = ON")
+
+    def _run_migrations(self) -> None:
         with self.transaction():
             for migration in MIGRATIONS[self._version() :]:  # another process may have been first
                 for statement in migration:

@@ -102,4 +102,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (function_id, path)
         )""",
     ),
+    (  # The trash has an entry for each INSERT, and knows what followed each entry.
+        "ALTER TABLE trash ADD COLUMN table_id TEXT",
+        "ALTER TABLE trash ADD COLUMN followed_by INTEGER NOT NULL DEFAULT 0",
+        """UPDATE trash SET table_id = json_extract(snapshot, '$.id'), followed_by = 1
+            WHERE json_valid(snapshot)""",
+        "CREATE INDEX trash_by_table ON trash (table_id)",
+        "CREATE INDEX trash_by_expiry ON trash (expires_ns)",
+    ),
 )

@@ -46,6 +46,7 @@ class Changes(CatalogChanges):
         self.relocations: list[Relocation] = []
         self.ready_folders: dict[str, str] = {}  # staged ones, by where they go
         self.warnings: list[str] = []
+        self.altered: set[str] = set()  # the ids of tables, changed in ways that have no undo
         self._take_survey = survey
         self._created: set[str] = set()
         self._surveys: dict[str, Survey] = {}
@@ -74,6 +75,7 @@ class Changes(CatalogChanges):
         if new.name != old.name and self._metastore.table(new.name, new.temporary):
             raise SemanticError(f"table {new.name} already exists")
         self._metastore.replace_table(old, new)
+        self.altered.add(old.id)
         if new.partition_columns and _has_registry(old):
             self._alter_partitions(old, new, change)
         if new.partition_columns != old.partition_columns:
@@ -144,6 +146,7 @@ class Changes(CatalogChanges):
             partition = handed_over(partition, table, receiver)
         self._unregister(table, partition)
         self._register(receiver, replace(partition, values=new_values, location=target))
+        self.altered |= {table.id, receiver.id}
 
     def save_statistics(
         self, table: Table, statistics: Mapping[PartitionValues, Statistics]
@@ -173,7 +176,7 @@ class Changes(CatalogChanges):
         if_not_exists: bool,
         file_format: Format | None,
     ) -> None:
-        self._survey(table)
+        survey = self._survey(table)
         if is_projected(table):
             self.warnings.append(f"table {table.name} ignores added partitions while projected")
         if values in self._registered[table.id]:
@@ -187,7 +190,11 @@ class Changes(CatalogChanges):
             if table.kind is TableKind.EXTERNAL:
                 self._warn_if_missing(location, f"a partition of table {table.name}")
         self._register(table, partition)
-        self.deliveries.append(Delivery(table, partition.location))
+        found = survey.by_values.get(values)
+        if found and found != partition:
+            self.altered.add(table.id)
+        self._note_addition(table, [partition])
+        self.deliveries.append(Delivery(table, partition.location, new_partition=() if found else values))
 
     def drop_partitions(
         self, table: Table, dropped: Iterable[PartitionValues], purge: bool
@@ -221,11 +228,16 @@ class Changes(CatalogChanges):
             for partition in survey.registered:
                 if not places.exists(partition.location):
                     self._unregister(table, partition)
+                    self.altered.add(table.id)
         if add:
             self._metastore.clear_tombstones(table)
+            known = survey.by_values
             survey = survey_table(self._metastore, table)
             for partition in survey.unregistered:
                 self._register(table, partition)
+            new = [p for p in survey.unregistered if p.values not in known]
+            self._note_addition(table, new)
+            self.deliveries += (Delivery(table, p.location, new_partition=p.values) for p in new)
             self.warnings += replace(survey, unregistered=()).warnings()
 
     def publish(
@@ -246,6 +258,8 @@ class Changes(CatalogChanges):
             self.removals.append(
                 Removal(table, Reason.OVERWRITE, folders, snapshot, survey.locations)
             )
+        else:
+            self._note_addition(table, partitions)
         for partition in partitions:
             if overwrite:
                 partition = replace(partition, format=table.format, columns=table.columns)
@@ -307,17 +321,18 @@ class Changes(CatalogChanges):
             self._is_taken(table, if_not_exists=False)
             self._metastore.add_table_again(table, restoration.created)
         survey = self._survey(table)
-        if restoration.retired:
+        if restoration.retired or (restoration.reason is Reason.REDO and not restoration.created):
             touched = (p.values for p in (*restoration.partitions, *restoration.closed))
             snapshot = self._metastore.snapshot(
                 table, filter(None, map(survey.by_values.get, touched))
             )
             self.removals.append(
-                Removal(table, Reason.RESTORE, restoration.retired, snapshot, survey.locations)
+                Removal(table, restoration.reason, restoration.retired, snapshot, survey.locations)
             )
         for partition in restoration.closed:
             self._unregister(table, partition)
-            self.vacated.append(partition.location)
+            if is_within(partition.location, table.location):
+                self.vacated.append(partition.location)
         homes = {table.location: ()} | {p.location: p.values for p in restoration.partitions}
         for partition in restoration.partitions:
             self._register(table, partition)
@@ -343,6 +358,12 @@ class Changes(CatalogChanges):
         if values in self._survey(table).by_values:
             name = partition_name(table.partition_columns, values)
             raise Conflict(f"table {table.name} got the partition {name} while this statement ran")
+
+    def _note_addition(self, table: Table, partitions: Iterable[Partition]) -> None:
+        """The first rows of a table come with it, and leave with DROP TABLE."""
+        if table.id not in self._created:
+            snapshot = self._metastore.snapshot(table, (p for p in partitions if p.values))
+            self.removals.append(Removal(table, Reason.INSERT, (), replace(snapshot, tombstones=())))
 
     def _survey(self, table: Table) -> Survey:
         """The table as it was before this transaction. Conflict, if it is no longer this table."""

@@ -12,7 +12,10 @@ from warre.storage.trash import Reason
 
 @dataclass(frozen=True)
 class Removal:
-    """Folders to empty into the trash, less the `spared` folders of the table's partitions."""
+    """Folders to empty into the trash, less the `spared` folders of the table's partitions.
+
+    A statement that only adds has one with no folders, which gives it an entry.
+    """
 
     table: Table
     reason: Reason
@@ -36,6 +39,7 @@ class Arrival:
     source: str
     name: str
     written_by_warre: bool = True
+    rows: int | None = None
 
 
 @dataclass(frozen=True)

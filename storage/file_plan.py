@@ -16,7 +16,7 @@ from warre.storage.journal import Moves
 from warre.storage.listing import is_data_name, list_files
 from warre.storage.objects import moving
 from warre.storage.objects.urls import is_url, root_of
-from warre.storage.trash import Bin, Disposal, Effects, Reason, Trash, file_key
+from warre.storage.trash import Bin, Disposal, Effects, Reason, Sequel, Trash, file_key
 from warre.storage.tree import Tree
 from warre.storage.write_rules import check_length, check_writable
 
@@ -31,6 +31,7 @@ class FilePlan:
     commit_id: str
     claims: Claims
     trash: Trash
+    statement: str | None = None
     moves: Moves = field(default_factory=Moves)
     warnings: list[str] = field(default_factory=list)
     _tree: Tree = field(default_factory=Tree)
@@ -77,7 +78,10 @@ class FilePlan:
             if table and arrival.written_by_warre:
                 self.trash.note_written(table.id, file_key(target, status))
             if table:
-                self._effects[table.id].added[target] = status.size
+                effects = self._effects[table.id]
+                effects.added[target] = status.size
+                if arrival.rows is not None:
+                    effects.rows = (effects.rows or 0) + arrival.rows
             self._targets.add(target)
             self.moves.arrivals[arrival.source] = target
 
@@ -87,8 +91,10 @@ class FilePlan:
         The branches of a multi-insert into one table share an entry, and are undone together.
         """
         entries = defaultdict(list)
+        replaced = {r.table.id for r in removals if r.reason.is_a_step and not r.reason.only_adds}
         for removal in removals:
-            entries[removal.table.id, removal.reason].append(removal)
+            if not (removal.reason.only_adds and removal.table.id in replaced):
+                entries[removal.table.id, removal.reason].append(removal)
         for alike in entries.values():
             self._retire(alike)
 
@@ -100,17 +106,26 @@ class FilePlan:
         first = removals[0]
         if first.reason is Reason.DROP_TABLE:
             self.trash.forget_table(first.table.id)
+        if first.purge:
+            self.trash.note_sequel(first.table.id, Sequel.FORGOTTEN)
         effects = self._effects[first.table.id]
         # With no entry, a RESTORE meant for this statement would undo the one before it.
         adds = effects.added or effects.new_partitions
         if bins or first.is_drop or (adds and first.snapshot and first.reason is not Reason.LOAD):
-            partitions = [p for r in removals if r.snapshot for p in r.snapshot.partitions]
+            touched = {p.values: p for r in removals if r.snapshot for p in r.snapshot.partitions}
             snapshot = None
             if first.snapshot and not first.purge:
-                snapshot = replace(first.snapshot, partitions=partitions)
-            count = sum(filled.file_count for filled in bins.values())
-            effects = replace(effects, file_count=count, partly_kept=list(first.partly_kept))
-            self.trash.record(self.commit_id, first.reason, snapshot, effects, bins.values())
+                snapshot = replace(first.snapshot, partitions=list(touched.values()))
+            effects = replace(
+                effects,
+                file_count=sum(filled.file_count for filled in bins.values()),
+                new_partitions=list(dict.fromkeys(effects.new_partitions)),
+                partly_kept=list(first.partly_kept),
+                statement=self.statement,
+            )
+            is_bare = first.reason is Reason.INSERT and not effects.added
+            reason = Reason.ADD_PARTITIONS if is_bare else first.reason
+            self.trash.record(self.commit_id, reason, snapshot, effects, bins.values())
         self._bins += bins.values()
 
     def relocate(self, move: Relocation) -> None:
@@ -250,7 +265,7 @@ class FilePlan:
             if self._tree.leads_to_file(root):
                 raise StorageError(f"cannot overwrite {folder}: it is a file, not a folder")
             return root if self._tree.is_folder(root) else None
-        if removal.reason in (Reason.REWRITE, Reason.RESTORE):
+        if removal.reason.takes_single_files:
             self._refuse_link(table, parent)
             self._refuse_nested(removal, folder)
         root = self._in_real_parent(path)

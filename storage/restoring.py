@@ -25,7 +25,7 @@ from warre.storage.objects.urls import is_url, root_of
 from warre.storage.partition_names import partition_name
 from warre.storage.places import can_move, copy_durably, in_real_folder, real_path
 from warre.storage.projection import is_projection_key
-from warre.storage.trash import Entry, Reason, RetiredFile, Trash, file_key
+from warre.storage.trash import Entry, Reason, RetiredFile, Sequel, Trash, file_key
 from warre.storage.tree import Tree
 
 _USE_ANOTHER_NAME = "add AS and a new name to get its files as a table of their own"
@@ -45,7 +45,8 @@ class Restoration:
     """`table` as it is to be, with the `partitions` that come back and the `files`, by target.
 
     `created` has what else a table that does not exist needs. In one that does, the `retired`
-    files make way, and the `closed` partitions go with them.
+    files make way, and the `closed` partitions go with them. `reason` is that of its own entry, and
+    `later_steps` counts the statements that came after the one that it undoes, and that stay.
     """
 
     table: Table
@@ -56,6 +57,8 @@ class Restoration:
     retired: Sequence[str] = ()
     closed: Sequence[Partition] = ()
     warnings: Sequence[str] = ()
+    reason: Reason = Reason.RESTORE
+    later_steps: int = 0
 
 
 @dataclass
@@ -93,6 +96,11 @@ class Restorer:
         self._partitions = [p for p in entry.snapshot.partitions if p.values not in opened]
 
     def plan(self, alias: Alias | None) -> Restoration:
+        reason = Reason.REDO if self._entry.reason is Reason.RESTORE else Reason.RESTORE
+        later_steps = self._trash.steps_after(self._entry)
+        return replace(self._plan(alias), reason=reason, later_steps=later_steps)
+
+    def _plan(self, alias: Alias | None) -> Restoration:
         files = self._entry.files()
         missing = self._entry.effects.file_count - len(files)
         if alias:
@@ -130,9 +138,12 @@ class Restorer:
             raise self._refusal(f"{alias.location} already holds files; choose another name")
         taken = replace(self._old, partitions=self._partitions)
         modes = self._entry.effects.folder_modes
-        if self._entry.reason not in (Reason.REWRITE, Reason.RESTORE):
+        live = self._metastore.table_with_id(old.id)
+        if live and self._entry.reason.only_adds:
+            return self._copy_with_the_rest(live, files, alias)
+        if not self._entry.reason.takes_single_files:
             return self._copy(taken, files, modes, alias)
-        if live := self._metastore.table_with_id(old.id):
+        if live:
             with suppress(SemanticError):  # it cannot be undone, so the other files do not fit
                 return self._copy_with_the_rest(live, files, alias)
         warning = f"table {alias.name} has only the rows of the files that were replaced"
@@ -150,7 +161,8 @@ class Restorer:
         paths = {file.path for partition in survey.partitions for file in survey.files(partition)}
         tree = Tree()
         tree.prepare(paths)
-        for path in sorted(paths.difference(undone.retired)):
+        closed = (file.path for partition in undone.closed for file in survey.files(partition))
+        for path in sorted(paths.difference(undone.retired, closed)):
             is_ours = self._trash.was_written(table.id, file_key(path, tree.status(path)))
             every.append(RetiredFile(path, in_real_folder(path), is_ours))
         modes = {real_path(at): mode for at, mode in undone.folder_modes.items()}
@@ -196,11 +208,16 @@ class Restorer:
             if (found := live.pop((in_real_folder(mover(path) or path), size), None)) is None:
                 raise self._refusal(
                     "the files that it wrote have changed since; restore the later entries of "
-                    f"SHOW TRASH first, or {_USE_ANOTHER_NAME}"
+                    "SHOW TRASH first" + f", or {_USE_ANOTHER_NAME}" * bool(files)
                 )
             retired.append(found[0])
             written.add(found[1])
         filled = {values for _, values in live.values()}
+        closed = self._closed(survey, filled)
+        if self._entry.reason.only_adds:  # no file returns, so any layout will do
+            staying = written.difference([()], (partition.values for partition in closed))
+            partitions = [p for p in survey.partitions if p.values in staying]
+            return Restoration(table, partitions, {}, {}, retired=retired, closed=closed)
         whole = [Partition((), old.location, old.format, old.columns)]
         partitions = [
             self._with_layout(
@@ -208,13 +225,20 @@ class Restorer:
             )
             for partition in (self._partitions if old.partition_columns else whole)
         ]
-        emptied = (values for values in self._entry.effects.new_partitions if values not in filled)
-        closed = list(filter(None, map(survey.by_values.get, emptied)))
         restoration = self._restoration(table, [p for p in partitions if p.values], files, places)
         if not may_mix:
             refilled = filled.difference(written, self._entry.effects.partly_kept)
             self._refuse_mixing([p for p in partitions if p.values in refilled], restoration.files)
         return replace(restoration, retired=retired, closed=closed)
+
+    def _closed(self, survey: Survey, filled: set[PartitionValues]) -> list[Partition]:
+        """The partitions that the statement made, but for those that later ones have filled."""
+        entry = self._entry
+        opened = list(filter(None, map(survey.by_values.get, entry.effects.new_partitions)))
+        is_last = not (self._trash.steps_after(entry) or Sequel.FORGOTTEN in entry.followed_by)
+        if entry.reason is Reason.ADD_PARTITIONS and is_last:  # their files were there before
+            return opened
+        return [partition for partition in opened if partition.values not in filled]
 
     def _refuse_mixing(self, refilled: Sequence[Partition], targets: Iterable[str]) -> None:
         """What was emptied has often been loaded with the same rows again."""

@@ -31,6 +31,7 @@ from warre.storage.objects.urls import is_url
 from warre.storage.partition_names import partition_name
 from warre.storage.privacy import keep_private
 from warre.storage.scan import PartitionFiles, TableFiles
+from warre.storage.statement import RunningStatement
 from warre.storage.trash import Entry, Trash
 from warre.storage.workspace import Workspace
 
@@ -64,6 +65,7 @@ class Store:
         self._journal = Journal(connection, locks)
         self._trash = Trash(self.metastore, trash, settings or Settings())
         self._surveys: dict[str, tuple[int, Survey]] = {}
+        self._statement: RunningStatement | None = None
         self._tidy()
 
     def close(self) -> None:
@@ -139,11 +141,20 @@ class Store:
         return self._workspace.pinned()
 
     @contextmanager
+    def running(self, statement: RunningStatement) -> Iterator[None]:
+        """The transactions inside are this statement's."""
+        outer, self._statement = self._statement, statement
+        try:
+            yield
+        finally:
+            self._statement = outer
+
+    @contextmanager
     def transaction(self, warn: Warn) -> Iterator[Transaction]:
         """Commits on a clean exit, and otherwise leaves nothing behind."""
         from warre.storage.transaction import Transaction
 
-        transaction = Transaction(self._machinery())
+        transaction = Transaction(self._machinery(), self._statement or RunningStatement())
         try:
             yield transaction
             messages = transaction.commit()

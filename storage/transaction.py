@@ -7,7 +7,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import filterfalse
 
 from warre.catalog.functions import StoredFunction
@@ -33,10 +33,11 @@ from warre.storage.journal import Journal
 from warre.storage.listing import is_data_name
 from warre.storage.objects.urls import is_url
 from warre.storage.projection import template_folders
-from warre.storage.restoring import Alias, Restorer, stage
+from warre.storage.restoring import Alias, Restoration, Restorer, stage
 from warre.storage.scan import TableFiles
 from warre.storage.staging import StagedFile
-from warre.storage.trash import Entry, Trash, file_key
+from warre.storage.statement import RunningStatement
+from warre.storage.trash import Entry, Sequel, Trash, file_key
 from warre.storage.tree import Tree
 from warre.storage.workspace import Workspace
 from warre.storage.write_rules import check_location, require_folder, require_registry
@@ -57,7 +58,8 @@ class Machinery:
 class Transaction:
     """Its methods only stage files and note what is to be done. `commit` checks and does it."""
 
-    def __init__(self, machinery: Machinery) -> None:
+    def __init__(self, machinery: Machinery, statement: RunningStatement) -> None:
+        self._statement = statement
         self._id = uuid.uuid4().hex
         self._machinery = machinery
         self._metastore = machinery.metastore
@@ -263,8 +265,8 @@ class Transaction:
             self._source_folders.update(map(os.path.dirname, sources))
             self._add(table, lambda changes: changes.retire_sources(table, copied))
 
-    def restore(self, entry: Entry, alias: Alias | None = None, may_mix: bool = False) -> list[str]:
-        """Bring an entry back, and return its warnings. With an alias, it stays in the trash."""
+    def restore(self, entry: Entry, alias: Alias | None = None, may_mix: bool = False) -> Restoration:
+        """Undo an entry's statement, and say what that takes. With an alias, it stays in the trash."""
         machinery = self._machinery
         restorer = Restorer(self._metastore, machinery.trash, machinery.survey, entry, may_mix)
         live = entry.snapshot and self._metastore.table_with_id(entry.snapshot.table.id)
@@ -278,12 +280,12 @@ class Transaction:
             staged = stage(planned, self._private_folder)
 
         def step(changes: Changes) -> None:
-            if not (alias or machinery.trash.purge(entry)) or restorer.plan(alias) != planned:
+            if not (alias or machinery.trash.use_up(entry)) or restorer.plan(alias) != planned:
                 raise Conflict(f"table {entry.table_name} or its trash changed during the restore")
             changes.restore(planned, staged)
 
         self._add(table, step)
-        return list(planned.warnings)
+        return planned
 
     def purge(self, entries: Iterable[Entry]) -> None:
         def step(_: Changes) -> None:
@@ -306,13 +308,15 @@ class Transaction:
         with disk.os_errors("commit the statement"):
             locks = self._locks(Claims(self._metastore))
             with journal.locked(locks, exclusive=True):
-                with self._metastore.connection.transaction():  # its end is the commit point
+                # The end of this block is the commit point.
+                with self._metastore.connection.transaction(self._statement.end_commit):
                     plan = self._plan(locks)
                     if plan.moves:
                         plan.prepare(workspace.folder(), self._private_folders)
                         workspace.sync()
                         leave_links(links, plan.moves.folders.values())
                         journal.record(self._id, workspace.owner, locks, plan.moves)
+                    self._statement.begin_commit()
                 if plan.moves:
                     journal.finish(self._id, plan.moves)
         return list(dict.fromkeys(plan.warnings))
@@ -331,7 +335,10 @@ class Transaction:
         claims = Claims(self._metastore)
         if not self._locks(claims) <= locks:
             raise Conflict("another table was given a location in the same folder just now")
-        plan = FilePlan(self._id, claims, self._machinery.trash, warnings=changes.warnings)
+        trash = self._machinery.trash
+        for table_id in changes.altered.difference(r.table.id for r in changes.removals):
+            trash.note_sequel(table_id, Sequel.ALTERED)
+        plan = FilePlan(self._id, claims, trash, self._statement.kind, warnings=changes.warnings)
         plan.look_at(changes.deliveries, changes.removals)
         for relocation in changes.relocations:
             plan.relocate(relocation)
@@ -374,7 +381,7 @@ class Transaction:
             with disk.os_errors(f"write table {table.name}"):
                 if file.values in far and not _is_movable(file.path, far[file.values]):
                     (arrival,) = self._copies([file.path], far[file.values], written_by_warre=True)
-            arrivals[file.values].append(arrival)
+            arrivals[file.values].append(replace(arrival, rows=file.rows))
         return arrivals
 
     def _copies(self, paths: Iterable[str], near: str, written_by_warre: bool) -> list[Arrival]:

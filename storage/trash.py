@@ -1,7 +1,7 @@
 """Where replaced and dropped files go, and which of them Warre may delete.
 
-An entry is what one statement took from one table. Its files lie in bins: folders that mirror
-the folder that they came from, each with files of one disposal.
+An entry is what one statement did to one table. The files that it took lie in bins: folders that
+mirror the folder that they came from, each with files of one disposal.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import Enum, IntFlag
 from functools import cache
 from pathlib import Path
 
@@ -35,20 +35,23 @@ from warre.storage.scan import DataFile
 from warre.storage.tree import Status
 
 MIN_AGE_NS = 3600 * 10**9
+ADDITIONS_KEPT = 100  # for each table
 
 _DUE_BINS = """
-    SELECT folder, disposal FROM (
+    SELECT folder, disposal, id FROM (
         SELECT *, sum(size * (disposal = 'expire')) OVER (ORDER BY retired_ns DESC) AS with_newer
-        FROM trash_bins JOIN trash ON id = trash_id WHERE disposal != 'keep'
+        FROM trash_bins CROSS JOIN trash ON id = trash_id WHERE disposal != 'keep'
     )
     WHERE retired_ns < ? AND commit_id NOT IN (SELECT id FROM journal) AND (
         disposal = 'purge'
         OR disposal = 'expire' AND (expires_ns < ? OR retired_ns < ? AND with_newer > size_limit)
     )
 """
-_EMPTY_ENTRIES = """
-    FROM trash
-    WHERE (expires_ns < ? OR snapshot IS NULL) AND id NOT IN (SELECT trash_id FROM trash_bins)
+_HAS_NO_BINS = "NOT EXISTS (SELECT 1 FROM trash_bins WHERE trash_id = id)"
+_SPENT_ENTRIES = f"SELECT id FROM trash WHERE (expires_ns < ? OR table_id IS NULL) AND {_HAS_NO_BINS}"
+_OLD_ADDITIONS = f"""
+    SELECT id FROM trash WHERE table_id = ? AND reason NOT LIKE 'drop %' AND {_HAS_NO_BINS}
+    ORDER BY rowid DESC LIMIT -1 OFFSET ?
 """
 
 FileKey = tuple[bytes, int, int]
@@ -59,6 +62,8 @@ The time is negative for an object that has yet to arrive.
 
 
 class Reason(Enum):
+    INSERT = "insert"  # files were only added
+    ADD_PARTITIONS = "add partitions"
     OVERWRITE = "overwrite"
     TRUNCATE = "truncate"
     REWRITE = "rewrite"  # single files, which others with their remaining rows replace
@@ -66,6 +71,28 @@ class Reason(Enum):
     DROP_TABLE = "drop table"
     LOAD = "load"  # a source that could not be renamed into the table, and was copied
     RESTORE = "restore"  # the files of a statement that was undone
+    REDO = "redo"  # a restore was undone
+
+    @property
+    def only_adds(self) -> bool:
+        return self in (Reason.INSERT, Reason.ADD_PARTITIONS)
+
+    @property
+    def takes_single_files(self) -> bool:
+        return self in (Reason.REWRITE, Reason.RESTORE, Reason.REDO)
+
+    @property
+    def is_a_step(self) -> bool:
+        """Whether RESTORE comes to it on its way back through a table's statements."""
+        return self not in (Reason.RESTORE, Reason.LOAD)
+
+
+class Sequel(IntFlag):
+    """What happened to a table after an entry, and has no entry. The numbers are stored."""
+
+    UNKNOWN = 1  # the entry is of format 1, which kept no record of INSERT INTO
+    ALTERED = 2
+    FORGOTTEN = 4  # a statement whose entry expired, or was purged or never kept
 
 
 class Disposal(Enum):
@@ -106,7 +133,8 @@ class Effects:
 
     `added` has the size of each file that the statement brought, and `folder_modes` the
     permissions of each folder that files left, unless everyone could read it. The
-    partitions that are `partly_kept` had files that it left alone.
+    partitions that are `partly_kept` had files that it left alone. `statement` is its kind, and
+    `rows` are those that it inserted, where these are known.
     """
 
     file_count: int = 0
@@ -114,6 +142,8 @@ class Effects:
     new_partitions: list[PartitionValues] = field(default_factory=list)
     folder_modes: dict[str, int] = field(default_factory=dict)
     partly_kept: list[PartitionValues] = field(default_factory=list)
+    statement: str | None = None
+    rows: int | None = None
 
 
 @dataclass(frozen=True)
@@ -135,6 +165,7 @@ class Entry:
     snapshot: Snapshot | None
     effects: Effects
     bins: Sequence[Bin]
+    followed_by: Sequel
 
     def is_whole(self) -> bool:
         """Whether its bins hold all that they were given. Those that expired do not count."""
@@ -185,9 +216,10 @@ class Trash:
         entry_id, stored, now = uuid.uuid4().hex[:12], self._connection.stored_path, time.time_ns()
         self._run(
             "INSERT INTO trash"
-            " (id, commit_id, retired_ns, expires_ns, size_limit, reason, snapshot, effects)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            " (id, table_id, commit_id, retired_ns, expires_ns, size_limit, reason, snapshot,"
+            " effects) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             entry_id,
+            snapshot and snapshot.table.id,
             commit_id,
             now,
             now + self._settings[TRASH_AGE] * 10**9,
@@ -206,12 +238,29 @@ class Trash:
                 filled.disposal.value,
                 filled.size,
             )
+        if snapshot:
+            self._forget(self._run(_OLD_ADDITIONS, snapshot.table.id, ADDITIONS_KEPT))
+
+    def note_sequel(self, table_id: str, sequel: Sequel) -> None:
+        """Tell the table's entries of a change that gets none."""
+        self._run(
+            "UPDATE trash SET followed_by = followed_by | ? WHERE table_id = ?", sequel, table_id
+        )
+
+    def steps_after(self, entry: Entry) -> int:
+        """How many later statements of its table have an entry, and have not been undone."""
+        rows = self._run(
+            "SELECT later.reason FROM trash this JOIN trash later USING (table_id)"
+            " WHERE this.id = ? AND later.rowid > this.rowid",
+            entry.id,
+        )
+        return sum(Reason(reason).is_a_step for (reason,) in rows)
 
     def entries(self) -> list[Entry]:
-        """Those that still have something to give back, the latest first."""
+        """Those that still have something to undo, the latest first."""
         full, bins = self._connection.full_path, defaultdict(list)
         rows = self._run(
-            "SELECT id, reason, retired_ns, expires_ns, snapshot, effects FROM trash"
+            "SELECT id, reason, retired_ns, expires_ns, snapshot, effects, followed_by FROM trash"
             " WHERE commit_id NOT IN (SELECT id FROM journal) ORDER BY rowid DESC"
         )
         for entry_id, folder, origin, disposal, size in self._run(
@@ -220,20 +269,30 @@ class Trash:
         ):
             bins[entry_id].append(Bin(full(folder), full(origin), Disposal(disposal), size))
         entries, live = [], cache(self._metastore.table_with_id)
-        for entry_id, reason, retired_ns, expires_ns, snapshot_text, effects_text in rows:
+        for entry_id, reason, retired_ns, expires_ns, snapshot_text, effects_text, sequel in rows:
             with self._metastore.decoding():
                 snapshot = read_snapshot(json.loads(snapshot_text), full) if snapshot_text else None
                 effects = self._read_effects(json.loads(effects_text))
-            name = (live(snapshot.table.id) or snapshot.table).name if snapshot else None
+            table = snapshot and live(snapshot.table.id)
+            if Reason(reason).only_adds and not table:
+                continue
+            name = (table or snapshot.table).name if snapshot else None
             if bins[entry_id] or (snapshot and not effects.file_count):
                 head = entry_id, Reason(reason), retired_ns, expires_ns
-                entries.append(Entry(*head, name, snapshot, effects, bins[entry_id]))
+                entries.append(Entry(*head, name, snapshot, effects, bins[entry_id], Sequel(sequel)))
         return entries
 
-    def purge(self, entry: Entry) -> bool:
+    def purge(self, entry: Entry) -> None:
+        self._note_forgotten(entry.id)
+        self.use_up(entry)
+
+    def use_up(self, entry: Entry) -> bool:
         """Forget it, and leave its files to `expire`. False if that has been done already."""
         self._run("UPDATE trash_bins SET disposal = 'purge' WHERE trash_id = ?", entry.id)
-        self._run("UPDATE trash SET snapshot = NULL WHERE id = ? AND snapshot NOT NULL", entry.id)
+        self._run(
+            "UPDATE trash SET snapshot = NULL, table_id = NULL WHERE id = ? AND snapshot NOT NULL",
+            entry.id,
+        )
         return bool(self._run("SELECT changes()")[0][0])
 
     def bin_folders(self) -> set[str]:
@@ -244,17 +303,34 @@ class Trash:
         """Delete what is due, among the files that were retired before the given time."""
         now = time.time_ns()
         removed = []
-        for folder, disposal in self._run(_DUE_BINS, unread_before_ns, now, now - MIN_AGE_NS):
+        for folder, disposal, entry_id in self._run(_DUE_BINS, unread_before_ns, now, now - MIN_AGE_NS):
             path = self._connection.full_path(folder)
             if disposal == Disposal.PURGE.value or places.is_at_hand(path):
                 with suppress(OSError, StorageError):  # its record stays, so it is tried again
                     places.remove_private_folder(path)
-                    removed.append(folder)
-        if removed or self._run(f"SELECT 1 {_EMPTY_ENTRIES} LIMIT 1", now):
+                    removed.append((folder, entry_id))
+        if removed or self._run(f"{_SPENT_ENTRIES} LIMIT 1", now):
             with self._connection.transaction():
-                for folder in removed:
+                for folder, entry_id in removed:
+                    self._note_forgotten(entry_id)
                     self._run("DELETE FROM trash_bins WHERE folder = ?", folder)
-                self._run(f"DELETE {_EMPTY_ENTRIES}", now)
+                self._forget(self._run(_SPENT_ENTRIES, now))
+
+    def _forget(self, entry_ids: Iterable[tuple[str]]) -> None:
+        for (entry_id,) in entry_ids:
+            self._note_forgotten(entry_id)
+            self._run("DELETE FROM trash WHERE id = ?", entry_id)
+
+    def _note_forgotten(self, entry_id: str) -> None:
+        """Else a RESTORE that is meant for its statement would undo the one before."""
+        query = "SELECT rowid, table_id, reason FROM trash WHERE id = ?"
+        for position, table_id, reason in self._run(query, entry_id):
+            if Reason(reason).is_a_step:
+                self._run(
+                    "UPDATE trash SET followed_by = followed_by | ?"
+                    " WHERE table_id = ? AND rowid < ? AND NOT followed_by & ?",
+                    *(Sequel.FORGOTTEN, table_id, position, Sequel.FORGOTTEN),
+                )
 
     def note_written(self, table_id: str, key: FileKey) -> None:
         self._run("INSERT OR IGNORE INTO written_files VALUES (?, ?, ?, ?)", table_id, *key)
@@ -295,6 +371,8 @@ class Trash:
             "new_partitions": effects.new_partitions,
             "folder_modes": {stored(path): mode for path, mode in effects.folder_modes.items()},
             "partly_kept": effects.partly_kept,
+            "statement": effects.statement,
+            "rows": effects.rows,
         }
 
     def _read_effects(self, document: Document) -> Effects:
@@ -305,6 +383,8 @@ class Trash:
             list(map(tuple, document["new_partitions"])),
             {full(path): mode for path, mode in document["folder_modes"].items()},
             list(map(tuple, document.get("partly_kept", ()))),
+            document.get("statement"),
+            document.get("rows"),
         )
 
 
