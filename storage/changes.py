@@ -34,7 +34,7 @@ from warre.storage.partition_names import canonical_partition_value, partition_n
 from warre.storage.projection import Projection, is_projected
 from warre.storage.restoring import Restoration, StagedRestoration
 from warre.storage.scan import PartitionFiles, TableFiles
-from warre.storage.trash import Reason
+from warre.storage.trash import Reason, Sequel
 
 PartitionChange = Callable[[Partition], Partition]
 
@@ -46,7 +46,7 @@ class Changes(CatalogChanges):
         self.relocations: list[Relocation] = []
         self.ready_folders: dict[str, str] = {}  # staged ones, by where they go
         self.warnings: list[str] = []
-        self.altered: set[str] = set()  # the ids of tables, changed in ways that have no undo
+        self.sequels: set[tuple[str, Sequel]] = set()  # changes with no undo, by table id
         self._take_survey = survey
         self._created: set[str] = set()
         self._surveys: dict[str, Survey] = {}
@@ -75,7 +75,7 @@ class Changes(CatalogChanges):
         if new.name != old.name and self._metastore.table(new.name, new.temporary):
             raise SemanticError(f"table {new.name} already exists")
         self._metastore.replace_table(old, new)
-        self.altered.add(old.id)
+        self.sequels.add((old.id, Sequel.ALTERED))
         if new.partition_columns and _has_registry(old):
             self._alter_partitions(old, new, change)
         if new.partition_columns != old.partition_columns:
@@ -146,7 +146,7 @@ class Changes(CatalogChanges):
             partition = handed_over(partition, table, receiver)
         self._unregister(table, partition)
         self._register(receiver, replace(partition, values=new_values, location=target))
-        self.altered |= {table.id, receiver.id}
+        self.sequels |= {(table.id, Sequel.FORGOTTEN), (receiver.id, Sequel.FORGOTTEN)}
 
     def save_statistics(
         self, table: Table, statistics: Mapping[PartitionValues, Statistics]
@@ -192,9 +192,10 @@ class Changes(CatalogChanges):
         self._register(table, partition)
         found = survey.by_values.get(values)
         if found and found != partition:
-            self.altered.add(table.id)
-        self._note_addition(table, [partition])
-        self.deliveries.append(Delivery(table, partition.location, new_partition=() if found else values))
+            self.sequels.add((table.id, Sequel.ALTERED))
+        if not found:
+            self._note_found_rows(table, [partition])
+        self.deliveries.append(Delivery(table, partition.location))
 
     def drop_partitions(
         self, table: Table, dropped: Iterable[PartitionValues], purge: bool
@@ -228,16 +229,14 @@ class Changes(CatalogChanges):
             for partition in survey.registered:
                 if not places.exists(partition.location):
                     self._unregister(table, partition)
-                    self.altered.add(table.id)
+                    self.sequels.add((table.id, Sequel.ALTERED))
         if add:
             self._metastore.clear_tombstones(table)
             known = survey.by_values
             survey = survey_table(self._metastore, table)
             for partition in survey.unregistered:
                 self._register(table, partition)
-            new = [p for p in survey.unregistered if p.values not in known]
-            self._note_addition(table, new)
-            self.deliveries += (Delivery(table, p.location, new_partition=p.values) for p in new)
+            self._note_found_rows(table, [p for p in survey.unregistered if p.values not in known])
             self.warnings += replace(survey, unregistered=()).warnings()
 
     def publish(
@@ -364,6 +363,12 @@ class Changes(CatalogChanges):
         if table.id not in self._created:
             snapshot = self._metastore.snapshot(table, (p for p in partitions if p.values))
             self.removals.append(Removal(table, Reason.INSERT, (), replace(snapshot, tombstones=())))
+
+    def _note_found_rows(self, table: Table, new: Sequence[Partition]) -> None:
+        """New partitions change the table's rows only if their folders hold files."""
+        if any(list_files(partition.location) for partition in new):
+            self._note_addition(table, new)
+            self.deliveries += (Delivery(table, p.location, new_partition=p.values) for p in new)
 
     def _survey(self, table: Table) -> Survey:
         """The table as it was before this transaction. Conflict, if it is no longer this table."""

@@ -72,7 +72,8 @@ class StagedRestoration:
 class Restorer:
     """Changes nothing. It plans once to stage the files, and again under the commit's locks.
 
-    With `may_mix`, files return even to a partition that was emptied and has been filled again.
+    An entry that `is_named` by the user is undone whatever came later, even where its files return
+    to a partition that was emptied and has been filled again.
     """
 
     def __init__(
@@ -81,14 +82,14 @@ class Restorer:
         trash: Trash,
         survey: Callable[[Table], Survey],
         entry: Entry,
-        may_mix: bool,
+        is_named: bool,
     ) -> None:
         if entry.snapshot is None or entry.reason is Reason.LOAD:
             folders = ", ".join(filled.folder for filled in entry.bins)
             raise SemanticError(f"the files of {entry.id!r} were no table's; they are in {folders}")
         self._metastore = metastore
         self._trash = trash
-        self._may_mix = may_mix
+        self._is_named = is_named
         self._take_survey = survey
         self._entry = entry
         self._old = entry.snapshot
@@ -116,7 +117,18 @@ class Restorer:
             raise self._refusal(
                 f"the table was dropped; restore that first, or {_USE_ANOTHER_NAME}"
             )
-        return self._in_place(table, files, self._may_mix)
+        if not self._is_named:
+            self._require_last()
+        return self._in_place(table, files, may_mix=self._is_named)
+
+    def _require_last(self) -> None:
+        """Else the rows of a later, bad statement would stay, and a good one be undone."""
+        entry = self._entry
+        if self._trash.steps_after(entry) or self._trash.has_unrecorded_sequel(entry):
+            raise self._refusal(
+                "a later statement changed the table's rows, and the trash cannot undo that one; "
+                f"add FROM {entry.id!r} to undo this earlier one all the same"
+            )
 
     def _as_it_was(self, table: Table, files: Sequence[RetiredFile]) -> Restoration:
         if existing := self._metastore.table(table.name, table.temporary):

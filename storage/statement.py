@@ -1,26 +1,56 @@
-"""What a session and the commits of its running statement tell each other."""
+"""What a session and the commit of its running statement tell each other."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from warre.core.context import Cancellation
+from warre.core.errors import Cancelled
+
+TOO_LATE = "The statement had already taken effect, so it was not cancelled."
+REST_NOT_RUN = "interrupted after a statement that took effect; what follows it was not run"
 
 
 @dataclass
 class RunningStatement:
     """`kind` names it in the trash, where its effects alone would not, as with UPDATE."""
 
+    warn: Callable[[str], None]
     cancellation: Cancellation = field(default_factory=Cancellation)
     kind: str | None = None
-    is_committing: bool = False
+    is_committing: bool = False  # from its last look at the cancellation onward
     has_taken_effect: bool = False
+    was_interrupted: bool = False  # by a KeyboardInterrupt that came too late
 
     def begin_commit(self) -> None:
         """The last moment at which a cancel stops it."""
-        self.is_committing = True
-        if not self.has_taken_effect:
+        self.is_committing = True  # first, so that no signal falls between the two
+        if self.cancellation.is_cancelled:
+            self.is_committing = False
             self.cancellation.check()
 
     def end_commit(self) -> None:
         self.has_taken_effect = True
+
+    @contextmanager
+    def succeeding_once_committed(self) -> Iterator[None]:
+        """A failure after the commit point is a warning, since a rerun would write twice."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            if not self.has_taken_effect:
+                raise
+            self.was_interrupted = True
+        except Exception as error:
+            if not self.has_taken_effect:
+                raise
+            self.warn(f"the statement took effect, so do not run it again, but then: {error}")
+
+    def stop_script_if_asked(self) -> None:
+        """A cancel that came too late for this statement still stops those that follow."""
+        if self.was_interrupted:
+            raise KeyboardInterrupt(REST_NOT_RUN)
+        if self.has_taken_effect and self.cancellation.is_cancelled:
+            raise Cancelled(REST_NOT_RUN)

@@ -6,7 +6,7 @@ import os
 import re
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -154,14 +154,16 @@ class Store:
         """Commits on a clean exit, and otherwise leaves nothing behind."""
         from warre.storage.transaction import Transaction
 
-        transaction = Transaction(self._machinery(), self._statement or RunningStatement())
-        try:
-            yield transaction
-            messages = transaction.commit()
-        finally:
-            transaction.clean_up()
+        statement = self._statement
+        transaction = Transaction(self._machinery(), statement or RunningStatement(warn))
+        with statement.succeeding_once_committed() if statement else nullcontext():
+            try:
+                yield transaction
+                transaction.commit()
+            finally:
+                transaction.clean_up()
         self._tidy()
-        for message in messages:
+        for message in transaction.warnings:
             warn(message)
 
     def _machinery(self) -> Machinery:

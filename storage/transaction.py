@@ -37,7 +37,7 @@ from warre.storage.restoring import Alias, Restoration, Restorer, stage
 from warre.storage.scan import TableFiles
 from warre.storage.staging import StagedFile
 from warre.storage.statement import RunningStatement
-from warre.storage.trash import Entry, Sequel, Trash, file_key
+from warre.storage.trash import Entry, Trash, file_key
 from warre.storage.tree import Tree
 from warre.storage.workspace import Workspace
 from warre.storage.write_rules import check_location, require_folder, require_registry
@@ -59,6 +59,7 @@ class Transaction:
     """Its methods only stage files and note what is to be done. `commit` checks and does it."""
 
     def __init__(self, machinery: Machinery, statement: RunningStatement) -> None:
+        self.warnings: list[str] = []
         self._statement = statement
         self._id = uuid.uuid4().hex
         self._machinery = machinery
@@ -265,10 +266,10 @@ class Transaction:
             self._source_folders.update(map(os.path.dirname, sources))
             self._add(table, lambda changes: changes.retire_sources(table, copied))
 
-    def restore(self, entry: Entry, alias: Alias | None = None, may_mix: bool = False) -> Restoration:
-        """Undo an entry's statement, and say what that takes. With an alias, it stays in the trash."""
+    def restore(self, entry: Entry, alias: Alias | None = None, is_named: bool = False) -> Restoration:
+        """Undo an entry's statement. With an alias, it stays in the trash."""
         machinery = self._machinery
-        restorer = Restorer(self._metastore, machinery.trash, machinery.survey, entry, may_mix)
+        restorer = Restorer(self._metastore, machinery.trash, machinery.survey, entry, is_named)
         live = entry.snapshot and self._metastore.table_with_id(entry.snapshot.table.id)
         with disk.os_errors(f"restore table {entry.table_name}"):
             with machinery.journal.locked([places.real_path(live.location)] if live else [], False):
@@ -301,8 +302,8 @@ class Transaction:
     def require_absent(self, table: Table, values: PartitionValues) -> None:
         self._add(table, lambda changes: changes.require_absent(table, values))
 
-    def commit(self) -> list[str]:
-        """Make it all happen, and return what the user should be warned of."""
+    def commit(self) -> None:
+        """Make it all happen, and leave in `warnings` what the user should be told."""
         journal, workspace = self._machinery.journal, self._machinery.workspace
         links = links_beside(self._machinery.trash.folder)
         with disk.os_errors("commit the statement"):
@@ -316,10 +317,10 @@ class Transaction:
                         workspace.sync()
                         leave_links(links, plan.moves.folders.values())
                         journal.record(self._id, workspace.owner, locks, plan.moves)
+                    self.warnings = list(dict.fromkeys(plan.warnings))
                     self._statement.begin_commit()
                 if plan.moves:
                     journal.finish(self._id, plan.moves)
-        return list(dict.fromkeys(plan.warnings))
 
     def clean_up(self) -> None:
         """Remove what was staged, unless it is committed and has yet to be moved."""
@@ -336,8 +337,8 @@ class Transaction:
         if not self._locks(claims) <= locks:
             raise Conflict("another table was given a location in the same folder just now")
         trash = self._machinery.trash
-        for table_id in changes.altered.difference(r.table.id for r in changes.removals):
-            trash.note_sequel(table_id, Sequel.ALTERED)
+        for table_id, sequel in changes.sequels:
+            trash.note_sequel(table_id, sequel)
         plan = FilePlan(self._id, claims, trash, self._statement.kind, warnings=changes.warnings)
         plan.look_at(changes.deliveries, changes.removals)
         for relocation in changes.relocations:

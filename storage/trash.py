@@ -91,8 +91,8 @@ class Sequel(IntFlag):
     """What happened to a table after an entry, and has no entry. The numbers are stored."""
 
     UNKNOWN = 1  # the entry is of format 1, which kept no record of INSERT INTO
-    ALTERED = 2
-    FORGOTTEN = 4  # a statement whose entry expired, or was purged or never kept
+    ALTERED = 2  # a change of its definition
+    FORGOTTEN = 4  # a change of its rows, whose entry expired, or was purged or never kept
 
 
 class Disposal(Enum):
@@ -255,6 +255,17 @@ class Trash:
             entry.id,
         )
         return sum(Reason(reason).is_a_step for (reason,) in rows)
+
+    def has_unrecorded_sequel(self, entry: Entry) -> bool:
+        """Whether a later statement changed the table's rows, and cannot be undone."""
+        if Sequel.UNKNOWN not in entry.followed_by or entry.snapshot is None:
+            return Sequel.FORGOTTEN in entry.followed_by
+        own = {os.fsencode(os.path.basename(path)) for path in entry.effects.added}
+        newer = self._run(
+            "SELECT name FROM written_files WHERE table_id = ? AND modified_ns > ?",
+            *(entry.snapshot.table.id, entry.retired_ns),
+        )
+        return Sequel.FORGOTTEN in entry.followed_by or any(name not in own for (name,) in newer)
 
     def entries(self) -> list[Entry]:
         """Those that still have something to undo, the latest first."""

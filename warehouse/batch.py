@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import select
 import sys
 import time
 from collections.abc import Iterator
@@ -52,6 +53,8 @@ class Batch:
                     return
                 lines_run += len(pending)
                 pending.clear()
+                if _may_wait_for_input():
+                    self.interrupts.stop_if_asked()
         self.run_text("".join(pending), _STANDARD_INPUT, lines_run)
 
     def run_text(
@@ -65,6 +68,7 @@ class Batch:
             self.stopped = self.stopped or is_quit(statement.text)
             if self.stopped:
                 return
+            self.interrupts.stop_if_asked()
             line = lines_before + statement.first_line
             try:
                 if (stripped := statement.text.lstrip()).startswith("!"):
@@ -81,9 +85,9 @@ class Batch:
     def _run_statement(self, text: str, line: int) -> None:
         started, is_watched = time.perf_counter(), not self.silent and sys.stderr.isatty()
         with (
-            self.interrupts.calling(self.session.cancel),
+            self.interrupts.running(self.session) as cancellation,
             live_progress(self.session) if is_watched and not _is_piped() else nullcontext(),
-            closing(self.session.execute(text, line)) as result,
+            closing(self.session.execute(text, line, cancellation)) as result,
         ):
             for chunk in text_chunks(result, self.session, self.style):
                 write(sys.stdout, chunk)
@@ -94,6 +98,13 @@ class Batch:
 def _is_piped() -> bool:
     """The program at a pipe's other end may be drawing on the same terminal."""
     return not (sys.stdout.isatty() or sys.stdout.seekable())
+
+
+def _may_wait_for_input() -> bool:
+    """Neither a file nor a pipe that its writer has closed keeps a reader waiting."""
+    watcher = select.poll()
+    watcher.register(sys.stdin, select.POLLHUP)
+    return not (sys.stdin.seekable() or watcher.poll(0))
 
 
 def _place(error: WarreError, source: str | None, line: int) -> str:

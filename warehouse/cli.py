@@ -17,7 +17,7 @@ from warre.core.errors import Cancelled, StorageError, WarreError
 from warre.core.settings import WORKERS, Settings
 from warre.display.style import AUTO, FORMATS, Style
 from warre.locations import warehouse_folder
-from warre.terminal import Interrupts, prepare_stdout, report_failure, report_warning
+from warre.terminal import Interrupts, prepare_stdout, report_failure, report_note, report_warning
 
 if TYPE_CHECKING:
     from warre.session import Session
@@ -37,9 +37,9 @@ def main() -> int:
     except WarreError as error:
         report_failure(error)
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         _discard_output()
-        report_failure(Cancelled("interrupted"))
+        report_failure(Cancelled(str(interrupt) or "interrupted"))
         return 128 + signal.SIGINT
     except BrokenPipeError:
         _discard_output()
@@ -151,6 +151,7 @@ def _run(options: argparse.Namespace) -> bool:
     from warre.session import Session
 
     with closing(Session(warehouse_folder(options.warehouse), settings, report_warning)) as session:
+        session.inform = report_note
         session.variables.update(options.hivevar)
         if options.database:
             session.execute(f"USE `{options.database.replace('`', '``')}`")
@@ -189,6 +190,7 @@ def _run_statements(options: argparse.Namespace, session: Session, interrupts: I
         from warre.shell.loop import run_shell
 
         run_shell(session, interrupts, style, read_init=not options.init)
+    interrupts.hold_until_exit()
     return not batch.failed
 
 

@@ -10,7 +10,7 @@ from warre.sql.parser.script import split_script
 @pytest.fixture
 def screen(session, monkeypatch):
     monkeypatch.delenv("FORCE_COLOR", raising=False)
-    screen = Screen(session, SimpleNamespace(calling=lambda cancel: nullcontext()))
+    screen = Screen(session, SimpleNamespace(running=lambda session: nullcontext()))
     screen.console.size = (60, 24)
     screen.timing = False
     return screen

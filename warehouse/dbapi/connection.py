@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import sys
 import traceback
@@ -55,6 +56,7 @@ class Connection:
         with translated_errors():
             checked = Settings({key: str(value) for key, value in settings.items()})
             self.session = Session(warehouse_folder(path), checked, self._warnings.append)
+        self.session.inform = _log
 
     def sql(self, text: str, parameters: Sequence[object] | None = None) -> Rows:
         """Run one or more statements, with a parameter for each `?`, and give the last's rows."""
@@ -63,7 +65,9 @@ class Connection:
             if parameters is not None:
                 # Variables go first: a quote in one changes which `?` are markers.
                 text = bind_parameters(substitute_variables(text, self.session), parameters)
-            for statement in split_script(text):
+            for number, statement in enumerate(split_script(text)):
+                if number:
+                    self.session.statement.stop_script_if_asked()
                 deque(result.frames(), maxlen=0)
                 result = self.session.execute(statement.text, statement.first_line)
         rows = Rows(result, self._working)
@@ -84,8 +88,11 @@ class Connection:
         """Check every row of parameters, run the text for each, and give the `rowcount`."""
         with self._working():
             statements = bind_each(substitute_variables(text, self.session), many)
-        counts = []
+        counts: list[int] = []
         for statement in statements:
+            if counts:
+                with translated_errors():
+                    self.session.statement.stop_script_if_asked()
             rows = self.sql(statement)
             deque(rows.frames(), maxlen=0)
             counts.append(rows.rowcount)
@@ -190,6 +197,11 @@ class Connection:
         finally:
             while self._warnings:
                 warnings.warn(self._warnings.popleft(), exceptions.Warning, _callers_level())
+
+
+def _log(message: str) -> None:
+    """Shown by default, as a warning is, but no filter can turn it into an error."""
+    logging.getLogger("warre").warning(message)
 
 
 def _destination(source: str, into: str | None, mode: Mode) -> str:

@@ -79,9 +79,9 @@ class Screen:
         started, session = time.perf_counter(), self._session
         is_drawn = self.format == AUTO and self.path is None
         with (
-            self._interrupts.calling(session.cancel),
+            self._interrupts.running(session) as cancellation,
             live_progress(session),
-            closing(session.execute(text, first_line)) as result,
+            closing(session.execute(text, first_line, cancellation)) as result,
         ):
             keeper = Keeper(result, max(_KEPT_ROWS, self.max_rows))
             if not is_drawn:

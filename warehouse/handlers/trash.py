@@ -17,11 +17,23 @@ from warre.session import Session
 from warre.sql.statements import Name, QualifiedName
 from warre.sql.trash_statements import PurgeTrash, RestoreTable, ShowTrash
 from warre.storage.partition_names import partition_name
-from warre.storage.restoring import Alias
-from warre.storage.trash import Disposal, Entry, Reason
+from warre.storage.restoring import Alias, Restoration
+from warre.storage.trash import Disposal, Entry, Reason, Sequel
 from warre.terminal import visible
 
 _PARTITIONS_NAMED = 3
+_EMPTYING = (Reason.DROP_TABLE, Reason.DROP_PARTITIONS, Reason.TRUNCATE)
+_KINDS = {
+    Reason.INSERT: "INSERT",
+    Reason.ADD_PARTITIONS: "ADD PARTITION",
+    Reason.OVERWRITE: "INSERT OVERWRITE",
+    Reason.TRUNCATE: "TRUNCATE",
+    Reason.REWRITE: "UPDATE, DELETE or MERGE",
+    Reason.DROP_PARTITIONS: "DROP PARTITION",
+    Reason.DROP_TABLE: "DROP TABLE",
+    Reason.RESTORE: "RESTORE",
+    Reason.REDO: "RESTORE",
+}
 _FIELDS = (
     Field("id", STRING),
     Field("table_name", STRING),
@@ -53,8 +65,9 @@ def restore_table(statement: RestoreTable, session: Session) -> Result:
         find_database(Name(name.database, statement.alias.position), session)
         alias = Alias(uuid.uuid4().hex, name, session.store.table_location(name))
     with session.store.transaction(session.warn) as transaction:
-        warnings = transaction.restore(entry, alias, may_mix=statement.entry_id is not None)
-    for message in warnings:
+        restoration = transaction.restore(entry, alias, is_named=statement.entry_id is not None)
+    session.inform(_account(entry, restoration, alias))
+    for message in restoration.warnings:
         session.warn(message)
     return Result()
 
@@ -84,12 +97,41 @@ def _entry_to_restore(statement: RestoreTable, session: Session) -> Entry:
         return _with_id(entries, statement.entry_id, place)
     in_sight = session.store.metastore.table(session.table_name(statement.table))
     temporary = bool(in_sight and in_sight.temporary)
-    for entry in entries:
-        is_alike = entry.snapshot and entry.snapshot.table.temporary == temporary
-        is_void = statement.alias and entry.reason is Reason.OVERWRITE and not entry.bins
-        if is_alike and not is_void and entry.reason not in (Reason.RESTORE, Reason.LOAD):
-            return entry
-    raise _nothing_of(statement.table, session)
+    steps = [
+        entry
+        for entry in entries
+        if entry.reason.is_a_step and entry.snapshot and entry.snapshot.table.temporary == temporary
+    ]
+    if statement.alias:
+        steps = _worth_copying(steps)
+    if not steps:
+        raise _nothing_of(statement.table, session)
+    return steps[0]
+
+
+def _worth_copying(steps: Sequence[Entry]) -> list[Entry]:
+    """Where a table was emptied and then only added to, what is wanted is the rows that left."""
+    steps = [entry for entry in steps if entry.reason is not Reason.OVERWRITE or entry.bins]
+    removals = [entry for entry in steps if not entry.reason.only_adds]
+    return removals if removals and removals[0].reason in _EMPTYING else steps
+
+
+def _account(entry: Entry, restoration: Restoration, alias: Alias | None) -> str:
+    """What was undone, in a few sentences."""
+    kind = entry.effects.statement or _KINDS[entry.reason]
+    details = [_local_time(entry.retired_ns)]
+    if entry.reason.only_adds and (rows := entry.effects.rows):
+        details.append(f"{rows:,} row{'s' * (rows != 1)}")
+    details += filter(None, [_partitions(entry)])
+    undone = f"the {kind} on {entry.table_name} ({', '.join(details)})"
+    if alias:
+        return f"Made table {alias.name} from what was there before {undone}."
+    sentences = [f"Undid {undone}."]
+    if restoration.later_steps:
+        sentences.append(f"{restoration.later_steps} later statement(s) were not undone.")
+    if Sequel.ALTERED in entry.followed_by and entry.reason is not Reason.DROP_TABLE:
+        sentences.append("A later ALTER TABLE was not undone.")
+    return " ".join(sentences)
 
 
 def _with_id(entries: Sequence[Entry], entry_id: str, place: str) -> Entry:
@@ -100,7 +142,7 @@ def _with_id(entries: Sequence[Entry], entry_id: str, place: str) -> Entry:
 
 def _nothing_of(table: QualifiedName, session: Session) -> SemanticError:
     return SemanticError(
-        f"the trash has nothing that was dropped or replaced in table {session.table_name(table)}; "
+        f"the trash has nothing to undo in table {session.table_name(table)}; "
         "SHOW TRASH lists what it has",
         table.position,
     )

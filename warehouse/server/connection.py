@@ -121,12 +121,12 @@ class Connection:
         try:
             with self._turn(query, text) as memory:
                 query.start(self.session)
-                self._running = query
+                self._running, spool = query, self._new_spool()  # nothing may fail after a write
                 with (
                     self._overlaid(overlay),
                     closing(self._last_result(query, text, memory)) as result,
                 ):
-                    query.keep(result, self._new_spool())
+                    query.keep(result, spool)
         except WarreError as error:
             query.end(error)
         except BaseException as error:  # a panic of Polars is no Exception, and clients wait
@@ -160,7 +160,9 @@ class Connection:
 
     def _last_result(self, query: Query, text: str, memory: int) -> Result:
         result = Result()
-        for statement in split_script(text):
+        for number, statement in enumerate(split_script(text)):
+            if number:
+                self.session.statement.stop_script_if_asked()
             deque(result.frames(), maxlen=0)
             query.cancellation.check()
             self.session.settings.set(MEMORY.key, str(memory))  # each time, since RESET undoes it

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import signal
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def run_shell(
             shell.enter(f"SOURCE {found[0]}")
         greet(shell.screen.console, session)
         prompt = make_prompt(session, shell.history)
-        while True:
+        while interrupts.resume() != signal.SIGTERM:
             with suppress(KeyboardInterrupt):
                 draft, shell.draft = shell.draft, ""
                 message = f"{visible(session.database)}> "
@@ -77,9 +78,9 @@ class Shell:
             return f"{self._seconds:.2f} s" if self._seconds else ""
         except _Reported:
             pass
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
             self._errors.print()  # the terminal has echoed ^C
-            show_failure(self._errors, Cancelled("interrupted"))
+            show_failure(self._errors, Cancelled(str(interrupt) or "interrupted"))
             return "cancelled"
         except (EOFError, OSError):
             raise
@@ -118,6 +119,7 @@ class Shell:
                     raise _Reported from None
 
     def _run(self, entry: ScriptStatement | ShortCommand) -> None:
+        self.interrupts.stop_if_asked()
         if _STRAY_BYTE.search(entry.text):
             raise ParseError("this is not UTF-8 text; set the terminal to UTF-8")
         if isinstance(entry, ShortCommand):
