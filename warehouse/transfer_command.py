@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import argparse
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 import warre
-from warre.terminal import report_warning, write
+from warre.terminal import ignore_stop_signals, report_warning, write
 
 _ADDRESS = (
     "a SQLAlchemy URL, such as postgresql://user@host/shop; "
@@ -29,6 +30,7 @@ def run_transfer(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments[1:])
     if "://" in options.source or "://" in (options.into or ""):
         parser.error("the URL is in the place of a table")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # which a commit outlasts
     try:
         with warnings.catch_warnings(), warre.connect(options.warehouse) as con:
             warnings.showwarning = lambda message, *_, **__: report_warning(str(message))
@@ -36,6 +38,7 @@ def run_transfer(arguments: Sequence[str]) -> int:
             count = copy(
                 source=options.source, database=options.url, into=options.into, mode=options.mode
             )
+            ignore_stop_signals()  # the copy is made, and must not look as if it had failed
     except warre.Error as error:
         kind = "" if error.kind else "SemanticError: "
         write(sys.stderr, f"FAILED: {kind}{error}\n")

@@ -94,6 +94,22 @@ def test_it_can_be_changed(rows):
     assert rows("SELECT * FROM dropped") == [("back",)]
 
 
+def test_its_trash_is_undone_after_the_later_inserts(rows):
+    rows("INSERT INTO pending VALUES ('bad')")
+    rows("RESTORE TABLE pending")
+    assert rows("SELECT * FROM pending") == [("new",)]
+    rows("RESTORE TABLE pending")
+    assert rows("SELECT * FROM pending") == [("old",)]
+
+
+def test_an_insert_that_it_kept_no_record_of_is_not_passed_over(rows, warehouse):
+    rows("INSERT INTO pending VALUES ('bad')")
+    with closing(sqlite3.connect(warehouse / ".warre/metastore.db")) as database, database:
+        database.execute("DELETE FROM trash WHERE reason = 'insert'")
+    with pytest.raises(warre.Error, match="a later statement changed the table's rows"):
+        rows("RESTORE TABLE pending")
+
+
 def test_its_dead_session_is_cleared(warehouse):
     warre.connect(warehouse).close()
     assert not os.listdir(warehouse / ".warre/work")

@@ -23,6 +23,7 @@ CALLS = [
     ("GET", "/api/columns?database=default&table=visits"),
     ("GET", "/api/queries"),
     ("POST", "/api/queries"),
+    ("POST", "/api/explain"),
     ("POST", "/api/statement"),
     ("POST", "/api/logout"),
 ]

@@ -171,3 +171,16 @@ def test_the_queries_of_other_clients_are_listed_and_can_be_cancelled(page, serv
     assert query.state == "cancelled"
     page.locator("#history .query", has_text="earlier").click()
     expect(cells(page)).to_have_text(["earlier"])
+
+
+def test_explain_runs_none_of_several_statements(page):
+    run(page, "CREATE TEMPORARY TABLE kept AS SELECT 7 AS n; SELECT n FROM kept")
+    expect(cells(page)).to_contain_text(["7"])
+    page.fill("#sql", "SELECT n FROM kept;\nDROP TABLE kept;")
+    page.keyboard.press("Control+a")
+    page.get_by_role("button", name="Explain").click()
+    expect(page.locator("#notice")).to_contain_text("2 are selected. None was run.")
+    page.fill("#sql", "SELECT ';' FROM kept; -- one statement")
+    page.keyboard.press("Control+a")
+    page.get_by_role("button", name="Explain").click()
+    expect(page.locator("#result")).to_contain_text("default.kept")

@@ -21,12 +21,15 @@ SHOW CREATE TABLE hits;
 -- contains: how many
 -- contains: 'k'='v'
 SHOW TRASH;
-RESTORE TABLE hits;
--- error: SemanticError: the trash has nothing
+-- lacks: drop table
 
--- An overwrite is undone with the partitions that it made. Later rows stay.
-INSERT OVERWRITE TABLE hits VALUES (10, 'a/b'), (11, 'new');
+-- An insert or an overwrite is undone with the partitions that it made.
 INSERT INTO hits VALUES (4, 'text');
+INSERT OVERWRITE TABLE hits VALUES (10, 'a/b'), (11, 'new');
+INSERT INTO hits VALUES (5, 'text'), (6, 'newer'), (7, 'empty');
+RESTORE TABLE hits;
+SELECT sum(n) FROM hits;
+--| 30
 RESTORE TABLE hits;
 SELECT * FROM hits;
 --| 1	a/b
@@ -35,6 +38,7 @@ SELECT * FROM hits;
 --| 4	text
 SHOW PARTITIONS hits;
 -- lacks: new
+-- contains: day=empty
 
 -- So are all the branches of a multi-insert, and a dropped partition.
 FROM (SELECT 0 AS n) zero
@@ -71,9 +75,9 @@ SELECT * FROM u;
 -- A name that is taken is never replaced.
 DROP TABLE u;
 CREATE TABLE u (s STRING);
-INSERT INTO u VALUES ('new');
 RESTORE TABLE u;
 -- error: SemanticError: add AS and a new name
+INSERT INTO u VALUES ('new');
 RESTORE TABLE u AS hits;
 -- error: SemanticError: already exists
 RESTORE TABLE u AS nowhere.u;
@@ -186,6 +190,56 @@ RESTORE TABLE u;
 SELECT * FROM u;
 --| 7
 DROP TABLE u;
+
+-- A bad INSERT, LOAD or MERGE goes, and the good UPDATE before it stays.
+-- file: more.txt
+--| 4
+CREATE TABLE n (n INT) STORED AS TEXTFILE;
+INSERT INTO n VALUES (0);
+UPDATE n SET n = 1;
+INSERT INTO n VALUES (2);
+LOAD DATA LOCAL INPATH '{{dir}}/more.txt' INTO TABLE n;
+MERGE INTO n USING (SELECT 8 AS k) s ON n = k WHEN NOT MATCHED THEN INSERT VALUES (k);
+FROM (SELECT 16 AS k) s INSERT INTO n SELECT k INSERT INTO n SELECT 2 * k;
+INSERT INTO n SELECT 0 WHERE false;
+RESTORE TABLE n AS n_before;
+RESTORE TABLE n;
+SELECT sum(n) FROM n UNION ALL SELECT sum(n) FROM n_before;
+--| 15
+--| 15
+RESTORE TABLE n;
+RESTORE TABLE n;
+SELECT sum(n) FROM n;
+--| 3
+RESTORE TABLE n;
+SELECT * FROM n;
+--| 1
+
+-- A partition is a change of rows only if it has some. Its files stay where they were found.
+-- file: found/a.txt
+--| 9
+CREATE TABLE parts (n INT) PARTITIONED BY (p INT) STORED AS TEXTFILE;
+INSERT INTO parts VALUES (1, 1);
+INSERT INTO parts VALUES (2, 2);
+ALTER TABLE parts ADD PARTITION (p = 3);
+ALTER TABLE parts ADD PARTITION (p = 9) LOCATION '{{dir}}/found';
+RESTORE TABLE parts;
+RESTORE TABLE parts;
+SHOW PARTITIONS parts;
+--| p=1
+--| p=3
+ALTER TABLE parts ADD PARTITION (p = 9) LOCATION '{{dir}}/found';
+SELECT sum(n) FROM parts;
+--| 10
+
+-- A change of rows that cannot be undone is not passed over.
+ALTER TABLE parts DROP PARTITION (p = 1) PURGE;
+RESTORE TABLE parts;
+-- error: SemanticError: a later statement changed the table's rows
+INSERT INTO parts VALUES (4, 4);
+ALTER TABLE parts PARTITION (p = 3) RENAME TO PARTITION (p = 5);
+RESTORE TABLE parts;
+-- error: SemanticError: a later statement changed the table's rows
 
 CREATE DATABASE sales;
 CREATE TABLE sales.orders AS SELECT 1 AS n;

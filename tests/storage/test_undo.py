@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import time
 from contextlib import closing
@@ -13,6 +14,7 @@ import storage_kit as kit
 import warre
 from warre.core.errors import Conflict, SemanticError
 from warre.core.settings import Settings
+from warre.storage import trash
 from warre.storage.journal import Moves
 from warre.storage.restoring import Alias
 from warre.storage.store import Store
@@ -25,7 +27,8 @@ def restore(store, number=0, alias=None):
     table = alias and kit.define(store, alias)
     with store.transaction(kit.ignore) as transaction:
         entry = store.trash_entries()[number]
-        transaction.restore(entry, table and Alias(table.id, table.name, table.location))
+        alias = table and Alias(table.id, table.name, table.location)
+        transaction.restore(entry, alias, is_named=True)
 
 
 def let_pass(days, monkeypatch):
@@ -46,10 +49,38 @@ def test_a_restore_can_itself_be_undone(con):
     con.execute("INSERT INTO t VALUES (1, 1)")
     con.execute("INSERT OVERWRITE TABLE t VALUES (2, 1), (3, 2)")
     con.execute("RESTORE TABLE t")
-    ((entry_id, name, operation, *_),) = con.execute("SHOW TRASH").fetchall()
+    entry_id, name, operation, *_ = con.execute("SHOW TRASH").fetchone()
     assert (name, operation) == ("default.t", "restore")
     con.execute(f"RESTORE TABLE t FROM '{entry_id}'")
     assert con.execute("SELECT * FROM t ORDER BY n").fetchall() == [(2, 1), (3, 2)]
+    con.execute("RESTORE TABLE t")
+    assert con.execute("SELECT * FROM t").fetchall() == [(1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("statement", "account"),
+    [
+        ("INSERT INTO t VALUES (2, 1), (3, 2)", r"INSERT on default.t \(.*, 2 rows, p=1, p=2\)\."),
+        ("UPDATE t SET n = 2", r"UPDATE on default.t \(.*, p=1\)\."),
+        ("DELETE FROM t; ALTER TABLE t ADD COLUMNS (m INT)", r"DELETE .* ALTER TABLE was not.*"),
+        ("DROP TABLE t", r"DROP TABLE on default.t .*"),
+    ],
+)
+def test_a_restore_says_what_it_undid(con, caplog, statement, account):
+    con.sql("CREATE TABLE t (n INT) PARTITIONED BY (p INT); INSERT INTO t VALUES (1, 1)")
+    con.sql(f"{statement}; RESTORE TABLE t")
+    assert re.fullmatch(f"Undid the {account}", *caplog.messages)
+
+
+def test_only_the_latest_inserts_are_kept_and_none_is_passed_over(con, monkeypatch):
+    monkeypatch.setattr(trash, "ADDITIONS_KEPT", 2)
+    con.sql("CREATE TABLE t AS SELECT 0 AS n; UPDATE t SET n = 1")
+    con.sql("INSERT INTO t VALUES (10);" * 4)
+    assert [row[2] for row in con.execute("SHOW TRASH")] == ["insert", "insert", "rewrite"]
+    con.sql("RESTORE TABLE t; RESTORE TABLE t")
+    with pytest.raises(warre.Error, match="a later statement changed the table's rows"):
+        con.sql("RESTORE TABLE t")
+    assert con.execute("SELECT sum(n) FROM t").fetchall() == [(21,)]
 
 
 def test_an_older_entry_waits_for_the_later(store, table):
@@ -215,8 +246,9 @@ def test_a_copied_warehouse_restores_its_own_files(store, table, tmp_path):
 def test_old_rows_join_reloaded_ones_only_if_the_entry_is_named(con, emptying):
     con.execute("CREATE TABLE t (n INT) PARTITIONED BY (p INT)")
     con.sql(f"INSERT INTO t VALUES (1, 1); {emptying}; INSERT INTO t VALUES (1, 1)")
-    ((entry_id, *_),) = con.execute("SHOW TRASH").fetchall()
-    with pytest.raises(warre.Error, match=f"p=1 has been filled again.*FROM '{entry_id}'"):
+    (insert_id, *_), (entry_id, *_), _ = con.execute("SHOW TRASH").fetchall()
+    con.execute(f"PURGE TRASH '{insert_id}'")
+    with pytest.raises(warre.Error, match=f"a later statement changed.*FROM '{entry_id}'"):
         con.execute("RESTORE TABLE t")
     con.execute("RESTORE TABLE t AS old")
     assert con.execute("SELECT * FROM old, t").fetchall() == [(1, 1, 1, 1)]
@@ -224,9 +256,17 @@ def test_old_rows_join_reloaded_ones_only_if_the_entry_is_named(con, emptying):
     assert con.execute("SELECT * FROM t").fetchall() == [(1, 1), (1, 1)]
 
 
+def test_old_rows_do_not_join_those_that_another_program_put_back(con, tmp_path):
+    con.sql("CREATE TABLE t (n INT) STORED AS TEXTFILE; INSERT INTO t VALUES (1); TRUNCATE TABLE t")
+    (tmp_path / "warehouse/t/again").write_text("1\n")
+    with pytest.raises(warre.Error, match="has been filled again"):
+        con.execute("RESTORE TABLE t")
+
+
 def test_a_delete_of_some_files_is_undone_beside_later_rows(con):
     con.sql("CREATE TABLE t AS SELECT 1 AS n; INSERT INTO t VALUES (2); DELETE FROM t WHERE n = 1")
-    con.sql("INSERT INTO t VALUES (3); RESTORE TABLE t")
+    entry_id, *_ = con.execute("SHOW TRASH").fetchone()
+    con.sql(f"INSERT INTO t VALUES (3); RESTORE TABLE t FROM '{entry_id}'")
     assert con.execute("SELECT n FROM t ORDER BY n").fetchall() == [(1,), (2,), (3,)]
 
 

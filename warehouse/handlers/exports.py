@@ -46,7 +46,9 @@ def export_table(statement: ExportTable, session: Session) -> Result:
                         writer.add(each.partition.values, file.path)
             for staged in _rewritten(files, staging, session) if is_evolved else ():
                 writer.add(staged.values, staged.path, move=True)
+            session.statement.begin_commit()
             writer.publish(target)
+            session.statement.end_commit()
     return Result()
 
 

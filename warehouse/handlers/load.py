@@ -30,7 +30,7 @@ from warre.user_paths import matching_files
 
 @handle.register
 def load_data(statement: LoadData, session: Session) -> Result:
-    table = session.find_table(statement.table)
+    table, session.statement.kind = session.find_table(statement.table), "LOAD DATA"
     values = new_partition_values(table, statement.partition) if statement.partition else ()
     files = matching_files(statement.path)
     text_files, own_files = sort_by_format(files, table)

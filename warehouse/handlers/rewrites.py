@@ -37,7 +37,7 @@ _SMALL_FILE_SIZE = 128 << 20
 
 def mutate(mutation: Mutation, session: Session) -> int:
     """Returns the number of rows updated, deleted or inserted."""
-    table = mutation.table
+    table, session.statement.kind = mutation.table, mutation.kind
     with session.store.transaction(session.warn) as transaction:
         plan = _with_write(mutation, transaction.staging_folder(table))
         with job_for(plan, session) as (job, prepared):
@@ -62,6 +62,7 @@ def rehearse_mutation(mutation: Mutation, session: Session) -> Iterator[tuple[Jo
 @handle.register
 def compact(statement: CompactTable, session: Session) -> Result:
     table = session.find_table(statement.table)
+    session.statement.kind = "CONCATENATE" if statement.concatenate else "COMPACT"
     is_partitioned = table.partition_columns or statement.partition
     values = partition_values(table, statement.partition) if is_partitioned else ()
     with session.store.pinned(), session.store.transaction(session.warn) as transaction:

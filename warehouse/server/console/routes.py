@@ -23,6 +23,7 @@ from warre.server.console.logins import Logins, Tickets
 from warre.server.passwords import Passwords
 from warre.server.query import Query
 from warre.server.service import QueryService
+from warre.sql.parser.script import statement_spans
 
 T = TypeVar("T")
 
@@ -50,6 +51,7 @@ def application(
             (r"/api/columns", _Columns),
             (r"/api/statement", _StatementAtCursor),
             (r"/api/queries", _Queries),
+            (r"/api/explain", _Explain),
             (r"/api/queries/(\w+)", _Query),
             (r"/api/queries/(\w+)/rows", _Rows),
             (r"/api/queries/(\w+)/cancel", _Cancel),
@@ -125,6 +127,11 @@ class _SignedIn(_Call):
             raise Problem(HTTPStatus.CONFLICT, "The query has given no rows.")
         return query
 
+    async def submit(self, text: str) -> None:
+        query = self.connection.submit(text)
+        await to_thread(query.wait, _SECONDS_FOR_A_QUICK_QUERY)
+        self.write(await to_thread(documents.details, query))
+
 
 class _Logout(_SignedIn):
     async def post(self) -> None:
@@ -157,9 +164,16 @@ class _Queries(_SignedIn):
         self.write({"queries": list(map(documents.summary, queries))})
 
     async def post(self) -> None:
-        query = self.connection.submit(self.field("text", str))
-        await to_thread(query.wait, _SECONDS_FOR_A_QUICK_QUERY)
-        self.write(await to_thread(documents.details, query))
+        await self.submit(self.field("text", str))
+
+
+class _Explain(_SignedIn):
+    async def post(self) -> None:
+        text = f"EXPLAIN {self.field('text', str).strip()}"
+        if (count := len(await to_thread(list, statement_spans(text)))) > 1:  # the others would run
+            advice = f"Explain takes one statement, and {count} are selected. None was run."
+            raise Problem(HTTPStatus.BAD_REQUEST, advice)
+        await self.submit(text)
 
 
 class _Query(_SignedIn):

@@ -6,7 +6,7 @@ import { startCompletion } from "./completion.js";
 import { byId } from "./dom.js";
 import { area, chosenText, markMistake, startEditor } from "./editor.js";
 import { refreshHistory, startHistory } from "./history.js";
-import { endOf, submit } from "./queries.js";
+import { endOf, submit, submitToExplain } from "./queries.js";
 import { offerTables, startRejects } from "./rejects.js";
 import { fullName } from "./sql.js";
 import { showTab, startTabs } from "./tabs.js";
@@ -17,11 +17,11 @@ const UNAUTHORIZED = 401;
 const login = byId("login");
 const root = document.documentElement;
 
-async function run(text, isFromEditor = false) {
+async function run(text, { isFromEditor = false, send = submit } = {}) {
   if (!text.trim()) return;
   byId("notice").textContent = "";
   const script = area.value;
-  const query = await submit(text);
+  const query = await send(text);
   const ended = await view(query);
   if (ended?.error?.position && isFromEditor && area.value === script)
     markMistake(ended.error.position);
@@ -29,19 +29,16 @@ async function run(text, isFromEditor = false) {
   await refreshTables();
 }
 
-const runChosen = async () => run(await chosenText(), true);
+const runChosen = async () => run(await chosenText(), { isFromEditor: true });
 
-const runAll = () => run(area.value, true);
+const runAll = () => run(area.value, { isFromEditor: true });
 
-function runForRows(text) {
+function runForRows(text, options) {
   showTab("result");
-  return run(text);
+  return run(text, options);
 }
 
-async function explain() {
-  const text = (await chosenText()).trim();
-  if (text) await runForRows(`EXPLAIN ${text}`);
-}
+const explain = async () => runForRows(await chosenText(), { send: submitToExplain });
 
 async function refreshTables() {
   await refreshCatalog();

@@ -7,6 +7,8 @@ const MILLISECONDS_PER_LOOK = 250;
 
 export const submit = (text) => post("queries", { text });
 
+export const submitToExplain = (text) => post("explain", { text });
+
 export const cancel = ({ id }) => post(`queries/${id}/cancel`);
 
 export const rowsOf = ({ id }) => get(`queries/${id}/rows`);

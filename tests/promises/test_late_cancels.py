@@ -1,0 +1,103 @@
+"""What is reported of a write is what happened, whenever a cancel or a fault comes."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import warre
+from warre.storage.journal import Moves
+from warre.storage.store import Store
+from warre.storage.transaction import Transaction
+
+UPDATE = "UPDATE t SET n = n + 1"
+BEFORE_COMMIT = Transaction, "_plan"
+AFTER_COMMIT = [(Moves, "apply"), (Transaction, "clean_up"), (Store, "_tidy")]
+
+SIGNALLED_COMMAND = """
+import pkgutil, signal, sys
+from warre.cli import main
+owner, name, number = pkgutil.resolve_name(sys.argv.pop(1)), sys.argv.pop(1), int(sys.argv.pop(1))
+method = getattr(owner, name)
+setattr(owner, name, lambda *given: (signal.raise_signal(number), method(*given))[1])
+sys.exit(main())
+"""
+
+
+@pytest.fixture
+def value(con):
+    con.execute("CREATE TABLE t AS SELECT 0 AS n")
+    return lambda: con.execute("SELECT n FROM t").fetchone()[0]
+
+
+@pytest.fixture
+def once_before(monkeypatch):
+    def arrange(owner, name, act):
+        def patched(*given):
+            monkeypatch.setattr(owner, name, method)
+            act()
+            return method(*given)
+
+        method = getattr(owner, name)
+        monkeypatch.setattr(owner, name, patched)
+
+    return arrange
+
+
+@pytest.fixture
+def signalled(tmp_path):
+    def run(owner, name, number, *arguments, text=""):
+        where = f"{owner.__module__}:{owner.__name__}", name, str(number.value)
+        command = [sys.executable, "-c", SIGNALLED_COMMAND, *where, *arguments]
+        command += "--warehouse", tmp_path / "warehouse"
+        done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+        return done.returncode, done.stderr
+
+    return run
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+def test_a_cancel_just_before_the_commit_point_stops_the_write(con, value, once_before):
+    once_before(*BEFORE_COMMIT, con.cancel)
+    with pytest.raises(warre.Error, match="cancelled"):
+        con.execute(UPDATE)
+    assert value() == 0
+
+
+@pytest.mark.parametrize("moment", AFTER_COMMIT)
+def test_a_late_cancel_or_interrupt_is_no_failure(con, value, once_before, caplog, moment):
+    for count, act in enumerate([con.cancel, interrupt], 1):
+        once_before(*moment, act)
+        con.execute(UPDATE)
+        assert value() == count
+    assert "already taken effect" in caplog.text
+
+
+@pytest.mark.parametrize("moment", AFTER_COMMIT)
+def test_a_late_fault_is_a_warning(con, value, once_before, moment):
+    once_before(*moment, lambda: 1 / 0)
+    with pytest.warns(warre.Warning, match="took effect.*division by zero"):
+        con.execute(UPDATE)
+    assert value() == 1
+
+
+def test_a_late_interrupt_stops_what_follows(con, value, once_before):
+    once_before(Moves, "apply", interrupt)
+    with pytest.raises(KeyboardInterrupt, match="what follows it was not run"):
+        con.execute(f"{UPDATE}; {UPDATE}")
+    assert value() == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_the_command_reports_what_happened(value, signalled, number):
+    code, _ = signalled(*BEFORE_COMMIT, number, "-e", UPDATE)
+    assert (code != 0, value()) == (True, 0)
+    code, said = signalled(Moves, "apply", number, text=f"{UPDATE};\n")
+    assert (code, "already taken effect" in said, value()) == (0, True, 1)
+    assert (signalled(Store, "close", number, "-e", UPDATE), value()) == ((0, ""), 2)
+    code, said = signalled(Moves, "apply", number, "-e", f"{UPDATE}; {UPDATE}")
+    assert (code, "what follows it was not run" in said, value()) == (128 + number, True, 3)
