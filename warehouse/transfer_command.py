@@ -30,7 +30,7 @@ def run_transfer(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments[1:])
     if "://" in options.source or "://" in (options.into or ""):
         parser.error("the URL is in the place of a table")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # which a commit outlasts
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so as not to die mid-commit
     try:
         with warnings.catch_warnings(), warre.connect(options.warehouse) as con:
             warnings.showwarning = lambda message, *_, **__: report_warning(str(message))
