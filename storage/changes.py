@@ -362,7 +362,9 @@ class Changes(CatalogChanges):
         """The first rows of a table come with it, and leave with DROP TABLE."""
         if table.id not in self._created:
             snapshot = self._metastore.snapshot(table, (p for p in partitions if p.values))
-            self.removals.append(Removal(table, Reason.INSERT, (), replace(snapshot, tombstones=())))
+            self.removals.append(
+                Removal(table, Reason.INSERT, (), replace(snapshot, tombstones=()))
+            )
 
     def _note_found_rows(self, table: Table, new: Sequence[Partition]) -> None:
         """New partitions change the table's rows only if their folders hold files."""

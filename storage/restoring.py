@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import Partition, PartitionValues, Table, TableKind, TableName
 from warre.catalog.snapshots import Snapshot
-from warre.core.errors import SemanticError, StorageError
+from warre.core.errors import Conflict, SemanticError, StorageError
 from warre.storage import disk
 from warre.storage.claims import Claims
 from warre.storage.discovery import Survey
@@ -124,7 +124,9 @@ class Restorer:
     def _require_last(self) -> None:
         """Else the rows of a later, bad statement would stay, and a good one be undone."""
         entry = self._entry
-        if self._trash.steps_after(entry) or self._trash.has_unrecorded_sequel(entry):
+        if self._trash.steps_after(entry) and Sequel.FORGOTTEN not in entry.followed_by:
+            raise Conflict(f"table {entry.table_name} changed during the restore")
+        if self._trash.has_unrecorded_sequel(entry):
             raise self._refusal(
                 "a later statement changed the table's rows, and the trash cannot undo that one; "
                 f"add FROM {entry.id!r} to undo this earlier one all the same"

@@ -24,6 +24,10 @@ class RunningStatement:
     has_taken_effect: bool = False
     was_interrupted: bool = False  # by a KeyboardInterrupt that came too late
 
+    @property
+    def was_stopped_too_late(self) -> bool:
+        return self.was_interrupted or (self.has_taken_effect and self.cancellation.is_cancelled)
+
     def begin_commit(self) -> None:
         """The last moment at which a cancel stops it."""
         self.is_committing = True  # first, so that no signal falls between the two
@@ -52,5 +56,5 @@ class RunningStatement:
         """A cancel that came too late for this statement still stops those that follow."""
         if self.was_interrupted:
             raise KeyboardInterrupt(REST_NOT_RUN)
-        if self.has_taken_effect and self.cancellation.is_cancelled:
+        if self.was_stopped_too_late:
             raise Cancelled(REST_NOT_RUN)

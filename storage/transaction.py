@@ -266,7 +266,9 @@ class Transaction:
             self._source_folders.update(map(os.path.dirname, sources))
             self._add(table, lambda changes: changes.retire_sources(table, copied))
 
-    def restore(self, entry: Entry, alias: Alias | None = None, is_named: bool = False) -> Restoration:
+    def restore(
+        self, entry: Entry, alias: Alias | None = None, is_named: bool = False
+    ) -> Restoration:
         """Undo an entry's statement. With an alias, it stays in the trash."""
         machinery = self._machinery
         restorer = Restorer(self._metastore, machinery.trash, machinery.survey, entry, is_named)

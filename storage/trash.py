@@ -48,7 +48,9 @@ _DUE_BINS = """
     )
 """
 _HAS_NO_BINS = "NOT EXISTS (SELECT 1 FROM trash_bins WHERE trash_id = id)"
-_SPENT_ENTRIES = f"SELECT id FROM trash WHERE (expires_ns < ? OR table_id IS NULL) AND {_HAS_NO_BINS}"
+_SPENT_ENTRIES = (
+    f"SELECT id FROM trash WHERE (expires_ns < ? OR table_id IS NULL) AND {_HAS_NO_BINS}"
+)
 _OLD_ADDITIONS = f"""
     SELECT id FROM trash WHERE table_id = ? AND reason NOT LIKE 'drop %' AND {_HAS_NO_BINS}
     ORDER BY rowid DESC LIMIT -1 OFFSET ?
@@ -250,8 +252,9 @@ class Trash:
     def steps_after(self, entry: Entry) -> int:
         """How many later statements of its table have an entry, and have not been undone."""
         rows = self._run(
-            "SELECT later.reason FROM trash this JOIN trash later USING (table_id)"
-            " WHERE this.id = ? AND later.rowid > this.rowid",
+            "SELECT reason FROM trash"
+            " WHERE table_id = ? AND rowid > (SELECT rowid FROM trash WHERE id = ?)",
+            entry.snapshot and entry.snapshot.table.id,
             entry.id,
         )
         return sum(Reason(reason).is_a_step for (reason,) in rows)
@@ -290,7 +293,9 @@ class Trash:
             name = (table or snapshot.table).name if snapshot else None
             if bins[entry_id] or (snapshot and not effects.file_count):
                 head = entry_id, Reason(reason), retired_ns, expires_ns
-                entries.append(Entry(*head, name, snapshot, effects, bins[entry_id], Sequel(sequel)))
+                entries.append(
+                    Entry(*head, name, snapshot, effects, bins[entry_id], Sequel(sequel))
+                )
         return entries
 
     def purge(self, entry: Entry) -> None:
@@ -314,7 +319,9 @@ class Trash:
         """Delete what is due, among the files that were retired before the given time."""
         now = time.time_ns()
         removed = []
-        for folder, disposal, entry_id in self._run(_DUE_BINS, unread_before_ns, now, now - MIN_AGE_NS):
+        for folder, disposal, entry_id in self._run(
+            _DUE_BINS, unread_before_ns, now, now - MIN_AGE_NS
+        ):
             path = self._connection.full_path(folder)
             if disposal == Disposal.PURGE.value or places.is_at_hand(path):
                 with suppress(OSError, StorageError):  # its record stays, so it is tried again

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -24,6 +25,7 @@ from warre.result import Result
 from warre.sql.analyzer.macros import Macro
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.statements import QualifiedName
+from warre.storage.statement import TOO_LATE, RunningStatement
 from warre.storage.store import Store
 from warre.udfs.user import UserFunction
 from warre.variables import substitute_variables
@@ -47,6 +49,8 @@ class Session:
         self.store = Store(warehouse, settings)
         self.settings = settings
         self.warn = warn
+        # Tells what a statement did. Python shows it by default, and never raises it.
+        self.inform: Callable[[str], None] = logging.getLogger("warre").warning
         self.user = user  # who logged in to a server
         self.guard: Guard | None = None  # of a server's client
         if confinement:
@@ -64,8 +68,12 @@ class Session:
         self.python_workers = PythonWorkers(settings[WORKERS])
         self.cluster_link = ClusterLink()
         self.faults: Faults | None = None  # of the last query that had any
-        self.cancellation = Cancellation()
+        self.statement = RunningStatement(warn)  # or else the one that ran last
         self.job: Job | None = None  # the latest of the latest statement
+
+    @property
+    def cancellation(self) -> Cancellation:
+        return self.statement.cancellation
 
     def execute(
         self, text: str, first_line: int = 1, cancellation: Cancellation | None = None
@@ -74,6 +82,7 @@ class Session:
 
         Unlike `cancel`, a `cancellation` also stops a statement that has yet to begin.
         """
+        result = Result()
         with self.new_statement(cancellation):
             text = substitute_variables(text, self, first_line)
             statement = parse_statement(text, first_line, self.settings.dialect)
@@ -89,11 +98,17 @@ class Session:
 
     @contextmanager
     def new_statement(self, cancellation: Cancellation | None = None) -> Iterator[None]:
-        self.cancellation = cancellation or Cancellation()
+        statement = self.statement = RunningStatement(self.warn, cancellation or Cancellation())
         self.job = None
         self.python_workers.count = self.settings[WORKERS]
-        with _only_our_errors():
+        with (
+            statement.succeeding_once_committed(),
+            _only_our_errors(),
+            self.store.running(statement),
+        ):
             yield
+        if statement.was_stopped_too_late:
+            self.inform(TOO_LATE)
 
     def set(self, key: str, value: str) -> None:
         """What SET does, to a setting or to a `hivevar:`."""

@@ -67,6 +67,7 @@ class Mutation:
     rows: Plan
     count: Plan
     inserts_unmatched: bool
+    kind: str  # UPDATE, DELETE or MERGE
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,8 @@ class _Affected:
         ]
         rows = _union([self._kept(files.shared().plan), *written])
         inserts = any(isinstance(action, exp.Insert) for action, _ in self.actions)
-        return Mutation(table, files.shared().plan, rows, self._count(), inserts)
+        kind = self.context.syntax.tree.key.upper()
+        return Mutation(table, files.shared().plan, rows, self._count(), inserts, kind)
 
     def rows_matched_twice(self) -> Plan:
         """Gives nothing, or fails."""

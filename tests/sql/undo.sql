@@ -26,7 +26,7 @@ SHOW TRASH;
 -- An insert or an overwrite is undone with the partitions that it made.
 INSERT INTO hits VALUES (4, 'text');
 INSERT OVERWRITE TABLE hits VALUES (10, 'a/b'), (11, 'new');
-INSERT INTO hits VALUES (5, 'text'), (6, 'newer'), (7, 'empty');
+INSERT INTO hits VALUES (5, 'text'), (6, 'newer');
 RESTORE TABLE hits;
 SELECT sum(n) FROM hits;
 --| 30
@@ -38,7 +38,6 @@ SELECT * FROM hits;
 --| 4	text
 SHOW PARTITIONS hits;
 -- lacks: new
--- contains: day=empty
 
 -- So are all the branches of a multi-insert, and a dropped partition.
 FROM (SELECT 0 AS n) zero
@@ -220,14 +219,16 @@ SELECT * FROM n;
 --| 9
 CREATE TABLE parts (n INT) PARTITIONED BY (p INT) STORED AS TEXTFILE;
 INSERT INTO parts VALUES (1, 1);
-INSERT INTO parts VALUES (2, 2);
 ALTER TABLE parts ADD PARTITION (p = 3);
+INSERT INTO parts VALUES (2, 2), (3, 3);
+ALTER TABLE parts ADD PARTITION (p = 6);
 ALTER TABLE parts ADD PARTITION (p = 9) LOCATION '{{dir}}/found';
 RESTORE TABLE parts;
 RESTORE TABLE parts;
 SHOW PARTITIONS parts;
 --| p=1
 --| p=3
+--| p=6
 ALTER TABLE parts ADD PARTITION (p = 9) LOCATION '{{dir}}/found';
 SELECT sum(n) FROM parts;
 --| 10

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import sys
 import traceback
@@ -56,7 +55,6 @@ class Connection:
         with translated_errors():
             checked = Settings({key: str(value) for key, value in settings.items()})
             self.session = Session(warehouse_folder(path), checked, self._warnings.append)
-        self.session.inform = _log
 
     def sql(self, text: str, parameters: Sequence[object] | None = None) -> Rows:
         """Run one or more statements, with a parameter for each `?`, and give the last's rows."""
@@ -197,11 +195,6 @@ class Connection:
         finally:
             while self._warnings:
                 warnings.warn(self._warnings.popleft(), exceptions.Warning, _callers_level())
-
-
-def _log(message: str) -> None:
-    """Shown by default, as a warning is, but no filter can turn it into an error."""
-    logging.getLogger("warre").warning(message)
 
 
 def _destination(source: str, into: str | None, mode: Mode) -> str:

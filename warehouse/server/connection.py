@@ -56,6 +56,7 @@ class Connection:
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "warre-connection")
         self.session = commons.open_session(user, self._warn)
+        self.session.inform = self._warn  # which clients show, unlike the rest of the log
 
     def submit(self, text: str, overlay: Mapping[str, str] | None = None) -> Query:
         """Returns at once. The text may hold several statements, and `overlay` their settings."""
