@@ -22,6 +22,7 @@ from warre.core.types import (
     DOUBLE,
     INTEGERS,
     STRING,
+    TIMESTAMP,
     DataType,
     DecimalType,
 )
@@ -54,6 +55,8 @@ class ExpressionBuilder:
         function = _find(name)
         if not isinstance(function, ScalarFunction):
             raise SemanticError(f"{name} is not a scalar function, so it cannot be used here")
+        if name == "from_utc_timestamp" and arguments:
+            arguments = (_before_session_clock(arguments[0]), *arguments[1:])
         binding = _Binding(arguments, self.surroundings.settings)
         bound = function.bind(binding.invocation(name, self.surroundings))
         operands, dialect = (
@@ -194,6 +197,13 @@ class _Binding:
             casts = (Literal(value, target) for value in values.to_list())
             self._literals[expr.type, target] = dict(zip(alike, casts, strict=True))
         return self._literals[expr.type, target][expr]
+
+
+def _before_session_clock(expr: Expr) -> Expr:
+    """What was cast to TIMESTAMP. The cast gives the session's clock, which is not UTC's."""
+    if isinstance(expr, Call) and expr.name == "cast" and expr.type is TIMESTAMP:
+        return expr.arguments[0]
+    return expr
 
 
 def _find(name: str) -> BuiltIn:

@@ -51,8 +51,8 @@ VALUES = {  # an expression, with its type and its value as PyHive gives them
     "DATE '2024-02-29'": ("DATE", "2024-02-29"),
     "TIMESTAMP '2024-02-29 01:02:03.5'": ("TIMESTAMP", datetime(2024, 2, 29, 1, 2, 3, 500000)),
     "CAST('2024-01-01 00:00:00' AS TIMESTAMP WITH LOCAL TIME ZONE)": (
-        "STRING",
-        "2024-01-01 00:00:00.0 America/Los_Angeles",
+        "TIMESTAMP",
+        datetime(2024, 1, 1),
     ),
     "INTERVAL '1-2' YEAR TO MONTH": ("STRING", "1-2"),
     "INTERVAL '3' DAY": ("STRING", "3 00:00:00.000000000"),
