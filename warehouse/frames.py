@@ -26,7 +26,7 @@ _FILE_BYTES = 32 << 20
 
 
 def register_frame(name: QualifiedName, source: object, session: Session) -> None:
-    with session.new_statement():
+    with session.new_statement(), session.one_commit():
         with _reading(source):
             schema, frames = _opened(source)
         if not schema:

@@ -83,7 +83,7 @@ class Session:
         Unlike `cancel`, a `cancellation` also stops a statement that has yet to begin.
         """
         result = Result()
-        with self.new_statement(cancellation):
+        with self.new_statement(cancellation), self.one_commit():
             text = substitute_variables(text, self, first_line)
             statement = parse_statement(text, first_line, self.settings.dialect)
             if self.guard:
@@ -98,14 +98,17 @@ class Session:
 
     @contextmanager
     def new_statement(self, cancellation: Cancellation | None = None) -> Iterator[None]:
-        statement = self.statement = RunningStatement(self.warn, cancellation or Cancellation())
+        self.statement = RunningStatement(self.warn, cancellation or Cancellation())
         self.job = None
         self.python_workers.count = self.settings[WORKERS]
-        with (
-            statement.succeeding_once_committed(),
-            _only_our_errors(),
-            self.store.running(statement),
-        ):
+        with _only_our_errors():
+            yield
+
+    @contextmanager
+    def one_commit(self) -> Iterator[None]:
+        """For a statement that commits at most once, and so has succeeded when it has."""
+        statement = self.statement
+        with statement.succeeding_once_committed(), self.store.running(statement):
             yield
         if statement.was_stopped_too_late:
             self.inform(TOO_LATE)

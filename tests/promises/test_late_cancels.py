@@ -101,3 +101,19 @@ def test_the_command_reports_what_happened(value, signalled, number):
     assert (signalled(Store, "close", number, "-e", UPDATE), value()) == ((0, ""), 2)
     code, said = signalled(Moves, "apply", number, "-e", f"{UPDATE}; {UPDATE}")
     assert (code, "what follows it was not run" in said, value()) == (128 + number, True, 3)
+
+
+def test_a_job_that_fails_after_its_first_step_fails(con, value):
+    def mapper(n):
+        yield n, 1
+
+    with pytest.raises(warre.Error, match="ZeroDivisionError"):
+        con.map_reduce("t", mapper, lambda key, values: [(key, 1 / 0)])
+
+
+def test_an_import_outlasts_an_interrupt_of_its_clean_up(con, value, once_before, tmp_path):
+    url = f"sqlite:///{tmp_path}/other.db"
+    con.export_table("t", url)
+    once_before(Transaction, "drop_table", interrupt)
+    assert con.import_table(url, "t", mode="append") == 1
+    assert con.execute("SELECT count(*) FROM t").fetchall() == [(2,)]

@@ -42,6 +42,7 @@ from warre.variables import substitute_variables
 def export_rows(query: str, database: Database, name: str, mode: str, session: Session) -> int:
     with (
         session.new_statement(),
+        session.one_commit(),
         closing(_selected(query, session)) as result,
         remote_transaction(database) as connection,
     ):
@@ -61,10 +62,13 @@ def export_rows(query: str, database: Database, name: str, mode: str, session: S
             for batch in _batches(result, table):
                 session.cancellation.check()
                 connection.execute(table.insert(), batch)
+            session.statement.begin_commit()
         except BaseException:
             if not exists:
                 _undo_create(table, connection)
             raise
+        connection.commit()
+        session.statement.end_commit()
     return result.rows_given
 
 

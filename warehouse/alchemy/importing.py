@@ -108,7 +108,8 @@ def _fetched(
                 )
         yield quoted_table(name), fields, spool.rows
     finally:
-        session.execute(f"DROP TABLE {quoted_table(name)}")
+        with session.statement.succeeding_once_committed():  # the one that wrote the rows
+            session.execute(f"DROP TABLE {quoted_table(name)}")
 
 
 def _selected(
