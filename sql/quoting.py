@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 
 from warre.core.types import ArrayType, DataType, MapType, StructType
+from warre.sql.parser.script import COMMENT, QUOTED
 
 _ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _NEEDS_ESCAPE = re.compile(r"[\\'\x00-\x1f\x7f-\x9f]|\$(?=\{)")  # `${` would start a variable
+_STRING_OR_SKIPPED = re.compile(rf"{COMMENT}|\busing\s*+(?:{QUOTED})|{QUOTED}", re.I | re.S)
 
 
 def quoted_name(name: str) -> str:
@@ -17,6 +19,13 @@ def quoted_name(name: str) -> str:
 def quoted_text(text: str) -> str:
     escaped = _NEEDS_ESCAPE.sub(lambda m: _ESCAPES.get(m[0]) or f"\\u{ord(m[0]):04X}", text)
     return f"'{escaped}'"
+
+
+def without_variables(sql: str) -> str:
+    """The same SQL, in whose strings `${` starts no variable. A script's command has no escapes."""
+    return _STRING_OR_SKIPPED.sub(
+        lambda found: found[0].replace("${", "$\\u007B") if found[0][0] in "'\"" else found[0], sql
+    )
 
 
 def type_text(data_type: DataType) -> str:

@@ -19,7 +19,7 @@ from warre.catalog.model import (
 from warre.constraints import KEY_KINDS, has_given_name, referenced
 from warre.core.dialects import WARRE, Dialect
 from warre.session import Session
-from warre.sql.quoting import quoted_name, quoted_text, type_text
+from warre.sql.quoting import quoted_name, quoted_text, type_text, without_variables
 
 
 def database_text(database: Database, session: Session) -> str:
@@ -35,7 +35,7 @@ def table_text(table: Table, name: str, session: Session) -> str:
         return "\n".join(_table(table, name, session))
     write = _materialized_view if table.is_materialized_view else _view
     lines = [*write(table, table.view, name, session), *_dialect(table.view.dialect, session)]
-    return "\n".join([*lines, f"AS {table.view.text}"])
+    return "\n".join([*lines, f"AS {without_variables(table.view.text)}"])
 
 
 def constraint_text(constraint: Constraint, session: Session) -> str | None:
@@ -48,7 +48,7 @@ def constraint_text(constraint: Constraint, session: Session) -> str | None:
             return None
         words += ["REFERENCES", _table_name(reference[0]), _names(reference[1])]
     if constraint.expression:
-        words += [constraint.expression, *_dialect(constraint.dialect, session)]
+        words += [without_variables(constraint.expression), *_dialect(constraint.dialect, session)]
     words.append("ENABLE" if constraint.enabled else "DISABLE")
     words.append("RELY" if constraint.rely else "NORELY")
     return " ".join(words)

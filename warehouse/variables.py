@@ -126,12 +126,13 @@ def _unset_in(statement: str) -> Iterator[re.Match[str]]:
 def _refuse_unset(reference: re.Match[str] | None, first_line: int = 1) -> None:
     if reference is None:
         return
-    namespace, _, key = reference[1].rpartition(":")
+    name = reference[1].removeprefix("hivevar:")
+    namespace, _, key = name.partition(":")
     remedy = {
         "env": f"export {key} before Warre starts",
         "hiveconf": f"give it with --hiveconf {key}=VALUE or SET {key}=VALUE",
         "system": f"give it with SET system:{key}=VALUE",
-    }.get(namespace, f"give it with --hivevar {key}=VALUE or SET hivevar:{key}=VALUE")
+    }.get(key and namespace, f"give it with --hivevar {name}=VALUE or SET hivevar:{name}=VALUE")
     raise SemanticError(
         f"the variable {reference[0]} is not set; {remedy},"
         f" or SET {SUBSTITUTE_VARIABLES.key}=false to keep the text as it is",

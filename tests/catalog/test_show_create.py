@@ -47,6 +47,15 @@ def test_a_table_round_trips(session, tmp_path, text):
     assert definition(session) == before
 
 
+def test_a_view_keeps_its_meaning_in_another_dialect_and_beside_a_variable(session):
+    session.execute("SET warre.dialect=hive")
+    session.execute("CREATE VIEW t AS SELECT 'a''b ${day}' AS c")
+    statement = shown(session, "SHOW CREATE TABLE t")
+    for text in ("DROP VIEW t", "SET warre.dialect=warre", "SET hivevar:day=1", statement):
+        session.execute(text)
+    assert shown(session, "SELECT c FROM t") == "ab ${day}"
+
+
 def test_a_database_round_trips(session, tmp_path):
     session.execute(
         f"CREATE DATABASE d COMMENT 'a\\'b' LOCATION '{tmp_path}/d' WITH DBPROPERTIES ('k' = 'v')"

@@ -55,6 +55,10 @@ def test_a_parameter_stays_a_value(con, text):
     ]
 
 
+def test_a_raw_string_hides_only_its_own_markers(con):
+    assert con.sql(r"SELECT r'?\', ?, '1' RLIKE ?", ["'", r"\d"]).fetchall() == [("?\\", "'", True)]
+
+
 def test_a_variable_cannot_turn_a_parameter_into_code(con):
     con.sql("SET hivevar:open='x")
     with pytest.raises(warre.ProgrammingError, match=r"has 0 \?"):

@@ -10,6 +10,8 @@ from warre.sql.parser.script import is_complete, split_script
         (";; a ;\n;", ["a"]),
         ("a ';' \";\" `;`; b", ["a ';' \";\" `;`", "b"]),
         (r"a '\';' '\\'; b", [r"a '\';' '\\'", "b"]),
+        (r"a r'\'; b or'\';'; c", [r"a r'\'", r"b or'\';'", "c"]),
+        (r"a R'it''s;\'; b", [r"a R'it''s;\'", "b"]),
         (r"a `\`; b", [r"a `\`", "b"]),
         ("-- it's; here\na -- ; '\n b; /* ; */", ["a -- ; '\n b"]),
         ("a /* ; ' */ b; c", ["a /* ; ' */ b", "c"]),

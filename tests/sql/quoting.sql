@@ -77,6 +77,9 @@ SELECT n FROM q WHERE c RLIKE '^\w' || if(n = 1, '\w', '\d') || '$';
 SELECT '\d', regexp_replace('\d', '\d', 'x');
 --| d	d
 
+SELECT regexp_replace('a1', '(\d)', '<\1>');
+-- error: SemanticError: write $1 for the group
+
 CREATE TEMPORARY MACRO fits(s STRING, pattern STRING) s RLIKE pattern;
 
 SELECT fits('1', '\d');

@@ -19,7 +19,7 @@ from warre.udfs.checks.declaring import (
     checks_text,
     not_empty,
 )
-from warre.udfs.checks.regexes import delimiter, regex, removed_text
+from warre.udfs.checks.regexes import delimiter, regex, removed_text, replacement_text
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import STRICT_TEXT, TEXT, WHOLE, parameters
 from warre.udfs.specializing import specialized
@@ -169,6 +169,7 @@ def regexp_extract(call: Invocation) -> Scalar:
     Example("regexp_replace('100-200', '([0-9])0+', '<$1>')", "<1>-<2>"),
 )
 @checks_text(1, regex)
+@checks_text(2, replacement_text)
 def regexp_replace(call: Invocation) -> Scalar:
     """The string with every match replaced. In the replacement, `$1` stands for group 1."""
 

@@ -30,6 +30,12 @@ def removed_text(pattern: str) -> str | None:
     return delimiter(pattern) if pattern in (".", "$", "^") else None
 
 
+def replacement_text(replacement: str) -> str | None:
+    r"""Where sed and Python read \1 as a group, Java reads the digit."""
+    digit = next((c for c in re.findall(r"\\(.)", replacement, re.DOTALL) if c.isdecimal()), None)
+    return digit and f"write ${digit} for the group, or {digit} for the digit"
+
+
 def _plain(pattern: str) -> str:
     escaped = re.sub(r"[][\\.|^$*+?(){}]", lambda special: "\\" + special[0], pattern)
     return f"for the text itself, write {escaped!r}"

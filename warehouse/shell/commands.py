@@ -22,7 +22,7 @@ from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.quoting import quoted_name, quoted_text
 from warre.sql.statements import DescribeTable
 from warre.user_paths import absolute_path
-from warre.variables import substitute_variables
+from warre.variables import substitute_in_words, substitute_variables
 
 if TYPE_CHECKING:
     from warre.shell.loop import Shell
@@ -244,7 +244,7 @@ def _switched(shell: Shell, what: str, is_on: bool, choice: str) -> bool:
 
 
 def _path(shell: Shell, text: str) -> str:
-    return absolute_path(substitute_variables(_unquoted(text), shell.session))
+    return absolute_path(substitute_in_words(_unquoted(text), shell.session))
 
 
 def _unquoted(text: str) -> str:
