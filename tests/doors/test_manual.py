@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -82,7 +83,7 @@ def test_examples(page, con, home, capsys):
         if kind == "sql":
             for statement in split_script(code):
                 rows = con.sql(statement.text).fetchall()
-            output = "\n".join(" ".join(map(str, row)) for row in rows)
+            output = "\n".join(" ".join(map(printed, row)) for row in rows)
         elif kind == "python":
             if file := re.match(r"# (\w+\.py)\n", code):
                 (home / file[1]).write_text(code)
@@ -90,6 +91,11 @@ def test_examples(page, con, home, capsys):
             output = capsys.readouterr().out
         elif kind == "text result":
             assert cells(output) == cells(text)
+
+
+def printed(value):
+    """The command prints an instant without its offset."""
+    return str(value.replace(tzinfo=None) if isinstance(value, datetime) else value)
 
 
 def cells(text):
