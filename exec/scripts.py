@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -12,6 +11,7 @@ import polars as pl
 
 from warre.core.context import Reject, TaskContext
 from warre.core.errors import DataError, UserCodeError
+from warre.core.forks import temporary_folder
 from warre.core.frame_sizes import slices_of
 from warre.core.text_forms import display_text
 from warre.core.types import BINARY, STRING, Field, is_complex
@@ -40,7 +40,7 @@ def run_script(
         return
     decoder = _Decoder(transform, context)
     variables = variables_of(script.settings, context.task_number)
-    with tempfile.TemporaryDirectory(prefix="script-", dir=context.scratch) as folder:
+    with temporary_folder(context.scratch, "script-") as folder:
         launch = prepare_launch(
             script.command, script.resources, variables, Path(folder).absolute()
         )

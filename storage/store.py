@@ -64,6 +64,7 @@ class Store:
         self.metastore = Metastore(connection, self._workspace.owner)
         self._journal = Journal(connection, locks)
         self._trash = Trash(self.metastore, trash, settings or Settings())
+        self.commits = 0
         self._surveys: dict[str, tuple[int, Survey]] = {}
         self._statement: RunningStatement | None = None
         self._tidy()
@@ -162,6 +163,7 @@ class Store:
                 transaction.commit()
             finally:
                 transaction.clean_up()
+        self.commits += 1
         self._tidy()
         for message in transaction.warnings:
             warn(message)

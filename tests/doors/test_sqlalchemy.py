@@ -9,6 +9,8 @@ import pytest
 import sqlalchemy as sa
 from sqlalchemy import orm
 
+import warre
+
 
 @pytest.fixture
 def engine(con, tmp_path):
@@ -107,6 +109,48 @@ def test_operators_mean_what_they_do_in_python(engine):
     expressions, expected = zip(*cases, strict=True)
     with engine.connect() as connection:
         assert connection.execute(sa.select(*expressions)).one() == expected
+
+
+INSERT = sa.text("INSERT INTO t VALUES (1)")
+
+
+def test_a_rollback_fails_after_a_write_and_only_then(con, engine):
+    con.sql("CREATE TABLE t (n INT)")
+    with pytest.raises(sa.exc.NotSupportedError, match="1 write"), engine.begin() as connection:  # noqa: PT012
+        connection.execute(INSERT)
+        raise KeyError
+    with pytest.raises(sa.exc.ProgrammingError), engine.begin() as connection:
+        connection.exec_driver_sql("INSERT INTO t VALUES (nope)")
+    with orm.Session(engine) as session:
+        session.execute(INSERT)
+        with pytest.raises(sa.exc.NotSupportedError, match="nothing was rolled back"):
+            session.rollback()
+        session.execute(INSERT)
+        session.commit()
+        assert session.scalar(sa.text("SELECT count(*) FROM t")) == 3
+        session.rollback()
+
+
+def test_closing_with_no_commit_warns_unless_autocommit_was_asked_for(con, engine):
+    con.sql("CREATE TABLE t (n INT)")
+    for each in (
+        engine.execution_options(isolation_level="AUTOCOMMIT"),
+        sa.create_engine(engine.url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool),
+    ):
+        with each.connect() as connection:
+            connection.execute(INSERT)
+            connection.rollback()
+    with pytest.warns(warre.Warning, match="no commit"), engine.connect() as connection:
+        connection.execute(INSERT)
+    assert engine.pool.checkedout() == 0
+
+
+def test_a_rollback_of_the_plain_connection(con):
+    con.sql("CREATE TABLE t (n INT); INSERT INTO t VALUES (1)")
+    with pytest.raises(warre.NotSupportedError, match="2 writes"):
+        con.rollback()
+    assert con.sql("SELECT n FROM t").fetchall() == [(1,)]
+    con.rollback()
 
 
 def test_the_orm(engine):

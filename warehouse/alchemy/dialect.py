@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+import traceback
+import warnings
 from collections.abc import Iterator
 from typing import Any, cast
+from weakref import WeakSet
 
 import sqlalchemy as sa
 from sqlalchemy.engine import interfaces as reflected
@@ -39,6 +43,10 @@ class WarreDialect(DefaultDialect):
     postfetch_lastrowid = False
     max_identifier_length = 128
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._autocommitting: WeakSet[warre.Connection] = WeakSet()
+
     @classmethod
     def import_dbapi(cls) -> Any:
         return warre
@@ -63,7 +71,17 @@ class WarreDialect(DefaultDialect):
         return connection
 
     def do_rollback(self, dbapi_connection: Any) -> None:
-        """The pool asks for one as it takes a connection back. Each statement has committed."""
+        """SQLAlchemy also asks for one as it closes a connection, which must not fail."""
+        connection = dbapi_connection.driver_connection
+        try:
+            connection.rollback()
+        except warre.NotSupportedError as error:
+            if connection in self._autocommitting:
+                return
+            if _is_rolling_back():
+                raise
+            advice = 'to keep writes, call commit() or use isolation_level="AUTOCOMMIT"'
+            warnings.warn(f"closed with no commit, but {error}; {advice}", warre.Warning, 2)
 
     def get_isolation_level(self, dbapi_connection: Any) -> reflected.IsolationLevel:
         return "AUTOCOMMIT"
@@ -72,7 +90,12 @@ class WarreDialect(DefaultDialect):
         return ["AUTOCOMMIT"]
 
     def set_isolation_level(self, dbapi_connection: Any, level: reflected.IsolationLevel) -> None:
-        """There is only one."""
+        """There is only one, but whoever asks for it expects nothing of a rollback."""
+        self._autocommitting.add(dbapi_connection)
+
+    def reset_isolation_level(self, dbapi_conn: Any) -> None:
+        if not self._on_connect_isolation_level:
+            self._autocommitting.discard(dbapi_conn)
 
     def _get_default_schema_name(self, connection: sa.Connection) -> str:
         return _session(connection).database
@@ -178,6 +201,12 @@ class WarreDialect(DefaultDialect):
         self, connection: sa.Connection, table_name: str, schema: str | None = None, **kw: Any
     ) -> list[reflected.ReflectedIndex]:
         return []
+
+
+def _is_rolling_back() -> bool:
+    """Rather than closing. SQLAlchemy tells a dialect nothing of the difference."""
+    rollback = sa.Transaction.rollback.__code__
+    return any(frame.f_code is rollback for frame, _ in traceback.walk_stack(sys._getframe()))
 
 
 def _session(connection: sa.Connection) -> Session:

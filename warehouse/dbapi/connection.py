@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 from weakref import WeakSet
 
+from warre.core import forks
 from warre.core.settings import Settings
 from warre.dbapi import exceptions
 from warre.dbapi.cursor import Cursor
@@ -37,6 +38,11 @@ if TYPE_CHECKING:
 
 Mode = Literal["create", "append", "overwrite"]
 
+_START_AFRESH = (
+    'start processes with multiprocessing.get_context("spawn") or "forkserver", '
+    "and call warre.connect in each"
+)
+
 
 def connect(
     path: str | os.PathLike[str] | None = None, settings: Mapping[str, object] | None = None
@@ -49,7 +55,14 @@ class Connection:
     """A session on a warehouse. Each statement commits by itself."""
 
     def __init__(self, path: str | os.PathLike[str] | None, settings: Mapping[str, object]) -> None:
+        if forks.has_lost_polars_threads():
+            raise InterfaceError(
+                "this process was forked from one that had run a query or used Polars, "
+                f"so its queries would hang; {_START_AFRESH}"
+            )
+        forks.own(self)
         self.closed = False
+        self._accepted_commits = 0
         self._warnings: deque[str] = deque()
         self._open_rows: WeakSet[Rows] = WeakSet()
         with translated_errors():
@@ -162,14 +175,24 @@ class Connection:
         self.session.cancel()
 
     def commit(self) -> None:
-        """Does nothing, since each statement has committed."""
+        """Accept the writes so far, each of which has committed already."""
         self._check_open()
+        self._accepted_commits = self.session.store.commits
 
     def rollback(self) -> None:
-        raise NotSupportedError("each statement commits by itself, so none can be rolled back")
+        """Fails if anything was written since the last `commit` or `rollback`, since it stays."""
+        writes = self.session.store.commits - self._accepted_commits
+        self.commit()
+        if writes:
+            stay = "1 write has" if writes == 1 else f"{writes} writes have"
+            raise NotSupportedError(
+                f"nothing was rolled back: each statement commits by itself, and {stay} taken "
+                "effect; RESTORE TABLE undoes a table's last change"
+            )
 
     def close(self) -> None:
-        if not self.closed:
+        """In a forked child it does nothing, since all that it holds is the parent's."""
+        if not (self.closed or forks.is_inherited(self)):
             self.closed = True
             for rows in list(self._open_rows):
                 rows.close()
@@ -184,6 +207,10 @@ class Connection:
     def _check_open(self) -> None:
         if self.closed:
             raise InterfaceError("the connection is closed")
+        if forks.is_inherited(self):
+            raise InterfaceError(
+                f"the connection belongs to the parent of this forked process; {_START_AFRESH}"
+            )
 
     @contextmanager
     def _working(self) -> Iterator[None]:

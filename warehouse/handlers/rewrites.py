@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
 
 from warre.catalog.model import PartitionValues, Table, TableKind
 from warre.core.errors import DataError, SemanticError, unknown_name
+from warre.core.forks import temporary_folder
 from warre.core.types import BIGINT, INT, STRING
 from warre.exec.job import Job
 from warre.handlers.dispatch import handle
@@ -53,7 +53,7 @@ def mutate(mutation: Mutation, session: Session) -> int:
 @contextmanager
 def rehearse_mutation(mutation: Mutation, session: Session) -> Iterator[tuple[Job, Plan]]:
     with (
-        TemporaryDirectory(dir=session.store.scratch_folder()) as folder,
+        temporary_folder(session.store.scratch_folder()) as folder,
         job_for(_with_write(mutation, folder), session) as job_and_plan,
     ):
         yield job_and_plan
