@@ -8,6 +8,16 @@ from __future__ import annotations
 
 APPLICATION_ID = int.from_bytes(b"Warr")
 
+# A log's TIMESTAMP was UTC's clock, and is now the session's. Where the two differ it becomes an
+# instant, so that `from_utc_timestamp(ts, zone)` keeps its answer.
+_LOG_TIMES_AS_INSTANTS = """UPDATE OR IGNORE {table}
+    SET definition = json_set(definition, '{layout}.columns',
+        json(replace(json_extract(definition, '{layout}.columns'),
+            '"type":"timestamp"', '"type":"timestamp with local time zone"')))
+    WHERE json_valid(definition) AND json_extract(definition, '{layout}.serde') = 'warre.LogSerDe'
+        AND (time('2025-01-01', 'localtime'), time('2025-07-01', 'localtime'))
+            <> ('00:00:00', '00:00:00')"""
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         """CREATE TABLE databases (
@@ -109,5 +119,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             WHERE json_valid(snapshot)""",
         "CREATE INDEX trash_by_table ON trash (table_id)",
         "CREATE INDEX trash_by_expiry ON trash (expires_ns)",
+        _LOG_TIMES_AS_INSTANTS.format(table="tables", layout="$.layout"),
+        _LOG_TIMES_AS_INSTANTS.format(table="layouts", layout="$"),
     ),
 )

@@ -80,7 +80,7 @@ def narrowest_type(value: Decimal) -> DecimalType:
 
 def converts_implicitly(source: DataType, target: DataType) -> bool:
     """Whether Hive passes a `source` where a `target` is wanted, with no CAST."""
-    if source in (target, VOID):
+    if source in (target, VOID) or (source in TIMES and target in TIMES):
         return True
     if is_complex(source) or is_complex(target):
         pairs = member_pairs(source, target)

@@ -8,6 +8,8 @@ import base64
 import json
 import os
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
 from datetime import date
@@ -64,6 +66,35 @@ def test_its_rows_are_read(rows):
     }
     assert {name: sorted(rows(f"SELECT * FROM {name}")) for name in expected} == expected
     assert rows("SELECT shop.shout('a')") == [("A",)]
+
+
+@pytest.mark.parametrize(
+    ("zone", "declared"), [("Asia/Tokyo", "timestamp with local time zone"), ("UTC", "timestamp")]
+)
+def test_the_time_of_a_log_still_converts_from_utc(warehouse, zone, declared):
+    (warehouse / "access").mkdir()
+    (warehouse / "access/a").write_text('::1 - - [03/Nov/2024:09:30:00 +0000] "GET /" 200 1')
+    with closing(sqlite3.connect(warehouse / ".warre/metastore.db")) as database, database:
+        database.execute(
+            """INSERT INTO tables SELECT 'access', database, 'access', '', 'access',
+                json_set(definition, '$.location_kind', 'folder',
+                    '$.layout.serde', 'warre.LogSerDe',
+                    '$.layout.serde_properties', json_object('log.format', 'common'),
+                    '$.layout.columns', json(?)), 1, 0
+            FROM tables WHERE name = 'globbed'""",
+            ['[{"id": 1, "name": "ts", "type": "timestamp", "comment": null}]'],
+        )
+    script = "DESCRIBE access; SELECT from_utc_timestamp(ts, 'Europe/Paris') FROM access"
+    command = [
+        Path(sys.executable).with_name("warre"),
+        "--warehouse",
+        warehouse,
+        "-S",
+        "-e",
+        script,
+    ]
+    printed = subprocess.check_output(command, env=os.environ | {"TZ": zone}, text=True)
+    assert printed == f"ts\t{declared}\t\n2024-11-03 10:30:00\n"
 
 
 def test_its_definitions_are_whole(rows):

@@ -158,6 +158,19 @@ def test_a_log_without_a_zone_is_in_the_machines(con, table):
     assert instants(con) == [FIRST]
 
 
+def test_a_plain_column_can_be_changed_to_an_instant(con, table):
+    table("(ts TIMESTAMP) STORED AS LOG", ACCESS)
+    con.sql(f"ALTER TABLE t CHANGE ts ts {INSTANT}")
+    assert instants(con) == [SECOND]
+
+
+def test_a_logs_time_goes_where_a_timestamp_is_wanted(con, table):
+    table("STORED AS LOG", ACCESS)
+    con.sql("CREATE TEMPORARY MACRO hour_of(c TIMESTAMP) hour(c)")
+    previous = "lag(ts, 1, TIMESTAMP '2024-01-01 05:00:00') OVER (ORDER BY ts)"
+    assert con.sql(f"SELECT hour_of(ts), hour({previous}) FROM t").fetchall() == [(1, 5)]
+
+
 def test_an_unknown_zone_is_refused(table):
     with pytest.raises(ProgrammingError, match="such as UTC, Europe/Paris"):
         table("STORED AS LOG", ACCESS, "'log.time.zone'='Paris'")
@@ -179,7 +192,12 @@ def test_footers_change_no_answer(con, table, data, monkeypatch, stored_zone, de
     rows = pa.table({"ts": pa.array(moments, pa.timestamp("ms", stored_zone))})
     pa.parquet.write_table(rows, data / "a", row_group_size=4)
     table(f"(ts {declared}) STORED AS PARQUET")
-    limits = ["'2024-11-03 01:15:00'", "'2024-11-01 01:10:00'", literal(SECOND), literal(moments[9])]
+    limits = [
+        "'2024-11-03 01:15:00'",
+        "'2024-11-01 01:10:00'",
+        literal(SECOND),
+        literal(moments[9]),
+    ]
     queries = ["SELECT min(ts), max(ts) FROM t"] + [
         f"SELECT count(*) FROM t WHERE ts {operator} {limit}"
         for operator in "<=>"

@@ -144,9 +144,7 @@ def index(call: Invocation) -> Scalar:
     """An array's item, counting from 0, or a map's value; NULL if there is none."""
     match call.types:
         case [ArrayType(element) as items, position] if LONG.choose(position):
-            check_integer(
-                call, 1, at_least(0, "items count from 0; the last is a[size(a) - 1]")
-            )
+            check_integer(call, 1, at_least(0, "items count from 0; the last is a[size(a) - 1]"))
             return Scalar((items, BIGINT), element, _item)
         case [MapType(key, value), sought] if met := comparison_type(key, sought):
             return Scalar((MapType(met, value), met), value, _value)
