@@ -59,6 +59,12 @@ def test_a_raw_string_hides_only_its_own_markers(con):
     assert con.sql(r"SELECT r'?\', ?, '1' RLIKE ?", ["'", r"\d"]).fetchall() == [("?\\", "'", True)]
 
 
+def test_a_script_with_parameters_may_set_its_own_variables(con):
+    assert con.sql("SELECT 1; SET hivevar:a=2; SELECT ${a}, ?", [3]).fetchall() == [(2, 3)]
+    with pytest.raises(warre.ProgrammingError, match="is not set"):
+        con.sql("SELECT '${b}', ?", [3])
+
+
 def test_a_variable_cannot_turn_a_parameter_into_code(con):
     con.sql("SET hivevar:open='x")
     with pytest.raises(warre.ProgrammingError, match=r"has 0 \?"):

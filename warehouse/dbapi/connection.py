@@ -31,7 +31,7 @@ from warre.locations import warehouse_folder
 from warre.result import Result
 from warre.session import Session
 from warre.sql.parser.script import split_script
-from warre.variables import substitute_variables
+from warre.variables import expand_variables
 
 if TYPE_CHECKING:
     from warre.alchemy.remote import Database
@@ -75,7 +75,7 @@ class Connection:
         with self._working():
             if parameters is not None:
                 # Variables go first: a quote in one changes which `?` are markers.
-                text = bind_parameters(substitute_variables(text, self.session), parameters)
+                text = bind_parameters(expand_variables(text, self.session), parameters)
             for number, statement in enumerate(split_script(text)):
                 if number:
                     self.session.statement.stop_script_if_asked()
@@ -98,7 +98,7 @@ class Connection:
     def run_many(self, text: str, many: Iterable[Sequence[object]]) -> int:
         """Check every row of parameters, run the text for each, and give the `rowcount`."""
         with self._working():
-            statements = bind_each(substitute_variables(text, self.session), many)
+            statements = bind_each(expand_variables(text, self.session), many)
         counts: list[int] = []
         for statement in statements:
             if counts:
