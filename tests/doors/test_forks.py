@@ -1,4 +1,4 @@
-"""Programs and functions that fork. Each program is a process of its own, with no thread of ours."""
+"""Programs and functions that fork. Each program is a process of its own."""
 
 import os
 import subprocess

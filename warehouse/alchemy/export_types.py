@@ -36,7 +36,7 @@ _MYSQL: dict[DataType, TypeEngine[Any]] = {
 _WIDER: dict[str, dict[DataType, TypeEngine[Any]]] = {
     "mysql": _MYSQL,
     "mariadb": _MYSQL,
-    "mssql": {TIMESTAMP: mssql.DATETIME2(precision=FRACTION_DIGITS)},
+    "mssql": {TIMESTAMP: mssql.DATETIME2(precision=FRACTION_DIGITS)},  # type: ignore[no-untyped-call]
     "oracle": {TIMESTAMP: oracle.TIMESTAMP(), INSTANT: oracle.TIMESTAMP(timezone=True)},
     "sqlite": {INSTANT: sa.DateTime()},
 }
