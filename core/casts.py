@@ -1,4 +1,4 @@
-"""CAST as Hive does it. A value that cannot be converted becomes NULL."""
+"""CAST. A value that cannot be converted becomes NULL."""
 
 from __future__ import annotations
 
@@ -35,7 +35,11 @@ from warre.core.types import (
     polars_type,
 )
 
-_FALSE_WORDS = ["", "0", "false", "no", "off"]
+_TRUTH_WORDS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "off", "0"), False),
+}
+_HIVE_FALSE_WORDS = ["", "0", "false", "no", "off"]
 _SECONDS = DecimalType(19, 6)
 
 
@@ -128,8 +132,11 @@ def _from_text(text: pl.Expr, target: DataType, zone: str, dialect: Dialect) -> 
         return parse_integer(text, target, trim=True)
     if target is TIMESTAMP and not dialect.reads_times_whole:
         return parse_hive_timestamp(text, lenient=True)
+    if target is BOOLEAN and dialect.standard_results:
+        word = text.str.strip_chars().str.to_lowercase()
+        return word.replace_strict(_TRUTH_WORDS, default=None, return_dtype=pl.Boolean)
     if target is BOOLEAN:
-        return ~text.str.to_lowercase().is_in(_FALSE_WORDS)
+        return ~text.str.to_lowercase().is_in(_HIVE_FALSE_WORDS)
     return text.cast(pl.Binary) if target is BINARY else parse_field(text, target, zone, dialect)
 
 

@@ -40,14 +40,19 @@ class Dialect:
     checks_constants: bool = True
     """A constant argument that could only give NULL or nonsense is an error."""
 
+    refuses_slips: bool = True
+    """SQL that is valid but nearly always a slip, such as `1 < x < 3`, is an error."""
+
     standard_results: bool = True
-    """Functions and window frames give the standard's answer where Hive's is a quirk."""
+    """Functions, casts and clauses give the standard's answer where Hive's is a quirk."""
 
     implied_settings: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The defaults that the dialect gives to other settings."""
 
 
 WARRE = Dialect("warre")
+
+_HIVE_DEFAULTS = {"hive.groupby.position.alias": "false"}
 
 HIVE = Dialect(
     "hive",
@@ -59,11 +64,12 @@ HIVE = Dialect(
     requires_variables=False,
     checks_aliases=False,
     checks_constants=False,
+    refuses_slips=False,
     standard_results=False,
-    implied_settings={"warre.overflow": "hive"},
+    implied_settings={"warre.overflow": "hive", **_HIVE_DEFAULTS},
 )
 
-FORMAT_1 = replace(HIVE, name="format-1", casts_follow_overflow=False, implied_settings={})
+FORMAT_1 = replace(HIVE, name="format-1", casts_follow_overflow=False, implied_settings=_HIVE_DEFAULTS)
 """What the SQL stored in a warehouse of format 1 means. Only `IN DIALECT` can choose it."""
 
 SESSION_DIALECTS = {dialect.name: dialect for dialect in (WARRE, HIVE)}

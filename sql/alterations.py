@@ -57,6 +57,7 @@ class AlterColumns(Statement):
     partitions: PartitionChoice
     change: ColumnChange
     cascade: bool = False
+    restrict: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.macros import expand
 from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Entry, Qualifier, Scope
+from warre.sql.analyzer.slips import check_keys, check_operator
 from warre.sql.analyzer.subqueries import bind_subquery
 from warre.sql.expressions import TRUE, AggregateCall, Column, Expr, Literal, UserCall, is_constant
 from warre.sql.parser.limits import MAX_NESTING, too_deep
@@ -86,6 +87,10 @@ class Binder:
             else:
                 values.append(self.bind(node))
         return values
+
+    def check_keys(self, nodes: Sequence[exp.Expr]) -> None:
+        entries = self.scope.entries + (self.aliases.entries if self.aliases else ())
+        check_keys(nodes, {entry.name for entry in entries}, self.context)
 
     def star(self, node: exp.Star) -> list[Entry]:
         (table,) = self.context.parts(node, "this")
@@ -247,6 +252,7 @@ class Binder:
                 raise SemanticError("grouping takes one or more keys of GROUP BY")
             return self._grouping(name, tuple(arguments))
         if name not in user_functions:
+            check_operator(node, arguments, self.context)
             arguments = with_regexes(name, self._naming_null(name, arguments))
             return self.context.builder.call(name, arguments)
         return UserCall(*self.context.builder.user(user_functions[name], arguments))

@@ -59,9 +59,13 @@ class Grouping:
         ]
         return Scope(tuple(entries)) if entries else None
 
-    def bind_keys(self, items: Sequence[Item]) -> None:
+    def bind_keys(self, items: Sequence[Item], aliases: Scope) -> None:
         binder = Binder(self._context, self._source.scope, "GROUP BY")
         keys = [self._key(node, items, binder) for node in self.key_nodes]
+        selected = [item.value for item in items]
+        replace(binder, aliases=aliases).check_keys(
+            [node for node, key in zip(self.key_nodes, keys, strict=True) if key not in selected]
+        )
         self._input, columns = widened(self._source.plan, keys)
         self._keys = dict(zip(keys, columns, strict=True))
         self.keys = keys

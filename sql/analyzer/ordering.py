@@ -44,6 +44,7 @@ class Ordering:
                 raise context.error(clause, message)
         self._context = context
         self._is_total = bool(clauses["order"])
+        self._is_clustered = bool(clauses["cluster"])
         self._spread = self._keys(clauses["distribute"] or clauses["cluster"])
         self._order = self._keys(clauses["order"] or clauses["sort"] or clauses["cluster"])
         self._limit = clauses["limit"]
@@ -53,17 +54,22 @@ class Ordering:
         return [key.node for key in self._spread + self._order]
 
     def bind(self, items: Sequence[Item], binder: Binder) -> list[Expr]:
-        """One expression for each of `nodes`. Only ORDER BY takes positions, as in Hive."""
+        """One expression for each of `nodes`. `DISTRIBUTE BY 1` is the idiom for one task."""
         if not self.nodes:
             return []
+        binder.check_keys(self.nodes)
         settings = self._context.settings
-        by_position = self._is_total and (settings[ORDER_BY_POSITION] or settings[BOTH_BY_POSITION])
-        return [binder.bind(key.node) for key in self._spread] + [
+        takes_positions = (self._is_total or settings.dialect.standard_results) and (
+            settings[ORDER_BY_POSITION] or settings[BOTH_BY_POSITION]
+        )
+        order = [
             item_at(key.node, items, self._context).value
-            if by_position and is_position(key.node)
+            if takes_positions and is_position(key.node)
             else binder.bind(key.node)
             for key in self._order
         ]
+        spread = order if self._is_clustered else [binder.bind(key.node) for key in self._spread]
+        return spread + order
 
     def apply(self, plan: Plan, keys: Sequence[Expr]) -> Plan:
         """Order and limit a plan from whose columns the keys can be computed."""

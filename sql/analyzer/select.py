@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from warre.core.types import is_text
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.grouping import Grouping
@@ -48,13 +49,15 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
     function = selected_function(select, context)
     consumer = function.call if function else script
     items = select_items(consumer.expressions if consumer else nodes, binder)
+    unnamed = items
     if is_bare_table and not (consumer or distinct or grouping.applies or windows.applies):
         items = with_casts_named(items, nodes, binder)
-    grouping.bind_keys(items)
+    grouping.bind_keys(items, _aliases(items, binder))
     conditions = [_having(having, items, grouping, binder)] if having else []
     windows.refuse_in("GROUP BY", grouping.keys, group)
     windows.refuse_in("HAVING", conditions, having)
-    keys = [] if consumer else _ordering_keys(ordering, items, grouping, binder)
+    sortable = _sortable(items, unnamed) if context.dialect.standard_results else items
+    keys = [] if consumer else _ordering_keys(ordering, sortable, grouping, binder)
 
     columns = [Column(item.name, item.value.type) for item in items]
     plan, values = source.plan, [item.value for item in items]
@@ -86,6 +89,12 @@ def _aliases(items: Sequence[Item], binder: Binder) -> Scope:
     names = {item.name for item in items}
     rest = [e for e in binder.aliases.entries if e.name not in names] if binder.aliases else []
     return Scope((*(Entry((), item.name, item.value) for item in items), *rest))
+
+
+def _sortable(items: Sequence[Item], unnamed: Sequence[Item]) -> list[Item]:
+    """`ORDER BY n` means the column, and not the text of `CAST(n AS STRING)` that took its name."""
+    pairs = zip(items, unnamed, strict=True)
+    return [before if is_text(item.value.type) else item for item, before in pairs]
 
 
 def _having(clause: exp.Having, items: Sequence[Item], grouping: Grouping, binder: Binder) -> Expr:

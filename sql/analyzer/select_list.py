@@ -13,6 +13,7 @@ from warre.core.types import INT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Entry
+from warre.sql.analyzer.slips import check_alias
 from warre.sql.expressions import Column, Expr
 
 
@@ -30,6 +31,7 @@ def select_items(nodes: Sequence[exp.Expr], binder: Binder) -> list[Item]:
             items.extend(Item(entry.name, entry.value) for entry in entries)
         elif isinstance(node, exp.Alias):
             value, alias = binder.context.parts(node, "this", "alias")
+            check_alias(node, binder.scope, binder.context)
             items.append(Item(alias.name, binder.bind(value)))
         else:
             name = node.name if isinstance(node, exp.Column | exp.Dot) else f"_c{len(items)}"

@@ -85,6 +85,7 @@ _UNITS = {f"{unit}{s}".upper(): unit for unit in literals.INTERVAL_UNITS for s i
 _BARE_UNITS = tuple(word for word, unit in _UNITS.items() if unit != "week")
 _TRIMS = {"BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
 _ENCODED_STRING = re.compile(r"_([\w.:-]+)\s+0x([0-9a-f]+)\b", re.IGNORECASE)
+_UNQUOTED_DATE = re.compile(r"(?:19|20)\d\d([-/])(?:0\d|1[012])\1[0-3]\d(?![\d.])")
 
 QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM, TokenType.VALUES)
 
@@ -170,6 +171,7 @@ class ExpressionGrammar(Grammar):
         if token.token_type is TokenType.IN:
             items = self._parse_wrapped(self._list_or_query)
             if isinstance(items, list):
+                self._refuse_lost_comma(items)
                 return _call("in", token, left, *items)
             return placed(exp.In(this=left, query=items), token)
         if token.token_type is TokenType.BETWEEN:
@@ -187,6 +189,12 @@ class ExpressionGrammar(Grammar):
             self._advance()
             return _call("like_escape", token, left, pattern, self._atom())
         return _call(name, token, left, pattern)
+
+    def _refuse_lost_comma(self, items: list[exp.Expr]) -> None:
+        for item in items if self._rules.refuses_slips else ():
+            if second := item.meta.get("second_piece"):
+                message = "these strings would be joined; put a comma between them, or ||"
+                self.raise_error(message, self._tokens[second])
 
     def _at_quantifier(self) -> bool:
         is_quantifier = self._at(TokenType.ALL) or self._at_word("ANY")
@@ -250,6 +258,8 @@ class ExpressionGrammar(Grammar):
             Literal(text, types.STRING) if regex == text else EscapedText(text, types.STRING, regex)
         )
         node = self._bare_interval(text, token) or _constant(value, token)
+        if len(pieces) > 1:
+            node.meta["second_piece"] = start + 1
         if self._rules.standard_quotes:
             node.meta["double_quoted"] = [p.text for p in pieces if self.sql[p.start] == '"']
         return node
@@ -263,6 +273,7 @@ class ExpressionGrammar(Grammar):
             return placed(exp.Subquery(this=inside), token)
         if len(inside) > 1:
             return placed(exp.Tuple(expressions=inside), token)
+        inside[0].meta["parenthesized"] = True
         if isinstance(inside[0], exp.Literal) and self._index == start + 3:
             return self._bare_interval(self._tokens[start + 1].text, token) or inside[0]
         return inside[0]
@@ -276,9 +287,28 @@ class ExpressionGrammar(Grammar):
     def _number(self, minus: Token | None) -> exp.Expr:
         token = minus or self._curr
         text = ("." if self._match(TokenType.DOT) else "") + self._curr.text
+        digits = self._curr
         self._advance()
-        interval = self._bare_interval(f"-{text}" if minus else text, token)
-        return interval or self._checked(token, literals.number, text, bool(minus))
+        if interval := self._bare_interval(f"-{text}" if minus else text, token):
+            return interval
+        if self._rules.refuses_slips:
+            self._refuse_false_number(digits)
+        return self._checked(token, literals.number, text, bool(minus))
+
+    def _refuse_false_number(self, digits: Token) -> None:
+        """Hive computes 2024-01-31, and reads 0x1F as a zero with the alias x1F."""
+        if day := _UNQUOTED_DATE.match(self.sql, digits.start):
+            self.raise_error(
+                f"{day[0]} would be computed as a number; write '{day[0]}' for a date, "
+                "or put spaces around the operators",
+                digits,
+            )
+        if self._at(TokenType.VAR) and self._curr.start == digits.end + 1:
+            self.raise_error(
+                f"{digits.text}{self._curr.text} is no number; write it in decimal digits, "
+                "and put a space before a word that follows",
+                digits,
+            )
 
     def _checked(self, token: Token, read: Callable[..., Literal], *parts: object) -> exp.Expr:
         try:

@@ -47,15 +47,21 @@ class QueryGrammar(TableGrammar):
         alias = exp.TableAlias(this=name, columns=columns)
         return exp.CTE(this=self._parse_wrapped(self._query), alias=alias)
 
-    def _set_operations(self, query: exp.Expr) -> exp.Expr:
-        """All bind alike, from the left. A run of one operation is one node with many branches."""
-        while kind := _SET_OPERATIONS.get(self._curr.token_type):
+    def _set_operations(self, query: exp.Expr, only: TokenType | None = None) -> exp.Expr:
+        """A run of one operation is one node with many branches.
+
+        The standard binds INTERSECT tighter than the others, and Hive binds all alike.
+        """
+        while (kind := _SET_OPERATIONS.get(self._curr.token_type)) and (not only or self._at(only)):
             token = self._curr
             self._advance()
             distinct = self._match(TokenType.DISTINCT) or not self._match(TokenType.ALL)
             if type(query) is not kind or query.args["distinct"] != distinct:
                 query = placed(kind(expressions=[query], distinct=distinct), token)
-            query.append("expressions", self._term())
+            branch = self._term()
+            if self._rules.standard_results and kind is not exp.Intersect:
+                branch = self._set_operations(branch, only=TokenType.INTERSECT)
+            query.append("expressions", branch)
         return query
 
     def _term(self) -> exp.Expr:
@@ -119,8 +125,12 @@ class QueryGrammar(TableGrammar):
         if self._at(TokenType.ALIAS) and self._next.token_type is TokenType.L_PAREN:
             self._advance()
             return placed(exp.Aliases(this=item, expressions=self._names()), token)
-        alias = self._alias(doubt_of_column_alias)
-        return placed(exp.Alias(this=item, alias=alias), token) if alias else item
+        has_as = self._at(TokenType.ALIAS)
+        if not (alias := self._alias(doubt_of_column_alias)):
+            return item
+        named = placed(exp.Alias(this=item, alias=alias), token)
+        named.meta["has_as"] = has_as
+        return named
 
     def _script(self, arguments: list[exp.Expr]) -> exp.QueryTransform:
         script = exp.QueryTransform(expressions=arguments, row_format_before=self._row_format())

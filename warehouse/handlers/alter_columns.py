@@ -54,9 +54,14 @@ def alter_columns(statement: AlterColumns, session: Session) -> Result:
     if needs_cascade and not statement.cascade:
         raise SemanticError("dropping columns of a partitioned Parquet table needs CASCADE")
 
+    # Hive's partitions read a new column as NULL, even from files that hold it.
+    only_adds = new.columns[: len(table.columns)] == table.columns
+    spreads = only_adds and not statement.restrict and session.settings.dialect.standard_results
+
     def follow(partition: Partition) -> Partition:
+        follows = statement.cascade or (spreads and partition.columns == table.columns)
         partition = _linked(partition, table, new)
-        return with_columns_of(new, partition) if statement.cascade else partition
+        return with_columns_of(new, partition) if follows else partition
 
     with session.store.transaction(session.warn) as transaction:
         transaction.alter_table(table, new, follow)

@@ -76,8 +76,8 @@ def _columns(
 ) -> Statement:
     """change [CASCADE | RESTRICT]"""
     change = rule(cursor)
-    cascade = cursor.take("CASCADE", "RESTRICT") == "CASCADE"
-    return alterations.AlterColumns(table, choice, change, cascade)
+    reach = cursor.take("CASCADE", "RESTRICT")
+    return alterations.AlterColumns(table, choice, change, reach == "CASCADE", reach == "RESTRICT")
 
 
 def _add_columns(cursor: Cursor) -> ColumnChange:

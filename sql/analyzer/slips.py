@@ -1,0 +1,95 @@
+"""Valid SQL that is nearly always a slip of the hand or a habit from another language.
+
+Each check refuses it, and names both what was likely meant and the way to insist.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from sqlglot import exp
+
+from warre.catalog.model import TableColumn
+from warre.core.errors import SemanticError
+from warre.core.types import BOOLEAN, STRING, VOID
+from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.scope import Scope
+from warre.sql.expressions import Expr
+from warre.sql.quoting import quoted_name
+
+_COMPARISONS = ("=", "<>", "<=>", "<", "<=", ">", ">=", "like", "rlike", "in")
+_TESTS = (*_COMPARISONS, "isnull", "isnotnull")
+_USUAL_BASES = (2, 10, 1000, 1024)
+
+
+def check_operator(node: exp.Anonymous, operands: Sequence[Expr], context: Context) -> None:
+    if not context.dialect.refuses_slips:
+        return
+    if node.name in _COMPARISONS and _is_chain(node.expressions, operands):
+        raise SemanticError(
+            "this compares the true or false of another comparison with a value; join "
+            "comparisons with AND or OR, as in 1 < x AND x < 3, or put one in parentheses"
+        )
+    if node.name == "^" and _looks_like_power(node.expressions):
+        raise SemanticError(
+            "^ is exclusive or; write power(a, b) for a power, or (a) ^ (b) to flip bits"
+        )
+
+
+def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Context) -> None:
+    """A key that spells one of these names as text would order or group nothing."""
+    for node in nodes if context.dialect.refuses_slips else ():
+        is_text = isinstance(node, exp.Literal) and node.this.type is STRING
+        if is_text and (name := node.this.value.lower()) in names:
+            raise context.error(
+                node,
+                f"this key is text, the same in every row; write {quoted_name(name)} for the "
+                "column, or leave the key out",
+            )
+
+
+def check_alias(node: exp.Alias, scope: Scope, context: Context) -> None:
+    """`SELECT a b`, where both are columns, has lost a comma."""
+    if not (context.dialect.refuses_slips and isinstance(node.this, exp.Column)):
+        return
+    column, alias = node.this.name, node.alias
+    if not node.meta.get("has_as") and alias != column and scope.candidates(alias):
+        raise context.error(
+            node.args["alias"],
+            f"{alias!r} is a column too; write {column}, {alias} to select both, "
+            f"or {column} AS {alias} to rename one",
+        )
+
+
+def check_column_order(
+    names: Sequence[str], columns: Sequence[TableColumn], query: exp.Expr, context: Context
+) -> None:
+    """INSERT goes by position, which must not cross columns that the query names as the table."""
+    if not context.dialect.refuses_slips:
+        return
+    given = dict(zip((column.name for column in columns), names, strict=True))
+    for target, name in given.items():
+        if given.get(name, name) != name and target in names:
+            raise context.error(
+                query,
+                f"INSERT goes by position, so it would store {name!r} in the column {target!r}; "
+                f"select them in the order ({', '.join(given)}), or list the table's columns "
+                "before the query",
+            )
+
+
+def _is_chain(nodes: Sequence[exp.Expr], operands: Sequence[Expr]) -> bool:
+    has_test = any(isinstance(n, exp.Anonymous) and n.name in _TESTS for n in _bare(nodes[:2]))
+    return has_test and any(operand.type not in (BOOLEAN, VOID) for operand in operands)
+
+
+def _looks_like_power(nodes: Sequence[exp.Expr]) -> bool:
+    return any(
+        isinstance(bare, exp.Literal) and bare.this.value in usual
+        for node, usual in zip(nodes, (_USUAL_BASES, (2,)), strict=False)
+        for bare in _bare([node])
+    )
+
+
+def _bare(nodes: Iterable[exp.Expr]) -> list[exp.Expr]:
+    return [node for node in nodes if not node.meta.get("parenthesized")]

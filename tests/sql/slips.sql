@@ -1,0 +1,103 @@
+-- Valid SQL that is nearly always a slip is refused, and keeps its meaning in Hive's dialect.
+-- settings: default only
+
+CREATE TABLE t (id INT, name STRING, day STRING);
+INSERT INTO t VALUES (1, 'ann', '2024-01-30'), (2, 'bob', '2024-01-31'), (3, 'cy', '2024-02-01');
+
+SELECT id FROM t WHERE day = 2024-01-31;
+-- error: ParseError: write '2024-01-31' for a date
+
+SELECT id FROM t WHERE day > 2024/01/31;
+-- error: ParseError: for a date
+
+SELECT 2024 - 01 - 31, 2000-10-5, 2000/10/10.0 = 20;
+--| 1992	1985	true
+
+SELECT 0x10;
+-- error: ParseError: 0x10 is no number
+
+SELECT id FROM t WHERE name IN ('ann', 'bob' 'cy');
+-- error: ParseError: put a comma between them
+
+SELECT 'a' 'b';
+--| ab
+
+SELECT id name, day FROM t;
+-- error: SemanticError: write id, name to select both
+
+SELECT id AS name, id n, t.id day, id id FROM t WHERE id = 1;
+--| 1	1	1	1
+
+SELECT id FROM t WHERE 1 < id < 3;
+-- error: SemanticError: join comparisons with AND or OR
+
+SELECT id FROM t WHERE id = 2 || id = 1;
+-- error: SemanticError: join comparisons with AND or OR
+
+SELECT id FROM t WHERE id = 2 || id > 2;
+-- error: SemanticError: join comparisons with AND or OR
+
+SELECT id FROM t WHERE (id > 2) = 1 AND id > 2 = true;
+--| 3
+
+SELECT id / 1024^3 FROM t;
+-- error: SemanticError: write power(a, b)
+
+SELECT id ^ 2 FROM t;
+-- error: SemanticError: write power(a, b)
+
+SELECT (id) ^ (2), id ^ 4 FROM t WHERE id = 1;
+--| 3	5
+
+SELECT id FROM t ORDER BY 'name';
+-- error: SemanticError: write `name` for the column
+
+SELECT name, count(*) AS n FROM t GROUP BY name ORDER BY 'n' DESC;
+-- error: SemanticError: write `n` for the column
+
+SELECT count(*) FROM t GROUP BY 'name';
+-- error: SemanticError: write `name` for the column
+
+SELECT row_number() OVER (PARTITION BY 'name' ORDER BY id) FROM t;
+-- error: SemanticError: write `name` for the column
+
+SELECT 'name', count(*) FROM t GROUP BY 'name' ORDER BY 'anything';
+--| name	3
+
+CREATE TABLE daily (name STRING) PARTITIONED BY (day STRING);
+
+INSERT INTO daily PARTITION (day) SELECT day, name FROM t;
+-- error: SemanticError: select them in the order (name, day)
+
+INSERT INTO daily SELECT day, upper(name) FROM t;
+-- error: SemanticError: it would store 'day' in the column 'name'
+
+INSERT INTO daily (day, name) SELECT day, name FROM t WHERE id = 1;
+INSERT INTO daily SELECT day, day FROM t WHERE id = 2;
+SELECT * FROM daily;
+--| ann	2024-01-30
+--| 2024-01-31	2024-01-31
+
+SET timezone = 'UTC';
+-- error: Unsupported: SET TIME ZONE
+
+SET spark.sql.session.timeZone=UTC;
+-- error: Unsupported: SET TIME ZONE
+
+SELECT cast(id + 1700000000 AS TIMESTAMP) FROM t;
+-- error: DataError: looks like seconds
+
+SELECT to_epoch_milli(cast(1700000000000 AS TIMESTAMP));
+--| 1700000000000
+
+SET warre.dialect=hive;
+
+SELECT 2024-01-31, 0x10, 1 < 5 < 3, 2^3, 'ab' IN ('a' 'b'), id name FROM t WHERE id = 1 ORDER BY 'id';
+--| 1992	0	true	1	true	1
+
+SELECT year(cast(1700000000 AS TIMESTAMP));
+--| 1970
+
+INSERT INTO daily SELECT day, name FROM t WHERE id = 3;
+SELECT name FROM daily WHERE day = 'cy';
+--| 2024-02-01
