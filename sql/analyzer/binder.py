@@ -14,7 +14,7 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.macros import expand
 from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Entry, Qualifier, Scope
-from warre.sql.analyzer.slips import check_keys, check_operator
+from warre.sql.analyzer.slips import check_call, check_keys
 from warre.sql.analyzer.subqueries import bind_subquery
 from warre.sql.expressions import TRUE, AggregateCall, Column, Expr, Literal, UserCall, is_constant
 from warre.sql.parser.limits import MAX_NESTING, too_deep
@@ -252,7 +252,7 @@ class Binder:
                 raise SemanticError("grouping takes one or more keys of GROUP BY")
             return self._grouping(name, tuple(arguments))
         if name not in user_functions:
-            check_operator(node, arguments, self.context)
+            check_call(node, arguments, self.context)
             arguments = with_regexes(name, self._naming_null(name, arguments))
             return self.context.builder.call(name, arguments)
         return UserCall(*self.context.builder.user(user_functions[name], arguments))

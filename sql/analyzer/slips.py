@@ -5,24 +5,27 @@ Each check refuses it, and names both what was likely meant and the way to insis
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 
 from sqlglot import exp
 
 from warre.catalog.model import TableColumn
+from warre.core.coercion import TIMES
 from warre.core.errors import SemanticError
-from warre.core.types import BOOLEAN, STRING, VOID
+from warre.core.types import BOOLEAN, INTEGERS, STRING, VOID
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Scope
-from warre.sql.expressions import Expr
+from warre.sql.expressions import EscapedText, Expr, Literal
 from warre.sql.quoting import quoted_name
 
 _COMPARISONS = ("=", "<>", "<=>", "<", "<=", ">", ">=", "like", "rlike", "in")
 _TESTS = (*_COMPARISONS, "isnull", "isnotnull")
 _USUAL_BASES = (2, 10, 1000, 1024)
+_TIME_IN_DIGITS = re.compile(r"(19|20)\d\d(\d{4}|\d{10})?")
 
 
-def check_operator(node: exp.Anonymous, operands: Sequence[Expr], context: Context) -> None:
+def check_call(node: exp.Anonymous, operands: Sequence[Expr], context: Context) -> None:
     if not context.dialect.refuses_slips:
         return
     if node.name in _COMPARISONS and _is_chain(node.expressions, operands):
@@ -34,6 +37,13 @@ def check_operator(node: exp.Anonymous, operands: Sequence[Expr], context: Conte
         raise SemanticError(
             "^ is exclusive or; write power(a, b) for a power, or (a) ^ (b) to flip bits"
         )
+    if node.name in _COMPARISONS and (number := _number_for_time(operands)):
+        raise SemanticError(
+            f"{number} would be compared as seconds from 1970; write a time as '2024-12-31', "
+            "or compare year(ts)"
+        )
+    if node.name == "regexp_replace" and any(map(_has_backreference, operands[2:])):
+        raise SemanticError("in a replacement, write $1 for group 1; \\1 is only the digit")
 
 
 def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Context) -> None:
@@ -89,6 +99,21 @@ def _looks_like_power(nodes: Sequence[exp.Expr]) -> bool:
         for node, usual in zip(nodes, (_USUAL_BASES, (2,)), strict=False)
         for bare in _bare([node])
     )
+
+
+def _number_for_time(operands: Sequence[Expr]) -> str | None:
+    """A year, a day or a moment in digits alone, such as 20241231, beside a timestamp."""
+    if not any(operand.type in TIMES for operand in operands):
+        return None
+    numbers = (str(o.value) for o in operands if isinstance(o, Literal) and o.type in INTEGERS)
+    return next(filter(_TIME_IN_DIGITS.fullmatch, numbers), None)
+
+
+def _has_backreference(replacement: Expr) -> bool:
+    if not (isinstance(replacement, Literal) and replacement.type is STRING):
+        return False
+    written = replacement.regex if isinstance(replacement, EscapedText) else replacement.value
+    return any(escaped.isdigit() for escaped in re.findall(r"\\(.)", written or ""))
 
 
 def _bare(nodes: Iterable[exp.Expr]) -> list[exp.Expr]:

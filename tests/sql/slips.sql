@@ -64,6 +64,21 @@ SELECT row_number() OVER (PARTITION BY 'name' ORDER BY id) FROM t;
 SELECT 'name', count(*) FROM t GROUP BY 'name' ORDER BY 'anything';
 --| name	3
 
+SELECT timestamp '2020-01-01 00:00:00' > 20240101;
+-- error: SemanticError: would be compared as seconds from 1970
+
+SELECT regexp_replace(name, '(a)', '<\1>') FROM t;
+-- error: SemanticError: write $1 for group 1
+
+SELECT regexp_replace(name, '(a)', '<\\1>') FROM t;
+-- error: SemanticError: write $1 for group 1
+
+SELECT regexp_replace('a', '(a)', '\\\\1$1');
+--| \1a
+
+ALTER TABLE t CHANGE name name DOUBLE;
+-- error: SemanticError: may not hold them
+
 CREATE TABLE daily (name STRING) PARTITIONED BY (day STRING);
 
 INSERT INTO daily PARTITION (day) SELECT day, name FROM t;

@@ -16,6 +16,7 @@ from warre.core.settings import (
     PARQUET_BY_POSITION,
     SCHEMA_EVOLUTION,
 )
+from warre.core.types import is_numeric, is_text
 from warre.handlers.alter_storage import refuse_for_orc
 from warre.handlers.dispatch import handle
 from warre.partition_specs import chosen_partitions, require_partitioned
@@ -186,7 +187,10 @@ def _check_old_files_fit(table: Table, columns: Columns, session: Session) -> No
     else:
         pairs = [(old, new) for old in table.columns for new in columns if old.id == new.id]
     for old, new in pairs if session.settings[ONLY_COMPATIBLE_TYPES] else ():
-        if not converts_implicitly(old.type, new.type):
+        # Only a text file's reader counts the cells that are no number.
+        hides_nulls = is_text(old.type) and is_numeric(new.type) and not is_positional(table.format)
+        is_lossy = hides_nulls and session.settings.dialect.checks_stores
+        if is_lossy or not converts_implicitly(old.type, new.type):
             raise SemanticError(
                 f"column {new.name!r} would read {old.type} values as {new.type}, which may not "
                 f"hold them; SET {ONLY_COMPATIBLE_TYPES.key}=false allows that"
