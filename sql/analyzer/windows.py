@@ -135,6 +135,7 @@ class Windows:
         return keys or base_keys, order or base_order, frame or base_frame
 
     def _layout(self, keys: Sequence[exp.Expr], order: exp.Order | None, binder: Binder) -> _Layout:
+        binder.check_keys([*listed(keys), *(key.this for key in (order.expressions if order else ()))])
         values = dict.fromkeys(map(binder.bind, listed(keys)))
         sort_keys = []
         for node in order.expressions if order else ():
