@@ -38,7 +38,6 @@ BEFORE, AFTER = pl.col("before"), pl.col("after")
 
 _PLAIN_NUMBER = r"^\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)\s*$"
 _NUMBER = r"^\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*$"
-_TRUTH_WORDS = ["true", "yes", "on", "1", "false", "no", "off", "0"]
 _CLOCKS = (TIMESTAMP, INSTANT)
 _LONGER_THAN: dict[DataType, tuple[DataType, ...]] = {FLOAT: (INT, BIGINT), DOUBLE: (BIGINT,)}
 _WIDEN = "give the column a wider type"
@@ -144,7 +143,7 @@ def _into_text(source: DataType, target: DataType) -> list[Loss]:
 
 def _out_of_text(target: DataType) -> list[Loss]:
     if target is BOOLEAN:
-        is_other = ~BEFORE.str.to_lowercase().is_in(_TRUTH_WORDS)
+        is_other = AFTER.is_null()
         return [Loss("is neither true nor false", "compare it with a value", (is_other,))]
     found = [_unreadable(target, ~BEFORE.str.strip_chars().is_in(NO_VALUE))]
     if target in INTEGERS:

@@ -116,6 +116,7 @@ class Settings:
     def set(self, key: str, text: str) -> None:
         _check_fixed(key, text)
         _refuse_endpoint(key)
+        _refuse_foreign_zone(key, self.dialect)
         if setting := KNOWN.get(key.lower()):
             try:
                 setting.parse(text)
@@ -162,6 +163,15 @@ def _refuse_endpoint(key: str) -> None:
     """Ignoring it would send a script's rows to the bucket of that name on AWS."""
     if re.fullmatch(r"fs\.s3[an]?\.(bucket\..+\.)?endpoint", key, re.IGNORECASE):
         raise Unsupported(f"{key} is not supported; put the address in $AWS_ENDPOINT_URL")
+
+
+def _refuse_foreign_zone(key: str, dialect: Dialect) -> None:
+    """Ignoring another engine's name for the session's zone would shift every time."""
+    is_zone = key.lower() in ("timezone", "time_zone", "spark.sql.session.timezone")
+    if is_zone and dialect.refuses_slips:
+        raise Unsupported(
+            f"{key} is not supported; write SET TIME ZONE 'name', or hivevar:{key} for a variable"
+        )
 
 
 def _size(text: str) -> int:
@@ -386,7 +396,7 @@ FIXED_TIME = Setting(
     "A fixed value for `current_timestamp` and `current_date`.",
 )
 GROUP_BY_POSITION = Setting(
-    "hive.groupby.position.alias", _flag, "false", "`GROUP BY 1` means the first column."
+    "hive.groupby.position.alias", _flag, "true", "`GROUP BY 1` means the first column."
 )
 ORDER_BY_POSITION = Setting(
     "hive.orderby.position.alias", _flag, "true", "`ORDER BY 1` means the first column."

@@ -57,7 +57,6 @@ class Ordering:
         """One expression for each of `nodes`. `DISTRIBUTE BY 1` is the idiom for one task."""
         if not self.nodes:
             return []
-        binder.check_keys(self.nodes)
         settings = self._context.settings
         takes_positions = (self._is_total or settings.dialect.standard_results) and (
             settings[ORDER_BY_POSITION] or settings[BOTH_BY_POSITION]
@@ -69,6 +68,7 @@ class Ordering:
             for key in self._order
         ]
         spread = order if self._is_clustered else [binder.bind(key.node) for key in self._spread]
+        binder.check_keys(self.nodes)
         return spread + order
 
     def apply(self, plan: Plan, keys: Sequence[Expr]) -> Plan:

@@ -15,7 +15,7 @@ SELECT cast('1.005' AS decimal(5,2)), cast('-25e-3' AS decimal(5,2)), cast('999.
 --| 1.01	-0.03	NULL	NULL	3
 
 SELECT cast('False' AS boolean), cast('' AS boolean), cast('0' AS boolean), cast('yes' AS boolean);
---| false	false	false	true
+--| false	NULL	false	true
 
 -- Between numbers.
 SELECT cast(300 AS tinyint), cast(1e20 AS int), cast(1e20 AS smallint), cast(300.5 AS tinyint), cast(-2.7 AS int), cast(1.005D AS decimal(3,2)), cast(cast(1.1 AS float) AS double), cast(0.5 AS boolean), cast(true AS decimal(2,1)), cast(100 AS decimal(3,1));

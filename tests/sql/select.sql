@@ -41,8 +41,8 @@ INSERT INTO sizes VALUES (9, 1), (10, 2);
 
 SELECT CAST(n AS STRING) FROM sizes WHERE m > 0 ORDER BY n;
 -- ordered
---| 10
 --| 9
+--| 10
 
 SELECT n, m, `_c2` FROM (SELECT string(sizes.n), double(m), double(n) FROM sizes) t;
 --| 9	1.0	9.0

@@ -1,5 +1,5 @@
 -- Operators bind as in Hive.
-SELECT 2 ^ 3 * 2, 4 | 1 & 2, 1 + 2 || 3, -2 ^ 3, 7 DIV 2 * 2, 10 - 3 - 2, ~1 + 1;
+SELECT 6 ^ 7 * 2, 4 | 1 & 2, 1 + 2 || 3, -2 ^ 3, 7 DIV 2 * 2, 10 - 3 - 2, ~1 + 1;
 --| 2	4	33	-3	6	5	-1
 SELECT NOT 1 = 2, !true, 1 < 2 = true, true = 1 IN (1, 2), true OR true AND false;
 --| true	false	true	true	true

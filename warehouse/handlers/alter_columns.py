@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import count
 
-from warre.catalog.model import ConstraintKind, Format, Partition, Table, TableColumn
+from warre.catalog.model import ConstraintKind, Format, Partition, Table, TableColumn, TableKind
 from warre.column_changes import Columns, changed_columns
 from warre.constraints import check_expression, find_columns, with_constraints
 from warre.core.coercion import converts_implicitly
@@ -55,9 +55,7 @@ def alter_columns(statement: AlterColumns, session: Session) -> Result:
     if needs_cascade and not statement.cascade:
         raise SemanticError("dropping columns of a partitioned Parquet table needs CASCADE")
 
-    # Hive's partitions read a new column as NULL, even from files that hold it.
-    only_adds = new.columns[: len(table.columns)] == table.columns
-    spreads = only_adds and not statement.restrict and session.settings.dialect.standard_results
+    spreads = not statement.restrict and _spreads_unasked(table, new, session)
 
     def follow(partition: Partition) -> Partition:
         follows = statement.cascade or (spreads and partition.columns == table.columns)
@@ -92,6 +90,12 @@ def alter_partition_column(statement: AlterPartitionColumn, session: Session) ->
     with session.store.transaction(session.warn) as transaction:
         transaction.alter_table(table, new, retype)
     return Result()
+
+
+def _spreads_unasked(old: Table, new: Table, session: Session) -> bool:
+    """Others' files may hold an added column already, which Hive's partitions read as NULL."""
+    only_adds = new.columns[: len(old.columns)] == old.columns
+    return only_adds and old.kind is TableKind.EXTERNAL and session.settings.dialect.standard_results
 
 
 def _altered_table(table: Table, change: ColumnChange, session: Session) -> Table:
