@@ -37,6 +37,7 @@ SELECT id FROM staff WHERE sum(id) > 1;
 SELECT max(sum(id)) FROM staff;
 -- error: SemanticError: the aggregate sum cannot be used in another aggregate
 
+SET hive.groupby.position.alias=false;
 SELECT team, count(*) FROM staff GROUP BY 1;
 -- error: SemanticError: SET hive.groupby.position.alias=true
 SET hive.groupby.position.alias=true;
