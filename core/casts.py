@@ -35,7 +35,7 @@ from warre.core.types import (
     polars_type,
 )
 
-_TRUTH_WORDS = {
+TRUTH_WORDS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True),
     **dict.fromkeys(("false", "f", "no", "n", "off", "0"), False),
 }
@@ -134,7 +134,7 @@ def _from_text(text: pl.Expr, target: DataType, zone: str, dialect: Dialect) -> 
         return parse_hive_timestamp(text, lenient=True)
     if target is BOOLEAN and dialect.standard_results:
         word = text.str.strip_chars().str.to_lowercase()
-        return word.replace_strict(_TRUTH_WORDS, default=None, return_dtype=pl.Boolean)
+        return word.replace_strict(TRUTH_WORDS, default=None, return_dtype=pl.Boolean)
     if target is BOOLEAN:
         return ~text.str.to_lowercase().is_in(_HIVE_FALSE_WORDS)
     return text.cast(pl.Binary) if target is BINARY else parse_field(text, target, zone, dialect)

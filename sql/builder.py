@@ -17,19 +17,23 @@ from warre.core.coercion import TIMES, holds_moments
 from warre.core.errors import SemanticError, unknown_name
 from warre.core.settings import INTEGERS_ARE_SECONDS, OVERFLOW_FAILS, TIME_ZONE, Settings
 from warre.core.types import (
+    BIGINT,
     BOOLEAN,
     DATE,
     DOUBLE,
+    INT,
     INTEGERS,
     STRING,
     TIMESTAMP,
     DataType,
     DecimalType,
+    is_text,
 )
 from warre.sql.constants import evaluate, evaluate_column
-from warre.sql.conversions import checked_store, following_overflow
+from warre.sql.conversions import as_milliseconds, checked_store, following_overflow
 from warre.sql.expression_text import call_text
 from warre.sql.expressions import FALSE, TRUE, AggregateCall, Call, Expr, Literal, is_constant
+from warre.sql.text_comparisons import COMPARISONS, with_exact_text, with_text_as_boolean
 from warre.sql.window_calls import WindowCall
 from warre.udfs.binding import Argument, Invocation, Scalar, Surroundings, Tabular
 from warre.udfs.registry import (
@@ -55,6 +59,18 @@ class ExpressionBuilder:
         function = _find(name)
         if not isinstance(function, ScalarFunction):
             raise SemanticError(f"{name} is not a scalar function, so it cannot be used here")
+        if name in COMPARISONS and self.surroundings.settings.dialect.standard_results:
+            return self._comparison(function, name, arguments)
+        return self._scalar(function, name, arguments)
+
+    def _comparison(self, function: ScalarFunction, name: str, operands: Sequence[Expr]) -> Call:
+        if not any(is_text(operand.type) for operand in operands):
+            return self._scalar(function, name, operands)
+        call = self._scalar(function, name, with_text_as_boolean(operands, self.cast))
+        exact = with_exact_text(operands) if call.arguments[0].type is DOUBLE else None
+        return self._scalar(function, name, exact) if exact else call
+
+    def _scalar(self, function: ScalarFunction, name: str, arguments: Sequence[Expr]) -> Call:
         if name == "from_utc_timestamp" and arguments:
             arguments = (_before_session_clock(arguments[0]), *arguments[1:])
         binding = _Binding(arguments, self.surroundings.settings)
@@ -124,11 +140,13 @@ class ExpressionBuilder:
         is_whole = expr.type in INTEGERS or expr.type is BOOLEAN
         if target in TIMES and is_whole and settings[INTEGERS_ARE_SECONDS]:
             expr = cast_to(expr, DecimalType(19, 0))
+        elif target in TIMES and expr.type in (INT, BIGINT):
+            expr = as_milliseconds(expr, settings)
         return cast_to(expr, target, settings)
 
 
 def cast_to(expr: Expr, target: DataType, settings: Settings | None = None) -> Expr:
-    """Only a cast of no date or time means the same without `settings`."""
+    """Only a cast of no date, time or boolean means the same without `settings`."""
     source = expr.type
     if source == target:
         return expr
@@ -137,8 +155,10 @@ def cast_to(expr: Expr, target: DataType, settings: Settings | None = None) -> E
     if isinstance(expr, Literal) and (same_value := _plainly_cast(expr, target)):
         return same_value
     lower = partial(cast, source=source, target=target)
+    if settings:
+        lower = partial(lower, dialect=settings.dialect)
     if settings and (holds_moments(source) or holds_moments(target)):
-        lower = partial(lower, zone=settings[TIME_ZONE], dialect=settings.dialect)
+        lower = partial(lower, zone=settings[TIME_ZONE])
     dialect = settings.other_dialect if settings else None
     return Call("cast", (expr,), target, Scalar((source,), target, lower), dialect)
 

@@ -9,11 +9,12 @@ from functools import partial
 import polars as pl
 
 from warre.catalog.model import TableColumn
+from warre.core.batch_kernels import over_batches
 from warre.core.cast_losses import Loss, losses, overflows
 from warre.core.casts import item_type
 from warre.core.checked_casts import Check, Refuse, checked_cast, checks_of, key_checks
 from warre.core.errors import DataError, SemanticError
-from warre.core.settings import OVERFLOW_FAILS, Settings
+from warre.core.settings import INTEGERS_ARE_SECONDS, OVERFLOW_FAILS, Settings
 from warre.core.types import (
     STRING,
     ArrayType,
@@ -25,6 +26,7 @@ from warre.core.types import (
     VarcharType,
     is_complex,
     is_text,
+    polars_type,
 )
 from warre.sql.expression_text import expression_text
 from warre.sql.expressions import Call, Expr
@@ -32,6 +34,8 @@ from warre.udfs.binding import Scalar
 from warre.udfs.user import in_order_of
 
 Cast = Callable[[Expr, DataType], Expr]
+
+_RECENT_SECONDS = (1_100_000_000, 2_100_000_000)  # 2004 to 2036, or else January of 1970
 
 
 def following_overflow(cast: Call, settings: Settings) -> Call:
@@ -61,6 +65,29 @@ def checked_store(value: Expr, column: TableColumn, unchecked_cast: Cast) -> Exp
         return value
     lower = partial(_by_name, source=lined_up, target=column.type)
     return Call("fields_by_name", (value,), column.type, Scalar((lined_up,), column.type, lower))
+
+
+def as_milliseconds(count: Expr, settings: Settings) -> Expr:
+    """A count from 1970. Unless the unit was chosen, one that is plainly seconds is refused."""
+    if INTEGERS_ARE_SECONDS.key in settings.texts or not settings.dialect.refuses_slips:
+        return count
+    checked = partial(_not_seconds, dtype=polars_type(count.type))
+    scalar = Scalar((count.type,), count.type, checked, may_fail=True)
+    return Call("milliseconds", (count,), count.type, scalar)
+
+
+def _not_seconds(count: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    def kernel(counts: pl.Series) -> pl.Series:
+        doubtful = counts.filter(counts.cast(pl.Int64).is_between(*_RECENT_SECONDS))
+        if len(doubtful):
+            raise DataError(
+                f"{doubtful[0]} looks like seconds, but an integer cast to TIMESTAMP counts "
+                f"milliseconds; use from_unixtime, or SET {INTEGERS_ARE_SECONDS.key} to true "
+                "for seconds or false for milliseconds"
+            )
+        return counts
+
+    return over_batches(kernel, [count], dtype)
 
 
 def _checked(cast: Call, checks: Sequence[Check], refuse: Refuse) -> Call:

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import partial
 
 import polars as pl
 
 from warre.core.batch_kernels import over_batches
-from warre.core.casts import cast, literal
+from warre.core.casts import TRUTH_WORDS, cast, literal
 from warre.core.coercion import as_decimal, is_exact
 from warre.core.quick_rules import amended
 from warre.core.types import (
+    BOOLEAN,
     DOUBLE,
     MAX_PRECISION,
     STRING,
     VOID,
+    DataType,
     DecimalType,
     is_text,
     polars_type,
@@ -24,8 +26,20 @@ from warre.core.types import (
 from warre.sql.expressions import Call, Expr, Literal
 from warre.udfs.binding import Scalar
 
-COMPARISONS = ("=", "<>", "<=>", "<", "<=", ">", ">=", "in")
+COMPARISONS = ("=", "==", "<>", "!=", "<=>", "<", "<=", ">", ">=", "in")
 _DOUBLE_DIGITS = 15
+
+
+def with_text_as_boolean(
+    operands: Sequence[Expr], cast_to: Callable[[Expr, DataType], Expr]
+) -> Sequence[Expr]:
+    """Beside a boolean, text is one too. A constant that is none stays, for its error."""
+    if {each.type for each in operands if not is_text(each.type)} - {VOID} != {BOOLEAN}:
+        return operands
+    constants = (e.value for e in operands if isinstance(e, Literal) and isinstance(e.value, str))
+    if any(text.strip().lower() not in TRUTH_WORDS for text in constants):
+        return operands
+    return [cast_to(operand, BOOLEAN) for operand in operands]
 
 
 def with_exact_text(operands: Sequence[Expr]) -> list[Expr] | None:

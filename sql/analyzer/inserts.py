@@ -14,6 +14,7 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries import plan_query, with_ctes
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.analyzer.select import plan_select
+from warre.sql.analyzer.slips import check_column_order
 from warre.sql.analyzer.storing import check_count, check_names, default_of, is_default, stored
 from warre.sql.analyzer.tables import find_table, plan_from
 from warre.sql.expressions import Column
@@ -106,6 +107,8 @@ def _target(insert: exp.Insert, source: Relation | None, context: Context) -> In
     else:
         rows = _selected(query, source, context)
     check_count(len(rows.columns), given, query, context)
+    if not names:
+        check_column_order([column.name for column in rows.columns], given, table, query, context)
     values = {
         c.name: stored(v, c, query, context) for c, v in zip(given, rows.columns, strict=True)
     }

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from sqlglot import exp
 
-from warre.catalog.model import TableColumn
+from warre.catalog.model import Table, TableColumn
 from warre.core.coercion import TIMES
 from warre.core.errors import SemanticError
 from warre.core.types import BOOLEAN, INTEGERS, STRING, VOID
@@ -72,14 +72,16 @@ def check_alias(node: exp.Alias, scope: Scope, context: Context) -> None:
 
 
 def check_column_order(
-    names: Sequence[str], columns: Sequence[TableColumn], query: exp.Expr, context: Context
+    names: Sequence[str], columns: Sequence[TableColumn], table: Table, query: exp.Expr, context: Context
 ) -> None:
     """INSERT goes by position, which must not cross columns that the query names as the table."""
     if not context.dialect.refuses_slips:
         return
     given = dict(zip((column.name for column in columns), names, strict=True))
+    partition_names = {column.name for column in table.partition_columns}
     for target, name in given.items():
-        if given.get(name, name) != name and target in names:
+        is_misplaced = given.get(name, name) != name
+        if is_misplaced and (target in names or name in partition_names):
             raise context.error(
                 query,
                 f"INSERT goes by position, so it would store {name!r} in the column {target!r}; "

@@ -135,12 +135,12 @@ class Windows:
         return keys or base_keys, order or base_order, frame or base_frame
 
     def _layout(self, keys: Sequence[exp.Expr], order: exp.Order | None, binder: Binder) -> _Layout:
-        binder.check_keys([*listed(keys), *(key.this for key in (order.expressions if order else ()))])
         values = dict.fromkeys(map(binder.bind, listed(keys)))
         sort_keys = []
         for node in order.expressions if order else ():
             value, descending, first = self._context.parts(node, "this", "desc", "nulls_first")
             sort_keys.append(_Key(binder.bind(value), bool(descending), not first))
+        binder.check_keys([*listed(keys), *(key.this for key in (order.expressions if order else ()))])
         layout = _Layout(tuple(v for v in values if not is_constant(v)), tuple(sort_keys))
         if any(isinstance(value.type, MapType) for value in layout.exprs):
             raise SemanticError("a window cannot be partitioned or ordered by a map")

@@ -73,19 +73,22 @@ SELECT n FROM t WHERE ok IN ('f', '0');
 --| 10
 
 SELECT size(if(n = 9, array(1), NULL)), ascii('€'), ascii(''), chr(8364), chr(55296) FROM t WHERE n = 11;
---| NULL	8364	0	€	NULL
+--| -1	8364	0	€	NULL
 
 -- A new column is read from the files of the partitions that exist.
 -- file: hits/day=1/part
---| ann,3,x
+--| ann,3
 
 CREATE EXTERNAL TABLE hits (name STRING) PARTITIONED BY (day INT)
 ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' LOCATION '{{dir}}/hits';
 ALTER TABLE hits ADD PARTITION (day = 1);
 ALTER TABLE hits ADD COLUMNS (pages INT);
-ALTER TABLE hits ADD COLUMNS (tag STRING) RESTRICT;
 SELECT * FROM hits;
---| ann	3	NULL	1
+--| ann	3	1
+
+ALTER TABLE hits ADD COLUMNS (tag STRING) RESTRICT;
+DESCRIBE hits PARTITION (day = 1);
+-- lacks: tag
 
 SET warre.dialect=hive;
 

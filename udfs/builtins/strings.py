@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, reduce
@@ -9,6 +10,7 @@ from operator import add
 
 import polars as pl
 
+from warre.core.batch_kernels import over_values
 from warre.core.errors import DataError, SemanticError
 from warre.core.types import (
     BIGINT,
@@ -292,23 +294,36 @@ def translate(call: Invocation) -> Scalar:
 
 @scalar("ascii", "ascii(string)", Example("ascii('A')", "65"))
 def ascii_code(call: Invocation) -> Scalar:
-    """The first byte of the string as a signed number, or 0 if it is empty."""
+    """The Unicode number of the string's first character, or 0 if it is empty."""
 
-    def lower(text: pl.Expr) -> pl.Expr:
+    def code_point(text: pl.Expr) -> pl.Expr:
+        return over_values(ord, [(text + "\0").str.head(1)], pl.Int32())
+
+    def first_byte(text: pl.Expr) -> pl.Expr:
         first = (text + "\0").cast(pl.Binary).bin.get(0)
         return first.cast(pl.Int8, wrap_numerical=True).cast(pl.Int32)
 
+    lower = code_point if call.dialect.standard_results else first_byte
     return Scalar(parameters(call, TEXT), INT, lower, plain=True)
 
 
 @scalar("chr", "chr(number)", Example("chr(65)", "A"))
 def character(call: Invocation) -> Scalar:
-    """The character whose code is the number modulo 256, or '' for a negative number."""
+    """The character with that Unicode number, NULL if there is none, or '' if it is negative."""
 
-    def lower(code: pl.Expr) -> pl.Expr:
+    def modulo_256(code: pl.Expr) -> pl.Expr:
         characters = pl.Series([chr(each) for each in range(256)])
         found = (code % 256).replace_strict(pl.Series(range(256)), characters, default=None)
         return pl.when(code < 0).then(_EMPTY).otherwise(found)
 
     number = cast_to(BIGINT, "number", lambda given: REAL.choose(given) is not None)
-    return Scalar(parameters(call, number), STRING, lower)
+    if call.dialect.standard_results:
+        return in_python(parameters(call, number), STRING, _character)
+    return Scalar(parameters(call, number), STRING, modulo_256)
+
+
+def _character(code: int) -> str | None:
+    if code < 0:
+        return ""
+    is_surrogate = 0xD800 <= code <= 0xDFFF
+    return None if is_surrogate or code > sys.maxunicode else chr(code)
