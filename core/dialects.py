@@ -69,7 +69,9 @@ HIVE = Dialect(
     implied_settings={"warre.overflow": "hive", **_HIVE_DEFAULTS},
 )
 
-FORMAT_1 = replace(HIVE, name="format-1", casts_follow_overflow=False, implied_settings=_HIVE_DEFAULTS)
+FORMAT_1 = replace(
+    HIVE, name="format-1", casts_follow_overflow=False, implied_settings=_HIVE_DEFAULTS
+)
 """What the SQL stored in a warehouse of format 1 means. Only `IN DIALECT` can choose it."""
 
 SESSION_DIALECTS = {dialect.name: dialect for dialect in (WARRE, HIVE)}

@@ -16,7 +16,7 @@ from warre.core.errors import SemanticError
 from warre.core.types import BOOLEAN, INTEGERS, STRING, VOID
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Scope
-from warre.sql.expressions import EscapedText, Expr, Literal
+from warre.sql.expressions import Expr, Literal
 from warre.sql.quoting import quoted_name
 
 _COMPARISONS = ("=", "<>", "<=>", "<", "<=", ">", ">=", "like", "rlike", "in")
@@ -42,8 +42,6 @@ def check_call(node: exp.Anonymous, operands: Sequence[Expr], context: Context) 
             f"{number} would be compared as seconds from 1970; write a time as '2024-12-31', "
             "or compare year(ts)"
         )
-    if node.name == "regexp_replace" and any(map(_has_backreference, operands[2:])):
-        raise SemanticError("in a replacement, write $1 for group 1; \\1 is only the digit")
 
 
 def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Context) -> None:
@@ -72,7 +70,11 @@ def check_alias(node: exp.Alias, scope: Scope, context: Context) -> None:
 
 
 def check_column_order(
-    names: Sequence[str], columns: Sequence[TableColumn], table: Table, query: exp.Expr, context: Context
+    names: Sequence[str],
+    columns: Sequence[TableColumn],
+    table: Table,
+    query: exp.Expr,
+    context: Context,
 ) -> None:
     """INSERT goes by position, which must not cross columns that the query names as the table."""
     if not context.dialect.refuses_slips:
@@ -109,13 +111,6 @@ def _number_for_time(operands: Sequence[Expr]) -> str | None:
         return None
     numbers = (str(o.value) for o in operands if isinstance(o, Literal) and o.type in INTEGERS)
     return next(filter(_TIME_IN_DIGITS.fullmatch, numbers), None)
-
-
-def _has_backreference(replacement: Expr) -> bool:
-    if not (isinstance(replacement, Literal) and replacement.type is STRING):
-        return False
-    written = replacement.regex if isinstance(replacement, EscapedText) else replacement.value
-    return any(escaped.isdigit() for escaped in re.findall(r"\\(.)", written or ""))
 
 
 def _bare(nodes: Iterable[exp.Expr]) -> list[exp.Expr]:

@@ -140,7 +140,9 @@ class Windows:
         for node in order.expressions if order else ():
             value, descending, first = self._context.parts(node, "this", "desc", "nulls_first")
             sort_keys.append(_Key(binder.bind(value), bool(descending), not first))
-        binder.check_keys([*listed(keys), *(key.this for key in (order.expressions if order else ()))])
+        binder.check_keys(
+            [*listed(keys), *(key.this for key in (order.expressions if order else ()))]
+        )
         layout = _Layout(tuple(v for v in values if not is_constant(v)), tuple(sort_keys))
         if any(isinstance(value.type, MapType) for value in layout.exprs):
             raise SemanticError("a window cannot be partitioned or ordered by a map")

@@ -67,15 +67,6 @@ SELECT 'name', count(*) FROM t GROUP BY 'name' ORDER BY 'anything';
 SELECT timestamp '2020-01-01 00:00:00' > 20240101;
 -- error: SemanticError: would be compared as seconds from 1970
 
-SELECT regexp_replace(name, '(a)', '<\1>') FROM t;
--- error: SemanticError: write $1 for group 1
-
-SELECT regexp_replace(name, '(a)', '<\\1>') FROM t;
--- error: SemanticError: write $1 for group 1
-
-SELECT regexp_replace('a', '(a)', '\\\\1$1');
---| \1a
-
 ALTER TABLE t CHANGE name name DOUBLE;
 -- error: SemanticError: may not hold them
 

@@ -95,7 +95,9 @@ def alter_partition_column(statement: AlterPartitionColumn, session: Session) ->
 def _spreads_unasked(old: Table, new: Table, session: Session) -> bool:
     """Others' files may hold an added column already, which Hive's partitions read as NULL."""
     only_adds = new.columns[: len(old.columns)] == old.columns
-    return only_adds and old.kind is TableKind.EXTERNAL and session.settings.dialect.standard_results
+    return (
+        only_adds and old.kind is TableKind.EXTERNAL and session.settings.dialect.standard_results
+    )
 
 
 def _altered_table(table: Table, change: ColumnChange, session: Session) -> Table:
