@@ -20,7 +20,7 @@ SELECT n > concat('1', ',000') FROM t;
 -- error: SemanticError: '1,000'
 SELECT (n, day) IN ((1, '2024-12-31'), (2, 'never')) FROM t;
 -- error: SemanticError: 'never'
-SELECT ok = 'true' FROM t;
+SELECT ok = 'maybe' FROM t;
 -- error: SemanticError: write TRUE or FALSE
 SELECT nullif(n, '-') FROM t;
 -- error: SemanticError: it is not a number
@@ -28,6 +28,8 @@ SELECT datediff('now', day) FROM t;
 -- error: SemanticError: current_date
 SELECT months_between(ts, 'now') FROM t;
 -- error: SemanticError: current_timestamp
+SELECT sum('n') FROM t;
+-- error: SemanticError: a column's name with no quotes
 DELETE FROM t WHERE day < 'last week';
 -- error: SemanticError: it is not a date
 SELECT day = '2024-12-31', n IN ('1', NULL), n < '1e3', n = CAST(NULL AS STRING), n = s,

@@ -24,6 +24,7 @@ from warre.core.types import (
     is_text,
 )
 from warre.udfs.binding import Aggregator, Fold, Invocation
+from warre.udfs.checks.conversions import check_conversions
 from warre.udfs.decimal_arithmetic import division
 from warre.udfs.floats import ieee_quotient
 from warre.udfs.overflow import narrowed
@@ -52,6 +53,7 @@ def count(call: Invocation) -> Aggregator:
 def sum_(call: Invocation) -> Aggregator:
     """The sum of the values that are not NULL, or NULL if there are none."""
     (given,) = parameters(call, MEASURE)
+    check_conversions(call, [given])
     if is_text(call.types[0]):
         return _sum_of_text()
     if given in FLOATS:
@@ -69,6 +71,7 @@ def average(call: Invocation) -> Aggregator:
     That of decimals has four more places, and then, outside a window, those of a quotient.
     """
     (given,) = parameters(call, MEASURE)
+    check_conversions(call, [given])
     if is_text(call.types[0]) and not call.in_window:
         return _mean_of_text()
     if (

@@ -91,7 +91,9 @@ def _slip(field: DateField, before: str, after: str, letters: set[str]) -> str |
             return "D is the day of the year, so write dd for the day of the month"
         case "d" if field.width > 2:
             return "d is the day of the month, so write dd, or EEE for the weekday's name"
-        case "m" if not is_in_clock and "M" not in letters and _DATE & {before, after}:
+        case "m" if not is_in_clock and (
+            after in _DATE or (before in _DATE and "M" not in letters)
+        ):
             return "m is the minute, so write MM for the month"
         case "M" if field.width <= 2 and is_in_clock and after not in _DATE:
             return "M is the month, so write mm for the minute"
