@@ -34,7 +34,7 @@ from warre.storage.partition_names import canonical_partition_value, partition_n
 from warre.storage.projection import Projection, is_projected
 from warre.storage.restoring import Restoration, StagedRestoration
 from warre.storage.scan import PartitionFiles, TableFiles
-from warre.storage.trash import Reason, Sequel
+from warre.storage.trash_entries import Reason, Sequel
 
 PartitionChange = Callable[[Partition], Partition]
 

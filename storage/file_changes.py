@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from warre.catalog.model import PartitionValues, Table
 from warre.catalog.snapshots import Snapshot
-from warre.storage.trash import Reason
+from warre.storage.trash_entries import Reason
 
 
 @dataclass(frozen=True)

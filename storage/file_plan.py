@@ -16,7 +16,8 @@ from warre.storage.journal import Moves
 from warre.storage.listing import is_data_name, list_files
 from warre.storage.objects import moving
 from warre.storage.objects.urls import is_url, root_of
-from warre.storage.trash import Bin, Disposal, Effects, Reason, Sequel, Trash, file_key
+from warre.storage.trash import Trash, file_key
+from warre.storage.trash_entries import Bin, Disposal, Effects, Reason, Sequel
 from warre.storage.tree import Tree
 from warre.storage.write_rules import check_length, check_writable
 

@@ -25,7 +25,8 @@ from warre.storage.objects.urls import is_url, root_of
 from warre.storage.partition_names import partition_name
 from warre.storage.places import can_move, copy_durably, in_real_folder, real_path
 from warre.storage.projection import is_projection_key
-from warre.storage.trash import Entry, Reason, RetiredFile, Sequel, Trash, file_key
+from warre.storage.trash import Trash, file_key
+from warre.storage.trash_entries import Entry, Reason, RetiredFile, Sequel
 from warre.storage.tree import Tree
 
 _USE_ANOTHER_NAME = "add AS and a new name to get its files as a table of their own"

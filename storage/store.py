@@ -32,7 +32,8 @@ from warre.storage.partition_names import partition_name
 from warre.storage.privacy import keep_private
 from warre.storage.scan import PartitionFiles, TableFiles
 from warre.storage.statement import RunningStatement
-from warre.storage.trash import Entry, Trash
+from warre.storage.trash import Trash
+from warre.storage.trash_entries import Entry
 from warre.storage.workspace import Workspace
 
 if TYPE_CHECKING:  # these load on first use, so that a query starts sooner
@@ -157,14 +158,16 @@ class Store:
 
         statement = self._statement
         transaction = Transaction(self._machinery(), statement or RunningStatement(warn))
-        with statement.succeeding_once_committed() if statement else nullcontext():
+        outlasting_faults = statement.succeeding_once_committed if statement else nullcontext
+        with outlasting_faults():
             try:
                 yield transaction
                 transaction.commit()
             finally:
                 transaction.clean_up()
         self.commits += 1
-        self._tidy()
+        with outlasting_faults():  # it also finishes any moves that were cut short
+            self._tidy()
         for message in transaction.warnings:
             warn(message)
 

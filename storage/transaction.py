@@ -37,7 +37,8 @@ from warre.storage.restoring import Alias, Restoration, Restorer, stage
 from warre.storage.scan import TableFiles
 from warre.storage.staging import StagedFile
 from warre.storage.statement import RunningStatement
-from warre.storage.trash import Entry, Trash, file_key
+from warre.storage.trash import Trash, file_key
+from warre.storage.trash_entries import Entry
 from warre.storage.tree import Tree
 from warre.storage.workspace import Workspace
 from warre.storage.write_rules import check_location, require_folder, require_registry

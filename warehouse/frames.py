@@ -51,7 +51,8 @@ def store_frames(
                 transaction.drop_table(old)
             transaction.create_table(table)
     except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
+        if not session.statement.has_taken_effect:
+            shutil.rmtree(folder, ignore_errors=True)
         raise
 
 

@@ -3,10 +3,13 @@
 import signal
 import subprocess
 import sys
+from contextlib import closing
 
+import pexpect
 import pytest
 
 import warre
+from warre.server.service import QueryService
 from warre.storage.journal import Moves
 from warre.storage.store import Store
 from warre.storage.transaction import Transaction
@@ -72,7 +75,7 @@ def test_a_cancel_just_before_the_commit_point_stops_the_write(con, value, once_
 def test_a_late_cancel_or_interrupt_is_no_failure(con, value, once_before, caplog, moment):
     for count, act in enumerate([con.cancel, interrupt], 1):
         once_before(*moment, act)
-        con.execute(UPDATE)
+        assert con.execute(UPDATE).rowcount == 1
         assert value() == count
     assert "already taken effect" in caplog.text
 
@@ -101,6 +104,32 @@ def test_the_command_reports_what_happened(value, signalled, number):
     assert (signalled(Store, "close", number, "-e", UPDATE), value()) == ((0, ""), 2)
     code, said = signalled(Moves, "apply", number, "-e", f"{UPDATE}; {UPDATE}")
     assert (code, "what follows it was not run" in said, value()) == (128 + number, True, 3)
+
+
+def test_the_shell_reports_what_happened_and_goes_on(value, tmp_path, monkeypatch):
+    monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    where = "warre.storage.journal:Moves", "apply", str(signal.SIGINT.value)
+    arguments = ["-c", SIGNALLED_COMMAND, *where, "--warehouse", str(tmp_path / "warehouse")]
+    with pexpect.spawn(sys.executable, arguments, encoding="utf-8", timeout=120) as shell:
+        shell.expect_exact("default>")
+        shell.send(f"{UPDATE};\r")
+        assert shell.expect_exact(["already taken effect", "FAILED"]) == 0
+        shell.expect_exact("default>")
+        shell.send("SELECT 41000 + n FROM t;\r")
+        assert shell.expect_exact(["41001", "FAILED"]) == 0
+
+
+def test_a_server_s_client_is_told_what_happened(value, once_before, tmp_path):
+    with closing(QueryService(tmp_path / "warehouse")) as service:
+        connection = service.connect("ada", "test")
+        for text, state in (UPDATE, "finished"), (f"{UPDATE}; {UPDATE}", "cancelled"):
+            once_before(Moves, "apply", connection.session.cancel)
+            query = connection.submit(text)
+            query.wait()
+            assert query.state == state
+            assert "already taken effect" in query.log[0]
+    assert value() == 2
 
 
 def test_a_job_that_fails_after_its_first_step_fails(con, value):

@@ -65,10 +65,9 @@ def drop_partitions(statement: DropPartitions, session: Session) -> Result:
 @handle.register
 def repair_table(statement: RepairTable, session: Session) -> Result:
     table, metastore = session.find_table(statement.table), session.store.metastore
-    if statement.drop and table.kind is TableKind.MANAGED:
-        with session.store.transaction(session.warn) as transaction:
-            transaction.accept_files(table)
     if not table.partition_columns:
+        if statement.drop:
+            _repair(table, statement, session)
         return Result()
     with session.store.reading([table]):
         survey = survey_table(metastore, table)
@@ -76,12 +75,18 @@ def repair_table(statement: RepairTable, session: Session) -> Result:
         missing = _names(table, (p for p in survey.registered if p.location in gone))
     before, unregistered = _names(table, survey.registered), _names(table, survey.unregistered)
     if statement.add or statement.drop:
-        with session.store.transaction(session.warn) as transaction:
-            transaction.repair(table, statement.add, statement.drop)
+        _repair(table, statement, session)
     after = _names(table, metastore.partitions(table))
     added = after - before
     lines = _report(unregistered | added, missing, added, dropped=before - after)
     return Result.of_text(["result"], [[line] for line in lines])
+
+
+def _repair(table: Table, statement: RepairTable, session: Session) -> None:
+    with session.store.transaction(session.warn) as transaction:
+        if statement.drop and table.kind is TableKind.MANAGED:
+            transaction.accept_files(table)
+        transaction.repair(table, statement.add, statement.drop)
 
 
 def _names(table: Table, partitions: Iterable[Partition]) -> set[str]:

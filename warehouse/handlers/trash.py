@@ -18,7 +18,7 @@ from warre.sql.statements import Name, QualifiedName
 from warre.sql.trash_statements import PurgeTrash, RestoreTable, ShowTrash
 from warre.storage.partition_names import partition_name
 from warre.storage.restoring import Alias, Restoration
-from warre.storage.trash import Disposal, Entry, Reason, Sequel
+from warre.storage.trash_entries import Disposal, Entry, Reason, Sequel
 from warre.terminal import visible
 
 _PARTITIONS_NAMED = 3
