@@ -155,16 +155,17 @@ def _out_of_text(target: DataType) -> list[Loss]:
 
 def _fractions(source: DataType) -> list[Loss]:
     if is_text(source):
-        test = BEFORE.str.contains(r"\.0*[1-9]")
+        tests = [BEFORE.str.contains(".", literal=True), BEFORE.str.contains(r"\.0*[1-9]")]
     elif source in FLOATS:
-        test = BEFORE.floor() != BEFORE
+        tests = [BEFORE.floor() != BEFORE]
     elif source in _CLOCKS:
-        test = BEFORE.to_physical() % MICROS_PER_SECOND != 0
+        tests = [BEFORE.to_physical() % MICROS_PER_SECOND != 0]
     elif isinstance(source, DecimalType) and source.scale:
-        test = BEFORE.to_physical() % wide(10**source.scale) != 0
+        tests = [BEFORE.to_physical() % wide(10**source.scale) != 0]
     else:
         return []
-    return [Loss("has a fraction", "round() the value, or CAST it to drop the fraction", (test,))]
+    remedy = "round() the value, or CAST it to drop the fraction"
+    return [Loss("has a fraction", remedy, tuple(tests))]
 
 
 def _unreadable(target: DataType, *tests: pl.Expr) -> Loss:

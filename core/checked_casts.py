@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import polars as pl
 
@@ -56,22 +57,24 @@ class Check:
         return values
 
 
-def checks_of(source: DataType, target: DataType, find: FindLosses) -> list[Check]:
-    return [
+@cache  # VALUES may cast thousands of cells, one by one
+def checks_of(source: DataType, target: DataType, find: FindLosses) -> tuple[Check, ...]:
+    return tuple(
         Check(path, old, loss)
         for path, old, new in _changed_members((), source, target)
         if not is_complex(new)
         for loss in find(old, new)
-    ]
+    )
 
 
-def key_checks(source: DataType, target: DataType) -> list[Check]:
+@cache
+def key_checks(source: DataType, target: DataType) -> tuple[Check, ...]:
     """That no two keys of a map become one."""
-    return [
+    return tuple(
         Check(path, old, _MERGED_KEYS)
         for path, old, new in _changed_members((), source, target)
         if isinstance(old, MapType) and isinstance(new, MapType) and old.key != new.key
-    ]
+    )
 
 
 def checked_cast(

@@ -191,7 +191,7 @@ class _Binding:
 
     def __init__(self, arguments: Sequence[Expr], settings: Settings) -> None:
         self._arguments = arguments
-        self._cast_to = partial(cast_to, settings=settings)
+        self._settings = settings
         self._literals: dict[tuple[DataType, DataType], dict[Literal, Literal]] = {}
 
     def invocation(self, name: str, surroundings: Surroundings) -> Invocation:
@@ -206,6 +206,14 @@ class _Binding:
 
     def _value(self, expr: Expr, target: DataType) -> Any:
         return evaluate(self._cast(expr, target))
+
+    def _cast_to(self, expr: Expr, target: DataType) -> Expr:
+        """A count or a position that is too large for its parameter must not wrap."""
+        cast = cast_to(expr, target, self._settings)
+        narrows = expr.type in INTEGERS and target in INTEGERS and cast is not expr
+        if narrows and isinstance(cast, Call):
+            return following_overflow(cast, self._settings)
+        return cast
 
     def _cast(self, expr: Expr, target: DataType) -> Expr:
         result = self._cast_to(expr, target)

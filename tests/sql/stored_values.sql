@@ -164,6 +164,9 @@ SELECT CAST('3000000000' AS INT);
 SELECT CAST(12345.67 AS DECIMAL(5,2));
 -- error: DataError: overflows decimal(5,2)
 
+SELECT substr('abc', n) FROM raw;
+-- error: DataError: the value 3000000000 of n overflows int
+
 SELECT CAST(1e19 AS BIGINT);
 -- error: DataError: overflows bigint
 
