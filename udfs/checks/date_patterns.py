@@ -82,6 +82,7 @@ def _as_java(pattern: str) -> str:
 def _slip(field: DateField, before: str, after: str, letters: set[str]) -> str | None:
     """`before` and `after` are the letters of the fields on either side, of all the `letters`."""
     is_in_clock = before in _HOURS or after == "s"
+    is_in_date = after in _DATE or (before in _DATE and "M" not in letters)
     match field.letter:
         case "Y" if "w" not in letters:
             return "Y is the year of the week, which is wrong around New Year, so write yyyy"
@@ -91,9 +92,7 @@ def _slip(field: DateField, before: str, after: str, letters: set[str]) -> str |
             return "D is the day of the year, so write dd for the day of the month"
         case "d" if field.width > 2:
             return "d is the day of the month, so write dd, or EEE for the weekday's name"
-        case "m" if not is_in_clock and (
-            after in _DATE or (before in _DATE and "M" not in letters)
-        ):
+        case "m" if is_in_date and not is_in_clock:
             return "m is the minute, so write MM for the month"
         case "M" if field.width <= 2 and is_in_clock and after not in _DATE:
             return "M is the month, so write mm for the minute"
