@@ -33,7 +33,7 @@ _ZONE_NAME = r"z|[A-Z]{1,5}|[A-Z][A-Za-z]+/[A-Za-z0-9_/+-]+"
 # Go and Java print the zone's name after the offset, to which it adds nothing.
 _ZONE = rf"(?:(?P<offset>{_OFFSET})(?: [A-Z]{{3,5}}|\[[^\]]+\])?|(?P<name>{_ZONE_NAME}))"
 _TIME = rf"^\s*{_DAY}(?:(?:[Tt]| +){_CLOCK}{_HALF_DAY} *| +|$){_ZONE}?\s*$"
-_USUAL = re.compile(r".{10}(?:([ T])..:..(?:(:..)(\.[0-9]+)?)?(Z|[+-]..:?..)?)?")
+_USUAL = re.compile(r".{10}(?:([ T])..:..(?:(:..)(\.[0-9]+)?)?(Z| UTC|[+-]..:?..)?)?")
 _SHAPES = {
     "%Y": "[1-9][0-9]{3}",
     "%S": "[0-5][0-9]",
@@ -52,7 +52,7 @@ def parse_time(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:
         layout = _layout(str(text.first(ignore_nulls=True)))
         read = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
         doubtful = text.is_not_null() & (read.is_null() | ~text.str.contains(_shape(layout)))
-        convert = _of_utc if layout.endswith(("Z", "z")) else _of_clock
+        convert = _of_utc if layout.endswith(("Z", "UTC", "z")) else _of_clock
         moments = pl.lit(read.to_physical().cast(pl.Datetime("us")))
         values = pl.select(convert(moments, target, zone)).to_series()
         return amended(values, doubtful, text, partial(_in_full, target=target, zone=zone))
@@ -75,7 +75,7 @@ def _layout(sample: str) -> str:
     if not found or not found[1]:
         return "%Y-%m-%d"
     separator, seconds, fraction, zone = found.groups("")
-    ending = zone if zone in ("", "Z") else "%z"
+    ending = zone if zone in ("", "Z", " UTC") else "%z"
     return f"%Y-%m-%d{separator}%H:%M{seconds and ':%S'}{fraction and '%.f'}{ending}"
 
 

@@ -1,6 +1,6 @@
 """Tables that take their columns from Parquet, ORC and Avro files, and from folders."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import fastavro
@@ -100,8 +100,9 @@ def test_int96_reads_beside_other_timestamps(con, tmp_path):
     (tmp_path / "t").mkdir()
     write("parquet", tmp_path / "t/a", {"at": pa.array([early], pa.timestamp("ms", "UTC"))})
     pyarrow.parquet.write_table(pa.table({"AT": [late]}), tmp_path / "t/b", flavor="spark")
-    assert create(con, "parquet", tmp_path / "t") == {"at": "timestamp"}
-    assert rows(con) == [(early,), (late,)]
+    con.sql("SET TIME ZONE 'UTC'")
+    assert create(con, "parquet", tmp_path / "t") == {"at": "timestamp with local time zone"}
+    assert rows(con) == [(early.replace(tzinfo=UTC),), (late.replace(tzinfo=UTC),)]
 
 
 def test_int96_and_durations_as_fastparquet_writes_them(con, tmp_path):
