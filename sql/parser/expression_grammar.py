@@ -253,14 +253,13 @@ class ExpressionGrammar(Grammar):
         token, start = self._curr, self._index
         text = self._string("a string")
         pieces = self._tokens[start : self._index]
-        regex = "".join(regex_text(piece, self.sql, self._rules) for piece in pieces)
-        value = (
-            Literal(text, types.STRING) if regex == text else EscapedText(text, types.STRING, regex)
-        )
+        source = self.sql[token.start : self._prev.end]
+        value = Literal(text, types.STRING)
+        if "\\" in source:
+            regex = "".join(regex_text(piece, self.sql, self._rules) for piece in pieces)
+            value = EscapedText(text, types.STRING, regex)
         node = self._bare_interval(text, token) or _constant(value, token)
-        if len(pieces) > 1:
-            node.meta["second_piece"] = start + 1
-        if self._rules.standard_quotes:
+        if '"' in source and self._rules.standard_quotes:
             node.meta["double_quoted"] = [p.text for p in pieces if self.sql[p.start] == '"']
         return node
 

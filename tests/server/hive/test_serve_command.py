@@ -79,7 +79,7 @@ def test_options_allow_more_but_never_the_password(tmp_path):
     with running_server(tmp_path / "warehouse", *options) as server, connect(server.port) as client:
         rows(client, f"CREATE EXTERNAL TABLE t (line STRING) LOCATION '{tmp_path / 'data'}'")
         seen = [
-            rows(client, "SELECT '${env:TZ} ${env:WARRE_PASSWORD}'"),
+            rows(client, "SET both=${env:TZ} ${env:WARRE_PASSWORD}", "SET both"),
             rows(client, "SELECT TRANSFORM(1) USING 'env'"),
             psutil.Process(server.process.pid).environ(),
         ]
