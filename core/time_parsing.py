@@ -33,7 +33,7 @@ _ZONE_NAME = r"z|[A-Z]{1,5}|[A-Z][A-Za-z]+/[A-Za-z0-9_/+-]+"
 # Go and Java print the zone's name after the offset, to which it adds nothing.
 _ZONE = rf"(?:(?P<offset>{_OFFSET})(?: [A-Z]{{3,5}}|\[[^\]]+\])?|(?P<name>{_ZONE_NAME}))"
 _TIME = rf"^\s*{_DAY}(?:(?:[Tt]| +){_CLOCK}{_HALF_DAY} *| +|$){_ZONE}?\s*$"
-_USUAL = re.compile(r".{10}(?:([ T])..:..(?:(:..)(\.[0-9]+)?)?(Z| UTC|[+-]..:?..)?)?")
+_USUAL = re.compile(r".{10}(?:([ T])..:..(?:(:..)(?:\.[0-9]+)?)?(Z| UTC|[+-]..:?..)?)?")
 _SHAPES = {
     "%Y": "[1-9][0-9]{3}",
     "%S": "[0-5][0-9]",
@@ -74,9 +74,9 @@ def _layout(sample: str) -> str:
     found = _USUAL.fullmatch(sample)
     if not found or not found[1]:
         return "%Y-%m-%d"
-    separator, seconds, fraction, zone = found.groups("")
+    separator, seconds, zone = found.groups("")
     ending = zone if zone in ("", "Z", " UTC") else "%z"
-    return f"%Y-%m-%d{separator}%H:%M{seconds and ':%S'}{fraction and '%.f'}{ending}"
+    return f"%Y-%m-%d{separator}%H:%M{seconds and ':%S%.f'}{ending}"
 
 
 def _shape(layout: str) -> str:
