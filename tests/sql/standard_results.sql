@@ -73,7 +73,7 @@ SELECT n FROM t WHERE ok IN ('f', '0');
 --| 10
 
 SELECT size(if(n = 9, array(1), NULL)), ascii('€'), ascii(''), chr(8364), chr(55296) FROM t WHERE n = 11;
---| -1	8364	0	€	NULL
+--| NULL	8364	0	€	NULL
 
 -- A new column is read from the files of the partitions that exist.
 -- file: hits/day=1/part

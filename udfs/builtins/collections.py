@@ -161,11 +161,13 @@ def _value(entries: pl.Expr, key: pl.Expr) -> pl.Expr:
 
 @scalar("size", "size(array | map)", Example("size(array('a', 'b'))", "2"))
 def size(call: Invocation) -> Scalar:
-    """The number of items or entries, or -1 for NULL."""
+    """The number of items or entries. NULL for NULL, where Hive gives -1."""
     collection = kept(
         "array or map", lambda given: isinstance(given, ArrayType | MapType), ArrayType(VOID)
     )
     types = parameters(call, collection)
+    if call.dialect.standard_results:
+        return Scalar(types, INT, lambda v: v.list.len().cast(pl.Int32), plain=True)
     return Scalar(types, INT, lambda v: v.list.len().cast(pl.Int32).fill_null(-1), plain=True)
 
 
