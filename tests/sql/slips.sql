@@ -70,6 +70,25 @@ SELECT timestamp '2020-01-01 00:00:00' > 20240101;
 ALTER TABLE t CHANGE name name DOUBLE;
 -- error: SemanticError: may not hold them
 
+CREATE TABLE sized (code VARCHAR(5), price DECIMAL(6,2), tags ARRAY<STRING>, big BIGINT);
+
+ALTER TABLE sized CHANGE code code VARCHAR(2);
+-- error: SemanticError: may not hold them
+
+ALTER TABLE sized CHANGE price price DECIMAL(10,1);
+-- error: SemanticError: may not hold them
+
+ALTER TABLE sized CHANGE price price DECIMAL(4,2);
+-- error: SemanticError: may not hold them
+
+ALTER TABLE sized CHANGE tags tags ARRAY<CHAR(3)>;
+-- error: SemanticError: may not hold them
+
+ALTER TABLE sized CHANGE big big DOUBLE;
+-- error: SemanticError: may not hold them
+
+ALTER TABLE sized REPLACE COLUMNS (code VARCHAR(9), price DECIMAL(9,3), tags ARRAY<STRING>, big STRING);
+
 CREATE TABLE daily (name STRING) PARTITIONED BY (day STRING);
 
 INSERT INTO daily PARTITION (day) SELECT day, name FROM t;

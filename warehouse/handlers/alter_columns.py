@@ -8,7 +8,8 @@ from itertools import count
 from warre.catalog.model import ConstraintKind, Format, Partition, Table, TableColumn, TableKind
 from warre.column_changes import Columns, changed_columns
 from warre.constraints import check_expression, find_columns, with_constraints
-from warre.core.coercion import converts_implicitly
+from warre.core.cast_losses import losses
+from warre.core.coercion import converts_implicitly, member_pairs
 from warre.core.errors import SemanticError
 from warre.core.settings import (
     DYNAMIC_PARTITIONS,
@@ -16,7 +17,7 @@ from warre.core.settings import (
     PARQUET_BY_POSITION,
     SCHEMA_EVOLUTION,
 )
-from warre.core.types import is_numeric, is_text
+from warre.core.types import DataType, DecimalType, is_complex, is_numeric, is_text
 from warre.handlers.alter_storage import refuse_for_orc
 from warre.handlers.dispatch import handle
 from warre.partition_specs import chosen_partitions, require_partitioned
@@ -193,14 +194,25 @@ def _check_old_files_fit(table: Table, columns: Columns, session: Session) -> No
     else:
         pairs = [(old, new) for old in table.columns for new in columns if old.id == new.id]
     for old, new in pairs if session.settings[ONLY_COMPATIBLE_TYPES] else ():
-        # Only a text file's reader counts the cells that are no number.
-        hides_nulls = is_text(old.type) and is_numeric(new.type) and not is_positional(table.format)
-        is_lossy = hides_nulls and session.settings.dialect.checks_stores
+        is_lossy = session.settings.dialect.checks_stores and _narrows(old.type, new.type, table)
         if is_lossy or not converts_implicitly(old.type, new.type):
             raise SemanticError(
                 f"column {new.name!r} would read {old.type} values as {new.type}, which may not "
                 f"hold them; SET {ONLY_COMPATIBLE_TYPES.key}=false allows that"
             )
+
+
+def _narrows(old: DataType, new: DataType, table: Table) -> bool:
+    """Whether some value would be cut, rounded or NULL unseen, and a rewrite make that final."""
+    if pairs := member_pairs(old, new):
+        return any(_narrows(*pair, table) for pair in pairs)
+    if is_complex(old) or is_complex(new):
+        return True
+    if is_text(old) and is_numeric(new) and is_positional(table.format):
+        return False  # its reader counts the cells that are no number
+    if isinstance(old, DecimalType) and isinstance(new, DecimalType) and new.scale < old.scale:
+        return True
+    return bool(losses(old, new))
 
 
 def _has_moved(old: Columns, new: Columns) -> bool:
