@@ -259,6 +259,8 @@ class ExpressionGrammar(Grammar):
             regex = "".join(regex_text(piece, self.sql, self._rules) for piece in pieces)
             value = EscapedText(text, types.STRING, regex)
         node = self._bare_interval(text, token) or _constant(value, token)
+        if len(pieces) > 1:
+            node.meta["second_piece"] = start + 1
         if '"' in source and self._rules.standard_quotes:
             node.meta["double_quoted"] = [p.text for p in pieces if self.sql[p.start] == '"']
         return node

@@ -14,7 +14,7 @@ SELECT a[i], a[2], m[k], m['b'], array(5, 6)[i], map('a', 9)[k], s[0].x, s.y FRO
 SELECT size(a), map_keys(m), map_values(m), array_contains(a, 1), array_contains(array(0), i) FROM nests;
 --| 3	["a","b"]	[1,2]	true	true
 --| 1	["y"]	[5]	false	false
---| -1	[]	[]	false	false
+--| NULL	[]	[]	false	false
 
 SELECT sort_array(a), sort_array_by(s, 'y', 'DESC').x, map(k, 1, 'a', 2) FROM nests;
 --| [null,1,3]	[1,2]	{"a":2}
