@@ -14,7 +14,7 @@ from benchmarks.bench import Bench, Setup
 from benchmarks.memory import SECONDS_BETWEEN_SAMPLES, resident_size
 from benchmarks.tpc import add_tpc_tables
 from benchmarks.workloads import logs, terasort
-from warre.sample_log import write_sample_log
+from warre.command.sample_log import write_sample_log
 
 LOG_BYTES = 5 * 10**9
 SORTED_ROWS = 50_000_000  # of 100 bytes

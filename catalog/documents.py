@@ -27,8 +27,8 @@ from warre.catalog.model import (
 )
 from warre.catalog.statistics import Statistics
 from warre.core.dialects import FORMAT_1, STORED_DIALECTS, Dialect
-from warre.core.type_names import parse_type
-from warre.core.types import ArrayType, DataType, Field, MapType, StructType
+from warre.core.types.data_types import ArrayType, DataType, Field, MapType, StructType
+from warre.core.types.names import parse_type
 
 Document = dict[str, Any]
 Layout = tuple[Format, tuple[TableColumn, ...]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from warre.core.dialects import WARRE, Dialect
-from warre.core.types import DataType
+from warre.core.types.data_types import DataType
 
 DEFAULT_DATABASE = "default"
 INFORMATION_SCHEMA = "information_schema"

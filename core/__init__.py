@@ -1,1 +1,1 @@
-"""Data types and their meaning in Hive, errors and settings."""
+"""What every layer shares: types, values, errors, settings and the context of a task."""

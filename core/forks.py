@@ -71,7 +71,7 @@ def _polars_has_threads() -> bool:
     if "polars" not in sys.modules:
         return False
     if not os.path.isdir(_THREADS):
-        return "warre.handlers.queries" in sys.modules
+        return "warre.handlers.data.queries" in sys.modules
     for thread in os.listdir(_THREADS):
         with suppress(OSError), open(f"{_THREADS}/{thread}/comm", "rb") as name:  # it may just end
             if _POLARS_THREAD.match(name.read()):

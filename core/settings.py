@@ -258,7 +258,7 @@ def _timestamp(text: str) -> datetime:
 def _time_zone(text: str) -> str:
     if text.upper() == "LOCAL":
         return _machine_time_zone()
-    from warre.core.time_zones import offset_name, strict_zone  # which loads Polars
+    from warre.core.values.time_zones import offset_name, strict_zone  # which loads Polars
 
     if strict_zone(text) is None:
         raise ValueError("a time zone such as UTC, Europe/Paris or GMT+08:00")

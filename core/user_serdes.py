@@ -8,7 +8,7 @@ from typing import Protocol
 
 import polars as pl
 
-from warre.core.types import Field
+from warre.core.types.data_types import Field
 
 REFUSED = "refused"
 

@@ -9,9 +9,9 @@ from functools import partial
 from typing import Protocol
 
 from warre.core.context import TaskContext
-from warre.exec.python_workers import PythonWorkers
+from warre.exec.python.pool import PythonWorkers
 from warre.exec.stages import Stage, Task
-from warre.exec.tasks import TaskOutput, run_task
+from warre.exec.task.runner import TaskOutput, run_task
 
 RunAttempt = Callable[[Task, TaskContext], TaskOutput]
 

@@ -16,19 +16,19 @@ import polars as pl
 from warre.core.context import Cancellation, Counters, MemoryBudget, TaskContext
 from warre.core.errors import ShuffleLost
 from warre.exec.backends import Backend, InProcess, RunAttempt
-from warre.exec.blocks import Blocks, joined
-from warre.exec.fragments import Receive
-from warre.exec.python_serdes import PythonSerDes
-from warre.exec.python_workers import PythonWorkers
+from warre.exec.physical_nodes import Receive
+from warre.exec.planner.stage_planner import StagePlanner
+from warre.exec.python.pool import PythonWorkers
+from warre.exec.python.serdes import PythonSerDes
 from warre.exec.resources import Resources
 from warre.exec.retries import with_retries
 from warre.exec.scheduler import Scheduler
-from warre.exec.shuffle import Partitioner
-from warre.exec.stage_planner import StagePlanner
+from warre.exec.shuffle.blocks import Blocks, joined
+from warre.exec.shuffle.writer import Partitioner
 from warre.exec.stages import Stage, StageOutput, Task
-from warre.exec.tasks import TaskOutput
-from warre.sql.plan import Plan
-from warre.storage.staging import StagedFile, WriteRequest
+from warre.exec.task.runner import TaskOutput
+from warre.sql.plan.nodes import Plan
+from warre.storage.write.staging import StagedFile, WriteRequest
 
 _MOST_STARTS = 3
 _ROUNDS_AHEAD_ON_CLUSTER = 8  # there, output that waits for its turn takes no memory

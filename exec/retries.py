@@ -6,7 +6,7 @@ from warre.core.context import Cancellation
 from warre.core.errors import Passing
 from warre.exec.scheduler import RunTask
 from warre.exec.stages import Task
-from warre.exec.tasks import TaskOutput
+from warre.exec.task.runner import TaskOutput
 
 _PAUSES = (0.05, 0.1, 0.2, 0.4)
 

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from warre.core.context import Cancellation
 from warre.exec.stages import Task
-from warre.exec.tasks import TaskOutput
+from warre.exec.task.runner import TaskOutput
 
 RunTask = Callable[[Task, Cancellation], TaskOutput]
 

@@ -9,12 +9,12 @@ from typing import Literal
 from weakref import WeakKeyDictionary
 
 from warre.core.context import Counters
-from warre.exec.fragments import Combine, CombineSets, Finish, HashJoin, ReadSplit, Receive
 from warre.exec.job import Job, StageReport
-from warre.sql.expression_text import expression_text
-from warre.sql.expressions import TRUE
-from warre.sql.plan import Aggregate, Filter, Plan, Project, PythonStep, Write
-from warre.sql.plan_text import node_text, plan_lines
+from warre.exec.physical_nodes import Combine, CombineSets, Finish, HashJoin, ReadSplit, Receive
+from warre.sql.expr.nodes import TRUE
+from warre.sql.expr.text import expression_text
+from warre.sql.plan.nodes import Aggregate, Filter, Plan, Project, PythonStep, Write
+from warre.sql.plan.text import node_text, plan_lines
 
 
 @dataclass(frozen=True)

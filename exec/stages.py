@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from warre.exec.blocks import Blocks, joined
-from warre.exec.shuffle import Partitioner
-from warre.sql.plan import Plan
-from warre.storage.splits import Split
+from warre.exec.shuffle.blocks import Blocks, joined
+from warre.exec.shuffle.writer import Partitioner
+from warre.sql.plan.nodes import Plan
+from warre.storage.read.splits import Split
 
 TaskInputs = Mapping[Plan, Split | Blocks | tuple[int, ...]]
 """For each scan its split, for each receive its blocks, for each union the branches to run."""

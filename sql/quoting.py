@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from warre.core.types import ArrayType, DataType, MapType, StructType
+from warre.core.types.data_types import ArrayType, DataType, MapType, StructType
 from warre.sql.parser.script import COMMENT, QUOTED
 
 _ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\t": "\\t", "\r": "\\r"}

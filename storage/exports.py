@@ -11,9 +11,9 @@ from warre.catalog import documents
 from warre.catalog.documents import Document
 from warre.catalog.model import LocationKind, PartitionValues, Table, TableKind, TableName
 from warre.core.errors import SemanticError, StorageError, Unsupported
-from warre.storage import disk
-from warre.storage.listing import list_files
-from warre.storage.partition_names import canonical_partition_value, partition_name
+from warre.storage.fs import disk
+from warre.storage.fs.listing import list_files
+from warre.storage.tables.partition_names import canonical_partition_value, partition_name
 
 _METADATA = "_metadata"
 _VERSION_KEY = "warre_export"

@@ -16,29 +16,29 @@ from warre.catalog.metastore import Metastore
 from warre.catalog.model import LocationKind, Partition, Table, TableKind, TableName
 from warre.core.errors import StorageError, WarreError, unknown_name
 from warre.core.settings import Settings
-from warre.storage import places
 from warre.storage.cache.space import forget_dropped_tables
-from warre.storage.discovery import Narrow, Survey, survey_table
-from warre.storage.disk import (
+from warre.storage.commit.forwarding import links_beside, remove_links
+from warre.storage.commit.journal import Journal
+from warre.storage.commit.statement import RunningStatement
+from warre.storage.fs import filesystem
+from warre.storage.fs.disk import (
     STATE_FOLDER,
     is_within,
     make_folders,
     os_errors,
 )
-from warre.storage.forwarding import links_beside, remove_links
-from warre.storage.journal import Journal
-from warre.storage.objects.urls import is_url
-from warre.storage.partition_names import partition_name
-from warre.storage.privacy import keep_private
-from warre.storage.scan import PartitionFiles, TableFiles
-from warre.storage.statement import RunningStatement
-from warre.storage.trash import Trash
-from warre.storage.trash_entries import Entry
-from warre.storage.workspace import Workspace
+from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.privacy import keep_private
+from warre.storage.fs.workspace import Workspace
+from warre.storage.tables.discovery import Narrow, Survey, survey_table
+from warre.storage.tables.files import PartitionFiles, TableFiles
+from warre.storage.tables.partition_names import partition_name
+from warre.storage.trash.bins import Trash
+from warre.storage.trash.entries import Entry
 
 if TYPE_CHECKING:  # these load on first use, so that a query starts sooner
-    from warre.storage.checkup import Problem
-    from warre.storage.transaction import Machinery, Transaction
+    from warre.storage.commit.transaction import Machinery, Transaction
+    from warre.storage.fsck import Problem
 
 Warn = Callable[[str], None]
 Keep = Callable[[Sequence[Partition]], Sequence[Partition]]
@@ -89,7 +89,7 @@ class Store:
         try:
             yield folder
         finally:
-            places.remove_private_folder(folder)
+            filesystem.remove_private_folder(folder)
 
     def database_location(self, name: str) -> str:
         return str(self.root / f"{_folder_name(name)}.db")
@@ -124,7 +124,7 @@ class Store:
     @contextmanager
     def reading(self, tables: Sequence[Table]) -> Iterator[ReadView]:
         """One version of all the tables. Their writers wait, so list the files and leave."""
-        locations = {places.real_path(table.location) for table in tables}
+        locations = {filesystem.real_path(table.location) for table in tables}
         with self._journal.locked(locations, exclusive=False):
             yield ReadView(self._survey, self._trash.folder)
 
@@ -134,7 +134,7 @@ class Store:
 
     def problems(self) -> Iterator[Problem]:
         """Each way in which the catalog and the files disagree."""
-        from warre.storage.checkup import Checkup
+        from warre.storage.fsck import Checkup
 
         return Checkup(self._machinery()).problems()
 
@@ -154,7 +154,7 @@ class Store:
     @contextmanager
     def transaction(self, warn: Warn) -> Iterator[Transaction]:
         """Commits on a clean exit, and otherwise leaves nothing behind."""
-        from warre.storage.transaction import Transaction
+        from warre.storage.commit.transaction import Transaction
 
         statement = self._statement
         transaction = Transaction(self._machinery(), statement or RunningStatement(warn))
@@ -172,7 +172,7 @@ class Store:
             warn(message)
 
     def _machinery(self) -> Machinery:
-        from warre.storage.transaction import Machinery
+        from warre.storage.commit.transaction import Machinery
 
         parts = self.metastore, self._journal, self._trash, self._workspace
         return Machinery(str(self.root), *parts, self._survey)
@@ -226,15 +226,19 @@ class ReadView:
         """
         survey = self._survey(table, warn, narrow)
         chosen = keep(survey.partitions)
-        listings = places.for_each(survey.files, chosen, attrgetter("location"))
+        listings = filesystem.for_each(survey.files, chosen, attrgetter("location"))
         kept = tuple(map(PartitionFiles, chosen, listings))
         count = len(survey.partitions)
         files = TableFiles(table, kept, count, self._retired_folder, partition_digest=survey.digest)
         if table.location_kind is LocationKind.GLOB:  # its survey warns if nothing matches
             return files
-        missing = places.missing([each.partition.location for each in kept if not each.files])
+        missing = filesystem.missing([each.partition.location for each in kept if not each.files])
         is_affected = missing or not survey.partitions
-        if is_affected and table.kind is TableKind.EXTERNAL and not places.exists(table.location):
+        if (
+            is_affected
+            and table.kind is TableKind.EXTERNAL
+            and not filesystem.exists(table.location)
+        ):
             raise _missing_location(table)
         if missing:
             others = f", as are {len(missing) - 1} more" if len(missing) > 1 else ""

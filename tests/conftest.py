@@ -3,9 +3,9 @@ import time
 import uuid
 
 import pytest
-from s3_server import client_environment, make_bucket, moto_server
 
 import warre
+from support.s3_server import client_environment, make_bucket, moto_server
 from warre.sql.parser.limits import reserve_stack
 
 

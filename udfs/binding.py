@@ -15,12 +15,12 @@ from typing import Any
 
 import polars as pl
 
-from warre.core.casts import cast
 from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
 from warre.core.settings import TIME_ZONE, Settings
-from warre.core.types import DataType, Field
-from warre.udfs.kinds import UserAggregate
+from warre.core.types.data_types import DataType, Field
+from warre.core.values.casts import cast
+from warre.udfs.python.kinds import UserAggregate
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ def analytic(
 def built_ins() -> Mapping[str, BuiltIn]:
     """Every built-in function, under each of its names."""
     package = importlib.import_module("warre.udfs.builtins")
-    for family in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+    for family in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(family.name)
     return _declared
 

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from warre.core.coercion import MOMENTS, TIMES, common_type
 from warre.core.errors import SemanticError
-from warre.core.types import (
+from warre.core.types.coercion import MOMENTS, TIMES, common_type
+from warre.core.types.data_types import (
     BIGINT,
     BINARY,
     BOOLEAN,

@@ -49,19 +49,19 @@ if TYPE_CHECKING:
     from warre.dbapi.connection import Connection, connect
     from warre.dbapi.cursor import Cursor
     from warre.dbapi.rows import Rows
-    from warre.udfs.counters import increment_counter
-    from warre.udfs.kinds import udaf, udtf
-    from warre.udfs.user import udf
+    from warre.udfs.python.counters import increment_counter
+    from warre.udfs.python.functions import udf
+    from warre.udfs.python.kinds import udaf, udtf
 else:
     _HOMES = {
         "connect": "warre.dbapi.connection",
         "Connection": "warre.dbapi.connection",
         "Cursor": "warre.dbapi.cursor",
         "Rows": "warre.dbapi.rows",
-        "increment_counter": "warre.udfs.counters",
-        "udaf": "warre.udfs.kinds",
-        "udf": "warre.udfs.user",
-        "udtf": "warre.udfs.kinds",
+        "increment_counter": "warre.udfs.python.counters",
+        "udaf": "warre.udfs.python.kinds",
+        "udf": "warre.udfs.python.functions",
+        "udtf": "warre.udfs.python.kinds",
     }
 
     def __getattr__(name):

@@ -16,8 +16,14 @@ from warre import __version__
 from warre.core.errors import Cancelled, StorageError, WarreError
 from warre.core.settings import WORKERS, Settings
 from warre.display.style import AUTO, FORMATS, Style
+from warre.display.terminal import (
+    Interrupts,
+    prepare_stdout,
+    report_failure,
+    report_note,
+    report_warning,
+)
 from warre.locations import warehouse_folder
-from warre.terminal import Interrupts, prepare_stdout, report_failure, report_note, report_warning
 
 if TYPE_CHECKING:
     from warre.session import Session
@@ -30,7 +36,7 @@ def main() -> int:
 
             return run_serve(arguments[1:])
         if arguments := _subcommand_arguments(sys.argv[1:], "import", "export"):
-            from warre.transfer_command import run_transfer
+            from warre.command.transfer import run_transfer
 
             return run_transfer(arguments)
         return 0 if _run(_parser().parse_args()) else 1
@@ -138,13 +144,13 @@ def _run(options: argparse.Namespace) -> bool:
     load_engine()
 
     if options.command == "demo":
-        from warre.tour import run_tour
+        from warre.command.tour import run_tour
 
         run_tour(settings, interrupts)
         return True
 
     if options.command == "check":
-        from warre.checking import run_check
+        from warre.command.check import run_check
 
         return run_check(warehouse_folder(options.warehouse))
 
@@ -166,13 +172,13 @@ def size_thread_pool(settings: Settings) -> None:
 def load_engine() -> None:
     """Modules are never garbage. Searching them for some would add a third to a short run."""
     gc.disable()
-    import_module("warre.handlers.queries")
+    import_module("warre.handlers.data.queries")
     gc.freeze()
     gc.enable()
 
 
 def _run_statements(options: argparse.Namespace, session: Session, interrupts: Interrupts) -> bool:
-    from warre.batch import Batch
+    from warre.command.batch import Batch
 
     prepare_stdout()
     null = "" if options.hides_null else "NULL"

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 import polars as pl
 
 from warre.core.dialects import WARRE, Dialect
-from warre.core.types import STRING, Field, polars_type
+from warre.core.types.data_types import STRING, Field, polars_type
 
 
 class Result:

@@ -16,22 +16,22 @@ from warre.core.errors import Internal, SemanticError, WarreError, unknown_name
 from warre.core.settings import WORKERS, Settings
 from warre.exec.cluster.link import ClusterLink
 from warre.exec.job import Job
-from warre.exec.python_workers import PythonWorkers
+from warre.exec.python.pool import PythonWorkers
 from warre.exec.stage_graph import StageGraph, stage_graph
 from warre.handlers.dispatch import handle, load_handler
-from warre.information_schema import schema_view, schema_view_names
-from warre.rejects import Faults
+from warre.query.information_schema import schema_view, schema_view_names
+from warre.query.rejects import Faults
+from warre.query.variables import substitute_variables
 from warre.result import Result
 from warre.sql.analyzer.macros import Macro
 from warre.sql.parser.statement_parser import parse_statement
-from warre.sql.statements import QualifiedName
-from warre.storage.statement import TOO_LATE, RunningStatement
+from warre.sql.statements.nodes import QualifiedName
+from warre.storage.commit.statement import TOO_LATE, RunningStatement
 from warre.storage.store import Store
-from warre.udfs.user import UserFunction
-from warre.variables import substitute_variables
+from warre.udfs.python.functions import UserFunction
 
 if TYPE_CHECKING:
-    from warre.confinement import Confinement
+    from warre.guards.confinement import Confinement
     from warre.guards.guard import Guard
 
 

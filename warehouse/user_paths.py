@@ -7,11 +7,11 @@ import re
 
 from warre.catalog.model import LocationKind
 from warre.core.errors import SemanticError, StorageError, Unsupported
-from warre.storage import places
-from warre.storage.globs import as_glob, glob_files, has_wildcard
-from warre.storage.listing import list_files
-from warre.storage.objects.urls import canonical_url, is_url
-from warre.storage.scan import DataFile
+from warre.storage.fs import filesystem
+from warre.storage.fs.globs import as_glob, glob_files, has_wildcard
+from warre.storage.fs.listing import list_files
+from warre.storage.fs.objects.urls import canonical_url, is_url
+from warre.storage.tables.files import DataFile
 
 _FILE_SCHEME = re.compile(r"file:(?://(?:localhost)?(?=/))?(?!//)", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
@@ -40,7 +40,7 @@ def path_or_url(text: str, base: str = "") -> str:
 def location_path(text: str, base: str = "") -> str:
     """The folder of a LOCATION. A missing one gets made, so a glob must not pass for a name."""
     path = path_or_url(text, base)
-    if has_wildcard(text) and not places.exists(path):
+    if has_wildcard(text) and not filesystem.exists(path):
         raise Unsupported(f"a glob in this LOCATION is not supported: {text}; name the folder")
     return path
 
@@ -48,9 +48,9 @@ def location_path(text: str, base: str = "") -> str:
 def table_location(text: str) -> tuple[str, LocationKind]:
     """What exists under the name is meant, even if the name could be a glob."""
     path = path_or_url(text)
-    if places.exists(path):
-        return path, LocationKind.FOLDER if places.is_folder(path) else LocationKind.FILE
-    if has_wildcard(path) and has_wildcard(path.removeprefix(places.nearest_existing(path))):
+    if filesystem.exists(path):
+        return path, LocationKind.FOLDER if filesystem.is_folder(path) else LocationKind.FILE
+    if has_wildcard(path) and has_wildcard(path.removeprefix(filesystem.nearest_existing(path))):
         return as_glob(path), LocationKind.GLOB
     return path, LocationKind.FOLDER
 

@@ -1,7 +1,7 @@
 """Scans with GROUP BY over 2 million lines of an access log, by regex and STORED AS LOG."""
 
 from benchmarks.bench import Bench, Query
-from warre.sample_log import PATTERN, write_sample_log
+from warre.command.sample_log import PATTERN, write_sample_log
 
 LINES = 2_000_000
 COLUMNS = ["host", "login", "logged", "method", "path", "status", "bytes", "referrer", "agent"]

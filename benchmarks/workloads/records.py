@@ -7,7 +7,7 @@ import polars as pl
 
 from benchmarks.bench import Bench, Query, quoted
 from benchmarks.workloads.logs import COLUMNS, LINES
-from warre.sample_log import PATTERN, write_sample_log
+from warre.command.sample_log import PATTERN, write_sample_log
 
 TYPES = {name: "INT" if name in ("status", "bytes") else "STRING" for name in COLUMNS}
 TABLES = {

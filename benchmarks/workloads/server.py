@@ -23,7 +23,7 @@ from pyhive import hive
 
 from benchmarks.bench import Bench, Contender, Query
 from benchmarks.measure import Disagreement
-from warre.sample_log import write_sample_log
+from warre.command.sample_log import write_sample_log
 
 CLIENTS, SECONDS, REPEATS, LINES = 20, 60, 100, 200_000
 SMALL = {"select_1": "SELECT 1", "lookup": "SELECT status, hits FROM statuses WHERE status = 404"}

@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 from xxhash import xxh3_128_hexdigest
 
 from warre.exec.cluster import scratch
-from warre.sql.plan import Script
-from warre.storage.disk import STATE_FOLDER
-from warre.storage.objects.filesystems import store_errors
-from warre.udfs.user import Code
+from warre.sql.plan.nodes import Script
+from warre.storage.fs.disk import STATE_FOLDER
+from warre.storage.fs.objects.filesystems import store_errors
+from warre.udfs.python.functions import Code
 
 _UNPACKING = threading.Lock()
 

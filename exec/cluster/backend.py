@@ -15,20 +15,20 @@ from warre.core.context import Cancellation, Counters, Meter, TaskContext
 from warre.core.errors import ClusterError, ShuffleLost
 from warre.core.settings import CLUSTER_WAIT, MEMORY, SCRATCH, SPECULATION, Settings
 from warre.exec.backends import RunAttempt
-from warre.exec.blocks import Blocks
 from warre.exec.cluster.added_files import AddedFiles
 from warre.exec.cluster.connection import Connection
 from warre.exec.cluster.lineage import Lineage
-from warre.exec.cluster.parcels import Order, StageParcel
 from warre.exec.cluster.scratch import Scratch, is_present, sweep
+from warre.exec.cluster.serialization import Order, StageParcel
 from warre.exec.cluster.stragglers import Pace
 from warre.exec.cluster.worker import Failure, Success
 from warre.exec.processes import POLL_SECONDS
-from warre.exec.python_serdes import PythonSerDes, parsers_of
-from warre.exec.python_workers import PythonWorkers
+from warre.exec.python.pool import PythonWorkers
+from warre.exec.python.serdes import PythonSerDes, parsers_of
 from warre.exec.resources import Resources
+from warre.exec.shuffle.blocks import Blocks
 from warre.exec.stages import Stage, Task
-from warre.exec.tasks import TaskOutput
+from warre.exec.task.runner import TaskOutput
 
 _SECONDS_BETWEEN_CHECKUPS = 0.5
 

@@ -14,8 +14,8 @@ from functools import partial
 
 from warre.core.context import Cancellation
 from warre.core.errors import ShuffleLost
-from warre.exec.blocks import Blocks
 from warre.exec.cluster.shuffle_files import stored_in
+from warre.exec.shuffle.blocks import Blocks
 
 Rerun = Callable[[Cancellation], Sequence[Blocks]]
 

@@ -14,8 +14,8 @@ from typing import Any
 from pyarrow import fs
 
 from warre.core.settings import SCRATCH
-from warre.storage.objects.filesystems import filesystem_for, store_errors
-from warre.storage.objects.urls import is_url
+from warre.storage.fs.objects.filesystems import filesystem_for, store_errors
+from warre.storage.fs.objects.urls import is_url
 
 _JOB_FOLDER = re.compile(r"warre-job-(\d+)-[0-9a-f]{32}")
 _SECONDS_UNTIL_ABANDONED = 7 * 86_400

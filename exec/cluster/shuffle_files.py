@@ -12,10 +12,10 @@ import polars as pl
 
 from warre.core.context import Counters
 from warre.core.errors import ShuffleLost
-from warre.core.frame_sizes import size_of
-from warre.exec.blocks import Block, Blocks, MemoryBlock
+from warre.core.frames.sizes import size_of
 from warre.exec.cluster import scratch
-from warre.storage.objects.filesystems import store_errors
+from warre.exec.shuffle.blocks import Block, Blocks, MemoryBlock
+from warre.storage.fs.objects.filesystems import store_errors
 
 _FETCHES_AT_ONCE = 8
 

@@ -20,19 +20,19 @@ from distributed import Worker, get_worker
 from warre.core.context import Cancellation, Counters, MemoryBudget, TaskContext
 from warre.core.errors import Internal, StorageError, WarreError
 from warre.core.task_seeds import seeded_with
-from warre.exec.blocks import Blocks
-from warre.exec.cluster.parcels import Order, StageParcel, unpacked
 from warre.exec.cluster.scratch import is_present
+from warre.exec.cluster.serialization import Order, StageParcel, unpacked
 from warre.exec.cluster.shuffle_files import ShuffleFile, fetched, lost_files, stored_in
 from warre.exec.processes import POLL_SECONDS
-from warre.exec.python_serdes import PythonSerDes
-from warre.exec.python_workers import PythonWorkers
-from warre.exec.tasks import run_task
+from warre.exec.python.pool import PythonWorkers
+from warre.exec.python.serdes import PythonSerDes
+from warre.exec.shuffle.blocks import Blocks
+from warre.exec.task.runner import run_task
 from warre.sql.parser.limits import reserve_stack
-from warre.storage.objects.filesystems import store_errors
-from warre.storage.objects.urls import is_url
-from warre.storage.splits import Split
-from warre.storage.staging import StagedFile
+from warre.storage.fs.objects.filesystems import store_errors
+from warre.storage.fs.objects.urls import is_url
+from warre.storage.read.splits import Split
+from warre.storage.write.staging import StagedFile
 
 _POLLS_BETWEEN_REPORTS = 5
 

@@ -7,15 +7,15 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.frame_sizes import SMALLEST_LOAD, loads_of, size_of
-from warre.core.streams import batches_of, lazy_from
-from warre.core.types import polars_type
-from warre.exec.fragments import Combine, Finish
+from warre.core.frames.sizes import SMALLEST_LOAD, loads_of, size_of
+from warre.core.frames.streams import batches_of, lazy_from
+from warre.core.types.data_types import polars_type
 from warre.exec.operators.rows import FILLER, argument_columns, select_named
-from warre.exec.python_aggregates import PythonAggregates
-from warre.sql.expressions import AggregateCall, Column
-from warre.sql.lowering import CallUser, Lowering
-from warre.udfs.kinds import UserAggregate
+from warre.exec.physical_nodes import Combine, Finish
+from warre.exec.python.aggregates import PythonAggregates
+from warre.sql.expr.lowering import CallUser, Lowering
+from warre.sql.expr.nodes import AggregateCall, Column
+from warre.udfs.python.kinds import UserAggregate
 
 Merge = Callable[[Sequence[pl.DataFrame]], pl.DataFrame]
 

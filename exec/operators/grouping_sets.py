@@ -6,14 +6,14 @@ from collections.abc import Generator
 
 import polars as pl
 
-from warre.core.frame_sizes import SMALLEST_LOAD, loads_of
-from warre.core.streams import batches_of, lazy_from
-from warre.core.types import polars_type
-from warre.exec.fragments import Combine, CombineSets
+from warre.core.frames.sizes import SMALLEST_LOAD, loads_of
+from warre.core.frames.streams import batches_of, lazy_from
+from warre.core.types.data_types import polars_type
 from warre.exec.operators.aggregation import combine, merge_instances, merged_states, reduce_by
-from warre.exec.python_aggregates import PythonAggregates
-from warre.sql.expressions import Column
-from warre.sql.lowering import CallUser
+from warre.exec.physical_nodes import Combine, CombineSets
+from warre.exec.python.aggregates import PythonAggregates
+from warre.sql.expr.lowering import CallUser
+from warre.sql.expr.nodes import Column
 
 _MOST_SOURCES_TRIED = 64
 

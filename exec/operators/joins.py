@@ -7,9 +7,9 @@ from typing import Literal
 
 import polars as pl
 
-from warre.exec.fragments import HashJoin
-from warre.sql.expressions import Column
-from warre.sql.plan import JoinKind
+from warre.exec.physical_nodes import HashJoin
+from warre.sql.expr.nodes import Column
+from warre.sql.plan.nodes import JoinKind
 
 
 def join_on_keys(

@@ -7,11 +7,11 @@ from itertools import groupby
 
 import polars as pl
 
-from warre.core.types import polars_type
-from warre.sql.constants import evaluate_column
-from warre.sql.expressions import Column, Expr, conjuncts, is_harmless
-from warre.sql.lowering import CallUser, Lowering
-from warre.sql.plan import SortKey, Values
+from warre.core.types.data_types import polars_type
+from warre.sql.expr.constants import evaluate_column
+from warre.sql.expr.lowering import CallUser, Lowering
+from warre.sql.expr.nodes import Column, Expr, conjuncts, is_harmless
+from warre.sql.plan.nodes import SortKey, Values
 
 FILLER = "filler"
 """The one column of a frame whose node has none, without which it would lose its row count."""

@@ -8,14 +8,14 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.frame_sizes import SMALLEST_LOAD, size_of
-from warre.core.streams import POLARS_REWRITES, batches_of, lazy_from, lazy_in_batches
+from warre.core.frames.sizes import SMALLEST_LOAD, size_of
+from warre.core.frames.streams import POLARS_REWRITES, batches_of, lazy_from, lazy_in_batches
 from warre.exec.operators.rows import argument_columns, schema_of, select_named
-from warre.exec.python_tables import TableStream
-from warre.sql.lowering import CallUser, Lowering
-from warre.sql.plan import Generate
+from warre.exec.python.table_functions import TableStream
+from warre.sql.expr.lowering import CallUser, Lowering
+from warre.sql.plan.nodes import Generate
 from warre.udfs.binding import Tabular
-from warre.udfs.kinds import UserTable
+from warre.udfs.python.kinds import UserTable
 
 OpenStream = Callable[[UserTable, bool], TableStream]
 

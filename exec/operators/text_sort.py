@@ -7,10 +7,10 @@ from typing import cast
 
 import polars as pl
 
-from warre.core.types import BIGINT
+from warre.core.types.data_types import BIGINT
 from warre.exec.operators.rows import sort_rows
-from warre.sql.expressions import Column
-from warre.sql.plan import SortKey
+from warre.sql.expr.nodes import Column
+from warre.sql.plan.nodes import SortKey
 
 _ROWS_WORTH_A_SHORT_CUT = 10_000
 _REPEATS_WORTH_GROUPS = 4

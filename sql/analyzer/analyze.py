@@ -8,20 +8,20 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from warre.catalog.model import Table
-from warre.core.types import Field
+from warre.core.types.data_types import Field
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.environment import Environment
-from warre.sql.analyzer.inserts import DirectoryTarget, InsertTarget, plan_inserts
 from warre.sql.analyzer.macros import Macro, bind_body
-from warre.sql.analyzer.mutations import Mutation, plan_mutation
-from warre.sql.analyzer.queries import plan_query
+from warre.sql.analyzer.queries.query import plan_query
+from warre.sql.analyzer.queries.views import plan_view
 from warre.sql.analyzer.scope import Scope
-from warre.sql.analyzer.views import plan_view
-from warre.sql.expressions import Column
-from warre.sql.parser.dialect import Syntax, parse_query
+from warre.sql.analyzer.writes.inserts import DirectoryTarget, InsertTarget, plan_inserts
+from warre.sql.analyzer.writes.mutations import Mutation, plan_mutation
+from warre.sql.expr.nodes import Column
 from warre.sql.parser.limits import MAX_PLAN_DEPTH
-from warre.sql.plan import Plan, Shared
+from warre.sql.parser.syntax import Syntax, parse_query
+from warre.sql.plan.nodes import Plan, Shared
 
 __all__ = [
     "DirectoryTarget",

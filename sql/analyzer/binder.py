@@ -9,20 +9,20 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from warre.core.errors import SemanticError, WarreError, unknown_name
-from warre.core.types import BIGINT, BOOLEAN, STRING, VOID, is_text
+from warre.core.types.data_types import BIGINT, BOOLEAN, STRING, VOID, is_text
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.macros import expand
 from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Entry, Qualifier, Scope
 from warre.sql.analyzer.slips import check_call, check_keys
 from warre.sql.analyzer.subqueries import bind_subquery
-from warre.sql.expressions import TRUE, AggregateCall, Column, Expr, Literal, UserCall, is_constant
+from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr, Literal, UserCall, is_constant
+from warre.sql.expr.user_aggregates import user_aggregate_call
 from warre.sql.parser.limits import MAX_NESTING, too_deep
 from warre.sql.quoting import quoted_name, quoted_text
-from warre.sql.user_aggregates import user_aggregate_call
-from warre.storage.partition_names import DEFAULT_PARTITION
-from warre.udfs.kinds import UserAggregate, UserTable
+from warre.storage.tables.partition_names import DEFAULT_PARTITION
 from warre.udfs.missing import refuse_if_missing
+from warre.udfs.python.kinds import UserAggregate, UserTable
 from warre.udfs.registry import AggregateFunction, AnalyticFunction, TableFunction, built_ins
 
 _NULL = Literal(None, VOID)

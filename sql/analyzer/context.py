@@ -15,9 +15,9 @@ from warre.core.errors import SemanticError, Unsupported, WarreError
 from warre.core.settings import Settings
 from warre.sql.analyzer.environment import Environment
 from warre.sql.analyzer.scope import Relation
-from warre.sql.builder import ExpressionBuilder
-from warre.sql.expressions import Expr
-from warre.sql.parser.dialect import Syntax
+from warre.sql.expr.builder import ExpressionBuilder
+from warre.sql.expr.nodes import Expr
+from warre.sql.parser.syntax import Syntax
 
 # Users' names for what the grammar takes and nothing analyzes, by kind of node or by part.
 _FEATURES: dict[type[exp.Expr] | str, str] = {

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from warre.catalog.model import Table, ViewDefinition
 from warre.core.dialects import Dialect
 from warre.sql.analyzer.macros import Macro
-from warre.sql.builder import ExpressionBuilder
-from warre.sql.statements import QualifiedName
-from warre.udfs.user import UserFunction
+from warre.sql.expr.builder import ExpressionBuilder
+from warre.sql.statements.nodes import QualifiedName
+from warre.udfs.python.functions import UserFunction
 
 
 @dataclass(frozen=True)

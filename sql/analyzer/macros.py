@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from warre.core.coercion import converts_implicitly
 from warre.core.errors import SemanticError, WarreError
-from warre.core.types import Field
+from warre.core.types.coercion import converts_implicitly
+from warre.core.types.data_types import Field
 from warre.sql.analyzer.scope import Entry, Scope
-from warre.sql.expressions import Expr
-from warre.sql.parser.dialect import Syntax
+from warre.sql.expr.nodes import Expr
+from warre.sql.parser.syntax import Syntax
 
 if TYPE_CHECKING:
     from warre.sql.analyzer.binder import Binder

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from warre.sql.expressions import Call, EscapedText, Expr, Literal, with_arguments
+from warre.sql.expr.nodes import Call, EscapedText, Expr, Literal, with_arguments
 
 # The arguments that are regexes, or a replacement, in which a backslash escapes too.
 _REGEX_ARGUMENTS = {

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from warre.core.errors import SemanticError, unknown_name
-from warre.sql.expressions import Column, Expr, substitute
-from warre.sql.plan import Plan, Shared
+from warre.sql.expr.nodes import Column, Expr, substitute
+from warre.sql.plan.nodes import Plan, Shared
 
 Qualifier = tuple[str, ...]
 """A table's alias, after its database if it has no alias. A reference may give just the end."""

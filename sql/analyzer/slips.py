@@ -11,12 +11,12 @@ from collections.abc import Collection, Iterable, Sequence
 from sqlglot import exp
 
 from warre.catalog.model import Table, TableColumn
-from warre.core.coercion import TIMES
 from warre.core.errors import SemanticError
-from warre.core.types import BOOLEAN, INTEGERS, STRING, VOID
+from warre.core.types.coercion import TIMES
+from warre.core.types.data_types import BOOLEAN, INTEGERS, STRING, VOID
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Scope
-from warre.sql.expressions import Expr, Literal
+from warre.sql.expr.nodes import Expr, Literal
 from warre.sql.quoting import quoted_name
 
 _COMPARISONS = ("=", "<>", "<=>", "<", "<=", ">", ">=", "like", "rlike", "in")

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from warre.sql.analyzer.context import Context
-from warre.sql.builder import conjunction
-from warre.sql.expressions import Column, Expr, Subquery, SubqueryKind
+from warre.sql.expr.builder import conjunction
+from warre.sql.expr.nodes import Column, Expr, Subquery, SubqueryKind
 
 
 @dataclass

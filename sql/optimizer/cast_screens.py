@@ -14,10 +14,10 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.casts import cast
-from warre.core.types import FLOATS, INTEGERS, DataType, is_numeric, is_text, polars_type
-from warre.sql.builder import disjunction, operator
-from warre.sql.expressions import Call, Expr, is_harmless, rewrite
+from warre.core.types.data_types import FLOATS, INTEGERS, DataType, is_numeric, is_text, polars_type
+from warre.core.values.casts import cast
+from warre.sql.expr.builder import disjunction, operator
+from warre.sql.expr.nodes import Call, Expr, is_harmless, rewrite
 
 
 def screens(terms: Iterable[Expr]) -> list[Expr]:

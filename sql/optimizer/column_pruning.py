@@ -10,8 +10,8 @@ from collections.abc import Mapping, Set
 from dataclasses import replace
 from typing import TypeVar
 
-from warre.sql.expressions import Column, columns_in
-from warre.sql.plan import (
+from warre.sql.expr.nodes import Column, columns_in
+from warre.sql.plan.nodes import (
     Aggregate,
     Generate,
     GroupingSets,
@@ -26,7 +26,7 @@ from warre.sql.plan import (
     Window,
     Write,
 )
-from warre.sql.traversal import columns_read, keep_only, map_parts
+from warre.sql.plan.traversal import columns_read, keep_only, map_parts
 
 T = TypeVar("T")
 

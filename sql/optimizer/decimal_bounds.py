@@ -11,12 +11,12 @@ from functools import cache
 
 import polars as pl
 
-from warre.core.decimals import FromUnits
-from warre.core.types import DecimalType
-from warre.sql.expressions import Call, Column, Expr, Literal, rewrite, with_arguments
-from warre.sql.plan import Aggregate, Plan, Project, Scan
-from warre.sql.traversal import bottom_up, map_calls, map_parts
-from warre.storage.splits import column_limits
+from warre.core.types.data_types import DecimalType
+from warre.core.values.decimals import FromUnits
+from warre.sql.expr.nodes import Call, Column, Expr, Literal, rewrite, with_arguments
+from warre.sql.plan.nodes import Aggregate, Plan, Project, Scan
+from warre.sql.plan.traversal import bottom_up, map_calls, map_parts
+from warre.storage.read.splits import column_limits
 from warre.udfs.binding import Scalar
 
 _ARITHMETIC = ("+", "-", "*", "/")

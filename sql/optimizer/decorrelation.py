@@ -15,10 +15,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from warre.core.errors import Unsupported
-from warre.core.types import BIGINT
-from warre.sql.builder import aggregate_call, conjunction, operator
-from warre.sql.constants import value_over_no_rows
-from warre.sql.expressions import (
+from warre.core.types.data_types import BIGINT
+from warre.sql.expr.builder import aggregate_call, conjunction, operator
+from warre.sql.expr.constants import value_over_no_rows
+from warre.sql.expr.nodes import (
     AggregateCall,
     Column,
     Expr,
@@ -29,11 +29,10 @@ from warre.sql.expressions import (
     is_harmless,
     substitute,
 )
-from warre.sql.join_keys import as_key
-from warre.sql.numbering import numbered
 from warre.sql.optimizer.filter_pushdown import filtered
 from warre.sql.optimizer.simplification import simplify
-from warre.sql.plan import (
+from warre.sql.plan.join_keys import as_key
+from warre.sql.plan.nodes import (
     Aggregate,
     Distribute,
     Filter,
@@ -48,7 +47,8 @@ from warre.sql.plan import (
     Union,
     Window,
 )
-from warre.sql.traversal import columns_read, keep_only, map_expressions, widened
+from warre.sql.plan.numbering import numbered
+from warre.sql.plan.traversal import columns_read, keep_only, map_expressions, widened
 
 Carried = Mapping[Column, Column]
 """For each parameter, the column that holds its value."""

@@ -12,9 +12,9 @@ from collections.abc import Mapping, Set
 from dataclasses import replace
 from functools import partial
 
-from warre.sql.builder import conjunction, operator
-from warre.sql.expressions import AggregateCall, Column, Expr, Literal, substitute
-from warre.sql.plan import (
+from warre.sql.expr.builder import conjunction, operator
+from warre.sql.expr.nodes import AggregateCall, Column, Expr, Literal, substitute
+from warre.sql.plan.nodes import (
     Aggregate,
     GroupingSets,
     Join,
@@ -25,7 +25,7 @@ from warre.sql.plan import (
     Union,
     Values,
 )
-from warre.sql.traversal import bottom_up, keep_only, map_expressions, parts_of
+from warre.sql.plan.traversal import bottom_up, keep_only, map_expressions, parts_of
 
 Calls = Mapping[Column, AggregateCall]
 Grouped = Aggregate | GroupingSets

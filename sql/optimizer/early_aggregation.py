@@ -14,8 +14,7 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.decimals import from_units
-from warre.core.types import (
+from warre.core.types.data_types import (
     BIGINT,
     DOUBLE,
     FLOATS,
@@ -25,9 +24,9 @@ from warre.core.types import (
     is_complex,
     polars_type,
 )
-from warre.sql.builder import operator
-from warre.sql.estimates import Estimator
-from warre.sql.expressions import (
+from warre.core.values.decimals import from_units
+from warre.sql.expr.builder import operator
+from warre.sql.expr.nodes import (
     AggregateCall,
     Call,
     Column,
@@ -36,8 +35,9 @@ from warre.sql.expressions import (
     is_harmless,
     substitute,
 )
-from warre.sql.plan import Aggregate, GroupingSets, Hinted, Join, JoinKind, Plan, Project
-from warre.sql.traversal import bottom_up, map_parts
+from warre.sql.plan.estimates import Estimator
+from warre.sql.plan.nodes import Aggregate, GroupingSets, Hinted, Join, JoinKind, Plan, Project
+from warre.sql.plan.traversal import bottom_up, map_parts
 from warre.udfs.binding import Aggregator, Fold
 
 Calls = Mapping[Column, AggregateCall]

@@ -12,8 +12,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
-from warre.sql.builder import conjunction, disjunction
-from warre.sql.expressions import (
+from warre.sql.expr.builder import conjunction, disjunction
+from warre.sql.expr.nodes import (
     TRUE,
     Call,
     Column,
@@ -25,10 +25,10 @@ from warre.sql.expressions import (
     operands,
     substitute,
 )
-from warre.sql.join_keys import as_key
 from warre.sql.optimizer.cast_screens import screens
 from warre.sql.optimizer.simplification import simplify
-from warre.sql.plan import (
+from warre.sql.plan.join_keys import as_key
+from warre.sql.plan.nodes import (
     Aggregate,
     Distribute,
     Filter,
@@ -45,7 +45,7 @@ from warre.sql.plan import (
     Union,
     Window,
 )
-from warre.sql.traversal import map_parts
+from warre.sql.plan.traversal import map_parts
 
 _NULL_IN_NULL_OUT = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "cast", "like", "not"}
 

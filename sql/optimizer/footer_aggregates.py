@@ -10,10 +10,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from warre.catalog.model import TableColumn
-from warre.sql.expressions import TRUE, AggregateCall, Column, Literal
-from warre.sql.plan import Aggregate, Plan, Project, Scan, Values
-from warre.sql.traversal import bottom_up, map_parts
-from warre.storage.summaries import Summary, summaries
+from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Literal
+from warre.sql.plan.nodes import Aggregate, Plan, Project, Scan, Values
+from warre.sql.plan.traversal import bottom_up, map_parts
+from warre.storage.read.footer_statistics import Summary, summaries
 
 
 def aggregate_from_footers(plan: Plan) -> Plan:

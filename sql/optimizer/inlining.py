@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from warre.sql.plan import Filter, Plan, Project, Reread, Scan, Shared, Write
-from warre.sql.traversal import bottom_up, expressions_of, parts_of, with_fresh_columns
+from warre.sql.plan.nodes import Filter, Plan, Project, Reread, Scan, Shared, Write
+from warre.sql.plan.traversal import bottom_up, expressions_of, parts_of, with_fresh_columns
 
 
 def inline_shared(plan: Plan) -> Plan:

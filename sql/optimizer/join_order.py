@@ -11,13 +11,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import combinations
 
-from warre.sql.builder import conjunction, operator
-from warre.sql.estimates import Estimator, matching_pairs
-from warre.sql.expressions import Call, Column, Expr, columns_in, conjuncts, is_harmless
-from warre.sql.join_keys import as_key, key_candidates
+from warre.sql.expr.builder import conjunction, operator
+from warre.sql.expr.nodes import Call, Column, Expr, columns_in, conjuncts, is_harmless
 from warre.sql.optimizer.filter_pushdown import filtered
-from warre.sql.plan import Filter, Join, JoinKind, Plan
-from warre.sql.traversal import keep_only, map_parts
+from warre.sql.plan.estimates import Estimator, matching_pairs
+from warre.sql.plan.join_keys import as_key, key_candidates
+from warre.sql.plan.nodes import Filter, Join, JoinKind, Plan
+from warre.sql.plan.traversal import keep_only, map_parts
 
 
 def order_joins(plan: Plan) -> Plan:

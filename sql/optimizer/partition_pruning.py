@@ -14,14 +14,14 @@ from typing import TypeGuard
 import polars as pl
 
 from warre.catalog.model import Partition, PartitionValues, Table
-from warre.sql.builder import conjunction, disjunction
-from warre.sql.expressions import TRUE, Call, Column, Expr, columns_in, conjuncts
-from warre.sql.lowering import Lowering
-from warre.sql.plan import Plan, Scan
-from warre.sql.traversal import bottom_up, map_parts, parts_of
-from warre.storage.discovery import Narrow
-from warre.storage.reader import partition_frame
-from warre.storage.scan import TableFiles
+from warre.sql.expr.builder import conjunction, disjunction
+from warre.sql.expr.lowering import Lowering
+from warre.sql.expr.nodes import TRUE, Call, Column, Expr, columns_in, conjuncts
+from warre.sql.plan.nodes import Plan, Scan
+from warre.sql.plan.traversal import bottom_up, map_parts, parts_of
+from warre.storage.read.reader import partition_frame
+from warre.storage.tables.discovery import Narrow
+from warre.storage.tables.files import TableFiles
 
 KeepPartitions = Callable[[Sequence[Partition]], Sequence[Partition]]
 ListFiles = Callable[[Table, KeepPartitions, Narrow | None], TableFiles]

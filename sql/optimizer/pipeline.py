@@ -18,7 +18,7 @@ from warre.sql.optimizer.partition_pruning import OpenTables, attach_files
 from warre.sql.optimizer.projections import merge_projections
 from warre.sql.optimizer.simplification import simplify_expressions
 from warre.sql.optimizer.unnesting import unnest_subqueries
-from warre.sql.plan import Plan
+from warre.sql.plan.nodes import Plan
 
 Rule = Callable[[Plan], Plan]
 

@@ -6,9 +6,9 @@ Limit(Project(Sort(t)))                  ->  Project(Limit(Sort(t)))
 
 from __future__ import annotations
 
-from warre.sql.expressions import Column, substitute
-from warre.sql.plan import Limit, Plan, Project
-from warre.sql.traversal import bottom_up, map_parts
+from warre.sql.expr.nodes import Column, substitute
+from warre.sql.plan.nodes import Limit, Plan, Project
+from warre.sql.plan.traversal import bottom_up, map_parts
 
 
 def merge_projections(plan: Plan) -> Plan:

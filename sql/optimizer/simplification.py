@@ -12,10 +12,10 @@ from __future__ import annotations
 from typing import TypeGuard
 
 from warre.core.errors import DataError
-from warre.core.types import BIGINT, INT
-from warre.sql.builder import cast_to, conjunction, disjunction, operator
-from warre.sql.constants import evaluate
-from warre.sql.expressions import (
+from warre.core.types.data_types import BIGINT, INT
+from warre.sql.expr.builder import cast_to, conjunction, disjunction, operator
+from warre.sql.expr.constants import evaluate
+from warre.sql.expr.nodes import (
     FALSE,
     TRUE,
     Call,
@@ -28,8 +28,8 @@ from warre.sql.expressions import (
     operands,
     with_arguments,
 )
-from warre.sql.plan import Plan, Values
-from warre.sql.traversal import bottom_up, map_calls, map_parts
+from warre.sql.plan.nodes import Plan, Values
+from warre.sql.plan.traversal import bottom_up, map_calls, map_parts
 
 
 def simplify_expressions(plan: Plan) -> Plan:

@@ -13,11 +13,11 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.batch_kernels import over_batches
 from warre.core.errors import DataError, Unsupported
-from warre.core.types import BOOLEAN, polars_type
-from warre.sql.builder import aggregate_call, conjunction, disjunction, operator
-from warre.sql.expressions import (
+from warre.core.frames.batch_kernels import over_batches
+from warre.core.types.data_types import BOOLEAN, polars_type
+from warre.sql.expr.builder import aggregate_call, conjunction, disjunction, operator
+from warre.sql.expr.nodes import (
     FALSE,
     TRUE,
     AggregateCall,
@@ -46,7 +46,7 @@ from warre.sql.optimizer.decorrelation import (
 )
 from warre.sql.optimizer.filter_pushdown import filtered
 from warre.sql.optimizer.simplification import simplify
-from warre.sql.plan import (
+from warre.sql.plan.nodes import (
     Aggregate,
     Filter,
     Join,
@@ -60,7 +60,7 @@ from warre.sql.plan import (
     Unary,
     Values,
 )
-from warre.sql.traversal import (
+from warre.sql.plan.traversal import (
     expressions_of,
     keep_only,
     map_expressions,

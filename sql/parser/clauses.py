@@ -10,7 +10,7 @@ from typing import Any
 from warre.core.dialects import STORED_DIALECTS, Dialect
 from warre.core.errors import ParseError, unknown_name
 from warre.sql.parser.cursor import Cursor
-from warre.sql.statements import Comparison, PartitionSpec, PartitionTerm, QualifiedName
+from warre.sql.statements.nodes import Comparison, PartitionSpec, PartitionTerm, QualifiedName
 
 _NUMBER = re.compile(r"([0-9]+)(\.[0-9]*)?(E[-+]?[0-9]+)?(?:BD|[LSYDF])?")
 _REGEX_PROPERTIES = ("input.regex", "input.format", "input.grokcustompatterns")

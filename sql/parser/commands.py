@@ -8,9 +8,9 @@ from typing import cast
 
 from warre.core.errors import ParseError, Position, Unsupported
 from warre.core.settings import TIME_ZONE
-from warre.sql import statements
 from warre.sql.parser.script import QUOTED
-from warre.sql.statements import ResourceKind, Statement
+from warre.sql.statements import nodes as statements
+from warre.sql.statements.nodes import ResourceKind, Statement
 
 _COMMAND = re.compile(
     r"!|(?:set|reset|dfs|source|compile)\b"

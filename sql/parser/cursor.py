@@ -12,7 +12,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position, Unsupported
 from warre.sql.parser.tokens import regex_text
-from warre.sql.statements import Name, Statement
+from warre.sql.statements.nodes import Name, Statement
 
 T = TypeVar("T")
 

@@ -5,30 +5,30 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from warre.core import types
 from warre.core.errors import ParseError, SemanticError
-from warre.core.types import DataType, Field
+from warre.core.types import data_types
+from warre.core.types.data_types import DataType, Field
 from warre.sql.parser.cursor import Cursor
 
 MAX_TYPE_DEPTH = 64
 
 _PRIMITIVES = {
-    "STRING": types.STRING,
-    "INT": types.INT,
-    "INTEGER": types.INT,
-    "BIGINT": types.BIGINT,
-    "SMALLINT": types.SMALLINT,
-    "TINYINT": types.TINYINT,
-    "DOUBLE PRECISION": types.DOUBLE,
-    "DOUBLE": types.DOUBLE,
-    "FLOAT": types.FLOAT,
-    "REAL": types.FLOAT,
-    "BOOLEAN": types.BOOLEAN,
-    "BINARY": types.BINARY,
-    "DATE": types.DATE,
-    "TIMESTAMP WITH LOCAL TIME ZONE": types.INSTANT,
-    "TIMESTAMPLOCALTZ": types.INSTANT,
-    "TIMESTAMP": types.TIMESTAMP,
+    "STRING": data_types.STRING,
+    "INT": data_types.INT,
+    "INTEGER": data_types.INT,
+    "BIGINT": data_types.BIGINT,
+    "SMALLINT": data_types.SMALLINT,
+    "TINYINT": data_types.TINYINT,
+    "DOUBLE PRECISION": data_types.DOUBLE,
+    "DOUBLE": data_types.DOUBLE,
+    "FLOAT": data_types.FLOAT,
+    "REAL": data_types.FLOAT,
+    "BOOLEAN": data_types.BOOLEAN,
+    "BINARY": data_types.BINARY,
+    "DATE": data_types.DATE,
+    "TIMESTAMP WITH LOCAL TIME ZONE": data_types.INSTANT,
+    "TIMESTAMPLOCALTZ": data_types.INSTANT,
+    "TIMESTAMP": data_types.TIMESTAMP,
 }
 _DECIMALS = ("DECIMAL", "NUMERIC", "DEC")
 _KEYWORDS = (*_PRIMITIVES, *_DECIMALS, "CHAR", "VARCHAR", "ARRAY", "MAP", "STRUCT")
@@ -53,9 +53,9 @@ def parse_data_type(cursor: Cursor, depth: int = 0) -> DataType:
 def _with_parameters(keyword: str, cursor: Cursor, depth: int) -> DataType:
     match keyword:
         case "CHAR":
-            return types.CharType(_length(cursor))
+            return data_types.CharType(_length(cursor))
         case "VARCHAR":
-            return types.VarcharType(_length(cursor))
+            return data_types.VarcharType(_length(cursor))
         case _ if keyword in _DECIMALS:
             return _decimal(cursor)
     cursor.expect("<")
@@ -75,23 +75,23 @@ def _length(cursor: Cursor) -> int:
 def _decimal(cursor: Cursor) -> DataType:
     """[(precision [, scale])]"""
     if not cursor.take("("):
-        return types.DecimalType()
+        return data_types.DecimalType()
     precision = _count(cursor, "a precision")
     scale = _count(cursor, "a scale") if cursor.take(",") else 0
     cursor.expect(")")
-    return types.DecimalType(precision, scale)
+    return data_types.DecimalType(precision, scale)
 
 
 def _complex(keyword: str, cursor: Cursor, depth: int) -> DataType:
     if keyword == "ARRAY":
-        return types.ArrayType(parse_data_type(cursor, depth))
+        return data_types.ArrayType(parse_data_type(cursor, depth))
     if keyword == "MAP":
         key = parse_data_type(cursor, depth)
-        if types.is_complex(key):
+        if data_types.is_complex(key):
             raise SemanticError(f"a map's key must have a primitive type, not {key}")
         cursor.expect(",")
-        return types.MapType(key, parse_data_type(cursor, depth))
-    return types.StructType(cursor.separated(partial(_field, taken=set(), depth=depth)))
+        return data_types.MapType(key, parse_data_type(cursor, depth))
+    return data_types.StructType(cursor.separated(partial(_field, taken=set(), depth=depth)))
 
 
 def _field(cursor: Cursor, taken: set[str], depth: int) -> Field:

@@ -8,7 +8,7 @@ from warre.catalog.model import Format
 from warre.core.errors import SemanticError, WarreError
 from warre.sql.parser.clauses import parse_options, parse_properties
 from warre.sql.parser.cursor import Cursor
-from warre.storage.formats.known import TEXT, stored_as
+from warre.storage.formats.registry import TEXT, stored_as
 
 _DELIMITER_PROPERTIES = {
     "FIELDS TERMINATED BY": ("field.delim", "serialization.format"),

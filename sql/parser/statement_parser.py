@@ -8,10 +8,10 @@ from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
 from warre.sql.parser.commands import parse_command
 from warre.sql.parser.cursor import Cursor
-from warre.sql.parser.dialect import parse_query
 from warre.sql.parser.script import statement_spans
+from warre.sql.parser.syntax import parse_query
 from warre.sql.parser.tokens import tokenize
-from warre.sql.statements import Explain, Query, Statement
+from warre.sql.statements.nodes import Explain, Query, Statement
 
 _QUERY_WORDS: tuple[str, ...] = ("SELECT", "WITH", "FROM", "INSERT", "VALUES", "MAP", "REDUCE")
 _QUERY_WORDS += ("UPDATE", "DELETE FROM", "MERGE")
@@ -88,7 +88,7 @@ def _statement(cursor: Cursor) -> Statement:
     if cursor.take(*_QUERY_WORDS, "("):
         return Query(parse_query(start.text, start.first_line, start.offset, cursor.dialect))
 
-    from warre.sql.parser.rules.known import RULES  # a query starts sooner without them
+    from warre.sql.parser.rules.registry import RULES  # a query starts sooner without them
 
     cursor.refuse(*_UNSUPPORTED)
     opening = cursor.take(*RULES)

@@ -23,15 +23,15 @@ from warre.storage.cache.segments import digest_of, stamp_of
 from warre.storage.cache.space import Draft
 from warre.storage.formats.base import Piece, Reading
 from warre.storage.formats.opening import open_listed
-from warre.storage.formats.parsing import (
+from warre.storage.formats.text.format import block_size
+from warre.storage.formats.text.parsing import (
     NO_FAULTS,
     Batch,
     ParsingFormat,
     read_parsed,
     without_cells_of,
 )
-from warre.storage.formats.rotation import listed_or_copy
-from warre.storage.formats.text import block_size
+from warre.storage.formats.text.rotation import listed_or_copy
 
 _NO_ROWS = b"-"
 _SHORT_STRING = 8

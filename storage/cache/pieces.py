@@ -16,9 +16,9 @@ from warre.storage import formats
 from warre.storage.cache.segments import FileEntry, Segment
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece
 from warre.storage.formats.opening import open_listed
-from warre.storage.formats.parsing import ParsingFormat
-from warre.storage.objects.streams import ObjectFile
-from warre.storage.scan import DataFile, TableFiles
+from warre.storage.formats.text.parsing import ParsingFormat
+from warre.storage.fs.objects.streams import ObjectFile
+from warre.storage.tables.files import DataFile, TableFiles
 
 _SEGMENT_SIZE = 7 << 20  # one block of a scan
 _SMALLEST_WHOLE_FILE = 32 << 10  # most of those are compressed

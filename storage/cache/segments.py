@@ -22,8 +22,8 @@ from xxhash import xxh3_128
 from warre.storage.cache.records import read_note, write_note
 from warre.storage.cache.space import CacheSpace
 from warre.storage.formats.base import SMALL_FILE_SIZE
-from warre.storage.formats.line_ranges import ByteRange
-from warre.storage.scan import DataFile
+from warre.storage.formats.text.line_ranges import ByteRange
+from warre.storage.tables.files import DataFile
 
 Stamp = list[int]
 RecordStart = Callable[[int], int | None]

@@ -11,8 +11,8 @@ import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
-from warre.core.types import Field
-from warre.storage.scan import Bound, DataFile
+from warre.core.types.data_types import Field
+from warre.storage.tables.files import Bound, DataFile
 
 SMALL_FILE_SIZE = 256 << 10
 """A task may hold a larger file open while it runs. Smaller ones it reads at once."""

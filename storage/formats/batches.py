@@ -9,8 +9,8 @@ from typing import BinaryIO
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.core.streams import lazy_in_batches
-from warre.core.types import polars_type
+from warre.core.frames.streams import lazy_in_batches
+from warre.core.types.data_types import polars_type
 from warre.storage.formats.base import Piece, Reading
 from warre.storage.formats.opening import open_listed
 

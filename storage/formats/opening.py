@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
 from warre.core.errors import StorageError, io_error, is_passing
-from warre.storage.forwarding import links_beside
-from warre.storage.objects.streams import ObjectFile, ObjectStream
-from warre.storage.scan import DataFile, changed, removed
-from warre.storage.trash import find_retired
+from warre.storage.commit.forwarding import links_beside
+from warre.storage.fs.objects.streams import ObjectFile, ObjectStream
+from warre.storage.tables.files import DataFile, changed, removed
+from warre.storage.trash.bins import find_retired
 
 HEAD_SIZE = 4096
 

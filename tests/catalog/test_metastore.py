@@ -3,14 +3,14 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-import storage_kit as kit
 
+from support import storage_kit as kit
 from warre.catalog import connection
 from warre.catalog.migrations import MIGRATIONS
 from warre.catalog.model import Format, TableColumn
 from warre.core.errors import Conflict, SemanticError, StorageError
-from warre.core.type_names import parse_type
-from warre.core.types import INT, Field, StructType
+from warre.core.types.data_types import INT, Field, StructType
+from warre.core.types.names import parse_type
 from warre.storage.store import Store
 
 

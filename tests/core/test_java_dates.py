@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 
 from warre.core.errors import SemanticError
-from warre.core.java_date_parsing import parse_seconds
-from warre.core.java_dates import print_moments
-from warre.core.time_zones import java_zone
+from warre.core.java.date_parsing import parse_seconds
+from warre.core.java.date_patterns import print_moments
+from warre.core.values.time_zones import java_zone
 
 LOG = "dd/MMM/yyyy:HH:mm:ss Z"
 PLAIN = "yyyy-MM-dd HH:mm:ss"

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from warre.core.errors import SemanticError
-from warre.core.java_regex import JavaPattern
+from warre.core.java.regex import JavaPattern
 
 TEXT = pl.col("text")
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 import warre
-from warre.storage.journal import Moves
-from warre.storage.locks import hold_locations
+from warre.storage.commit.journal import Moves
+from warre.storage.fs.locks import hold_locations
 
 COUNT = "SELECT count(*) FROM t"
 NO_ROOM = "No space left|disk is full"

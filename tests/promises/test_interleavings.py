@@ -7,8 +7,8 @@ import pytest
 
 import warre
 from warre.exec.job import Job
-from warre.storage.journal import Moves
-from warre.storage.transaction import Transaction
+from warre.storage.commit.journal import Moves
+from warre.storage.commit.transaction import Transaction
 
 ROWS = [(1, 1), (2, 2)]
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from real_processes import COMMIT_POINT, Writer
 
 import warre
-from warre.storage.journal import Journal
+from support.real_processes import COMMIT_POINT, Writer
+from warre.storage.commit.journal import Journal
 
 SETUP = [
     "CREATE TABLE t (id INT, v INT) PARTITIONED BY (p INT)",

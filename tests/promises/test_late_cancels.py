@@ -10,9 +10,9 @@ import pytest
 
 import warre
 from warre.server.service import QueryService
-from warre.storage.journal import Moves
+from warre.storage.commit.journal import Moves
+from warre.storage.commit.transaction import Transaction
 from warre.storage.store import Store
-from warre.storage.transaction import Transaction
 
 UPDATE = "UPDATE t SET n = n + 1"
 BEFORE_COMMIT = Transaction, "_plan"
@@ -109,7 +109,7 @@ def test_the_command_reports_what_happened(value, signalled, number):
 def test_the_shell_reports_what_happened_and_goes_on(value, tmp_path, monkeypatch):
     monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
     monkeypatch.setenv("HOME", str(tmp_path))
-    where = "warre.storage.journal:Moves", "apply", str(signal.SIGINT.value)
+    where = "warre.storage.commit.journal:Moves", "apply", str(signal.SIGINT.value)
     arguments = ["-c", SIGNALLED_COMMAND, *where, "--warehouse", str(tmp_path / "warehouse")]
     with pexpect.spawn(sys.executable, arguments, encoding="utf-8", timeout=120) as shell:
         shell.expect_exact("default>")

@@ -5,8 +5,9 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import pytest
-import racing_clients as clients
-from real_processes import PATIENCE_SECONDS, processes
+
+from support import racing_clients as clients
+from support.real_processes import PATIENCE_SECONDS, processes
 
 POOLS = {
     "processes": partial(ProcessPoolExecutor, mp_context=processes),

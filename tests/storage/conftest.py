@@ -1,3 +1,3 @@
-from storage_kit import store
+from support.storage_kit import store
 
 __all__ = ["store"]

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from warre.storage.cache import pieces, segments
-from warre.storage.formats import text
+from warre.storage.formats.text import format as text
 
 SMALL = 2048
 COLUMNS = "(n INT, word STRING, size INT)"

@@ -5,9 +5,9 @@ import stat
 from pathlib import Path
 
 import pytest
-import storage_kit as kit
 
 import warre
+from support import storage_kit as kit
 from warre.shell.history import open_history
 
 

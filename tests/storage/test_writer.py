@@ -4,11 +4,11 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from scans import Scan, make_context, make_table, partition_files, write
 
+from support.scans import Scan, make_context, make_table, partition_files, write
 from warre.core.errors import Cancelled, SemanticError, StorageError
-from warre.core.streams import lazy_from
-from warre.storage.formats.known import PARQUET, TEXT
+from warre.core.frames.streams import lazy_from
+from warre.storage.formats.registry import PARQUET, TEXT
 
 either_format = pytest.mark.parametrize("format", [PARQUET, TEXT], ids=["parquet", "text"])
 

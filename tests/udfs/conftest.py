@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from warre.core.settings import Settings
-from warre.sql.builder import ExpressionBuilder
-from warre.sql.constants import evaluate
+from warre.sql.expr.builder import ExpressionBuilder
+from warre.sql.expr.constants import evaluate
 from warre.udfs.binding import Surroundings
 
 

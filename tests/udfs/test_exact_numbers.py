@@ -11,10 +11,10 @@ import polars as pl
 import pytest
 
 from warre.core.settings import Settings
-from warre.core.types import BIGINT, DOUBLE, INT, STRING, DecimalType, polars_type
-from warre.sql.builder import ExpressionBuilder
-from warre.sql.expressions import Column, Literal
-from warre.sql.lowering import Lowering
+from warre.core.types.data_types import BIGINT, DOUBLE, INT, STRING, DecimalType, polars_type
+from warre.sql.expr.builder import ExpressionBuilder
+from warre.sql.expr.lowering import Lowering
+from warre.sql.expr.nodes import Column, Literal
 from warre.udfs.binding import Surroundings
 
 BUILDER = ExpressionBuilder(

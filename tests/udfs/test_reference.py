@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from warre.core.settings import Settings
-from warre.core.text_forms import display_text
-from warre.core.types import polars_type
+from warre.core.types.data_types import polars_type
+from warre.core.values.text_forms import display_text
 from warre.session import Session
 from warre.udfs.reference import example_query, reference_page
 from warre.udfs.registry import ScalarFunction, built_ins

@@ -1,1 +1,1 @@
-"""Hive's built-in functions, one module a family."""
+"""The built-in functions. Each is declared once, and each module holds one family."""

@@ -6,8 +6,8 @@ import getpass
 
 import polars as pl
 
-from warre.core.batch_kernels import over_batches
-from warre.core.types import STRING
+from warre.core.frames.batch_kernels import over_batches
+from warre.core.types.data_types import STRING
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import parameters

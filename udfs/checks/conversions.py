@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from warre.core.coercion import TIMES, member_pairs
-from warre.core.types import (
+from warre.core.types.coercion import TIMES, member_pairs
+from warre.core.types.data_types import (
     BOOLEAN,
     DATE,
     INTERVAL_DAY_TIME,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from warre.core.java_dates import DateField, pattern_parts
+from warre.core.java.date_patterns import DateField, pattern_parts
 
 _QUOTED = re.compile(r"'[^']*'")
 _STRFTIME_FIELD = re.compile(r"%-?([A-Za-z])(?!\1)")

@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any, Protocol, TypeVar
 
-from warre.core.types import BIGINT, INTEGERS, STRING, DataType, is_text
+from warre.core.types.data_types import BIGINT, INTEGERS, STRING, DataType, is_text
 from warre.udfs.binding import Invocation
 from warre.udfs.registry import Binder, Implementation
 

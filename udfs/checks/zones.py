@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from warre.core.time_zones import zone_name
+from warre.core.values.time_zones import zone_name
 
 _MISLEADING = {
     "ART": "America/Argentina/Buenos_Aires",

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.sql import compiler
 
-from warre.core.types import MAX_PRECISION
+from warre.core.types.data_types import MAX_PRECISION
 from warre.dbapi.parameters import literal
 
 _UNBOUNDED = 2**31 - 1

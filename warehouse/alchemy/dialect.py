@@ -18,7 +18,7 @@ import warre
 from warre.alchemy.compilers import Definitions, Names, Statements, Types
 from warre.alchemy.sql_types import reflected_type
 from warre.catalog.model import Constraint, ConstraintKind, Table, TableName
-from warre.constraints import referenced
+from warre.ddl.constraints import referenced
 from warre.session import Session
 from warre.sql.quoting import quoted_name
 

@@ -9,7 +9,7 @@ from sqlalchemy.dialects import mssql, mysql, oracle
 from sqlalchemy.types import TypeEngine
 
 from warre.alchemy.sql_types import portable_type
-from warre.core.types import (
+from warre.core.types.data_types import (
     BINARY,
     FLOAT,
     INSTANT,

@@ -25,18 +25,18 @@ from warre.alchemy.remote import (
     split_name,
 )
 from warre.core.errors import DataError, SemanticError, unknown_name
-from warre.core.instants import polars_zone
-from warre.core.types import INSTANT, ArrayType, Field, polars_type
-from warre.handlers.queries import result_of
-from warre.planning import analyze_query
-from warre.printing import cell_texts
+from warre.core.types.data_types import INSTANT, ArrayType, Field, polars_type
+from warre.core.values.instants import polars_zone
+from warre.display.cells import cell_texts
+from warre.handlers.data.queries import result_of
+from warre.query.planning import analyze_query
+from warre.query.variables import substitute_variables
 from warre.result import Result
 from warre.session import Session
 from warre.sql.analyzer.analyze import Selection
 from warre.sql.parser.statement_parser import parse_statement
-from warre.sql.statements import Query
-from warre.storage.formats.conforming import find_name
-from warre.variables import substitute_variables
+from warre.sql.statements.nodes import Query
+from warre.storage.formats.schema.conforming import find_name
 
 
 def export_rows(query: str, database: Database, name: str, mode: str, session: Session) -> int:

@@ -24,13 +24,13 @@ from warre.alchemy.remote import (
 from warre.alchemy.remote_values import as_declared, declared_type, series_of, settled, widened
 from warre.catalog.model import Table
 from warre.core.errors import SemanticError
-from warre.core.types import STRING, VOID, DataType, Field
+from warre.core.types.data_types import STRING, VOID, DataType, Field
 from warre.dbapi.names import quoted_table
-from warre.frames import store_frames
+from warre.query.frames import store_frames
 from warre.session import Session
 from warre.sql.quoting import quoted_name
-from warre.sql.statements import QualifiedName
-from warre.storage.disk import os_errors
+from warre.sql.statements.nodes import QualifiedName
+from warre.storage.fs.disk import os_errors
 
 _QUERY = re.compile(r"[\s(]*(?:(?:select|with|values)[\s(*]|--|/\*)", re.IGNORECASE)
 _READ_AS_TEXT = sa.JSON, INTERVAL  # drivers round JSON's numbers, and take a month for 30 days

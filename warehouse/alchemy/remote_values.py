@@ -17,30 +17,36 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from warre.core import types
-from warre.core.types import MAX_PRECISION, ArrayType, DataType, DecimalType, polars_type
+from warre.core.types import data_types
+from warre.core.types.data_types import MAX_PRECISION, ArrayType, DataType, DecimalType, polars_type
 
-_SMALL = types.INT  # stands for integers that a DOUBLE would hold exactly, until `settled`
+_SMALL = data_types.INT  # stands for integers that a DOUBLE would hold exactly, until `settled`
 _WHOLE = DecimalType(19, 0)
-_WIDENINGS = (_SMALL, types.BIGINT), (_SMALL, types.DOUBLE), (types.DATE, types.TIMESTAMP)
+_WIDENINGS = (
+    (_SMALL, data_types.BIGINT),
+    (_SMALL, data_types.DOUBLE),
+    (data_types.DATE, data_types.TIMESTAMP),
+)
 _OF_CLASSES: dict[type, DataType] = {
-    bool: types.BOOLEAN,
-    float: types.DOUBLE,
-    bytes: types.BINARY,
-    date: types.DATE,
+    bool: data_types.BOOLEAN,
+    float: data_types.DOUBLE,
+    bytes: data_types.BINARY,
+    date: data_types.DATE,
 }
-_HELD_AS = {types.BIGINT: int, types.STRING: str} | {t: cls for cls, t in _OF_CLASSES.items()}
+_HELD_AS = {data_types.BIGINT: int, data_types.STRING: str} | {
+    t: cls for cls, t in _OF_CLASSES.items()
+}
 
 
 def declared_type(declared: object) -> DataType:
     """VOID leaves the choice to the values."""
     match declared:
         case sa.Boolean():
-            return types.BOOLEAN
+            return data_types.BOOLEAN
         case sa.Integer():
             return _SMALL
         case sa.Float():
-            return types.DOUBLE
+            return data_types.DOUBLE
         case sa.Numeric(precision=int(digits)) if (
             0 <= (declared.scale or 0) <= digits <= MAX_PRECISION
         ):
@@ -48,14 +54,14 @@ def declared_type(declared: object) -> DataType:
         case sa.Numeric():
             return DecimalType(1, 0)
         case sa.DateTime():
-            return types.INSTANT if declared.timezone else types.TIMESTAMP
+            return data_types.INSTANT if declared.timezone else data_types.TIMESTAMP
         case sa.Date():
-            return types.DATE
+            return data_types.DATE
         case sa.LargeBinary() | sa.BINARY() | sa.VARBINARY():
-            return types.BINARY
+            return data_types.BINARY
         case sa.ARRAY():
             return ArrayType(declared_type(declared.item_type))
-    return types.VOID
+    return data_types.VOID
 
 
 def as_declared(values: Sequence[Any], declared: DataType) -> list[Any]:
@@ -73,8 +79,10 @@ def widened(known: DataType, values: Sequence[Any]) -> DataType:
 
 def settled(data_type: DataType) -> DataType:
     """The column's type, once all its values have been seen."""
-    return types.replacing(
-        types.replacing(data_type, types.VOID, types.STRING), _SMALL, types.BIGINT
+    return data_types.replacing(
+        data_types.replacing(data_type, data_types.VOID, data_types.STRING),
+        _SMALL,
+        data_types.BIGINT,
     )
 
 
@@ -85,20 +93,20 @@ def series_of(name: str, values: Sequence[Any], data_type: DataType) -> pl.Serie
 
 
 def _unchanged_classes(declared: DataType) -> tuple[type, ...]:
-    if declared in (types.DATE, types.TIMESTAMP, types.INSTANT):
+    if declared in (data_types.DATE, data_types.TIMESTAMP, data_types.INSTANT):
         return date, datetime
-    if declared is types.BOOLEAN:
+    if declared is data_types.BOOLEAN:
         return (bool,)
     return (Decimal,) if isinstance(declared, DecimalType) else (int, float, str, bytes)
 
 
 def _as_declared(value: Any, declared: DataType) -> Any:
     match value:
-        case int() if declared is types.BOOLEAN and value in (0, 1):
+        case int() if declared is data_types.BOOLEAN and value in (0, 1):
             return bool(value)
         case int() | float() if isinstance(declared, DecimalType):
             return Decimal(repr(value))
-        case str() if declared in (types.DATE, types.TIMESTAMP, types.INSTANT):
+        case str() if declared in (data_types.DATE, data_types.TIMESTAMP, data_types.INSTANT):
             with suppress(ValueError):
                 return date.fromisoformat(value)
             with suppress(ValueError):
@@ -106,7 +114,7 @@ def _as_declared(value: Any, declared: DataType) -> Any:
         case memoryview() | bytearray():
             return bytes(value)
         case list():
-            element = declared.element if isinstance(declared, ArrayType) else types.VOID
+            element = declared.element if isinstance(declared, ArrayType) else data_types.VOID
             return as_declared(value, element)
     is_plain = value is None or type(value) in (int, str, Decimal, datetime, dict, *_OF_CLASSES)
     return value if is_plain else str(value)
@@ -116,27 +124,27 @@ def _type_of(values: list[Any]) -> DataType:
     """Of values of one class."""
     match values[0]:
         case None:
-            return types.VOID
+            return data_types.VOID
         case int() if type(values[0]) is int:
             most = max(~min(values), max(values))
             if most < 2**63:
-                return _SMALL if most < 2**53 else types.BIGINT
+                return _SMALL if most < 2**53 else data_types.BIGINT
             return _decimal_type([Decimal(most + 1)])
         case Decimal():
             return _decimal_type(values)
         case datetime():
             zoned = {value.tzinfo is not None for value in values}
             if len(zoned) > 1:
-                return types.STRING
-            return types.INSTANT if True in zoned else types.TIMESTAMP
+                return data_types.STRING
+            return data_types.INSTANT if True in zoned else data_types.TIMESTAMP
         case list():
-            return ArrayType(widened(types.VOID, [item for items in values for item in items]))
-    return _OF_CLASSES.get(type(values[0]), types.STRING)
+            return ArrayType(widened(data_types.VOID, [item for items in values for item in items]))
+    return _OF_CLASSES.get(type(values[0]), data_types.STRING)
 
 
 def _decimal_type(values: list[Decimal]) -> DataType:
     if not all(map(Decimal.is_finite, values)):
-        return types.STRING
+        return data_types.STRING
     whole = max(max(value.adjusted() + 1 if value else 0 for value in values), 0)
     scale = max(len(f"{value:f}".partition(".")[2].rstrip("0")) for value in values)
     return _decimal(whole, scale)
@@ -144,25 +152,27 @@ def _decimal_type(values: list[Decimal]) -> DataType:
 
 def _decimal(whole: int, scale: int) -> DataType:
     return (
-        DecimalType(whole + scale or 1, scale) if whole + scale <= MAX_PRECISION else types.STRING
+        DecimalType(whole + scale or 1, scale)
+        if whole + scale <= MAX_PRECISION
+        else data_types.STRING
     )
 
 
 def _common(left: DataType, right: DataType) -> DataType:
-    if left == right or right is types.VOID:
+    if left == right or right is data_types.VOID:
         return left
-    if left is types.VOID:
+    if left is data_types.VOID:
         return right
     for narrow, wide in _WIDENINGS:
         if {left, right} == {narrow, wide}:
             return wide
-    match tuple(_WHOLE if side in types.INTEGERS else side for side in (left, right)):
+    match tuple(_WHOLE if side in data_types.INTEGERS else side for side in (left, right)):
         case DecimalType() as one, DecimalType() as other:
             whole = max(one.precision - one.scale, other.precision - other.scale)
             return _decimal(whole, max(one.scale, other.scale))
         case ArrayType(one), ArrayType(other):
             return ArrayType(_common(one, other))
-    return types.STRING
+    return data_types.STRING
 
 
 def _converted(value: Any, data_type: DataType) -> Any:
@@ -173,14 +183,14 @@ def _converted(value: Any, data_type: DataType) -> Any:
             return [_converted(item, element) for item in value]
         case DecimalType():
             return Decimal(value)
-        case types.DOUBLE:
+        case data_types.DOUBLE:
             return float(value)
-        case types.TIMESTAMP if type(value) is date:
+        case data_types.TIMESTAMP if type(value) is date:
             return datetime(value.year, value.month, value.day)
-        case types.INSTANT:
+        case data_types.INSTANT:
             return value.astimezone(UTC)
-        case types.STRING if isinstance(value, dict | list):
+        case data_types.STRING if isinstance(value, dict | list):
             return json.dumps(value, ensure_ascii=False, default=str)
-        case types.STRING:
+        case data_types.STRING:
             return value.hex() if isinstance(value, bytes) else str(value)
     return value

@@ -7,22 +7,22 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
-from warre.core import types
-from warre.core.types import ArrayType, CharType, DataType, DecimalType, VarcharType
+from warre.core.types import data_types
+from warre.core.types.data_types import ArrayType, CharType, DataType, DecimalType, VarcharType
 
 _PRIMITIVES: dict[DataType, TypeEngine[Any]] = {
-    types.BOOLEAN: sa.Boolean(),
-    types.TINYINT: sa.SmallInteger(),
-    types.SMALLINT: sa.SmallInteger(),
-    types.INT: sa.Integer(),
-    types.BIGINT: sa.BigInteger(),
-    types.FLOAT: sa.Float(),
-    types.DOUBLE: sa.Double(),
-    types.STRING: sa.Text(),
-    types.BINARY: sa.LargeBinary(),
-    types.DATE: sa.Date(),
-    types.TIMESTAMP: sa.DateTime(),
-    types.INSTANT: sa.DateTime(timezone=True),
+    data_types.BOOLEAN: sa.Boolean(),
+    data_types.TINYINT: sa.SmallInteger(),
+    data_types.SMALLINT: sa.SmallInteger(),
+    data_types.INT: sa.Integer(),
+    data_types.BIGINT: sa.BigInteger(),
+    data_types.FLOAT: sa.Float(),
+    data_types.DOUBLE: sa.Double(),
+    data_types.STRING: sa.Text(),
+    data_types.BINARY: sa.LargeBinary(),
+    data_types.DATE: sa.Date(),
+    data_types.TIMESTAMP: sa.DateTime(),
+    data_types.INSTANT: sa.DateTime(timezone=True),
 }
 
 
@@ -53,6 +53,6 @@ def portable_type(data_type: DataType) -> TypeEngine[Any]:
 def reflected_type(data_type: DataType) -> TypeEngine[Any]:
     if isinstance(data_type, ArrayType) and not isinstance(data_type.element, ArrayType):
         return sa.ARRAY(reflected_type(data_type.element))
-    if types.is_complex(data_type):
+    if data_types.is_complex(data_type):
         return HiveType(str(data_type))
-    return sa.FLOAT() if data_type is types.FLOAT else portable_type(data_type)
+    return sa.FLOAT() if data_type is data_types.FLOAT else portable_type(data_type)

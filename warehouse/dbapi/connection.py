@@ -26,12 +26,12 @@ from warre.dbapi.jobs import JobResult
 from warre.dbapi.names import is_table_name, query_of, table_name
 from warre.dbapi.parameters import bind_each, bind_parameters
 from warre.dbapi.rows import Rows
-from warre.handlers.functions import create_function
+from warre.handlers.schema.functions import create_function
 from warre.locations import warehouse_folder
+from warre.query.variables import expand_variables
 from warre.result import Result
 from warre.session import Session
 from warre.sql.parser.script import split_script
-from warre.variables import expand_variables
 
 if TYPE_CHECKING:
     from warre.alchemy.remote import Database
@@ -111,7 +111,7 @@ class Connection:
 
     def register(self, name: str, frame: object) -> None:
         """Copy a frame of pandas, Polars or Arrow to a temporary table, replacing any so named."""
-        from warre.frames import register_frame
+        from warre.query.frames import register_frame
 
         with self._working():
             register_frame(table_name(name), frame, self.session)
@@ -162,7 +162,7 @@ class Connection:
         reducers: int | None = None,
     ) -> JobResult:
         """Run a classic job over a table or a query, and wait for its end."""
-        from warre.map_reduce import MapReduce, run_map_reduce
+        from warre.query.map_reduce import MapReduce, run_map_reduce
 
         with self._working():
             job = MapReduce(query_of(source), mapper, reducer, combiner, partitioner, reducers)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from warre.core.types import DecimalType, Field
+from warre.core.types.data_types import DecimalType, Field
 from warre.dbapi.exceptions import InterfaceError, ProgrammingError
 from warre.dbapi.rows import Rows
 

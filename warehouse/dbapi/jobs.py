@@ -7,12 +7,12 @@ from contextlib import AbstractContextManager, closing
 
 import polars as pl
 
-from warre.core.types import Field
+from warre.core.types.data_types import Field
 from warre.dbapi.names import quoted_table, table_name
 from warre.dbapi.rows import Rows
 from warre.result import Result
 from warre.session import Session
-from warre.sql.statements import QualifiedName
+from warre.sql.statements.nodes import QualifiedName
 
 
 class JobResult(Rows):

@@ -7,11 +7,11 @@ from html import escape
 
 import polars as pl
 
-from warre.core.types import is_numeric, polars_type
+from warre.core.types.data_types import is_numeric, polars_type
+from warre.display.cells import cell_texts
+from warre.display.terminal import visible
 from warre.exec.explain import counted
-from warre.printing import cell_texts
 from warre.result import Result
-from warre.terminal import visible
 
 SHOWN_ROWS = 50
 _SHOWN_CHARACTERS = 200

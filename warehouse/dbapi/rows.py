@@ -11,8 +11,16 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from warre.core import forks
-from warre.core.instants import polars_zone
-from warre.core.types import VOID, ArrayType, DataType, MapType, Primitive, StructType, polars_type
+from warre.core.types.data_types import (
+    VOID,
+    ArrayType,
+    DataType,
+    MapType,
+    Primitive,
+    StructType,
+    polars_type,
+)
+from warre.core.values.instants import polars_zone
 from warre.dbapi.exceptions import DataError, InterfaceError
 from warre.result import Result
 

@@ -13,10 +13,10 @@ from itertools import chain
 import polars as pl
 
 from warre.core.settings import PRINT_HEADER
-from warre.core.types import BINARY, is_numeric, is_text
+from warre.core.types.data_types import BINARY, is_numeric, is_text
+from warre.display.cells import cell_texts, in_zone, spelled_out
 from warre.display.json_text import json_object
 from warre.display.style import AUTO, Style
-from warre.printing import cell_texts, in_zone, spelled_out
 from warre.result import Result
 from warre.session import Session
 

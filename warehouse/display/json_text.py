@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
-from warre.core.text_forms import field_text, json_string
-from warre.core.types import (
+from warre.core.types.data_types import (
     BOOLEAN,
     FLOATS,
     ArrayType,
@@ -19,6 +18,7 @@ from warre.core.types import (
     is_complex,
     is_numeric,
 )
+from warre.core.values.text_forms import field_text, json_string
 
 
 def json_object(fields: Sequence[Field], values: Iterable[pl.Expr]) -> pl.Expr:

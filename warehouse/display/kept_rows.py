@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from warre.core.types import Field, polars_type
-from warre.printing import cell_texts
+from warre.core.types.data_types import Field, polars_type
+from warre.display.cells import cell_texts
 from warre.result import Result
 
 _ALWAYS_COUNTED = 1_000_000

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from warre.display.numbers import short_count, short_size
+from warre.display.terminal import clear_status, show_status, visible
 from warre.exec.stage_graph import StageGraph, StageView
 from warre.session import Session
-from warre.terminal import clear_status, show_status, visible
 
 _QUIET_SECONDS = 0.4
 _SECONDS_PER_FRAME = 0.15

@@ -22,11 +22,11 @@ from warre.display.progress import live_progress
 from warre.display.stage_boxes import draw_stages
 from warre.display.style import AUTO, FORMATS, Style
 from warre.display.tables import Line, draw_table, draw_whole_table
+from warre.display.terminal import Interrupts, visible, write
 from warre.exec.explain import counted, explain
 from warre.exec.stage_graph import StageGraph
 from warre.result import Result
 from warre.session import Session
-from warre.terminal import Interrupts, visible, write
 
 _KEPT_ROWS = 10_000
 _FORMATS_BY_SUFFIX = {

@@ -10,9 +10,9 @@ from rich.segment import Segment
 from rich.style import Style
 
 from warre.display.tables import BOLD, DIM, Line, wrap
+from warre.display.terminal import visible
 from warre.exec.explain import heading, measurements
 from warre.exec.stage_graph import StageGraph
-from warre.terminal import visible
 
 _NARROWEST_BOX = 24
 _MEASURED = Style(color="green")

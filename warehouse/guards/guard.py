@@ -7,17 +7,17 @@ from collections.abc import Iterable, Mapping
 
 from warre.catalog.model import Format, LocationKind, Table
 from warre.catalog.snapshots import Snapshot
-from warre.confinement import CODE_OPTION, ENVIRONMENT_OPTION, Confinement
 from warre.core.errors import Forbidden
 from warre.core.settings import KNOWN, SCRATCH, Settings, is_secret
+from warre.guards.confinement import CODE_OPTION, ENVIRONMENT_OPTION, Confinement
 from warre.guards.paths import AllowedPaths
 from warre.guards.settings import CLIENT_SETTINGS
-from warre.storage.disk import STATE_FOLDER
-from warre.storage.formats.avro_schema import SCHEMA_URL, schema_place
-from warre.storage.formats.python_serde import HOME, READS, is_python
-from warre.storage.globs import fixed_folder
-from warre.storage.projection import TEMPLATE
+from warre.storage.formats.avro.schema import SCHEMA_URL, schema_place
+from warre.storage.formats.serdes.python import HOME, READS, is_python
+from warre.storage.fs.disk import STATE_FOLDER
+from warre.storage.fs.globs import fixed_folder
 from warre.storage.store import Store
+from warre.storage.tables.projection import TEMPLATE
 from warre.user_paths import path_or_url, table_location
 
 

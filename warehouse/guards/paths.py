@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from warre.confinement import PATH_OPTION
 from warre.core.errors import Forbidden
-from warre.storage.disk import STATE_FOLDER, is_within
-from warre.storage.objects.urls import is_url
-from warre.storage.places import real_path
+from warre.guards.confinement import PATH_OPTION
+from warre.storage.fs.disk import STATE_FOLDER, is_within
+from warre.storage.fs.filesystem import real_path
+from warre.storage.fs.objects.urls import is_url
 from warre.user_paths import path_or_url
 
 _OUTSIDE = (

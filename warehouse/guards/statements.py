@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 from warre.catalog.model import Owner, TableKind
 from warre.core.errors import Forbidden
 from warre.guards.guard import Guard
-from warre.sql import alterations as alter
-from warre.sql import statements as sql
-from warre.sql import trash_statements as trash
-from warre.sql import view_statements as views
-from warre.storage.formats.python_serde import HOME, PREFIX, READS
-from warre.storage.projection import is_projection_key
+from warre.sql.statements import alterations as alter
+from warre.sql.statements import nodes as sql
+from warre.sql.statements import trash, views
+from warre.storage.formats.serdes.python import HOME, PREFIX, READS
+from warre.storage.tables.projection import is_projection_key
 
 if TYPE_CHECKING:
     from warre.session import Session

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from warre.core.errors import Internal
 from warre.result import Result
-from warre.sql.statements import Query, Statement
+from warre.sql.statements.nodes import Query, Statement
 
 if TYPE_CHECKING:
     from warre.session import Session
@@ -21,9 +21,9 @@ def handle(statement: object, session: Session) -> Result:
 
 
 def load_handler(statement: Statement) -> None:
-    """Each module beside this one registers its handlers. A query waits only for its own."""
+    """Each module of this package registers its handlers. A query waits only for its own."""
     if isinstance(statement, Query):
-        importlib.import_module("warre.handlers.queries")
+        importlib.import_module("warre.handlers.data.queries")
     else:
         _load_all()
 
@@ -31,5 +31,5 @@ def load_handler(statement: Statement) -> None:
 @cache
 def _load_all() -> None:
     package = importlib.import_module("warre.handlers")
-    for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)

@@ -11,9 +11,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from warre.cli import assignment, load_engine, size_thread_pool
-from warre.confinement import CODE_OPTION, ENVIRONMENT_OPTION, PATH_OPTION
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.settings import MEMORY, TRASH_AGE, Settings
+from warre.guards.confinement import CODE_OPTION, ENVIRONMENT_OPTION, PATH_OPTION
 from warre.server.limits import Limits
 from warre.server.passwords import PASSWORD_VARIABLE, add_user, take_password_from_environment
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Protocol
 
 from warre.core.errors import SemanticError, StorageError
-from warre.storage.disk import os_errors
+from warre.storage.fs.disk import os_errors
 
 PASSWORD_VARIABLE = "WARRE_PASSWORD"
 

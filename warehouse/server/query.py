@@ -12,10 +12,10 @@ import polars as pl
 
 from warre.core.context import Cancellation, Reject
 from warre.core.errors import Cancelled, WarreError
-from warre.core.types import Field, polars_type
+from warre.core.types.data_types import Field, polars_type
 from warre.credentials import before_credential
 from warre.exec.stage_graph import StageGraph
-from warre.rejects import rejects_of
+from warre.query.rejects import rejects_of
 from warre.result import Result
 from warre.server.errors import Gone
 from warre.server.spool import Spool

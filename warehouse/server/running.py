@@ -13,9 +13,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from warre.confinement import Confinement
 from warre.core.errors import SemanticError
 from warre.core.settings import Settings
+from warre.display.terminal import write
+from warre.guards.confinement import Confinement
 from warre.locations import warehouse_folder
 from warre.server.console import Console
 from warre.server.errors import Refused
@@ -24,7 +25,6 @@ from warre.server.limits import Limits
 from warre.server.network import Endpoint, endpoint
 from warre.server.passwords import PASSWORD_VARIABLE, Passwords, SharedPassword, UsersFile
 from warre.server.service import QueryService
-from warre.terminal import write
 
 _OPEN_FILES = 10_240  # each connection holds several, and many systems start at 1,024 or less
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)

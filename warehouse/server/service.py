@@ -7,9 +7,9 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from warre.confinement import Confinement
 from warre.core.context import MemoryBudget
 from warre.core.settings import MEMORY, Settings
+from warre.guards.confinement import Confinement
 from warre.server.admission import Admission
 from warre.server.connection import Commons, Connection
 from warre.server.errors import Gone, Refused

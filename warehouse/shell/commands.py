@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
+from warre.command.programs import run_as_hive_does, run_as_typed
 from warre.core.errors import ParseError, unknown_name
 from warre.credentials import holds_credential
 from warre.display.style import FORMATS
-from warre.programs import run_as_hive_does, run_as_typed
+from warre.query.variables import substitute_in_words, substitute_variables
 from warre.result import Result
 from warre.shell.editor import edit_file, edit_text
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.quoting import quoted_name, quoted_text
-from warre.sql.statements import DescribeTable
+from warre.sql.statements.nodes import DescribeTable
 from warre.user_paths import absolute_path
-from warre.variables import substitute_in_words, substitute_variables
 
 if TYPE_CHECKING:
     from warre.shell.loop import Shell

@@ -7,10 +7,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from warre.command.programs import run_sh
+from warre.command.script_files import read_script
 from warre.core.errors import StorageError
-from warre.programs import run_sh
-from warre.script_files import read_script
-from warre.terminal import Interrupts
+from warre.display.terminal import Interrupts
 
 
 def edit_file(path: str, interrupts: Interrupts) -> None:

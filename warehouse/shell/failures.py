@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from warre.core.errors import Position, WarreError
-from warre.terminal import visible
+from warre.display.terminal import visible
 
 _MARGIN = "  "
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from rich.console import Console
 
 from warre import __version__
+from warre.display.terminal import visible
 from warre.session import Session
-from warre.terminal import visible
 
 _FIRST_STEPS = """\
   CREATE EXTERNAL TABLE access STORED AS LOG

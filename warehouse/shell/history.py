@@ -14,8 +14,8 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
 from warre.credentials import holds_credential
-from warre.storage.privacy import keep_private
-from warre.terminal import report_warning
+from warre.display.terminal import report_warning
+from warre.storage.fs.privacy import keep_private
 
 _MOST_RECALLED = 10_000
 

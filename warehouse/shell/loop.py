@@ -9,12 +9,13 @@ from pathlib import Path
 
 from rich.console import Console
 
-from warre.batch import is_quit
+from warre.command.batch import is_quit
+from warre.command.script_files import read_script, sourced_path
 from warre.core.errors import Cancelled, Internal, ParseError, WarreError
 from warre.core.settings import IGNORE_ERRORS
 from warre.display.screen import Screen
 from warre.display.style import Style
-from warre.script_files import read_script, sourced_path
+from warre.display.terminal import Interrupts, visible
 from warre.session import Session
 from warre.shell.commands import run_command
 from warre.shell.entries import ShortCommand, entry_spans, split_entries
@@ -23,7 +24,6 @@ from warre.shell.greeting import greet
 from warre.shell.history import open_history
 from warre.shell.prompt import make_prompt
 from warre.sql.parser.script import ScriptStatement
-from warre.terminal import Interrupts, visible
 
 _INIT_FILES = ("~/.warrerc", "~/.hiverc")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")

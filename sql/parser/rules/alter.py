@@ -7,13 +7,13 @@ from functools import partial
 
 from warre.catalog.model import Owner
 from warre.core.errors import ParseError, SemanticError
-from warre.sql import alterations
-from warre.sql.alterations import ColumnChange, DefinitionChange, PartitionChoice
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.row_formats import parse_file_format
 from warre.sql.parser.rules import partitions
-from warre.sql.statements import Name, PartitionSpec, PartitionTerm, QualifiedName, Statement
+from warre.sql.statements import alterations
+from warre.sql.statements.alterations import ColumnChange, DefinitionChange, PartitionChoice
+from warre.sql.statements.nodes import Name, PartitionSpec, PartitionTerm, QualifiedName, Statement
 
 _Action = Callable[[Cursor, QualifiedName, PartitionChoice], Statement]
 

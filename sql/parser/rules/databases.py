@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from warre.sql.parser.clauses import parse_comment, parse_location, parse_options, parse_properties
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.statements import CreateDatabase, DropDatabase, Use
+from warre.sql.statements.nodes import CreateDatabase, DropDatabase, Use
 
 _OPTIONS = {
     "COMMENT": parse_comment,

@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 
 from warre.core.errors import ParseError
-from warre.core.types import DataType, Field, StructType
+from warre.core.types.data_types import DataType, Field, StructType
 from warre.sql.parser.clauses import parse_location, parse_qualified_name
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.data_types import parse_data_type
-from warre.sql.parser.dialect import parse_expression
-from warre.sql.statements import (
+from warre.sql.parser.syntax import parse_expression
+from warre.sql.statements.nodes import (
     CreateFunction,
     CreateMacro,
     DropFunction,
@@ -18,7 +18,7 @@ from warre.sql.statements import (
     Name,
     ReloadFunctions,
 )
-from warre.udfs.inline import InlineCode
+from warre.udfs.python.inline import InlineCode
 
 
 def _create_function(cursor: Cursor, or_replace: bool, temporary: bool) -> CreateFunction:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from warre.sql.parser import clauses
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.statements import (
+from warre.sql.statements.nodes import (
     AddPartitions,
     DropPartitions,
     NewPartition,

@@ -6,10 +6,10 @@ import re
 from dataclasses import replace
 
 from warre.core.errors import SemanticError
-from warre.sql import statements
 from warre.sql.parser.clauses import parse_optional_partition, parse_qualified_name
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.statements import Name, QualifiedName, Statement
+from warre.sql.statements import nodes as statements
+from warre.sql.statements.nodes import Name, QualifiedName, Statement
 
 _OPERATOR = re.compile(r"[-+*/%&|^~!<=>]+")
 

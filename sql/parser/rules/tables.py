@@ -7,9 +7,9 @@ from functools import partial
 from warre.core.dialects import Dialect
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.parser.dialect import Syntax, parse_query
 from warre.sql.parser.row_formats import parse_file_format, parse_row_format
-from warre.sql.statements import ColumnDefinition, CreateTable, DropTable, LoadData
+from warre.sql.parser.syntax import Syntax, parse_query
+from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData
 
 
 def _create_table(cursor: Cursor, external: bool, temporary: bool = False) -> CreateTable:

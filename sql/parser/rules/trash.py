@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from warre.sql.parser.clauses import parse_qualified_name
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.trash_statements import PurgeTrash, RestoreTable, ShowTrash
+from warre.sql.statements.trash import PurgeTrash, RestoreTable, ShowTrash
 
 
 def _show(cursor: Cursor) -> ShowTrash:

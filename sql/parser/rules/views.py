@@ -6,14 +6,14 @@ from functools import partial
 
 from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
-from warre.sql import view_statements as views
 from warre.sql.parser import clauses
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.parser.dialect import Syntax
 from warre.sql.parser.row_formats import parse_file_format, parse_row_format
 from warre.sql.parser.rules.show import parse_in_database, parse_pattern
 from warre.sql.parser.rules.tables import parse_final_query
-from warre.sql.statements import CreateTable, Name, PartitionSpec, QualifiedName, Statement
+from warre.sql.parser.syntax import Syntax
+from warre.sql.statements import views
+from warre.sql.statements.nodes import CreateTable, Name, PartitionSpec, QualifiedName, Statement
 
 
 def _create_view(cursor: Cursor, or_replace: bool) -> Statement:

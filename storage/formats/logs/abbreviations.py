@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from warre.core.time_zones import HOURS_AHEAD, java_zone, to_utc, zone_in_text
+from warre.core.values.time_zones import HOURS_AHEAD, java_zone, to_utc, zone_in_text
 
 ABBREVIATION = "|".join(HOURS_AHEAD)
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from warre.core.errors import SemanticError, Unsupported
-from warre.core.types import BIGINT, DOUBLE, INT, STRING, DataType
+from warre.core.types.data_types import BIGINT, DOUBLE, INT, STRING, DataType
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import (
     END,

@@ -9,7 +9,7 @@ from dataclasses import replace
 import polars as pl
 
 from warre.core.errors import Unsupported
-from warre.core.types import BIGINT, INT, STRING
+from warre.core.types.data_types import BIGINT, INT, STRING
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import (
     ANYTHING,

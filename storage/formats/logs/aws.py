@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from warre.core.types import INT
+from warre.core.types.data_types import INT
 from warre.storage.formats.logs.access import nginx_layout, w3c_layout
 from warre.storage.formats.logs.layout import Field, Layout
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.types import DataType
+from warre.core.types.data_types import DataType
 from warre.storage.formats.logs import access, application, aws, w3c
 from warre.storage.formats.logs.layout import Layout
 from warre.storage.formats.logs.logfmt import logfmt_layout

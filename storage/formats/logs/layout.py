@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from warre.core.batch_kernels import over_batches
-from warre.core.java_regex import MATCHED
-from warre.core.types import STRING, DataType
-from warre.storage.formats.zones import Zones
+from warre.core.frames.batch_kernels import over_batches
+from warre.core.java.regex import MATCHED
+from warre.core.types.data_types import STRING, DataType
+from warre.storage.formats.schema.zones import Zones
 
 ANYTHING = r"(?s:.*)"
 QUOTED = r'(?:[^"\\]|\\.)*'

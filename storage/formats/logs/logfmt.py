@@ -7,7 +7,15 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from warre.core.types import BIGINT, BOOLEAN, DOUBLE, INSTANT, STRING, TIMESTAMP, DataType
+from warre.core.types.data_types import (
+    BIGINT,
+    BOOLEAN,
+    DOUBLE,
+    INSTANT,
+    STRING,
+    TIMESTAMP,
+    DataType,
+)
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import QUOTED, Field, Layout, column_name, group, literal
 

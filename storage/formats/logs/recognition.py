@@ -8,19 +8,19 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.types import Field
+from warre.core.types.data_types import Field
 from warre.storage.formats.base import Inferred
 from warre.storage.formats.logs import aws, formats, w3c
 from warre.storage.formats.logs.layout import Layout, starts_with, without_noise
 from warre.storage.formats.logs.logfmt import logfmt_columns
 from warre.storage.formats.opening import HEAD_SIZE, open_listed
-from warre.storage.formats.text_bytes import (
+from warre.storage.formats.text.decoding import (
     contents,
     declared_encoding,
     encoding_in_use,
     refuse_binary,
 )
-from warre.storage.scan import DataFile
+from warre.storage.tables.files import DataFile
 
 _SAMPLE_SIZE = 256 << 10
 _SHOWN_CHARACTERS = 200

@@ -9,17 +9,17 @@ import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
-from warre.core.java_regex import MATCHED
-from warre.core.text_forms import NO_VALUE
-from warre.core.types import INSTANT, STRING, is_complex, is_text
-from warre.storage.formats import lines
+from warre.core.java.regex import MATCHED
+from warre.core.types.data_types import INSTANT, STRING, is_complex, is_text
+from warre.core.values.text_forms import NO_VALUE
 from warre.storage.formats.base import LineSerDe, Parsed, unreadable_cell, value_name
-from warre.storage.formats.lines import LINE
 from warre.storage.formats.logs.formats import format_in_use, layout_of, w3c_fields
 from warre.storage.formats.logs.layout import Field, starts_with, without_noise
 from warre.storage.formats.logs.w3c import in_order_of
-from warre.storage.formats.zones import LOG_ZONE, Zones
-from warre.storage.scan import DataFile
+from warre.storage.formats.schema.zones import LOG_ZONE, Zones
+from warre.storage.formats.text import lines
+from warre.storage.formats.text.lines import LINE
+from warre.storage.tables.files import DataFile
 
 _EPOCH = datetime(1970, 1, 1)
 _PROBE_SIZE = 16 << 10

@@ -8,7 +8,7 @@ import polars as pl
 
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import QUOTED, Field, Layout, typed
-from warre.storage.formats.zones import Zones
+from warre.storage.formats.schema.zones import Zones
 
 _PRIORITY = r"<(?P<priority>[0-9]{1,3})>"
 _ELEMENT = rf'\[[^ \]"]+(?: [^ =\]"]+="{QUOTED}")*\]'

@@ -8,15 +8,19 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from warre.core.batch_kernels import map_runs, over_batches
 from warre.core.errors import SemanticError, Unsupported
-from warre.core.quick_rules import amended
-from warre.core.time_zones import offset_name, strict_zone
-from warre.core.types import INSTANT, TIMESTAMP, polars_type
+from warre.core.frames.batch_kernels import map_runs, over_batches
+from warre.core.frames.fast_paths import amended
+from warre.core.types.data_types import INSTANT, TIMESTAMP, polars_type
+from warre.core.values.time_zones import offset_name, strict_zone
+from warre.storage.formats.cells.timestamp_formats import (
+    parse_clock,
+    parse_timestamps,
+    timestamp_formats,
+)
 from warre.storage.formats.logs.abbreviations import ABBREVIATION, abbreviated_instant
 from warre.storage.formats.logs.layout import Field, group, literal
-from warre.storage.formats.timestamp_formats import parse_clock, parse_timestamps, timestamp_formats
-from warre.storage.formats.zones import Zones
+from warre.storage.formats.schema.zones import Zones
 
 _OFFSET = r"(?:Z|[+-][0-9]{2}(?::?[0-9]{2})?)"
 ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?" + f"{_OFFSET}?"

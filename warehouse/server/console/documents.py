@@ -8,8 +8,8 @@ from typing import Any
 
 from warre.catalog.model import TableName
 from warre.core.errors import WarreError
-from warre.core.types import is_numeric
-from warre.printing import cell_texts
+from warre.core.types.data_types import is_numeric
+from warre.display.cells import cell_texts
 from warre.server.query import Query
 from warre.session import Session
 

@@ -13,7 +13,7 @@ from TCLIService.ttypes import TFetchOrientation, TGetInfoType, TOperationType, 
 
 from warre import __version__
 from warre.core.errors import Internal, Unsupported, WarreError
-from warre.core.types import STRING, Field
+from warre.core.types.data_types import STRING, Field
 from warre.server.hive.messages import Struct, read_call, reply, unknown_method
 from warre.server.hive.metadata import LISTINGS
 from warre.server.hive.operations import Handles, HiveSession, Operation

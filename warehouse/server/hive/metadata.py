@@ -10,10 +10,17 @@ from glob import escape
 import polars as pl
 
 from warre.catalog.model import ConstraintKind, Table, TableName
-from warre.constraints import referenced
-from warre.core import types
-from warre.core.types import CharType, DataType, DecimalType, Field, VarcharType, polars_type
-from warre.handlers.function_help import function_names
+from warre.core.types import data_types
+from warre.core.types.data_types import (
+    CharType,
+    DataType,
+    DecimalType,
+    Field,
+    VarcharType,
+    polars_type,
+)
+from warre.ddl.constraints import referenced
+from warre.handlers.inspection.function_help import function_names
 from warre.result import Result
 from warre.server.errors import Refused
 from warre.server.hive.messages import Struct
@@ -39,7 +46,7 @@ _JDBC_TYPES: dict[str, tuple[int, int | None]] = {  # the code in java.sql.Types
     "BIGINT": (-5, 19),
     "FLOAT": (6, 7),
     "DOUBLE": (8, 15),
-    "DECIMAL": (3, types.MAX_PRECISION),
+    "DECIMAL": (3, data_types.MAX_PRECISION),
     "STRING": (12, _LONGEST),
     "CHAR": (1, 255),
     "VARCHAR": (12, 65535),
@@ -62,7 +69,7 @@ LISTINGS: dict[str, Callable[[Struct, Session], Result]] = {}
 def _listing(method: str, columns: str) -> Callable[[_Rows], _Rows]:
     """A column is `NAME:type`, or `NAME` for a STRING."""
     parts = (column.partition(":") for column in columns.split())
-    fields = [Field(name, types.Primitive(kind or "string")) for name, _, kind in parts]
+    fields = [Field(name, data_types.Primitive(kind or "string")) for name, _, kind in parts]
 
     def register(rows: _Rows) -> _Rows:
         def answer(request: Struct, session: Session) -> Result:
@@ -216,7 +223,7 @@ def _foreign_keys(request: Struct, session: Session) -> Iterator[_Row]:
 def _type_details(data_type: DataType) -> _Row:
     family = type_family(data_type)
     code, size = _JDBC_TYPES[family]
-    digits = 0 if data_type in types.INTEGERS else None
+    digits = 0 if data_type in data_types.INTEGERS else None
     match data_type:
         case DecimalType(precision, scale):
             size, digits = precision, scale
@@ -224,7 +231,7 @@ def _type_details(data_type: DataType) -> _Row:
             size = length
     return {
         "DATA_TYPE": code,
-        "TYPE_NAME": str(data_type) if types.is_complex(data_type) else str(data_type).upper(),
+        "TYPE_NAME": str(data_type) if data_types.is_complex(data_type) else str(data_type).upper(),
         "COLUMN_SIZE": size,
         "DECIMAL_DIGITS": digits,
         "NUM_PREC_RADIX": 10 if family in _NUMBERS else None,

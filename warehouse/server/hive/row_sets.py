@@ -9,31 +9,31 @@ import polars as pl
 from TCLIService import ttypes
 from TCLIService.ttypes import TProtocolVersion, TTypeId
 
-from warre.core import types
-from warre.core.text_forms import display_text
-from warre.core.types import CharType, DataType, DecimalType, Field, VarcharType
-from warre.printing import in_zone
+from warre.core.types import data_types
+from warre.core.types.data_types import CharType, DataType, DecimalType, Field, VarcharType
+from warre.core.values.text_forms import display_text
+from warre.display.cells import in_zone
 from warre.result import Result
 from warre.server.hive.messages import Struct
 
-_INTERVALS = (types.INTERVAL_YEAR_MONTH, types.INTERVAL_DAY_TIME)
+_INTERVALS = (data_types.INTERVAL_YEAR_MONTH, data_types.INTERVAL_DAY_TIME)
 _TEXT = "stringVal", ttypes.TStringColumn, ""
 _COLUMNS: dict[DataType, tuple[str, Struct, object]] = {  # a member, its class, and NULL's filler
-    types.BOOLEAN: ("boolVal", ttypes.TBoolColumn, False),
-    types.TINYINT: ("byteVal", ttypes.TByteColumn, 0),
-    types.SMALLINT: ("i16Val", ttypes.TI16Column, 0),
-    types.INT: ("i32Val", ttypes.TI32Column, 0),
-    types.BIGINT: ("i64Val", ttypes.TI64Column, 0),
-    types.FLOAT: ("doubleVal", ttypes.TDoubleColumn, 0.0),
-    types.DOUBLE: ("doubleVal", ttypes.TDoubleColumn, 0.0),
-    types.BINARY: ("binaryVal", ttypes.TBinaryColumn, b""),
-    types.STRING: _TEXT,
+    data_types.BOOLEAN: ("boolVal", ttypes.TBoolColumn, False),
+    data_types.TINYINT: ("byteVal", ttypes.TByteColumn, 0),
+    data_types.SMALLINT: ("i16Val", ttypes.TI16Column, 0),
+    data_types.INT: ("i32Val", ttypes.TI32Column, 0),
+    data_types.BIGINT: ("i64Val", ttypes.TI64Column, 0),
+    data_types.FLOAT: ("doubleVal", ttypes.TDoubleColumn, 0.0),
+    data_types.DOUBLE: ("doubleVal", ttypes.TDoubleColumn, 0.0),
+    data_types.BINARY: ("binaryVal", ttypes.TBinaryColumn, b""),
+    data_types.STRING: _TEXT,
 }
 
 
 def type_family(data_type: DataType) -> str:
     """Such as DECIMAL or ARRAY. Few clients know a type for instants, so they get a clock."""
-    if data_type is types.INSTANT:
+    if data_type is data_types.INSTANT:
         return "TIMESTAMP"
     return str(data_type).partition("<")[0].partition("(")[0].upper()
 
@@ -68,7 +68,7 @@ def _texts(fields: Sequence[Field], zone: str) -> dict[int, pl.Expr]:
 
 def _column(values: pl.Series, field: Field) -> Struct:
     member, column_class, filler = _COLUMNS.get(field.type, _TEXT)
-    if field.type is types.FLOAT:  # as in Hive, 1.1 stays 1.1 and does not gain digits
+    if field.type is data_types.FLOAT:  # as in Hive, 1.1 stays 1.1 and does not gain digits
         values = values.cast(pl.String).cast(pl.Float64)
     if values.has_nulls():
         nulls = np.packbits(values.is_null().to_numpy(), bitorder="little").tobytes()
@@ -82,8 +82,8 @@ def _description(data_type: DataType, version: int) -> Struct:
     """Hive calls every type primitive here. One that the client's version lacks is STRING."""
     lacks_intervals = version < TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V8
     if data_type in _INTERVALS and lacks_intervals:
-        data_type = types.STRING
-    family = "NULL" if data_type is types.VOID else type_family(data_type)
+        data_type = data_types.STRING
+    family = "NULL" if data_type is data_types.VOID else type_family(data_type)
     entry = ttypes.TPrimitiveTypeEntry(getattr(TTypeId, f"{family}_TYPE"), _qualifiers(data_type))
     return ttypes.TTypeDesc([ttypes.TTypeEntry(primitiveEntry=entry)])
 

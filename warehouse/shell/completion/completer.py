@@ -14,8 +14,8 @@ from prompt_toolkit.document import Document
 from warre.catalog.model import INFORMATION_SCHEMA, TableName
 from warre.core.errors import WarreError
 from warre.core.settings import KNOWN
-from warre.information_schema import schema_view, schema_view_names
-from warre.permanent_functions import VisibleFunctions
+from warre.query.information_schema import schema_view, schema_view_names
+from warre.query.permanent_functions import VisibleFunctions
 from warre.session import Session
 from warre.shell.commands import COMMANDS, Argument, find_command
 from warre.shell.completion.context import Context, Want, called_function, context_at
@@ -23,7 +23,7 @@ from warre.shell.completion.paths import path_completions
 from warre.shell.completion.scopes import Columns, Scope
 from warre.sql.parser.lookahead import is_reserved
 from warre.sql.quoting import quoted_name
-from warre.storage.formats.known import stored_as_names
+from warre.storage.formats.registry import stored_as_names
 from warre.udfs.registry import built_ins
 
 _SWITCHES = (("true", "false"), ("on", "off"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from warre.core.types import ArrayType, DataType, MapType, StructType
+from warre.core.types.data_types import ArrayType, DataType, MapType, StructType
 from warre.shell.completion.outline import (
     CURSOR,
     SET_OPERATORS,

@@ -1,0 +1,1 @@
+"""Helpers for Polars: batch kernels, streams of frames, and their sizes."""

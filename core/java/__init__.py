@@ -1,0 +1,1 @@
+"""The Java behaviour that HiveQL exposes: regular expressions, date patterns and formats."""

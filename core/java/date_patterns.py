@@ -1,0 +1,181 @@
+"""java.text.SimpleDateFormat's patterns, and printing columns of timestamps by them.
+
+Names are English and weeks start on Sunday, as in Java's US locale.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import lru_cache
+
+import polars as pl
+
+from warre.core.errors import SemanticError, Unsupported
+from warre.core.frames.batch_kernels import map_runs, over_batches
+from warre.core.values.time_zones import Zone, from_utc
+
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
+WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
+
+# Days are counted from 1970-01-01. Java's calendar is Julian before 1582-10-15.
+FIRST_GREGORIAN_DAY = -141_427
+
+_GREGORIAN_1904 = -24_107
+_JULIAN_1904 = _GREGORIAN_1904 + 13
+_FOUR_YEARS = 1461
+_LETTERS = "GyYMLwWDdFEuaHkKhmsSzZX"
+_PART = re.compile(r"([A-Za-z])\1*|''|'((?:[^']|'')+)'|[^A-Za-z']+|'")
+
+
+@dataclass(frozen=True)
+class DateField:
+    """A run of one pattern letter: `yyyy` is `DateField("y", 4)`."""
+
+    letter: str
+    width: int
+
+    @property
+    def is_number(self) -> bool:
+        return self.letter not in "GEazZX" and not (self.letter in "ML" and self.width > 2)
+
+
+@lru_cache(maxsize=1024)
+def pattern_parts(pattern: str) -> tuple[DateField | str, ...]:
+    """Fields and literal texts. A bad pattern raises SemanticError."""
+    parts: list[DateField | str] = []
+    for found in _PART.finditer(pattern):
+        if found[0] == "'":
+            raise SemanticError(f"the date pattern {pattern!r} has a quote that is never closed")
+        if not found[1]:
+            parts.append((found[2] or found[0]).replace("''", "'"))
+        elif found[1] in _LETTERS and not found[0].startswith("XXXX"):
+            parts.append(DateField(found[1], len(found[0])))
+        else:
+            raise SemanticError(
+                f"the date pattern {pattern!r} has the unknown field {found[0]!r}; "
+                "put plain text in single quotes"
+            )
+    return tuple(parts)
+
+
+def shows_zone(pattern: str) -> bool:
+    return any(isinstance(p, DateField) and p.letter in "zZX" for p in pattern_parts(pattern))
+
+
+def ends_in_z(pattern: str) -> bool:
+    """Whether it ends in the plain letter with which ISO 8601 says that a time is in UTC."""
+    return pattern.endswith("'Z'") and not shows_zone(pattern)
+
+
+def days_since_sunday(day_number: pl.Expr) -> pl.Expr:
+    return (day_number + 4) % 7
+
+
+def hybrid_date(day_number: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """A date with the month and day that Java shows, and the years to add to its year."""
+    is_julian = day_number < FIRST_GREGORIAN_DAY
+    since = day_number - _JULIAN_1904
+    stand_in = pl.when(is_julian).then(since % _FOUR_YEARS + _GREGORIAN_1904).otherwise(day_number)
+    return stand_in.cast(pl.Date), pl.when(is_julian).then(since // _FOUR_YEARS * 4).otherwise(0)
+
+
+def print_moments(
+    moment: pl.Expr, pattern: str, zone: Zone = timedelta(), *, hybrid: bool = False
+) -> pl.Expr:
+    """Print UTC timestamps as clocks in `zone` show them; if `hybrid`, old ones as Julian."""
+    printed = [
+        pl.lit(part) if isinstance(part, str) else _print_field(part, zone)
+        for part in pattern_parts(pattern)
+    ]
+    day_number = pl.col("local").dt.date().to_physical()
+    date, years = hybrid_date(day_number) if hybrid else (day_number.cast(pl.Date), pl.lit(0))
+
+    def kernel(moments: pl.Series) -> pl.Series:
+        return (
+            moments.to_frame("utc")
+            .with_columns(local=from_utc(pl.col("utc"), zone))
+            .with_columns(date=date, years=years, weekday=days_since_sunday(day_number))
+            .select(pl.when(pl.col("utc").is_not_null()).then(pl.concat_str(pl.lit(""), *printed)))
+            .to_series()
+        )
+
+    return over_batches(lambda moments: map_runs(kernel, moments), [moment], pl.String())
+
+
+def _print_field(field: DateField, zone: Zone) -> pl.Expr:
+    if field.is_number:
+        number = _number(field.letter)
+        if field.letter in "yY" and field.width == 2:
+            number %= 100
+        return number.cast(pl.String).str.zfill(field.width)
+    match field.letter:
+        case "M" | "L":
+            return _name(MONTHS, _number("M") - 1, field)
+        case "E":
+            return _name(WEEKDAYS, pl.col("weekday"), field)
+        case "a":
+            return _name(("AM", "PM"), _number("H") // 12, field)
+        case "G":
+            return _name(("BC", "AD"), (_signed_year(pl.col("date")) > 0).cast(pl.Int8), field)
+        case "z":
+            return _zone_name(zone, field)
+    return _offset(field)
+
+
+def _number(letter: str) -> pl.Expr:
+    date, clock, weekday = pl.col("date"), pl.col("local").dt, pl.col("weekday")
+    saturday = (date.to_physical() + 6 - weekday).cast(pl.Date)
+    match letter:
+        case "y" | "Y":
+            year = _signed_year(date if letter == "y" else saturday)
+            return pl.when(year > 0).then(year).otherwise(1 - year)
+        case "M" | "L":
+            return date.dt.month()
+    return {
+        "d": date.dt.day(),
+        "D": date.dt.ordinal_day(),
+        "w": (saturday.dt.ordinal_day() + 6) // 7,
+        "W": (date.dt.day() - weekday + 12) // 7,
+        "F": (date.dt.day() + 6) // 7,
+        "u": (weekday + 6) % 7 + 1,
+        "H": clock.hour(),
+        "k": (clock.hour() + 23) % 24 + 1,
+        "K": clock.hour() % 12,
+        "h": (clock.hour() + 11) % 12 + 1,
+        "m": clock.minute(),
+        "s": clock.second(),
+        "S": clock.millisecond(),
+    }[letter]
+
+
+def _signed_year(date: pl.Expr) -> pl.Expr:
+    return date.dt.year() + pl.col("years")
+
+
+def _name(names: tuple[str, ...], index: pl.Expr, field: DateField) -> pl.Expr:
+    shown = [name if field.width > 3 else name[:3] for name in names]
+    return pl.lit(pl.Series(shown)).gather(index)
+
+
+def _zone_name(zone: Zone, field: DateField) -> pl.Expr:
+    if field.width > 3:
+        raise Unsupported("the date field zzzz, a zone's long name; use z or Z")
+    if isinstance(zone, str):
+        return pl.col("utc").dt.convert_time_zone(zone).dt.strftime("%Z")
+    return "GMT" + _offset(DateField("X", 3)) if zone else pl.lit("UTC")
+
+
+def _offset(field: DateField) -> pl.Expr:
+    minutes = (pl.col("local") - pl.col("utc")).dt.total_minutes()
+    sign = pl.when(minutes < 0).then(pl.lit("-")).otherwise(pl.lit("+"))
+    hours = sign + (minutes.abs() // 60).cast(pl.String).str.zfill(2)
+    rest = (minutes.abs() % 60).cast(pl.String).str.zfill(2)
+    if field.letter == "Z":
+        return hours + rest
+    forms = (hours, hours + rest, hours + ":" + rest)
+    return pl.when(minutes == 0).then(pl.lit("Z")).otherwise(forms[field.width - 1])

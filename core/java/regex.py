@@ -1,0 +1,243 @@
+"""Java's regular expressions over columns of text.
+
+A pattern runs on Polars' engine wherever that gives Java's answer. Otherwise it runs on the
+backtracking `regex` module, once for each distinct text.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from warre.core.errors import SemanticError
+from warre.core.frames.batch_kernels import map_distinct, over_batches, over_values
+from warre.core.java.regex_syntax import TERMINATORS, Translation, bad_pattern, translate
+
+if TYPE_CHECKING:
+    import regex
+
+MATCHED = "matched"
+
+_PLAIN = re.compile(r"([^][\\.$|(){^?*+]+)|\\([^0-9A-Za-z])")
+_REPLACEMENT_PART = re.compile(r"\\(.)|([^\\$]+)|\$\{(\w+)\}|\$([0-9]+)|.", re.DOTALL)
+
+
+def group_field(number: int) -> str:
+    """The name of a group in the struct that `JavaPattern.groups` gives."""
+    return f"g{number}"
+
+
+@dataclass(frozen=True)
+class JavaPattern:
+    """`flags` are Java's inline letters: `s` is DOTALL and `i` is CASE_INSENSITIVE.
+
+    A `whole` pattern must match all of the text, as in `Matcher.matches`.
+    Making one from a bad pattern raises SemanticError.
+    """
+
+    source: str
+    flags: str = ""
+    whole: bool = False
+
+    def __post_init__(self) -> None:
+        if _for_polars(self, ()) is None:
+            _for_backtracking(self)
+
+    @property
+    def group_count(self) -> int:
+        return _translation(self, ()).group_count
+
+    @property
+    def group_numbers(self) -> dict[str, int]:
+        return _translation(self, ()).group_numbers
+
+    def contains(self, text: pl.Expr) -> pl.Expr:
+        return self._run(
+            text,
+            _for_polars(self, ()),
+            lambda text, source: text.str.contains(source),
+            lambda value: _for_backtracking(self).search(value) is not None,
+            pl.Boolean(),
+        )
+
+    def groups(self, text: pl.Expr, numbers: tuple[int, ...]) -> pl.Expr:
+        """A struct of the first match: the groups in `numbers`, ascending, and MATCHED.
+
+        MATCHED is NULL where nothing matched. Groups that are not asked for cost nothing.
+        """
+        numbers = tuple(sorted(set(numbers)))
+
+        def by_polars(text: pl.Expr, source: str) -> pl.Expr:
+            opening = f"(?P<{group_field(0)}>" if 0 in numbers else "(?:"
+            return text.str.extract_groups(f"{opening}{source})(?P<{MATCHED}>)")
+
+        def by_backtracking(value: str) -> dict[str, str | None]:
+            found = _for_backtracking(self).search(value)
+            groups = {group_field(number): found[number] if found else None for number in numbers}
+            return {**groups, MATCHED: "" if found else None}
+
+        fields = pl.Struct(dict.fromkeys([*map(group_field, numbers), MATCHED], pl.String()))
+        return self._run(text, _for_polars(self, numbers), by_polars, by_backtracking, fields)
+
+    def replace_all(self, text: pl.Expr, replacement: str) -> pl.Expr:
+        """In `replacement`, `$1` and `${name}` are groups, and a backslash escapes."""
+        parts = list(self._replacement_parts(replacement))
+        template = "".join(
+            part.replace("$", "$$")
+            if isinstance(part, str)
+            else f"${{{group_field(part) if part else 0}}}"
+            for part in parts
+        )
+
+        def by_backtracking(value: str) -> str:
+            pieces, end = [], 0
+            for found in self._matches(value):
+                pieces.append(value[end : found.start()])
+                pieces += [part if isinstance(part, str) else found[part] or "" for part in parts]
+                end = found.end()
+            return "".join(pieces) + value[end:]
+
+        used = tuple(part for part in parts if isinstance(part, int))
+        adds_text = any(part for part in parts if isinstance(part, str))
+        matches_once = re.fullmatch(r"\^(?![?*{])[^|]*", self.source)
+        return self._run(
+            text,
+            self._for_repeated_search(used)
+            if adds_text and not matches_once
+            else _for_polars(self, used),
+            lambda text, source: text.str.replace_all(source, template),
+            by_backtracking,
+            pl.String(),
+        )
+
+    def split(self, text: pl.Expr) -> pl.Expr:
+        """As `String.split(pattern, -1)`, which keeps empty pieces at the end."""
+        if plain := self._plain_text():
+            return text.str.split(plain)
+        if not self.source:
+            return text.str.split("").list.concat(pl.lit([""]))
+        return self._run(
+            text,
+            self._for_repeated_search(()),
+            lambda text, source: text.str.split(source, literal=False),
+            self._split_value,
+            pl.List(pl.String()),
+        )
+
+    def split_once(self, text: pl.Expr, names: tuple[str, str]) -> pl.Expr:
+        """A struct of what comes before the first match and, if there is one, after it."""
+        if plain := self._plain_text():
+            return text.str.splitn(plain, 2).struct.rename_fields(names)
+
+        def by_backtracking(value: str) -> dict[str, str | None]:
+            found = next((found for found in self._matches(value) if found.end() > 0), None)
+            pieces = (value[: found.start()], value[found.end() :]) if found else (value, None)
+            return dict(zip(names, pieces, strict=True))
+
+        return over_values(by_backtracking, [text], pl.Struct(dict.fromkeys(names, pl.String())))
+
+    def _plain_text(self) -> str | None:
+        found = None if self.flags else _PLAIN.fullmatch(self.source)
+        return found[1] or found[2] if found else None
+
+    def _split_value(self, value: str) -> list[str]:
+        pieces, end = [], 0
+        for found in self._matches(value):
+            if found.end() > 0:
+                pieces.append(value[end : found.start()])
+                end = found.end()
+        return [*pieces, value[end:]]
+
+    def _for_repeated_search(self, keep: tuple[int, ...]) -> Translation | None:
+        """Polars skips an empty match that touches the match before it, and Java does not."""
+        translation = _for_polars(self, keep)
+        return None if translation is None or translation.matches_empty else translation
+
+    def _matches(self, value: str) -> Iterator[regex.Match[str]]:
+        compiled, start = _for_backtracking(self), 0
+        while start <= len(value) and (found := compiled.search(value, start)):
+            yield found
+            start = found.end() + (found.start() == found.end())
+
+    def _replacement_parts(self, replacement: str) -> Iterator[str | int]:
+        """Literal texts and group numbers."""
+        known = _translation(self, ())
+        for found in _REPLACEMENT_PART.finditer(replacement):
+            escaped, plain, name, digits = found.groups()
+            if escaped or plain:
+                yield escaped or plain
+            elif name in known.group_numbers:
+                yield known.group_numbers[name]
+            elif digits and int(digits[0]) <= known.group_count:
+                used = 1
+                while used < len(digits) and int(digits[: used + 1]) <= known.group_count:
+                    used += 1
+                yield from (int(digits[:used]), digits[used:])
+            else:
+                raise SemanticError(
+                    f"in the replacement {replacement!r}, {found[0]!r} names no group of "
+                    f"{self.source!r}; put a backslash before a '$' or a backslash to insert one"
+                )
+
+    @staticmethod
+    def _run(
+        text: pl.Expr,
+        translation: Translation | None,
+        by_polars: Callable[[pl.Expr, str], pl.Expr],
+        by_backtracking: Callable[[str], Any],
+        result: pl.DataType,
+    ) -> pl.Expr:
+        if translation is None:
+            return over_values(by_backtracking, [text], result)
+        if not translation.looks_at_end:
+            return by_polars(text, translation.source)
+
+        def kernel(texts: pl.Series) -> pl.Series:
+            quick = texts.to_frame().select(by_polars(pl.first(), translation.source)).to_series()
+            terminated = texts.str.contains(rf"[{TERMINATORS}]\z").fill_null(False)
+            if not terminated.any():
+                return quick
+            careful = map_distinct(by_backtracking, [texts.set(~terminated, None)], result)
+            return careful.zip_with(terminated, quick)
+
+        return over_batches(kernel, [text], result)
+
+
+@lru_cache(maxsize=1024)
+def _translation(pattern: JavaPattern, keep: tuple[int, ...]) -> Translation:
+    return translate(pattern.source, pattern.flags, keep, for_polars=True)
+
+
+@lru_cache(maxsize=1024)
+def _for_polars(pattern: JavaPattern, keep: tuple[int, ...]) -> Translation | None:
+    translation = _translation(pattern, keep)
+    if translation.backtracks:
+        return None
+    if pattern.whole:
+        # A final `$` can only match at the very end here.
+        looks_at_end = r"\z" in translation.source.removesuffix(r"\z")
+        source = rf"\A(?:{translation.source})\z"
+        translation = replace(translation, source=source, looks_at_end=looks_at_end)
+    try:
+        pl.select(pl.lit("").str.contains(translation.source))
+    except pl.exceptions.ComputeError:  # too large for Polars, or a property that it lacks
+        return None
+    return translation
+
+
+@lru_cache(maxsize=1024)
+def _for_backtracking(pattern: JavaPattern) -> regex.Pattern[str]:
+    import regex
+
+    source = translate(pattern.source, pattern.flags, None, for_polars=False).source
+    if pattern.whole:
+        source = rf"\A(?:{source})\Z"
+    try:
+        return regex.compile(f"(?V1-f){source}")
+    except regex.error as error:
+        raise bad_pattern(pattern.source, str(error).partition(" at position")[0]) from None

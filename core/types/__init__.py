@@ -1,0 +1,1 @@
+"""Hive's data types, their names, and which type results when two meet."""

@@ -1,0 +1,1 @@
+"""What values mean in Hive: casts, decimals, times, and their text forms."""

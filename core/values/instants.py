@@ -1,0 +1,32 @@
+"""TIMESTAMP WITH LOCAL TIME ZONE: instants, held in UTC and read and shown in some zone."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+
+import polars as pl
+
+from warre.core.values.time_zones import from_utc, java_zone, to_utc
+
+
+def instant_at(local: pl.Expr, zone: str) -> pl.Expr:
+    """When clocks in the zone show this timestamp; the first time, if they show it twice."""
+    return to_utc(local, java_zone(zone), "earliest").to_physical().cast(pl.Datetime("us", "UTC"))
+
+
+def local_time(instant: pl.Expr, zone: str) -> pl.Expr:
+    return from_utc(instant.to_physical().cast(pl.Datetime("us")), java_zone(zone))
+
+
+def polars_zone(name: str) -> str:
+    """Polars names offsets only in whole hours, and by POSIX's reversed sign. Others are UTC."""
+    zone = java_zone(name)
+    if isinstance(zone, str):
+        return zone
+    posix = f"Etc/GMT{-zone / timedelta(hours=1):+g}"
+    return posix if zone and java_zone(posix) == posix else "UTC"
+
+
+def instant_text(instant: pl.Expr, zone: str) -> pl.Expr:
+    """Hive's form, such as `2016-01-03 12:26:34.0 US/Pacific`."""
+    return local_time(instant, zone).cast(pl.String).str.replace("0{1,5}$", "") + f" {zone}"

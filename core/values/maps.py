@@ -1,0 +1,27 @@
+"""Maps, which are held as lists of `key`, `value` structs."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from warre.core.frames.batch_kernels import over_batches
+from warre.core.types.data_types import MapType, polars_type
+
+KEY = pl.element().struct.field("key")
+VALUE = pl.element().struct.field("value")
+
+
+def without_repeated_keys(entries: pl.Expr, data_type: MapType) -> pl.Expr:
+    """A key that comes again keeps its first place and takes its last value."""
+
+    def kernel(maps: pl.Series) -> pl.Series:
+        rows = maps.to_frame("entries").with_row_index()
+        flat = rows.filter(pl.col("entries").list.len() > 0).explode("entries").unnest("entries")
+        if not flat.select("index", "key").is_duplicated().any():
+            return maps
+        latest = flat.group_by("index", "key", maintain_order=True).last()
+        rebuilt = latest.group_by("index").agg(rebuilt=pl.struct("key", "value"))
+        joined = rows.join(rebuilt, "index", "left", maintain_order="left")
+        return joined.select(pl.coalesce("rebuilt", "entries")).to_series()
+
+    return over_batches(kernel, [entries], polars_type(data_type))

@@ -1,0 +1,173 @@
+"""Values as text: in the CLI's output, and in the fields of a text file."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from warre.core.dialects import WARRE, Dialect
+from warre.core.frames.batch_kernels import over_batches
+from warre.core.types.data_types import (
+    BINARY,
+    FLOATS,
+    INTEGERS,
+    ArrayType,
+    CharType,
+    DataType,
+    DecimalType,
+    MapType,
+    Primitive,
+    StructType,
+    VarcharType,
+    is_complex,
+    is_text,
+)
+from warre.core.values import text_parsing
+from warre.core.values.datetimes import MICROS_PER_DAY, MICROS_PER_SECOND
+from warre.core.values.float_text import float_text
+from warre.core.values.instants import instant_text
+from warre.core.values.time_parsing import parse_time
+
+NO_VALUE = ["", "-", "NULL", "null", "\\N"]
+"""How logs and exports say that a number or date is absent. Reading it as NULL loses nothing."""
+
+_PRINTABLE_DAYS = 90_000_000  # Polars panics on a date that is much further from 1970
+
+
+def display_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
+    """A cell as Hive's CLI prints it, with complex values as JSON. NULL stays null."""
+    if is_complex(data_type):
+        return _json(value, data_type)
+    return plain_text(value, BINARY) if data_type is BINARY else field_text(value, data_type)
+
+
+def field_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
+    """A primitive as LazySimpleSerDe writes it: padded to its scale or length, bytes in Base64."""
+    match data_type:
+        case DecimalType():
+            return value.cast(pl.String)
+        case CharType(length):
+            return value.str.pad_end(length)
+        case Primitive.BINARY:
+            return value.bin.encode("base64")
+    return plain_text(value, data_type)
+
+
+def plain_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
+    """A primitive with no padding, as it reads inside an expression."""
+    match data_type:
+        case Primitive.FLOAT | Primitive.DOUBLE:
+            return float_text(value)
+        case DecimalType(scale=scale) if scale > 0:
+            return _without_trailing_zeros(value.cast(pl.String))
+        case Primitive.DATE:
+            return _printable(value, _PRINTABLE_DAYS).cast(pl.String)
+        case Primitive.TIMESTAMP:
+            moment = _printable(value, _PRINTABLE_DAYS * MICROS_PER_DAY)
+            return _without_trailing_zeros(moment.cast(pl.String))
+        case Primitive.INSTANT:
+            return instant_text(value, "UTC")
+        case Primitive.INTERVAL_YEAR_MONTH:
+            months = value.cast(pl.Int64).abs()
+            return pl.format("{}{}-{}", _minus(value), months // 12, months % 12)
+        case Primitive.INTERVAL_DAY_TIME:
+            return _day_time_text(value.to_physical())
+        case Primitive.BINARY:
+            return over_batches(_decode, [value], pl.String())
+    return value.cast(pl.String)
+
+
+def parse_field(
+    text: pl.Expr, data_type: DataType, zone: str = "UTC", dialect: Dialect = WARRE
+) -> pl.Expr:
+    """A primitive as LazySimpleSerDe reads it, with clocks in `zone`. The unreadable is null."""
+    match data_type:
+        case _ if data_type in INTEGERS:
+            return text_parsing.parse_integer(text, data_type, trim=False)
+        case _ if data_type in FLOATS:
+            return text_parsing.parse_float(text, data_type)
+        case DecimalType():
+            return text_parsing.parse_decimal(text, data_type)
+        case CharType(length):
+            return text.str.head(length).str.strip_chars_end(" ")
+        case VarcharType(length):
+            return text.str.head(length)
+        case Primitive.BOOLEAN:
+            return text.str.to_lowercase().replace_strict(
+                {"true": True, "false": False}, default=None, return_dtype=pl.Boolean
+            )
+        case Primitive.DATE if not dialect.reads_times_whole:
+            return text_parsing.parse_hive_date(text)
+        case Primitive.TIMESTAMP if not dialect.reads_times_whole:
+            return text_parsing.parse_hive_timestamp(text)
+        case Primitive.DATE | Primitive.TIMESTAMP | Primitive.INSTANT:
+            return parse_time(text, data_type, zone)
+        case Primitive.INTERVAL_YEAR_MONTH:
+            return text_parsing.parse_year_month(text)
+        case Primitive.INTERVAL_DAY_TIME:
+            return text_parsing.parse_day_time(text)
+        case Primitive.BINARY:
+            return text_parsing.parse_base64(text)
+        case Primitive.VOID:
+            return text.is_null() ^ pl.lit(None, pl.Boolean)
+    return text
+
+
+def _json(value: pl.Expr, data_type: DataType) -> pl.Expr:
+    match data_type:
+        case ArrayType(element):
+            return _joined("[", value, _member(pl.element(), element), "]")
+        case MapType(key_type, value_type):
+            key = _member(pl.element().struct.field("key"), key_type)
+            entry = key + ":" + _member(pl.element().struct.field("value"), value_type)
+            return _joined("{", value, entry, "}")
+        case StructType(fields):
+            members = [
+                f'"{field.name}":' + _member(value.struct[position], field.type)
+                for position, field in enumerate(fields)
+            ]
+            inside = pl.concat_str(members, separator=",") if members else pl.lit("")
+            return pl.when(value.is_not_null()).then("{" + inside + "}")
+        case _ if is_text(data_type):
+            return pl.when(value.is_not_null()).then(json_string(field_text(value, data_type)))
+        case Primitive.DATE | Primitive.TIMESTAMP | Primitive.INSTANT:
+            return '"' + plain_text(value, data_type) + '"'
+    return plain_text(value, data_type)
+
+
+def _member(value: pl.Expr, data_type: DataType) -> pl.Expr:
+    return _json(value, data_type).fill_null("null")
+
+
+def _joined(opening: str, items: pl.Expr, item_text: pl.Expr, closing: str) -> pl.Expr:
+    return opening + items.list.eval(item_text).list.join(",") + closing
+
+
+def json_string(text: pl.Expr) -> pl.Expr:
+    return pl.struct(s=text).struct.json_encode().str.strip_prefix('{"s":').str.strip_suffix("}")
+
+
+def _printable(moment: pl.Expr, limit: int) -> pl.Expr:
+    return pl.when(moment.to_physical().is_between(-limit, limit)).then(moment)
+
+
+def _without_trailing_zeros(text_with_point: pl.Expr) -> pl.Expr:
+    return text_with_point.str.strip_chars_end("0").str.strip_suffix(".")
+
+
+def _minus(number: pl.Expr) -> pl.Expr:
+    return pl.when(number < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+
+
+def _day_time_text(micros: pl.Expr) -> pl.Expr:
+    size = micros.abs()
+    nanos = size % MICROS_PER_DAY * (1_000_000_000 // MICROS_PER_SECOND)
+    clock = nanos.cast(pl.Time).dt.to_string("%H:%M:%S%.9f")
+    return pl.format("{}{} {}", _minus(micros), size // MICROS_PER_DAY, clock)
+
+
+def _decode(values: pl.Series) -> pl.Series:
+    try:
+        return values.cast(pl.String)
+    except pl.exceptions.ComputeError:  # Polars has no lossy decoder
+        texts = [None if raw is None else raw.decode(errors="replace") for raw in values]
+        return pl.Series(texts, dtype=pl.String)

@@ -1,0 +1,107 @@
+"""Any kind of join, on any condition and of any size, a load of each side at a time.
+
+The pairs stream out while a mark is kept for each row that is in one. The rows that the kind of
+join wants by themselves follow from the marks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from warre.core.frames.sizes import SMALLEST_LOAD, loads_of
+from warre.core.frames.streams import batches_of, lazy_from
+from warre.exec.operators.joins import join_on_keys
+from warre.exec.operators.rows import FILLER, schema_of
+from warre.exec.physical_nodes import HashJoin
+from warre.exec.shuffle.blocks import Blocks
+from warre.sql.plan.nodes import JoinKind
+
+if TYPE_CHECKING:
+    from numpy import bool_
+    from numpy.typing import NDArray
+
+# For each side, whether the rows wanted by themselves are those with a match or those with none.
+_LEFT_ALONE = {
+    JoinKind.LEFT: False,
+    JoinKind.FULL: False,
+    JoinKind.ANTI: False,
+    JoinKind.SEMI: True,
+}
+_RIGHT_ALONE = {JoinKind.RIGHT: False, JoinKind.FULL: False}
+
+
+class _Side:
+    """Numbers one side's rows, if any is wanted by itself, and marks those that find a match."""
+
+    def __init__(self, number: str, wants_matched: bool | None) -> None:
+        self.numbers = [] if wants_matched is None else [number]
+        self._wants_matched = wants_matched
+        self._marks: NDArray[bool_]
+
+    def expect(self, rows: int) -> None:
+        import numpy
+
+        self._marks = numpy.zeros(rows if self.numbers else 0, bool)
+
+    def numbered(self, rows: pl.DataFrame, first: int = 0) -> pl.LazyFrame:
+        return rows.lazy().with_row_index(self.numbers[0], first) if self.numbers else rows.lazy()
+
+    def mark(self, pairs: pl.DataFrame) -> None:
+        for number in self.numbers:
+            self._marks[pairs[number].to_numpy()] = True
+
+    def alone(self, rows: pl.DataFrame, first: int = 0) -> Iterator[pl.DataFrame]:
+        if self.numbers:
+            yield rows.filter(self._marks[first : first + rows.height] == self._wants_matched)
+
+
+def join_by_load(
+    built: Blocks,
+    probe: pl.LazyFrame,
+    node: HashJoin,
+    keep_matches: Callable[[pl.LazyFrame], pl.LazyFrame],
+    load_size: int,
+) -> pl.LazyFrame:
+    """`keep_matches` applies the node's condition to pairs of rows whose keys are equal."""
+    schema, load_size = schema_of(node.columns), max(load_size, SMALLEST_LOAD)
+    gives_pairs = node.kind not in (JoinKind.SEMI, JoinKind.ANTI)
+    left = _Side("left_row", _LEFT_ALONE.get(node.kind))
+    right = _Side("right_row", _RIGHT_ALONE.get(node.kind))
+    build_side, probe_side = (left, right) if node.builds_left else (right, left)
+
+    def built_loads() -> Iterator[tuple[pl.DataFrame, int]]:
+        first = 0
+        for load in loads_of(built.frames(), load_size):
+            yield load, first
+            first += load.height
+
+    def pairs_of(hashed: pl.LazyFrame, streamed: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+        sides = (hashed, streamed) if node.builds_left else (streamed, hashed)
+        pairs = keep_matches(join_on_keys(*sides, node, JoinKind.INNER))
+        wanted = [*left.numbers, *right.numbers, *(c.key for c in node.columns if gives_pairs)]
+        for batch in batches_of(pairs.select(wanted) if wanted else pairs):
+            left.mark(batch)
+            right.mark(batch)
+            if gives_pairs:
+                yield batch
+
+    def unpadded() -> Iterator[pl.DataFrame]:
+        build_side.expect(built.rows)
+        for load in loads_of(batches_of(probe), load_size):
+            probe_side.expect(load.height)
+            for hashed in built_loads():
+                yield from pairs_of(build_side.numbered(*hashed), probe_side.numbered(load))
+            yield from probe_side.alone(load)
+        for hashed in built_loads() if build_side.numbers else ():
+            yield from build_side.alone(*hashed)
+
+    def rows() -> Generator[pl.DataFrame]:
+        for frame in unpadded():
+            absent = [name for name in schema if name not in frame.columns]
+            padding = {name: pl.lit(name == FILLER or None, schema[name]) for name in absent}
+            yield frame.with_columns(**padding).select(*schema)
+
+    return lazy_from(rows, schema)

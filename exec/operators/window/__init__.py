@@ -1,0 +1,1 @@
+"""Window functions, over partitions that fit in memory and those that do not."""

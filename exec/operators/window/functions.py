@@ -1,0 +1,143 @@
+"""Window functions, over partitions in memory or, a block at a time, over a longer one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from warre.core.context import TaskContext
+from warre.core.frames.streams import batches_of, lazy_in_batches
+from warre.core.types.data_types import BIGINT
+from warre.exec.operators.rows import schema_of, sort_rows
+from warre.exec.operators.window.aggregates import FrameAggregate
+from warre.exec.operators.window.frames import (
+    PARTITION,
+    PLACE,
+    ROW,
+    with_frame,
+    with_row_numbers,
+    with_spans,
+)
+from warre.exec.operators.window.long_frames import LongFrames
+from warre.exec.operators.window.long_spans import PEER_GROUP, LongPlaces
+from warre.exec.operators.window.partitions import whole_partitions
+from warre.exec.operators.window.python_frames import python_frame_values
+from warre.exec.python.aggregates import PythonAggregates
+from warre.exec.shuffle.stored_rows import StoredRows
+from warre.sql.expr.lowering import CallUser, Lowering
+from warre.sql.expr.nodes import Column
+from warre.sql.expr.window_calls import Frame
+from warre.sql.plan.nodes import SortKey, Window
+from warre.udfs.binding import Aggregator, Analytic
+
+_PARTITION_NUMBER = Column.working("partition", BIGINT)
+_LONG_PLACE = replace(PLACE, peer_group=PEER_GROUP)
+
+
+def window(
+    frame: pl.LazyFrame,
+    node: Window,
+    call_user: CallUser,
+    python: PythonAggregates,
+    context: TaskContext,
+) -> pl.LazyFrame:
+    lowering = Lowering(frame, call_user)
+    arguments = {
+        column: [lowering.column(argument) for argument in call.arguments]
+        for column, call in node.calls.items()
+    }
+    calls, rows = _Calls(node, arguments, python, context), lowering.frame()
+    schema = schema_of(node.columns)
+
+    def output() -> Generator[pl.DataFrame]:
+        for part in whole_partitions(batches_of(rows), node, context):
+            if isinstance(part, StoredRows):
+                yield from (block.select(*schema) for block in calls.over_long_partition(part))
+            else:
+                part = _arranged(part, node)
+                yield part.with_columns(calls.in_memory(part)).select(*schema)
+
+    return lazy_in_batches(output, schema)
+
+
+@dataclass(frozen=True)
+class _Calls:
+    node: Window
+    arguments: Mapping[Column, Sequence[pl.Expr]]
+    python: PythonAggregates
+    context: TaskContext
+
+    def in_memory(self, rows: pl.DataFrame) -> Iterator[pl.Series]:
+        for frame, columns in self._by_frame().items():
+            framed = with_frame(rows, frame, self.node.order) if _needs_sort(self.node) else rows
+            for column in columns:
+                self.context.cancellation.check()
+                yield self._values(framed, column).alias(column.key)
+
+    def over_long_partition(self, rows: StoredRows) -> Iterator[pl.DataFrame]:
+        places = LongPlaces(rows, self.node.order)
+        readers = {
+            column: LongFrames(rows, call, self.arguments[column], self.python, self.context)
+            for column, call in self.node.calls.items()
+            if isinstance(call.implementation, Aggregator) or call.implementation.reads_frame
+        }
+        for block in places.blocks():
+            self.context.cancellation.check()
+            values: dict[str, pl.Series | pl.Expr] = {}
+            for frame, columns in self._by_frame().items():
+                framed = places.with_frame(block, frame)
+                for column in columns:
+                    values[column.key] = (
+                        readers[column].values(framed)
+                        if column in readers
+                        else self._by_place(rows, block["row"], column)
+                    )
+            yield block.with_columns(**values)
+
+    def _values(self, framed: pl.DataFrame, column: Column) -> pl.Series:
+        call, arguments = self.node.calls[column], list(self.arguments[column])
+        if isinstance(call.implementation, Analytic):
+            if back := call.implementation.rows_back:
+                arguments[0] = arguments[0].shift(back)
+            return framed.select(call.implementation.lower(PLACE, *arguments)).to_series()
+        if function := call.implementation.user:
+            return python_frame_values(framed, call, function, arguments, self.python)
+        return FrameAggregate(framed, call, arguments, self.context.cancellation.check).values()
+
+    def _by_place(self, rows: StoredRows, numbers: pl.Series, column: Column) -> pl.Expr:
+        function, arguments = self.node.calls[column].implementation, list(self.arguments[column])
+        assert isinstance(function, Analytic)
+        if function.rows_back:
+            start = numbers[0] - function.rows_back
+            earlier = rows.between(start, start + len(numbers), [arguments[0].alias("value")])
+            arguments[0] = pl.lit(earlier.to_series())
+        return function.lower(_LONG_PLACE, *arguments)
+
+    def _by_frame(self) -> dict[Frame, list[Column]]:
+        by_frame: dict[Frame, list[Column]] = defaultdict(list)
+        for column, call in self.node.calls.items():
+            by_frame[call.frame].append(column)
+        return by_frame
+
+
+def _arranged(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
+    """A number stands for each partition, since it sorts faster than keys would."""
+    keys = [key.key for key in dict.fromkeys(node.keys)]
+    partition = ROW.first().over(keys) if keys else pl.lit(0)
+    rows = with_row_numbers(rows.rechunk()).with_columns(partition=partition)
+    if not _needs_sort(node):
+        return rows
+    order = (SortKey(_PARTITION_NUMBER), *node.order)
+    rows = rows.with_columns(PARTITION.alias(_PARTITION_NUMBER.key))
+    rows = sort_rows(rows.lazy(), order, stable=True).collect(engine="in-memory")
+    return with_spans(with_row_numbers(rows), node.order)
+
+
+def _needs_sort(node: Window) -> bool:
+    return bool(node.order) or any(
+        isinstance(call.implementation, Analytic) or not call.frame.is_whole
+        for call in node.calls.values()
+    )

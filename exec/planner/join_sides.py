@@ -1,0 +1,74 @@
+"""The two sides of a join, and what its kind allows each of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from warre.sql.expr.builder import conjunction
+from warre.sql.expr.nodes import Column, Expr
+from warre.sql.plan.estimates import Estimator
+from warre.sql.plan.join_keys import split_condition
+from warre.sql.plan.nodes import Hinted, Join, JoinKind, Plan, Project, row_source
+
+
+@dataclass(frozen=True)
+class Side:
+    """It `may_be_copied` to several tasks unless its rows can be in the result by themselves."""
+
+    plan: Plan
+    keys: tuple[Column, ...]
+    may_be_copied: bool
+    drops_misses: bool
+
+    @property
+    def hint(self) -> bool | None:
+        """Whether the query asks for it to be broadcast or streamed, if it asks."""
+        plan = row_source(self.plan)
+        return plan.broadcast if isinstance(plan, Hinted) else None
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Rows match where their keys are equal and `condition` is true."""
+
+    small: Side
+    large: Side
+    builds_left: bool
+    null_safe: tuple[bool, ...]
+    condition: Expr
+
+    @classmethod
+    def of(cls, join: Join, estimator: Estimator) -> Sides:
+        keys, other_terms = split_condition(join)
+        left_is_paired = join.kind in (JoinKind.INNER, JoinKind.RIGHT)
+        right_is_paired = join.kind not in (JoinKind.RIGHT, JoinKind.FULL)
+        left = Side(
+            *_with_key_columns(join.left, [key.left for key in keys]),
+            may_be_copied=left_is_paired,
+            drops_misses=left_is_paired or join.kind is JoinKind.SEMI,
+        )
+        right = Side(
+            *_with_key_columns(join.right, [key.right for key in keys]),
+            may_be_copied=right_is_paired,
+            drops_misses=right_is_paired,
+        )
+
+        def cost(side: Side) -> tuple[int, float]:
+            return {True: 0, None: 1, False: 2}[side.hint], estimator.size(side.plan)
+
+        builds_left = cost(left) < cost(right)
+        small, large = (left, right) if builds_left else (right, left)
+        null_safe = tuple(key.null_safe for key in keys)
+        return cls(small, large, builds_left, null_safe, conjunction(other_terms))
+
+
+def _with_key_columns(side: Plan, keys: Sequence[Expr]) -> tuple[Plan, tuple[Column, ...]]:
+    """The side, with a separate column for each key."""
+    items: dict[Column, Expr] = {column: column for column in side.columns}
+    columns: list[Column] = []
+    for key in keys:
+        column = key if isinstance(key, Column) and key not in columns else Column("key", key.type)
+        items[column] = key
+        columns.append(column)
+    return side if len(items) == len(side.columns) else Project(side, items), tuple(columns)

@@ -1,0 +1,204 @@
+"""Carries the keys of a join's finished side into the scans of its other side.
+
+A row whose key the finished side lacks cannot match, so a scan may skip it, with its row group
+or its whole partition, before any join or aggregate in between has worked on it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
+from weakref import WeakSet
+
+import polars as pl
+
+from warre.core.types.data_types import BOOLEAN, DATE, INTEGERS, STRING
+from warre.exec.shuffle.blocks import Blocks
+from warre.exec.stages import StageOutput
+from warre.sql.expr.builder import conjunction, operator
+from warre.sql.expr.nodes import FALSE, Call, Column, Expr, Literal, conjuncts
+from warre.sql.plan.estimates import Estimator
+from warre.sql.plan.join_keys import split_condition
+from warre.sql.plan.nodes import (
+    Aggregate,
+    Filter,
+    Hinted,
+    Join,
+    JoinKind,
+    Plan,
+    Project,
+    Scan,
+    Union,
+    Window,
+)
+from warre.storage.read.reader import partition_frame
+from warre.storage.tables.files import PartitionFiles
+from warre.udfs.binding import Scalar
+
+_ORDINAL_TYPES = (*INTEGERS, DATE)
+_KEY_TYPES = (*_ORDINAL_TYPES, STRING)
+_MOST_KEYS = 1_000_000
+_LARGEST_READ_BACK = 128 << 20
+_FEW_KEYS = 10_000
+_ROWS_WORTH_A_KEY = 1.5  # hashing a key costs more than joining a row
+_SMALLEST_SCAN = 30_000
+_LARGEST_USEFUL_SHARE = 0.5
+_WIDEST_USEFUL_RANGE = 0.8
+_PADDING = (JoinKind.LEFT, JoinKind.RIGHT, JoinKind.FULL)
+
+
+@dataclass(frozen=True, eq=False)
+class KeySet:
+    """The values of a finished side's key, less NULL."""
+
+    rows: Blocks
+    column: Column
+
+    @classmethod
+    def of(cls, built: StageOutput, column: Column) -> KeySet | None:
+        rows = built.whole
+        is_usable = built.is_real and rows.rows <= _MOST_KEYS and column.type in _KEY_TYPES
+        is_at_hand = rows.is_in_memory or rows.size <= _LARGEST_READ_BACK
+        return cls(rows, column) if is_usable and is_at_hand else None
+
+    @cached_property
+    def values(self) -> pl.Series:
+        """Keys often come in order, which shows at little cost that none repeats."""
+        keys = self._present
+        is_long = len(keys) > _FEW_KEYS and self.column.type in _ORDINAL_TYPES
+        return keys if is_long and (keys[1:] > keys[:-1]).all() else keys.unique()
+
+    @property
+    def count(self) -> int:
+        return len(self.values)
+
+    @property
+    def has_repeats(self) -> bool:
+        return len(self.values) < len(self._present)
+
+    def test(self, column: Column) -> Expr:
+        return conjunction(_tests(column, self.values, span=0))
+
+    @cached_property
+    def _present(self) -> pl.Series:
+        keys = self.rows.column(self.column.key)
+        return keys.drop_nulls() if keys.has_nulls() else keys
+
+
+class KeyFilters:
+    def __init__(self, estimator: Estimator) -> None:
+        self._estimator = estimator
+        self._learned: dict[Scan, dict[Column, list[KeySet]]] = {}
+        self._applied: dict[Column, WeakSet[KeySet]] = {}
+
+    def learn(self, keys: KeySet, probe: Plan, probe_key: Column) -> None:
+        """Record that only rows of `probe` whose key is in the set are wanted."""
+        least_rows = max(_SMALLEST_SCAN, 2 * keys.rows.rows)
+        for scan, column in _origins(probe, probe_key):
+            if _is_partition(scan, column) or self._estimator.table_rows(scan) >= least_rows:
+                key_sets = self._learned.setdefault(scan, {}).setdefault(column, [])
+                if not key_sets:
+                    self._estimator.narrow(scan, self._share(scan, column, [keys]))
+                key_sets.append(keys)
+
+    def narrows(self, scan: Scan) -> bool:
+        return scan in self._learned
+
+    def applied(self, scan: Scan) -> Scan:
+        """The scan, narrowed by what has been learned. The most telling tests come first."""
+        if not (learned := self._learned.pop(scan, None)):
+            return scan
+        shares = {column: self._share(scan, column, sets) for column, sets in learned.items()}
+        narrowed, tests = scan, conjuncts(scan.predicate)
+        rows_left = self._estimator.table_rows(scan)
+        for column in sorted(learned, key=shares.__getitem__):
+            key_sets = learned[column]
+            is_cheap = min(keys.count for keys in key_sets) < rows_left / _ROWS_WORTH_A_KEY
+            if _is_partition(scan, column):
+                narrowed = _in_partitions(narrowed, column, _in_all(key_sets))
+            elif is_cheap and shares[column] <= _LARGEST_USEFUL_SHARE:
+                tests += _tests(column, _in_all(key_sets), self._estimator.span(scan, column))
+            else:
+                continue
+            rows_left *= shares[column]
+            self._applied[column] = WeakSet(key_sets)
+        return replace(narrowed, predicate=conjunction(tests))
+
+    def have_settled(self, keys: KeySet, probe: Plan, probe_key: Column) -> bool:
+        """Whether the scan that defines the key has already dropped every row outside the set."""
+        return keys in self._applied.get(probe_key, ()) and not any(
+            isinstance(node, Join) and node.kind in _PADDING for node in probe.walk()
+        )
+
+    def _share(self, scan: Scan, column: Column, key_sets: Sequence[KeySet]) -> float:
+        return min(1.0, min(keys.count for keys in key_sets) / self._estimator.domain(scan, column))
+
+
+def _in_all(key_sets: Sequence[KeySet]) -> pl.Series:
+    values, *others = sorted((keys.values for keys in key_sets), key=len)
+    for other in others:
+        values = values.filter(values.is_in(other.implode()))
+    return values
+
+
+def _is_partition(scan: Scan, column: Column) -> bool:
+    return scan.fields[column] in scan.table.partition_columns
+
+
+def _origins(plan: Plan, column: Column) -> Iterator[tuple[Scan, Column]]:
+    """Scans in which a row with an unwanted value can only lead to unwanted rows of the plan."""
+    match plan:
+        case Scan():
+            yield plan, column
+        case Project(child, items) if isinstance(source := items[column], Column):
+            yield from _origins(child, source)
+        case Filter(child) | Hinted(child):
+            yield from _origins(child, column)
+        case Aggregate(child, keys) | Window(child, keys) if column in keys:
+            yield from _origins(child, column)
+        case Union(branches, fields):
+            for branch in branches:
+                yield from _origins(branch, branch.columns[fields.index(column)])
+        case Join():
+            yield from _join_origins(plan, column)
+
+
+def _join_origins(join: Join, column: Column) -> Iterator[tuple[Scan, Column]]:
+    is_left = column in join.left.columns
+    own, other = (join.left, join.right) if is_left else (join.right, join.left)
+    yield from _origins(own, column)
+    for key in split_condition(join)[0]:
+        mine, twin = (key.left, key.right) if is_left else (key.right, key.left)
+        if mine == column and isinstance(twin, Column):
+            yield from _origins(other, twin)
+
+
+def _in_partitions(scan: Scan, column: Column, keys: pl.Series) -> Scan:
+    assert scan.files is not None
+    listed: Sequence[PartitionFiles] = scan.files.partitions
+    if listed:
+        values = partition_frame(scan.table, [each.partition for each in listed])
+        kept = values[scan.fields[column].name].is_in(keys.implode()).arg_true()
+        listed = [listed[at] for at in kept]
+    return replace(scan, files=replace(scan.files, partitions=tuple(listed)))
+
+
+def _tests(column: Column, keys: pl.Series, span: float) -> list[Expr]:
+    """The keys, unless they fill their range. That range too, if it may skip row groups."""
+    member = Scalar((column.type,), BOOLEAN, lambda value: value.is_in(keys.implode()), plain=True)
+    among_keys = Call("among_keys", (column,), BOOLEAN, member)
+    if keys.is_empty():
+        return [FALSE]
+    if column.type not in _ORDINAL_TYPES:
+        return [among_keys]
+    numbers = keys.to_physical()
+    width = cast(int, numbers.max()) - cast(int, numbers.min())
+    if width >= max(len(keys), span * _WIDEST_USEFUL_RANGE):
+        return [among_keys]
+    ends = [
+        operator(">=", column, Literal(keys.min(), column.type)),
+        operator("<=", column, Literal(keys.max(), column.type)),
+    ]
+    return ends if width < len(keys) else [*ends, among_keys]

@@ -1,0 +1,88 @@
+"""Plans the map tasks of a scan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from warre.core.types.data_types import is_complex, is_text
+from warre.exec.operators.rows import FILLER
+from warre.exec.physical_nodes import ReadSplit
+from warre.exec.planner.exchanges import Flow
+from warre.exec.resources import Resources
+from warre.exec.stages import TaskInputs
+from warre.sql.expr.nodes import Call, Column, Literal, conjuncts
+from warre.sql.plan.nodes import Scan, row_source
+from warre.storage.read.splits import Split, plan_splits
+from warre.storage.tables.files import Bound, ScanRequest, TableFiles
+
+_SMALLEST_SCRIPT_SPLIT = 4 << 20
+_GROWTH_WHEN_READ = 2  # a byte of a file is more work than a byte of rows
+_FILES_READ_FIRST = 16
+_RESULT_PER_TASK = 128 << 20
+_MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def scan_flow(
+    scan: Scan, resources: Resources, *, feeds_script: bool, result_size: float = 0
+) -> Flow:
+    """`result_size` is that of the rows that go straight from this scan to the client."""
+    files = scan.files
+    assert files is not None
+    columns = {column.key: field for column, field in scan.fields.items()}
+    if not columns:  # only the row count matters, so read what is cheapest
+        candidates = scan.table.partition_columns + scan.table.columns
+        columns = {FILLER: min(candidates, key=lambda c: is_text(c.type) or is_complex(c.type))}
+    request = ScanRequest(scan.table, columns, tuple(_bounds(scan)))
+    wished_size = None
+    if feeds_script:  # a script uses one core, where a pipeline uses all
+        even_share = files.size // resources.workers + 1
+        wished_size = min(max(even_share, _SMALLEST_SCRIPT_SPLIT), resources.task_input)
+    elif result_size > 2 * _RESULT_PER_TASK:  # the client waits for a whole task's rows
+        wished_size = min(
+            int(files.size * _RESULT_PER_TASK / result_size) + 1, resources.task_input
+        )
+    least = resources.spread_for(files.size * _GROWTH_WHEN_READ)
+    splits = plan_splits(
+        request, files, resources.split_size, resources.task_memory, wished_size, least
+    )
+    node = ReadSplit(
+        scan.table, scan.fields, scan.predicate, request=request, summary=_summary(files)
+    )
+    return Flow(node, [{node: split} for split in splits] or [{}])
+
+
+def starting_small(flow: Flow) -> Flow:
+    """A task opens all its files at once, so for a LIMIT the first ones get only a few each."""
+    node = row_source(flow.fragment)
+    if not isinstance(node, ReadSplit) or not isinstance(split := flow.inputs[0].get(node), Split):
+        return flow
+    firsts: list[TaskInputs] = []
+    start = 0
+    while start < len(split.pieces):
+        part = slice(start, max(_FILES_READ_FIRST, 2 * start))
+        pieces, partitions = split.pieces[part], split.partitions[part]
+        firsts.append({node: replace(split, pieces=pieces, partitions=partitions)})
+        start = part.stop
+    return replace(flow, inputs=[*firsts, *flow.inputs[1:]])
+
+
+def _bounds(scan: Scan) -> Iterator[Bound]:
+    for term in conjuncts(scan.predicate):
+        match term:
+            case Call(name, (Column() as column, Literal(value))) if name in _MIRRORED:
+                comparison = name
+            case Call(name, (Literal(value), Column() as column)) if name in _MIRRORED:
+                comparison = _MIRRORED[name]
+            case _:
+                continue
+        if value is not None:
+            yield Bound(scan.fields[column], comparison, value)  # type: ignore[arg-type]
+
+
+def _summary(files: TableFiles) -> str:
+    count = sum(len(partition.files) for partition in files.partitions)
+    summary = f"{count} {'file' if count == 1 else 'files'}, {files.size:,} bytes"
+    if not files.table.partition_columns:
+        return summary
+    return f"{len(files.partitions)} of {files.partition_count} partitions, {summary}"

@@ -1,0 +1,1 @@
+"""TRANSFORM, MAP and REDUCE through external programs."""

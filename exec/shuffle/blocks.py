@@ -1,0 +1,178 @@
+"""Blocks of rows between stages: in memory while the budget allows, and then on disk."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import weakref
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+import polars as pl
+
+from warre.core import forks
+from warre.core.context import TaskContext
+from warre.core.frames.sizes import size_of
+from warre.core.frames.streams import lazy_in_batches
+
+
+class Block(Protocol):
+    """`size` is what its rows take in memory."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def size(self) -> int: ...
+
+    def load(self) -> pl.DataFrame: ...
+
+
+class BlockKeeper(Protocol):
+    def keep_together(self, frames: Sequence[pl.DataFrame]) -> list[Block]: ...
+
+
+class SpillFile:
+    """One task's spilled blocks, back to back as Arrow IPC. It goes when its last block does."""
+
+    def __init__(self, folder: Path) -> None:
+        descriptor, name = tempfile.mkstemp(prefix="shuffle-", suffix=".arrow", dir=folder)
+        os.close(descriptor)
+        self.path = Path(name)
+        forks.finalize(self, partial(self.path.unlink, missing_ok=True))
+
+    def append(self, frame: pl.DataFrame) -> SpilledBlock:
+        """Not by way of a buffer: glibc would keep the freed ones, in an arena for each thread."""
+        with self.path.open("ab") as file:
+            offset = file.tell()
+            frame.write_ipc_stream(file, compression="lz4")
+            length = file.tell() - offset
+        return SpilledBlock(self, offset, length, frame.height, size_of(frame))
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryBlock:
+    frame: pl.DataFrame
+    rows: int
+    size: int
+
+    def load(self) -> pl.DataFrame:
+        return self.frame
+
+
+@dataclass(frozen=True, eq=False)
+class SpilledBlock:
+    """`length` is what the rows take in the file."""
+
+    file: SpillFile
+    offset: int
+    length: int
+    rows: int
+    size: int
+
+    def load(self) -> pl.DataFrame:
+        with self.file.path.open("rb") as file:
+            file.seek(self.offset)
+            return pl.read_ipc_stream(file.read(self.length))
+
+
+class BlockStore:
+    """Makes one task's blocks."""
+
+    def __init__(self, context: TaskContext) -> None:
+        self._context = context
+        self._spill_file: SpillFile | None = None
+
+    def keep(self, frame: pl.DataFrame) -> Block:
+        return self.keep_together([frame])[0]
+
+    def keep_together(self, frames: Sequence[pl.DataFrame]) -> list[Block]:
+        """Pieces of one frame share its texts, so one left in memory would hold them all."""
+        sizes, memory = list(map(size_of, frames)), self._context.memory
+        if not memory.try_reserve(sum(sizes)):
+            return list(map(self._spill, frames))
+        blocks: list[Block] = []
+        for frame, size in zip(frames, sizes, strict=True):
+            blocks.append(MemoryBlock(frame, frame.height, size))
+            weakref.finalize(blocks[-1], memory.release, size)
+        return blocks
+
+    def _spill(self, frame: pl.DataFrame) -> Block:
+        self._spill_file = self._spill_file or SpillFile(self._context.scratch)
+        spilled = self._spill_file.append(frame)
+        self._context.counters.add("bytes spilled", spilled.length)
+        return spilled
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Rows in order. The schema is known even when there are none."""
+
+    schema: pl.Schema
+    blocks: Sequence[Block] = ()
+
+    @property
+    def rows(self) -> int:
+        return sum(block.rows for block in self.blocks)
+
+    @property
+    def size(self) -> int:
+        return sum(block.size for block in self.blocks)
+
+    def frames(self) -> Generator[pl.DataFrame]:
+        return (block.load() for block in self.blocks)
+
+    @property
+    def is_in_memory(self) -> bool:
+        return all(isinstance(block, MemoryBlock) for block in self.blocks)
+
+    def renamed(self, names: Sequence[str]) -> Blocks:
+        """Only for rows in memory, which it does not copy."""
+        new_names = dict(zip(self.schema, names, strict=False))  # a filler keeps its name
+        blocks = [MemoryBlock(b.load().rename(new_names), b.rows, b.size) for b in self.blocks]
+        schema = {new_names.get(name, name): dtype for name, dtype in self.schema.items()}
+        return Blocks(pl.Schema(schema), blocks)
+
+    def cut(self, size: int) -> list[Blocks]:
+        """The same rows in parts of at most that size, or of one block."""
+        runs = runs_within([block.size for block in self.blocks], size)
+        return [Blocks(self.schema, self.blocks[run]) for run in runs]
+
+    def column(self, name: str) -> pl.Series:
+        parts = [frame[name] for frame in self.frames()]
+        return pl.concat(parts) if parts else pl.Series(dtype=self.schema[name])
+
+    def lazy(self) -> pl.LazyFrame:
+        if not self.blocks:
+            return pl.LazyFrame(schema=self.schema)
+        if self.is_in_memory:
+            return pl.concat(self.frames(), rechunk=False).lazy()
+        return lazy_in_batches(self.frames, self.schema)
+
+
+def with_own_strings(rows: pl.DataFrame) -> pl.DataFrame:
+    """Copies the strings, which would keep alive all the text that they were picked or cut from."""
+    names = [name for name, dtype in rows.schema.items() if dtype == pl.String]
+    return (
+        rows.with_columns(pl.concat_str(pl.col(name), pl.lit("")) for name in names)
+        if names
+        else rows
+    )
+
+
+def joined(parts: Sequence[Blocks]) -> Blocks:
+    return Blocks(parts[0].schema, [block for part in parts for block in part.blocks])
+
+
+def runs_within(sizes: Sequence[int], limit: int) -> Iterator[slice]:
+    """Cut the items into runs of at most `limit` in all, or of one item. There is always a run."""
+    start = total = 0
+    for at, size in enumerate(sizes):
+        if total and total + size > limit:
+            yield slice(start, at)
+            start, total = at, 0
+        total += size
+    yield slice(start, len(sizes))

@@ -1,0 +1,1 @@
+"""Runs one task: its fragment of the plan, as one Polars pipeline."""

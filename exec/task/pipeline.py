@@ -1,0 +1,246 @@
+"""Turns a task's fragment into one Polars lazy pipeline.
+
+The larger operators load on first use, so that a query without them starts sooner.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+import polars as pl
+
+from warre.core.context import TaskContext
+from warre.core.errors import Internal
+from warre.core.frames.streams import batches_of, lazy_from, lazy_in_batches
+from warre.core.types.data_types import is_text, polars_type
+from warre.exec.operators.aggregation import combine, finish
+from warre.exec.operators.block_joins import join_by_load
+from warre.exec.operators.external_sort import sorted_frames
+from warre.exec.operators.grouping_sets import combine_sets
+from warre.exec.operators.joins import join_on_keys
+from warre.exec.operators.rows import (
+    FILLER,
+    argument_columns,
+    filter_rows,
+    project,
+    schema_of,
+    select_columns,
+    select_named,
+    sort_rows,
+    values_frame,
+)
+from warre.exec.operators.table_functions import generate
+from warre.exec.operators.text_sort import sorted_rows
+from warre.exec.physical_nodes import Combine, CombineSets, Finish, HashJoin, ReadSplit, Receive
+from warre.exec.python.aggregates import PythonAggregates
+from warre.exec.python.pool import PythonWorkers
+from warre.exec.python.table_functions import TableStream
+from warre.exec.shuffle.blocks import Blocks
+from warre.exec.stages import TaskInputs
+from warre.sql.expr.nodes import TRUE, Expr
+from warre.sql.plan.nodes import (
+    Filter,
+    Generate,
+    JoinKind,
+    Limit,
+    Plan,
+    Project,
+    PythonStep,
+    Sort,
+    Transform,
+    Union,
+    Values,
+    Window,
+    Write,
+)
+from warre.storage.read.reader import read_split
+from warre.storage.read.splits import Split
+from warre.storage.write.staging import StagedFile, WriteRequest
+from warre.udfs.python.functions import UserFunction
+from warre.udfs.python.kinds import UserAggregate, UserTable
+
+_ROWS_WORTH_A_CHECKPOINT = 200_000
+_BYTES_WORTH_A_CHECKPOINT = 4 << 20
+_MOST_LOADS_HELD = 1.5  # partitions are planned to be one load, and vary
+
+
+class Pipeline:
+    """Each node's frame has exactly the node's columns. A write runs as it is built."""
+
+    def __init__(self, inputs: TaskInputs, context: TaskContext, workers: PythonWorkers) -> None:
+        self._inputs = inputs
+        self._context = context
+        self._room = context.load_size
+        self._workers = workers
+        self._python = PythonAggregates(workers, context)
+        self._streams: list[TableStream] = []
+        self.staged: list[tuple[WriteRequest, StagedFile]] = []
+
+    def close(self) -> None:
+        """After a LIMIT, Polars may let go of a source only once the task has ended."""
+        for stream in self._streams:
+            stream.close()
+
+    def build(self, node: Plan) -> pl.LazyFrame:
+        match node:
+            case ReadSplit():
+                return self._read_split(node)
+            case Receive():
+                return self._receive(cast(Blocks, self._inputs[node]))
+            case Values():
+                return values_frame(node, self._call_user)
+            case Filter(child, predicate):
+                return select_columns(self._filter(self.build(child), predicate), node.columns)
+            case Project(child, items):
+                return project(self.build(child), items, self._call_user)
+            case Generate(child):
+                rows = generate(
+                    self.build(child), node, self._call_user, self._open_stream, self._room
+                )
+                return self._checkpoint(rows)
+            case Combine(child):
+                return combine(self.build(child), node, self._call_user, self._python, self._room)
+            case CombineSets(child):
+                rows = self.build(child)
+                return combine_sets(rows, node, self._call_user, self._python, self._room)
+            case Window(child):
+                from warre.exec.operators.window.functions import window
+
+                return window(self.build(child), node, self._call_user, self._python, self._context)
+            case Finish(child):
+                return finish(self.build(child), node, self._python)
+            case HashJoin():
+                return self._join(node)
+            case Union():
+                return self._union(node)
+            case Sort():
+                return self._sort(node)
+            case Limit(child, count, offset):
+                return self.build(child).slice(offset, count)
+            case Transform():
+                return self._transform(node)
+            case PythonStep():
+                return self._python_step(node)
+            case Write(child, request):
+                from warre.storage.write.writer import write_rows
+
+                files = write_rows(request, self.build(child), self._context)
+                self.staged += [(request, file) for file in files]
+                self._context.counters.add("files written", len(files))
+                self._context.counters.add("rows written", sum(file.rows for file in files))
+                return pl.LazyFrame(schema={FILLER: pl.Boolean})
+        raise Internal(f"no operator runs {type(node).__name__}")
+
+    def _read_split(self, node: ReadSplit) -> pl.LazyFrame:
+        if split := cast(Split | None, self._inputs.get(node)):
+            frame = read_split(node.request, split, self._context)
+        else:
+            types = {name: polars_type(c.type) for name, c in node.request.columns.items()}
+            frame = pl.LazyFrame(schema=types)
+        frame = self._filter(frame, node.predicate)
+        is_long = split and split.size > _BYTES_WORTH_A_CHECKPOINT
+        return select_columns(
+            self._checkpoint(frame, meters=True) if is_long else frame, node.columns
+        )
+
+    def _receive(self, blocks: Blocks) -> pl.LazyFrame:
+        frame = blocks.lazy()
+        is_long = blocks.rows > _ROWS_WORTH_A_CHECKPOINT
+        return self._checkpoint(frame, meters=True) if is_long else frame
+
+    def _join(self, node: HashJoin) -> pl.LazyFrame:
+        def keep_matches(pairs: pl.LazyFrame) -> pl.LazyFrame:
+            matches = self._filter(pairs, node.condition)
+            return matches if node.left_keys else self._checkpoint(matches)
+
+        left, right = map(self._received, node.inputs)
+        if left and right:  # a skewed key can make either side the larger, in this task alone
+            node = replace(node, builds_left=left.size < right.size)
+        built = cast(Blocks, left if node.builds_left else right)
+        needs_marks = node.kind is not JoinKind.INNER and (
+            node.condition != TRUE or not node.left_keys
+        )
+        if needs_marks or not self._fits(built):
+            probe = self.build(node.right if node.builds_left else node.left)
+            return join_by_load(built, probe, node, keep_matches, self._room)
+        joined = join_on_keys(self.build(node.left), self.build(node.right), node, node.kind)
+        is_done = node.left_keys and node.condition == TRUE
+        return select_columns(joined if is_done else keep_matches(joined), node.columns)
+
+    def _sort(self, node: Sort) -> pl.LazyFrame:
+        blocks = self._received(node.input)
+        if blocks is not None and not self._fits(blocks):
+            ordered = partial(sorted_frames, blocks.frames(), node.keys, self._context)
+            return lazy_in_batches(ordered, blocks.schema)
+        rows = self.build(node.input)
+        if blocks is not None and is_text(node.keys[0].column.type):
+            return sorted_rows(rows.collect(), node.keys).lazy()
+        return sort_rows(rows, node.keys)
+
+    def _received(self, node: Plan) -> Blocks | None:
+        return cast(Blocks, self._inputs[node]) if isinstance(node, Receive) else None
+
+    def _fits(self, blocks: Blocks) -> bool:
+        return blocks.size <= self._room * _MOST_LOADS_HELD
+
+    def _union(self, node: Union) -> pl.LazyFrame:
+        frames = []
+        for at in cast(tuple[int, ...], self._inputs[node]):
+            pairs = zip(node.fields, node.branches[at].columns, strict=True)
+            renamed = {field.key: pl.col(column.key) for field, column in pairs}
+            frames.append(select_named(self.build(node.branches[at]), renamed))
+        return pl.concat(frames)
+
+    def _transform(self, node: Transform) -> pl.LazyFrame:
+        from warre.exec.scripts.transform import run_script
+
+        arguments = argument_columns(pl.col(column.key) for column in node.arguments)
+        rows = select_named(self.build(node.input), arguments)
+
+        def output() -> Generator[pl.DataFrame]:
+            yield from run_script(node, iter(rows.collect_batches()), self._context)
+
+        return lazy_from(output, schema_of(node.fields))
+
+    def _python_step(self, node: PythonStep) -> pl.LazyFrame:
+        from warre.exec.python.steps import run_step
+
+        rows = self.build(node.input)
+        return lazy_from(
+            lambda: run_step(node, batches_of(rows), self._context, self._workers),
+            schema_of(node.fields),
+        )
+
+    def _filter(self, frame: pl.LazyFrame, predicate: Expr) -> pl.LazyFrame:
+        return filter_rows(frame, predicate, self._call_user)
+
+    def _call_user(self, function: UserFunction, arguments: pl.DataFrame) -> pl.Series:
+        if isinstance(function, UserAggregate):
+            return self._python.results_over_no_rows(function, arguments.height)
+        return self._workers.call(function, arguments, self._context)
+
+    def _open_stream(self, function: UserTable, outer: bool) -> TableStream:
+        stream = TableStream(function, outer, self._workers, self._context)
+        self._streams.append(stream)
+        return stream
+
+    def _checkpoint(self, frame: pl.LazyFrame, *, meters: bool = False) -> pl.LazyFrame:
+        """Polars cannot be interrupted from outside, but stops when a batch's callback raises."""
+
+        def check(batch: pl.DataFrame) -> pl.DataFrame:
+            self._context.cancellation.check()
+            if meters:
+                self._context.meter.add(batch)
+            return batch
+
+        return frame.map_batches(
+            check,
+            streamable=True,
+            predicate_pushdown=True,
+            projection_pushdown=True,
+            slice_pushdown=True,
+            validate_output_schema=False,
+        )

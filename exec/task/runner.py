@@ -1,0 +1,87 @@
+"""Runs one task: its pipeline into its shuffle writer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from warre.core.context import Counters, TaskContext
+from warre.core.errors import Internal, WarreError, error_number, io_error, is_passing
+from warre.core.frames.streams import POLARS_REWRITES
+from warre.core.types.data_types import is_text
+from warre.exec.physical_nodes import ReadSplit, Receive
+from warre.exec.python.pool import PythonWorkers
+from warre.exec.shuffle.blocks import BlockKeeper, Blocks, with_own_strings
+from warre.exec.shuffle.writer import ShuffleWriter
+from warre.exec.stages import Task
+from warre.exec.task.pipeline import Pipeline
+from warre.sql.expr.nodes import TRUE, Column
+from warre.sql.plan.nodes import Plan, Project, Sort, Union, Window
+from warre.storage.read.reader import explain_failure
+from warre.storage.read.splits import Split
+from warre.storage.write.staging import StagedFile, WriteRequest
+
+_POLARS_POSTSCRIPT = "\n\nThis error occurred in the following expression"
+
+
+@dataclass(frozen=True)
+class TaskOutput:
+    partitions: Sequence[Blocks]
+    staged: Sequence[tuple[WriteRequest, StagedFile]]
+    counters: Counters
+
+
+def run_task(
+    task: Task, context: TaskContext, workers: PythonWorkers, store: BlockKeeper | None = None
+) -> TaskOutput:
+    context.cancellation.check()
+    pipeline = Pipeline(task.inputs, context, workers)
+    writer = ShuffleWriter(task.partitioner, context, store)
+    copies_strings = _may_pin_text(task)
+
+    def write(batch: pl.DataFrame) -> None:
+        context.cancellation.check()
+        writer.write(with_own_strings(batch) if copies_strings else batch)
+
+    try:
+        frame = pipeline.build(task.fragment)
+        frame.sink_batches(write, engine="streaming", optimizations=POLARS_REWRITES)
+        partitions = writer.finish(frame.collect_schema)
+    except WarreError as error:
+        error.message = error.message.partition(_POLARS_POSTSCRIPT)[0]
+        raise
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise _diagnosis(task, error) from error
+    finally:
+        pipeline.close()
+    context.meter.is_done = True
+    return TaskOutput(partitions, pipeline.staged, context.counters)
+
+
+def _may_pin_text(task: Task) -> bool:
+    """Whether its strings could keep much more text alive. One task's worth is not worth a copy."""
+    if any(isinstance(each, Split) and each.is_text for each in task.inputs.values()):
+        return True
+    return task.number > 0 and not all(map(_keeps_all_text, task.fragment.walk()))
+
+
+def _keeps_all_text(node: Plan) -> bool:
+    match node:
+        case ReadSplit():
+            return node.predicate == TRUE
+        case Project(_, items):
+            return all(
+                isinstance(value, Column) or not is_text(c.type) for c, value in items.items()
+            )
+    return isinstance(node, Receive | Sort | Union | Window)
+
+
+def _diagnosis(task: Task, error: Exception) -> WarreError:
+    for source in () if is_passing(error) else task.inputs.values():
+        if isinstance(source, Split) and (cause := explain_failure(source, error)):
+            return cause
+    if isinstance(error, OSError) or error_number(error):
+        return io_error(f"a task could not use the disk: {error}", error)
+    return Internal(f"{type(error).__name__} in a task: {error}")

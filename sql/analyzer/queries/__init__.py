@@ -1,0 +1,1 @@
+"""Plans a query, one clause a module."""

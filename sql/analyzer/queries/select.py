@@ -1,0 +1,147 @@
+"""One SELECT: FROM, WHERE, GROUP BY, HAVING, windows, the select list, DISTINCT, ordering."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from sqlglot import exp
+
+from warre.core.types.data_types import is_text
+from warre.sql.analyzer.binder import Binder
+from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.queries.grouping import Grouping
+from warre.sql.analyzer.queries.hints import with_hints
+from warre.sql.analyzer.queries.laterals import selected_function, with_lateral_views
+from warre.sql.analyzer.queries.ordering import ORDERING_PARTS, Ordering
+from warre.sql.analyzer.queries.samples import within_partitions
+from warre.sql.analyzer.queries.scripts import plan_script
+from warre.sql.analyzer.queries.select_list import Item, select_items, with_casts_named
+from warre.sql.analyzer.queries.tables import plan_from
+from warre.sql.analyzer.queries.windows import Windows
+from warre.sql.analyzer.scope import Entry, Relation, Scope
+from warre.sql.expr.nodes import Column, Expr, columns_in, is_constant, rewrite
+from warre.sql.plan.nodes import Aggregate, Filter, Plan, Project, Scan, Values
+from warre.sql.plan.traversal import keep_only
+
+
+def plan_select(select: exp.Select, context: Context, source: Relation | None = None) -> Relation:
+    """`source` stands for the FROM clause, where several INSERTs share one."""
+    from_, where, group, having, nodes, distinct, script, hint, *_ = context.parts(
+        select,
+        *("from_", "where", "group", "having", "expressions", "distinct", "transform"),
+        *("hint", "laterals", "windows", "with_", *ORDERING_PARTS),
+    )
+    source = source or (plan_from(from_, context) if from_ else Relation.of(Values((), ((),))))
+    source = with_lateral_views(source, select.args.get("laterals") or (), context)
+    source = with_hints(hint, source)
+    is_bare_table = isinstance(source.plan, Scan)
+    if where:
+        predicate = Binder(context, source.scope, "WHERE").condition(*context.parts(where, "this"))
+        source = Relation(
+            Filter(within_partitions(source.plan, predicate), predicate), source.scope
+        )
+
+    grouping, ordering = Grouping(group, source, context), Ordering(select, context)
+    binder = Binder(context, source.scope, "SELECT", grouping.calls, grouping.settled_names())
+    windows = Windows(select.args.get("windows"), context)
+    binder = replace(binder, groupings=grouping.groupings, windows=windows.bind)
+    function = selected_function(select, context)
+    consumer = function.call if function else script
+    items = select_items(consumer.expressions if consumer else nodes, binder)
+    unnamed = items
+    if is_bare_table and not (consumer or distinct or grouping.applies or windows.applies):
+        items = with_casts_named(items, nodes, binder)
+    grouping.bind_keys(items, _aliases(items, binder))
+    conditions = [_having(having, items, grouping, binder)] if having else []
+    windows.refuse_in("GROUP BY", grouping.keys, group)
+    windows.refuse_in("HAVING", conditions, having)
+    sortable = _sortable(items, unnamed) if context.dialect.standard_results else items
+    keys = [] if consumer else _ordering_keys(ordering, sortable, grouping, binder)
+
+    columns = [Column(item.name, item.value.type) for item in items]
+    plan, values = source.plan, [item.value for item in items]
+    selected = _selected(columns, values) if keys else None
+    if grouping.applies or having:
+        plan = grouping.plan()
+        values = grouping.over_groups(values, binder.mentions)
+        keys = grouping.over_groups(keys, binder.mentions, selected)
+        for condition in grouping.over_groups(conditions, binder.mentions):
+            plan = Filter(plan, condition)
+        plan = windows.plan(plan, lambda exprs: grouping.over_groups(exprs, binder.mentions))
+    else:
+        keys = [rewrite(key, selected) for key in keys] if selected else keys
+        plan = windows.plan(plan, list)
+
+    outputs = dict(zip(columns, values, strict=True))
+    if function:
+        return ordering.over_output(function.plan(Project(plan, outputs), context))
+    if script:
+        return ordering.over_output(plan_script(script, Project(plan, outputs), context))
+    constants = {value: column for column, value in outputs.items() if is_constant(value)}
+    keys = [constants.get(key, key) for key in keys]
+    plan = _project(plan, outputs, keys, ordering, bool(distinct), context)
+    return Relation.of(keep_only(ordering.apply(plan, keys), columns))
+
+
+def _aliases(items: Sequence[Item], binder: Binder) -> Scope:
+    """The items by name, ahead of the aliases that the binder has."""
+    names = {item.name for item in items}
+    rest = [e for e in binder.aliases.entries if e.name not in names] if binder.aliases else []
+    return Scope((*(Entry((), item.name, item.value) for item in items), *rest))
+
+
+def _sortable(items: Sequence[Item], unnamed: Sequence[Item]) -> list[Item]:
+    """`ORDER BY n` means the column, and not the text of `CAST(n AS STRING)` that took its name."""
+    pairs = zip(items, unnamed, strict=True)
+    return [before if is_text(item.value.type) else item for item, before in pairs]
+
+
+def _having(clause: exp.Having, items: Sequence[Item], grouping: Grouping, binder: Binder) -> Expr:
+    """A name is a column if that is a key of the groups, and else an alias if there is one."""
+    keys = {entry.name for entry in binder.scope.star() if grouping.is_key(entry.value)}
+    aliases = _aliases([item for item in items if item.name not in keys], binder)
+    binder = replace(binder, clause="HAVING", aliases=aliases, verbatim=_computed_keys(grouping))
+    return replace(binder, windows=None).condition(*binder.context.parts(clause, "this"))
+
+
+def _ordering_keys(
+    ordering: Ordering, items: Sequence[Item], grouping: Grouping, binder: Binder
+) -> list[Expr]:
+    """A name is an alias if there is one, and else a column, selected or not."""
+    if not ordering.nodes:
+        return []
+    aliases, verbatim = _aliases(items, binder), _computed_keys(grouping)
+    return ordering.bind(
+        items, replace(binder, clause="ORDER BY", aliases=aliases, verbatim=verbatim)
+    )
+
+
+def _computed_keys(grouping: Grouping) -> set[exp.Expr]:
+    return {node for node in grouping.key_nodes if not isinstance(node, exp.Column)}
+
+
+def _selected(columns: Sequence[Column], values: Sequence[Expr]) -> Callable[[Expr], Expr | None]:
+    """Finds the output that holds a value. Two calls of rand() are equal, but not the same."""
+    pairs = [pair for pair in zip(values, columns, strict=True) if not is_constant(pair[0])]
+    same, equal = {id(value): column for value, column in pairs}, dict(pairs)
+    return lambda expr: same.get(id(expr)) or equal.get(expr)
+
+
+def _project(
+    plan: Plan,
+    outputs: dict[Column, Expr],
+    keys: Sequence[Expr],
+    ordering: Ordering,
+    distinct: bool,
+    context: Context,
+) -> Plan:
+    """The outputs, and beside them the columns that only the keys read."""
+    hidden: dict[Column, Expr] = {}
+    for key, node in zip(keys, ordering.nodes, strict=False):
+        unselected = sorted(columns_in(key).difference(outputs), key=lambda column: column.id)
+        if unselected and distinct:
+            raise context.error(node, "with SELECT DISTINCT, only what is selected can be ordered")
+        hidden.update((column, column) for column in unselected)
+    plan = Project(plan, outputs | hidden)
+    return Aggregate(plan, tuple(outputs), {}) if distinct else plan

@@ -1,0 +1,97 @@
+"""The select list: its stars expanded, its columns named, and the positions that refer to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from warre.core.settings import QUOTED_IDENTIFIERS
+from warre.core.types.data_types import INT
+from warre.sql.analyzer.binder import Binder
+from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.scope import Entry
+from warre.sql.analyzer.slips import check_alias
+from warre.sql.expr.nodes import Column, Expr
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    value: Expr
+
+
+def select_items(nodes: Sequence[exp.Expr], binder: Binder) -> list[Item]:
+    """As in Hive, an expression with no alias is named for its position: `_c0`, `_c1`..."""
+    items: list[Item] = []
+    for node in nodes:
+        if entries := _expansion(node, binder):
+            items.extend(Item(entry.name, entry.value) for entry in entries)
+        elif isinstance(node, exp.Alias):
+            value, alias = binder.context.parts(node, "this", "alias")
+            check_alias(node, binder.scope, binder.context)
+            items.append(Item(alias.name, binder.bind(value)))
+        else:
+            name = node.name if isinstance(node, exp.Column | exp.Dot) else f"_c{len(items)}"
+            items.append(Item(name, binder.bind(node)))
+    return items
+
+
+def with_casts_named(
+    items: Sequence[Item], nodes: Sequence[exp.Expr], binder: Binder
+) -> list[Item]:
+    """Over a bare table, Hive names the CAST of a column after it, unless that name is taken."""
+    taken = {item.name for item in items}
+    names: dict[int, str] = {}
+    position = 0
+    for node in nodes:
+        column = _cast_column(node, binder)
+        if column and column.name not in taken:
+            names[position] = column.name
+            taken.add(column.name)
+        position += len(_expansion(node, binder) or [node])
+    return [Item(names.get(at, item.name), item.value) for at, item in enumerate(items)]
+
+
+def listed(nodes: Sequence[exp.Expr]) -> Iterator[exp.Expr]:
+    """The keys of a clause, which Hive lets stand in parentheses: `GROUP BY (a, b)`."""
+    for node in nodes:
+        yield from node.expressions if isinstance(node, exp.Tuple) else (node,)
+
+
+def is_position(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Literal) and node.this.type is INT
+
+
+def item_at(node: exp.Expr, items: Sequence[Item], context: Context) -> Item:
+    position: int = node.this.value
+    if not 1 <= position <= len(items):
+        message = f"position {position} is not in the select list, which has 1 to {len(items)}"
+        raise context.error(node, message)
+    return items[position - 1]
+
+
+def _cast_column(node: exp.Expr, binder: Binder) -> Column | None:
+    if not isinstance(node, exp.Cast) or not isinstance(node.this, exp.Column | exp.Dot):
+        return None
+    value = binder.bind(node.this)
+    return value if isinstance(value, Column) else None
+
+
+def _expansion(node: exp.Expr, binder: Binder) -> list[Entry] | None:
+    """The columns for which a star stands or, where backticks hold patterns, a pattern."""
+    if isinstance(node, exp.Star):
+        return binder.star(node)
+    if not isinstance(node, exp.Column | exp.Dot) or binder.context.settings[QUOTED_IDENTIFIERS]:
+        return None
+    is_qualified = isinstance(node, exp.Dot)
+    if not (node.expression if is_qualified else node.this).quoted:
+        return None
+    try:
+        pattern = re.compile(node.name)
+    except re.error as error:
+        raise binder.context.error(node, f"bad pattern for column names: {error}") from None
+    candidates = binder.scope.star((node.this.name,) if is_qualified else ())
+    return [entry for entry in candidates if pattern.fullmatch(entry.name)]

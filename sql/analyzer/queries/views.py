@@ -1,0 +1,82 @@
+"""A view's query, planned in its place with the meaning that its names had at CREATE."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sqlglot import exp
+
+from warre.catalog.model import INFORMATION_SCHEMA, Table
+from warre.core.errors import SemanticError
+from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.expr.nodes import Column, Literal
+from warre.sql.parser.syntax import parse_query
+from warre.sql.plan.nodes import Values
+
+
+class _BrokenView(SemanticError):
+    """Already names the view at fault, so the views around that one add nothing."""
+
+    @property
+    def kind(self) -> str:
+        return SemanticError.__name__
+
+
+def plan_view(view: Table, context: Context) -> Relation:
+    assert view.view is not None
+    if view.name.database == INFORMATION_SCHEMA:
+        return _from_catalog(view, context)
+    around = [each.name for each in context.views]
+    if view.name in around:
+        cycle = " -> ".join(map(str, (*around[around.index(view.name) :], view.name)))
+        raise _BrokenView(f"view {view.name} is defined in terms of itself: {cycle}")
+    syntax = parse_query(view.view.text, dialect=view.view.dialect)
+    inside = Context(
+        context.environment.inside(view.view),
+        syntax,
+        context.plan_query,
+        depth=context.depth,
+        views=(*context.views, view),
+    )
+    try:
+        relation = context.plan_query(syntax.tree, inside)
+        names = [column.name for column in view.all_columns]
+        return relation.named((view.name.database, view.name.table), names)
+    except _BrokenView as error:
+        raise _BrokenView(error.message) from None
+    except SemanticError as error:
+        raise _BrokenView(f"view {view.name} no longer works: {error.message}") from None
+
+
+def as_first_seen(relation: Relation, source: Table, context: Context) -> Relation:
+    """Inside a view, a source has the columns that it had at CREATE, in that order.
+
+    So `*` keeps its meaning, and a new column makes no name ambiguous.
+    """
+    definition = context.views[-1].view if context.views else None
+    if definition is None or (names := definition.sources.get(source.name)) is None:
+        return relation
+    entries = {entry.name: entry for entry in relation.scope.entries}
+    gone = [name for name in names if name not in entries]
+    if gone and any(map(_stands_for_columns, context.syntax.tree.find_all(exp.Star))):
+        raise SemanticError(f"{source.name} has lost the column {gone[0]!r}")
+    hidden = (entry for entry in relation.scope.entries if not _is_column(entry.name, source))
+    kept = (entries[name] for name in names if name in entries)
+    return replace(relation, scope=Scope((*kept, *hidden)))
+
+
+def _from_catalog(view: Table, context: Context) -> Relation:
+    fields = tuple(Column(column.name, column.type) for column in view.columns)
+    types = [field.type for field in fields]
+    rows = context.environment.schema_rows(view.name.table)
+    values = Values(fields, tuple(tuple(map(Literal, row, types)) for row in rows))
+    return Relation(values, Scope.of(fields, (view.name.database, view.name.table)))
+
+
+def _is_column(name: str, table: Table) -> bool:
+    return any(column.name == name for column in table.all_columns)
+
+
+def _stands_for_columns(star: exp.Star) -> bool:
+    return not (isinstance(star.parent, exp.Anonymous) and star.parent.name == "count")

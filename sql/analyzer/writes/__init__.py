@@ -1,0 +1,1 @@
+"""Plans INSERT, UPDATE, DELETE and MERGE."""

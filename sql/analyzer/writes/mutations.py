@@ -1,0 +1,266 @@
+"""UPDATE, DELETE and MERGE, as the files to replace and the rows to write in their place.
+
+    affected = the rows that the statement acts on, each with its file and its number there
+    removed  = those of them that are updated or deleted
+    files    = the distinct files of removed
+    rows     = (Reread(files) ANTI JOIN removed) UNION ALL the updated and inserted rows
+
+`affected` is shared, so each condition is evaluated once for a row.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from sqlglot import exp
+
+from warre.catalog.model import Table, TableColumn
+from warre.core.settings import MERGE_CHECKS_CARDINALITY
+from warre.core.types.data_types import BIGINT, INT
+from warre.sql.analyzer.binder import Binder
+from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.queries.query import with_ctes
+from warre.sql.analyzer.queries.tables import find_table, plan_from
+from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.writes.store_assignment import (
+    check_count,
+    check_names,
+    default_of,
+    enforced,
+    guarded,
+    is_default,
+    stored,
+)
+from warre.sql.expr.builder import aggregate_call, conjunction, operator
+from warre.sql.expr.nodes import FALSE, TRUE, Column, Expr, Literal
+from warre.sql.plan.nodes import (
+    Aggregate,
+    Filter,
+    Join,
+    JoinKind,
+    Plan,
+    Project,
+    Reread,
+    Scan,
+    Shared,
+    Union,
+)
+from warre.sql.plan.traversal import keep_only, widened
+from warre.storage.tables.files import FILE_NAME, ROW_NUMBER
+
+_IDENTITY = (FILE_NAME, ROW_NUMBER)
+
+Action = exp.Update | exp.Delete | exp.Insert
+
+
+@dataclass(frozen=True)
+class Mutation:
+    """`files` gives the names of the files that go, and `rows` has all the table's columns.
+
+    `count` gives the number of rows that are updated, deleted or inserted.
+    """
+
+    table: Table
+    files: Plan
+    rows: Plan
+    count: Plan
+    inserts_unmatched: bool
+    kind: str  # UPDATE, DELETE or MERGE
+
+
+@dataclass(frozen=True)
+class _Target:
+    """A scan of the table, with the file and the number of each row beside its columns."""
+
+    table: Table
+    relation: Relation
+    values: dict[TableColumn, Column]
+    identity: tuple[Column, ...]
+
+
+def plan_mutation(statement: exp.Update | exp.Delete | exp.Merge, context: Context) -> Mutation:
+    context = with_ctes(statement, context)
+    target = _target(statement.this, context)
+    if isinstance(statement, exp.Merge):
+        return _merge(statement, target, context)
+    where, *_ = context.parts(statement, "where", "this", "expressions", "with_")
+    plan, scope = target.relation.plan, target.relation.scope
+    if where:
+        plan = Filter(plan, Binder(context, scope, "WHERE").condition(where.this))
+    plan, (choice,) = widened(plan, [Literal(0, INT)])
+    return _Affected(target, plan, choice, [(statement, scope)], context).mutation()
+
+
+def _target(node: exp.Expr, context: Context) -> _Target:
+    if not isinstance(node, exp.Table) or node.args.get("sample"):
+        raise context.error(node, "only a table can have its rows changed")
+    table = find_table(node, context)
+    relation = plan_from(exp.From(this=node, expressions=[]), replace(context, ctes={}))
+    scan = relation.plan
+    assert isinstance(scan, Scan)
+    fields = {**scan.fields, **{Column(field.name, field.type): field for field in _IDENTITY}}
+    values = {field: column for column, field in fields.items()}
+    identified = Relation(replace(scan, fields=fields), relation.scope)
+    return _Target(table, identified, values, tuple(values[field] for field in _IDENTITY))
+
+
+def _merge(statement: exp.Merge, target: _Target, context: Context) -> Mutation:
+    using, on, whens, *_ = context.parts(statement, "using", "on", "whens", "this", "with_")
+    _check_clauses(whens, context)
+    source, stored_rows = plan_from(exp.From(this=using, expressions=[]), context), target.relation
+    if repeated := source.scope.qualifiers & stored_rows.scope.qualifiers:
+        message = f"two tables are called {min(repeated)[-1]!r}; give one of them another alias"
+        raise context.error(using, message)
+    both = Scope(stored_rows.scope.entries + source.scope.entries)
+    kind = JoinKind.INNER if whens[-1].args["matched"] else JoinKind.RIGHT
+    pairs = Join(kind, stored_rows.plan, source.plan, Binder(context, both, "ON").condition(on))
+
+    has_match = operator("isnotnull", target.identity[-1])
+    arms: list[Expr] = []
+    actions = []
+    for number, when in enumerate(whens):
+        matched, condition, action = context.parts(when, "matched", "condition", "then")
+        scope = both if matched else source.scope
+        test = Binder(context, scope, "WHEN").condition(condition) if condition else TRUE
+        side = has_match if matched else operator("not", has_match)
+        arms += [conjunction([side, test]), Literal(number, INT)]
+        actions.append((action, scope))
+    plan, (choice,) = widened(pairs, [operator("case", *arms, Literal(None, INT))])
+    affected = _Affected(target, plan, choice, actions, context)
+    mutation = affected.mutation()
+    if whens[0].args["matched"] and context.settings[MERGE_CHECKS_CARDINALITY]:
+        return replace(mutation, files=_union([mutation.files, affected.rows_matched_twice()]))
+    return mutation
+
+
+def _check_clauses(whens: Sequence[exp.When], context: Context) -> None:
+    for before, when in pairwise(whens):
+        if not before.args["matched"]:
+            raise context.error(when, "WHEN NOT MATCHED must be the last clause of a MERGE")
+        if when.args["matched"] and not before.args["condition"]:
+            message = "the first of two WHEN MATCHED clauses needs a condition: WHEN MATCHED AND"
+            raise context.error(before, message)
+    kinds = [when.args["then"].key for when in whens]
+    for place, kind in enumerate(kinds):
+        if kind in kinds[:place]:
+            raise context.error(whens[place], f"a MERGE may have only one {kind.upper()} clause")
+
+
+@dataclass(frozen=True)
+class _Affected:
+    """In `plan`, the column `choice` has the place among `actions` of the one that a row gets.
+
+    Each action comes with the names that its expressions can see.
+    """
+
+    target: _Target
+    plan: Plan
+    choice: Column
+    actions: Sequence[tuple[Action, Scope]]
+    context: Context
+
+    def mutation(self) -> Mutation:
+        table = self.target.table
+        removed = self._removed()
+        file = removed.columns[0]
+        files = Relation.of(Aggregate(removed, (file,), {}))
+        written = [
+            enforced(table, (), self._new_rows(number, action, scope), self.context.environment)
+            for number, (action, scope) in enumerate(self.actions)
+            if not isinstance(action, exp.Delete)
+        ]
+        rows = _union([self._kept(files.shared().plan), *written])
+        inserts = any(isinstance(action, exp.Insert) for action, _ in self.actions)
+        kind = self.context.syntax.tree.key.upper()
+        return Mutation(table, files.shared().plan, rows, self._count(), inserts, kind)
+
+    def rows_matched_twice(self) -> Plan:
+        """Gives nothing, or fails."""
+        rows, own = self._use()
+        file, number = (own[column] for column in self.target.identity)
+        matches, count = Filter(rows, operator("isnotnull", number)), Column("count", BIGINT)
+        counted = Aggregate(matches, (file, number), {count: aggregate_call("count")})
+        message = (
+            f"a row of {self.target.table.name} matches more than one row of the MERGE's source; "
+            "make the source unique on the columns in ON"
+        )
+        repeated = Filter(counted, operator(">", count, Literal(1, BIGINT)))
+        return Project(repeated, {file.fresh(): guarded(file, {message: FALSE})})
+
+    def _count(self) -> Plan:
+        rows, own = self._use()
+        return Aggregate(
+            rows, (), {Column("count", BIGINT): aggregate_call("count", own[self.choice])}
+        )
+
+    def _use(self) -> tuple[Plan, dict[Column, Column]]:
+        own = {column: column.fresh() for column in self.plan.columns}
+        return Shared(self.plan, {copy: column for column, copy in own.items()}), own
+
+    def _removed(self) -> Plan:
+        """An INSERT can only be the last action."""
+        rows, own = self._use()
+        count = sum(not isinstance(action, exp.Insert) for action, _ in self.actions)
+        removed = Filter(rows, operator("<", own[self.choice], Literal(count, INT)))
+        return keep_only(removed, tuple(own[column] for column in self.target.identity))
+
+    def _kept(self, files: Plan) -> Plan:
+        table, removed = self.target.table, self._removed()
+        fields = {Column(f.name, f.type): f for f in (*table.all_columns, *_IDENTITY)}
+        *values, file, number = fields
+        pairs = zip((file, number), removed.columns, strict=True)
+        same_row = conjunction(operator("=", *pair) for pair in pairs)
+        kept = Join(
+            JoinKind.ANTI, Reread(files, self.target.identity[-1], fields), removed, same_row
+        )
+        return keep_only(kept, tuple(values))
+
+    def _new_rows(self, number: int, action: Action, scope: Scope) -> Plan:
+        table, context = self.target.table, self.context
+        use = Relation(self.plan, scope).shared()
+        own = dict(zip(self.plan.columns, use.plan.columns, strict=True))
+        is_update = isinstance(action, exp.Update)
+        cells = (_assignments if is_update else _inserted_cells)(action, table, context)
+        binder = Binder(context, use.scope, "SET" if is_update else "VALUES")
+
+        def value(column: TableColumn) -> Expr:
+            cell = cells.get(column.name)
+            if cell is None and is_update:
+                return own[self.target.values[column]]
+            if cell is None or is_default(cell):
+                return default_of(table, column, context.environment)
+            return stored(binder.bind(cell), column, cell, context)
+
+        chosen = Filter(use.plan, operator("=", own[self.choice], Literal(number, INT)))
+        return Project(chosen, {Column(c.name, c.type): value(c) for c in table.all_columns})
+
+
+def _assignments(update: exp.Expr, table: Table, context: Context) -> dict[str, exp.Expr]:
+    names = [assignment.this for assignment in update.expressions]
+    check_names(names, table.all_columns, "column", context)
+    placing = dict.fromkeys(table.bucketing.columns if table.bucketing else (), "bucket")
+    placing |= {column.name: "partition" for column in table.partition_columns}
+    for name in names:
+        if what := placing.get(name.name):
+            message = f"the {what} column {name.name!r} cannot be updated; DELETE, then INSERT"
+            raise context.error(name, message)
+    return {assignment.this.name: assignment.expression for assignment in update.expressions}
+
+
+def _inserted_cells(insert: exp.Expr, table: Table, context: Context) -> dict[str, exp.Expr]:
+    names, values = context.parts(insert, "columns", "expression")
+    check_names(names or (), table.all_columns, "column", context)
+    by_name = {column.name: column for column in table.all_columns}
+    columns = [by_name[name.name] for name in names] if names else table.all_columns
+    row, *others = values.expressions
+    if others:
+        raise context.error(others[0], "the INSERT of a MERGE takes one row of VALUES")
+    check_count(len(row.expressions), columns, row, context)
+    return {column.name: cell for column, cell in zip(columns, row.expressions, strict=True)}
+
+
+def _union(branches: Sequence[Plan]) -> Plan:
+    fields = tuple(column.fresh() for column in branches[0].columns)
+    return Union(tuple(branches), fields) if branches[1:] else branches[0]

@@ -1,0 +1,1 @@
+"""Typed expressions: how they are built, printed, and lowered to Polars."""

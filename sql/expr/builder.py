@@ -1,0 +1,267 @@
+"""Builds typed calls: finds the function, binds it, and casts its arguments."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from functools import partial
+from typing import Any, TypeVar
+
+from warre.catalog.model import TableColumn
+from warre.core.errors import SemanticError, unknown_name
+from warre.core.settings import INTEGERS_ARE_SECONDS, OVERFLOW_FAILS, TIME_ZONE, Settings
+from warre.core.types.coercion import TIMES, holds_moments
+from warre.core.types.data_types import (
+    BIGINT,
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    INT,
+    INTEGERS,
+    STRING,
+    TIMESTAMP,
+    DataType,
+    DecimalType,
+    is_text,
+)
+from warre.core.values.casts import can_cast, cast
+from warre.sql.expr.constants import evaluate, evaluate_column
+from warre.sql.expr.conversions import as_milliseconds, checked_store, following_overflow
+from warre.sql.expr.nodes import FALSE, TRUE, AggregateCall, Call, Expr, Literal, is_constant
+from warre.sql.expr.text import call_text
+from warre.sql.expr.text_comparisons import COMPARISONS, with_exact_text, with_text_as_boolean
+from warre.sql.expr.window_calls import WindowCall
+from warre.udfs.binding import Argument, Invocation, Scalar, Surroundings, Tabular
+from warre.udfs.python.functions import UserFunction, in_order_of
+from warre.udfs.registry import (
+    AggregateFunction,
+    AnalyticFunction,
+    BuiltIn,
+    ScalarFunction,
+    TableFunction,
+    built_ins,
+)
+
+User = TypeVar("User", bound=UserFunction)
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+class ExpressionBuilder:
+    def __init__(self, surroundings: Surroundings) -> None:
+        self.surroundings = surroundings
+
+    def call(self, name: str, arguments: Sequence[Expr]) -> Expr:
+        function = _find(name)
+        if not isinstance(function, ScalarFunction):
+            raise SemanticError(f"{name} is not a scalar function, so it cannot be used here")
+        if name in COMPARISONS and self.surroundings.settings.dialect.standard_results:
+            return self._comparison(function, name, arguments)
+        return self._scalar(function, name, arguments)
+
+    def _comparison(self, function: ScalarFunction, name: str, operands: Sequence[Expr]) -> Call:
+        if not any(is_text(operand.type) for operand in operands):
+            return self._scalar(function, name, operands)
+        call = self._scalar(function, name, with_text_as_boolean(operands, self.cast))
+        exact = with_exact_text(operands) if call.arguments[0].type is DOUBLE else None
+        return self._scalar(function, name, exact) if exact else call
+
+    def _scalar(self, function: ScalarFunction, name: str, arguments: Sequence[Expr]) -> Call:
+        if name == "from_utc_timestamp" and arguments:
+            arguments = (_before_session_clock(arguments[0]), *arguments[1:])
+        binding = _Binding(arguments, self.surroundings.settings)
+        bound = function.bind(binding.invocation(name, self.surroundings))
+        operands, dialect = (
+            binding.cast_to(bound.parameters),
+            self.surroundings.settings.other_dialect,
+        )
+        return Call(function.names[0], operands, bound.result, bound, dialect)
+
+    def aggregate(
+        self, name: str, arguments: Sequence[Expr], distinct: bool, *, in_window: bool = False
+    ) -> AggregateCall:
+        function = _find(name)
+        if not isinstance(function, AggregateFunction):
+            raise SemanticError(f"{name} is not an aggregate function")
+        binding = _Binding(arguments, self.surroundings.settings)
+        bound = function.bind(
+            replace(binding.invocation(name, self.surroundings), in_window=in_window)
+        )
+        operands, dialect = (
+            binding.cast_to(bound.parameters),
+            self.surroundings.settings.other_dialect,
+        )
+        return AggregateCall(function.names[0], operands, distinct, bound, dialect)
+
+    def analytic(self, name: str, arguments: Sequence[Expr]) -> WindowCall:
+        function = _find(name)
+        if not isinstance(function, AnalyticFunction):
+            raise SemanticError(f"{name} is not a window function")
+        binding = _Binding(arguments, self.surroundings.settings)
+        bound = function.bind(binding.invocation(name, self.surroundings))
+        return WindowCall(function.names[0], binding.cast_to(bound.parameters), bound)
+
+    def tabular(self, name: str, arguments: Sequence[Expr]) -> tuple[Tabular, tuple[Expr, ...]]:
+        """A table function, and its arguments in the types that it takes."""
+        function = _find(name)
+        if not isinstance(function, TableFunction):
+            raise SemanticError(f"{name} is not a table function")
+        binding = _Binding(arguments, self.surroundings.settings)
+        bound = function.bind(binding.invocation(name, self.surroundings))
+        return bound, binding.cast_to(bound.parameters)
+
+    def user(self, function: User, arguments: Sequence[Expr]) -> tuple[User, tuple[Expr, ...]]:
+        """The same for a user's function of any kind."""
+        bound = function.for_arguments([argument.type for argument in arguments])
+        return bound, tuple(map(self.cast, arguments, bound.parameters))
+
+    def cast(self, expr: Expr, target: DataType) -> Expr:
+        cast = self._unchecked_cast(expr, target)
+        if isinstance(cast, Call) and cast is not expr:
+            return following_overflow(cast, self.surroundings.settings)
+        return cast
+
+    def store(self, expr: Expr, column: TableColumn) -> Expr:
+        """The cast that a write makes to its column's type."""
+        checks = self.surroundings.settings.dialect.checks_stores
+        if not can_cast(expr.type, in_order_of(expr.type, column.type) if checks else column.type):
+            message = f"column {column.name!r} is {column.type}, and cannot store {expr.type}"
+            raise SemanticError(message)
+        if checks:
+            return checked_store(expr, column, self._unchecked_cast)
+        return self.cast(expr, column.type)
+
+    def _unchecked_cast(self, expr: Expr, target: DataType) -> Expr:
+        settings = self.surroundings.settings
+        is_whole = expr.type in INTEGERS or expr.type is BOOLEAN
+        if target in TIMES and is_whole and settings[INTEGERS_ARE_SECONDS]:
+            expr = cast_to(expr, DecimalType(19, 0))
+        elif target in TIMES and expr.type in (INT, BIGINT):
+            expr = as_milliseconds(expr, settings)
+        return cast_to(expr, target, settings)
+
+
+def cast_to(expr: Expr, target: DataType, settings: Settings | None = None) -> Expr:
+    """Only a cast of no date, time or boolean means the same without `settings`."""
+    source = expr.type
+    if source == target:
+        return expr
+    if not can_cast(source, target):
+        raise SemanticError(f"cannot cast {source} to {target}")
+    if isinstance(expr, Literal) and (same_value := _plainly_cast(expr, target)):
+        return same_value
+    lower = partial(cast, source=source, target=target)
+    if settings:
+        lower = partial(lower, dialect=settings.dialect)
+    if settings and (holds_moments(source) or holds_moments(target)):
+        lower = partial(lower, zone=settings[TIME_ZONE])
+    dialect = settings.other_dialect if settings else None
+    return Call("cast", (expr,), target, Scalar((source,), target, lower), dialect)
+
+
+def operator(name: str, *arguments: Expr) -> Expr:
+    """A call that a rewrite adds. It takes no account of settings, and its arithmetic wraps."""
+    return _OPERATORS.call(name, arguments)
+
+
+def aggregate_call(name: str, *arguments: Expr) -> AggregateCall:
+    """The same for an aggregate, such as count or max."""
+    return _OPERATORS.aggregate(name, arguments, distinct=False)
+
+
+def analytic_call(name: str, *arguments: Expr) -> WindowCall:
+    """The same for a window function, such as row_number."""
+    return _OPERATORS.analytic(name, arguments)
+
+
+def conjunction(terms: Iterable[Expr]) -> Expr:
+    return _connect("and", list(terms), TRUE)
+
+
+def disjunction(terms: Iterable[Expr]) -> Expr:
+    return _connect("or", list(terms), FALSE)
+
+
+class _Binding:
+    """One call's arguments. Its literals are cast together, since IN may have thousands."""
+
+    def __init__(self, arguments: Sequence[Expr], settings: Settings) -> None:
+        self._arguments = arguments
+        self._settings = settings
+        self._literals: dict[tuple[DataType, DataType], dict[Literal, Literal]] = {}
+
+    def invocation(self, name: str, surroundings: Surroundings) -> Invocation:
+        arguments = tuple(
+            Argument(expr.type, partial(self._value, expr) if is_constant(expr) else None)
+            for expr in self._arguments
+        )
+        return Invocation(name, arguments, surroundings, partial(call_text, name, self._arguments))
+
+    def cast_to(self, parameters: Sequence[DataType]) -> tuple[Expr, ...]:
+        return tuple(self._cast(*pair) for pair in zip(self._arguments, parameters, strict=True))
+
+    def _value(self, expr: Expr, target: DataType) -> Any:
+        return evaluate(self._cast(expr, target))
+
+    def _cast_to(self, expr: Expr, target: DataType) -> Expr:
+        """A count or a position that is too large for its parameter must not wrap."""
+        cast = cast_to(expr, target, self._settings)
+        narrows = expr.type in INTEGERS and target in INTEGERS and cast is not expr
+        if narrows and isinstance(cast, Call):
+            return following_overflow(cast, self._settings)
+        return cast
+
+    def _cast(self, expr: Expr, target: DataType) -> Expr:
+        result = self._cast_to(expr, target)
+        if not isinstance(expr, Literal) or isinstance(result, Literal):
+            return result
+        if (expr.type, target) not in self._literals:
+            alike = [a for a in self._arguments if isinstance(a, Literal) and a.type == expr.type]
+            values = evaluate_column([self._cast_to(each, target) for each in alike], target)
+            casts = (Literal(value, target) for value in values.to_list())
+            self._literals[expr.type, target] = dict(zip(alike, casts, strict=True))
+        return self._literals[expr.type, target][expr]
+
+
+def _before_session_clock(expr: Expr) -> Expr:
+    """What was cast to TIMESTAMP. The cast gives the session's clock, which is not UTC's."""
+    if isinstance(expr, Call) and expr.name == "cast" and expr.type is TIMESTAMP:
+        return expr.arguments[0]
+    return expr
+
+
+def _find(name: str) -> BuiltIn:
+    if name not in built_ins():
+        raise unknown_name("function", name, built_ins())
+    return built_ins()[name]
+
+
+def _plainly_cast(literal: Literal, target: DataType) -> Literal | None:
+    """The commonest casts of literals, which change no value, without a call to Polars."""
+    source, value = literal.type, literal.value
+    if value is None or (source in INTEGERS and target in INTEGERS[INTEGERS.index(source) :]):
+        return Literal(value, target)
+    if source in INTEGERS and target is DOUBLE:
+        return Literal(float(value), target)
+    if source in INTEGERS and isinstance(target, DecimalType):
+        fits = abs(value) < 10 ** (target.precision - target.scale)
+        return Literal(Decimal(f"{value}.{'0' * target.scale}"), target) if fits else None
+    if source is STRING and target is DATE and _ISO_DATE.fullmatch(value):
+        with suppress(ValueError):
+            return Literal(date.fromisoformat(value), target)
+    return None
+
+
+def _connect(name: str, terms: Sequence[Expr], empty: Literal) -> Expr:
+    if len(terms) <= 1:
+        return terms[0] if terms else empty
+    return operator(name, *terms)
+
+
+_OPERATORS = ExpressionBuilder(
+    Surroundings(Settings({OVERFLOW_FAILS.key: "hive"}), "", datetime.fromtimestamp(0, UTC))
+)

@@ -1,0 +1,1 @@
+"""The grammar of queries and expressions, as a subclass of sqlglot's parser."""

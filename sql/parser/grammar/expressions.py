@@ -1,0 +1,480 @@
+"""Expressions, with Hive's precedence.
+
+Operators and functions alike become `Anonymous` calls under their names in the registry, so no
+call is rewritten. A `Literal` node holds our typed constant, and a `Cast` our type.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from enum import IntEnum, auto
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import Token, TokenType
+
+from warre.core.errors import ParseError
+from warre.core.types import data_types
+from warre.sql.expr.nodes import FALSE, TRUE, EscapedText, Literal
+from warre.sql.parser.data_types import parse_data_type
+from warre.sql.parser.grammar import literals
+from warre.sql.parser.grammar.base import Grammar, placed
+from warre.sql.parser.tokens import NAMES, regex_text
+
+
+class Level(IntEnum):
+    """From the loosest binding to the tightest."""
+
+    OR = auto()
+    AND = auto()
+    NOT = auto()
+    EQUALITY = auto()
+    COMPARISON = auto()
+    IS_NULL = auto()
+    BIT_OR = auto()
+    BIT_AND = auto()
+    CONCATENATION = auto()
+    SUM = auto()
+    PRODUCT = auto()
+    BIT_XOR = auto()
+    SIGN = auto()
+
+
+_INFIX = {
+    TokenType.OR: (Level.OR, "or"),
+    TokenType.AND: (Level.AND, "and"),
+    TokenType.EQ: (Level.EQUALITY, "="),
+    TokenType.NEQ: (Level.EQUALITY, "<>"),
+    TokenType.NULLSAFE_EQ: (Level.EQUALITY, "<=>"),
+    TokenType.LT: (Level.COMPARISON, "<"),
+    TokenType.LTE: (Level.COMPARISON, "<="),
+    TokenType.GT: (Level.COMPARISON, ">"),
+    TokenType.GTE: (Level.COMPARISON, ">="),
+    TokenType.PIPE: (Level.BIT_OR, "|"),
+    TokenType.AMP: (Level.BIT_AND, "&"),
+    TokenType.DPIPE: (Level.CONCATENATION, "concat"),
+    TokenType.PLUS: (Level.SUM, "+"),
+    TokenType.DASH: (Level.SUM, "-"),
+    TokenType.STAR: (Level.PRODUCT, "*"),
+    TokenType.SLASH: (Level.PRODUCT, "/"),
+    TokenType.MOD: (Level.PRODUCT, "%"),
+    TokenType.CARET: (Level.BIT_XOR, "^"),
+}
+_FLAT = frozenset({"or", "and", "concat"})
+_PREFIX = {
+    TokenType.NOT: (Level.NOT, "not"),
+    TokenType.DASH: (Level.SIGN, "negative"),
+    TokenType.PLUS: (Level.SIGN, "positive"),
+    TokenType.TILDE: (Level.SIGN, "~"),
+}
+_NEGATABLE = (TokenType.IN, TokenType.BETWEEN, TokenType.LIKE, TokenType.RLIKE)
+_KEYWORD_FUNCTIONS = (TokenType.LEFT, TokenType.RIGHT, TokenType.LIKE, TokenType.RLIKE)
+_CONSTANTS = {
+    TokenType.TRUE: TRUE,
+    TokenType.FALSE: FALSE,
+    TokenType.NULL: Literal(None, data_types.VOID),
+}
+_CAST_FUNCTIONS = {str(each): each for each in data_types.Primitive if each is not data_types.VOID}
+_BARE_FUNCTIONS = ("CURRENT_DATE", "CURRENT_TIMESTAMP")
+_DATE_PARTS = {
+    **{part: part.lower() for part in ("YEAR", "QUARTER", "MONTH", "DAY", "DAYOFWEEK")},
+    **{part: part.lower() for part in ("HOUR", "MINUTE", "SECOND")},
+    "WEEK": "weekofyear",
+}
+_UNITS = {f"{unit}{s}".upper(): unit for unit in literals.INTERVAL_UNITS for s in ("", "s")}
+_BARE_UNITS = tuple(word for word, unit in _UNITS.items() if unit != "week")
+_TRIMS = {"BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
+_ENCODED_STRING = re.compile(r"_([\w.:-]+)\s+0x([0-9a-f]+)\b", re.IGNORECASE)
+_UNQUOTED_DATE = re.compile(r"(?:19|20)\d\d([-/])(?:0\d|1[012])\1[0-3]\d(?![\d.])")
+
+QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM, TokenType.VALUES)
+
+
+def _call(name: str, token: Token, *arguments: exp.Expr) -> exp.Expr:
+    return placed(exp.Anonymous(this=name, expressions=list(arguments)), token)
+
+
+class ExpressionGrammar(Grammar):
+    def _query(self, first: exp.Expr | None = None) -> exp.Expr:
+        """A query, or the rest of one whose first term has been read."""
+        raise NotImplementedError
+
+    def _parse_disjunction(self) -> exp.Expr:
+        return self._expression()
+
+    def _parse_bitwise(self) -> exp.Expr:
+        return self._expression(Level.BIT_OR)
+
+    def _expression(self, loosest: int = Level.OR) -> exp.Expr:
+        """An expression whose operators bind at least as tightly as `loosest`."""
+        self._descend()
+        left = self._operand()
+        while (longer := self._operation(left, loosest)) is not None:
+            left = longer
+        self._nesting -= 1
+        return left
+
+    def _operand(self) -> exp.Expr:
+        token = self._curr
+        if token.token_type not in _PREFIX:
+            return self._accessors(self._atom())
+        self._advance()
+        if token.token_type is TokenType.DASH and self._at_number():
+            return self._number(token)
+        level, name = _PREFIX[token.token_type]
+        return _call(name, token, self._expression(level))
+
+    def _operation(self, left: exp.Expr, loosest: int) -> exp.Expr | None:
+        token = self._curr
+        kind = token.token_type
+        if infix := _INFIX.get(kind):
+            return self._infix(left, *infix) if infix[0] >= loosest else None
+        if kind is TokenType.VAR and token.text.upper() == "DIV" and loosest <= Level.PRODUCT:
+            return self._infix(left, Level.PRODUCT, "div")
+        if kind is TokenType.IS:
+            return self._is(left, loosest)
+        negated = kind is TokenType.NOT
+        if (self._next if negated else token).token_type in _NEGATABLE:
+            if loosest > Level.COMPARISON:
+                return None
+            self._match(TokenType.NOT)
+            predicate = self._predicate(left)
+            return _call("not", token, predicate) if negated else predicate
+        return None
+
+    def _infix(self, left: exp.Expr, level: Level, name: str) -> exp.Expr:
+        token = self._curr
+        self._advance()
+        operands = [left, self._expression(level + 1)]
+        while name in _FLAT and self._match(token.token_type):
+            operands.append(self._expression(level + 1))
+        return _call(name, token, *operands)
+
+    def _is(self, left: exp.Expr, loosest: int) -> exp.Expr | None:
+        token, start = self._curr, self._index
+        self._advance()
+        negated = self._match(TokenType.NOT)
+        if loosest > (Level.IS_NULL if self._at(TokenType.NULL) else Level.EQUALITY):
+            self._retreat(start)
+            return None
+        if self._match_pair(TokenType.DISTINCT, TokenType.FROM):
+            same = _call("<=>", token, left, self._expression(Level.COMPARISON))
+            return same if negated else _call("not", token, same)
+        if not self._match_texts(("NULL", "TRUE", "FALSE", "UNKNOWN")):
+            self._expected("NULL, TRUE, FALSE or DISTINCT FROM")
+        what = self._prev.text.lower().replace("unknown", "null")
+        return _call(f"isnot{what}" if negated else f"is{what}", token, left)
+
+    def _predicate(self, left: exp.Expr) -> exp.Expr:
+        token = self._curr
+        self._advance()
+        if token.token_type is TokenType.IN:
+            items = self._parse_wrapped(self._list_or_query)
+            if isinstance(items, list):
+                self._refuse_lost_comma(items)
+                return _call("in", token, left, *items)
+            return placed(exp.In(this=left, query=items), token)
+        if token.token_type is TokenType.BETWEEN:
+            low = self._expression(Level.BIT_OR)
+            self._expect(TokenType.AND, "AND")
+            high = self._expression(Level.BIT_OR)
+            return placed(exp.Between(this=left, low=low, high=high), token)
+        name = "like" if token.token_type is TokenType.LIKE else "rlike"
+        if name == "like" and self._at_quantifier():
+            name += self._curr.text.lower()
+            self._advance()
+            return _call(name, token, left, *self._parse_wrapped_csv(self._expression))
+        pattern = self._expression(Level.IS_NULL)
+        if name == "like" and self._at_word("ESCAPE") and self._next.token_type is TokenType.STRING:
+            self._advance()
+            return _call("like_escape", token, left, pattern, self._atom())
+        return _call(name, token, left, pattern)
+
+    def _refuse_lost_comma(self, items: list[exp.Expr]) -> None:
+        for item in items if self._rules.refuses_slips else ():
+            if second := item.meta.get("second_piece"):
+                message = "these strings would be joined; put a comma between them, or ||"
+                self.raise_error(message, self._tokens[second])
+
+    def _at_quantifier(self) -> bool:
+        is_quantifier = self._at(TokenType.ALL) or self._at_word("ANY")
+        return is_quantifier and self._next.token_type is TokenType.L_PAREN
+
+    def _list_or_query(self) -> list[exp.Expr] | exp.Expr:
+        if self._at(*QUERY_STARTS):
+            return self._query()
+        items = self._parse_csv(self._expression)
+        if len(items) == 1 and isinstance(items[0], exp.Subquery):
+            return self._query(items[0])
+        return items
+
+    def _accessors(self, node: exp.Expr) -> exp.Expr:
+        """Fields and indexes, as in `a.b[0].c`, and the star of `t.*`."""
+        while True:
+            token = self._curr
+            if token.token_type is TokenType.L_BRACKET:
+                self._advance()
+                node = _call("index", token, node, self._expression())
+                self._expect(TokenType.R_BRACKET, "']'")
+            elif token.token_type is not TokenType.DOT:
+                return node
+            elif self._match_pair(TokenType.DOT, TokenType.STAR):
+                return placed(exp.Star(this=node), token)
+            else:
+                self._advance()
+                name = self._word() if self._source(self._curr).isalpha() else self._name()
+                node = placed(exp.Dot(this=node, expression=name), self._prev)
+
+    def _word(self) -> exp.Identifier:
+        """A name in a place where even a keyword can be nothing else."""
+        self._advance()
+        return placed(exp.Identifier(this=self._prev.text.lower(), quoted=False), self._prev)
+
+    def _atom(self) -> exp.Expr:
+        token = self._curr
+        kind = token.token_type
+        if kind is TokenType.STRING:
+            return self._text()
+        if self._at_number():
+            return self._number(None)
+        if kind in NAMES or kind in _KEYWORD_FUNCTIONS:
+            return self._named()
+        if kind is TokenType.L_PAREN:
+            return self._parenthesized()
+        if self._match_set(_CONSTANTS):
+            return _constant(_CONSTANTS[kind], token)
+        if self._match(TokenType.CASE):
+            return placed(self._parse_case(), token)
+        self._expect(TokenType.EXISTS, "an expression")
+        return placed(exp.Exists(this=self._parse_wrapped(self._query)), token)
+
+    def _text(self) -> exp.Expr:
+        """The node's `double_quoted` has each piece that may have been meant for a name."""
+        token, start = self._curr, self._index
+        text = self._string("a string")
+        pieces = self._tokens[start : self._index]
+        source = self.sql[token.start : self._prev.end]
+        value = Literal(text, data_types.STRING)
+        if "\\" in source:
+            regex = "".join(regex_text(piece, self.sql, self._rules) for piece in pieces)
+            value = EscapedText(text, data_types.STRING, regex)
+        node = self._bare_interval(text, token) or _constant(value, token)
+        if len(pieces) > 1:
+            node.meta["second_piece"] = start + 1
+        if '"' in source and self._rules.standard_quotes:
+            node.meta["double_quoted"] = [p.text for p in pieces if self.sql[p.start] == '"']
+        return node
+
+    def _parenthesized(self) -> exp.Expr:
+        token, start = self._curr, self._index
+        self._advance()
+        inside = self._list_or_query()
+        self._match_r_paren()
+        if not isinstance(inside, list):
+            return placed(exp.Subquery(this=inside), token)
+        if len(inside) > 1:
+            return placed(exp.Tuple(expressions=inside), token)
+        inside[0].meta["parenthesized"] = True
+        if isinstance(inside[0], exp.Literal) and self._index == start + 3:
+            return self._bare_interval(self._tokens[start + 1].text, token) or inside[0]
+        return inside[0]
+
+    def _at_number(self) -> bool:
+        token = self._next if self._curr.token_type is TokenType.DOT else self._curr
+        if token.token_type is TokenType.VAR:
+            return token.text[0].isdigit() and bool(literals.NUMBER.fullmatch(token.text))
+        return token.token_type is TokenType.NUMBER
+
+    def _number(self, minus: Token | None) -> exp.Expr:
+        token = minus or self._curr
+        text = ("." if self._match(TokenType.DOT) else "") + self._curr.text
+        digits = self._curr
+        self._advance()
+        if interval := self._bare_interval(f"-{text}" if minus else text, token):
+            return interval
+        if self._rules.refuses_slips:
+            self._refuse_false_number(digits)
+        return self._checked(token, literals.number, text, bool(minus))
+
+    def _refuse_false_number(self, digits: Token) -> None:
+        """Hive computes 2024-01-31, and reads 0x1F as a zero with the alias x1F."""
+        if day := _UNQUOTED_DATE.match(self.sql, digits.start):
+            self.raise_error(
+                f"{day[0]} would be computed as a number; write '{day[0]}' for a date, "
+                "or put spaces around the operators",
+                digits,
+            )
+        if self._at(TokenType.VAR) and self._curr.start == digits.end + 1:
+            self.raise_error(
+                f"{digits.text}{self._curr.text} is no number; write it in decimal digits, "
+                "and put a space before a word that follows",
+                digits,
+            )
+
+    def _checked(self, token: Token, read: Callable[..., Literal], *parts: object) -> exp.Expr:
+        try:
+            return _constant(read(*parts), token)
+        except ParseError as error:
+            raise error.at(self._position(token)) from None
+
+    def _bare_interval(self, text: str, token: Token) -> exp.Expr | None:
+        """Hive reads `30 days` as an interval, not as a number with an alias."""
+        if self._curr.token_type is not TokenType.VAR or not self._at_word(*_BARE_UNITS):
+            return None
+        return self._checked(token, literals.interval, text, self._interval_unit())
+
+    def _interval_unit(self) -> str:
+        for words in (("YEAR", "TO", "MONTH"), ("DAY", "TO", "SECOND")):
+            if self._match_text_seq(*words):
+                return " ".join(words).lower()
+        if not self._match_texts(_UNITS):
+            self._expected("a unit such as DAY or YEAR TO MONTH")
+        return _UNITS[self._prev.text.upper()]
+
+    def _interval(self, token: Token) -> exp.Expr:
+        if self._at(TokenType.L_PAREN):
+            amount = self._parse_wrapped(self._expression)
+            unit = _constant(Literal(self._interval_unit(), data_types.STRING), token)
+            return _call("interval", token, amount, unit)
+        text = ("-" if self._match(TokenType.DASH) else "") + self._curr.text
+        self._advance()
+        return self._checked(token, literals.interval, text, self._interval_unit())
+
+    def _named(self) -> exp.Expr:
+        """What starts with a word: a typed literal, a call or a column."""
+        token, following = self._curr, self._next.token_type
+        word = token.text.upper() if token.token_type is TokenType.VAR else ""
+        if word == "INTERVAL" and self._at_interval_amount():
+            self._advance()
+            return self._interval(token)
+        if following is TokenType.L_PAREN:
+            return self._function(word)
+        if self._at_qualified_call():
+            return self._qualified_function()
+        if following is TokenType.STRING and word in ("DATE", "TIMESTAMP"):
+            self._advance()
+            text, data_type = self._string("a date"), _CAST_FUNCTIONS[word.lower()]
+            return self._checked(token, literals.date_or_timestamp, text, data_type)
+        if following is TokenType.STRING and word == "TIMESTAMPLOCALTZ":
+            self._advance()
+            return placed(exp.Cast(this=self._atom(), to=data_types.INSTANT), token)
+        if word in _BARE_FUNCTIONS:
+            return _call(self._name().name, token)
+        if word.startswith("_") and (match := _ENCODED_STRING.match(self.sql, token.start)):
+            while self._curr and self._curr.start < match.end():
+                self._advance()
+            return self._checked(token, literals.encoded_string, *match.groups())
+        return placed(exp.Column(this=self._name("an expression")), token)
+
+    def _at_interval_amount(self) -> bool:
+        if self._next.token_type is TokenType.DASH:
+            unit = self._tokens[self._index + 3 : self._index + 4]
+            return bool(unit) and unit[0].text.upper() in _UNITS
+        return self._next.token_type in (TokenType.STRING, TokenType.NUMBER, TokenType.L_PAREN)
+
+    def _at_qualified_call(self) -> bool:
+        ahead = [token.token_type for token in self._tokens[self._index + 1 : self._index + 4]]
+        return ahead[::2] == [TokenType.DOT, TokenType.L_PAREN]
+
+    def _qualified_function(self) -> exp.Expr:
+        """`database.name(...)` calls a function whose name has the dot in it."""
+        database = self._name("an expression").name
+        self._advance()
+        return self._function("", prefix=f"{database}.")
+
+    def _function(self, word: str, prefix: str = "") -> exp.Expr:
+        token = self._curr
+        self._advance(2)
+        call = self._special_arguments(word, token) or self._arguments(token, prefix)
+        self._match_r_paren()
+        if self._match_text_seq("IGNORE", "NULLS") or self._match_text_seq("RESPECT", "NULLS"):
+            call.set("nulls", self._tokens[self._index - 2].text.lower())
+        if self._at_word("FILTER") and self._next.token_type is TokenType.L_PAREN:
+            self._advance()
+            call.set("filter", self._parse_wrapped(self._parse_where))
+        if self._at(TokenType.OVER):
+            return placed(self._parse_window(call) or call, token)
+        return call
+
+    def _arguments(self, token: Token, prefix: str) -> exp.Expr:
+        name = prefix + token.text.lower()
+        distinct = self._match(TokenType.DISTINCT)
+        is_empty = not distinct and not self._match(TokenType.ALL) and self._at(TokenType.R_PAREN)
+        arguments = [] if is_empty else self._parse_csv(self._expression_or_star)
+        if name in _CAST_FUNCTIONS and len(arguments) == 1 and not distinct:
+            return placed(exp.Cast(this=arguments[0], to=_CAST_FUNCTIONS[name]), token)
+        if name == "floor" and len(arguments) == 1 and self._match_text_seq("TO"):
+            name = f"floor_{self._date_part().lower()}"
+        elif name in ("substr", "substring") and self._match(TokenType.FROM):
+            arguments.append(self._expression())
+            arguments += [self._expression()] if self._match_text_seq("FOR") else []
+        call = _call(name, token, *arguments)
+        if distinct:
+            call.set("distinct", True)
+        return call
+
+    def _special_arguments(self, word: str, token: Token) -> exp.Expr | None:
+        if word == "CAST":
+            value = self._expression()
+            self._expect(TokenType.ALIAS, "AS")
+            return placed(exp.Cast(this=value, to=self._shared_with_ddl(parse_data_type)), token)
+        if word == "EXTRACT":
+            name = _DATE_PARTS[self._date_part()]
+            self._expect(TokenType.FROM, "FROM")
+            return _call(name, token, self._expression())
+        if word == "TRIM" and self._next.token_type is TokenType.FROM and self._match_texts(_TRIMS):
+            name = _TRIMS[self._prev.text.upper()]
+            self._advance()
+            return _call(name, token, self._expression())
+        return None
+
+    def _date_part(self) -> str:
+        if not self._match_texts(_DATE_PARTS):
+            self._expected(f"one of {', '.join(_DATE_PARTS)}")
+        return self._prev.text.upper()
+
+    def _expression_or_star(self) -> exp.Expr:
+        return placed(exp.Star(), self._prev) if self._match(TokenType.STAR) else self._expression()
+
+    def _parse_case(self) -> exp.Expr:
+        subject = None if self._at(TokenType.WHEN) else self._expression()
+        arms = []
+        while self._match(TokenType.WHEN):
+            condition = self._expression()
+            self._expect(TokenType.THEN, "THEN")
+            arms.append(exp.If(this=condition, true=self._expression()))
+        if not arms:
+            self._expected("WHEN")
+        default = self._expression() if self._match(TokenType.ELSE) else None
+        self._expect(TokenType.END, "END")
+        return exp.Case(this=subject, ifs=arms, default=default)
+
+    def _parse_partition_and_order(self) -> tuple[list[exp.Expr], exp.Expr | None]:
+        """In a window, Hive also takes DISTRIBUTE BY, SORT BY and CLUSTER BY."""
+        spellings = (TokenType.PARTITION_BY, TokenType.DISTRIBUTE_BY, TokenType.CLUSTER_BY)
+        keys = self._parse_csv(self._expression) if self._match_set(spellings) else []
+        has_order = self._match_set((TokenType.ORDER_BY, TokenType.SORT_BY))
+        return keys, exp.Order(expressions=self._sort_keys()) if has_order else None
+
+    def _sort_keys(self) -> list[exp.Ordered]:
+        """Hive allows parentheses around the whole list: `SORT BY (a, b DESC)`."""
+        listed = self._parse_wrapped_csv if self._at_wrapped_keys() else self._parse_csv
+        return listed(self._parse_ordered)
+
+    def _at_wrapped_keys(self) -> bool:
+        """Whether a parenthesis opens here that holds more than one expression could."""
+        if not self._at(TokenType.L_PAREN) or self._next.token_type in QUERY_STARTS:
+            return False
+        depth = 0
+        for index in range(self._index, len(self._tokens)):
+            token = self._tokens[index]
+            depth += {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}.get(token.token_type, 0)
+            if depth == 0:
+                break
+            if depth == 1 and self._source(token).upper() in (",", "ASC", "DESC", "NULLS"):
+                return True
+        return False
+
+
+def _constant(value: Literal, token: Token) -> exp.Expr:
+    return placed(exp.Literal(this=value), token)

@@ -1,0 +1,166 @@
+"""The FROM clause: tables, subqueries, VALUES, joins, lateral views and samples."""
+
+from __future__ import annotations
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from warre.core.errors import SemanticError, Unsupported
+from warre.sql.parser.grammar.aliases import doubt_of_table_alias
+from warre.sql.parser.grammar.base import placed
+from warre.sql.parser.grammar.expressions import QUERY_STARTS, ExpressionGrammar
+from warre.sql.parser.limits import MAX_NESTING
+from warre.sql.plan.nodes import JoinKind
+
+_OUTER_JOINS = {
+    TokenType.LEFT: JoinKind.LEFT,
+    TokenType.RIGHT: JoinKind.RIGHT,
+    TokenType.FULL: JoinKind.FULL,
+}
+
+
+class TableGrammar(ExpressionGrammar):
+    def _from(self) -> exp.From | None:
+        if not self._match(TokenType.FROM):
+            return None
+        if self._at_word("UNIQUEJOIN"):
+            raise Unsupported("UNIQUEJOIN is not supported", self._position(self._curr))
+        return self._joined(self._table())
+
+    def _joined(self, first: exp.Expr) -> exp.From:
+        """Joins and lateral views stay in one list, since each applies to all before it."""
+        steps: list[exp.Expr] = [*self._lateral_views()]
+        while join := self._join():
+            steps += [join, *self._lateral_views()]
+            if len(steps) > MAX_NESTING:
+                message = f"a FROM clause may have at most {MAX_NESTING} joins"
+                raise SemanticError(message, self._position(self._prev))
+        return exp.From(this=first, expressions=steps)
+
+    def _join(self) -> exp.Join | None:
+        token = self._curr
+        kind = self._join_kind()
+        if kind is None:
+            return None
+        join = placed(exp.Join(this=self._table(), kind=kind), token)
+        join.set("laterals", self._lateral_views())
+        if self._match(TokenType.ON):
+            join.set("on", self._expression())
+        elif self._match(TokenType.USING):
+            join.set("using", self._names())
+        return join
+
+    def _join_kind(self) -> JoinKind | None:
+        if self._match_set((TokenType.COMMA, TokenType.JOIN)):
+            return JoinKind.INNER
+        if self._match_set((TokenType.INNER, TokenType.CROSS)):
+            kind = JoinKind.INNER
+        elif self._match_text_seq("LEFT", "SEMI"):
+            kind = JoinKind.SEMI
+        elif self._match_set(_OUTER_JOINS):
+            kind = _OUTER_JOINS[self._prev.token_type]
+            self._match(TokenType.OUTER)
+        else:
+            return None
+        self._expect(TokenType.JOIN, "JOIN")
+        return kind
+
+    def _table(self) -> exp.Expr:
+        token = self._curr
+        if self._match(TokenType.LATERAL):
+            return placed(exp.Lateral(this=self._uncorrelated_table()), token)
+        return self._uncorrelated_table()
+
+    def _uncorrelated_table(self) -> exp.Expr:
+        token = self._curr
+        if self._match_text_seq("TABLE", "("):
+            self._retreat(self._index - 1)
+        if self._at(TokenType.L_PAREN):
+            inside = self._parse_wrapped(self._query_or_joins)
+            if isinstance(inside, exp.From):
+                return inside
+            return placed(exp.Subquery(this=inside, alias=self._table_alias()), token)
+        table = self._table_name()
+        if self._at(TokenType.L_PAREN):
+            if self._next.token_type is TokenType.ON:
+                position = self._position(token)
+                raise Unsupported("partitioned table functions are not supported", position)
+            table.set("properties", self._parse_wrapped_csv(self._expression))
+        table.set("sample", self._sample())
+        table.set("alias", self._table_alias())
+        return table
+
+    def _query_or_joins(self) -> exp.Expr:
+        if self._at(*QUERY_STARTS) or self._at_script():
+            return self._query()
+        first = self._table()
+        if isinstance(first, exp.Subquery) and not first.args.get("alias"):
+            return self._query(first)
+        return self._joined(first)
+
+    def _at_script(self) -> bool:
+        return self._at_word("MAP", "REDUCE") and self._next.token_type is not TokenType.JOIN
+
+    def _table_name(self) -> exp.Table:
+        token = self._curr
+        name = self._name("a table name")
+        if self._match(TokenType.DOT):
+            return placed(exp.Table(db=name, this=self._name("a table name")), token)
+        return placed(exp.Table(this=name), token)
+
+    def _table_alias(self) -> exp.TableAlias | None:
+        if self._next.token_type is TokenType.JOIN and self._at_word("NATURAL", "ANTI", "SEMI"):
+            self._expected("a join that Hive has, such as JOIN ... USING or LEFT SEMI JOIN")
+        name = self._alias(doubt_of_table_alias)
+        if name is None:
+            return None
+        columns = self._names() if self._at(TokenType.L_PAREN) else None
+        return exp.TableAlias(this=name, columns=columns)
+
+    def _values(self) -> exp.Values:
+        token = self._curr
+        self._expect(TokenType.VALUES, "VALUES")
+        return placed(exp.Values(expressions=self._parse_csv(self._row)), token)
+
+    def _row(self) -> exp.Tuple:
+        token = self._curr
+        in_parentheses = self._at(TokenType.L_PAREN)
+        cells = (
+            self._parse_wrapped_csv(self._expression) if in_parentheses else [self._expression()]
+        )
+        return placed(exp.Tuple(expressions=cells), token)
+
+    def _lateral_views(self) -> list[exp.Lateral]:
+        views = []
+        while self._match_text_seq("LATERAL", "VIEW"):
+            token = self._tokens[self._index - 2]
+            outer = self._match(TokenType.OUTER)
+            function = self._atom()
+            name = self._name("an alias for the lateral view")
+            columns = self._parse_csv(self._name) if self._match(TokenType.ALIAS) else None
+            alias = exp.TableAlias(this=name, columns=columns)
+            views.append(placed(exp.Lateral(this=function, outer=outer, alias=alias), token))
+        return views
+
+    def _sample(self) -> exp.TableSample | None:
+        token = self._curr
+        if not self._match(TokenType.TABLE_SAMPLE):
+            return None
+        return placed(self._parse_wrapped(self._sample_size), token)
+
+    def _sample_size(self) -> exp.TableSample:
+        if self._match_text_seq("BUCKET"):
+            numerator = self._whole_number()
+            self._expect_words("OUT", "OF")
+            sample = exp.TableSample(
+                bucket_numerator=numerator, bucket_denominator=self._whole_number()
+            )
+            if self._match(TokenType.ON):
+                sample.set("expressions", self._parse_csv(self._expression))
+            return sample
+        if self._at(TokenType.VAR) and self._curr.text[:-1].isdecimal():
+            return exp.TableSample(size=self._name().name)
+        amount = self._atom()
+        if not self._match_texts(("PERCENT", "ROWS")):
+            self._expected("PERCENT or ROWS")
+        return exp.TableSample(**{self._prev.text.lower(): amount})

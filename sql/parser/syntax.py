@@ -1,0 +1,54 @@
+"""Parses queries and the statements that hold them, with our subclass of sqlglot's parser.
+
+The subclass is built up in layers: `grammar`, `expression_grammar`, `table_grammar`,
+`query_grammar` and `write_grammar`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from warre.core.dialects import WARRE, Dialect
+from warre.core.errors import ParseError, Position
+from warre.sql.parser.grammar.writes import WriteGrammar
+from warre.sql.parser.limits import reserve_stack
+
+
+@dataclass(frozen=True, eq=False)
+class Syntax:
+    """A statement's tree, and the text in which its nodes have their places."""
+
+    tree: exp.Expr
+    text: str
+    first_line: int
+    dialect: Dialect
+
+    def position(self, node: exp.Expr) -> Position:
+        """The place of the node, or of the nearest one around it that has a place."""
+        while "start" not in node.meta and node.parent:
+            node = node.parent
+        return Position(self.text, node.meta.get("start", 0), self.first_line)
+
+
+def parse_query(text: str, first_line: int = 1, start: int = 0, dialect: Dialect = WARRE) -> Syntax:
+    """Parse from character `start` to the end, keeping positions in the whole text."""
+    reserve_stack()
+
+    def parse(text: str) -> exp.Expr:
+        return WriteGrammar(text, first_line, start, dialect).statement()
+
+    try:
+        return Syntax(parse(text), text, first_line, dialect)
+    except ParseError as error:
+        from warre.sql.parser.misspellings import misspelt_keyword
+
+        raise misspelt_keyword(error, parse) or error from None
+
+
+def parse_expression(text: str, first_line: int, start: int, dialect: Dialect) -> Syntax:
+    """Like `parse_query`, for one expression."""
+    reserve_stack()
+    tree = WriteGrammar(text, first_line, start, dialect).whole_expression()
+    return Syntax(tree, text, first_line, dialect)

@@ -1,0 +1,284 @@
+"""Guesses how many rows a plan gives. A wrong guess costs time, and never changes an answer."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from warre.core.types.data_types import (
+    BINARY,
+    DATE,
+    INTEGERS,
+    DataType,
+    DecimalType,
+    is_complex,
+    is_text,
+)
+from warre.sql.expr.nodes import Call, Column, Expr, Literal, columns_in, conjuncts
+from warre.sql.plan.join_keys import split_condition
+from warre.sql.plan.nodes import (
+    Aggregate,
+    Filter,
+    Generate,
+    GroupingSets,
+    Join,
+    JoinKind,
+    Limit,
+    Plan,
+    Project,
+    Reread,
+    Sample,
+    SampleUnit,
+    Scan,
+    Shared,
+    Union,
+    Values,
+)
+from warre.sql.plan.traversal import files_listed_for
+from warre.storage.read.splits import column_range, estimate_rows
+
+_ROWS_GENERATED = 5
+_EQUALITY_KEEPS = 0.1
+_UNKNOWN_TEST_KEEPS = 0.3
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`origins` has the scan and column from which a column's values come, where known."""
+
+    rows: float
+    origins: Mapping[Column, tuple[Scan, Column]] = field(default_factory=dict)
+
+
+class Estimator:
+    def __init__(self) -> None:
+        self._estimates: dict[Plan, Estimate] = {}
+        self._known_leaves: dict[Plan, frozenset[Plan]] = {}
+        self._table_rows: dict[Scan, float] = {}
+        self._domains: dict[Column, float] = {}
+        self._spans: dict[Column, tuple[float, float] | None] = {}
+
+    def rows(self, plan: Plan) -> float:
+        return self._of(plan).rows
+
+    def size(self, plan: Plan) -> float:
+        """Bytes in memory."""
+        return self.rows(plan) * _row_width(plan)
+
+    def table_size(self, scan: Scan) -> float:
+        """The same if the scan's predicate kept every row."""
+        return self.table_rows(scan) * _row_width(scan)
+
+    def domain(self, plan: Plan, expr: Expr) -> float:
+        """How many values the expression could take before any filter."""
+        estimate = self._of(plan)
+        return math.prod(self._domain(estimate, column) for column in columns_in(expr))
+
+    def span(self, plan: Plan, column: Column) -> float:
+        """From the column's least value to its greatest, or infinity if that is not known."""
+        ends = self._span(self._of(plan), column)
+        return ends[1] - ends[0] if ends else math.inf
+
+    def table_rows(self, scan: Scan) -> float:
+        """The rows that the scan reads, before its predicate."""
+        self._of(scan)
+        return self._table_rows[scan]
+
+    def narrow(self, scan: Scan, share: float) -> None:
+        """Take note that the scan will keep only this share of the rows that it would have."""
+        estimate = self._of(scan)
+        self._estimates = {p: e for p, e in self._estimates.items() if scan not in self._leaves(p)}
+        self._estimates[scan] = replace(estimate, rows=max(1.0, estimate.rows * share))
+
+    def _leaves(self, plan: Plan) -> frozenset[Plan]:
+        if plan not in self._known_leaves:
+            below = frozenset().union(*map(self._leaves, plan.inputs))
+            self._known_leaves[plan] = below or frozenset([plan])
+        return self._known_leaves[plan]
+
+    def _of(self, plan: Plan) -> Estimate:
+        if plan not in self._estimates:
+            estimate = self._estimate(plan)
+            self._estimates[plan] = Estimate(max(1.0, estimate.rows), estimate.origins)
+        return self._estimates[plan]
+
+    def _estimate(self, plan: Plan) -> Estimate:
+        match plan:
+            case Scan(files=files, predicate=predicate):
+                self._table_rows[plan] = estimate_rows(files) if files else 0
+                origins = {column: (plan, column) for column in plan.fields}
+                return self._filtered(Estimate(self._table_rows[plan], origins), predicate)
+            case Reread():
+                return Estimate(estimate_rows(files_listed_for(plan)))
+            case Values(rows=rows):
+                return Estimate(len(rows))
+            case Shared(source, fields):
+                return self._renamed(self._of(source), fields)
+            case Project(child, items):
+                return self._renamed(self._of(child), items)
+            case Filter(child, predicate):
+                return self._filtered(self._of(child), predicate)
+            case Aggregate(child, keys):
+                return replace(self._of(child), rows=self._groups(child, keys))
+            case GroupingSets(child, sources, sets=sets):
+                total = sum(self._groups(child, [sources[k] for k in s]) for s in sets.values())
+                return replace(self._renamed(self._of(child), sources), rows=total)
+            case Join():
+                return self._joined(plan)
+            case Union(branches):
+                largest = max(branches, key=self.rows)  # whose values stand for them all
+                renamed = dict(zip(plan.columns, largest.columns, strict=True))
+                total = sum(map(self.rows, branches))
+                return replace(self._renamed(self._of(largest), renamed), rows=total)
+            case Limit(child, count):
+                return replace(self._of(child), rows=min(count, self.rows(child)))
+            case Generate(child, function=function) if not function.one_row:
+                return replace(self._of(child), rows=self.rows(child) * _ROWS_GENERATED)
+            case Sample(child) if (taken := rows_in_sample(plan)) is not None:
+                return replace(self._of(child), rows=min(taken, self.rows(child)))
+        return self._of(plan.inputs[0])
+
+    def _groups(self, plan: Plan, keys: Iterable[Column]) -> float:
+        """The keys that come from one scan have no more combinations than it has rows."""
+        estimate = self._of(plan)
+        combinations: dict[Plan, float] = defaultdict(lambda: 1.0)
+        for key in keys:
+            source = estimate.origins[key][0] if key in estimate.origins else plan
+            combined = combinations[source] * self._domain(estimate, key)
+            combinations[source] = min(combined, self.rows(source))
+        return min(estimate.rows, math.prod(combinations.values()))
+
+    def _renamed(self, estimate: Estimate, items: Mapping[Column, Expr]) -> Estimate:
+        origins = {
+            column: estimate.origins[expr]
+            for column, expr in items.items()
+            if isinstance(expr, Column) and expr in estimate.origins
+        }
+        return Estimate(estimate.rows, origins)
+
+    def _joined(self, join: Join) -> Estimate:
+        left, right = self._of(join.left), self._of(join.right)
+        keys, others = split_condition(join)
+        domains = [
+            min(self.domain(join.left, key.left), self.domain(join.right, key.right))
+            for key in keys
+        ]
+        pairs = matching_pairs(left.rows, right.rows, domains) * _UNKNOWN_TEST_KEEPS ** bool(others)
+        rows = {
+            JoinKind.INNER: pairs,
+            JoinKind.LEFT: max(pairs, left.rows),
+            JoinKind.RIGHT: max(pairs, right.rows),
+            JoinKind.FULL: max(pairs, left.rows + right.rows),
+            JoinKind.SEMI: min(pairs, left.rows),
+            JoinKind.ANTI: max(left.rows - pairs, left.rows * _UNKNOWN_TEST_KEEPS),
+        }[join.kind]
+        return Estimate(rows, {**left.origins, **right.origins})
+
+    def _filtered(self, estimate: Estimate, predicate: Expr) -> Estimate:
+        return replace(estimate, rows=estimate.rows * self._share_kept(estimate, predicate))
+
+    def _share_kept(self, estimate: Estimate, test: Expr) -> float:
+        match test:
+            case Literal(value):
+                return float(bool(value))
+            case Call("and"):
+                return self._share_kept_by_all(estimate, conjuncts(test))
+            case Call("or", terms):
+                return min(1.0, sum(self._share_kept(estimate, term) for term in terms))
+            case Call("not", (term,)):
+                return max(_EQUALITY_KEEPS, 1 - self._share_kept(estimate, term))
+            case Call("isnotnull" | "<>"):
+                return 1 - _EQUALITY_KEEPS
+            case Call("=" | "in", (Column() as column, *values)):
+                span = self._span(estimate, column)
+                each = 1 / (span[1] - span[0] + 1) if span else _EQUALITY_KEEPS
+                return min(1.0, each * len(values))
+            case Call("<" | "<=" | ">" | ">=" as name, (Column() as column, Literal(value))):
+                span, point = self._span(estimate, column), _as_number(value)
+                if span and point is not None:
+                    below = min(1.0, max(0.0, (point - span[0] + 0.5) / (span[1] - span[0] + 1)))
+                    return below if name.startswith("<") else 1 - below
+        return _UNKNOWN_TEST_KEEPS
+
+    def _share_kept_by_all(self, estimate: Estimate, terms: Iterable[Expr]) -> float:
+        """Tests are taken to be independent, but for the two ends of one column's range."""
+        kept = 1.0
+        sides: dict[Column, dict[str, float]] = defaultdict(dict)
+        for term in terms:
+            share = self._share_kept(estimate, term)
+            match term:
+                case Call("<" | "<=" | ">" | ">=" as name, (Column() as column, Literal())) if (
+                    self._span(estimate, column)
+                ):
+                    sides[column][name[0]] = min(share, sides[column].get(name[0], 1.0))
+                case _:
+                    kept *= share
+        for column, shares in sides.items():
+            between = shares.get("<", 1.0) + shares.get(">", 1.0) - 1
+            kept *= max(between, 1 / self._domain(estimate, column))
+        return kept
+
+    def _domain(self, estimate: Estimate, column: Column) -> float:
+        if column not in estimate.origins:
+            return estimate.rows
+        scan, origin = estimate.origins[column]
+        if origin not in self._domains:
+            rows = max(1.0, self._table_rows[scan])
+            span = self._span(estimate, column) if column.type in (*INTEGERS, DATE) else None
+            self._domains[origin] = min(rows, span[1] - span[0] + 1) if span else rows
+        return self._domains[origin]
+
+    def _span(self, estimate: Estimate, column: Column) -> tuple[float, float] | None:
+        scan, origin = estimate.origins.get(column, (None, column))
+        if scan is None or scan.files is None:
+            return None
+        if origin not in self._spans:
+            ends = column_range(scan.files, scan.fields[origin]) or (None, None)
+            least, greatest = map(_as_number, ends)
+            self._spans[origin] = None if least is None or greatest is None else (least, greatest)
+        return self._spans[origin]
+
+
+def rows_in_sample(sample: Sample) -> int | None:
+    """How many rows to take, or None for all. As in Hive, a share of the bytes is approximate."""
+    if sample.unit is SampleUnit.ROWS:
+        return int(sample.amount)
+    (files,) = (node.files for node in sample.walk() if isinstance(node, Scan))
+    if files is None:
+        return None
+    whole = 100 if sample.unit is SampleUnit.PERCENT else files.size
+    if sample.amount >= whole:
+        return None
+    return math.ceil(estimate_rows(files) * sample.amount / whole)
+
+
+def matching_pairs(left_rows: float, right_rows: float, key_domains: Iterable[float]) -> float:
+    """Keys are rarely independent, so several together count for no more than the larger side."""
+    domains = list(key_domains) or [1.0]
+    combined = max(*domains, min(math.prod(domains), max(left_rows, right_rows)))
+    return left_rows * right_rows / combined
+
+
+def _as_number(value: Any) -> float | None:
+    if isinstance(value, date):
+        return value.toordinal()
+    return float(value) if isinstance(value, int | Decimal) else None
+
+
+def _row_width(plan: Plan) -> int:
+    return sum(_width(column.type) for column in plan.columns)
+
+
+@cache
+def _width(data_type: DataType) -> int:
+    if is_complex(data_type):
+        return 128
+    if is_text(data_type) or data_type is BINARY:
+        return 32
+    return 16 if isinstance(data_type, DecimalType) else 8

@@ -1,0 +1,54 @@
+"""Tells when two plans give the same rows, although each has its own columns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from warre.sql.expr.nodes import AggregateCall, Call, Column, Literal
+from warre.sql.plan.nodes import Aggregate, Filter, Join, Plan, Project, Scan, Shared, Union
+
+
+class _Unrepeatable(Exception):
+    pass
+
+
+def shape_of(plan: Plan) -> Hashable | None:
+    """Equal for plans whose rows are equal, column by column. None if that cannot be told."""
+    numbers: dict[Column, int] = {}
+
+    def shape(part: object) -> Hashable:
+        match part:
+            case Column():
+                return numbers.setdefault(part, len(numbers))
+            case Literal():
+                return part
+            case tuple():
+                return tuple(map(shape, part))
+            case dict():
+                return shape(tuple(part.items()))
+            case Call(name, arguments, data_type) if not part.is_volatile:
+                return name, data_type, part.other_dialect, shape(arguments)
+            case AggregateCall(name, arguments, distinct) if not part.implementation.user:
+                return name, distinct, part.other_dialect, shape(arguments)
+            case Scan(table, fields, predicate, files) if files:
+                columns = tuple((shape(own), field.id) for own, field in fields.items())
+                listed = tuple((each.partition.values, each.files) for each in files.partitions)
+                return table.id, columns, shape(predicate), listed
+            case Shared(source, fields):
+                return source, tuple((shape(own), origin) for own, origin in fields.items())
+            case Filter(child, predicate):
+                return Filter, shape((child, predicate))
+            case Project(child, items):
+                return Project, shape((child, items))
+            case Aggregate(child, keys, calls):
+                return Aggregate, shape((child, keys, calls))
+            case Join(kind, left, right, condition):
+                return kind, shape((left, right, condition))
+            case Union(branches, fields):
+                return Union, shape((branches, fields))
+        raise _Unrepeatable
+
+    try:
+        return shape(plan)
+    except _Unrepeatable:
+        return None

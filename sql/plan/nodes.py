@@ -1,0 +1,376 @@
+"""The logical plan: every kind of node, and the rows and columns that each gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from warre.catalog.model import Format, Table, TableColumn
+from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr
+from warre.sql.expr.window_calls import WindowCall
+from warre.storage.tables.files import TableFiles
+from warre.storage.write.staging import WriteRequest
+from warre.udfs.binding import Tabular
+from warre.udfs.python.kinds import UserTable
+from warre.udfs.python.steps import Step
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Nodes compare by identity. No column is defined twice in one plan."""
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        raise NotImplementedError
+
+    @property
+    def inputs(self) -> tuple[Plan, ...]:
+        return ()
+
+    def with_inputs(self, *inputs: Plan) -> Plan:
+        return self
+
+    def map_inputs(self, change: Callable[[Plan], Plan]) -> Plan:
+        changed = tuple(map(change, self.inputs))
+        return self if changed == self.inputs else self.with_inputs(*changed)
+
+    def walk(self) -> Iterator[Plan]:
+        yield self
+        for child in self.inputs:
+            yield from child.walk()
+
+
+@dataclass(frozen=True, eq=False)
+class Unary(Plan):
+    """A node with one input, whose columns it keeps unless it says otherwise."""
+
+    input: Plan
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.input.columns
+
+    @property
+    def inputs(self) -> tuple[Plan, ...]:
+        return (self.input,)
+
+    def with_inputs(self, *inputs: Plan) -> Plan:
+        return replace(self, input=inputs[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Scan(Plan):
+    """The rows of a table for which `predicate` is true.
+
+    The optimizer sets `predicate`, and then `files` to those that may hold such rows.
+    """
+
+    table: Table
+    fields: Mapping[Column, TableColumn]
+    predicate: Expr = TRUE
+    files: TableFiles | None = None
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(self.fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Values(Plan):
+    """Rows of expressions that read no column. A SELECT with no FROM reads one empty row."""
+
+    fields: tuple[Column, ...]
+    rows: tuple[tuple[Expr, ...], ...]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.fields
+
+
+@dataclass(frozen=True, eq=False)
+class Shared(Plan):
+    """One use of a plan that has several, such as a CTE; all hold the same `source` object.
+
+    `fields` maps this use's own columns to the source's. The source is not among `inputs`.
+    """
+
+    source: Plan
+    fields: Mapping[Column, Column]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(self.fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Filter(Unary):
+    """The rows for which the predicate is true. Each conjunct guards those after it."""
+
+    predicate: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Project(Unary):
+    """One column for each item. A column that maps to itself passes through."""
+
+    items: Mapping[Column, Expr]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(self.items)
+
+
+@dataclass(frozen=True, eq=False)
+class Aggregate(Unary):
+    """One row for each distinct value of the input columns `keys`; with no keys, exactly one."""
+
+    keys: tuple[Column, ...]
+    calls: Mapping[Column, AggregateCall]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (*self.keys, *self.calls)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupingSets(Unary):
+    """The rows of an aggregate by each of several sets of keys.
+
+    `keys` maps its own columns to the input's. `sets` lists some of them for each value of
+    `set_id`, and the others are NULL in that set's rows.
+    """
+
+    keys: Mapping[Column, Column]
+    calls: Mapping[Column, AggregateCall]
+    set_id: Column
+    sets: Mapping[int, tuple[Column, ...]]
+
+    @property
+    def labels(self) -> tuple[Column, ...]:
+        """The columns that tell its rows apart."""
+        return (*self.keys, self.set_id)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (*self.labels, *self.calls)
+
+
+class JoinKind(Enum):
+    INNER = "inner"
+    LEFT = "left"
+    RIGHT = "right"
+    FULL = "full"
+    SEMI = "semi"  # the left rows that have a match
+    ANTI = "anti"  # the left rows that have none
+
+
+@dataclass(frozen=True, eq=False)
+class Join(Plan):
+    """The left columns, then the right ones unless it is a semi or anti join.
+
+    Two rows match where `condition` is true. A cross join is an inner join on TRUE.
+    """
+
+    kind: JoinKind
+    left: Plan
+    right: Plan
+    condition: Expr = TRUE
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        if self.kind in (JoinKind.SEMI, JoinKind.ANTI):
+            return self.left.columns
+        return self.left.columns + self.right.columns
+
+    @property
+    def inputs(self) -> tuple[Plan, ...]:
+        return self.left, self.right
+
+    def with_inputs(self, *inputs: Plan) -> Plan:
+        return replace(self, left=inputs[0], right=inputs[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Hinted(Unary):
+    """Its input, which the query asks to have broadcast to the join above, or else streamed."""
+
+    broadcast: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Union(Plan):
+    """All the rows of all the branches, whose columns match `fields` by position and type."""
+
+    branches: tuple[Plan, ...]
+    fields: tuple[Column, ...]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.fields
+
+    @property
+    def inputs(self) -> tuple[Plan, ...]:
+        return self.branches
+
+    def with_inputs(self, *inputs: Plan) -> Plan:
+        return replace(self, branches=inputs)
+
+
+@dataclass(frozen=True)
+class SortKey:
+    column: Column
+    descending: bool = False
+    nulls_last: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sort(Unary):
+    """ORDER BY: a total order, which the projections, filters and limits above it keep."""
+
+    keys: tuple[SortKey, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Distribute(Unary):
+    """DISTRIBUTE BY and SORT BY: rows with equal `keys` meet in one task, sorted by `order`."""
+
+    keys: tuple[Column, ...]
+    order: tuple[SortKey, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Window(Unary):
+    """Each input row, and calls over the rows that have equal `keys`, taken in `order`."""
+
+    keys: tuple[Column, ...]
+    order: tuple[SortKey, ...]
+    calls: Mapping[Column, WindowCall]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (*self.input.columns, *self.calls)
+
+
+@dataclass(frozen=True, eq=False)
+class Limit(Unary):
+    count: int
+    offset: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Generate(Unary):
+    """For each input row, the rows of a table function, beside the input columns `kept`.
+
+    Where the function gives no row, `outer` asks for one of NULLs.
+    """
+
+    kept: tuple[Column, ...]
+    name: str
+    function: Tabular | UserTable
+    arguments: tuple[Expr, ...]
+    fields: tuple[Column, ...]
+    outer: bool
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.kept + self.fields
+
+
+class SampleUnit(Enum):
+    ROWS = "rows"
+    PERCENT = "percent"
+    BYTES = "bytes"
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(Unary):
+    """A table's first rows. A percentage or a size is measured against the files of its scan."""
+
+    amount: float
+    unit: SampleUnit
+
+
+@dataclass(frozen=True)
+class Script:
+    """A command, the row formats of its pipes, the paths of ADD FILE, and what has been SET.
+
+    With `rest_in_last`, the last output column takes the rest of the line, tabs included.
+    """
+
+    command: str
+    input_format: Format
+    output_format: Format
+    rest_in_last: bool
+    resources: tuple[str, ...]
+    settings: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Transform(Unary):
+    """Pipes the input columns `arguments` through a script, and reads `fields` back."""
+
+    arguments: tuple[Column, ...]
+    script: Script
+    fields: tuple[Column, ...]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.fields
+
+
+@dataclass(frozen=True, eq=False)
+class PythonStep(Unary):
+    """The rows, of `fields`, that a Python mapper or reducer makes of the columns `arguments`.
+
+    A reducer's key is the first `key_count` of those, and it takes its rows in `order`. The
+    input column `placement`, if there is one, has the number of each row's reducer.
+    """
+
+    step: Step
+    arguments: tuple[Column, ...]
+    fields: tuple[Column, ...]
+    key_count: int = 0
+    order: tuple[SortKey, ...] = ()
+    placement: Column | None = None
+
+    @property
+    def keys(self) -> tuple[Column, ...]:
+        return self.arguments[: self.key_count]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.fields
+
+
+@dataclass(frozen=True, eq=False)
+class Reread(Unary):
+    """All the rows of the files that the input's one column names, with `fields` as in a scan.
+
+    The names come from the scan below that defines `origin`. Both read one version of its table.
+    """
+
+    origin: Column
+    fields: Mapping[Column, TableColumn]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(self.fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Write(Unary):
+    """Stages the input's rows as files and gives no columns. A union runs several writes."""
+
+    request: WriteRequest
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return ()
+
+
+def row_source(node: Plan) -> Plan:
+    """The first node at or below this one that is neither a projection nor a filter."""
+    while isinstance(node, Project | Filter):
+        node = node.input
+    return node

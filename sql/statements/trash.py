@@ -1,0 +1,27 @@
+"""The statements about the trash."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from warre.sql.statements.nodes import QualifiedName, Statement
+
+
+@dataclass(frozen=True)
+class ShowTrash(Statement):
+    table: QualifiedName | None
+
+
+@dataclass(frozen=True)
+class RestoreTable(Statement):
+    table: QualifiedName
+    entry_id: str | None
+    alias: QualifiedName | None
+
+
+@dataclass(frozen=True)
+class PurgeTrash(Statement):
+    """With neither a table nor an id, it is for all of the trash."""
+
+    table: QualifiedName | None = None
+    entry_id: str | None = None

@@ -1,0 +1,66 @@
+"""What a statement asks to have done to its tables' folders. file_plan.py finds the moves."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+from warre.catalog.model import PartitionValues, Table
+from warre.catalog.snapshots import Snapshot
+from warre.storage.trash.entries import Reason
+
+
+@dataclass(frozen=True)
+class Removal:
+    """Folders to empty into the trash, less the `spared` folders of the table's partitions.
+
+    A statement that only adds has one with no folders, which gives it an entry.
+    """
+
+    table: Table
+    reason: Reason
+    folders: Sequence[str]
+    snapshot: Snapshot | None
+    spared: Container[str] = ()
+    purge: bool = False
+    partly_kept: Sequence[PartitionValues] = ()
+
+    @property
+    def is_drop(self) -> bool:
+        return self.reason in (Reason.DROP_TABLE, Reason.DROP_PARTITIONS)
+
+    @property
+    def keeps_folders(self) -> bool:
+        return self.reason in (Reason.OVERWRITE, Reason.TRUNCATE)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    source: str
+    name: str
+    written_by_warre: bool = True
+    rows: int | None = None
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A folder that must exist, and the files that move into it.
+
+    With `exact_names`, whatever has the name of one of them is being retired.
+    """
+
+    table: Table | None
+    folder: str
+    arrivals: Sequence[Arrival] = ()
+    exact_names: bool = False
+    new_partition: PartitionValues = ()
+
+
+@dataclass(frozen=True)
+class Relocation:
+    """A whole folder of `table` that moves to `target`, where it is the `receiver`'s."""
+
+    table: Table
+    folder: str
+    receiver: Table
+    target: str

@@ -1,0 +1,89 @@
+"""Which tables and databases a folder belongs to, once links are resolved."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
+
+from warre.catalog.metastore import Metastore
+from warre.storage.fs.disk import is_within, lineage
+from warre.storage.fs.globs import fixed_folder, has_wildcard
+from warre.storage.fs.objects.urls import is_url
+from warre.storage.tables.projection import TEMPLATE, template_folders
+
+
+class Claims:
+    """Locations may be shared or nested, so a change in one table's folder can be another's too."""
+
+    def __init__(self, metastore: Metastore) -> None:
+        self.resolve = cache(self._resolve_uncached)
+        self._homes: dict[str, str] = {}
+        self._tables: defaultdict[str, set[str]] = defaultdict(set)
+        self._links: defaultdict[str, set[str]] = defaultdict(set)  # on the way to a location
+        templated = [
+            (table.id, table.location, top)
+            for table in metastore.tables_that_mention(TEMPLATE)
+            for top in template_folders(table)
+        ]
+        for table_id, home, folder in (*metastore.locations(), *templated):
+            for link in (
+                filter(os.path.islink, lineage(folder)) if self.resolve(folder) != folder else ()
+            ):
+                parent, name = os.path.split(link)
+                self._links[os.path.join(self.resolve(parent), name)].add(table_id)
+            self._homes[table_id] = self.resolve(home)
+            self._tables[self.resolve(folder)].add(table_id)
+        self._databases = {self.resolve(database.location) for database in metastore.databases()}
+
+    def is_claimed(self, folder: str) -> bool:
+        """Whether a resolved folder is the location of a table, a database or a far partition."""
+        return folder in self._tables or folder in self._databases
+
+    def is_read_by_another(self, path: str, table_id: str) -> bool:
+        """Whether a path is another table's file, a link on its way, or the start of its glob."""
+        readers = self._tables.get(path, set()) | self._links.get(path, set())
+        return bool(readers - {table_id}) or path in self._glob_folders
+
+    @cached_property
+    def _glob_folders(self) -> set[str]:
+        return {fixed_folder(pattern) for pattern in self._tables if has_wildcard(pattern)}
+
+    def holds_another(self, folder: str, table_id: str) -> bool:
+        """Whether a resolved folder is, or holds, the location of a database or another table."""
+        others = (claimed for claimed, ids in self._tables.items() if ids - {table_id})
+        return any(is_within(claimed, folder) for claimed in (*others, *self._databases))
+
+    def is_in_another_table(self, folder: str, table_id: str) -> bool:
+        return any(self._tables.get(above, set()) - {table_id} for above in lineage(folder))
+
+    def locks_for(self, table_ids: Collection[str], paths: Iterable[str]) -> set[str]:
+        """What a writer of these tables and paths locks: each table that could see the change.
+
+        A reader then needs only the lock on its table's own location.
+        """
+        touched = set(map(self.resolve, paths))
+        touched |= {folder for folder, ids in self._tables.items() if not ids.isdisjoint(table_ids)}
+        at_or_above = {above for folder in touched for above in lineage(folder)}
+        touched_globs = {  # a glob may match anything below the folder that it starts in
+            self._homes[table_id]
+            for pattern, ids in self._tables.items()
+            if has_wildcard(pattern) and fixed_folder(pattern) in at_or_above
+            for table_id in ids
+        }
+        return touched_globs | {
+            self._homes[table_id]
+            for folder, ids in self._tables.items()
+            if folder in at_or_above or not touched.isdisjoint(lineage(folder))
+            for table_id in ids
+        }
+
+    def _resolve_uncached(self, path: str) -> str:
+        """`realpath`, looking at each shared parent only once."""
+        if is_url(path):
+            return path
+        parent, name = os.path.split(path)
+        if name in ("", ".", "..") or os.path.islink(path):
+            return os.path.realpath(path)
+        return os.path.join(self.resolve(parent), name)

@@ -1,0 +1,231 @@
+"""Avro container files, through fastavro."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from warre.catalog.model import TableColumn
+from warre.core.context import TaskContext
+from warre.core.errors import SemanticError, Unsupported
+from warre.core.types.data_types import Field
+from warre.storage.formats.avro.container import Container, container_in
+from warre.storage.formats.avro.schema import (
+    ADJUSTED,
+    Schema,
+    declared_schema,
+    hive_type,
+    record_fields,
+    schema_for,
+)
+from warre.storage.formats.avro.values import counted_type, decoded, default_value, encoder
+from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
+from warre.storage.formats.batches import at_place, microseconds_in, place_name, read_batches
+from warre.storage.formats.opening import open_listed
+from warre.storage.formats.schema.conforming import conform, find_name
+from warre.storage.formats.schema.file_columns import (
+    FIELD_ID_KEY,
+    TABLE_KEY,
+    UNION,
+    FileColumns,
+    Layout,
+)
+from warre.storage.formats.schema.zones import Zones
+from warre.storage.tables.files import Bound, DataFile
+
+_CODECS = ("null", "deflate", "snappy", "bzip2", "xz", "zstandard")
+_BATCH_BYTES = 1 << 20
+_BATCH_ROWS = 16_384
+
+
+class AvroFormat:
+    """A piece is a range of bytes that begins and ends between blocks."""
+
+    extension = ".avro"
+
+    def __init__(
+        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str]
+    ) -> None:
+        self._known = FileColumns(table_id, columns, Zones.of(properties))
+        self._declared = declared_schema(properties)
+        self._schema = self._declared or schema_for(columns)
+        self._fields = {field["name"].lower(): field for field in record_fields(self._schema)}
+        self._codec = (properties.get("avro.output.codec") or "deflate").lower()
+        if self._codec not in _CODECS:
+            raise Unsupported(f"avro.output.codec={self._codec}; use one of {', '.join(_CODECS)}")
+
+    def check(self, file: DataFile) -> None:
+        self.estimate_rows(file, None)
+
+    def split_size(self, total_size: int, working_memory: int) -> int:
+        return max(working_memory // 8, SMALL_FILE_SIZE)
+
+    def cut(
+        self, file: DataFile, size: int, bounds: Sequence[Bound], retired_folder: str | None
+    ) -> Iterator[Piece]:
+        if file.size <= size:
+            yield Piece(file, file.size)
+            return
+        with open_listed(file, retired_folder) as stream, container_in(stream, file) as avro:
+            for start, end, _ in avro.runs(avro.start, file.size, size):
+                yield Piece(file, end - start, start, end, is_first=start == avro.start)
+
+    def estimate_rows(self, file: DataFile, retired_folder: str | None) -> int:
+        with open_listed(file, retired_folder) as stream, container_in(stream, file) as avro:
+            start, end, rows = next(avro.runs(avro.start, file.size, _BATCH_BYTES), (0, 1, 0))
+        return rows * (file.size - start) // (end - start)
+
+    def value_ranges(
+        self, file: DataFile, column: TableColumn, retired_folder: str | None
+    ) -> list[tuple[Any, Any]]:
+        return []
+
+    def read(self, reading: Reading) -> pl.LazyFrame:
+        return read_batches(reading, self._decode)
+
+    def find_damage(self, file: DataFile, retired_folder: str | None) -> None:
+        with open_listed(file, retired_folder) as stream, container_in(stream, file) as avro:
+            for start, end, _ in avro.runs(avro.start, file.size, _BATCH_BYTES, _BATCH_ROWS):
+                avro.records(start, end)
+
+    def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
+        return {path: self._write_file(rows, path, context) for path, rows in files.items()}
+
+    def _decode(
+        self, stream: BinaryIO, piece: Piece, columns: Mapping[str, TableColumn]
+    ) -> Generator[pl.DataFrame]:
+        with container_in(stream, piece.file) as avro:
+            layout = _layout(avro)
+            values, wanted = {}, {}
+            for name, column in columns.items():
+                place = self._place(layout, column)
+                if place is None:
+                    values[name] = self._default(column)
+                else:
+                    values[name] = self._known.conformed(
+                        at_place(place), layout, place, column, piece.file
+                    )
+                    wanted[place_name(place)] = avro.fields[place]
+            limits = piece.start or avro.start, piece.end or piece.file.size
+            for start, end, rows in avro.runs(*limits, _BATCH_BYTES, _BATCH_ROWS):
+                records = avro.records(start, end) if wanted else []
+                stored = {
+                    name: decoded([record[field["name"]] for record in records], field["type"])
+                    for name, field in wanted.items()
+                }
+                yield pl.DataFrame(stored or None, height=rows).with_columns(**values)
+
+    def _place(self, layout: Layout, column: TableColumn) -> int | None:
+        aliases = self._fields.get(column.name, {}).get("aliases", ())
+        places = [
+            self._known.place(layout, column),
+            *(find_name(layout.schema.names(), alias) for alias in aliases),
+        ]
+        return next((place for place in places if place is not None), None)
+
+    def _default(self, column: TableColumn) -> pl.Expr:
+        field = self._fields.get(column.name, {"type": {"type": "null"}})
+        try:
+            value = decoded([default_value(field.get("default"), field["type"])], field["type"])
+        except (ValueError, TypeError, AttributeError, OverflowError):
+            raise SemanticError(
+                f"the default of {column.name} in the Avro schema is not of its type"
+            ) from None
+        return conform(pl.lit(value), value.dtype, column.type, self._known.zones).first()
+
+    def _write_file(self, rows: pl.LazyFrame, path: Path, context: TaskContext) -> int:
+        """Hive knows only milliseconds, so a file turns to microseconds only when it must."""
+        batches = iter(rows.collect_batches())
+        too_fine: list[pl.DataFrame] = []
+
+        def coarse_batches() -> Iterator[pl.DataFrame]:
+            for batch in batches:
+                if not self._declared and any(
+                    (us % 1000 != 0).any() for us in microseconds_in(batch)
+                ):
+                    too_fine.append(batch)
+                    return
+                yield batch
+
+        count = self._write_batches(coarse_batches(), path, self._schema, context)
+        if not too_fine:
+            return count
+        with path.open("rb") as stream:
+            path.unlink()
+            file = DataFile(str(path), os.fstat(stream.fileno()).st_size, (0, 0), 0)
+            columns = {column.name: column for column in self._known.columns}
+            written = self._decode(stream, Piece(file, file.size), columns)
+            everything = chain((frame[list(columns)] for frame in written), too_fine, batches)
+            schema = schema_for(self._known.columns, "micros")
+            return self._write_batches(everything, path, schema, context)
+
+    def _write_batches(
+        self, batches: Iterable[pl.DataFrame], path: Path, schema: Schema, context: TaskContext
+    ) -> int:
+        from fastavro.write import Writer
+
+        encoders = [(f["name"], encoder(f["type"], f["name"])) for f in record_fields(schema)]
+        counted = [pl.nth(n).cast(counted_type(c.type)) for n, c in enumerate(self._known.columns)]
+        notes = {TABLE_KEY: self._known.table_id}
+        count = 0
+        with path.open("xb") as stream:
+            writer = Writer(stream, self._with_ids(schema), self._codec, metadata=notes)
+            for batch in batches:
+                context.cancellation.check()
+                for row in batch.select(counted).iter_rows():
+                    pairs = zip(encoders, row, strict=True)
+                    writer.write({name: encode(value) for (name, encode), value in pairs})
+                count += batch.height
+            writer.flush()
+        return count
+
+    def _with_ids(self, schema: Schema) -> Schema:
+        columns = self._known.columns
+        expected = [_shape(field) for field in record_fields(schema_for(columns))]
+        if [_shape(field) for field in record_fields(schema)] != expected:
+            raise SemanticError(
+                "the table's Avro schema no longer matches its columns; set avro.schema.literal "
+                "or avro.schema.url again with ALTER TABLE"
+            )
+        pairs = zip(schema["fields"], columns, strict=True)
+        return {**schema, "fields": [{**f, FIELD_ID_KEY: column.id} for f, column in pairs]}
+
+
+def _shape(field: Schema) -> object:
+    return field["name"].lower(), hive_type(field["type"])
+
+
+def avro_fields(file: DataFile) -> list[Field]:
+    with open_listed(file, None) as stream, container_in(stream, file) as avro:
+        has_instants = _writer_zone(avro) is None
+        return [Field(f["name"], hive_type(f["type"], has_instants)) for f in avro.fields]
+
+
+def _writer_zone(avro: Container) -> str | None:
+    """Hive records its zone. Where our schema does not say which times are clocks, that is UTC."""
+    if zone := avro.notes.get("writer.time.zone"):
+        return zone.decode()
+    is_unmarked = TABLE_KEY in avro.notes and f"'{ADJUSTED}'" not in repr(avro.fields)
+    return "UTC" if is_unmarked else None
+
+
+def _layout(avro: Container) -> Layout:
+    written_for = avro.notes.get(TABLE_KEY)
+    return Layout(
+        pl.Schema({field["name"]: _stored_type(field["type"]) for field in avro.fields}),
+        [field.get(FIELD_ID_KEY) for field in avro.fields],
+        written_for.decode() if written_for else None,
+        _writer_zone(avro),
+    )
+
+
+def _stored_type(schema: Schema) -> pl.DataType:
+    try:
+        return decoded([], schema).dtype
+    except Unsupported:  # no fault, unless a query reads this column
+        return UNION

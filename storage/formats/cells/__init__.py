@@ -1,0 +1,1 @@
+"""Reads single cells of text as typed values, however people spell them."""

@@ -1,0 +1,130 @@
+"""The type of a column, and how its values are spelled, from a sample of its cells."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from warre.core.errors import SemanticError
+from warre.core.types.data_types import (
+    BIGINT,
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    INSTANT,
+    STRING,
+    TIMESTAMP,
+    DataType,
+    DecimalType,
+)
+from warre.storage.formats.cells.lenient_values import (
+    DATE_ORDER,
+    DECIMAL_MARK,
+    NOT_FINITE,
+    Spelling,
+    bare_number,
+    with_decimal_mark,
+)
+from warre.storage.formats.schema.zones import Zones
+
+_CELL = pl.col("cell")
+_DATE_LIKE = r"^(?:[0-9]{4}[-/.]|[0-9]{1,2}/|[0-9]{1,2}[-.][0-9]{1,2}[-.][0-9]{4}|.*[A-Za-z]{3})"
+
+
+def distinct(cells: Iterable[str], absent: Sequence[str]) -> pl.DataFrame:
+    frame = pl.DataFrame({"cell": list(dict.fromkeys(cells))}, {"cell": pl.String})
+    return frame.select(_CELL.str.strip_chars()).filter(~_CELL.is_in(absent))
+
+
+def _all(cells: pl.DataFrame, test: pl.Expr) -> bool:
+    """The first few settle most columns."""
+    holds = test.fill_null(False).all()
+    return bool(cells.height and cells.head(8).select(holds).item() and cells.select(holds).item())
+
+
+def _is_number(mark: str) -> pl.Expr:
+    """A code such as 007 is none."""
+    plain = with_decimal_mark(bare_number(_CELL), mark)
+    is_special = _CELL.str.to_lowercase().is_in(list(NOT_FINITE))
+    return is_special | ~plain.str.contains("^[+-]?0[0-9]")
+
+
+def decimal_mark(columns: Mapping[str, pl.DataFrame], separator: str | None) -> str | None:
+    shown, doubtful = set(), None
+    for name, cells in columns.items():
+        marks = {mark for mark in ".," if _all(cells, _is_number(mark))}
+        if len(marks) == 1:
+            shown |= marks
+        elif marks and (marked := cells.filter(_CELL.str.contains("[.,]"))).height:
+            doubtful = name, marked.item(0, 0)
+    if len(shown) == 1:
+        return shown.pop()
+    if doubtful and ("," in doubtful[1] or separator == ";"):
+        if separator == "," and not shown:
+            return "."
+        raise _ambiguous(*doubtful, f"'{DECIMAL_MARK}' = '.'", "','")
+    return None
+
+
+def date_order(columns: Mapping[str, pl.DataFrame]) -> str | None:
+    shown, doubtful = set(), None
+    for name, cells in columns.items():
+        if not _all(cells, _CELL.str.contains(r"^[0-9]{1,2}(/[0-9]{1,2}/|-[0-9]{1,2}-[0-9]{4})")):
+            continue
+        orders = {order for order in ("dmy", "mdy") if _are_dates(cells, Spelling(None, order))}
+        if len(orders) == 1:
+            shown |= orders
+        elif orders and not _are_dates(cells, Spelling()):
+            doubtful = name, cells.filter(Spelling().read(_CELL, DATE).is_null()).item(0, 0)
+    if len(shown) == 1:
+        return shown.pop()
+    if doubtful:
+        raise _ambiguous(*doubtful, f"'{DATE_ORDER}' = 'dmy'", "'mdy'")
+    return None
+
+
+def _ambiguous(column: str, cell: str, setting: str, other: str) -> SemanticError:
+    return SemanticError(
+        f"the value {cell!r} of {column} is ambiguous, and no other settles it; "
+        f"add TBLPROPERTIES ({setting}), or {other}"
+    )
+
+
+def _are_dates(cells: pl.DataFrame, spelling: Spelling) -> bool:
+    is_like = bool(spelling.formats) or _all(
+        cells, _CELL.str.contains(_DATE_LIKE) & _CELL.str.contains("[0-9]{2}")
+    )
+    return is_like and _all(cells, spelling.read(_CELL, TIMESTAMP).is_not_null())
+
+
+def cell_type(cells: pl.DataFrame, spelling: Spelling) -> DataType:
+    if _all(cells, _CELL.str.to_lowercase().is_in(["true", "false"])):
+        return BOOLEAN
+    mark = spelling.decimal_mark or "."
+    if _all(cells, _is_number(mark)):
+        return number_type(cells.select(with_decimal_mark(bare_number(_CELL), mark).alias("cell")))
+    return text_type(cells, spelling)
+
+
+def number_type(plain: pl.DataFrame) -> DataType:
+    if not _all(plain, _CELL.str.contains("^[+-]?[0-9]+$")):
+        return DOUBLE
+    if _all(plain, _CELL.cast(pl.Int64, strict=False).is_not_null()):
+        return BIGINT
+    return DecimalType(38) if _all(plain, _CELL.str.len_bytes() <= 38) else STRING
+
+
+def text_type(cells: pl.DataFrame, spelling: Spelling) -> DataType:
+    if not _are_dates(cells, spelling):
+        return STRING
+    if not spelling.formats and _all(cells, ~_CELL.str.contains(":")):
+        return DATE
+    return TIMESTAMP if _are_clocks(cells, spelling) else INSTANT
+
+
+def _are_clocks(cells: pl.DataFrame, spelling: Spelling) -> bool:
+    """Only a time that has no zone of its own reads the same in every zone."""
+    here, there = (replace(spelling, zones=Zones(zone)) for zone in ("UTC", "GMT+1"))
+    return _all(cells, here.read(_CELL, TIMESTAMP) == there.read(_CELL, TIMESTAMP))

@@ -1,0 +1,147 @@
+"""The grammar of CSV. A quote opens only at the start of a field, and closes only at its end."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from warre.storage.formats.text.lines import MAX_LINE_SIZE
+
+_ESCAPED_ESCAPE, _ESCAPED_QUOTE = "\ufdd0", "\ufdd1"  # non-characters, for a program's own use
+
+
+class Record(NamedTuple):
+    """`line` and `next_line` count from 0. An empty record is a blank line, or only separators."""
+
+    line: int
+    next_line: int
+    cells: list[str]
+    is_empty: bool
+    has_stray_quote: bool = False
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`escape` makes data of a quote or of itself, and is data before anything else."""
+
+    separator: str = ","
+    quote: str | None = '"'
+    escape: str | None = None
+
+    def records(self, text: str) -> Iterator[Record]:
+        """Of whole lines. A field whose quote does not close at its end is taken as unquoted."""
+        hidden = self.hide_escapes(text)
+        for record in self._records(hidden):
+            if hidden is not text and hidden != text:
+                record.cells[:] = map(self._reveal, record.cells)
+            yield record
+
+    def hide_escapes(self, text: str) -> str:
+        if not (self.escape and self.escape in text):
+            return text
+        text = text.replace(self.escape * 2, _ESCAPED_ESCAPE)
+        return text.replace(self.escape + self.quote, _ESCAPED_QUOTE) if self.quote else text
+
+    def reveal_escapes(self, cell: pl.Expr) -> pl.Expr:
+        meanings = [self.escape or "", self.quote or ""]
+        return cell.str.replace_many([_ESCAPED_ESCAPE, _ESCAPED_QUOTE], meanings)
+
+    def write(self, text: pl.Expr) -> pl.Expr:
+        if self.escape:
+            text = text.str.replace_all(self.escape, self.escape * 2, literal=True)
+        if not self.quote:
+            return text
+        return self.quote + text.str.replace_many([self.quote], [self.quote * 2]) + self.quote
+
+    def whole_records(self, blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+        """Blocks of lines, cut again so that none ends between quotes."""
+        held = b""
+        for block in blocks:
+            data = held + block
+            end = self._last_record_end(data, encoding) if self.quote else len(data)
+            if len(data) - end > MAX_LINE_SIZE:
+                end = len(data)  # the quote is a stray one, and its line will be rejected
+            held = data[end:]
+            if end:
+                yield data[:end]
+        if held:
+            yield held
+
+    def _reveal(self, cell: str) -> str:
+        escape, quote = self.escape or "", self.quote or ""
+        return cell.replace(_ESCAPED_ESCAPE, escape).replace(_ESCAPED_QUOTE, quote)
+
+    def _records(self, text: str) -> Iterator[Record]:
+        separator, quote = re.escape(self.separator), re.escape(self.quote or "")
+        pad = "" if self.separator == " " else " *+"
+        inside = f"((?:[^{quote}]++|{quote}{quote})*+)"
+        quoted = f"{pad}{quote}{inside}{quote}{pad}" if quote else "(?!)()"
+        field = re.compile(f"(?:{quoted}|([^{separator}\r\n]*+))({separator}|\r*\n|\r|\\Z)")
+        start = line = 0
+        while start < len(text):
+            end = text.find("\n", start) + 1 or len(text)
+            bare = text[start:end].rstrip("\r\n")
+            if "\r" in bare or (self.quote and self.quote in bare):
+                cells, has_stray_quote, end = self._quoted_cells(field, text, start)
+                next_line = line + text.count("\n", start, end)
+                is_empty = not text[start:end].strip(f"{self.separator}\r\n")
+                yield Record(line, next_line, cells, is_empty, has_stray_quote)
+            else:
+                next_line, is_empty = line + 1, not bare.strip(f"{self.separator} \t\x1a")
+                yield Record(line, next_line, bare.split(self.separator), is_empty)
+            start, line = end, next_line
+
+    def _quoted_cells(
+        self, field: re.Pattern[str], text: str, start: int
+    ) -> tuple[list[str], bool, int]:
+        cells, has_stray_quote, quote = [], False, self.quote or "\n"
+        for match in field.finditer(text, start):
+            quoted, plain, ending = match.groups()
+            if quoted is None:
+                has_stray_quote |= plain.lstrip(" ").startswith(quote)
+            cells.append(plain if quoted is None else quoted.replace(quote * 2, quote))
+            if ending != self.separator:
+                break
+        return cells, has_stray_quote, match.end()
+
+    def _last_record_end(self, data: bytes, encoding: str) -> int:
+        """Found from the back, so that only the last few quotes are looked at."""
+        if self.escape and (escape := self.escape.encode(encoding)) in data:
+            for pair in (escape * 2, escape + str(self.quote).encode(encoding)):
+                data = data.replace(pair, b"_" * len(pair))
+        end = len(data)
+        while True:
+            outside, toggles = self._last_toggles(data, end, encoding)
+            count = len(toggles)
+            while count % 2:
+                end = data.rfind(b"\n", 0, toggles[count - 1]) + 1
+                count = bisect_left(toggles, end)
+            if end >= outside:
+                return end
+
+    def _last_toggles(self, data: bytes, end: int, encoding: str) -> tuple[int, list[int]]:
+        """A place that is surely outside quotes, and those after it where they open or close.
+
+        An even run of quotes changes nothing. An odd one that is not at the start of a field
+        either closes it or is data in an unquoted one, so what follows is outside.
+        """
+        quote, separator = str(self.quote).encode(encoding), self.separator.encode(encoding)
+        toggles: list[int] = []
+        while (last := data.rfind(quote, 0, end)) >= 0:
+            end = last
+            while data.endswith(quote, 0, end):
+                end -= len(quote)
+            if (last - end) // len(quote) % 2:
+                continue
+            before = end
+            while separator != b" " and data.endswith(b" ", 0, before):
+                before -= 1
+            if before and not data.endswith((separator, b"\n", b"\r"), 0, before):
+                return last + len(quote), toggles[::-1]
+            toggles.append(end)
+        return 0, toggles[::-1]

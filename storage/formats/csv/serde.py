@@ -1,0 +1,307 @@
+"""CSV: Hive's OpenCSVSerde, which goes by position, and STORED AS CSV, which goes by header."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+import polars as pl
+
+from warre.catalog.model import TableColumn
+from warre.core.errors import DataError, SemanticError
+from warre.core.types.coercion import MOMENTS
+from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
+from warre.storage.formats.base import Parsed, value_name
+from warre.storage.formats.cells.lenient_values import Spelling, cell_text, is_lost
+from warre.storage.formats.csv import header as csv_layout
+from warre.storage.formats.csv.dialect import Dialect, Record
+from warre.storage.formats.json import documents as json_documents
+from warre.storage.formats.text.lines import join_lines, without_first_lines
+from warre.storage.formats.text.regular_blocks import read_regular
+
+SEPARATOR = "separatorChar"
+HEADER_LINES = "skip.header.line.count"
+FOOTER_LINES = "skip.footer.line.count"
+
+_TOP_SIZE = 64 << 10
+_WIDTH, _STRAY_QUOTE = "width", "stray quote"
+
+
+def open_csv_serde(columns: Sequence[TableColumn], properties: Mapping[str, str]) -> CsvSerDe:
+    return _csv_serde(columns, properties, dialect_of(properties, "\\"), is_by_name=False)
+
+
+def named_csv_serde(columns: Sequence[TableColumn], properties: Mapping[str, str]) -> CsvSerDe:
+    return _csv_serde(columns, properties, dialect_of(properties), is_by_name=True)
+
+
+def dialect_of(properties: Mapping[str, str], usual_escape: str = "") -> Dialect:
+    def character(key: str, default: str) -> str | None:
+        return properties.get(key, default)[:1].strip("\0") or None
+
+    written = properties.get(SEPARATOR) or properties.get("field.delim") or ","
+    separator = "\t" if written == "\\t" else written[0]
+    quote, escape = character("quoteChar", '"'), character("escapeChar", usual_escape)
+    if escape == '"':  # OpenCSV's writer doubles quotes, while its reader takes a backslash
+        escape = usual_escape or None
+    if separator in (quote, escape) or {separator, quote, escape} & {"\n", "\r"}:
+        raise SemanticError(
+            "separatorChar must differ from quoteChar and escapeChar, and none may be a line break"
+        )
+    return Dialect(separator, quote, None if escape == quote else escape)
+
+
+def _csv_serde(
+    columns: Sequence[TableColumn],
+    properties: Mapping[str, str],
+    dialect: Dialect,
+    *,
+    is_by_name: bool,
+) -> CsvSerDe:
+    for column in columns:
+        if is_complex(column.type):
+            raise SemanticError(
+                f"CSV holds only primitive types, and {column.name} is {column.type}; "
+                "declare it STRING, or use STORED AS JSON"
+            )
+    skipped = properties.get(HEADER_LINES, "").strip()
+    return CsvSerDe(
+        tuple(columns),
+        dialect,
+        Spelling.of(properties),
+        properties.get("serialization.null.format"),
+        int(skipped) if skipped.isdecimal() else None,
+        is_by_name,
+        finds_separator=is_by_name or SEPARATOR not in properties,
+        places=tuple(range(len(columns))),
+        width=len(columns),
+        has_footer=is_by_name and bool(properties.get(FOOTER_LINES, "").strip(" 0")),
+    )
+
+
+@dataclass(frozen=True)
+class CsvSerDe:
+    """A record has `width` fields, and `places` says which of them each column is."""
+
+    columns: tuple[TableColumn, ...]
+    dialect: Dialect
+    spelling: Spelling
+    null_text: str | None
+    header_lines: int | None
+    is_by_name: bool
+    finds_separator: bool
+    places: tuple[int | None, ...]
+    width: int
+    has_footer: bool
+    is_spaced: bool = False
+
+    @property
+    def separators(self) -> str:
+        return self.dialect.separator
+
+    @property
+    def header(self) -> str:
+        names = pl.Series([column.name for column in self.columns])
+        line = pl.select(self.dialect.write(pl.lit(names)).str.join(self.separators)).item()
+        return line if self._has_header else ""
+
+    @property
+    def footer_line(self) -> str:
+        return "-" if self.has_footer else ""
+
+    @property
+    def _has_header(self) -> bool:
+        return self.is_by_name if self.header_lines is None else self.header_lines > 0
+
+    def other_format(self, top: str) -> str | None:
+        is_json = self.is_by_name and self.width > 1 and json_documents.starts_with_object(top)
+        return "not CSV but JSON" if is_json else None
+
+    def can_cut(self, head: bytes) -> bool:
+        return False
+
+    def frame(
+        self, blocks: Iterator[bytes], path: str, encoding: str
+    ) -> tuple[CsvSerDe, Iterator[bytes]]:
+        top = b""
+        while len(top) < _TOP_SIZE and (block := next(blocks, None)):
+            top += block
+        text = top[: top.find(b"\n", _TOP_SIZE) + 1 or None].decode(encoding, "replace")
+        serde, skipped = self._for_file(text)
+        body = without_first_lines(chain([top], blocks), skipped)
+        whole = serde.dialect.whole_records(body, encoding)
+        if self.has_footer:
+            whole = _without_empty_end(whole, serde.separators.encode(encoding, "replace"))
+        return serde, _after_blank_lines(skipped, whole)
+
+    def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
+        return self.parse_block(join_lines(lines.collect().to_series()).encode(), positions)
+
+    def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
+        return self._by_polars(data, positions) or self._by_python(data.decode(), positions)
+
+    def _by_polars(self, data: bytes, positions: Sequence[int]) -> Parsed | None:
+        dialect = self.dialect
+        has_escapes = dialect.escape is not None and dialect.escape.encode() in data
+        if has_escapes:
+            data = dialect.hide_escapes(data.decode()).encode()
+        body = data.lstrip(b"\n")
+        wanted = self._wanted(positions)
+        regular = read_regular(body, dialect.separator, dialect.quote, self.width, wanted)
+        if regular is None:
+            return None
+        cells, starts = regular
+        if blank_lines := len(data) - len(body):
+            starts = (
+                pl.int_range(cells.height, eager=True) if starts is None else starts
+            ) + blank_lines
+        if has_escapes and wanted:
+            cells = cells.select(dialect.reveal_escapes(pl.all()))
+        return self._parsed(cells, positions, {}, starts)
+
+    def _by_python(self, text: str, positions: Sequence[int]) -> Parsed:
+        records = [record for record in self.dialect.records(text) if not record.is_empty]
+        cells = [
+            pl.Series(
+                name, [r.cells[place] if place < len(r.cells) else None for r in records], pl.String
+            )
+            for place, name in self._wanted(positions).items()
+        ]
+        widths = [self._width_of(record.cells) for record in records]
+        strays = [record.has_stray_quote for record in records]
+        cells += [pl.Series(_WIDTH, widths, pl.Int64), pl.Series(_STRAY_QUOTE, strays, pl.Boolean)]
+        shape = f"than the table's {self.width}, divided by {self.separators!r}"
+        faults = {
+            "a field opens a quote that does not close at its end": pl.col(_STRAY_QUOTE),
+            f"the line has fewer fields {shape}": pl.col(_WIDTH) < self.width,
+            f"the line has more fields {shape}": pl.col(_WIDTH) > self.width,
+        }
+        starts = pl.Series([record.line for record in records], dtype=pl.Int64)
+        return self._parsed(pl.DataFrame(cells), positions, faults, starts)
+
+    def format(self, rows: pl.DataFrame) -> pl.Series:
+        texts = rows.select(
+            self._text(pl.nth(place), column).alias(column.name)
+            for place, column in enumerate(self.columns)
+        )
+        if not self.dialect.quote:
+            self._refuse_separators(texts)
+        fields = self.dialect.write(pl.all()).fill_null(self.null_text or "")
+        line = pl.concat_str(fields, separator=self.separators)
+        # Separators alone would be skipped as an empty row.
+        is_empty = line.str.strip_chars(self.separators) == ""
+        marked = pl.when(is_empty).then((self.dialect.quote or "") * 2 + line).otherwise(line)
+        return texts.select(marked).to_series()
+
+    def _text(self, value: pl.Expr, column: TableColumn) -> pl.Expr:
+        text = cell_text(value, column.type)
+        if is_numeric(column.type) and self.spelling.decimal_mark == ",":
+            return text.str.replace(".", ",", literal=True)
+        return text
+
+    def _refuse_separators(self, texts: pl.DataFrame) -> None:
+        for column in texts:
+            if column.str.contains_any([self.separators, "\n", "\r"]).any():
+                raise DataError(
+                    f"a value of {column.name} holds a line break or {self.separators!r}, so it "
+                    "would not read back; give the table a quoteChar, or change the value"
+                )
+        if (
+            not self.null_text
+            and texts.select(pl.all_horizontal(pl.all().fill_null("") == "").any()).item()
+        ):
+            raise DataError("a row with no text would not read back; give the table a quoteChar")
+
+    def _for_file(self, top: str) -> tuple[CsvSerDe, int]:
+        """The SerDe of a file that starts so, and how many lines stand above its rows."""
+        stated = csv_layout.stated_separator(top)
+        separators = stated or dict.fromkeys(self.separators + csv_layout.SEPARATORS)
+        dialects = [replace(self.dialect, separator=separator) for separator in separators]
+        skipped = int(bool(stated))
+        if self.header_lines:
+            declared = islice(dialects[0].records(top), skipped, skipped + self.header_lines)
+            skipped = max([skipped + self.header_lines, *(record.next_line for record in declared)])
+        for dialect in dialects if self._has_header else ():
+            records = csv_layout.top_records(top, dialect)
+            if found := csv_layout.find_header(records, self.columns):
+                header, places = found
+                serde = replace(self, dialect=dialect)
+                if self.is_by_name or None not in places:
+                    serde = serde._under(header.cells, places)
+                return serde._spelling_as(records), max(skipped, header.next_line)
+        for dialect in dialects if self.finds_separator and self.width > 1 else ():
+            records = csv_layout.top_records(top, dialect)
+            if csv_layout.usual_width(records)[0] == self.width:
+                break
+        else:
+            dialect, records = dialects[0], csv_layout.top_records(top, dialects[0])
+        return replace(self, dialect=dialect)._spelling_as(records), skipped
+
+    def _spelling_as(self, records: Sequence[Record]) -> CsvSerDe:
+        def cells(test: Callable[[DataType], bool]) -> list[str]:
+            pairs = zip(self.columns, self.places, strict=True)
+            places = [place for column, place in pairs if place is not None and test(column.type)]
+            return [r.cells[place] for r in records for place in places if place < len(r.cells)]
+
+        dates, numbers = cells(MOMENTS.__contains__), cells(is_numeric)
+        return replace(self, spelling=self.spelling.as_shown_by(dates, numbers))
+
+    def _under(self, headings: Sequence[str], places: tuple[int | None, ...]) -> CsvSerDe:
+        """Where the headings that match are all in their columns' places, the rest are too."""
+        is_spaced = len(headings) > 1 and all(text.startswith(" ") for text in headings[1:])
+        serde = replace(self, is_spaced=is_spaced)
+        is_in_order = all(place in (None, own) for own, place in enumerate(places))
+        if is_in_order and len(headings) == self.width:
+            return serde
+        return replace(serde, places=places, width=len(headings))
+
+    def _width_of(self, cells: Sequence[str]) -> int:
+        """Empty fields past the last column do not count."""
+        return len(cells) if any(cells[self.width :]) else min(len(cells), self.width)
+
+    def _wanted(self, positions: Sequence[int]) -> dict[int, str]:
+        places = (self.places[position] for position in positions)
+        return {place: f"field {place}" for place in places if place is not None}
+
+    def _parsed(
+        self,
+        cells: pl.DataFrame,
+        positions: Sequence[int],
+        faults: dict[str, pl.Expr],
+        starts: pl.Series | None,
+    ) -> Parsed:
+        values = {}
+        for position in positions:
+            column, place = self.columns[position], self.places[position]
+            text = (
+                pl.repeat(None, pl.len(), dtype=pl.String)
+                if place is None
+                else pl.col(f"field {place}")
+            )
+            if self.is_spaced:
+                text = text.str.strip_prefix(" ")
+            if self.null_text is not None:
+                text = pl.when(text != self.null_text).then(text)
+            values[position] = self.spelling.read(text, column.type)
+            if not is_text(column.type):
+                faults[self.spelling.reason(column)] = is_lost(text, pl.col(value_name(position)))
+        return Parsed(cells.lazy(), values, faults, starts)
+
+
+def _without_empty_end(blocks: Iterator[bytes], separator: bytes) -> Iterator[bytes]:
+    """The empty rows that a spreadsheet leaves below a footer would be skipped in its place."""
+    empty_lines = 0
+    for block in blocks:
+        filled = len(block.rstrip(separator + b" \t\r\n\x1a"))
+        end = block.find(b"\n", filled) + 1 if filled else 0
+        if end:
+            yield b"\n" * empty_lines + block[:end]
+            empty_lines = 0
+        empty_lines += block.count(b"\n", end)
+
+
+def _after_blank_lines(count: int, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    for first in islice(blocks, 1):
+        yield from filter(None, [b"\n" * count, first])
+    yield from blocks

@@ -1,0 +1,193 @@
+"""JSON text as Python values, and files whose records are not one to a line."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from warre.core.errors import StorageError
+from warre.storage.formats.text.decoding import encoding_in_use
+from warre.storage.formats.text.lines import MAX_LINE_SIZE
+
+
+class Number(str):
+    """A number as it was written, so that no digit is lost before its column's type is known."""
+
+    __slots__ = ()
+
+
+class Malformed:
+    """Stands for text that is not JSON."""
+
+
+def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of a repeated key the first value counts, as it does for Polars."""
+    members = dict(pairs)
+    return members if len(members) == len(pairs) else members | dict(reversed(pairs))
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=Number,
+    parse_int=Number,
+    parse_constant=Number,
+    object_pairs_hook=_members,
+    strict=False,
+)
+_BETWEEN = re.compile(r"[\s,\x1a\x1e\ufeff]*")
+_LIST_OPENING = re.compile(r"\[\s*(?=[{\]])")
+_TRAIL_OPENING = re.compile(r'\{\s*"Records"\s*:\s*\[')
+_RECORD_START = re.compile(
+    r'^[ \t,\0\x1e\ufeff]*(?:\{|\[\s*(?:[\[\]{"]|\Z|(?:[-+.\deE]+|true|false|null)\s*[,\]]))',
+    re.MULTILINE,
+)
+_TOP_LINES = 20
+_MOST_DEPTH = 200
+
+
+def records_on(line: str) -> Iterator[Any]:
+    """Each object or list on a line. What is left when they stop being JSON is one `Malformed`."""
+    place = _skip(line, 0)
+    while place < len(line):
+        try:
+            start = place
+            value, place = _DECODER.raw_decode(line, start)
+            brackets = line.count("[", start, place) + line.count("{", start, place)
+            if brackets > _MOST_DEPTH and _is_too_deep(value):
+                value = None
+        except (ValueError, RecursionError):
+            value = None
+        if not isinstance(value, dict | list):
+            yield Malformed()
+            return
+        is_batch = isinstance(value, list) and all(isinstance(item, dict) for item in value)
+        yield from value if is_batch else [value]
+        place = _skip(line, place)
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_MOST_DEPTH + 1):
+        items = (
+            each.values() if type(each) is dict else each
+            for each in level
+            if type(each) in (dict, list)
+        )
+        if not (level := list(chain.from_iterable(items))):
+            return False
+    return True
+
+
+def json_text(value: Any) -> str:
+    match value:
+        case Number():
+            return str(value)
+        case dict():
+            members = (f"{json_text(key)}:{json_text(item)}" for key, item in value.items())
+            return f"{{{','.join(members)}}}"
+        case list():
+            return f"[{','.join(map(json_text, value))}]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def has_records(top: str) -> bool:
+    """Whether any line starts as a record does, though it may be damaged or cut short."""
+    return bool(_RECORD_START.search(top.replace("\r", "\n")))
+
+
+def starts_with_object(top: str) -> bool:
+    record = next(records_on(top.lstrip().partition("\n")[0]), None)
+    return isinstance(record, dict) and bool(record)
+
+
+def is_json_lines(head: bytes) -> bool:
+    """Whether a file that starts so is not one list, nor laid out over several lines a record."""
+    text = head.decode(encoding_in_use(head, "utf-8"), "replace")
+    text = text[_skip(text, 0) :]
+    if _LIST_OPENING.match(text):
+        return False
+    try:
+        return "\n" not in text[: _DECODER.raw_decode(text)[1]]
+    except (ValueError, RecursionError):
+        # The first record is damaged, or longer than the head.
+        top = text.split("\n", _TOP_LINES)[:_TOP_LINES]
+        is_spread = len(top) > 1 and top[0].startswith("{") and top[1].lstrip().startswith('"')
+        return not is_spread or any(line.startswith('{"') for line in top[1:])
+
+
+def record_lines(
+    blocks: Iterable[bytes], path: str, encoding: str, is_trail: bool
+) -> Iterator[bytes]:
+    """Each record moved to the line on which it starts, and out of any list around it."""
+    unwrapper = _Unwrapper(is_trail)
+    text = ""
+    for block in blocks:
+        done, text = unwrapper.advance(text + block.decode(encoding, "surrogateescape"))
+        if len(text) > MAX_LINE_SIZE:
+            raise StorageError(
+                f"cannot read {path} as JSON: a record is longer than the limit of "
+                f"{MAX_LINE_SIZE >> 20} MB"
+            )
+        if done:
+            yield done.encode(encoding, "surrogateescape")
+    if rest := unwrapper.finish(text):
+        yield rest.encode(encoding, "surrogateescape")
+
+
+class _Unwrapper:
+    """A line break inside a record is owed, and paid after it, so that lines keep their numbers."""
+
+    def __init__(self, is_trail: bool) -> None:
+        self._opening = _TRAIL_OPENING if is_trail else _LIST_OPENING
+        self._closing = "]}" if is_trail else "]"
+        self._awaited = ""
+        self._line: list[str] = []
+
+    def advance(self, text: str) -> tuple[str, str]:
+        """The finished lines, and the text that waits for more."""
+        done: list[str] = []
+        place = 0
+        while place < len(text):
+            end, record = self._next(text, place)
+            if end == place:
+                break
+            if record:
+                self._line.append(text[place:end].replace("\n", " ").replace("\r", " "))
+            if breaks := text.count("\n", place, end):
+                done += [*self._line, "\n" * breaks]
+                self._line = []
+            place = end
+        return "".join(done), text[place:]
+
+    def finish(self, text: str) -> str:
+        rest = "".join(self._line) + " ".join(text.splitlines())
+        return f"{rest}\n" if rest.strip() else ""
+
+    def _next(self, text: str, place: int) -> tuple[int, bool]:
+        """Where the next thing ends, and whether it is a record and not mere punctuation."""
+        if (end := _skip(text, place)) > place:
+            return end, False
+        if text[place] == self._awaited[:1]:
+            self._awaited = self._awaited[1:]
+            return place + 1, False
+        if not self._awaited and (opening := self._opening.match(text, place)):
+            self._awaited = self._closing
+            return opening.end(), False
+        try:
+            return _DECODER.raw_decode(text, place)[1], True
+        except json.JSONDecodeError as error:
+            if not text[error.pos :].strip():
+                return place, False
+        except RecursionError:
+            pass
+        # Damage reaches as far as the next brace that is indented as this record is.
+        indent = text[text.rfind("\n", 0, place) + 1 : place]
+        following = text.find(f"\n{indent if indent.isspace() else ''}{{", place)
+        return (following if following >= 0 else len(text)), True
+
+
+def _skip(text: str, place: int) -> int:
+    match = _BETWEEN.match(text, place)
+    return match.end() if match else place

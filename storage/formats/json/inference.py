@@ -1,0 +1,123 @@
+"""The columns of JSON files: every key of their first objects, at any depth."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from warre.core.errors import SemanticError
+from warre.core.types.data_types import (
+    BOOLEAN,
+    STRING,
+    ArrayType,
+    DataType,
+    Field,
+    MapType,
+    StructType,
+)
+from warre.storage.formats.base import Inferred
+from warre.storage.formats.cells.inference import (
+    distinct,
+    number_type,
+    text_type,
+)
+from warre.storage.formats.cells.lenient_values import (
+    DATE_ORDER,
+    Spelling,
+)
+from warre.storage.formats.csv import header as csv_layout
+from warre.storage.formats.json import documents as json_documents
+from warre.storage.formats.json.documents import Number
+from warre.storage.formats.text.samples import sample_texts
+from warre.storage.tables.files import DataFile
+
+_MOST_FIELDS = 200
+_MOST_DEPTH = 20
+
+
+def infer_json(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
+    return _infer_objects(files, properties, is_trail=False)
+
+
+def infer_trail(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
+    return _infer_objects(files, properties, is_trail=True)
+
+
+def _infer_objects(
+    files: Sequence[DataFile], properties: Mapping[str, str], is_trail: bool
+) -> Inferred:
+    objects = []
+    for text in sample_texts(files, properties):
+        data = text.encode()
+        if is_trail or not json_documents.is_json_lines(data):
+            text = b"".join(json_documents.record_lines([data], "", "utf-8", is_trail)).decode()
+        for line in text.split("\n"):
+            objects += [
+                value for value in json_documents.records_on(line) if isinstance(value, dict)
+            ]
+    if files and not objects:
+        raise SemanticError(f"{files[0].path} does not start with JSON objects; check its format")
+    types = _ObjectTypes(Spelling.of(properties), _needs_case(objects))
+    columns = types.fields(objects, 0)
+    found = {f"mapping.{name}": key for key, name in types.names.items() if name != key}
+    if types.spelling.date_order:
+        found[DATE_ORDER] = types.spelling.date_order
+    return Inferred(columns, found | ({"case.insensitive": "false"} if types.keeps_case else {}))
+
+
+def _needs_case(values: Sequence[Any]) -> bool:
+    """Whether some object has two keys that differ only in letter case."""
+    while values:
+        objects = [value for value in values if isinstance(value, dict)]
+        if any(len(set(map(str.lower, members))) < len(members) for members in objects):
+            return True
+        lists = [value for value in values if isinstance(value, list)]
+        values = [item for items in (*lists, *map(dict.values, objects)) for item in items]
+    return False
+
+
+class _ObjectTypes:
+    """A mapping holds at every depth, so each key has one name, and each name one key."""
+
+    def __init__(self, spelling: Spelling, keeps_case: bool) -> None:
+        self.spelling = spelling
+        self.keeps_case = keeps_case
+        self.names: dict[str, str] = {}
+        self._taken = csv_layout.Names()
+
+    def fields(self, objects: Sequence[dict[str, Any]], depth: int) -> list[Field]:
+        members: dict[str, list[Any]] = {}
+        for each in objects:
+            for key, value in each.items():
+                members.setdefault(key if self.keeps_case else key.lower(), []).append(value)
+        return [
+            Field(self._name(key), self._type(values, depth + 1)) for key, values in members.items()
+        ]
+
+    def _name(self, key: str) -> str:
+        if key not in self.names:
+            self.names[key] = self._taken.new_name(key)
+        return self.names[key]
+
+    def _type(self, values: Sequence[Any], depth: int) -> DataType:
+        """Values of several kinds are kept as JSON text."""
+        values = [value for value in values if value is not None]
+        kinds = set(map(type, values))
+        if len(kinds) > 1:
+            values = [value for value in values if value != ""]
+            kinds = set(map(type, values))
+        if kinds == {bool}:
+            return BOOLEAN
+        if kinds == {Number}:
+            return number_type(distinct(map(str, values), []))
+        if kinds == {str} and all(map(str.isascii, values)):
+            self.spelling = self.spelling.as_shown_by(values, [])
+            return text_type(distinct(values, [""]), self.spelling)
+        if kinds == {list} and depth < _MOST_DEPTH:
+            return ArrayType(self._type([item for items in values for item in items], depth + 1))
+        if kinds == {dict} and depth < _MOST_DEPTH:
+            if 0 < len(set[str]().union(*values)) <= _MOST_FIELDS:
+                return StructType(tuple(self.fields(values, depth)))
+            items = [item for members in values for item in members.values()]
+            return MapType(STRING, self._type(items, depth + 1))
+        return STRING

@@ -1,0 +1,271 @@
+"""The JsonSerDes of Hive, HCatalog and OpenX, and CloudTrail's input format: an object is a row."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from warre.catalog.model import TableColumn
+from warre.core.errors import SemanticError
+from warre.core.types.data_types import (
+    BINARY,
+    BOOLEAN,
+    FLOATS,
+    ArrayType,
+    DataType,
+    MapType,
+    StructType,
+    is_complex,
+    is_numeric,
+    is_text,
+)
+from warre.core.values.text_forms import display_text
+from warre.storage.formats.base import Parsed, value_name
+from warre.storage.formats.cells.lenient_values import Spelling, cell_text, is_lost
+from warre.storage.formats.json import documents as json_documents
+from warre.storage.formats.json.shapes import Keys, Shaper, can_read_plain, read_plain, shape_of
+from warre.storage.formats.text.lines import join_lines, line_blocks
+
+_START, _MALFORMED, _EXTRA = "start", "malformed", "extra"
+_RETRY_SIZE = 128 << 10
+_KEY = pl.element().struct.field("key")
+_VALUE = pl.element().struct.field("value")
+
+
+class JsonSerDe:
+    separators = ""
+    header = ""
+    is_trail = False
+
+    def __init__(self, columns: Sequence[TableColumn], properties: Mapping[str, str]) -> None:
+        def flag(key: str, default: bool) -> bool:
+            return properties.get(key, str(default)).lower() == "true"
+
+        self._columns = columns
+        self._keys = Keys.of(properties)
+        self._spelling = replace(Spelling.of(properties), decimal_mark=".", least_epoch_digits=1)
+        self._blank_is_row = flag("text.null.empty.line", False)
+        self._rejects_extra = not flag("text.ignore.extra.fields", True)
+        self._ignores_malformed = flag("ignore.malformed.json", False)
+        self._writes_nulls = flag("explicit.null", True)
+        binary_format = properties.get("json.binary.format", "base64").lower()
+        if binary_format not in ("base64", "rawstring"):
+            raise SemanticError(
+                f"json.binary.format must be base64 or rawstring, not {binary_format!r}"
+            )
+        self._is_binary_raw = binary_format == "rawstring"
+        self._names = [
+            [self._keys.written(name) for name in (column.name, *column.former_names)]
+            for column in columns
+        ]
+
+    def other_format(self, top: str) -> str | None:
+        is_json = not top.strip(" \t\r\n\0") or json_documents.has_records(top)
+        if is_json or self._ignores_malformed:
+            return None
+        return "not JSON, since no line at its top starts an object"
+
+    def can_cut(self, head: bytes) -> bool:
+        return not self.is_trail and json_documents.is_json_lines(head)
+
+    def frame(
+        self, blocks: Iterator[bytes], path: str, encoding: str
+    ) -> tuple[JsonSerDe, Iterator[bytes]]:
+        return self, json_documents.record_lines(blocks, path, encoding, self.is_trail)
+
+    def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
+        return self.parse_block(join_lines(lines.collect().to_series()).encode(), positions)
+
+    def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
+        rows = self._shaped(data, positions)
+        values, faults = {}, {"the text is not a JSON object": pl.col(_MALFORMED)}
+        if self._rejects_extra:
+            faults["the object has a key that is not a column"] = pl.col(_EXTRA)
+        for position in positions:
+            column, shaped = self._columns[position], pl.col(f"shaped {position}")
+            is_read = rows.schema[f"shaped {position}"].is_numeric()
+            values[position] = shaped if is_read else self._read(shaped, column.type)
+            if is_complex(column.type):
+                lost = self._loses(shaped, column.type) | pl.col(f"misfit {position}")
+                faults[self._spelling.reason(column)] = lost
+            elif not (is_read or is_text(column.type)):
+                faults[self._spelling.reason(column)] = is_lost(
+                    shaped, pl.col(value_name(position))
+                )
+        return Parsed(rows.lazy(), values, faults, rows.get_column(_START, default=None))
+
+    def format(self, rows: pl.DataFrame) -> pl.Series:
+        members = [(c.name, pl.nth(place), c.type) for place, c in enumerate(self._columns)]
+        return rows.select(self._object(members)).to_series()
+
+    def _shaped(self, data: bytes, positions: Sequence[int]) -> pl.DataFrame:
+        """Only the parts of a block that Polars cannot read are left to Python."""
+        columns = [self._columns[position] for position in positions]
+        if self._rejects_extra or not can_read_plain(columns, self._keys):
+            return self._by_python(data, positions)
+        if (rows := self._by_polars(data, positions)) is not None:
+            return rows
+        parts, passed = [], 0
+        for part in line_blocks(io.BytesIO(data).read, _RETRY_SIZE):
+            rows = self._by_polars(part, positions)
+            if rows is None:
+                rows = self._by_python(part, positions).drop(_EXTRA)
+            else:
+                numbers = pl.selectors.numeric().cast(pl.String)
+                rows = rows.with_columns(numbers, pl.int_range(pl.len()).alias(_START))
+            parts.append(rows.with_columns(pl.col(_START) + passed))
+            passed += part.count(b"\n")
+        return pl.concat(parts, how="diagonal")
+
+    def _by_polars(self, data: bytes, positions: Sequence[int]) -> pl.DataFrame | None:
+        columns = [self._columns[position] for position in positions]
+        read = read_plain(data, columns, self._keys)
+        if read is None:
+            return None
+        flags = [_MALFORMED, *(f"misfit {position}" for position in positions)]
+        return pl.DataFrame(read).select(
+            *(
+                self._renamed(pl.nth(place), column.type).alias(f"shaped {positions[place]}")
+                for place, column in enumerate(columns)
+            ),
+            *(pl.repeat(False, pl.len()).alias(flag) for flag in flags),
+        )
+
+    def _renamed(self, shaped: pl.Expr, data_type: DataType) -> pl.Expr:
+        """With the names of fields in the place of the keys that they were found under."""
+        match data_type:
+            case ArrayType(element) if is_complex(element):
+                return shaped.list.eval(self._renamed(pl.element(), element))
+            case StructType(fields):
+                members = (
+                    self._renamed(shaped.struct[place], field.type).alias(field.name)
+                    for place, field in enumerate(fields)
+                )
+                return pl.when(shaped.is_not_null()).then(pl.struct(*members))
+        return shaped
+
+    def _by_python(self, data: bytes, positions: Sequence[int]) -> pl.DataFrame:
+        shaper, names = Shaper(self._keys), [self._names[position] for position in positions]
+        known = {self._keys.folded(key) for keys in self._names for key in keys}
+        types = [self._columns[position].type for position in positions]
+        schema: dict[str, pl.DataType] = {
+            _START: pl.Int64(),
+            _MALFORMED: pl.Boolean(),
+            _EXTRA: pl.Boolean(),
+        }
+        for position, data_type in zip(positions, types, strict=True):
+            schema |= {
+                f"shaped {position}": shape_of(data_type),
+                f"misfit {position}": pl.Boolean(),
+            }
+        rows = []
+        for number, record in self._records(data):
+            is_object = isinstance(record, dict)
+            if is_object:
+                members = self._keys.members(record, names)
+            else:
+                items = record if isinstance(record, list) else []
+                members = [items[place] if place < len(items) else None for place in positions]
+            has_extra = (
+                is_object
+                and self._rejects_extra
+                and not known.issuperset(map(self._keys.folded, record))
+            )
+            row: list[Any] = [number, isinstance(record, json_documents.Malformed), has_extra]
+            for member, data_type in zip(members, types, strict=True):
+                shaper.misfits = 0
+                row += [shaper.shaped(member, data_type), shaper.misfits > 0]
+            rows.append(row)
+        return pl.DataFrame(
+            [
+                pl.Series(name, [row[place] for row in rows], shape)
+                for place, (name, shape) in enumerate(schema.items())
+            ]
+        )
+
+    def _records(self, data: bytes) -> Iterator[tuple[int, Any]]:
+        for number, line in enumerate(data.decode().split("\n")[:-1]):
+            if self._blank_is_row and not line.strip():
+                yield number, {}
+            for record in json_documents.records_on(line):
+                yield number, record
+
+    def _read(self, shaped: pl.Expr, data_type: DataType) -> pl.Expr:
+        match data_type:
+            case ArrayType(element):
+                return shaped.list.eval(self._read(pl.element(), element))
+            case MapType(key, value):
+                entry = pl.struct(key=self._read(_KEY, key), value=self._read(_VALUE, value))
+                return shaped.list.eval(entry).list.filter(
+                    _KEY.is_not_null() & _KEY.is_first_distinct()
+                )
+            case StructType(fields):
+                members = (
+                    self._read(shaped.struct[place], field.type).alias(field.name)
+                    for place, field in enumerate(fields)
+                )
+                return pl.when(shaped.is_not_null()).then(pl.struct(*members))
+        if data_type is BINARY and self._is_binary_raw:
+            return shaped.cast(pl.Binary)
+        return self._spelling.read(shaped, data_type)
+
+    def _loses(self, shaped: pl.Expr, data_type: DataType) -> pl.Expr:
+        match data_type:
+            case ArrayType(element):
+                return shaped.list.eval(self._loses(pl.element(), element)).list.any()
+            case MapType(key, value):
+                return shaped.list.eval(
+                    self._loses(_KEY, key) | self._loses(_VALUE, value)
+                ).list.any()
+            case StructType(fields):
+                return pl.any_horizontal(
+                    self._loses(shaped.struct[place], field.type)
+                    for place, field in enumerate(fields)
+                )
+        if is_text(data_type):
+            return shaped.is_null() & False
+        return is_lost(shaped, self._read(shaped, data_type))
+
+    def _object(self, members: Sequence[tuple[str, pl.Expr, DataType]]) -> pl.Expr:
+        texts = []
+        for name, value, data_type in members:
+            text = self._write(value, data_type)
+            key = json_documents.json_text(self._keys.written(name))
+            texts.append(f"{key}:" + (text.fill_null("null") if self._writes_nulls else text))
+        return "{" + pl.concat_str(texts, separator=",", ignore_nulls=True) + "}"
+
+    def _write(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
+        match data_type:
+            case ArrayType(element):
+                items = value.list.eval(self._write(pl.element(), element).fill_null("null"))
+                return "[" + items.list.join(",") + "]"
+            case MapType(key, item):
+                entry = (
+                    _quoted(cell_text(_KEY, key))
+                    + ":"
+                    + self._write(_VALUE, item).fill_null("null")
+                )
+                return "{" + value.list.eval(entry).list.join(",") + "}"
+            case StructType(fields):
+                members = [(f.name, value.struct[place], f.type) for place, f in enumerate(fields)]
+                return pl.when(value.is_not_null()).then(self._object(members))
+        is_raw = data_type is BINARY and self._is_binary_raw
+        text = display_text(value, data_type) if is_raw else cell_text(value, data_type)
+        if data_type in FLOATS:
+            return pl.when(value.is_finite()).then(text).otherwise(_quoted(text))
+        return text if is_numeric(data_type) or data_type is BOOLEAN else _quoted(text)
+
+
+class CloudTrailSerDe(JsonSerDe):
+    """A file is one object, and the rows are the items of its `Records`."""
+
+    is_trail = True
+
+
+def _quoted(text: pl.Expr) -> pl.Expr:
+    encoded = pl.struct(s=text).struct.json_encode().str.strip_prefix('{"s":').str.strip_suffix("}")
+    return pl.when(text.is_not_null()).then(encoded)

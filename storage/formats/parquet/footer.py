@@ -1,0 +1,189 @@
+"""Parquet footers, kept by file identity: a file's layout, its row groups and their statistics."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from warre.core.errors import Unsupported
+from warre.storage.formats.opening import open_listed, unreadable
+from warre.storage.formats.schema.file_columns import TABLE_KEY, Layout
+from warre.storage.tables.files import DataFile
+
+_MOST_CACHED_BYTES = 32 << 20
+_FOOTER_OVERHEAD = 2048
+_DECODED_VALUE_SIZE = 8
+_TRAILER_SIZE = 8  # the length of the footer, and the mark of the format
+
+
+@dataclass(frozen=True, eq=False)
+class ParquetLayout(Layout):
+    """Files that agree on it share one object."""
+
+    leaves: dict[str, int]  # of each primitive top-level column, its place in a row group
+    needs_arrow: bool  # see parquet_by_arrow.py
+
+
+@dataclass(frozen=True)
+class Footer:
+    layout: ParquetLayout
+    row_counts: Sequence[int]
+    metadata: Any
+    typed_ranges: dict[Hashable, list[tuple[Any, Any] | None]] = field(default_factory=dict)
+
+    def ranges(self, name: str) -> list[tuple[Any, Any] | None]:
+        """A column's least and greatest physical value in each row group, where recorded."""
+        leaf = self.layout.leaves.get(name)
+        return [self._range(group, leaf) for group in range(len(self.row_counts))]
+
+    def decoded_row_size(self, names: Collection[str | None]) -> float:
+        """About what a row of these columns takes in memory, to judge by the first row group."""
+        if not self.row_counts:
+            return 0
+        group = self.metadata.row_group(0)
+        size = sum(
+            leaf.total_uncompressed_size + leaf.num_values * _DECODED_VALUE_SIZE
+            for leaf in map(group.column, range(group.num_columns))
+            if leaf.path_in_schema in names or leaf.path_in_schema.partition(".")[0] in names
+        )
+        return float(size / max(group.num_rows, 1))
+
+    def byte_ranges(self, names: Collection[str], groups: slice) -> Iterator[tuple[int, int]]:
+        """Where the file has these columns of these row groups."""
+        inside = tuple(f"{name}." for name in names)
+        for group in map(self.metadata.row_group, range(len(self.row_counts))[groups]):
+            for leaf in map(group.column, range(group.num_columns)):
+                if leaf.path_in_schema in names or leaf.path_in_schema.startswith(inside):
+                    starts = filter(None, (leaf.dictionary_page_offset, leaf.data_page_offset))
+                    start = min(starts, default=0)
+                    yield start, start + leaf.total_compressed_size
+
+    def _range(self, group: int, leaf: int | None) -> tuple[Any, Any] | None:
+        if leaf is None:
+            return None
+        found = self.metadata.row_group(group).column(leaf).statistics
+        if found is None or not found.has_min_max or found.physical_type == "INT96":
+            return None
+        return found.min_raw, found.max_raw
+
+
+class _Cache:
+    def __init__(self) -> None:
+        self.footers: dict[Hashable, Footer] = {}
+        self.layouts: dict[object, ParquetLayout] = {}
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def keep(self, file: DataFile, footer: Footer) -> None:
+        with self._lock:
+            if self._size > _MOST_CACHED_BYTES:
+                self.clear()
+            self.footers[file.version] = footer
+            self._size += footer.metadata.serialized_size + _FOOTER_OVERHEAD
+
+    def clear(self) -> None:
+        self.footers, self.layouts, self._size = {}, {}, 0
+
+
+_CACHE = _Cache()
+
+
+def footer_of(file: DataFile, retired_folder: str | None) -> Footer:
+    if footer := _CACHE.footers.get(file.version):
+        return footer
+    with open_listed(file, retired_folder) as stream:
+        return footer_in(stream, file)
+
+
+def footer_in(stream: BinaryIO, file: DataFile) -> Footer:
+    if footer := _CACHE.footers.get(file.version):
+        return footer
+    import pyarrow.parquet as pq
+
+    with naming_damage(file, stream):
+        parquet = pq.ParquetFile(stream)
+        metadata = parquet.metadata
+        row_counts = [metadata.row_group(n).num_rows for n in range(metadata.num_row_groups)]
+        footer = Footer(_layout(parquet, stream), row_counts, metadata)
+    _CACHE.keep(file, footer)
+    return footer
+
+
+@contextmanager
+def naming_damage(file: DataFile, stream: BinaryIO) -> Iterator[None]:
+    import pyarrow as pa
+
+    try:
+        yield
+    except NotImplementedError as error:
+        raise Unsupported(f"{file.path}: {error}") from None
+    except (
+        OSError,
+        ValueError,
+        pa.ArrowException,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ) as error:
+        raise unreadable(file, stream, "a Parquet file", (b"PAR1", b"PARE"), error) from None
+
+
+def _layout(parquet: Any, stream: BinaryIO) -> ParquetLayout:
+    notes = parquet.metadata.metadata or {}
+    written_for, zone = notes.get(TABLE_KEY.encode()), notes.get(b"writer.time.zone")
+    tree = str(parquet.schema).partition("\n")[2]  # after a line with the object's address
+    by_fastparquet = (parquet.metadata.created_by or "").startswith("fastparquet")
+    key = (tree, notes.get(b"ARROW:schema"), written_for, zone, by_fastparquet)
+    if layout := _CACHE.layouts.get(key):
+        return layout
+
+    leaves = [parquet.schema.column(place) for place in range(len(parquet.schema))]
+    if intervals := [leaf.path for leaf in leaves if leaf.logical_type.type == "INTERVAL"]:
+        raise NotImplementedError(f"the column {intervals[0]} is a Parquet INTERVAL")
+    schema = pl.scan_parquet(b"PAR1" + _footer_bytes(stream)).collect_schema()
+    has_int96 = any(leaf.physical_type == "INT96" for leaf in leaves)
+    if has_int96:
+        schema = pl.Schema({name: _in_microseconds(dtype) for name, dtype in schema.items()})
+    durations = [name for name, dtype in schema.items() if by_fastparquet and dtype == pl.Time]
+    schema = pl.Schema({**schema, **dict.fromkeys(durations, pl.Duration("us"))})
+    ids = [(member.metadata or {}).get(b"PARQUET:field_id") for member in parquet.schema_arrow]
+    layout = ParquetLayout(
+        schema,
+        [int(id_) if id_ else None for id_ in ids],
+        written_for.decode() if written_for else None,
+        zone.decode() if zone and has_int96 else None,
+        {leaf.name: place for place, leaf in enumerate(leaves) if leaf.path == leaf.name},
+        needs_arrow=by_fastparquet and (has_int96 or bool(durations)),
+    )
+    return _CACHE.layouts.setdefault(key, layout)
+
+
+def footer_start(stream: BinaryIO) -> int:
+    trailer = stream.seek(-_TRAILER_SIZE, os.SEEK_END)
+    return trailer - int.from_bytes(stream.read(4), "little")
+
+
+def _footer_bytes(stream: BinaryIO) -> bytes:
+    stream.seek(footer_start(stream))
+    return stream.read()
+
+
+def _in_microseconds(dtype: Any) -> Any:
+    """Polars reads INT96 in nanoseconds unless told, and those span only 1677 to 2262."""
+    match dtype:
+        case pl.Datetime():
+            return pl.Datetime("us", dtype.time_zone)
+        case pl.Map():
+            return pl.Map(_in_microseconds(dtype.key), _in_microseconds(dtype.value))
+        case pl.List():
+            return pl.List(_in_microseconds(dtype.inner))
+        case pl.Struct():
+            return pl.Struct(
+                {member.name: _in_microseconds(member.dtype) for member in dtype.fields}
+            )
+    return dtype

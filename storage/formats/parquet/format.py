@@ -1,0 +1,293 @@
+"""Parquet files. A read is Polars' own scan, so that the query's filters reach into it."""
+
+from __future__ import annotations
+
+import io
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from warre.catalog.model import TableColumn
+from warre.core.context import TaskContext
+from warre.core.errors import Unsupported
+from warre.core.types.data_types import Field
+from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
+from warre.storage.formats.batches import at_place, read_batches
+from warre.storage.formats.opening import open_listed
+from warre.storage.formats.parquet.arrow_reader import read_groups
+from warre.storage.formats.parquet.bounds import excluded_groups, value_ranges
+from warre.storage.formats.parquet.footer import (
+    Footer,
+    footer_in,
+    footer_of,
+    footer_start,
+    naming_damage,
+)
+from warre.storage.formats.schema.conforming import stored_type
+from warre.storage.formats.schema.file_columns import TABLE_KEY, FileColumns, null_map_key
+from warre.storage.formats.schema.merging import fields_of
+from warre.storage.formats.schema.zones import Zones
+from warre.storage.fs.objects.streams import ObjectStream
+from warre.storage.tables.files import Bound, DataFile
+
+_GROUPS_READ_AHEAD = 40
+_COMPRESSIONS: dict[str, Any] = {
+    "uncompressed": "uncompressed",
+    "none": "uncompressed",
+    "snappy": "snappy",
+    "gzip": "gzip",
+    "zstd": "zstd",
+    "brotli": "brotli",
+    "lz4": "lz4",
+    "lz4_raw": "lz4",
+}
+
+
+class ParquetFormat:
+    extension = ".parquet"
+
+    def __init__(
+        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str]
+    ) -> None:
+        by_position = properties.get("parquet.column.index.access", "").lower() == "true"
+        self._known = FileColumns(table_id, columns, Zones.of(properties), by_position)
+        compression = properties.get("parquet.compression") or "snappy"
+        if compression.lower() not in _COMPRESSIONS:
+            raise Unsupported(
+                f"parquet.compression={compression}; use one of {', '.join(_COMPRESSIONS)}"
+            )
+        self._compression = _COMPRESSIONS[compression.lower()]
+
+    def check(self, file: DataFile) -> None:
+        footer_of(file, None)
+
+    def split_size(self, total_size: int, working_memory: int) -> int:
+        return max(working_memory // 2, SMALL_FILE_SIZE)
+
+    def decodable_size(
+        self,
+        file: DataFile,
+        columns: Iterable[TableColumn],
+        memory: int,
+        retired_folder: str | None,
+    ) -> int | None:
+        """How many bytes of such files fill `memory` with these columns, if a scan could fill it.
+
+        Polars reads ahead by a number of row groups, whatever they hold.
+        """
+        footer = footer_of(file, retired_folder)
+        names = {self._known.stored_name(footer.layout, column) for column in columns}
+        row_size, rows = footer.decoded_row_size(names), footer.row_counts
+        if row_size * max(rows, default=0) * _GROUPS_READ_AHEAD <= memory:
+            return None
+        return max(int(file.size * memory / (row_size * sum(rows))), 1)
+
+    def cut(
+        self, file: DataFile, size: int, bounds: Sequence[Bound], retired_folder: str | None
+    ) -> Iterator[Piece]:
+        if file.size <= size and not bounds:
+            yield Piece(file, file.size)
+            return
+        footer = footer_of(file, retired_folder)
+        excluded = self._excluded_groups(footer, bounds)
+        if excluded:
+            yield Piece(file, 0, 0, 0, is_first=False, row_groups_skipped=len(excluded))
+        row_size = file.size / max(sum(footer.row_counts), 1)
+        start, rows, is_first = 0, 0, True
+        for group, count in enumerate(footer.row_counts):
+            if rows and (group in excluded or (rows + count) * row_size > size):
+                yield Piece(file, round(rows * row_size), start, group, is_first)
+                rows, is_first = 0, False
+            if group not in excluded:
+                start, rows = start if rows else group, rows + count
+        if rows:
+            yield Piece(file, round(rows * row_size), start, None, is_first)
+
+    def estimate_rows(self, file: DataFile, retired_folder: str | None) -> int:
+        return sum(footer_of(file, retired_folder).row_counts)
+
+    def value_ranges(
+        self, file: DataFile, column: TableColumn, retired_folder: str | None
+    ) -> list[tuple[Any, Any]]:
+        footer = footer_of(file, retired_folder)
+        name = self._known.stored_name(footer.layout, column)
+        ranges = [] if name is None else value_ranges(footer, name, column.type, self._known.zones)
+        return [ends for ends in ranges if ends] if all(ranges) else []
+
+    def read(self, reading: Reading) -> pl.LazyFrame:
+        """Whole files with one layout share a scan. Polars keeps its own handle on each file."""
+        with ExitStack() as opened:
+            scans: list[pl.LazyFrame] = []
+            sources = [self._source(index, reading, opened) for index in range(len(reading.pieces))]
+            for _, group in groupby(sources, key=_Source.scan_key):
+                scans.append(self._scan(list(group), reading))
+        return scans[0] if len(scans) == 1 else pl.concat(scans)
+
+    def find_damage(self, file: DataFile, retired_folder: str | None) -> None:
+        with open_listed(file, retired_folder) as stream, naming_damage(file, stream):
+            footer = footer_in(stream, file)
+            schema, groups = footer.layout.schema, range(len(footer.row_counts))
+            stream.seek(0)
+            if footer.layout.needs_arrow:
+                deque(read_groups(stream, footer, groups, range(len(schema))), maxlen=0)
+            elif isinstance(stream, ObjectStream):
+                with stream.sparse_copy([(0, file.size)], None) as copy:
+                    deque(pl.scan_parquet(copy, schema=schema).collect_batches(), maxlen=0)
+            else:
+                deque(pl.scan_parquet(stream, schema=schema).collect_batches(), maxlen=0)
+
+    def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
+        counts: dict[Path, int] = {}
+        sinks = [
+            rows.select(self._stored_columns).sink_parquet(
+                path,
+                compression=self._compression,
+                arrow_schema=self._arrow_schema,
+                metadata={TABLE_KEY: self._known.table_id},
+                sinked_paths_callback=partial(_note_rows, counts, path),
+                lazy=True,
+            )
+            for path, rows in files.items()
+        ]
+        try:
+            pl.collect_all(sinks, engine="streaming")
+        except pl.exceptions.InvalidOperationError as error:
+            if "Map keys cannot be null" not in str(error):
+                raise
+            raise null_map_key(self._known.columns, "Parquet") from None
+        return counts
+
+    @cached_property
+    def _stored_columns(self) -> list[pl.Expr]:
+        return [
+            pl.nth(place).cast(stored_type(column.type)).alias(column.name)
+            for place, column in enumerate(self._known.columns)
+        ]
+
+    @cached_property
+    def _arrow_schema(self) -> Any:
+        import pyarrow as pa
+
+        empty = pl.DataFrame(
+            schema={column.name: stored_type(column.type) for column in self._known.columns}
+        )
+        fields = empty.to_arrow(compat_level=pl.CompatLevel.newest()).schema
+        return pa.schema(
+            field.with_metadata({"PARQUET:field_id": str(column.id)})
+            for field, column in zip(fields, self._known.columns, strict=True)
+        )
+
+    def _excluded_groups(self, footer: Footer, bounds: Sequence[Bound]) -> set[int]:
+        excluded: set[int] = set()
+        for bound in bounds:
+            if (name := self._known.stored_name(footer.layout, bound.column)) is not None:
+                excluded |= excluded_groups(footer, name, bound, self._known.zones)
+        return excluded
+
+    def _source(self, index: int, reading: Reading, opened: ExitStack) -> _Source:
+        reading.context.cancellation.check()
+        piece = reading.pieces[index]
+        opening = open_listed(piece.file, reading.retired_folder)
+        if piece.file.size <= SMALL_FILE_SIZE:
+            with opening as stream:
+                data = stream.read()
+            return _Source(index, piece, data, footer_in(io.BytesIO(data), piece.file))
+        stream = opened.enter_context(opening)
+        footer = footer_in(stream, piece.file)
+        if isinstance(stream, ObjectStream) and not footer.layout.needs_arrow:
+            names = {self._known.stored_name(footer.layout, c) for c in reading.columns.values()}
+            chunks = footer.byte_ranges(
+                [n for n in names if n is not None], slice(piece.start, piece.end)
+            )
+            ranges = [*chunks, (footer_start(stream), piece.file.size)]
+            stream = opened.enter_context(stream.sparse_copy(ranges, reading.context.scratch))
+        stream.seek(0)  # Polars takes a file to begin where it stands
+        return _Source(index, piece, stream, footer)
+
+    def _scan(self, sources: list[_Source], reading: Reading) -> pl.LazyFrame:
+        first = sources[0]
+        layout = first.footer.layout
+        if layout.needs_arrow:
+            return self._scan_by_arrow(sources, reading)
+        constants = (
+            reading.constants[[source.index for source in sources]]
+            if reading.constants.width
+            else None
+        )
+        if constants is not None:
+            constants.columns = [f"\0{name}" for name in constants.columns]  # unlike any in a file
+        contents: Any = [source.content for source in sources]
+        scan = pl.scan_parquet(contents, schema=layout.schema, _hive_partitions=constants)
+        if rows := first.row_range():
+            scan = scan.slice(*rows)
+        values = {
+            name: self._known.value(layout, column, first.piece.file)
+            for name, column in reading.columns.items()
+        }
+        values |= {name: pl.col(f"\0{name}") for name in reading.constants.columns}
+        if all(value.meta.is_literal(allow_aliasing=True) for value in values.values()):
+            return scan.with_columns(**values).select(*values)  # a select would give one row
+        return scan.select(**values)
+
+    def _scan_by_arrow(self, sources: list[_Source], reading: Reading) -> pl.LazyFrame:
+        constants = reading.constants.slice(sources[0].index, len(sources))
+        theirs = replace(reading, pieces=[source.piece for source in sources], constants=constants)
+        return read_batches(theirs, self._decode).select(*reading.columns, *constants.columns)
+
+    def _decode(
+        self, stream: BinaryIO, piece: Piece, columns: Mapping[str, TableColumn]
+    ) -> Generator[pl.DataFrame]:
+        footer = footer_in(stream, piece.file)
+        found = {self._known.place(footer.layout, column) for column in columns.values()}
+        places = [place for place in found if place is not None]
+        values = {
+            name: self._known.value(footer.layout, column, piece.file, at_place)
+            for name, column in columns.items()
+        }
+        groups = range(len(footer.row_counts))[piece.start : piece.end]
+        with naming_damage(piece.file, stream):
+            for frame in read_groups(stream, footer, groups, places):
+                yield frame.with_columns(**values)
+
+
+def parquet_fields(file: DataFile) -> list[Field]:
+    """JSON is text, and so are the bytes that Impala writes for a STRING and does not mark."""
+    footer = footer_of(file, None)
+    schema = dict(footer.layout.schema)
+    by_impala = (footer.metadata.created_by or "").startswith("impala")
+    for name, leaf in footer.layout.leaves.items():
+        kind = footer.metadata.schema.column(leaf).logical_type.type
+        if schema.get(name) == pl.Binary and (by_impala or kind in ("JSON", "ENUM")):
+            schema[name] = pl.String()
+    return fields_of(schema, file)
+
+
+def _note_rows(counts: dict[Path, int], path: Path, written: Any) -> None:
+    counts[path] = written.paths[0].num_rows
+
+
+class _Source:
+    """A piece, ready for Polars: the bytes of a small file, or else the open file."""
+
+    def __init__(self, index: int, piece: Piece, content: bytes | BinaryIO, footer: Footer) -> None:
+        self.index = index
+        self.piece = piece
+        self.content = content
+        self.footer = footer
+
+    def row_range(self) -> tuple[int, int] | None:
+        """The first row and the number of rows, unless the piece is the whole file."""
+        if (self.piece.start, self.piece.end) == (0, None):
+            return None
+        counts = self.footer.row_counts
+        return sum(counts[: self.piece.start]), sum(counts[self.piece.start : self.piece.end])
+
+    def scan_key(self) -> object:
+        return self.index if self.row_range() else (self.footer.layout, type(self.content))

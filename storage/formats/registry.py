@@ -1,0 +1,233 @@
+"""The file formats and SerDes that exist, under Hive's class names.
+
+A new one is a module that meets a protocol of `base.py`, and a line in a table here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+
+from warre.catalog.model import Format, Partition, Table, TableColumn
+from warre.core.errors import PassingIOError, StorageError, Unsupported, unknown_name
+from warre.core.user_serdes import LoadSerDe
+from warre.storage.formats.avro.format import AvroFormat, avro_fields
+from warre.storage.formats.avro.schema import declared_columns
+from warre.storage.formats.base import FileFormat, Infer, LineSerDe
+from warre.storage.formats.orc.format import OrcFormat, orc_fields
+from warre.storage.formats.parquet.format import ParquetFormat, parquet_fields
+from warre.storage.formats.serdes.python import is_python, python_format
+from warre.storage.formats.text.format import TextFormat
+from warre.storage.tables.files import DataFile
+
+Columns = Sequence[TableColumn]
+Properties = Mapping[str, str]
+
+_HIVE = "org.apache.hadoop.hive"
+
+TEXT = Format(
+    f"{_HIVE}.serde2.lazy.LazySimpleSerDe",
+    "org.apache.hadoop.mapred.TextInputFormat",
+    f"{_HIVE}.ql.io.HiveIgnoreKeyTextOutputFormat",
+)
+PARQUET = Format(
+    f"{_HIVE}.ql.io.parquet.serde.ParquetHiveSerDe",
+    f"{_HIVE}.ql.io.parquet.MapredParquetInputFormat",
+    f"{_HIVE}.ql.io.parquet.MapredParquetOutputFormat",
+)
+ORC = Format(
+    f"{_HIVE}.ql.io.orc.OrcSerde",
+    f"{_HIVE}.ql.io.orc.OrcInputFormat",
+    f"{_HIVE}.ql.io.orc.OrcOutputFormat",
+)
+AVRO = Format(
+    f"{_HIVE}.serde2.avro.AvroSerDe",
+    f"{_HIVE}.ql.io.avro.AvroContainerInputFormat",
+    f"{_HIVE}.ql.io.avro.AvroContainerOutputFormat",
+)
+CSV = Format("warre.CsvSerDe", TEXT.input_format, TEXT.output_format)
+JSON = Format(f"{_HIVE}.serde2.JsonSerDe", TEXT.input_format, TEXT.output_format)
+LOG = Format("warre.LogSerDe", TEXT.input_format, TEXT.output_format)
+
+_CLOUD_TRAIL = "com.amazon.emr.cloudtrail.CloudTrailInputFormat"
+_GROK_SERDE = "com.amazonaws.glue.serde.GrokSerDe"
+_JSON_SERDES = (
+    JSON.serde,
+    "org.apache.hive.hcatalog.data.JsonSerDe",
+    "org.openx.data.jsonserde.JsonSerDe",
+    "com.amazon.emr.hive.serde.CloudTrailSerde",
+)
+
+_STORED_AS = {
+    "csv": CSV,
+    "json": JSON,
+    "jsonfile": JSON,
+    "textfile": TEXT,
+    "parquet": PARQUET,
+    "parquetfile": PARQUET,
+    "orc": ORC,
+    "orcfile": ORC,
+    "avro": AVRO,
+    "avrofile": AVRO,
+    "log": LOG,
+}
+_ONLY_IN_HIVE = ("sequencefile", "rcfile")
+
+# Either its SerDe or its input format selects a self-describing format.
+_FILE_FORMATS: dict[str, Callable[[str, Columns, Properties], FileFormat]] = {
+    PARQUET.serde: ParquetFormat,
+    PARQUET.input_format: ParquetFormat,
+    "parquet.hive.serde.ParquetHiveSerDe": ParquetFormat,
+    ORC.serde: OrcFormat,
+    ORC.input_format: OrcFormat,
+    AVRO.serde: AvroFormat,
+    AVRO.input_format: AvroFormat,
+}
+
+
+@cache
+def _line_serdes() -> dict[str, Callable[[Columns, Properties], LineSerDe]]:
+    """They load with the first table of text, so that other queries start sooner."""
+    from warre.storage.formats.csv.serde import named_csv_serde, open_csv_serde
+    from warre.storage.formats.json.serde import JsonSerDe
+    from warre.storage.formats.logs.serde import log_serde
+    from warre.storage.formats.serdes.delimited import DelimitedSerDe, MultiDelimitSerDe
+    from warre.storage.formats.serdes.grok import GrokSerDe
+    from warre.storage.formats.serdes.regex import RegexSerDe
+
+    return {
+        TEXT.serde: DelimitedSerDe,
+        f"{_HIVE}.serde2.MultiDelimitSerDe": MultiDelimitSerDe,
+        f"{_HIVE}.contrib.serde2.MultiDelimitSerDe": MultiDelimitSerDe,
+        f"{_HIVE}.serde2.OpenCSVSerde": open_csv_serde,
+        "com.bizo.hive.serde.csv.CSVSerde": open_csv_serde,
+        CSV.serde: named_csv_serde,
+        **dict.fromkeys(_JSON_SERDES, JsonSerDe),
+        f"{_HIVE}.serde2.RegexSerDe": RegexSerDe,
+        f"{_HIVE}.contrib.serde2.RegexSerDe": RegexSerDe,
+        _GROK_SERDE: GrokSerDe,
+        LOG.serde: log_serde,
+    }
+
+
+@cache
+def _inferences() -> dict[str, Infer]:
+    """The SerDes whose tables need no list of columns."""
+    from warre.storage.formats.csv.inference import infer_csv
+    from warre.storage.formats.json.inference import infer_json, infer_trail
+    from warre.storage.formats.logs.recognition import infer_log
+    from warre.storage.formats.schema.merging import from_schemas
+
+    return {
+        PARQUET.serde: from_schemas(parquet_fields),
+        "parquet.hive.serde.ParquetHiveSerDe": from_schemas(parquet_fields),
+        ORC.serde: from_schemas(orc_fields),
+        AVRO.serde: from_schemas(avro_fields),
+        LOG.serde: infer_log,
+        CSV.serde: infer_csv,
+        **dict.fromkeys(_JSON_SERDES, infer_json),
+        _CLOUD_TRAIL: infer_trail,
+    }
+
+
+def stored_as_names() -> list[str]:
+    return list(_STORED_AS)
+
+
+def stored_as(name: str) -> Format:
+    if format := _STORED_AS.get(name.lower()):
+        return format
+    if name.lower() in _ONLY_IN_HIVE:
+        raise Unsupported(f"STORED AS {name.upper()}; use PARQUET, ORC, AVRO or TEXTFILE")
+    raise unknown_name("file format", name, _STORED_AS)
+
+
+def check_format(format: Format, columns: Columns, table_properties: Properties) -> None:
+    """Raise if a table so defined could not be read."""
+    _bind(format, "", columns, table_properties)
+
+
+def schema_columns(format: Format, table_properties: Properties) -> Columns | None:
+    """The columns that a table's properties dictate, if they do. They are numbered from 1."""
+    if _self_describing(format) is not AvroFormat:
+        return None
+    return declared_columns({**format.properties, **table_properties})
+
+
+def inference_for(format: Format) -> Infer | None:
+    return _inferences().get(format.input_format) or _inferences().get(format.serde)
+
+
+def check_contents(file: DataFile, format: Format) -> None:
+    """Raise if a file is plainly of another format. Any SerDe of text takes any text."""
+    _bind(format if _self_describing(format) else TEXT, "", (), {}).check(file)
+
+
+def is_of_format(file: DataFile, format: Format) -> bool:
+    try:
+        check_contents(file, format)
+    except PassingIOError:
+        raise
+    except StorageError:
+        return False
+    return True
+
+
+def file_format(
+    table: Table,
+    partition: Partition | None = None,
+    settings: Properties | None = None,
+    load_serde: LoadSerDe | None = None,
+) -> FileFormat:
+    """The reader and writer of a partition's files, or of those that the table writes now."""
+    owner = partition or table
+    # Files of every age are read by the table's Avro schema of today.
+    avro = {key: text for key, text in table.format.properties.items() if key.startswith("avro.")}
+    properties = {**(settings or {}), **owner.format.properties, **avro, **table.properties}
+    return _bind(owner.format, table.id, owner.columns, properties, load_serde)
+
+
+def _bind(
+    format: Format,
+    table_id: str,
+    columns: Columns,
+    table_properties: Properties,
+    load_serde: LoadSerDe | None = None,
+) -> FileFormat:
+    properties = {**format.properties, **table_properties}
+    if is_python(format):
+        if format.input_format != TEXT.input_format:
+            raise Unsupported(f"a Python SerDe with the input format {format.input_format}")
+        return python_format(format.serde, columns, properties, load_serde)
+    if format.serde not in _FILE_FORMATS and format.serde not in _line_serdes():
+        known = sorted({name.rpartition(".")[2] for name in (*_FILE_FORMATS, *_line_serdes())})
+        known = [name for name in known if name.lower().endswith("serde")]
+        raise Unsupported(f"the SerDe {format.serde}; Warre has {', '.join(known)}")
+    if self_describing := _self_describing(format):
+        return self_describing(table_id, columns, properties)
+    if format.input_format == _CLOUD_TRAIL and format.serde in _JSON_SERDES:
+        from warre.storage.formats.json.serde import CloudTrailSerDe
+
+        return TextFormat(CloudTrailSerDe(columns, properties), columns, properties)
+    if format.input_format != TEXT.input_format:
+        raise Unsupported(f"the input format {format.input_format}")
+    return TextFormat(_line_serdes()[format.serde](columns, properties), columns, properties)
+
+
+def _self_describing(format: Format) -> Callable[[str, Columns, Properties], FileFormat] | None:
+    return _FILE_FORMATS.get(format.serde) or _FILE_FORMATS.get(format.input_format)
+
+
+def is_textual(format: Format) -> bool:
+    return _self_describing(format) is None
+
+
+def is_positional(format: Format) -> bool:
+    """Whether its files tell their columns apart by order alone."""
+    has_names = has_named_fields(format) or format.serde in (CSV.serde, *_JSON_SERDES)
+    return is_textual(format) and not has_names
+
+
+def has_named_fields(format: Format) -> bool:
+    """Whether the table's pattern names the fields that its columns choose from."""
+    return format.serde in (LOG.serde, _GROK_SERDE)

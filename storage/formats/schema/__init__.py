@@ -1,0 +1,1 @@
+"""Matches the columns and types of self-describing files to a table's."""

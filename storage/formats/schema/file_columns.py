@@ -1,0 +1,129 @@
+"""Which column of a self-describing file holds a column of its table, and how it is read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from warre.catalog.model import TableColumn
+from warre.core.errors import DataError, StorageError, Unsupported
+from warre.core.types.data_types import polars_type
+from warre.storage.formats.schema.conforming import Mismatch, conform, find_name
+from warre.storage.formats.schema.zones import Zones
+from warre.storage.tables.files import DataFile
+
+TABLE_KEY = "warre.table"
+"""In a file that we wrote: the table whose column ids are its field ids."""
+
+FIELD_ID_KEY = "warre.id"
+"""On each column of a file that we wrote, where the format has no field ids of its own."""
+
+UNION = pl.Object()
+"""Stands in a layout for a column that holds a union of types."""
+
+_PLACEHOLDER = re.compile(r"_col\d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What decides how a file's columns are read."""
+
+    schema: pl.Schema
+    field_ids: Sequence[int | None]
+    written_for: str | None
+    writer_zone: str | None
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.schema.names()
+
+
+@dataclass(frozen=True)
+class FileColumns:
+    """`columns` are those that the table, or the partition, had when its files were written."""
+
+    table_id: str
+    columns: Sequence[TableColumn]
+    zones: Zones
+    by_position: bool = False
+
+    def place(self, layout: Layout, column: TableColumn) -> int | None:
+        """Where a file has a column of the table, if it has it."""
+        if layout.written_for == self.table_id:
+            return layout.field_ids.index(column.id) if column.id in layout.field_ids else None
+        names = layout.names
+        position = next((n for n, known in enumerate(self.columns) if known.id == column.id), None)
+        place = None
+        if not self.by_position:
+            if position is not None:  # the partition may know the column by an earlier name
+                place = self._named(names, position)
+            if place is None and column.name not in {known.name for known in self.columns}:
+                place = find_name(names, column.name)
+        if place is None and (self.by_position or has_placeholder_names(names)):
+            place = position
+        return place if place is not None and place < len(names) else None
+
+    def _named(self, names: list[str], position: int) -> int | None:
+        """A file that lacks a column's name may have a former one, and is then from that time.
+
+        So the former name's data does not go to a column that has taken the name since.
+        """
+        if not any(column.former_names for column in self.columns):
+            return find_name(names, self.columns[position].name)
+        places = [find_name(names, column.name) for column in self.columns]
+        waiting = [n for n, place in enumerate(places) if place is None]
+        unclaimed = set(range(len(names)))
+        for claimant in waiting:
+            former = (find_name(names, name) for name in self.columns[claimant].former_names)
+            if (place := next((p for p in former if p in unclaimed), None)) is not None:
+                if place in places:
+                    waiting.append(places.index(place))
+                    places[waiting[-1]] = None
+                places[claimant] = place
+                unclaimed.remove(place)
+        return places[position]
+
+    def stored_name(self, layout: Layout, column: TableColumn) -> str | None:
+        place = self.place(layout, column)
+        return None if place is None else layout.names[place]
+
+    def value(
+        self,
+        layout: Layout,
+        column: TableColumn,
+        file: DataFile,
+        stored_at: Callable[[int], pl.Expr] = pl.nth,
+    ) -> pl.Expr:
+        """The column in the table's type, given the file's value at each place."""
+        place = self.place(layout, column)
+        if place is None:
+            return pl.lit(None, polars_type(column.type))
+        return self.conformed(stored_at(place), layout, place, column, file)
+
+    def conformed(
+        self, value: pl.Expr, layout: Layout, place: int, column: TableColumn, file: DataFile
+    ) -> pl.Expr:
+        name = layout.names[place]
+        stored = layout.schema[name]
+        if stored == UNION:
+            raise Unsupported(f"{file.path} holds {name} as a union, which Warre cannot read")
+        try:
+            return conform(value, stored, column.type, self.zones.written_in(layout.writer_zone))
+        except Mismatch:
+            raise StorageError(
+                f"{file.path} holds {name} as {stored}, which cannot be read as the table's "
+                f"{column.type}; change the column's type, or move the file away"
+            ) from None
+
+
+def has_placeholder_names(names: Sequence[str]) -> bool:
+    return all(map(_PLACEHOLDER.fullmatch, names))
+
+
+def null_map_key(columns: Sequence[TableColumn], format_name: str) -> DataError:
+    maps = " or ".join(column.name for column in columns if "map<" in str(column.type))
+    return DataError(f"a map in {maps} has a NULL key, which {format_name} cannot store")

@@ -1,0 +1,1 @@
+"""Hive's other SerDes: delimited, regex, Grok, and users' own in Python."""

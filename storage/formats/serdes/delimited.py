@@ -1,0 +1,166 @@
+"""LazySimpleSerDe, which is ROW FORMAT DELIMITED: for text tables and for scripts' pipes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from warre.catalog.model import TableColumn
+from warre.core.errors import DataError, SemanticError, Unsupported
+from warre.core.types.data_types import Field, is_text
+from warre.storage.formats.base import Parsed, unreadable_cell, value_name
+from warre.storage.formats.serdes.delimited_fields import FieldSyntax, levels_used
+from warre.storage.formats.text.lines import LINE, decode_lines, join_lines
+from warre.storage.formats.text.regular_blocks import read_regular
+
+NOT_UTF8 = "the line has a byte that is not UTF-8"
+
+_SEPARATOR_COUNT = "separators"
+
+
+class DelimitedSerDe:
+    def __init__(
+        self,
+        columns: Sequence[TableColumn],
+        properties: Mapping[str, str],
+        owner: str = "the table",
+    ) -> None:
+        self._columns = columns
+        self._owner = owner
+        self._syntax = FieldSyntax.of(properties)
+        takes_rest = properties.get("serialization.last.column.takes.rest", "")
+        self._last_takes_rest = takes_rest.lower() == "true"
+        levels = [1 + levels_used(column.type) for column in columns]
+        self.separators = self._syntax.separators[: max(levels, default=1)]
+        self._divider = self.separators[0]
+        for column, needed in zip(columns, levels, strict=True):
+            if needed > len(self._syntax.separators):
+                raise Unsupported(
+                    f"{column.name} is nested too deeply for delimited text, which has "
+                    f"{len(self._syntax.separators)} separators; use STORED AS PARQUET"
+                )
+
+    def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
+        syntax, separator = self._syntax, self._divider
+        line = pl.col(LINE)
+        rows = lines.select(syntax.hide_escaped_separators(line))
+        count = line.str.count_matches(separator, literal=True).alias(_SEPARATOR_COUNT)
+        rows = rows.with_columns(count, *self._split(line, positions))
+        return self._parsed(rows, positions, self._shape_faults(line, pl.col(_SEPARATOR_COUNT)))
+
+    def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed | None:
+        if self._syntax.escape and self._syntax.escape.encode() in data:
+            return None
+        wanted = {position: f"field_{position}" for position in positions}
+        regular = read_regular(data, self._divider, None, len(self._columns), wanted)
+        return regular and self._parsed(regular[0].lazy(), positions, {})
+
+    def _parsed(
+        self, fields: pl.LazyFrame, positions: Sequence[int], faults: dict[str, pl.Expr]
+    ) -> Parsed:
+        values = {}
+        for position in positions:
+            column, text = self._columns[position], pl.col(f"field_{position}")
+            values[position] = self._syntax.read(text, column.type)
+            if not is_text(column.type):
+                lost = self._syntax.unreadable(text, pl.col(value_name(position)), column.type)
+                faults[unreadable_cell(column)] = lost
+        return Parsed(fields, values, faults)
+
+    def format(self, rows: pl.DataFrame) -> pl.Series:
+        if not self._syntax.escape:
+            self._refuse_delimiters(rows)
+        return self.format_unchecked(rows)
+
+    def format_unchecked(self, rows: pl.DataFrame) -> pl.Series:
+        fields = [
+            self._syntax.write(pl.nth(position), column.type)
+            for position, column in enumerate(self._columns)
+        ]
+        return rows.select(pl.concat_str(fields, separator=self._divider)).to_series()
+
+    def _split(self, line: pl.Expr, positions: Sequence[int]) -> list[pl.Expr]:
+        """Nothing after the last wanted field is looked at."""
+        if not positions:
+            return []
+        last, separator = max(positions), self._divider
+        if self._last_takes_rest and last == len(self._columns) - 1:
+            return [line.str.splitn(separator, last + 1).struct.unnest()]
+        return [line.str.split_exact(separator, last).struct.unnest()]
+
+    def _shape_faults(self, line: pl.Expr, found: pl.Expr) -> dict[str, pl.Expr]:
+        separator, expected = self._divider, len(self._columns) - 1
+        shape = f"than {self._owner}'s {len(self._columns)}, divided by {separator!r}"
+        faults = {f"the line has fewer fields {shape}": found < expected}
+        if not self._last_takes_rest:
+            allowed = expected + line.str.ends_with(separator).cast(pl.UInt32)
+            faults[f"the line has more fields {shape}"] = found > allowed
+        return faults
+
+    def _refuse_delimiters(self, rows: pl.DataFrame) -> None:
+        tests = []
+        for position, column in enumerate(self._columns):
+            takes_rest = self._last_takes_rest and position == len(self._columns) - 1
+            around = "\n\r" + ("" if takes_rest else self.separators[0])
+            broken = self._syntax.would_break(pl.nth(position), column.type, around)
+            tests.append(broken.any().alias(str(position)))
+        for column, broken in zip(self._columns, rows.select(tests).row(0), strict=True):
+            if broken:
+                delimiters = self.separators[: 1 + levels_used(column.type)]
+                raise DataError(
+                    f"a value of {column.name} holds a line break or a delimiter of the table "
+                    f"({', '.join(map(repr, delimiters))}), so it would not read back; declare "
+                    "the table with ESCAPED BY '\\\\' or STORED AS PARQUET, or change the value"
+                )
+
+
+class MultiDelimitSerDe(DelimitedSerDe):
+    """`field.delim` may have several characters."""
+
+    def __init__(self, columns: Sequence[TableColumn], properties: Mapping[str, str]) -> None:
+        if not (divider := properties.get("field.delim")):
+            raise SemanticError(
+                "MultiDelimitSerDe needs WITH SERDEPROPERTIES ('field.delim' = '...')"
+            )
+        is_single = len(divider) == 1 and not divider.isdecimal()
+        super().__init__(columns, {**properties, "field.delim": divider if is_single else "\x01"})
+        self._divider = divider
+
+    def format(self, rows: pl.DataFrame) -> pl.Series:
+        """A value may also end in the start of a delimiter, so the lines are divided again."""
+        lines = super().format(rows)
+        if self._divider == self.separators[0]:
+            return lines
+        fields = lines.str.splitn(self._divider, len(self._columns) + (not self._last_takes_rest))
+        for position, column in enumerate(self._columns):
+            written = rows.select(self._syntax.write(pl.nth(position), column.type)).to_series()
+            if written.ne_missing(fields.struct[position]).any():
+                raise DataError(
+                    f"a value of {column.name} runs into the delimiter {self._divider!r}, so it "
+                    "would not read back; use STORED AS PARQUET, or change the value"
+                )
+        return lines
+
+
+class DelimitedCodec:
+    """Rows in memory to lines and back. As in Hive's pipes, no value is refused."""
+
+    def __init__(self, fields: Sequence[Field], properties: Mapping[str, str]) -> None:
+        self._columns = [TableColumn(at, field.name, field.type) for at, field in enumerate(fields)]
+        self._serde = DelimitedSerDe(self._columns, properties, owner="the AS clause")
+
+    def encode(self, rows: pl.DataFrame) -> bytes:
+        return join_lines(self._serde.format_unchecked(rows)).encode()
+
+    def decode(self, whole_lines: bytes) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
+        """The rows and, for each reason why some could not be read in full, a mask of those."""
+        lines, damaged = decode_lines(whole_lines, separators=self._serde.separators)
+        parsed = self._serde.parse(lines.to_frame().lazy(), range(len(self._columns)))
+        values = {value_name(at): value for at, value in parsed.values.items()}
+        tests = {str(at): test.fill_null(False) for at, test in enumerate(parsed.faults.values())}
+        read = parsed.rows.with_columns(**values).select(*values, **tests).collect()
+        faults = {reason: read[name] for reason, name in zip(parsed.faults, tests, strict=True)}
+        if damaged is not None:
+            faults[NOT_UTF8] = damaged
+        return read.select(*values), {why: mask for why, mask in faults.items() if mask.any()}

@@ -1,0 +1,187 @@
+"""`ROW FORMAT SERDE 'python:module.name'`: a user's own parser, of lines or of whole files."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from warre.catalog.model import Format, TableColumn
+from warre.core.context import TaskContext
+from warre.core.errors import SemanticError, UserCodeError
+from warre.core.forks import temporary_folder
+from warre.core.settings import TIME_ZONE
+from warre.core.types.data_types import Field
+from warre.core.user_serdes import REFUSED, LoadSerDe, UserSerDe
+from warre.storage.formats.base import Parsed, Piece, Reading
+from warre.storage.formats.opening import open_listed
+from warre.storage.formats.text.decoding import contents, fingerprint_of
+from warre.storage.formats.text.format import TextFormat
+from warre.storage.formats.text.parsing import Batch, faults_of, read_parsed
+from warre.storage.formats.text.rejected_lines import REJECT_SCHEMA, as_text
+from warre.storage.tables.files import Bound, DataFile, changed
+
+PREFIX = "python:"
+HOME = "python.path"
+READS = "python.reads"
+
+_COPYING_SIZE = 1 << 20
+_USUAL_ROW_SIZE = 100
+
+
+def is_python(format: Format) -> bool:
+    return format.serde.startswith(PREFIX)
+
+
+def python_format(
+    serde: str,
+    columns: Sequence[TableColumn],
+    properties: Mapping[str, str],
+    load: LoadSerDe | None,
+) -> PythonLines | PythonFiles:
+    """Without `load`, the format can size and cut files, but neither read nor write them."""
+    parser = _Parser(serde.removeprefix(PREFIX), columns, properties, load)
+    return PythonFiles(parser, columns) if parser.reads_files else PythonLines(parser, properties)
+
+
+class _Parser:
+    """A LineSerDe, unless it reads files."""
+
+    separators = ""
+
+    def __init__(
+        self,
+        target: str,
+        columns: Sequence[TableColumn],
+        properties: Mapping[str, str],
+        load: LoadSerDe | None,
+    ) -> None:
+        self.target = target
+        self.columns = columns
+        self.fields = [Field(column.name, column.type) for column in columns]
+        self.reads_files = properties.get(READS) == "file"
+        self._home = properties.get(HOME)
+        self._zone = properties.get(TIME_ZONE.key, "UTC")
+        self._load = load
+
+    def loaded(self) -> UserSerDe:
+        assert self._load, "only a task runs a parser"
+        serde = self._load(self.target, self._home, self._zone)
+        if serde.reads_files != self.reads_files:
+            raise SemanticError(
+                f"{self.target} now takes {'a file' if serde.reads_files else 'a line'}; "
+                f"run ALTER TABLE ... SET SERDE '{PREFIX}{self.target}' to follow it"
+            )
+        return serde
+
+    def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
+        rows = self.loaded().parse_lines(lines.collect().to_series(), self.fields, positions)
+        values = {place: pl.col(name) for place, name in zip(positions, rows.columns, strict=False)}
+        return Parsed(rows.lazy(), values, {f"{self.target} refused the line": pl.col(REFUSED)})
+
+    def format(self, rows: pl.DataFrame) -> pl.Series:
+        return self.loaded().format_lines(rows, self.fields)
+
+
+class PythonLines(TextFormat):
+    def __init__(self, parser: _Parser, properties: Mapping[str, str]) -> None:
+        super().__init__(parser, parser.columns, properties)
+        self._parser = parser
+
+    def user_code_version(self) -> str | None:
+        return self._parser.loaded().version
+
+
+class PythonFiles:
+    """The parser gets a decompressed copy of the listed bytes, so a file may grow meanwhile."""
+
+    extension = ""
+
+    def __init__(self, parser: _Parser, columns: Sequence[TableColumn]) -> None:
+        self._parser = parser
+        self.columns = columns
+
+    def check(self, file: DataFile) -> None:
+        """Only the parser knows what its files look like."""
+
+    def split_size(self, total_size: int, working_memory: int) -> int:
+        return _COPYING_SIZE
+
+    def cut(
+        self, file: DataFile, size: int, bounds: Sequence[Bound], retired_folder: str | None
+    ) -> Iterator[Piece]:
+        with open_listed(file, retired_folder, may_grow=True) as stream:
+            fingerprint = fingerprint_of(stream, file)
+        yield Piece(file, file.size, fingerprint=fingerprint)
+
+    def record_start(self, stream: BinaryIO, file: DataFile, limit: int) -> int | None:
+        return None
+
+    def file_facts(self, file: DataFile) -> object:
+        return None
+
+    def user_code_version(self) -> str | None:
+        return self._parser.loaded().version
+
+    def estimate_rows(self, file: DataFile, retired_folder: str | None) -> int:
+        return file.size // _USUAL_ROW_SIZE + 1
+
+    def value_ranges(
+        self, file: DataFile, column: TableColumn, retired_folder: str | None
+    ) -> list[tuple[Any, Any]]:
+        return []
+
+    def read(self, reading: Reading) -> pl.LazyFrame:
+        return read_parsed(reading, self.columns, self.parse)
+
+    def parse(self, reading: Reading, piece: Piece, positions: Sequence[int]) -> Generator[Batch]:
+        """A reject's line is the number of its record."""
+        parser, first = self._parser, 1
+        with temporary_folder(reading.context.scratch) as folder:
+            copy = Path(folder, "contents")
+            _copy_contents(reading, piece, copy)
+            try:
+                batches = parser.loaded().parse_file(copy, parser.fields, positions)
+            except UserCodeError as error:
+                raise UserCodeError(f"cannot read {piece.file.path}: {error.message}") from None
+            for rows in map(pl.read_ipc_stream, batches):
+                faults = faults_of({f"{parser.target} refused the record": rows[REFUSED]}, first)
+                if faults.height and (sink := reading.context.reject_sink):
+                    path, text = pl.lit(as_text(piece.file.path)), pl.lit(None, pl.String)
+                    sink(faults.with_columns(file=path, text=text).select(*REJECT_SCHEMA))
+                yield Batch(dict(zip(positions, rows, strict=False)), faults)
+                first += rows.height
+
+    def find_damage(self, file: DataFile, retired_folder: str | None) -> None:
+        """A scan names its own faults."""
+
+    def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
+        return {path: self._write_file(rows, path, context) for path, rows in files.items()}
+
+    def _write_file(self, rows: pl.LazyFrame, path: Path, context: TaskContext) -> int:
+        batches: list[Path] = []
+        count = 0
+        with temporary_folder(context.scratch) as folder:
+            for batch in rows.collect_batches():
+                context.cancellation.check()
+                batches.append(Path(folder, str(len(batches))))
+                batch.write_ipc_stream(batches[-1])
+                count += batch.height
+            self._parser.loaded().write_file(batches, self._parser.fields, path)
+        return count
+
+
+def _copy_contents(reading: Reading, piece: Piece, target: Path) -> None:
+    file = piece.file
+    with (
+        open_listed(file, reading.retired_folder, may_grow=True) as stream,
+        target.open("xb") as out,
+    ):
+        if fingerprint_of(stream, file) != piece.fingerprint:
+            raise changed(file)
+        read = contents(stream, file)
+        while data := read(_COPYING_SIZE):
+            reading.context.cancellation.check()
+            out.write(data)

@@ -1,0 +1,42 @@
+"""Refuses a file whose top shows that every line of it would be a reject."""
+
+from __future__ import annotations
+
+import re
+from typing import BinaryIO
+
+from warre.storage.formats.base import LineSerDe, StrictSerDe
+from warre.storage.formats.opening import wrong_format
+from warre.storage.formats.text.decoding import contents, encoding_in_use, refuse_binary
+from warre.storage.tables.files import DataFile
+
+_LONGEST_PREAMBLE = 1 << 20
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1a\x1c-\x1f]")
+_MOST_CONTROLS_IN_TEXT = 9
+
+
+def refuse_other_format(
+    stream: BinaryIO, file: DataFile, head: bytes, serde: LineSerDe | None, declared_encoding: str
+) -> None:
+    """A banner or a damaged stretch may come first, so a doubtful head gets a longer look."""
+    refuse_binary(file, head)
+    encoding = encoding_in_use(head, declared_encoding)
+
+    def verdict(data: bytes) -> str | None:
+        if _is_noise(data, encoding):
+            return "not text but binary data"
+        top = data.decode(encoding, "replace").removeprefix("\ufeff")
+        return serde.other_format(top) if isinstance(serde, StrictSerDe) else None
+
+    if verdict(head) and (what := verdict(contents(stream, file)(_LONGEST_PREAMBLE))):
+        raise wrong_format(file, what)
+
+
+def _is_noise(data: bytes, encoding: str) -> bool:
+    """Delimiters and a wrong encoding each show one of these signs. Binary data shows both."""
+    text, valid = data.decode(encoding, "replace"), data.decode(encoding, "ignore")
+    if text == valid or len(set(_CONTROL.findall(text))) <= _MOST_CONTROLS_IN_TEXT:
+        return False
+    pairs = zip(text.split("\n"), valid.split("\n"), strict=False)
+    are_damaged = [line != kept for line, kept in pairs if line]
+    return 2 * sum(are_damaged) > len(are_damaged)

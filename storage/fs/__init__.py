@@ -1,0 +1,1 @@
+"""Files and folders, on a local disk or in an object store."""

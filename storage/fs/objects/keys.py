@@ -1,0 +1,141 @@
+"""The requests that Warre makes of an object store, each on a canonical URL."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from warre.storage.fs.disk import STATE_FOLDER
+from warre.storage.fs.objects.filesystems import filesystem_for, store_errors
+from warre.storage.fs.objects.urls import is_url, root_of
+
+REQUESTS_AT_ONCE = 16
+SECOND_NS = 10**9
+
+_LARGEST_SERVER_COPY = 5 << 30  # S3's limit
+_TRANSFER_SIZE = 8 << 20
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+class Key(NamedTuple):
+    """An object, or a prefix of others. Times are whole seconds, which is all that some give."""
+
+    path: str
+    is_folder: bool
+    size: int = 0
+    modified_ns: int = 0
+
+
+def side_by_side(request: Callable[[Item], Answer], items: Collection[Item]) -> list[Answer]:
+    """The answers in order. A store is slow to start each, but serves many at once."""
+    if len(items) < 2:
+        return list(map(request, items))
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(request, items))
+
+
+def look_up(url: str) -> Key | None:
+    filesystem, path = filesystem_for(url)
+    with store_errors(f"look up {url}"):
+        info = filesystem.get_file_info(path or "/")
+    if info.type.name == "NotFound":
+        return None
+    key = _key(url, info)
+    is_marker = not key.is_folder and not key.size and below(url)
+    return Key(url, is_folder=True) if is_marker else key
+
+
+def below(folder: str, at_any_depth: bool = False) -> list[Key]:
+    """In order of name, from as many pages as it takes. An object has nothing below it."""
+    from pyarrow.fs import FileSelector
+
+    filesystem, path = filesystem_for(folder)
+    selector = FileSelector(path or "/", recursive=at_any_depth)
+    infos = []
+    # With `allow_not_found`, a missing bucket would pass for an empty folder.
+    with store_errors(f"list {folder}"), suppress(FileNotFoundError, NotADirectoryError):
+        infos = filesystem.get_file_info(selector)
+    keys = [_key(folder + info.path.removeprefix(path), info) for info in infos]
+    folders = {key.path for key in keys if key.is_folder}
+    # Some tools mark a folder with an empty object of its own name.
+    unmarked = (key for key in keys if key.is_folder or key.size or key.path not in folders)
+    return sorted(unmarked, key=lambda key: key.path.split("/"))
+
+
+def at_or_below(url: str) -> list[Key]:
+    return below(url, at_any_depth=True) or list(filter(None, [look_up(url)]))
+
+
+def read(url: str, start: int = 0, size: int | None = None) -> bytes:
+    filesystem, path = filesystem_for(url)
+    with store_errors(f"read {url}"), filesystem.open_input_file(path) as source:
+        return bytes(source.read_at(source.size() - start if size is None else size, start))
+
+
+def touch(url: str) -> None:
+    with store_errors(f"write {url}"):
+        _open_to_write(url).close()
+
+
+def copy(source: str, target: str, size: int) -> None:
+    """Either may be a local path. Within one bucket the store copies, if it can."""
+    with store_errors(f"copy {source} to {target}"):
+        if are_together(source, target) and size <= _LARGEST_SERVER_COPY:
+            filesystem, path = filesystem_for(source)
+            filesystem.copy_file(path, filesystem_for(target)[1])
+            return
+        with _open_to_read(source) as reader, _open_to_write(target) as writer:
+            shutil.copyfileobj(reader, writer, _TRANSFER_SIZE)
+
+
+def are_together(one: str, other: str) -> bool:
+    return is_url(one) and is_url(other) and root_of(one) == root_of(other)
+
+
+def delete(url: str) -> None:
+    filesystem, path = filesystem_for(url)
+    with store_errors(f"delete {url}"), suppress(FileNotFoundError):
+        filesystem.delete_file(path)
+
+
+def make_folder(url: str) -> None:
+    if url.startswith("s3://"):
+        # `create_dir` needs rights over the whole bucket. A delete marks just its own folder.
+        touch(f"{url}/{STATE_FOLDER}")
+        delete(f"{url}/{STATE_FOLDER}")
+        return
+    filesystem, path = filesystem_for(url)
+    with store_errors(f"make the folder {url}"):
+        filesystem.create_dir(path)
+
+
+def delete_folder(url: str) -> None:
+    """With all that it holds. No store deletes a folder only if it is empty."""
+    filesystem, path = filesystem_for(url)
+    with store_errors(f"delete {url}"), suppress(FileNotFoundError):
+        filesystem.delete_dir(path)
+
+
+def _key(url: str, info: Any) -> Key:
+    if not info.is_file:
+        return Key(url, is_folder=True)
+    return Key(url, False, info.size, (info.mtime_ns or 0) // SECOND_NS * SECOND_NS)
+
+
+def _open_to_read(place: str) -> Any:
+    if not is_url(place):
+        return open(place, "rb")
+    filesystem, path = filesystem_for(place)
+    return filesystem.open_input_file(path)
+
+
+def _open_to_write(place: str) -> Any:
+    if not is_url(place):
+        return open(place, "xb")
+    filesystem, path = filesystem_for(place)
+    return filesystem.open_output_stream(path, compression=None)

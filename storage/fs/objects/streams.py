@@ -1,0 +1,228 @@
+"""A listed object as a file that can seek, of which only the ranges that are read are fetched."""
+
+from __future__ import annotations
+
+import io
+import os
+import tempfile
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from warre.core.errors import StorageError
+from warre.storage.fs.objects.filesystems import filesystem_for, store_errors
+from warre.storage.fs.objects.keys import REQUESTS_AT_ONCE, SECOND_NS, Key, side_by_side
+from warre.storage.fs.objects.urls import is_url, split_url
+from warre.storage.tables.files import DataFile, changed, removed
+
+_SMALLEST_FETCH = 64 << 10
+_LARGEST_FETCH = 4 << 20
+_FETCHED_WHOLE = 512 << 10
+_BLOCKS_KEPT = 3
+_SETTLING_NS = 10 * SECOND_NS  # a store's tick of one second, and the error of its clock
+_LOCAL_TICK_NS = 20 * 10**6
+_OPENERS = ThreadPoolExecutor(2 * REQUESTS_AT_ONCE)
+
+
+@dataclass(frozen=True)
+class ObjectFile(DataFile):
+    """It has no inode, and is known by its key, size and time alone."""
+
+    listed_ns: int = field(default=0, compare=False)
+    opener: Opener | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, key: Key, listed_ns: int) -> ObjectFile:
+        return cls(key.path, key.size, (0, 0), key.modified_ns, listed_ns)
+
+    @property
+    def uri(self) -> str:
+        return self.path
+
+    @property
+    def version(self) -> Hashable:
+        """A fresh one may be replaced by another with the same size and time."""
+        is_settled = self.modified_ns < self.listed_ns - _SETTLING_NS
+        return self.path, self.size, self.modified_ns, None if is_settled else self.listed_ns
+
+
+class ObjectStream(io.RawIOBase):
+    """It follows an object into the trash. `confirm` tells whether all reads were of one object."""
+
+    def __init__(self, file: ObjectFile, retired_folder: str | None) -> None:
+        self._file = file
+        self._retired_folder = retired_folder
+        self._position = 0
+        self._head = b""
+        self._blocks: deque[tuple[int, bytes]] = deque(maxlen=_BLOCKS_KEPT)
+        self._window = _SMALLEST_FETCH
+        self._is_confirmed = True
+        self._url, self._source = self._find()
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        self._position = offset + (0, self._position, self._file.size)[whence]
+        return self._position
+
+    def read(self, size: int = -1, /) -> bytes:
+        data = self.read_at(self._file.size if size < 0 else size, self._position)
+        self._position += len(data)
+        return data
+
+    def readinto(self, buffer: Any, /) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def read_at(self, size: int, offset: int) -> bytes:
+        """Small reads that follow each other are served from ever larger fetches."""
+        end = min(offset + size, self._file.size)
+        if offset >= end:
+            return b""
+        known, follows = b"", False
+        for start, block in ((0, self._head), *self._blocks):
+            if start <= offset and end <= start + len(block):
+                return block[offset - start : end - start]
+            if block and start <= offset <= start + len(block):
+                known, follows = block[offset - start :], True
+        self._window = min(2 * self._window, _LARGEST_FETCH) if follows else _SMALLEST_FETCH
+        start = offset + len(known)
+        block = known + self._fetch(start, min(max(end, start + self._window), self._file.size))
+        if size <= self._window and not offset:
+            self._head = block
+        elif size <= self._window:
+            self._blocks.append((offset, block))
+        return block[:size]
+
+    def fetch_if_small(self) -> ObjectStream:
+        if 0 < self._file.size <= _FETCHED_WHOLE:
+            self._head = self._fetch(0, self._file.size)
+            self.confirm()
+        return self
+
+    def sparse_copy(self, ranges: Iterable[tuple[int, int]], folder: Path | None) -> BinaryIO:
+        """A local file with no name, which has these ranges in their places and holes between."""
+        copy = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+
+        def fill(part: tuple[int, int]) -> None:
+            data = self._head[slice(*part)] if part[1] <= len(self._head) else self._fetch(*part)
+            if os.pwrite(copy.fileno(), data, part[0]) < len(data):
+                raise StorageError(f"there is no room in {folder} for a part of {self._file.path}")
+
+        try:
+            copy.truncate(self._file.size)
+            side_by_side(fill, list(_requests(ranges, self._file.size)))
+        except BaseException:
+            copy.close()
+            raise
+        return copy
+
+    def confirm(self) -> None:
+        """Each range is a request of its own, and an object may be replaced between two."""
+        if not self._is_confirmed and self._url == self._file.path:
+            now = _open(self._url)
+            if now is not None and _version(now) != _version(self._source):
+                raise changed(self._file)
+        self._is_confirmed = True
+
+    def _fetch(self, start: int, end: int) -> bytes:
+        self._is_confirmed, url = False, self._url
+        try:
+            with store_errors(f"read {self._file.path}"):
+                data: bytes = self._source.read_at(end - start, start)
+        except StorageError:  # even a passing one: "no such key" can overflow a short range
+            self._url, self._source = self._find()
+            if self._url == url:
+                raise
+            return self._fetch(start, end)
+        if len(data) < end - start:
+            raise changed(self._file)
+        return data
+
+    def _find(self) -> tuple[str, Any]:
+        file = self._file
+        source = _open(file.path)
+        if source is not None and _is_as_listed(source, file):
+            return file.path, source
+        for url in _retired_places(file, self._retired_folder):
+            source = _open(url)
+            if source is not None and source.size() == file.size:
+                return url, source
+        raise removed(file)
+
+
+class Opener:
+    """Opens a task's next objects, and fetches the small ones, while it reads the present one."""
+
+    def __init__(self, files: Iterable[ObjectFile], retired_folder: str | None) -> None:
+        self._waiting = deque(dict.fromkeys(files))
+        self._retired_folder = retired_folder
+        self._opening: dict[ObjectFile, Future[ObjectStream]] = {}
+
+    def open(self, file: ObjectFile) -> ObjectStream:
+        with suppress(IndexError):
+            while len(self._opening) < REQUESTS_AT_ONCE:
+                ahead = self._waiting.popleft()
+                self._opening[ahead] = _OPENERS.submit(self._open, ahead)
+        opening = self._opening.pop(file, None)
+        return opening.result() if opening else self._open(file)
+
+    def _open(self, file: ObjectFile) -> ObjectStream:
+        return ObjectStream(file, self._retired_folder).fetch_if_small()
+
+
+def _open(url: str) -> Any | None:
+    filesystem, path = filesystem_for(url)
+    with store_errors(f"read {url}"), suppress(FileNotFoundError):
+        return filesystem.open_input_file(path)
+    return None
+
+
+def _version(source: Any) -> tuple[int, dict[str, bytes]]:
+    return source.size(), source.metadata()
+
+
+def _is_as_listed(source: Any, file: ObjectFile) -> bool:
+    size, notes = _version(source)
+    if time := notes.get("Last-Modified"):
+        seconds = int(datetime.fromisoformat(time.decode()).timestamp())
+        return (size, seconds * SECOND_NS) == (file.size, file.modified_ns)
+    return size == file.size
+
+
+def _retired_places(file: ObjectFile, retired_folder: str | None) -> Iterator[str]:
+    """A bin mirrors its whole bucket, and the first to take a key since it was listed has it."""
+    scheme, host, key = split_url(file.path)
+    bins = []
+    with suppress(FileNotFoundError):  # a worker need not see the warehouse
+        for name in os.listdir(retired_folder) if retired_folder else ():
+            with suppress(OSError):  # it is a local bin, or has just expired
+                link = f"{retired_folder}/{name}"
+                bins.append((os.lstat(link).st_mtime_ns, os.readlink(link)))
+    for made_ns, url in sorted(bins):
+        is_later = made_ns > file.listed_ns - _LOCAL_TICK_NS
+        if is_later and is_url(url) and split_url(url)[:2] == (scheme, host):
+            yield url + key
+
+
+def _requests(ranges: Iterable[tuple[int, int]], size: int) -> Iterator[tuple[int, int]]:
+    """Near ranges are fetched as one, and long ones in parts."""
+    joined: list[list[int]] = []
+    for start, end in sorted((max(start, 0), min(end, size)) for start, end in ranges):
+        if joined and start <= joined[-1][1] + _SMALLEST_FETCH:
+            joined[-1][1] = max(joined[-1][1], end)
+        else:
+            joined.append([start, end])
+    for start, end in joined:
+        for part in range(start, end, _LARGEST_FETCH):
+            yield part, min(part + _LARGEST_FETCH, end)

@@ -1,0 +1,100 @@
+"""Compares the catalog with the files, and changes neither."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from warre.catalog.model import LocationKind, Table, TableKind
+from warre.core.errors import WarreError
+from warre.storage.commit.transaction import Machinery
+from warre.storage.fs import filesystem
+from warre.storage.fs.disk import os_errors
+from warre.storage.fs.objects.urls import is_url
+from warre.storage.tables.discovery import Survey
+
+
+@dataclass(frozen=True)
+class Problem:
+    subject: str
+    fault: str
+    remedy: str
+
+
+class Checkup:
+    """Each table is looked at under its lock, so that writers may run meanwhile."""
+
+    def __init__(self, machinery: Machinery) -> None:
+        self._machinery = machinery
+        self._metastore = machinery.metastore
+
+    def problems(self) -> Iterator[Problem]:
+        if damage := list(self._of_metastore()):
+            yield from damage
+            return
+        for database in self._metastore.databases():
+            for table in self._metastore.tables(database.name):
+                if table.kind is not TableKind.VIEW:
+                    yield from self._of_table(table)
+        with os_errors("check the trash"):
+            yield from self._of_trash()
+
+    def _of_metastore(self) -> Iterator[Problem]:
+        run = self._metastore.connection.run
+        faults = [text for (text,) in run("PRAGMA integrity_check") if text != "ok"]
+        faults += (f"a row of {row[0]} has no {row[2]}" for row in run("PRAGMA foreign_key_check"))
+        for fault in faults:
+            remedy = f"restore {self._metastore.connection.path} from a backup"
+            yield Problem("metastore", fault, remedy)
+
+    def _of_table(self, table: Table) -> Iterator[Problem]:
+        subject = f"{table.noun} {table.name}"
+        try:
+            with self._machinery.journal.locked([filesystem.real_path(table.location)], False):
+                faults = list(self._faults(self._machinery.survey(table)))
+        except WarreError as error:
+            is_same = self._metastore.table_with_id(table.id) == table
+            faults = [(error.message, "put that right, and check again")] if is_same else []
+        return (Problem(subject, fault, remedy) for fault, remedy in faults)
+
+    def _faults(self, survey: Survey) -> Iterator[tuple[str, str]]:
+        table = survey.table
+        repair = f"MSCK REPAIR TABLE {table.name}"
+        if table.location_kind is not LocationKind.GLOB and not filesystem.exists(table.location):
+            yield f"{table.location} is missing", "put it back, SET LOCATION, or drop the table"
+            return
+        for note in survey.notes:
+            yield note, "put its files back, or create the table again where they are now"
+        for partition in survey.partitions:
+            if partition.location != table.location and not filesystem.exists(partition.location):
+                fault = f"the partition folder {partition.location} is missing"
+                yield fault, f"put it back, or forget it with {repair} DROP PARTITIONS"
+            for file in survey.files(partition):
+                if not (is_url(file.path) or os.access(file.path, os.R_OK)):
+                    yield f"{file.path} may not be read", "change its permissions"
+        for path in survey.strays:
+            yield f"{path} is in no partition, and is not read", "move it into one, or elsewhere"
+        if table.kind is TableKind.MANAGED:
+            for partition in survey.unregistered:
+                yield f"{partition.location} is not a partition yet", f"add it with {repair}"
+            for name, size, _ in self._machinery.trash.strayed(survey):
+                yield (
+                    f"the file {os.fsdecode(name)} of {size:,} bytes has gone or changed",
+                    f"put it back, or accept that with {repair} SYNC PARTITIONS",
+                )
+
+    def _of_trash(self) -> Iterator[Problem]:
+        trash = self._machinery.trash
+        short = {e.id for e in trash.entries() if not e.is_whole()}
+        for entry in trash.entries():  # again, since one may have expired as it was counted
+            if entry.id in short:
+                yield Problem(
+                    f"trash entry {entry.id}",
+                    f"files of the {entry.reason.value} of {entry.table_name} have been deleted",
+                    f"RESTORE what is left under another name, or PURGE TRASH '{entry.id}'",
+                )
+        names = os.listdir(trash.folder)
+        found = {os.path.join(trash.folder, name) for name in names} - trash.bin_folders()
+        for path in filter(os.path.lexists, sorted(found)):
+            yield Problem("trash", f"{path} is in no entry", "take what you need, and delete it")

@@ -1,0 +1,1 @@
+"""From a table's files to splits, and from a split to rows."""

@@ -1,0 +1,73 @@
+"""What a table's files hold that cannot be read: whole files, and single lines."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Container, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import polars as pl
+
+from warre.core.context import Cancellation, TaskContext
+from warre.core.errors import Passing, StorageError, Unsupported
+from warre.storage.formats.base import FileFormat
+from warre.storage.formats.registry import file_format, is_textual
+from warre.storage.formats.text.rejected_lines import REJECT_SCHEMA, as_text
+from warre.storage.read.reader import read_split
+from warre.storage.read.splits import plan_splits
+from warre.storage.tables.files import DataFile, ScanRequest, SkippedFile, TableFiles, is_change
+
+
+def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellation) -> TableFiles:
+    """Each file is read through first, so that one that fails halfway gives no rows at all."""
+
+    def try_file(file: DataFile, format: FileFormat) -> SkippedFile | None:
+        cancellation.check()
+        try:
+            format.find_damage(file, files.retired_folder)
+        except (StorageError, Unsupported) as error:
+            if is_change(error) or isinstance(error, Passing):
+                raise
+            return SkippedFile(file.path, error.message)
+        return None
+
+    formats: dict[DataFile, FileFormat] = {}
+    for listed in files.partitions:
+        format = file_format(files.table, listed.partition, files.settings)
+        formats |= {file: format for file in listed.files if file.size}
+    with ThreadPoolExecutor(workers) as pool:
+        skipped = tuple(filter(None, pool.map(try_file, formats, formats.values())))
+    good = {file.path for file in formats} - {file.path for file in skipped}
+    return replace(only_files(files, good), skipped=skipped) if skipped else files
+
+
+def only_files(files: TableFiles, paths: Container[str]) -> TableFiles:
+    kept = (
+        replace(listed, files=tuple(file for file in listed.files if file.path in paths))
+        for listed in files.partitions
+    )
+    return replace(files, partitions=tuple(kept))
+
+
+def list_rejects(
+    request: ScanRequest, files: TableFiles, context: TaskContext
+) -> Iterator[pl.DataFrame]:
+    """The skipped files, then each line in order. Only a few batches are in memory at once."""
+    if files.skipped:
+        rows = [(as_text(file.path), None, None, as_text(file.reason)) for file in files.skipped]
+        yield pl.DataFrame(rows, REJECT_SCHEMA, orient="row")
+    text = tuple(listed for listed in files.partitions if is_textual(listed.partition.format))
+    found: deque[pl.DataFrame] = deque()
+    context = replace(context, reject_sink=found.append, file_settings=files.settings)
+    for split in plan_splits(
+        request, replace(files, partitions=text, cache=None), None, context.working_memory
+    ):
+        for _ in read_split(request, split, context).collect_batches():
+            yield from _drained(found)
+        yield from _drained(found)
+
+
+def _drained(waiting: deque[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    while waiting:
+        yield waiting.popleft()

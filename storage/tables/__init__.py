@@ -1,0 +1,1 @@
+"""What a table's folders hold: its partitions, their files and their columns."""

@@ -1,0 +1,288 @@
+"""A table's partitions: those that are registered, and the `key=value` folders on disk."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, compress, groupby
+
+from warre.catalog.metastore import Metastore
+from warre.catalog.model import (
+    LocationKind,
+    Partition,
+    PartitionValues,
+    Table,
+    TableColumn,
+    TableKind,
+)
+from warre.core.errors import SemanticError
+from warre.storage.fs import filesystem
+from warre.storage.fs.disk import lineage, os_errors
+from warre.storage.fs.filesystem import Entry
+from warre.storage.fs.globs import glob_files
+from warre.storage.fs.listing import change_time, is_data_name, list_files
+from warre.storage.fs.objects.urls import is_url
+from warre.storage.tables.files import DataFile
+from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
+from warre.storage.tables.projection import Projection, is_projected
+
+Narrow = Callable[[Sequence[PartitionValues]], Sequence[PartitionValues]]
+"""Of some values of a table's first partition columns, those that a query may want."""
+
+_SECOND_NS = 10**9
+_CLOCK_TICK_NS = 20 * 10**6
+_STRAYS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Where a table's data was at one moment.
+
+    `spellings` holds the folders of each partition that has several, such as `hr=7` and `hr=07`.
+    `unregistered` partitions are part of an external table at once, and of a managed one after
+    MSCK REPAIR. `stamps` holds the time at which each folder that was read had changed.
+    `picked` has each partition's files where a file or a glob, not a folder, says which they are.
+    """
+
+    table: Table
+    registered: Sequence[Partition]
+    unregistered: Sequence[Partition] = ()
+    spellings: Mapping[PartitionValues, Sequence[str]] = field(default_factory=dict)
+    strays: Sequence[str] = ()
+    stamps: Mapping[str, int | None] = field(default_factory=dict)
+    started_ns: int = 0
+    picked: Mapping[PartitionValues, Sequence[DataFile]] | None = None
+    is_reusable: bool = True
+    notes: Sequence[str] = ()
+
+    @cached_property
+    def partitions(self) -> tuple[Partition, ...]:
+        if self.table.kind is TableKind.MANAGED:
+            return tuple(self.registered)
+        return (*self.registered, *self.unregistered)
+
+    @cached_property
+    def by_values(self) -> Mapping[PartitionValues, Partition]:
+        return {partition.values: partition for partition in self.partitions}
+
+    @cached_property
+    def digest(self) -> int:
+        """Tells, within one process, whether two surveys found the same partitions."""
+        return hash(frozenset(partition.values for partition in self.partitions))
+
+    @cached_property
+    def locations(self) -> frozenset[str]:
+        return frozenset(partition.location for partition in self.partitions)
+
+    def folders(self, partition: Partition) -> Sequence[str]:
+        return self.spellings.get(partition.values) or (partition.location,)
+
+    def files(self, partition: Partition) -> tuple[DataFile, ...]:
+        if self.picked is not None:
+            return tuple(self.picked[partition.values])
+        folders = self.folders(partition)
+        return tuple(file for folder in folders for file in list_files(folder, self.locations))
+
+    def is_fresh(self) -> bool:
+        """Whether the folders are surely as they were, which is far cheaper than reading them."""
+        return self.is_reusable and all(
+            not is_url(folder)
+            and stamp == change_time(folder)
+            and (stamp is None or _is_settled(stamp, self.started_ns))
+            for folder, stamp in self.stamps.items()
+        )
+
+    def warnings(self) -> Iterator[str]:
+        name = self.table.name
+        yield from self.notes
+        if self.strays:
+            pattern = "/".join(f"{c.name}=<{c.type}>" for c in self.table.partition_columns)
+            yield f"table {name} leaves out what is in no {pattern} folder: {_some(self.strays)}"
+        if self.unregistered and self.table.kind is TableKind.MANAGED:
+            folders = _some([partition.location for partition in self.unregistered])
+            yield f"table {name} leaves out {folders} until MSCK REPAIR TABLE {name}"
+
+
+def survey_table(metastore: Metastore, table: Table, narrow: Narrow | None = None) -> Survey:
+    """With `narrow`, it is true only of the partitions whose values that lets through."""
+    if table.location_kind is not LocationKind.FOLDER:
+        return _survey_files(table)
+    if is_projected(table):
+        with os_errors(f"list the partitions of table {table.name}"):
+            return _survey_projection(table)
+    if not table.partition_columns:
+        return Survey(table, [Partition((), table.location, table.format, table.columns)])
+    started_ns = time.time_ns()
+    registered = {partition.values: partition for partition in metastore.partitions(table)}
+    tombstones = metastore.tombstones(table)
+    owners = {tombstone.location: tombstone.values for tombstone in tombstones}
+    owners |= {partition.location: values for values, partition in registered.items()}
+    walk = _Walk(table.partition_columns, owners)
+    with os_errors(f"list the partitions of table {table.name}"):
+        walk.run(table.location, narrow)
+    dropped = {tombstone.values for tombstone in tombstones}
+    unregistered, spellings = [], {}
+    for values, folders in walk.found.items():
+        if values in registered:
+            if registered[values].location not in folders:
+                continue  # it was registered elsewhere, and that location wins
+        elif values not in dropped:
+            unregistered.append(Partition(values, folders[0], table.format, table.columns))
+        if len(folders) > 1 or values in dropped:  # an overwrite must find a dropped one's too
+            spellings[values] = folders
+    if table.kind is TableKind.MANAGED and is_url(table.location):
+        # A dropped partition leaves its folder's marker, which cannot safely be deleted.
+        held = filesystem.for_each(list_files, [partition.location for partition in unregistered])
+        unregistered = list(compress(unregistered, held))
+    known = list(registered.values())
+    return Survey(table, known, unregistered, spellings, walk.strays, walk.stamps, started_ns)
+
+
+def _survey_files(table: Table) -> Survey:
+    """The files that match are in the partitions that the folders on their paths name."""
+    is_glob = table.location_kind is LocationKind.GLOB
+    files = glob_files(table.location) if is_glob else list_files(table.location)
+    picked: dict[PartitionValues, list[DataFile]] = {} if table.partition_columns else {(): []}
+    strays: list[str] = []
+    for folder, neighbours in groupby(files, lambda file: os.path.dirname(file.path)):
+        values = _path_values(folder, table.partition_columns)
+        if len(values) == len(table.partition_columns):
+            picked.setdefault(values, []).extend(neighbours)
+        else:
+            strays += (file.path for file in neighbours)
+    found = [Partition(values, table.location, table.format, table.columns) for values in picked]
+    notes = [f"no files match {table.location}, of table {table.name}"] * (is_glob and not files)
+    return Survey(table, (), found, strays=strays, picked=picked, is_reusable=False, notes=notes)
+
+
+def _path_values(folder: str, columns: Sequence[TableColumn]) -> PartitionValues:
+    """For each column that has one, the value of the deepest folder with its key."""
+    names = folder.split("/")[::-1]
+    values: list[str | None] = []
+    for column in columns:
+        values += next(filter(None, (_folder_value(name, column) for name in names)), ())
+    return tuple(values)
+
+
+def _survey_projection(table: Table) -> Survey:
+    """Only folders that exist, and that fit the template so far, are read."""
+    started_ns, projection = time.time_ns(), Projection(table)
+    found: dict[PartitionValues, list[str]] = {}
+    stamps: dict[str, int | None] = {}
+    waiting, misfit = [projection.top], None
+    while waiting:
+        level, waiting = _read_level(waiting, stamps), []
+        for entry in chain.from_iterable(level):
+            if entry.is_folder and (values := projection.values_at(entry.path)):
+                found.setdefault(values, []).append(entry.path)
+            elif entry.is_folder and projection.may_lead_to_partition(entry.path):
+                waiting.append(entry.path)
+            elif is_data_name(entry.name):
+                misfit = entry.path
+    notes = []
+    if misfit and not found:
+        notes.append(
+            f"table {table.name} has no partitions, since nothing in {projection.top} fits "
+            f"{projection.template} within its projection; one that does not is {misfit!r}"
+        )
+    return Survey(
+        table,
+        registered=(),
+        unregistered=[Partition(v, at[0], table.format, table.columns) for v, at in found.items()],
+        spellings={values: folders for values, folders in found.items() if len(folders) > 1},
+        stamps=stamps,
+        started_ns=started_ns,
+        is_reusable=not projection.follows_clock,
+        notes=notes,
+    )
+
+
+class _Walk:
+    """Reads a level of folders for each partition column, and nothing inside a partition.
+
+    `owners` gives the values of the partition, live or dropped, that each known location is for.
+    """
+
+    def __init__(
+        self, columns: Sequence[TableColumn], owners: Mapping[str, PartitionValues]
+    ) -> None:
+        self.found: dict[PartitionValues, list[str]] = {}
+        self.strays: list[str] = []
+        self.stamps: dict[str, int | None] = {}
+        self._columns = columns
+        self._owners = owners
+
+    def run(self, top: str, narrow: Narrow | None) -> None:
+        level: dict[str, PartitionValues] = {top: ()}
+        for depth, column in enumerate(self._columns):
+            if narrow and depth and level:
+                level = self._narrowed(level, narrow)
+            level = dict(self._below(level, column))
+        for folder, values in level.items():
+            self.found.setdefault(values, []).append(folder)
+
+    def _narrowed(
+        self, level: dict[str, PartitionValues], narrow: Narrow
+    ) -> dict[str, PartitionValues]:
+        """A partition must know of those inside its own folder, to leave their files out."""
+        wanted = set(narrow(list(level.values())))
+        return {
+            folder: values
+            for folder, values in level.items()
+            if values in wanted or not self._owners.keys().isdisjoint(lineage(folder))
+        }
+
+    def _below(
+        self, level: Mapping[str, PartitionValues], column: TableColumn
+    ) -> Iterator[tuple[str, PartitionValues]]:
+        for above, entries in zip(level.values(), _read_level(level, self.stamps), strict=True):
+            for path, name, is_folder in entries:
+                value = _folder_value(name, column) if is_folder else ()
+                values = above + value
+                if not value:
+                    if is_data_name(name) and path not in self._accounted_for:
+                        self.strays.append(path)
+                elif self._owners.get(path, values) == values:  # else it is another partition's
+                    yield path, values
+
+    @cached_property
+    def _accounted_for(self) -> set[str]:
+        """Locations such as `2024/01/31`, and the folders on the way to them."""
+        folders: set[str] = set()
+        for location in self._owners:
+            while location not in folders:
+                folders.add(location)
+                location = os.path.dirname(location)
+        return folders
+
+
+def _read_level(folders: Collection[str], stamps: dict[str, int | None]) -> list[list[Entry]]:
+    stamps |= {folder: change_time(folder) for folder in folders}
+    return filesystem.for_each(filesystem.entries, folders)
+
+
+def _folder_value(name: str, column: TableColumn) -> PartitionValues:
+    """The one value that a folder's name gives to `column`, or none."""
+    key, equals, text = name.partition("=")
+    if not equals or unescape_name(key).lower() != column.name:
+        return ()
+    try:
+        text.encode()  # a name need not be UTF-8, and a value must be
+        return (canonical_partition_value(unescape_name(text), column.type),)
+    except (SemanticError, UnicodeEncodeError):
+        return ()
+
+
+def _is_settled(stamp: int, read_ns: int) -> bool:
+    """A second change within one tick of a filesystem's clock leaves the same stamp."""
+    tick = _CLOCK_TICK_NS if stamp % _SECOND_NS else 2 * _SECOND_NS
+    return stamp + tick < read_ns
+
+
+def _some(paths: Sequence[str]) -> str:
+    more = len(paths) - _STRAYS_NAMED
+    named = ", ".join(map(repr, paths[:_STRAYS_NAMED]))
+    return f"{named} and {more} more" if more > 0 else named

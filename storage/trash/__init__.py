@@ -1,0 +1,1 @@
+"""Keeps what statements replaced or dropped, and brings it back."""

@@ -1,0 +1,1 @@
+"""From a task's rows to staged files."""

@@ -1,0 +1,30 @@
+"""Which files a statement that changes rows must write anew."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from warre.core.errors import StorageError
+from warre.storage.tables.files import PartitionFiles, TableFiles
+
+
+def files_to_rewrite(listed: TableFiles, uris: Collection[str]) -> TableFiles:
+    """The files at `uris`, and with them all those of a partition that has an older layout.
+
+    New files have the table's present format and columns, and a partition has only one layout.
+    """
+    table, chosen = listed.table, []
+    for part in listed.partitions:
+        if named := tuple(file for file in part.files if file.uri in uris):
+            layout = part.partition.format, part.partition.columns
+            is_current = layout == (table.format, table.columns)
+            chosen.append(PartitionFiles(part.partition, named) if is_current else part)
+    uses = Counter(file.path for part in listed.partitions for file in part.files)
+    for file in (file for part in chosen for file in part.files):
+        if uses[file.path] > 1:
+            raise StorageError(
+                f"cannot rewrite {file.path}: two partitions of {table.name} read it"
+            )
+    return replace(listed, partitions=tuple(chosen))

@@ -1,0 +1,101 @@
+"""Writes a task's rows to staged files: one for each partition or bucket that gets a row."""
+
+from __future__ import annotations
+
+import errno
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+
+from warre.catalog.model import PartitionValues, TableColumn
+from warre.core.context import TaskContext
+from warre.core.errors import error_number, io_error
+from warre.core.settings import RECORD_DELIMITER, WORKERS
+from warre.core.types.data_types import INT
+from warre.storage.formats.base import FileFormat
+from warre.storage.formats.registry import file_format
+from warre.storage.fs.disk import sync
+from warre.storage.fs.objects import keys
+from warre.storage.fs.objects.urls import is_url
+from warre.storage.write.bucket_files import bucket_file_stem
+from warre.storage.write.partitioned_rows import PartitionedRows
+from warre.storage.write.staging import StagedFile, WriteRequest
+
+_BUCKET = TableColumn(0, "bucket", INT)
+_MOST_THREADS = 6
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def write_rows(request: WriteRequest, rows: pl.LazyFrame, context: TaskContext) -> list[StagedFile]:
+    """What a failed write leaves in the staging folder goes with that folder."""
+    table = request.table
+    settings = {**context.file_settings, RECORD_DELIMITER.key: ""}
+    format = file_format(table, None, settings, context.load_serde)
+    dynamic_columns = table.partition_columns[len(request.static_values) :]
+    if request.in_buckets:  # which divide the rows as one more partition column would
+        dynamic_columns += (_BUCKET,)
+
+    def write(frames: Mapping[PartitionValues, pl.LazyFrame]) -> list[StagedFile]:
+        context.cancellation.check()
+        return list(_write_files(format, request, frames, context))
+
+    try:
+        if not dynamic_columns:
+            return write({(): rows})
+        with PartitionedRows(dynamic_columns, context) as partitioned:
+            partitioned.take(rows)
+            # One thread more than there are cores, since each waits for the disk to sync.
+            with ThreadPoolExecutor(min(WORKERS.default() + 1, _MOST_THREADS)) as pool:
+                staged = pool.map(
+                    lambda group: write(partitioned.load(group)), partitioned.groups()
+                )
+                return list(chain.from_iterable(staged))
+    except (OSError, pl.exceptions.ComputeError) as error:
+        if (code := error_number(error)) is None:
+            raise
+        advice = "; free some space and run the statement again" if code in _NO_ROOM else ""
+        message = f"cannot write {table.name} in {table.location}: {os.strerror(code)}{advice}"
+        raise io_error(message, error) from None
+
+
+def _write_files(
+    format: FileFormat,
+    request: WriteRequest,
+    frames: Mapping[PartitionValues, pl.LazyFrame],
+    context: TaskContext,
+) -> Iterator[StagedFile]:
+    stems = (_stem(request, key, context.task_number) for key in frames)
+    folder = context.scratch if is_url(request.folder) else request.folder
+    paths = [Path(folder, stem + format.extension) for stem in stems]
+    counts = format.write(dict(zip(paths, frames.values(), strict=True)), context)
+    for path, key in zip(paths, frames, strict=True):
+        if counts[path]:
+            values = request.static_values + (key[:-1] if request.in_buckets else key)
+            yield StagedFile(_made_durable(path, request.folder), values, counts[path])
+        else:
+            path.unlink()
+
+
+def _made_durable(path: Path, folder: str) -> str:
+    """Its place in the staging folder."""
+    if not is_url(folder):
+        sync(str(path))
+        return str(path)
+    try:
+        keys.copy(str(path), f"{folder}/{path.name}", path.stat().st_size)
+    finally:
+        path.unlink()
+    return f"{folder}/{path.name}"
+
+
+def _stem(request: WriteRequest, key: PartitionValues, task_number: int) -> str:
+    """A statement's files sort, and so are read back, in the order of its tasks."""
+    unique = uuid.uuid4().hex
+    if request.in_buckets:
+        return bucket_file_stem(int(str(key[-1])), unique)
+    return f"part-{task_number:05}-{unique}"

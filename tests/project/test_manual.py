@@ -1,0 +1,129 @@
+"""The manual's examples run as written, and its links lead somewhere."""
+
+import json
+import re
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import warre
+from warre.command.sample_log import write_sample_log
+from warre.sql.parser.script import split_script
+
+ROOT = Path(__file__).parents[2]
+PAGES = {
+    str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
+    for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+}
+BLOCK = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
+RUNNABLE = [page for page, text in PAGES.items() if re.search(r"(?m)^```(sql|python)$", text)]
+
+# What the pages take for granted. The folders /data, /srv and /var/log are moved under the test's.
+LOGS = ("srv/access-logs/access.log", "var/log/nginx/access.log", "var/log/apache2/access.log")
+FILES = {
+    "data/alb/2024/01/02/log": "GET /\n",
+    "data/clicks/dt=2025-03-01/000000_0": "/\t3\n/buy\t4\n",
+    "data/people/people.txt": "Maya,new|busy,trips:12\n",
+    "data/readings/today.txt": "hive=34.5\n",
+    "data/sales/march.csv": "item,price\nhoney,7.5\n",
+    "var/log/app/events.json": '{"event": "start"}\n',
+    "var/log/mail.log": "Mar  1 09:00:00 mx postfix/smtp[7]: 0123ABC: sent\n",
+    "words.py": "import sys\nfor w in sys.stdin.read().split():\n    print(w, 1, sep='\\t')\n",
+    "places.py": "def country(code: str) -> str:\n    return code\n",
+    "names.txt": "",
+}
+HITS = """CREATE TABLE hits (url STRING, path STRING, status INT, bytes INT, dt STRING)
+    PARTITIONED BY (day DATE);
+    INSERT INTO hits VALUES ('/a/b', '/a/b', 404, 9, '2015-05-19', '2023-06-01');"""
+BOOK = "CREATE TABLE book AS SELECT 1 AS page, 'to be or not to be' AS line;"
+SETUP = {
+    "docs/architecture.md": HITS,
+    "docs/logs.md": "CREATE TABLE reports (report STRING) STORED AS TEXTFILE",
+    "docs/mapreduce.md": BOOK,
+    "docs/memory.md": HITS,
+    "docs/python-aggregates.md": f"{BOOK} CREATE TABLE words AS SELECT 1 page, 1 place, 'a' word",
+    "docs/python.md": f"{HITS} CREATE DATABASE geo",
+    "docs/settings.md": HITS,
+    "docs/statements.md": HITS,
+    "docs/undo.md": HITS,
+}
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("WARRE_WAREHOUSE", str(tmp_path / "warehouse"))
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    for name in LOGS:
+        write_sample_log(tmp_path / name, 50)
+    pl.DataFrame({"n": [1]}).write_parquet(tmp_path / "exports/events/a.parquet", mkdir=True)
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", RUNNABLE)
+def test_examples(page, con, home, capsys):
+    """A warning, such as one of unreadable lines, fails the test too."""
+    con.sql(SETUP.get(page, ""))
+    names = {
+        "__name__": "__main__",
+        "con": con,
+        "warre": warre,
+        "pl": pl,
+        "json": json,
+        "Path": Path,
+    }
+    output = None
+    for kind, text in BLOCK.findall(PAGES[page]):
+        code = re.sub(r"""(?<=['"])(?=/(?:data|srv|var/log)/)""", str(home), text)
+        if kind == "sql":
+            for statement in split_script(code):
+                rows = con.sql(statement.text).fetchall()
+            output = "\n".join(" ".join(map(printed, row)) for row in rows)
+        elif kind == "python":
+            if file := re.match(r"# (\w+\.py)\n", code):
+                (home / file[1]).write_text(code)
+            exec(code, names)
+            output = capsys.readouterr().out
+        elif kind == "text result":
+            assert cells(output) == cells(text)
+
+
+def printed(value):
+    """The command prints an instant without its offset."""
+    return str(value.replace(tzinfo=None) if isinstance(value, datetime) else value)
+
+
+def cells(text):
+    return [line.split() for line in text.splitlines()]
+
+
+def links(page):
+    prose = re.sub(r"`.*?`", "", BLOCK.sub("", PAGES[page]))
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        yield ((ROOT / page).parent / target if target else ROOT / page).resolve(), anchor
+
+
+def anchors(path):
+    headings = re.findall(r"(?m)^#+ (.*)", BLOCK.sub("", path.read_text(encoding="utf-8")))
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_links_lead_somewhere():
+    broken = [
+        f"{page}: {path.name}#{anchor}"
+        for page in PAGES
+        for path, anchor in links(page)
+        if not path.exists() or (anchor and anchor not in anchors(path))
+    ]
+    assert broken == []
+
+
+def test_the_index_lists_every_page():
+    listed = {path for path, _ in links("docs/README.md")}
+    missing = [page for page in PAGES if (ROOT / page).resolve() not in listed]
+    assert missing == ["README.md", "docs/README.md"]

@@ -1,0 +1,103 @@
+"""Reads and writes folders of files as a task does, with no metastore and no SQL."""
+
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from warre.catalog.model import Partition, Table, TableColumn, TableKind, TableName
+from warre.core.context import MemoryBudget, TaskContext
+from warre.core.types.data_types import polars_type
+from warre.core.types.names import parse_type
+from warre.storage.formats.registry import TEXT
+from warre.storage.read.reader import read_split
+from warre.storage.read.splits import plan_splits
+from warre.storage.tables.files import DataFile, PartitionFiles, ScanRequest, TableFiles
+from warre.storage.write.staging import WriteRequest
+from warre.storage.write.writer import write_rows
+
+MEMORY = 1 << 30
+
+
+def make_table(folder, columns, format=TEXT, partitioned_by=None, properties=None):
+    """`columns` and `partitioned_by` map names to the text of their types."""
+    every = [
+        TableColumn(number, name, parse_type(type_name))
+        for number, (name, type_name) in enumerate((columns | (partitioned_by or {})).items(), 1)
+    ]
+    return Table(
+        "table-id",
+        TableName("default", "t"),
+        TableKind.EXTERNAL,
+        tuple(every[: len(columns)]),
+        tuple(every[len(columns) :]),
+        str(folder),
+        replace(format, properties=properties or {}),
+    )
+
+
+def make_context(folder, memory=MEMORY):
+    return TaskContext(MemoryBudget(memory), memory, Path(folder))
+
+
+def listed(path):
+    status = Path(path).stat()
+    return DataFile(str(path), status.st_size, (status.st_dev, status.st_ino), status.st_mtime_ns)
+
+
+def partition_files(table, paths, values=()):
+    partition = Partition(values, table.location, table.format, table.columns)
+    return PartitionFiles(partition, tuple(map(listed, paths)))
+
+
+class Scan:
+    """Plans its splits at once, and reads them when asked. By default it takes the whole folder."""
+
+    def __init__(self, table, partitions=None, *, names=None, split_size=None, **options):
+        if partitions is None:
+            partitions = [partition_files(table, sorted(Path(table.location).iterdir()))]
+        by_name = {column.name: column for column in table.all_columns}
+        columns = {name: by_name[name] for name in names or by_name}
+        self.files = TableFiles(table, tuple(partitions), len(partitions), options.get("retired"))
+        self.request = ScanRequest(table, columns, options.get("bounds", ()))
+        self.context = make_context(table.location, options.get("memory", MEMORY))
+        splits = plan_splits(self.request, self.files, split_size, self.context.working_memory)
+        self.splits = pickle.loads(pickle.dumps(splits))
+
+    def lazy(self):
+        return [read_split(self.request, split, self.context) for split in self.splits]
+
+    def frame(self):
+        schema = {name: polars_type(column.type) for name, column in self.request.columns.items()}
+        frames = [pl.DataFrame(schema=schema), *(rows.collect() for rows in self.lazy())]
+        assert all(frame.schema == schema for frame in frames)
+        return pl.concat(frames)
+
+    def rows(self):
+        return self.frame().rows()
+
+    @property
+    def rejects(self):
+        """The name of the file, the first line, the count and the reason of each."""
+        return [
+            (Path(reject.path).name, reject.line, reject.count, reject.reason)
+            for reject in self.context.counters.rejects
+        ]
+
+
+def frame_for(table, rows, static=0):
+    columns = table.columns + table.partition_columns[static:]
+    return pl.DataFrame(
+        [
+            pl.Series(f"c{place}", [row[place] for row in rows], polars_type(column.type))
+            for place, column in enumerate(columns)
+        ]
+    )
+
+
+def write(table, rows, static_values=(), context=None):
+    if isinstance(rows, list):
+        rows = frame_for(table, rows, len(static_values))
+    request = WriteRequest(table, table.location, static_values)
+    return write_rows(request, rows.lazy(), context or make_context(table.location))

@@ -1,0 +1,40 @@
+from contextlib import closing
+
+import pytest
+
+from warre.guards.confinement import Confinement
+from warre.server.console import Console
+from warre.server.passwords import SharedPassword
+from warre.server.service import QueryService
+
+TABLES = """
+CREATE EXTERNAL TABLE visits (name STRING, pages INT)
+ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' LOCATION '{data}';
+CREATE TABLE numbers AS SELECT pos AS n FROM (SELECT posexplode(split(space(99999), ' '))) t;
+CREATE TABLE remarks (`<b>x</b>` STRING COMMENT '<i>y</i>') PARTITIONED BY (dt STRING)
+"""
+
+
+@pytest.fixture(scope="package")
+def service(tmp_path_factory):
+    data, warehouse = tmp_path_factory.mktemp("visits"), tmp_path_factory.mktemp("warehouse")
+    (data / "monday.csv").write_text("ann,3\nbob,many\ncy,5\ncy,1\n")
+    with closing(QueryService(warehouse, confinement=Confinement(paths=(str(data),)))) as service:
+        query = service.connect("operator", "test").submit(TABLES.format(data=data))
+        query.wait()
+        assert query.error is None
+        yield service
+
+
+@pytest.fixture(scope="package")
+def console(service):
+    console = Console(service, SharedPassword("secret"), "127.0.0.1", 0)
+    console.start()
+    yield console
+    console.stop()
+
+
+@pytest.fixture
+def endless():
+    """A query that runs until it is cancelled."""
+    return "SELECT max(md5(concat(a.n, b.n))) FROM numbers a CROSS JOIN numbers b"

@@ -1,0 +1,1 @@
+"""Functions of values that have parts: arrays, maps, structs, JSON, XML and URLs."""

@@ -1,0 +1,157 @@
+"""Picking values out of JSON text, by Hive's small subset of JSONPath."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from warre.core.frames.batch_kernels import map_distinct, over_batches, over_values
+from warre.core.java.formatter import double_text
+from warre.core.types.data_types import STRING
+from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import checks_text
+from warre.udfs.kernels.specializing import specialized
+from warre.udfs.registry import Example, scalar
+from warre.udfs.signatures import TEXT, parameters
+
+_KEY = re.compile(r"[\w:\s-]+", re.ASCII)
+_INDEX = re.compile(r"\[([0-9]{1,9}|\*)\]")
+_INDEXES = f"(?:{_INDEX.pattern})"
+_PATH = re.compile(rf"\$(?:\.?{_INDEXES}+)?(?:\.{_KEY.pattern}{_INDEXES}*)*", re.ASCII)
+_NEEDLESS_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\(.)', re.DOTALL)
+_DECODER = json.JSONDecoder(strict=False)
+# What Polars may print differently from Hive: containers, and numbers that are not whole.
+_PRINTS_DIFFERENTLY = r"\A(?:[\[{]|-?[0-9]+(?:\.[0-9]+|[0-9.]*e[+-]?[0-9]+)\z)"
+
+
+@dataclass(frozen=True)
+class _Step:
+    """A key, except at a root that is an array, and then positions; None is `[*]`."""
+
+    key: str | None
+    positions: tuple[int | None, ...]
+
+
+def _whole_path(path: str) -> str | None:
+    if _PATH.fullmatch(path):
+        return None
+    if _PATH.fullmatch(rooted := f"$.{path.lstrip('$.')}") and not path.startswith("$."):
+        return f"a path starts with '$.', so write {rooted!r}"
+    return (
+        "a path is $ and then only .key, [0] and [*], as in '$.items[0].id'; "
+        "json_tuple reads a key that has other characters than A to Z, digits, _, - and :"
+    )
+
+
+@scalar(
+    "get_json_object",
+    "get_json_object(json, path)",
+    Example("""get_json_object('{"a": [{"b": 1}, {"b": 2}]}', '$.a[*].b')""", "[1,2]"),
+)
+@checks_text(1, _whole_path)
+def get_json_object(call: Invocation) -> Scalar:
+    """The value at a path, as text, or NULL if it is absent or the JSON is not valid.
+
+    A path starts with `$`, and goes on with `.key`, `[0]` and `[*]`.
+    """
+    return specialized(call, parameters(call, TEXT, TEXT), STRING, _lower, on=[1])
+
+
+def json_member(text: pl.Expr, key: str) -> pl.Expr:
+    """A member of a JSON object, as text. Its key may be one that no path can spell."""
+    steps = [_Step(key, ())]
+    if _KEY.fullmatch(key):
+        return over_batches(partial(_extract_column, steps), [text], pl.String())
+    return over_values(partial(_extract, steps), [text], pl.String())
+
+
+def _lower(text: pl.Expr, path: str) -> pl.Expr:
+    steps = _steps(path)
+    if steps is None:
+        return pl.lit(None, pl.String)
+    return over_batches(partial(_extract_column, steps), [text], pl.String())
+
+
+def _steps(path: str) -> list[_Step] | None:
+    if not re.match(r"\$(?:[.\[]|\Z)", path):
+        return None
+    at_array = path.startswith(("$[", "$.["))
+    steps: list[_Step] = []
+    for part in path[1:].removeprefix(".").split(".") if path != "$" else ():
+        key = _KEY.match(part)
+        if not key and (steps or not at_array):
+            return None
+        positions = tuple(None if at == "*" else int(at) for at in _INDEX.findall(part))
+        steps.append(_Step(key[0] if key else None, positions))
+    return steps
+
+
+def _extract_column(steps: Sequence[_Step], texts: pl.Series) -> pl.Series:
+    """Polars answers for the rows where a path with no `[*]` leads straight to a plain value."""
+    in_full = partial(_extract, steps)
+    if not steps or any(None in step.positions for step in steps):
+        return map_distinct(in_full, [texts], pl.String())
+    path = "$" + "".join(
+        (f"['{step.key}']" if step.key else "") + "".join(f"[{at}]" for at in step.positions)
+        for step in steps
+    )
+    values = texts.str.json_path_match(path)
+    may_be_there = texts.str.contains_any([f'"{steps[-1].key}"' if steps[-1].key else "[", "\\"])
+    rows = values.str.contains(_PRINTS_DIFFERENTLY).fill_null(may_be_there).arg_true()
+    if rows.is_empty():
+        return values
+    return values.scatter(rows, map_distinct(in_full, [texts.gather(rows)], pl.String()))
+
+
+def _extract(steps: Sequence[_Step], text: str) -> str | None:
+    with suppress(ValueError, RecursionError):
+        tidy = _NEEDLESS_ESCAPE.sub(r"\1\2", text) if "\\" in text else text
+        value, _ = _DECODER.raw_decode(tidy.lstrip())
+        roots = (list, dict) if not steps else list if steps[0].key is None else dict
+        if not isinstance(value, roots):
+            return None
+        for step in steps:
+            value = value if step.key is None else _by_key(value, step.key)
+            value = _by_positions(value, step.positions) if step.positions else value
+        if value is not None:
+            found = value if isinstance(value, str) else _json_text(value)
+            return found.encode(errors="replace").decode()  # half a surrogate pair becomes '?'
+    return None
+
+
+def _by_key(value: Any, key: str) -> Any:
+    if isinstance(value, dict):
+        return value.get(key)
+    found = []
+    for item in value if isinstance(value, list) else ():
+        if isinstance(item, dict) and (member := item.get(key)) is not None:
+            found += member if isinstance(member, list) else [member]
+    return found or None
+
+
+def _by_positions(value: Any, positions: Sequence[int | None]) -> Any:
+    found = [value]
+    for at in positions:
+        arrays = (each for each in found if isinstance(each, list))
+        found = [item for each in arrays for item in (each if at is None else each[at : at + 1])]
+    return found[0] if len(found) == 1 else found or None
+
+
+def _json_text(value: Any) -> str:
+    match value:
+        case dict():
+            members = (f"{_json_text(key)}:{_json_text(item)}" for key, item in value.items())
+            return "{" + ",".join(members) + "}"
+        case list():
+            return "[" + ",".join(map(_json_text, value)) + "]"
+        case float() if math.isfinite(value):
+            return double_text(value)
+    return json.dumps(value, ensure_ascii=False)

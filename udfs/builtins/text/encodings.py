@@ -1,0 +1,196 @@
+"""Character sets, Base64, digests and AES."""
+
+from __future__ import annotations
+
+import base64
+import codecs
+import hashlib
+import re
+import zlib
+from functools import partial
+
+import polars as pl
+
+from warre.core.errors import DataError, SemanticError
+from warre.core.frames.batch_kernels import over_values
+from warre.core.types.data_types import BIGINT, BINARY, STRING
+from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.checks.declaring import checks_integer, one_of
+from warre.udfs.kernels.specializing import in_python, specialized
+from warre.udfs.registry import Example, scalar
+from warre.udfs.signatures import BYTES, STRICT_TEXT, TEXT, WHOLE, Parameter, cast_to, parameters
+
+_ONLY_BYTES = cast_to(BINARY, "binary", lambda given: given is BINARY)
+_DIGESTED = Parameter("string", lambda given: BYTES.choose(given) or TEXT.choose(given))
+_URL_SAFE = str.maketrans("-_", "+/")
+_AES_KEY_BYTES = (16, 24, 32)
+_AES_BLOCK_BITS = 128
+_SHA2_BITS = (0, 224, 256, 384, 512)
+
+
+@scalar("base64", "base64(binary)", Example("base64(encode('bee', 'UTF-8'))", "YmVl"))
+def to_base64(call: Invocation) -> Scalar:
+    """The bytes as Base64 text, on one line."""
+    return Scalar(parameters(call, BYTES), STRING, lambda v: v.bin.encode("base64"), plain=True)
+
+
+@scalar("unbase64", "unbase64(string)", Example("decode(unbase64('YmVl'), 'UTF-8')", "bee"))
+def from_base64(call: Invocation) -> Scalar:
+    """The bytes that Base64 text stands for. Characters outside its alphabets are skipped."""
+
+    def lower(text: pl.Expr) -> pl.Expr:
+        tidy = text.str.decode("base64", strict=False)
+        untidy = pl.when(tidy.is_null()).then(text)
+        return pl.coalesce(tidy, over_values(_lenient_base64, [untidy], pl.Binary()))
+
+    return Scalar(parameters(call, TEXT), BINARY, lower)
+
+
+def _lenient_base64(text: str) -> bytes:
+    symbols = re.sub("[^A-Za-z0-9+/]", "", text.partition("=")[0].translate(_URL_SAFE))
+    return base64.b64decode(symbols[: len(symbols) - (len(symbols) % 4 == 1)] + "==")
+
+
+@scalar("encode", "encode(string, charset)", Example("hex(encode('é', 'ISO-8859-1'))", "E9"))
+def encode(call: Invocation) -> Scalar:
+    """The string's bytes in a character set. A character that the set lacks is an error."""
+
+    def lower(text: pl.Expr, charset: str) -> pl.Expr:
+        codec = _codec(charset)
+        if codec == "utf-8":
+            return text.cast(pl.Binary)
+        return over_values(partial(_encoded, codec), [text], pl.Binary())
+
+    types = parameters(call, STRICT_TEXT, STRICT_TEXT)
+    return specialized(call, types, BINARY, lower, on=[1], may_fail=True)
+
+
+@scalar("decode", "decode(binary, charset)", Example("decode(unhex('E9'), 'ISO-8859-1')", "é"))
+def decode(call: Invocation) -> Scalar:
+    """The text that bytes spell in a character set. Bytes that spell none are an error."""
+
+    def lower(data: pl.Expr, charset: str) -> pl.Expr:
+        return over_values(partial(_decoded, _codec(charset)), [data], pl.String())
+
+    types = parameters(call, _ONLY_BYTES, STRICT_TEXT)
+    return specialized(call, types, STRING, lower, on=[1], may_fail=True)
+
+
+def _codec(charset: str) -> str:
+    try:
+        "a".encode(charset)  # which also refuses the codecs that are not for text
+    except (LookupError, ValueError):
+        raise SemanticError(f"unknown character set {charset!r}; an example is 'UTF-8'") from None
+    return codecs.lookup(charset).name
+
+
+def _encoded(codec: str, text: str) -> bytes:
+    """Java's UTF-16 is big-endian, after a byte order mark."""
+    if codec == "utf-16":
+        return codecs.BOM_UTF16_BE + text.encode("utf-16-be") if text else b""
+    try:
+        return text.encode(codec)
+    except UnicodeEncodeError as error:
+        raise DataError(f"encode cannot write {text[error.start]!r} in {codec}") from None
+
+
+def _decoded(codec: str, data: bytes) -> str:
+    if codec == "utf-16" and not data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)):
+        codec = "utf-16-be"
+    try:
+        return data.decode(codec)
+    except UnicodeDecodeError as error:
+        found = data[error.start : error.end].hex().upper()
+        raise DataError(f"decode met the bytes {found}, which are not {codec}") from None
+
+
+def _as_bytes(data: bytes | str) -> bytes:
+    return data.encode() if isinstance(data, str) else data
+
+
+def _digest(algorithm: str, data: bytes | str) -> str:
+    return hashlib.new(algorithm, _as_bytes(data), usedforsecurity=False).hexdigest()
+
+
+@scalar("md5", "md5(string | binary)", Example("md5('ABC')", "902fbdd2b1df0c4f70b4a5d23525e932"))
+def md5(call: Invocation) -> Scalar:
+    """The MD5 digest, in hexadecimal."""
+    return in_python(parameters(call, _DIGESTED), STRING, partial(_digest, "md5"))
+
+
+@scalar("sha1 sha", "sha1(string | binary)", Example("substr(sha1('ABC'), 1, 8)", "3c01bdbb"))
+def sha1(call: Invocation) -> Scalar:
+    """The SHA-1 digest, in hexadecimal."""
+    return in_python(parameters(call, _DIGESTED), STRING, partial(_digest, "sha1"))
+
+
+@scalar(
+    "sha2", "sha2(string | binary, bits)", Example("substr(sha2('ABC', 256), 1, 8)", "b5d4045c")
+)
+@checks_integer(1, one_of(_SHA2_BITS, "the sizes in bits"))
+def sha2(call: Invocation) -> Scalar:
+    """The SHA-2 digest of 224, 256 (also 0), 384 or 512 bits, in hexadecimal."""
+
+    def digest(data: bytes, bits: int) -> str | None:
+        is_known = bits in _SHA2_BITS or bits == 1  # Hive takes 1 for SHA-1
+        return _digest(f"sha{bits or 256}", data) if is_known else None
+
+    return in_python(parameters(call, BYTES, WHOLE), STRING, digest)
+
+
+@scalar("crc32", "crc32(string | binary)", Example("crc32('ABC')", "2743272264"))
+def crc32(call: Invocation) -> Scalar:
+    """The CRC-32 checksum."""
+    return in_python(parameters(call, _DIGESTED), BIGINT, lambda data: zlib.crc32(_as_bytes(data)))
+
+
+@scalar(
+    "aes_encrypt",
+    "aes_encrypt(string | binary, key)",
+    Example("base64(aes_encrypt('ABC', '1234567890123456'))", "y6Ss+zCYObpCbgfWfyNWTw=="),
+)
+def aes_encrypt(call: Invocation) -> Scalar:
+    """The value under AES in ECB mode, with a key of 16, 24 or 32 bytes.
+
+    Equal blocks of input give equal blocks of output, so this hides less than other modes do.
+    """
+    types = parameters(call, BYTES, BYTES)
+    _check_key(call)
+    return in_python(types, BINARY, partial(_aes, encrypt=True))
+
+
+@scalar(
+    "aes_decrypt",
+    "aes_decrypt(binary, key)",
+    Example("string(aes_decrypt(unbase64('y6Ss+zCYObpCbgfWfyNWTw=='), '1234567890123456'))", "ABC"),
+)
+def aes_decrypt(call: Invocation) -> Scalar:
+    """What `aes_encrypt` was given."""
+    types = parameters(call, _ONLY_BYTES, BYTES)
+    _check_key(call)
+    return in_python(types, BINARY, partial(_aes, encrypt=False), may_fail=True)
+
+
+def _check_key(call: Invocation) -> None:
+    """Unlike a declared check, it keeps the value out of the message."""
+    constant = call.arguments[1].constant
+    key = constant(BINARY) if constant and call.dialect.checks_constants else None
+    if key is not None and len(key) not in _AES_KEY_BYTES:
+        raise SemanticError(f"{call.name} needs a key of 16, 24 or 32 bytes, not {len(key)}")
+
+
+def _aes(data: bytes, key: bytes, *, encrypt: bool) -> bytes | None:
+    from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+    from cryptography.hazmat.primitives.padding import PKCS7
+
+    if len(key) not in _AES_KEY_BYTES:
+        return None
+    if not (data or encrypt):
+        return b""
+    cipher, padding = Cipher(algorithms.AES(key), modes.ECB()), PKCS7(_AES_BLOCK_BITS)
+    first = padding.padder() if encrypt else cipher.decryptor()
+    second = cipher.encryptor() if encrypt else padding.unpadder()
+    try:
+        return second.update(first.update(data) + first.finalize()) + second.finalize()
+    except ValueError:
+        raise DataError("aes_decrypt was given a value that this key did not encrypt") from None

@@ -1,0 +1,1 @@
+"""Vectorized computations that several built-in functions share."""

@@ -1,0 +1,1 @@
+"""What calls a user's Python, inside a worker process."""

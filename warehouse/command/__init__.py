@@ -1,0 +1,1 @@
+"""The parts of the `warre` command: running scripts, and its subcommands."""

@@ -1,0 +1,1 @@
+"""Checks definitions of tables and views, and writes them back as text."""

@@ -1,0 +1,267 @@
+"""Checks a CREATE TABLE and makes the `Table` that it describes, without saving it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from warre.catalog.model import Format, LocationKind, Table, TableColumn, TableKind
+from warre.core.errors import Position, SemanticError
+from warre.core.settings import DEFAULT_FILE_FORMAT, MANAGED_FILE_FORMAT, Settings
+from warre.core.types import data_types
+from warre.core.types.data_types import DataType, Field
+from warre.ddl.constraints import find_columns, with_constraints
+from warre.ddl.python_serdes import parser_fields, with_parser_located
+from warre.sql.parser.row_formats import combined_format
+from warre.sql.statements.nodes import ColumnDefinition, CreateTable, Name
+from warre.storage.formats.registry import (
+    LOG,
+    PARQUET,
+    TEXT,
+    check_format,
+    inference_for,
+    is_of_format,
+    schema_columns,
+    stored_as,
+)
+from warre.storage.tables.inference import files_at, folder_columns, sample_of
+from warre.storage.tables.projection import TEMPLATE
+from warre.user_paths import path_or_url, table_location
+
+if TYPE_CHECKING:
+    from warre.session import Session
+
+MAX_NAME_LENGTH = 128
+
+_NAME = re.compile(r"[\w/]+", re.ASCII)
+_FILE_PROPERTIES = ("avro.", "orc.", "parquet.", "serialization.", "bucketing_version")
+_DELETING_PROPERTIES = ("external.table.purge", "partition.retention.period")
+_UNSTORABLE = (data_types.VOID, data_types.INTERVAL_YEAR_MONTH, data_types.INTERVAL_DAY_TIME)
+
+
+def define_table(
+    statement: CreateTable, session: Session, fields: Sequence[Field] | None = None
+) -> Table:
+    """`fields` are the columns of the query, for CREATE TABLE AS SELECT."""
+    check_name("table", statement.name.name, statement.name.position)
+    name = session.table_name(statement.name)
+    if statement.like:
+        statement = _spelled_out(statement, session.find_relation(statement.like))
+    properties = dict(statement.properties)
+    comment = properties.pop("comment", statement.comment)
+    if properties.get(TEMPLATE):
+        properties[TEMPLATE] = path_or_url(properties[TEMPLATE])
+    external = properties.pop("EXTERNAL", "").lower() == "true" or statement.external
+    location, location_kind = _location(statement, session)
+    external = external or location_kind is not LocationKind.FOLDER
+    format = with_parser_located(_format(statement, external, session.settings), session)
+    if statement.location is not None and not statement.columns and fields is None:
+        statement, format = _inferred(statement, format, location, location_kind)
+    elif format.serde == LOG.serde and statement.location is not None:
+        _, format = _inferred(statement, format, location, location_kind)
+    declared = statement.columns or _of_fields(fields or parser_fields(format, session))
+    if dictated := schema_columns(format, properties):
+        if fields and [f.type for f in fields] != [column.type for column in dictated]:
+            wanted = ", ".join(str(column.type) for column in dictated)
+            raise SemanticError(f"the Avro schema needs a query whose columns are {wanted}")
+        declared = _definitions(dictated)
+    columns = numbered_columns(declared, statement.partition_columns, statement.name.position)
+    table = Table(
+        id=uuid4().hex,
+        name=name,
+        kind=TableKind.EXTERNAL if external else TableKind.MANAGED,
+        columns=columns[: len(declared)],
+        partition_columns=columns[len(declared) :],
+        location=location,
+        location_kind=location_kind,
+        format=format,
+        properties=properties,
+        comment=comment,
+        bucketing=statement.bucketing,
+        skew=statement.skew,
+        temporary=statement.temporary,
+    )
+    check_table(table)
+    inline = [c for d in (*declared, *statement.partition_columns) for c in d.constraints]
+    return with_constraints(table, (*inline, *statement.constraints), session)
+
+
+def check_table(table: Table) -> None:
+    """Raise if the parts of a definition do not fit together."""
+    if table.temporary and table.partition_columns:
+        raise SemanticError("a temporary table cannot have partition columns")
+    check_format(table.format, table.columns, table.properties)
+    is_transactional = table.properties.get("transactional", "").lower() == "true"
+    if is_transactional and table.kind is TableKind.EXTERNAL:
+        raise SemanticError("an external table cannot be transactional")
+    if table.kind is TableKind.MANAGED and table.location_kind is not LocationKind.FOLDER:
+        raise SemanticError(f"a table over a {table.location_kind.value} must be external")
+    if table.bucketing:
+        find_columns(table.columns, table.bucketing.columns)
+        find_columns(table.columns, [column.name for column in table.bucketing.sorted_by])
+    if table.skew:
+        find_columns(table.columns, table.skew.columns)
+
+
+def _location(statement: CreateTable, session: Session) -> tuple[str, LocationKind]:
+    if statement.location is not None:
+        return table_location(statement.location)
+    if statement.temporary:
+        return session.store.temporary_location(), LocationKind.FOLDER
+    return session.store.table_location(session.table_name(statement.name)), LocationKind.FOLDER
+
+
+def _inferred(
+    statement: CreateTable, format: Format, location: str, kind: LocationKind
+) -> tuple[CreateTable, Format]:
+    """With the columns of the files, and the partition columns of their folders."""
+    files = files_at(location, kind)
+    keys = statement.partition_columns or _of_fields(folder_columns(location, kind, files))
+    statement = replace(statement, partition_columns=keys)
+    infer = inference_for(format)
+    if infer is None or schema_columns(format, statement.properties):
+        return statement, format
+    found = infer(sample_of(files), {**format.properties, **statement.properties})
+    if not (files or found.columns or statement.columns):
+        raise SemanticError(f"{location} has no files to take columns from; list the columns")
+    # Some writers keep a partition column in the files too.
+    taken = {key.name.text for key in keys}
+    columns = tuple(c for c in _of_fields(found.columns) if c.name.text not in taken)
+    properties = {**format.properties, **found.properties}
+    return replace(statement, columns=columns), replace(format, properties=properties)
+
+
+def _of_fields(fields: Sequence[Field]) -> tuple[ColumnDefinition, ...]:
+    return tuple(ColumnDefinition(Name(field.name.lower()), field.type) for field in fields)
+
+
+def following_schema(table: Table, session: Session) -> Table:
+    """With the columns that its Avro schema dictates, if it has one. A name keeps its id."""
+    dictated = schema_columns(table.format, table.properties)
+    if dictated is None:
+        return table
+    numbered_columns(_definitions(dictated), _definitions(table.partition_columns), None)
+    known = {column.name: column for column in table.columns}
+    new_ids = count(session.store.metastore.next_column_id(table))
+    columns = (
+        replace(known[column.name], type=column.type, comment=column.comment)
+        if column.name in known
+        else replace(column, id=next(new_ids))
+        for column in dictated
+    )
+    return replace(table, columns=tuple(columns))
+
+
+def _definitions(columns: Sequence[TableColumn]) -> tuple[ColumnDefinition, ...]:
+    return tuple(ColumnDefinition(Name(c.name), c.type, c.comment) for c in columns)
+
+
+def _spelled_out(statement: CreateTable, model: Table) -> CreateTable:
+    """LIKE takes the shape of a table and of its files, but no other property or constraint."""
+    inherited = {k: v for k, v in model.properties.items() if k.startswith(_FILE_PROPERTIES)}
+    statement = replace(
+        statement,
+        columns=_definitions(model.columns),
+        partition_columns=_definitions(model.partition_columns),
+        bucketing=model.bucketing,
+        skew=model.skew,
+    )
+    if statement.row_format or statement.file_format:
+        return statement
+    if model.format.implicit:
+        return replace(statement, file_format=PARQUET) if _holds_parquet(statement) else statement
+    properties = {**inherited, **statement.properties}
+    return replace(statement, file_format=model.format, properties=properties)
+
+
+def all_properties(table: Table) -> Mapping[str, str]:
+    """With the two that Hive keeps as properties, and `define_table` takes out."""
+    external = {"EXTERNAL": "TRUE"} if table.kind is TableKind.EXTERNAL else {}
+    comment = {} if table.comment is None else {"comment": table.comment}
+    return {**table.properties, **external, **comment}
+
+
+def _holds_parquet(statement: CreateTable) -> bool:
+    """A table that named no format stands for text, except over files such as its own."""
+    files = files_at(*table_location(statement.location)) if statement.location else []
+    return bool(files) and is_of_format(files[0], PARQUET)
+
+
+def warn_of_idle_properties(properties: Mapping[str, str], session: Session) -> None:
+    for key in _DELETING_PROPERTIES:
+        if properties.get(key, "false").lower() != "false":
+            session.warn(f"{key} is kept but not acted on, so it deletes no files")
+
+
+def check_name(what: str, name: str, position: Position | None) -> None:
+    if not _NAME.fullmatch(name) or len(name) > MAX_NAME_LENGTH:
+        raise SemanticError(
+            f"a {what} name is at most {MAX_NAME_LENGTH} of the characters a-z, 0-9, _ and /",
+            position,
+        )
+
+
+def numbered_columns(
+    data: Sequence[ColumnDefinition], partition: Sequence[ColumnDefinition], at: Position | None
+) -> tuple[TableColumn, ...]:
+    if not data:
+        raise SemanticError(
+            "a table needs a list of columns, or AS SELECT, or a LOCATION that is "
+            "STORED AS LOG, CSV, JSONFILE, PARQUET, ORC or AVRO",
+            at,
+        )
+    for column in partition:
+        if data_types.is_complex(column.type):
+            message = f"a partition column must have a primitive type, not {column.type}"
+            raise SemanticError(message, column.name.position)
+        if column.type is data_types.INSTANT:
+            message = f"a partition's name holds no time zone, so use TIMESTAMP, not {column.type}"
+            raise SemanticError(message, column.name.position)
+    columns: dict[str, TableColumn] = {}
+    for number, column in enumerate((*data, *partition), start=1):
+        name = column.name.text
+        if name in columns:
+            both = columns[name].id <= len(data) < number
+            why = "; a partition column is listed only in PARTITIONED BY" if both else ""
+            raise SemanticError(f"two columns are named {name!r}{why}", column.name.position)
+        _check_storable(column)
+        columns[name] = TableColumn(number, name, column.type, column.comment)
+    return tuple(columns.values())
+
+
+def _check_storable(column: ColumnDefinition) -> None:
+    if any(leaf in _UNSTORABLE for leaf in _leaves(column.type)):
+        raise SemanticError(
+            f"column {column.name.text!r} has the type {column.type}, which no table can hold;"
+            " CAST it to another"
+        )
+
+
+def _leaves(data_type: DataType) -> Iterator[DataType]:
+    match data_type:
+        case data_types.ArrayType(element):
+            yield from _leaves(element)
+        case data_types.MapType(key, value):
+            yield from (*_leaves(key), *_leaves(value))
+        case data_types.StructType(fields):
+            yield from (leaf for field in fields for leaf in _leaves(field.type))
+        case _:
+            yield data_type
+
+
+def _format(statement: CreateTable, external: bool, settings: Settings) -> Format:
+    files = statement.file_format or _default_file_format(external, settings)
+    rows = statement.row_format
+    if rows is None:
+        ours_alone = not external and statement.location is None
+        return files or (replace(PARQUET, implicit=True) if ours_alone else TEXT)
+    return combined_format(files, rows) if files else rows
+
+
+def _default_file_format(external: bool, settings: Settings) -> Format | None:
+    name = (None if external else settings[MANAGED_FILE_FORMAT]) or settings[DEFAULT_FILE_FORMAT]
+    return stored_as(name) if name else None

@@ -1,0 +1,171 @@
+"""What the command and the shell share: messages and a status on stderr, and Ctrl-C."""
+
+from __future__ import annotations
+
+import io
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from types import FrameType
+from typing import TYPE_CHECKING, TextIO
+
+from warre.core.errors import Cancelled, WarreError
+
+if TYPE_CHECKING:
+    from warre.core.context import Cancellation
+    from warre.session import Session
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_CONTROLS = (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
+ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
+_ESCAPES_BUT_LAYOUT = {code: text for code, text in ESCAPES.items() if chr(code) not in "\t\n"}
+
+_ERASE_BELOW, _WRAP_OFF, _WRAP_ON = "\r\x1b[J", "\x1b[?7l", "\x1b[?7h"
+_drawing = threading.RLock()
+_status_is_shown = threading.Event()
+
+
+def visible(text: str, keep_layout: bool = True) -> str:
+    """Spell out the characters that a terminal would obey, such as `\\x1b`."""
+    return text.translate(_ESCAPES_BUT_LAYOUT if keep_layout else ESCAPES)
+
+
+def prepare_stdout() -> None:
+    """UTF-8, and buffered: under PYTHONUNBUFFERED, what a full disk cuts off is silently lost."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+        if isinstance(sys.stdout.buffer, io.FileIO):
+            sys.stdout = open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False)  # noqa: SIM115
+
+
+def write(stream: TextIO, text: str) -> None:
+    if not stream.isatty():
+        _send(stream, text)
+        return
+    with _drawing:
+        clear_status()
+        _send(stream, visible(text))
+
+
+def show_status(lines: Sequence[str]) -> None:
+    """Lines that last until the next write. The cursor waits above them, where that belongs."""
+    below = "".join(f"\n{line}" for line in lines)
+    with _drawing:
+        _status_is_shown.set()
+        _send(sys.stderr, f"{_ERASE_BELOW}{_WRAP_OFF}{below}{_WRAP_ON}\x1b[{len(lines)}A\r")
+
+
+def clear_status() -> None:
+    with _drawing:
+        if _status_is_shown.is_set():
+            _status_is_shown.clear()
+            _send(sys.stderr, _ERASE_BELOW)
+
+
+def _send(stream: TextIO, text: str) -> None:
+    stream.write(text)
+    stream.flush()
+
+
+def report_warning(message: str) -> None:
+    """Messages quote data, and often reach a terminal by way of a pipe or a log."""
+    write(sys.stderr, "".join(f"WARNING: {line}\n" for line in visible(message).splitlines()))
+
+
+def report_failure(error: WarreError, place: str = "") -> None:
+    write(sys.stderr, visible(f"FAILED: {error.kind}: {place}{error}\n"))
+
+
+def report_note(message: str) -> None:
+    write(sys.stderr, visible(f"{message}\n"))
+
+
+def ignore_stop_signals() -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+class Interrupts:
+    """Turns Ctrl-C into a request that the running statement stop, so that it can clean up.
+
+    From a write's commit point until `resume`, Ctrl-C and SIGTERM are held back. They can no longer
+    stop the write, and must not make it look as if it had failed.
+    """
+
+    def __init__(self) -> None:
+        self._cancel: Callable[[], None] | None = None
+        self._is_too_late: Callable[[], bool] = lambda: False
+        self._held: int | None = None
+        for number in _STOP_SIGNALS:
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, self._on_signal)
+        # Polars stops its kernels with a handler that it puts in front of the one it finds, so it
+        # comes second. It also makes blocked reads resume after the signal, which we undo.
+        import_module("polars")
+        signal.siginterrupt(signal.SIGINT, True)
+
+    @contextmanager
+    def calling(self, cancel: Callable[[], None]) -> Iterator[None]:
+        """The first Ctrl-C calls `cancel`, and KeyboardInterrupt waits for the block's end."""
+        self._cancel = cancel
+        try:
+            yield
+        finally:
+            pressed, self._cancel = self._cancel is None, None
+            if pressed:
+                raise KeyboardInterrupt
+
+    @contextmanager
+    def running(self, session: Session) -> Iterator[Cancellation]:
+        """For one statement, which must be given the cancellation."""
+        from warre.core.context import Cancellation
+        from warre.storage.commit.statement import TOO_LATE
+
+        self.stop_if_asked()
+        cancellation = Cancellation()
+        self._is_too_late = lambda: (
+            session.cancellation is cancellation and session.statement.is_committing
+        )
+        with self.calling(cancellation.cancel):
+            yield cancellation
+        if self._held and not session.statement.was_interrupted:
+            session.inform(TOO_LATE)
+
+    def resume(self) -> int | None:
+        """Let signals act again, and give the one that was held back, if any."""
+        self._is_too_late = lambda: False
+        held, self._held = self._held, None
+        return held
+
+    def stop_if_asked(self) -> None:
+        """Resume before more work, which a signal that was held back now stops."""
+        from warre.storage.commit.statement import REST_NOT_RUN
+
+        match self.resume():
+            case signal.SIGINT:
+                raise KeyboardInterrupt(REST_NOT_RUN)
+            case signal.SIGTERM:
+                report_failure(Cancelled(REST_NOT_RUN))
+                sys.exit(128 + signal.SIGTERM)
+
+    def hold_until_exit(self) -> None:
+        """Python drops its handlers as it exits, and a signal would then set the exit code."""
+        if self._is_too_late():
+            ignore_stop_signals()
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if self._is_too_late():
+            is_repeated, self._held = self._held == number == signal.SIGINT, number
+            if is_repeated and self._cancel:  # leaves the file moves to the table's next use
+                raise KeyboardInterrupt
+            return
+        if number == signal.SIGTERM:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+        cancel, self._cancel = self._cancel, None
+        if cancel is None:
+            raise KeyboardInterrupt
+        cancel()

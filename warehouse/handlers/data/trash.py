@@ -1,0 +1,177 @@
+"""SHOW TRASH, RESTORE TABLE and PURGE TRASH."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Sequence
+from datetime import datetime
+
+import polars as pl
+
+from warre.core.errors import SemanticError
+from warre.core.types.data_types import BIGINT, STRING, Field, polars_type
+from warre.display.terminal import visible
+from warre.handlers.dispatch import handle
+from warre.handlers.schema.databases import find_database
+from warre.result import Result
+from warre.session import Session
+from warre.sql.statements.nodes import Name, QualifiedName
+from warre.sql.statements.trash import PurgeTrash, RestoreTable, ShowTrash
+from warre.storage.tables.partition_names import partition_name
+from warre.storage.trash.entries import Disposal, Entry, Reason, Sequel
+from warre.storage.trash.restoring import Alias, Restoration
+
+_PARTITIONS_NAMED = 3
+_EMPTYING = (Reason.DROP_TABLE, Reason.DROP_PARTITIONS, Reason.TRUNCATE)
+_KINDS = {
+    Reason.INSERT: "INSERT",
+    Reason.ADD_PARTITIONS: "ADD PARTITION",
+    Reason.OVERWRITE: "INSERT OVERWRITE",
+    Reason.TRUNCATE: "TRUNCATE",
+    Reason.REWRITE: "UPDATE, DELETE or MERGE",
+    Reason.DROP_PARTITIONS: "DROP PARTITION",
+    Reason.DROP_TABLE: "DROP TABLE",
+    Reason.RESTORE: "RESTORE",
+    Reason.REDO: "RESTORE",
+}
+_FIELDS = (
+    Field("id", STRING),
+    Field("table_name", STRING),
+    Field("operation", STRING),
+    Field("removed", STRING),
+    Field("expires", STRING),
+    Field("files", BIGINT),
+    Field("bytes", BIGINT),
+    Field("partitions", STRING),
+    Field("folders", STRING),
+)
+
+
+@handle.register
+def show_trash(statement: ShowTrash, session: Session) -> Result:
+    rows = list(map(_row, _entries(statement.table, session)))
+    schema = {field.name: polars_type(field.type) for field in _FIELDS}
+    return Result(_FIELDS, [pl.DataFrame(rows, schema=schema, orient="row")])
+
+
+@handle.register
+def restore_table(statement: RestoreTable, session: Session) -> Result:
+    entry = _entry_to_restore(statement, session)
+    if session.guard and entry.snapshot:
+        session.guard.check_restoring(entry.snapshot)
+    alias = None
+    if statement.alias:
+        name = session.table_name(statement.alias)
+        find_database(Name(name.database, statement.alias.position), session)
+        alias = Alias(uuid.uuid4().hex, name, session.store.table_location(name))
+    with session.store.transaction(session.warn) as transaction:
+        restoration = transaction.restore(entry, alias, is_named=statement.entry_id is not None)
+    session.inform(_account(entry, restoration, alias))
+    for message in restoration.warnings:
+        session.warn(message)
+    return Result()
+
+
+@handle.register
+def purge_trash(statement: PurgeTrash, session: Session) -> Result:
+    entries = _entries(statement.table, session)
+    if statement.entry_id is not None:
+        entries = [_with_id(entries, statement.entry_id, "the trash")]
+    elif statement.table and not entries:
+        raise _nothing_of(statement.table, session)
+    with session.store.transaction(session.warn) as transaction:
+        transaction.purge(entries)
+    return Result()
+
+
+def _entries(table: QualifiedName | None, session: Session) -> list[Entry]:
+    name = table and session.table_name(table)
+    return [entry for entry in session.store.trash_entries() if name in (None, entry.table_name)]
+
+
+def _entry_to_restore(statement: RestoreTable, session: Session) -> Entry:
+    """Passing over the entries of restores lets each RESTORE go one step further back."""
+    entries = _entries(statement.table, session)
+    if statement.entry_id is not None:
+        place = f"the trash of table {session.table_name(statement.table)}"
+        return _with_id(entries, statement.entry_id, place)
+    in_sight = session.store.metastore.table(session.table_name(statement.table))
+    temporary = bool(in_sight and in_sight.temporary)
+    steps = [
+        entry
+        for entry in entries
+        if entry.reason.is_a_step and entry.snapshot and entry.snapshot.table.temporary == temporary
+    ]
+    if statement.alias:
+        steps = _worth_copying(steps)
+    if not steps:
+        raise _nothing_of(statement.table, session)
+    return steps[0]
+
+
+def _worth_copying(steps: Sequence[Entry]) -> list[Entry]:
+    """Where a table was emptied and then only added to, what is wanted is the rows that left."""
+    steps = [entry for entry in steps if entry.reason is not Reason.OVERWRITE or entry.bins]
+    removals = [entry for entry in steps if not entry.reason.only_adds]
+    return removals if removals and removals[0].reason in _EMPTYING else steps
+
+
+def _account(entry: Entry, restoration: Restoration, alias: Alias | None) -> str:
+    """What was undone, in a few sentences."""
+    kind = entry.effects.statement or _KINDS[entry.reason]
+    details = [_local_time(entry.retired_ns)]
+    if entry.reason.only_adds and (rows := entry.effects.rows):
+        details.append(f"{rows:,} row{'s' * (rows != 1)}")
+    details += filter(None, [_partitions(entry)])
+    undone = f"the {kind} on {entry.table_name} ({', '.join(details)})"
+    if alias:
+        return f"Made table {alias.name} from what was there before {undone}."
+    sentences = [f"Undid {undone}."]
+    if restoration.later_steps:
+        sentences.append(f"{restoration.later_steps} later statement(s) were not undone.")
+    if Sequel.ALTERED in entry.followed_by and entry.reason is not Reason.DROP_TABLE:
+        sentences.append("A later ALTER TABLE was not undone.")
+    return " ".join(sentences)
+
+
+def _with_id(entries: Sequence[Entry], entry_id: str, place: str) -> Entry:
+    if entry := next((entry for entry in entries if entry.id == entry_id), None):
+        return entry
+    raise SemanticError(f"{place} has no entry {entry_id!r}; SHOW TRASH lists them")
+
+
+def _nothing_of(table: QualifiedName, session: Session) -> SemanticError:
+    return SemanticError(
+        f"the trash has nothing to undo in table {session.table_name(table)}; "
+        "SHOW TRASH lists what it has",
+        table.position,
+    )
+
+
+def _row(entry: Entry) -> list[str | int | None]:
+    is_kept = any(filled.disposal is Disposal.KEEP for filled in entry.bins)
+    row: list[str | int | None] = [
+        entry.id,
+        str(entry.table_name) if entry.table_name else None,
+        entry.reason.value,
+        _local_time(entry.retired_ns),
+        None if is_kept else _local_time(entry.expires_ns),
+        entry.effects.file_count,
+        entry.size,
+        _partitions(entry),
+        ", ".join(filled.contents for filled in entry.bins) or None,
+    ]
+    return [visible(cell, keep_layout=False) if isinstance(cell, str) else cell for cell in row]
+
+
+def _partitions(entry: Entry) -> str | None:
+    if entry.snapshot is None:
+        return None
+    columns, partitions = entry.snapshot.table.partition_columns, entry.snapshot.partitions
+    names = sorted(partition_name(columns, partition.values) for partition in partitions)
+    more = len(names) - _PARTITIONS_NAMED
+    return ", ".join(names[:_PARTITIONS_NAMED]) + f" and {more} more" * (more > 0) or None
+
+
+def _local_time(ns: int) -> str:
+    return datetime.fromtimestamp(ns // 10**9).astimezone().isoformat(" ")

@@ -1,0 +1,1 @@
+"""SHOW, DESCRIBE and EXPLAIN."""

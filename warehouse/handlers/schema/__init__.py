@@ -1,0 +1,1 @@
+"""Statements that create, alter or drop something in the catalog."""

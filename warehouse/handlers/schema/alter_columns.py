@@ -1,0 +1,233 @@
+"""ALTER TABLE ADD COLUMNS, REPLACE COLUMNS, CHANGE COLUMN and PARTITION COLUMN."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import count
+
+from warre.catalog.model import ConstraintKind, Format, Partition, Table, TableColumn, TableKind
+from warre.core.errors import SemanticError
+from warre.core.settings import (
+    DYNAMIC_PARTITIONS,
+    ONLY_COMPATIBLE_TYPES,
+    PARQUET_BY_POSITION,
+    SCHEMA_EVOLUTION,
+)
+from warre.core.types.coercion import converts_implicitly, member_pairs
+from warre.core.types.data_types import DataType, DecimalType, is_complex, is_numeric, is_text
+from warre.core.values.cast_losses import losses
+from warre.ddl.column_changes import Columns, changed_columns
+from warre.ddl.constraints import check_expression, find_columns, with_constraints
+from warre.ddl.partition_specs import chosen_partitions, require_partitioned
+from warre.ddl.table_definition import check_table, numbered_columns
+from warre.handlers.dispatch import handle
+from warre.handlers.schema.alter_storage import refuse_for_orc
+from warre.result import Result
+from warre.session import Session
+from warre.sql.statements.alterations import (
+    AlterColumns,
+    AlterPartitionColumn,
+    ChangeColumn,
+    ColumnChange,
+)
+from warre.sql.statements.nodes import ColumnDefinition, Name
+from warre.storage.formats.registry import (
+    PARQUET,
+    check_format,
+    has_named_fields,
+    is_positional,
+    schema_columns,
+)
+from warre.storage.tables.partition_names import canonical_partition_value
+from warre.storage.tables.schema_evolution import with_columns_of
+
+
+@handle.register
+def alter_columns(statement: AlterColumns, session: Session) -> Result:
+    table = session.find_table(statement.table)
+    if schema_columns(table.format, table.properties):
+        raise SemanticError(
+            f"the columns of {table.name} come from its Avro schema; change avro.schema.literal "
+            "or avro.schema.url instead"
+        )
+    if statement.partitions:
+        _alter_partitions(table, statement, session)
+        return Result()
+    if statement.cascade:
+        require_partitioned(table)
+    new = _altered_table(table, statement.change, session)
+    is_narrowed = len(new.columns) < len(table.columns) and table.format == PARQUET
+    needs_cascade = is_narrowed and table.partition_columns and session.settings[SCHEMA_EVOLUTION]
+    if needs_cascade and not statement.cascade:
+        raise SemanticError("dropping columns of a partitioned Parquet table needs CASCADE")
+
+    spreads = not statement.restrict and _spreads_unasked(table, new, session)
+
+    def follow(partition: Partition) -> Partition:
+        follows = statement.cascade or (spreads and partition.columns == table.columns)
+        partition = _linked(partition, table, new)
+        return with_columns_of(new, partition) if follows else partition
+
+    with session.store.transaction(session.warn) as transaction:
+        transaction.alter_table(table, new, follow)
+    if is_positional(table.format) and _has_moved(table.columns, new.columns):
+        session.warn(
+            f"text files are read by position and were not rewritten: any that {table.name} "
+            "reads with its new columns must have them in the new order"
+        )
+    return Result()
+
+
+@handle.register
+def alter_partition_column(statement: AlterPartitionColumn, session: Session) -> Result:
+    table, definition = session.find_table(statement.table), statement.column
+    require_partitioned(table)
+    (old,) = find_columns(table.partition_columns, [definition.name.text])
+    column = replace(old, type=definition.type, comment=definition.comment)
+    keys = tuple(column if key == old else key for key in table.partition_columns)
+    new = replace(table, partition_columns=keys)
+    _check_names_and_types(new, new.columns)
+    new = with_constraints(new, definition.constraints, session)
+
+    def retype(partition: Partition) -> Partition:
+        values = map(canonical_partition_value, partition.values, (key.type for key in keys))
+        return replace(partition, values=tuple(values))
+
+    with session.store.transaction(session.warn) as transaction:
+        transaction.alter_table(table, new, retype)
+    return Result()
+
+
+def _spreads_unasked(old: Table, new: Table, session: Session) -> bool:
+    """Others' files may hold an added column already, which Hive's partitions read as NULL."""
+    only_adds = new.columns[: len(old.columns)] == old.columns
+    return (
+        only_adds and old.kind is TableKind.EXTERNAL and session.settings.dialect.standard_results
+    )
+
+
+def _altered_table(table: Table, change: ColumnChange, session: Session) -> Table:
+    ids = count(session.store.metastore.next_column_id(table))
+    by_name = _is_read_by_name(table.format, table, session)
+    columns = changed_columns(table.columns, change, lambda _: next(ids), by_name)
+    _check_names_and_types(table, columns)
+    _check_old_files_fit(table, columns, session)
+    new = _with_columns(table, columns)
+    check_table(new)
+    for constraint in new.constraints:
+        if constraint.kind is ConstraintKind.CHECK:
+            check_expression(new, constraint, session)
+    definitions = (change.column,) if isinstance(change, ChangeColumn) else change.columns
+    return with_constraints(new, [c for d in definitions for c in d.constraints], session)
+
+
+def _with_columns(table: Table, columns: Columns) -> Table:
+    """Buckets and constraints follow a rename, and a dropped column takes its constraints along."""
+    by_id = {column.id: column for column in columns + table.partition_columns}
+    names = {old.name: by_id[old.id].name for old in table.all_columns if old.id in by_id}
+    for old in find_columns(table.columns, table.skew.columns if table.skew else ()):
+        if names.get(old.name) != old.name or by_id[old.id].type != old.type:
+            raise SemanticError(f"the table is skewed by {old.name!r}; make it NOT SKEWED first")
+    constraints = tuple(
+        replace(constraint, columns=tuple(names[name] for name in constraint.columns))
+        for constraint in table.constraints
+        if names.keys() >= set(constraint.columns)
+    )
+    if bucketing := table.bucketing:
+        if lost := {*bucketing.columns, *(c.name for c in bucketing.sorted_by)} - names.keys():
+            raise SemanticError(f"the buckets need {min(lost)!r}; make the table NOT CLUSTERED")
+        bucketing = replace(
+            bucketing,
+            columns=tuple(names[name] for name in bucketing.columns),
+            sorted_by=tuple(replace(c, name=names[c.name]) for c in bucketing.sorted_by),
+        )
+    return replace(table, columns=columns, constraints=constraints, bucketing=bucketing)
+
+
+def _alter_partitions(table: Table, statement: AlterColumns, session: Session) -> None:
+    is_partial = len(statement.partitions.spec) < len(table.partition_columns)
+    if is_partial and not session.settings[DYNAMIC_PARTITIONS]:
+        raise SemanticError(
+            f"give every partition column a value, or SET {DYNAMIC_PARTITIONS.key}=true"
+        )
+    partitions = session.store.partitions(table, session.warn)
+    chosen = {p.values for p in chosen_partitions(table, partitions, statement.partitions)}
+
+    def change(partition: Partition) -> Partition:
+        if partition.values not in chosen:
+            return partition
+        # A column that the table lacks has a negative id until the table gets one of its name.
+        spare = count(min(0, *(column.id for column in partition.columns)) - 1, -1)
+        used = {column.id for column in partition.columns}
+        ids = {column.name: column.id for column in table.columns if column.id not in used}
+        columns = changed_columns(
+            partition.columns,
+            statement.change,
+            lambda name: ids.get(name) or next(spare),
+            _is_read_by_name(partition.format, table, session),
+        )
+        _check_names_and_types(table, columns)
+        check_format(partition.format, columns, table.properties)
+        return replace(partition, columns=columns)
+
+    with session.store.transaction(session.warn) as transaction:
+        transaction.alter_table(table, table, change)
+
+
+def _linked(partition: Partition, old: Table, new: Table) -> Partition:
+    """A column that only the partition had becomes the table's new column of that name."""
+    old_ids = {column.id for column in old.columns}
+    added = {column.name: column.id for column in new.columns if column.id not in old_ids}
+    columns = tuple(
+        c if c.id in old_ids else replace(c, id=added.get(c.name, c.id)) for c in partition.columns
+    )
+    return replace(partition, columns=columns)
+
+
+def _check_names_and_types(table: Table, columns: Columns) -> None:
+    def definition(column: TableColumn) -> ColumnDefinition:
+        return ColumnDefinition(Name(column.name), column.type)
+
+    numbered_columns([*map(definition, columns)], [*map(definition, table.partition_columns)], None)
+
+
+def _check_old_files_fit(table: Table, columns: Columns, session: Session) -> None:
+    if len(columns) < len(table.columns) or _has_moved(table.columns, columns):
+        refuse_for_orc(table, "drop or reorder the columns", session)
+    if is_positional(table.format):
+        pairs = list(zip(table.columns, columns, strict=False))
+    else:
+        pairs = [(old, new) for old in table.columns for new in columns if old.id == new.id]
+    for old, new in pairs if session.settings[ONLY_COMPATIBLE_TYPES] else ():
+        is_lossy = session.settings.dialect.checks_stores and _narrows(old.type, new.type, table)
+        if is_lossy or not converts_implicitly(old.type, new.type):
+            raise SemanticError(
+                f"column {new.name!r} would read {old.type} values as {new.type}, which may not "
+                f"hold them; SET {ONLY_COMPATIBLE_TYPES.key}=false allows that"
+            )
+
+
+def _narrows(old: DataType, new: DataType, table: Table) -> bool:
+    """Whether some value would be cut, rounded or NULL unseen, and a rewrite make that final."""
+    if pairs := member_pairs(old, new):
+        return any(_narrows(*pair, table) for pair in pairs)
+    if is_complex(old) or is_complex(new):
+        return True
+    if is_text(old) and is_numeric(new) and is_positional(table.format):
+        return False  # its reader counts the cells that are no number
+    if isinstance(old, DecimalType) and isinstance(new, DecimalType) and new.scale < old.scale:
+        return True
+    return bool(losses(old, new))
+
+
+def _has_moved(old: Columns, new: Columns) -> bool:
+    places = {column.id: place for place, column in enumerate(old)}
+    return any(places.get(column.id, place) != place for place, column in enumerate(new))
+
+
+def _is_read_by_name(format: Format, table: Table, session: Session) -> bool:
+    if has_named_fields(format):
+        return True
+    properties = {**session.settings.for_files(), **format.properties, **table.properties}
+    by_index = properties.get(PARQUET_BY_POSITION.key, "").lower() == "true"
+    return format.serde == PARQUET.serde and not format.implicit and not by_index

@@ -1,0 +1,1 @@
+"""Statements that change only the session."""

@@ -1,0 +1,190 @@
+"""The views of `information_schema`, whose rows are made from the catalog for each query."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from warre.catalog.metastore import Metastore
+from warre.catalog.model import (
+    INFORMATION_SCHEMA,
+    NO_FORMAT,
+    Constraint,
+    ConstraintKind,
+    Table,
+    TableColumn,
+    TableKind,
+    TableName,
+    ViewDefinition,
+)
+from warre.core.types import data_types
+from warre.core.types.data_types import CharType, DataType, DecimalType, VarcharType
+
+Row = tuple[str | int | None, ...]
+
+_CATALOG = "default"
+_TABLE = "table_catalog table_schema table_name"
+_CONSTRAINT = "constraint_catalog constraint_schema constraint_name"
+_NUMBERS = (
+    "ordinal_position",
+    "character_maximum_length",
+    "numeric_precision",
+    "numeric_precision_radix",
+    "numeric_scale",
+)
+_DIGITS: dict[DataType, int] = dict(zip(data_types.INTEGERS, (3, 5, 10, 19), strict=True))
+_BITS: dict[DataType, int] = {data_types.FLOAT: 24, data_types.DOUBLE: 53}
+_NEVER_NULL = (ConstraintKind.NOT_NULL, ConstraintKind.PRIMARY_KEY)
+_KEYS = (ConstraintKind.PRIMARY_KEY, ConstraintKind.UNIQUE, ConstraintKind.FOREIGN_KEY)
+
+
+def schema_view_names() -> list[str]:
+    return sorted(_VIEWS)
+
+
+def schema_view(name: str) -> Table:
+    columns = tuple(
+        TableColumn(number, column, data_types.INT if column in _NUMBERS else data_types.STRING)
+        for number, column in enumerate(_VIEWS[name].columns.split(), start=1)
+    )
+    return Table(
+        id=name,
+        name=TableName(INFORMATION_SCHEMA, name),
+        kind=TableKind.VIEW,
+        columns=columns,
+        partition_columns=(),
+        location="",
+        format=NO_FORMAT,
+        view=ViewDefinition("", INFORMATION_SCHEMA, {}),
+    )
+
+
+def schema_rows(metastore: Metastore, name: str) -> Sequence[Row]:
+    return list(_VIEWS[name].rows(metastore))
+
+
+def _schemata(metastore: Metastore) -> Iterator[Row]:
+    for database in metastore.databases():
+        owner = database.owner.name if database.owner else None
+        yield _CATALOG, database.name, owner, database.location, database.comment
+
+
+def _tables(metastore: Metastore) -> Iterator[Row]:
+    for table in _all_tables(metastore):
+        kind = {"table": "BASE_TABLE", "temporary table": "LOCAL_TEMPORARY"}.get(table.noun)
+        yield (
+            *_name(table),
+            kind or table.noun.upper().replace(" ", "_"),
+            _yes(not table.view),
+            _yes(table.kind is TableKind.EXTERNAL),
+            table.location or None,
+            table.comment,
+        )
+
+
+def _columns(metastore: Metastore) -> Iterator[Row]:
+    for table in _all_tables(metastore):
+        for position, column in enumerate(table.all_columns, start=1):
+            own = [c for c in table.constraints if column.name in c.columns]
+            default = next((c.expression for c in own if c.kind is ConstraintKind.DEFAULT), None)
+            yield (
+                *_name(table),
+                column.name,
+                position,
+                default,
+                _yes(not any(c.kind in _NEVER_NULL and c.enabled for c in own)),
+                str(column.type),
+                column.type.length if isinstance(column.type, CharType | VarcharType) else None,
+                *_precision(column.type),
+                _yes(position > len(table.columns)),
+                column.comment,
+            )
+
+
+def _views(metastore: Metastore) -> Iterator[Row]:
+    for table in _all_tables(metastore):
+        if table.view:
+            yield *_name(table), table.view.text, "NO", "NO", _yes(table.is_materialized_view)
+
+
+def _view_table_usage(metastore: Metastore) -> Iterator[Row]:
+    for table in _all_tables(metastore):
+        for source in table.view.sources if table.view else ():
+            yield *_name(table), _CATALOG, source.database, source.table
+
+
+def _table_constraints(metastore: Metastore) -> Iterator[Row]:
+    for name, table, constraint in _all_constraints(metastore):
+        yield *name, *_name(table), constraint.kind.value, _yes(constraint.enabled)
+
+
+def _key_column_usage(metastore: Metastore) -> Iterator[Row]:
+    for name, table, constraint in _all_constraints(metastore):
+        if constraint.kind in _KEYS:
+            for position, column in enumerate(constraint.columns, start=1):
+                yield *name, *_name(table), column, position
+
+
+def _check_constraints(metastore: Metastore) -> Iterator[Row]:
+    for name, _, constraint in _all_constraints(metastore):
+        if constraint.kind is ConstraintKind.CHECK:
+            yield *name, constraint.expression
+
+
+def _all_tables(metastore: Metastore) -> Iterator[Table]:
+    for database in metastore.databases():
+        yield from metastore.tables(database.name)
+
+
+def _all_constraints(metastore: Metastore) -> Iterator[tuple[Row, Table, Constraint]]:
+    for table in _all_tables(metastore):
+        for constraint in table.constraints:
+            yield (_CATALOG, table.name.database, constraint.name), table, constraint
+
+
+def _name(table: Table) -> Row:
+    return _CATALOG, table.name.database, table.name.table
+
+
+def _precision(data_type: DataType) -> Row:
+    """With its radix, and the scale."""
+    if isinstance(data_type, DecimalType):
+        return data_type.precision, 10, data_type.scale
+    if data_type in _DIGITS:
+        return _DIGITS[data_type], 10, 0
+    return (_BITS[data_type], 2, None) if data_type in _BITS else (None, None, None)
+
+
+def _yes(truth: bool) -> str:
+    return "YES" if truth else "NO"
+
+
+@dataclass(frozen=True)
+class _View:
+    rows: Callable[[Metastore], Iterator[Row]]
+    columns: str
+
+
+_VIEWS = {
+    "schemata": _View(_schemata, "catalog_name schema_name schema_owner location comment"),
+    "tables": _View(
+        _tables, f"{_TABLE} table_type is_insertable_into is_external location comment"
+    ),
+    "columns": _View(
+        _columns,
+        f"{_TABLE} column_name ordinal_position column_default is_nullable data_type"
+        " character_maximum_length numeric_precision numeric_precision_radix numeric_scale"
+        " is_partition_column comment",
+    ),
+    "views": _View(
+        _views, f"{_TABLE} view_definition is_updatable is_insertable_into is_materialized"
+    ),
+    "view_table_usage": _View(_view_table_usage, f"view_catalog view_schema view_name {_TABLE}"),
+    "table_constraints": _View(
+        _table_constraints, f"{_CONSTRAINT} {_TABLE} constraint_type enforced"
+    ),
+    "key_column_usage": _View(
+        _key_column_usage, f"{_CONSTRAINT} {_TABLE} column_name ordinal_position"
+    ),
+    "check_constraints": _View(_check_constraints, f"{_CONSTRAINT} check_clause"),
+}
