@@ -148,6 +148,6 @@ class TaskContext:
     meter: Meter = field(default_factory=Meter)
 
     @property
-    def load_size(self) -> int:
+    def operator_memory(self) -> int:
         """The bytes of rows that the task can sort or hash."""
         return max(1, self.working_memory // OPERATOR_GROWTH)

@@ -111,7 +111,7 @@ class UserCodeError(WarreError):
     """A user's function or script failed."""
 
 
-class Passing(WarreError):
+class TransientError(WarreError):
     """A fault that may be gone on a second attempt. Users see the kind that it is mixed with."""
 
     @property
@@ -119,11 +119,11 @@ class Passing(WarreError):
         return type(self).__bases__[-1].__name__
 
 
-class PassingIOError(Passing, StorageError):
+class TransientIOError(TransientError, StorageError):
     """The disk or the network failed in a way that says nothing about the file."""
 
 
-class WorkerLost(Passing, UserCodeError):
+class WorkerLost(TransientError, UserCodeError):
     """Something outside killed the process that was running a user's code."""
 
 
@@ -162,9 +162,9 @@ def error_number(error: BaseException) -> int | None:
     return int(found[1]) if found else None
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     return error_number(error) in _PASSING_NUMBERS
 
 
 def io_error(message: str, cause: BaseException) -> StorageError:
-    return PassingIOError(message) if is_passing(cause) else StorageError(message)
+    return TransientIOError(message) if is_transient(cause) else StorageError(message)

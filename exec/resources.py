@@ -64,7 +64,7 @@ class Resources:
         return max(1, self.memory // 2 // self.workers)
 
     @property
-    def task_input(self) -> int:
+    def operator_memory(self) -> int:
         """The bytes of rows that one task can sort or hash."""
         return max(1, self.task_memory // OPERATOR_GROWTH)
 
@@ -76,9 +76,9 @@ class Resources:
     def share_of(self, size: float) -> int:
         """The most of so many bytes of rows that one task should get."""
         if self.spread_for(size) == 1:
-            return self.task_input
+            return self.operator_memory
         even = size / self._tasks_for(size)
-        return min(self.task_input, math.ceil(even * _ROOM_FOR_WHOLE_BLOCKS))
+        return min(self.operator_memory, math.ceil(even * _ROOM_FOR_WHOLE_BLOCKS))
 
     def reducers_for(self, size: float, least: int = 1) -> int:
         return self.fixed_reducers or min(max(least, self._tasks_for(size)), _MOST_REDUCERS)
@@ -86,4 +86,4 @@ class Resources:
     def _tasks_for(self, size: float) -> int:
         """In whole rounds, so that the last leaves no worker idle."""
         at_once = self.spread_for(size)
-        return at_once * max(1, math.ceil(size / (self.task_input * at_once)))
+        return at_once * max(1, math.ceil(size / (self.operator_memory * at_once)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from warre.core.context import Cancellation
-from warre.core.errors import Passing
+from warre.core.errors import TransientError
 from warre.exec.scheduler import RunTask
 from warre.exec.stages import Task
 from warre.exec.task.runner import TaskOutput
@@ -17,7 +17,7 @@ def with_retries(run: RunTask) -> RunTask:
         while True:
             try:
                 output = run(task, cancellation)
-            except Passing as fault:
+            except TransientError as fault:
                 if failures == len(_PAUSES):
                     fault.message += f"; the task failed {failures + 1} times"
                     raise

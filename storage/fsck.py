@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from warre.catalog.model import LocationKind, Table, TableKind
 from warre.core.errors import WarreError
-from warre.storage.commit.transaction import Machinery
+from warre.storage.commit.transaction import CommitContext
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import os_errors
 from warre.storage.fs.objects.urls import is_url
-from warre.storage.tables.discovery import Survey
+from warre.storage.tables.discovery import PartitionListing
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Problem:
 class Checkup:
     """Each table is looked at under its lock, so that writers may run meanwhile."""
 
-    def __init__(self, machinery: Machinery) -> None:
-        self._machinery = machinery
-        self._metastore = machinery.metastore
+    def __init__(self, commit_context: CommitContext) -> None:
+        self._commit_context = commit_context
+        self._metastore = commit_context.metastore
 
     def problems(self) -> Iterator[Problem]:
         if damage := list(self._of_metastore()):
@@ -51,41 +51,41 @@ class Checkup:
     def _of_table(self, table: Table) -> Iterator[Problem]:
         subject = f"{table.noun} {table.name}"
         try:
-            with self._machinery.journal.locked([filesystem.real_path(table.location)], False):
-                faults = list(self._faults(self._machinery.survey(table)))
+            with self._commit_context.journal.locked([filesystem.real_path(table.location)], False):
+                faults = list(self._faults(self._commit_context.listing(table)))
         except WarreError as error:
             is_same = self._metastore.table_with_id(table.id) == table
             faults = [(error.message, "put that right, and check again")] if is_same else []
         return (Problem(subject, fault, remedy) for fault, remedy in faults)
 
-    def _faults(self, survey: Survey) -> Iterator[tuple[str, str]]:
-        table = survey.table
+    def _faults(self, listing: PartitionListing) -> Iterator[tuple[str, str]]:
+        table = listing.table
         repair = f"MSCK REPAIR TABLE {table.name}"
         if table.location_kind is not LocationKind.GLOB and not filesystem.exists(table.location):
             yield f"{table.location} is missing", "put it back, SET LOCATION, or drop the table"
             return
-        for note in survey.notes:
+        for note in listing.notes:
             yield note, "put its files back, or create the table again where they are now"
-        for partition in survey.partitions:
+        for partition in listing.partitions:
             if partition.location != table.location and not filesystem.exists(partition.location):
                 fault = f"the partition folder {partition.location} is missing"
                 yield fault, f"put it back, or forget it with {repair} DROP PARTITIONS"
-            for file in survey.files(partition):
+            for file in listing.files(partition):
                 if not (is_url(file.path) or os.access(file.path, os.R_OK)):
                     yield f"{file.path} may not be read", "change its permissions"
-        for path in survey.strays:
+        for path in listing.strays:
             yield f"{path} is in no partition, and is not read", "move it into one, or elsewhere"
         if table.kind is TableKind.MANAGED:
-            for partition in survey.unregistered:
+            for partition in listing.unregistered:
                 yield f"{partition.location} is not a partition yet", f"add it with {repair}"
-            for name, size, _ in self._machinery.trash.strayed(survey):
+            for name, size, _ in self._commit_context.trash.strayed(listing):
                 yield (
                     f"the file {os.fsdecode(name)} of {size:,} bytes has gone or changed",
                     f"put it back, or accept that with {repair} SYNC PARTITIONS",
                 )
 
     def _of_trash(self) -> Iterator[Problem]:
-        trash = self._machinery.trash
+        trash = self._commit_context.trash
         short = {e.id for e in trash.entries() if not e.is_whole()}
         for entry in trash.entries():  # again, since one may have expired as it was counted
             if entry.id in short:

@@ -30,19 +30,19 @@ from warre.storage.fs.disk import (
 from warre.storage.fs.objects.urls import is_url
 from warre.storage.fs.privacy import keep_private
 from warre.storage.fs.workspace import Workspace
-from warre.storage.tables.discovery import Narrow, Survey, survey_table
+from warre.storage.tables.discovery import PartitionListing, PrefixFilter, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.partition_names import partition_name
 from warre.storage.trash.bins import Trash
-from warre.storage.trash.entries import Entry
+from warre.storage.trash.entries import TrashEntry
 
 if TYPE_CHECKING:  # these load on first use, so that a query starts sooner
-    from warre.storage.commit.transaction import Machinery, Transaction
+    from warre.storage.commit.transaction import CommitContext, Transaction
     from warre.storage.fsck import Problem
 
 Warn = Callable[[str], None]
-Keep = Callable[[Sequence[Partition]], Sequence[Partition]]
-_TakeSurvey = Callable[[Table, Narrow | None], Survey]
+PartitionFilter = Callable[[Sequence[Partition]], Sequence[Partition]]
+_ListPartitions = Callable[[Table, PrefixFilter | None], PartitionListing]
 
 _SURVEYS_KEPT = 64
 
@@ -66,7 +66,7 @@ class Store:
         self._journal = Journal(connection, locks)
         self._trash = Trash(self.metastore, trash, settings or Settings())
         self.commits = 0
-        self._surveys: dict[str, tuple[int, Survey]] = {}
+        self._listings: dict[str, tuple[int, PartitionListing]] = {}
         self._statement: RunningStatement | None = None
         self._tidy()
 
@@ -126,9 +126,9 @@ class Store:
         """One version of all the tables. Their writers wait, so list the files and leave."""
         locations = {filesystem.real_path(table.location) for table in tables}
         with self._journal.locked(locations, exclusive=False):
-            yield ReadView(self._survey, self._trash.folder)
+            yield ReadView(self._listing, self._trash.folder)
 
-    def trash_entries(self) -> list[Entry]:
+    def trash_entries(self) -> list[TrashEntry]:
         self._tidy()
         return self._trash.entries()
 
@@ -136,7 +136,7 @@ class Store:
         """Each way in which the catalog and the files disagree."""
         from warre.storage.fsck import Checkup
 
-        return Checkup(self._machinery()).problems()
+        return Checkup(self._commit_context()).problems()
 
     def pinned(self) -> AbstractContextManager[None]:
         """While inside, no file that is retired from now on is deleted."""
@@ -157,7 +157,7 @@ class Store:
         from warre.storage.commit.transaction import Transaction
 
         statement = self._statement
-        transaction = Transaction(self._machinery(), statement or RunningStatement(warn))
+        transaction = Transaction(self._commit_context(), statement or RunningStatement(warn))
         outlasting_faults = statement.succeeding_once_committed if statement else nullcontext
         with outlasting_faults():
             try:
@@ -171,23 +171,23 @@ class Store:
         for message in transaction.warnings:
             warn(message)
 
-    def _machinery(self) -> Machinery:
-        from warre.storage.commit.transaction import Machinery
+    def _commit_context(self) -> CommitContext:
+        from warre.storage.commit.transaction import CommitContext
 
         parts = self.metastore, self._journal, self._trash, self._workspace
-        return Machinery(str(self.root), *parts, self._survey)
+        return CommitContext(str(self.root), *parts, self._listing)
 
-    def _survey(self, table: Table, narrow: Narrow | None = None) -> Survey:
+    def _listing(self, table: Table, narrow: PrefixFilter | None = None) -> PartitionListing:
         revision = self.metastore.revision(table)
         if is_url(table.location):  # nothing tells whether a prefix has changed
-            return survey_table(self.metastore, table, narrow)
-        kept_revision, survey = self._surveys.get(table.id, (None, None))
-        if survey is None or kept_revision != revision or not survey.is_fresh():
-            survey = survey_table(self.metastore, table)
-            if len(self._surveys) >= _SURVEYS_KEPT:
-                self._surveys.clear()
-            self._surveys[table.id] = revision, survey
-        return survey
+            return list_partitions(self.metastore, table, narrow)
+        kept_revision, listing = self._listings.get(table.id, (None, None))
+        if listing is None or kept_revision != revision or not listing.is_fresh():
+            listing = list_partitions(self.metastore, table)
+            if len(self._listings) >= _SURVEYS_KEPT:
+                self._listings.clear()
+            self._listings[table.id] = revision, listing
+        return listing
 
     def _drop_temporary_tables_elsewhere(self) -> None:
         """The sweep takes only the files in the session's folder, not those at a LOCATION."""
@@ -210,30 +210,32 @@ class Store:
 
 
 class ReadView:
-    def __init__(self, survey: _TakeSurvey, retired_folder: str) -> None:
-        self._take_survey = survey
+    def __init__(self, listing: _ListPartitions, retired_folder: str) -> None:
+        self._list_partitions = listing
         self._retired_folder = retired_folder
 
     def partitions(self, table: Table, warn: Warn) -> Sequence[Partition]:
-        return self._survey(table, warn).partitions
+        return self._listing(table, warn).partitions
 
     def files(
-        self, table: Table, keep: Keep, warn: Warn, narrow: Narrow | None = None
+        self, table: Table, keep: PartitionFilter, warn: Warn, narrow: PrefixFilter | None = None
     ) -> TableFiles:
         """The files of the partitions that `keep` chooses. No other partition is listed.
 
         With `narrow`, the others may not even be counted, so a rewrite of the table gives none.
         """
-        survey = self._survey(table, warn, narrow)
-        chosen = keep(survey.partitions)
-        listings = filesystem.for_each(survey.files, chosen, attrgetter("location"))
+        listing = self._listing(table, warn, narrow)
+        chosen = keep(listing.partitions)
+        listings = filesystem.for_each(listing.files, chosen, attrgetter("location"))
         kept = tuple(map(PartitionFiles, chosen, listings))
-        count = len(survey.partitions)
-        files = TableFiles(table, kept, count, self._retired_folder, partition_digest=survey.digest)
+        count = len(listing.partitions)
+        files = TableFiles(
+            table, kept, count, self._retired_folder, partition_digest=listing.digest
+        )
         if table.location_kind is LocationKind.GLOB:  # its survey warns if nothing matches
             return files
         missing = filesystem.missing([each.partition.location for each in kept if not each.files])
-        is_affected = missing or not survey.partitions
+        is_affected = missing or not listing.partitions
         if (
             is_affected
             and table.kind is TableKind.EXTERNAL
@@ -245,11 +247,13 @@ class ReadView:
             warn(f"the folder {missing[0]} of table {table.name} is missing{others}")
         return files
 
-    def _survey(self, table: Table, warn: Warn, narrow: Narrow | None = None) -> Survey:
-        survey = self._take_survey(table, narrow)
-        for message in survey.warnings():
+    def _listing(
+        self, table: Table, warn: Warn, narrow: PrefixFilter | None = None
+    ) -> PartitionListing:
+        listing = self._list_partitions(table, narrow)
+        for message in listing.warnings():
             warn(message)
-        return survey
+        return listing
 
 
 def _missing_location(table: Table) -> StorageError:

@@ -24,7 +24,7 @@ from warre.udfs.python.kinds import UserAggregate
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class FunctionContext:
     """What a result may depend on besides the arguments. It is fixed for one statement.
 
     `resources` are the paths of ADD FILE. A function asks `check_file` before it opens one.
@@ -56,7 +56,7 @@ class Invocation:
 
     name: str
     arguments: tuple[Argument, ...]
-    surroundings: Surroundings
+    function_context: FunctionContext
     describe: Callable[[], str]
     in_window: bool = False
 
@@ -66,11 +66,11 @@ class Invocation:
 
     @property
     def dialect(self) -> Dialect:
-        return self.surroundings.settings.dialect
+        return self.function_context.settings.dialect
 
     @property
     def zone(self) -> str:
-        return self.surroundings.settings[TIME_ZONE]
+        return self.function_context.settings[TIME_ZONE]
 
     def cast(self, value: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
         """What CAST gives in this session."""

@@ -178,12 +178,12 @@ def load_engine() -> None:
 
 
 def _run_statements(options: argparse.Namespace, session: Session, interrupts: Interrupts) -> bool:
-    from warre.command.batch import Batch
+    from warre.command.batch import BatchRun
 
     prepare_stdout()
     null = "" if options.hides_null else "NULL"
     style = Style(options.outputformat, options.header, null, options.escapes_formulas)
-    batch = Batch(session, interrupts, force=options.force, silent=options.silent, style=style)
+    batch = BatchRun(session, interrupts, force=options.force, silent=options.silent, style=style)
     for path in options.init:
         batch.run_file(path)
     if options.sql is not None:

@@ -16,7 +16,7 @@ from warre.core.errors import ClusterError, ShuffleLost
 from warre.core.settings import CLUSTER_WAIT, MEMORY, SCRATCH, SPECULATION, Settings
 from warre.exec.backends import RunAttempt
 from warre.exec.cluster.added_files import AddedFiles
-from warre.exec.cluster.connection import Connection
+from warre.exec.cluster.connection import ClusterConnection
 from warre.exec.cluster.lineage import Lineage
 from warre.exec.cluster.scratch import Scratch, is_present, sweep
 from warre.exec.cluster.serialization import Order, StageParcel
@@ -48,7 +48,7 @@ class OnCluster:
 
     def __init__(
         self,
-        connection: Connection,
+        connection: ClusterConnection,
         settings: Settings,
         scratch_root: str,
         cancellation: Cancellation,

@@ -43,7 +43,7 @@ class Attempt:
     future: Future[Any]
 
 
-class Connection:
+class ClusterConnection:
     def __init__(self, address: str) -> None:
         self.address = address
         self.topic = f"warre-{uuid.uuid4().hex}"

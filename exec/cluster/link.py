@@ -9,23 +9,23 @@ from warre.core.errors import ClusterError
 from warre.core.settings import CLUSTER
 
 if TYPE_CHECKING:
-    from warre.exec.cluster.connection import Connection
+    from warre.exec.cluster.connection import ClusterConnection
 
 
 class ClusterLink:
     def __init__(self) -> None:
-        self._connections: dict[str, Connection] = {}
+        self._connections: dict[str, ClusterConnection] = {}
 
-    def to(self, address: str) -> Connection:
+    def to(self, address: str) -> ClusterConnection:
         """A connection lasts as long as the session, since a result may still be streaming."""
         if find_spec("distributed") is None:
             raise ClusterError(f"{CLUSTER.key} needs Dask: pip install 'warre[cluster]'")
-        from warre.exec.cluster.connection import Connection
+        from warre.exec.cluster.connection import ClusterConnection
 
         if address in self._connections and not self._connections[address].is_open:
             self._connections.pop(address).close()
         if address not in self._connections:
-            self._connections[address] = Connection(address)
+            self._connections[address] = ClusterConnection(address)
         return self._connections[address]
 
     def close(self) -> None:

@@ -63,10 +63,10 @@ def join_by_load(
     probe: pl.LazyFrame,
     node: HashJoin,
     keep_matches: Callable[[pl.LazyFrame], pl.LazyFrame],
-    load_size: int,
+    operator_memory: int,
 ) -> pl.LazyFrame:
     """`keep_matches` applies the node's condition to pairs of rows whose keys are equal."""
-    schema, load_size = schema_of(node.columns), max(load_size, SMALLEST_LOAD)
+    schema, operator_memory = schema_of(node.columns), max(operator_memory, SMALLEST_LOAD)
     gives_pairs = node.kind not in (JoinKind.SEMI, JoinKind.ANTI)
     left = _Side("left_row", _LEFT_ALONE.get(node.kind))
     right = _Side("right_row", _RIGHT_ALONE.get(node.kind))
@@ -74,7 +74,7 @@ def join_by_load(
 
     def built_loads() -> Iterator[tuple[pl.DataFrame, int]]:
         first = 0
-        for load in loads_of(built.frames(), load_size):
+        for load in loads_of(built.frames(), operator_memory):
             yield load, first
             first += load.height
 
@@ -90,7 +90,7 @@ def join_by_load(
 
     def unpadded() -> Iterator[pl.DataFrame]:
         build_side.expect(built.rows)
-        for load in loads_of(batches_of(probe), load_size):
+        for load in loads_of(batches_of(probe), operator_memory):
             probe_side.expect(load.height)
             for hashed in built_loads():
                 yield from pairs_of(build_side.numbered(*hashed), probe_side.numbered(load))

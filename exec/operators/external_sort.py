@@ -25,7 +25,7 @@ def sorted_frames(
     frames: Iterable[pl.DataFrame], keys: Sequence[SortKey], context: TaskContext
 ) -> Generator[pl.DataFrame]:
     """The rows in order, however they are spread over the keys."""
-    run_size = max(context.load_size, SMALLEST_LOAD)
+    run_size = max(context.operator_memory, SMALLEST_LOAD)
     loads = (sorted_rows(load, keys) for load in loads_of(frames, run_size))
     firsts = list(islice(loads, 2))
     if len(firsts) < 2:

@@ -101,7 +101,7 @@ class Exchanges:
         """A flow for each side, in which rows with equal keys meet under one task number."""
         (first, firsts), (second, seconds) = self._shared_by_hash(sides, 1)
         planned = list(zip(firsts, seconds, strict=True))
-        tasks = list(evened(planned, may_copy, self._resources.task_input))
+        tasks = list(evened(planned, may_copy, self._resources.operator_memory))
         return [
             _hashed(side, shares, len(tasks) - len(planned))
             for side, shares in zip((first, second), zip(*tasks, strict=True), strict=True)

@@ -100,7 +100,7 @@ class JoinPlanner:
         """Whether the small side adds no column to the other's rows, and repeats none of them."""
         if len(sides.null_safe) > 1 or sides.condition != TRUE:
             return False
-        if not self.resources.may_broadcast or keys.rows.size > self.resources.task_input:
+        if not self.resources.may_broadcast or keys.rows.size > self.resources.operator_memory:
             return False
         if kind is JoinKind.INNER:
             return sides.small.plan.columns == sides.small.keys and not keys.has_repeats
@@ -151,7 +151,7 @@ class JoinPlanner:
         is_slight = self.resources.is_cluster and size <= min(_SLIGHT_ON_CLUSTER, probe.task_size)
         is_cheaper = is_slight or size * extra_copies <= probe.expected_size
         pays = self.resources.may_broadcast and is_cheaper
-        room = self.resources.task_input
+        room = self.resources.operator_memory
         fits = size <= room and size + probe.hashed_size <= room * _MOST_LOADS_HASHED
         return fits and (small.hint is True or pays)
 

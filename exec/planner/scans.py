@@ -37,10 +37,10 @@ def scan_flow(
     wished_size = None
     if feeds_script:  # a script uses one core, where a pipeline uses all
         even_share = files.size // resources.workers + 1
-        wished_size = min(max(even_share, _SMALLEST_SCRIPT_SPLIT), resources.task_input)
+        wished_size = min(max(even_share, _SMALLEST_SCRIPT_SPLIT), resources.operator_memory)
     elif result_size > 2 * _RESULT_PER_TASK:  # the client waits for a whole task's rows
         wished_size = min(
-            int(files.size * _RESULT_PER_TASK / result_size) + 1, resources.task_input
+            int(files.size * _RESULT_PER_TASK / result_size) + 1, resources.operator_memory
         )
     least = resources.spread_for(files.size * _GROWTH_WHEN_READ)
     splits = plan_splits(

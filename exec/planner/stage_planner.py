@@ -167,7 +167,7 @@ class StagePlanner:
 
     def _may_overflow(self, rows: Flow) -> bool:
         """Whether a task could run out of memory if each of its rows were a group."""
-        return rows.task_size > _MOST_LOADS_GROUPED * self._resources.task_input
+        return rows.task_size > _MOST_LOADS_GROUPED * self._resources.operator_memory
 
     def _window(self, node: Window) -> Flow:
         flow = self._flow(node.input)
@@ -188,7 +188,7 @@ class StagePlanner:
             {**task, node: (at,)} for at, flow in enumerate(flows) for task in flow.inputs
         ]
         size = sum(flow.expected_size for flow in flows)
-        if len(inputs) == len(flows) and size <= self._resources.task_input:
+        if len(inputs) == len(flows) and size <= self._resources.operator_memory:
             merged = {leaf: source for task in inputs for leaf, source in task.items()}
             inputs = [{**merged, node: tuple(range(len(flows)))}]
             return Flow(node, inputs, task_size=sum(flow.task_size for flow in flows))
@@ -197,7 +197,7 @@ class StagePlanner:
     def _sort(self, node: Sort) -> Flow:
         """A lone reducer already has all the groups of its aggregate, and their true size."""
         flow = self._flow(node.input)
-        is_few = flow.is_one_task and flow.task_size <= self._resources.task_input
+        is_few = flow.is_one_task and flow.task_size <= self._resources.operator_memory
         if self._resources.fixed_reducers or not (is_few and _only_reduces(flow.fragment)):
             flow = self._exchanges.range(flow, node.keys)
         return replace(flow.then(node), arranged=True)

@@ -121,7 +121,7 @@ class ShuffleWriter:
         self._partitions: list[list[Block]] = [
             [] for _ in range(partitioner.count if partitioner else 1)
         ]
-        self._buffer_limit = min(_LARGEST_BUFFER, context.load_size)
+        self._buffer_limit = min(_LARGEST_BUFFER, context.operator_memory)
         self._buffer: list[pl.DataFrame] = []
         self._buffered = 0
 

@@ -73,7 +73,7 @@ class Pipeline:
     def __init__(self, inputs: TaskInputs, context: TaskContext, workers: PythonWorkers) -> None:
         self._inputs = inputs
         self._context = context
-        self._room = context.load_size
+        self._room = context.operator_memory
         self._workers = workers
         self._python = PythonAggregates(workers, context)
         self._streams: list[TableStream] = []

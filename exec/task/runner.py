@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from warre.core.context import Counters, TaskContext
-from warre.core.errors import Internal, WarreError, error_number, io_error, is_passing
+from warre.core.errors import Internal, WarreError, error_number, io_error, is_transient
 from warre.core.frames.streams import POLARS_REWRITES
 from warre.core.types.data_types import is_text
 from warre.exec.physical_nodes import ReadSplit, Receive
@@ -79,7 +79,7 @@ def _keeps_all_text(node: Plan) -> bool:
 
 
 def _diagnosis(task: Task, error: Exception) -> WarreError:
-    for source in () if is_passing(error) else task.inputs.values():
+    for source in () if is_transient(error) else task.inputs.values():
         if isinstance(source, Split) and (cause := explain_failure(source, error)):
             return cause
     if isinstance(error, OSError) or error_number(error):

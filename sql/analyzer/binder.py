@@ -13,7 +13,7 @@ from warre.core.types.data_types import BIGINT, BOOLEAN, STRING, VOID, is_text
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.macros import expand
 from warre.sql.analyzer.regexes import with_regexes
-from warre.sql.analyzer.scope import Entry, Qualifier, Scope
+from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn
 from warre.sql.analyzer.slips import check_call, check_keys
 from warre.sql.analyzer.subqueries import bind_subquery
 from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr, Literal, UserCall, is_constant
@@ -92,7 +92,7 @@ class Binder:
         entries = self.scope.entries + (self.aliases.entries if self.aliases else ())
         check_keys(nodes, {entry.name for entry in entries}, self.context)
 
-    def star(self, node: exp.Star) -> list[Entry]:
+    def star(self, node: exp.Star) -> list[ScopeColumn]:
         (table,) = self.context.parts(node, "this")
         qualifier = _path(table) if table else ()
         if qualifier is None:

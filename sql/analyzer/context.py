@@ -51,7 +51,7 @@ class Context:
 
     @property
     def settings(self) -> Settings:
-        return self.builder.surroundings.settings
+        return self.builder.function_context.settings
 
     @property
     def dialect(self) -> Dialect:

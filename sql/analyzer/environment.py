@@ -36,6 +36,8 @@ class Environment:
 
     def in_dialect(self, dialect: Dialect) -> Environment:
         """For stored SQL, which keeps the meaning that it had when it was written."""
-        surroundings = self.builder.surroundings
-        settings = surroundings.settings.in_dialect(dialect)
-        return replace(self, builder=ExpressionBuilder(replace(surroundings, settings=settings)))
+        function_context = self.builder.function_context
+        settings = function_context.settings.in_dialect(dialect)
+        return replace(
+            self, builder=ExpressionBuilder(replace(function_context, settings=settings))
+        )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from warre.core.errors import SemanticError, WarreError
 from warre.core.types.coercion import converts_implicitly
 from warre.core.types.data_types import Field
-from warre.sql.analyzer.scope import Entry, Scope
+from warre.sql.analyzer.scope import Scope, ScopeColumn
 from warre.sql.expr.nodes import Expr
 from warre.sql.parser.syntax import Syntax
 
@@ -48,7 +48,7 @@ def bind_body(macro: Macro, arguments: Sequence[Expr], caller: Binder) -> Expr:
     context = caller.context
     scope = Scope(
         tuple(
-            Entry((), parameter.name, context.builder.cast(argument, parameter.type))
+            ScopeColumn((), parameter.name, context.builder.cast(argument, parameter.type))
             for parameter, argument in zip(macro.parameters, arguments, strict=True)
         )
     )

@@ -16,7 +16,7 @@ Qualifier = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Entry:
+class ScopeColumn:
     """A `hidden` entry needs its qualifier, as each side's key does after JOIN ... USING.
 
     No star stands for a `virtual` one, and none in a scalar function's call for a partition column.
@@ -38,27 +38,27 @@ class Entry:
 
 @dataclass(frozen=True)
 class Scope:
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[ScopeColumn, ...] = ()
 
     @staticmethod
     def of(columns: Iterable[Column], qualifier: Qualifier = ()) -> Scope:
-        return Scope(tuple(Entry(qualifier, column.name, column) for column in columns))
+        return Scope(tuple(ScopeColumn(qualifier, column.name, column) for column in columns))
 
     @cached_property
     def qualifiers(self) -> set[Qualifier]:
         return {entry.qualifier for entry in self.entries if entry.qualifier}
 
     @cached_property
-    def _by_name(self) -> Mapping[str, list[Entry]]:
+    def _by_name(self) -> Mapping[str, list[ScopeColumn]]:
         by_name = defaultdict(list)
         for entry in self.entries:
             by_name[entry.name].append(entry)
         return by_name
 
-    def candidates(self, name: str, qualifier: Qualifier = ()) -> list[Entry]:
+    def candidates(self, name: str, qualifier: Qualifier = ()) -> list[ScopeColumn]:
         return [entry for entry in self._by_name.get(name, ()) if entry.is_in(qualifier)]
 
-    def find(self, name: str, qualifier: Qualifier = ()) -> Entry | None:
+    def find(self, name: str, qualifier: Qualifier = ()) -> ScopeColumn | None:
         found = self.candidates(name, qualifier)
         if any(entry.value != found[0].value for entry in found[1:]):
             spellings = list(dict.fromkeys(map(str, found)))
@@ -66,7 +66,7 @@ class Scope:
             raise SemanticError(f"column {name!r} is ambiguous: {remedy}")
         return found[0] if found else None
 
-    def star(self, qualifier: Qualifier = ()) -> list[Entry]:
+    def star(self, qualifier: Qualifier = ()) -> list[ScopeColumn]:
         return [entry for entry in self.entries if entry.is_in(qualifier) and not entry.virtual]
 
     def unknown_column(self, name: str, qualifier: Qualifier = ()) -> SemanticError:
@@ -101,7 +101,7 @@ class Relation:
         if len(names) != len(entries):
             raise SemanticError(f"{len(names)} names are given for {len(entries)} columns")
         renamed = (
-            Entry(qualifier, name, e.value, is_partition=e.is_partition)
+            ScopeColumn(qualifier, name, e.value, is_partition=e.is_partition)
             for name, e in zip(names, entries, strict=True)
         )
         return Relation(self.plan, Scope(tuple(renamed)))

@@ -35,7 +35,7 @@ from warre.sql.expr.nodes import FALSE, TRUE, AggregateCall, Call, Expr, Literal
 from warre.sql.expr.text import call_text
 from warre.sql.expr.text_comparisons import COMPARISONS, with_exact_text, with_text_as_boolean
 from warre.sql.expr.window_calls import WindowCall
-from warre.udfs.binding import Argument, Invocation, Scalar, Surroundings, Tabular
+from warre.udfs.binding import Argument, FunctionContext, Invocation, Scalar, Tabular
 from warre.udfs.python.functions import UserFunction, in_order_of
 from warre.udfs.registry import (
     AggregateFunction,
@@ -52,14 +52,14 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class ExpressionBuilder:
-    def __init__(self, surroundings: Surroundings) -> None:
-        self.surroundings = surroundings
+    def __init__(self, function_context: FunctionContext) -> None:
+        self.function_context = function_context
 
     def call(self, name: str, arguments: Sequence[Expr]) -> Expr:
         function = _find(name)
         if not isinstance(function, ScalarFunction):
             raise SemanticError(f"{name} is not a scalar function, so it cannot be used here")
-        if name in COMPARISONS and self.surroundings.settings.dialect.standard_results:
+        if name in COMPARISONS and self.function_context.settings.dialect.standard_results:
             return self._comparison(function, name, arguments)
         return self._scalar(function, name, arguments)
 
@@ -73,11 +73,11 @@ class ExpressionBuilder:
     def _scalar(self, function: ScalarFunction, name: str, arguments: Sequence[Expr]) -> Call:
         if name == "from_utc_timestamp" and arguments:
             arguments = (_before_session_clock(arguments[0]), *arguments[1:])
-        binding = _Binding(arguments, self.surroundings.settings)
-        bound = function.bind(binding.invocation(name, self.surroundings))
+        binding = _Binding(arguments, self.function_context.settings)
+        bound = function.bind(binding.invocation(name, self.function_context))
         operands, dialect = (
             binding.cast_to(bound.parameters),
-            self.surroundings.settings.other_dialect,
+            self.function_context.settings.other_dialect,
         )
         return Call(function.names[0], operands, bound.result, bound, dialect)
 
@@ -87,13 +87,13 @@ class ExpressionBuilder:
         function = _find(name)
         if not isinstance(function, AggregateFunction):
             raise SemanticError(f"{name} is not an aggregate function")
-        binding = _Binding(arguments, self.surroundings.settings)
+        binding = _Binding(arguments, self.function_context.settings)
         bound = function.bind(
-            replace(binding.invocation(name, self.surroundings), in_window=in_window)
+            replace(binding.invocation(name, self.function_context), in_window=in_window)
         )
         operands, dialect = (
             binding.cast_to(bound.parameters),
-            self.surroundings.settings.other_dialect,
+            self.function_context.settings.other_dialect,
         )
         return AggregateCall(function.names[0], operands, distinct, bound, dialect)
 
@@ -101,8 +101,8 @@ class ExpressionBuilder:
         function = _find(name)
         if not isinstance(function, AnalyticFunction):
             raise SemanticError(f"{name} is not a window function")
-        binding = _Binding(arguments, self.surroundings.settings)
-        bound = function.bind(binding.invocation(name, self.surroundings))
+        binding = _Binding(arguments, self.function_context.settings)
+        bound = function.bind(binding.invocation(name, self.function_context))
         return WindowCall(function.names[0], binding.cast_to(bound.parameters), bound)
 
     def tabular(self, name: str, arguments: Sequence[Expr]) -> tuple[Tabular, tuple[Expr, ...]]:
@@ -110,8 +110,8 @@ class ExpressionBuilder:
         function = _find(name)
         if not isinstance(function, TableFunction):
             raise SemanticError(f"{name} is not a table function")
-        binding = _Binding(arguments, self.surroundings.settings)
-        bound = function.bind(binding.invocation(name, self.surroundings))
+        binding = _Binding(arguments, self.function_context.settings)
+        bound = function.bind(binding.invocation(name, self.function_context))
         return bound, binding.cast_to(bound.parameters)
 
     def user(self, function: User, arguments: Sequence[Expr]) -> tuple[User, tuple[Expr, ...]]:
@@ -122,12 +122,12 @@ class ExpressionBuilder:
     def cast(self, expr: Expr, target: DataType) -> Expr:
         cast = self._unchecked_cast(expr, target)
         if isinstance(cast, Call) and cast is not expr:
-            return following_overflow(cast, self.surroundings.settings)
+            return following_overflow(cast, self.function_context.settings)
         return cast
 
     def store(self, expr: Expr, column: TableColumn) -> Expr:
         """The cast that a write makes to its column's type."""
-        checks = self.surroundings.settings.dialect.checks_stores
+        checks = self.function_context.settings.dialect.checks_stores
         if not can_cast(expr.type, in_order_of(expr.type, column.type) if checks else column.type):
             message = f"column {column.name!r} is {column.type}, and cannot store {expr.type}"
             raise SemanticError(message)
@@ -136,7 +136,7 @@ class ExpressionBuilder:
         return self.cast(expr, column.type)
 
     def _unchecked_cast(self, expr: Expr, target: DataType) -> Expr:
-        settings = self.surroundings.settings
+        settings = self.function_context.settings
         is_whole = expr.type in INTEGERS or expr.type is BOOLEAN
         if target in TIMES and is_whole and settings[INTEGERS_ARE_SECONDS]:
             expr = cast_to(expr, DecimalType(19, 0))
@@ -194,12 +194,14 @@ class _Binding:
         self._settings = settings
         self._literals: dict[tuple[DataType, DataType], dict[Literal, Literal]] = {}
 
-    def invocation(self, name: str, surroundings: Surroundings) -> Invocation:
+    def invocation(self, name: str, function_context: FunctionContext) -> Invocation:
         arguments = tuple(
             Argument(expr.type, partial(self._value, expr) if is_constant(expr) else None)
             for expr in self._arguments
         )
-        return Invocation(name, arguments, surroundings, partial(call_text, name, self._arguments))
+        return Invocation(
+            name, arguments, function_context, partial(call_text, name, self._arguments)
+        )
 
     def cast_to(self, parameters: Sequence[DataType]) -> tuple[Expr, ...]:
         return tuple(self._cast(*pair) for pair in zip(self._arguments, parameters, strict=True))
@@ -263,5 +265,5 @@ def _connect(name: str, terms: Sequence[Expr], empty: Literal) -> Expr:
 
 
 _OPERATORS = ExpressionBuilder(
-    Surroundings(Settings({OVERFLOW_FAILS.key: "hive"}), "", datetime.fromtimestamp(0, UTC))
+    FunctionContext(Settings({OVERFLOW_FAILS.key: "hive"}), "", datetime.fromtimestamp(0, UTC))
 )

@@ -20,11 +20,11 @@ from warre.sql.expr.nodes import TRUE, Call, Column, Expr, columns_in, conjuncts
 from warre.sql.plan.nodes import Plan, Scan
 from warre.sql.plan.traversal import bottom_up, map_parts, parts_of
 from warre.storage.read.reader import partition_frame
-from warre.storage.tables.discovery import Narrow
+from warre.storage.tables.discovery import PrefixFilter
 from warre.storage.tables.files import TableFiles
 
 KeepPartitions = Callable[[Sequence[Partition]], Sequence[Partition]]
-ListFiles = Callable[[Table, KeepPartitions, Narrow | None], TableFiles]
+ListFiles = Callable[[Table, KeepPartitions, PrefixFilter | None], TableFiles]
 OpenTables = Callable[[Sequence[Table]], AbstractContextManager[ListFiles]]
 """Holds one version of the tables still while their files are listed."""
 

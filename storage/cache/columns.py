@@ -26,7 +26,7 @@ from warre.storage.formats.opening import open_listed
 from warre.storage.formats.text.format import block_size
 from warre.storage.formats.text.parsing import (
     NO_FAULTS,
-    Batch,
+    ParsedBatch,
     ParsingFormat,
     read_parsed,
     without_cells_of,
@@ -54,7 +54,7 @@ def read_cached(format: ParsingFormat, reading: Reading) -> pl.LazyFrame:
 
 def _batches(
     format: ParsingFormat, reading: Reading, piece: Piece, positions: Sequence[int]
-) -> Generator[Batch]:
+) -> Generator[ParsedBatch]:
     assert isinstance(piece, CachedPiece)
     version = format.user_code_version()
     if version is None:
@@ -80,7 +80,7 @@ class _SegmentReader:
         self._piece = piece
         self._version = version
 
-    def read(self, positions: Sequence[int]) -> Generator[Batch]:
+    def read(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
         """Raise Miss if none of the columns is there, or as soon as one proves damaged."""
         digest = self._piece.entry.known_digest(self._piece.segment)
         paths = self._paths(digest, positions) if digest else {}
@@ -96,7 +96,7 @@ class _SegmentReader:
         if not lacking:
             self._reading.context.counters.add("bytes from the cache", self._piece.size)
 
-    def fill(self, positions: Sequence[int]) -> Generator[Batch]:
+    def fill(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
         """The columns are kept only if the bytes that were parsed are those that were hashed."""
         reading, piece = self._reading, self._piece
         entry, columns = piece.entry, self._format.columns
@@ -131,20 +131,20 @@ class _SegmentReader:
         return {place: piece.entry.path(piece.segment, f"{key}.{place}") for place in positions}
 
 
-def _stored(position: int, path: Path) -> Iterator[Batch]:
+def _stored(position: int, path: Path) -> Iterator[ParsedBatch]:
     records = read_records(path)
     for values, faults in zip(records, records, strict=True):
         found = NO_FAULTS if faults == _NO_ROWS else _decoded(faults)
-        yield Batch({position: _decoded(values).to_series()}, found)
+        yield ParsedBatch({position: _decoded(values).to_series()}, found)
 
 
-def _side_by_side(parts: Sequence[Batch | None]) -> Batch:
+def _side_by_side(parts: Sequence[ParsedBatch | None]) -> ParsedBatch:
     whole = sorted(filter(None, parts), key=lambda part: min(part.values))
     values = {place: column for part in whole for place, column in part.values.items()}
     if len(whole) < len(parts) or len(set(map(len, values.values()))) > 1:
         raise Miss
     faulty = [part.faults for part in whole if part.faults.height]
-    return Batch(values, pl.concat(faulty) if faulty else NO_FAULTS)
+    return ParsedBatch(values, pl.concat(faulty) if faulty else NO_FAULTS)
 
 
 def _records(values: pl.Series, faults: pl.DataFrame) -> bytes:

@@ -42,7 +42,7 @@ class CacheSpace:
         """Raise OSError if there is no room for so many more bytes."""
         with self._lock:
             if self._room is None:
-                self._room = self._survey()
+                self._room = self._listing()
             while self._room < size and self._oldest:
                 stored = self._oldest.popleft()
                 with suppress(OSError):
@@ -58,13 +58,13 @@ class CacheSpace:
         with self._lock:
             if self._room is None:
                 return
-            room = self._survey()
+            room = self._listing()
             while room < 0:
                 stored = self._oldest.popleft()
                 _remove(stored.path)
                 room += stored.size
 
-    def _survey(self) -> int:
+    def _listing(self) -> int:
         self._oldest = deque(sorted(_stored_in(self.folder)))
         return self._limit - sum(stored.size for stored in self._oldest)
 

@@ -28,7 +28,7 @@ from warre.storage.commit.file_changes import Arrival, Delivery, Relocation, Rem
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import STATE_FOLDER, is_within, lineage
 from warre.storage.fs.listing import list_files
-from warre.storage.tables.discovery import Survey, survey_table
+from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.partition_names import canonical_partition_value, partition_name
 from warre.storage.tables.projection import Projection, is_projected
@@ -40,16 +40,16 @@ PartitionChange = Callable[[Partition], Partition]
 
 
 class Changes(CatalogChanges):
-    def __init__(self, metastore: Metastore, survey: Callable[[Table], Survey]) -> None:
+    def __init__(self, metastore: Metastore, listing: Callable[[Table], PartitionListing]) -> None:
         super().__init__(metastore)
         self.removals: list[Removal] = []
         self.relocations: list[Relocation] = []
         self.ready_folders: dict[str, str] = {}  # staged ones, by where they go
         self.warnings: list[str] = []
         self.sequels: set[tuple[str, Sequel]] = set()  # changes with no undo, by table id
-        self._take_survey = survey
+        self._list_partitions = listing
         self._created: set[str] = set()
-        self._surveys: dict[str, Survey] = {}
+        self._listings: dict[str, PartitionListing] = {}
         self._registered: dict[str, dict[PartitionValues, Partition]] = {}
         self._unregistered: dict[str, dict[PartitionValues, Partition]] = {}
 
@@ -60,7 +60,7 @@ class Changes(CatalogChanges):
         self._metastore.add_table(table)
         self._created.add(table.id)
         if table.location_kind is not LocationKind.FOLDER:
-            self.warnings += survey_table(self._metastore, table).warnings()
+            self.warnings += list_partitions(self._metastore, table).warnings()
             return
         self.deliveries.append(Delivery(table, table.location))
         default = os.path.join(self._database(table.name.database).location, table.name.table)
@@ -69,7 +69,7 @@ class Changes(CatalogChanges):
             self._warn_if_missing(table.location, f"table {table.name}")
 
     def alter_table(self, old: Table, new: Table, change: PartitionChange) -> None:
-        self._survey(old)
+        self._listing(old)
         _check_projection(new)
         self._database(new.name.database)
         if new.name != old.name and self._metastore.table(new.name, new.temporary):
@@ -122,21 +122,21 @@ class Changes(CatalogChanges):
         self, table: Table, values: PartitionValues, receiver: Table, new_values: PartitionValues
     ) -> None:
         """Within an external table, or outside a managed one's folder, the files stay put."""
-        survey = self._survey(table)
+        listing = self._listing(table)
         name = partition_name(table.partition_columns, values)
-        if new_values in self._survey(receiver).by_values:
+        if new_values in self._listing(receiver).by_values:
             taken = partition_name(receiver.partition_columns, new_values)
             raise SemanticError(f"table {receiver.name} already has the partition {taken}")
-        if (partition := survey.by_values.get(values)) is None:
+        if (partition := listing.by_values.get(values)) is None:
             raise Conflict(f"the partition {name} was dropped while this statement ran")
         folder = target = partition.location
         is_own = table.kind is TableKind.MANAGED and folder.startswith(table.location + "/")
         if is_own or receiver.id != table.id:
             target = _default_partition(receiver, new_values).location
         is_shared = target != folder and any(
-            is_within(other.location, folder) for other in survey.partitions if other != partition
+            is_within(other.location, folder) for other in listing.partitions if other != partition
         )
-        if is_shared or len(survey.folders(partition)) > 1:
+        if is_shared or len(listing.folders(partition)) > 1:
             raise SemanticError(f"the partition {name} cannot move: it has no one folder to itself")
         if target != folder:
             self.relocations.append(Relocation(table, folder, receiver, target))
@@ -151,12 +151,12 @@ class Changes(CatalogChanges):
     def save_statistics(
         self, table: Table, statistics: Mapping[PartitionValues, Statistics]
     ) -> None:
-        self._survey(table)
+        self._listing(table)
         for values, figures in statistics.items():
             self._metastore.save_statistics(table, values, figures)
 
     def drop_table(self, table: Table, purge: bool) -> None:
-        self._survey(table)
+        self._listing(table)
         partitions = list(self._registered[table.id].values()) if table.partition_columns else []
         folders = []
         if table.kind is TableKind.MANAGED:
@@ -176,7 +176,7 @@ class Changes(CatalogChanges):
         if_not_exists: bool,
         file_format: Format | None,
     ) -> None:
-        survey = self._survey(table)
+        listing = self._listing(table)
         if is_projected(table):
             self.warnings.append(f"table {table.name} ignores added partitions while projected")
         if values in self._registered[table.id]:
@@ -190,7 +190,7 @@ class Changes(CatalogChanges):
             if table.kind is TableKind.EXTERNAL:
                 self._warn_if_missing(location, f"a partition of table {table.name}")
         self._register(table, partition)
-        found = survey.by_values.get(values)
+        found = listing.by_values.get(values)
         if found and found != partition:
             self.sequels.add((table.id, Sequel.ALTERED))
         if not found:
@@ -200,9 +200,9 @@ class Changes(CatalogChanges):
     def drop_partitions(
         self, table: Table, dropped: Iterable[PartitionValues], purge: bool
     ) -> None:
-        survey = self._survey(table)
+        listing = self._listing(table)
         gone = {
-            values: survey.by_values[values] for values in dropped if values in survey.by_values
+            values: listing.by_values[values] for values in dropped if values in listing.by_values
         }
         if not gone:
             return
@@ -211,38 +211,38 @@ class Changes(CatalogChanges):
         for partition in gone.values():
             self._unregister(table, partition)
             if table.kind is TableKind.MANAGED:
-                folders += survey.folders(partition)
+                folders += listing.folders(partition)
             else:
                 self._metastore.add_tombstone(
                     table, Tombstone(partition.values, partition.location)
                 )
-        spared = {p.location for p in survey.partitions if p.values not in gone}
+        spared = {p.location for p in listing.partitions if p.values not in gone}
         self.removals.append(
             Removal(table, Reason.DROP_PARTITIONS, folders, snapshot, spared, purge)
         )
 
     def repair(self, table: Table, add: bool, drop: bool) -> None:
-        survey = self._survey(table)
+        listing = self._listing(table)
         if not (table.partition_columns and _has_registry(table)):
             return
         if drop:
-            for partition in survey.registered:
+            for partition in listing.registered:
                 if not filesystem.exists(partition.location):
                     self._unregister(table, partition)
                     self.sequels.add((table.id, Sequel.ALTERED))
         if add:
             self._metastore.clear_tombstones(table)
-            known = survey.by_values
-            survey = survey_table(self._metastore, table)
-            for partition in survey.unregistered:
+            known = listing.by_values
+            listing = list_partitions(self._metastore, table)
+            for partition in listing.unregistered:
                 self._register(table, partition)
-            self._note_found_rows(table, [p for p in survey.unregistered if p.values not in known])
-            self.warnings += replace(survey, unregistered=()).warnings()
+            self._note_found_rows(table, [p for p in listing.unregistered if p.values not in known])
+            self.warnings += replace(listing, unregistered=()).warnings()
 
     def publish(
         self, table: Table, arrivals: Mapping[PartitionValues, Sequence[Arrival]], overwrite: bool
     ) -> None:
-        survey = self._survey(table)
+        listing = self._listing(table)
         if table.id in self._created and not overwrite and list_files(table.location):
             raise SemanticError(
                 f"cannot fill the new table {table.name}: {table.location} already holds files, "
@@ -252,10 +252,10 @@ class Changes(CatalogChanges):
         if is_projected(table):
             _require_projected(table, partitions)
         if overwrite:
-            folders = [folder for partition in partitions for folder in survey.folders(partition)]
+            folders = [folder for partition in partitions for folder in listing.folders(partition)]
             snapshot = self._metastore.snapshot(table, (p for p in partitions if p.values))
             self.removals.append(
-                Removal(table, Reason.OVERWRITE, folders, snapshot, survey.locations)
+                Removal(table, Reason.OVERWRITE, folders, snapshot, listing.locations)
             )
         else:
             self._note_addition(table, partitions)
@@ -266,7 +266,7 @@ class Changes(CatalogChanges):
                 partition = ready_for_append(partition, table)
             if partition.values:
                 self._register(table, partition)
-            new = () if partition.values in survey.by_values else partition.values
+            new = () if partition.values in listing.by_values else partition.values
             files = arrivals[partition.values]
             self.deliveries.append(Delivery(table, partition.location, files, new_partition=new))
 
@@ -275,36 +275,36 @@ class Changes(CatalogChanges):
         self.deliveries.append(Delivery(table, table.location, arrivals, exact_names=True))
 
     def require_empty(self, table: Table, written: Iterable[PartitionValues]) -> None:
-        survey = self._survey(table)
-        for partition in filter(None, map(survey.by_values.get, written)):
-            if survey.files(partition):
+        listing = self._listing(table)
+        for partition in filter(None, map(listing.by_values.get, written)):
+            if listing.files(partition):
                 raise SemanticError(
                     f"table {table.name} is immutable, and {partition.location} already holds "
                     "data; only INSERT OVERWRITE can change it"
                 )
 
     def truncate(self, table: Table, chosen: Iterable[PartitionValues] | None) -> None:
-        survey = self._survey(table)
-        partitions = survey.partitions
+        listing = self._listing(table)
+        partitions = listing.partitions
         if chosen is not None:
-            partitions = tuple(filter(None, map(survey.by_values.get, chosen)))
-        folders = [folder for partition in partitions for folder in survey.folders(partition)]
+            partitions = tuple(filter(None, map(listing.by_values.get, chosen)))
+        folders = [folder for partition in partitions for folder in listing.folders(partition)]
         snapshot = self._metastore.snapshot(table, (p for p in partitions if p.values))
-        self.removals.append(Removal(table, Reason.TRUNCATE, folders, snapshot, survey.locations))
+        self.removals.append(Removal(table, Reason.TRUNCATE, folders, snapshot, listing.locations))
 
     def retire_files(self, old: TableFiles) -> None:
         """A partition with an older layout gives up all its files, and takes the table's."""
-        table, survey = old.table, self._survey(old.table)
+        table, listing = old.table, self._listing(old.table)
         partitions = [part.partition for part in old.partitions if part.partition.values]
         paths = [file.path for part in old.partitions for file in part.files]
         snapshot = self._metastore.snapshot(table, partitions)
         kept = [
             part.partition.values
             for part in old.partitions
-            if len(survey.files(part.partition)) > len(part.files)
+            if len(listing.files(part.partition)) > len(part.files)
         ]
         self.removals.append(
-            Removal(table, Reason.REWRITE, paths, snapshot, survey.locations, partly_kept=kept)
+            Removal(table, Reason.REWRITE, paths, snapshot, listing.locations, partly_kept=kept)
         )
         for partition in partitions:
             self._register(table, replace(partition, format=table.format, columns=table.columns))
@@ -319,14 +319,14 @@ class Changes(CatalogChanges):
         if restoration.created:
             self._is_taken(table, if_not_exists=False)
             self._metastore.add_table_again(table, restoration.created)
-        survey = self._survey(table)
+        listing = self._listing(table)
         if restoration.retired or (restoration.reason is Reason.REDO and not restoration.created):
             touched = (p.values for p in (*restoration.partitions, *restoration.closed))
             snapshot = self._metastore.snapshot(
-                table, filter(None, map(survey.by_values.get, touched))
+                table, filter(None, map(listing.by_values.get, touched))
             )
             self.removals.append(
-                Removal(table, restoration.reason, restoration.retired, snapshot, survey.locations)
+                Removal(table, restoration.reason, restoration.retired, snapshot, listing.locations)
             )
         for partition in restoration.closed:
             self._unregister(table, partition)
@@ -337,24 +337,26 @@ class Changes(CatalogChanges):
             self._register(table, partition)
         for home, values in homes.items() if table.kind is TableKind.MANAGED else ():
             if restoration.files.keys().isdisjoint(lineage(home)):  # else it returns as a link
-                new = () if values in survey.by_values else values
+                new = () if values in listing.by_values else values
                 self.deliveries.append(Delivery(table, home, new_partition=new))
         self.deliveries += (Delivery(table, *arriving) for arriving in staged.arrivals.items())
         self.ready_folders |= staged.folders
 
     def require_unchanged(self, read: TableFiles, may_grow: bool) -> None:
-        survey = self._survey(read.table)
+        listing = self._listing(read.table)
         if read.skipped:
             raise StorageError(
                 f"cannot replace rows of table {read.table.name} while one of its files is "
                 f"skipped, since that file would be lost: {read.skipped[0].reason}"
             )
-        has_same_partitions = may_grow or survey.digest == read.partition_digest
-        if not (has_same_partitions and all(_stands(p, survey, may_grow) for p in read.partitions)):
+        has_same_partitions = may_grow or listing.digest == read.partition_digest
+        if not (
+            has_same_partitions and all(_stands(p, listing, may_grow) for p in read.partitions)
+        ):
             raise Conflict(f"table {read.table.name} changed while this statement was rewriting it")
 
     def require_absent(self, table: Table, values: PartitionValues) -> None:
-        if values in self._survey(table).by_values:
+        if values in self._listing(table).by_values:
             name = partition_name(table.partition_columns, values)
             raise Conflict(f"table {table.name} got the partition {name} while this statement ran")
 
@@ -372,13 +374,13 @@ class Changes(CatalogChanges):
             self._note_addition(table, new)
             self.deliveries += (Delivery(table, p.location, new_partition=p.values) for p in new)
 
-    def _survey(self, table: Table) -> Survey:
+    def _listing(self, table: Table) -> PartitionListing:
         """The table as it was before this transaction. Conflict, if it is no longer this table."""
-        if table.id not in self._surveys:
-            survey = self._surveys[table.id] = self._take_survey(table)
-            self._registered[table.id] = {p.values: p for p in survey.registered}
-            self._unregistered[table.id] = {p.values: p for p in survey.unregistered}
-        return self._surveys[table.id]
+        if table.id not in self._listings:
+            listing = self._listings[table.id] = self._list_partitions(table)
+            self._registered[table.id] = {p.values: p for p in listing.registered}
+            self._unregistered[table.id] = {p.values: p for p in listing.unregistered}
+        return self._listings[table.id]
 
     def _partition(self, table: Table, values: PartitionValues) -> Partition:
         """The partition that has these values, or else the one that they would make."""
@@ -399,14 +401,14 @@ class Changes(CatalogChanges):
             self.warnings.append(f"the location of {owner} did not exist, and was made: {location}")
 
 
-def _stands(read: PartitionFiles, survey: Survey, may_grow: bool) -> bool:
+def _stands(read: PartitionFiles, listing: PartitionListing, may_grow: bool) -> bool:
     """A partition in an older layout may not grow, since a rewrite gives it the table's."""
-    table, partition = survey.table, read.partition
-    if survey.by_values.get(partition.values) != partition:
+    table, partition = listing.table, read.partition
+    if listing.by_values.get(partition.values) != partition:
         return False
     if may_grow and (partition.format, partition.columns) == (table.format, table.columns):
-        return set(read.files) <= set(survey.files(partition))
-    return read.files == survey.files(partition)
+        return set(read.files) <= set(listing.files(partition))
+    return read.files == listing.files(partition)
 
 
 def _has_registry(table: Table) -> bool:

@@ -11,7 +11,7 @@ from warre.catalog.model import Table
 from warre.core.errors import StorageError
 from warre.storage.commit.file_changes import Delivery, Relocation, Removal
 from warre.storage.commit.journal import Moves
-from warre.storage.commit.ownership import Claims
+from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.tree import Tree
 from warre.storage.commit.write_rules import check_length, check_writable
 from warre.storage.fs import disk, filesystem
@@ -30,7 +30,7 @@ class FilePlan:
     """
 
     commit_id: str
-    claims: Claims
+    owners: FolderOwners
     trash: Trash
     statement: str | None = None
     moves: Moves = field(default_factory=Moves)
@@ -60,7 +60,7 @@ class FilePlan:
             self._refuse_link(table, delivery.folder)
         if not delivery.arrivals and filesystem.exists(delivery.folder):
             return
-        folder = self.claims.resolve(delivery.folder)
+        folder = self.owners.resolve(delivery.folder)
         self._will_change(folder, table)
         self.moves.new_folders.append(folder)
         for arrival in delivery.arrivals:
@@ -143,7 +143,7 @@ class FilePlan:
         if move.receiver.id != move.table.id:
             self._hand_over(move, source)
         self.moves.folders[source] = target
-        home = self.claims.resolve(move.table.location)
+        home = self.owners.resolve(move.table.location)
         for above in disk.lineage(os.path.dirname(source)):
             if above.startswith(home + "/"):
                 self.remove_if_empty(above)
@@ -153,7 +153,7 @@ class FilePlan:
             return "something is there already"
         if disk.is_within(target, source):
             return "a folder cannot move into itself"
-        if self.claims.holds_another(source, move.table.id):
+        if self.owners.holds_another(source, move.table.id):
             return "it holds the location of another table or database"
         if not disk.can_rename(os.path.dirname(source), os.path.dirname(target)):
             return "they are on different filesystems"
@@ -167,10 +167,10 @@ class FilePlan:
 
     def _in_real_parent(self, path: str) -> str:
         parent, name = os.path.split(path)
-        return path if is_url(path) else os.path.join(self.claims.resolve(parent), name)
+        return path if is_url(path) else os.path.join(self.owners.resolve(parent), name)
 
     def remove_if_empty(self, folder: str) -> None:
-        if not self.claims.is_claimed(self.claims.resolve(folder)):
+        if not self.owners.is_owned(self.owners.resolve(folder)):
             self.moves.emptied_folders.append(folder)
 
     def prepare(self, work_folder: str, made: list[str]) -> None:
@@ -226,7 +226,7 @@ class FilePlan:
             return
         site = self._site(table, root)
         origin = root_of(site) if is_url(site) else site  # so that a reader can work out the key
-        shared = removal.is_drop and self.claims.is_in_another_table(root, table.id)
+        shared = removal.is_drop and self.owners.is_in_another_table(root, table.id)
         left, parents = False, set()
         for path in self._contents(removal, folder, root):
             if self._is_moving(path):
@@ -262,7 +262,7 @@ class FilePlan:
         parent = os.path.dirname(path)
         if removal.keeps_folders:
             self._refuse_link(table, folder)
-            root = self.claims.resolve(folder)
+            root = self.owners.resolve(folder)
             if self._tree.leads_to_file(root):
                 raise StorageError(f"cannot overwrite {folder}: it is a file, not a folder")
             return root if self._tree.is_folder(root) else None
@@ -275,8 +275,8 @@ class FilePlan:
         if removal.is_drop and (
             self._crosses_link(table, parent)
             or folder in removal.spared
-            or self.claims.is_claimed(root)
-            or self.claims.is_read_by_another(root, table.id)
+            or self.owners.is_owned(root)
+            or self.owners.is_read_by_another(root, table.id)
         ):
             self.warnings.append(f"files in {folder} stay there, since the folder has another use")
             return None
@@ -302,9 +302,9 @@ class FilePlan:
 
     def _is_anothers(self, removal: Removal, path: str) -> bool:
         """A table that stays must lose the rows of all its files, even if others read them."""
-        if self.claims.is_claimed(path) and not self._tree.leads_to_file(path):
+        if self.owners.is_owned(path) and not self._tree.leads_to_file(path):
             return True
-        return removal.is_drop and self.claims.is_read_by_another(path, removal.table.id)
+        return removal.is_drop and self.owners.is_read_by_another(path, removal.table.id)
 
     def _is_moving(self, path: str) -> bool:
         moves = self.moves
@@ -322,8 +322,8 @@ class FilePlan:
         """Whether a folder that seems to be inside the table's own is reached through a link."""
         if is_url(table.location) or not disk.is_within(folder, table.location):
             return False
-        direct = f"{self.claims.resolve(table.location)}/{folder.removeprefix(table.location)}"
-        return self.claims.resolve(folder) != os.path.normpath(direct)
+        direct = f"{self.owners.resolve(table.location)}/{folder.removeprefix(table.location)}"
+        return self.owners.resolve(folder) != os.path.normpath(direct)
 
     def _refuse_link(self, table: Table, folder: str) -> None:
         if self._crosses_link(table, folder):
@@ -337,13 +337,13 @@ class FilePlan:
         for above in disk.lineage(path):
             if above in removal.spared or above == removal.table.location:
                 return
-            if self.claims.is_claimed(self.claims.resolve(above)):
+            if self.owners.is_owned(self.owners.resolve(above)):
                 raise StorageError(f"cannot rewrite {path}: {above} is another table's folder")
 
     def _site(self, table: Table, root: str) -> str:
         """The folder that a bin is for: the table's if it can be, so that partitions share one."""
         folder = root if self._tree.is_folder(root) else os.path.dirname(root)
-        home = self.claims.resolve(table.location)
+        home = self.owners.resolve(table.location)
         return (
             home if disk.is_within(folder, home) and filesystem.can_move(folder, home) else folder
         )

@@ -14,7 +14,7 @@ from warre.storage.fs.objects.urls import is_url
 from warre.storage.tables.projection import TEMPLATE, template_folders
 
 
-class Claims:
+class FolderOwners:
     """Locations may be shared or nested, so a change in one table's folder can be another's too."""
 
     def __init__(self, metastore: Metastore) -> None:
@@ -37,7 +37,7 @@ class Claims:
             self._tables[self.resolve(folder)].add(table_id)
         self._databases = {self.resolve(database.location) for database in metastore.databases()}
 
-    def is_claimed(self, folder: str) -> bool:
+    def is_owned(self, folder: str) -> bool:
         """Whether a resolved folder is the location of a table, a database or a far partition."""
         return folder in self._tables or folder in self._databases
 

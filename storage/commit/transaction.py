@@ -27,7 +27,7 @@ from warre.storage.commit.file_changes import Arrival
 from warre.storage.commit.file_plan import FilePlan
 from warre.storage.commit.forwarding import leave_links, links_beside
 from warre.storage.commit.journal import Journal
-from warre.storage.commit.ownership import Claims
+from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.statement import RunningStatement
 from warre.storage.commit.tree import Tree
 from warre.storage.commit.write_rules import check_location, require_folder, require_registry
@@ -35,17 +35,17 @@ from warre.storage.fs import disk, filesystem
 from warre.storage.fs.listing import is_data_name
 from warre.storage.fs.objects.urls import is_url
 from warre.storage.fs.workspace import Workspace
-from warre.storage.tables.discovery import Survey
+from warre.storage.tables.discovery import PartitionListing
 from warre.storage.tables.files import TableFiles
 from warre.storage.tables.projection import template_folders
 from warre.storage.trash.bins import Trash, file_key
-from warre.storage.trash.entries import Entry
+from warre.storage.trash.entries import TrashEntry
 from warre.storage.trash.restoring import Alias, Restoration, Restorer, stage
 from warre.storage.write.staging import StagedFile
 
 
 @dataclass(frozen=True)
-class Machinery:
+class CommitContext:
     """The parts of an open warehouse that a commit works with."""
 
     root: str
@@ -53,18 +53,18 @@ class Machinery:
     journal: Journal
     trash: Trash
     workspace: Workspace
-    survey: Callable[[Table], Survey]
+    listing: Callable[[Table], PartitionListing]
 
 
 class Transaction:
     """Its methods only stage files and note what is to be done. `commit` checks and does it."""
 
-    def __init__(self, machinery: Machinery, statement: RunningStatement) -> None:
+    def __init__(self, commit_context: CommitContext, statement: RunningStatement) -> None:
         self.warnings: list[str] = []
         self._statement = statement
         self._id = uuid.uuid4().hex
-        self._machinery = machinery
-        self._metastore = machinery.metastore
+        self._commit_context = commit_context
+        self._metastore = commit_context.metastore
         self._steps: list[Callable[[Changes], None]] = []
         self._tables: dict[str, Table] = {}
         self._new_homes: list[str] = []
@@ -181,8 +181,8 @@ class Transaction:
         """Stop expecting the files that Warre wrote and that have since gone or changed."""
 
         def step(_: Changes) -> None:
-            trash = self._machinery.trash
-            for key in trash.strayed(self._machinery.survey(table)):
+            trash = self._commit_context.trash
+            for key in trash.strayed(self._commit_context.listing(table)):
                 trash.forget_written(table.id, key)
 
         self._add(table, step)
@@ -218,7 +218,7 @@ class Transaction:
 
     def check_directory(self, table: Table) -> None:
         """Raise unless all that is visible in the folder is an earlier result, unchanged."""
-        folder, trash = table.location, self._machinery.trash
+        folder, trash = table.location, self._commit_context.trash
         self._check_location(folder, owned=False)
         with disk.os_errors("overwrite the directory"):
             tree = Tree()
@@ -268,14 +268,16 @@ class Transaction:
             self._add(table, lambda changes: changes.retire_sources(table, copied))
 
     def restore(
-        self, entry: Entry, alias: Alias | None = None, is_named: bool = False
+        self, entry: TrashEntry, alias: Alias | None = None, is_named: bool = False
     ) -> Restoration:
         """Undo an entry's statement. With an alias, it stays in the trash."""
-        machinery = self._machinery
-        restorer = Restorer(self._metastore, machinery.trash, machinery.survey, entry, is_named)
+        commit_context = self._commit_context
+        restorer = Restorer(
+            self._metastore, commit_context.trash, commit_context.listing, entry, is_named
+        )
         live = entry.snapshot and self._metastore.table_with_id(entry.snapshot.table.id)
         with disk.os_errors(f"restore table {entry.table_name}"):
-            with machinery.journal.locked(
+            with commit_context.journal.locked(
                 [filesystem.real_path(live.location)] if live else [], False
             ):
                 planned = restorer.plan(alias)
@@ -286,17 +288,17 @@ class Transaction:
             staged = stage(planned, self._private_folder)
 
         def step(changes: Changes) -> None:
-            if not (alias or machinery.trash.use_up(entry)) or restorer.plan(alias) != planned:
+            if not (alias or commit_context.trash.use_up(entry)) or restorer.plan(alias) != planned:
                 raise Conflict(f"table {entry.table_name} or its trash changed during the restore")
             changes.restore(planned, staged)
 
         self._add(table, step)
         return planned
 
-    def purge(self, entries: Iterable[Entry]) -> None:
+    def purge(self, entries: Iterable[TrashEntry]) -> None:
         def step(_: Changes) -> None:
             for entry in entries:
-                self._machinery.trash.purge(entry)
+                self._commit_context.trash.purge(entry)
 
         self._steps.append(step)
 
@@ -309,10 +311,10 @@ class Transaction:
 
     def commit(self) -> None:
         """Make it all happen, and leave in `warnings` what the user should be told."""
-        journal, workspace = self._machinery.journal, self._machinery.workspace
-        links = links_beside(self._machinery.trash.folder)
+        journal, workspace = self._commit_context.journal, self._commit_context.workspace
+        links = links_beside(self._commit_context.trash.folder)
         with disk.os_errors("commit the statement"):
-            locks = self._locks(Claims(self._metastore))
+            locks = self._locks(FolderOwners(self._metastore))
             with journal.locked(locks, exclusive=True):
                 # The end of this block is the commit point.
                 with self._metastore.connection.transaction(self._statement.end_commit):
@@ -330,38 +332,38 @@ class Transaction:
     def clean_up(self) -> None:
         """Remove what was staged, unless it is committed and has yet to be moved."""
         with suppress(OSError, StorageError):  # then a later sweep does
-            if self._private_folders and not self._machinery.journal.is_unfinished(self._id):
+            if self._private_folders and not self._commit_context.journal.is_unfinished(self._id):
                 for folder in self._private_folders:
                     filesystem.remove_private_folder(folder)
 
     def _plan(self, locks: set[str]) -> FilePlan:
-        changes = Changes(self._metastore, self._machinery.survey)
+        changes = Changes(self._metastore, self._commit_context.listing)
         for step in self._steps:
             step(changes)
-        claims = Claims(self._metastore)
-        if not self._locks(claims) <= locks:
+        owners = FolderOwners(self._metastore)
+        if not self._locks(owners) <= locks:
             raise Conflict("another table was given a location in the same folder just now")
-        trash = self._machinery.trash
+        trash = self._commit_context.trash
         for table_id, sequel in changes.sequels:
             trash.note_sequel(table_id, sequel)
-        plan = FilePlan(self._id, claims, trash, self._statement.kind, warnings=changes.warnings)
+        plan = FilePlan(self._id, owners, trash, self._statement.kind, warnings=changes.warnings)
         plan.look_at(changes.deliveries, changes.removals)
         for relocation in changes.relocations:
             plan.relocate(relocation)
         for delivery in changes.deliveries:
             plan.deliver(delivery)
         for target, staged in changes.ready_folders.items():
-            plan.moves.folders[staged] = claims.resolve(target)
+            plan.moves.folders[staged] = owners.resolve(target)
         plan.remove(changes.removals)
         for folder in changes.vacated:
             plan.remove_if_empty(folder)
         return plan
 
-    def _locks(self, claims: Claims) -> set[str]:
+    def _locks(self, owners: FolderOwners) -> set[str]:
         homes = {filesystem.real_path(table.location) for table in self._tables.values()}
         homes.update(map(filesystem.real_path, self._new_homes))
         tops = (top for table in self._tables.values() for top in template_folders(table))
-        overlapping = claims.locks_for(self._tables.keys(), [*homes, *tops, *self._other_paths])
+        overlapping = owners.locks_for(self._tables.keys(), [*homes, *tops, *self._other_paths])
         return homes | overlapping | self._source_folders
 
     def _expect_home(self, table: Table, location: str) -> None:
@@ -374,7 +376,7 @@ class Transaction:
 
     def _private_folder(self, near: str) -> str:
         with disk.os_errors(f"stage files for {near}"):
-            self._private_folders.append(self._machinery.workspace.new_folder(near))
+            self._private_folders.append(self._commit_context.workspace.new_folder(near))
         return filesystem.contents_of(self._private_folders[-1])
 
     def _arrivals(
@@ -398,10 +400,10 @@ class Transaction:
 
     def _is_in_workspace(self, location: str) -> bool:
         """Asking claims the workspace, whose life is that of the session's temporary tables."""
-        return os.path.dirname(location) == self._machinery.workspace.folder()
+        return os.path.dirname(location) == self._commit_context.workspace.folder()
 
     def _check_location(self, location: str, owned: bool) -> None:
-        check_location(location, self._machinery.root, owned)
+        check_location(location, self._commit_context.root, owned)
 
 
 def _is_movable(path: str, folder: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
-from warre.core.errors import StorageError, io_error, is_passing
+from warre.core.errors import StorageError, io_error, is_transient
 from warre.storage.commit.forwarding import links_beside
 from warre.storage.fs.objects.streams import ObjectFile, ObjectStream
 from warre.storage.tables.files import DataFile, changed, removed
@@ -77,7 +77,7 @@ def unreadable(
     file: DataFile, stream: BinaryIO, kind: str, signatures: tuple[bytes, ...], error: BaseException
 ) -> StorageError:
     """Why a library failed on a file that should be of `kind`: damage, or another format."""
-    if is_passing(error):
+    if is_transient(error):
         return io_error(f"cannot read {file.path}: {error}", error)
     stream.seek(0)
     head = stream.read(HEAD_SIZE)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from warre.catalog.model import Format, Partition, Table, TableColumn
-from warre.core.errors import PassingIOError, StorageError, Unsupported, unknown_name
+from warre.core.errors import StorageError, TransientIOError, Unsupported, unknown_name
 from warre.core.user_serdes import LoadSerDe
 from warre.storage.formats.avro.format import AvroFormat, avro_fields
 from warre.storage.formats.avro.schema import declared_columns
@@ -166,7 +166,7 @@ def check_contents(file: DataFile, format: Format) -> None:
 def is_of_format(file: DataFile, format: Format) -> bool:
     try:
         check_contents(file, format)
-    except PassingIOError:
+    except TransientIOError:
         raise
     except StorageError:
         return False

@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 
-class Entry(NamedTuple):
+class FolderEntry(NamedTuple):
     path: str
     name: str
     is_folder: bool
@@ -63,13 +63,15 @@ def nearest_existing(place: str) -> str:
     return next(filter(exists, folders), bucket)
 
 
-def entries(folder: str) -> list[Entry]:
+def entries(folder: str) -> list[FolderEntry]:
     """In order of name, following links. A folder that is missing has none."""
     if is_url(folder):
-        return [Entry(k.path, os.path.basename(k.path), k.is_folder) for k in keys.below(folder)]
+        return [
+            FolderEntry(k.path, os.path.basename(k.path), k.is_folder) for k in keys.below(folder)
+        ]
     try:
         with os.scandir(folder) as found:
-            return sorted(Entry(entry.path, entry.name, entry.is_dir()) for entry in found)
+            return sorted(FolderEntry(entry.path, entry.name, entry.is_dir()) for entry in found)
     except FileNotFoundError:
         return []
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import polars as pl
 
 from warre.core.context import Cancellation, TaskContext
-from warre.core.errors import Passing, StorageError, Unsupported
+from warre.core.errors import StorageError, TransientError, Unsupported
 from warre.storage.formats.base import FileFormat
 from warre.storage.formats.registry import file_format, is_textual
 from warre.storage.formats.text.rejected_lines import REJECT_SCHEMA, as_text
@@ -27,7 +27,7 @@ def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellatio
         try:
             format.find_damage(file, files.retired_folder)
         except (StorageError, Unsupported) as error:
-            if is_change(error) or isinstance(error, Passing):
+            if is_change(error) or isinstance(error, TransientError):
                 raise
             return SkippedFile(file.path, error.message)
         return None

@@ -21,7 +21,7 @@ from warre.catalog.model import (
 from warre.core.errors import SemanticError
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import lineage, os_errors
-from warre.storage.fs.filesystem import Entry
+from warre.storage.fs.filesystem import FolderEntry
 from warre.storage.fs.globs import glob_files
 from warre.storage.fs.listing import change_time, is_data_name, list_files
 from warre.storage.fs.objects.urls import is_url
@@ -29,7 +29,7 @@ from warre.storage.tables.files import DataFile
 from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
 from warre.storage.tables.projection import Projection, is_projected
 
-Narrow = Callable[[Sequence[PartitionValues]], Sequence[PartitionValues]]
+PrefixFilter = Callable[[Sequence[PartitionValues]], Sequence[PartitionValues]]
 """Of some values of a table's first partition columns, those that a query may want."""
 
 _SECOND_NS = 10**9
@@ -38,7 +38,7 @@ _STRAYS_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Survey:
+class PartitionListing:
     """Where a table's data was at one moment.
 
     `spellings` holds the folders of each partition that has several, such as `hr=7` and `hr=07`.
@@ -106,7 +106,9 @@ class Survey:
             yield f"table {name} leaves out {folders} until MSCK REPAIR TABLE {name}"
 
 
-def survey_table(metastore: Metastore, table: Table, narrow: Narrow | None = None) -> Survey:
+def list_partitions(
+    metastore: Metastore, table: Table, narrow: PrefixFilter | None = None
+) -> PartitionListing:
     """With `narrow`, it is true only of the partitions whose values that lets through."""
     if table.location_kind is not LocationKind.FOLDER:
         return _survey_files(table)
@@ -114,7 +116,7 @@ def survey_table(metastore: Metastore, table: Table, narrow: Narrow | None = Non
         with os_errors(f"list the partitions of table {table.name}"):
             return _survey_projection(table)
     if not table.partition_columns:
-        return Survey(table, [Partition((), table.location, table.format, table.columns)])
+        return PartitionListing(table, [Partition((), table.location, table.format, table.columns)])
     started_ns = time.time_ns()
     registered = {partition.values: partition for partition in metastore.partitions(table)}
     tombstones = metastore.tombstones(table)
@@ -138,10 +140,12 @@ def survey_table(metastore: Metastore, table: Table, narrow: Narrow | None = Non
         held = filesystem.for_each(list_files, [partition.location for partition in unregistered])
         unregistered = list(compress(unregistered, held))
     known = list(registered.values())
-    return Survey(table, known, unregistered, spellings, walk.strays, walk.stamps, started_ns)
+    return PartitionListing(
+        table, known, unregistered, spellings, walk.strays, walk.stamps, started_ns
+    )
 
 
-def _survey_files(table: Table) -> Survey:
+def _survey_files(table: Table) -> PartitionListing:
     """The files that match are in the partitions that the folders on their paths name."""
     is_glob = table.location_kind is LocationKind.GLOB
     files = glob_files(table.location) if is_glob else list_files(table.location)
@@ -155,7 +159,9 @@ def _survey_files(table: Table) -> Survey:
             strays += (file.path for file in neighbours)
     found = [Partition(values, table.location, table.format, table.columns) for values in picked]
     notes = [f"no files match {table.location}, of table {table.name}"] * (is_glob and not files)
-    return Survey(table, (), found, strays=strays, picked=picked, is_reusable=False, notes=notes)
+    return PartitionListing(
+        table, (), found, strays=strays, picked=picked, is_reusable=False, notes=notes
+    )
 
 
 def _path_values(folder: str, columns: Sequence[TableColumn]) -> PartitionValues:
@@ -167,7 +173,7 @@ def _path_values(folder: str, columns: Sequence[TableColumn]) -> PartitionValues
     return tuple(values)
 
 
-def _survey_projection(table: Table) -> Survey:
+def _survey_projection(table: Table) -> PartitionListing:
     """Only folders that exist, and that fit the template so far, are read."""
     started_ns, projection = time.time_ns(), Projection(table)
     found: dict[PartitionValues, list[str]] = {}
@@ -188,7 +194,7 @@ def _survey_projection(table: Table) -> Survey:
             f"table {table.name} has no partitions, since nothing in {projection.top} fits "
             f"{projection.template} within its projection; one that does not is {misfit!r}"
         )
-    return Survey(
+    return PartitionListing(
         table,
         registered=(),
         unregistered=[Partition(v, at[0], table.format, table.columns) for v, at in found.items()],
@@ -215,7 +221,7 @@ class _Walk:
         self._columns = columns
         self._owners = owners
 
-    def run(self, top: str, narrow: Narrow | None) -> None:
+    def run(self, top: str, narrow: PrefixFilter | None) -> None:
         level: dict[str, PartitionValues] = {top: ()}
         for depth, column in enumerate(self._columns):
             if narrow and depth and level:
@@ -225,7 +231,7 @@ class _Walk:
             self.found.setdefault(values, []).append(folder)
 
     def _narrowed(
-        self, level: dict[str, PartitionValues], narrow: Narrow
+        self, level: dict[str, PartitionValues], narrow: PrefixFilter
     ) -> dict[str, PartitionValues]:
         """A partition must know of those inside its own folder, to leave their files out."""
         wanted = set(narrow(list(level.values())))
@@ -259,7 +265,7 @@ class _Walk:
         return folders
 
 
-def _read_level(folders: Collection[str], stamps: dict[str, int | None]) -> list[list[Entry]]:
+def _read_level(folders: Collection[str], stamps: dict[str, int | None]) -> list[list[FolderEntry]]:
     stamps |= {folder: change_time(folder) for folder in folders}
     return filesystem.for_each(filesystem.entries, folders)
 

@@ -21,9 +21,9 @@ from warre.core.settings import TRASH_AGE, TRASH_SIZE, Settings
 from warre.storage.commit.tree import Status
 from warre.storage.fs import filesystem
 from warre.storage.fs.objects.keys import Key
-from warre.storage.tables.discovery import Survey
+from warre.storage.tables.discovery import PartitionListing
 from warre.storage.tables.files import DataFile
-from warre.storage.trash.entries import Bin, Disposal, Effects, Entry, Reason, Sequel
+from warre.storage.trash.entries import Bin, Disposal, Effects, Reason, Sequel, TrashEntry
 
 MIN_AGE_NS = 3600 * 10**9
 ADDITIONS_KEPT = 100  # for each table
@@ -110,7 +110,7 @@ class Trash:
             "UPDATE trash SET followed_by = followed_by | ? WHERE table_id = ?", sequel, table_id
         )
 
-    def steps_after(self, entry: Entry) -> int:
+    def steps_after(self, entry: TrashEntry) -> int:
         """How many later statements of its table have an entry, and have not been undone."""
         rows = self._run(
             "SELECT reason FROM trash"
@@ -120,7 +120,7 @@ class Trash:
         )
         return sum(Reason(reason).is_a_step for (reason,) in rows)
 
-    def has_unrecorded_sequel(self, entry: Entry) -> bool:
+    def has_unrecorded_sequel(self, entry: TrashEntry) -> bool:
         """Whether a later statement changed the table's rows, and cannot be undone."""
         if Sequel.UNKNOWN not in entry.followed_by or entry.snapshot is None:
             return Sequel.FORGOTTEN in entry.followed_by
@@ -131,7 +131,7 @@ class Trash:
         )
         return Sequel.FORGOTTEN in entry.followed_by or any(name not in own for (name,) in newer)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[TrashEntry]:
         """Those that still have something to undo, the latest first."""
         full, bins = self._connection.full_path, defaultdict(list)
         rows = self._run(
@@ -155,15 +155,15 @@ class Trash:
             if bins[entry_id] or (snapshot and not effects.file_count):
                 head = entry_id, Reason(reason), retired_ns, expires_ns
                 entries.append(
-                    Entry(*head, name, snapshot, effects, bins[entry_id], Sequel(sequel))
+                    TrashEntry(*head, name, snapshot, effects, bins[entry_id], Sequel(sequel))
                 )
         return entries
 
-    def purge(self, entry: Entry) -> None:
+    def purge(self, entry: TrashEntry) -> None:
         self._note_forgotten(entry.id)
         self.use_up(entry)
 
-    def use_up(self, entry: Entry) -> bool:
+    def use_up(self, entry: TrashEntry) -> bool:
         """Forget it, and leave its files to `expire`. False if that has been done already."""
         self._run("UPDATE trash_bins SET disposal = 'purge' WHERE trash_id = ?", entry.id)
         self._run(
@@ -230,15 +230,15 @@ class Trash:
     def forget_table(self, table_id: str) -> None:
         self._run("DELETE FROM written_files WHERE table_id = ?", table_id)
 
-    def strayed(self, survey: Survey) -> list[FileKey]:
+    def strayed(self, listing: PartitionListing) -> list[FileKey]:
         """The files that Warre wrote and that a table lacks. Times are ignored: copies differ."""
         present = {
             (os.fsencode(os.path.basename(file.path)), file.size)
-            for partition in survey.partitions
-            for file in survey.files(partition)
+            for partition in listing.partitions
+            for file in listing.files(partition)
         }
         rows = self._run(
-            "SELECT name, size, modified_ns FROM written_files WHERE table_id = ?", survey.table.id
+            "SELECT name, size, modified_ns FROM written_files WHERE table_id = ?", listing.table.id
         )
         return [key for key in rows if key[:2] not in present]
 

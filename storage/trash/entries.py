@@ -112,7 +112,7 @@ class RetiredFile:
 
 
 @dataclass(frozen=True)
-class Entry:
+class TrashEntry:
     """`table_name` follows a rename. The results of OVERWRITE DIRECTORY have no table."""
 
     id: str

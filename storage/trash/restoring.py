@@ -17,17 +17,17 @@ from warre.catalog.model import Partition, PartitionValues, Table, TableKind, Ta
 from warre.catalog.snapshots import Snapshot
 from warre.core.errors import Conflict, SemanticError, StorageError
 from warre.storage.commit.file_changes import Arrival
-from warre.storage.commit.ownership import Claims
+from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.tree import Tree
 from warre.storage.fs import disk
 from warre.storage.fs.filesystem import can_move, copy_durably, in_real_folder, real_path
 from warre.storage.fs.listing import list_files
 from warre.storage.fs.objects.urls import is_url, root_of
-from warre.storage.tables.discovery import Survey
+from warre.storage.tables.discovery import PartitionListing
 from warre.storage.tables.partition_names import partition_name
 from warre.storage.tables.projection import is_projection_key
 from warre.storage.trash.bins import Trash, file_key
-from warre.storage.trash.entries import Entry, Reason, RetiredFile, Sequel
+from warre.storage.trash.entries import Reason, RetiredFile, Sequel, TrashEntry
 
 _USE_ANOTHER_NAME = "add AS and a new name to get its files as a table of their own"
 
@@ -81,8 +81,8 @@ class Restorer:
         self,
         metastore: Metastore,
         trash: Trash,
-        survey: Callable[[Table], Survey],
-        entry: Entry,
+        listing: Callable[[Table], PartitionListing],
+        entry: TrashEntry,
         is_named: bool,
     ) -> None:
         if entry.snapshot is None or entry.reason is Reason.LOAD:
@@ -91,7 +91,7 @@ class Restorer:
         self._metastore = metastore
         self._trash = trash
         self._is_named = is_named
-        self._take_survey = survey
+        self._list_partitions = listing
         self._entry = entry
         self._old = entry.snapshot
         opened = set(entry.effects.new_partitions)
@@ -168,15 +168,15 @@ class Restorer:
         self, table: Table, files: Sequence[RetiredFile], alias: Alias
     ) -> Restoration:
         """The whole table, as a restore in place would leave it."""
-        undone, survey = self._in_place(table, files, may_mix=False), self._take_survey(table)
-        partitions = {p.values: p for p in (*survey.partitions, *undone.partitions) if p.values}
+        undone, listing = self._in_place(table, files, may_mix=False), self._list_partitions(table)
+        partitions = {p.values: p for p in (*listing.partitions, *undone.partitions) if p.values}
         for partition in undone.closed:
             del partitions[partition.values]
         every = [replace(f, original=in_real_folder(at)) for at, f in undone.files.items()]
-        paths = {file.path for partition in survey.partitions for file in survey.files(partition)}
+        paths = {file.path for partition in listing.partitions for file in listing.files(partition)}
         tree = Tree()
         tree.prepare(paths)
-        closed = (file.path for partition in undone.closed for file in survey.files(partition))
+        closed = (file.path for partition in undone.closed for file in listing.files(partition))
         for path in sorted(paths.difference(undone.retired, closed)):
             is_ours = self._trash.was_written(table.id, file_key(path, tree.status(path)))
             every.append(RetiredFile(path, in_real_folder(path), is_ours))
@@ -208,15 +208,15 @@ class Restorer:
         return self._restoration(table, partitions, files, places, created, modes)
 
     def _in_place(self, table: Table, files: Sequence[RetiredFile], may_mix: bool) -> Restoration:
-        old, survey = self._old.table, self._take_survey(table)
+        old, listing = self._old.table, self._list_partitions(table)
         if _shape(table) != _shape(old):
             raise self._refusal(f"the partition columns have changed; {_USE_ANOTHER_NAME}")
         places = {old.location: table.location}
-        places |= {p.location: self._place_now(p, survey) for p in self._partitions}
+        places |= {p.location: self._place_now(p, listing) for p in self._partitions}
         live = {
             (in_real_folder(file.path), file.size): (file.path, partition.values)
-            for partition in survey.partitions
-            for file in survey.files(partition)
+            for partition in listing.partitions
+            for file in listing.files(partition)
         }
         retired, written, mover = [], set(), _Mover(places)
         for path, size in self._entry.effects.added.items():
@@ -228,15 +228,15 @@ class Restorer:
             retired.append(found[0])
             written.add(found[1])
         filled = {values for _, values in live.values()}
-        closed = self._closed(survey, filled)
+        closed = self._closed(listing, filled)
         if self._entry.reason.only_adds:  # no file returns, so any layout will do
             staying = written.difference([()], (partition.values for partition in closed))
-            partitions = [p for p in survey.partitions if p.values in staying]
+            partitions = [p for p in listing.partitions if p.values in staying]
             return Restoration(table, partitions, {}, {}, retired=retired, closed=closed)
         whole = [Partition((), old.location, old.format, old.columns)]
         partitions = [
             self._with_layout(
-                replace(partition, location=places[partition.location]), survey, filled
+                replace(partition, location=places[partition.location]), listing, filled
             )
             for partition in (self._partitions if old.partition_columns else whole)
         ]
@@ -246,10 +246,10 @@ class Restorer:
             self._refuse_mixing([p for p in partitions if p.values in refilled], restoration.files)
         return replace(restoration, retired=retired, closed=closed)
 
-    def _closed(self, survey: Survey, filled: set[PartitionValues]) -> list[Partition]:
+    def _closed(self, listing: PartitionListing, filled: set[PartitionValues]) -> list[Partition]:
         """The partitions that the statement made, but for those that later ones have filled."""
         entry = self._entry
-        opened = list(filter(None, map(survey.by_values.get, entry.effects.new_partitions)))
+        opened = list(filter(None, map(listing.by_values.get, entry.effects.new_partitions)))
         is_last = not (self._trash.steps_after(entry) or Sequel.FORGOTTEN in entry.followed_by)
         if entry.reason is Reason.ADD_PARTITIONS and is_last:  # their files were there before
             return opened
@@ -264,9 +264,9 @@ class Restorer:
                 f"FROM {self._entry.id!r} to have both the old and the new, or {_USE_ANOTHER_NAME}"
             )
 
-    def _place_now(self, partition: Partition, survey: Survey) -> str:
-        old, table = self._old.table, survey.table
-        if present := survey.by_values.get(partition.values):
+    def _place_now(self, partition: Partition, listing: PartitionListing) -> str:
+        old, table = self._old.table, listing.table
+        if present := listing.by_values.get(partition.values):
             entry = self._entry
             left_files = entry.reason is Reason.DROP_PARTITIONS and not entry.effects.file_count
             if left_files and present.location != partition.location:
@@ -278,10 +278,10 @@ class Restorer:
         return partition.location
 
     def _with_layout(
-        self, partition: Partition, survey: Survey, filled: set[PartitionValues]
+        self, partition: Partition, listing: PartitionListing, filled: set[PartitionValues]
     ) -> Partition:
         """A partition has one layout, which must suit the files that stay and those that return."""
-        present = survey.by_values.get(partition.values)
+        present = listing.by_values.get(partition.values)
         if present and _can_read(present, partition):
             return present
         if partition.values and partition.values not in filled:
@@ -315,10 +315,10 @@ class Restorer:
         self, table: Table, files: Mapping[str, RetiredFile], roots: set[str]
     ) -> None:
         """A table that lives may share its own folders, as its other writes do."""
-        claims, is_new = Claims(self._metastore), not self._metastore.table_with_id(table.id)
+        owners, is_new = FolderOwners(self._metastore), not self._metastore.table_with_id(table.id)
         for folder in set(map(os.path.dirname, files.keys() - roots)):
             for above in disk.lineage(folder):
-                if (is_new or above not in roots) and claims.is_claimed(claims.resolve(above)):
+                if (is_new or above not in roots) and owners.is_owned(owners.resolve(above)):
                     raise self._refusal(f"{above} is now another table's; {_USE_ANOTHER_NAME}")
                 if above in roots:
                     break

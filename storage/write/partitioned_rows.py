@@ -45,7 +45,7 @@ class PartitionedRows(ExitStack):
         size = 0
         for batch in rows.collect_batches():
             self._context.cancellation.check()
-            if size > self._context.load_size:
+            if size > self._context.operator_memory:
                 for values, part in self._divide(run):
                     self._parts[values].append(self._spill(part()))
                 size, self._spilled = 0, True

@@ -5,7 +5,7 @@ import pytest
 from warre.core.settings import Settings
 from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.expr.constants import evaluate
-from warre.udfs.binding import Surroundings
+from warre.udfs.binding import FunctionContext
 
 
 @pytest.fixture
@@ -14,7 +14,9 @@ def call():
 
     def call(name, *arguments, settings=None):
         texts = {"hive.local.time.zone": "US/Pacific", **(settings or {})}
-        surroundings = Surroundings(Settings(texts), "default", datetime(2024, 1, 2, tzinfo=UTC))
-        return evaluate(ExpressionBuilder(surroundings).call(name, arguments))
+        function_context = FunctionContext(
+            Settings(texts), "default", datetime(2024, 1, 2, tzinfo=UTC)
+        )
+        return evaluate(ExpressionBuilder(function_context).call(name, arguments))
 
     return call

@@ -15,10 +15,10 @@ from warre.core.types.data_types import BIGINT, DOUBLE, INT, STRING, DecimalType
 from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.expr.lowering import Lowering
 from warre.sql.expr.nodes import Column, Literal
-from warre.udfs.binding import Surroundings
+from warre.udfs.binding import FunctionContext
 
 BUILDER = ExpressionBuilder(
-    Surroundings(Settings({"warre.overflow": "hive"}), "", datetime.fromtimestamp(0, UTC))
+    FunctionContext(Settings({"warre.overflow": "hive"}), "", datetime.fromtimestamp(0, UTC))
 )
 EXACT = decimal.Context(prec=200, rounding=decimal.ROUND_HALF_UP)
 OPERATORS = {

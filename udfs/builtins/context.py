@@ -20,7 +20,7 @@ def _fact(call: Invocation, text: str) -> Scalar:
 @scalar("current_database", "current_database()", Example("current_database()", "default"))
 def current_database(call: Invocation) -> Scalar:
     """The database that USE last chose."""
-    return _fact(call, call.surroundings.database)
+    return _fact(call, call.function_context.database)
 
 
 @scalar(
@@ -28,7 +28,7 @@ def current_database(call: Invocation) -> Scalar:
 )
 def current_user(call: Invocation) -> Scalar:
     """The name that logged in to the server, or else the account that runs Warre."""
-    user = call.surroundings.user
+    user = call.function_context.user
     return _fact(call, getpass.getuser() if user is None else user)
 
 

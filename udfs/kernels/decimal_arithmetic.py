@@ -168,7 +168,7 @@ def _batch_units(operation: Operation, left: pl.Series, right: pl.Series) -> pl.
 def _operand_type(call: Invocation, argument: Argument) -> DecimalType:
     """A constant has only the precision of its own digits."""
     if argument.constant and (
-        argument.type in INTEGERS or call.surroundings.settings[REWRITES_VALUES]
+        argument.type in INTEGERS or call.function_context.settings[REWRITES_VALUES]
     ):
         with suppress(DataError):  # an error only if a row reaches it
             return narrowest_type(decimal.Decimal(argument.constant(argument.type) or 0))

@@ -13,7 +13,7 @@ from warre.udfs.binding import Invocation
 
 
 def overflow_fails(call: Invocation) -> bool:
-    return call.surroundings.settings[OVERFLOW_FAILS]
+    return call.function_context.settings[OVERFLOW_FAILS]
 
 
 def overflow_error(call: Invocation, result: DataType) -> DataError:

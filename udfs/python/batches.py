@@ -10,7 +10,7 @@ from warre.core.types.data_types import DataType
 from warre.core.types.names import parse_type
 
 
-class Batch(Enum):
+class BatchKind(Enum):
     """Each value is the library's name, so that telling them apart imports none of them."""
 
     ARROW = "pyarrow"
@@ -41,14 +41,14 @@ _ELEMENT_TYPES: dict[str, DataType] = {
 }
 
 
-def batch_of(annotation: Any) -> Batch | None:
+def batch_of(annotation: Any) -> BatchKind | None:
     """The kind of column that an annotation names, if it names one."""
     if get_origin(annotation) is Annotated:
         return batch_of(get_args(annotation)[0])
     named = get_origin(annotation) or annotation
     library = getattr(named, "__module__", "").partition(".")[0]
     is_column = getattr(named, "__name__", "").lower().endswith(("array", "series"))
-    return next((batch for batch in Batch if is_column and batch.value == library), None)
+    return next((batch for batch in BatchKind if is_column and batch.value == library), None)
 
 
 def element_type(annotation: Any) -> DataType | None:

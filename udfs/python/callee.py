@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import VOID
 from warre.udfs.python.annotations import annotated_type, without_none
-from warre.udfs.python.batches import Batch, batch_of, element_type
+from warre.udfs.python.batches import BatchKind, batch_of, element_type
 from warre.udfs.python.functions import OPTIONS_ATTRIBUTE, Options, UserFunction
 from warre.udfs.python.python_types import PythonType, python_type
 
@@ -31,7 +31,7 @@ class Parameter:
     type: PythonType
     admits_none: bool
     any_decimal: bool
-    batch: Batch | None = None
+    batch: BatchKind | None = None
     any_type: bool = False
 
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from warre.core.errors import UserCodeError
 from warre.core.types.data_types import DataType, is_complex, polars_type
-from warre.udfs.python.batches import Batch, batch_of
+from warre.udfs.python.batches import BatchKind, batch_of
 from warre.udfs.python.callee import Callee, Parameter
 from warre.udfs.python.python_types import python_type
 from warre.udfs.worker.row_calls import Calls, Results, brief, on_admitted_rows, raised
@@ -51,18 +51,18 @@ class _BatchCall(Calls):
         # Plain integers in numpy would turn to floats at the first NULL, and lose digits.
         is_nullable = parameter.admits_none and argument.dtype.is_integer()
         match parameter.batch:
-            case Batch.POLARS:
+            case BatchKind.POLARS:
                 return argument
-            case Batch.ARROW:
+            case BatchKind.ARROW:
                 return argument.to_arrow(compat_level=pl.CompatLevel.oldest())
             case _ if is_complex(parameter.type.sql):
                 return self._objects(argument, parameter)
-            case Batch.NUMPY if is_nullable:
+            case BatchKind.NUMPY if is_nullable:
                 import numpy as np
 
                 values = argument.fill_null(0).to_numpy(writable=True)
                 return np.ma.array(values, mask=argument.is_null().to_numpy())
-            case Batch.NUMPY:
+            case BatchKind.NUMPY:
                 return argument.to_numpy(writable=True)
             case _:
                 return argument.to_pandas(use_pyarrow_extension_array=is_nullable).copy()
@@ -72,7 +72,7 @@ class _BatchCall(Calls):
         import numpy as np
 
         objects = np.fromiter(self._python_values(argument, parameter), object, self._height)
-        if parameter.batch is Batch.NUMPY:
+        if parameter.batch is BatchKind.NUMPY:
             return objects
         import pandas as pd
 
@@ -125,11 +125,11 @@ def _as_series(returned: Any) -> pl.Series | None:
     if getattr(getattr(returned, "dtype", None), "name", "") == "object":
         return None
     match batch_of(type(returned)):
-        case Batch.POLARS | Batch.ARROW:
+        case BatchKind.POLARS | BatchKind.ARROW:
             return pl.Series(returned)
-        case Batch.NUMPY if not hasattr(returned, "mask"):
+        case BatchKind.NUMPY if not hasattr(returned, "mask"):
             return pl.Series(returned)
-        case Batch.PANDAS:
+        case BatchKind.PANDAS:
             import pyarrow as pa
 
             return pl.Series(pa.array(returned, from_pandas=True))
@@ -138,15 +138,15 @@ def _as_series(returned: Any) -> pl.Series | None:
 
 def _values_of(returned: Any) -> list[Any]:
     match batch_of(type(returned)):
-        case Batch.POLARS:
+        case BatchKind.POLARS:
             return list(returned.to_list())
-        case Batch.ARROW:
+        case BatchKind.ARROW:
             return list(returned.to_pylist(maps_as_pydicts="lossy"))
-        case Batch.NUMPY:  # in nanoseconds, a time would come out as an integer
+        case BatchKind.NUMPY:  # in nanoseconds, a time would come out as an integer
             dtype = str(returned.dtype)
             in_micros = returned.astype(dtype.replace("[ns]", "[us]")) if "[ns]" in dtype else None
             return list((returned if in_micros is None else in_micros).tolist())
-        case Batch.PANDAS:
+        case BatchKind.PANDAS:
             pairs = zip(returned.tolist(), returned.isna(), strict=True)
             return [None if is_missing else value for value, is_missing in pairs]
     return list(returned)

@@ -29,7 +29,7 @@ def is_quit(statement: str) -> bool:
 
 
 @dataclass
-class Batch:
+class BatchRun:
     session: Session
     interrupts: Interrupts
     force: bool

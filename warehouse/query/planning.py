@@ -38,11 +38,11 @@ from warre.sql.plan.traversal import all_nodes
 from warre.storage.cache.space import CacheSpace
 from warre.storage.fs.objects.urls import canonical_url, is_url
 from warre.storage.read.rejects import without_bad_files
-from warre.storage.store import Keep, ReadView
-from warre.storage.tables.discovery import Narrow
+from warre.storage.store import PartitionFilter, ReadView
+from warre.storage.tables.discovery import PrefixFilter
 from warre.storage.tables.files import TableFiles
 from warre.storage.tables.hive_transactions import refuse_hive_transactions
-from warre.udfs.binding import Surroundings
+from warre.udfs.binding import FunctionContext
 from warre.user_paths import absolute_path
 
 
@@ -61,11 +61,13 @@ def environment_of(session: Session) -> Environment:
     if fixed := session.settings[FIXED_TIME]:
         now = fixed.replace(tzinfo=python_zone(session.settings[TIME_ZONE]))
     resources = tuple(session.resources)
-    surroundings = Surroundings(session.settings, session.database, now, resources, session.user)
+    function_context = FunctionContext(
+        session.settings, session.database, now, resources, session.user
+    )
     if guard := session.guard:
-        surroundings = replace(surroundings, check_file=guard.check_file)
+        function_context = replace(function_context, check_file=guard.check_file)
     environment = Environment(
-        builder=ExpressionBuilder(surroundings),
+        builder=ExpressionBuilder(function_context),
         find_table=session.find_relation,
         user_functions=VisibleFunctions.of(session),
         functions_for_view=partial(VisibleFunctions.for_view, session),
@@ -85,7 +87,9 @@ def job_for(plan: Plan, session: Session, may_skip: bool = True) -> Iterator[tup
     uses_cache = session.settings[CACHE] and not session.settings[CLUSTER]  # it is private
     written = {node.request.table.id for node in all_nodes(plan) if isinstance(node, Write)}
 
-    def list_files(view: ReadView, table: Table, keep: Keep, narrow: Narrow | None) -> TableFiles:
+    def list_files(
+        view: ReadView, table: Table, keep: PartitionFilter, narrow: PrefixFilter | None
+    ) -> TableFiles:
         listed = view.files(table, keep, warn_once, None if table.id in written else narrow)
         files = as_set_to_read(listed, session, may_skip)
         listings.append(replace(files, cache=space if uses_cache else None))

@@ -41,7 +41,7 @@ class Commons:
     record: Callable[[Query], None]
 
 
-class Connection:
+class ClientConnection:
     """Any thread may use it, and may read the catalog through `session`."""
 
     def __init__(self, user: str, client: str, commons: Commons) -> None:

@@ -11,7 +11,7 @@ from warre.core.context import MemoryBudget
 from warre.core.settings import MEMORY, Settings
 from warre.guards.confinement import Confinement
 from warre.server.admission import Admission
-from warre.server.connection import Commons, Connection
+from warre.server.connection import ClientConnection, Commons
 from warre.server.errors import Gone, Refused
 from warre.server.limits import Limits
 from warre.server.query import Query
@@ -45,7 +45,7 @@ class QueryService:
             self._record,
         )
         self._open_session("", lambda _: None).close()  # a bad warehouse fails the start
-        self._connections: dict[str, Connection] = {}
+        self._connections: dict[str, ClientConnection] = {}
         self._history: dict[str, Query] = {}
         self._lock = threading.Lock()
         self._opening = threading.Lock()
@@ -53,7 +53,7 @@ class QueryService:
         self._sweeper = threading.Thread(target=self._sweep, name="warre-sweeper", daemon=True)
         self._sweeper.start()
 
-    def connect(self, user: str, client: str) -> Connection:
+    def connect(self, user: str, client: str) -> ClientConnection:
         """For a user whose password has been checked. `client` names the way they came in."""
         with self._opening:
             if self._closed.is_set():
@@ -61,12 +61,12 @@ class QueryService:
             if len(self.connections()) >= self.limits.connections:
                 most = self.limits.connections
                 raise Refused(f"the server has its limit of {most} connections; try again later")
-            connection = Connection(user, client, self._commons)
+            connection = ClientConnection(user, client, self._commons)
             with self._lock:
                 self._connections[connection.id] = connection
         return connection
 
-    def connections(self) -> list[Connection]:
+    def connections(self) -> list[ClientConnection]:
         """Those that are open, of all users."""
         with self._lock:
             self._connections = {c.id: c for c in self._connections.values() if not c.is_closed}

@@ -37,7 +37,7 @@ def whole_partitions(
     for frame in frames:
         held.append(frame)
         size += window_size(size_of(frame), frame.height)
-        if size > _MOST_LOADS_HELD * _load_size(context):
+        if size > _MOST_LOADS_HELD * _operator_memory(context):
             del frame
             every = chain((held.popleft() for _ in range(len(held))), frames)
             yield from _cut_at_keys(
@@ -50,7 +50,7 @@ def whole_partitions(
 
 def pieces_of(frames: Iterable[pl.DataFrame], context: TaskContext) -> Iterator[pl.DataFrame]:
     """The same rows, in frames of which a task can work on a few at once."""
-    size = max(_load_size(context) // _PIECES_IN_LOAD, 1)
+    size = max(_operator_memory(context) // _PIECES_IN_LOAD, 1)
     for load in loads_of(frames, size):
         count = int(window_size(size_of(load), load.height) // size) or 1
         for piece in load.iter_slices(-(-load.height // count)):
@@ -65,8 +65,8 @@ def numbered(frames: Iterable[pl.DataFrame], column: Column) -> Iterator[pl.Data
         count += frame.height
 
 
-def _load_size(context: TaskContext) -> int:
-    return max(context.load_size, SMALLEST_LOAD)
+def _operator_memory(context: TaskContext) -> int:
+    return max(context.operator_memory, SMALLEST_LOAD)
 
 
 def _sorted(
@@ -89,7 +89,7 @@ def _cut_at_keys(
     def finished() -> pl.DataFrame | StoredRows:
         blocks = unfinished.copy()
         unfinished.clear()
-        if sum(window_size(block.size, block.rows) for block in blocks) > _load_size(context):
+        if sum(window_size(block.size, block.rows) for block in blocks) > _operator_memory(context):
             return StoredRows(blocks)
         return pl.concat(block.load() for block in blocks)
 

@@ -65,14 +65,14 @@ def plan_script(node: exp.QueryTransform, arguments: Plan, context: Context) -> 
         _in_session(after or _FROM_SCRIPT, context),
         rest_in_last=not schema,
         resources=context.environment.resources,
-        settings=dict(context.environment.builder.surroundings.settings.texts),
+        settings=dict(context.environment.builder.function_context.settings.texts),
     )
     return Relation.of(Transform(arguments, arguments.columns, script, tuple(fields.values())))
 
 
 def _in_session(output: Format, context: Context) -> Format:
     """The times that a script prints are read as a cast reads them."""
-    zone = context.builder.surroundings.settings[TIME_ZONE]
+    zone = context.builder.function_context.settings[TIME_ZONE]
     session = {TIME_ZONE.key: zone, DIALECT.key: context.dialect.name}
     return replace(output, properties={**output.properties, **session})
 

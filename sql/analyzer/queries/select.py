@@ -19,7 +19,7 @@ from warre.sql.analyzer.queries.scripts import plan_script
 from warre.sql.analyzer.queries.select_list import Item, select_items, with_casts_named
 from warre.sql.analyzer.queries.tables import plan_from
 from warre.sql.analyzer.queries.windows import Windows
-from warre.sql.analyzer.scope import Entry, Relation, Scope
+from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
 from warre.sql.expr.nodes import Column, Expr, columns_in, is_constant, rewrite
 from warre.sql.plan.nodes import Aggregate, Filter, Plan, Project, Scan, Values
 from warre.sql.plan.traversal import keep_only
@@ -88,7 +88,7 @@ def _aliases(items: Sequence[Item], binder: Binder) -> Scope:
     """The items by name, ahead of the aliases that the binder has."""
     names = {item.name for item in items}
     rest = [e for e in binder.aliases.entries if e.name not in names] if binder.aliases else []
-    return Scope((*(Entry((), item.name, item.value) for item in items), *rest))
+    return Scope((*(ScopeColumn((), item.name, item.value) for item in items), *rest))
 
 
 def _sortable(items: Sequence[Item], unnamed: Sequence[Item]) -> list[Item]:

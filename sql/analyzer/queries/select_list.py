@@ -12,7 +12,7 @@ from warre.core.settings import QUOTED_IDENTIFIERS
 from warre.core.types.data_types import INT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.scope import Entry
+from warre.sql.analyzer.scope import ScopeColumn
 from warre.sql.analyzer.slips import check_alias
 from warre.sql.expr.nodes import Column, Expr
 
@@ -80,7 +80,7 @@ def _cast_column(node: exp.Expr, binder: Binder) -> Column | None:
     return value if isinstance(value, Column) else None
 
 
-def _expansion(node: exp.Expr, binder: Binder) -> list[Entry] | None:
+def _expansion(node: exp.Expr, binder: Binder) -> list[ScopeColumn] | None:
     """The columns for which a star stands or, where backticks hold patterns, a pattern."""
     if isinstance(node, exp.Star):
         return binder.star(node)

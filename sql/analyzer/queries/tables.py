@@ -16,7 +16,7 @@ from warre.sql.analyzer.queries.laterals import join_lateral_table, with_lateral
 from warre.sql.analyzer.queries.samples import sampled
 from warre.sql.analyzer.queries.views import as_first_seen, plan_view
 from warre.sql.analyzer.queries.virtual_columns import with_virtual_columns
-from warre.sql.analyzer.scope import Entry, Qualifier, Relation, Scope
+from warre.sql.analyzer.scope import Qualifier, Relation, Scope, ScopeColumn
 from warre.sql.expr.builder import conjunction
 from warre.sql.expr.nodes import TRUE, Column, Expr
 from warre.sql.plan.nodes import Join, JoinKind, Scan
@@ -101,7 +101,7 @@ def _named_source(node: exp.Table, context: Context) -> Relation:
     fields = {Column(column.name, column.type): column for column in table.all_columns}
     qualifier: Qualifier = (table.name.database, table.name.table)
     entries = tuple(
-        Entry(qualifier, column.name, column, is_partition=stored in table.partition_columns)
+        ScopeColumn(qualifier, column.name, column, is_partition=stored in table.partition_columns)
         for column, stored in fields.items()
     )
     return as_first_seen(Relation(Scan(table, fields), Scope(entries)), table, context)
@@ -141,7 +141,7 @@ def _using(
                 value = context.builder.call("coalesce", pair)
             else:
                 value = pair[1] if kind is JoinKind.RIGHT else pair[0]
-        merged[name.name] = Entry((), name.name, value)
+        merged[name.name] = ScopeColumn((), name.name, value)
     rest = (
         replace(e, hidden=True) if e.name in merged else e for e in left.entries + right.entries
     )

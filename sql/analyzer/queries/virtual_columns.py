@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.scope import Entry, Relation, Scope
+from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan
 from warre.storage.tables.files import FILE_NAME, FILE_OFFSET
@@ -22,6 +22,6 @@ def with_virtual_columns(relation: Relation, context: Context) -> Relation:
     named = (own for own in _VIRTUAL if own.name in text and not scope.candidates(own.name))
     fields = {Column(own.name, own.type): own for own in named}
     qualifier = scope.entries[0].qualifier
-    entries = (Entry(qualifier, column.name, column, virtual=True) for column in fields)
+    entries = (ScopeColumn(qualifier, column.name, column, virtual=True) for column in fields)
     scan = replace(scan, fields={**scan.fields, **fields})
     return Relation(scan, Scope((*scope.entries, *entries)))

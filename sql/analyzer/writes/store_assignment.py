@@ -16,7 +16,7 @@ from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.environment import Environment
 from warre.sql.analyzer.queries.query import plan_query
-from warre.sql.analyzer.scope import Entry, Scope
+from warre.sql.analyzer.scope import Scope, ScopeColumn
 from warre.sql.expr.builder import cast_to, operator
 from warre.sql.expr.nodes import Call, Column, Expr, Literal
 from warre.sql.parser.syntax import parse_query
@@ -78,7 +78,9 @@ def enforced(
     )
     width, qualifier = len(table.columns), (table.name.database, table.name.table)
     values = (*rows.columns[:width], *static, *rows.columns[width:])
-    entries = (Entry(qualifier, c.name, v) for c, v in zip(table.all_columns, values, strict=True))
+    entries = (
+        ScopeColumn(qualifier, c.name, v) for c, v in zip(table.all_columns, values, strict=True)
+    )
     first, *rest = rows.columns
     checked = guarded(first, dict(_rules(table, Scope(tuple(entries)), environment)))
     items: dict[Column, Expr] = {first.fresh(): checked}

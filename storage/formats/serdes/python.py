@@ -19,7 +19,7 @@ from warre.storage.formats.base import Parsed, Piece, Reading
 from warre.storage.formats.opening import open_listed
 from warre.storage.formats.text.decoding import contents, fingerprint_of
 from warre.storage.formats.text.format import TextFormat
-from warre.storage.formats.text.parsing import Batch, faults_of, read_parsed
+from warre.storage.formats.text.parsing import ParsedBatch, faults_of, read_parsed
 from warre.storage.formats.text.rejected_lines import REJECT_SCHEMA, as_text
 from warre.storage.tables.files import Bound, DataFile, changed
 
@@ -136,7 +136,9 @@ class PythonFiles:
     def read(self, reading: Reading) -> pl.LazyFrame:
         return read_parsed(reading, self.columns, self.parse)
 
-    def parse(self, reading: Reading, piece: Piece, positions: Sequence[int]) -> Generator[Batch]:
+    def parse(
+        self, reading: Reading, piece: Piece, positions: Sequence[int]
+    ) -> Generator[ParsedBatch]:
         """A reject's line is the number of its record."""
         parser, first = self._parser, 1
         with temporary_folder(reading.context.scratch) as folder:
@@ -151,7 +153,7 @@ class PythonFiles:
                 if faults.height and (sink := reading.context.reject_sink):
                     path, text = pl.lit(as_text(piece.file.path)), pl.lit(None, pl.String)
                     sink(faults.with_columns(file=path, text=text).select(*REJECT_SCHEMA))
-                yield Batch(dict(zip(positions, rows, strict=False)), faults)
+                yield ParsedBatch(dict(zip(positions, rows, strict=False)), faults)
                 first += rows.height
 
     def find_damage(self, file: DataFile, retired_folder: str | None) -> None:

@@ -53,7 +53,7 @@ from warre.storage.formats.text.line_ranges import (
     lines_up_to,
     owned_range,
 )
-from warre.storage.formats.text.parsing import Batch, faults_of
+from warre.storage.formats.text.parsing import ParsedBatch, faults_of
 from warre.storage.formats.text.record_delimiter import (
     declared_delimiter,
     records_as_lines,
@@ -169,13 +169,15 @@ class TextFormat:
         schema = pl.Schema({**types, **reading.constants.schema})
         return lazy_from(_TextScan(self, reading).batches, schema)
 
-    def parse(self, reading: Reading, piece: Piece, positions: Sequence[int]) -> Generator[Batch]:
+    def parse(
+        self, reading: Reading, piece: Piece, positions: Sequence[int]
+    ) -> Generator[ParsedBatch]:
         columns = {value_name(place): self.columns[place] for place in positions}
         reading = replace(reading, pieces=[piece], columns=columns, constants=pl.DataFrame())
         faults: deque[pl.DataFrame] = deque()
         with closing(_TextScan(self, reading, faults).batches()) as batches:
             for rows in batches:
-                yield Batch(dict(zip(positions, rows, strict=True)), faults.popleft())
+                yield ParsedBatch(dict(zip(positions, rows, strict=True)), faults.popleft())
 
     def record_start(self, stream: BinaryIO, file: DataFile, limit: int) -> int | None:
         if codec_in(stream, file.path) or self.footer_lines or self.delimiter:

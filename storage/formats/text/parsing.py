@@ -21,14 +21,14 @@ NO_FAULTS = pl.DataFrame(schema={"line": pl.Int64, "reason": pl.String})
 
 
 @dataclass(frozen=True)
-class Batch:
+class ParsedBatch:
     """Some rows' columns by position, and the `line` and `reason` of each fault among them."""
 
     values: Mapping[int, pl.Series]
     faults: pl.DataFrame
 
 
-Parse = Callable[[Reading, Piece, Sequence[int]], Generator[Batch]]
+Parse = Callable[[Reading, Piece, Sequence[int]], Generator[ParsedBatch]]
 
 
 class ParsingFormat(FileFormat, Protocol):
@@ -48,7 +48,9 @@ class ParsingFormat(FileFormat, Protocol):
     def user_code_version(self) -> str | None:
         """Empty if it runs none, and None if an edit to it could go unnoticed."""
 
-    def parse(self, reading: Reading, piece: Piece, positions: Sequence[int]) -> Generator[Batch]:
+    def parse(
+        self, reading: Reading, piece: Piece, positions: Sequence[int]
+    ) -> Generator[ParsedBatch]:
         """Whatever the positions, the batches are the same rows. No fault is reported."""
 
 
@@ -92,7 +94,7 @@ def read_parsed(reading: Reading, stored: Sequence[TableColumn], parse: Parse) -
     values = [value(column).alias(name) for name, column in wanted.items()]
     as_stored = {name: places[c.id] for name, c in wanted.items() if c in stored}
 
-    def frame(batch: Batch, constants: Sequence[pl.Expr]) -> pl.DataFrame:
+    def frame(batch: ParsedBatch, constants: Sequence[pl.Expr]) -> pl.DataFrame:
         if len(as_stored) == len(schema):  # a query for each batch would slow the cache by a tenth
             return pl.DataFrame({name: batch.values[place] for name, place in as_stored.items()})
         rows = pl.DataFrame({value_name(place): v for place, v in batch.values.items()})

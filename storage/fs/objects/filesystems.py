@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from warre.core.errors import PassingIOError, StorageError, is_passing
+from warre.core.errors import StorageError, TransientIOError, is_transient
 from warre.storage.fs.objects.urls import is_addressable, root_of
 
 _ATTEMPTS = 4
@@ -55,8 +55,8 @@ def store_errors(action: str) -> Iterator[None]:
     except (OSError, pa.ArrowException) as error:
         answer = _PREAMBLE.sub("", str(error).strip().partition("\n")[0])
         cause = _without_secrets(answer)
-        if _PASSING.search(answer) or is_passing(error):
-            raise PassingIOError(f"cannot {action}: {cause}") from None
+        if _PASSING.search(answer) or is_transient(error):
+            raise TransientIOError(f"cannot {action}: {cause}") from None
         advice = "; check the credentials and what they permit" if _REFUSED.search(answer) else ""
         raise StorageError(f"cannot {action}: {cause.rstrip('.')}{advice}") from None
 

@@ -6,7 +6,7 @@ import os
 import uuid
 from collections.abc import Iterable
 
-from warre.core.errors import PassingIOError, StorageError
+from warre.core.errors import StorageError, TransientIOError
 from warre.storage.fs.disk import STATE_FOLDER, free_path
 from warre.storage.fs.objects import keys
 from warre.storage.fs.objects.keys import Key
@@ -23,7 +23,7 @@ def make_private_folder(link: str, near: str) -> None:
     if near != root_of(near):
         try:
             return _make_linked_folder(link, os.path.dirname(near))
-        except PassingIOError:
+        except TransientIOError:
             raise
         except StorageError:  # a policy may allow nothing but the table's own prefix
             os.unlink(link)

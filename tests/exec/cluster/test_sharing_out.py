@@ -13,7 +13,7 @@ TWO_WORKERS = Resources.of(Settings({})).on_cluster(threads=2, memory=4096 * MB)
 
 @pytest.mark.parametrize(("loads", "reducers"), [(0, 1), (0.5, 2), (2.5, 4), (4.5, 6)])
 def test_reducers_come_in_whole_rounds(loads, reducers):
-    assert TWO_WORKERS.reducers_for(loads * TWO_WORKERS.task_input) == reducers
+    assert TWO_WORKERS.reducers_for(loads * TWO_WORKERS.operator_memory) == reducers
 
 
 def test_partitions_of_nearly_one_size_are_shared_evenly():

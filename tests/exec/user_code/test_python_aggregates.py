@@ -46,10 +46,10 @@ def test_states_of_many_batches_are_merged(con, total, monkeypatch, keys):
 
 
 @pytest.mark.parametrize("distinct", ["", "DISTINCT"])
-@pytest.mark.parametrize(("count", "load_size"), [(1500, 1 << 20), (60, 2000)])
-def test_every_frame_agrees_with_sum(con, total, monkeypatch, distinct, count, load_size):
+@pytest.mark.parametrize(("count", "operator_memory"), [(1500, 1 << 20), (60, 2000)])
+def test_every_frame_agrees_with_sum(con, total, monkeypatch, distinct, count, operator_memory):
     monkeypatch.setattr(python_aggregates, "_ROWS_IN_BLOCK", 150)
-    monkeypatch.setattr(window_loads, "_load_size", lambda _: load_size)
+    monkeypatch.setattr(window_loads, "_operator_memory", lambda _: operator_memory)
     make_numbers(con, count)
     con.create_function("total", total)
     bounds = [

@@ -11,7 +11,7 @@ from warre.sql.analyzer.environment import Environment
 from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.parser.syntax import parse_query
 from warre.storage.formats.registry import PARQUET
-from warre.udfs.binding import Surroundings
+from warre.udfs.binding import FunctionContext
 
 COLUMNS = (TableColumn(1, "a", INT), TableColumn(2, "b", STRING))
 TABLE = Table("t", TableName("default", "t"), TableKind.MANAGED, COLUMNS, (), "t", PARQUET)
@@ -26,5 +26,5 @@ def find_table(name):
 @pytest.fixture
 def analyzed():
     """Analyzes a statement in a world with one table, `t (a INT, b STRING)`."""
-    builder = ExpressionBuilder(Surroundings(Settings(), "default", datetime.now(UTC)))
+    builder = ExpressionBuilder(FunctionContext(Settings(), "default", datetime.now(UTC)))
     return lambda text: analyze(parse_query(text), Environment(builder, find_table))

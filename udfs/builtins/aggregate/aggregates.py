@@ -76,7 +76,7 @@ def average(call: Invocation) -> Aggregator:
         return _mean_of_text()
     if (
         isinstance(given, DecimalType)
-        and call.surroundings.settings[REWRITES_VALUES]
+        and call.function_context.settings[REWRITES_VALUES]
         and not call.in_window
     ):
         return _decimal_mean(call, given, division(_with_more_places(given), _COUNT).result)

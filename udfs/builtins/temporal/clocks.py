@@ -36,7 +36,7 @@ def zone_of_pattern(call: Invocation, pattern: str) -> Zone:
 
 
 def _local_now(call: Invocation) -> datetime:
-    return call.surroundings.now.astimezone(python_zone(call.zone)).replace(tzinfo=None)
+    return call.function_context.now.astimezone(python_zone(call.zone)).replace(tzinfo=None)
 
 
 @scalar("current_date", "current_date", Example("current_date > DATE '2020-01-01'", "true"))
@@ -54,7 +54,7 @@ def current_date(call: Invocation) -> Scalar:
 def current_timestamp(call: Invocation) -> Scalar:
     """The instant when the statement began, to the millisecond."""
     result = INSTANT if call.dialect.times_are_instants else TIMESTAMP
-    now = call.surroundings.now.astimezone(UTC) if result is INSTANT else _local_now(call)
+    now = call.function_context.now.astimezone(UTC) if result is INSTANT else _local_now(call)
     now = now.replace(microsecond=now.microsecond // 1000 * 1000)
     return Scalar(parameters(call), result, lambda: literal(now, result))
 
@@ -72,13 +72,13 @@ def unix_timestamp(call: Invocation) -> Scalar:
     of it fits.
     """
     if not call.arguments and call.name == "unix_timestamp":
-        now = int(call.surroundings.now.timestamp())
+        now = int(call.function_context.now.timestamp())
         return Scalar((), BIGINT, lambda: literal(now, BIGINT))
     types = parameters(call, MOMENT, optional=[TEXT])
     whole = call.dialect.reads_times_whole
     if call.types[0] in MOMENTS or (whole and len(types) == 1):
         return Scalar((INSTANT, *types[1:]), BIGINT, lambda at, *_: at.dt.epoch("s"))
-    today = call.surroundings.now.date()
+    today = call.function_context.now.date()
 
     def lower(text: pl.Expr, pattern: str = _DEFAULT_PATTERN) -> pl.Expr:
         return parse_seconds(text, pattern, zone_of_pattern(call, pattern), today, whole=whole)

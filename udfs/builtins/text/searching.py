@@ -87,8 +87,8 @@ def in_file(call: Invocation) -> Scalar:
     name = constant(call, 1, STRING)
     if name is None:
         return Scalar(types, BOOLEAN, lambda *_: pl.lit(None, pl.Boolean))
-    added = {Path(path).name: path for path in call.surroundings.resources}
-    call.surroundings.check_file(path := added.get(name, name))
+    added = {Path(path).name: path for path in call.function_context.resources}
+    call.function_context.check_file(path := added.get(name, name))
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             lines = pl.Series([line.removesuffix("\n") for line in file], dtype=pl.String)

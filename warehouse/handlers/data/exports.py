@@ -17,7 +17,7 @@ from warre.session import Session
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Write
 from warre.sql.statements.nodes import ExportTable, PartitionSpec
-from warre.storage.commit.ownership import Claims
+from warre.storage.commit.ownership import FolderOwners
 from warre.storage.exports import ExportWriter
 from warre.storage.formats.registry import is_positional
 from warre.storage.fs import disk, filesystem
@@ -57,7 +57,7 @@ def _check_target(target: str, session: Session) -> None:
         raise SemanticError(f"EXPORT needs a new or empty folder, and {target} is not one")
     if disk.is_within(target, str(session.store.root / disk.STATE_FOLDER)):
         raise SemanticError(f"{target} is in the folder that Warre keeps for itself")
-    if Claims(session.store.metastore).is_in_another_table(target, table_id=""):
+    if FolderOwners(session.store.metastore).is_in_another_table(target, table_id=""):
         raise SemanticError(f"{target} is in a table's folder, which would read the export as rows")
 
 

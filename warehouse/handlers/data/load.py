@@ -9,7 +9,7 @@ from operator import attrgetter
 from uuid import uuid4
 
 from warre.catalog.model import Format, Partition, PartitionValues, Table
-from warre.core.errors import PassingIOError, StorageError
+from warre.core.errors import StorageError, TransientIOError
 from warre.ddl.partition_specs import new_partition_values
 from warre.handlers.data.writes import insert
 from warre.handlers.dispatch import handle
@@ -75,7 +75,7 @@ def _is_default_text(file: DataFile, table: Table) -> bool:
     try:
         check_file(file, table.format)
     except StorageError as mismatch:
-        if not table.format.implicit or isinstance(mismatch, PassingIOError):
+        if not table.format.implicit or isinstance(mismatch, TransientIOError):
             raise
         try:
             check_file(file, TEXT)

@@ -18,7 +18,7 @@ from warre.session import Session
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.sql.statements.trash import PurgeTrash, RestoreTable, ShowTrash
 from warre.storage.tables.partition_names import partition_name
-from warre.storage.trash.entries import Disposal, Entry, Reason, Sequel
+from warre.storage.trash.entries import Disposal, Reason, Sequel, TrashEntry
 from warre.storage.trash.restoring import Alias, Restoration
 
 _PARTITIONS_NAMED = 3
@@ -84,12 +84,12 @@ def purge_trash(statement: PurgeTrash, session: Session) -> Result:
     return Result()
 
 
-def _entries(table: QualifiedName | None, session: Session) -> list[Entry]:
+def _entries(table: QualifiedName | None, session: Session) -> list[TrashEntry]:
     name = table and session.table_name(table)
     return [entry for entry in session.store.trash_entries() if name in (None, entry.table_name)]
 
 
-def _entry_to_restore(statement: RestoreTable, session: Session) -> Entry:
+def _entry_to_restore(statement: RestoreTable, session: Session) -> TrashEntry:
     """Passing over the entries of restores lets each RESTORE go one step further back."""
     entries = _entries(statement.table, session)
     if statement.entry_id is not None:
@@ -109,14 +109,14 @@ def _entry_to_restore(statement: RestoreTable, session: Session) -> Entry:
     return steps[0]
 
 
-def _worth_copying(steps: Sequence[Entry]) -> list[Entry]:
+def _worth_copying(steps: Sequence[TrashEntry]) -> list[TrashEntry]:
     """Where a table was emptied and then only added to, what is wanted is the rows that left."""
     steps = [entry for entry in steps if entry.reason is not Reason.OVERWRITE or entry.bins]
     removals = [entry for entry in steps if not entry.reason.only_adds]
     return removals if removals and removals[0].reason in _EMPTYING else steps
 
 
-def _account(entry: Entry, restoration: Restoration, alias: Alias | None) -> str:
+def _account(entry: TrashEntry, restoration: Restoration, alias: Alias | None) -> str:
     """What was undone, in a few sentences."""
     kind = entry.effects.statement or _KINDS[entry.reason]
     details = [_local_time(entry.retired_ns)]
@@ -134,7 +134,7 @@ def _account(entry: Entry, restoration: Restoration, alias: Alias | None) -> str
     return " ".join(sentences)
 
 
-def _with_id(entries: Sequence[Entry], entry_id: str, place: str) -> Entry:
+def _with_id(entries: Sequence[TrashEntry], entry_id: str, place: str) -> TrashEntry:
     if entry := next((entry for entry in entries if entry.id == entry_id), None):
         return entry
     raise SemanticError(f"{place} has no entry {entry_id!r}; SHOW TRASH lists them")
@@ -148,7 +148,7 @@ def _nothing_of(table: QualifiedName, session: Session) -> SemanticError:
     )
 
 
-def _row(entry: Entry) -> list[str | int | None]:
+def _row(entry: TrashEntry) -> list[str | int | None]:
     is_kept = any(filled.disposal is Disposal.KEEP for filled in entry.bins)
     row: list[str | int | None] = [
         entry.id,
@@ -164,7 +164,7 @@ def _row(entry: Entry) -> list[str | int | None]:
     return [visible(cell, keep_layout=False) if isinstance(cell, str) else cell for cell in row]
 
 
-def _partitions(entry: Entry) -> str | None:
+def _partitions(entry: TrashEntry) -> str | None:
     if entry.snapshot is None:
         return None
     columns, partitions = entry.snapshot.table.partition_columns, entry.snapshot.partitions

@@ -16,7 +16,7 @@ from warre.sql.statements.nodes import AddPartitions, DropPartitions, RepairTabl
 from warre.storage.formats.registry import TEXT
 from warre.storage.fs import filesystem
 from warre.storage.fs.listing import list_files
-from warre.storage.tables.discovery import survey_table
+from warre.storage.tables.discovery import list_partitions
 from warre.storage.tables.partition_names import partition_name
 from warre.user_paths import location_path
 
@@ -70,10 +70,10 @@ def repair_table(statement: RepairTable, session: Session) -> Result:
             _repair(table, statement, session)
         return Result()
     with session.store.reading([table]):
-        survey = survey_table(metastore, table)
-        gone = set(filesystem.missing([partition.location for partition in survey.registered]))
-        missing = _names(table, (p for p in survey.registered if p.location in gone))
-    before, unregistered = _names(table, survey.registered), _names(table, survey.unregistered)
+        listing = list_partitions(metastore, table)
+        gone = set(filesystem.missing([partition.location for partition in listing.registered]))
+        missing = _names(table, (p for p in listing.registered if p.location in gone))
+    before, unregistered = _names(table, listing.registered), _names(table, listing.unregistered)
     if statement.add or statement.drop:
         _repair(table, statement, session)
     after = _names(table, metastore.partitions(table))

@@ -7,7 +7,7 @@ import secrets
 import time
 from typing import NamedTuple
 
-from warre.server.connection import Connection
+from warre.server.connection import ClientConnection
 from warre.server.passwords import Passwords
 from warre.server.query import Query
 from warre.server.service import QueryService
@@ -22,7 +22,7 @@ class Logins:
     def __init__(self, service: QueryService, passwords: Passwords) -> None:
         self._service = service
         self._passwords = passwords
-        self._connections: dict[str, Connection] = {}
+        self._connections: dict[str, ClientConnection] = {}
         self._turn = asyncio.Lock()
 
     async def sign_in(self, user: str, password: str) -> str | None:
@@ -37,7 +37,7 @@ class Logins:
         self._connections[token] = connection
         return token
 
-    def connection(self, token: str) -> Connection | None:
+    def connection(self, token: str) -> ClientConnection | None:
         connection = self._connections.get(token)
         return None if connection is None or connection.is_closed else connection
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from TCLIService.ttypes import THandleIdentifier, TOperationState
 
-from warre.server.connection import Connection
+from warre.server.connection import ClientConnection
 from warre.server.errors import Gone
 from warre.server.hive.messages import Struct
 from warre.server.query import Query
@@ -18,7 +18,7 @@ _MOST_OPERATIONS = 1000  # of one session, whose client may never close them
 
 @dataclass(frozen=True, eq=False)
 class HiveSession:
-    connection: Connection
+    connection: ClientConnection
     version: int  # of the protocol
 
 
