@@ -227,11 +227,12 @@ class ReadView:
         listing = self._listing(table, warn, narrow)
         chosen = keep(listing.partitions)
         listings = filesystem.for_each(listing.files, chosen, attrgetter("location"))
-        kept = tuple(map(PartitionFiles, chosen, listings))
-        count = len(listing.partitions)
-        files = TableFiles(
-            table, kept, count, self._retired_folder, partition_digest=listing.digest
+        kept = tuple(
+            PartitionFiles(partition, tuple(f.followed_into(self._retired_folder) for f in found))
+            for partition, found in zip(chosen, listings, strict=True)
         )
+        count = len(listing.partitions)
+        files = TableFiles(table, kept, count, partition_digest=listing.digest)
         if table.location_kind is LocationKind.GLOB:  # its survey warns if nothing matches
             return files
         missing = filesystem.missing([each.partition.location for each in kept if not each.files])

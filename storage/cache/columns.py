@@ -100,8 +100,8 @@ class _SegmentReader:
         """The columns are kept only if the bytes that were parsed are those that were hashed."""
         reading, piece = self._reading, self._piece
         entry, columns = piece.entry, self._format.columns
-        file = listed_or_copy(piece, reading.retired_folder)
-        with open_listed(file, reading.retired_folder, may_grow=True) as stream:
+        file = listed_or_copy(piece)
+        with open_listed(file, may_grow=True) as stream:
             current_digest = partial(digest_of, stream, file, piece.segment)
             stamp, digest = stamp_of(stream), current_digest()
             drafts = {p: Draft(entry.space, to) for p, to in self._paths(digest, positions).items()}

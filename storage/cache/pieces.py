@@ -34,7 +34,7 @@ def cached_cut(
     format: ParsingFormat, file: DataFile, size: int, partition: Partition, files: TableFiles
 ) -> Iterator[Piece]:
     """The file's segments, and then what is left of it, which is parsed by every query."""
-    plain = format.cut(file, size, (), files.retired_folder)
+    plain = format.cut(file, size, ())
     is_small = file.size < _SMALLEST_WHOLE_FILE or size < SMALL_FILE_SIZE
     if files.cache is None or is_small or isinstance(file, ObjectFile):
         yield from plain
@@ -44,7 +44,7 @@ def cached_cut(
     key = repr((file.identity, format.file_facts(file), definition, _parser_version()))
     folder = files.cache.folder / files.table.id / xxh3_128_hexdigest(key.encode())
     entry = FileEntry(files.cache, folder)
-    with open_listed(file, files.retired_folder, may_grow=True) as stream:
+    with open_listed(file, may_grow=True) as stream:
         segments = entry.segments(stream, file, partial(format.record_start, stream, file), size)
     if not segments:
         yield from (first, *plain)

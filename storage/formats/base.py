@@ -46,7 +46,6 @@ class Reading:
     pieces: Sequence[Piece]
     columns: Mapping[str, TableColumn]
     constants: pl.DataFrame
-    retired_folder: str | None
     context: TaskContext
 
 
@@ -73,22 +72,18 @@ class FileFormat(Protocol):
     def split_size(self, total_size: int, working_memory: int) -> int:
         """The input bytes for one task, where the user has set none."""
 
-    def cut(
-        self, file: DataFile, size: int, bounds: Sequence[Bound], retired_folder: str | None
-    ) -> Iterator[Piece]:
+    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
         """Pieces of about `size` bytes that hold, once, each row that `bounds` may allow."""
 
-    def estimate_rows(self, file: DataFile, retired_folder: str | None) -> int: ...
+    def estimate_rows(self, file: DataFile) -> int: ...
 
-    def value_ranges(
-        self, file: DataFile, column: TableColumn, retired_folder: str | None
-    ) -> list[tuple[Any, Any]]:
+    def value_ranges(self, file: DataFile, column: TableColumn) -> list[tuple[Any, Any]]:
         """The least and greatest values of each part of the file, if it records them all."""
 
     def read(self, reading: Reading) -> pl.LazyFrame:
         """The columns and the constants, in any order."""
 
-    def find_damage(self, file: DataFile, retired_folder: str | None) -> None:
+    def find_damage(self, file: DataFile) -> None:
         """Raise StorageError for a fault that `read` leaves to Polars, which names no file."""
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:

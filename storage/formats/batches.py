@@ -26,7 +26,7 @@ def read_batches(reading: Reading, decode: Decode) -> pl.LazyFrame:
         for index, piece in enumerate(reading.pieces):
             constants = [pl.lit(values[index : index + 1]).first() for values in reading.constants]
             with (
-                open_listed(piece.file, reading.retired_folder) as stream,
+                open_listed(piece.file) as stream,
                 closing(decode(stream, piece, reading.columns)) as frames,
             ):
                 for frame in frames:

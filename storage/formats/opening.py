@@ -47,16 +47,14 @@ def binary_kind(head: bytes) -> str | None:
 
 
 @contextmanager
-def open_listed(
-    file: DataFile, retired_folder: str | None, *, may_grow: bool = False
-) -> Iterator[BinaryIO]:
+def open_listed(file: DataFile, *, may_grow: bool = False) -> Iterator[BinaryIO]:
     """Who allows a file to grow must read no more than `file.size` bytes of it."""
     try:
         if isinstance(file, ObjectFile):
-            with _open_object(file, retired_folder) as stream:
+            with _open_object(file) as stream:
                 yield stream
             return
-        with _find(file, retired_folder) as stream:
+        with _find(file) as stream:
             now = os.fstat(stream.fileno())
             unchanged = (now.st_size, now.st_mtime_ns) == (file.size, file.modified_ns)
             if not (unchanged or (may_grow and now.st_size > file.size)):
@@ -93,14 +91,16 @@ def wrong_format(file: DataFile, what: str) -> StorageError:
 
 
 @contextmanager
-def _open_object(file: ObjectFile, retired_folder: str | None) -> Iterator[BinaryIO]:
-    with file.opener.open(file) if file.opener else ObjectStream(file, retired_folder) as stream:
+def _open_object(file: ObjectFile) -> Iterator[BinaryIO]:
+    with (
+        file.opener.open(file) if file.opener else ObjectStream(file, file.retired_folder) as stream
+    ):
         yield cast(BinaryIO, stream)
         stream.confirm()
 
 
-def _find(file: DataFile, retired_folder: str | None) -> BinaryIO:
-    for path in _places(file, retired_folder):
+def _find(file: DataFile) -> BinaryIO:
+    for path in _places(file):
         with suppress(FileNotFoundError, NotADirectoryError):
             stream = open(path, "rb", buffering=0)  # noqa: SIM115
             if os.fstat(stream.fileno()).st_ino == file.inode:
@@ -109,12 +109,13 @@ def _find(file: DataFile, retired_folder: str | None) -> BinaryIO:
     raise removed(file)
 
 
-def _places(file: DataFile, retired_folder: str | None) -> Iterator[str]:
+def _places(file: DataFile) -> Iterator[str]:
     """Where it was listed, where a writer retires or moves it, and where a log is rotated to."""
     yield file.path
-    if retired := find_retired(retired_folder, file):
+    trash = file.retired_folder
+    if retired := find_retired(trash, file):
         yield retired
-    if moved := find_retired(retired_folder and links_beside(retired_folder), file):
+    if moved := find_retired(trash and links_beside(trash), file):
         yield moved
     for folder, _, names in os.walk(os.path.dirname(file.path)):
         for path in (os.path.join(folder, name) for name in names):

@@ -41,11 +41,11 @@ def summaries(files: TableFiles, columns: Sequence[TableColumn]) -> list[Summary
         if not isinstance(format, ParquetFormat):
             return None
         for file in listed.files:
-            if not (file.size and (rows := format.estimate_rows(file, files.retired_folder))):
+            if not (file.size and (rows := format.estimate_rows(file))):
                 continue
             extremes = {key: (values[key.name][at],) * 2 for key in table.partition_columns}
             for column in stored:
-                ranges = format.value_ranges(file, column, files.retired_folder)
+                ranges = format.value_ranges(file, column)
                 ends = [end for pair in ranges for end in pair]
                 if not (ends and _holds(column, min(ends)) and _holds(column, max(ends))):
                     return None

@@ -49,10 +49,10 @@ def read_split(request: ScanRequest, split: Split, context: TaskContext) -> pl.L
         return pl.LazyFrame(schema=schema)
 
     table = request.table
-    pieces = _opened_ahead([split.pieces[index] for index in kept], split.retired_folder)
+    pieces = _opened_ahead([split.pieces[index] for index in kept])
     constants = _constants(request, pieces, [split.partitions[index] for index in kept])
     columns = {name: column for name, column in request.columns.items() if name not in constants}
-    reading = Reading(str(table.name), pieces, columns, constants, split.retired_folder, context)
+    reading = Reading(str(table.name), pieces, columns, constants, context)
     format = file_format(
         split.table, split.partitions[0], context.file_settings, context.load_serde
     )
@@ -61,11 +61,11 @@ def read_split(request: ScanRequest, split: Split, context: TaskContext) -> pl.L
     return format.read(reading).select(*request.columns)
 
 
-def _opened_ahead(pieces: list[Piece], retired_folder: str | None) -> list[Piece]:
+def _opened_ahead(pieces: list[Piece]) -> list[Piece]:
     objects = [piece.file for piece in pieces if isinstance(piece.file, ObjectFile)]
     if not objects:
         return pieces
-    opener = Opener(objects, retired_folder)
+    opener = Opener(objects, objects[0].retired_folder)
     return [
         replace(p, file=replace(p.file, opener=opener)) if isinstance(p.file, ObjectFile) else p
         for p in pieces
@@ -89,7 +89,7 @@ def _read_numbered_file(request: ScanRequest, split: Split, context: TaskContext
     if FILE_OFFSET in request.columns.values() and isinstance(format, TextFormat):
         if isinstance(format.serde, FramingSerDe):
             raise Unsupported("BLOCK__OFFSET__INSIDE__FILE of a table whose rows may span lines")
-        offsets = format.row_offsets(split.pieces[0].file, split.retired_folder)
+        offsets = format.row_offsets(split.pieces[0].file)
         positions[FILE_OFFSET] = over_batches(offsets.gather, [positions[ROW_NUMBER]], pl.Int64())
     return rows.select(
         name if name in stored else positions[column].alias(name)
@@ -138,7 +138,7 @@ def explain_failure(split: Split, error: BaseException) -> StorageError | None:
     format = file_format(split.table, split.partitions[0])
     try:
         for file in dict.fromkeys(piece.file for piece in split.pieces if piece.size):
-            format.find_damage(file, split.retired_folder)
+            format.find_damage(file)
     except StorageError as damage:
         return damage
     return None

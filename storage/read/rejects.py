@@ -25,7 +25,7 @@ def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellatio
     def try_file(file: DataFile, format: FileFormat) -> SkippedFile | None:
         cancellation.check()
         try:
-            format.find_damage(file, files.retired_folder)
+            format.find_damage(file)
         except (StorageError, Unsupported) as error:
             if is_change(error) or isinstance(error, TransientError):
                 raise

@@ -36,7 +36,6 @@ class Split:
     table: Table
     pieces: tuple[Piece, ...]
     partitions: tuple[Partition, ...]
-    retired_folder: str | None
     is_text: bool
 
     @property
@@ -70,7 +69,7 @@ def plan_splits(
         pieces = chain.from_iterable(filesystem.for_each(cut, whole, lambda pair: pair[0].path))
         for packed in _pack(pieces, size):
             own_pieces, partitions = zip(*packed, strict=True)
-            splits.append(Split(files.table, own_pieces, partitions, files.retired_folder, is_text))
+            splits.append(Split(files.table, own_pieces, partitions, is_text))
     return splits
 
 
@@ -86,7 +85,7 @@ def _cut(
     format: FileFormat, size: int, bounds: list[Bound], files: TableFiles, whole: _FileIn
 ) -> list[tuple[Piece, Partition]]:
     file, partition = whole
-    return [(piece, partition) for piece in format.cut(file, size, bounds, files.retired_folder)]
+    return [(piece, partition) for piece in format.cut(file, size, bounds)]
 
 
 def _cut_along_cache(
@@ -102,8 +101,7 @@ def estimate_rows(files: TableFiles) -> int:
     for format, alike in _by_format(files):
         if sample := _sample(alike):
             total = sum(file.size for listed in alike for file in listed.files)
-            estimate = partial(format.estimate_rows, retired_folder=files.retired_folder)
-            sampled = sum(filesystem.for_each(estimate, sample, attrgetter("path")))
+            sampled = sum(filesystem.for_each(format.estimate_rows, sample, attrgetter("path")))
             rows += sampled * total // sum(file.size for file in sample)
     return rows
 
@@ -116,7 +114,7 @@ def column_range(files: TableFiles, column: TableColumn) -> tuple[Any, Any] | No
         ends
         for format, alike in _by_format(files)
         for file in _sample(alike)
-        for ends in format.value_ranges(file, column, files.retired_folder)
+        for ends in format.value_ranges(file, column)
     ]
     return (min(ends[0] for ends in ranges), max(ends[1] for ends in ranges)) if ranges else None
 
@@ -129,7 +127,7 @@ def column_limits(files: TableFiles, column: TableColumn) -> tuple[Any, Any] | N
     ranges: list[tuple[Any, Any]] = []
     for format, alike in _by_format(files):
         for file in (file for listed in alike for file in listed.files if file.size):
-            if not (recorded := format.value_ranges(file, column, files.retired_folder)):
+            if not (recorded := format.value_ranges(file, column)):
                 return None
             ranges += recorded
     return min(ends[0] for ends in ranges), max(ends[1] for ends in ranges)
@@ -149,7 +147,7 @@ def _fitting_size(
     if isinstance(format, ParquetFormat) and largest.size > SMALL_FILE_SIZE:
         columns = [column for column in request.columns.values() if column in files.table.columns]
         for_rows = working_memory // 2  # the pages that they come from are held beside them
-        decodable = format.decodable_size(largest, columns, for_rows, files.retired_folder)
+        decodable = format.decodable_size(largest, columns, for_rows)
         return min(size, decodable or size)
     return size
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from warre.catalog.model import Partition, Table, TableColumn
 from warre.core.errors import StorageError, WarreError
@@ -27,12 +27,21 @@ _WHILE_RUNNING = "while the query ran; run the query again"
 
 @dataclass(frozen=True)
 class DataFile:
-    """A file as it was listed. A reader reads these bytes of this file, or fails."""
+    """A file as it was listed. A reader reads these bytes of this file, or fails.
+
+    If a writer has replaced the file since, opening it finds the old one in `retired_folder`.
+    """
 
     path: str
     size: int
     identity: tuple[int, int]  # device and inode
     modified_ns: int
+    retired_folder: str | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+    def followed_into(self, retired_folder: str) -> Self:
+        copy = object.__new__(type(self))  # several times quicker than `replace`, for each file
+        vars(copy).update(vars(self), retired_folder=retired_folder)
+        return copy
 
     @property
     def inode(self) -> int:
@@ -80,15 +89,11 @@ class SkippedFile:
 
 @dataclass(frozen=True)
 class TableFiles:
-    """One version of the partitions that a scan kept, out of `partition_count`.
-
-    A reader looks in `retired_folder` for a file that a writer has replaced since.
-    """
+    """One version of the partitions that a scan kept, out of `partition_count`."""
 
     table: Table
     partitions: tuple[PartitionFiles, ...]
     partition_count: int
-    retired_folder: str | None = None
     settings: Mapping[str, str] = field(default_factory=dict, compare=False)
     skipped: tuple[SkippedFile, ...] = ()
     cache: CacheSpace | None = field(default=None, compare=False)

@@ -59,7 +59,12 @@ class Scan:
             partitions = [partition_files(table, sorted(Path(table.location).iterdir()))]
         by_name = {column.name: column for column in table.all_columns}
         columns = {name: by_name[name] for name in names or by_name}
-        self.files = TableFiles(table, tuple(partitions), len(partitions), options.get("retired"))
+        if retired := options.get("retired"):
+            partitions = [
+                PartitionFiles(each.partition, tuple(f.followed_into(retired) for f in each.files))
+                for each in partitions
+            ]
+        self.files = TableFiles(table, tuple(partitions), len(partitions))
         self.request = ScanRequest(table, columns, options.get("bounds", ()))
         self.context = make_context(table.location, options.get("memory", MEMORY))
         splits = plan_splits(self.request, self.files, split_size, self.context.working_memory)

@@ -60,36 +60,32 @@ class AvroFormat:
             raise Unsupported(f"avro.output.codec={self._codec}; use one of {', '.join(_CODECS)}")
 
     def check(self, file: DataFile) -> None:
-        self.estimate_rows(file, None)
+        self.estimate_rows(file)
 
     def split_size(self, total_size: int, working_memory: int) -> int:
         return max(working_memory // 8, SMALL_FILE_SIZE)
 
-    def cut(
-        self, file: DataFile, size: int, bounds: Sequence[Bound], retired_folder: str | None
-    ) -> Iterator[Piece]:
+    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
         if file.size <= size:
             yield Piece(file, file.size)
             return
-        with open_listed(file, retired_folder) as stream, container_in(stream, file) as avro:
+        with open_listed(file) as stream, container_in(stream, file) as avro:
             for start, end, _ in avro.runs(avro.start, file.size, size):
                 yield Piece(file, end - start, start, end, is_first=start == avro.start)
 
-    def estimate_rows(self, file: DataFile, retired_folder: str | None) -> int:
-        with open_listed(file, retired_folder) as stream, container_in(stream, file) as avro:
+    def estimate_rows(self, file: DataFile) -> int:
+        with open_listed(file) as stream, container_in(stream, file) as avro:
             start, end, rows = next(avro.runs(avro.start, file.size, _BATCH_BYTES), (0, 1, 0))
         return rows * (file.size - start) // (end - start)
 
-    def value_ranges(
-        self, file: DataFile, column: TableColumn, retired_folder: str | None
-    ) -> list[tuple[Any, Any]]:
+    def value_ranges(self, file: DataFile, column: TableColumn) -> list[tuple[Any, Any]]:
         return []
 
     def read(self, reading: Reading) -> pl.LazyFrame:
         return read_batches(reading, self._decode)
 
-    def find_damage(self, file: DataFile, retired_folder: str | None) -> None:
-        with open_listed(file, retired_folder) as stream, container_in(stream, file) as avro:
+    def find_damage(self, file: DataFile) -> None:
+        with open_listed(file) as stream, container_in(stream, file) as avro:
             for start, end, _ in avro.runs(avro.start, file.size, _BATCH_BYTES, _BATCH_ROWS):
                 avro.records(start, end)
 
@@ -201,7 +197,7 @@ def _shape(field: Schema) -> object:
 
 
 def avro_fields(file: DataFile) -> list[Field]:
-    with open_listed(file, None) as stream, container_in(stream, file) as avro:
+    with open_listed(file) as stream, container_in(stream, file) as avro:
         has_instants = _writer_zone(avro) is None
         return [Field(f["name"], hive_type(f["type"], has_instants)) for f in avro.fields]
 

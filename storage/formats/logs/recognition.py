@@ -71,7 +71,7 @@ def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Infer
 
 def _first_lines(file: DataFile, properties: Mapping[str, str], size: int) -> list[str]:
     declared = declared_encoding(properties.get("serialization.encoding", "utf-8"))
-    with open_listed(file, None, may_grow=True) as stream:
+    with open_listed(file, may_grow=True) as stream:
         head = contents(stream, file)(size)
     refuse_binary(file, head[:HEAD_SIZE])
     text = head.decode(encoding_in_use(head, declared), "replace").removeprefix("\ufeff")

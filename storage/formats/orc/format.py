@@ -64,38 +64,34 @@ class OrcFormat:
         self._compression = _COMPRESSIONS[compression.lower()]
 
     def check(self, file: DataFile) -> None:
-        self.estimate_rows(file, None)
+        self.estimate_rows(file)
 
     def split_size(self, total_size: int, working_memory: int) -> int:
         return max(working_memory // 4, SMALL_FILE_SIZE)
 
-    def cut(
-        self, file: DataFile, size: int, bounds: Sequence[Bound], retired_folder: str | None
-    ) -> Iterator[Piece]:
+    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
         if file.size <= size:
             yield Piece(file, file.size)
             return
-        with open_listed(file, retired_folder) as stream, _opened(stream, file) as orc:
+        with open_listed(file) as stream, _opened(stream, file) as orc:
             stripes = orc.nstripes
         for start, end in even_ranges(stripes, -(-file.size // size)):
             yield Piece(file, file.size * (end - start) // stripes, start, end, start == 0)
 
-    def estimate_rows(self, file: DataFile, retired_folder: str | None) -> int:
-        with open_listed(file, retired_folder) as stream, _opened(stream, file) as orc:
+    def estimate_rows(self, file: DataFile) -> int:
+        with open_listed(file) as stream, _opened(stream, file) as orc:
             return int(orc.nrows)
 
-    def value_ranges(
-        self, file: DataFile, column: TableColumn, retired_folder: str | None
-    ) -> list[tuple[Any, Any]]:
+    def value_ranges(self, file: DataFile, column: TableColumn) -> list[tuple[Any, Any]]:
         return []
 
     def read(self, reading: Reading) -> pl.LazyFrame:
         return read_batches(reading, self._decode)
 
-    def find_damage(self, file: DataFile, retired_folder: str | None) -> None:
+    def find_damage(self, file: DataFile) -> None:
         from warre.storage.formats.orc.stripes import read_stripe
 
-        with open_listed(file, retired_folder) as stream, _opened(stream, file) as orc:
+        with open_listed(file) as stream, _opened(stream, file) as orc:
             stored = _layout(orc.schema).schema.dtypes() if orc.nrows else []
             places = [place for place, dtype in enumerate(stored) if dtype != UNION]
             for stripe in range(orc.nstripes):
@@ -182,7 +178,7 @@ class OrcFormat:
 
 
 def orc_fields(file: DataFile) -> list[Field]:
-    with open_listed(file, None) as stream, _opened(stream, file) as orc:
+    with open_listed(file) as stream, _opened(stream, file) as orc:
         if unions := [field.name for field in orc.schema if "_union<" in str(field.type)]:
             raise Unsupported(f"{unions[0]} is a union; list the other columns of {file.path}")
         return fields_of(pl.Schema(orc.schema), file)

@@ -94,10 +94,10 @@ class _Cache:
 _CACHE = _Cache()
 
 
-def footer_of(file: DataFile, retired_folder: str | None) -> Footer:
+def footer_of(file: DataFile) -> Footer:
     if footer := _CACHE.footers.get(file.version):
         return footer
-    with open_listed(file, retired_folder) as stream:
+    with open_listed(file) as stream:
         return footer_in(stream, file)
 
 

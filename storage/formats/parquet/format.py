@@ -66,7 +66,7 @@ class ParquetFormat:
         self._compression = _COMPRESSIONS[compression.lower()]
 
     def check(self, file: DataFile) -> None:
-        footer_of(file, None)
+        footer_of(file)
 
     def split_size(self, total_size: int, working_memory: int) -> int:
         return max(working_memory // 2, SMALL_FILE_SIZE)
@@ -76,26 +76,23 @@ class ParquetFormat:
         file: DataFile,
         columns: Iterable[TableColumn],
         memory: int,
-        retired_folder: str | None,
     ) -> int | None:
         """How many bytes of such files fill `memory` with these columns, if a scan could fill it.
 
         Polars reads ahead by a number of row groups, whatever they hold.
         """
-        footer = footer_of(file, retired_folder)
+        footer = footer_of(file)
         names = {self._known.stored_name(footer.layout, column) for column in columns}
         row_size, rows = footer.decoded_row_size(names), footer.row_counts
         if row_size * max(rows, default=0) * _GROUPS_READ_AHEAD <= memory:
             return None
         return max(int(file.size * memory / (row_size * sum(rows))), 1)
 
-    def cut(
-        self, file: DataFile, size: int, bounds: Sequence[Bound], retired_folder: str | None
-    ) -> Iterator[Piece]:
+    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
         if file.size <= size and not bounds:
             yield Piece(file, file.size)
             return
-        footer = footer_of(file, retired_folder)
+        footer = footer_of(file)
         excluded = self._excluded_groups(footer, bounds)
         if excluded:
             yield Piece(file, 0, 0, 0, is_first=False, row_groups_skipped=len(excluded))
@@ -110,13 +107,11 @@ class ParquetFormat:
         if rows:
             yield Piece(file, round(rows * row_size), start, None, is_first)
 
-    def estimate_rows(self, file: DataFile, retired_folder: str | None) -> int:
-        return sum(footer_of(file, retired_folder).row_counts)
+    def estimate_rows(self, file: DataFile) -> int:
+        return sum(footer_of(file).row_counts)
 
-    def value_ranges(
-        self, file: DataFile, column: TableColumn, retired_folder: str | None
-    ) -> list[tuple[Any, Any]]:
-        footer = footer_of(file, retired_folder)
+    def value_ranges(self, file: DataFile, column: TableColumn) -> list[tuple[Any, Any]]:
+        footer = footer_of(file)
         name = self._known.stored_name(footer.layout, column)
         ranges = [] if name is None else value_ranges(footer, name, column.type, self._known.zones)
         return [ends for ends in ranges if ends] if all(ranges) else []
@@ -130,8 +125,8 @@ class ParquetFormat:
                 scans.append(self._scan(list(group), reading))
         return scans[0] if len(scans) == 1 else pl.concat(scans)
 
-    def find_damage(self, file: DataFile, retired_folder: str | None) -> None:
-        with open_listed(file, retired_folder) as stream, naming_damage(file, stream):
+    def find_damage(self, file: DataFile) -> None:
+        with open_listed(file) as stream, naming_damage(file, stream):
             footer = footer_in(stream, file)
             schema, groups = footer.layout.schema, range(len(footer.row_counts))
             stream.seek(0)
@@ -194,7 +189,7 @@ class ParquetFormat:
     def _source(self, index: int, reading: Reading, opened: ExitStack) -> _Source:
         reading.context.cancellation.check()
         piece = reading.pieces[index]
-        opening = open_listed(piece.file, reading.retired_folder)
+        opening = open_listed(piece.file)
         if piece.file.size <= SMALL_FILE_SIZE:
             with opening as stream:
                 data = stream.read()
@@ -259,7 +254,7 @@ class ParquetFormat:
 
 def parquet_fields(file: DataFile) -> list[Field]:
     """JSON is text, and so are the bytes that Impala writes for a STRING and does not mark."""
-    footer = footer_of(file, None)
+    footer = footer_of(file)
     schema = dict(footer.layout.schema)
     by_impala = (footer.metadata.created_by or "").startswith("impala")
     for name, leaf in footer.layout.leaves.items():

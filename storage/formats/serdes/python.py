@@ -109,10 +109,8 @@ class PythonFiles:
     def split_size(self, total_size: int, working_memory: int) -> int:
         return _COPYING_SIZE
 
-    def cut(
-        self, file: DataFile, size: int, bounds: Sequence[Bound], retired_folder: str | None
-    ) -> Iterator[Piece]:
-        with open_listed(file, retired_folder, may_grow=True) as stream:
+    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
+        with open_listed(file, may_grow=True) as stream:
             fingerprint = fingerprint_of(stream, file)
         yield Piece(file, file.size, fingerprint=fingerprint)
 
@@ -125,12 +123,10 @@ class PythonFiles:
     def user_code_version(self) -> str | None:
         return self._parser.loaded().version
 
-    def estimate_rows(self, file: DataFile, retired_folder: str | None) -> int:
+    def estimate_rows(self, file: DataFile) -> int:
         return file.size // _USUAL_ROW_SIZE + 1
 
-    def value_ranges(
-        self, file: DataFile, column: TableColumn, retired_folder: str | None
-    ) -> list[tuple[Any, Any]]:
+    def value_ranges(self, file: DataFile, column: TableColumn) -> list[tuple[Any, Any]]:
         return []
 
     def read(self, reading: Reading) -> pl.LazyFrame:
@@ -156,7 +152,7 @@ class PythonFiles:
                 yield ParsedBatch(dict(zip(positions, rows, strict=False)), faults)
                 first += rows.height
 
-    def find_damage(self, file: DataFile, retired_folder: str | None) -> None:
+    def find_damage(self, file: DataFile) -> None:
         """A scan names its own faults."""
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
@@ -178,7 +174,7 @@ class PythonFiles:
 def _copy_contents(reading: Reading, piece: Piece, target: Path) -> None:
     file = piece.file
     with (
-        open_listed(file, reading.retired_folder, may_grow=True) as stream,
+        open_listed(file, may_grow=True) as stream,
         target.open("xb") as out,
     ):
         if fingerprint_of(stream, file) != piece.fingerprint:

@@ -119,7 +119,7 @@ class TextFormat:
         self.encoding = declared_encoding(properties.get("serialization.encoding", "utf-8"))
 
     def check(self, file: DataFile) -> None:
-        with open_listed(file, None, may_grow=True) as stream:
+        with open_listed(file, may_grow=True) as stream:
             head = contents(stream, file)(HEAD_SIZE)
             refuse_other_format(stream, file, head, self.serde, self.encoding)
 
@@ -127,13 +127,11 @@ class TextFormat:
         share = -(-total_size // (2 * WORKERS.default()))
         return min(max(share, _LARGEST_BLOCK), max(working_memory // 2, _SMALLEST_BLOCK))
 
-    def cut(
-        self, file: DataFile, size: int, bounds: Sequence[Bound], retired_folder: str | None
-    ) -> Iterator[Piece]:
+    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
         if isinstance(file, ObjectFile) and file.size <= size:  # with no request
             yield Piece(file, file.size)
             return
-        with open_listed(file, retired_folder, may_grow=True) as stream:
+        with open_listed(file, may_grow=True) as stream:
             fingerprint = fingerprint_of(stream, file)
             is_whole = codec_in(stream, file.path) or self.footer_lines or self.framer(stream, file)
         if is_whole or self.delimiter:
@@ -149,8 +147,8 @@ class TextFormat:
             return None
         return None if self.serde.can_cut(contents(stream, file)(_SAMPLE_SIZE)) else self.serde
 
-    def estimate_rows(self, file: DataFile, retired_folder: str | None) -> int:
-        with open_listed(file, retired_folder, may_grow=True) as stream:
+    def estimate_rows(self, file: DataFile) -> int:
+        with open_listed(file, may_grow=True) as stream:
             sample = contents(stream, file)(_SAMPLE_SIZE)
             is_compressed = codec_in(stream, file.path) is not None
         count = max(sample.count(b"\n"), 1)
@@ -159,9 +157,7 @@ class TextFormat:
         size = file.size * (_USUAL_COMPRESSION if is_compressed else 1)
         return max(count * size // len(sample), count)
 
-    def value_ranges(
-        self, file: DataFile, column: TableColumn, retired_folder: str | None
-    ) -> list[tuple[Any, Any]]:
+    def value_ranges(self, file: DataFile, column: TableColumn) -> list[tuple[Any, Any]]:
         return []
 
     def read(self, reading: Reading) -> pl.LazyFrame:
@@ -202,20 +198,20 @@ class TextFormat:
     def user_code_version(self) -> str | None:
         return ""
 
-    def row_offsets(self, file: DataFile, retired_folder: str | None) -> pl.Series:
+    def row_offsets(self, file: DataFile) -> pl.Series:
         """Where each row's line starts, once the file is decompressed and, if wide, is UTF-8."""
-        with open_listed(file, retired_folder, may_grow=True) as stream:
+        with open_listed(file, may_grow=True) as stream:
             read = contents(stream, file)
             head = read(HEAD_SIZE)
             read, encoding = prefixed(head, read), encoding_in_use(head, self.encoding)
             read = as_utf8(read, encoding) if is_wide(encoding) else read
             return lines.line_starts(read, _LARGEST_BLOCK).slice(self.header_lines)
 
-    def find_damage(self, file: DataFile, retired_folder: str | None) -> None:
+    def find_damage(self, file: DataFile) -> None:
         """Divides the file into records as a scan does, and parses none."""
-        pieces = list(self.cut(file, file.size, (), retired_folder))
+        pieces = list(self.cut(file, file.size, ()))
         context = TaskContext(MemoryBudget(0), _LARGEST_BLOCK, Path())
-        reading = Reading("", pieces, {}, pl.DataFrame(), retired_folder, context)
+        reading = Reading("", pieces, {}, pl.DataFrame(), context)
         deque(_TextScan(self, reading).block_groups(), maxlen=0)
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
@@ -312,8 +308,8 @@ class _TextScan:
         return first is second or (is_alike and not self._is_per_file)
 
     def _blocks(self, index: int, piece: Piece) -> Iterator[_Block]:
-        file, text = listed_or_copy(piece, self._reading.retired_folder), self._text
-        with open_listed(file, self._reading.retired_folder, may_grow=True) as stream:
+        file, text = listed_or_copy(piece), self._text
+        with open_listed(file, may_grow=True) as stream:
             if fingerprint_of(stream, file) != piece.fingerprint:
                 raise changed(file)
             read = contents(stream, file)
@@ -466,7 +462,7 @@ class _TextScan:
     def _line_number(self, cursor: _Cursor) -> int:
         """Of the cursor's next line. Earlier ranges are counted only once a line is rejected."""
         if cursor.lines_before is None and cursor.offset:
-            with open_listed(cursor.file, self._reading.retired_folder, may_grow=True) as stream:
+            with open_listed(cursor.file, may_grow=True) as stream:
                 cursor.lines_before = lines_before(stream, cursor.file, cursor.offset)
         return (cursor.lines_before or 0) + cursor.lines_passed + 1
 

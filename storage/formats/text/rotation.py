@@ -13,14 +13,10 @@ from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.tables.files import DataFile
 
 
-def listed_or_copy(piece: Piece, retired_folder: str | None) -> DataFile:
+def listed_or_copy(piece: Piece) -> DataFile:
     """The piece's file or, if that has lost its listed bytes, a newer neighbour that has them."""
     file = piece.file
-    if (
-        isinstance(file, ObjectFile)
-        or _is_untouched(file)
-        or _has_bytes(file, piece, retired_folder)
-    ):
+    if isinstance(file, ObjectFile) or _is_untouched(file) or _has_bytes(file, piece):
         return file
     with suppress(OSError), os.scandir(os.path.dirname(file.path)) as entries:
         for entry in entries:
@@ -28,7 +24,7 @@ def listed_or_copy(piece: Piece, retired_folder: str | None) -> DataFile:
                 continue
             identity = status.st_dev, status.st_ino
             copy = DataFile(entry.path, file.size, identity, status.st_mtime_ns)
-            if identity != file.identity and _has_bytes(copy, piece, None):
+            if identity != file.identity and _has_bytes(copy, piece):
                 return copy
     return file
 
@@ -40,7 +36,7 @@ def _is_untouched(file: DataFile) -> bool:
     return False
 
 
-def _has_bytes(file: DataFile, piece: Piece, retired_folder: str | None) -> bool:
-    with suppress(StorageError), open_listed(file, retired_folder, may_grow=True) as stream:
+def _has_bytes(file: DataFile, piece: Piece) -> bool:
+    with suppress(StorageError), open_listed(file, may_grow=True) as stream:
         return fingerprint_of(stream, file) == piece.fingerprint
     return False

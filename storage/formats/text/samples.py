@@ -28,7 +28,7 @@ def sample_text(file: DataFile, properties: Mapping[str, str], size: int) -> str
     """Whole lines that end in LF: about `size` bytes of them, or more if they are very long."""
     declared = declared_encoding(properties.get("serialization.encoding", "utf-8"))
     data, is_whole = b"", False
-    with open_listed(file, None, may_grow=True) as stream:
+    with open_listed(file, may_grow=True) as stream:
         read = contents(stream, file)
         while not is_whole and len(data) < (size if _has_lines(data) else _LARGEST_SAMPLE):
             more = read(size)

@@ -108,7 +108,7 @@ def test_a_purged_file_outlives_its_reader_and_no_more(store):
         read = kit.listed(store, table)
         with closing(Store(store.root)) as writer:
             assert kit.drop(writer, table, purge=True) == []
-        places = [bins.find_retired(read.retired_folder, f) for f in read.partitions[0].files]
+        places = [bins.find_retired(f.retired_folder, f) for f in read.partitions[0].files]
         assert [Path(place).read_text() for place in places] == ["a", "theirs"]
     store.close()
     assert kit.trashed(store) == []
@@ -208,7 +208,9 @@ def test_staging_and_trash_are_on_the_tables_own_filesystem(store, other_disk):
     read = kit.listed(store, table)
     kit.insert(store, table, "new", overwrite=True)
     assert kit.texts(table.location) == ["new"]
-    retired = bins.find_retired(read.retired_folder, read.partitions[0].files[0])
+    retired = bins.find_retired(
+        read.partitions[0].files[0].retired_folder, read.partitions[0].files[0]
+    )
     assert Path(retired).resolve().is_relative_to(other_disk)
     kit.drop(store, table, purge=True)
     assert kit.texts(other_disk) == kit.trashed(store) == ["old"]

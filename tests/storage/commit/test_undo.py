@@ -213,7 +213,7 @@ def test_a_reader_keeps_its_files_through_a_restore(store, table):
         kit.drop(store, table)
         restore(store, alias="copy")
         restore(store)
-        assert all(find_retired(read.retired_folder, file) for file in read.partitions[0].files)
+        assert all(find_retired(file.retired_folder, file) for file in read.partitions[0].files)
 
 
 def test_another_session_sees_the_restored_definition(con, tmp_path):
