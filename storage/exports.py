@@ -1,4 +1,4 @@
-"""An export: a folder with a table's files and its definition. docs/export.md has the format."""
+"""An export: a folder with a table's files and its definition. See docs/reference/export.md."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Help for the built-in functions, from their declarations.
 
-`python -m warre.udfs.reference > docs/functions.md` writes the reference page.
+`python -m warre.udfs.reference > docs/reference/functions.md` writes the reference page.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ otherwise. `SHOW FUNCTIONS LIKE 'xpath*'` lists names, and `DESCRIBE FUNCTION EX
 the help below. Regular expressions, date patterns and formats are Java's, and may vary by row.
 
 The page comes from the declarations in `udfs/builtins/`, and the tests run every example.
-To rewrite it, run `python -m warre.udfs.reference > docs/functions.md`.
+To rewrite it, run `python -m warre.udfs.reference > docs/reference/functions.md`.
 """
 
 

@@ -1,4 +1,4 @@
-"""A statement's writes, gathered and then committed whole. docs/storage.md has the protocol."""
+"""A statement's writes, gathered and then committed whole. See docs/internals/write.md."""
 
 from __future__ import annotations
 

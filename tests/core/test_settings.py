@@ -6,7 +6,7 @@ from warre.core.dialects import FORMAT_1
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.settings import FIXED, KNOWN, MEMORY, OVERFLOW_FAILS, REDUCERS, SPLIT_SIZE, Settings
 
-MANUAL = Path(__file__).parents[2] / "docs" / "settings.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "settings.md"
 
 
 def test_the_manual_lists_every_setting():

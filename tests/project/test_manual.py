@@ -15,7 +15,7 @@ from warre.sql.parser.script import split_script
 ROOT = Path(__file__).parents[2]
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
-    for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+    for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))
 }
 BLOCK = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
 RUNNABLE = [page for page, text in PAGES.items() if re.search(r"(?m)^```(sql|python)$", text)]
@@ -38,16 +38,18 @@ HITS = """CREATE TABLE hits (url STRING, path STRING, status INT, bytes INT, dt 
     PARTITIONED BY (day DATE);
     INSERT INTO hits VALUES ('/a/b', '/a/b', 404, 9, '2015-05-19', '2023-06-01');"""
 BOOK = "CREATE TABLE book AS SELECT 1 AS page, 'to be or not to be' AS line;"
+WORDS = "CREATE TABLE words AS SELECT 1 AS page, 1 AS place, 'a' AS word;"
 SETUP = {
-    "docs/architecture.md": HITS,
-    "docs/logs.md": "CREATE TABLE reports (report STRING) STORED AS TEXTFILE",
-    "docs/mapreduce.md": BOOK,
-    "docs/memory.md": HITS,
-    "docs/python-aggregates.md": f"{BOOK} CREATE TABLE words AS SELECT 1 page, 1 place, 'a' word",
-    "docs/python.md": f"{HITS} CREATE DATABASE geo",
-    "docs/settings.md": HITS,
-    "docs/statements.md": HITS,
-    "docs/undo.md": HITS,
+    "docs/guide/speed.md": HITS,
+    "docs/internals/query.md": HITS,
+    "docs/internals/write.md": HITS,
+    "docs/reference/formats/text-files.md": "CREATE TABLE reports (r STRING) STORED AS TEXTFILE",
+    "docs/reference/mapreduce.md": BOOK,
+    "docs/reference/memory.md": HITS,
+    "docs/reference/python-aggregates.md": BOOK + WORDS,
+    "docs/reference/python-functions.md": f"{HITS} CREATE DATABASE geo",
+    "docs/reference/statements.md": HITS,
+    "docs/reference/variables.md": HITS,
 }
 
 
@@ -89,12 +91,18 @@ def test_examples(page, con, home, capsys):
                 (home / file[1]).write_text(code)
             exec(code, names)
             output = capsys.readouterr().out
+        elif kind.startswith("text file /"):
+            path = home / kind.removeprefix("text file /")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
         elif kind == "text result":
             assert cells(output) == cells(text)
 
 
 def printed(value):
-    """The command prints an instant without its offset."""
+    """A value as the command prints it, which leaves out an instant's offset."""
+    if value is None:
+        return "NULL"
     return str(value.replace(tzinfo=None) if isinstance(value, datetime) else value)
 
 
@@ -123,7 +131,20 @@ def test_links_lead_somewhere():
     assert broken == []
 
 
-def test_the_index_lists_every_page():
-    listed = {path for path, _ in links("docs/README.md")}
+def test_an_index_lists_every_page():
+    indexes = [page for page in PAGES if page.startswith("docs/") and page.endswith("README.md")]
+    listed = {path for index in indexes for path, _ in links(index)}
     missing = [page for page in PAGES if (ROOT / page).resolve() not in listed]
     assert missing == ["README.md", "docs/README.md"]
+
+
+def test_pages_that_the_source_names_exist():
+    folders = ("benchmarks", "catalog", "core", "exec", "sql", "storage", "udfs", "warehouse")
+    sources = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
+    missing = [
+        f"{source.relative_to(ROOT)}: {page}"
+        for source in (ROOT / "CHANGELOG.md", *sources)
+        for page in re.findall(r"\bdocs/[\w/-]+\.md", source.read_text(encoding="utf-8"))
+        if page not in PAGES
+    ]
+    assert missing == []

@@ -11,12 +11,12 @@ from warre.session import Session
 from warre.udfs.reference import example_query, reference_page
 from warre.udfs.registry import ScalarFunction, built_ins
 
-PAGE = Path(__file__).parents[2] / "docs" / "functions.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "functions.md"
 
 
 def test_the_reference_page_is_current():
     assert PAGE.read_text(encoding="utf-8") == reference_page(), (
-        "run: python -m warre.udfs.reference > docs/functions.md"
+        "run: python -m warre.udfs.reference > docs/reference/functions.md"
     )
 
 

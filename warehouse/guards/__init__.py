@@ -1,1 +1,1 @@
-"""Holds a confined session to what its operator allows. docs/confinement.md has the rules."""
+"""Holds a confined session to what its operator allows: docs/reference/server-access.md."""

@@ -1,1 +1,1 @@
-"""Tables on object storage. docs/object-storage.md has the protocol."""
+"""Tables on object storage. docs/reference/object-storage.md has the protocol."""
