@@ -103,6 +103,14 @@ class StorageError(WarreError):
     """A file, a folder or the metastore is missing, damaged or cannot be written."""
 
 
+class FileChanged(StorageError):
+    """A file is no longer the one that was listed. It is not damaged, so it is never skipped."""
+
+    @property
+    def kind(self) -> str:
+        return StorageError.__name__
+
+
 class Conflict(WarreError):
     """Another statement changed what this one depends on. Running it again may succeed."""
 

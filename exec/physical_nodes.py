@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Aggregate, GroupingSets, Join, Plan, Scan
-from warre.storage.tables.files import ScanRequest
+from warre.storage.interface.scans import ScanRequest
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ReadSplit(Scan):
-    """Reads the task's split. It holds no `files`, so that a task stays small."""
+    """Reads the task's split. It holds no `snapshot`, so that a task stays small."""
 
     request: ScanRequest
     summary: str

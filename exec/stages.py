@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from warre.exec.shuffle.blocks import Blocks, joined
 from warre.exec.shuffle.writer import Partitioner
 from warre.sql.plan.nodes import Plan
-from warre.storage.read.splits import Split
+from warre.storage.interface.source import Split
 
 TaskInputs = Mapping[Plan, Split | Blocks | tuple[int, ...]]
 """For each scan its split, for each receive its blocks, for each union the branches to run."""

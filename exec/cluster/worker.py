@@ -31,7 +31,7 @@ from warre.exec.task.runner import run_task
 from warre.sql.parser.limits import reserve_stack
 from warre.storage.fs.objects.filesystems import store_errors
 from warre.storage.fs.objects.urls import is_url
-from warre.storage.read.splits import Split
+from warre.storage.interface.source import Split
 from warre.storage.write.staging import StagedFile
 
 _POLLS_BETWEEN_REPORTS = 5
@@ -144,6 +144,6 @@ def _unseen(order: Order, stage: StageParcel | None) -> Iterator[str]:
     if not is_present(order.scratch.folder):
         yield order.scratch.folder
     splits = [each for each in order.inputs.values() if isinstance(each, Split)]
-    paths = [piece.file.path for split in splits for piece in split.pieces]
+    paths = [path for split in splits for path in split.paths]
     paths += [request.folder for request in stage.writes] if stage else []
     yield from (path for path in paths if not (is_url(path) or os.path.exists(path)))

@@ -165,4 +165,6 @@ def _is_lookup(plan: Plan) -> bool:
     """Whether it only filters a small table."""
     if isinstance(plan, Project) and all(map(is_harmless, plan.items.values())):
         plan = plan.input
-    return isinstance(plan, Scan) and bool(plan.files and plan.files.size <= _LARGEST_READ_AHEAD)
+    return isinstance(plan, Scan) and bool(
+        plan.snapshot and plan.snapshot.size <= _LARGEST_READ_AHEAD
+    )

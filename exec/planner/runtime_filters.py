@@ -14,6 +14,7 @@ from weakref import WeakSet
 
 import polars as pl
 
+from warre.catalog.model import PartitionValues
 from warre.core.types.data_types import BOOLEAN, DATE, INTEGERS, STRING
 from warre.exec.shuffle.blocks import Blocks
 from warre.exec.stages import StageOutput
@@ -33,8 +34,7 @@ from warre.sql.plan.nodes import (
     Union,
     Window,
 )
-from warre.storage.read.reader import partition_frame
-from warre.storage.tables.files import PartitionFiles
+from warre.storage.interface.partitions import partition_frame
 from warre.udfs.binding import Scalar
 
 _ORDINAL_TYPES = (*INTEGERS, DATE)
@@ -176,13 +176,13 @@ def _join_origins(join: Join, column: Column) -> Iterator[tuple[Scan, Column]]:
 
 
 def _in_partitions(scan: Scan, column: Column, keys: pl.Series) -> Scan:
-    assert scan.files is not None
-    listed: Sequence[PartitionFiles] = scan.files.partitions
-    if listed:
-        values = partition_frame(scan.table, [each.partition for each in listed])
+    def among_keys(partitions: Sequence[PartitionValues]) -> Sequence[PartitionValues]:
+        values = partition_frame(scan.table.partition_columns, partitions)
         kept = values[scan.fields[column].name].is_in(keys.implode()).arg_true()
-        listed = [listed[at] for at in kept]
-    return replace(scan, files=replace(scan.files, partitions=tuple(listed)))
+        return [partitions[at] for at in kept]
+
+    assert scan.snapshot is not None
+    return replace(scan, snapshot=scan.snapshot.in_partitions(among_keys))
 
 
 def _tests(column: Column, keys: pl.Series, span: float) -> list[Expr]:

@@ -13,12 +13,11 @@ from warre.exec.resources import Resources
 from warre.exec.stages import TaskInputs
 from warre.sql.expr.nodes import Call, Column, Literal, conjuncts
 from warre.sql.plan.nodes import Scan, row_source
-from warre.storage.read.splits import Split, plan_splits
-from warre.storage.tables.files import Bound, ScanRequest, TableFiles
+from warre.storage.interface.scans import Bound, ScanRequest, SplitSizing
+from warre.storage.interface.source import Split
 
 _SMALLEST_SCRIPT_SPLIT = 4 << 20
 _GROWTH_WHEN_READ = 2  # a byte of a file is more work than a byte of rows
-_FILES_READ_FIRST = 16
 _RESULT_PER_TASK = 128 << 20
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -27,43 +26,36 @@ def scan_flow(
     scan: Scan, resources: Resources, *, feeds_script: bool, result_size: float = 0
 ) -> Flow:
     """`result_size` is that of the rows that go straight from this scan to the client."""
-    files = scan.files
-    assert files is not None
+    snapshot = scan.snapshot
+    assert snapshot is not None
     columns = {column.key: field for column, field in scan.fields.items()}
     if not columns:  # only the row count matters, so read what is cheapest
         candidates = scan.table.partition_columns + scan.table.columns
         columns = {FILLER: min(candidates, key=lambda c: is_text(c.type) or is_complex(c.type))}
     request = ScanRequest(scan.table, columns, tuple(_bounds(scan)))
-    wished_size = None
+    preferred_size = None
     if feeds_script:  # a script uses one core, where a pipeline uses all
-        even_share = files.size // resources.workers + 1
-        wished_size = min(max(even_share, _SMALLEST_SCRIPT_SPLIT), resources.operator_memory)
+        even_share = snapshot.size // resources.workers + 1
+        preferred_size = min(max(even_share, _SMALLEST_SCRIPT_SPLIT), resources.operator_memory)
     elif result_size > 2 * _RESULT_PER_TASK:  # the client waits for a whole task's rows
-        wished_size = min(
-            int(files.size * _RESULT_PER_TASK / result_size) + 1, resources.operator_memory
+        preferred_size = min(
+            int(snapshot.size * _RESULT_PER_TASK / result_size) + 1, resources.operator_memory
         )
-    least = resources.spread_for(files.size * _GROWTH_WHEN_READ)
-    splits = plan_splits(
-        request, files, resources.split_size, resources.task_memory, wished_size, least
-    )
+    least = resources.spread_for(snapshot.size * _GROWTH_WHEN_READ)
+    sizing = SplitSizing(resources.task_memory, resources.split_size, preferred_size, least)
+    splits = snapshot.splits(request, sizing)
     node = ReadSplit(
-        scan.table, scan.fields, scan.predicate, request=request, summary=_summary(files)
+        scan.table, scan.fields, scan.predicate, request=request, summary=snapshot.describe()
     )
     return Flow(node, [{node: split} for split in splits] or [{}])
 
 
 def starting_small(flow: Flow) -> Flow:
-    """A task opens all its files at once, so for a LIMIT the first ones get only a few each."""
+    """For a LIMIT, which the first few rows of the first task may satisfy."""
     node = row_source(flow.fragment)
     if not isinstance(node, ReadSplit) or not isinstance(split := flow.inputs[0].get(node), Split):
         return flow
-    firsts: list[TaskInputs] = []
-    start = 0
-    while start < len(split.pieces):
-        part = slice(start, max(_FILES_READ_FIRST, 2 * start))
-        pieces, partitions = split.pieces[part], split.partitions[part]
-        firsts.append({node: replace(split, pieces=pieces, partitions=partitions)})
-        start = part.stop
+    firsts: list[TaskInputs] = [{node: small} for small in split.starting_small()]
     return replace(flow, inputs=[*firsts, *flow.inputs[1:]])
 
 
@@ -78,11 +70,3 @@ def _bounds(scan: Scan) -> Iterator[Bound]:
                 continue
         if value is not None:
             yield Bound(scan.fields[column], comparison, value)  # type: ignore[arg-type]
-
-
-def _summary(files: TableFiles) -> str:
-    count = sum(len(partition.files) for partition in files.partitions)
-    summary = f"{count} {'file' if count == 1 else 'files'}, {files.size:,} bytes"
-    if not files.table.partition_columns:
-        return summary
-    return f"{len(files.partitions)} of {files.partition_count} partitions, {summary}"

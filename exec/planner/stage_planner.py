@@ -42,8 +42,7 @@ from warre.sql.plan.nodes import (
     Write,
     row_source,
 )
-from warre.sql.plan.traversal import all_nodes, files_listed_for
-from warre.storage.write.rewriting import files_to_rewrite
+from warre.sql.plan.traversal import all_nodes, snapshot_of
 from warre.udfs.python.steps import Role
 
 _LARGEST_TOP_K = 1_000_000
@@ -250,8 +249,8 @@ class StagePlanner:
     def _reread(self, node: Reread) -> Flow:
         names = self._exchanges.finish(self._flow(node.input)).output.whole
         uris = {uri for frame in names.frames() for uri in frame.to_series()}
-        files = files_to_rewrite(files_listed_for(node), uris)
-        scan = Scan(files.table, node.fields, files=files)
+        snapshot = snapshot_of(node).to_rewrite(uris)
+        scan = Scan(snapshot.table, node.fields, snapshot=snapshot)
         return scan_flow(scan, self._resources, feeds_script=False)
 
     def _write(self, node: Write) -> Flow:

@@ -16,7 +16,7 @@ from warre.exec.python.pool import PythonWorkers
 from warre.exec.python.worker import ParserFacts
 from warre.exec.stages import Stage
 from warre.sql.plan.nodes import Write
-from warre.storage.read.splits import Split
+from warre.storage.interface.source import Split
 from warre.udfs.python.functions import Code
 from warre.udfs.python.loading import code_at
 
@@ -29,7 +29,7 @@ def parsers_of(stage: Stage) -> set[ParserName]:
     from warre.storage.formats.serdes.python import HOME, PREFIX
 
     sources = (source for inputs in stage.inputs for source in inputs.values())
-    formats = [each.partitions[0].format for each in sources if isinstance(each, Split)]
+    formats = [each.format for each in sources if isinstance(each, Split)]
     formats += [n.request.table.format for n in stage.fragment.walk() if isinstance(n, Write)]
     return {
         (format.serde.removeprefix(PREFIX), format.properties.get(HOME))

@@ -56,8 +56,7 @@ from warre.sql.plan.nodes import (
     Window,
     Write,
 )
-from warre.storage.read.reader import read_split
-from warre.storage.read.splits import Split
+from warre.storage.interface.source import Split
 from warre.storage.write.staging import StagedFile, WriteRequest
 from warre.udfs.python.functions import UserFunction
 from warre.udfs.python.kinds import UserAggregate, UserTable
@@ -136,7 +135,7 @@ class Pipeline:
 
     def _read_split(self, node: ReadSplit) -> pl.LazyFrame:
         if split := cast(Split | None, self._inputs.get(node)):
-            frame = read_split(node.request, split, self._context)
+            frame = split.read(node.request, self._context)
         else:
             types = {name: polars_type(c.type) for name, c in node.request.columns.items()}
             frame = pl.LazyFrame(schema=types)

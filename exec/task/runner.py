@@ -19,8 +19,7 @@ from warre.exec.stages import Task
 from warre.exec.task.pipeline import Pipeline
 from warre.sql.expr.nodes import TRUE, Column
 from warre.sql.plan.nodes import Plan, Project, Sort, Union, Window
-from warre.storage.read.reader import explain_failure
-from warre.storage.read.splits import Split
+from warre.storage.interface.source import Split
 from warre.storage.write.staging import StagedFile, WriteRequest
 
 _POLARS_POSTSCRIPT = "\n\nThis error occurred in the following expression"
@@ -80,7 +79,7 @@ def _keeps_all_text(node: Plan) -> bool:
 
 def _diagnosis(task: Task, error: Exception) -> WarreError:
     for source in () if is_transient(error) else task.inputs.values():
-        if isinstance(source, Split) and (cause := explain_failure(source, error)):
+        if isinstance(source, Split) and (cause := source.explain_failure(error)):
             return cause
     if isinstance(error, OSError) or error_number(error):
         return io_error(f"a task could not use the disk: {error}", error)

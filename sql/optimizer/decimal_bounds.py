@@ -16,7 +16,6 @@ from warre.core.values.decimals import FromUnits
 from warre.sql.expr.nodes import Call, Column, Expr, Literal, rewrite, with_arguments
 from warre.sql.plan.nodes import Aggregate, Plan, Project, Scan
 from warre.sql.plan.traversal import bottom_up, map_calls, map_parts
-from warre.storage.read.splits import column_limits
 from warre.udfs.binding import Scalar
 
 _ARITHMETIC = ("+", "-", "*", "/")
@@ -32,7 +31,7 @@ def _bound_part(plan: Plan) -> Plan:
     @cache
     def bounded(column: Column) -> Expr:
         scan = scans.get(column)
-        limits = scan and scan.files and column_limits(scan.files, scan.fields[column])
+        limits = scan and scan.snapshot and scan.snapshot.guaranteed_range(scan.fields[column])
         return _at_most(column, Literal(max(map(abs, limits)), column.type)) if limits else column
 
     def in_arithmetic(expr: Expr) -> Expr | None:

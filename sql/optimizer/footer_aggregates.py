@@ -13,7 +13,7 @@ from warre.catalog.model import TableColumn
 from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Literal
 from warre.sql.plan.nodes import Aggregate, Plan, Project, Scan, Values
 from warre.sql.plan.traversal import bottom_up, map_parts
-from warre.storage.read.footer_statistics import Summary, summaries
+from warre.storage.interface.source import FileStatistics
 
 
 def aggregate_from_footers(plan: Plan) -> Plan:
@@ -25,7 +25,7 @@ def aggregate_from_footers(plan: Plan) -> Plan:
 
 def _answer(node: Aggregate) -> Values | None:
     scan = node.input.input if isinstance(node.input, Project) else node.input
-    if not (isinstance(scan, Scan) and scan.files and scan.predicate == TRUE):
+    if not (isinstance(scan, Scan) and scan.snapshot and scan.predicate == TRUE):
         return None
     items = node.input.items if isinstance(node.input, Project) else {c: c for c in scan.fields}
     fields = {own: scan.fields[item] for own, item in items.items() if isinstance(item, Column)}
@@ -33,12 +33,12 @@ def _answer(node: Aggregate) -> Values | None:
         return None
     if not all(fields[key] in scan.table.partition_columns for key in node.keys):
         return None
-    if not (found := summaries(scan.files, list(fields.values()))):
+    if not (found := scan.snapshot.file_statistics(list(fields.values()))):
         return None
 
-    groups: dict[tuple[Any, ...], list[Summary]] = defaultdict(list)
-    for summary in found:
-        groups[tuple(summary.extremes[fields[key]][0] for key in node.keys)].append(summary)
+    groups: dict[tuple[Any, ...], list[FileStatistics]] = defaultdict(list)
+    for file in found:
+        groups[tuple(file.ranges[fields[key]][0] for key in node.keys)].append(file)
     rows = [
         (*key, *(_value(call, fields, group) for call in node.calls.values()))
         for key, group in groups.items()
@@ -61,11 +61,11 @@ def _is_in_footers(call: AggregateCall) -> bool:
 
 
 def _value(
-    call: AggregateCall, fields: Mapping[Column, TableColumn], group: Sequence[Summary]
+    call: AggregateCall, fields: Mapping[Column, TableColumn], group: Sequence[FileStatistics]
 ) -> Any:
     if call.name == "count":
-        return sum(summary.rows for summary in group)
+        return sum(file.rows for file in group)
     (column,) = call.arguments
     assert isinstance(column, Column)
-    ends = [end for summary in group for end in summary.extremes[fields[column]]]
+    ends = [end for file in group for end in file.ranges[fields[column]]]
     return (min if call.name == "min" else max)((e for e in ends if e is not None), default=None)

@@ -40,8 +40,7 @@ from warre.sql.plan.nodes import (
     Union,
     Values,
 )
-from warre.sql.plan.traversal import files_listed_for
-from warre.storage.read.splits import column_range, estimate_rows
+from warre.sql.plan.traversal import snapshot_of
 
 _ROWS_GENERATED = 5
 _EQUALITY_KEEPS = 0.1
@@ -110,12 +109,12 @@ class Estimator:
 
     def _estimate(self, plan: Plan) -> Estimate:
         match plan:
-            case Scan(files=files, predicate=predicate):
-                self._table_rows[plan] = estimate_rows(files) if files else 0
+            case Scan(snapshot=snapshot, predicate=predicate):
+                self._table_rows[plan] = snapshot.estimate_rows() if snapshot else 0
                 origins = {column: (plan, column) for column in plan.fields}
                 return self._filtered(Estimate(self._table_rows[plan], origins), predicate)
             case Reread():
-                return Estimate(estimate_rows(files_listed_for(plan)))
+                return Estimate(snapshot_of(plan).estimate_rows())
             case Values(rows=rows):
                 return Estimate(len(rows))
             case Shared(source, fields):
@@ -236,10 +235,10 @@ class Estimator:
 
     def _span(self, estimate: Estimate, column: Column) -> tuple[float, float] | None:
         scan, origin = estimate.origins.get(column, (None, column))
-        if scan is None or scan.files is None:
+        if scan is None or scan.snapshot is None:
             return None
         if origin not in self._spans:
-            ends = column_range(scan.files, scan.fields[origin]) or (None, None)
+            ends = scan.snapshot.estimate_range(scan.fields[origin]) or (None, None)
             least, greatest = map(_as_number, ends)
             self._spans[origin] = None if least is None or greatest is None else (least, greatest)
         return self._spans[origin]
@@ -249,13 +248,13 @@ def rows_in_sample(sample: Sample) -> int | None:
     """How many rows to take, or None for all. As in Hive, a share of the bytes is approximate."""
     if sample.unit is SampleUnit.ROWS:
         return int(sample.amount)
-    (files,) = (node.files for node in sample.walk() if isinstance(node, Scan))
-    if files is None:
+    (snapshot,) = (node.snapshot for node in sample.walk() if isinstance(node, Scan))
+    if snapshot is None:
         return None
-    whole = 100 if sample.unit is SampleUnit.PERCENT else files.size
+    whole = 100 if sample.unit is SampleUnit.PERCENT else snapshot.size
     if sample.amount >= whole:
         return None
-    return math.ceil(estimate_rows(files) * sample.amount / whole)
+    return math.ceil(snapshot.estimate_rows() * sample.amount / whole)
 
 
 def matching_pairs(left_rows: float, right_rows: float, key_domains: Iterable[float]) -> float:

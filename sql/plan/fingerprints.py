@@ -30,10 +30,9 @@ def shape_of(plan: Plan) -> Hashable | None:
                 return name, data_type, part.other_dialect, shape(arguments)
             case AggregateCall(name, arguments, distinct) if not part.implementation.user:
                 return name, distinct, part.other_dialect, shape(arguments)
-            case Scan(table, fields, predicate, files) if files:
+            case Scan(_, fields, predicate, snapshot) if snapshot:
                 columns = tuple((shape(own), field.id) for own, field in fields.items())
-                listed = tuple((each.partition.values, each.files) for each in files.partitions)
-                return table.id, columns, shape(predicate), listed
+                return snapshot.fingerprint(), columns, shape(predicate)
             case Shared(source, fields):
                 return source, tuple((shape(own), origin) for own, origin in fields.items())
             case Filter(child, predicate):

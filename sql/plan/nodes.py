@@ -9,7 +9,7 @@ from enum import Enum
 from warre.catalog.model import Format, Table, TableColumn
 from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr
 from warre.sql.expr.window_calls import WindowCall
-from warre.storage.tables.files import TableFiles
+from warre.storage.interface.source import Snapshot
 from warre.storage.write.staging import WriteRequest
 from warre.udfs.binding import Tabular
 from warre.udfs.python.kinds import UserTable
@@ -63,13 +63,13 @@ class Unary(Plan):
 class Scan(Plan):
     """The rows of a table for which `predicate` is true.
 
-    The optimizer sets `predicate`, and then `files` to those that may hold such rows.
+    The optimizer sets `predicate`. Then `bind_snapshots` says which version of the table is read.
     """
 
     table: Table
     fields: Mapping[Column, TableColumn]
     predicate: Expr = TRUE
-    files: TableFiles | None = None
+    snapshot: Snapshot | None = None
 
     @property
     def columns(self) -> tuple[Column, ...]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from warre.sql.expr.nodes import AggregateCall, Column, Expr, Literal, columns_in, substitute
 from warre.sql.expr.window_calls import WindowCall
 from warre.sql.plan.nodes import Plan, Project, Reread, Scan, Shared, SortKey
-from warre.storage.tables.files import TableFiles
+from warre.storage.interface.source import Snapshot
 
 Node = TypeVar("Node", bound=Plan)
 
@@ -113,12 +113,12 @@ def all_nodes(plan: Plan) -> Iterator[Plan]:
     return (node for part in parts_of(plan) for node in part.walk())
 
 
-def files_listed_for(reread: Reread) -> TableFiles:
-    """The files among which it chooses, once the plan's scans have theirs."""
+def snapshot_of(reread: Reread) -> Snapshot:
+    """The snapshot among whose files it chooses, once the plan's scans are bound."""
     scans = (node for node in all_nodes(reread) if isinstance(node, Scan))
-    files = next(scan.files for scan in scans if reread.origin in scan.fields)
-    assert files is not None
-    return files
+    snapshot = next(scan.snapshot for scan in scans if reread.origin in scan.fields)
+    assert snapshot is not None
+    return snapshot
 
 
 def map_parts(plan: Plan, change: Callable[[Plan], Plan]) -> Plan:

@@ -1,9 +1,9 @@
-"""Reads a split as a lazy frame of typed columns."""
+"""Reads a split of files as a lazy frame of typed columns."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -11,24 +11,19 @@ from warre.catalog.model import Format, Partition, Table
 from warre.core.context import TaskContext
 from warre.core.errors import StorageError, Unsupported
 from warre.core.frames.batch_kernels import over_batches
-from warre.core.types.data_types import BINARY, polars_type
-from warre.core.values.text_forms import parse_field
+from warre.core.types.data_types import polars_type
 from warre.storage.cache.columns import read_cached
 from warre.storage.formats.base import FramingSerDe, Piece, Reading
 from warre.storage.formats.registry import check_contents, file_format
 from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import parses
 from warre.storage.fs.objects.streams import ObjectFile, Opener
-from warre.storage.read.splits import Split
-from warre.storage.tables.files import (
-    FILE_NAME,
-    FILE_OFFSET,
-    POSITIONS,
-    ROW_NUMBER,
-    DataFile,
-    ScanRequest,
-)
+from warre.storage.interface.partitions import partition_frame
+from warre.storage.interface.scans import FILE_NAME, FILE_OFFSET, POSITIONS, ROW_NUMBER, ScanRequest
+from warre.storage.interface.source import Split
+from warre.storage.tables.files import DataFile
 
+_FILES_READ_FIRST = 16
 _READ_FAILURES = (
     OSError,
     pl.exceptions.ComputeError,
@@ -38,10 +33,53 @@ _READ_FAILURES = (
 )
 
 
-def read_split(request: ScanRequest, split: Split, context: TaskContext) -> pl.LazyFrame:
-    """Exactly `request.columns`, in their order."""
-    if request.has_positions:
-        return _read_numbered(request, split, context)
+@dataclass(frozen=True)
+class FileSplit(Split):
+    """Pieces of files, each with its partition. These share one format and list of columns."""
+
+    table: Table
+    pieces: tuple[Piece, ...]
+    partitions: tuple[Partition, ...]
+    is_text: bool = False
+
+    @property
+    def size(self) -> int:
+        return sum(piece.size for piece in self.pieces)
+
+    @property
+    def format(self) -> Format:
+        return self.partitions[0].format
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return [piece.file.path for piece in self.pieces]
+
+    def read(self, request: ScanRequest, context: TaskContext) -> pl.LazyFrame:
+        return (_read_numbered if request.has_positions else _read_columns)(request, self, context)
+
+    def starting_small(self) -> Sequence[Split]:
+        """A task opens all its files at once, so the first gets a few, and each next one more."""
+        splits, start = [], 0
+        while start < len(self.pieces):
+            part = slice(start, max(_FILES_READ_FIRST, 2 * start))
+            splits.append(replace(self, pieces=self.pieces[part], partitions=self.partitions[part]))
+            start = part.stop
+        return splits
+
+    def explain_failure(self, error: BaseException) -> StorageError | None:
+        """The errors of Polars name no file, so each is read alone to find the one that fails."""
+        if not isinstance(error, _READ_FAILURES):
+            return None
+        format = file_format(self.table, self.partitions[0])
+        try:
+            for file in dict.fromkeys(piece.file for piece in self.pieces if piece.size):
+                format.find_damage(file)
+        except StorageError as damage:
+            return damage
+        return None
+
+
+def _read_columns(request: ScanRequest, split: FileSplit, context: TaskContext) -> pl.LazyFrame:
     _count(split, context)
     kept = [index for index, piece in enumerate(split.pieces) if piece.start != piece.end]
     if not kept:
@@ -72,7 +110,7 @@ def _opened_ahead(pieces: list[Piece]) -> list[Piece]:
     ]
 
 
-def _read_numbered(request: ScanRequest, split: Split, context: TaskContext) -> pl.LazyFrame:
+def _read_numbered(request: ScanRequest, split: FileSplit, context: TaskContext) -> pl.LazyFrame:
     assert all(piece.is_first for piece in split.pieces), "only whole files can be numbered"
     return pl.concat(
         _read_numbered_file(request, replace(split, pieces=(piece,), partitions=(its,)), context)
@@ -80,10 +118,12 @@ def _read_numbered(request: ScanRequest, split: Split, context: TaskContext) -> 
     )
 
 
-def _read_numbered_file(request: ScanRequest, split: Split, context: TaskContext) -> pl.LazyFrame:
+def _read_numbered_file(
+    request: ScanRequest, split: FileSplit, context: TaskContext
+) -> pl.LazyFrame:
     stored = {name: column for name, column in request.columns.items() if column not in POSITIONS}
     unnumbered = replace(request, columns=stored or {FILE_NAME.name: FILE_NAME})
-    rows = read_split(unnumbered, split, context).with_row_index(ROW_NUMBER.name)
+    rows = _read_columns(unnumbered, split, context).with_row_index(ROW_NUMBER.name)
     positions = dict.fromkeys(POSITIONS, pl.col(ROW_NUMBER.name).cast(pl.Int64))
     format = file_format(request.table, split.partitions[0])
     if FILE_OFFSET in request.columns.values() and isinstance(format, TextFormat):
@@ -105,43 +145,18 @@ def _constants(
     keys = [column.id for column in table.partition_columns]
     values: dict[int, pl.Series] = {}
     if wanted.intersection(keys):
-        values.update(zip(keys, partition_frame(table, partitions), strict=True))
+        values.update(
+            zip(
+                keys,
+                partition_frame(table.partition_columns, [p.values for p in partitions]),
+                strict=True,
+            )
+        )
     if FILE_NAME.id in wanted:
         values[FILE_NAME.id] = pl.Series([piece.file.uri for piece in pieces])
     return pl.DataFrame(
         {name: values[c.id] for name, c in request.columns.items() if c.id in values}
     )
-
-
-def partition_frame(table: Table, partitions: Sequence[Partition]) -> pl.DataFrame:
-    """The typed values of partitions: a row for each, and a column for each partition column."""
-    texts = pl.DataFrame(
-        [
-            pl.Series(str(place), [partition.values[place] for partition in partitions], pl.String)
-            for place in range(len(table.partition_columns))
-        ]
-    )
-    return texts.select(
-        (
-            pl.nth(place).cast(pl.Binary)
-            if column.type is BINARY
-            else parse_field(pl.nth(place), column.type)
-        ).alias(column.name)
-        for place, column in enumerate(table.partition_columns)
-    )
-
-
-def explain_failure(split: Split, error: BaseException) -> StorageError | None:
-    """Read each file alone to find the one on which Polars failed, since its errors name none."""
-    if not isinstance(error, _READ_FAILURES):
-        return None
-    format = file_format(split.table, split.partitions[0])
-    try:
-        for file in dict.fromkeys(piece.file for piece in split.pieces if piece.size):
-            format.find_damage(file)
-    except StorageError as damage:
-        return damage
-    return None
 
 
 def check_file(file: DataFile, format: Format) -> None:
@@ -150,7 +165,7 @@ def check_file(file: DataFile, format: Format) -> None:
         check_contents(file, format)
 
 
-def _count(split: Split, context: TaskContext) -> None:
+def _count(split: FileSplit, context: TaskContext) -> None:
     """A file counts as read in the one split that says so, however many share it."""
     counters = context.counters
     counters.add("files read", sum(piece.is_first for piece in split.pieces))

@@ -10,13 +10,13 @@ from dataclasses import replace
 import polars as pl
 
 from warre.core.context import Cancellation, TaskContext
-from warre.core.errors import StorageError, TransientError, Unsupported
+from warre.core.errors import FileChanged, StorageError, TransientError, Unsupported
 from warre.storage.formats.base import FileFormat
 from warre.storage.formats.registry import file_format, is_textual
 from warre.storage.formats.text.rejected_lines import REJECT_SCHEMA, as_text
-from warre.storage.read.reader import read_split
+from warre.storage.interface.scans import ScanRequest, SplitSizing
 from warre.storage.read.splits import plan_splits
-from warre.storage.tables.files import DataFile, ScanRequest, SkippedFile, TableFiles, is_change
+from warre.storage.tables.files import DataFile, SkippedFile, TableFiles
 
 
 def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellation) -> TableFiles:
@@ -26,9 +26,9 @@ def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellatio
         cancellation.check()
         try:
             format.find_damage(file)
+        except (FileChanged, TransientError):  # the file itself may be sound
+            raise
         except (StorageError, Unsupported) as error:
-            if is_change(error) or isinstance(error, TransientError):
-                raise
             return SkippedFile(file.path, error.message)
         return None
 
@@ -60,10 +60,9 @@ def list_rejects(
     text = tuple(listed for listed in files.partitions if is_textual(listed.partition.format))
     found: deque[pl.DataFrame] = deque()
     context = replace(context, reject_sink=found.append, file_settings=files.settings)
-    for split in plan_splits(
-        request, replace(files, partitions=text, cache=None), None, context.working_memory
-    ):
-        for _ in read_split(request, split, context).collect_batches():
+    uncached = replace(files, partitions=text, cache=None)
+    for split in plan_splits(request, uncached, SplitSizing(context.working_memory)):
+        for _ in split.read(request, context).collect_batches():
             yield from _drained(found)
         yield from _drained(found)
 

@@ -1,26 +1,15 @@
-"""What a query asks of storage, and the files that it is given."""
+"""A table's files, as they were listed."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Self
 
-from warre.catalog.model import Partition, Table, TableColumn
-from warre.core.errors import StorageError, WarreError
-from warre.core.types.data_types import BIGINT, STRING
+from warre.catalog.model import Partition, Table
+from warre.core.errors import FileChanged
 from warre.storage.cache.space import CacheSpace
-
-FILE_NAME = TableColumn(-1, "input__file__name", STRING)
-"""A virtual column, which any scan can give: the `uri` of the row's file."""
-
-ROW_NUMBER = TableColumn(-2, "row__number", BIGINT)
-"""Another: the row's place in its file, from 0. A scan that gives it reads each file whole."""
-
-FILE_OFFSET = TableColumn(-3, "block__offset__inside__file", BIGINT)
-"""Like `ROW_NUMBER`, but in a text file it is the byte at which the row's line starts."""
-
-POSITIONS = (ROW_NUMBER, FILE_OFFSET)
+from warre.storage.interface.scans import Bound as Bound
 
 _WHILE_RUNNING = "while the query ran; run the query again"
 
@@ -62,17 +51,12 @@ class DataFile:
         return self
 
 
-def changed(file: DataFile) -> StorageError:
-    return StorageError(f"{file.path} was changed {_WHILE_RUNNING}")
+def changed(file: DataFile) -> FileChanged:
+    return FileChanged(f"{file.path} was changed {_WHILE_RUNNING}")
 
 
-def removed(file: DataFile) -> StorageError:
-    return StorageError(f"{file.path} was removed or replaced {_WHILE_RUNNING}")
-
-
-def is_change(error: WarreError) -> bool:
-    """Whether the file is not at fault, but is no longer the one that was listed."""
-    return error.message.endswith(_WHILE_RUNNING)
+def removed(file: DataFile) -> FileChanged:
+    return FileChanged(f"{file.path} was removed or replaced {_WHILE_RUNNING}")
 
 
 @dataclass(frozen=True)
@@ -102,25 +86,3 @@ class TableFiles:
     @property
     def size(self) -> int:
         return sum(file.size for partition in self.partitions for file in partition.files)
-
-
-@dataclass(frozen=True)
-class Bound:
-    """A fact about every wanted row, with which whole row groups can be skipped."""
-
-    column: TableColumn
-    operator: Literal["=", "<", "<=", ">", ">="]
-    value: Any
-
-
-@dataclass(frozen=True)
-class ScanRequest:
-    """`columns` maps each name in the frame to the column, data or partition, that it holds."""
-
-    table: Table
-    columns: Mapping[str, TableColumn]
-    bounds: tuple[Bound, ...] = ()
-
-    @property
-    def has_positions(self) -> bool:
-        return any(column in POSITIONS for column in self.columns.values())

@@ -11,9 +11,9 @@ from warre.core.context import MemoryBudget, TaskContext
 from warre.core.types.data_types import polars_type
 from warre.core.types.names import parse_type
 from warre.storage.formats.registry import TEXT
-from warre.storage.read.reader import read_split
-from warre.storage.read.splits import plan_splits
-from warre.storage.tables.files import DataFile, PartitionFiles, ScanRequest, TableFiles
+from warre.storage.interface.scans import ScanRequest, SplitSizing
+from warre.storage.read.snapshot import FileSnapshot
+from warre.storage.tables.files import DataFile, PartitionFiles, TableFiles
 from warre.storage.write.staging import WriteRequest
 from warre.storage.write.writer import write_rows
 
@@ -67,11 +67,12 @@ class Scan:
         self.files = TableFiles(table, tuple(partitions), len(partitions))
         self.request = ScanRequest(table, columns, options.get("bounds", ()))
         self.context = make_context(table.location, options.get("memory", MEMORY))
-        splits = plan_splits(self.request, self.files, split_size, self.context.working_memory)
+        sizing = SplitSizing(self.context.working_memory, split_size)
+        splits = FileSnapshot(self.files).splits(self.request, sizing)
         self.splits = pickle.loads(pickle.dumps(splits))
 
     def lazy(self):
-        return [read_split(self.request, split, self.context) for split in self.splits]
+        return [split.read(self.request, self.context) for split in self.splits]
 
     def frame(self):
         schema = {name: polars_type(column.type) for name, column in self.request.columns.items()}

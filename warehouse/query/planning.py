@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 
-from warre.catalog.model import Table
 from warre.core.settings import (
-    BAD_FILES,
     CACHE,
     CACHE_SIZE,
     CLUSTER,
@@ -18,7 +16,6 @@ from warre.core.settings import (
     OPTIMIZER,
     SCRATCH,
     TIME_ZONE,
-    WORKERS,
 )
 from warre.core.values.time_zones import python_zone
 from warre.exec.job import Job
@@ -30,18 +27,12 @@ from warre.session import Session
 from warre.sql.analyzer.analyze import DirectoryTarget, Insertion, Mutation, Selection, analyze
 from warre.sql.analyzer.environment import Environment
 from warre.sql.expr.builder import ExpressionBuilder
-from warre.sql.optimizer.partition_pruning import ListFiles
 from warre.sql.optimizer.pipeline import prepare
 from warre.sql.parser.syntax import Syntax
-from warre.sql.plan.nodes import Plan, Write
-from warre.sql.plan.traversal import all_nodes
+from warre.sql.plan.nodes import Plan
 from warre.storage.cache.space import CacheSpace
+from warre.storage.file_source import FileSource
 from warre.storage.fs.objects.urls import canonical_url, is_url
-from warre.storage.read.rejects import without_bad_files
-from warre.storage.store import PartitionFilter, ReadView
-from warre.storage.tables.discovery import PrefixFilter
-from warre.storage.tables.files import TableFiles
-from warre.storage.tables.hive_transactions import refuse_hive_transactions
 from warre.udfs.binding import FunctionContext
 from warre.user_paths import absolute_path
 
@@ -82,30 +73,18 @@ def environment_of(session: Session) -> Environment:
 def job_for(plan: Plan, session: Session, may_skip: bool = True) -> Iterator[tuple[Job, Plan]]:
     """A job, and the plan prepared for it, whose files stay readable until the block ends."""
     store, warn_once = session.store, cache(session.warn)
-    listings: list[TableFiles] = []
     space = CacheSpace(store.cache_folder, session.settings[CACHE_SIZE])
     uses_cache = session.settings[CACHE] and not session.settings[CLUSTER]  # it is private
-    written = {node.request.table.id for node in all_nodes(plan) if isinstance(node, Write)}
-
-    def list_files(
-        view: ReadView, table: Table, keep: PartitionFilter, narrow: PrefixFilter | None
-    ) -> TableFiles:
-        listed = view.files(table, keep, warn_once, None if table.id in written else narrow)
-        files = as_set_to_read(listed, session, may_skip)
-        listings.append(replace(files, cache=space if uses_cache else None))
-        return listings[-1]
-
-    @contextmanager
-    def open_tables(tables: Sequence[Table]) -> Iterator[ListFiles]:
-        with store.reading(tables) as view:
-            yield partial(list_files, view)
-
+    cache_space = space if uses_cache else None
+    source = FileSource(
+        store, session.settings, session.cancellation, warn_once, cache_space, may_skip
+    )
     with store.pinned(), closing(space):
-        prepared = prepare(plan, open_tables, optimize=session.settings[OPTIMIZER])
+        prepared = prepare(plan, source, optimize=session.settings[OPTIMIZER])
         session.job = job = _new_job(session)
         yield job, prepared
     session.counters = job.user_counters() or session.counters
-    faults = faults_in(job, listings)
+    faults = faults_in(job, source.listed)
     if faults.scans or faults.script_lines:
         session.faults = faults
     for message in warnings_of(job, faults.scans):
@@ -125,11 +104,3 @@ def _new_job(session: Session) -> Job:
     shared = canonical_url(shared) if is_url(shared) else absolute_path(shared)
     cluster = OnCluster(connection, settings, shared, cancellation, python_workers)
     return Job(cluster.resources, scratch, cancellation, python_workers, cluster)
-
-
-def as_set_to_read(files: TableFiles, session: Session, may_skip: bool = True) -> TableFiles:
-    refuse_hive_transactions(files)
-    files = replace(files, settings=session.settings.for_files())
-    if may_skip and session.settings[BAD_FILES] == "skip":
-        return without_bad_files(files, session.settings[WORKERS], session.cancellation)
-    return files

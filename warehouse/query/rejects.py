@@ -12,8 +12,9 @@ from warre.core.context import Reject
 from warre.core.settings import BAD_FILES
 from warre.exec.job import Job
 from warre.exec.physical_nodes import ReadSplit
+from warre.storage.interface.scans import FILE_NAME, ScanRequest
 from warre.storage.read.rejects import only_files
-from warre.storage.tables.files import FILE_NAME, ScanRequest, TableFiles
+from warre.storage.tables.files import TableFiles
 
 _SKIPPED_FILES_NAMED = 10
 

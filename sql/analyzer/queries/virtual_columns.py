@@ -8,7 +8,7 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan
-from warre.storage.tables.files import FILE_NAME, FILE_OFFSET
+from warre.storage.interface.scans import FILE_NAME, FILE_OFFSET
 
 _VIRTUAL = (FILE_NAME, FILE_OFFSET)
 

@@ -48,7 +48,7 @@ from warre.sql.plan.nodes import (
     Union,
 )
 from warre.sql.plan.traversal import keep_only, widened
-from warre.storage.tables.files import FILE_NAME, ROW_NUMBER
+from warre.storage.interface.scans import FILE_NAME, ROW_NUMBER
 
 _IDENTITY = (FILE_NAME, ROW_NUMBER)
 

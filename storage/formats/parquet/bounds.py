@@ -14,7 +14,7 @@ from warre.core.types.data_types import DataType, DecimalType
 from warre.storage.formats.parquet.footer import Footer
 from warre.storage.formats.schema.conforming import conform
 from warre.storage.formats.schema.zones import Zones
-from warre.storage.tables.files import Bound
+from warre.storage.interface.scans import Bound
 
 _EPOCH = datetime(1970, 1, 1)
 _EPOCHS: dict[DataType, datetime] = {

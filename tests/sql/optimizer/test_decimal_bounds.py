@@ -3,14 +3,14 @@ from decimal import Decimal
 import pytest
 
 import warre
-from warre.storage.read import splits
+from warre.storage.read import statistics
 
 TOTAL = "SELECT sum(price * rate * rate) FROM sales"
 
 
 @pytest.fixture
 def sales(con, monkeypatch):
-    monkeypatch.setattr(splits, "_SIZE_WORTH_A_FOOTER", 0)
+    monkeypatch.setattr(statistics, "_SIZE_WORTH_A_RANGE", 0)
     con.sql("CREATE TABLE sales (price DECIMAL(20, 2), rate DECIMAL(15, 2))")
     con.sql("INSERT INTO sales VALUES (-12.50, 0.20), (3.00, 0.10)")
     return con

@@ -187,7 +187,7 @@ def test_the_cache_serves_no_other_zones_clocks(con, table):
 @pytest.mark.parametrize("stored_zone", ["UTC", None])
 @pytest.mark.parametrize("declared", [INSTANT, "TIMESTAMP"])
 def test_footers_change_no_answer(con, table, data, monkeypatch, stored_zone, declared):
-    monkeypatch.setattr("warre.storage.read.footer_statistics._SIZE_WORTH_A_FOOTER", 0)
+    monkeypatch.setattr("warre.storage.read.statistics._SIZE_WORTH_A_FOOTER", 0)
     moments = [FIRST + timedelta(minutes=40 * n) for n in range(-150, 2)]
     rows = pa.table({"ts": pa.array(moments, pa.timestamp("ms", stored_zone))})
     pa.parquet.write_table(rows, data / "a", row_group_size=4)

@@ -13,9 +13,8 @@ import pytest
 from support.scans import Scan, make_table, partition_files, write
 from warre.core.errors import DataError, StorageError
 from warre.storage.formats.registry import PARQUET
-from warre.storage.read.reader import explain_failure
-from warre.storage.read.splits import column_range, estimate_rows
-from warre.storage.tables.files import Bound
+from warre.storage.interface.scans import Bound
+from warre.storage.read.statistics import estimate_range, estimate_rows
 
 PRIMITIVES = {
     "boolean": True,
@@ -199,7 +198,7 @@ def test_row_groups_outside_the_bounds_are_skipped(ten_groups, column, operator,
 def test_estimates_come_from_footers(ten_groups):
     files = Scan(ten_groups).files
     assert estimate_rows(files) == 100
-    assert column_range(files, ten_groups.columns[4]) == (Decimal("-5.0"), Decimal("4.9"))
+    assert estimate_range(files, ten_groups.columns[4]) == (Decimal("-5.0"), Decimal("4.9"))
 
 
 def test_small_partitions_share_one_scan_that_filters_reach(tmp_path):
@@ -247,4 +246,4 @@ def test_a_damaged_page_is_traced_to_its_file(tmp_path):
     scan = Scan(parquet_table(tmp_path, {"n": "int"}))
     with pytest.raises(pl.exceptions.PolarsError) as failure:
         scan.rows()
-    assert "/b is damaged" in str(explain_failure(scan.splits[0], failure.value))
+    assert "/b is damaged" in str(scan.splits[0].explain_failure(failure.value))

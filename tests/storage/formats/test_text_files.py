@@ -18,7 +18,7 @@ from warre.storage.formats.registry import PARQUET, TEXT, check_format
 from warre.storage.formats.text import lines
 from warre.storage.fs.listing import list_files
 from warre.storage.read.reader import check_file
-from warre.storage.read.splits import estimate_rows
+from warre.storage.read.statistics import estimate_rows
 
 REGEX = replace(TEXT, serde="org.apache.hadoop.hive.serde2.RegexSerDe")
 PAIRS = {"k": "string", "n": "int"}

@@ -21,6 +21,7 @@ from warre.storage.commit.ownership import FolderOwners
 from warre.storage.exports import ExportWriter
 from warre.storage.formats.registry import is_positional
 from warre.storage.fs import disk, filesystem
+from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.staging import StagedFile, WriteRequest
 from warre.user_paths import absolute_path
@@ -81,7 +82,9 @@ def _is_evolved(table: Table, partitions: Iterable[Partition], session: Session)
 
 def _rewritten(files: TableFiles, folder: str, session: Session) -> list[StagedFile]:
     table = files.table
-    scan = Scan(table, {Column(c.name, c.type): c for c in table.all_columns}, files=files)
+    scan = Scan(
+        table, {Column(c.name, c.type): c for c in table.all_columns}, snapshot=FileSnapshot(files)
+    )
     with job_for(Write(scan, WriteRequest(table, folder)), session) as (job, plan):
         deque(job.run(plan), maxlen=0)
     return [file for _, file in job.staged]

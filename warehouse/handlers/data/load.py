@@ -23,6 +23,7 @@ from warre.sql.statements.nodes import LoadData
 from warre.storage.formats.registry import TEXT
 from warre.storage.fs import filesystem
 from warre.storage.read.reader import check_file
+from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import DataFile, PartitionFiles, TableFiles
 from warre.storage.write.bucket_files import bucket_of_file
 from warre.user_paths import matching_files
@@ -97,4 +98,4 @@ def _scan(
         if files
     )
     fields = {Column(column.name, column.type): column for column in columns}
-    return Scan(source, fields, files=TableFiles(source, parts, len(parts)))
+    return Scan(source, fields, snapshot=FileSnapshot(TableFiles(source, parts, len(parts))))

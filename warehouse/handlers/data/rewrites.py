@@ -25,9 +25,10 @@ from warre.session import Session
 from warre.sql.analyzer.analyze import Mutation
 from warre.sql.expr.nodes import Column, Expr, Literal
 from warre.sql.plan.nodes import Distribute, Plan, Project, Reread, Scan, Union
-from warre.sql.plan.traversal import all_nodes, files_listed_for, keep_only, widened
+from warre.sql.plan.traversal import all_nodes, keep_only, snapshot_of, widened
 from warre.sql.statements.alterations import CompactTable, PartitionChoice, TruncateTable
 from warre.storage.commit.transaction import Transaction
+from warre.storage.read.snapshot import FileSnapshot, files_of
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.bucket_files import bucket_of_file
 from warre.storage.write.rewriting import files_to_rewrite
@@ -46,7 +47,7 @@ def mutate(mutation: Mutation, session: Session) -> int:
         # Rows appended meanwhile count as later ones, unless one of them could be inserted twice.
         require_unchanged(prepared, {table.id}, transaction, not mutation.inserts_unmatched)
         reread = next(node for node in all_nodes(prepared) if isinstance(node, Reread))
-        _replace(files_to_rewrite(files_listed_for(reread), uris), job, transaction)
+        _replace(files_of(snapshot_of(reread).to_rewrite(uris)), job, transaction)
     return sum(count for _, count in outcome)
 
 
@@ -149,7 +150,9 @@ def _worth_merging(listed: TableFiles) -> Iterator[str]:
 def _rows_in_one_task(files: TableFiles) -> Plan:
     """Or, for a bucketed table, in any: its write brings each bucket's rows together."""
     table = files.table
-    scan = Scan(table, {Column(c.name, c.type): c for c in table.all_columns}, files=files)
+    scan = Scan(
+        table, {Column(c.name, c.type): c for c in table.all_columns}, snapshot=FileSnapshot(files)
+    )
     if table.bucketing:
         return scan
     keyed, keys = widened(scan, [Literal(0, INT)])

@@ -23,6 +23,7 @@ from warre.sql.plan.nodes import Plan, Scan, Union, Write
 from warre.sql.plan.traversal import all_nodes
 from warre.sql.statements.nodes import CreateTable
 from warre.storage.commit.transaction import Transaction
+from warre.storage.read.snapshot import files_of
 from warre.storage.write.staging import WriteRequest
 
 
@@ -72,8 +73,8 @@ def require_unchanged(
 ) -> None:
     """Replacing what was read would lose the rows of any writer that came in between."""
     for node in all_nodes(plan):
-        if isinstance(node, Scan) and node.files and node.table.id in table_ids:
-            transaction.require_unchanged(node.files, may_grow)
+        if isinstance(node, Scan) and node.snapshot and node.table.id in table_ids:
+            transaction.require_unchanged(files_of(node.snapshot), may_grow)
 
 
 def _write(targets: Sequence[InsertTarget], transaction: Transaction, session: Session) -> int:

@@ -15,13 +15,14 @@ from warre.display.terminal import ESCAPES
 from warre.exec.python.serdes import PythonSerDes
 from warre.exec.resources import Resources
 from warre.handlers.dispatch import handle
-from warre.query.planning import as_set_to_read
 from warre.query.rejects import Faults, FaultyScan
 from warre.result import Result
 from warre.session import Session
 from warre.sql.statements.nodes import ShowRejects
+from warre.storage.file_source import FileSource
+from warre.storage.interface.scans import ScanRequest
+from warre.storage.interface.source import SnapshotRequest
 from warre.storage.read.rejects import list_rejects
-from warre.storage.tables.files import ScanRequest
 
 _FIELDS = (
     Field("file", STRING),
@@ -41,9 +42,9 @@ def show_rejects(statement: ShowRejects, session: Session) -> Result:
 def _rows_of_table(table: Table, session: Session) -> Generator[pl.DataFrame]:
     request = ScanRequest(table, {column.name: column for column in table.columns})
     with session.store.pinned():
-        with session.store.reading([table]) as view:
-            listed = view.files(table, list, session.warn)
-        yield from _rows(Faults([FaultyScan(request, as_set_to_read(listed, session))]), session)
+        source = FileSource(session.store, session.settings, session.cancellation, session.warn)
+        (snapshot,) = source.snapshots([SnapshotRequest(table)])
+        yield from _rows(Faults([FaultyScan(request, snapshot.files)]), session)
 
 
 def _rows(faults: Faults, session: Session) -> Generator[pl.DataFrame]:

@@ -32,6 +32,7 @@ from warre.storage.formats.registry import TEXT, check_format, is_of_format
 from warre.storage.formats.serdes.python import HOME
 from warre.storage.fs import filesystem
 from warre.storage.fs.objects.urls import is_url
+from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.staging import WriteRequest
 from warre.user_paths import location_path, table_location
@@ -167,7 +168,9 @@ def _reformatted(
         return new
     target = replace(table, format=new.format, bucketing=None)
     request = WriteRequest(target, transaction.staging_folder(table), old.values)
-    rows = Scan(table, {Column(c.name, c.type): c for c in table.columns}, files=files)
+    rows = Scan(
+        table, {Column(c.name, c.type): c for c in table.columns}, snapshot=FileSnapshot(files)
+    )
     with job_for(Write(rows, request), session) as (job, plan):
         deque(job.run(plan), maxlen=0)
     transaction.require_unchanged(files)

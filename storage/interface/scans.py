@@ -1,0 +1,53 @@
+"""What a scan asks of a table: columns, bounds on their values, and splits of some size."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from warre.catalog.model import Table, TableColumn
+from warre.core.types.data_types import BIGINT, STRING
+
+FILE_NAME = TableColumn(-1, "input__file__name", STRING)
+"""A virtual column, which any scan can give: the URI of the row's file."""
+
+ROW_NUMBER = TableColumn(-2, "row__number", BIGINT)
+"""Another: the row's place in its file, from 0. A scan that gives it reads each file whole."""
+
+FILE_OFFSET = TableColumn(-3, "block__offset__inside__file", BIGINT)
+"""Like `ROW_NUMBER`, but in a text file it is the byte at which the row's line starts."""
+
+POSITIONS = (ROW_NUMBER, FILE_OFFSET)
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A comparison that every wanted row passes. A source may use it to skip data, or ignore it."""
+
+    column: TableColumn
+    operator: Literal["=", "<", "<=", ">", ">="]
+    value: Any
+
+
+@dataclass(frozen=True)
+class ScanRequest:
+    """`columns` maps each name in the frame to the column, data or partition, that it holds."""
+
+    table: Table
+    columns: Mapping[str, TableColumn]
+    bounds: tuple[Bound, ...] = ()
+
+    @property
+    def has_positions(self) -> bool:
+        return any(column in POSITIONS for column in self.columns.values())
+
+
+@dataclass(frozen=True)
+class SplitSizing:
+    """How large splits should be. Sizes are in bytes as stored."""
+
+    task_memory: int
+    fixed_size: int | None = None  # the user's setting, which overrules the rest
+    preferred_size: int | None = None  # replaces the source's own choice, where memory allows
+    parallelism: int = 1  # how many splits will be read at once

@@ -1,0 +1,123 @@
+"""Reading a table: a source gives snapshots, a snapshot gives splits, and a split gives rows."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from warre.catalog.model import Format, Table, TableColumn
+from warre.core.context import TaskContext
+from warre.core.errors import StorageError
+from warre.storage.interface.partitions import PartitionFilter
+from warre.storage.interface.scans import ScanRequest, SplitSizing
+
+ValueRange = tuple[Any, Any]
+"""The least value and the greatest."""
+
+
+@dataclass(frozen=True)
+class SnapshotRequest:
+    """The snapshot must hold exactly the partitions that pass the filter, or all without one."""
+
+    table: Table
+    partition_filter: PartitionFilter | None = None
+    is_written: bool = False  # by the same statement, whose commit may check the snapshot
+
+
+@dataclass(frozen=True)
+class FileStatistics:
+    """The exact figures of one file that has rows."""
+
+    rows: int
+    ranges: Mapping[TableColumn, ValueRange]
+
+
+class TableSource(ABC):
+    @abstractmethod
+    def snapshots(self, requests: Sequence[SnapshotRequest]) -> Sequence[Snapshot]:
+        """One for each request, all as of one moment. No lock is held once it returns."""
+
+
+class Snapshot(ABC):
+    """A table's rows at one moment, which later writes do not change. Tasks never hold one."""
+
+    @property
+    @abstractmethod
+    def table(self) -> Table: ...
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """In bytes as stored."""
+
+    @abstractmethod
+    def fingerprint(self) -> Hashable:
+        """Equal for two snapshots only if they hold the same rows."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What EXPLAIN says of it, such as `3 files, 1,024 bytes`."""
+
+    @abstractmethod
+    def estimate_rows(self) -> int: ...
+
+    def estimate_range(self, column: TableColumn) -> ValueRange | None:
+        """A guess, for the planner's estimates."""
+        return None
+
+    def guaranteed_range(self, column: TableColumn) -> ValueRange | None:
+        """No value lies outside it. None if that is unknown, or too costly to find out."""
+        return None
+
+    def file_statistics(self, columns: Sequence[TableColumn]) -> Sequence[FileStatistics] | None:
+        """None unless they are exact for every file, and cheaper than reading the rows."""
+        return None
+
+    @abstractmethod
+    def in_partitions(self, partition_filter: PartitionFilter) -> Snapshot:
+        """The part of it that passes the filter."""
+
+    @abstractmethod
+    def to_rewrite(self, uris: Collection[str]) -> Snapshot:
+        """The part of it that must be written again to change rows in these files."""
+
+    @abstractmethod
+    def splits(self, request: ScanRequest, sizing: SplitSizing) -> Sequence[Split]:
+        """Together they hold once, and in order, each row that passes the request's bounds."""
+
+
+class Split(ABC):
+    """The input of one map task. It is pickled to reach a cluster's worker."""
+
+    is_text: bool = False  # then its strings are views of whole lines, and keep those in memory
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """In bytes as stored."""
+
+    @property
+    @abstractmethod
+    def format(self) -> Format:
+        """Names any user's parser that the worker must be sent."""
+
+    @property
+    @abstractmethod
+    def paths(self) -> Sequence[str]:
+        """The files that the worker must be able to reach."""
+
+    @abstractmethod
+    def read(self, request: ScanRequest, context: TaskContext) -> pl.LazyFrame:
+        """Exactly `request.columns`, in their order."""
+
+    def starting_small(self) -> Sequence[Split]:
+        """The same rows, in splits of which the first is quick to read. This suits a LIMIT."""
+        return [self]
+
+    def explain_failure(self, error: BaseException) -> StorageError | None:
+        """The damage that caused an error of Polars, if this split is to blame."""
+        return None

@@ -1,0 +1,72 @@
+"""The snapshot of a table that is folders of files: the files as they were listed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from warre.catalog.model import Table, TableColumn
+from warre.storage.interface.partitions import PartitionFilter
+from warre.storage.interface.scans import ScanRequest, SplitSizing
+from warre.storage.interface.source import FileStatistics, Snapshot, Split, ValueRange
+from warre.storage.read import statistics
+from warre.storage.read.splits import plan_splits
+from warre.storage.tables.files import TableFiles
+from warre.storage.write.rewriting import files_to_rewrite
+
+
+@dataclass(frozen=True, eq=False)
+class FileSnapshot(Snapshot):
+    files: TableFiles
+
+    @property
+    def table(self) -> Table:
+        return self.files.table
+
+    @cached_property
+    def size(self) -> int:
+        return self.files.size
+
+    def fingerprint(self) -> Hashable:
+        listed = tuple((each.partition.values, each.files) for each in self.files.partitions)
+        return self.table.id, listed
+
+    def describe(self) -> str:
+        partitions = self.files.partitions
+        count = sum(len(partition.files) for partition in partitions)
+        text = f"{count} {'file' if count == 1 else 'files'}, {self.size:,} bytes"
+        if not self.table.partition_columns:
+            return text
+        return f"{len(partitions)} of {self.files.partition_count} partitions, {text}"
+
+    def estimate_rows(self) -> int:
+        return statistics.estimate_rows(self.files)
+
+    def estimate_range(self, column: TableColumn) -> ValueRange | None:
+        return statistics.estimate_range(self.files, column)
+
+    def guaranteed_range(self, column: TableColumn) -> ValueRange | None:
+        return statistics.guaranteed_range(self.files, column)
+
+    def file_statistics(self, columns: Sequence[TableColumn]) -> Sequence[FileStatistics] | None:
+        return statistics.file_statistics(self.files, columns)
+
+    def in_partitions(self, partition_filter: PartitionFilter) -> Snapshot:
+        if not self.files.partitions:
+            return self
+        wanted = set(partition_filter([each.partition.values for each in self.files.partitions]))
+        kept = tuple(each for each in self.files.partitions if each.partition.values in wanted)
+        return FileSnapshot(replace(self.files, partitions=kept))
+
+    def to_rewrite(self, uris: Collection[str]) -> Snapshot:
+        return FileSnapshot(files_to_rewrite(self.files, uris))
+
+    def splits(self, request: ScanRequest, sizing: SplitSizing) -> Sequence[Split]:
+        return plan_splits(request, self.files, sizing)
+
+
+def files_of(snapshot: Snapshot) -> TableFiles:
+    """For a commit, which changes only tables that are folders of files."""
+    assert isinstance(snapshot, FileSnapshot)
+    return snapshot.files

@@ -1,0 +1,116 @@
+"""Row counts and ranges of values in a table's files, from their footers or first lines."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any
+
+from warre.catalog.model import TableColumn
+from warre.core.types.data_types import DATE, FLOATS, INSTANT, INTEGERS, TIMESTAMP, DecimalType
+from warre.storage.formats.parquet.format import ParquetFormat
+from warre.storage.formats.registry import file_format
+from warre.storage.fs import filesystem
+from warre.storage.interface.partitions import partition_frame
+from warre.storage.interface.source import FileStatistics, ValueRange
+from warre.storage.read.splits import by_format
+from warre.storage.tables.files import DataFile, PartitionFiles, TableFiles
+
+_SAMPLED_FILES = 8
+_SIZE_WORTH_A_RANGE = 16 << 20
+_SIZE_WORTH_A_FOOTER = 1 << 20  # smaller files are read as soon, and on every core
+
+
+def estimate_rows(files: TableFiles) -> int:
+    """From the footers or first lines of a few files, scaled to the size of them all."""
+    rows = 0
+    for format, alike in by_format(files):
+        if sample := _sample(alike):
+            total = sum(file.size for listed in alike for file in listed.files)
+            sampled = sum(filesystem.for_each(format.estimate_rows, sample, attrgetter("path")))
+            rows += sampled * total // sum(file.size for file in sample)
+    return rows
+
+
+def estimate_range(files: TableFiles, column: TableColumn) -> ValueRange | None:
+    """An estimate of a data column's least and greatest value, where files record them."""
+    if column not in files.table.columns:
+        return None
+    ranges = [
+        ends
+        for format, alike in by_format(files)
+        for file in _sample(alike)
+        for ends in format.value_ranges(file, column)
+    ]
+    return (min(ends[0] for ends in ranges), max(ends[1] for ends in ranges)) if ranges else None
+
+
+def guaranteed_range(files: TableFiles, column: TableColumn) -> ValueRange | None:
+    """Values that none of a column's lies outside, if the files are large and all record them."""
+    sizes = [file.size for listed in files.partitions for file in listed.files]
+    if column not in files.table.columns or sum(sizes) <= len(sizes) * _SIZE_WORTH_A_RANGE:
+        return None
+    ranges: list[ValueRange] = []
+    for format, alike in by_format(files):
+        for file in (file for listed in alike for file in listed.files if file.size):
+            if not (recorded := format.value_ranges(file, column)):
+                return None
+            ranges += recorded
+    return min(ends[0] for ends in ranges), max(ends[1] for ends in ranges)
+
+
+def file_statistics(
+    files: TableFiles, columns: Sequence[TableColumn]
+) -> list[FileStatistics] | None:
+    """None unless every file records what is asked, exactly, and is large enough to gain by it."""
+    table, filled = files.table, [listed for listed in files.partitions if listed.files]
+    if files.size <= sum(len(listed.files) for listed in filled) * _SIZE_WORTH_A_FOOTER:
+        return None
+    stored = [column for column in columns if column not in table.partition_columns]
+    if not all(column in table.columns and _is_recorded_whole(column) for column in stored):
+        return None
+    if any(column.type in FLOATS for column in columns):  # Python cannot order NaN
+        return None
+    found = []
+    values = partition_frame(
+        table.partition_columns, [listed.partition.values for listed in filled]
+    )
+    for at, listed in enumerate(filled):
+        format = file_format(table, listed.partition, files.settings)
+        if not isinstance(format, ParquetFormat):
+            return None
+        for file in listed.files:
+            if not (file.size and (rows := format.estimate_rows(file))):
+                continue
+            extremes = {key: (values[key.name][at],) * 2 for key in table.partition_columns}
+            for column in stored:
+                ranges = format.value_ranges(file, column)
+                ends = [end for pair in ranges for end in pair]
+                if not (ends and _holds(column, min(ends)) and _holds(column, max(ends))):
+                    return None
+                extremes[column] = min(ends), max(ends)
+            found.append(FileStatistics(rows, extremes))
+    return found
+
+
+def _sample(partitions: list[PartitionFiles]) -> list[DataFile]:
+    """Files spread evenly from the first to the last."""
+    files = [file for listed in partitions for file in listed.files if file.size]
+    if len(files) <= _SAMPLED_FILES:
+        return files
+    return [files[n * (len(files) - 1) // (_SAMPLED_FILES - 1)] for n in range(_SAMPLED_FILES)]
+
+
+def _is_recorded_whole(column: TableColumn) -> bool:
+    """Footers cut long texts short, and leave out NaN."""
+    return column.type in (*INTEGERS, DATE, TIMESTAMP, INSTANT) or isinstance(
+        column.type, DecimalType
+    )
+
+
+def _holds(column: TableColumn, value: Any) -> bool:
+    """An integer too wide for its column is read as NULL."""
+    if column.type not in INTEGERS:
+        return True
+    limit = 1 << (8 << INTEGERS.index(column.type)) - 1
+    return bool(-limit <= value < limit)
