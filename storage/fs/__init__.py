@@ -1,1 +1,1 @@
-"""Files and folders, on a local disk or in an object store."""
+"""The filesystem interface, with one implementation for local disks and one for object stores."""

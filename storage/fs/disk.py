@@ -1,4 +1,4 @@
-"""Small facts about local paths, and the calls that make changes to them durable."""
+"""Calls on the local disk, and the syncs that make their changes survive a power cut."""
 
 from __future__ import annotations
 
@@ -7,17 +7,15 @@ import os
 import shutil
 import stat
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from itertools import chain, count, filterfalse, takewhile
+from contextlib import contextmanager
+from itertools import takewhile
 
 from warre.core.errors import StorageError
-from warre.storage.fs.objects.urls import is_url, root_of
+from warre.storage.fs.paths import STATE_FOLDER, free_path, is_within, lineage  # noqa: F401
 
-STATE_FOLDER = ".warre"
-
-_SYNC_THREADS = 16
+_SYNC_THREADS = 16  # they only wait for the disk, so `warre.workers` does not count them
 _OPEN_TO_ALL = 0o055
 
 
@@ -31,31 +29,13 @@ def os_errors(action: str) -> Iterator[None]:
         raise StorageError(f"cannot {action}: {error.strerror or error}{path}") from error
 
 
-def is_hidden(name: str) -> bool:
-    return name.startswith(("_", "."))
-
-
-def is_within(path: str, folder: str) -> bool:
-    """Whether `path` is `folder` or lies below it, going by their text."""
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def lineage(path: str) -> Iterator[str]:
-    """An absolute path or a URL, then each folder above it, up to the root or the bucket."""
-    top = root_of(path) if is_url(path) else "/"
-    while len(path) > len(top):
-        yield path
-        path = path.rpartition("/")[0]
-    yield top
-
-
 def nearest_existing(path: str) -> str:
     return next(candidate for candidate in lineage(path) if os.path.lexists(candidate))
 
 
 def closed_folders(folders: Iterable[str], top: str) -> dict[str, int]:
-    """The mode of each folder, and of those above it up to `top`, that not everyone may read."""
-    local = filterfalse(is_url, folders)
+    """The modes of those local folders, and their parents up to `top`, that not all may read."""
+    local = filter(os.path.isabs, folders)
     paths = {above for folder in local for above in lineage(folder) if is_within(above, top)}
     modes = {path: stat.S_IMODE(os.stat(path).st_mode) for path in paths}
     return {path: mode for path, mode in modes.items() if mode & _OPEN_TO_ALL != _OPEN_TO_ALL}
@@ -74,14 +54,6 @@ def can_rename(source_folder: str, target_folder: str) -> bool:
     return True
 
 
-def free_path(path: str, is_taken: Callable[[str], bool]) -> str:
-    """The first that is free of `a.txt` and Hive's names for its like: `a_copy_1.txt`..."""
-    folder, name = os.path.split(path)
-    stem, dot, extensions = name.partition(".")
-    copies = (os.path.join(folder, f"{stem}_copy_{n}{dot}{extensions}") for n in count(1))
-    return next(filterfalse(is_taken, chain([path], copies)))
-
-
 def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
@@ -91,7 +63,7 @@ def sync(path: str) -> None:
 
 
 def sync_folders(folders: Collection[str]) -> None:
-    """Many are synced side by side, since a disk serves waiting syncs with one flush."""
+    """Many are synced concurrently, since a disk serves all waiting syncs with one flush."""
     if len(folders) < _SYNC_THREADS:
         for folder in folders:
             _sync_folder(folder)
@@ -119,35 +91,6 @@ def make_folders(folders: Iterable[str], mode: int = 0o777) -> None:
             os.makedirs(path, mode, exist_ok=True)
             parents.add(os.path.dirname(path))
     sync_folders(parents)
-
-
-def make_private_folder(path: str, near: str) -> None:
-    """Make a folder for its owner alone, between which and `near` files can be renamed.
-
-    If `near` is on another filesystem, `path` is a link to a hidden folder there: beside `near`
-    if possible, since other programs' globs look into the hidden folders of a table.
-    """
-    if not can_rename(path, near):
-        host = nearest_existing(os.path.dirname(os.path.realpath(near)))
-        if not (can_rename(host, near) and os.access(host, os.W_OK)):
-            host = nearest_existing(near)
-        remote = os.path.join(host, f"{STATE_FOLDER}-{os.path.basename(path)}")
-        os.symlink(remote, path)  # first, so that a crash leaves no folder unaccounted for
-        os.mkdir(remote, 0o700)
-        sync_folders([host])
-    else:
-        os.mkdir(path, 0o700)
-
-
-def remove_private_folder(path: str) -> None:
-    if os.path.islink(path) and os.path.basename(os.readlink(path)).startswith(STATE_FOLDER):
-        with suppress(FileNotFoundError):
-            shutil.rmtree(os.readlink(path))
-    with suppress(FileNotFoundError):
-        if stat.S_ISDIR(os.lstat(path).st_mode):
-            shutil.rmtree(path)
-        else:
-            os.unlink(path)
 
 
 def copy_durably(source: str, target: str) -> None:

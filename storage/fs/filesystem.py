@@ -1,136 +1,136 @@
-"""What is asked of a location, whether it is a local path or a URL on object storage."""
+"""Finds the filesystem of a path, and offers the common calls for a path on any of them."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Container
+from typing import Any, TypeVar
 
 from warre.core.errors import Unsupported
-from warre.storage.fs import disk
-from warre.storage.fs.objects import keys, moving
-from warre.storage.fs.objects.filesystems import is_connected
-from warre.storage.fs.objects.urls import canonical_url, is_url
+from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves
+from warre.storage.fs.local import LocalFileSystem
+from warre.storage.fs.objects.filesystem import ObjectFileSystem
+from warre.storage.fs.objects.keys import concurrently
+from warre.storage.fs.objects.urls import is_url
+from warre.storage.tables.files import DataFile
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-
-class FolderEntry(NamedTuple):
-    path: str
-    name: str
-    is_folder: bool
+_LOCAL, _OBJECTS = LocalFileSystem(), ObjectFileSystem()
+_IN_COMMIT_ORDER: tuple[FileSystem, ...] = _LOCAL, _OBJECTS  # every bin's link is local
 
 
-def real_path(place: str) -> str:
-    return place if is_url(place) else os.path.realpath(place)
+def filesystem_of(path: str) -> FileSystem:
+    return _OBJECTS if is_url(path) else _LOCAL
 
 
-def normal_path(place: str) -> str:
-    return canonical_url(place) if is_url(place) else os.path.normpath(place)
+def is_local(path: str) -> bool:
+    return filesystem_of(path).is_local
 
 
-def in_real_folder(place: str) -> str:
-    folder, name = os.path.split(place)
-    return place if is_url(place) else os.path.join(os.path.realpath(folder), name)
+def require_local(action: str, *paths: str) -> None:
+    for path in paths:
+        if not is_local(path):
+            raise Unsupported(
+                f"{action} is not supported on object storage ({path}); copy the rows with INSERT"
+            )
 
 
-def exists(place: str) -> bool:
-    return keys.look_up(place) is not None if is_url(place) else os.path.exists(place)
+def real_path(path: str) -> str:
+    return filesystem_of(path).real_path(path)
 
 
-def missing(places: Collection[str]) -> list[str]:
-    found = for_each(exists, places)
-    return [place for place, is_there in zip(places, found, strict=True) if not is_there]
+def normal_path(path: str) -> str:
+    return filesystem_of(path).normal_path(path)
 
 
-def is_folder(place: str) -> bool:
-    if is_url(place):
-        return (key := keys.look_up(place)) is not None and key.is_folder
-    return os.path.isdir(place)
+def in_real_folder(path: str, resolve: Callable[[str], str] = real_path) -> str:
+    """The path with the links above it resolved. If it is a link itself, it stays one."""
+    folder, name = os.path.split(path)
+    return os.path.join(resolve(folder), name) if is_local(path) else path
 
 
-def size_of(place: str) -> int:
-    if is_url(place):
-        return key.size if (key := keys.look_up(place)) else 0
-    return os.lstat(place).st_size
+def exists(path: str) -> bool:
+    return filesystem_of(path).exists(path)
 
 
-def nearest_existing(place: str) -> str:
-    if not is_url(place):
-        return disk.nearest_existing(place)
-    *folders, bucket = disk.lineage(place)
-    return next(filter(exists, folders), bucket)
+def is_folder(path: str) -> bool:
+    return filesystem_of(path).is_folder(path)
+
+
+def nearest_existing(path: str) -> str:
+    return filesystem_of(path).nearest_existing(path)
 
 
 def entries(folder: str) -> list[FolderEntry]:
-    """In order of name, following links. A folder that is missing has none."""
-    if is_url(folder):
-        return [
-            FolderEntry(k.path, os.path.basename(k.path), k.is_folder) for k in keys.below(folder)
-        ]
-    try:
-        with os.scandir(folder) as found:
-            return sorted(FolderEntry(entry.path, entry.name, entry.is_dir()) for entry in found)
-    except FileNotFoundError:
-        return []
+    return filesystem_of(folder).entries(folder)
+
+
+def list_files(location: str, excluded: Container[str] = ()) -> list[DataFile]:
+    """Links are followed, and a missing location has no files. No listing is ever remembered."""
+    return filesystem_of(location).list_files(location, excluded)
 
 
 def for_each(
-    ask: Callable[[Item], Answer], items: Collection[Item], place: Callable[[Item], str] = str
+    call: Callable[[Item], Answer], items: Collection[Item], path: Callable[[Item], str] = str
 ) -> list[Answer]:
-    """In turn on a disk, and side by side where each answer waits for the network."""
-    is_remote = any(is_url(place(item)) for item in items)
-    return keys.side_by_side(ask, items) if is_remote else list(map(ask, items))
+    """Call a function on each item: in turn on a disk, concurrently if it waits for a network."""
+    are_local = all(is_local(path(item)) for item in items)
+    return list(map(call, items)) if are_local else concurrently(call, items)
+
+
+def missing(paths: Collection[str]) -> list[str]:
+    return [path for path, found in zip(paths, for_each(exists, paths), strict=True) if not found]
 
 
 def can_move(source_folder: str, target_folder: str) -> bool:
-    """Whether a commit can move files between two folders: on one filesystem, or in one bucket."""
-    if is_url(source_folder) or is_url(target_folder):
-        return keys.are_together(source_folder, target_folder)
-    return disk.can_rename(source_folder, target_folder)
+    source, target = filesystem_of(source_folder), filesystem_of(target_folder)
+    return source is target and source.can_move(source_folder, target_folder)
 
 
 def copy_durably(source: str, target: str) -> None:
-    if not (is_url(source) or is_url(target)):
-        disk.copy_durably(source, target)
-        return
-    keys.copy(source, target, size_of(source))
-    if not is_url(target):
-        disk.sync(target)
+    filesystem_of(target if is_local(source) else source).copy_durably(source, target)
+
+
+def apply_moves(moves: Moves) -> list[FileStatus]:
+    """Let each filesystem carry out its own share of a commit's moves."""
+
+    def share(paths: Any, filesystem: FileSystem) -> Any:
+        own = [path for path in paths if filesystem_of(path) is filesystem]
+        return {path: paths[path] for path in own} if isinstance(paths, dict) else own
+
+    copied = []
+    for filesystem in _IN_COMMIT_ORDER:
+        steps = {name: share(paths, filesystem) for name, paths in vars(moves).items()}
+        copied += filesystem.apply(Moves(**steps))
+    return copied
+
+
+# A private folder holds staged files or a bin of the trash. It is known by a local path, which
+# for a remote folder is a link that holds the folder's URL.
 
 
 def make_private_folder(path: str, near: str) -> None:
-    """`path` is local, and `contents_of` it is a folder from which files can move to `near`."""
-    if is_url(near):
-        moving.make_private_folder(path, near)
-    else:
-        disk.make_private_folder(path, near)
+    filesystem_of(near).make_private_folder(path, near)
 
 
 def contents_of(private_folder: str) -> str:
+    """Where the files of a private folder are."""
     try:
         target = os.readlink(private_folder)
     except OSError:
         return private_folder
-    return target if is_url(target) else private_folder
+    return private_folder if is_local(target) else target
 
 
 def is_at_hand(private_folder: str) -> bool:
-    """Tidying waits for a process that uses the bucket: another may lack its endpoint or keys."""
+    """Only a process that has used a bucket cleans up in it: another may lack its credentials."""
     contents = contents_of(private_folder)
-    return not is_url(contents) or is_connected(contents)
+    return filesystem_of(contents).is_connected(contents)
 
 
 def remove_private_folder(path: str) -> None:
-    contents = contents_of(path)
-    if is_url(contents) and moving.is_private(contents):
-        keys.delete_folder(contents)
-    disk.remove_private_folder(path)
-
-
-def require_local(action: str, *locations: str) -> None:
-    if url := next(filter(is_url, locations), None):
-        raise Unsupported(
-            f"{action} is not supported on object storage ({url}); copy the rows with INSERT"
-        )
+    if (contents := contents_of(path)) != path:
+        filesystem_of(contents).remove_private_folder(contents)
+    _LOCAL.remove_private_folder(path)

@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-import glob
 import itertools
 import math
-import os
 import re
-import time
 
 from warre.core.errors import SemanticError
-from warre.storage.fs.filesystem import nearest_existing
-from warre.storage.fs.listing import is_data_name, list_files, listed_steadily
-from warre.storage.fs.objects.globs import matching_keys
-from warre.storage.fs.objects.keys import side_by_side
-from warre.storage.fs.objects.streams import ObjectFile
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.filesystem import filesystem_of, nearest_existing
 from warre.storage.tables.files import DataFile
 
 _WILDCARD = re.compile(r"[*?\[{]")
@@ -28,7 +20,7 @@ def has_wildcard(text: str) -> bool:
 
 
 def as_glob(path: str) -> str:
-    """The part of an absolute path that exists stands for itself, whatever it is called."""
+    """Escape the wildcards in the part of a path that exists, so that it matches only itself."""
     existing = nearest_existing(path)
     return _WILDCARD.sub(r"[\g<0>]", existing) + path.removeprefix(existing)
 
@@ -48,26 +40,4 @@ def glob_files(pattern: str) -> list[DataFile]:
     if math.prod(map(len, choices)) > _MOST_ALTERNATIVES:
         raise SemanticError(f"a glob may have at most {_MOST_ALTERNATIVES:,} alternatives")
     patterns, top = list(map("".join, itertools.product(*choices))), fixed_folder(pattern)
-    if is_url(pattern):
-        return _matching_objects(patterns, top)
-    return listed_steadily(top, lambda: _matching_files(patterns, top))
-
-
-def _matching_objects(patterns: list[str], top: str) -> list[DataFile]:
-    listed_ns = time.time_ns()
-    found = side_by_side(lambda pattern: matching_keys(pattern, top, is_data_name), patterns)
-    matches = set(itertools.chain.from_iterable(found))
-    files: list[DataFile] = [ObjectFile.of(key, listed_ns) for key in matches if not key.is_folder]
-    for listed in side_by_side(list_files, [key.path for key in matches if key.is_folder]):
-        files += listed
-    return sorted({file.path: file for file in files}.values(), key=lambda file: file.path)
-
-
-def _matching_files(patterns: list[str], top: str) -> list[DataFile]:
-    paths = {
-        os.path.normpath(path)
-        for pattern in patterns
-        for path in glob.iglob(pattern, recursive=True)
-        if all(map(is_data_name, path.removeprefix(top).split("/")))
-    }
-    return list({file.path: file for path in sorted(paths) for file in list_files(path)}.values())
+    return filesystem_of(pattern).glob(patterns, top)

@@ -10,7 +10,7 @@ _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def keep_private(path: str) -> None:
-    """Take others' permissions from what is ours, unless it is published read-only."""
+    """Remove other users' access to a file that we own, unless it was made read-only to share."""
     status = os.stat(path)
     mode = stat.S_IMODE(status.st_mode)
     if status.st_uid == os.geteuid() and mode & stat.S_IWUSR and mode & _OTHERS:

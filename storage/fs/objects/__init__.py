@@ -1,1 +1,1 @@
-"""Tables on object storage. docs/reference/object-storage.md has the protocol."""
+"""The filesystem of object stores: S3, Google Cloud Storage and Azure."""

@@ -6,13 +6,14 @@ import shutil
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from warre.storage.fs.disk import STATE_FOLDER
+from warre.storage.fs.base import FileStatus
 from warre.storage.fs.objects.filesystems import filesystem_for, store_errors
 from warre.storage.fs.objects.urls import is_url, root_of
+from warre.storage.fs.paths import STATE_FOLDER
 
-REQUESTS_AT_ONCE = 16
+REQUESTS_AT_ONCE = 16  # they only wait for the network, so `warre.workers` does not count them
 SECOND_NS = 10**9
 
 _LARGEST_SERVER_COPY = 5 << 30  # S3's limit
@@ -22,24 +23,15 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 
-class Key(NamedTuple):
-    """An object, or a prefix of others. Times are whole seconds, which is all that some give."""
-
-    path: str
-    is_folder: bool
-    size: int = 0
-    modified_ns: int = 0
-
-
-def side_by_side(request: Callable[[Item], Answer], items: Collection[Item]) -> list[Answer]:
-    """The answers in order. A store is slow to start each, but serves many at once."""
+def concurrently(request: Callable[[Item], Answer], items: Collection[Item]) -> list[Answer]:
+    """The answers, in order. A store is slow to answer one request, but serves many at once."""
     if len(items) < 2:
         return list(map(request, items))
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
         return list(pool.map(request, items))
 
 
-def look_up(url: str) -> Key | None:
+def look_up(url: str) -> FileStatus | None:
     filesystem, path = filesystem_for(url)
     with store_errors(f"look up {url}"):
         info = filesystem.get_file_info(path or "/")
@@ -47,11 +39,11 @@ def look_up(url: str) -> Key | None:
         return None
     key = _key(url, info)
     is_marker = not key.is_folder and not key.size and below(url)
-    return Key(url, is_folder=True) if is_marker else key
+    return FileStatus(url, is_folder=True) if is_marker else key
 
 
-def below(folder: str, at_any_depth: bool = False) -> list[Key]:
-    """In order of name, from as many pages as it takes. An object has nothing below it."""
+def below(folder: str, at_any_depth: bool = False) -> list[FileStatus]:
+    """The objects and folders in a folder, in order of name. An object has nothing below it."""
     from pyarrow.fs import FileSelector
 
     filesystem, path = filesystem_for(folder)
@@ -67,7 +59,7 @@ def below(folder: str, at_any_depth: bool = False) -> list[Key]:
     return sorted(unmarked, key=lambda key: key.path.split("/"))
 
 
-def at_or_below(url: str) -> list[Key]:
+def at_or_below(url: str) -> list[FileStatus]:
     return below(url, at_any_depth=True) or list(filter(None, [look_up(url)]))
 
 
@@ -83,9 +75,9 @@ def touch(url: str) -> None:
 
 
 def copy(source: str, target: str, size: int) -> None:
-    """Either may be a local path. Within one bucket the store copies, if it can."""
+    """Either may be a local path. In one bucket the store itself copies, if `size` allows."""
     with store_errors(f"copy {source} to {target}"):
-        if are_together(source, target) and size <= _LARGEST_SERVER_COPY:
+        if in_one_bucket(source, target) and size <= _LARGEST_SERVER_COPY:
             filesystem, path = filesystem_for(source)
             filesystem.copy_file(path, filesystem_for(target)[1])
             return
@@ -93,7 +85,7 @@ def copy(source: str, target: str, size: int) -> None:
             shutil.copyfileobj(reader, writer, _TRANSFER_SIZE)
 
 
-def are_together(one: str, other: str) -> bool:
+def in_one_bucket(one: str, other: str) -> bool:
     return is_url(one) and is_url(other) and root_of(one) == root_of(other)
 
 
@@ -105,7 +97,8 @@ def delete(url: str) -> None:
 
 def make_folder(url: str) -> None:
     if url.startswith("s3://"):
-        # `create_dir` needs rights over the whole bucket. A delete marks just its own folder.
+        # pyarrow's `create_dir` needs rights over the whole bucket. Its delete writes a marker
+        # for the deleted object's folder alone, which is all that is needed.
         touch(f"{url}/{STATE_FOLDER}")
         delete(f"{url}/{STATE_FOLDER}")
         return
@@ -115,16 +108,17 @@ def make_folder(url: str) -> None:
 
 
 def delete_folder(url: str) -> None:
-    """With all that it holds. No store deletes a folder only if it is empty."""
+    """Delete a folder with all that it holds. No store can delete one only if it is empty."""
     filesystem, path = filesystem_for(url)
     with store_errors(f"delete {url}"), suppress(FileNotFoundError):
         filesystem.delete_dir(path)
 
 
-def _key(url: str, info: Any) -> Key:
+def _key(url: str, info: Any) -> FileStatus:
+    """Times are cut to whole seconds, which is all that some requests give."""
     if not info.is_file:
-        return Key(url, is_folder=True)
-    return Key(url, False, info.size, (info.mtime_ns or 0) // SECOND_NS * SECOND_NS)
+        return FileStatus(url, is_folder=True)
+    return FileStatus(url, False, info.size, (info.mtime_ns or 0) // SECOND_NS * SECOND_NS)
 
 
 def _open_to_read(place: str) -> Any:
@@ -139,3 +133,7 @@ def _open_to_write(place: str) -> Any:
         return open(place, "xb")
     filesystem, path = filesystem_for(place)
     return filesystem.open_output_stream(path, compression=None)
+
+
+Key = FileStatus
+side_by_side = concurrently

@@ -6,31 +6,16 @@ import os
 import uuid
 from collections.abc import Iterable
 
-from warre.core.errors import StorageError, TransientIOError
-from warre.storage.fs.disk import STATE_FOLDER, free_path
+from warre.core.errors import StorageError
+from warre.storage.fs.base import FileStatus
 from warre.storage.fs.objects import keys
-from warre.storage.fs.objects.keys import Key
-from warre.storage.fs.objects.urls import root_of
+from warre.storage.fs.paths import STATE_FOLDER, free_path
 
 _SAMPLE_SIZE = 64 << 10
 
 
-def make_private_folder(link: str, near: str) -> None:
-    """Make a hidden folder beside `near`, or else in it, and a local link whose text is its URL.
-
-    The link comes first, so that a crash leaves no folder unaccounted for.
-    """
-    if near != root_of(near):
-        try:
-            return _make_linked_folder(link, os.path.dirname(near))
-        except TransientIOError:
-            raise
-        except StorageError:  # a policy may allow nothing but the table's own prefix
-            os.unlink(link)
-    return _make_linked_folder(link, near)
-
-
-def _make_linked_folder(link: str, parent: str) -> None:
+def make_linked_folder(link: str, parent: str) -> None:
+    """The link comes first, so that a crash leaves no folder that nothing points to."""
     folder = f"{parent}/{STATE_FOLDER}-{os.path.basename(link)}"
     os.symlink(folder, link)
     keys.touch(witness_in(folder))
@@ -46,7 +31,7 @@ def witness_in(private_folder: str) -> str:
 
 
 def require_same_store(private_folders: Iterable[str]) -> None:
-    """On another store every file would seem to have been moved already."""
+    """Refuse to recover against another endpoint, where every file would seem already moved."""
     for folder in private_folders:
         if not keys.look_up(witness_in(folder)):
             raise StorageError(
@@ -63,48 +48,48 @@ def check_writable(folder: str) -> None:
 
 
 def retire(source: str, target: str) -> None:
-    """Move an object into a private folder. One that has come to its key since stays."""
+    """Move an object into the trash. A newer object at the same key is left where it is."""
     if original := keys.look_up(source):
         copy = keys.look_up(target)
         if copy and not _is_copy(copy, original):
             return
-        _complete(original, target, copy)
+        _finish_copy(original, target, copy)
         _delete_if_unchanged(original)
 
 
-def deliver(source: str, target: str) -> Key | None:
-    """Bring an object into a table, replacing no other. A staged one goes with its folder."""
+def deliver(source: str, target: str) -> FileStatus | None:
+    """Move an object into a table, replacing none. A staged one is deleted with its folder."""
     if not (original := keys.look_up(source)):
         return None
-    found: dict[str, Key | None] = {}
+    found: dict[str, FileStatus | None] = {}
 
-    def is_anothers(path: str) -> bool:
+    def is_taken(path: str) -> bool:
         key = found[path] = keys.look_up(path)
         return key is not None and not _is_copy(key, original)
 
     is_staged = is_private(source)
     if is_staged:
-        target = free_path(target, is_anothers)
-    elif is_anothers(target):  # once a user's file has moved in, one at its key is a new file
+        target = free_path(target, is_taken)
+    elif is_taken(target):  # once a user's file has moved in, one at its key is a new file
         return None
-    _complete(original, target, found[target])
+    _finish_copy(original, target, found[target])
     if not is_staged:
         _delete_if_unchanged(original)
     return keys.look_up(target)
 
 
-def _complete(original: Key, target: str, begun: Key | None) -> None:
+def _finish_copy(original: FileStatus, target: str, begun: FileStatus | None) -> None:
     if begun is None or begun.size < original.size:
         keys.copy(original.path, target, original.size)
 
 
-def _delete_if_unchanged(original: Key) -> None:
+def _delete_if_unchanged(original: FileStatus) -> None:
     """A copy takes a while, in which another program may have written to the key."""
     if keys.look_up(original.path) == original:
         keys.delete(original.path)
 
 
-def _is_copy(key: Key, original: Key) -> bool:
+def _is_copy(key: FileStatus, original: FileStatus) -> bool:
     """Whether it is what an earlier attempt made of `original`, whole or cut short."""
     if key.is_folder or key.size > original.size or key.modified_ns < original.modified_ns:
         return False
