@@ -12,7 +12,8 @@ from warre.catalog.documents import Document
 from warre.catalog.model import LocationKind, PartitionValues, Table, TableKind, TableName
 from warre.core.errors import SemanticError, StorageError, Unsupported
 from warre.storage.fs import disk
-from warre.storage.fs.listing import list_files
+from warre.storage.fs.filesystem import list_files
+from warre.storage.fs.paths import free_path
 from warre.storage.tables.partition_names import canonical_partition_value, partition_name
 
 _METADATA = "_metadata"
@@ -43,7 +44,7 @@ class ExportWriter:
 
     def add(self, values: PartitionValues, path: str, move: bool = False) -> None:
         wanted = os.path.join(self._data_folder(values), os.path.basename(path))
-        target = disk.free_path(wanted, os.path.lexists)
+        target = free_path(wanted, os.path.lexists)
         (os.rename if move else disk.copy_durably)(path, target)
         self._sizes[values][os.path.basename(target)] = os.path.getsize(target)
 

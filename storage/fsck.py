@@ -11,7 +11,7 @@ from warre.core.errors import WarreError
 from warre.storage.commit.transaction import CommitContext
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import os_errors
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.tables.discovery import PartitionListing
 
 
@@ -71,7 +71,7 @@ class Checkup:
                 fault = f"the partition folder {partition.location} is missing"
                 yield fault, f"put it back, or forget it with {repair} DROP PARTITIONS"
             for file in listing.files(partition):
-                if not (is_url(file.path) or os.access(file.path, os.R_OK)):
+                if not filesystem_of(file.path).is_readable(file.path):
                     yield f"{file.path} may not be read", "change its permissions"
         for path in listing.strays:
             yield f"{path} is in no partition, and is not read", "move it into one, or elsewhere"

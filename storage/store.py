@@ -21,13 +21,8 @@ from warre.storage.commit.forwarding import links_beside, remove_links
 from warre.storage.commit.journal import Journal
 from warre.storage.commit.statement import RunningStatement
 from warre.storage.fs import filesystem
-from warre.storage.fs.disk import (
-    STATE_FOLDER,
-    is_within,
-    make_folders,
-    os_errors,
-)
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.disk import make_folders, os_errors
+from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.fs.privacy import keep_private
 from warre.storage.fs.workspace import Workspace
 from warre.storage.tables.discovery import PartitionListing, PrefixFilter, list_partitions
@@ -100,8 +95,9 @@ class Store:
             known = (database.name for database in self.metastore.databases())
             raise unknown_name("database", name.database, known)
         location = os.path.join(database.location, _folder_name(name.table))
-        # On object storage a renamed table stays where it was.
-        if is_url(location) and any(location == at for *_, at in self.metastore.locations()):
+        # Where folders cannot be renamed, a renamed table stays where it was.
+        can_rename = filesystem.filesystem_of(location).can_rename
+        if not can_rename and any(location == at for *_, at in self.metastore.locations()):
             return f"{location}-{uuid.uuid4().hex[:8]}"
         return location
 
@@ -179,7 +175,7 @@ class Store:
 
     def _listing(self, table: Table, narrow: PrefixFilter | None = None) -> PartitionListing:
         revision = self.metastore.revision(table)
-        if is_url(table.location):  # nothing tells whether a prefix has changed
+        if not filesystem.is_local(table.location):  # nothing tells whether a prefix has changed
             return list_partitions(self.metastore, table, narrow)
         kept_revision, listing = self._listings.get(table.id, (None, None))
         if listing is None or kept_revision != revision or not listing.is_fresh():

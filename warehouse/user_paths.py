@@ -8,9 +8,9 @@ import re
 from warre.catalog.model import LocationKind
 from warre.core.errors import SemanticError, StorageError, Unsupported
 from warre.storage.fs import filesystem
+from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import as_glob, glob_files, has_wildcard
-from warre.storage.fs.listing import list_files
-from warre.storage.fs.objects.urls import canonical_url, is_url
+from warre.storage.fs.urls import canonical_url, is_url
 from warre.storage.tables.files import DataFile
 
 _FILE_SCHEME = re.compile(r"file:(?://(?:localhost)?(?=/))?(?!//)", re.IGNORECASE)

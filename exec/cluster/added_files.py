@@ -16,8 +16,8 @@ from xxhash import xxh3_128_hexdigest
 
 from warre.exec.cluster import scratch
 from warre.sql.plan.nodes import Script
-from warre.storage.fs.disk import STATE_FOLDER
-from warre.storage.fs.objects.filesystems import store_errors
+from warre.storage.fs.objects.errors import store_errors
+from warre.storage.fs.paths import STATE_FOLDER
 from warre.udfs.python.functions import Code
 
 _UNPACKING = threading.Lock()

@@ -14,8 +14,8 @@ from typing import Any
 from pyarrow import fs
 
 from warre.core.settings import SCRATCH
-from warre.storage.fs.objects.filesystems import filesystem_for, store_errors
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.filesystem import filesystem_of, is_local
+from warre.storage.fs.objects.errors import store_errors
 
 _JOB_FOLDER = re.compile(r"warre-job-(\d+)-[0-9a-f]{32}")
 _SECONDS_UNTIL_ABANDONED = 7 * 86_400
@@ -31,10 +31,10 @@ class Scratch:
         folder = f"{root.rstrip('/')}/warre-job-{int(time.time())}-{uuid.uuid4().hex}"
         files, path = _open(folder)
         with store_errors(f"write in {SCRATCH.key}, {root}"):
-            if is_url(folder):
-                files.create_dir(path)
-            else:
+            if is_local(folder):
                 os.makedirs(folder, 0o700)
+            else:
+                files.create_dir(path)
         try:
             yield cls(folder)
         finally:
@@ -81,4 +81,4 @@ def sweep(root: str) -> None:
 
 
 def _open(url: str) -> tuple[Any, str]:
-    return filesystem_for(url) if is_url(url) else (fs.LocalFileSystem(), url)
+    return filesystem_of(url).arrow_path(url)

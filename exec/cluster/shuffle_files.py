@@ -15,7 +15,7 @@ from warre.core.errors import ShuffleLost
 from warre.core.frames.sizes import size_of
 from warre.exec.cluster import scratch
 from warre.exec.shuffle.blocks import Block, Blocks, MemoryBlock
-from warre.storage.fs.objects.filesystems import store_errors
+from warre.storage.fs.objects.errors import store_errors
 
 _FETCHES_AT_ONCE = 8
 

@@ -26,8 +26,8 @@ from warre.core.errors import Conflict, SemanticError, StorageError
 from warre.storage.commit.catalog_changes import CatalogChanges
 from warre.storage.commit.file_changes import Arrival, Delivery, Relocation, Removal
 from warre.storage.fs import filesystem
-from warre.storage.fs.disk import STATE_FOLDER, is_within, lineage
-from warre.storage.fs.listing import list_files
+from warre.storage.fs.filesystem import list_files
+from warre.storage.fs.paths import STATE_FOLDER, is_within, lineage
 from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.partition_names import canonical_partition_value, partition_name

@@ -6,18 +6,26 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 from warre.catalog.model import Table
 from warre.core.errors import StorageError
 from warre.storage.commit.file_changes import Delivery, Relocation, Removal
-from warre.storage.commit.journal import Moves
 from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.tree import Tree
 from warre.storage.commit.write_rules import check_length, check_writable
 from warre.storage.fs import disk, filesystem
-from warre.storage.fs.listing import is_data_name, list_files
-from warre.storage.fs.objects import moving
-from warre.storage.fs.objects.urls import is_url, root_of
+from warre.storage.fs.base import Moves
+from warre.storage.fs.filesystem import filesystem_of, is_local, list_files
+from warre.storage.fs.paths import (
+    STATE_FOLDER,
+    free_path,
+    is_data_name,
+    is_in_private_folder,
+    is_within,
+    lineage,
+    top_folder,
+)
 from warre.storage.trash.bins import Trash, file_key
 from warre.storage.trash.entries import Bin, Disposal, Effects, Reason, Sequel
 
@@ -48,7 +56,7 @@ class FilePlan:
         paths = [folder for removal in removals for folder in removal.folders]
         for delivery in deliveries:
             for source in (arrival.source for arrival in delivery.arrivals):
-                is_staged = moving.is_private(source)
+                is_staged = is_in_private_folder(source)
                 paths += (delivery.folder, os.path.dirname(source) if is_staged else source)
         self._tree.prepare(paths)
 
@@ -69,12 +77,12 @@ class FilePlan:
                 continue
             target = os.path.join(folder, arrival.name)
             if not delivery.exact_names:  # else not even a retired file's name is taken over
-                target = disk.free_path(target, self._is_taken)
+                target = free_path(target, self._is_taken)
             check_length(target)
             status = self._tree.status(arrival.source)
-            if is_url(target):
+            if not filesystem_of(target).can_rename:  # a copy's time is known only once it is made
                 status = status._replace(modified_ns=-1 - len(self._targets))
-                if not moving.is_private(arrival.source):
+                if not is_in_private_folder(arrival.source):
                     self._will_change(os.path.dirname(arrival.source), table)
             if table and arrival.written_by_warre:
                 self.trash.note_written(table.id, file_key(target, status))
@@ -144,14 +152,14 @@ class FilePlan:
             self._hand_over(move, source)
         self.moves.folders[source] = target
         home = self.owners.resolve(move.table.location)
-        for above in disk.lineage(os.path.dirname(source)):
+        for above in lineage(os.path.dirname(source)):
             if above.startswith(home + "/"):
                 self.remove_if_empty(above)
 
     def _obstacle(self, move: Relocation, source: str, target: str) -> str | None:
         if os.path.lexists(target):
             return "something is there already"
-        if disk.is_within(target, source):
+        if is_within(target, source):
             return "a folder cannot move into itself"
         if self.owners.holds_another(source, move.table.id):
             return "it holds the location of another table or database"
@@ -166,8 +174,7 @@ class FilePlan:
                 self.trash.note_written(move.receiver.id, key)
 
     def _in_real_parent(self, path: str) -> str:
-        parent, name = os.path.split(path)
-        return path if is_url(path) else os.path.join(self.owners.resolve(parent), name)
+        return filesystem.in_real_folder(path, self.owners.resolve)
 
     def remove_if_empty(self, folder: str) -> None:
         if not self.owners.is_owned(self.owners.resolve(folder)):
@@ -175,11 +182,11 @@ class FilePlan:
 
     def prepare(self, work_folder: str, made: list[str]) -> None:
         """Check the moves, and build the bins in `work_folder`, noting each in `made`."""
-        filesystem.for_each(moving.check_writable, self._changed_prefixes)
+        filesystem.for_each(check_writable, self._changed_prefixes)
         for empty in self._bins:
             made.append(os.path.join(work_folder, os.path.basename(empty.folder)))
             self._make_bin(empty, made[-1])
-        self.moves.witnesses.extend(filter(is_url, map(filesystem.contents_of, made)))
+        self.moves.witnesses.extend(filterfalse(is_local, map(filesystem.contents_of, made)))
         inside_bins = {
             (source, os.path.join(work_folder, os.path.relpath(target, self.trash.folder)))
             for source, target in _between_local_folders(self.moves.retirements)
@@ -196,10 +203,10 @@ class FilePlan:
         site = self._bin_sites[empty.folder]
         filesystem.make_private_folder(draft, site)
         self.moves.bins[draft] = contents = empty.folder
-        if is_url(site):
+        if not is_local(site):
             contents, retirements = filesystem.contents_of(draft), self.moves.retirements
             for source, target in retirements.items():
-                if disk.is_within(target, empty.folder):
+                if is_within(target, empty.folder):
                     retirements[source] = contents + target.removeprefix(empty.folder)
                     check_length(retirements[source])
         if empty.disposal is Disposal.KEEP:
@@ -209,12 +216,12 @@ class FilePlan:
             )
 
     def _will_change(self, folder: str, table: Table | None) -> None:
-        if is_url(folder):
-            check_length(folder)
-            is_inside = table and disk.is_within(folder, table.location)
-            self._changed_prefixes.add(table.location if table and is_inside else folder)
-        else:
+        if is_local(folder):
             check_writable(folder)
+        else:  # a check takes two requests, so `prepare` makes one for each table
+            check_length(folder)
+            is_inside = table and is_within(folder, table.location)
+            self._changed_prefixes.add(table.location if table and is_inside else folder)
 
     def _is_taken(self, path: str) -> bool:
         return path in self._targets or self._tree.has(path)
@@ -225,7 +232,8 @@ class FilePlan:
         if root is None:
             return
         site = self._site(table, root)
-        origin = root_of(site) if is_url(site) else site  # so that a reader can work out the key
+        # A remote bin mirrors its whole bucket, so that a reader can work out a retired file's URL.
+        origin = site if is_local(site) else top_folder(site)
         shared = removal.is_drop and self.owners.is_in_another_table(root, table.id)
         left, parents = False, set()
         for path in self._contents(removal, folder, root):
@@ -248,7 +256,7 @@ class FilePlan:
             parents.add(os.path.dirname(path))
         # A folder may be all that keeps its files private, so a restore makes it as it was.
         self._effects[table.id].folder_modes |= disk.closed_folders(parents, origin)
-        if parents and is_url(site):
+        if parents and not is_local(site):
             self._will_change(site, table)
         if left:
             self.warnings.append(f"files in {folder} stay there, since another table reads them")
@@ -289,7 +297,7 @@ class FilePlan:
             return
         for name in self._tree.names(path):
             child, real_child = os.path.join(folder, name), os.path.join(path, name)
-            if name.startswith(disk.STATE_FOLDER) or child in removal.spared:
+            if name.startswith(STATE_FOLDER) or child in removal.spared:
                 continue
             if removal.keeps_folders and not is_data_name(name):
                 continue
@@ -313,14 +321,14 @@ class FilePlan:
     def _prune(self, removal: Removal, folder: str, root: str) -> None:
         """A dropped folder goes, and with it those above it in the table that it leaves empty."""
         self.moves.emptied_folders.append(root)
-        for above, real in zip(disk.lineage(folder), disk.lineage(root), strict=False):
+        for above, real in zip(lineage(folder), lineage(root), strict=False):
             if above in removal.spared or not above.startswith(removal.table.location + "/"):
                 break
             self.remove_if_empty(real)
 
     def _crosses_link(self, table: Table, folder: str) -> bool:
         """Whether a folder that seems to be inside the table's own is reached through a link."""
-        if is_url(table.location) or not disk.is_within(folder, table.location):
+        if not is_local(table.location) or not is_within(folder, table.location):
             return False
         direct = f"{self.owners.resolve(table.location)}/{folder.removeprefix(table.location)}"
         return self.owners.resolve(folder) != os.path.normpath(direct)
@@ -334,7 +342,7 @@ class FilePlan:
 
     def _refuse_nested(self, removal: Removal, path: str) -> None:
         """A table reads the folders inside its own, but those may be another table's."""
-        for above in disk.lineage(path):
+        for above in lineage(path):
             if above in removal.spared or above == removal.table.location:
                 return
             if self.owners.is_owned(self.owners.resolve(above)):
@@ -344,11 +352,9 @@ class FilePlan:
         """The folder that a bin is for: the table's if it can be, so that partitions share one."""
         folder = root if self._tree.is_folder(root) else os.path.dirname(root)
         home = self.owners.resolve(table.location)
-        return (
-            home if disk.is_within(folder, home) and filesystem.can_move(folder, home) else folder
-        )
+        return home if is_within(folder, home) and filesystem.can_move(folder, home) else folder
 
 
 def _between_local_folders(renames: dict[str, str]) -> set[tuple[str, str]]:
-    local = (pair for pair in renames.items() if not is_url(pair[0]))
+    local = (pair for pair in renames.items() if is_local(pair[0]))
     return {(os.path.dirname(source), os.path.dirname(target)) for source, target in local}

@@ -7,86 +7,17 @@ gets a lock and finds an entry under it knows that the writer died, and finishes
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 from warre.catalog.connection import Connection
 from warre.core.errors import StorageError
-from warre.storage.fs.disk import STATE_FOLDER, free_path, make_folders, os_errors, sync_folders
+from warre.storage.fs.base import Moves
+from warre.storage.fs.disk import os_errors
+from warre.storage.fs.filesystem import apply_moves
 from warre.storage.fs.locks import hold_locations
-from warre.storage.fs.objects import keys, moving
-from warre.storage.fs.objects.keys import Key
-from warre.storage.fs.objects.urls import is_url
 from warre.storage.trash.bins import note_arrival_times
-
-
-@dataclass(frozen=True)
-class Moves:
-    """Steps in the order of the fields. A mapping is from source to target.
-
-    All can be repeated, from the start, after a crash at any point, and none replaces a file.
-    `witnesses` are the commit's private folders on object storage.
-    """
-
-    folders: dict[str, str] = field(default_factory=dict)
-    bins: dict[str, str] = field(default_factory=dict)
-    retirements: dict[str, str] = field(default_factory=dict)
-    emptied_folders: list[str] = field(default_factory=list)
-    new_folders: list[str] = field(default_factory=list)
-    arrivals: dict[str, str] = field(default_factory=dict)
-    witnesses: list[str] = field(default_factory=list)
-
-    def __bool__(self) -> bool:
-        return any(vars(self).values())
-
-    def apply(self) -> list[Key]:
-        """Returns the objects that have arrived."""
-        self._part(on_store=False)._apply_on_disk()
-        return self._part(on_store=True)._apply_on_store()
-
-    def _part(self, on_store: bool) -> Moves:
-        def part(paths: Any) -> Any:
-            chosen = [path for path in paths if is_url(path) == on_store]
-            return {path: paths[path] for path in chosen} if isinstance(paths, dict) else chosen
-
-        return Moves(**{name: part(paths) for name, paths in vars(self).items()})
-
-    def _apply_on_store(self) -> list[Key]:
-        moving.require_same_store(self.witnesses)
-        keys.side_by_side(lambda move: moving.retire(*move), self.retirements.items())
-        filled = set(map(os.path.dirname, self.arrivals.values()))
-        keys.side_by_side(keys.make_folder, set(self.new_folders) - filled)
-        arrived = keys.side_by_side(lambda move: moving.deliver(*move), self.arrivals.items())
-        return list(filter(None, arrived))
-
-    def _apply_on_disk(self) -> None:
-        make_folders(map(os.path.dirname, self.folders.values()))
-        for source, target in (
-            *self.folders.items(),
-            *self.bins.items(),
-            *self.retirements.items(),
-        ):
-            if os.path.lexists(source) and not os.path.lexists(target):
-                os.rename(source, target)
-        for folder in sorted(self.emptied_folders, reverse=True):
-            with suppress(OSError):  # it holds files that are not this statement's to move
-                os.rmdir(folder)
-        make_folders(self.new_folders)
-        for source, target in self.arrivals.items():
-            # Once a user's file has been moved in, one that appears at its path is a new file.
-            is_staged = f"/{STATE_FOLDER}/" in source
-            if os.path.lexists(source) and (is_staged or not os.path.lexists(target)):
-                os.rename(source, free_path(target, os.path.lexists))
-        sync_folders(self._changed_folders())
-
-    def _changed_folders(self) -> set[str]:
-        paths = [*self.emptied_folders, *self.new_folders]
-        for renames in (self.folders, self.bins, self.retirements, self.arrivals):
-            paths += (*renames, *renames.values())
-        return set(map(os.path.dirname, paths))
 
 
 class Journal:
@@ -134,7 +65,7 @@ class Journal:
         """Carry out an entry's moves, durably, and only then forget it. Its locks are held."""
         try:
             with os_errors("move files"):
-                arrived = moves.apply()
+                arrived = apply_moves(moves)
         except StorageError as error:
             raise StorageError(
                 f"{error.message}; the statement that moves them is committed, and it will be "

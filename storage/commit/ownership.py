@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
 from warre.catalog.metastore import Metastore
-from warre.storage.fs.disk import is_within, lineage
+from warre.storage.fs.filesystem import is_local
 from warre.storage.fs.globs import fixed_folder, has_wildcard
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.paths import is_within, lineage
 from warre.storage.tables.projection import TEMPLATE, template_folders
 
 
@@ -81,7 +81,7 @@ class FolderOwners:
 
     def _resolve_uncached(self, path: str) -> str:
         """`realpath`, looking at each shared parent only once."""
-        if is_url(path):
+        if not is_local(path):
             return path
         parent, name = os.path.split(path)
         if name in ("", ".", "..") or os.path.islink(path):

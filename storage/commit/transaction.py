@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import filterfalse
 
 from warre.catalog.functions import StoredFunction
 from warre.catalog.metastore import Metastore
@@ -32,8 +31,7 @@ from warre.storage.commit.statement import RunningStatement
 from warre.storage.commit.tree import Tree
 from warre.storage.commit.write_rules import check_location, require_folder, require_registry
 from warre.storage.fs import disk, filesystem
-from warre.storage.fs.listing import is_data_name
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.paths import is_data_name
 from warre.storage.fs.workspace import Workspace
 from warre.storage.tables.discovery import PartitionListing
 from warre.storage.tables.files import TableFiles
@@ -255,7 +253,7 @@ class Transaction:
             may_rename = move and not table.temporary  # whose files vanish, past the trash
             renamed = [path for path in sources if may_rename and _is_movable(path, folder)]
             copied = sorted(sources.keys() - renamed)
-            for path in filterfalse(is_url, renamed):  # whoever wrote it may not have
+            for path in filter(filesystem.is_local, renamed):  # its writer may not have synced it
                 disk.sync(path)
             arrivals = [Arrival(path, _data_name(path), False) for path in renamed]
             arrivals += self._copies(copied, folder, written_by_warre=not move)

@@ -3,73 +3,67 @@
 from __future__ import annotations
 
 import os
-import stat
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import filterfalse
 
-from warre.storage.fs.disk import lineage
-from warre.storage.fs.objects import keys
-from warre.storage.fs.objects.keys import Key
-from warre.storage.fs.objects.urls import is_addressable, is_url
-
-
-class Status(NamedTuple):
-    size: int
-    modified_ns: int
+from warre.storage.fs.base import FileStatus
+from warre.storage.fs.filesystem import filesystem_of, for_each, is_local
+from warre.storage.fs.paths import lineage
+from warre.storage.fs.urls import is_addressable
 
 
 class Tree:
-    """A disk is asked each time. A store is listed once, since a request for each key is slow."""
+    """A disk is asked each time. A remote folder is listed once, since each request is slow."""
 
     def __init__(self) -> None:
         self._listed: set[str] = set()
-        self._keys: dict[str, Key] = {}
+        self._found: dict[str, FileStatus] = {}
         self._names: defaultdict[str, set[str]] = defaultdict(set)
 
     def prepare(self, paths: Iterable[str]) -> None:
-        """List, side by side, the paths at or below which there will be questions."""
-        urls = set(filter(is_url, paths))
+        """List, concurrently, the remote paths at or below which there will be questions."""
+        urls = set(filterfalse(is_local, paths))
         tops = [
             url
             for url in urls
             if not any(at in self._listed or (at != url and at in urls) for at in lineage(url))
         ]
-        for top, found in zip(tops, keys.side_by_side(keys.at_or_below, tops), strict=True):
+        listings = for_each(lambda top: filesystem_of(top).walk(top), tops)
+        for top, listing in zip(tops, listings, strict=True):
             self._listed.add(top)
-            if found:
-                self._keys[top] = Key(top, is_folder=True)
-            for key in (key for key in found if is_addressable(key.path)):
-                self._keys[key.path] = key
-                folder, name = os.path.split(key.path)
+            if listing:
+                self._found[top] = FileStatus(top, is_folder=True)
+            for status in (status for status in listing if is_addressable(status.path)):
+                self._found[status.path] = status
+                folder, name = os.path.split(status.path)
                 self._names[folder].add(name)
 
     def has(self, path: str) -> bool:
-        return self._key(path) is not None if is_url(path) else os.path.lexists(path)
+        return self._look_up(path) is not None
 
     def is_folder(self, path: str) -> bool:
-        if is_url(path):
-            return (key := self._key(path)) is not None and key.is_folder
-        try:
-            return stat.S_ISDIR(os.lstat(path).st_mode)
-        except OSError:
-            return False
+        return (status := self._look_up(path)) is not None and status.is_folder
 
     def leads_to_file(self, path: str) -> bool:
-        return self.has(path) and not self.is_folder(path) if is_url(path) else os.path.isfile(path)
+        if is_local(path):
+            return os.path.isfile(path)
+        return self.has(path) and not self.is_folder(path)
 
     def names(self, folder: str) -> list[str]:
         self.prepare([folder])
-        return sorted(self._names[folder] if is_url(folder) else os.listdir(folder))
+        return sorted(os.listdir(folder) if is_local(folder) else self._names[folder])
 
-    def status(self, path: str) -> Status:
-        if not is_url(path):
-            found = os.lstat(path)
-            return Status(found.st_size, found.st_mtime_ns)
-        if key := self._key(path):
-            return Status(key.size, key.modified_ns)
-        raise FileNotFoundError(0, "there is no such object", path)
+    def status(self, path: str) -> FileStatus:
+        if is_local(path):
+            return filesystem_of(path).status(path)
+        self.prepare([path])
+        if path not in self._found:
+            raise FileNotFoundError(0, "there is no such object", path)
+        return self._found[path]
 
-    def _key(self, url: str) -> Key | None:
-        self.prepare([url])
-        return self._keys.get(url)
+    def _look_up(self, path: str) -> FileStatus | None:
+        try:
+            return self.status(path)
+        except OSError:
+            return None

@@ -6,28 +6,25 @@ import os
 
 from warre.catalog.model import LocationKind, Table
 from warre.core.errors import SemanticError, StorageError
-from warre.storage.fs import disk
-from warre.storage.fs.objects.moving import is_private
-from warre.storage.fs.objects.urls import canonical_url, is_url
+from warre.storage.fs.filesystem import filesystem_of, is_local, normal_path
+from warre.storage.fs.paths import STATE_FOLDER, is_in_private_folder, is_within
 from warre.storage.tables.projection import is_projected
 
 _MAX_NAME_BYTES = 255
-_MAX_PATH_BYTES = 4000
-_MAX_URL_BYTES = 1024
 
 
 def check_location(location: str, warehouse: str, owned: bool) -> None:
     """`owned` is for a folder whose files a DROP would take."""
-    if is_url(location):
-        if is_private(canonical_url(location)):
+    if not is_local(location):
+        if is_in_private_folder(normal_path(location)):
             raise SemanticError(f"{location} is in a folder that Warre keeps for itself")
         return
     if not os.path.isabs(location) or "\0" in location:
         raise SemanticError(f"the location {location!r} is not an absolute path")
     real = os.path.realpath(location)
-    if disk.is_within(real, os.path.join(warehouse, disk.STATE_FOLDER)):
+    if is_within(real, os.path.join(warehouse, STATE_FOLDER)):
         raise SemanticError(f"{location} is in the folder that Warre keeps for itself")
-    if owned and disk.is_within(warehouse, real):
+    if owned and is_within(warehouse, real):
         raise SemanticError(
             f"a managed table cannot be at {location}, which holds the whole warehouse; "
             "give it a folder of its own"
@@ -52,15 +49,11 @@ def require_registry(table: Table) -> None:
 
 def check_writable(folder: str) -> None:
     check_length(folder)
-    existing = disk.nearest_existing(folder)
-    if not os.path.isdir(existing):
-        raise StorageError(f"cannot write to {folder}: {existing} is not a folder")
-    if not os.access(existing, os.R_OK | os.W_OK | os.X_OK):
-        raise StorageError(f"cannot write to {folder}: no permission to change {existing}")
+    filesystem_of(folder).check_writable(folder)
 
 
 def check_length(path: str) -> None:
-    encoded, most = os.fsencode(path), _MAX_URL_BYTES if is_url(path) else _MAX_PATH_BYTES
+    encoded, most = os.fsencode(path), filesystem_of(path).max_path_bytes
     if len(encoded) > most or max(map(len, encoded.split(b"/"))) > _MAX_NAME_BYTES:
         raise StorageError(
             f"cannot write to {path[:400]!r}: a name in a path, such as a partition's key=value, "

@@ -11,7 +11,7 @@ from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves
 from warre.storage.fs.local import LocalFileSystem
 from warre.storage.fs.objects.filesystem import ObjectFileSystem
 from warre.storage.fs.objects.keys import concurrently
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.urls import is_url
 from warre.storage.tables.files import DataFile
 
 Item = TypeVar("Item")

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from itertools import chain, count, filterfalse
 
-from warre.storage.fs.objects.urls import is_url, root_of
+from warre.storage.fs.urls import is_url, root_of
 
 STATE_FOLDER = ".warre"
 
@@ -27,14 +27,14 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def root(path: str) -> str:
-    """The top folder of a disk, or the bucket of a URL."""
+def top_folder(path: str) -> str:
+    """The root of a disk, or the bucket of a URL."""
     return root_of(path) if is_url(path) else "/"
 
 
 def lineage(path: str) -> Iterator[str]:
     """An absolute path or a URL, then each folder above it, up to the root or the bucket."""
-    top = root(path)
+    top = top_folder(path)
     while len(path) > len(top):
         yield path
         path = path.rpartition("/")[0]
@@ -47,3 +47,13 @@ def free_path(path: str, is_taken: Callable[[str], bool]) -> str:
     stem, dot, extensions = name.partition(".")
     copies = (os.path.join(folder, f"{stem}_copy_{n}{dot}{extensions}") for n in count(1))
     return next(filterfalse(is_taken, chain([path], copies)))
+
+
+def is_in_private_folder(url: str) -> bool:
+    """Whether a URL is in a hidden folder of Warre's: one of staged files, or a trash bin."""
+    return f"/{STATE_FOLDER}-" in url
+
+
+def witness_in(private_folder: str) -> str:
+    """An empty object, by which a later process knows that it has reached the same store."""
+    return f"{private_folder}/{STATE_FOLDER}"

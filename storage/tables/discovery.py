@@ -20,11 +20,12 @@ from warre.catalog.model import (
 )
 from warre.core.errors import SemanticError
 from warre.storage.fs import filesystem
-from warre.storage.fs.disk import lineage, os_errors
-from warre.storage.fs.filesystem import FolderEntry
+from warre.storage.fs.base import FolderEntry
+from warre.storage.fs.disk import os_errors
+from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import glob_files
-from warre.storage.fs.listing import change_time, is_data_name, list_files
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.local_listing import change_time
+from warre.storage.fs.paths import is_data_name, lineage
 from warre.storage.tables.files import DataFile
 from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
 from warre.storage.tables.projection import Projection, is_projected
@@ -89,7 +90,7 @@ class PartitionListing:
     def is_fresh(self) -> bool:
         """Whether the folders are surely as they were, which is far cheaper than reading them."""
         return self.is_reusable and all(
-            not is_url(folder)
+            filesystem.is_local(folder)
             and stamp == change_time(folder)
             and (stamp is None or _is_settled(stamp, self.started_ns))
             for folder, stamp in self.stamps.items()
@@ -135,7 +136,7 @@ def list_partitions(
             unregistered.append(Partition(values, folders[0], table.format, table.columns))
         if len(folders) > 1 or values in dropped:  # an overwrite must find a dropped one's too
             spellings[values] = folders
-    if table.kind is TableKind.MANAGED and is_url(table.location):
+    if table.kind is TableKind.MANAGED and not filesystem.is_local(table.location):
         # A dropped partition leaves its folder's marker, which cannot safely be deleted.
         held = filesystem.for_each(list_files, [partition.location for partition in unregistered])
         unregistered = list(compress(unregistered, held))

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from warre.catalog.model import LocationKind, PartitionValues, Table, TableKind
 from warre.core.errors import SemanticError
 from warre.storage.fs.filesystem import normal_path
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.paths import is_absolute
 from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
 from warre.storage.tables.projected_values import projected_values
 
@@ -95,7 +95,7 @@ class Projection:
 
 def _divided(template: str) -> tuple[str, str]:
     """The folder above the first placeholder, and the rest."""
-    if not (template.startswith("/") or is_url(template)):
+    if not is_absolute(template):
         raise SemanticError(f"{TEMPLATE} must be an absolute path or a URL, not {template!r}")
     template = normal_path(template)
     top = os.path.dirname(template.partition("${")[0])

@@ -18,9 +18,8 @@ from warre.catalog.metastore import Metastore
 from warre.catalog.snapshots import Snapshot, read_snapshot, snapshot_document
 from warre.core.errors import StorageError
 from warre.core.settings import TRASH_AGE, TRASH_SIZE, Settings
-from warre.storage.commit.tree import Status
 from warre.storage.fs import filesystem
-from warre.storage.fs.objects.keys import Key
+from warre.storage.fs.base import FileStatus
 from warre.storage.tables.discovery import PartitionListing
 from warre.storage.tables.files import DataFile
 from warre.storage.trash.entries import Bin, Disposal, Effects, Reason, Sequel, TrashEntry
@@ -267,11 +266,11 @@ class Trash:
         )
 
 
-def file_key(path: str, status: Status) -> FileKey:
+def file_key(path: str, status: FileStatus) -> FileKey:
     return os.fsencode(os.path.basename(path)), status.size, status.modified_ns
 
 
-def note_arrival_times(connection: Connection, arrived: Iterable[Key]) -> None:
+def note_arrival_times(connection: Connection, arrived: Iterable[FileStatus]) -> None:
     """A store gives an object its time as it arrives. Until this is done, it counts as others'."""
     times = defaultdict(list)
     for key in arrived:

@@ -10,13 +10,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntFlag
-from pathlib import Path
 
 from warre.catalog.model import PartitionValues, TableName
 from warre.catalog.snapshots import Snapshot
 from warre.storage.fs import filesystem
-from warre.storage.fs.objects import keys, moving
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.paths import witness_in
 
 
 class Reason(Enum):
@@ -74,15 +72,9 @@ class Bin:
 
     def sizes(self) -> dict[str, int]:
         """Of the files that are there now. A link counts as a file, and is not followed."""
-        if is_url(url := self.contents):
-            found, witness = keys.below(url, at_any_depth=True), moving.witness_in(url)
-            return {k.path: k.size for k in found if not k.is_folder and k.path != witness}
-        return {
-            path: os.lstat(path).st_size
-            for top, folders, files in os.walk(self.folder)
-            for name in sorted(files + [f for f in folders if Path(top, f).is_symlink()])
-            for path in [os.path.join(top, name)]
-        }
+        folder = self.contents
+        found, witness = filesystem.filesystem_of(folder).walk(folder), witness_in(folder)
+        return {f.path: f.size for f in found if not f.is_folder and f.path != witness}
 
 
 @dataclass

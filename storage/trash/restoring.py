@@ -20,9 +20,16 @@ from warre.storage.commit.file_changes import Arrival
 from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.tree import Tree
 from warre.storage.fs import disk
-from warre.storage.fs.filesystem import can_move, copy_durably, in_real_folder, real_path
-from warre.storage.fs.listing import list_files
-from warre.storage.fs.objects.urls import is_url, root_of
+from warre.storage.fs.filesystem import (
+    can_move,
+    copy_durably,
+    filesystem_of,
+    in_real_folder,
+    is_local,
+    list_files,
+    real_path,
+)
+from warre.storage.fs.paths import is_within, lineage
 from warre.storage.tables.discovery import PartitionListing
 from warre.storage.tables.partition_names import partition_name
 from warre.storage.tables.projection import is_projection_key
@@ -257,7 +264,7 @@ class Restorer:
 
     def _refuse_mixing(self, refilled: Sequence[Partition], targets: Iterable[str]) -> None:
         """What was emptied has often been loaded with the same rows again."""
-        receiving = {above for target in targets for above in disk.lineage(target)}
+        receiving = {above for target in targets for above in lineage(target)}
         if partition := next((p for p in refilled if p.location in receiving), None):
             raise self._refusal(
                 f"{partition.location} has been filled again, so rows could be doubled; add "
@@ -273,7 +280,7 @@ class Restorer:
                 name = partition_name(table.partition_columns, partition.values)
                 raise self._refusal(f"the partition {name} is now at {present.location}")
             return present.location
-        if disk.is_within(partition.location, old.location):
+        if is_within(partition.location, old.location):
             return table.location + partition.location.removeprefix(old.location)
         return partition.location
 
@@ -317,7 +324,7 @@ class Restorer:
         """A table that lives may share its own folders, as its other writes do."""
         owners, is_new = FolderOwners(self._metastore), not self._metastore.table_with_id(table.id)
         for folder in set(map(os.path.dirname, files.keys() - roots)):
-            for above in disk.lineage(folder):
+            for above in lineage(folder):
                 if (is_new or above not in roots) and owners.is_owned(owners.resolve(above)):
                     raise self._refusal(f"{above} is now another table's; {_USE_ANOTHER_NAME}")
                 if above in roots:
@@ -336,9 +343,7 @@ def stage(restoration: Restoration, new_folder: Callable[[str], str]) -> StagedR
 
     def place_for(target: str, name: str) -> str:
         folder, home = os.path.dirname(target), restoration.table.location
-        device = (
-            root_of(folder) if is_url(folder) else os.stat(disk.nearest_existing(folder)).st_dev
-        )
+        device = filesystem_of(folder).volume(folder)
         if device not in by_device:
             by_device[device] = new_folder(home if can_move(home, folder) else folder)
         return os.path.join(by_device[device], name)
@@ -348,8 +353,8 @@ def stage(restoration: Restoration, new_folder: Callable[[str], str]) -> StagedR
         _duplicate(file, source, has_moved=in_real_folder(target) != file.original)
         staged.arrivals[folder].append(Arrival(source, name, file.written_by_warre))
     for number, (target, mode) in enumerate(sorted(restoration.folder_modes.items())):
-        if not (is_url(target) or os.path.lexists(target)):
-            top = next((above for above in disk.lineage(target) if above in staged.folders), target)
+        if is_local(target) and not os.path.lexists(target):
+            top = next((above for above in lineage(target) if above in staged.folders), target)
             staged.folders.setdefault(top, place_for(top, f"folder-{number}"))
             inside = staged.folders[top] + target.removeprefix(top)
             disk.make_folders([inside])
@@ -364,12 +369,12 @@ class _Mover:
         self._places = {real_path(old): new for old, new in places.items()}
 
     def __call__(self, path: str) -> str | None:
-        old = next((above for above in disk.lineage(path) if above in self._places), None)
+        old = next((above for above in lineage(path) if above in self._places), None)
         return old and self._places[old] + path.removeprefix(old)
 
 
 def _duplicate(file: RetiredFile, path: str, has_moved: bool) -> None:
-    if is_url(file.path) or is_url(path):
+    if not (is_local(file.path) and is_local(path)):
         copy_durably(file.path, path)
         return
     if os.path.islink(file.path):

@@ -8,7 +8,6 @@ import uuid
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from pathlib import Path
 
 import polars as pl
 
@@ -19,9 +18,7 @@ from warre.core.settings import RECORD_DELIMITER, WORKERS
 from warre.core.types.data_types import INT
 from warre.storage.formats.base import FileFormat
 from warre.storage.formats.registry import file_format
-from warre.storage.fs.disk import sync
-from warre.storage.fs.objects import keys
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.write.bucket_files import bucket_file_stem
 from warre.storage.write.partitioned_rows import PartitionedRows
 from warre.storage.write.staging import StagedFile, WriteRequest
@@ -70,27 +67,16 @@ def _write_files(
     context: TaskContext,
 ) -> Iterator[StagedFile]:
     stems = (_stem(request, key, context.task_number) for key in frames)
-    folder = context.scratch if is_url(request.folder) else request.folder
-    paths = [Path(folder, stem + format.extension) for stem in stems]
+    filesystem = filesystem_of(request.folder)
+    folder = filesystem.draft_folder(request.folder, context.scratch)
+    paths = [folder / (stem + format.extension) for stem in stems]
     counts = format.write(dict(zip(paths, frames.values(), strict=True)), context)
     for path, key in zip(paths, frames, strict=True):
         if counts[path]:
             values = request.static_values + (key[:-1] if request.in_buckets else key)
-            yield StagedFile(_made_durable(path, request.folder), values, counts[path])
+            yield StagedFile(filesystem.save_draft(path, request.folder), values, counts[path])
         else:
             path.unlink()
-
-
-def _made_durable(path: Path, folder: str) -> str:
-    """Its place in the staging folder."""
-    if not is_url(folder):
-        sync(str(path))
-        return str(path)
-    try:
-        keys.copy(str(path), f"{folder}/{path.name}", path.stat().st_size)
-    finally:
-        path.unlink()
-    return f"{folder}/{path.name}"
 
 
 def _stem(request: WriteRequest, key: PartitionValues, task_number: int) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 import warre
-from warre.storage.commit.journal import Moves
+from warre.storage.fs.base import Moves
 from warre.storage.fs.locks import hold_locations
 
 COUNT = "SELECT count(*) FROM t"

@@ -7,8 +7,8 @@ import pytest
 
 import warre
 from warre.exec.job import Job
-from warre.storage.commit.journal import Moves
 from warre.storage.commit.transaction import Transaction
+from warre.storage.fs.base import Moves
 
 ROWS = [(1, 1), (2, 2)]
 

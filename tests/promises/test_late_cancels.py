@@ -10,8 +10,8 @@ import pytest
 
 import warre
 from warre.server.service import QueryService
-from warre.storage.commit.journal import Moves
 from warre.storage.commit.transaction import Transaction
+from warre.storage.fs.base import Moves
 from warre.storage.store import Store
 
 UPDATE = "UPDATE t SET n = n + 1"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from warre.core.errors import StorageError
 from warre.display.terminal import visible, write
-from warre.storage.fs.disk import STATE_FOLDER
+from warre.storage.fs.paths import STATE_FOLDER
 from warre.storage.store import Store
 
 

@@ -14,8 +14,8 @@ from warre.guards.paths import AllowedPaths
 from warre.guards.settings import CLIENT_SETTINGS
 from warre.storage.formats.avro.schema import SCHEMA_URL, schema_place
 from warre.storage.formats.serdes.python import HOME, READS, is_python
-from warre.storage.fs.disk import STATE_FOLDER
 from warre.storage.fs.globs import fixed_folder
+from warre.storage.fs.paths import STATE_FOLDER
 from warre.storage.store import Store
 from warre.storage.tables.projection import TEMPLATE
 from warre.user_paths import path_or_url, table_location

@@ -8,9 +8,8 @@ from contextlib import suppress
 
 from warre.core.errors import Forbidden
 from warre.guards.confinement import PATH_OPTION
-from warre.storage.fs.disk import STATE_FOLDER, is_within
-from warre.storage.fs.filesystem import real_path
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.filesystem import is_local, real_path
+from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.user_paths import path_or_url
 
 _OUTSIDE = (
@@ -68,6 +67,6 @@ def _is_state(name: str) -> bool:
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
     """Object storage has no links. What cannot be listed here cannot be by a query either."""
-    if not is_url(folder):
+    if is_local(folder):
         with suppress(OSError), os.scandir(folder) as found:
             yield from found

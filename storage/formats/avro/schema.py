@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -22,8 +21,7 @@ from warre.core.types.data_types import (
     StructType,
     VarcharType,
 )
-from warre.storage.fs.objects import keys
-from warre.storage.fs.objects.urls import canonical_url, is_url
+from warre.storage.fs.filesystem import filesystem_of, is_local, normal_path
 
 Schema = Any
 """A schema as JSON has it: a name, a list for a union, or an object."""
@@ -166,8 +164,8 @@ def undecorated(schema: Schema) -> Schema:
 def schema_place(url: str) -> str:
     """The path or the object that a value of `avro.schema.url` means."""
     parts = urlsplit(url)
-    if is_url(url) and parts.scheme not in ("file", "http", "https"):
-        return canonical_url(url)
+    if not is_local(url) and parts.scheme not in ("file", "http", "https"):
+        return normal_path(url)
     path = unquote(parts.path) if parts.scheme else url
     if parts.scheme not in ("", "file") or parts.netloc or not path.startswith("/"):
         raise Unsupported(f"avro.schema.url={url}; give an absolute path or an s3:// URL")
@@ -175,10 +173,9 @@ def schema_place(url: str) -> str:
 
 
 def _fetch(url: str) -> bytes:
-    if is_url(path := schema_place(url)):
-        return keys.read(path)
+    path = schema_place(url)
     try:
-        return Path(path).read_bytes()
+        return filesystem_of(path).read(path)
     except OSError as error:
         raise StorageError(f"cannot read avro.schema.url, {path}: {error.strerror}") from None
 

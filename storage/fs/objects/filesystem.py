@@ -13,11 +13,11 @@ from typing import Any
 from warre.core.errors import StorageError, TransientIOError
 from warre.storage.fs import disk
 from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves
-from warre.storage.fs.objects import filesystems, keys, moving
+from warre.storage.fs.objects import clients, keys, moving
 from warre.storage.fs.objects.globs import matching_keys
 from warre.storage.fs.objects.streams import ObjectFile
-from warre.storage.fs.objects.urls import canonical_url, is_url, root_of
-from warre.storage.fs.paths import STATE_FOLDER, is_data_name, lineage
+from warre.storage.fs.paths import STATE_FOLDER, is_data_name, is_in_private_folder, lineage
+from warre.storage.fs.urls import canonical_url, is_url, root_of
 from warre.storage.tables.files import DataFile
 
 
@@ -33,7 +33,7 @@ class ObjectFileSystem(FileSystem):
         return path
 
     def arrow_path(self, path: str) -> tuple[Any, str]:
-        return filesystems.filesystem_for(path)
+        return clients.client_for(path)
 
     def exists(self, path: str) -> bool:
         return keys.look_up(path) is not None
@@ -125,11 +125,11 @@ class ObjectFileSystem(FileSystem):
         return moving.make_linked_folder(path, near)
 
     def remove_private_folder(self, folder: str) -> None:
-        if moving.is_private(folder):
+        if is_in_private_folder(folder):
             keys.delete_folder(folder)
 
     def is_connected(self, path: str) -> bool:
-        return filesystems.is_connected(path)
+        return clients.is_connected(path)
 
     def apply(self, moves: Moves) -> list[FileStatus]:
         moving.require_same_store(moves.witnesses)

@@ -9,9 +9,10 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from warre.storage.fs.base import FileStatus
-from warre.storage.fs.objects.filesystems import filesystem_for, store_errors
-from warre.storage.fs.objects.urls import is_url, root_of
+from warre.storage.fs.objects.clients import client_for
+from warre.storage.fs.objects.errors import store_errors
 from warre.storage.fs.paths import STATE_FOLDER
+from warre.storage.fs.urls import is_url, root_of
 
 REQUESTS_AT_ONCE = 16  # they only wait for the network, so `warre.workers` does not count them
 SECOND_NS = 10**9
@@ -32,7 +33,7 @@ def concurrently(request: Callable[[Item], Answer], items: Collection[Item]) -> 
 
 
 def look_up(url: str) -> FileStatus | None:
-    filesystem, path = filesystem_for(url)
+    filesystem, path = client_for(url)
     with store_errors(f"look up {url}"):
         info = filesystem.get_file_info(path or "/")
     if info.type.name == "NotFound":
@@ -46,7 +47,7 @@ def below(folder: str, at_any_depth: bool = False) -> list[FileStatus]:
     """The objects and folders in a folder, in order of name. An object has nothing below it."""
     from pyarrow.fs import FileSelector
 
-    filesystem, path = filesystem_for(folder)
+    filesystem, path = client_for(folder)
     selector = FileSelector(path or "/", recursive=at_any_depth)
     infos = []
     # With `allow_not_found`, a missing bucket would pass for an empty folder.
@@ -59,12 +60,8 @@ def below(folder: str, at_any_depth: bool = False) -> list[FileStatus]:
     return sorted(unmarked, key=lambda key: key.path.split("/"))
 
 
-def at_or_below(url: str) -> list[FileStatus]:
-    return below(url, at_any_depth=True) or list(filter(None, [look_up(url)]))
-
-
 def read(url: str, start: int = 0, size: int | None = None) -> bytes:
-    filesystem, path = filesystem_for(url)
+    filesystem, path = client_for(url)
     with store_errors(f"read {url}"), filesystem.open_input_file(path) as source:
         return bytes(source.read_at(source.size() - start if size is None else size, start))
 
@@ -78,8 +75,8 @@ def copy(source: str, target: str, size: int) -> None:
     """Either may be a local path. In one bucket the store itself copies, if `size` allows."""
     with store_errors(f"copy {source} to {target}"):
         if in_one_bucket(source, target) and size <= _LARGEST_SERVER_COPY:
-            filesystem, path = filesystem_for(source)
-            filesystem.copy_file(path, filesystem_for(target)[1])
+            filesystem, path = client_for(source)
+            filesystem.copy_file(path, client_for(target)[1])
             return
         with _open_to_read(source) as reader, _open_to_write(target) as writer:
             shutil.copyfileobj(reader, writer, _TRANSFER_SIZE)
@@ -90,7 +87,7 @@ def in_one_bucket(one: str, other: str) -> bool:
 
 
 def delete(url: str) -> None:
-    filesystem, path = filesystem_for(url)
+    filesystem, path = client_for(url)
     with store_errors(f"delete {url}"), suppress(FileNotFoundError):
         filesystem.delete_file(path)
 
@@ -102,14 +99,14 @@ def make_folder(url: str) -> None:
         touch(f"{url}/{STATE_FOLDER}")
         delete(f"{url}/{STATE_FOLDER}")
         return
-    filesystem, path = filesystem_for(url)
+    filesystem, path = client_for(url)
     with store_errors(f"make the folder {url}"):
         filesystem.create_dir(path)
 
 
 def delete_folder(url: str) -> None:
     """Delete a folder with all that it holds. No store can delete one only if it is empty."""
-    filesystem, path = filesystem_for(url)
+    filesystem, path = client_for(url)
     with store_errors(f"delete {url}"), suppress(FileNotFoundError):
         filesystem.delete_dir(path)
 
@@ -124,16 +121,16 @@ def _key(url: str, info: Any) -> FileStatus:
 def _open_to_read(place: str) -> Any:
     if not is_url(place):
         return open(place, "rb")
-    filesystem, path = filesystem_for(place)
+    filesystem, path = client_for(place)
     return filesystem.open_input_file(path)
 
 
 def _open_to_write(place: str) -> Any:
     if not is_url(place):
         return open(place, "xb")
-    filesystem, path = filesystem_for(place)
+    filesystem, path = client_for(place)
     return filesystem.open_output_stream(path, compression=None)
 
 
 Key = FileStatus
-side_by_side = concurrently
+concurrently = concurrently

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import uuid
 from collections.abc import Iterable
 
 from warre.core.errors import StorageError
 from warre.storage.fs.base import FileStatus
 from warre.storage.fs.objects import keys
-from warre.storage.fs.paths import STATE_FOLDER, free_path
+from warre.storage.fs.paths import STATE_FOLDER, free_path, is_in_private_folder, witness_in
 
 _SAMPLE_SIZE = 64 << 10
 
@@ -21,15 +20,6 @@ def make_linked_folder(link: str, parent: str) -> None:
     keys.touch(witness_in(folder))
 
 
-def is_private(url: str) -> bool:
-    return f"/{STATE_FOLDER}-" in url
-
-
-def witness_in(private_folder: str) -> str:
-    """An empty object, by which a later process knows that it addresses the same store."""
-    return f"{private_folder}/{STATE_FOLDER}"
-
-
 def require_same_store(private_folders: Iterable[str]) -> None:
     """Refuse to recover against another endpoint, where every file would seem already moved."""
     for folder in private_folders:
@@ -38,13 +28,6 @@ def require_same_store(private_folders: Iterable[str]) -> None:
                 f"{witness_in(folder)} is missing; check the endpoint and the credentials, or, "
                 "if it was deleted, put an empty object there"
             )
-
-
-def check_writable(folder: str) -> None:
-    """A store tells what it permits only to those who try."""
-    probe = f"{folder}/{STATE_FOLDER}-{uuid.uuid4().hex}"
-    keys.touch(probe)
-    keys.delete(probe)
 
 
 def retire(source: str, target: str) -> None:
@@ -67,7 +50,7 @@ def deliver(source: str, target: str) -> FileStatus | None:
         key = found[path] = keys.look_up(path)
         return key is not None and not _is_copy(key, original)
 
-    is_staged = is_private(source)
+    is_staged = is_in_private_folder(source)
     if is_staged:
         target = free_path(target, is_taken)
     elif is_taken(target):  # once a user's file has moved in, one at its key is a new file

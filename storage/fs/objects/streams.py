@@ -15,9 +15,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from warre.core.errors import StorageError
-from warre.storage.fs.objects.filesystems import filesystem_for, store_errors
-from warre.storage.fs.objects.keys import REQUESTS_AT_ONCE, SECOND_NS, Key, side_by_side
-from warre.storage.fs.objects.urls import is_url, split_url
+from warre.storage.fs.base import FileStatus
+from warre.storage.fs.objects.clients import client_for
+from warre.storage.fs.objects.errors import store_errors
+from warre.storage.fs.objects.keys import REQUESTS_AT_ONCE, SECOND_NS, concurrently
+from warre.storage.fs.urls import is_url, split_url
 from warre.storage.tables.files import DataFile, changed, removed
 
 _SMALLEST_FETCH = 64 << 10
@@ -37,7 +39,7 @@ class ObjectFile(DataFile):
     opener: Opener | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def of(cls, key: Key, listed_ns: int) -> ObjectFile:
+    def of(cls, key: FileStatus, listed_ns: int) -> ObjectFile:
         return cls(key.path, key.size, (0, 0), key.modified_ns, listed_ns)
 
     @property
@@ -121,7 +123,7 @@ class ObjectStream(io.RawIOBase):
 
         try:
             copy.truncate(self._file.size)
-            side_by_side(fill, list(_requests(ranges, self._file.size)))
+            concurrently(fill, list(_requests(ranges, self._file.size)))
         except BaseException:
             copy.close()
             raise
@@ -182,7 +184,7 @@ class Opener:
 
 
 def _open(url: str) -> Any | None:
-    filesystem, path = filesystem_for(url)
+    filesystem, path = client_for(url)
     with store_errors(f"read {url}"), suppress(FileNotFoundError):
         return filesystem.open_input_file(path)
     return None

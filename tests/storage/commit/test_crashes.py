@@ -12,7 +12,7 @@ import pytest
 from support import storage_kit as kit
 from warre.catalog.connection import Connection
 from warre.core.errors import StorageError
-from warre.storage.commit.journal import Moves
+from warre.storage.fs.base import Moves
 from warre.storage.store import Store
 
 BEFORE = {"t": ["foreign 1", "old 1", "old 2"], "u": ["old"], "v": None}

@@ -14,7 +14,7 @@ import warre
 from support import storage_kit as kit
 from warre.core.errors import Conflict, SemanticError
 from warre.core.settings import Settings
-from warre.storage.commit.journal import Moves
+from warre.storage.fs.base import Moves
 from warre.storage.store import Store
 from warre.storage.trash import bins
 from warre.storage.trash.bins import find_retired

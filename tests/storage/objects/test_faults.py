@@ -6,7 +6,7 @@ import pytest
 import warre
 from support.s3_server import request
 from warre.storage.fs.objects import keys
-from warre.storage.fs.objects.filesystems import filesystem_for
+from warre.storage.fs.objects.clients import client_for
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def test_passing_errors_are_retried(run, relay, method, failures):
 
 
 def test_a_task_runs_again_when_the_clients_own_attempts_are_spent(run, relay, monkeypatch):
-    monkeypatch.setattr("warre.storage.fs.objects.filesystems._ATTEMPTS", 1)
+    monkeypatch.setattr("warre.storage.fs.objects.clients._ATTEMPTS", 1)
     run("CREATE TABLE t (n INT) LOCATION '@/t'")
     count = itertools.count()
     relay.intercept = lambda r: 500 if "/part-" in r.target and next(count) < 2 else None
@@ -152,5 +152,5 @@ def test_the_endpoint_may_come_from_a_profile(s3_endpoint, tmp_path, monkeypatch
     monkeypatch.setenv("AWS_PROFILE", "work")
     monkeypatch.delenv("AWS_ENDPOINT_URL")
     monkeypatch.delenv("AWS_ENDPOINT_URL_S3")
-    filesystem, _ = filesystem_for("s3://bucket")
+    filesystem, _ = client_for("s3://bucket")
     assert filesystem.__reduce__()[1][0]["endpoint_override"] == s3_endpoint

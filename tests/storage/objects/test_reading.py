@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import warre
-from warre.storage.fs.listing import list_files
+from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.objects import keys
 from warre.storage.fs.objects.streams import ObjectStream
 
@@ -89,7 +89,7 @@ def test_only_the_partitions_that_a_query_keeps_are_listed(run, put, relay):
 def test_a_listing_goes_on_past_its_first_page(bucket, relay):
     relay.page_size = 2
     names = [f"{bucket}/t/{n}" for n in range(5)]
-    keys.side_by_side(keys.touch, names)
+    keys.concurrently(keys.touch, names)
     assert [file.path for file in list_files(f"{bucket}/t")] == names
     assert relay.listed_prefixes() == ["t/"] * 3
 

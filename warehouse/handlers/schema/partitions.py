@@ -15,7 +15,7 @@ from warre.session import Session
 from warre.sql.statements.nodes import AddPartitions, DropPartitions, RepairTable
 from warre.storage.formats.registry import TEXT
 from warre.storage.fs import filesystem
-from warre.storage.fs.listing import list_files
+from warre.storage.fs.filesystem import list_files
 from warre.storage.tables.discovery import list_partitions
 from warre.storage.tables.partition_names import partition_name
 from warre.user_paths import location_path

@@ -11,7 +11,7 @@ from warre.handlers.schema.databases import find_database
 from warre.result import Result
 from warre.session import Session
 from warre.sql.statements.nodes import CreateTable, DropTable, Name
-from warre.storage.fs.listing import list_files
+from warre.storage.fs.filesystem import list_files
 from warre.user_paths import location_path
 
 

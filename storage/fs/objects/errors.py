@@ -1,0 +1,45 @@
+"""Turns an object store's failures into Warre's errors, with no secrets in them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from warre.core.errors import StorageError, TransientIOError, is_transient
+
+# pyarrow raises one type for every failed request, and gives the store's status only in its text.
+# It is read here, once, so that all other code can go by the type of the error.
+_PREAMBLE = re.compile(r"^When .*?: (?=AWS Error )")  # it repeats the key, which may hold any word
+_TRANSIENT = re.compile(
+    r"AWS Error (NETWORK_CONNECTION|SLOW_DOWN|THROTTLING|INTERNAL_FAILURE|SERVICE_UNAVAILABLE"
+    r"|REQUEST_TIMEOUT)|HTTP status (5\d\d|429)|UNAVAILABLE|DEADLINE_EXCEEDED"
+)
+_REFUSED = re.compile(r"ACCESS_DENIED|ACCESS_KEY|SIGNATURE|Token|HTTP status 40[13]")
+_SECRET_NAME = re.compile(r"(AWS|AZURE)_\w*(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)")
+_PASSWORD_IN_URL = re.compile(r"(?<=://)[^\s/:@]*:[^\s/@]*@")
+
+
+@contextmanager
+def store_errors(action: str) -> Iterator[None]:
+    """Report a store's failure as `cannot <action>: <cause>`, as transient if a retry may work."""
+    import pyarrow as pa
+
+    try:
+        yield
+    except (OSError, pa.ArrowException) as error:
+        answer = _PREAMBLE.sub("", str(error).strip().partition("\n")[0])
+        cause = _without_secrets(answer)
+        if _TRANSIENT.search(answer) or is_transient(error):
+            raise TransientIOError(f"cannot {action}: {cause}") from None
+        advice = "; check the credentials and what they permit" if _REFUSED.search(answer) else ""
+        raise StorageError(f"cannot {action}: {cause.rstrip('.')}{advice}") from None
+
+
+def _without_secrets(text: str) -> str:
+    """A server may quote the request that it refuses."""
+    for name, value in os.environ.items():
+        if len(value) > 3 and _SECRET_NAME.fullmatch(name):
+            text = text.replace(value, f"<{name}>")
+    return _PASSWORD_IN_URL.sub("", text)
