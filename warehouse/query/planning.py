@@ -32,9 +32,8 @@ from warre.sql.parser.syntax import Syntax
 from warre.sql.plan.nodes import Plan
 from warre.storage.cache.space import CacheSpace
 from warre.storage.file_source import FileSource
-from warre.storage.fs.objects.urls import canonical_url, is_url
 from warre.udfs.binding import FunctionContext
-from warre.user_paths import absolute_path
+from warre.user_paths import path_or_url
 
 
 def analyze_query(syntax: Syntax, session: Session) -> Selection | Insertion | Mutation:
@@ -100,7 +99,6 @@ def _new_job(session: Session) -> Job:
 
     from warre.exec.cluster.backend import OnCluster
 
-    shared = settings[SCRATCH] or str(scratch)
-    shared = canonical_url(shared) if is_url(shared) else absolute_path(shared)
+    shared = path_or_url(settings[SCRATCH] or str(scratch))
     cluster = OnCluster(connection, settings, shared, cancellation, python_workers)
     return Job(cluster.resources, scratch, cancellation, python_workers, cluster)

@@ -16,7 +16,7 @@ from warre.core.errors import Cancelled, SemanticError, StorageError, Unsupporte
 from warre.core.types.data_types import STRING
 from warre.storage.formats.registry import PARQUET, TEXT, check_format
 from warre.storage.formats.text import lines
-from warre.storage.fs.listing import list_files
+from warre.storage.fs.filesystem import list_files
 from warre.storage.read.reader import check_file
 from warre.storage.read.statistics import estimate_rows
 

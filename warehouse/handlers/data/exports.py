@@ -21,6 +21,7 @@ from warre.storage.commit.ownership import FolderOwners
 from warre.storage.exports import ExportWriter
 from warre.storage.formats.registry import is_positional
 from warre.storage.fs import disk, filesystem
+from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.staging import StagedFile, WriteRequest
@@ -56,7 +57,7 @@ def export_table(statement: ExportTable, session: Session) -> Result:
 def _check_target(target: str, session: Session) -> None:
     if os.path.lexists(target) and (not os.path.isdir(target) or os.listdir(target)):
         raise SemanticError(f"EXPORT needs a new or empty folder, and {target} is not one")
-    if disk.is_within(target, str(session.store.root / disk.STATE_FOLDER)):
+    if is_within(target, str(session.store.root / STATE_FOLDER)):
         raise SemanticError(f"{target} is in the folder that Warre keeps for itself")
     if FolderOwners(session.store.metastore).is_in_another_table(target, table_id=""):
         raise SemanticError(f"{target} is in a table's folder, which would read the export as rows")

@@ -31,7 +31,7 @@ from warre.storage.commit.transaction import Transaction
 from warre.storage.formats.registry import TEXT, check_format, is_of_format
 from warre.storage.formats.serdes.python import HOME
 from warre.storage.fs import filesystem
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.staging import WriteRequest
@@ -47,8 +47,8 @@ def rename_table(statement: alterations.RenameTable, session: Session) -> Result
     store, renamed = session.store, replace(table, name=name)
     with store.transaction(session.warn) as transaction:
         home, new_home = store.table_location(table.name), store.table_location(name)
-        is_local = not (is_url(home) or is_url(new_home))
-        if table.kind is TableKind.MANAGED and is_local and table.location == home != new_home:
+        can_rename = all(filesystem_of(folder).can_rename for folder in (home, new_home))
+        if table.kind is TableKind.MANAGED and can_rename and table.location == home != new_home:
             transaction.move_table(table, replace(renamed, location=new_home))
         else:
             transaction.alter_table(table, renamed)
@@ -92,7 +92,7 @@ def set_location(statement: alterations.SetLocation, session: Session) -> Result
     """No file moves, and a table's partitions stay where they are."""
     table = session.find_table(statement.table)
     location, kind = table_location(statement.location)
-    if not (statement.location.startswith(("/", "~", "file:/")) or is_url(location)):
+    if filesystem.is_local(location) and not statement.location.startswith(("/", "~", "file:/")):
         raise SemanticError(f"SET LOCATION takes an absolute path, not {statement.location!r}")
     with session.store.transaction(session.warn) as transaction:
         if statement.partition:
