@@ -22,7 +22,7 @@ class Problem:
     remedy: str
 
 
-class Checkup:
+class ConsistencyCheck:
     """Each table is looked at under its lock, so that writers may run meanwhile."""
 
     def __init__(self, commit_context: CommitContext) -> None:

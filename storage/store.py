@@ -1,4 +1,4 @@
-"""An open warehouse: the way to its catalog, to one version of its files, and to changing them."""
+"""An open warehouse: its metastore, consistent listings of its files, and transactions."""
 
 from __future__ import annotations
 
@@ -25,7 +25,8 @@ from warre.storage.fs.disk import make_folders, os_errors
 from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.fs.privacy import keep_private
 from warre.storage.fs.workspace import Workspace
-from warre.storage.tables.discovery import PartitionListing, PrefixFilter, list_partitions
+from warre.storage.interface.partitions import PartitionFilter
+from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.partition_names import partition_name
 from warre.storage.trash.bins import Trash
@@ -36,10 +37,10 @@ if TYPE_CHECKING:  # these load on first use, so that a query starts sooner
     from warre.storage.fsck import Problem
 
 Warn = Callable[[str], None]
-PartitionFilter = Callable[[Sequence[Partition]], Sequence[Partition]]
-_ListPartitions = Callable[[Table, PrefixFilter | None], PartitionListing]
+_ChoosePartitions = Callable[[Sequence[Partition]], Sequence[Partition]]
+_ListPartitions = Callable[[Table, PartitionFilter | None], PartitionListing]
 
-_SURVEYS_KEPT = 64
+_LISTINGS_CACHED = 64
 
 
 class Store:
@@ -102,7 +103,7 @@ class Store:
         return location
 
     def temporary_location(self) -> str:
-        """A new table's place in the session's own folder, which a sweep removes."""
+        """A location for a temporary table, in the folder that is removed when the session ends."""
         with os_errors("make a folder for a temporary table"):
             return os.path.join(self._workspace.folder(), f"table-{uuid.uuid4().hex}")
 
@@ -130,9 +131,9 @@ class Store:
 
     def problems(self) -> Iterator[Problem]:
         """Each way in which the catalog and the files disagree."""
-        from warre.storage.fsck import Checkup
+        from warre.storage.fsck import ConsistencyCheck
 
-        return Checkup(self._commit_context()).problems()
+        return ConsistencyCheck(self._commit_context()).problems()
 
     def pinned(self) -> AbstractContextManager[None]:
         """While inside, no file that is retired from now on is deleted."""
@@ -140,7 +141,7 @@ class Store:
 
     @contextmanager
     def running(self, statement: RunningStatement) -> Iterator[None]:
-        """The transactions inside are this statement's."""
+        """Transactions that start inside the block belong to this statement."""
         outer, self._statement = self._statement, statement
         try:
             yield
@@ -173,14 +174,16 @@ class Store:
         parts = self.metastore, self._journal, self._trash, self._workspace
         return CommitContext(str(self.root), *parts, self._listing)
 
-    def _listing(self, table: Table, narrow: PrefixFilter | None = None) -> PartitionListing:
+    def _listing(
+        self, table: Table, prefix_filter: PartitionFilter | None = None
+    ) -> PartitionListing:
         revision = self.metastore.revision(table)
         if not filesystem.is_local(table.location):  # nothing tells whether a prefix has changed
-            return list_partitions(self.metastore, table, narrow)
-        kept_revision, listing = self._listings.get(table.id, (None, None))
-        if listing is None or kept_revision != revision or not listing.is_fresh():
+            return list_partitions(self.metastore, table, prefix_filter)
+        cached_revision, listing = self._listings.get(table.id, (None, None))
+        if listing is None or cached_revision != revision or not listing.is_fresh():
             listing = list_partitions(self.metastore, table)
-            if len(self._listings) >= _SURVEYS_KEPT:
+            if len(self._listings) >= _LISTINGS_CACHED:
                 self._listings.clear()
             self._listings[table.id] = revision, listing
         return listing
@@ -206,6 +209,8 @@ class Store:
 
 
 class ReadView:
+    """Lists partitions and files while `Store.reading` holds the tables' locks."""
+
     def __init__(self, listing: _ListPartitions, retired_folder: str) -> None:
         self._list_partitions = listing
         self._retired_folder = retired_folder
@@ -214,14 +219,18 @@ class ReadView:
         return self._listing(table, warn).partitions
 
     def files(
-        self, table: Table, keep: PartitionFilter, warn: Warn, narrow: PrefixFilter | None = None
+        self,
+        table: Table,
+        choose: _ChoosePartitions,
+        warn: Warn,
+        prefix_filter: PartitionFilter | None = None,
     ) -> TableFiles:
-        """The files of the partitions that `keep` chooses. No other partition is listed.
+        """The files of the partitions that `choose` returns. No other partition's are listed.
 
-        With `narrow`, the others may not even be counted, so a rewrite of the table gives none.
+        A `prefix_filter` saves looking into unwanted folders, whose partitions then go uncounted.
         """
-        listing = self._listing(table, warn, narrow)
-        chosen = keep(listing.partitions)
+        listing = self._listing(table, warn, prefix_filter)
+        chosen = choose(listing.partitions)
         listings = filesystem.for_each(listing.files, chosen, attrgetter("location"))
         kept = tuple(
             PartitionFiles(partition, tuple(f.followed_into(self._retired_folder) for f in found))
@@ -229,7 +238,7 @@ class ReadView:
         )
         count = len(listing.partitions)
         files = TableFiles(table, kept, count, partition_digest=listing.digest)
-        if table.location_kind is LocationKind.GLOB:  # its survey warns if nothing matches
+        if table.location_kind is LocationKind.GLOB:  # its listing warns if nothing matches
             return files
         missing = filesystem.missing([each.partition.location for each in kept if not each.files])
         is_affected = missing or not listing.partitions
@@ -245,9 +254,9 @@ class ReadView:
         return files
 
     def _listing(
-        self, table: Table, warn: Warn, narrow: PrefixFilter | None = None
+        self, table: Table, warn: Warn, prefix_filter: PartitionFilter | None = None
     ) -> PartitionListing:
-        listing = self._list_partitions(table, narrow)
+        listing = self._list_partitions(table, prefix_filter)
         for message in listing.warnings():
             warn(message)
         return listing

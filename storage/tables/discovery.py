@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, compress, groupby
@@ -26,12 +26,10 @@ from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import glob_files
 from warre.storage.fs.local_listing import change_time
 from warre.storage.fs.paths import is_data_name, lineage
+from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.tables.files import DataFile
 from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
 from warre.storage.tables.projection import Projection, is_projected
-
-PrefixFilter = Callable[[Sequence[PartitionValues]], Sequence[PartitionValues]]
-"""Of some values of a table's first partition columns, those that a query may want."""
 
 _SECOND_NS = 10**9
 _CLOCK_TICK_NS = 20 * 10**6
@@ -42,20 +40,21 @@ _STRAYS_NAMED = 3
 class PartitionListing:
     """Where a table's data was at one moment.
 
-    `spellings` holds the folders of each partition that has several, such as `hr=7` and `hr=07`.
     `unregistered` partitions are part of an external table at once, and of a managed one after
-    MSCK REPAIR. `stamps` holds the time at which each folder that was read had changed.
-    `picked` has each partition's files where a file or a glob, not a folder, says which they are.
+    MSCK REPAIR. `folder_variants` has the folders of each partition that has several, such as
+    `hr=7` and `hr=07`. `strays` are files and folders that are in no partition. `change_times`
+    says when each folder that was read had last changed. `matched_files` has each partition's
+    files where the table's location is a file or a glob.
     """
 
     table: Table
     registered: Sequence[Partition]
     unregistered: Sequence[Partition] = ()
-    spellings: Mapping[PartitionValues, Sequence[str]] = field(default_factory=dict)
+    folder_variants: Mapping[PartitionValues, Sequence[str]] = field(default_factory=dict)
     strays: Sequence[str] = ()
-    stamps: Mapping[str, int | None] = field(default_factory=dict)
+    change_times: Mapping[str, int | None] = field(default_factory=dict)
     started_ns: int = 0
-    picked: Mapping[PartitionValues, Sequence[DataFile]] | None = None
+    matched_files: Mapping[PartitionValues, Sequence[DataFile]] | None = None
     is_reusable: bool = True
     notes: Sequence[str] = ()
 
@@ -71,7 +70,7 @@ class PartitionListing:
 
     @cached_property
     def digest(self) -> int:
-        """Tells, within one process, whether two surveys found the same partitions."""
+        """Tells, within one process, whether two listings found the same partitions."""
         return hash(frozenset(partition.values for partition in self.partitions))
 
     @cached_property
@@ -79,11 +78,11 @@ class PartitionListing:
         return frozenset(partition.location for partition in self.partitions)
 
     def folders(self, partition: Partition) -> Sequence[str]:
-        return self.spellings.get(partition.values) or (partition.location,)
+        return self.folder_variants.get(partition.values) or (partition.location,)
 
     def files(self, partition: Partition) -> tuple[DataFile, ...]:
-        if self.picked is not None:
-            return tuple(self.picked[partition.values])
+        if self.matched_files is not None:
+            return tuple(self.matched_files[partition.values])
         folders = self.folders(partition)
         return tuple(file for folder in folders for file in list_files(folder, self.locations))
 
@@ -93,7 +92,7 @@ class PartitionListing:
             filesystem.is_local(folder)
             and stamp == change_time(folder)
             and (stamp is None or _is_settled(stamp, self.started_ns))
-            for folder, stamp in self.stamps.items()
+            for folder, stamp in self.change_times.items()
         )
 
     def warnings(self) -> Iterator[str]:
@@ -108,14 +107,14 @@ class PartitionListing:
 
 
 def list_partitions(
-    metastore: Metastore, table: Table, narrow: PrefixFilter | None = None
+    metastore: Metastore, table: Table, prefix_filter: PartitionFilter | None = None
 ) -> PartitionListing:
-    """With `narrow`, it is true only of the partitions whose values that lets through."""
+    """With a `prefix_filter`, it may leave out partitions that the filter rejects."""
     if table.location_kind is not LocationKind.FOLDER:
-        return _survey_files(table)
+        return _list_matched_files(table)
     if is_projected(table):
         with os_errors(f"list the partitions of table {table.name}"):
-            return _survey_projection(table)
+            return _list_projected(table)
     if not table.partition_columns:
         return PartitionListing(table, [Partition((), table.location, table.format, table.columns)])
     started_ns = time.time_ns()
@@ -125,9 +124,9 @@ def list_partitions(
     owners |= {partition.location: values for values, partition in registered.items()}
     walk = _Walk(table.partition_columns, owners)
     with os_errors(f"list the partitions of table {table.name}"):
-        walk.run(table.location, narrow)
+        walk.run(table.location, prefix_filter)
     dropped = {tombstone.values for tombstone in tombstones}
-    unregistered, spellings = [], {}
+    unregistered, folder_variants = [], {}
     for values, folders in walk.found.items():
         if values in registered:
             if registered[values].location not in folders:
@@ -135,33 +134,37 @@ def list_partitions(
         elif values not in dropped:
             unregistered.append(Partition(values, folders[0], table.format, table.columns))
         if len(folders) > 1 or values in dropped:  # an overwrite must find a dropped one's too
-            spellings[values] = folders
+            folder_variants[values] = folders
     if table.kind is TableKind.MANAGED and not filesystem.is_local(table.location):
         # A dropped partition leaves its folder's marker, which cannot safely be deleted.
         held = filesystem.for_each(list_files, [partition.location for partition in unregistered])
         unregistered = list(compress(unregistered, held))
     known = list(registered.values())
     return PartitionListing(
-        table, known, unregistered, spellings, walk.strays, walk.stamps, started_ns
+        table, known, unregistered, folder_variants, walk.strays, walk.change_times, started_ns
     )
 
 
-def _survey_files(table: Table) -> PartitionListing:
+def _list_matched_files(table: Table) -> PartitionListing:
     """The files that match are in the partitions that the folders on their paths name."""
     is_glob = table.location_kind is LocationKind.GLOB
     files = glob_files(table.location) if is_glob else list_files(table.location)
-    picked: dict[PartitionValues, list[DataFile]] = {} if table.partition_columns else {(): []}
+    matched_files: dict[PartitionValues, list[DataFile]] = (
+        {} if table.partition_columns else {(): []}
+    )
     strays: list[str] = []
     for folder, neighbours in groupby(files, lambda file: os.path.dirname(file.path)):
         values = _path_values(folder, table.partition_columns)
         if len(values) == len(table.partition_columns):
-            picked.setdefault(values, []).extend(neighbours)
+            matched_files.setdefault(values, []).extend(neighbours)
         else:
             strays += (file.path for file in neighbours)
-    found = [Partition(values, table.location, table.format, table.columns) for values in picked]
+    found = [
+        Partition(values, table.location, table.format, table.columns) for values in matched_files
+    ]
     notes = [f"no files match {table.location}, of table {table.name}"] * (is_glob and not files)
     return PartitionListing(
-        table, (), found, strays=strays, picked=picked, is_reusable=False, notes=notes
+        table, (), found, strays=strays, matched_files=matched_files, is_reusable=False, notes=notes
     )
 
 
@@ -174,14 +177,14 @@ def _path_values(folder: str, columns: Sequence[TableColumn]) -> PartitionValues
     return tuple(values)
 
 
-def _survey_projection(table: Table) -> PartitionListing:
+def _list_projected(table: Table) -> PartitionListing:
     """Only folders that exist, and that fit the template so far, are read."""
     started_ns, projection = time.time_ns(), Projection(table)
     found: dict[PartitionValues, list[str]] = {}
-    stamps: dict[str, int | None] = {}
+    change_times: dict[str, int | None] = {}
     waiting, misfit = [projection.top], None
     while waiting:
-        level, waiting = _read_level(waiting, stamps), []
+        level, waiting = _read_level(waiting, change_times), []
         for entry in chain.from_iterable(level):
             if entry.is_folder and (values := projection.values_at(entry.path)):
                 found.setdefault(values, []).append(entry.path)
@@ -199,8 +202,8 @@ def _survey_projection(table: Table) -> PartitionListing:
         table,
         registered=(),
         unregistered=[Partition(v, at[0], table.format, table.columns) for v, at in found.items()],
-        spellings={values: folders for values, folders in found.items() if len(folders) > 1},
-        stamps=stamps,
+        folder_variants={values: folders for values, folders in found.items() if len(folders) > 1},
+        change_times=change_times,
         started_ns=started_ns,
         is_reusable=not projection.follows_clock,
         notes=notes,
@@ -218,24 +221,24 @@ class _Walk:
     ) -> None:
         self.found: dict[PartitionValues, list[str]] = {}
         self.strays: list[str] = []
-        self.stamps: dict[str, int | None] = {}
+        self.change_times: dict[str, int | None] = {}
         self._columns = columns
         self._owners = owners
 
-    def run(self, top: str, narrow: PrefixFilter | None) -> None:
+    def run(self, top: str, prefix_filter: PartitionFilter | None) -> None:
         level: dict[str, PartitionValues] = {top: ()}
         for depth, column in enumerate(self._columns):
-            if narrow and depth and level:
-                level = self._narrowed(level, narrow)
+            if prefix_filter and depth and level:
+                level = self._filtered(level, prefix_filter)
             level = dict(self._below(level, column))
         for folder, values in level.items():
             self.found.setdefault(values, []).append(folder)
 
-    def _narrowed(
-        self, level: dict[str, PartitionValues], narrow: PrefixFilter
+    def _filtered(
+        self, level: dict[str, PartitionValues], prefix_filter: PartitionFilter
     ) -> dict[str, PartitionValues]:
-        """A partition must know of those inside its own folder, to leave their files out."""
-        wanted = set(narrow(list(level.values())))
+        """Folders inside a known partition always stay, so that it can leave their files out."""
+        wanted = set(prefix_filter(list(level.values())))
         return {
             folder: values
             for folder, values in level.items()
@@ -245,7 +248,9 @@ class _Walk:
     def _below(
         self, level: Mapping[str, PartitionValues], column: TableColumn
     ) -> Iterator[tuple[str, PartitionValues]]:
-        for above, entries in zip(level.values(), _read_level(level, self.stamps), strict=True):
+        for above, entries in zip(
+            level.values(), _read_level(level, self.change_times), strict=True
+        ):
             for path, name, is_folder in entries:
                 value = _folder_value(name, column) if is_folder else ()
                 values = above + value
@@ -266,8 +271,10 @@ class _Walk:
         return folders
 
 
-def _read_level(folders: Collection[str], stamps: dict[str, int | None]) -> list[list[FolderEntry]]:
-    stamps |= {folder: change_time(folder) for folder in folders}
+def _read_level(
+    folders: Collection[str], change_times: dict[str, int | None]
+) -> list[list[FolderEntry]]:
+    change_times |= {folder: change_time(folder) for folder in folders}
     return filesystem.for_each(filesystem.entries, folders)
 
 

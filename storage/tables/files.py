@@ -28,6 +28,7 @@ class DataFile:
     retired_folder: str | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     def followed_into(self, retired_folder: str) -> Self:
+        """A copy that is still found after a commit has moved it to that folder."""
         copy = object.__new__(type(self))  # several times quicker than `replace`, for each file
         vars(copy).update(vars(self), retired_folder=retired_folder)
         return copy
@@ -73,7 +74,7 @@ class SkippedFile:
 
 @dataclass(frozen=True)
 class TableFiles:
-    """One version of the partitions that a scan kept, out of `partition_count`."""
+    """The files of some of a table's `partition_count` partitions, at one moment."""
 
     table: Table
     partitions: tuple[PartitionFiles, ...]

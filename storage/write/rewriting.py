@@ -11,15 +11,15 @@ from warre.storage.tables.files import PartitionFiles, TableFiles
 
 
 def files_to_rewrite(listed: TableFiles, uris: Collection[str]) -> TableFiles:
-    """The files at `uris`, and with them all those of a partition that has an older layout.
+    """The files at `uris`, and all the others of their partitions where those are out of date.
 
-    New files have the table's present format and columns, and a partition has only one layout.
+    New files have the table's present format and columns, and a partition cannot mix two kinds.
     """
     table, chosen = listed.table, []
     for part in listed.partitions:
         if named := tuple(file for file in part.files if file.uri in uris):
-            layout = part.partition.format, part.partition.columns
-            is_current = layout == (table.format, table.columns)
+            stored_as = part.partition.format, part.partition.columns
+            is_current = stored_as == (table.format, table.columns)
             chosen.append(PartitionFiles(part.partition, named) if is_current else part)
     uses = Counter(file.path for part in listed.partitions for file in part.files)
     for file in (file for part in chosen for file in part.files):

@@ -112,7 +112,7 @@ def test_a_missing_external_location_is_named(store, logs, keys):
         kit.rows(store, table)
 
 
-def test_a_remembered_survey_misses_no_new_folder(store, logs, monkeypatch):
+def test_a_cached_listing_misses_no_new_folder(store, logs, monkeypatch):
     table = external(store, logs, {"day=a/hr=1/f": "a"}, "day", "hr")
     clock = discovery.time.time_ns
     for hour in range(2, 6):
@@ -120,7 +120,7 @@ def test_a_remembered_survey_misses_no_new_folder(store, logs, monkeypatch):
         kit.lay_out(logs, {f"day=a/hr={hour}/f": "a"})
     monkeypatch.setattr(discovery.time, "time_ns", lambda: clock() + 10**10)
     kit.rows(store, table)
-    monkeypatch.setattr(discovery.places, "entries", pytest.fail)
+    monkeypatch.setattr(discovery.filesystem, "entries", pytest.fail)
     assert len(kit.rows(store, table)) == 5
 
 
