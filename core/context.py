@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from warre.core.errors import Cancelled
+from warre.core.settings import WORKERS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -146,6 +147,7 @@ class TaskContext:
     load_serde: LoadSerDe | None = None
     task_number: int = 0  # within its stage
     meter: Meter = field(default_factory=Meter)
+    workers: int = field(default_factory=WORKERS.default)  # bounds the task's own threads
 
     @property
     def operator_memory(self) -> int:

@@ -1,4 +1,4 @@
-"""Locks on locations, between threads and processes alike. A process that dies frees its own."""
+"""Locks on locations, between threads and between processes. A dead process holds none."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def file_lock(path: str, operation: int) -> Iterator[None]:
         try:
             yield
         finally:
-            fcntl.flock(file, fcntl.LOCK_UN)  # another thread may have forked just as it opened
+            fcntl.flock(file, fcntl.LOCK_UN)  # a child forked just after `open` has a copy of it
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def hold_locations(folder: str, locations: Iterable[str], exclusive: bool) -> It
                         file_lock(path, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
                     )
                 except OSError:
-                    # A read-only or full warehouse can be read without a lock that no writer made.
+                    # If no writer ever made the file, a read-only or full warehouse is still read.
                     if exclusive or os.path.exists(path):
                         raise
         yield

@@ -1,6 +1,8 @@
 """Each open Store's own folder, for staged files, scratch files and its readers' pins.
 
-Its owner holds a lock on the file `alive` in it. A folder whose lock is free has lost its owner.
+The owner holds a lock on the file `alive` in it, so a folder whose lock is free was left by a
+process that died. A pin is an empty file that a running query leaves, named for the time at which
+it began. The trash keeps every file that was retired after the oldest pin.
 """
 
 from __future__ import annotations
@@ -27,23 +29,23 @@ class Workspace:
     def __init__(self, work_folder: str) -> None:
         self.owner = uuid.uuid4().hex
         self._work_folder = work_folder
-        self._census_lock = work_folder + ".lock"
+        self._sweep_lock = work_folder + ".lock"
         self._folder = os.path.join(work_folder, self.owner)
-        self._is_claimed = False
+        self._is_made = False
         self._temporary: str | None = None
-        self._claiming = threading.Lock()
+        self._making = threading.Lock()
         self._alive = ExitStack()
         forks.finalize(self, self._alive.close)
 
     def folder(self) -> str:
-        """It is made when first needed, so that a read-only warehouse can be opened."""
-        with self._claiming:
-            if not self._is_claimed:
-                with file_lock(self._census_lock, fcntl.LOCK_SH):  # no sweep sees it half made
+        """The folder is made when first needed, so that a read-only warehouse can be opened."""
+        with self._making:
+            if not self._is_made:
+                with file_lock(self._sweep_lock, fcntl.LOCK_SH):  # no sweep sees it half made
                     os.makedirs(self._folder, 0o700, exist_ok=True)
                     alive = os.path.join(self._folder, _ALIVE)
                     self._alive.enter_context(file_lock(alive, fcntl.LOCK_EX))
-                self._is_claimed = True
+                self._is_made = True
         return self._folder
 
     def scratch_folder(self) -> str:
@@ -51,7 +53,7 @@ class Workspace:
             folder = os.path.join(self.folder(), "scratch")
             os.makedirs(folder, 0o700, exist_ok=True)
             return folder
-        with self._claiming:  # a warehouse that is read-only or full can still be queried
+        with self._making:  # a warehouse that is read-only or full can still be queried
             if self._temporary is None:
                 self._temporary = self._alive.enter_context(forks.temporary_folder(prefix="warre-"))
             return self._temporary
@@ -92,14 +94,13 @@ class Workspace:
 
     def sweep(self, has_unfinished_commit: Callable[[str], bool]) -> None:
         """Remove what dead owners left, unless a commit still has to move it into a table."""
-        with file_lock(self._census_lock, fcntl.LOCK_EX):
+        with file_lock(self._sweep_lock, fcntl.LOCK_EX):
             owners = os.listdir(self._work_folder)
         for owner in owners:
             folder = os.path.join(self._work_folder, owner)
+            # The lock fails if the owner is alive, or if another process has just swept the folder.
             with (
-                suppress(
-                    OSError, StorageError
-                ),  # its owner lives, or another process has just swept it
+                suppress(OSError, StorageError),
                 file_lock(os.path.join(folder, _ALIVE), fcntl.LOCK_EX | fcntl.LOCK_NB),
             ):
                 if not has_unfinished_commit(owner):
@@ -107,9 +108,9 @@ class Workspace:
 
     def abandon(self) -> None:
         """Leave the folder to the next sweep."""
-        with self._claiming:
+        with self._making:
             self._alive.close()
-            self._is_claimed = False
+            self._is_made = False
 
 
 def _remove_work(folder: str) -> None:

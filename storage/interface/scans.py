@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from warre.catalog.model import Table, TableColumn
+from warre.core.settings import WORKERS
 from warre.core.types.data_types import BIGINT, STRING
 
 FILE_NAME = TableColumn(-1, "input__file__name", STRING)
@@ -51,3 +52,4 @@ class SplitSizing:
     fixed_size: int | None = None  # the user's setting, which overrules the rest
     preferred_size: int | None = None  # replaces the source's own choice, where memory allows
     parallelism: int = 1  # how many splits will be read at once
+    workers: int = field(default_factory=WORKERS.default)  # the most tasks at once in one process

@@ -10,7 +10,6 @@ from functools import partial
 from itertools import chain, groupby
 
 from warre.catalog.model import Partition
-from warre.core.settings import WORKERS
 from warre.storage.cache.pieces import cached_cut
 from warre.storage.formats.base import SMALL_FILE_SIZE, FileFormat, Piece
 from warre.storage.formats.parquet.format import ParquetFormat
@@ -42,7 +41,7 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
             cut = partial(_cut, format, piece_size, usable, files)
         whole = [(file, each.partition) for each in alike for file in each.files if file.size]
         pieces = chain.from_iterable(filesystem.for_each(cut, whole, lambda pair: pair[0].path))
-        for packed in _pack(pieces, size):
+        for packed in _pack(pieces, size, _open_files_per_task(sizing.workers)):
             own_pieces, partitions = zip(*packed, strict=True)
             splits.append(FileSplit(files.table, own_pieces, partitions, is_text))
     return splits
@@ -102,10 +101,9 @@ def by_format(files: TableFiles) -> Iterator[tuple[FileFormat, list[PartitionFil
 
 
 def _pack(
-    pieces: Iterable[tuple[Piece, Partition]], size: int
+    pieces: Iterable[tuple[Piece, Partition]], size: int, most_open: int
 ) -> Iterator[list[tuple[Piece, Partition]]]:
     """Neighbours go together, up to `size` bytes and the files that a task may hold open."""
-    most_open = _open_files_per_task()
     packed: list[tuple[Piece, Partition]] = []
     held = opened = 0
     for piece, partition in pieces:
@@ -119,6 +117,6 @@ def _pack(
         yield packed
 
 
-def _open_files_per_task() -> int:
+def _open_files_per_task(workers: int) -> int:
     allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return min(max(allowed // (8 * WORKERS.default()), 4), 1024)
+    return min(max(allowed // (8 * workers), 4), 1024)

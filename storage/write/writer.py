@@ -14,7 +14,7 @@ import polars as pl
 from warre.catalog.model import PartitionValues, TableColumn
 from warre.core.context import TaskContext
 from warre.core.errors import error_number, io_error
-from warre.core.settings import RECORD_DELIMITER, WORKERS
+from warre.core.settings import RECORD_DELIMITER
 from warre.core.types.data_types import INT
 from warre.storage.formats.base import FileFormat
 from warre.storage.formats.registry import file_format
@@ -46,8 +46,7 @@ def write_rows(request: WriteRequest, rows: pl.LazyFrame, context: TaskContext) 
             return write({(): rows})
         with PartitionedRows(dynamic_columns, context) as partitioned:
             partitioned.take(rows)
-            # One thread more than there are cores, since each waits for the disk to sync.
-            with ThreadPoolExecutor(min(WORKERS.default() + 1, _MOST_THREADS)) as pool:
+            with ThreadPoolExecutor(_thread_count(context.workers)) as pool:
                 staged = pool.map(
                     lambda group: write(partitioned.load(group)), partitioned.groups()
                 )
@@ -58,6 +57,11 @@ def write_rows(request: WriteRequest, rows: pl.LazyFrame, context: TaskContext) 
         advice = "; free some space and run the statement again" if code in _NO_ROOM else ""
         message = f"cannot write {table.name} in {table.location}: {os.strerror(code)}{advice}"
         raise io_error(message, error) from None
+
+
+def _thread_count(workers: int) -> int:
+    """A lone worker gets one. Several get a spare, since one is always waiting for a sync."""
+    return 1 if workers == 1 else min(workers + 1, _MOST_THREADS)
 
 
 def _write_files(

@@ -130,7 +130,3 @@ def _open_to_write(place: str) -> Any:
         return open(place, "xb")
     filesystem, path = client_for(place)
     return filesystem.open_output_stream(path, compression=None)
-
-
-Key = FileStatus
-concurrently = concurrently

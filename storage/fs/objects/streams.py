@@ -1,4 +1,4 @@
-"""A listed object as a file that can seek, of which only the ranges that are read are fetched."""
+"""Reads a listed object like a seekable file, fetching only the ranges that are asked for."""
 
 from __future__ import annotations
 
@@ -26,14 +26,14 @@ _SMALLEST_FETCH = 64 << 10
 _LARGEST_FETCH = 4 << 20
 _FETCHED_WHOLE = 512 << 10
 _BLOCKS_KEPT = 3
-_SETTLING_NS = 10 * SECOND_NS  # a store's tick of one second, and the error of its clock
+_SETTLING_NS = 10 * SECOND_NS  # a store's times are whole seconds, and its clock may be off
 _LOCAL_TICK_NS = 20 * 10**6
 _OPENERS = ThreadPoolExecutor(2 * REQUESTS_AT_ONCE)
 
 
 @dataclass(frozen=True)
 class ObjectFile(DataFile):
-    """It has no inode, and is known by its key, size and time alone."""
+    """A listed object. It has no inode, so its key, size and time identify it."""
 
     listed_ns: int = field(default=0, compare=False)
     opener: Opener | None = field(default=None, compare=False, repr=False)
@@ -48,13 +48,13 @@ class ObjectFile(DataFile):
 
     @property
     def version(self) -> Hashable:
-        """A fresh one may be replaced by another with the same size and time."""
+        """A new object can be replaced with no change of size or time, so its listing counts."""
         is_settled = self.modified_ns < self.listed_ns - _SETTLING_NS
         return self.path, self.size, self.modified_ns, None if is_settled else self.listed_ns
 
 
 class ObjectStream(io.RawIOBase):
-    """It follows an object into the trash. `confirm` tells whether all reads were of one object."""
+    """If a commit retires the object during the read, the stream goes on from the trash."""
 
     def __init__(self, file: ObjectFile, retired_folder: str | None) -> None:
         self._file = file
@@ -130,7 +130,7 @@ class ObjectStream(io.RawIOBase):
         return copy
 
     def confirm(self) -> None:
-        """Each range is a request of its own, and an object may be replaced between two."""
+        """Fail if the object was replaced between two of the requests that read it."""
         if not self._is_confirmed and self._url == self._file.path:
             now = _open(self._url)
             if now is not None and _version(now) != _version(self._source):
@@ -142,7 +142,7 @@ class ObjectStream(io.RawIOBase):
         try:
             with store_errors(f"read {self._file.path}"):
                 data: bytes = self._source.read_at(end - start, start)
-        except StorageError:  # even a passing one: "no such key" can overflow a short range
+        except StorageError:  # transient too: "no such key" overflows a short range's buffer
             self._url, self._source = self._find()
             if self._url == url:
                 raise
@@ -203,7 +203,7 @@ def _is_as_listed(source: Any, file: ObjectFile) -> bool:
 
 
 def _retired_places(file: ObjectFile, retired_folder: str | None) -> Iterator[str]:
-    """A bin mirrors its whole bucket, and the first to take a key since it was listed has it."""
+    """The URLs that the object would have in each bin made since its listing, oldest first."""
     scheme, host, key = split_url(file.path)
     bins = []
     with suppress(FileNotFoundError):  # a worker need not see the warehouse
@@ -218,7 +218,7 @@ def _retired_places(file: ObjectFile, retired_folder: str | None) -> Iterator[st
 
 
 def _requests(ranges: Iterable[tuple[int, int]], size: int) -> Iterator[tuple[int, int]]:
-    """Near ranges are fetched as one, and long ones in parts."""
+    """Ranges that lie close together are fetched as one, and long ones in parts."""
     joined: list[list[int]] = []
     for start, end in sorted((max(start, 0), min(end, size)) for start, end in ranges):
         if joined and start <= joined[-1][1] + _SMALLEST_FETCH:
