@@ -20,10 +20,11 @@ from warre.exec.scripts.environment import variables_of
 from warre.exec.scripts.pipes import ScriptFailure, ScriptPipes
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Script, Transform
+from warre.storage.formats.base import Fault
 from warre.storage.formats.serdes.delimited import NOT_UTF8, DelimitedCodec
 from warre.storage.formats.serdes.delimited_fields import FieldSyntax
 from warre.storage.formats.text.lines import LineTooLong, line_blocks
-from warre.storage.formats.text.rejected_lines import rejected_lines
+from warre.storage.formats.text.rejected_lines import faults_of, rejected_lines, with_text
 
 _BLOCK_BYTES = 2 << 20
 _MOST_LINES_KEPT = 1000
@@ -80,14 +81,15 @@ class _Decoder:
     def rows(self, lines: bytes) -> pl.DataFrame:
         rows, faults = self._codec.decode(lines)
         if self._script.rest_in_last:  # with no AS, a line need not have a tab
-            faults = {reason: faults[reason] for reason in faults.keys() & {NOT_UTF8}}
+            faults = {fault: faults[fault] for fault in faults.keys() & {NOT_UTF8}}
         if faults:
             self._report(lines, faults)
         self._next_line += rows.height
         return rows.rename(dict(zip(rows.columns, self._names, strict=True)))
 
-    def _report(self, lines: bytes, faults: dict[str, pl.Series]) -> None:
-        found = rejected_lines(self._place, self._next_line, lines, "utf-8", faults)
+    def _report(self, lines: bytes, masks: dict[Fault, pl.Series]) -> None:
+        faults = with_text(faults_of(masks, self._next_line), lines, self._next_line, "utf-8")
+        found = rejected_lines(self._place, faults)
         place, line, _, reason = found.row(0)
         self._counters.reject(Reject(self._source, found.height, place, line, reason))
         if self._room > 0:

@@ -9,7 +9,7 @@ import io
 import os
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, islice, zip_longest
 from pathlib import Path
@@ -17,20 +17,21 @@ from pathlib import Path
 import polars as pl
 from xxhash import xxh3_128_hexdigest
 
+from warre.core.context import TaskContext
 from warre.storage.cache.pieces import CachedPiece
 from warre.storage.cache.records import END, Miss, as_record, read_records
 from warre.storage.cache.segments import digest_of, stamp_of
 from warre.storage.cache.space import Draft
 from warre.storage.formats.base import Piece, Reading
 from warre.storage.formats.opening import open_listed
-from warre.storage.formats.text.format import block_size
+from warre.storage.formats.text.blocks import block_size
 from warre.storage.formats.text.parsing import (
-    NO_FAULTS,
     ParsedBatch,
     ParsingFormat,
+    Run,
     read_parsed,
-    without_cells_of,
 )
+from warre.storage.formats.text.rejected_lines import NO_FAULTS, faults_for
 from warre.storage.formats.text.rotation import listed_or_copy
 
 _NO_ROWS = b"-"
@@ -38,84 +39,85 @@ _SHORT_STRING = 8
 
 
 def read_cached(format: ParsingFormat, reading: Reading) -> pl.LazyFrame:
-    """Pieces that are not cached are left to the format, which reads small files together."""
-    names = [*reading.columns, *reading.constants.columns]
-    frames, start = [], 0
-    for is_cached, group in groupby(reading.pieces, lambda piece: isinstance(piece, CachedPiece)):
-        pieces = list(group)
-        part = replace(
-            reading, pieces=pieces, constants=reading.constants.slice(start, len(pieces))
-        )
-        start += len(pieces)
-        parse = partial(_batches, format)
-        frames.append(read_parsed(part, format.columns, parse) if is_cached else format.read(part))
-    return pl.concat([frame.select(names) for frame in frames], parallel=False)
+    return read_parsed(format, reading, partial(_parse, format))
 
 
-def _batches(
-    format: ParsingFormat, reading: Reading, piece: Piece, positions: Sequence[int]
+def _parse(
+    format: ParsingFormat,
+    pieces: Mapping[int, Piece],
+    positions: Sequence[int],
+    context: TaskContext,
 ) -> Generator[ParsedBatch]:
-    assert isinstance(piece, CachedPiece)
-    version = format.user_code_version()
-    if version is None:
-        yield from format.parse(reading, piece, positions)
-        return
-    segment, given = _SegmentReader(format, reading, piece, version), 0
-    try:
-        with closing(segment.read(positions)) as batches:
-            for batch in batches:
-                yield batch
-                given += 1
-    except Miss:
-        with closing(segment.fill(positions)) as batches:
-            yield from islice(batches, given, None)
+    """Pieces that are not cached are left to the format, which parses small files together."""
+    for is_cached, group in groupby(pieces.items(), lambda item: isinstance(item[1], CachedPiece)):
+        version = format.user_code_version() if is_cached else None
+        if version is None:
+            yield from format.parse(dict(group), positions, context)
+            continue
+        for index, piece in group:
+            assert isinstance(piece, CachedPiece)
+            yield from _SegmentReader(format, index, piece, version, context).batches(positions)
 
 
+@dataclass(frozen=True)
 class _SegmentReader:
-    def __init__(
-        self, format: ParsingFormat, reading: Reading, piece: CachedPiece, version: str
-    ) -> None:
-        self._format = format
-        self._reading = reading
-        self._piece = piece
-        self._version = version
+    format: ParsingFormat
+    index: int
+    piece: CachedPiece
+    version: str
+    context: TaskContext
 
-    def read(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
+    def batches(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
+        """If the cache fails half way, the file is parsed and gives the remaining batches."""
+        read = positions or [0]  # a query of no columns needs one to count the rows
+        given = 0
+        try:
+            with closing(self._read(read)) as batches:
+                for batch in batches:
+                    yield _narrowed(batch, positions)
+                    given += 1
+        except Miss:
+            with closing(self._fill(read)) as batches:
+                yield from (_narrowed(batch, positions) for batch in islice(batches, given, None))
+
+    def _read(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
         """Raise Miss if none of the columns is there, or as soon as one proves damaged."""
-        digest = self._piece.entry.known_digest(self._piece.segment)
+        digest = self.piece.entry.known_digest(self.piece.segment)
         paths = self._paths(digest, positions) if digest else {}
         kept = {
-            place: _stored(place, path) for place, path in paths.items() if os.path.exists(path)
+            place: self._stored(place, path)
+            for place, path in paths.items()
+            if os.path.exists(path)
         }
         if not kept:
             raise Miss
         lacking = [place for place in positions if place not in kept]
-        with closing(self.fill(lacking)) as parsed:
+        with closing(self._fill(lacking)) as parsed:
             for parts in zip_longest(*kept.values(), *([parsed] if lacking else [])):
                 yield _side_by_side(parts)
         if not lacking:
-            self._reading.context.counters.add("bytes from the cache", self._piece.size)
+            self.context.counters.add("bytes from the cache", self.piece.size)
 
-    def fill(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
+    def _fill(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
         """The columns are kept only if the bytes that were parsed are those that were hashed."""
-        reading, piece = self._reading, self._piece
-        entry, columns = piece.entry, self._format.columns
+        piece, entry = self.piece, self.piece.entry
         file = listed_or_copy(piece)
         with open_listed(file, may_grow=True) as stream:
             current_digest = partial(digest_of, stream, file, piece.segment)
             stamp, digest = stamp_of(stream), current_digest()
             drafts = {p: Draft(entry.space, to) for p, to in self._paths(digest, positions).items()}
             try:
-                with closing(self._format.parse(reading, piece, positions)) as batches:
+                with closing(
+                    self.format.parse({self.index: piece}, positions, self.context)
+                ) as batches:
                     for batch in batches:
                         for place, draft in drafts.items():
                             if not draft.has_failed:
-                                others = (columns[p] for p in positions if p != place)
-                                faults = without_cells_of(batch.faults, others)
+                                faults = faults_for(batch.runs[0].faults, [place])
                                 draft.append(_records(batch.values[place], faults))
                         yield batch
                 is_unchanged = stamp_of(stream) == stamp or current_digest() == digest
-                if is_unchanged and self._format.user_code_version() == self._version:
+                if is_unchanged and self.format.user_code_version() == self.version:
                     entry.keep_digest(piece.segment, digest)
                     for draft in drafts.values():
                         draft.append(END)
@@ -126,25 +128,35 @@ class _SegmentReader:
 
     def _paths(self, digest: bytes, positions: Sequence[int]) -> Mapping[int, Path]:
         """The size of a block is in the name, so that all columns have the same batches."""
-        facts = repr((digest, self._version, block_size(self._reading.context)))
-        key, piece = xxh3_128_hexdigest(facts.encode()), self._piece
+        facts = repr((digest, self.version, block_size(self.context)))
+        key, piece = xxh3_128_hexdigest(facts.encode()), self.piece
         return {place: piece.entry.path(piece.segment, f"{key}.{place}") for place in positions}
 
+    def _stored(self, position: int, path: Path) -> Iterator[ParsedBatch]:
+        records = read_records(path)
+        for data, faults in zip(records, records, strict=True):
+            values = _decoded(data).to_series()
+            found = NO_FAULTS if faults == _NO_ROWS else _decoded(faults)
+            run = Run(self.index, self.piece.file.path, len(values), found)
+            yield ParsedBatch({position: values}, [run])
 
-def _stored(position: int, path: Path) -> Iterator[ParsedBatch]:
-    records = read_records(path)
-    for values, faults in zip(records, records, strict=True):
-        found = NO_FAULTS if faults == _NO_ROWS else _decoded(faults)
-        yield ParsedBatch({position: _decoded(values).to_series()}, found)
+
+def _narrowed(batch: ParsedBatch, positions: Sequence[int]) -> ParsedBatch:
+    """Without the faults of cells in other columns."""
+    (run,) = batch.runs
+    return ParsedBatch(batch.values, [replace(run, faults=faults_for(run.faults, positions))])
 
 
 def _side_by_side(parts: Sequence[ParsedBatch | None]) -> ParsedBatch:
+    """One batch from several that have other columns of the same rows."""
     whole = sorted(filter(None, parts), key=lambda part: min(part.values))
-    values = {place: column for part in whole for place, column in part.values.items()}
-    if len(whole) < len(parts) or len(set(map(len, values.values()))) > 1:
+    runs = [part.runs[0] for part in whole]
+    if len(whole) < len(parts) or len({run.row_count for run in runs}) > 1:
         raise Miss
-    faulty = [part.faults for part in whole if part.faults.height]
-    return ParsedBatch(values, pl.concat(faulty) if faulty else NO_FAULTS)
+    values = {place: column for part in whole for place, column in part.values.items()}
+    faulty = [run.faults for run in runs if run.faults.height]
+    faults = pl.concat(faulty) if faulty else NO_FAULTS
+    return ParsedBatch(values, [replace(runs[0], faults=faults)])
 
 
 def _records(values: pl.Series, faults: pl.DataFrame) -> bytes:

@@ -1,4 +1,4 @@
-"""What a file format or a line SerDe must provide. `known.py` lists those that exist."""
+"""What a file format or a line SerDe must provide. `registry.py` lists those that exist."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
-from warre.core.types.data_types import Field
+from warre.core.types.data_types import Field, polars_type
 from warre.storage.tables.files import Bound, DataFile
 
 SMALL_FILE_SIZE = 256 << 10
@@ -47,6 +47,11 @@ class Reading:
     columns: Mapping[str, TableColumn]
     constants: pl.DataFrame
     context: TaskContext
+
+    @property
+    def schema(self) -> pl.Schema:
+        types = {name: polars_type(column.type) for name, column in self.columns.items()}
+        return pl.Schema({**types, **self.constants.schema})
 
 
 @dataclass(frozen=True)
@@ -91,18 +96,42 @@ class FileFormat(Protocol):
 
 
 @dataclass(frozen=True)
+class Fault:
+    """Why a line could not be read in full. If one cell is at fault, `position` is its column's."""
+
+    reason: str
+    position: int | None = None
+
+    @classmethod
+    def of_cell(cls, position: int, column: TableColumn, remedy: str = "") -> Fault:
+        return cls(f"the value of {column.name} is not a valid {column.type}{remedy}", position)
+
+
+@dataclass(frozen=True)
 class Parsed:
     """`rows` has a row for each line, and `values` are the wanted columns as expressions over it.
 
-    `faults` says, under each reason, which lines could not be read in full. Those expressions
+    `faults` has a test for each fault, true of the rows that have it. Those expressions
     see the values too, each named by `value_name`. Where rows and lines are not one to one,
     `starts` has the line at which each row starts, counted from 0.
     """
 
     rows: pl.LazyFrame
     values: Mapping[int, pl.Expr]
-    faults: Mapping[str, pl.Expr]
+    faults: Mapping[Fault, pl.Expr]
     starts: pl.Series | None = None
+
+    def evaluate(self) -> tuple[int, dict[int, pl.Series], dict[Fault, pl.Series]]:
+        """The number of rows, the columns, and a mask of the rows for each fault that occurs."""
+        values = {value_name(position): value for position, value in self.values.items()}
+        tests = {f"fault {at}": test for at, test in enumerate(self.faults.values())}
+        # Lines are divided in small parallel batches, but a cast costs less on a whole column.
+        rows = self.rows.collect().rechunk()
+        query = rows.lazy().with_columns(**values).with_columns(**tests).select(*values, *tests)
+        result = query.collect(engine="in-memory")
+        columns = dict(zip(self.values, map(result.get_column, values), strict=True))
+        masks = zip(self.faults, map(result.get_column, tests), strict=True)
+        return rows.height, columns, {f: mask.fill_null(False) for f, mask in masks if mask.any()}
 
 
 class LineSerDe(Protocol):
@@ -179,7 +208,3 @@ class PerFileSerDe(Protocol):
 
 def value_name(position: int) -> str:
     return f"value {position}"
-
-
-def unreadable_cell(column: TableColumn) -> str:
-    return f"the value of {column.name} is not a valid {column.type}"

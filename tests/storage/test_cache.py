@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from warre.storage.cache import pieces, segments
-from warre.storage.formats.text import format as text
+from warre.storage.formats.text.block_parser import BlockParser
 
 SMALL = 2048
 COLUMNS = "(n INT, word STRING, size INT)"
@@ -98,14 +98,13 @@ class Logs:
 @pytest.fixture
 def logs(session, warnings_given, tmp_path, monkeypatch):
     logs = Logs(session, warnings_given, tmp_path / "logs")
-    parse = text._TextScan._parse
+    parse = BlockParser._parse
 
-    def counted(scan, blocks):
-        names = {column.name for column in scan._reading.columns.values()}
-        logs.parsed.append((sum(len(block.data) for block in blocks), names))
-        return parse(scan, blocks)
+    def counted(parser, blocks):
+        logs.parsed.append((sum(len(block.data) for block in blocks), parser._positions))
+        return parse(parser, blocks)
 
-    monkeypatch.setattr(text._TextScan, "_parse", counted)
+    monkeypatch.setattr(BlockParser, "_parse", counted)
     return logs
 
 
@@ -130,7 +129,7 @@ def test_only_the_lacking_columns_are_parsed(logs):
     logs.create()
     logs.check("n")
     logs.check("n, size")
-    assert {name for _, names in logs.parsed for name in names} == {"size"}
+    assert {place for _, positions in logs.parsed for place in positions} == {2}
 
 
 def test_compressed_and_renamed_files_hit(logs, any_age):

@@ -26,7 +26,8 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.datetimes import FIRST_MICRO, LAST_MICRO
 from warre.core.values.text_forms import NO_VALUE, field_text, parse_field
-from warre.storage.formats.base import unreadable_cell
+from warre.storage.formats.base import Fault
+from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.cells.timestamp_formats import (
     is_zoned,
     parse_timestamps,
@@ -122,14 +123,17 @@ class Spelling:
             return parse_field(text, data_type)
         return over_batches(lambda cells: kernel(cells, data_type), [text], polars_type(data_type))
 
-    def reason(self, column: TableColumn) -> str:
+    def loses(self, text: pl.Expr, value: pl.Expr) -> pl.Expr:
+        return is_lost(text, value, ABSENT, trims=True)
+
+    def fault(self, position: int, column: TableColumn) -> Fault:
         """Why a cell was rejected, with the property that might let it be read."""
         remedy = ""
         if column.type in MOMENTS and not self.date_order:
             remedy = f"; if it is like 01/02/2024, set '{DATE_ORDER}' to 'dmy' or 'mdy'"
         elif is_numeric(column.type) and not self.decimal_mark:
             remedy = f"; if it is like 1,234 or 1.234, set '{DECIMAL_MARK}' to '.' or ','"
-        return unreadable_cell(column) + remedy
+        return Fault.of_cell(position, column, remedy)
 
     def _numbers(self, cells: pl.Series, data_type: DataType) -> pl.Series:
         is_whole = data_type in INTEGERS
@@ -248,15 +252,6 @@ def cell_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
         return field_text(value, data_type)
     utc = field_text(Zones().cast(value, INSTANT, TIMESTAMP), TIMESTAMP)
     return utc.str.replace(" ", "T", literal=True) + "Z"
-
-
-def is_lost(text: pl.Expr, value: pl.Expr) -> pl.Expr:
-    """Whether a cell that says something was read as NULL."""
-
-    def kernel(cells: pl.Series, is_null: pl.Series) -> pl.Series:
-        return amended(is_null, is_null, cells, lambda cell: ~cell.str.strip_chars().is_in(ABSENT))
-
-    return over_batches(kernel, [text, value.is_null()], pl.Boolean())
 
 
 def bare_number(text: pl.Expr) -> pl.Expr:

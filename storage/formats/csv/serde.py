@@ -12,8 +12,8 @@ from warre.catalog.model import TableColumn
 from warre.core.errors import DataError, SemanticError
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
-from warre.storage.formats.base import Parsed, value_name
-from warre.storage.formats.cells.lenient_values import Spelling, cell_text, is_lost
+from warre.storage.formats.base import Fault, Parsed, value_name
+from warre.storage.formats.cells.lenient_values import Spelling, cell_text
 from warre.storage.formats.csv import header as csv_layout
 from warre.storage.formats.csv.dialect import Dialect, Record
 from warre.storage.formats.json import documents as json_documents
@@ -173,9 +173,9 @@ class CsvSerDe:
         cells += [pl.Series(_WIDTH, widths, pl.Int64), pl.Series(_STRAY_QUOTE, strays, pl.Boolean)]
         shape = f"than the table's {self.width}, divided by {self.separators!r}"
         faults = {
-            "a field opens a quote that does not close at its end": pl.col(_STRAY_QUOTE),
-            f"the line has fewer fields {shape}": pl.col(_WIDTH) < self.width,
-            f"the line has more fields {shape}": pl.col(_WIDTH) > self.width,
+            Fault("a field opens a quote that does not close at its end"): pl.col(_STRAY_QUOTE),
+            Fault(f"the line has fewer fields {shape}"): pl.col(_WIDTH) < self.width,
+            Fault(f"the line has more fields {shape}"): pl.col(_WIDTH) > self.width,
         }
         starts = pl.Series([record.line for record in records], dtype=pl.Int64)
         return self._parsed(pl.DataFrame(cells), positions, faults, starts)
@@ -268,7 +268,7 @@ class CsvSerDe:
         self,
         cells: pl.DataFrame,
         positions: Sequence[int],
-        faults: dict[str, pl.Expr],
+        faults: dict[Fault, pl.Expr],
         starts: pl.Series | None,
     ) -> Parsed:
         values = {}
@@ -285,7 +285,9 @@ class CsvSerDe:
                 text = pl.when(text != self.null_text).then(text)
             values[position] = self.spelling.read(text, column.type)
             if not is_text(column.type):
-                faults[self.spelling.reason(column)] = is_lost(text, pl.col(value_name(position)))
+                faults[self.spelling.fault(position, column)] = self.spelling.loses(
+                    text, pl.col(value_name(position))
+                )
         return Parsed(cells.lazy(), values, faults, starts)
 
 

@@ -24,8 +24,8 @@ from warre.core.types.data_types import (
     is_text,
 )
 from warre.core.values.text_forms import display_text
-from warre.storage.formats.base import Parsed, value_name
-from warre.storage.formats.cells.lenient_values import Spelling, cell_text, is_lost
+from warre.storage.formats.base import Fault, Parsed, value_name
+from warre.storage.formats.cells.lenient_values import Spelling, cell_text
 from warre.storage.formats.json import documents as json_documents
 from warre.storage.formats.json.shapes import Keys, Shaper, can_read_plain, read_plain, shape_of
 from warre.storage.formats.text.lines import join_lines, line_blocks
@@ -82,18 +82,18 @@ class JsonSerDe:
 
     def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
         rows = self._shaped(data, positions)
-        values, faults = {}, {"the text is not a JSON object": pl.col(_MALFORMED)}
+        values, faults = {}, {Fault("the text is not a JSON object"): pl.col(_MALFORMED)}
         if self._rejects_extra:
-            faults["the object has a key that is not a column"] = pl.col(_EXTRA)
+            faults[Fault("the object has a key that is not a column")] = pl.col(_EXTRA)
         for position in positions:
             column, shaped = self._columns[position], pl.col(f"shaped {position}")
             is_read = rows.schema[f"shaped {position}"].is_numeric()
             values[position] = shaped if is_read else self._read(shaped, column.type)
             if is_complex(column.type):
                 lost = self._loses(shaped, column.type) | pl.col(f"misfit {position}")
-                faults[self._spelling.reason(column)] = lost
+                faults[self._spelling.fault(position, column)] = lost
             elif not (is_read or is_text(column.type)):
-                faults[self._spelling.reason(column)] = is_lost(
+                faults[self._spelling.fault(position, column)] = self._spelling.loses(
                     shaped, pl.col(value_name(position))
                 )
         return Parsed(rows.lazy(), values, faults, rows.get_column(_START, default=None))
@@ -228,7 +228,7 @@ class JsonSerDe:
                 )
         if is_text(data_type):
             return shaped.is_null() & False
-        return is_lost(shaped, self._read(shaped, data_type))
+        return self._spelling.loses(shaped, self._read(shaped, data_type))
 
     def _object(self, members: Sequence[tuple[str, pl.Expr, DataType]]) -> pl.Expr:
         texts = []

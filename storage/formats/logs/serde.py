@@ -11,8 +11,8 @@ from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
 from warre.core.java.regex import MATCHED
 from warre.core.types.data_types import INSTANT, STRING, is_complex, is_text
-from warre.core.values.text_forms import NO_VALUE
-from warre.storage.formats.base import LineSerDe, Parsed, unreadable_cell, value_name
+from warre.storage.formats.base import Fault, LineSerDe, Parsed, value_name
+from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.logs.formats import format_in_use, layout_of, w3c_fields
 from warre.storage.formats.logs.layout import Field, starts_with, without_noise
 from warre.storage.formats.logs.w3c import in_order_of
@@ -77,14 +77,15 @@ class LogSerDe:
             if not is_row.all():
                 rows = rows.filter(is_row)
                 starts = is_row.arg_true() if starts is None else starts.filter(is_row)
-        values, faults = {}, {self._no_match: pl.col(MATCHED).is_null()}
+        values, faults = {}, {Fault(self._no_match): pl.col(MATCHED).is_null()}
         for position in positions:
             column, field = self._columns[position], self._fields[position]
             values[position] = self._value(field, column)
             if not (is_text(column.type) and is_text(field.type)):
                 text = field.value(self._zones) if field.type == STRING else field.text()
-                lost = pl.col(value_name(position)).is_null() & ~text.is_in(NO_VALUE)
-                faults[unreadable_cell(column) + _ZONE_REMEDY * (field.type is INSTANT)] = lost
+                lost = is_lost(text, pl.col(value_name(position)))
+                remedy = _ZONE_REMEDY if field.type is INSTANT else ""
+                faults[Fault.of_cell(position, column, remedy)] = lost
         return Parsed(rows.lazy(), values, faults, starts)
 
     def _value(self, field: Field, column: TableColumn) -> pl.Expr:

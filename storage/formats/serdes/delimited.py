@@ -9,12 +9,12 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import DataError, SemanticError, Unsupported
 from warre.core.types.data_types import Field, is_text
-from warre.storage.formats.base import Parsed, unreadable_cell, value_name
+from warre.storage.formats.base import Fault, Parsed, value_name
 from warre.storage.formats.serdes.delimited_fields import FieldSyntax, levels_used
 from warre.storage.formats.text.lines import LINE, decode_lines, join_lines
 from warre.storage.formats.text.regular_blocks import read_regular
 
-NOT_UTF8 = "the line has a byte that is not UTF-8"
+NOT_UTF8 = Fault("the line has a byte that is not UTF-8")
 
 _SEPARATOR_COUNT = "separators"
 
@@ -57,7 +57,7 @@ class DelimitedSerDe:
         return regular and self._parsed(regular[0].lazy(), positions, {})
 
     def _parsed(
-        self, fields: pl.LazyFrame, positions: Sequence[int], faults: dict[str, pl.Expr]
+        self, fields: pl.LazyFrame, positions: Sequence[int], faults: dict[Fault, pl.Expr]
     ) -> Parsed:
         values = {}
         for position in positions:
@@ -65,7 +65,7 @@ class DelimitedSerDe:
             values[position] = self._syntax.read(text, column.type)
             if not is_text(column.type):
                 lost = self._syntax.unreadable(text, pl.col(value_name(position)), column.type)
-                faults[unreadable_cell(column)] = lost
+                faults[Fault.of_cell(position, column)] = lost
         return Parsed(fields, values, faults)
 
     def format(self, rows: pl.DataFrame) -> pl.Series:
@@ -89,13 +89,13 @@ class DelimitedSerDe:
             return [line.str.splitn(separator, last + 1).struct.unnest()]
         return [line.str.split_exact(separator, last).struct.unnest()]
 
-    def _shape_faults(self, line: pl.Expr, found: pl.Expr) -> dict[str, pl.Expr]:
+    def _shape_faults(self, line: pl.Expr, found: pl.Expr) -> dict[Fault, pl.Expr]:
         separator, expected = self._divider, len(self._columns) - 1
         shape = f"than {self._owner}'s {len(self._columns)}, divided by {separator!r}"
-        faults = {f"the line has fewer fields {shape}": found < expected}
+        faults = {Fault(f"the line has fewer fields {shape}"): found < expected}
         if not self._last_takes_rest:
             allowed = expected + line.str.ends_with(separator).cast(pl.UInt32)
-            faults[f"the line has more fields {shape}"] = found > allowed
+            faults[Fault(f"the line has more fields {shape}")] = found > allowed
         return faults
 
     def _refuse_delimiters(self, rows: pl.DataFrame) -> None:
@@ -153,14 +153,11 @@ class DelimitedCodec:
     def encode(self, rows: pl.DataFrame) -> bytes:
         return join_lines(self._serde.format_unchecked(rows)).encode()
 
-    def decode(self, whole_lines: bytes) -> tuple[pl.DataFrame, dict[str, pl.Series]]:
-        """The rows and, for each reason why some could not be read in full, a mask of those."""
+    def decode(self, whole_lines: bytes) -> tuple[pl.DataFrame, dict[Fault, pl.Series]]:
+        """The rows and, for each fault that occurs, a mask of the rows that have it."""
         lines, damaged = decode_lines(whole_lines, separators=self._serde.separators)
         parsed = self._serde.parse(lines.to_frame().lazy(), range(len(self._columns)))
-        values = {value_name(at): value for at, value in parsed.values.items()}
-        tests = {str(at): test.fill_null(False) for at, test in enumerate(parsed.faults.values())}
-        read = parsed.rows.with_columns(**values).select(*values, **tests).collect()
-        faults = {reason: read[name] for reason, name in zip(parsed.faults, tests, strict=True)}
-        if damaged is not None:
+        _, values, faults = parsed.evaluate()
+        if damaged is not None and damaged.any():
             faults[NOT_UTF8] = damaged
-        return read.select(*values), {why: mask for why, mask in faults.items() if mask.any()}
+        return pl.DataFrame(list(values.values())), faults

@@ -22,6 +22,7 @@ from warre.core.types.data_types import (
     is_text,
 )
 from warre.core.values.text_forms import NO_VALUE, field_text
+from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.cells.timestamp_formats import parse_timestamps, timestamp_formats
 from warre.storage.formats.schema.zones import Zones
 
@@ -124,7 +125,7 @@ class FieldSyntax:
         """Whether reading `text` as `value` turned some value into NULL."""
 
         def lost(text: pl.Expr, value: pl.Expr) -> pl.Expr:
-            return value.is_null() & ~text.is_in([*NO_VALUE, self.null_text])
+            return is_lost(text, value, [*NO_VALUE, self.null_text])
 
         def inside(text: pl.Expr, data_type: DataType, level: int) -> pl.Expr:
             match data_type:

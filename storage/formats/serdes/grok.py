@@ -11,15 +11,15 @@ from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError, unknown_name
 from warre.core.java.regex import MATCHED, JavaPattern, group_field
 from warre.core.types.data_types import INSTANT, TIMESTAMP, is_complex, is_text
-from warre.core.values.text_forms import NO_VALUE
-from warre.storage.formats.base import Parsed, unreadable_cell, value_name
+from warre.storage.formats.base import Fault, Parsed, value_name
+from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.cells.timestamp_formats import parse_timestamps
 from warre.storage.formats.logs.times import COMMON_LOG, parse_any_iso
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.formats.serdes.grok_patterns import STANDARD_PATTERNS
 from warre.storage.formats.text.lines import LINE
 
-_NO_MATCH = "the line does not match input.format"
+_NO_MATCH = Fault("the line does not match input.format")
 _REFERENCE = re.compile(r"%\{(\w+)(?::\s*([^:;}]*?)\s*(?:[:;][^}]*)?)?\}|\(\?<([A-Za-z_]\w*)>|\\.")
 _MOST_CHARACTERS = 200_000
 _MOST_NESTING = 30
@@ -49,8 +49,8 @@ class GrokSerDe:
             text = _unquoted(pl.coalesce(map(group_field, self._groups[position])))
             values[position] = self._value(text, column)
             if not is_text(column.type):
-                lost = pl.col(value_name(position)).is_null() & ~text.is_in(NO_VALUE)
-                faults[unreadable_cell(column)] = lost
+                lost = is_lost(text, pl.col(value_name(position)))
+                faults[Fault.of_cell(position, column)] = lost
         return Parsed(rows, values, faults)
 
     def _value(self, text: pl.Expr, column: TableColumn) -> pl.Expr:

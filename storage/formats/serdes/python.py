@@ -15,12 +15,13 @@ from warre.core.forks import temporary_folder
 from warre.core.settings import TIME_ZONE
 from warre.core.types.data_types import Field
 from warre.core.user_serdes import REFUSED, LoadSerDe, UserSerDe
-from warre.storage.formats.base import Parsed, Piece, Reading
+from warre.storage.formats.base import Fault, Parsed, Piece, Reading
 from warre.storage.formats.opening import open_listed
+from warre.storage.formats.schema.zones import Zones
 from warre.storage.formats.text.decoding import contents, fingerprint_of
 from warre.storage.formats.text.format import TextFormat
-from warre.storage.formats.text.parsing import ParsedBatch, faults_of, read_parsed
-from warre.storage.formats.text.rejected_lines import REJECT_SCHEMA, as_text
+from warre.storage.formats.text.parsing import ParsedBatch, Run, read_parsed
+from warre.storage.formats.text.rejected_lines import faults_of
 from warre.storage.tables.files import Bound, DataFile, changed
 
 PREFIX = "python:"
@@ -43,7 +44,7 @@ def python_format(
 ) -> PythonLines | PythonFiles:
     """Without `load`, the format can size and cut files, but neither read nor write them."""
     parser = _Parser(serde.removeprefix(PREFIX), columns, properties, load)
-    return PythonFiles(parser, columns) if parser.reads_files else PythonLines(parser, properties)
+    return (PythonFiles if parser.reads_files else PythonLines)(parser, properties)
 
 
 class _Parser:
@@ -79,7 +80,9 @@ class _Parser:
     def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
         rows = self.loaded().parse_lines(lines.collect().to_series(), self.fields, positions)
         values = {place: pl.col(name) for place, name in zip(positions, rows.columns, strict=False)}
-        return Parsed(rows.lazy(), values, {f"{self.target} refused the line": pl.col(REFUSED)})
+        return Parsed(
+            rows.lazy(), values, {Fault(f"{self.target} refused the line"): pl.col(REFUSED)}
+        )
 
     def format(self, rows: pl.DataFrame) -> pl.Series:
         return self.loaded().format_lines(rows, self.fields)
@@ -99,9 +102,10 @@ class PythonFiles:
 
     extension = ""
 
-    def __init__(self, parser: _Parser, columns: Sequence[TableColumn]) -> None:
+    def __init__(self, parser: _Parser, properties: Mapping[str, str]) -> None:
         self._parser = parser
-        self.columns = columns
+        self.columns = parser.columns
+        self.zones = Zones.of(properties)
 
     def check(self, file: DataFile) -> None:
         """Only the parser knows what its files look like."""
@@ -130,26 +134,31 @@ class PythonFiles:
         return []
 
     def read(self, reading: Reading) -> pl.LazyFrame:
-        return read_parsed(reading, self.columns, self.parse)
+        return read_parsed(self, reading, self.parse)
 
     def parse(
-        self, reading: Reading, piece: Piece, positions: Sequence[int]
+        self, pieces: Mapping[int, Piece], positions: Sequence[int], context: TaskContext
+    ) -> Generator[ParsedBatch]:
+        for index, piece in pieces.items():
+            yield from self._parse_file(index, piece, positions or [0], context)
+
+    def _parse_file(
+        self, index: int, piece: Piece, positions: Sequence[int], context: TaskContext
     ) -> Generator[ParsedBatch]:
         """A reject's line is the number of its record."""
         parser, first = self._parser, 1
-        with temporary_folder(reading.context.scratch) as folder:
+        refused = Fault(f"{parser.target} refused the record")
+        with temporary_folder(context.scratch) as folder:
             copy = Path(folder, "contents")
-            _copy_contents(reading, piece, copy)
+            _copy_contents(piece, copy, context)
             try:
                 batches = parser.loaded().parse_file(copy, parser.fields, positions)
             except UserCodeError as error:
                 raise UserCodeError(f"cannot read {piece.file.path}: {error.message}") from None
             for rows in map(pl.read_ipc_stream, batches):
-                faults = faults_of({f"{parser.target} refused the record": rows[REFUSED]}, first)
-                if faults.height and (sink := reading.context.reject_sink):
-                    path, text = pl.lit(as_text(piece.file.path)), pl.lit(None, pl.String)
-                    sink(faults.with_columns(file=path, text=text).select(*REJECT_SCHEMA))
-                yield ParsedBatch(dict(zip(positions, rows, strict=False)), faults)
+                faults = faults_of({refused: rows[REFUSED]}, first)
+                run = Run(index, piece.file.path, rows.height, faults)
+                yield ParsedBatch(dict(zip(positions, rows, strict=False)), [run])
                 first += rows.height
 
     def find_damage(self, file: DataFile) -> None:
@@ -171,7 +180,7 @@ class PythonFiles:
         return count
 
 
-def _copy_contents(reading: Reading, piece: Piece, target: Path) -> None:
+def _copy_contents(piece: Piece, target: Path, context: TaskContext) -> None:
     file = piece.file
     with (
         open_listed(file, may_grow=True) as stream,
@@ -181,5 +190,5 @@ def _copy_contents(reading: Reading, piece: Piece, target: Path) -> None:
             raise changed(file)
         read = contents(stream, file)
         while data := read(_COPYING_SIZE):
-            reading.context.cancellation.check()
+            context.cancellation.check()
             out.write(data)

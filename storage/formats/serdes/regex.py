@@ -11,12 +11,12 @@ from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
 from warre.core.java.regex import MATCHED, JavaPattern, group_field
 from warre.core.types.data_types import is_complex, is_text
-from warre.core.values.text_forms import NO_VALUE
-from warre.storage.formats.base import Parsed, unreadable_cell, value_name
+from warre.storage.formats.base import Fault, Parsed, value_name
+from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.formats.text.lines import LINE
 
-_NO_MATCH = "the line does not match input.regex"
+_NO_MATCH = Fault("the line does not match input.regex")
 # Looking ahead for a comment, as in `^(?!#)`, would put the whole pattern on the slow engine.
 _COMMENT_GUARD = re.compile(r"\^?\(\?!([#;/%!-]+)\)(?![?*+{])(?=[^|]*\Z)")
 
@@ -60,8 +60,8 @@ class RegexSerDe:
             column, text = self._columns[position], pl.col(group_field(position + 1))
             values[position] = self._zones.parse(text, column.type)
             if not is_text(column.type):
-                lost = pl.col(value_name(position)).is_null() & ~text.is_in(NO_VALUE)
-                faults[unreadable_cell(column)] = lost
+                lost = is_lost(text, pl.col(value_name(position)))
+                faults[Fault.of_cell(position, column)] = lost
         return Parsed(rows, values, faults)
 
     def format(self, rows: pl.DataFrame) -> pl.Series:

@@ -1,8 +1,12 @@
-"""Parsed text as plain batches of columns, which can be kept, and their way into a query."""
+"""Batches of parsed text, and the one way in which they become a query's rows.
+
+They come straight from a parser or from the cache. Either way `read_parsed` casts them to the
+table's types of today, adds the partition's values, and reports the rejects.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol, TypeGuard
@@ -10,31 +14,42 @@ from typing import BinaryIO, Protocol, TypeGuard
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.core.context import Reject
+from warre.core.context import Reject, TaskContext
 from warre.core.frames.streams import lazy_from
 from warre.core.types.data_types import polars_type
-from warre.storage.formats.base import FileFormat, Piece, Reading, unreadable_cell, value_name
+from warre.storage.formats.base import FileFormat, Piece, Reading
 from warre.storage.formats.schema.zones import Zones
+from warre.storage.formats.text.rejected_lines import rejected_lines
 from warre.storage.tables.files import DataFile
 
-NO_FAULTS = pl.DataFrame(schema={"line": pl.Int64, "reason": pl.String})
+
+@dataclass(frozen=True)
+class Run:
+    """The adjacent rows of a batch that come from one piece. `faults` is like `NO_FAULTS`."""
+
+    piece: int
+    path: str
+    row_count: int
+    faults: pl.DataFrame
 
 
 @dataclass(frozen=True)
 class ParsedBatch:
-    """Some rows' columns by position, and the `line` and `reason` of each fault among them."""
+    """Columns by their positions in the file. Small files share a batch, with a run for each."""
 
     values: Mapping[int, pl.Series]
-    faults: pl.DataFrame
+    runs: Sequence[Run]
 
 
-Parse = Callable[[Reading, Piece, Sequence[int]], Generator[ParsedBatch]]
+Parse = Callable[[Mapping[int, Piece], Sequence[int], TaskContext], Generator[ParsedBatch]]
+"""Reads the columns at some positions. Each piece's key is the `piece` of its runs."""
 
 
 class ParsingFormat(FileFormat, Protocol):
-    """A format whose reading is slow enough to be worth keeping."""
+    """A format that is slow enough to read for its columns to be worth caching."""
 
     columns: Sequence[TableColumn]
+    zones: Zones
 
     def record_start(self, stream: BinaryIO, file: DataFile, limit: int) -> int | None:
         """The last place up to `limit` at which a record starts, whatever follows that limit.
@@ -46,75 +61,60 @@ class ParsingFormat(FileFormat, Protocol):
         """What the rows depend on, besides the file's bytes and the table's definition."""
 
     def user_code_version(self) -> str | None:
-        """Empty if it runs none, and None if an edit to it could go unnoticed."""
+        """Of the user's parser. Empty if there is none; None if an edit could go unnoticed."""
 
     def parse(
-        self, reading: Reading, piece: Piece, positions: Sequence[int]
+        self, pieces: Mapping[int, Piece], positions: Sequence[int], context: TaskContext
     ) -> Generator[ParsedBatch]:
-        """Whatever the positions, the batches are the same rows. No fault is reported."""
+        """A `Parse` that cuts its batches at the same rows, whatever the positions."""
 
 
 def parses(format: FileFormat) -> TypeGuard[ParsingFormat]:
     return hasattr(format, "parse")  # a protocol's own check would slow every scan
 
 
-def faults_of(masks: Mapping[str, pl.Series], first_line: int) -> pl.DataFrame:
-    found = (
-        pl.DataFrame({"line": mask.arg_true().cast(pl.Int64) + first_line, "reason": reason})
-        for reason, mask in masks.items()
-        if mask.any()
-    )
-    return pl.concat([NO_FAULTS, *found])
+def read_parsed(format: ParsingFormat, reading: Reading, parse: Parse) -> pl.LazyFrame:
+    places = {column.id: place for place, column in enumerate(format.columns)}
+    positions = sorted({places[c.id] for c in reading.columns.values() if c.id in places})
 
-
-def without_cells_of(faults: pl.DataFrame, columns: Iterable[TableColumn]) -> pl.DataFrame:
-    """A cell's fault concerns only a query that uses its column."""
-    if faults.is_empty():
-        return faults
-    starts = tuple(map(unreadable_cell, columns))
-    others = [reason for reason in faults["reason"].unique() if reason.startswith(starts)]
-    return faults.filter(~pl.col("reason").is_in(others)) if others else faults
-
-
-def read_parsed(reading: Reading, stored: Sequence[TableColumn], parse: Parse) -> pl.LazyFrame:
-    """`stored` are the columns that the files have, which may be older than their table's."""
-    places = {column.id: place for place, column in enumerate(stored)}
-    wanted, zones = reading.columns, Zones.of(reading.context.file_settings)
-    positions = sorted({places[c.id] for c in wanted.values() if c.id in places})
-    unused = [] if positions else stored[:1]  # read only to count the rows
-    types = {name: polars_type(column.type) for name, column in wanted.items()}
-    schema = pl.Schema({**types, **reading.constants.schema})
-
-    def value(column: TableColumn) -> pl.Expr:
+    def column_of(batch: ParsedBatch, column: TableColumn) -> pl.Series:
+        """A partition may lack a column of its table, or hold it in an earlier type."""
         place = places.get(column.id)
         if place is None:
-            return pl.lit(None, polars_type(column.type))
-        return zones.cast(pl.col(value_name(place)), stored[place].type, column.type)
-
-    values = [value(column).alias(name) for name, column in wanted.items()]
-    as_stored = {name: places[c.id] for name, c in wanted.items() if c in stored}
-
-    def frame(batch: ParsedBatch, constants: Sequence[pl.Expr]) -> pl.DataFrame:
-        if len(as_stored) == len(schema):  # a query for each batch would slow the cache by a tenth
-            return pl.DataFrame({name: batch.values[place] for name, place in as_stored.items()})
-        rows = pl.DataFrame({value_name(place): v for place, v in batch.values.items()})
-        return rows.with_columns(*values, *constants).select(*schema)
+            row_count = sum(run.row_count for run in batch.runs)
+            return pl.Series(dtype=polars_type(column.type)).clear(row_count)
+        values, stored = batch.values[place], format.columns[place].type
+        if stored == column.type:
+            return values
+        cast = format.zones.cast(pl.col(values.name), stored, column.type)
+        return values.to_frame().select(cast).to_series()
 
     def frames() -> Generator[pl.DataFrame]:
-        for index, piece in enumerate(reading.pieces):
-            constants = [pl.lit(each[index : index + 1]).first() for each in reading.constants]
-            with closing(parse(reading, piece, positions or [0])) as batches:
-                for batch in batches:
-                    reading.context.cancellation.check()
-                    _report(without_cells_of(batch.faults, unused), reading, piece)
-                    yield frame(batch, constants)
+        with closing(parse(dict(enumerate(reading.pieces)), positions, reading.context)) as batches:
+            for batch in batches:
+                reading.context.cancellation.check()
+                for run in batch.runs:
+                    _report_rejects(run, reading)
+                columns = [column_of(batch, c).alias(name) for name, c in reading.columns.items()]
+                yield pl.DataFrame([*columns, *_repeated(reading.constants, batch.runs)])
 
-    return lazy_from(frames, schema)
+    return lazy_from(frames, reading.schema)
 
 
-def _report(faults: pl.DataFrame, reading: Reading, piece: Piece) -> None:
-    if faults.height:
-        line, reason = faults.sort("line", maintain_order=True).row(0)
-        count = faults["line"].n_unique()
-        reject = Reject(reading.table_name, count, piece.file.path, line, reason)
-        reading.context.counters.reject(reject)
+def _repeated(constants: pl.DataFrame, runs: Sequence[Run]) -> list[pl.Series]:
+    """Each piece's constants, once for each of its rows."""
+    if len(runs) == 1 or not constants.width:
+        return [values.new_from_index(runs[0].piece, runs[0].row_count) for values in constants]
+    counts = pl.DataFrame({"piece": [r.piece for r in runs], "rows": [r.row_count for r in runs]})
+    pieces = counts.filter(pl.col("rows") > 0).select(pl.col("piece").repeat_by("rows").explode())
+    return constants[pieces.to_series()].get_columns()
+
+
+def _report_rejects(run: Run, reading: Reading) -> None:
+    if run.faults.is_empty():
+        return
+    line, reason = run.faults.sort("line", maintain_order=True).select("line", "reason").row(0)
+    count = run.faults["line"].n_unique()
+    reading.context.counters.reject(Reject(reading.table_name, count, run.path, line, reason))
+    if sink := reading.context.reject_sink:
+        sink(rejected_lines(run.path, run.faults))

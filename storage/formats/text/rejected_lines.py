@@ -1,34 +1,56 @@
-"""The lines that a SerDe could not read, one by one, as SHOW REJECTS lists them."""
+"""Faults as a frame with a row for each, and the rejected lines that SHOW REJECTS makes of it."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import polars as pl
+
+from warre.storage.formats.base import Fault
 
 REJECT_SCHEMA = pl.Schema(
     {"file": pl.String(), "line": pl.Int64(), "text": pl.String(), "reason": pl.String()}
 )
 
+NO_FAULTS = pl.DataFrame(
+    schema={"line": pl.Int64, "reason": pl.String, "position": pl.Int32, "text": pl.String}
+)
+"""`reason` and `position` are those of a `Fault`. `text` is NULL until `with_text` fills it."""
 
-def rejected_lines(
-    path: str, first_line: int, data: bytes, encoding: str, faults: Mapping[str, pl.Series]
-) -> pl.DataFrame:
-    """`faults` has a mask of the lines of `data` for each reason."""
-    reasons = (pl.when(pl.lit(mask)).then(pl.lit(reason)) for reason, mask in faults.items())
-    found = (
-        pl.select(reason=pl.concat_str(reasons, separator="; ", ignore_nulls=True))
-        .with_row_index("place")
-        .filter(pl.col("reason") != "")
-    )
+
+def faults_of(masks: Mapping[Fault, pl.Series], first_line: int) -> pl.DataFrame:
+    """From a mask of some lines for each fault."""
+    found = [
+        pl.select(
+            line=mask.arg_true().cast(pl.Int64) + first_line,
+            reason=pl.lit(fault.reason),
+            position=pl.lit(fault.position, pl.Int32),
+            text=pl.lit(None, pl.String),
+        )
+        for fault, mask in masks.items()
+        if mask.any()
+    ]
+    return pl.concat(found) if found else NO_FAULTS
+
+
+def faults_for(faults: pl.DataFrame, positions: Container[int]) -> pl.DataFrame:
+    """Those that concern a query of these columns: of whole lines, and of the columns' cells."""
+    if faults.is_empty():
+        return faults
+    others = [each for each in faults["position"].drop_nulls().unique() if each not in positions]
+    return faults.remove(pl.col("position").is_in(others)) if others else faults
+
+
+def with_text(faults: pl.DataFrame, data: bytes, first_line: int, encoding: str) -> pl.DataFrame:
     lines = data.split(b"\n")
-    texts = [lines[place].decode(encoding, "backslashreplace") for place in found["place"]]
-    return found.select(
-        file=pl.lit(as_text(path)),
-        line=pl.col("place").cast(pl.Int64) + first_line,
-        text=pl.Series(texts, dtype=pl.String),
-        reason="reason",
-    )
+    texts = [lines[at].decode(encoding, "backslashreplace") for at in faults["line"] - first_line]
+    return faults.with_columns(text=pl.Series(texts, dtype=pl.String))
+
+
+def rejected_lines(path: str, faults: pl.DataFrame) -> pl.DataFrame:
+    """Each faulty line once, in order, with all its reasons."""
+    lines = faults.group_by("line").agg(pl.col("text").first(), pl.col("reason").str.join("; "))
+    return lines.sort("line").with_columns(file=pl.lit(as_text(path))).select(*REJECT_SCHEMA)
 
 
 def as_text(path: str) -> str:

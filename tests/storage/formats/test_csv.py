@@ -252,7 +252,7 @@ def test_a_repeated_header_is_a_reject_and_changes_no_type(con, tmp_path):
 def test_blocks_parsed_side_by_side_keep_their_order_and_line_numbers(
     tmp_path, either_reader, monkeypatch
 ):
-    monkeypatch.setattr("warre.storage.formats.text.format._LARGEST_BLOCK", 10_000)
+    monkeypatch.setattr("warre.storage.formats.text.blocks.LARGEST_BLOCK", 10_000)
     text = "é" * 1000
     numbers = [None if number % 50 == 7 else number for number in range(200)]
     body = "".join(f"{'bad' if number is None else number},{text}\n" for number in numbers)

@@ -186,7 +186,7 @@ def test_format_strings(read, format, text, row):
 @pytest.mark.filterwarnings("ignore:.*could not be read")
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_each_w3c_header_governs_the_lines_below_it(read, con, monkeypatch, ending):
-    monkeypatch.setattr("warre.storage.formats.text.format._LARGEST_BLOCK", 50)
+    monkeypatch.setattr("warre.storage.formats.text.blocks.LARGEST_BLOCK", 50)
     lines = [
         *("#Fields: c-ip sc-status", "a 200"),
         *("#Fields: s-ip s-port sc-status c-ip", "server 80 404 b", "", "server 80 404"),
@@ -220,7 +220,7 @@ def test_syslog_takes_a_stated_year(read):
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_a_stack_trace_stays_in_its_record(read, con, monkeypatch, ending):
-    monkeypatch.setattr("warre.storage.formats.text.format._LARGEST_BLOCK", 50)
+    monkeypatch.setattr("warre.storage.formats.text.blocks.LARGEST_BLOCK", 50)
     con.sql("SET warre.split.size=7")
     text = f"2025-03-01 10:00:00,000 [m] ERROR a.B - {TRACE}\n" * 3
     assert read(text.replace("\n", ending), "message") == [(TRACE,)] * 3

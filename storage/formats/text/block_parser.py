@@ -1,0 +1,113 @@
+"""The second half of a text scan: a SerDe turns blocks into columns, on a few threads."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import polars as pl
+
+from warre.core.context import TaskContext
+from warre.storage.formats.base import BlockSerDe, Fault, Parsed, PerFileSerDe
+from warre.storage.formats.text import lines
+from warre.storage.formats.text.blocks import Block, Cursor
+from warre.storage.formats.text.options import TextOptions
+from warre.storage.formats.text.parsing import ParsedBatch, Run
+from warre.storage.formats.text.record_delimiter import unmasked
+from warre.storage.formats.text.rejected_lines import NO_FAULTS, faults_of, with_text
+
+
+@dataclass(frozen=True)
+class _ParsedBlocks:
+    """`faults` has a mask of the lines for each fault that occurs. The counts are by block."""
+
+    blocks: Sequence[Block]
+    values: Mapping[int, pl.Series]
+    faults: Mapping[Fault, pl.Series]
+    line_counts: Sequence[int]
+    row_counts: Sequence[int]
+
+
+class BlockParser:
+    """Parses the columns at `positions`."""
+
+    def __init__(
+        self, options: TextOptions, positions: Sequence[int], context: TaskContext
+    ) -> None:
+        self._has_delimiter = options.record_delimiter is not None
+        self._positions = positions
+        self._context = context
+
+    def batches(self, groups: Iterable[Sequence[Block]], threads: int) -> Generator[ParsedBatch]:
+        """A batch for each group, in order. The next group is read while others are parsed."""
+        with ThreadPoolExecutor(threads) as pool:
+            parsing: deque[Future[_ParsedBlocks]] = deque()
+            for blocks in groups:
+                self._context.cancellation.check()
+                parsing.append(pool.submit(self._parse, blocks))
+                if len(parsing) > threads:
+                    yield self._numbered(parsing.popleft().result())
+            while parsing:
+                yield self._numbered(parsing.popleft().result())
+
+    def _parse(self, blocks: Sequence[Block]) -> _ParsedBlocks:
+        cursor, data = blocks[0].cursor, b"".join(block.data for block in blocks)
+        parsed, damaged = self._run_serde(data, cursor)
+        row_count, values, faults = parsed.evaluate()
+
+        line_count = row_count if parsed.starts is None else data.count(b"\n")
+        counts = [block.data.count(b"\n") for block in blocks[:-1]]
+        row_counts = line_counts = [*counts, line_count - sum(counts)]
+        if parsed.starts is not None:
+            faults = {f: _by_line(mask, parsed.starts, line_count) for f, mask in faults.items()}
+            ends = parsed.starts.search_sorted(pl.Series(accumulate(line_counts)), "left")
+            row_counts = [end - start for start, end in pairwise([0, *ends])]
+        if damaged is not None:
+            reason = f"a byte is not valid {cursor.encoding.upper()} (see serialization.encoding)"
+            faults = {Fault(reason): damaged, **faults}
+        return _ParsedBlocks(blocks, values, faults, line_counts, row_counts)
+
+    def _run_serde(self, data: bytes, cursor: Cursor) -> tuple[Parsed, pl.Series | None]:
+        """The rows and, if any line held a byte that is not in the encoding, a mask of those."""
+        serde, encoding = cursor.serde, cursor.encoding
+        if isinstance(serde, PerFileSerDe):
+            serde = serde.for_file(cursor.file)
+        is_plain = not self._has_delimiter and encoding == "utf-8"
+        if isinstance(serde, BlockSerDe) and is_plain and lines.is_utf8(data):
+            parsed = serde.parse_block(data, self._positions)
+            if parsed is not None:
+                return parsed, None
+        texts, damaged = lines.decode_lines(data, encoding, serde.separators)
+        texts = unmasked(texts) if self._has_delimiter else texts
+        return serde.parse(texts.to_frame().lazy(), self._positions), damaged
+
+    def _numbered(self, parsed: _ParsedBlocks) -> ParsedBatch:
+        """Give the faults their line numbers, which are known once earlier blocks are counted."""
+        runs, start = [], 0
+        counts = zip(parsed.blocks, parsed.line_counts, parsed.row_counts, strict=True)
+        for block, line_count, row_count in counts:
+            masks = {fault: mask.slice(start, line_count) for fault, mask in parsed.faults.items()}
+            cursor = block.cursor
+            runs.append(Run(cursor.piece, cursor.file.path, row_count, self._faults(block, masks)))
+            cursor.lines_passed += line_count
+            start += line_count
+        return ParsedBatch(parsed.values, runs)
+
+    def _faults(self, block: Block, masks: Mapping[Fault, pl.Series]) -> pl.DataFrame:
+        if not any(mask.any() for mask in masks.values()):
+            return NO_FAULTS
+        first_line = block.cursor.line_number()
+        faults = faults_of(masks, first_line)
+        if not self._context.reject_sink:
+            return faults
+        faults = with_text(faults, block.data, first_line, block.cursor.encoding)
+        return faults.with_columns(unmasked(faults["text"])) if self._has_delimiter else faults
+
+
+def _by_line(row_mask: pl.Series, starts: pl.Series, line_count: int) -> pl.Series:
+    return pl.repeat(False, line_count, eager=True).scatter(
+        starts.filter(row_mask).unique().sort(), True
+    )

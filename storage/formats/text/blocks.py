@@ -1,0 +1,161 @@
+"""The first half of a text scan: pieces of files become blocks of whole records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from warre.core.context import TaskContext
+from warre.core.errors import StorageError
+from warre.core.settings import WORKERS
+from warre.storage.formats.base import FramingSerDe, LineSerDe, PerFileSerDe, Piece
+from warre.storage.formats.opening import HEAD_SIZE, open_listed
+from warre.storage.formats.text import lines
+from warre.storage.formats.text.compression import codec_in
+from warre.storage.formats.text.decoding import (
+    as_utf8,
+    contents,
+    encoding_in_use,
+    fingerprint_of,
+    is_wide,
+    prefixed,
+    without_byte_order_mark,
+)
+from warre.storage.formats.text.line_ranges import ByteRange, lines_before, owned_range
+from warre.storage.formats.text.options import TextOptions
+from warre.storage.formats.text.record_delimiter import records_as_lines
+from warre.storage.formats.text.rotation import listed_or_copy
+from warre.storage.formats.text.wrong_format import refuse_other_format
+from warre.storage.tables.files import DataFile, changed
+
+LARGEST_BLOCK = 8 << 20
+BLOCKS_IN_MEMORY = 16  # parsing a block may take this many times its size
+SAMPLE_SIZE = 32 << 10
+_SMALLEST_BLOCK = 64 << 10
+
+
+@dataclass
+class Cursor:
+    """How far the parsing of a piece has come. `offset` is where its first line starts."""
+
+    piece: int
+    file: DataFile
+    encoding: str
+    serde: LineSerDe
+    offset: int = 0
+    lines_passed: int = 0
+    _lines_before: int | None = None
+
+    def line_number(self) -> int:
+        """Of the next line. The first call reads all of the file that precedes the piece."""
+        if self._lines_before is None and self.offset:
+            with open_listed(self.file, may_grow=True) as stream:
+                self._lines_before = lines_before(stream, self.file, self.offset)
+        return (self._lines_before or 0) + self.lines_passed + 1
+
+
+@dataclass(frozen=True)
+class Block:
+    data: bytes
+    cursor: Cursor
+
+
+def block_size(context: TaskContext) -> int:
+    return min(max(context.working_memory // BLOCKS_IN_MEMORY, _SMALLEST_BLOCK), LARGEST_BLOCK)
+
+
+def split_size(total_size: int, working_memory: int) -> int:
+    """Two splits for each core, as far as memory allows, and none smaller than a block."""
+    share = -(-total_size // (2 * WORKERS.default()))
+    return min(max(share, LARGEST_BLOCK), max(working_memory // 2, _SMALLEST_BLOCK))
+
+
+class BlockReader:
+    """Decompresses a table's files, leaves out headers and footers, and cuts between records."""
+
+    def __init__(self, serde: LineSerDe, options: TextOptions) -> None:
+        self._serde = serde
+        self._options = options
+
+    def framer(self, stream: BinaryIO, file: DataFile) -> FramingSerDe | None:
+        """The SerDe, if it must see this file from its start to tell the records apart."""
+        if self._options.record_delimiter or not isinstance(self._serde, FramingSerDe):
+            return None
+        return None if self._serde.can_cut(contents(stream, file)(SAMPLE_SIZE)) else self._serde
+
+    def groups(self, pieces: Mapping[int, Piece], context: TaskContext) -> Iterator[list[Block]]:
+        """The blocks to parse in one call: one of a large file, or those of many small files."""
+        group: list[Block] = []
+        size, limit = 0, block_size(context)
+        can_mix_files = not isinstance(self._serde, PerFileSerDe)
+
+        def go_together(first: Cursor, second: Cursor) -> bool:
+            is_alike = (first.encoding, first.serde) == (second.encoding, second.serde)
+            return first is second or (is_alike and can_mix_files)
+
+        for index, piece in pieces.items():
+            context.cancellation.check()
+            for block in self.blocks(index, piece, limit):
+                is_large = len(block.data) >= limit // 2  # too large to copy
+                if group and (is_large or not go_together(group[0].cursor, block.cursor)):
+                    yield group
+                    group, size = [], 0
+                size += len(block.data)
+                if group and group[-1].cursor is block.cursor:  # a group has one block of a piece
+                    block = Block(group.pop().data + block.data, block.cursor)
+                group.append(block)
+                if size >= limit // 2:
+                    yield group
+                    group, size = [], 0
+        if group:
+            yield group
+
+    def blocks(self, index: int, piece: Piece, size: int) -> Iterator[Block]:
+        file, options = listed_or_copy(piece), self._options
+        with open_listed(file, may_grow=True) as stream, _naming_long_lines(file):
+            if fingerprint_of(stream, file) != piece.fingerprint:
+                raise changed(file)
+            read = contents(stream, file)
+            head = read(HEAD_SIZE)
+            refuse_other_format(stream, file, head, self._serde, options.encoding)
+            cursor = Cursor(index, file, encoding_in_use(head, options.encoding), self._serde)
+            end = file.size
+            if is_wide(cursor.encoding):
+                # Its line endings cannot be told from a range, so the first piece reads it all.
+                if piece.start:
+                    return
+                read = as_utf8(prefixed(head, read), cursor.encoding)
+                cursor.encoding = "utf-8"
+            elif codec_in(stream, file.path):
+                read = prefixed(head, read)
+            else:
+                cursor.offset, end = owned_range(stream, file, piece.start, piece.end or file.size)
+                read = ByteRange(stream, file, cursor.offset, end).read_to_line_end
+            if delimiter := options.record_delimiter:
+                read = records_as_lines(read, delimiter.encode(cursor.encoding, "replace"))
+            header = options.header_lines
+            if header and cursor.offset < end:
+                header = max(header - lines_before(stream, file, cursor.offset, header), 0)
+            cursor.lines_passed = header
+            framer = self.framer(stream, file)
+            keeps_cr = framer is not None and (b"\n" in head or b"\r" not in head)
+            blocks = lines.line_blocks(read, size, keeps_cr=keeps_cr)
+            if cursor.offset == 0:
+                blocks = without_byte_order_mark(blocks)
+            if framer:
+                cursor.serde, blocks = framer.frame(blocks, file.path, cursor.encoding)
+            blocks = lines.without_first_lines(blocks, header)
+            for data in lines.without_last_lines(blocks, options.footer_lines):
+                if fingerprint_of(stream, file) != piece.fingerprint:
+                    raise changed(file)  # it was emptied, and has grown again
+                yield Block(data, cursor)
+
+
+@contextmanager
+def _naming_long_lines(file: DataFile) -> Iterator[None]:
+    try:
+        yield
+    except lines.LineTooLong as error:
+        raise StorageError(f"cannot read {file.path} as text: {error}") from None
