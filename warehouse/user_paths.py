@@ -8,10 +8,10 @@ import re
 from warre.catalog.model import LocationKind
 from warre.core.errors import SemanticError, StorageError, Unsupported
 from warre.storage.fs import filesystem
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import as_glob, glob_files, has_wildcard
 from warre.storage.fs.urls import canonical_url, is_url
-from warre.storage.tables.files import DataFile
 
 _FILE_SCHEME = re.compile(r"file:(?://(?:localhost)?(?=/))?(?!//)", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)

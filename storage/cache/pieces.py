@@ -17,8 +17,9 @@ from warre.storage.cache.segments import FileEntry, Segment
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece
 from warre.storage.formats.opening import open_listed
 from warre.storage.formats.text.parsing import ParsingFormat
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
-from warre.storage.tables.files import DataFile, TableFiles
+from warre.storage.tables.files import TableFiles
 
 _SEGMENT_SIZE = 7 << 20  # one block of a scan
 _SMALLEST_WHOLE_FILE = 32 << 10  # most of those are compressed

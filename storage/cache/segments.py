@@ -23,7 +23,7 @@ from warre.storage.cache.records import read_note, write_note
 from warre.storage.cache.space import CacheSpace
 from warre.storage.formats.base import SMALL_FILE_SIZE
 from warre.storage.formats.text.line_ranges import ByteRange
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 Stamp = list[int]
 RecordStart = Callable[[int], int | None]

@@ -12,7 +12,8 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
 from warre.core.types.data_types import Field, polars_type
-from warre.storage.tables.files import Bound, DataFile
+from warre.storage.fs.files import DataFile
+from warre.storage.tables.files import Bound
 
 SMALL_FILE_SIZE = 256 << 10
 """A task may hold a larger file open while it runs. Smaller ones it reads at once."""

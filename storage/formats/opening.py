@@ -9,8 +9,8 @@ from typing import BinaryIO, cast
 
 from warre.core.errors import StorageError, io_error, is_transient
 from warre.storage.commit.forwarding import links_beside
+from warre.storage.fs.files import DataFile, changed, removed
 from warre.storage.fs.objects.streams import ObjectFile, ObjectStream
-from warre.storage.tables.files import DataFile, changed, removed
 from warre.storage.trash.bins import find_retired
 
 HEAD_SIZE = 4096

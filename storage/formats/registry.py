@@ -18,7 +18,7 @@ from warre.storage.formats.orc.format import OrcFormat, orc_fields
 from warre.storage.formats.parquet.format import ParquetFormat, parquet_fields
 from warre.storage.formats.serdes.python import is_python, python_format
 from warre.storage.formats.text.format import TextFormat
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 Columns = Sequence[TableColumn]
 Properties = Mapping[str, str]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 
 class FileStatus(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 from warre.core.errors import Unsupported
 from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.local import LocalFileSystem
 from warre.storage.fs.objects.filesystem import ObjectFileSystem
 from warre.storage.fs.objects.keys import concurrently
 from warre.storage.fs.urls import is_url
-from warre.storage.tables.files import DataFile
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

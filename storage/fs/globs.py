@@ -7,8 +7,8 @@ import math
 import re
 
 from warre.core.errors import SemanticError
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import filesystem_of, nearest_existing
-from warre.storage.tables.files import DataFile
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _ALTERNATIVES = re.compile(r"(?<!\[)\{([^{}]*)\}")

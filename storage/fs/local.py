@@ -14,9 +14,9 @@ from typing import Any
 from warre.core.errors import StorageError
 from warre.storage.fs import disk
 from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.local_listing import data_files, listed_steadily
 from warre.storage.fs.paths import STATE_FOLDER, free_path, is_data_name
-from warre.storage.tables.files import DataFile
 
 
 class LocalFileSystem(FileSystem):

@@ -8,8 +8,8 @@ import stat
 import time
 from collections.abc import Callable, Container, Iterator
 
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.paths import is_data_name
-from warre.storage.tables.files import DataFile
 
 _MOST_LISTINGS = 3
 _ROTATED_ARCHIVE = re.compile(r"(?<=\d)\.(gz|bz2|xz|zst)$")

@@ -17,11 +17,11 @@ from warre.storage.formats.base import FramingSerDe, Piece, Reading
 from warre.storage.formats.registry import check_contents, file_format
 from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import parses
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile, Opener
 from warre.storage.interface.partitions import partition_frame
 from warre.storage.interface.scans import FILE_NAME, FILE_OFFSET, POSITIONS, ROW_NUMBER, ScanRequest
 from warre.storage.interface.source import Split
-from warre.storage.tables.files import DataFile
 
 _FILES_READ_FIRST = 16
 _READ_FAILURES = (

@@ -14,9 +14,10 @@ from warre.core.errors import FileChanged, StorageError, TransientError, Unsuppo
 from warre.storage.formats.base import FileFormat
 from warre.storage.formats.registry import file_format, is_textual
 from warre.storage.formats.text.rejected_lines import REJECT_SCHEMA, as_text
+from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import ScanRequest, SplitSizing
 from warre.storage.read.splits import plan_splits
-from warre.storage.tables.files import DataFile, SkippedFile, TableFiles
+from warre.storage.tables.files import SkippedFile, TableFiles
 
 
 def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellation) -> TableFiles:

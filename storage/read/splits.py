@@ -16,9 +16,10 @@ from warre.storage.formats.parquet.format import ParquetFormat
 from warre.storage.formats.registry import file_format
 from warre.storage.formats.text.parsing import ParsingFormat, parses
 from warre.storage.fs import filesystem
+from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import Bound, ScanRequest, SplitSizing
 from warre.storage.read.reader import FileSplit
-from warre.storage.tables.files import DataFile, PartitionFiles, TableFiles
+from warre.storage.tables.files import PartitionFiles, TableFiles
 
 _FileIn = tuple[DataFile, Partition]
 

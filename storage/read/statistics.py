@@ -11,10 +11,11 @@ from warre.core.types.data_types import DATE, FLOATS, INSTANT, INTEGERS, TIMESTA
 from warre.storage.formats.parquet.format import ParquetFormat
 from warre.storage.formats.registry import file_format
 from warre.storage.fs import filesystem
+from warre.storage.fs.files import DataFile
 from warre.storage.interface.partitions import partition_frame
 from warre.storage.interface.source import FileStatistics, ValueRange
 from warre.storage.read.splits import by_format
-from warre.storage.tables.files import DataFile, PartitionFiles, TableFiles
+from warre.storage.tables.files import PartitionFiles, TableFiles
 
 _SAMPLED_FILES = 8
 _SIZE_WORTH_A_RANGE = 16 << 20

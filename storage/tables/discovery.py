@@ -22,12 +22,12 @@ from warre.core.errors import SemanticError
 from warre.storage.fs import filesystem
 from warre.storage.fs.base import FolderEntry
 from warre.storage.fs.disk import os_errors
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import glob_files
 from warre.storage.fs.local_listing import change_time
 from warre.storage.fs.paths import is_data_name, lineage
 from warre.storage.interface.partitions import PartitionFilter
-from warre.storage.tables.files import DataFile
 from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
 from warre.storage.tables.projection import Projection, is_projected
 

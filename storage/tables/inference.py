@@ -9,9 +9,9 @@ from warre.catalog.model import LocationKind
 from warre.core.errors import SemanticError
 from warre.core.types import data_types
 from warre.core.types.data_types import DataType, Field
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import fixed_folder, glob_files
-from warre.storage.tables.files import DataFile
 from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
 
 _SAMPLED_FILES = 64

@@ -11,9 +11,10 @@ from warre.core.context import MemoryBudget, TaskContext
 from warre.core.types.data_types import polars_type
 from warre.core.types.names import parse_type
 from warre.storage.formats.registry import TEXT
+from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import ScanRequest, SplitSizing
 from warre.storage.read.snapshot import FileSnapshot
-from warre.storage.tables.files import DataFile, PartitionFiles, TableFiles
+from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.write.staging import WriteRequest
 from warre.storage.write.writer import write_rows
 

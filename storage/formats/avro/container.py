@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from warre.core.errors import Unsupported
 from warre.storage.formats.avro.schema import record_fields, undecorated
 from warre.storage.formats.opening import unreadable
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 Run = tuple[int, int, int]
 """The first byte, the end, and the number of rows."""

@@ -36,8 +36,8 @@ from warre.storage.formats.schema.file_columns import (
     Layout,
 )
 from warre.storage.formats.schema.zones import Zones
+from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import Bound
-from warre.storage.tables.files import DataFile
 
 _CODECS = ("null", "deflate", "snappy", "bzip2", "xz", "zstandard")
 _BATCH_BYTES = 1 << 20

@@ -29,7 +29,7 @@ from warre.storage.formats.csv.serde import FOOTER_LINES, HEADER_LINES, SEPARATO
 from warre.storage.formats.json.documents import starts_with_object
 from warre.storage.formats.opening import wrong_format
 from warre.storage.formats.text.samples import sample_texts
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 _FORMULA_ERRORS = ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)

@@ -20,7 +20,7 @@ from warre.storage.formats.text.decoding import (
     encoding_in_use,
     refuse_binary,
 )
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 _SAMPLE_SIZE = 256 << 10
 _SHOWN_CHARACTERS = 200

@@ -19,7 +19,7 @@ from warre.storage.formats.logs.w3c import in_order_of
 from warre.storage.formats.schema.zones import LOG_ZONE, Zones
 from warre.storage.formats.text import lines
 from warre.storage.formats.text.lines import LINE
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 _EPOCH = datetime(1970, 1, 1)
 _PROBE_SIZE = 16 << 10

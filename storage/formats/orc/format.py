@@ -29,8 +29,8 @@ from warre.storage.formats.schema.file_columns import (
 )
 from warre.storage.formats.schema.merging import fields_of
 from warre.storage.formats.schema.zones import Zones
+from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import Bound
-from warre.storage.tables.files import DataFile
 
 _COMPRESSIONS = {
     "none": "uncompressed",

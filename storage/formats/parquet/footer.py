@@ -14,7 +14,7 @@ import polars as pl
 from warre.core.errors import Unsupported
 from warre.storage.formats.opening import open_listed, unreadable
 from warre.storage.formats.schema.file_columns import TABLE_KEY, Layout
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 _MOST_CACHED_BYTES = 32 << 20
 _FOOTER_OVERHEAD = 2048

@@ -34,9 +34,9 @@ from warre.storage.formats.schema.conforming import stored_type
 from warre.storage.formats.schema.file_columns import TABLE_KEY, FileColumns, null_map_key
 from warre.storage.formats.schema.merging import fields_of
 from warre.storage.formats.schema.zones import Zones
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectStream
 from warre.storage.interface.scans import Bound
-from warre.storage.tables.files import DataFile
 
 _GROUPS_READ_AHEAD = 40
 _COMPRESSIONS: dict[str, Any] = {

@@ -14,7 +14,7 @@ from warre.core.errors import DataError, StorageError, Unsupported
 from warre.core.types.data_types import polars_type
 from warre.storage.formats.schema.conforming import Mismatch, conform, find_name
 from warre.storage.formats.schema.zones import Zones
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 TABLE_KEY = "warre.table"
 """In a file that we wrote: the table whose column ids are its field ids."""

@@ -15,7 +15,7 @@ from warre.core.types.data_types import ArrayType, DataType, Field, MapType, Str
 from warre.storage.formats.base import Infer, Inferred
 from warre.storage.formats.schema.conforming import primitive_type
 from warre.storage.formats.schema.file_columns import has_placeholder_names
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 
 def from_schemas(schema_of: Callable[[DataFile], Sequence[Field]]) -> Infer:

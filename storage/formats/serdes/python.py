@@ -22,7 +22,8 @@ from warre.storage.formats.text.decoding import contents, fingerprint_of
 from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import ParsedBatch, Run, read_parsed
 from warre.storage.formats.text.rejected_lines import faults_of
-from warre.storage.tables.files import Bound, DataFile, changed
+from warre.storage.fs.files import DataFile, changed
+from warre.storage.tables.files import Bound
 
 PREFIX = "python:"
 HOME = "python.path"

@@ -28,7 +28,7 @@ from warre.storage.formats.text.options import TextOptions
 from warre.storage.formats.text.record_delimiter import records_as_lines
 from warre.storage.formats.text.rotation import listed_or_copy
 from warre.storage.formats.text.wrong_format import refuse_other_format
-from warre.storage.tables.files import DataFile, changed
+from warre.storage.fs.files import DataFile, changed
 
 LARGEST_BLOCK = 8 << 20
 BLOCKS_IN_MEMORY = 16  # parsing a block may take this many times its size

@@ -12,8 +12,8 @@ from warre.core.errors import SemanticError, Unsupported
 from warre.storage.formats.opening import HEAD_SIZE, binary_kind, wrong_format
 from warre.storage.formats.text.compression import Read, codec_in
 from warre.storage.formats.text.line_ranges import ByteRange
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
-from warre.storage.tables.files import DataFile
 
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",

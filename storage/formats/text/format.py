@@ -44,8 +44,9 @@ from warre.storage.formats.text.line_ranges import (
 from warre.storage.formats.text.options import TextOptions
 from warre.storage.formats.text.parsing import ParsedBatch, read_parsed
 from warre.storage.formats.text.wrong_format import refuse_other_format
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
-from warre.storage.tables.files import Bound, DataFile
+from warre.storage.tables.files import Bound
 
 _MOST_PARSERS = 4  # that one reader can feed
 _GZIP_LEVEL = 3

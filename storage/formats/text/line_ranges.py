@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from warre.storage.formats.opening import read_at
 from warre.storage.formats.text.lines import MAX_LINE_SIZE
-from warre.storage.tables.files import DataFile, changed
+from warre.storage.fs.files import DataFile, changed
 
 _PROBE_SIZE = 16 << 10
 _COUNTING_SIZE = 1 << 20

@@ -20,7 +20,7 @@ from warre.core.types.data_types import polars_type
 from warre.storage.formats.base import FileFormat, Piece, Reading
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.formats.text.rejected_lines import rejected_lines
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 
 @dataclass(frozen=True)

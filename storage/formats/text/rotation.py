@@ -9,8 +9,8 @@ from warre.core.errors import StorageError
 from warre.storage.formats.base import Piece
 from warre.storage.formats.opening import open_listed
 from warre.storage.formats.text.decoding import fingerprint_of
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
-from warre.storage.tables.files import DataFile
 
 
 def listed_or_copy(piece: Piece) -> DataFile:

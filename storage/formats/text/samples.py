@@ -11,7 +11,7 @@ from warre.storage.formats.text.decoding import (
     encoding_in_use,
 )
 from warre.storage.formats.text.wrong_format import refuse_other_format
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 _SAMPLE_SIZE = 1 << 20
 _LARGEST_SAMPLE = 16 << 20

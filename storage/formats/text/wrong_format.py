@@ -8,7 +8,7 @@ from typing import BinaryIO
 from warre.storage.formats.base import LineSerDe, StrictSerDe
 from warre.storage.formats.opening import wrong_format
 from warre.storage.formats.text.decoding import contents, encoding_in_use, refuse_binary
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 _LONGEST_PREAMBLE = 1 << 20
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1a\x1c-\x1f]")

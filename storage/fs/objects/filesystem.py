@@ -13,12 +13,12 @@ from typing import Any
 from warre.core.errors import StorageError, TransientIOError
 from warre.storage.fs import disk
 from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects import clients, keys, moving
 from warre.storage.fs.objects.globs import matching_keys
 from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.fs.paths import STATE_FOLDER, is_data_name, is_in_private_folder, lineage
 from warre.storage.fs.urls import canonical_url, is_url, root_of
-from warre.storage.tables.files import DataFile
 
 
 class ObjectFileSystem(FileSystem):

@@ -16,11 +16,11 @@ from typing import Any, BinaryIO
 
 from warre.core.errors import StorageError
 from warre.storage.fs.base import FileStatus
+from warre.storage.fs.files import DataFile, changed, removed
 from warre.storage.fs.objects.clients import client_for
 from warre.storage.fs.objects.errors import store_errors
 from warre.storage.fs.objects.keys import REQUESTS_AT_ONCE, SECOND_NS, concurrently
 from warre.storage.fs.urls import is_url, split_url
-from warre.storage.tables.files import DataFile, changed, removed
 
 _SMALLEST_FETCH = 64 << 10
 _LARGEST_FETCH = 4 << 20

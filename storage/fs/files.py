@@ -1,0 +1,57 @@
+"""A data file as it was listed, and the errors for one that has changed since."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Self
+
+from warre.core.errors import FileChanged
+
+_WHILE_RUNNING = "while the query ran; run the query again"
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A file as it was listed. A reader reads these bytes of this file, or fails.
+
+    If a writer has replaced the file since, opening it finds the old one in `retired_folder`.
+    """
+
+    path: str
+    size: int
+    identity: tuple[int, int]  # device and inode
+    modified_ns: int
+    retired_folder: str | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+    def followed_into(self, retired_folder: str) -> Self:
+        """A copy that is still found after a commit has moved it to that folder."""
+        copy = object.__new__(type(self))  # several times quicker than `replace`, for each file
+        vars(copy).update(vars(self), retired_folder=retired_folder)
+        return copy
+
+    @property
+    def inode(self) -> int:
+        """Readers ignore the device, since each machine has its own number for a shared one."""
+        return self.identity[1]
+
+    @property
+    def uri(self) -> str:
+        return f"file:{self.path}"
+
+    @property
+    def modified_day(self) -> int:
+        return self.modified_ns // (86_400 * 10**9)
+
+    @property
+    def version(self) -> Hashable:
+        """The key under which facts about its bytes may be remembered."""
+        return self
+
+
+def changed(file: DataFile) -> FileChanged:
+    return FileChanged(f"{file.path} was changed {_WHILE_RUNNING}")
+
+
+def removed(file: DataFile) -> FileChanged:
+    return FileChanged(f"{file.path} was removed or replaced {_WHILE_RUNNING}")
