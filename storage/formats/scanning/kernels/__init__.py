@@ -1,0 +1,1 @@
+"""The scanners' inner loops, which Numba compiles. Only compiling imports those that use it."""

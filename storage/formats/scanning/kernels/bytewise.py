@@ -1,0 +1,87 @@
+"""Small steps over bytes that several kernels take."""
+
+from __future__ import annotations
+
+from warre.storage.formats.scanning.kernels.codes import MOST_UNKNOWN, VECTOR_SIZE, WORD_SIZE
+from warre.storage.formats.scanning.kernels.primitives import (
+    Bytes,
+    Ints,
+    Vector,
+    bit_count,
+    compiled,
+    equal,
+    first_bit,
+    repeated,
+    vector_at,
+    within,
+    without_first_bit,
+    word_at,
+)
+
+TAB, LF, CR, SPACE, QUOTE, PLUS, MINUS, POINT, ZERO, BACKSLASH = b'\t\n\r "+-.0\\'
+LOWER_CASE = 0x20  # the bit that makes an ASCII letter so
+
+
+@compiled
+def bits_of(vector: Vector, byte: int) -> int:
+    mask: int = equal(vector, repeated(byte))
+    return mask
+
+
+@compiled
+def is_digit(byte: int) -> bool:
+    return ZERO <= byte <= ZERO + 9
+
+
+@compiled
+def digit_count(data: Bytes, at: int) -> int:
+    """How many digits stand here, up to 64."""
+    count: int = first_bit(~within(vector_at(data, at), repeated(ZERO), repeated(9)))
+    return count
+
+
+@compiled
+def first_bytes(word: int, count: int) -> int:
+    return word if count >= WORD_SIZE else word & ~(-1 << 8 * count)
+
+
+@compiled
+def short_text(data: Bytes, at: int, size: int) -> int:
+    return first_bytes(word_at(data, at), size)
+
+
+@compiled
+def is_repeat(data: Bytes, at: int, earlier: int, size: int) -> bool:
+    """Whether the same text stands at both places."""
+    same = first_bit(~equal(vector_at(data, at), vector_at(data, earlier)))
+    while VECTOR_SIZE <= same < size and data[at + same] == data[earlier + same]:
+        same += 1
+    return bool(same >= size)
+
+
+@compiled
+def list_once(data: Bytes, start: int, end: int, listed: Ints) -> None:
+    """Appends a span if its text is new and there is room. `listed` starts with their count."""
+    count = listed[0]
+    for row in range(1, 2 * count, 2):
+        size = listed[row + 1] - listed[row]
+        if size == end - start and is_repeat(data, start, listed[row], size):
+            return
+    if count < MOST_UNKNOWN:
+        listed[0], listed[2 * count + 1], listed[2 * count + 2] = count + 1, start, end
+
+
+@compiled
+def list_bits(mask: int, offset: int, places: Ints, count: int) -> int:
+    """Appends the place of each bit and gives the new count. `places` needs LIST_SLACK to spare.
+
+    It writes several at a time, since a loop of varying length is often mispredicted.
+    """
+    total: int = count + bit_count(mask)
+    while True:
+        for step in range(4):
+            places[count + step] = offset + first_bit(mask)
+            mask = without_first_bit(mask)
+        count += 4
+        if count >= total:
+            return total

@@ -1,0 +1,234 @@
+"""Runs a regular expression's program on each record, by backtracking.
+
+The records go through it 64 at a time, each in a lane. Every instruction has a queue of the lanes
+that wait for it, and serves them in one tight loop. So an instruction is decoded once for them
+all, and the processor overlaps their work. An entry of a queue is a lane and its place in the text.
+"""
+
+from __future__ import annotations
+
+from warre.storage.formats.scanning.kernels import codes
+from warre.storage.formats.scanning.kernels.bytewise import (
+    LOWER_CASE,
+    first_bytes,
+    is_digit,
+    short_text,
+)
+from warre.storage.formats.scanning.kernels.codes import LANES
+from warre.storage.formats.scanning.kernels.primitives import (
+    Bytes,
+    Ints,
+    Longs,
+    compiled,
+    first_bit,
+    repeated,
+    vector_at,
+    within,
+    word_at,
+)
+
+_MOST_FAILURES = 256  # of one record, which keeps the time linear
+_SHORT_RUN = 4
+_A, _Z, _UNDERSCORE = b"az_"
+
+
+@compiled
+def _lane(entry: int) -> int:
+    return entry >> 32
+
+
+@compiled
+def _place(entry: int) -> int:
+    return entry & 0xFFFF_FFFF
+
+
+@compiled
+def _enqueue(queues: Longs, sizes: Ints, instruction: int, entry: int) -> None:
+    queues[instruction * LANES + sizes[instruction]] = entry
+    sizes[instruction] += 1
+
+
+@compiled
+def _push(choices: Ints, depths: Ints, lane: int, resume: int, place: int, floor: int) -> bool:
+    """Keeps a way back. A negative `resume` has a saved place to restore instead."""
+    depth = depths[lane]
+    if depth == codes.MOST_CHOICES:
+        return False
+    top = 3 * (depth * LANES + lane)
+    choices[top], choices[top + 1], choices[top + 2] = resume, place, floor
+    depths[lane] = depth + 1
+    return True
+
+
+@compiled
+def _is_word(byte: int) -> bool:
+    return is_digit(byte) or _A <= byte | LOWER_CASE <= _Z or byte == _UNDERSCORE
+
+
+@compiled
+def kernel(
+    data: Bytes,
+    starts: Ints,
+    ends: Ints,
+    fates: Bytes,
+    spans: Ints,
+    program: Longs,
+    entrance: int,
+    sets: Bytes,
+    queues: Longs,
+    sizes: Ints,
+    choices: Ints,
+    depths: Ints,
+    failures: Ints,
+) -> int:
+    """Tries the records that are LEFT, and gives how many it took.
+
+    `spans` has a row for each slot, with a place for each record. A lane that meets anything
+    that it is unsure of joins no queue, and so its record stays LEFT.
+    """
+    records, taken = len(fates), 0
+    for first in range(0, records, LANES):
+        lanes = min(LANES, records - first)
+        for lane in range(lanes):
+            depths[lane] = failures[lane] = 0
+            if fates[first + lane] == codes.LEFT:
+                _enqueue(queues, sizes, entrance, lane << 32 | starts[first + lane])
+        current = entrance
+        while current >= 0:
+            waiting = sizes[current]
+            if waiting == 0:
+                current -= 1
+                continue
+            sizes[current] = 0
+            row, queue = current * codes.INSTRUCTION_SIZE, current * LANES
+            operation, slot = program[row + codes.OPERATION], program[row + codes.SLOT]
+            following, other = program[row + codes.NEXT], program[row + codes.OTHER]
+            members, others = program[row + codes.SET], program[row + codes.OTHER_SET]
+            text, text_size = program[row + codes.TEXT], program[row + codes.TEXT_SIZE]
+            passed = following * LANES + sizes[following]
+            current = max(current, following, other)
+
+            if operation == codes.RUN:
+                least, most = program[row + codes.LEAST], program[row + codes.MOST]
+                text_mask, ranges = first_bytes(-1, text_size), members + codes.RANGES
+                low_a, span_a = repeated(sets[ranges]), repeated(sets[ranges + 1])
+                low_b, span_b = repeated(sets[ranges + 2]), repeated(sets[ranges + 3])
+                low_c, span_c = repeated(sets[ranges + 4]), repeated(sets[ranges + 5])
+                low_d, span_d = repeated(sets[ranges + 6]), repeated(sets[ranges + 7])
+                for index in range(queue, queue + waiting):
+                    entry = queues[index]
+                    lane, start = _lane(entry), _place(entry)
+                    at, end = start, ends[first + lane]
+                    limit = min(end, start + most)
+                    while at < limit:
+                        if most > _SHORT_RUN:
+                            vector = vector_at(data, at)
+                            stops = within(vector, low_a, span_a) | within(vector, low_b, span_b)
+                            stops |= within(vector, low_c, span_c) | within(vector, low_d, span_d)
+                            at = min(at + first_bit(stops), limit)
+                            if stops == 0:
+                                continue
+                        if at == limit or sets[members + data[at]] != codes.INSIDE:
+                            break
+                        at += 1
+                    if at < limit and sets[members + data[at]] == codes.UNSURE:
+                        continue
+                    floor = start + least
+                    if other and at > floor and not _push(choices, depths, lane, other, at, floor):
+                        continue
+                    fits = at >= floor and at + text_size <= end
+                    if fits and word_at(data, at) & text_mask == text:
+                        queues[passed] = entry + at + text_size - start
+                        passed += 1
+                    else:
+                        _enqueue(queues, sizes, codes.FAIL, entry)
+
+            elif operation == codes.LITERAL:
+                for index in range(queue, queue + waiting):
+                    entry = queues[index]
+                    fits = _place(entry) + text_size <= ends[first + _lane(entry)]
+                    if fits and short_text(data, _place(entry), text_size) == text:
+                        queues[passed] = entry + text_size
+                        passed += 1
+                    else:
+                        _enqueue(queues, sizes, codes.FAIL, entry)
+
+            elif operation == codes.SAVE:
+                for index in range(queue, queue + waiting):
+                    entry = queues[index]
+                    lane = _lane(entry)
+                    saved = slot * records + first + lane
+                    if depths[lane] == 0 or _push(choices, depths, lane, -1, spans[saved], saved):
+                        spans[saved] = _place(entry) - text_size
+                        queues[passed] = entry
+                        passed += 1
+
+            elif operation == codes.CHOOSE:
+                for index in range(queue, queue + waiting):
+                    entry = queues[index]
+                    lane, at = _lane(entry), _place(entry)
+                    symbol = data[at] if at < ends[first + lane] else codes.END_OF_RECORD
+                    if not sets[members + symbol]:
+                        _enqueue(queues, sizes, other, entry)
+                    elif not sets[others + symbol] or _push(choices, depths, lane, other, at, 0):
+                        queues[passed] = entry
+                        passed += 1
+
+            elif operation == codes.MATCH:
+                for index in range(queue, queue + waiting):
+                    fates[first + _lane(queues[index])] = codes.TAKEN
+                taken += waiting
+                continue
+
+            elif operation == codes.FAIL:
+                for index in range(queue, queue + waiting):
+                    lane = _lane(queues[index])
+                    failures[lane] += 1
+                    while failures[lane] < _MOST_FAILURES:
+                        if depths[lane] == 0:
+                            fates[first + lane] = codes.UNMATCHED
+                            break
+                        depths[lane] -= 1
+                        top = 3 * (depths[lane] * LANES + lane)
+                        if choices[top] >= 0:
+                            _enqueue(queues, sizes, choices[top], lane << 32 | choices[top + 1])
+                            current = max(current, choices[top])
+                            break
+                        spans[choices[top + 2]] = choices[top + 1]
+                continue
+
+            elif operation == codes.GIVE_BACK:
+                # It is reached only by the choice just taken, which it keeps with a shorter run.
+                for index in range(queue, queue + waiting):
+                    entry = queues[index]
+                    lane, at = _lane(entry), _place(entry) - 1
+                    top = 3 * (depths[lane] * LANES + lane)
+                    while at >= choices[top + 2] and not sets[members + data[at]]:
+                        at -= 1
+                    if at < choices[top + 2]:
+                        _enqueue(queues, sizes, codes.FAIL, entry)
+                        continue
+                    choices[top + 1] = at
+                    depths[lane] += 1
+                    queues[passed] = lane << 32 | at
+                    passed += 1
+
+            else:
+                for index in range(queue, queue + waiting):
+                    entry = queues[index]
+                    record, at = first + _lane(entry), _place(entry)
+                    is_start, is_end = at == starts[record], at == ends[record]
+                    holds = is_start if operation == codes.AT_START else is_end
+                    if operation == codes.AT_BOUNDARY:
+                        before, after = 0 if is_start else data[at - 1], 0 if is_end else data[at]
+                        if before | after >= 0x80:
+                            continue
+                        holds = _is_word(before) != _is_word(after)
+                    if holds:
+                        queues[passed] = entry
+                        passed += 1
+                    else:
+                        _enqueue(queues, sizes, codes.FAIL, entry)
+
+            sizes[following] = passed - following * LANES
+    return taken

@@ -1,0 +1,165 @@
+"""Cuts records at their separators, by masks of 64 bytes at a time, as simdjson does."""
+
+from __future__ import annotations
+
+from warre.storage.formats.scanning.kernels import codes
+from warre.storage.formats.scanning.kernels.bytewise import CR, LF, SPACE, TAB, bits_of, list_bits
+from warre.storage.formats.scanning.kernels.primitives import (
+    Bytes,
+    Ints,
+    bit_count,
+    compiled,
+    first_bit,
+    through_first_bit,
+    vector_at,
+    without_first_bit,
+)
+
+_END_OF_FILE = 0x1A
+
+
+@compiled
+def _running_parity(mask: int) -> int:
+    """The bits from each odd one of those set up to the next."""
+    mask ^= mask << 1
+    mask ^= mask << 2
+    mask ^= mask << 4
+    mask ^= mask << 8
+    mask ^= mask << 16
+    return mask ^ mask << 32
+
+
+@compiled
+def _active(escapes: int, is_first_escaped: int) -> int:
+    """The escapes that are not themselves escaped."""
+    escapes &= ~is_first_escaped
+    active = 0
+    while escapes:
+        bit = escapes ^ without_first_bit(escapes)
+        active |= bit
+        escapes &= ~(bit | bit << 1)
+    return active
+
+
+@compiled
+def _divide(data: Bytes, at: int, separator: int, quote: int, escape: int, bounds: Ints) -> int:
+    """Lists the separators and the LF of a regular record, and gives their count, or else 0.
+
+    In such a record, quotes stand only around whole fields, and a CR only before the LF.
+    """
+    count = returns = is_inside = follows_closing = is_escaped = 0
+    follows_edge = 1
+    while at < len(data) and count + codes.LIST_SLACK < len(bounds):
+        vector = vector_at(data, at)
+        separators, breaks = bits_of(vector, separator), bits_of(vector, LF)
+        crs, strays = bits_of(vector, CR), 0
+        quotes = bits_of(vector, quote) if quote >= 0 else 0
+        if escape >= 0:
+            escapes = _active(bits_of(vector, escape), is_escaped)
+            quotes &= ~(escapes << 1 | is_escaped)
+            is_escaped = escapes >> 63 & 1
+            strays = escapes if quote < 0 else 0
+        if quotes | is_inside | follows_closing:
+            inside = _running_parity(quotes) ^ is_inside
+            separators, breaks, crs = separators & ~inside, breaks & ~inside, crs & ~inside
+            edges, closing = separators | quotes, quotes & ~inside
+            strays = quotes & inside & ~(edges << 1 | follows_edge)
+            strays |= (closing << 1 | follows_closing) & ~(edges | breaks | crs)
+            is_inside, follows_closing = inside >> 63, closing >> 63 & 1
+        follows_edge = (separators | quotes) >> 63 & 1
+        own = through_first_bit(breaks)
+        if strays & own:
+            return 0
+        returns += bit_count(crs & own)
+        count = list_bits((separators | breaks) & own, at, bounds, count)
+        if breaks:
+            is_regular = returns == 0 or (returns == 1 and data[at + first_bit(breaks) - 1] == CR)
+            return count if is_regular else 0
+        at += codes.VECTOR_SIZE
+    return 0
+
+
+@compiled
+def _after_padding(data: Bytes, at: int, separator: int) -> int:
+    while data[at] == SPACE != separator:
+        at += 1
+    return at
+
+
+@compiled
+def _ends_field(byte: int, separator: int) -> bool:
+    return byte in (separator, LF, CR)
+
+
+@compiled
+def _record_end(data: Bytes, at: int, separator: int, quote: int, escape: int) -> int:
+    """The LF that ends any record. A quote that does not close at its field's end is data."""
+    last = len(data) - 1
+    while True:
+        ahead = _after_padding(data, at, separator)
+        if data[ahead] == quote:
+            ahead += 1
+            while ahead < last and (data[ahead] != quote or data[ahead + 1] == quote):
+                byte, following = data[ahead], data[ahead + 1]
+                ahead += 2 if byte in (quote, escape) and following in (quote, escape) else 1
+            if ahead < last:
+                ahead = _after_padding(data, ahead + 1, separator)
+                at = ahead if _ends_field(data[ahead], separator) else at
+        while not _ends_field(data[at], separator):
+            at += 1
+        if data[at] == LF:
+            return at
+        at += 1
+
+
+@compiled
+def _is_blank(data: Bytes, at: int, separator: int) -> bool:
+    while data[at] in (separator, SPACE, TAB, CR, _END_OF_FILE):
+        at += 1
+    return data[at] == LF
+
+
+@compiled
+def kernel(
+    data: Bytes,
+    ends: Ints,
+    fates: Bytes,
+    spans: Ints,
+    separator: int,
+    quote: int,
+    escape: int,
+    width: int,
+    allows_trailing: int,
+    places: Ints,
+    bounds: Ints,
+) -> int:
+    """Takes the regular records of `width` fields that are not blank, and gives how many.
+
+    `quote` and `escape` may be -1. Without a quote, a record that has an escape is left.
+    """
+    lines, line, taken = len(ends), 0, 0
+    while line < lines:
+        start = ends[line - 1] + 1 if line else 0
+        count = _divide(data, start, separator, quote, escape, bounds)
+        if count:
+            end = bounds[count - 1]
+            if end > start and data[end - 1] == CR:
+                bounds[count - 1] = end - 1
+            if allows_trailing and count == width + 1 and bounds[width] == bounds[width - 1] + 1:
+                count = width
+        else:
+            end = _record_end(data, start, separator, quote, escape)
+        if count == width and not _is_blank(data, start, separator):
+            for field in range(len(places)):
+                place = places[field]
+                first = bounds[place - 1] + 1 if place else start
+                is_quoted = int(data[first] == quote)
+                spans[2 * field * lines + line] = first + is_quoted
+                spans[(2 * field + 1) * lines + line] = bounds[place] - is_quoted
+            fates[line] = codes.TAKEN
+            taken += 1
+        while ends[line] < end:
+            line += 1
+            fates[line] = codes.CONTINUED
+        line += 1
+    return taken
