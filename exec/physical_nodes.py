@@ -34,7 +34,7 @@ class Receive(Plan):
 
 
 @dataclass(frozen=True, eq=False)
-class Combine(Aggregate):
+class PartialAggregate(Aggregate):
     """The map side of an aggregate: the keys, and state columns in place of each call's value.
 
     One that `flushes` passes its groups on whenever they fill its memory, so a key may recur.
@@ -44,14 +44,14 @@ class Combine(Aggregate):
 
 
 @dataclass(frozen=True, eq=False)
-class CombineSets(GroupingSets):
+class PartialGroupingSets(GroupingSets):
     """The same for grouping sets. Its labels are the keys of the reduce side."""
 
     flushes: bool
 
 
 @dataclass(frozen=True, eq=False)
-class Finish(Aggregate):
+class FinalAggregate(Aggregate):
     """The reduce side: values from states, which it `merges` if a key may come more than once."""
 
     merges: bool

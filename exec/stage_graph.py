@@ -10,7 +10,14 @@ from weakref import WeakKeyDictionary
 
 from warre.core.context import Counters
 from warre.exec.job import Job, StageReport
-from warre.exec.physical_nodes import Combine, CombineSets, Finish, HashJoin, ReadSplit, Receive
+from warre.exec.physical_nodes import (
+    FinalAggregate,
+    HashJoin,
+    PartialAggregate,
+    PartialGroupingSets,
+    ReadSplit,
+    Receive,
+)
 from warre.sql.expr.nodes import TRUE
 from warre.sql.expr.text import expression_text
 from warre.sql.plan.nodes import Aggregate, Filter, Plan, Project, PythonStep, Write
@@ -118,7 +125,7 @@ def _step(node: Plan) -> str | None:
             return f"scan {table.name.table}"
         case Write(_, request):
             return f"write {request.table.name.table}"
-        case Combine() | CombineSets() | Finish():
+        case PartialAggregate() | PartialGroupingSets() | FinalAggregate():
             return "aggregate"
         case HashJoin():
             return "join"
@@ -135,8 +142,8 @@ def _operator_text(node: Plan) -> str:
             return f"{node_text(node)} ({node.summary})"
         case Receive(stage, shuffle):
             return f"Shuffle from stage {stage}: {shuffle}"
-        case Combine() | CombineSets() | Finish():
-            step = "Reduce" if isinstance(node, Finish) else "Combine"
+        case PartialAggregate() | PartialGroupingSets() | FinalAggregate():
+            step = "Reduce" if isinstance(node, FinalAggregate) else "Combine"
             return step + node_text(node).removeprefix(Aggregate.__name__)
         case HashJoin(kind, condition=condition):
             keys = zip(node.left_keys, node.right_keys, node.null_safe, strict=True)

@@ -52,7 +52,7 @@ class StageOutput:
     size: float
 
     @property
-    def is_real(self) -> bool:
+    def has_run(self) -> bool:
         """EXPLAIN's outputs have estimated sizes, and no columns or rows."""
         return bool(self.partitions[0].schema)
 

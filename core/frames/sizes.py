@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-SMALLEST_LOAD = 1 << 20  # however small the budget; less would cost more time than it saves memory
+SMALLEST_CHUNK = 1 << 20  # however small the budget; less would cost more time than it saves memory
 _VIEW_SIZE = 16
 
 
@@ -21,7 +21,7 @@ def slices_of(frame: pl.DataFrame, size: int) -> Iterator[pl.DataFrame]:
     return frame.iter_slices(max(frame.height * size // (size_of(frame) + 1), 1))
 
 
-def loads_of(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+def chunks_of(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
     """The same rows in frames of at least that many bytes, but for the last. None is empty."""
     held: list[pl.DataFrame] = []
     total = 0

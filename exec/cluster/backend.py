@@ -19,8 +19,8 @@ from warre.exec.cluster.added_files import AddedFiles
 from warre.exec.cluster.connection import ClusterConnection
 from warre.exec.cluster.lineage import Lineage
 from warre.exec.cluster.scratch import Scratch, is_present, sweep
-from warre.exec.cluster.serialization import Order, StageParcel
-from warre.exec.cluster.stragglers import Pace
+from warre.exec.cluster.serialization import StageTemplate, TaskRequest
+from warre.exec.cluster.stragglers import TaskTimes
 from warre.exec.cluster.worker import Failure, Success
 from warre.exec.processes import POLL_SECONDS
 from warre.exec.python.pool import PythonWorkers
@@ -35,9 +35,9 @@ _SECONDS_BETWEEN_CHECKUPS = 0.5
 
 @dataclass(frozen=True)
 class _SentStage:
-    parcel: StageParcel
+    template: StageTemplate
     packed: bytes | str
-    pace: Pace
+    times: TaskTimes
     seed: str
 
 
@@ -84,9 +84,9 @@ class OnCluster:
 
     def runner(self, stage: Stage) -> RunAttempt:
         parsers = {name: self._load_parser(*name).facts.code for name in parsers_of(stage)}
-        parcel = StageParcel(stage.fragment, stage.partitioner, parsers)
-        packed = parcel.packed(self._scratch, self._send_files)
-        return partial(self._run, _SentStage(parcel, packed, Pace(), uuid.uuid4().hex))
+        template = StageTemplate(stage.fragment, stage.partitioner, parsers)
+        packed = template.packed(self._scratch, self._send_files)
+        return partial(self._run, _SentStage(template, packed, TaskTimes(), uuid.uuid4().hex))
 
     def _run(self, stage: _SentStage, task: Task, context: TaskContext) -> TaskOutput:
         notes = Counters()
@@ -100,25 +100,25 @@ class OnCluster:
             return self._succeed(stage, task, unseen, Counters()).partitions
 
         self._lineage.record(success.partitions, rerun)
-        writes = stage.parcel.writes
+        writes = stage.template.writes
         staged = [(writes[at], file) for at, file in success.staged]
         return TaskOutput(success.partitions, staged, context.counters)
 
     def _succeed(
         self, stage: _SentStage, task: Task, context: TaskContext, notes: Counters
     ) -> Success:
-        order = Order(
+        request = TaskRequest(
             stage.packed,
             task.number,
             f"{stage.seed}-{task.number}",
-            stage.parcel.inputs_of(task),
+            stage.template.inputs_of(task),
             self._scratch,
             context.working_memory,
             context.file_settings,
             self._connection.topic,
         )
-        while isinstance(outcome := self._race(order, stage.pace, context, notes), Failure):
-            self._check_sight(outcome)
+        while isinstance(outcome := self._race(request, stage.times, context, notes), Failure):
+            self._check_visibility(outcome)
             if not outcome.lost:
                 raise outcome.error
             for url in outcome.lost:
@@ -127,11 +127,11 @@ class OnCluster:
         return outcome
 
     def _race(
-        self, order: Order, pace: Pace, context: TaskContext, notes: Counters
+        self, request: TaskRequest, times: TaskTimes, context: TaskContext, notes: Counters
     ) -> Success | Failure:
         """The outcome of the first attempt to end. Nothing reads what another has written."""
         connection, ended = self._connection, threading.Event()
-        start = partial(connection.start, pickle.dumps(order), context, ended)
+        start = partial(connection.start, pickle.dumps(request), context, ended)
         began = checked = time.monotonic()
         attempts = [start()]
         try:
@@ -143,7 +143,7 @@ class OnCluster:
                     continue
                 connection.require_workers(self._patience, context.cancellation)
                 checked = time.monotonic()
-                is_late = len(attempts) == 1 and pace.is_straggling(checked - began)
+                is_late = len(attempts) == 1 and times.is_straggling(checked - began)
                 if is_late and self._speculates and (idle := connection.idle_workers()):
                     attempts.append(start(idle))
                     notes.add("second attempts")
@@ -152,10 +152,10 @@ class OnCluster:
                 connection.drop(attempt)
         outcome: Success | Failure = pickle.loads(answer)
         if isinstance(outcome, Success):
-            pace.note(time.monotonic() - began)
+            times.note(time.monotonic() - began)
         return outcome
 
-    def _check_sight(self, failure: Failure) -> None:
+    def _check_visibility(self, failure: Failure) -> None:
         for path in failure.unseen:
             is_scratch, blind = path == self._scratch.folder, f"worker {failure.worker} cannot see"
             if not is_present(path):

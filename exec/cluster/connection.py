@@ -93,12 +93,12 @@ class ClusterConnection:
         return [address for address, keys in self._ask(self._client.processing).items() if not keys]
 
     def start(
-        self, order: bytes, context: TaskContext, ended: threading.Event, on: Sequence[str] = ()
+        self, request: bytes, context: TaskContext, ended: threading.Event, on: Sequence[str] = ()
     ) -> Attempt:
         key = f"warre-{uuid.uuid4().hex}"
         self._require_open()
         future = self._client.submit(
-            self._entry, self._versions, order, key.encode(), key=key, workers=list(on) or None
+            self._entry, self._versions, request, key.encode(), key=key, workers=list(on) or None
         )
         future.add_done_callback(lambda _: ended.set())
         self._watched[key] = context
@@ -175,7 +175,7 @@ class ClusterConnection:
 def _entry_point() -> Callable[[Mapping[str, str], bytes, bytes], bytes | str]:
     """A local function is sent whole, so it runs where Warre is missing or of another version."""
 
-    def warre_task(versions: Mapping[str, str], order: bytes, key: bytes) -> bytes | str:
+    def warre_task(versions: Mapping[str, str], request: bytes, key: bytes) -> bytes | str:
         from distributed import get_worker
 
         for package, wanted in versions.items():
@@ -188,7 +188,9 @@ def _entry_point() -> Callable[[Mapping[str, str], bytes, bytes], bytes | str]:
                     f"{package} is {found} on worker {get_worker().address} and {wanted} here; "
                     f"install {package} {wanted} on every worker"
                 )
-        answer: bytes = import_module("warre.exec.cluster.worker").carry_out(order, key.decode())
+        answer: bytes = import_module("warre.exec.cluster.worker").run_request(
+            request, key.decode()
+        )
         return answer
 
     return warre_task

@@ -30,7 +30,7 @@ SendFiles = Callable[[tuple[str, ...]], AddedFiles]
 
 
 @dataclass(frozen=True)
-class StageParcel:
+class StageTemplate:
     """What a stage's tasks have in common."""
 
     fragment: Plan
@@ -60,7 +60,7 @@ class StageParcel:
 
 
 @dataclass(frozen=True)
-class Order:
+class TaskRequest:
     """All that a worker needs for one task. `memory` is for its operators."""
 
     stage: bytes | str
@@ -74,14 +74,14 @@ class Order:
 
 
 @lru_cache(_STAGES_KEPT_UNPACKED)
-def unpacked(stage: bytes | str, local_folder: Path) -> StageParcel:
+def unpacked(stage: bytes | str, local_folder: Path) -> StageTemplate:
     if isinstance(stage, str):
         if not scratch.is_present(stage):
             raise ShuffleLost(f"the stage's file {stage} was lost")
         with scratch.open_file(stage) as file:
             stage = bytes(file.read())
-    parcel: StageParcel = _Unpacker(io.BytesIO(stage), local_folder).load()
-    return parcel
+    template: StageTemplate = _Unpacker(io.BytesIO(stage), local_folder).load()
+    return template
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

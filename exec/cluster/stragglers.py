@@ -8,7 +8,7 @@ _TIMES_THE_USUAL = 3
 _LEAST_SECONDS = 3
 
 
-class Pace:
+class TaskTimes:
     """The times of a stage's finished tasks."""
 
     def __init__(self) -> None:

@@ -21,7 +21,7 @@ from warre.core.context import Cancellation, Counters, MemoryBudget, TaskContext
 from warre.core.errors import Internal, StorageError, WarreError
 from warre.core.task_seeds import seeded_with
 from warre.exec.cluster.scratch import is_present
-from warre.exec.cluster.serialization import Order, StageParcel, unpacked
+from warre.exec.cluster.serialization import StageTemplate, TaskRequest, unpacked
 from warre.exec.cluster.shuffle_files import ShuffleFile, fetched, lost_files, stored_in
 from warre.exec.processes import POLL_SECONDS
 from warre.exec.python.pool import PythonWorkers
@@ -56,46 +56,46 @@ class Failure:
     unseen: Sequence[str]
 
 
-def carry_out(pickled_order: bytes, key: str) -> bytes:
+def run_request(pickled_request: bytes, key: str) -> bytes:
     """Gives a pickled Success or Failure. `key` is Dask's name for this attempt."""
     reserve_stack()
-    worker, order = get_worker(), pickle.loads(pickled_order)
+    worker, request = get_worker(), pickle.loads(pickled_request)
     stage = None
     try:
         with store_errors(f"use a file on worker {worker.address}"):
-            stage = unpacked(order.stage, Path(worker.local_directory))
-            return pickle.dumps(_run(order, stage, key, worker))
+            stage = unpacked(request.stage, Path(worker.local_directory))
+            return pickle.dumps(_run(request, stage, key, worker))
     except WarreError as failure:
         error = failure
     except (Exception, pl.exceptions.PanicException) as failure:
         error = Internal(f"{type(failure).__name__} on worker {worker.address}: {failure}")
     lost, unseen = [], []
     with suppress(StorageError):  # the store itself is failing
-        lost, unseen = lost_files(stored_in(order.inputs.values())), list(_unseen(order, stage))
+        lost, unseen = lost_files(stored_in(request.inputs.values())), list(_unseen(request, stage))
     return pickle.dumps(Failure(error, worker.address, lost, unseen))
 
 
-def _run(order: Order, stage: StageParcel, key: str, worker: Worker) -> Success:
+def _run(request: TaskRequest, stage: StageTemplate, key: str, worker: Worker) -> Success:
     python_workers, cancellation = _python_workers(worker.state.nthreads), Cancellation()
     with TemporaryDirectory(prefix="warre-task-", dir=worker.local_directory) as folder:
         context = TaskContext(
-            MemoryBudget(order.memory),
-            order.memory,
+            MemoryBudget(request.memory),
+            request.memory,
             Path(folder),
             cancellation,
-            file_settings=order.file_settings,
+            file_settings=request.file_settings,
             load_serde=partial(PythonSerDes(python_workers, stage.parsers).load, cancellation),
-            task_number=order.number,
+            task_number=request.number,
         )
         with (
-            _watched(context, key, order.topic, worker),
-            seeded_with(order.seed),
-            closing(ShuffleFile(order.scratch.new_url("shuffle"), context.counters)) as file,
+            _watched(context, key, request.topic, worker),
+            seeded_with(request.seed),
+            closing(ShuffleFile(request.scratch.new_url("shuffle"), context.counters)) as file,
         ):
-            task = stage.task(order.number, _at_hand(order.inputs, context.memory))
+            task = stage.task(request.number, _prefetched(request.inputs, context.memory))
             output = run_task(task, context, python_workers, file)
-    places = {id(request): at for at, request in enumerate(stage.writes)}
-    staged = [(places[id(request)], file) for request, file in output.staged]
+    places = {id(write): at for at, write in enumerate(stage.writes)}
+    staged = [(places[id(write)], file) for write, file in output.staged]
     return Success(output.partitions, staged, output.counters)
 
 
@@ -104,7 +104,7 @@ def _python_workers(threads: int) -> PythonWorkers:
     return PythonWorkers(threads)
 
 
-def _at_hand(inputs: Mapping[int, Any], memory: MemoryBudget) -> dict[int, Any]:
+def _prefetched(inputs: Mapping[int, Any], memory: MemoryBudget) -> dict[int, Any]:
     """Blocks that fit in memory are fetched side by side. Others are read as they are needed."""
     return {
         at: fetched(each) if isinstance(each, Blocks) and memory.try_reserve(each.size) else each
@@ -140,10 +140,10 @@ def _watched(context: TaskContext, key: str, topic: str, worker: Worker) -> Iter
         ended.set()
 
 
-def _unseen(order: Order, stage: StageParcel | None) -> Iterator[str]:
-    if not is_present(order.scratch.folder):
-        yield order.scratch.folder
-    splits = [each for each in order.inputs.values() if isinstance(each, Split)]
+def _unseen(request: TaskRequest, stage: StageTemplate | None) -> Iterator[str]:
+    if not is_present(request.scratch.folder):
+        yield request.scratch.folder
+    splits = [each for each in request.inputs.values() if isinstance(each, Split)]
     paths = [path for split in splits for path in split.paths]
-    paths += [request.folder for request in stage.writes] if stage else []
+    paths += [write.folder for write in stage.writes] if stage else []
     yield from (path for path in paths if not (is_url(path) or os.path.exists(path)))

@@ -7,11 +7,11 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.frames.sizes import SMALLEST_LOAD, loads_of, size_of
+from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of, size_of
 from warre.core.frames.streams import batches_of, lazy_from
 from warre.core.types.data_types import polars_type
 from warre.exec.operators.rows import FILLER, argument_columns, select_named
-from warre.exec.physical_nodes import Combine, Finish
+from warre.exec.physical_nodes import FinalAggregate, PartialAggregate
 from warre.exec.python.aggregates import PythonAggregates
 from warre.sql.expr.lowering import CallUser, Lowering
 from warre.sql.expr.nodes import AggregateCall, Column
@@ -19,14 +19,18 @@ from warre.udfs.python.kinds import UserAggregate
 
 Merge = Callable[[Sequence[pl.DataFrame]], pl.DataFrame]
 
-_LARGEST_LOAD = 32 << 20
+_LARGEST_CHUNK = 32 << 20
 _SHARE_LEFT_BY_A_USELESS_MERGE = 0.8
 
 
-def combine(
-    frame: pl.LazyFrame, node: Combine, call_user: CallUser, python: PythonAggregates, room: int
+def partial_aggregate(
+    frame: pl.LazyFrame,
+    node: PartialAggregate,
+    call_user: CallUser,
+    python: PythonAggregates,
+    memory: int,
 ) -> pl.LazyFrame:
-    """`room` is the bytes of states that it may hold if it flushes."""
+    """`memory` is the bytes of states that it may hold if it flushes."""
     lowering = Lowering(frame, call_user)
     states: dict[str, pl.Expr] = {}
     for_users: dict[str, dict[str, pl.Expr]] = {}
@@ -63,12 +67,12 @@ def combine(
     if not for_users:
         rows = rows.select(read.union(key.key for key in node.keys))
     over_no_rows = combined(pl.DataFrame(schema=rows.collect_schema()))
-    room = max(room, SMALLEST_LOAD)
+    memory = max(memory, SMALLEST_CHUNK)
 
     def all_states() -> Generator[pl.DataFrame]:
-        parts = map(combined, loads_of(batches_of(rows), min(room, _LARGEST_LOAD)))
+        parts = map(combined, chunks_of(batches_of(rows), min(memory, _LARGEST_CHUNK)))
         if node.flushes:
-            yield from _merged_within(parts, merged, room)
+            yield from _merged_within(parts, merged, memory)
         else:
             yield _merged_whole(parts, merged, over_no_rows)
 
@@ -88,20 +92,20 @@ def _merged_whole(
 
 
 def _merged_within(
-    parts: Iterator[pl.DataFrame], merged: Merge, room: int
+    parts: Iterator[pl.DataFrame], merged: Merge, memory: int
 ) -> Iterator[pl.DataFrame]:
     """Merges whenever the states fill the room, until that proves not to make them fewer."""
     held: list[pl.DataFrame] = []
     for part in parts:
         held.append(part)
-        if (size := sum(map(size_of, held))) > room:
+        if (size := sum(map(size_of, held))) > memory:
             held = [merged(held)]
             if size_of(held[0]) > size * _SHARE_LEFT_BY_A_USELESS_MERGE:
                 yield held.pop()
                 yield from parts
-            elif size_of(held[0]) > room / 2:
+            elif size_of(held[0]) > memory / 2:
                 yield held.pop()
-    yield from [merged(held)] if 0 < sum(map(size_of, held)) < _LARGEST_LOAD else held
+    yield from [merged(held)] if 0 < sum(map(size_of, held)) < _LARGEST_CHUNK else held
 
 
 def merge_instances(
@@ -112,7 +116,9 @@ def merge_instances(
     return states.with_columns(**{name: python.merged(f, states[name]) for name, f in users})
 
 
-def finish(frame: pl.LazyFrame, node: Finish, python: PythonAggregates) -> pl.LazyFrame:
+def final_aggregate(
+    frame: pl.LazyFrame, node: FinalAggregate, python: PythonAggregates
+) -> pl.LazyFrame:
     values = {key.key: pl.col(key.key) for key in node.keys}
     for column, call in node.calls.items():
         values[column.key] = call.implementation.final(*map(pl.col, _state_names(column, call)))

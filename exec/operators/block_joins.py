@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from warre.core.frames.sizes import SMALLEST_LOAD, loads_of
+from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of
 from warre.core.frames.streams import batches_of, lazy_from
 from warre.exec.operators.joins import join_on_keys
 from warre.exec.operators.rows import FILLER, schema_of
@@ -58,7 +58,7 @@ class _Side:
             yield rows.filter(self._marks[first : first + rows.height] == self._wants_matched)
 
 
-def join_by_load(
+def block_nested_loop_join(
     built: Blocks,
     probe: pl.LazyFrame,
     node: HashJoin,
@@ -66,17 +66,17 @@ def join_by_load(
     operator_memory: int,
 ) -> pl.LazyFrame:
     """`keep_matches` applies the node's condition to pairs of rows whose keys are equal."""
-    schema, operator_memory = schema_of(node.columns), max(operator_memory, SMALLEST_LOAD)
+    schema, operator_memory = schema_of(node.columns), max(operator_memory, SMALLEST_CHUNK)
     gives_pairs = node.kind not in (JoinKind.SEMI, JoinKind.ANTI)
     left = _Side("left_row", _LEFT_ALONE.get(node.kind))
     right = _Side("right_row", _RIGHT_ALONE.get(node.kind))
     build_side, probe_side = (left, right) if node.builds_left else (right, left)
 
-    def built_loads() -> Iterator[tuple[pl.DataFrame, int]]:
+    def built_chunks() -> Iterator[tuple[pl.DataFrame, int]]:
         first = 0
-        for load in loads_of(built.frames(), operator_memory):
-            yield load, first
-            first += load.height
+        for chunk in chunks_of(built.frames(), operator_memory):
+            yield chunk, first
+            first += chunk.height
 
     def pairs_of(hashed: pl.LazyFrame, streamed: pl.LazyFrame) -> Iterator[pl.DataFrame]:
         sides = (hashed, streamed) if node.builds_left else (streamed, hashed)
@@ -90,12 +90,12 @@ def join_by_load(
 
     def unpadded() -> Iterator[pl.DataFrame]:
         build_side.expect(built.rows)
-        for load in loads_of(batches_of(probe), operator_memory):
-            probe_side.expect(load.height)
-            for hashed in built_loads():
-                yield from pairs_of(build_side.numbered(*hashed), probe_side.numbered(load))
-            yield from probe_side.alone(load)
-        for hashed in built_loads() if build_side.numbers else ():
+        for chunk in chunks_of(batches_of(probe), operator_memory):
+            probe_side.expect(chunk.height)
+            for hashed in built_chunks():
+                yield from pairs_of(build_side.numbered(*hashed), probe_side.numbered(chunk))
+            yield from probe_side.alone(chunk)
+        for hashed in built_chunks() if build_side.numbers else ():
             yield from build_side.alone(*hashed)
 
     def rows() -> Generator[pl.DataFrame]:

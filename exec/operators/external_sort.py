@@ -9,7 +9,7 @@ from itertools import chain, islice
 import polars as pl
 
 from warre.core.context import TaskContext
-from warre.core.frames.sizes import SMALLEST_LOAD, loads_of, slices_of
+from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of, slices_of
 from warre.exec.operators.text_sort import sorted_rows
 from warre.exec.shuffle.blocks import Block, BlockStore
 from warre.sql.plan.nodes import SortKey
@@ -25,9 +25,9 @@ def sorted_frames(
     frames: Iterable[pl.DataFrame], keys: Sequence[SortKey], context: TaskContext
 ) -> Generator[pl.DataFrame]:
     """The rows in order, however they are spread over the keys."""
-    run_size = max(context.operator_memory, SMALLEST_LOAD)
-    loads = (sorted_rows(load, keys) for load in loads_of(frames, run_size))
-    firsts = list(islice(loads, 2))
+    run_size = max(context.operator_memory, SMALLEST_CHUNK)
+    chunks = (sorted_rows(chunk, keys) for chunk in chunks_of(frames, run_size))
+    firsts = list(islice(chunks, 2))
     if len(firsts) < 2:
         yield from firsts
         return
@@ -37,7 +37,7 @@ def sorted_frames(
         kept = (store.keep_together(list(slices_of(frame, block_size))) for frame in ordered)
         return deque(chain.from_iterable(kept))
 
-    runs = [run_of([firsts.pop(0)]), run_of([firsts.pop()]), *(run_of([load]) for load in loads)]
+    runs = [run_of([firsts.pop(0)]), run_of([firsts.pop()]), *(run_of([chunk]) for chunk in chunks)]
     while len(runs) > _RUNS_IN_MERGE:
         runs = [*runs[_RUNS_IN_MERGE:], run_of(_merged(runs[:_RUNS_IN_MERGE], keys, context))]
     yield from _merged(runs, keys, context)

@@ -6,11 +6,16 @@ from collections.abc import Generator
 
 import polars as pl
 
-from warre.core.frames.sizes import SMALLEST_LOAD, loads_of
+from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of
 from warre.core.frames.streams import batches_of, lazy_from
 from warre.core.types.data_types import polars_type
-from warre.exec.operators.aggregation import combine, merge_instances, merged_states, reduce_by
-from warre.exec.physical_nodes import Combine, CombineSets
+from warre.exec.operators.aggregation import (
+    merge_instances,
+    merged_states,
+    partial_aggregate,
+    reduce_by,
+)
+from warre.exec.physical_nodes import PartialAggregate, PartialGroupingSets
 from warre.exec.python.aggregates import PythonAggregates
 from warre.sql.expr.lowering import CallUser
 from warre.sql.expr.nodes import Column
@@ -18,13 +23,17 @@ from warre.sql.expr.nodes import Column
 _MOST_SOURCES_TRIED = 64
 
 
-def combine_sets(
-    frame: pl.LazyFrame, node: CombineSets, call_user: CallUser, python: PythonAggregates, room: int
+def partial_grouping_sets(
+    frame: pl.LazyFrame,
+    node: PartialGroupingSets,
+    call_user: CallUser,
+    python: PythonAggregates,
+    memory: int,
 ) -> pl.LazyFrame:
     keys = tuple(dict.fromkeys(node.keys.values()))
     sources = {at: frozenset(node.keys[key] for key in own) for at, own in node.sets.items()}
-    by_all_keys = Combine(node.input, keys, node.calls, node.flushes and bool(keys))
-    finest = combine(frame, by_all_keys, call_user, python, room)
+    by_all_keys = PartialAggregate(node.input, keys, node.calls, node.flushes and bool(keys))
+    finest = partial_aggregate(frame, by_all_keys, call_user, python, memory)
     merges = merged_states(node.calls)
 
     def labelled(states: pl.LazyFrame, set_id: int) -> pl.LazyFrame:
@@ -48,14 +57,14 @@ def combine_sets(
         parts = [labelled(done[kept].lazy(), at) for at, kept in sources.items()]
         return pl.concat(parts).collect()
 
-    def by_load() -> Generator[pl.DataFrame]:
-        loads = loads_of(batches_of(finest), max(room // len(node.sets), SMALLEST_LOAD))
-        yield all_sets(next(loads, pl.DataFrame(schema=finest.collect_schema())))
-        yield from map(all_sets, loads)
+    def by_chunk() -> Generator[pl.DataFrame]:
+        chunks = chunks_of(batches_of(finest), max(memory // len(node.sets), SMALLEST_CHUNK))
+        yield all_sets(next(chunks, pl.DataFrame(schema=finest.collect_schema())))
+        yield from map(all_sets, chunks)
 
     schema = labelled(finest, next(iter(node.sets))).collect_schema()
     if node.flushes:
-        return lazy_from(by_load, schema)
+        return lazy_from(by_chunk, schema)
     return finest.map_batches(
         all_sets,
         schema=schema,

@@ -8,7 +8,7 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.frames.sizes import SMALLEST_LOAD, size_of
+from warre.core.frames.sizes import SMALLEST_CHUNK, size_of
 from warre.core.frames.streams import POLARS_REWRITES, batches_of, lazy_from, lazy_in_batches
 from warre.exec.operators.rows import argument_columns, schema_of, select_named
 from warre.exec.python.table_functions import TableStream
@@ -21,19 +21,19 @@ OpenStream = Callable[[UserTable, bool], TableStream]
 
 _ROWS_TRIED_FIRST = 256
 _FASTEST_GROWTH = 16
-_LARGEST_ROOM = 32 << 20
+_LARGEST_CHUNK = 32 << 20
 
 
 def generate(
-    frame: pl.LazyFrame, node: Generate, call_user: CallUser, open_stream: OpenStream, room: int
+    frame: pl.LazyFrame, node: Generate, call_user: CallUser, open_stream: OpenStream, memory: int
 ) -> pl.LazyFrame:
-    """It makes about `room` bytes of rows at a time, going by how many the last input rows made."""
+    """Yields about `memory` bytes at a time, judging by how far the last input rows expanded."""
     if isinstance(function := node.function, UserTable):
         opened = partial(open_stream, function, node.outer)
         return _from_python(Lowering(frame, call_user), node, opened)
     if function.one_row:
         return _built_in(Lowering(frame, call_user), node, function)
-    room = min(max(room, SMALLEST_LOAD), _LARGEST_ROOM)
+    memory = min(max(memory, SMALLEST_CHUNK), _LARGEST_CHUNK)
 
     def output() -> Generator[pl.DataFrame]:
         count = _ROWS_TRIED_FIRST
@@ -42,7 +42,9 @@ def generate(
                 some, rest = rest[:count], rest[count:]
                 rows = _built_in(Lowering(some.lazy(), call_user), node, function)
                 made = rows.collect(engine="in-memory", optimizations=POLARS_REWRITES)
-                count = min(some.height * room // (size_of(made) + 1) + 1, count * _FASTEST_GROWTH)
+                count = min(
+                    some.height * memory // (size_of(made) + 1) + 1, count * _FASTEST_GROWTH
+                )
                 yield made
 
     return lazy_in_batches(output, schema_of(node.columns))

@@ -19,23 +19,23 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
-class Turns:
+class PlanningThreads:
     """The thread that makes it has the turn. A part that fails cancels the others' stages."""
 
     def __init__(self, spare_threads: int, cancellation: Cancellation) -> None:
         self._spare_threads = spare_threads
         self._cancellation = cancellation
         self._failures: list[BaseException] = []
-        self._turn = threading.Lock()
-        self._turn.acquire()
+        self._lock = threading.Lock()
+        self._lock.acquire()
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        self._turn.release()
+        self._lock.release()
         try:
             yield
         finally:
-            self._turn.acquire()
+            self._lock.acquire()
 
     @property
     def has_spare_thread(self) -> bool:
@@ -43,10 +43,10 @@ class Turns:
 
     def both(self, first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]:
         parts: list[Callable[[], Any]] = [first, second]
-        one, other = self.side_by_side(parts)
+        one, other = self.concurrently(parts)
         return one, other
 
-    def side_by_side(self, parts: Sequence[Callable[[], T]]) -> list[T]:
+    def concurrently(self, parts: Sequence[Callable[[], T]]) -> list[T]:
         pending = deque(enumerate(parts))
         results: dict[int, T] = {}
 
@@ -58,13 +58,15 @@ class Turns:
                 except BaseException as failure:
                     self._fail(failure)
 
-        def help_out() -> None:
-            with self._turn:
+        def work_in_background() -> None:
+            with self._lock:
                 work()
                 self._spare_threads += 1
 
         count = min(len(parts) - 1, self._spare_threads)
-        helpers = [threading.Thread(target=help_out, name="warre-planner") for _ in range(count)]
+        helpers = [
+            threading.Thread(target=work_in_background, name="warre-planner") for _ in range(count)
+        ]
         self._spare_threads -= len(helpers)
         for helper in helpers:
             helper.start()
@@ -88,8 +90,8 @@ class Turns:
 class Once(Generic[T]):
     """A value that several parts may want. The first computes it, and the others wait."""
 
-    def __init__(self, turns: Turns) -> None:
-        self._turns = turns
+    def __init__(self, threads: PlanningThreads) -> None:
+        self._threads = threads
         self._value: Future[T] | None = None
 
     def get(self, compute: Callable[[], T]) -> T:
@@ -100,6 +102,6 @@ class Once(Generic[T]):
             except BaseException as failure:
                 self._value.set_exception(failure)
         if not self._value.done():
-            with self._turns.waiting():
+            with self._threads.waiting():
                 self._value.exception()
         return self._value.result()

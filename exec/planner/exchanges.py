@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from warre.core.types.data_types import BOOLEAN
 from warre.exec.physical_nodes import Receive
-from warre.exec.planner.concurrency import Turns
-from warre.exec.planner.skew import evened
+from warre.exec.planner.concurrency import PlanningThreads
+from warre.exec.planner.skew import split_skewed
 from warre.exec.resources import Resources
 from warre.exec.shuffle.blocks import Blocks, joined, runs_within
 from warre.exec.shuffle.writer import HashPartitioner, Partitioner, RangePartitioner
@@ -24,10 +24,10 @@ _MOST_BLOCKS_IN_CASE = 256  # each is a request for every task, if the rows are 
 
 
 @dataclass(frozen=True)
-class Flow:
+class OpenStage:
     """A stage still open to more operators.
 
-    Rows with equal `partitioned_by` are in one task. An `arranged` flow has its rows in the
+    Rows with equal `partitioned_by` are in one task. An `is_ordered` flow has its rows in the
     tasks and in the order that the query asked for. `expected_size` is that of its output,
     `task_size` the most bytes of rows that may pass through one task, and `hashed_size` what
     each task's joins hold.
@@ -39,18 +39,18 @@ class Flow:
     task_size: float = 0
     hashed_size: float = 0
     partitioned_by: tuple[Column, ...] = ()
-    arranged: bool = False
+    is_ordered: bool = False
 
     @property
     def is_one_task(self) -> bool:
         return len(self.inputs) == 1
 
-    def then(self, node: Plan) -> Flow:
+    def then(self, node: Plan) -> OpenStage:
         return replace(self, fragment=node.with_inputs(self.fragment))
 
 
 @dataclass(frozen=True)
-class Finished:
+class MaterializedStage:
     """A stage that has run, and the keys on which its output is to be shuffled."""
 
     output: StageOutput
@@ -61,55 +61,61 @@ class Finished:
 class Exchanges:
     """Runs each stage as it is closed, so that its true size decides how it is shared out."""
 
-    def __init__(self, resources: Resources, run: RunStage, turns: Turns) -> None:
+    def __init__(self, resources: Resources, run: RunStage, threads: PlanningThreads) -> None:
         self._resources = resources
         self._run_stage = run
-        self._turns = turns
+        self._threads = threads
         self._stage_ids = itertools.count(1)
 
     def close(
-        self, flow: Flow, partitioner: Partitioner | None = None, row_goal: int | None = None
+        self, stage: OpenStage, partitioner: Partitioner | None = None, row_goal: int | None = None
     ) -> Stage:
         stage_id = next(self._stage_ids)
         return Stage(
-            stage_id, flow.fragment, flow.inputs, flow.expected_size, partitioner, row_goal
+            stage_id, stage.fragment, stage.inputs, stage.expected_size, partitioner, row_goal
         )
 
-    def finish(self, flow: Flow, keys: tuple[Column, ...] = ()) -> Finished:
+    def materialize(self, stage: OpenStage, keys: tuple[Column, ...] = ()) -> MaterializedStage:
         """Run the flow. It partitions its own output when that is likely to be needed."""
-        count = self._partition_count(flow, flow.expected_size) if keys else 1
-        return self._finish_in(count, flow, keys)
+        count = self._partition_count(stage, stage.expected_size) if keys else 1
+        return self._materialize_in(count, stage, keys)
 
-    def finish_to_meet(self, other: Finished, flow: Flow, keys: tuple[Column, ...]) -> Finished:
+    def materialize_to_match(
+        self, other: MaterializedStage, stage: OpenStage, keys: tuple[Column, ...]
+    ) -> MaterializedStage:
         """Run a join's second side, on a cluster into the first's partitions if they will do."""
         if not self._resources.is_cluster:
-            return self.finish(flow, keys)
-        made, size = len(other.output.partitions), other.output.size + flow.expected_size
+            return self.materialize(stage, keys)
+        made, size = len(other.output.partitions), other.output.size + stage.expected_size
         will_do = made >= self._resources.reducers_for(size, least=2)
-        return self._finish_in(made if will_do else self._partition_count(flow, size), flow, keys)
+        return self._materialize_in(
+            made if will_do else self._partition_count(stage, size), stage, keys
+        )
 
-    def gather(self, flow: Flow, row_goal: int | None = None) -> Flow:
-        output = self._run(self.close(flow, row_goal=row_goal))
-        return receive(Finished(output, flow.fragment.columns), "gather", [output.whole])
+    def gather(self, stage: OpenStage, row_goal: int | None = None) -> OpenStage:
+        output = self._run(self.close(stage, row_goal=row_goal))
+        return receive(MaterializedStage(output, stage.fragment.columns), "gather", [output.whole])
 
-    def hash(self, side: Finished, least_reducers: int = 1) -> Flow:
+    def hash(self, side: MaterializedStage, least_reducers: int = 1) -> OpenStage:
         """A flow in which rows with equal keys are in one task."""
         ((side, shares),) = self._shared_by_hash([side], least_reducers)
         return _hashed(side, shares)
 
-    def hash_for_join(self, sides: Sequence[Finished], may_copy: tuple[bool, bool]) -> list[Flow]:
+    def hash_for_join(
+        self, sides: Sequence[MaterializedStage], may_replicate: tuple[bool, bool]
+    ) -> list[OpenStage]:
         """A flow for each side, in which rows with equal keys meet under one task number."""
         (first, firsts), (second, seconds) = self._shared_by_hash(sides, 1)
         planned = list(zip(firsts, seconds, strict=True))
-        tasks = list(evened(planned, may_copy, self._resources.operator_memory))
+        tasks = list(split_skewed(planned, may_replicate, self._resources.operator_memory))
         return [
             _hashed(side, shares, len(tasks) - len(planned))
             for side, shares in zip((first, second), zip(*tasks, strict=True), strict=True)
         ]
 
-    def range(self, flow: Flow, keys: tuple[SortKey, ...]) -> Flow:
+    def range(self, stage: OpenStage, keys: tuple[SortKey, ...]) -> OpenStage:
         """A flow in which each task's rows sort before those of the next."""
-        side = self.finish(flow)
+        side = self.materialize(stage)
         count = self._resources.reducers_for(side.output.size)
         if count > 1:
             partitioner = RangePartitioner.from_sample(keys, count, self._sample(side, keys, count))
@@ -117,52 +123,60 @@ class Exchanges:
         shuffle = f"range({_names([key.column for key in keys])})"
         return receive(side, shuffle, side.output.partitions)
 
-    def into(self, flow: Flow, partitioner: Partitioner) -> Flow:
+    def into(self, stage: OpenStage, partitioner: Partitioner) -> OpenStage:
         """A flow with one task for each of the partitioner's partitions."""
-        output = self._run(self.close(flow, partitioner))
-        return receive(Finished(output, flow.fragment.columns), partitioner.kind, output.partitions)
+        output = self._run(self.close(stage, partitioner))
+        return receive(
+            MaterializedStage(output, stage.fragment.columns), partitioner.kind, output.partitions
+        )
 
-    def spread(self, side: Finished) -> Flow:
+    def spread(self, side: MaterializedStage) -> OpenStage:
         """A flow over the rows, in as many tasks as their size calls for."""
         share = self._resources.share_of(side.output.size)
         return receive(side, "split", side.output.whole.cut(share))
 
-    def _sample(self, side: Finished, keys: tuple[SortKey, ...], count: int) -> Blocks:
+    def _sample(self, side: MaterializedStage, keys: tuple[SortKey, ...], count: int) -> Blocks:
         """Rows from which to pick ranges. On a cluster, tasks thin them out for the client."""
         rows = side.output.whole
         stride = RangePartitioner.stride(count, rows)
         if not self._resources.is_cluster or stride == 1:
             return rows
         picks = Scalar((), BOOLEAN, lambda row: (row.cum_count() - 1) % stride == 0, volatile=True)
-        flow = self.spread(side)
-        picked = Filter(flow.fragment, Call("sampled", (), BOOLEAN, picks))
+        stage = self.spread(side)
+        picked = Filter(stage.fragment, Call("sampled", (), BOOLEAN, picks))
         sample = Project(picked, {key.column: key.column for key in keys})
-        return self.finish(replace(flow, fragment=sample, expected_size=0)).output.whole
+        return self.materialize(replace(stage, fragment=sample, expected_size=0)).output.whole
 
-    def _partition_count(self, flow: Flow, size: float) -> int:
+    def _partition_count(self, stage: OpenStage, size: float) -> int:
         """On a cluster, a further stage would write and read every row again.
 
         So there a flow that reads much makes a few partitions, in case the estimate is too low.
         """
         resources = self._resources
         if resources.is_cluster:
-            tasks = len(flow.inputs)
-            least = min(resources.spread_for(flow.task_size * tasks), _MOST_BLOCKS_IN_CASE // tasks)
+            tasks = len(stage.inputs)
+            least = min(
+                resources.spread_for(stage.task_size * tasks), _MOST_BLOCKS_IN_CASE // tasks
+            )
             return resources.reducers_for(2 * size, least)
-        is_large = size > resources.block_memory and not flow.is_one_task
+        is_large = size > resources.block_memory and not stage.is_one_task
         return resources.reducers_for(2 * size) if is_large or resources.fixed_reducers else 1
 
-    def _finish_in(self, count: int, flow: Flow, keys: tuple[Column, ...]) -> Finished:
+    def _materialize_in(
+        self, count: int, stage: OpenStage, keys: tuple[Column, ...]
+    ) -> MaterializedStage:
         partitioner = HashPartitioner(keys, count) if count > 1 else None
-        return Finished(self._run(self.close(flow, partitioner)), flow.fragment.columns, keys)
+        return MaterializedStage(
+            self._run(self.close(stage, partitioner)), stage.fragment.columns, keys
+        )
 
     def _run(self, stage: Stage) -> StageOutput:
-        with self._turns.waiting():
+        with self._threads.waiting():
             return self._run_stage(stage)
 
     def _shared_by_hash(
-        self, sides: Sequence[Finished], least_reducers: int
-    ) -> list[tuple[Finished, list[Blocks]]]:
+        self, sides: Sequence[MaterializedStage], least_reducers: int
+    ) -> list[tuple[MaterializedStage, list[Blocks]]]:
         size = sum(side.output.size for side in sides)
         count = self._resources.reducers_for(size, least_reducers)
         if count == 1:
@@ -172,12 +186,14 @@ class Exchanges:
         runs = list(self._reducer_runs(sides, least_reducers))
         return [(side, [joined(side.output.partitions[run]) for run in runs]) for side in sides]
 
-    def _repartition(self, side: Finished, partitioner: Partitioner) -> Finished:
+    def _repartition(self, side: MaterializedStage, partitioner: Partitioner) -> MaterializedStage:
         if len(side.output.partitions) == partitioner.count:
             return side
         return replace(side, output=self._run(self.close(self.spread(side), partitioner)))
 
-    def _reducer_runs(self, sides: Sequence[Finished], least_reducers: int) -> Iterator[slice]:
+    def _reducer_runs(
+        self, sides: Sequence[MaterializedStage], least_reducers: int
+    ) -> Iterator[slice]:
         """Neighbouring partitions that turned out small go to one reducer."""
         together = zip(*(side.output.partitions for side in sides), strict=True)
         sizes = [sum(blocks.size for blocks in partition) for partition in together]
@@ -186,13 +202,13 @@ class Exchanges:
         return runs_within(sizes, self._resources.share_of(sum(sizes)))
 
 
-def receive(side: Finished, shuffle: str, shares: Sequence[Blocks]) -> Flow:
+def receive(side: MaterializedStage, shuffle: str, shares: Sequence[Blocks]) -> OpenStage:
     node = Receive(side.output.stage, shuffle, side.columns)
     largest = max(share.size for share in shares) or side.output.size / len(shares)
-    return Flow(node, [{node: share} for share in shares], side.output.size, largest)
+    return OpenStage(node, [{node: share} for share in shares], side.output.size, largest)
 
 
-def _hashed(side: Finished, shares: Sequence[Blocks], extra_tasks: int = 0) -> Flow:
+def _hashed(side: MaterializedStage, shares: Sequence[Blocks], extra_tasks: int = 0) -> OpenStage:
     shuffle = f"hash({_names(side.keys)})"
     if extra_tasks:
         return receive(side, f"{shuffle}, with {extra_tasks} more tasks for skewed keys", shares)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from warre.exec.physical_nodes import HashJoin
-from warre.exec.planner.concurrency import Turns
-from warre.exec.planner.exchanges import Exchanges, Finished, Flow, receive
-from warre.exec.planner.join_sides import Side, Sides
-from warre.exec.planner.runtime_filters import KeyFilters, KeySet
-from warre.exec.planner.stage_reuse import Repeats
+from warre.exec.planner.concurrency import PlanningThreads
+from warre.exec.planner.exchanges import Exchanges, MaterializedStage, OpenStage, receive
+from warre.exec.planner.join_sides import JoinSide, JoinSides
+from warre.exec.planner.runtime_filters import BuildKeys, RuntimeFilters
+from warre.exec.planner.stage_reuse import StageReuse
 from warre.exec.resources import Resources
 from warre.sql.expr.nodes import TRUE, Column, is_harmless
 from warre.sql.plan.estimates import Estimator
@@ -28,32 +28,32 @@ class JoinPlanner:
     resources: Resources
     exchanges: Exchanges
     estimator: Estimator
-    key_filters: KeyFilters
-    repeats: Repeats
-    turns: Turns
-    flow_of: Callable[[Plan], Flow]
-    _read_ahead: dict[Plan, Finished] = field(default_factory=dict)
+    runtime_filters: RuntimeFilters
+    reuse: StageReuse
+    threads: PlanningThreads
+    open_stage: Callable[[Plan], OpenStage]
+    _read_ahead: dict[Plan, MaterializedStage] = field(default_factory=dict)
 
-    def flow(self, join: Join) -> Flow:
-        sides = Sides.of(join, self.estimator)
+    def stage(self, join: Join) -> OpenStage:
+        sides = JoinSides.of(join, self.estimator)
         small, large = sides.small, sides.large
-        if not (small.keys and large.drops_misses and self.resources.optimizes):
+        if not (small.keys and large.drops_unmatched and self.resources.optimizes):
             # Neither side's rows can narrow the other.
-            both = self.turns.both(
-                partial(self._finished, small), partial(self.flow_of, large.plan)
+            both = self.threads.both(
+                partial(self._finished, small), partial(self.open_stage, large.plan)
             )
             return self._hash_join(join, sides, *both)
 
         built = self._finished_with_lookups(sides)
-        if built.output.is_real and not built.output.whole.rows:
-            return Flow(Values(join.columns, ()), [{}])
+        if built.output.has_run and not built.output.whole.rows:
+            return OpenStage(Values(join.columns, ()), [{}])
         keys = None
         for null_safe, key, probe_key in zip(sides.null_safe, small.keys, large.keys, strict=True):
-            if not null_safe and (keys := KeySet.of(built.output, key)):
-                self.key_filters.learn(keys, large.plan, probe_key)
-        probe = self.flow_of(large.plan)
+            if not null_safe and (keys := BuildKeys.of(built.output, key)):
+                self.runtime_filters.add(keys, large.plan, probe_key)
+        probe = self.open_stage(large.plan)
         if keys and self._only_filters(join.kind, sides, keys):
-            if self.key_filters.have_settled(keys, large.plan, large.keys[0]):
+            if self.runtime_filters.were_applied(keys, large.plan, large.keys[0]):
                 return _without_join(join, probe, keys, large)
             if not self._was_misjudged(sides, built):
                 kept = probe.then(Filter(large.plan, keys.test(large.keys[0])))
@@ -62,28 +62,30 @@ class JoinPlanner:
             probe = self.exchanges.gather(probe)  # a task hashes the smaller of two finished sides
         return self._hash_join(join, sides, built, probe)
 
-    def _was_misjudged(self, sides: Sides, built: Finished) -> bool:
+    def _was_misjudged(self, sides: JoinSides, built: MaterializedStage) -> bool:
         """Whether, by what is known now, the other side has far fewer rows."""
         rows, others = built.output.whole.rows, self.estimator.rows(sides.large.plan)
         return rows > max(2 * others, _FEWEST_ROWS_WORTH_A_SWAP)
 
     @property
     def _may_read_ahead(self) -> bool:
-        return self.turns.has_spare_thread and not self.resources.fixed_reducers
+        return self.threads.has_spare_thread and not self.resources.fixed_reducers
 
-    def _finished(self, side: Side) -> Finished:
+    def _finished(self, side: JoinSide) -> MaterializedStage:
         rows = self._read_ahead.pop(side.plan, None) or self._run(side.plan, side.keys)
         return replace(rows, keys=side.keys)
 
-    def _run(self, plan: Plan, keys: tuple[Column, ...] = ()) -> Finished:
-        return self.repeats.finished(plan, lambda: self.exchanges.finish(self.flow_of(plan), keys))
+    def _run(self, plan: Plan, keys: tuple[Column, ...] = ()) -> MaterializedStage:
+        return self.reuse.finished(
+            plan, lambda: self.exchanges.materialize(self.open_stage(plan), keys)
+        )
 
-    def _finished_with_lookups(self, sides: Sides) -> Finished:
+    def _finished_with_lookups(self, sides: JoinSides) -> MaterializedStage:
         """The small tables of the joins below are read meanwhile, since each takes one core."""
         if sides.small.plan in self._read_ahead or not self._may_read_ahead:
             return self._finished(sides.small)
         lookups = list(self._lookups_in(sides.large.plan))
-        built, *others = self.turns.side_by_side(
+        built, *others = self.threads.concurrently(
             [partial(self._finished, sides.small), *(partial(self._run, plan) for plan in lookups)]
         )
         self._read_ahead.update(zip(lookups, others, strict=True))
@@ -96,17 +98,19 @@ class JoinPlanner:
                 yield small
             yield from self._lookups_in(large)
 
-    def _only_filters(self, kind: JoinKind, sides: Sides, keys: KeySet) -> bool:
+    def _only_filters(self, kind: JoinKind, sides: JoinSides, keys: BuildKeys) -> bool:
         """Whether the small side adds no column to the other's rows, and repeats none of them."""
         if len(sides.null_safe) > 1 or sides.condition != TRUE:
             return False
         if not self.resources.may_broadcast or keys.rows.size > self.resources.operator_memory:
             return False
         if kind is JoinKind.INNER:
-            return sides.small.plan.columns == sides.small.keys and not keys.has_repeats
+            return sides.small.plan.columns == sides.small.keys and not keys.has_duplicates
         return kind is JoinKind.SEMI and not sides.builds_left
 
-    def _hash_join(self, join: Join, sides: Sides, built: Finished, probe: Flow) -> Flow:
+    def _hash_join(
+        self, join: Join, sides: JoinSides, built: MaterializedStage, probe: OpenStage
+    ) -> OpenStage:
         build, probe = self._brought_together(sides, built, probe)
         step = 1 if sides.builds_left else -1
         left, right = (build.fragment, probe.fragment)[::step]
@@ -121,42 +125,46 @@ class JoinPlanner:
             null_safe=sides.null_safe,
             builds_left=sides.builds_left,
         )
-        flow = Flow(
+        stage = OpenStage(
             node,
             [{**a, **b} for a, b in zip(build.inputs, probe.inputs, strict=True)],
             task_size=probe.task_size,
             hashed_size=probe.hashed_size + build.task_size,
             # Where the build side's misses are kept, the probe side's keys are NULL in any task.
-            partitioned_by=probe.partitioned_by if sides.small.may_be_copied else (),
+            partitioned_by=probe.partitioned_by if sides.small.may_replicate else (),
         )
         if node.columns == join.columns:
-            return flow
-        return flow.then(Project(node, {column: column for column in join.columns}))
+            return stage
+        return stage.then(Project(node, {column: column for column in join.columns}))
 
-    def _brought_together(self, sides: Sides, built: Finished, probe: Flow) -> Sequence[Flow]:
+    def _brought_together(
+        self, sides: JoinSides, built: MaterializedStage, probe: OpenStage
+    ) -> Sequence[OpenStage]:
         """A flow for each side, such that rows that may match have the same task number."""
         small, large, exchanges = sides.small, sides.large, self.exchanges
-        if not small.keys and not (small.may_be_copied or probe.is_one_task):
+        if not small.keys and not (small.may_replicate or probe.is_one_task):
             probe = exchanges.gather(probe)
-        may_broadcast = small.may_be_copied or probe.is_one_task
+        may_broadcast = small.may_replicate or probe.is_one_task
         if small.keys and not (may_broadcast and self._should_broadcast(built, probe, small)):
-            both = built, exchanges.finish_to_meet(built, probe, large.keys)
-            return exchanges.hash_for_join(both, (small.may_be_copied, large.may_be_copied))
+            both = built, exchanges.materialize_to_match(built, probe, large.keys)
+            return exchanges.hash_for_join(both, (small.may_replicate, large.may_replicate))
         return receive(built, "broadcast", [built.output.whole] * len(probe.inputs)), probe
 
-    def _should_broadcast(self, built: Finished, probe: Flow, small: Side) -> bool:
+    def _should_broadcast(
+        self, built: MaterializedStage, probe: OpenStage, small: JoinSide
+    ) -> bool:
         """Every task hashes its own copy, which must fit and should cost less than a shuffle."""
         size, extra_copies = built.output.size, len(probe.inputs) - 1
         # A shuffle on a cluster goes through files, so there little is risked on an estimate.
         is_slight = self.resources.is_cluster and size <= min(_SLIGHT_ON_CLUSTER, probe.task_size)
         is_cheaper = is_slight or size * extra_copies <= probe.expected_size
         pays = self.resources.may_broadcast and is_cheaper
-        room = self.resources.operator_memory
-        fits = size <= room and size + probe.hashed_size <= room * _MOST_LOADS_HASHED
+        memory = self.resources.operator_memory
+        fits = size <= memory and size + probe.hashed_size <= memory * _MOST_LOADS_HASHED
         return fits and (small.hint is True or pays)
 
 
-def _without_join(join: Join, matches: Flow, keys: KeySet, large: Side) -> Flow:
+def _without_join(join: Join, matches: OpenStage, keys: BuildKeys, large: JoinSide) -> OpenStage:
     items = {column: large.keys[0] if column is keys.column else column for column in join.columns}
     return matches.then(Project(large.plan, items))
 

@@ -13,13 +13,13 @@ from warre.sql.plan.nodes import Hinted, Join, JoinKind, Plan, Project, row_sour
 
 
 @dataclass(frozen=True)
-class Side:
-    """It `may_be_copied` to several tasks unless its rows can be in the result by themselves."""
+class JoinSide:
+    """It `may_replicate` to several tasks unless its rows can be in the result by themselves."""
 
     plan: Plan
     keys: tuple[Column, ...]
-    may_be_copied: bool
-    drops_misses: bool
+    may_replicate: bool
+    drops_unmatched: bool
 
     @property
     def hint(self) -> bool | None:
@@ -29,32 +29,32 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Sides:
+class JoinSides:
     """Rows match where their keys are equal and `condition` is true."""
 
-    small: Side
-    large: Side
+    small: JoinSide
+    large: JoinSide
     builds_left: bool
     null_safe: tuple[bool, ...]
     condition: Expr
 
     @classmethod
-    def of(cls, join: Join, estimator: Estimator) -> Sides:
+    def of(cls, join: Join, estimator: Estimator) -> JoinSides:
         keys, other_terms = split_condition(join)
         left_is_paired = join.kind in (JoinKind.INNER, JoinKind.RIGHT)
         right_is_paired = join.kind not in (JoinKind.RIGHT, JoinKind.FULL)
-        left = Side(
+        left = JoinSide(
             *_with_key_columns(join.left, [key.left for key in keys]),
-            may_be_copied=left_is_paired,
-            drops_misses=left_is_paired or join.kind is JoinKind.SEMI,
+            may_replicate=left_is_paired,
+            drops_unmatched=left_is_paired or join.kind is JoinKind.SEMI,
         )
-        right = Side(
+        right = JoinSide(
             *_with_key_columns(join.right, [key.right for key in keys]),
-            may_be_copied=right_is_paired,
-            drops_misses=right_is_paired,
+            may_replicate=right_is_paired,
+            drops_unmatched=right_is_paired,
         )
 
-        def cost(side: Side) -> tuple[int, float]:
+        def cost(side: JoinSide) -> tuple[int, float]:
             return {True: 0, None: 1, False: 2}[side.hint], estimator.size(side.plan)
 
         builds_left = cost(left) < cost(right)

@@ -50,16 +50,16 @@ _PADDING = (JoinKind.LEFT, JoinKind.RIGHT, JoinKind.FULL)
 
 
 @dataclass(frozen=True, eq=False)
-class KeySet:
+class BuildKeys:
     """The values of a finished side's key, less NULL."""
 
     rows: Blocks
     column: Column
 
     @classmethod
-    def of(cls, built: StageOutput, column: Column) -> KeySet | None:
+    def of(cls, built: StageOutput, column: Column) -> BuildKeys | None:
         rows = built.whole
-        is_usable = built.is_real and rows.rows <= _MOST_KEYS and column.type in _KEY_TYPES
+        is_usable = built.has_run and rows.rows <= _MOST_KEYS and column.type in _KEY_TYPES
         is_at_hand = rows.is_in_memory or rows.size <= _LARGEST_READ_BACK
         return cls(rows, column) if is_usable and is_at_hand else None
 
@@ -75,7 +75,7 @@ class KeySet:
         return len(self.values)
 
     @property
-    def has_repeats(self) -> bool:
+    def has_duplicates(self) -> bool:
         return len(self.values) < len(self._present)
 
     def test(self, column: Column) -> Expr:
@@ -87,34 +87,34 @@ class KeySet:
         return keys.drop_nulls() if keys.has_nulls() else keys
 
 
-class KeyFilters:
+class RuntimeFilters:
     def __init__(self, estimator: Estimator) -> None:
         self._estimator = estimator
-        self._learned: dict[Scan, dict[Column, list[KeySet]]] = {}
-        self._applied: dict[Column, WeakSet[KeySet]] = {}
+        self._pending: dict[Scan, dict[Column, list[BuildKeys]]] = {}
+        self._applied: dict[Column, WeakSet[BuildKeys]] = {}
 
-    def learn(self, keys: KeySet, probe: Plan, probe_key: Column) -> None:
+    def add(self, keys: BuildKeys, probe: Plan, probe_key: Column) -> None:
         """Record that only rows of `probe` whose key is in the set are wanted."""
         least_rows = max(_SMALLEST_SCAN, 2 * keys.rows.rows)
         for scan, column in _origins(probe, probe_key):
             if _is_partition(scan, column) or self._estimator.table_rows(scan) >= least_rows:
-                key_sets = self._learned.setdefault(scan, {}).setdefault(column, [])
+                key_sets = self._pending.setdefault(scan, {}).setdefault(column, [])
                 if not key_sets:
                     self._estimator.narrow(scan, self._share(scan, column, [keys]))
                 key_sets.append(keys)
 
     def narrows(self, scan: Scan) -> bool:
-        return scan in self._learned
+        return scan in self._pending
 
-    def applied(self, scan: Scan) -> Scan:
+    def apply_to(self, scan: Scan) -> Scan:
         """The scan, narrowed by what has been learned. The most telling tests come first."""
-        if not (learned := self._learned.pop(scan, None)):
+        if not (pending := self._pending.pop(scan, None)):
             return scan
-        shares = {column: self._share(scan, column, sets) for column, sets in learned.items()}
+        shares = {column: self._share(scan, column, sets) for column, sets in pending.items()}
         narrowed, tests = scan, conjuncts(scan.predicate)
         rows_left = self._estimator.table_rows(scan)
-        for column in sorted(learned, key=shares.__getitem__):
-            key_sets = learned[column]
+        for column in sorted(pending, key=shares.__getitem__):
+            key_sets = pending[column]
             is_cheap = min(keys.count for keys in key_sets) < rows_left / _ROWS_WORTH_A_KEY
             if _is_partition(scan, column):
                 narrowed = _in_partitions(narrowed, column, _in_all(key_sets))
@@ -126,17 +126,17 @@ class KeyFilters:
             self._applied[column] = WeakSet(key_sets)
         return replace(narrowed, predicate=conjunction(tests))
 
-    def have_settled(self, keys: KeySet, probe: Plan, probe_key: Column) -> bool:
+    def were_applied(self, keys: BuildKeys, probe: Plan, probe_key: Column) -> bool:
         """Whether the scan that defines the key has already dropped every row outside the set."""
         return keys in self._applied.get(probe_key, ()) and not any(
             isinstance(node, Join) and node.kind in _PADDING for node in probe.walk()
         )
 
-    def _share(self, scan: Scan, column: Column, key_sets: Sequence[KeySet]) -> float:
+    def _share(self, scan: Scan, column: Column, key_sets: Sequence[BuildKeys]) -> float:
         return min(1.0, min(keys.count for keys in key_sets) / self._estimator.domain(scan, column))
 
 
-def _in_all(key_sets: Sequence[KeySet]) -> pl.Series:
+def _in_all(key_sets: Sequence[BuildKeys]) -> pl.Series:
     values, *others = sorted((keys.values for keys in key_sets), key=len)
     for other in others:
         values = values.filter(values.is_in(other.implode()))
@@ -176,29 +176,29 @@ def _join_origins(join: Join, column: Column) -> Iterator[tuple[Scan, Column]]:
 
 
 def _in_partitions(scan: Scan, column: Column, keys: pl.Series) -> Scan:
-    def among_keys(partitions: Sequence[PartitionValues]) -> Sequence[PartitionValues]:
+    def is_member(partitions: Sequence[PartitionValues]) -> Sequence[PartitionValues]:
         values = partition_frame(scan.table.partition_columns, partitions)
         kept = values[scan.fields[column].name].is_in(keys.implode()).arg_true()
         return [partitions[at] for at in kept]
 
     assert scan.snapshot is not None
-    return replace(scan, snapshot=scan.snapshot.in_partitions(among_keys))
+    return replace(scan, snapshot=scan.snapshot.in_partitions(is_member))
 
 
 def _tests(column: Column, keys: pl.Series, span: float) -> list[Expr]:
     """The keys, unless they fill their range. That range too, if it may skip row groups."""
     member = Scalar((column.type,), BOOLEAN, lambda value: value.is_in(keys.implode()), plain=True)
-    among_keys = Call("among_keys", (column,), BOOLEAN, member)
+    is_member = Call("runtime_filter", (column,), BOOLEAN, member)
     if keys.is_empty():
         return [FALSE]
     if column.type not in _ORDINAL_TYPES:
-        return [among_keys]
+        return [is_member]
     numbers = keys.to_physical()
     width = cast(int, numbers.max()) - cast(int, numbers.min())
     if width >= max(len(keys), span * _WIDEST_USEFUL_RANGE):
-        return [among_keys]
+        return [is_member]
     ends = [
         operator(">=", column, Literal(keys.min(), column.type)),
         operator("<=", column, Literal(keys.max(), column.type)),
     ]
-    return ends if width < len(keys) else [*ends, among_keys]
+    return ends if width < len(keys) else [*ends, is_member]

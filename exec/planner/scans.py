@@ -8,7 +8,7 @@ from dataclasses import replace
 from warre.core.types.data_types import is_complex, is_text
 from warre.exec.operators.rows import FILLER
 from warre.exec.physical_nodes import ReadSplit
-from warre.exec.planner.exchanges import Flow
+from warre.exec.planner.exchanges import OpenStage
 from warre.exec.resources import Resources
 from warre.exec.stages import TaskInputs
 from warre.sql.expr.nodes import Call, Column, Literal, conjuncts
@@ -22,9 +22,9 @@ _RESULT_PER_TASK = 128 << 20
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
-def scan_flow(
+def scan_stage(
     scan: Scan, resources: Resources, *, feeds_script: bool, result_size: float = 0
-) -> Flow:
+) -> OpenStage:
     """`result_size` is that of the rows that go straight from this scan to the client."""
     snapshot = scan.snapshot
     assert snapshot is not None
@@ -47,16 +47,16 @@ def scan_flow(
     node = ReadSplit(
         scan.table, scan.fields, scan.predicate, request=request, summary=snapshot.describe()
     )
-    return Flow(node, [{node: split} for split in splits] or [{}])
+    return OpenStage(node, [{node: split} for split in splits] or [{}])
 
 
-def starting_small(flow: Flow) -> Flow:
+def with_small_first_tasks(stage: OpenStage) -> OpenStage:
     """For a LIMIT, which the first few rows of the first task may satisfy."""
-    node = row_source(flow.fragment)
-    if not isinstance(node, ReadSplit) or not isinstance(split := flow.inputs[0].get(node), Split):
-        return flow
-    firsts: list[TaskInputs] = [{node: small} for small in split.starting_small()]
-    return replace(flow, inputs=[*firsts, *flow.inputs[1:]])
+    node = row_source(stage.fragment)
+    if not isinstance(node, ReadSplit) or not isinstance(split := stage.inputs[0].get(node), Split):
+        return stage
+    firsts: list[TaskInputs] = [{node: small} for small in split.with_small_first_tasks()]
+    return replace(stage, inputs=[*firsts, *stage.inputs[1:]])
 
 
 def _bounds(scan: Scan) -> Iterator[Bound]:

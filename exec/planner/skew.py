@@ -14,14 +14,16 @@ _SMALLEST_SKEW = 32 << 20
 _TIMES_THE_USUAL = 3
 
 
-def evened(tasks: Sequence[Shares], may_copy: tuple[bool, bool], limit: int) -> Iterator[Shares]:
+def split_skewed(
+    tasks: Sequence[Shares], may_replicate: tuple[bool, bool], limit: int
+) -> Iterator[Shares]:
     """Where one side is far larger than usual, it is cut, and each piece gets the other whole."""
     usual = median_low(first.size + second.size for first, second in tasks)
     largest = min(max(usual * _TIMES_THE_USUAL, _SMALLEST_SKEW), 2 * limit)
     for first, second in tasks:
-        if first.size > max(largest, 2 * second.size) and may_copy[1]:
+        if first.size > max(largest, 2 * second.size) and may_replicate[1]:
             yield from ((piece, second) for piece in first.cut(max(largest, second.size)))
-        elif second.size > max(largest, 2 * first.size) and may_copy[0]:
+        elif second.size > max(largest, 2 * first.size) and may_replicate[0]:
             yield from ((first, piece) for piece in second.cut(max(largest, first.size)))
         else:
             yield first, second

@@ -8,13 +8,13 @@ from functools import partial
 
 from warre.core.context import Cancellation
 from warre.exec.operators.window.partitions import window_size
-from warre.exec.physical_nodes import Combine, CombineSets, Finish, Receive
-from warre.exec.planner.concurrency import Once, Turns
-from warre.exec.planner.exchanges import Exchanges, Finished, Flow, RunStage
+from warre.exec.physical_nodes import FinalAggregate, PartialAggregate, PartialGroupingSets, Receive
+from warre.exec.planner.concurrency import Once, PlanningThreads
+from warre.exec.planner.exchanges import Exchanges, MaterializedStage, OpenStage, RunStage
 from warre.exec.planner.join_planner import JoinPlanner
-from warre.exec.planner.runtime_filters import KeyFilters
-from warre.exec.planner.scans import scan_flow, starting_small
-from warre.exec.planner.stage_reuse import Repeats
+from warre.exec.planner.runtime_filters import RuntimeFilters
+from warre.exec.planner.scans import scan_stage, with_small_first_tasks
+from warre.exec.planner.stage_reuse import StageReuse
 from warre.exec.resources import Resources
 from warre.exec.shuffle.writer import ColumnPartitioner, EvenPartitioner, HashPartitioner
 from warre.exec.stages import Stage, TaskInputs
@@ -46,8 +46,8 @@ from warre.sql.plan.traversal import all_nodes, snapshot_of
 from warre.udfs.python.steps import Role
 
 _LARGEST_TOP_K = 1_000_000
-_SHARE_FOR_REPEATS = 16
-_MOST_LOADS_GROUPED = 1.5
+_SHARE_FOR_REUSE = 16
+_MEMORY_TOLERANCE = 1.5
 _SIZE_WORTH_SEVERAL_SCRIPTS = 4 << 20
 _SIZE_WORTH_SEVERAL_STEPS = 16 << 10  # their workers are warm, and a row may be costly
 
@@ -60,40 +60,42 @@ class StagePlanner:
         overlaps = resources.overlaps_stages and not runs_code
         self._plan = plan
         self._resources = resources
-        self._turns = turns = Turns(resources.workers if overlaps else 0, cancellation)
-        self._exchanges = Exchanges(resources, run, turns)
+        self._threads = threads = PlanningThreads(
+            resources.workers if overlaps else 0, cancellation
+        )
+        self._exchanges = Exchanges(resources, run, threads)
         self._estimator = Estimator()
-        self._key_filters = KeyFilters(self._estimator)
-        room = resources.block_memory // _SHARE_FOR_REPEATS if resources.optimizes else 0
+        self._runtime_filters = RuntimeFilters(self._estimator)
+        memory = resources.block_memory // _SHARE_FOR_REUSE if resources.optimizes else 0
         self._joins = JoinPlanner(
             resources,
             self._exchanges,
             self._estimator,
-            self._key_filters,
-            Repeats(plan, self._key_filters, turns, room),
-            turns,
-            self._flow,
+            self._runtime_filters,
+            StageReuse(plan, self._runtime_filters, threads, memory),
+            threads,
+            self._open,
         )
-        self._shared: dict[Plan, Once[Finished]] = defaultdict(lambda: Once(turns))
+        self._shared: dict[Plan, Once[MaterializedStage]] = defaultdict(lambda: Once(threads))
         self._feeds_script = False
 
     def last_stage(self) -> Stage:
         """Run every stage but the one that gives the plan's rows."""
-        return self._exchanges.close(self._flow(self._plan))
+        return self._exchanges.close(self._open(self._plan))
 
-    def _flow(self, plan: Plan) -> Flow:
-        flow, size = self._operators(plan), self._estimator.size(plan)
-        task_size = max(flow.task_size, size / len(flow.inputs))
-        return replace(flow, expected_size=size, task_size=task_size)
+    def _open(self, plan: Plan) -> OpenStage:
+        stage, size = self._operators(plan), self._estimator.size(plan)
+        task_size = max(stage.task_size, size / len(stage.inputs))
+        return replace(stage, expected_size=size, task_size=task_size)
 
-    def _operators(self, plan: Plan) -> Flow:
+    def _operators(self, plan: Plan) -> OpenStage:
         match plan:
             case Scan():
                 return self._scan(plan)
             case Values():
-                return Flow(plan, [{}])
+                return OpenStage(plan, [{}])
             case Hinted(child):
-                return self._flow(child)
+                return self._open(child)
             case Shared():
                 return self._share(plan)
             case Aggregate():
@@ -103,7 +105,7 @@ class StagePlanner:
             case Window():
                 return self._window(plan)
             case Join():
-                return self._joins.flow(plan)
+                return self._joins.stage(plan)
             case Union():
                 return self._union(plan)
             case Sort():
@@ -114,7 +116,7 @@ class StagePlanner:
                 return self._limit(plan)
             case Sample(child):
                 count = rows_in_sample(plan)
-                return self._flow(child if count is None else Limit(child, count))
+                return self._open(child if count is None else Limit(child, count))
             case Transform():
                 return replace(self._script_input(plan.input).then(plan), partitioned_by=())
             case PythonStep():
@@ -124,144 +126,146 @@ class StagePlanner:
             case Write():
                 return self._write(plan)
         assert isinstance(plan, Unary)
-        return self._flow(plan.input).then(plan)
+        return self._open(plan.input).then(plan)
 
-    def _scan(self, scan: Scan) -> Flow:
-        narrowed = self._key_filters.applied(scan)
+    def _scan(self, scan: Scan) -> OpenStage:
+        narrowed = self._runtime_filters.apply_to(scan)
         result_size = self._estimator.size(self._plan) if scan is row_source(self._plan) else 0
-        flow = scan_flow(
+        stage = scan_stage(
             narrowed, self._resources, feeds_script=self._feeds_script, result_size=result_size
         )
-        return replace(flow, task_size=self._estimator.table_size(scan) / len(flow.inputs))
+        return replace(stage, task_size=self._estimator.table_size(scan) / len(stage.inputs))
 
-    def _share(self, use: Shared) -> Flow:
-        rows = self._shared[use.source].get(lambda: self._exchanges.finish(self._flow(use.source)))
+    def _share(self, use: Shared) -> OpenStage:
+        rows = self._shared[use.source].get(
+            lambda: self._exchanges.materialize(self._open(use.source))
+        )
         return self._exchanges.spread(rows).then(Project(use.source, use.fields))
 
-    def _aggregate(self, node: Aggregate) -> Flow:
-        rows = self._flow(node.input)
+    def _aggregate(self, node: Aggregate) -> OpenStage:
+        rows = self._open(node.input)
         flushes = bool(node.keys) and self._may_overflow(rows)
-        flow = rows.then(Combine(node.input, node.keys, node.calls, flushes))
+        stage = rows.then(PartialAggregate(node.input, node.keys, node.calls, flushes))
         if rows.partitioned_by and set(rows.partitioned_by) <= set(node.keys) and not flushes:
-            return flow.then(Finish(node, node.keys, node.calls, merges=False))
-        flow = replace(flow, expected_size=self._estimator.size(node))
+            return stage.then(FinalAggregate(node, node.keys, node.calls, merges=False))
+        stage = replace(stage, expected_size=self._estimator.size(node))
         if node.keys:
-            flow = self._exchanges.hash(self._exchanges.finish(flow, node.keys))
+            stage = self._exchanges.hash(self._exchanges.materialize(stage, node.keys))
         else:
-            flow = self._exchanges.gather(flow)
+            stage = self._exchanges.gather(stage)
         merges = flushes or not rows.is_one_task
-        return flow.then(Finish(node, node.keys, node.calls, merges))
+        return stage.then(FinalAggregate(node, node.keys, node.calls, merges))
 
-    def _grouping_sets(self, node: GroupingSets) -> Flow:
-        rows = self._flow(node.input)
+    def _grouping_sets(self, node: GroupingSets) -> OpenStage:
+        rows = self._open(node.input)
         flushes = self._may_overflow(replace(rows, task_size=rows.task_size * len(node.sets)))
-        flow = rows.then(
-            CombineSets(node.input, node.keys, node.calls, node.set_id, node.sets, flushes)
+        stage = rows.then(
+            PartialGroupingSets(node.input, node.keys, node.calls, node.set_id, node.sets, flushes)
         )
         if merges := flushes or not rows.is_one_task:
-            flow = replace(flow, expected_size=self._estimator.size(node))
-            flow = self._exchanges.hash(self._exchanges.finish(flow, node.labels))
-        flow = flow.then(Finish(node, node.labels, node.calls, merges))
-        return replace(flow, partitioned_by=node.labels, arranged=False)
+            stage = replace(stage, expected_size=self._estimator.size(node))
+            stage = self._exchanges.hash(self._exchanges.materialize(stage, node.labels))
+        stage = stage.then(FinalAggregate(node, node.labels, node.calls, merges))
+        return replace(stage, partitioned_by=node.labels, is_ordered=False)
 
-    def _may_overflow(self, rows: Flow) -> bool:
+    def _may_overflow(self, rows: OpenStage) -> bool:
         """Whether a task could run out of memory if each of its rows were a group."""
-        return rows.task_size > _MOST_LOADS_GROUPED * self._resources.operator_memory
+        return rows.task_size > _MEMORY_TOLERANCE * self._resources.operator_memory
 
-    def _window(self, node: Window) -> Flow:
-        flow = self._flow(node.input)
-        is_placed = flow.partitioned_by and set(flow.partitioned_by) <= set(node.keys)
-        if self._may_overflow(flow) or not (is_placed or flow.is_one_task):
+    def _window(self, node: Window) -> OpenStage:
+        stage = self._open(node.input)
+        is_placed = stage.partitioned_by and set(stage.partitioned_by) <= set(node.keys)
+        if self._may_overflow(stage) or not (is_placed or stage.is_one_task):
             if node.keys:
-                mapped = self._exchanges.finish(flow, node.keys)
+                mapped = self._exchanges.materialize(stage, node.keys)
                 size = window_size(mapped.output.size, mapped.output.whole.rows)
-                flow = self._exchanges.hash(mapped, self._resources.reducers_for(size))
+                stage = self._exchanges.hash(mapped, self._resources.reducers_for(size))
             else:
-                flow = self._exchanges.gather(flow)
-        return replace(flow.then(node), arranged=False)
+                stage = self._exchanges.gather(stage)
+        return replace(stage.then(node), is_ordered=False)
 
-    def _union(self, union: Union) -> Flow:
-        flows = self._turns.side_by_side([partial(self._flow, each) for each in union.branches])
-        node = union.with_inputs(*(flow.fragment for flow in flows))
+    def _union(self, union: Union) -> OpenStage:
+        stages = self._threads.concurrently([partial(self._open, each) for each in union.branches])
+        node = union.with_inputs(*(stage.fragment for stage in stages))
         inputs: list[TaskInputs] = [
-            {**task, node: (at,)} for at, flow in enumerate(flows) for task in flow.inputs
+            {**task, node: (at,)} for at, stage in enumerate(stages) for task in stage.inputs
         ]
-        size = sum(flow.expected_size for flow in flows)
-        if len(inputs) == len(flows) and size <= self._resources.operator_memory:
+        size = sum(stage.expected_size for stage in stages)
+        if len(inputs) == len(stages) and size <= self._resources.operator_memory:
             merged = {leaf: source for task in inputs for leaf, source in task.items()}
-            inputs = [{**merged, node: tuple(range(len(flows)))}]
-            return Flow(node, inputs, task_size=sum(flow.task_size for flow in flows))
-        return Flow(node, inputs, task_size=max(flow.task_size for flow in flows))
+            inputs = [{**merged, node: tuple(range(len(stages)))}]
+            return OpenStage(node, inputs, task_size=sum(stage.task_size for stage in stages))
+        return OpenStage(node, inputs, task_size=max(stage.task_size for stage in stages))
 
-    def _sort(self, node: Sort) -> Flow:
+    def _sort(self, node: Sort) -> OpenStage:
         """A lone reducer already has all the groups of its aggregate, and their true size."""
-        flow = self._flow(node.input)
-        is_few = flow.is_one_task and flow.task_size <= self._resources.operator_memory
-        if self._resources.fixed_reducers or not (is_few and _only_reduces(flow.fragment)):
-            flow = self._exchanges.range(flow, node.keys)
-        return replace(flow.then(node), arranged=True)
+        stage = self._open(node.input)
+        is_few = stage.is_one_task and stage.task_size <= self._resources.operator_memory
+        if self._resources.fixed_reducers or not (is_few and _only_reduces(stage.fragment)):
+            stage = self._exchanges.range(stage, node.keys)
+        return replace(stage.then(node), is_ordered=True)
 
-    def _distribute(self, node: Distribute) -> Flow:
+    def _distribute(self, node: Distribute) -> OpenStage:
         keys = node.keys or tuple(key.column for key in node.order)
-        mapped = self._exchanges.finish(self._flow(node.input), keys)
+        mapped = self._exchanges.materialize(self._open(node.input), keys)
         parallel = self._feeds_script and mapped.output.size > _SIZE_WORTH_SEVERAL_SCRIPTS
         least_reducers = self._resources.workers if parallel else 1
-        flow = self._exchanges.hash(mapped, least_reducers=least_reducers)
-        return replace(flow.then(Sort(node, node.order)) if node.order else flow, arranged=True)
+        stage = self._exchanges.hash(mapped, least_reducers=least_reducers)
+        return replace(stage.then(Sort(node, node.order)) if node.order else stage, is_ordered=True)
 
-    def _limit(self, node: Limit) -> Flow:
+    def _limit(self, node: Limit) -> OpenStage:
         """Each task keeps its own first rows, and one task picks among those."""
         needed, child = node.offset + node.count, node.input
         is_top_k = isinstance(child, Sort) and needed <= _LARGEST_TOP_K
-        flow = self._flow(child.inputs[0]).then(child) if is_top_k else self._flow(child)
-        flow = starting_small(flow)
-        if not flow.is_one_task:
-            firsts = replace(flow.then(Limit(child, needed)), expected_size=0)
-            flow = self._exchanges.gather(firsts, row_goal=None if is_top_k else needed)
-            flow = flow.then(child) if is_top_k else flow
-        return replace(flow.then(node), arranged=True)
+        stage = self._open(child.inputs[0]).then(child) if is_top_k else self._open(child)
+        stage = with_small_first_tasks(stage)
+        if not stage.is_one_task:
+            firsts = replace(stage.then(Limit(child, needed)), expected_size=0)
+            stage = self._exchanges.gather(firsts, row_goal=None if is_top_k else needed)
+            stage = stage.then(child) if is_top_k else stage
+        return replace(stage.then(node), is_ordered=True)
 
-    def _script_input(self, plan: Plan) -> Flow:
+    def _script_input(self, plan: Plan) -> OpenStage:
         """Users' code has one core in each task, so its input is cut into more of them."""
         outer, self._feeds_script = self._feeds_script, True
-        flow = self._flow(plan)
+        stage = self._open(plan)
         self._feeds_script = outer
-        return flow
+        return stage
 
-    def _step_input(self, node: PythonStep) -> Flow:
-        flow, workers = self._script_input(node.input), self._resources.workers
+    def _step_input(self, node: PythonStep) -> OpenStage:
+        stage, workers = self._script_input(node.input), self._resources.workers
         if node.step.role is Role.REDUCER:
-            return replace(self._shuffled_for(node, flow), arranged=True)
-        may_cut = node.step.role is Role.MAPPER and flow.is_one_task and not flow.arranged
-        if may_cut and workers > 1 and flow.expected_size > _SIZE_WORTH_SEVERAL_STEPS:
-            return self._exchanges.into(flow, EvenPartitioner(workers, _SIZE_WORTH_SEVERAL_STEPS))
-        return flow
+            return replace(self._shuffled_for(node, stage), is_ordered=True)
+        may_cut = node.step.role is Role.MAPPER and stage.is_one_task and not stage.is_ordered
+        if may_cut and workers > 1 and stage.expected_size > _SIZE_WORTH_SEVERAL_STEPS:
+            return self._exchanges.into(stage, EvenPartitioner(workers, _SIZE_WORTH_SEVERAL_STEPS))
+        return stage
 
-    def _shuffled_for(self, reducer: PythonStep, flow: Flow) -> Flow:
+    def _shuffled_for(self, reducer: PythonStep, stage: OpenStage) -> OpenStage:
         if count := reducer.step.reducers:
             if reducer.placement:
-                return self._exchanges.into(flow, ColumnPartitioner(reducer.placement, count))
-            return self._exchanges.into(flow, HashPartitioner(reducer.keys, count))
-        mapped = self._exchanges.finish(flow, reducer.keys)
+                return self._exchanges.into(stage, ColumnPartitioner(reducer.placement, count))
+            return self._exchanges.into(stage, HashPartitioner(reducer.keys, count))
+        mapped = self._exchanges.materialize(stage, reducer.keys)
         least = self._resources.workers if mapped.output.size > _SIZE_WORTH_SEVERAL_STEPS else 1
         return self._exchanges.hash(mapped, least_reducers=least)
 
-    def _reread(self, node: Reread) -> Flow:
-        names = self._exchanges.finish(self._flow(node.input)).output.whole
+    def _reread(self, node: Reread) -> OpenStage:
+        names = self._exchanges.materialize(self._open(node.input)).output.whole
         uris = {uri for frame in names.frames() for uri in frame.to_series()}
         snapshot = snapshot_of(node).to_rewrite(uris)
         scan = Scan(snapshot.table, node.fields, snapshot=snapshot)
-        return scan_flow(scan, self._resources, feeds_script=False)
+        return scan_stage(scan, self._resources, feeds_script=False)
 
-    def _write(self, node: Write) -> Flow:
+    def _write(self, node: Write) -> OpenStage:
         """A dynamic partition's rows meet in one task, so that it gets one file and not many."""
-        flow = self._flow(node.input)
+        stage = self._open(node.input)
         dynamic = node.input.columns[len(node.request.table.columns) :]
-        if dynamic and not flow.is_one_task and not flow.arranged:
-            flow = self._exchanges.hash(self._exchanges.finish(flow, dynamic))
-        return flow.then(node)
+        if dynamic and not stage.is_one_task and not stage.is_ordered:
+            stage = self._exchanges.hash(self._exchanges.materialize(stage, dynamic))
+        return stage.then(node)
 
 
 def _only_reduces(fragment: Plan) -> bool:
     source = row_source(fragment)
-    return isinstance(source, Finish) and isinstance(source.input, Receive)
+    return isinstance(source, FinalAggregate) and isinstance(source.input, Receive)

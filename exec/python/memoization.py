@@ -12,7 +12,7 @@ _MOST_BYTES_KEPT = 32 << 20
 _RESULT, _IS_KNOWN = "result", "is_known"
 
 
-class PureResults:
+class ResultCache:
     """Threads share it without a lock, so two that meet a new value at once both compute it."""
 
     def __init__(self) -> None:

@@ -30,7 +30,7 @@ from warre.core.settings import TIME_ZONE
 from warre.core.types.data_types import polars_type
 from warre.exec.processes import POLL_SECONDS, ProcessGroup, describe_exit
 from warre.exec.python.crash_reports import CrashReport
-from warre.exec.python.memoization import PureResults
+from warre.exec.python.memoization import ResultCache
 from warre.exec.python.worker import (
     CallParser,
     Load,
@@ -68,11 +68,11 @@ class _History:
     """What a statement has learned from its calls of one function."""
 
     def __init__(self) -> None:
-        self.pure_results = PureResults()
+        self.result_cache = ResultCache()
         self.rows_worth_a_piece = 1
 
 
-class Seat:
+class WorkerAffinity:
     """Pieces that are sent with one seat go to one worker, which may keep things for them."""
 
     worker: _Worker | None = None
@@ -103,7 +103,7 @@ class PythonWorkers:
         context: TaskContext,
         is_large: bool = False,
         read: Read = as_callee,
-        seats: Sequence[Seat] = (),
+        affinities: Sequence[WorkerAffinity] = (),
     ) -> list[Any]:
         """The answer of `work` for each piece. It and `read` are sent by their names."""
         zone = context.file_settings.get(TIME_ZONE.key, "UTC")
@@ -112,31 +112,31 @@ class PythonWorkers:
             needed = None if worker.loaded.get(name) == code else code
             return Run(name, needed, read, work, piece, zone)
 
-        return self._map(request, pieces, context.cancellation, is_large, seats)
+        return self._map(request, pieces, context.cancellation, is_large, affinities)
 
     @contextmanager
-    def lasting_seat(self) -> Iterator[Seat]:
+    def pinned_worker(self) -> Iterator[WorkerAffinity]:
         """For work that lasts as long as a task. It shares a worker only if no more may start."""
-        seat = Seat()
+        affinity = WorkerAffinity()
         with self._released:
             living = [worker for worker in (*self._idle, *self._busy) if worker.is_alive]
-            if len(living) < self.count and all(worker.lasting_seats for worker in living):
+            if len(living) < self.count and all(worker.pinned_tasks for worker in living):
                 living.append(_Worker())
                 self._idle.append(living[-1])
-            seat.worker = worker = min(living, key=lambda worker: worker.lasting_seats)
-            worker.lasting_seats += 1
+            affinity.worker = worker = min(living, key=lambda worker: worker.pinned_tasks)
+            worker.pinned_tasks += 1
         try:
-            yield seat
+            yield affinity
         finally:
             with self._released:
-                worker.lasting_seats -= 1
+                worker.pinned_tasks -= 1
 
-    def retire(self, seat: Seat) -> None:
+    def retire(self, affinity: WorkerAffinity) -> None:
         """End a seat's worker with all that it has started, unless it is at other work."""
         with self._released:
-            if seat.worker and seat.worker in self._idle:
-                self._idle.remove(seat.worker)
-                seat.worker.kill()
+            if affinity.worker and affinity.worker in self._idle:
+                self._idle.remove(affinity.worker)
+                affinity.worker.kill()
 
     def call(
         self, function: UserFunction, arguments: pl.DataFrame, context: TaskContext
@@ -147,7 +147,7 @@ class PythonWorkers:
         histories = self._statements.setdefault(context.cancellation, {})
         history = histories.setdefault(function, _History())
         call = partial(self._call_each, function, history, context)
-        return history.pure_results.of(arguments, call) if function.pure else call(arguments)
+        return history.result_cache.of(arguments, call) if function.pure else call(arguments)
 
     def _call_each(
         self,
@@ -219,7 +219,7 @@ class PythonWorkers:
         pieces: Sequence[Piece],
         cancellation: Cancellation,
         is_large: bool = False,
-        seats: Sequence[Seat] = (),
+        affinities: Sequence[WorkerAffinity] = (),
     ) -> list[Any]:
         """Deal the pieces out to workers as they come free, and give their answers in order.
 
@@ -233,9 +233,9 @@ class PythonWorkers:
             while waiting or running:
                 cancellation.check()
                 may_start = not running or time.monotonic() >= slow_after
-                seat = seats[waiting[0][0]] if seats and waiting else Seat()
-                if waiting and (worker := self._take(seat, may_start, may_wait=not running)):
-                    seat.worker = worker
+                affinity = affinities[waiting[0][0]] if affinities and waiting else WorkerAffinity()
+                if waiting and (worker := self._take(affinity, may_start, may_wait=not running)):
+                    affinity.worker = worker
                     running[worker], piece = waiting.popleft()
                     worker.send(request(worker, piece))
                     continue
@@ -251,9 +251,9 @@ class PythonWorkers:
                 self._release(worker)
         return answers
 
-    def _take(self, seat: Seat, may_start: bool, may_wait: bool) -> _Worker | None:
-        if seat.worker:
-            return self._take_again(seat.worker, may_wait)
+    def _take(self, affinity: WorkerAffinity, may_start: bool, may_wait: bool) -> _Worker | None:
+        if affinity.worker:
+            return self._take_again(affinity.worker, may_wait)
         with self._released:
             if may_wait and len(self._busy) >= self.count:
                 self._released.wait(POLL_SECONDS)
@@ -292,7 +292,7 @@ class _Worker:
 
     def __init__(self) -> None:
         self.loaded: dict[str, Code] = {}
-        self.lasting_seats = 0
+        self.pinned_tasks = 0
         ours, theirs = socket.socketpair()
         for end in (ours, theirs):
             end.setblocking(True)  # whatever default timeout the program has set

@@ -24,7 +24,7 @@ from warre.core.errors import WarreError
 from warre.core.frames.sizes import slices_of
 from warre.core.types.data_types import DataType
 from warre.exec.operators.external_sort import sorted_frames
-from warre.exec.python.pool import PythonWorkers, Seat
+from warre.exec.python.pool import PythonWorkers, WorkerAffinity
 from warre.exec.python.worker import from_arrow_bytes, to_arrow_bytes
 from warre.sql.plan.nodes import PythonStep
 from warre.udfs.python.counters import take_counts
@@ -66,31 +66,31 @@ def run_step(
     pieces, step, run = chain([first], pieces), node.step, uuid.uuid4()
     names = [field.key for field in node.fields]
 
-    def send(seat: Seat, message: _Message | _Start) -> _Message:
+    def send(affinity: WorkerAffinity, message: _Message | _Start) -> _Message:
         [(answer, counts)] = workers.run(
             step.name, step.code, _resume, [(run, message)], context,
-            read=_as_defined, seats=[seat],
+            read=_as_defined, affinities=[affinity],
         )  # fmt: skip
         context.counters.add_for_user(counts)
         return answer  # type: ignore[no-any-return]
 
-    with workers.lasting_seat() as seat:
+    with workers.pinned_worker() as affinity:
         answer: _Message = _Signal.MORE
         try:
-            answer = send(seat, _start_of(node))
+            answer = send(affinity, _start_of(node))
             while answer is not _Signal.END:
                 if isinstance(answer, bytes):
                     rows = from_arrow_bytes(answer)
                     yield rows.rename(dict(zip(rows.columns, names, strict=True)))
-                    answer = send(seat, _Signal.MORE)
+                    answer = send(affinity, _Signal.MORE)
                 else:
-                    answer = send(seat, next(pieces, _Signal.END))
+                    answer = send(affinity, next(pieces, _Signal.END))
         finally:
             if answer is not _Signal.END:
                 with suppress(WarreError):
-                    send(seat, _Signal.STOP)
+                    send(affinity, _Signal.STOP)
                 if context.cancellation.is_cancelled:  # with all that the step has started
-                    workers.retire(seat)
+                    workers.retire(affinity)
 
 
 def _start_of(node: PythonStep) -> _Start:

@@ -18,7 +18,7 @@ import polars as pl
 
 from warre.core.context import TaskContext
 from warre.core.errors import WarreError
-from warre.exec.python.pool import PythonWorkers, Seat
+from warre.exec.python.pool import PythonWorkers, WorkerAffinity
 from warre.exec.python.worker import from_arrow_bytes, to_arrow_bytes
 from warre.udfs.python.callee import Callee
 from warre.udfs.python.kinds import UserTable
@@ -50,7 +50,7 @@ class _Piece:
     kept: pl.DataFrame
     arguments: pl.DataFrame | None
     run: uuid.UUID = field(default_factory=uuid.uuid4)
-    seat: Seat = field(default_factory=Seat)
+    affinity: WorkerAffinity = field(default_factory=WorkerAffinity)
     batches: deque[pl.DataFrame] = field(default_factory=deque)
     rows_made: int = 0
     is_done: bool = False
@@ -95,7 +95,7 @@ class TableStream:
         if self._asking.acquire(timeout=_SECONDS_TO_CLOSE):
             try:
                 for piece in list(self._active):
-                    if not piece.is_done and piece.seat.worker:
+                    if not piece.is_done and piece.affinity.worker:
                         self._abandon(piece)
             finally:
                 self._asking.release()
@@ -142,7 +142,7 @@ class TableStream:
         with suppress(WarreError):
             self._ask([piece], 0)
         if self._context.cancellation.is_cancelled:
-            self._workers.retire(piece.seat)
+            self._workers.retire(piece.affinity)
 
     def _ask(self, pieces: list[_Piece], rows: int) -> list[tuple[bytes, bool]]:
         requests = []
@@ -157,7 +157,7 @@ class TableStream:
             requests,
             self._context,
             is_large=self._batch_rows == _MOST_ROWS_IN_BATCH,
-            seats=[piece.seat for piece in pieces],
+            affinities=[piece.affinity for piece in pieces],
         )
 
 

@@ -16,10 +16,10 @@ from warre.core.context import TaskContext
 from warre.core.errors import Internal
 from warre.core.frames.streams import batches_of, lazy_from, lazy_in_batches
 from warre.core.types.data_types import is_text, polars_type
-from warre.exec.operators.aggregation import combine, finish
-from warre.exec.operators.block_joins import join_by_load
+from warre.exec.operators.aggregation import final_aggregate, partial_aggregate
+from warre.exec.operators.block_joins import block_nested_loop_join
 from warre.exec.operators.external_sort import sorted_frames
-from warre.exec.operators.grouping_sets import combine_sets
+from warre.exec.operators.grouping_sets import partial_grouping_sets
 from warre.exec.operators.joins import join_on_keys
 from warre.exec.operators.rows import (
     FILLER,
@@ -34,7 +34,14 @@ from warre.exec.operators.rows import (
 )
 from warre.exec.operators.table_functions import generate
 from warre.exec.operators.text_sort import sorted_rows
-from warre.exec.physical_nodes import Combine, CombineSets, Finish, HashJoin, ReadSplit, Receive
+from warre.exec.physical_nodes import (
+    FinalAggregate,
+    HashJoin,
+    PartialAggregate,
+    PartialGroupingSets,
+    ReadSplit,
+    Receive,
+)
 from warre.exec.python.aggregates import PythonAggregates
 from warre.exec.python.pool import PythonWorkers
 from warre.exec.python.table_functions import TableStream
@@ -63,7 +70,7 @@ from warre.udfs.python.kinds import UserAggregate, UserTable
 
 _ROWS_WORTH_A_CHECKPOINT = 200_000
 _BYTES_WORTH_A_CHECKPOINT = 4 << 20
-_MOST_LOADS_HELD = 1.5  # partitions are planned to be one load, and vary
+_MEMORY_TOLERANCE = 1.5  # partitions are planned to be one load, and vary
 
 
 class Pipeline:
@@ -72,7 +79,7 @@ class Pipeline:
     def __init__(self, inputs: TaskInputs, context: TaskContext, workers: PythonWorkers) -> None:
         self._inputs = inputs
         self._context = context
-        self._room = context.operator_memory
+        self._memory = context.operator_memory
         self._workers = workers
         self._python = PythonAggregates(workers, context)
         self._streams: list[TableStream] = []
@@ -97,20 +104,24 @@ class Pipeline:
                 return project(self.build(child), items, self._call_user)
             case Generate(child):
                 rows = generate(
-                    self.build(child), node, self._call_user, self._open_stream, self._room
+                    self.build(child), node, self._call_user, self._open_stream, self._memory
                 )
                 return self._checkpoint(rows)
-            case Combine(child):
-                return combine(self.build(child), node, self._call_user, self._python, self._room)
-            case CombineSets(child):
+            case PartialAggregate(child):
+                return partial_aggregate(
+                    self.build(child), node, self._call_user, self._python, self._memory
+                )
+            case PartialGroupingSets(child):
                 rows = self.build(child)
-                return combine_sets(rows, node, self._call_user, self._python, self._room)
+                return partial_grouping_sets(
+                    rows, node, self._call_user, self._python, self._memory
+                )
             case Window(child):
                 from warre.exec.operators.window.functions import window
 
                 return window(self.build(child), node, self._call_user, self._python, self._context)
-            case Finish(child):
-                return finish(self.build(child), node, self._python)
+            case FinalAggregate(child):
+                return final_aggregate(self.build(child), node, self._python)
             case HashJoin():
                 return self._join(node)
             case Union():
@@ -164,7 +175,7 @@ class Pipeline:
         )
         if needs_marks or not self._fits(built):
             probe = self.build(node.right if node.builds_left else node.left)
-            return join_by_load(built, probe, node, keep_matches, self._room)
+            return block_nested_loop_join(built, probe, node, keep_matches, self._memory)
         joined = join_on_keys(self.build(node.left), self.build(node.right), node, node.kind)
         is_done = node.left_keys and node.condition == TRUE
         return select_columns(joined if is_done else keep_matches(joined), node.columns)
@@ -183,7 +194,7 @@ class Pipeline:
         return cast(Blocks, self._inputs[node]) if isinstance(node, Receive) else None
 
     def _fits(self, blocks: Blocks) -> bool:
-        return blocks.size <= self._room * _MOST_LOADS_HELD
+        return blocks.size <= self._memory * _MEMORY_TOLERANCE
 
     def _union(self, node: Union) -> pl.LazyFrame:
         frames = []

@@ -12,42 +12,42 @@ class _Unrepeatable(Exception):
     pass
 
 
-def shape_of(plan: Plan) -> Hashable | None:
+def fingerprint(plan: Plan) -> Hashable | None:
     """Equal for plans whose rows are equal, column by column. None if that cannot be told."""
     numbers: dict[Column, int] = {}
 
-    def shape(part: object) -> Hashable:
+    def key(part: object) -> Hashable:
         match part:
             case Column():
                 return numbers.setdefault(part, len(numbers))
             case Literal():
                 return part
             case tuple():
-                return tuple(map(shape, part))
+                return tuple(map(key, part))
             case dict():
-                return shape(tuple(part.items()))
+                return key(tuple(part.items()))
             case Call(name, arguments, data_type) if not part.is_volatile:
-                return name, data_type, part.other_dialect, shape(arguments)
+                return name, data_type, part.other_dialect, key(arguments)
             case AggregateCall(name, arguments, distinct) if not part.implementation.user:
-                return name, distinct, part.other_dialect, shape(arguments)
+                return name, distinct, part.other_dialect, key(arguments)
             case Scan(_, fields, predicate, snapshot) if snapshot:
-                columns = tuple((shape(own), field.id) for own, field in fields.items())
-                return snapshot.fingerprint(), columns, shape(predicate)
+                columns = tuple((key(own), field.id) for own, field in fields.items())
+                return snapshot.fingerprint(), columns, key(predicate)
             case Shared(source, fields):
-                return source, tuple((shape(own), origin) for own, origin in fields.items())
+                return source, tuple((key(own), origin) for own, origin in fields.items())
             case Filter(child, predicate):
-                return Filter, shape((child, predicate))
+                return Filter, key((child, predicate))
             case Project(child, items):
-                return Project, shape((child, items))
+                return Project, key((child, items))
             case Aggregate(child, keys, calls):
-                return Aggregate, shape((child, keys, calls))
+                return Aggregate, key((child, keys, calls))
             case Join(kind, left, right, condition):
-                return kind, shape((left, right, condition))
+                return kind, key((left, right, condition))
             case Union(branches, fields):
-                return Union, shape((branches, fields))
+                return Union, key((branches, fields))
         raise _Unrepeatable
 
     try:
-        return shape(plan)
+        return key(plan)
     except _Unrepeatable:
         return None

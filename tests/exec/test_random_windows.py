@@ -125,7 +125,7 @@ def test_windows_agree_with_duckdb(rng, check):
 def test_windows_longer_than_memory_agree_with_duckdb(rng, check, monkeypatch):
     """A load is a dozen rows or so, and a block is a few."""
     monkeypatch.setattr(window_loads, "_operator_memory", lambda _: 1500)
-    monkeypatch.setattr(external_sort, "SMALLEST_LOAD", 3000)
+    monkeypatch.setattr(external_sort, "SMALLEST_CHUNK", 3000)
     monkeypatch.setattr(external_sort, "_BLOCKS_IN_RUN", 2)
     for _ in range(4):
         check(*window_queries(rng), shapes=[{"warre.memory": "1KB"}])

@@ -9,7 +9,7 @@ from itertools import chain
 import polars as pl
 
 from warre.core.context import TaskContext
-from warre.core.frames.sizes import SMALLEST_LOAD, loads_of, size_of
+from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of, size_of
 from warre.core.types.data_types import BIGINT
 from warre.exec.operators.external_sort import sorted_frames
 from warre.exec.shuffle.blocks import Block, BlockStore
@@ -18,8 +18,8 @@ from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import SortKey, Window
 
 _SIZE_OF_A_PLACE = 24  # what a row's spans add to a load
-_MOST_LOADS_HELD = 1.5
-_PIECES_IN_LOAD = 4
+_MEMORY_TOLERANCE = 1.5
+_PIECES_IN_BUDGET = 4
 _ARRIVAL = Column.working("arrival", BIGINT)
 
 
@@ -37,7 +37,7 @@ def whole_partitions(
     for frame in frames:
         held.append(frame)
         size += window_size(size_of(frame), frame.height)
-        if size > _MOST_LOADS_HELD * _operator_memory(context):
+        if size > _MEMORY_TOLERANCE * _operator_memory(context):
             del frame
             every = chain((held.popleft() for _ in range(len(held))), frames)
             yield from _cut_at_keys(
@@ -50,10 +50,10 @@ def whole_partitions(
 
 def pieces_of(frames: Iterable[pl.DataFrame], context: TaskContext) -> Iterator[pl.DataFrame]:
     """The same rows, in frames of which a task can work on a few at once."""
-    size = max(_operator_memory(context) // _PIECES_IN_LOAD, 1)
-    for load in loads_of(frames, size):
-        count = int(window_size(size_of(load), load.height) // size) or 1
-        for piece in load.iter_slices(-(-load.height // count)):
+    size = max(_operator_memory(context) // _PIECES_IN_BUDGET, 1)
+    for chunk in chunks_of(frames, size):
+        count = int(window_size(size_of(chunk), chunk.height) // size) or 1
+        for piece in chunk.iter_slices(-(-chunk.height // count)):
             context.cancellation.check()
             yield piece.rechunk()
 
@@ -66,7 +66,7 @@ def numbered(frames: Iterable[pl.DataFrame], column: Column) -> Iterator[pl.Data
 
 
 def _operator_memory(context: TaskContext) -> int:
-    return max(context.operator_memory, SMALLEST_LOAD)
+    return max(context.operator_memory, SMALLEST_CHUNK)
 
 
 def _sorted(

@@ -37,7 +37,7 @@ def make_numbers(con, count):
 
 @pytest.mark.parametrize("keys", ["k", "id", "CUBE (k, n)"])
 def test_states_of_many_batches_are_merged(con, total, monkeypatch, keys):
-    monkeypatch.setattr(aggregation, "_LARGEST_LOAD", 8000)
+    monkeypatch.setattr(aggregation, "_LARGEST_CHUNK", 8000)
     make_numbers(con, 3000)
     con.create_function("total", total)
     rows = con.sql(f"SELECT total(n), nvl(sum(n), 0) FROM t GROUP BY {keys}").to_polars()
