@@ -156,6 +156,7 @@ class Job:
             file_settings=self._resources.file_settings,
             load_serde=partial(self._serdes.load, cancellation),
             task_number=task.number,
+            workers=self._resources.local_workers,
         )
         report.attempts[task.number] = context
         return run(task, context)

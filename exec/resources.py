@@ -56,6 +56,11 @@ class Resources:
         )
 
     @property
+    def local_workers(self) -> int:
+        """The tasks at once in one process. A cluster's machines are taken to be like this one."""
+        return WORKERS.default() if self.is_cluster else self.workers
+
+    @property
     def block_memory(self) -> int:
         return self.memory // 3
 

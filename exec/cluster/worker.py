@@ -29,8 +29,8 @@ from warre.exec.python.serdes import PythonSerDes
 from warre.exec.shuffle.blocks import Blocks
 from warre.exec.task.runner import run_task
 from warre.sql.parser.limits import reserve_stack
-from warre.storage.fs.objects.filesystems import store_errors
-from warre.storage.fs.objects.urls import is_url
+from warre.storage.fs.filesystem import is_local
+from warre.storage.fs.objects.errors import store_errors
 from warre.storage.interface.source import Split
 from warre.storage.write.staging import StagedFile
 
@@ -86,6 +86,7 @@ def _run(request: TaskRequest, stage: StageTemplate, key: str, worker: Worker) -
             file_settings=request.file_settings,
             load_serde=partial(PythonSerDes(python_workers, stage.parsers).load, cancellation),
             task_number=request.number,
+            workers=worker.state.nthreads,
         )
         with (
             _watched(context, key, request.topic, worker),
@@ -146,4 +147,4 @@ def _unseen(request: TaskRequest, stage: StageTemplate | None) -> Iterator[str]:
     splits = [each for each in request.inputs.values() if isinstance(each, Split)]
     paths = [path for split in splits for path in split.paths]
     paths += [write.folder for write in stage.writes] if stage else []
-    yield from (path for path in paths if not (is_url(path) or os.path.exists(path)))
+    yield from (path for path in paths if is_local(path) and not os.path.exists(path))

@@ -42,7 +42,9 @@ def scan_stage(
             int(snapshot.size * _RESULT_PER_TASK / result_size) + 1, resources.operator_memory
         )
     least = resources.spread_for(snapshot.size * _GROWTH_WHEN_READ)
-    sizing = SplitSizing(resources.task_memory, resources.split_size, preferred_size, least)
+    sizing = SplitSizing(
+        resources.task_memory, resources.split_size, preferred_size, least, resources.local_workers
+    )
     splits = snapshot.splits(request, sizing)
     node = ReadSplit(
         scan.table, scan.fields, scan.predicate, request=request, summary=snapshot.describe()

@@ -8,7 +8,7 @@ import pytest
 import warre
 from warre.exec.job import Job
 from warre.storage.commit.transaction import Transaction
-from warre.storage.fs.base import Moves
+from warre.storage.fs.local import LocalFileSystem
 
 ROWS = [(1, 1), (2, 2)]
 
@@ -108,16 +108,16 @@ def test_only_one_of_two_loads_takes_a_file(con, tmp_path, monkeypatch):
     con.execute("CREATE TABLE u (n INT) STORED AS TEXTFILE")
     (tmp_path / "file").write_text("7\n")
     load = f"LOAD DATA INPATH '{tmp_path}/file'"
-    apply, second = Moves.apply, []
+    apply, second = LocalFileSystem.apply, []
 
-    def apply_after_the_second_has_had_its_chance(moves):
-        monkeypatch.setattr(Moves, "apply", apply)
+    def apply_after_the_second_has_had_its_chance(local, moves):
+        monkeypatch.setattr(LocalFileSystem, "apply", apply)
         second.append(pool.submit(other.execute, f"{load} INTO TABLE u"))
         wait(second, timeout=0.5)
-        apply(moves)
+        return apply(local, moves)
 
     with warre.connect(tmp_path / "warehouse") as other, ThreadPoolExecutor() as pool:
-        monkeypatch.setattr(Moves, "apply", apply_after_the_second_has_had_its_chance)
+        monkeypatch.setattr(LocalFileSystem, "apply", apply_after_the_second_has_had_its_chance)
         con.execute(f"{load} OVERWRITE INTO TABLE t PARTITION (p = 1)")
         assert isinstance(second[0].exception(), warre.Error)
     assert con.execute("SELECT n FROM t WHERE p = 1").fetchall() == [(7,)]

@@ -11,12 +11,12 @@ import pytest
 import warre
 from warre.server.service import QueryService
 from warre.storage.commit.transaction import Transaction
-from warre.storage.fs.base import Moves
+from warre.storage.fs.local import LocalFileSystem
 from warre.storage.store import Store
 
 UPDATE = "UPDATE t SET n = n + 1"
 BEFORE_COMMIT = Transaction, "_plan"
-AFTER_COMMIT = [(Moves, "apply"), (Transaction, "clean_up"), (Store, "_tidy")]
+AFTER_COMMIT = [(LocalFileSystem, "apply"), (Transaction, "clean_up"), (Store, "_tidy")]
 
 SIGNALLED_COMMAND = """
 import pkgutil, signal, sys
@@ -89,7 +89,7 @@ def test_a_late_fault_is_a_warning(con, value, once_before, moment):
 
 
 def test_a_late_interrupt_stops_what_follows(con, value, once_before):
-    once_before(Moves, "apply", interrupt)
+    once_before(LocalFileSystem, "apply", interrupt)
     with pytest.raises(KeyboardInterrupt, match="what follows it was not run"):
         con.execute(f"{UPDATE}; {UPDATE}")
     assert value() == 1
@@ -99,17 +99,17 @@ def test_a_late_interrupt_stops_what_follows(con, value, once_before):
 def test_the_command_reports_what_happened(value, signalled, number):
     code, _ = signalled(*BEFORE_COMMIT, number, "-e", UPDATE)
     assert (code != 0, value()) == (True, 0)
-    code, said = signalled(Moves, "apply", number, text=f"{UPDATE};\n")
+    code, said = signalled(LocalFileSystem, "apply", number, text=f"{UPDATE};\n")
     assert (code, "already taken effect" in said, value()) == (0, True, 1)
     assert (signalled(Store, "close", number, "-e", UPDATE), value()) == ((0, ""), 2)
-    code, said = signalled(Moves, "apply", number, "-e", f"{UPDATE}; {UPDATE}")
+    code, said = signalled(LocalFileSystem, "apply", number, "-e", f"{UPDATE}; {UPDATE}")
     assert (code, "what follows it was not run" in said, value()) == (128 + number, True, 3)
 
 
 def test_the_shell_reports_what_happened_and_goes_on(value, tmp_path, monkeypatch):
     monkeypatch.setenv("PROMPT_TOOLKIT_NO_CPR", "1")
     monkeypatch.setenv("HOME", str(tmp_path))
-    where = "warre.storage.commit.journal:Moves", "apply", str(signal.SIGINT.value)
+    where = "warre.storage.fs.local:LocalFileSystem", "apply", str(signal.SIGINT.value)
     arguments = ["-c", SIGNALLED_COMMAND, *where, "--warehouse", str(tmp_path / "warehouse")]
     with pexpect.spawn(sys.executable, arguments, encoding="utf-8", timeout=120) as shell:
         shell.expect_exact("default>")
@@ -124,7 +124,7 @@ def test_a_server_s_client_is_told_what_happened(value, once_before, tmp_path):
     with closing(QueryService(tmp_path / "warehouse")) as service:
         connection = service.connect("ada", "test")
         for text, state in (UPDATE, "finished"), (f"{UPDATE}; {UPDATE}", "cancelled"):
-            once_before(Moves, "apply", connection.session.cancel)
+            once_before(LocalFileSystem, "apply", connection.session.cancel)
             query = connection.submit(text)
             query.wait()
             assert query.state == state

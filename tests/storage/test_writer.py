@@ -1,4 +1,5 @@
 import resource
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from support.scans import Scan, make_context, make_table, partition_files, write
 from warre.core.errors import Cancelled, SemanticError, StorageError
 from warre.core.frames.streams import lazy_from
 from warre.storage.formats.registry import PARQUET, TEXT
+from warre.storage.fs import disk
 
 either_format = pytest.mark.parametrize("format", [PARQUET, TEXT], ids=["parquet", "text"])
 
@@ -67,3 +69,12 @@ def test_a_cancelled_write_stops(tmp_path):
     context.cancellation.cancel()
     with pytest.raises(Cancelled):
         write(make_table(tmp_path, {"n": "int"}, PARQUET, {"p": "int"}), [(1, 1)], context=context)
+
+
+def test_one_worker_writes_every_partition_on_one_thread(tmp_path, monkeypatch):
+    threads = set()
+    monkeypatch.setattr(disk, "sync", lambda _: threads.add(threading.get_ident()))
+    table = make_table(tmp_path, {"n": "bigint"}, PARQUET, {"p": "bigint"})
+    rows = pl.select(n=pl.int_range(300), p=pl.int_range(300))
+    assert len(write(table, rows, context=replace(make_context(tmp_path), workers=1))) == 300
+    assert len(threads) == 1
