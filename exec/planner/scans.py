@@ -57,7 +57,7 @@ def with_small_first_tasks(stage: OpenStage) -> OpenStage:
     node = row_source(stage.fragment)
     if not isinstance(node, ReadSplit) or not isinstance(split := stage.inputs[0].get(node), Split):
         return stage
-    firsts: list[TaskInputs] = [{node: small} for small in split.with_small_first_tasks()]
+    firsts: list[TaskInputs] = [{node: small} for small in split.starting_small()]
     return replace(stage, inputs=[*firsts, *stage.inputs[1:]])
 
 
