@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from warre.core.types.data_types import ArrayType, DataType, MapType, StructType
-from warre.sql.parser.script import COMMENT, QUOTED
+from warre.sql.parser.lexemes import COMMENT, QUOTED
 
 _ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 _NEEDS_ESCAPE = re.compile(r"[\\'\x00-\x1f\x7f-\x9f]|\$(?=\{)")  # `${` would start a variable

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
-_SECRET = r"""
-    (?: pass(?:word|wd|phrase) | pwd | (?<![a-z])pass\b | secret | token | credential
-      | authorization | (?:access|account|api|private|encryption|aes)[._-]?key )
+from warre.core.secrets import SECRET_WORD
+
+_SECRET = rf"""
+    (?: {SECRET_WORD} | passphrase | pwd | (?<![a-z])pass\b | authorization
+      | (?:encryption|aes)[._-]?key )
 """
 _CREDENTIAL = re.compile(
     rf"""

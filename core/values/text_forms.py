@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+
 import polars as pl
 
 from warre.core.dialects import WARRE, Dialect
@@ -10,13 +12,11 @@ from warre.core.types.data_types import (
     BINARY,
     FLOATS,
     INTEGERS,
-    ArrayType,
     CharType,
     DataType,
     DecimalType,
-    MapType,
+    Field,
     Primitive,
-    StructType,
     VarcharType,
     is_complex,
     is_text,
@@ -25,6 +25,7 @@ from warre.core.values import text_parsing
 from warre.core.values.datetimes import MICROS_PER_DAY, MICROS_PER_SECOND
 from warre.core.values.float_text import float_text
 from warre.core.values.instants import instant_text
+from warre.core.values.json_writer import JsonWriter, json_string
 from warre.core.values.time_parsing import parse_time
 
 NO_VALUE = ["", "-", "NULL", "null", "\\N"]
@@ -36,7 +37,7 @@ _PRINTABLE_DAYS = 90_000_000  # Polars panics on a date that is much further fro
 def display_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
     """A cell as Hive's CLI prints it, with complex values as JSON. NULL stays null."""
     if is_complex(data_type):
-        return _json(value, data_type)
+        return _HiveJson().value(value, data_type)
     return plain_text(value, BINARY) if data_type is BINARY else field_text(value, data_type)
 
 
@@ -112,38 +113,23 @@ def parse_field(
     return text
 
 
-def _json(value: pl.Expr, data_type: DataType) -> pl.Expr:
-    match data_type:
-        case ArrayType(element):
-            return _joined("[", value, _member(pl.element(), element), "]")
-        case MapType(key_type, value_type):
-            key = _member(pl.element().struct.field("key"), key_type)
-            entry = key + ":" + _member(pl.element().struct.field("value"), value_type)
-            return _joined("{", value, entry, "}")
-        case StructType(fields):
-            members = [
-                f'"{field.name}":' + _member(value.struct[position], field.type)
-                for position, field in enumerate(fields)
-            ]
-            inside = pl.concat_str(members, separator=",") if members else pl.lit("")
-            return pl.when(value.is_not_null()).then("{" + inside + "}")
-        case _ if is_text(data_type):
-            return pl.when(value.is_not_null()).then(json_string(field_text(value, data_type)))
-        case Primitive.DATE | Primitive.TIMESTAMP | Primitive.INSTANT:
-            return '"' + plain_text(value, data_type) + '"'
-    return plain_text(value, data_type)
+class _HiveJson(JsonWriter):
+    """As Hive prints a complex value: only text and times are in quotes, even as keys."""
 
+    def text(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
+        return field_text(value, data_type) if is_text(data_type) else plain_text(value, data_type)
 
-def _member(value: pl.Expr, data_type: DataType) -> pl.Expr:
-    return _json(value, data_type).fill_null("null")
+    def primitive(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
+        text = self.text(value, data_type)
+        if data_type in (Primitive.DATE, Primitive.TIMESTAMP, Primitive.INSTANT):
+            return '"' + text + '"'
+        return json_string(text) if is_text(data_type) else text
 
+    def key(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
+        return self.item(value, data_type)
 
-def _joined(opening: str, items: pl.Expr, item_text: pl.Expr, closing: str) -> pl.Expr:
-    return opening + items.list.eval(item_text).list.join(",") + closing
-
-
-def json_string(text: pl.Expr) -> pl.Expr:
-    return pl.struct(s=text).struct.json_encode().str.strip_prefix('{"s":').str.strip_suffix("}")
+    def member_names(self, fields: Sequence[Field]) -> Iterable[str]:
+        return (f'"{field.name}"' for field in fields)
 
 
 def _printable(moment: pl.Expr, limit: int) -> pl.Expr:

@@ -6,12 +6,10 @@ import re
 from collections.abc import Mapping
 
 from warre.core.errors import UserCodeError
+from warre.core.secrets import is_engine_secret
 
 _BLACKLIST = "hive.script.operator.env.blacklist"
 _TRUNCATES = "hive.script.operator.truncate.env"
-_CREDENTIAL = re.compile(
-    r"(fs|hive|hadoop|javax|warre)\..*(password|secret|token|credential|\.key|accesskey)", re.I
-)
 _TASK_NUMBER = ("mapreduce_task_partition", "mapred_task_partition")
 _TRUNCATED_LENGTH = 20 << 10
 _LONGEST_VARIABLE = 128 << 10  # Linux starts no program with a longer one
@@ -23,7 +21,7 @@ def variables_of(settings: Mapping[str, str], task_number: int) -> dict[str, str
     length = _TRUNCATED_LENGTH if settings.get(_TRUNCATES, "").lower() == "true" else None
     variables = dict.fromkeys(_TASK_NUMBER, str(task_number))
     for key, text in settings.items():
-        if key in hidden or _CREDENTIAL.match(key):
+        if key in hidden or is_engine_secret(key):
             continue
         name, value = re.sub("[^A-Za-z0-9]", "_", key), text[:length]
         if "\0" in value or len(f"{name}={value}".encode()) >= _LONGEST_VARIABLE:

@@ -8,7 +8,7 @@ from typing import cast
 
 from warre.core.errors import ParseError, Position, Unsupported
 from warre.core.settings import TIME_ZONE
-from warre.sql.parser.script import QUOTED
+from warre.sql.parser.lexemes import QUOTED
 from warre.sql.statements import nodes as statements
 from warre.sql.statements.nodes import ResourceKind, Statement
 

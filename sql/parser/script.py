@@ -6,18 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_RAW = "|".join(rf"(?<!\w)[rR](?:{q}[^{q}]*+{q}?)++" for q in "'\"")
-_STRING = "|".join(rf"(?:{q}(?:[^{q}\\]++|\\.?)*+{q}?)++" for q in "'\"")
+from warre.sql.parser.lexemes import BLANK, CODE, COMMENT, QUOTED
 
-QUOTED = rf"{_RAW}|{_STRING}|`[^`]*+`?"
-"""A string or a quoted name. One that is never closed runs to the end of the text."""
-
-CODE = r"(?<![\w$])\$\$.*?(?:\$\$|\Z)"
-"""A function's code, between $$ and $$."""
-
-COMMENT = r"--[^\n]*+|/\*.*?(?:\*/|\Z)"
-
-_BLANK = re.compile(r"(?:\s++|--[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
 _PLAIN = r"--[^\n]*+|\\.|\w++|[^;]"
 _SQL_BODY = re.compile(rf"(?:{COMMENT}|{CODE}|{QUOTED}|{_PLAIN})*+", re.DOTALL)
 
@@ -57,12 +47,12 @@ def is_complete(text: str) -> bool:
 
 def statement_spans(text: str) -> Iterator[tuple[int, int]]:
     """Where each statement starts, past any comments, and where its semicolon is."""
-    start = _end_of(_BLANK, text, 0)
+    start = _end_of(BLANK, text, 0)
     while start < len(text):
         end = _end_of(_body_at(text, start), text, start)
         if end > start:
             yield start, end
-        start = _end_of(_BLANK, text, end + 1)
+        start = _end_of(BLANK, text, end + 1)
 
 
 def _body_at(text: str, start: int) -> re.Pattern[str]:

@@ -11,7 +11,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
-from warre.sql.parser.script import CODE, COMMENT, QUOTED
+from warre.sql.parser.lexemes import BLANK, CODE, COMMENT, QUOTED
 
 _OPERATORS = ("==", "!=", "<>", "<=", ">=", "||", "/*+")
 _RESERVED = """
@@ -24,7 +24,6 @@ _PHRASES = (
     *(f"{word} BY" for word in ("CLUSTER", "DISTRIBUTE", "GROUP", "ORDER", "PARTITION", "SORT")),
     "GROUPING SETS",
 )
-_SPACE_AND_COMMENTS = re.compile(r"(?:\s+|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _QUOTED_OR_SKIPPED = re.compile(rf"({QUOTED})|{COMMENT}|{CODE}", re.DOTALL)
 _UNKNOWN_TO_HIVE = re.compile(r"""''|""|[rR]['"]""")
 _ESCAPE_OR_TWO_QUOTES = {q: re.compile(rf"\\.|{q}{q}", re.DOTALL) for q in "'\""}
@@ -89,7 +88,7 @@ def tokenize(
         found = tokenizer.tokenize(in_hive_form)
     except TokenError:
         after_last = tokenizer.tokens[-1].end + 1 if tokenizer.tokens else start
-        gap = _SPACE_AND_COMMENTS.match(text, after_last)
+        gap = BLANK.match(text, after_last)
         offset = gap.end() if gap else after_last
         what = "quote" if text.startswith(("'", '"', "`", "$$", "r", "R"), offset) else "comment"
         position = Position(text, offset, first_line)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from urllib.parse import quote, quote_plus
@@ -11,13 +10,14 @@ from urllib.parse import quote, quote_plus
 import sqlalchemy as sa
 
 from warre.core.errors import DataError, SemanticError, StorageError, WarreError, unknown_name
+from warre.core.secrets import is_secret_option
 
 Database = str | sa.URL | sa.Engine
 
 PASSWORD_VARIABLE = "WARRE_DATABASE_PASSWORD"
 BATCH_ROWS = 10_000
 
-_SECRET_OPTION = re.compile(r"pass|pwd|secret|token|key|credential|odbc_connect", re.IGNORECASE)
+
 _ADDRESS_FORM = (
     "the database must be a SQLAlchemy URL, such as sqlite:///shop.db or "
     "postgresql://user@host/shop; write an @ in a password as %40"
@@ -94,6 +94,6 @@ def _without_secrets(url: sa.URL) -> Iterator[None]:
 
 
 def _secrets(url: sa.URL) -> set[str]:
-    options = (v for k, vs in url.normalized_query.items() if _SECRET_OPTION.search(k) for v in vs)
+    options = (v for k, vs in url.normalized_query.items() if is_secret_option(k) for v in vs)
     plain = [str(secret) for secret in (url.password, *options) if secret]
     return {form for text in plain for form in (text, quote(text, safe=""), quote_plus(text))}

@@ -12,7 +12,8 @@ from itertools import groupby
 from operator import itemgetter
 
 from warre.dbapi.exceptions import ProgrammingError
-from warre.sql.parser.script import CODE, COMMENT, QUOTED, split_script
+from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED
+from warre.sql.parser.script import split_script
 
 _MARKER_OR_SKIPPED = re.compile(rf"\?|{QUOTED}|{CODE}|{COMMENT}", re.DOTALL)
 _HIDDEN = re.compile(rf"{QUOTED}|{COMMENT}", re.DOTALL)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from warre.core import forks
+from warre.core.names import unique_names
 from warre.core.types.data_types import (
     VOID,
     ArrayType,
@@ -37,7 +38,7 @@ class Rows:
         self.names = [field.name for field in self.fields]
         self.rowcount = -1 if result.rows_affected is None else result.rows_affected
         types = [_public_type(field.type, result.zone) for field in self.fields]
-        self._schema = pl.Schema(zip(_distinct(self.names), types, strict=True))
+        self._schema = pl.Schema(zip(unique_names(self.names, first_number=1), types, strict=True))
         self._result = result
         forks.own(result)
         self._guard = guard
@@ -156,14 +157,3 @@ def _public_type(data_type: DataType, zone: str) -> pl.DataType:
         case StructType(fields):
             return pl.Struct({field.name: public(field.type) for field in fields})
     return pl.Null() if data_type is VOID else polars_type(data_type)
-
-
-def _distinct(names: Sequence[str]) -> Iterator[str]:
-    taken, given = set(names), set()
-    for name in names:
-        unique, suffix = name, 0
-        while unique in given or (suffix and unique in taken):
-            suffix += 1
-            unique = f"{name}_{suffix}"
-        given.add(unique)
-        yield unique

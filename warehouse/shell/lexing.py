@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from warre.sql.parser.script import CODE, COMMENT, QUOTED
+from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED
 
 
 class Kind(Enum):

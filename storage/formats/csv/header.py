@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import islice
 
 from warre.catalog.model import TableColumn
+from warre.storage.formats.cells.column_names import ColumnNames
 from warre.storage.formats.csv.dialect import Dialect, Record
 
 SEPARATORS = "\t;,|\x01"
@@ -47,24 +48,8 @@ def likeliest_separator(text: str, dialect: Dialect) -> str | None:
     return best if agreement(best) > 1 / 3 else None
 
 
-class Names:
-    """Distinct names that need no backticks: `Unit Price ($)` becomes `unit_price`."""
-
-    def __init__(self) -> None:
-        self._last_copies: dict[str, int] = {}
-
-    def new_name(self, heading: str) -> str:
-        copies = self._last_copies
-        stem = name = "_".join(re.findall(r"\w+", heading.lower())) or f"_c{len(copies)}"
-        while name in copies:
-            copies[stem] += 1
-            name = f"{stem}_{copies[stem]}"
-        copies[name] = 1
-        return name
-
-
 def column_names(headings: Iterable[str]) -> list[str]:
-    return list(map(Names().new_name, headings))
+    return list(map(ColumnNames().add, headings))
 
 
 def filled(record: Record) -> int:

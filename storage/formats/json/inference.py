@@ -16,6 +16,7 @@ from warre.core.types.data_types import (
     StructType,
 )
 from warre.storage.formats.base import Inferred
+from warre.storage.formats.cells.column_names import ColumnNames
 from warre.storage.formats.cells.inference import (
     distinct,
     number_type,
@@ -25,7 +26,6 @@ from warre.storage.formats.cells.lenient_values import (
     DATE_ORDER,
     Spelling,
 )
-from warre.storage.formats.csv import header as csv_layout
 from warre.storage.formats.json import documents as json_documents
 from warre.storage.formats.json.documents import Number
 from warre.storage.formats.text.samples import sample_texts
@@ -83,7 +83,7 @@ class _ObjectTypes:
         self.spelling = spelling
         self.keeps_case = keeps_case
         self.names: dict[str, str] = {}
-        self._taken = csv_layout.Names()
+        self._taken = ColumnNames()
 
     def fields(self, objects: Sequence[dict[str, Any]], depth: int) -> list[Field]:
         members: dict[str, list[Any]] = {}
@@ -96,7 +96,7 @@ class _ObjectTypes:
 
     def _name(self, key: str) -> str:
         if key not in self.names:
-            self.names[key] = self._taken.new_name(key)
+            self.names[key] = self._taken.add(key)
         return self.names[key]
 
     def _type(self, values: Sequence[Any], depth: int) -> DataType:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -13,16 +13,15 @@ from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import (
     BINARY,
-    BOOLEAN,
-    FLOATS,
     ArrayType,
     DataType,
+    Field,
     MapType,
     StructType,
     is_complex,
-    is_numeric,
     is_text,
 )
+from warre.core.values.json_writer import JsonWriter, json_name, json_string
 from warre.core.values.text_forms import display_text
 from warre.storage.formats.base import Fault, Parsed, value_name
 from warre.storage.formats.cells.lenient_values import Spelling, cell_text
@@ -99,8 +98,9 @@ class JsonSerDe:
         return Parsed(rows.lazy(), values, faults, rows.get_column(_START, default=None))
 
     def format(self, rows: pl.DataFrame) -> pl.Series:
-        members = [(c.name, pl.nth(place), c.type) for place, c in enumerate(self._columns)]
-        return rows.select(self._object(members)).to_series()
+        writer = _RecordJson(self._keys.written, self._is_binary_raw, self._writes_nulls)
+        fields = [Field(column.name, column.type) for column in self._columns]
+        return rows.select(writer.object(fields, map(pl.nth, range(len(fields))))).to_series()
 
     def _shaped(self, data: bytes, positions: Sequence[int]) -> pl.DataFrame:
         """Only the parts of a block that Polars cannot read are left to Python."""
@@ -230,35 +230,6 @@ class JsonSerDe:
             return shaped.is_null() & False
         return self._spelling.loses(shaped, self._read(shaped, data_type))
 
-    def _object(self, members: Sequence[tuple[str, pl.Expr, DataType]]) -> pl.Expr:
-        texts = []
-        for name, value, data_type in members:
-            text = self._write(value, data_type)
-            key = json_documents.json_text(self._keys.written(name))
-            texts.append(f"{key}:" + (text.fill_null("null") if self._writes_nulls else text))
-        return "{" + pl.concat_str(texts, separator=",", ignore_nulls=True) + "}"
-
-    def _write(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
-        match data_type:
-            case ArrayType(element):
-                items = value.list.eval(self._write(pl.element(), element).fill_null("null"))
-                return "[" + items.list.join(",") + "]"
-            case MapType(key, item):
-                entry = (
-                    _quoted(cell_text(_KEY, key))
-                    + ":"
-                    + self._write(_VALUE, item).fill_null("null")
-                )
-                return "{" + value.list.eval(entry).list.join(",") + "}"
-            case StructType(fields):
-                members = [(f.name, value.struct[place], f.type) for place, f in enumerate(fields)]
-                return pl.when(value.is_not_null()).then(self._object(members))
-        is_raw = data_type is BINARY and self._is_binary_raw
-        text = display_text(value, data_type) if is_raw else cell_text(value, data_type)
-        if data_type in FLOATS:
-            return pl.when(value.is_finite()).then(text).otherwise(_quoted(text))
-        return text if is_numeric(data_type) or data_type is BOOLEAN else _quoted(text)
-
 
 class CloudTrailSerDe(JsonSerDe):
     """A file is one object, and the rows are the items of its `Records`."""
@@ -266,6 +237,18 @@ class CloudTrailSerDe(JsonSerDe):
     is_trail = True
 
 
-def _quoted(text: pl.Expr) -> pl.Expr:
-    encoded = pl.struct(s=text).struct.json_encode().str.strip_prefix('{"s":').str.strip_suffix("}")
-    return pl.when(text.is_not_null()).then(encoded)
+@dataclass
+class _RecordJson(JsonWriter):
+    written_key: Callable[[str], str]
+    is_binary_raw: bool
+    writes_null_members: bool = True
+
+    def text(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
+        is_raw = data_type is BINARY and self.is_binary_raw
+        return display_text(value, data_type) if is_raw else cell_text(value, data_type)
+
+    def key(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
+        return json_string(cell_text(value, data_type))
+
+    def member_names(self, fields: Sequence[Field]) -> Iterable[str]:
+        return (json_name(self.written_key(field.name)) for field in fields)

@@ -10,6 +10,7 @@ import polars as pl
 
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.java.regex import MATCHED
+from warre.core.names import UniqueNames
 from warre.core.types.data_types import STRING, DataType
 from warre.storage.formats.schema.zones import Zones
 
@@ -97,14 +98,8 @@ def column_name(text: str) -> str:
 
 def with_distinct_names(fields: Iterable[Field]) -> tuple[Field, ...]:
     """A name that comes again gets a number."""
-    named: dict[str, Field] = {}
-    for field in fields:
-        name, number = field.name, 1
-        while name in named:
-            number += 1
-            name = f"{field.name}_{number}"
-        named[name] = replace(field, name=name)
-    return tuple(named.values())
+    names = UniqueNames()
+    return tuple(replace(field, name=names.add(field.name)) for field in fields)
 
 
 def present(text: pl.Expr) -> pl.Expr:

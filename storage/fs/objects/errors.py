@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from warre.core.errors import StorageError, TransientIOError, is_transient
+from warre.core.secrets import is_store_variable, without_url_passwords
 
 # pyarrow raises one type for every failed request, and gives the store's status only in its text.
 # It is read here, once, so that all other code can go by the type of the error.
@@ -17,8 +18,6 @@ _TRANSIENT = re.compile(
     r"|REQUEST_TIMEOUT)|HTTP status (5\d\d|429)|UNAVAILABLE|DEADLINE_EXCEEDED"
 )
 _REFUSED = re.compile(r"ACCESS_DENIED|ACCESS_KEY|SIGNATURE|Token|HTTP status 40[13]")
-_SECRET_NAME = re.compile(r"(AWS|AZURE)_\w*(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)")
-_PASSWORD_IN_URL = re.compile(r"(?<=://)[^\s/:@]*:[^\s/@]*@")
 
 
 @contextmanager
@@ -40,6 +39,6 @@ def store_errors(action: str) -> Iterator[None]:
 def _without_secrets(text: str) -> str:
     """A server may quote the request that it refuses."""
     for name, value in os.environ.items():
-        if len(value) > 3 and _SECRET_NAME.fullmatch(name):
+        if len(value) > 3 and is_store_variable(name):
             text = text.replace(value, f"<{name}>")
-    return _PASSWORD_IN_URL.sub("", text)
+    return without_url_passwords(text)
