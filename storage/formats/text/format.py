@@ -187,4 +187,4 @@ def _parser_count(pieces: Mapping[int, Piece], context: TaskContext) -> int:
     if all(piece.end is not None for piece in pieces.values()):
         return 1
     affordable = context.working_memory // (BLOCKS_IN_MEMORY * blocks.block_size(context))
-    return max(min(affordable, self._context.workers, _MOST_PARSERS), 1)
+    return max(min(affordable, context.workers, _MOST_PARSERS), 1)
