@@ -79,6 +79,14 @@ class SemanticError(WarreError):
     """The statement parses but has no meaning: an unknown name, a wrong type, a bad setting."""
 
 
+class UnknownTable(SemanticError):
+    """Clients tell a missing table from other mistakes. Users see it as a SemanticError."""
+
+    @property
+    def kind(self) -> str:
+        return SemanticError.__name__
+
+
 class Unsupported(WarreError):
     """Hive does this, and Warre does not."""
 
@@ -160,6 +168,10 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> SemanticError:
     nearest = difflib.get_close_matches(name.lower(), sorted(set(known)), n=1, cutoff=0.5)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
     return SemanticError(f"unknown {what} {name!r}{hint}")
+
+
+def unknown_table(name: str, known: Iterable[str]) -> UnknownTable:
+    return UnknownTable(unknown_name("table", name, known).message)
 
 
 def error_number(error: BaseException) -> int | None:

@@ -157,8 +157,8 @@ def _run(options: argparse.Namespace) -> bool:
     from warre.session import Session
 
     with closing(Session(warehouse_folder(options.warehouse), settings, report_warning)) as session:
-        session.inform = report_note
-        session.variables.update(options.hivevar)
+        session.activity.inform = report_note
+        session.variables.values.update(options.hivevar)
         if options.database:
             session.execute(f"USE `{options.database.replace('`', '``')}`")
         return _run_statements(options, session, interrupts)

@@ -73,8 +73,13 @@ def run(session, source, tmp_path):
 
     def run(plan, optimize=True):
         if isinstance(plan, str):
-            plan = analyze_query(parse_query(plan), session).plan
-        job = Job(Resources.of(Settings()), tmp_path, session.cancellation, session.python_workers)
+            plan = analyze_query(parse_query(plan), session.engine).plan
+        job = Job(
+            Resources.of(Settings()),
+            tmp_path,
+            session.activity.cancellation,
+            session.user_code.workers,
+        )
         frames = list(job.run(prepare(plan, source, optimize=optimize)))
         return [row for frame in frames for row in frame.rows()], job
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from warre.core.settings import Settings
-
 SHAPES = [
     {},
     {"warre.optimizer": "off"},
@@ -221,5 +219,7 @@ class QueryMaker:
 
 
 def rows_of(session, query, shape):
-    session.settings = Settings(shape)
+    session.settings.reset(())
+    for key, value in shape.items():
+        session.settings.set(key, value)
     return [row for frame in session.execute(query).frames() for row in frame.rows()]

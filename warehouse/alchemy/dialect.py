@@ -98,10 +98,10 @@ class WarreDialect(DefaultDialect):
             self._autocommitting.discard(dbapi_conn)
 
     def _get_default_schema_name(self, connection: sa.Connection) -> str:
-        return _session(connection).database
+        return _session(connection).catalog.database
 
     def get_schema_names(self, connection: sa.Connection, **kw: Any) -> list[str]:
-        return [database.name for database in _session(connection).store.metastore.databases()]
+        return [database.name for database in _session(connection).catalog.metastore.databases()]
 
     def has_table(
         self, connection: sa.Connection, table_name: str, schema: str | None = None, **kw: Any
@@ -170,7 +170,7 @@ class WarreDialect(DefaultDialect):
     ) -> list[reflected.ReflectedForeignKeyConstraint]:
         table, metastore = (
             _table(connection, table_name, schema),
-            _session(connection).store.metastore,
+            _session(connection).catalog.metastore,
         )
         unsaid = None if schema else table.name.database
         return [
@@ -215,14 +215,14 @@ def _session(connection: sa.Connection) -> Session:
 
 def _names(connection: sa.Connection, schema: str | None, noun: str) -> list[str]:
     session = _session(connection)
-    tables = session.store.metastore.tables(str.lower(schema or session.database))
+    tables = session.catalog.metastore.tables(str.lower(schema or session.catalog.database))
     return sorted(table.name.table for table in tables if table.noun == noun)
 
 
 def _find(connection: sa.Connection, name: str, schema: str | None) -> Table | None:
     session = _session(connection)
-    database = str.lower(schema or session.database)
-    return session.store.metastore.table(TableName(database, str.lower(name)))
+    database = str.lower(schema or session.catalog.database)
+    return session.catalog.metastore.table(TableName(database, str.lower(name)))
 
 
 def _table(connection: sa.Connection, name: str, schema: str | None) -> Table:

@@ -28,9 +28,8 @@ from warre.core.errors import DataError, SemanticError, unknown_name
 from warre.core.types.data_types import INSTANT, ArrayType, Field, polars_type
 from warre.core.values.instants import polars_zone
 from warre.display.cells import cell_texts
-from warre.handlers.data.queries import result_of
 from warre.query.planning import analyze_query
-from warre.query.variables import substitute_variables
+from warre.query.selections import result_of
 from warre.result import Result
 from warre.session import Session
 from warre.sql.analyzer.analyze import Selection
@@ -60,28 +59,30 @@ def export_rows(query: str, database: Database, name: str, mode: str, session: S
             connection.execute(table.delete())
         try:
             for batch in _batches(result, table):
-                session.cancellation.check()
+                session.activity.cancellation.check()
                 connection.execute(table.insert(), batch)
-            session.statement.begin_commit()
+            session.activity.statement.begin_commit()
         except BaseException:
             if not exists:
                 _undo_create(table, connection)
             raise
         connection.commit()
-        session.statement.end_commit()
+        session.activity.statement.end_commit()
     return result.rows_given
 
 
 def _selected(query: str, session: Session) -> Result:
     statement = parse_statement(
-        substitute_variables(query, session), dialect=session.settings.dialect
+        session.variables.substitute(query), dialect=session.settings.dialect
     )
-    found = analyze_query(statement.syntax, session) if isinstance(statement, Query) else None
+    found = (
+        analyze_query(statement.syntax, session.engine) if isinstance(statement, Query) else None
+    )
     if not isinstance(found, Selection):
         raise SemanticError("what is exported is a table's name or a SELECT")
     if repeated := [name for name, count in Counter(found.names).items() if count > 1]:
         raise SemanticError(f"two columns are named {repeated[0]!r}; rename one with AS")
-    return result_of(found, session)
+    return result_of(found, session.engine)
 
 
 def _column(

@@ -25,8 +25,8 @@ from warre.alchemy.remote_values import as_declared, declared_type, series_of, s
 from warre.catalog.model import Table
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import STRING, VOID, DataType, Field
+from warre.dbapi.frames import store_frames
 from warre.dbapi.names import quoted_table
-from warre.query.frames import store_frames
 from warre.session import Session
 from warre.sql.quoting import quoted_name
 from warre.sql.statements.nodes import QualifiedName
@@ -69,10 +69,10 @@ def import_rows(
 ) -> int:
     """`source` is a table's name, or a query in the other database's SQL."""
     with session.new_statement():
-        exists = session.store.metastore.table(session.table_name(name)) is not None
+        exists = session.catalog.metastore.table(session.catalog.table_name(name)) is not None
         if exists and mode == "create":
             raise SemanticError(f"table {name} already exists; append to it or overwrite it")
-        target = session.find_table(name) if exists else None
+        target = session.catalog.find_table(name) if exists else None
     with _fetched(database, source, target, session) as (staged, fields, count):
         if target is None:
             statement = f"CREATE TABLE {quoted_table(name)} STORED AS PARQUET AS"
@@ -89,26 +89,26 @@ def _fetched(
     database: Database, source: str, target: Table | None, session: Session
 ) -> Iterator[tuple[str, list[Field], int]]:
     """A temporary table of the source's rows, its columns, and their number."""
-    name = QualifiedName(session.database, f"import_{uuid4().hex}")
+    name = QualifiedName(session.catalog.database, f"import_{uuid4().hex}")
     with session.new_statement(), TemporaryFile(dir=session.store.scratch_folder()) as file:
         with remote_transaction(database, must_exist=True) as connection:
             rows, declared = _selected(connection, source)
             names = list(rows.keys())
             spool = _Spool(file, names, declared or [VOID] * len(names))
             for batch in rows.partitions(BATCH_ROWS):
-                session.cancellation.check()
+                session.activity.cancellation.check()
                 spool.add(batch)
         fields = spool.fields(target)
         store_frames(name, fields, spool.frames(fields), session)
     try:
         for field, expected in zip(fields, spool.declared, strict=True):
             if field.type is STRING and expected is not VOID:
-                session.warn(
+                session.activity.warn(
                     f"column {field.name!r} is read as STRING, since a value does not fit its type"
                 )
         yield quoted_table(name), fields, spool.rows
     finally:
-        with session.statement.succeeding_once_committed():  # the one that wrote the rows
+        with session.activity.statement.succeeding_once_committed():  # the one that wrote the rows
             session.execute(f"DROP TABLE {quoted_table(name)}")
 
 

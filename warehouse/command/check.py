@@ -6,8 +6,9 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from warre.control_characters import visible
 from warre.core.errors import StorageError
-from warre.display.terminal import visible, write
+from warre.display.terminal import write
 from warre.storage.fs.paths import STATE_FOLDER
 from warre.storage.store import Store
 

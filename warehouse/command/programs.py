@@ -9,7 +9,6 @@ from collections.abc import Mapping
 
 from warre.core.errors import ParseError, UserCodeError
 from warre.display.terminal import Interrupts
-from warre.query.variables import expand_variables, substitute_in_words
 from warre.session import Session
 
 _VARIABLE = re.compile(r"\$\{[^}$\s]+\}")
@@ -17,7 +16,7 @@ _VARIABLE = re.compile(r"\$\{[^}$\s]+\}")
 
 def run_as_hive_does(command: str, session: Session, interrupts: Interrupts) -> None:
     """For scripts: a program and its words, with no shell and no standard input."""
-    words = substitute_in_words(command.replace(r"\;", ";"), session).split()
+    words = session.variables.substitute_in_words(command.replace(r"\;", ";")).split()
     if not words:
         raise ParseError("expected a program after !")
     _run(words, words[0], interrupts, {}, subprocess.DEVNULL)
@@ -28,7 +27,7 @@ def run_as_typed(command: str, session: Session, interrupts: Interrupts) -> None
     values: dict[str, str] = {}
 
     def exported(reference: re.Match[str]) -> str:
-        value = expand_variables(reference[0], session)
+        value = session.variables.expand(reference[0])
         if value == reference[0]:
             return value
         values[name := f"WARRE_VALUE_{len(values)}"] = value

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from warre.core.errors import ParseError, SemanticError, StorageError
-from warre.query.variables import substitute_in_words
 from warre.session import Session
 from warre.user_paths import absolute_path
 
@@ -28,7 +27,7 @@ def sourced_path(statement: str, session: Session, callers: tuple[str, ...]) -> 
     found = _SOURCE.match(statement)
     if found is None:
         return None
-    written = substitute_in_words(found[1], session).strip()
+    written = session.variables.substitute_in_words(found[1]).strip()
     if not written:
         raise ParseError("expected a path after SOURCE")
     path = absolute_path(written)

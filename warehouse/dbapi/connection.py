@@ -22,13 +22,12 @@ from warre.dbapi.exceptions import (
     ProgrammingError,
     translated_errors,
 )
+from warre.dbapi.functions import create_function
 from warre.dbapi.jobs import JobResult
 from warre.dbapi.names import is_table_name, query_of, table_name
 from warre.dbapi.parameters import bind_each, bind_parameters
 from warre.dbapi.rows import Rows
-from warre.handlers.schema.functions import create_function
 from warre.locations import warehouse_folder
-from warre.query.variables import expand_variables
 from warre.result import Result
 from warre.session import Session
 from warre.sql.parser.script import split_script
@@ -75,10 +74,10 @@ class Connection:
         with self._working():
             if parameters is not None:
                 # Variables go first: a quote in one changes which `?` are markers.
-                text = bind_parameters(expand_variables(text, self.session), parameters)
+                text = bind_parameters(self.session.variables.expand(text), parameters)
             for number, statement in enumerate(split_script(text)):
                 if number:
-                    self.session.statement.stop_script_if_asked()
+                    self.session.activity.statement.stop_script_if_asked()
                 deque(result.frames(), maxlen=0)
                 result = self.session.execute(statement.text, statement.first_line)
         rows = Rows(result, self._working)
@@ -98,12 +97,12 @@ class Connection:
     def run_many(self, text: str, many: Iterable[Sequence[object]]) -> int:
         """Check every row of parameters, run the text for each, and give the `rowcount`."""
         with self._working():
-            statements = bind_each(expand_variables(text, self.session), many)
+            statements = bind_each(self.session.variables.expand(text), many)
         counts: list[int] = []
         for statement in statements:
             if counts:
                 with translated_errors():
-                    self.session.statement.stop_script_if_asked()
+                    self.session.activity.statement.stop_script_if_asked()
             rows = self.sql(statement)
             deque(rows.frames(), maxlen=0)
             counts.append(rows.rowcount)
@@ -111,7 +110,7 @@ class Connection:
 
     def register(self, name: str, frame: object) -> None:
         """Copy a frame of pandas, Polars or Arrow to a temporary table, replacing any so named."""
-        from warre.query.frames import register_frame
+        from warre.dbapi.frames import register_frame
 
         with self._working():
             register_frame(table_name(name), frame, self.session)
@@ -162,7 +161,7 @@ class Connection:
         reducers: int | None = None,
     ) -> JobResult:
         """Run a classic job over a table or a query, and wait for its end."""
-        from warre.query.map_reduce import MapReduce, run_map_reduce
+        from warre.dbapi.map_reduce import MapReduce, run_map_reduce
 
         with self._working():
             job = MapReduce(query_of(source), mapper, reducer, combiner, partitioner, reducers)

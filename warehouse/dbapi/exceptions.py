@@ -53,6 +53,7 @@ class NotSupportedError(DatabaseError):
 _CLASSES: dict[type[errors.WarreError], type[DatabaseError]] = {
     errors.ParseError: ProgrammingError,
     errors.SemanticError: ProgrammingError,
+    errors.UnknownTable: ProgrammingError,
     errors.Unsupported: NotSupportedError,
     errors.DataError: DataError,
     errors.ConstraintBroken: IntegrityError,

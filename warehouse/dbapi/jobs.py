@@ -25,9 +25,11 @@ class JobResult(Rows):
         guard: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self.table = quoted_table(table)
-        self.counters: Mapping[str, int] = dict(session.counters)
+        self.counters: Mapping[str, int] = dict(session.activity.counters)
         self._session = session
-        fields = [Field(column.name, column.type) for column in session.find_table(table).columns]
+        fields = [
+            Field(column.name, column.type) for column in session.catalog.find_table(table).columns
+        ]
         super().__init__(Result(fields, self._stored_rows()), guard)
 
     def save(self, name: str) -> None:

@@ -7,9 +7,9 @@ from html import escape
 
 import polars as pl
 
+from warre.control_characters import visible
 from warre.core.types.data_types import is_numeric, polars_type
 from warre.display.cells import cell_texts
-from warre.display.terminal import visible
 from warre.exec.explain import counted
 from warre.result import Result
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING
 
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import Constraint, ConstraintKind, Table, TableColumn, TableKind, TableName
@@ -14,13 +13,12 @@ from warre.core.errors import SemanticError, WarreError, unknown_name
 from warre.core.types import data_types
 from warre.core.types.coercion import TIMES
 from warre.core.types.data_types import DataType
+from warre.query.engine import Engine
 from warre.query.planning import environment_of
 from warre.sql.analyzer.analyze import Selection, analyze
 from warre.sql.parser.syntax import parse_query
 from warre.sql.statements.nodes import ConstraintDefinition
-
-if TYPE_CHECKING:
-    from warre.session import Session
+from warre.state.catalog import SessionCatalog
 
 _MAX_LENGTH = 255
 _UNIQUE_KINDS = (ConstraintKind.PRIMARY_KEY, ConstraintKind.UNIQUE)
@@ -28,19 +26,19 @@ KEY_KINDS = (*_UNIQUE_KINDS, ConstraintKind.FOREIGN_KEY)
 
 
 def with_constraints(
-    table: Table, definitions: Iterable[ConstraintDefinition], session: Session
+    table: Table, definitions: Iterable[ConstraintDefinition], engine: Engine
 ) -> Table:
     """Foreign keys are added last, since one may refer to a key of its own table."""
     for definition in sorted(definitions, key=lambda d: d.kind is ConstraintKind.FOREIGN_KEY):
         try:
-            constraint = _constraint(table, definition, session)
+            constraint = _constraint(table, definition, engine)
         except WarreError as error:
             raise error.at(definition.position) from None
         table = replace(table, constraints=(*table.constraints, constraint))
     return table
 
 
-def check_expression(table: Table, constraint: Constraint, session: Session) -> None:
+def check_expression(table: Table, constraint: Constraint, engine: Engine) -> None:
     """Raise unless a DEFAULT or a CHECK has a meaning, of the right type, in this table."""
     if constraint.expression is None:
         return
@@ -52,7 +50,7 @@ def check_expression(table: Table, constraint: Constraint, session: Session) -> 
     else:
         query = f"SELECT {text}"
         wanted = find_columns(table.columns, constraint.columns)[0].type
-    found = _type_of(query, constraint.dialect, label, table, session)
+    found = _type_of(query, constraint.dialect, label, table, engine)
     if not _suits(found, wanted):
         raise SemanticError(f"{label} has the type {found}, and must have the type {wanted}")
 
@@ -84,11 +82,11 @@ def find_columns(columns: Sequence[TableColumn], names: Sequence[str]) -> list[T
     return [by_name[name] for name in names]
 
 
-def _constraint(table: Table, definition: ConstraintDefinition, session: Session) -> Constraint:
+def _constraint(table: Table, definition: ConstraintDefinition, engine: Engine) -> Constraint:
     columns = find_columns(table.all_columns, definition.columns)
     _check_allowed(table, definition, columns)
     constraint = Constraint(
-        name=_name(table, definition, session),
+        name=_name(table, definition, engine.catalog),
         kind=definition.kind,
         columns=definition.columns,
         enabled=definition.enabled,
@@ -96,11 +94,11 @@ def _constraint(table: Table, definition: ConstraintDefinition, session: Session
         expression=definition.expression,
         dialect=definition.dialect,
     )
-    check_expression(table, constraint, session)
+    check_expression(table, constraint, engine)
     if definition.parent is None:
         return constraint
-    is_own = session.table_name(definition.parent) == table.name
-    parent = table if is_own else session.find_table(definition.parent)
+    is_own = engine.catalog.table_name(definition.parent) == table.name
+    parent = table if is_own else engine.catalog.find_table(definition.parent)
     if is_own and definition.columns == definition.parent_columns:
         raise SemanticError("a foreign key cannot refer to its own columns")
     keys = find_columns(parent.all_columns, definition.parent_columns)
@@ -140,26 +138,26 @@ def _check_reference(
         raise SemanticError(f"({', '.join(names)}) is no PRIMARY KEY or UNIQUE of {parent.name}")
 
 
-def _name(table: Table, definition: ConstraintDefinition, session: Session) -> str:
+def _name(table: Table, definition: ConstraintDefinition, catalog: SessionCatalog) -> str:
     """As in Hive, a name that the user gives is unique in its database."""
     own = {constraint.name for constraint in table.constraints}
     if definition.name is None:
         stem = _stem(table, definition.kind)
         return next(name for number in count(1) if (name := f"{stem}_{number}") not in own)
-    if definition.name in own or definition.name in _names_beside(table, session):
+    if definition.name in own or definition.name in _names_beside(table, catalog):
         raise SemanticError(f"a constraint named {definition.name!r} already exists")
     return definition.name
 
 
-def _names_beside(table: Table, session: Session) -> Iterator[str]:
-    for other in session.store.metastore.tables(table.name.database):
+def _names_beside(table: Table, catalog: SessionCatalog) -> Iterator[str]:
+    for other in catalog.metastore.tables(table.name.database):
         if other.id != table.id:
             yield from (constraint.name for constraint in other.constraints)
 
 
-def _type_of(query: str, dialect: Dialect, label: str, table: Table, session: Session) -> DataType:
+def _type_of(query: str, dialect: Dialect, label: str, table: Table, engine: Engine) -> DataType:
     """Users' functions are left out, since other sessions that write the table lack them."""
-    environment = replace(environment_of(session), find_table=lambda _: table, user_functions={})
+    environment = replace(environment_of(engine), find_table=lambda _: table, user_functions={})
     try:
         selection = analyze(parse_query(query, dialect=dialect), environment)
     except WarreError as error:

@@ -17,62 +17,66 @@ from warre.catalog.model import (
     ViewDefinition,
 )
 from warre.core.dialects import WARRE, Dialect
+from warre.core.settings import Settings
 from warre.ddl.constraints import KEY_KINDS, has_given_name, referenced
-from warre.session import Session
 from warre.sql.quoting import quoted_name, quoted_text, type_text, without_variables
+from warre.state.catalog import SessionCatalog
 
 
-def database_text(database: Database, session: Session) -> str:
+def database_text(database: Database, catalog: SessionCatalog) -> str:
     lines = [f"CREATE DATABASE {quoted_name(database.name)}", *_comment(database.comment)]
-    if database.location != session.store.database_location(database.name):
+    if database.location != catalog.store.database_location(database.name):
         lines.append(f"LOCATION {quoted_text(database.location)}")
     return "\n".join([*lines, *_properties("WITH DBPROPERTIES", database.properties)])
 
 
-def table_text(table: Table, name: str, session: Session) -> str:
+def table_text(table: Table, name: str, catalog: SessionCatalog, settings: Settings) -> str:
     """`name` is quoted already, with or without its database."""
     if table.view is None:
-        return "\n".join(_table(table, name, session))
+        return "\n".join(_table(table, name, catalog, settings))
     write = _materialized_view if table.is_materialized_view else _view
-    lines = [*write(table, table.view, name, session), *_dialect(table.view.dialect, session)]
+    lines = [*write(table, table.view, name, catalog), *_dialect(table.view.dialect, settings)]
     return "\n".join([*lines, f"AS {without_variables(table.view.text)}"])
 
 
-def constraint_text(constraint: Constraint, session: Session) -> str | None:
+def constraint_text(
+    constraint: Constraint, catalog: SessionCatalog, settings: Settings
+) -> str | None:
     """None for a foreign key whose table or columns have been dropped."""
     words = [constraint.kind.value]
     if constraint.kind in KEY_KINDS:
         words.append(_names(constraint.columns))
     if constraint.kind is ConstraintKind.FOREIGN_KEY:
-        if (reference := referenced(constraint, session.store.metastore)) is None:
+        if (reference := referenced(constraint, catalog.metastore)) is None:
             return None
         words += ["REFERENCES", _table_name(reference[0]), _names(reference[1])]
     if constraint.expression:
-        words += [without_variables(constraint.expression), *_dialect(constraint.dialect, session)]
+        words += [without_variables(constraint.expression), *_dialect(constraint.dialect, settings)]
     words.append("ENABLE" if constraint.enabled else "DISABLE")
     words.append("RELY" if constraint.rely else "NORELY")
     return " ".join(words)
 
 
-def _table(table: Table, name: str, session: Session) -> Iterator[str]:
+def _table(table: Table, name: str, catalog: SessionCatalog, settings: Settings) -> Iterator[str]:
     temporary = "TEMPORARY " if table.temporary else ""
     external = "EXTERNAL " if table.kind is TableKind.EXTERNAL else ""
-    elements = [_column(table, column, session) for column in table.columns]
-    elements += _constraints(table, filter(_is_of_table, table.constraints), session)
+    elements = [_column(table, column, catalog, settings) for column in table.columns]
+    elements += _constraints(table, filter(_is_of_table, table.constraints), catalog, settings)
     yield _listing(f"CREATE {temporary}{external}TABLE {name}", elements)
     yield from _comment(table.comment)
     if table.partition_columns:
         yield _listing(
-            "PARTITIONED BY", (_column(table, c, session) for c in table.partition_columns)
+            "PARTITIONED BY",
+            (_column(table, c, catalog, settings) for c in table.partition_columns),
         )
     if table.bucketing:
         yield from _bucketing(table.bucketing)
     if table.skew:
         yield _skew(table.skew)
-    yield from _storage(table, session)
+    yield from _storage(table, catalog)
 
 
-def _view(table: Table, view: ViewDefinition, name: str, session: Session) -> Iterator[str]:
+def _view(table: Table, view: ViewDefinition, name: str, catalog: SessionCatalog) -> Iterator[str]:
     columns = (" ".join([quoted_name(c.name), *_comment(c.comment)]) for c in table.all_columns)
     yield _listing(f"CREATE VIEW {name}", columns)
     yield from _comment(table.comment)
@@ -82,18 +86,18 @@ def _view(table: Table, view: ViewDefinition, name: str, session: Session) -> It
 
 
 def _materialized_view(
-    table: Table, view: ViewDefinition, name: str, session: Session
+    table: Table, view: ViewDefinition, name: str, catalog: SessionCatalog
 ) -> Iterator[str]:
     yield f"CREATE MATERIALIZED VIEW {name}{'' if view.rewrite_enabled else ' DISABLE REWRITE'}"
     yield from _comment(table.comment)
-    yield from _storage(table, session)
+    yield from _storage(table, catalog)
 
 
-def _storage(table: Table, session: Session) -> Iterator[str]:
+def _storage(table: Table, catalog: SessionCatalog) -> Iterator[str]:
     """The usual location is left out, so that a copy under another name gets its own folder."""
     format = table.format
-    is_at_home = table.location == session.store.table_location(table.name) or (
-        table.temporary and table.location.startswith(f"{session.store.root}/.")
+    is_at_home = table.location == catalog.store.table_location(table.name) or (
+        table.temporary and table.location.startswith(f"{catalog.store.root}/.")
     )
     if not (format.implicit and is_at_home and table.kind is TableKind.MANAGED):
         yield f"ROW FORMAT SERDE {quoted_text(format.serde)}"
@@ -105,9 +109,13 @@ def _storage(table: Table, session: Session) -> Iterator[str]:
     yield from _properties("TBLPROPERTIES", table.properties)
 
 
-def _column(table: Table, column: TableColumn, session: Session) -> str:
+def _column(table: Table, column: TableColumn, catalog: SessionCatalog, settings: Settings) -> str:
     own = (c for c in table.constraints if c.columns == (column.name,) and not _is_of_table(c))
-    words = [quoted_name(column.name), type_text(column.type), *_constraints(table, own, session)]
+    words = [
+        quoted_name(column.name),
+        type_text(column.type),
+        *_constraints(table, own, catalog, settings),
+    ]
     return " ".join([*words, *_comment(column.comment)])
 
 
@@ -116,10 +124,10 @@ def _is_of_table(constraint: Constraint) -> bool:
 
 
 def _constraints(
-    table: Table, constraints: Iterable[Constraint], session: Session
+    table: Table, constraints: Iterable[Constraint], catalog: SessionCatalog, settings: Settings
 ) -> Iterator[str]:
     for constraint in constraints:
-        if text := constraint_text(constraint, session):
+        if text := constraint_text(constraint, catalog, settings):
             is_named = has_given_name(table, constraint)
             yield f"CONSTRAINT {quoted_name(constraint.name)} {text}" if is_named else text
 
@@ -143,9 +151,9 @@ def _skew(skew: Skew) -> str:
     return f"SKEWED BY {_names(skew.columns)} ON ({values}){directories}"
 
 
-def _dialect(dialect: Dialect, session: Session) -> list[str]:
+def _dialect(dialect: Dialect, settings: Settings) -> list[str]:
     """Left out only where this session and a new one would both read the text rightly."""
-    is_plain = dialect == session.settings.dialect == WARRE
+    is_plain = dialect == settings.dialect == WARRE
     return [] if is_plain else [f"IN DIALECT {quoted_text(dialect.name)}"]
 
 

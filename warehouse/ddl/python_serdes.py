@@ -5,40 +5,38 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from warre.catalog.model import Format
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import Field
 from warre.exec.python.serdes import PythonSerDes
+from warre.state.activity import Activity
+from warre.state.user_code import UserCode
 from warre.storage.formats.serdes.python import HOME, PREFIX, READS, is_python
 from warre.udfs.python.loading import code_at, named_code
 
-if TYPE_CHECKING:
-    from warre.session import Session
 
-
-def with_parser_located(format: Format, session: Session) -> Format:
+def with_parser_located(format: Format, user_code: UserCode, activity: Activity) -> Format:
     """With what a later session needs, which has neither these added files nor this folder."""
     if not is_python(format):
         return format
     target, given = format.serde.removeprefix(PREFIX), format.properties.get(HOME)
     home = given and os.path.abspath(os.path.expanduser(given))
-    code = code_at(target, home) if home else named_code(target, session.resources)
-    facts = session.python_workers.load_parser(code, session.cancellation)
+    code = code_at(target, home) if home else named_code(target, user_code.resources)
+    facts = user_code.workers.load_parser(code, activity.cancellation)
     found = {READS: "file" if facts.reads_files else "line"}
     if home := home or facts.home:
         found[HOME] = home
     return replace(format, properties={**format.properties, **found})
 
 
-def parser_fields(format: Format, session: Session) -> Sequence[Field]:
+def parser_fields(format: Format, user_code: UserCode, activity: Activity) -> Sequence[Field]:
     """The columns that a parser's annotations give, if the format has a parser."""
     if not is_python(format):
         return ()
     target = format.serde.removeprefix(PREFIX)
-    serdes = PythonSerDes(session.python_workers)
-    parser = serdes.load(session.cancellation, target, format.properties.get(HOME))
+    serdes = PythonSerDes(user_code.workers)
+    parser = serdes.load(activity.cancellation, target, format.properties.get(HOME))
     try:
         return parser.fields()
     except SemanticError as error:

@@ -11,12 +11,13 @@ from warre.catalog.model import Partition, PartitionValues, Table, TableColumn
 from warre.catalog.statistics import Figures, Statistics, column_key
 from warre.core.types import data_types
 from warre.ddl.partition_specs import spec_values
+from warre.query.engine import Engine
 from warre.query.planning import analyze_query, job_for
-from warre.session import Session
 from warre.sql.analyzer.analyze import Selection
 from warre.sql.parser.syntax import parse_query
 from warre.sql.quoting import quoted_name, quoted_text
 from warre.sql.statements.nodes import PartitionSpec
+from warre.state.catalog import SessionCatalog
 from warre.storage.tables.files import PartitionFiles
 from warre.storage.tables.partition_names import canonical_partition_value
 
@@ -37,12 +38,12 @@ def column_measures(column: TableColumn) -> dict[str, str]:
 
 
 def current_statistics(
-    table: Table, partitions: Sequence[Partition], session: Session
+    table: Table, partitions: Sequence[Partition], catalog: SessionCatalog
 ) -> dict[PartitionValues, Statistics]:
     """The files' count and size, and what was stored if it is of these very files."""
-    with session.store.reading([table]) as view:
-        listed = view.files(table, lambda _: partitions, session.warn).partitions
-    stored = session.store.metastore.statistics(table)
+    with catalog.store.reading([table]) as view:
+        listed = view.files(table, lambda _: partitions, catalog.warn).partitions
+    stored = catalog.metastore.statistics(table)
     return {p.partition.values: _still_true(p, stored.get(p.partition.values)) for p in listed}
 
 
@@ -57,12 +58,12 @@ def _still_true(listed: PartitionFiles, stored: Statistics | None) -> Statistics
 
 
 def measure(
-    table: Table, spec: PartitionSpec, columns: Sequence[TableColumn], session: Session
+    table: Table, spec: PartitionSpec, columns: Sequence[TableColumn], engine: Engine
 ) -> dict[PartitionValues, tuple[Figures, dict[str, Figures]]]:
     """The figures of each partition that has rows, and of these columns in it, from one scan."""
-    selection = analyze_query(parse_query(_query(table, spec, columns)), session)
+    selection = analyze_query(parse_query(_query(table, spec, columns)), engine)
     assert isinstance(selection, Selection)
-    with job_for(selection.plan, session, may_skip=False) as (job, plan):
+    with job_for(selection.plan, engine, may_skip=False) as (job, plan):
         rows = [row for frame in job.run(plan) for row in frame.iter_rows()]
     measured = {}
     for cells in map(iter, rows):

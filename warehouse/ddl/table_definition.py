@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from warre.catalog.model import Format, LocationKind, Table, TableColumn, TableKind
@@ -16,8 +15,11 @@ from warre.core.types import data_types
 from warre.core.types.data_types import DataType, Field
 from warre.ddl.constraints import find_columns, with_constraints
 from warre.ddl.python_serdes import parser_fields, with_parser_located
+from warre.query.engine import Engine
 from warre.sql.parser.row_formats import combined_format
 from warre.sql.statements.nodes import ColumnDefinition, CreateTable, Name
+from warre.state.activity import Activity
+from warre.state.catalog import SessionCatalog
 from warre.storage.formats.registry import (
     LOG,
     PARQUET,
@@ -32,9 +34,6 @@ from warre.storage.tables.inference import files_at, folder_columns, sample_of
 from warre.storage.tables.projection import TEMPLATE
 from warre.user_paths import path_or_url, table_location
 
-if TYPE_CHECKING:
-    from warre.session import Session
-
 MAX_NAME_LENGTH = 128
 
 _NAME = re.compile(r"[\w/]+", re.ASCII)
@@ -44,26 +43,30 @@ _UNSTORABLE = (data_types.VOID, data_types.INTERVAL_YEAR_MONTH, data_types.INTER
 
 
 def define_table(
-    statement: CreateTable, session: Session, fields: Sequence[Field] | None = None
+    statement: CreateTable, engine: Engine, fields: Sequence[Field] | None = None
 ) -> Table:
     """`fields` are the columns of the query, for CREATE TABLE AS SELECT."""
     check_name("table", statement.name.name, statement.name.position)
-    name = session.table_name(statement.name)
+    name = engine.catalog.table_name(statement.name)
     if statement.like:
-        statement = _spelled_out(statement, session.find_relation(statement.like))
+        statement = _spelled_out(statement, engine.catalog.find_relation(statement.like))
     properties = dict(statement.properties)
     comment = properties.pop("comment", statement.comment)
     if properties.get(TEMPLATE):
         properties[TEMPLATE] = path_or_url(properties[TEMPLATE])
     external = properties.pop("EXTERNAL", "").lower() == "true" or statement.external
-    location, location_kind = _location(statement, session)
+    location, location_kind = _location(statement, engine.catalog)
     external = external or location_kind is not LocationKind.FOLDER
-    format = with_parser_located(_format(statement, external, session.settings), session)
+    format = with_parser_located(
+        _format(statement, external, engine.settings), engine.user_code, engine.activity
+    )
     if statement.location is not None and not statement.columns and fields is None:
         statement, format = _inferred(statement, format, location, location_kind)
     elif format.serde == LOG.serde and statement.location is not None:
         _, format = _inferred(statement, format, location, location_kind)
-    declared = statement.columns or _of_fields(fields or parser_fields(format, session))
+    declared = statement.columns or _of_fields(
+        fields or parser_fields(format, engine.user_code, engine.activity)
+    )
     if dictated := schema_columns(format, properties):
         if fields and [f.type for f in fields] != [column.type for column in dictated]:
             wanted = ", ".join(str(column.type) for column in dictated)
@@ -87,7 +90,7 @@ def define_table(
     )
     check_table(table)
     inline = [c for d in (*declared, *statement.partition_columns) for c in d.constraints]
-    return with_constraints(table, (*inline, *statement.constraints), session)
+    return with_constraints(table, (*inline, *statement.constraints), engine)
 
 
 def check_table(table: Table) -> None:
@@ -107,12 +110,12 @@ def check_table(table: Table) -> None:
         find_columns(table.columns, table.skew.columns)
 
 
-def _location(statement: CreateTable, session: Session) -> tuple[str, LocationKind]:
+def _location(statement: CreateTable, catalog: SessionCatalog) -> tuple[str, LocationKind]:
     if statement.location is not None:
         return table_location(statement.location)
     if statement.temporary:
-        return session.store.temporary_location(), LocationKind.FOLDER
-    return session.store.table_location(session.table_name(statement.name)), LocationKind.FOLDER
+        return catalog.store.temporary_location(), LocationKind.FOLDER
+    return catalog.store.table_location(catalog.table_name(statement.name)), LocationKind.FOLDER
 
 
 def _inferred(
@@ -139,14 +142,14 @@ def _of_fields(fields: Sequence[Field]) -> tuple[ColumnDefinition, ...]:
     return tuple(ColumnDefinition(Name(field.name.lower()), field.type) for field in fields)
 
 
-def following_schema(table: Table, session: Session) -> Table:
+def following_schema(table: Table, catalog: SessionCatalog) -> Table:
     """With the columns that its Avro schema dictates, if it has one. A name keeps its id."""
     dictated = schema_columns(table.format, table.properties)
     if dictated is None:
         return table
     numbered_columns(_definitions(dictated), _definitions(table.partition_columns), None)
     known = {column.name: column for column in table.columns}
-    new_ids = count(session.store.metastore.next_column_id(table))
+    new_ids = count(catalog.metastore.next_column_id(table))
     columns = (
         replace(known[column.name], type=column.type, comment=column.comment)
         if column.name in known
@@ -191,10 +194,10 @@ def _holds_parquet(statement: CreateTable) -> bool:
     return bool(files) and is_of_format(files[0], PARQUET)
 
 
-def warn_of_idle_properties(properties: Mapping[str, str], session: Session) -> None:
+def warn_of_idle_properties(properties: Mapping[str, str], activity: Activity) -> None:
     for key in _DELETING_PROPERTIES:
         if properties.get(key, "false").lower() != "false":
-            session.warn(f"{key} is kept but not acted on, so it deletes no files")
+            activity.warn(f"{key} is kept but not acted on, so it deletes no files")
 
 
 def check_name(what: str, name: str, position: Position | None) -> None:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from warre.catalog.model import Partition, Table, TableColumn, TableKind
 from warre.catalog.statistics import Statistics, column_key
+from warre.core.settings import Settings
 from warre.ddl.definition_text import constraint_text
 from warre.ddl.statistics import current_statistics
 from warre.ddl.table_definition import all_properties
-from warre.session import Session
+from warre.state.catalog import SessionCatalog
 from warre.storage.tables.partition_names import DEFAULT_PARTITION
 
 Section = dict[str, str | Mapping[str, str]]
@@ -29,12 +30,14 @@ COLUMN_FIGURES = {
 _TOTALS = ("numFiles", "totalSize", "numRows", "rawDataSize")
 
 
-def details(table: Table, partition: Partition | None, session: Session) -> dict[str, Section]:
+def details(
+    table: Table, partition: Partition | None, catalog: SessionCatalog, settings: Settings
+) -> dict[str, Section]:
     """The sections by their headings."""
     if partition:
-        sections = {"Detailed Partition Information": _partition(table, partition, session)}
+        sections = {"Detailed Partition Information": _partition(table, partition, catalog)}
     else:
-        sections = {"Detailed Table Information": _table(table, session)}
+        sections = {"Detailed Table Information": _table(table, catalog)}
     if table.kind is not TableKind.VIEW:
         sections["Storage Information"] = _storage(table, partition)
     if table.view:
@@ -42,7 +45,7 @@ def details(table: Table, partition: Partition | None, session: Session) -> dict
         if table.is_materialized_view:
             sections["View Information"]["Rewrite Enabled"] = _yes(table.view.rewrite_enabled)
     if table.constraints and not partition:
-        sections["Constraints"] = _constraints(table, session)
+        sections["Constraints"] = _constraints(table, catalog, settings)
     return sections
 
 
@@ -65,24 +68,26 @@ def one_line(sections: Mapping[str, Section]) -> str:
 
 
 def column_figures(
-    table: Table, partition: Partition | None, column: TableColumn, session: Session
+    table: Table, partition: Partition | None, column: TableColumn, catalog: SessionCatalog
 ) -> Mapping[str, str]:
     """Of a table with several partitions, only what adds up across them."""
-    found = [s.columns.get(column_key(column), {}) for s in _statistics(table, partition, session)]
+    found = [s.columns.get(column_key(column), {}) for s in _statistics(table, partition, catalog)]
     return found[0] if len(found) == 1 else _sums(found, ("numNulls", "numTrues", "numFalses"))
 
 
-def totals(table: Table, partition: Partition | None, session: Session) -> dict[str, str]:
-    found = [statistics.figures for statistics in _statistics(table, partition, session)]
+def totals(table: Table, partition: Partition | None, catalog: SessionCatalog) -> dict[str, str]:
+    found = [statistics.figures for statistics in _statistics(table, partition, catalog)]
     is_split = table.partition_columns and not partition and table.kind is not TableKind.VIEW
     return _sums(found, _TOTALS) | ({"numPartitions": str(len(found))} if is_split else {})
 
 
-def _statistics(table: Table, partition: Partition | None, session: Session) -> list[Statistics]:
+def _statistics(
+    table: Table, partition: Partition | None, catalog: SessionCatalog
+) -> list[Statistics]:
     if table.kind is TableKind.VIEW:
         return []
-    partitions = [partition] if partition else session.store.partitions(table, lambda _: None)
-    return list(current_statistics(table, partitions, session).values())
+    partitions = [partition] if partition else catalog.store.partitions(table, lambda _: None)
+    return list(current_statistics(table, partitions, catalog).values())
 
 
 def _sums(figures: Sequence[Mapping[str, str]], names: Iterable[str]) -> dict[str, str]:
@@ -90,23 +95,23 @@ def _sums(figures: Sequence[Mapping[str, str]], names: Iterable[str]) -> dict[st
     return {name: str(sum(int(each[name]) for each in figures)) for name in known}
 
 
-def _table(table: Table, session: Session) -> Section:
+def _table(table: Table, catalog: SessionCatalog) -> Section:
     section: Section = {"Database": table.name.database, "Table": table.name.table}
     if table.owner:
         section |= {"OwnerType": table.owner.kind, "Owner": table.owner.name}
     if table.location:
         section["Location"] = table.location
-    parameters = {**all_properties(table), **totals(table, None, session)}
+    parameters = {**all_properties(table), **totals(table, None, catalog)}
     return section | {"Table Type": table.type_name, "Table Parameters": parameters}
 
 
-def _partition(table: Table, partition: Partition, session: Session) -> Section:
+def _partition(table: Table, partition: Partition, catalog: SessionCatalog) -> Section:
     return {
         "Partition Value": _list(value or DEFAULT_PARTITION for value in partition.values),
         "Database": table.name.database,
         "Table": table.name.table,
         "Location": partition.location,
-        "Partition Parameters": totals(table, partition, session),
+        "Partition Parameters": totals(table, partition, catalog),
     }
 
 
@@ -133,10 +138,10 @@ def _storage(table: Table, partition: Partition | None) -> Section:
     return section | {"Storage Desc Params": format.properties}
 
 
-def _constraints(table: Table, session: Session) -> Section:
+def _constraints(table: Table, catalog: SessionCatalog, settings: Settings) -> Section:
     section: Section = {}
     for constraint in table.constraints:
-        if text := constraint_text(constraint, session):
+        if text := constraint_text(constraint, catalog, settings):
             section[f"{constraint.name} ({', '.join(constraint.columns)})"] = text
     return section
 

@@ -10,18 +10,18 @@ from warre.catalog.model import NO_FORMAT, Table, TableColumn, TableKind, TableN
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import Field, is_complex
 from warre.ddl.table_definition import check_name
+from warre.query.engine import Engine
 from warre.query.planning import environment_of
-from warre.session import Session
 from warre.sql.analyzer.analyze import Selection, analyze
 from warre.sql.parser.syntax import Syntax
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.sql.statements.views import CreateView, ViewColumn
 
 
-def define_view(statement: CreateView, session: Session) -> Table:
+def define_view(statement: CreateView, engine: Engine) -> Table:
     check_name("view", statement.name.name, statement.name.position)
-    name = session.table_name(statement.name)
-    selection, definition = analyze_definition(name, statement.query, statement.text, session)
+    name = engine.catalog.table_name(statement.name)
+    selection, definition = analyze_definition(name, statement.query, statement.text, engine)
     columns = _columns(statement, selection.fields)
     count = len(columns) - len(statement.partitioned_on)
     _check_partitioning(columns, statement.partitioned_on)
@@ -41,10 +41,10 @@ def define_view(statement: CreateView, session: Session) -> Table:
 
 
 def analyze_definition(
-    name: TableName, query: Syntax, text: str, session: Session
+    name: TableName, query: Syntax, text: str, engine: Engine
 ) -> tuple[Selection, ViewDefinition]:
     """The query of a view or a materialized view, and a record of what its names mean now."""
-    environment = environment_of(session)
+    environment = environment_of(engine)
     sources: dict[TableName, tuple[str, ...]] = {}
 
     def find_source(source_name: QualifiedName) -> Table:
@@ -59,9 +59,9 @@ def analyze_definition(
     selection = analyze(query, replace(environment, find_table=find_source))
     if not isinstance(selection, Selection):
         raise SemanticError("a view is defined by a query, not by a statement that writes")
-    temporary = tuple(session.user_functions)
+    temporary = tuple(engine.user_code.functions)
     return selection, ViewDefinition(
-        text, session.database, sources, temporary_functions=temporary, dialect=query.dialect
+        text, engine.catalog.database, sources, temporary_functions=temporary, dialect=query.dialect
     )
 
 

@@ -6,10 +6,10 @@ from functools import partial
 
 import polars as pl
 
+from warre.control_characters import ESCAPES
 from warre.core.types.data_types import INSTANT, STRING, Field, replacing
 from warre.core.values.casts import cast
 from warre.core.values.text_forms import display_text
-from warre.display.terminal import ESCAPES
 from warre.result import Result
 
 

@@ -11,11 +11,11 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
+from warre.control_characters import visible
 from warre.core.errors import SemanticError, unknown_name
 from warre.core.types.data_types import is_numeric
 from warre.display.kept_rows import KeptRows
 from warre.display.tables import BOLD, DIM, Line, padded
-from warre.display.terminal import visible
 
 _STYLES = [Style(color=color) for color in ("yellow", "cyan", "magenta", "green", "blue", "red")]
 _EIGHTHS = " ▏▎▍▌▋▊▉"

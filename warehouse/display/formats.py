@@ -41,7 +41,7 @@ def text_chunks(result: Result, session: Session, style: Style) -> Iterator[str]
     format = "hive" if style.format == AUTO else style.format
     if style.header is None:
         style = replace(style, header=format != "hive" or session.settings[PRINT_HEADER])
-    return styled_chunks(result, replace(style, format=format), session.warn)
+    return styled_chunks(result, replace(style, format=format), session.activity.warn)
 
 
 def styled_chunks(result: Result, style: Style, warn: Callable[[str], None]) -> Iterator[str]:

@@ -9,8 +9,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from warre.control_characters import visible
 from warre.display.numbers import short_count, short_size
-from warre.display.terminal import clear_status, show_status, visible
+from warre.display.terminal import clear_status, show_status
 from warre.exec.stage_graph import StageGraph, StageView
 from warre.session import Session
 

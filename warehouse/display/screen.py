@@ -12,6 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.segment import Segment, SegmentLines
 
+from warre.control_characters import visible
 from warre.core.errors import SemanticError, StorageError
 from warre.display.charts import draw_bars, draw_lines
 from warre.display.formats import text_chunks
@@ -22,7 +23,7 @@ from warre.display.progress import live_progress
 from warre.display.stage_boxes import draw_stages
 from warre.display.style import AUTO, FORMATS, Style
 from warre.display.tables import Line, draw_table, draw_whole_table
-from warre.display.terminal import Interrupts, visible, write
+from warre.display.terminal import Interrupts, write
 from warre.exec.explain import counted, explain
 from warre.exec.stage_graph import StageGraph
 from warre.result import Result
@@ -99,7 +100,7 @@ class Screen:
             footer = describe_run(len(stages), seconds, "stage")
         elif is_drawn and rows:
             # A listing, such as of a table's columns, is of little use in part.
-            is_query = session.job is not None and not _is_code(rows)
+            is_query = session.activity.job is not None and not _is_code(rows)
             self._draw(rows.head(self.max_rows) if is_query else rows, may_cut=is_query)
         elif rows and self.path:
             footer += f", written to {self.path}"

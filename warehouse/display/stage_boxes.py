@@ -9,8 +9,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
+from warre.control_characters import visible
 from warre.display.tables import BOLD, DIM, Line, wrap
-from warre.display.terminal import visible
 from warre.exec.explain import heading, measurements
 from warre.exec.stage_graph import StageGraph
 

@@ -11,9 +11,9 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
+from warre.control_characters import visible
 from warre.core.types.data_types import Field, is_numeric
 from warre.display.kept_rows import KeptRows
-from warre.display.terminal import visible
 
 Line = list[Segment]
 

@@ -12,6 +12,7 @@ from importlib import import_module
 from types import FrameType
 from typing import TYPE_CHECKING, TextIO
 
+from warre.control_characters import visible
 from warre.core.errors import Cancelled, WarreError
 
 if TYPE_CHECKING:
@@ -19,18 +20,10 @@ if TYPE_CHECKING:
     from warre.session import Session
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_CONTROLS = (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
-ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
-_ESCAPES_BUT_LAYOUT = {code: text for code, text in ESCAPES.items() if chr(code) not in "\t\n"}
 
 _ERASE_BELOW, _WRAP_OFF, _WRAP_ON = "\r\x1b[J", "\x1b[?7l", "\x1b[?7h"
 _drawing = threading.RLock()
 _status_is_shown = threading.Event()
-
-
-def visible(text: str, keep_layout: bool = True) -> str:
-    """Spell out the characters that a terminal would obey, such as `\\x1b`."""
-    return text.translate(_ESCAPES_BUT_LAYOUT if keep_layout else ESCAPES)
 
 
 def prepare_stdout() -> None:
@@ -127,12 +120,13 @@ class Interrupts:
         self.stop_if_asked()
         cancellation = Cancellation()
         self._is_too_late = lambda: (
-            session.cancellation is cancellation and session.statement.is_committing
+            session.activity.cancellation is cancellation
+            and session.activity.statement.is_committing
         )
         with self.calling(cancellation.cancel):
             yield cancellation
-        if self._held and not session.statement.was_interrupted:
-            session.inform(TOO_LATE)
+        if self._held and not session.activity.statement.was_interrupted:
+            session.activity.inform(TOO_LATE)
 
     def resume(self) -> int | None:
         """Let signals act again, and give the one that was held back, if any."""

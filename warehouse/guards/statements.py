@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import singledispatch
-from typing import TYPE_CHECKING
 
-from warre.catalog.model import Owner, TableKind
+from warre.catalog.model import Owner, Table, TableKind
 from warre.core.errors import Forbidden
 from warre.guards.guard import Guard
 from warre.sql.statements import alterations as alter
@@ -15,8 +14,7 @@ from warre.sql.statements import trash, views
 from warre.storage.formats.serdes.python import HOME, PREFIX, READS
 from warre.storage.tables.projection import is_projection_key
 
-if TYPE_CHECKING:
-    from warre.session import Session
+FindTable = Callable[[sql.QualifiedName], Table]
 
 _HARMLESS = (
     *(sql.Use, sql.DropDatabase, sql.DropTable, sql.DropPartitions, sql.RepairTable),
@@ -42,18 +40,18 @@ _HARMLESS_CHANGES = (
 
 
 @singledispatch
-def check_statement(statement: object, guard: Guard, session: Session) -> None:
+def check_statement(statement: object, guard: Guard, find_table: FindTable) -> None:
     if type(statement) not in (*_HARMLESS, *_CHECKED_LATER):
         raise _for_the_operator("this statement")
 
 
 @check_statement.register(sql.Explain)
-def _explain(statement: sql.Explain, guard: Guard, session: Session) -> None:
-    check_statement(statement.statement, guard, session)
+def _explain(statement: sql.Explain, guard: Guard, find_table: FindTable) -> None:
+    check_statement(statement.statement, guard, find_table)
 
 
 @check_statement.register(trash.PurgeTrash)
-def _purge(statement: trash.PurgeTrash, guard: Guard, session: Session) -> None:
+def _purge(statement: trash.PurgeTrash, guard: Guard, find_table: FindTable) -> None:
     """The trash may hold the only copy of files from any folder."""
     raise _for_the_operator("PURGE TRASH")
 
@@ -62,20 +60,20 @@ def _purge(statement: trash.PurgeTrash, guard: Guard, session: Session) -> None:
 
 
 @check_statement.register(sql.CreateFunction)
-def _create_function(statement: sql.CreateFunction, guard: Guard, session: Session) -> None:
+def _create_function(statement: sql.CreateFunction, guard: Guard, find_table: FindTable) -> None:
     guard.check_code("CREATE FUNCTION")
     for path in statement.files:
         guard.check_path(path)
 
 
 @check_statement.register(sql.DropFunction)
-def _drop_function(statement: sql.DropFunction, guard: Guard, session: Session) -> None:
+def _drop_function(statement: sql.DropFunction, guard: Guard, find_table: FindTable) -> None:
     if not statement.temporary:
         guard.check_code("dropping a permanent function")
 
 
 @check_statement.register(sql.AddResource)
-def _add_resource(statement: sql.AddResource, guard: Guard, session: Session) -> None:
+def _add_resource(statement: sql.AddResource, guard: Guard, find_table: FindTable) -> None:
     """An added file could stand in for a module that the operator's code imports."""
     if statement.kind != "jar":  # which is ignored
         guard.check_code(f"ADD {statement.kind.upper()}")
@@ -90,14 +88,14 @@ def _add_resource(statement: sql.AddResource, guard: Guard, session: Session) ->
 @check_statement.register(sql.CreateDatabase)
 @check_statement.register(alter.AlterDatabase)
 def _database(
-    statement: sql.CreateDatabase | alter.AlterDatabase, guard: Guard, session: Session
+    statement: sql.CreateDatabase | alter.AlterDatabase, guard: Guard, find_table: FindTable
 ) -> None:
     if statement.location is not None:
         guard.check_path(statement.location)
 
 
 @check_statement.register(sql.CreateTable)
-def _create_table(statement: sql.CreateTable, guard: Guard, session: Session) -> None:
+def _create_table(statement: sql.CreateTable, guard: Guard, find_table: FindTable) -> None:
     if statement.location is not None:
         guard.check_pattern(statement.location)
     for format in filter(None, (statement.row_format, statement.file_format)):
@@ -106,22 +104,24 @@ def _create_table(statement: sql.CreateTable, guard: Guard, session: Session) ->
 
 
 @check_statement.register(views.CreateMaterializedView)
-def _materialize(statement: views.CreateMaterializedView, guard: Guard, session: Session) -> None:
-    check_statement(statement.table, guard, session)
+def _materialize(
+    statement: views.CreateMaterializedView, guard: Guard, find_table: FindTable
+) -> None:
+    check_statement(statement.table, guard, find_table)
 
 
 @check_statement.register(sql.LoadData)
-def _load(statement: sql.LoadData, guard: Guard, session: Session) -> None:
+def _load(statement: sql.LoadData, guard: Guard, find_table: FindTable) -> None:
     guard.check_pattern(statement.path)
 
 
 @check_statement.register(sql.ExportTable)
-def _export(statement: sql.ExportTable, guard: Guard, session: Session) -> None:
+def _export(statement: sql.ExportTable, guard: Guard, find_table: FindTable) -> None:
     guard.check_path(statement.path)
 
 
 @check_statement.register(sql.ImportTable)
-def _import(statement: sql.ImportTable, guard: Guard, session: Session) -> None:
+def _import(statement: sql.ImportTable, guard: Guard, find_table: FindTable) -> None:
     """The definition in the export is checked once it has been read."""
     guard.check_path(statement.path)
     if statement.location is not None:
@@ -129,22 +129,22 @@ def _import(statement: sql.ImportTable, guard: Guard, session: Session) -> None:
 
 
 @check_statement.register(sql.AddPartitions)
-def _add_partitions(statement: sql.AddPartitions, guard: Guard, session: Session) -> None:
-    home = session.find_table(statement.table).location
+def _add_partitions(statement: sql.AddPartitions, guard: Guard, find_table: FindTable) -> None:
+    home = find_table(statement.table).location
     for partition in statement.partitions:
         if partition.location is not None:
             guard.check_path(partition.location, home)
 
 
 @check_statement.register(alter.SetLocation)
-def _set_location(statement: alter.SetLocation, guard: Guard, session: Session) -> None:
+def _set_location(statement: alter.SetLocation, guard: Guard, find_table: FindTable) -> None:
     guard.check_pattern(statement.location)
 
 
 @check_statement.register(alter.ExchangePartitions)
-def _exchange(statement: alter.ExchangePartitions, guard: Guard, session: Session) -> None:
+def _exchange(statement: alter.ExchangePartitions, guard: Guard, find_table: FindTable) -> None:
     """It carries off whole folders, with the hidden files that no query would show."""
-    if (source := session.find_table(statement.source)).kind is TableKind.EXTERNAL:
+    if (source := find_table(statement.source)).kind is TableKind.EXTERNAL:
         guard.check_locations(source)
 
 
@@ -152,14 +152,16 @@ def _exchange(statement: alter.ExchangePartitions, guard: Guard, session: Sessio
 
 
 @check_statement.register(alter.AlterFormat)
-def _alter_format(statement: alter.AlterFormat, guard: Guard, session: Session) -> None:
+def _alter_format(statement: alter.AlterFormat, guard: Guard, find_table: FindTable) -> None:
     if statement.serde and statement.serde.startswith(PREFIX):
         guard.check_code("a Python SerDe")
     guard.check_properties(statement.properties)
 
 
 @check_statement.register(alter.AlterDefinition)
-def _alter_definition(statement: alter.AlterDefinition, guard: Guard, session: Session) -> None:
+def _alter_definition(
+    statement: alter.AlterDefinition, guard: Guard, find_table: FindTable
+) -> None:
     keys: Iterable[str]
     match statement.change:
         case alter.SetProperties(properties):
@@ -172,7 +174,7 @@ def _alter_definition(statement: alter.AlterDefinition, guard: Guard, session: S
         case _:
             raise _for_the_operator("this kind of ALTER TABLE")
     if any(map(_changes_reach, keys)):
-        guard.check_locations(session.find_table(statement.table))
+        guard.check_locations(find_table(statement.table))
 
 
 def _changes_reach(key: str) -> bool:

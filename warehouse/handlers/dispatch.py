@@ -1,35 +1,60 @@
-"""Finds the handler of a statement by its class."""
+"""Finds the handler of a statement, and gives it the parts of the session that it asks for.
+
+A handler is a function marked `@handler`. The annotation of its first parameter says which
+statement it carries out. Each further parameter is named after a field of `SessionParts`:
+
+    @handler
+    def reset(statement: Reset, settings: Settings) -> Result: ...
+"""
 
 from __future__ import annotations
 
 import importlib
+import inspect
 import pkgutil
 from functools import cache, singledispatch
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from warre.core.errors import Internal
+from warre.core.settings import Settings
+from warre.query.engine import Engine
 from warre.result import Result
 from warre.sql.statements.nodes import Query, Statement
+from warre.state.activity import Activity
+from warre.state.catalog import SessionCatalog
+from warre.state.user_code import UserCode
+from warre.state.variables import Variables
 
-if TYPE_CHECKING:
-    from warre.session import Session
+
+class SessionParts(NamedTuple):
+    catalog: SessionCatalog
+    settings: Settings
+    variables: Variables
+    user_code: UserCode
+    activity: Activity
+    engine: Engine
 
 
 @singledispatch
-def handle(statement: object, session: Session) -> Result:
+def _handlers(statement: object) -> Result:
     raise Internal(f"{type(statement).__name__} has no handler")
 
 
-def load_handler(statement: Statement) -> None:
-    """Each module of this package registers its handlers. A query waits only for its own."""
-    if isinstance(statement, Query):
+handler = _handlers.register
+
+
+def handle(statement: Statement, parts: SessionParts) -> Result:
+    if isinstance(statement, Query):  # a query starts sooner if it imports only its own handler
         importlib.import_module("warre.handlers.data.queries")
     else:
-        _load_all()
+        _import_all_handlers()
+    function = _handlers.dispatch(type(statement))
+    _, *wanted = inspect.signature(function).parameters
+    return function(statement, *(getattr(parts, name) for name in wanted))
 
 
 @cache
-def _load_all() -> None:
+def _import_all_handlers() -> None:
     package = importlib.import_module("warre.handlers")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)

@@ -20,82 +20,81 @@ from warre.core.settings import (
 from warre.core.values.time_zones import python_zone
 from warre.exec.job import Job
 from warre.exec.resources import Resources
-from warre.query.information_schema import schema_rows
-from warre.query.permanent_functions import VisibleFunctions
+from warre.query.engine import Engine
 from warre.query.rejects import faults_in, warnings_of
-from warre.session import Session
 from warre.sql.analyzer.analyze import DirectoryTarget, Insertion, Mutation, Selection, analyze
 from warre.sql.analyzer.environment import Environment
 from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.optimizer.pipeline import prepare
 from warre.sql.parser.syntax import Syntax
 from warre.sql.plan.nodes import Plan
+from warre.state.information_schema import schema_rows
 from warre.storage.cache.space import CacheSpace
 from warre.storage.file_source import FileSource
 from warre.udfs.binding import FunctionContext
 from warre.user_paths import path_or_url
 
 
-def analyze_query(syntax: Syntax, session: Session) -> Selection | Insertion | Mutation:
-    analyzed = analyze(syntax, environment_of(session))
-    if session.guard and isinstance(analyzed, Insertion):
+def analyze_query(syntax: Syntax, engine: Engine) -> Selection | Insertion | Mutation:
+    analyzed = analyze(syntax, environment_of(engine))
+    if engine.guard and isinstance(analyzed, Insertion):
         for target in analyzed.targets:
             if isinstance(target, DirectoryTarget):
-                session.guard.check_path(target.path)
-                session.guard.check_serde(target.format)
+                engine.guard.check_path(target.path)
+                engine.guard.check_serde(target.format)
     return analyzed
 
 
-def environment_of(session: Session) -> Environment:
+def environment_of(engine: Engine) -> Environment:
     now = datetime.now(UTC)
-    if fixed := session.settings[FIXED_TIME]:
-        now = fixed.replace(tzinfo=python_zone(session.settings[TIME_ZONE]))
-    resources = tuple(session.resources)
+    if fixed := engine.settings[FIXED_TIME]:
+        now = fixed.replace(tzinfo=python_zone(engine.settings[TIME_ZONE]))
+    resources = tuple(engine.user_code.resources)
     function_context = FunctionContext(
-        session.settings, session.database, now, resources, session.user
+        engine.settings, engine.catalog.database, now, resources, engine.user
     )
-    if guard := session.guard:
+    if guard := engine.guard:
         function_context = replace(function_context, check_file=guard.check_file)
     environment = Environment(
         builder=ExpressionBuilder(function_context),
-        find_table=session.find_relation,
-        user_functions=VisibleFunctions.of(session),
-        functions_for_view=partial(VisibleFunctions.for_view, session),
-        macros=session.macros,
-        schema_rows=partial(schema_rows, session.store.metastore),
+        find_table=engine.catalog.find_relation,
+        user_functions=engine.user_code.visible_functions(),
+        functions_for_view=engine.user_code.visible_functions,
+        macros=engine.user_code.macros,
+        schema_rows=partial(schema_rows, engine.catalog.metastore),
         resources=resources,
     )
     return replace(environment, check_code=guard.check_code) if guard else environment
 
 
 @contextmanager
-def job_for(plan: Plan, session: Session, may_skip: bool = True) -> Iterator[tuple[Job, Plan]]:
+def job_for(plan: Plan, engine: Engine, may_skip: bool = True) -> Iterator[tuple[Job, Plan]]:
     """A job, and the plan prepared for it, whose files stay readable until the block ends."""
-    store, warn_once = session.store, cache(session.warn)
-    space = CacheSpace(store.cache_folder, session.settings[CACHE_SIZE])
-    uses_cache = session.settings[CACHE] and not session.settings[CLUSTER]  # it is private
+    store, warn_once = engine.catalog.store, cache(engine.activity.warn)
+    space = CacheSpace(store.cache_folder, engine.settings[CACHE_SIZE])
+    uses_cache = engine.settings[CACHE] and not engine.settings[CLUSTER]  # it is private
     cache_space = space if uses_cache else None
     source = FileSource(
-        store, session.settings, session.cancellation, warn_once, cache_space, may_skip
+        store, engine.settings, engine.activity.cancellation, warn_once, cache_space, may_skip
     )
     with store.pinned(), closing(space):
-        prepared = prepare(plan, source, optimize=session.settings[OPTIMIZER])
-        session.job = job = _new_job(session)
+        prepared = prepare(plan, source, optimize=engine.settings[OPTIMIZER])
+        engine.activity.job = job = _new_job(engine)
         yield job, prepared
-    session.counters = job.user_counters() or session.counters
+    engine.activity.counters = job.user_counters() or engine.activity.counters
     faults = faults_in(job, source.listed)
     if faults.scans or faults.script_lines:
-        session.faults = faults
+        engine.activity.faults = faults
     for message in warnings_of(job, faults.scans):
-        session.warn(message)
+        engine.activity.warn(message)
 
 
-def _new_job(session: Session) -> Job:
-    settings, scratch = session.settings, session.store.scratch_folder()
-    cancellation, python_workers = session.cancellation, session.python_workers
+def _new_job(engine: Engine) -> Job:
+    settings, scratch = engine.settings, engine.catalog.store.scratch_folder()
+    cancellation, python_workers = engine.activity.cancellation, engine.user_code.workers
     if (address := settings[CLUSTER]) is None:
         return Job(Resources.of(settings), scratch, cancellation, python_workers)
-    connection = session.cluster_link.to(address)
+    connection = engine.cluster_link.to(address)
 
     from warre.exec.cluster.backend import OnCluster
 

@@ -3,36 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from operator import attrgetter
-
-import polars as pl
 
 from warre.core.context import Reject
 from warre.core.settings import BAD_FILES
 from warre.exec.job import Job
 from warre.exec.physical_nodes import ReadSplit
+from warre.state.faults import Faults, FaultyScan
 from warre.storage.interface.scans import FILE_NAME, ScanRequest
 from warre.storage.read.rejects import only_files
 from warre.storage.tables.files import TableFiles
 
 _SKIPPED_FILES_NAMED = 10
-
-
-@dataclass(frozen=True)
-class FaultyScan:
-    """The columns that a query read of one table, and the files in which it met faults."""
-
-    request: ScanRequest
-    files: TableFiles
-
-
-@dataclass(frozen=True)
-class Faults:
-    """What SHOW REJECTS lists of a query: scans to repeat, and lines that scripts gave."""
-
-    scans: Sequence[FaultyScan] = ()
-    script_lines: Sequence[pl.DataFrame] = ()
 
 
 def faults_in(job: Job, listings: Sequence[TableFiles]) -> Faults:

@@ -56,7 +56,7 @@ class ClientConnection:
         self._lock = threading.Lock()
         self._thread = ThreadPoolExecutor(1, "warre-connection")
         self.session = commons.open_session(user, self._warn)
-        self.session.inform = self._warn  # which clients show, unlike the rest of the log
+        self.session.activity.inform = self._warn  # which clients show, unlike the rest of the log
 
     def submit(self, text: str, overlay: Mapping[str, str] | None = None) -> Query:
         """Returns at once. The text may hold several statements, and `overlay` their settings."""
@@ -135,7 +135,7 @@ class ClientConnection:
         else:
             query.end(None)
         finally:
-            self._running = self.session.job = None
+            self._running = self.session.activity.job = None
 
     def _turn(self, query: Query, text: str) -> AbstractContextManager[int]:
         if _NEEDS_NO_MEMORY.fullmatch(text):
@@ -150,7 +150,7 @@ class ClientConnection:
         try:
             try:
                 for key, value in overlay.items():
-                    self.session.set(key, value)
+                    self.session.variables.set(key, value)
             finally:
                 changed = {key for key, _ in texts.items() - before.items()}
             yield
@@ -163,7 +163,7 @@ class ClientConnection:
         result = Result()
         for number, statement in enumerate(split_script(text)):
             if number:
-                self.session.statement.stop_script_if_asked()
+                self.session.activity.statement.stop_script_if_asked()
             deque(result.frames(), maxlen=0)
             query.cancellation.check()
             self.session.settings.set(MEMORY.key, str(memory))  # each time, since RESET undoes it

@@ -133,7 +133,7 @@ class Query:
     def start(self, session: Session) -> None:
         with self._changed:
             self.cancellation.check()
-            session.job = None
+            session.activity.job = None
             self.state, self._session = "running", session
 
     def note(self, message: str, level: str = "INFO") -> None:
@@ -156,9 +156,9 @@ class Query:
         with self._changed:
             if self.has_ended:
                 return
-            if (session := self._session) and session.job:
+            if (session := self._session) and session.activity.job:
                 self._stages = session.progress()
-                self.rejects = rejects_of(session.job)[:_MOST_REJECTS]
+                self.rejects = rejects_of(session.activity.job)[:_MOST_REJECTS]
             if error is None:
                 self.state = "finished"
                 if self.rows_affected is not None:

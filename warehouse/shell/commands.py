@@ -16,7 +16,6 @@ from warre.command.programs import run_as_hive_does, run_as_typed
 from warre.core.errors import ParseError, unknown_name
 from warre.credentials import holds_credential
 from warre.display.style import FORMATS
-from warre.query.variables import substitute_in_words, substitute_variables
 from warre.result import Result
 from warre.shell.editor import edit_file, edit_text
 from warre.sql.parser.statement_parser import parse_statement
@@ -118,10 +117,10 @@ def _describe(shell: Shell, name: str) -> None:
     if not name:
         _tables(shell, "")
         return
-    statement = parse_statement(substitute_variables(f"DESCRIBE {name}", shell.session))
+    statement = parse_statement(shell.session.variables.substitute(f"DESCRIBE {name}"))
     if not isinstance(statement, DescribeTable):
         raise ParseError("expected a table's name after .describe")
-    table = shell.session.find_relation(statement.table)
+    table = shell.session.catalog.find_relation(statement.table)
     rows = [
         [
             column.name,
@@ -244,7 +243,7 @@ def _switched(shell: Shell, what: str, is_on: bool, choice: str) -> bool:
 
 
 def _path(shell: Shell, text: str) -> str:
-    return absolute_path(substitute_in_words(_unquoted(text), shell.session))
+    return absolute_path(shell.session.variables.substitute_in_words(_unquoted(text)))
 
 
 def _unquoted(text: str) -> str:

@@ -6,8 +6,8 @@ from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
+from warre.control_characters import visible
 from warre.core.errors import Position, WarreError
-from warre.display.terminal import visible
 
 _MARGIN = "  "
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rich.console import Console
 
 from warre import __version__
-from warre.display.terminal import visible
+from warre.control_characters import visible
 from warre.session import Session
 
 _FIRST_STEPS = """\
@@ -17,7 +17,7 @@ _FIRST_STEPS = """\
 def greet(console: Console, session: Session) -> None:
     console.print(f"Warre {__version__} on {visible(str(session.store.root))}", soft_wrap=True)
     console.print("End a statement with ;   Tab completes   .help lists commands", style="dim")
-    metastore = session.store.metastore
+    metastore = session.catalog.metastore
     if not any(metastore.table_names(database.name) for database in metastore.databases()):
         console.print("\nThis warehouse has no tables yet. To query a log where it lies:\n")
         console.print(_FIRST_STEPS, style="cyan", soft_wrap=True)

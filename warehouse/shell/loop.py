@@ -11,11 +11,12 @@ from rich.console import Console
 
 from warre.command.batch import is_quit
 from warre.command.script_files import read_script, sourced_path
+from warre.control_characters import visible
 from warre.core.errors import Cancelled, Internal, ParseError, WarreError
 from warre.core.settings import IGNORE_ERRORS
 from warre.display.screen import Screen
 from warre.display.style import Style
-from warre.display.terminal import Interrupts, visible
+from warre.display.terminal import Interrupts
 from warre.session import Session
 from warre.shell.commands import run_command
 from warre.shell.entries import ShortCommand, entry_spans, split_entries
@@ -41,7 +42,7 @@ def run_shell(
         while interrupts.resume() != signal.SIGTERM:
             with suppress(KeyboardInterrupt):
                 draft, shell.draft = shell.draft, ""
-                message = f"{visible(session.database)}> "
+                message = f"{visible(session.catalog.database)}> "
                 # Its own handling of the signal would displace Polars' and ours.
                 text = prompt.prompt(message, default=draft, handle_sigint=False)
                 if duration := shell.enter(text):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from warre.catalog.model import Table, TableKind
-from warre.core.errors import SemanticError, WarreError, unknown_name
+from warre.core.errors import SemanticError, WarreError, unknown_table
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.laterals import join_lateral_table, with_lateral_views
@@ -93,7 +93,7 @@ def _named_source(node: exp.Table, context: Context) -> Relation:
         table = _find_relation(node, context)
     except SemanticError as error:
         if near_ctes := difflib.get_close_matches(node.name, list(context.ctes), cutoff=0.8):
-            raise unknown_name("table", node.name, near_ctes).at(error.position) from None
+            raise unknown_table(node.name, near_ctes).at(error.position) from None
         raise
     if table.kind is TableKind.VIEW:
         with context.blaming(node):

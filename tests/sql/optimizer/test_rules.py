@@ -16,7 +16,10 @@ def optimized(session):
     session.execute("CREATE TABLE b (j INT, y INT)")
 
     def optimized(query):
-        with job_for(analyze_query(parse_query(query), session).plan, session) as (_, plan):
+        with job_for(analyze_query(parse_query(query), session.engine).plan, session.engine) as (
+            _,
+            plan,
+        ):
             return "\n".join(line for part in parts_of(plan) for line in plan_lines(part))
 
     return optimized

@@ -10,13 +10,14 @@ from functools import partial
 from warre.catalog.model import Partition, Table
 from warre.core.errors import SemanticError
 from warre.ddl.partition_specs import matching_partitions, no_such_partition
-from warre.handlers.dispatch import handle
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
 from warre.query.planning import job_for
 from warre.result import Result
-from warre.session import Session
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Write
 from warre.sql.statements.nodes import ExportTable, PartitionSpec
+from warre.state.catalog import SessionCatalog
 from warre.storage.commit.ownership import FolderOwners
 from warre.storage.exports import ExportWriter
 from warre.storage.formats.registry import is_positional
@@ -28,38 +29,38 @@ from warre.storage.write.staging import StagedFile, WriteRequest
 from warre.user_paths import absolute_path
 
 
-@handle.register
-def export_table(statement: ExportTable, session: Session) -> Result:
-    table, store = session.find_table(statement.table), session.store
+@handler
+def export_table(statement: ExportTable, engine: Engine, catalog: SessionCatalog) -> Result:
+    table, store = catalog.find_table(statement.table), catalog.store
     far = store.metastore.outside_partitions(table).values()
     filesystem.require_local("EXPORT", table.location, *far)
     target = os.path.realpath(absolute_path(statement.path))
     keep = partial(_chosen, table, statement.partition)
     with disk.os_errors(f"export table {table.name} to {target}"):
-        _check_target(target, session)
+        _check_target(target, catalog)
         with store.private_folder(os.path.dirname(target)) as staging, store.pinned():
             with store.reading([table]) as view:
-                files = view.files(table, keep, session.warn)
+                files = view.files(table, keep, catalog.warn)
                 partitions = [each.partition for each in files.partitions]
                 writer = ExportWriter(staging, table, (p.values for p in partitions))
-                is_evolved = _is_evolved(table, partitions, session)
+                is_evolved = _is_evolved(table, partitions, catalog)
                 for each in () if is_evolved else files.partitions:
                     for file in each.files:
                         writer.add(each.partition.values, file.path)
-            for staged in _rewritten(files, staging, session) if is_evolved else ():
+            for staged in _rewritten(files, staging, engine) if is_evolved else ():
                 writer.add(staged.values, staged.path, move=True)
-            session.statement.begin_commit()
+            engine.activity.statement.begin_commit()
             writer.publish(target)
-            session.statement.end_commit()
+            engine.activity.statement.end_commit()
     return Result()
 
 
-def _check_target(target: str, session: Session) -> None:
+def _check_target(target: str, catalog: SessionCatalog) -> None:
     if os.path.lexists(target) and (not os.path.isdir(target) or os.listdir(target)):
         raise SemanticError(f"EXPORT needs a new or empty folder, and {target} is not one")
-    if is_within(target, str(session.store.root / STATE_FOLDER)):
+    if is_within(target, str(catalog.store.root / STATE_FOLDER)):
         raise SemanticError(f"{target} is in the folder that Warre keeps for itself")
-    if FolderOwners(session.store.metastore).is_in_another_table(target, table_id=""):
+    if FolderOwners(catalog.metastore).is_in_another_table(target, table_id=""):
         raise SemanticError(f"{target} is in a table's folder, which would read the export as rows")
 
 
@@ -72,20 +73,20 @@ def _chosen(
     return chosen
 
 
-def _is_evolved(table: Table, partitions: Iterable[Partition], session: Session) -> bool:
+def _is_evolved(table: Table, partitions: Iterable[Partition], catalog: SessionCatalog) -> bool:
     """Whether its files may need the table's history to be read, which an export lacks."""
     if any((p.format, p.columns) != (table.format, table.columns) for p in partitions):
         return True
-    has_dropped = session.store.metastore.next_column_id(table) > len(table.all_columns) + 1
+    has_dropped = catalog.metastore.next_column_id(table) > len(table.all_columns) + 1
     has_renamed = any(column.former_names for column in table.columns)
     return (has_dropped or has_renamed) and not is_positional(table.format)
 
 
-def _rewritten(files: TableFiles, folder: str, session: Session) -> list[StagedFile]:
+def _rewritten(files: TableFiles, folder: str, engine: Engine) -> list[StagedFile]:
     table = files.table
     scan = Scan(
         table, {Column(c.name, c.type): c for c in table.all_columns}, snapshot=FileSnapshot(files)
     )
-    with job_for(Write(scan, WriteRequest(table, folder)), session) as (job, plan):
+    with job_for(Write(scan, WriteRequest(table, folder)), engine) as (job, plan):
         deque(job.run(plan), maxlen=0)
     return [file for _, file in job.staged]

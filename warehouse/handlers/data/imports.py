@@ -11,11 +11,11 @@ from warre.catalog.model import ConstraintKind, PartitionValues, Table, TableCol
 from warre.core.errors import SemanticError
 from warre.ddl.partition_specs import no_such_partition, partition_values
 from warre.ddl.table_definition import check_name, check_table
-from warre.handlers.dispatch import handle
-from warre.handlers.schema.databases import find_database
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
 from warre.result import Result
-from warre.session import Session
 from warre.sql.statements.nodes import ImportTable, Name, PartitionSpec, QualifiedName
+from warre.state.catalog import SessionCatalog
 from warre.storage.commit.transaction import Transaction
 from warre.storage.exports import Export, read_export
 from warre.storage.formats.serdes.python import is_python
@@ -27,19 +27,19 @@ _CHECKED = (ConstraintKind.NOT_NULL, ConstraintKind.CHECK)
 _READING_PROPERTIES = ("skip.", "serialization.", "timestamp.formats")
 
 
-@handle.register
-def import_table(statement: ImportTable, session: Session) -> Result:
+@handler
+def import_table(statement: ImportTable, engine: Engine, catalog: SessionCatalog) -> Result:
     export = _narrowed(read_export(absolute_path(statement.path)), statement.partition)
     name = statement.table or QualifiedName(None, export.table.name.table)
     location = None if statement.location is None else location_path(statement.location)
     is_in_place = statement.external and location is None
-    with session.store.transaction(session.warn) as transaction:
-        if session.store.metastore.table(session.table_name(name)):
-            table = session.find_table(name)
+    with catalog.transaction() as transaction:
+        if catalog.metastore.table(catalog.table_name(name)):
+            table = catalog.find_table(name)
             _check_fit(table, export.table, statement.external, location)
-            _require_room(table, export.files, transaction, session)
+            _require_room(table, export.files, transaction, catalog)
         else:
-            table = _new_table(export, name, statement.external, location, session)
+            table = _new_table(export, name, statement.external, location, engine)
             transaction.create_table(table)
         for values, paths in export.files.items():
             if is_in_place:
@@ -64,18 +64,18 @@ def _narrowed(export: Export, spec: PartitionSpec) -> Export:
 
 
 def _new_table(
-    export: Export, name: QualifiedName, external: bool, location: str | None, session: Session
+    export: Export, name: QualifiedName, external: bool, location: str | None, engine: Engine
 ) -> Table:
-    full_name = session.table_name(name)
+    full_name = engine.catalog.table_name(name)
     check_name("table", name.name, name.position)
-    find_database(Name(full_name.database, name.position), session)
+    engine.catalog.find_database(Name(full_name.database, name.position))
     if is_python(export.table.format):
         raise SemanticError(
             f"the export is read by running {export.table.format.serde}; "
             "if you trust that code, create the table with it first and import into that"
         )
-    if session.guard:
-        session.guard.check_definition(export.table)
+    if engine.guard:
+        engine.guard.check_definition(export.table)
     if external and not export.table.partition_columns:
         location = location or export.data_folder(())
     table = replace(
@@ -83,7 +83,7 @@ def _new_table(
         id=uuid4().hex,
         name=full_name,
         kind=TableKind.EXTERNAL if external else TableKind.MANAGED,
-        location=location or session.store.table_location(full_name),
+        location=location or engine.catalog.store.table_location(full_name),
     )
     check_table(table)
     return table
@@ -121,16 +121,19 @@ def _reading(table: Table) -> dict[str, str]:
 
 
 def _require_room(
-    table: Table, imported: Iterable[PartitionValues], transaction: Transaction, session: Session
+    table: Table,
+    imported: Iterable[PartitionValues],
+    transaction: Transaction,
+    catalog: SessionCatalog,
 ) -> None:
     if table.partition_columns:
-        present = {p.values for p in session.store.partitions(table, session.warn)}
+        present = {p.values for p in catalog.partitions(table)}
         if taken := next((values for values in imported if values in present), None):
             name = partition_name(table.partition_columns, taken)
             raise SemanticError(f"table {table.name} already has the partition {name}")
         return
-    with session.store.reading([table]) as view:
-        files = view.files(table, lambda partitions: partitions, session.warn)
+    with catalog.store.reading([table]) as view:
+        files = view.files(table, lambda partitions: partitions, catalog.warn)
     if any(each.files for each in files.partitions):
         raise SemanticError(f"table {table.name} already holds data; import into a new table")
     transaction.require_unchanged(files)

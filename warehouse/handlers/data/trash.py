@@ -8,15 +8,15 @@ from datetime import datetime
 
 import polars as pl
 
+from warre.control_characters import visible
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import BIGINT, STRING, Field, polars_type
-from warre.display.terminal import visible
-from warre.handlers.dispatch import handle
-from warre.handlers.schema.databases import find_database
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
 from warre.result import Result
-from warre.session import Session
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.sql.statements.trash import PurgeTrash, RestoreTable, ShowTrash
+from warre.state.catalog import SessionCatalog
 from warre.storage.tables.partition_names import partition_name
 from warre.storage.trash.entries import Disposal, Reason, Sequel, TrashEntry
 from warre.storage.trash.restoring import Alias, Restoration
@@ -47,55 +47,55 @@ _FIELDS = (
 )
 
 
-@handle.register
-def show_trash(statement: ShowTrash, session: Session) -> Result:
-    rows = list(map(_row, _entries(statement.table, session)))
+@handler
+def show_trash(statement: ShowTrash, catalog: SessionCatalog) -> Result:
+    rows = list(map(_row, _entries(statement.table, catalog)))
     schema = {field.name: polars_type(field.type) for field in _FIELDS}
     return Result(_FIELDS, [pl.DataFrame(rows, schema=schema, orient="row")])
 
 
-@handle.register
-def restore_table(statement: RestoreTable, session: Session) -> Result:
-    entry = _entry_to_restore(statement, session)
-    if session.guard and entry.snapshot:
-        session.guard.check_restoring(entry.snapshot)
+@handler
+def restore_table(statement: RestoreTable, engine: Engine, catalog: SessionCatalog) -> Result:
+    entry = _entry_to_restore(statement, catalog)
+    if engine.guard and entry.snapshot:
+        engine.guard.check_restoring(entry.snapshot)
     alias = None
     if statement.alias:
-        name = session.table_name(statement.alias)
-        find_database(Name(name.database, statement.alias.position), session)
-        alias = Alias(uuid.uuid4().hex, name, session.store.table_location(name))
-    with session.store.transaction(session.warn) as transaction:
+        name = catalog.table_name(statement.alias)
+        catalog.find_database(Name(name.database, statement.alias.position))
+        alias = Alias(uuid.uuid4().hex, name, catalog.store.table_location(name))
+    with catalog.transaction() as transaction:
         restoration = transaction.restore(entry, alias, is_named=statement.entry_id is not None)
-    session.inform(_account(entry, restoration, alias))
+    engine.activity.inform(_account(entry, restoration, alias))
     for message in restoration.warnings:
-        session.warn(message)
+        engine.activity.warn(message)
     return Result()
 
 
-@handle.register
-def purge_trash(statement: PurgeTrash, session: Session) -> Result:
-    entries = _entries(statement.table, session)
+@handler
+def purge_trash(statement: PurgeTrash, catalog: SessionCatalog) -> Result:
+    entries = _entries(statement.table, catalog)
     if statement.entry_id is not None:
         entries = [_with_id(entries, statement.entry_id, "the trash")]
     elif statement.table and not entries:
-        raise _nothing_of(statement.table, session)
-    with session.store.transaction(session.warn) as transaction:
+        raise _nothing_of(statement.table, catalog)
+    with catalog.transaction() as transaction:
         transaction.purge(entries)
     return Result()
 
 
-def _entries(table: QualifiedName | None, session: Session) -> list[TrashEntry]:
-    name = table and session.table_name(table)
-    return [entry for entry in session.store.trash_entries() if name in (None, entry.table_name)]
+def _entries(table: QualifiedName | None, catalog: SessionCatalog) -> list[TrashEntry]:
+    name = table and catalog.table_name(table)
+    return [entry for entry in catalog.store.trash_entries() if name in (None, entry.table_name)]
 
 
-def _entry_to_restore(statement: RestoreTable, session: Session) -> TrashEntry:
+def _entry_to_restore(statement: RestoreTable, catalog: SessionCatalog) -> TrashEntry:
     """Passing over the entries of restores lets each RESTORE go one step further back."""
-    entries = _entries(statement.table, session)
+    entries = _entries(statement.table, catalog)
     if statement.entry_id is not None:
-        place = f"the trash of table {session.table_name(statement.table)}"
+        place = f"the trash of table {catalog.table_name(statement.table)}"
         return _with_id(entries, statement.entry_id, place)
-    in_sight = session.store.metastore.table(session.table_name(statement.table))
+    in_sight = catalog.metastore.table(catalog.table_name(statement.table))
     temporary = bool(in_sight and in_sight.temporary)
     steps = [
         entry
@@ -105,7 +105,7 @@ def _entry_to_restore(statement: RestoreTable, session: Session) -> TrashEntry:
     if statement.alias:
         steps = _worth_copying(steps)
     if not steps:
-        raise _nothing_of(statement.table, session)
+        raise _nothing_of(statement.table, catalog)
     return steps[0]
 
 
@@ -140,9 +140,9 @@ def _with_id(entries: Sequence[TrashEntry], entry_id: str, place: str) -> TrashE
     raise SemanticError(f"{place} has no entry {entry_id!r}; SHOW TRASH lists them")
 
 
-def _nothing_of(table: QualifiedName, session: Session) -> SemanticError:
+def _nothing_of(table: QualifiedName, catalog: SessionCatalog) -> SemanticError:
     return SemanticError(
-        f"the trash has nothing to undo in table {session.table_name(table)}; "
+        f"the trash has nothing to undo in table {catalog.table_name(table)}; "
         "SHOW TRASH lists what it has",
         table.position,
     )

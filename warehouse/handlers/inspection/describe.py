@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from warre.catalog.model import TableColumn
 from warre.core.errors import unknown_name
-from warre.core.settings import PARTITION_COLUMNS_APART
+from warre.core.settings import PARTITION_COLUMNS_APART, Settings
 from warre.core.types.data_types import ArrayType, DataType, MapType, StructType
 from warre.ddl.partition_specs import find_partition
 from warre.ddl.table_details import (
@@ -16,11 +16,10 @@ from warre.ddl.table_details import (
     formatted_rows,
     one_line,
 )
-from warre.handlers.dispatch import handle
-from warre.handlers.schema.databases import find_database
+from warre.handlers.dispatch import handler
 from warre.result import Result
-from warre.session import Session
 from warre.sql.statements.nodes import DescribeDatabase, DescribeTable, Name
+from warre.state.catalog import SessionCatalog
 
 Row = tuple[str, str, str]
 
@@ -30,9 +29,9 @@ _PARTITION_HEADING = (("", "", ""), ("# Partition Information", "", ""), _COLUMN
 _DATABASE_HEADER = ("db_name", "comment", "location", "owner_name", "owner_type", "parameters")
 
 
-@handle.register
-def describe_database(statement: DescribeDatabase, session: Session) -> Result:
-    database = find_database(statement.name, session)
+@handler
+def describe_database(statement: DescribeDatabase, catalog: SessionCatalog) -> Result:
+    database = catalog.find_database(statement.name)
     pairs = ", ".join(f"{key}={value}" for key, value in sorted(database.properties.items()))
     parameters = f"{{{pairs}}}" if pairs and statement.extended else ""
     owner = (database.owner.name, database.owner.kind) if database.owner else ("", "")
@@ -40,11 +39,11 @@ def describe_database(statement: DescribeDatabase, session: Session) -> Result:
     return Result.of_text(_DATABASE_HEADER, [row])
 
 
-@handle.register
-def describe_table(statement: DescribeTable, session: Session) -> Result:
-    table, partition = session.find_relation(statement.table), None
+@handler
+def describe_table(statement: DescribeTable, catalog: SessionCatalog, settings: Settings) -> Result:
+    table, partition = catalog.find_relation(statement.table), None
     if statement.partition:
-        partitions = session.store.partitions(table, session.warn)
+        partitions = catalog.partitions(table)
         partition = find_partition(table, partitions, statement.partition)
     data_columns = (partition or table).columns
     columns = data_columns + table.partition_columns
@@ -52,9 +51,9 @@ def describe_table(statement: DescribeTable, session: Session) -> Result:
         rows = _path_rows(columns, statement.column)
         if statement.formatted and len(statement.column) == 1:
             column = next(c for c in columns if c.name == statement.column[0].text)
-            rows = _figure_rows(column, column_figures(table, partition, column, session))
+            rows = _figure_rows(column, column_figures(table, partition, column, catalog))
         return Result.of_text(_HEADER, rows)
-    is_apart = session.settings[PARTITION_COLUMNS_APART]
+    is_apart = settings[PARTITION_COLUMNS_APART]
     if statement.formatted:
         rows = [_COLUMN_HEADING, *_column_rows(data_columns if is_apart else columns)]
     else:
@@ -62,9 +61,9 @@ def describe_table(statement: DescribeTable, session: Session) -> Result:
     if is_apart and table.partition_columns:
         rows += [*_PARTITION_HEADING, *_column_rows(table.partition_columns)]
     if statement.formatted:
-        rows += formatted_rows(details(table, partition, session))
+        rows += formatted_rows(details(table, partition, catalog, settings))
     elif statement.extended:
-        sections = details(table, partition, session)
+        sections = details(table, partition, catalog, settings)
         rows += [("", "", ""), (next(iter(sections)), one_line(sections), "")]
     return Result.of_text(_HEADER, rows)
 

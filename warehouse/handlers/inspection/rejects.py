@@ -9,16 +9,19 @@ from itertools import chain
 import polars as pl
 
 from warre.catalog.model import Table
+from warre.control_characters import ESCAPES
 from warre.core.context import MemoryBudget, TaskContext
+from warre.core.settings import Settings
 from warre.core.types.data_types import BIGINT, STRING, Field
-from warre.display.terminal import ESCAPES
 from warre.exec.python.serdes import PythonSerDes
 from warre.exec.resources import Resources
-from warre.handlers.dispatch import handle
-from warre.query.rejects import Faults, FaultyScan
+from warre.handlers.dispatch import handler
 from warre.result import Result
-from warre.session import Session
 from warre.sql.statements.nodes import ShowRejects
+from warre.state.activity import Activity
+from warre.state.catalog import SessionCatalog
+from warre.state.faults import Faults, FaultyScan
+from warre.state.user_code import UserCode
 from warre.storage.file_source import FileSource
 from warre.storage.interface.scans import ScanRequest
 from warre.storage.interface.source import SnapshotRequest
@@ -32,28 +35,53 @@ _FIELDS = (
 )
 
 
-@handle.register
-def show_rejects(statement: ShowRejects, session: Session) -> Result:
+@handler
+def show_rejects(
+    statement: ShowRejects,
+    catalog: SessionCatalog,
+    settings: Settings,
+    user_code: UserCode,
+    activity: Activity,
+) -> Result:
     if statement.table is None:
-        return Result(_FIELDS, _rows(session.faults or Faults(), session))
-    return Result(_FIELDS, _rows_of_table(session.find_table(statement.table), session))
+        return Result(
+            _FIELDS, _rows(activity.faults or Faults(), catalog, settings, user_code, activity)
+        )
+    return Result(
+        _FIELDS,
+        _rows_of_table(catalog.find_table(statement.table), catalog, settings, user_code, activity),
+    )
 
 
-def _rows_of_table(table: Table, session: Session) -> Generator[pl.DataFrame]:
+def _rows_of_table(
+    table: Table,
+    catalog: SessionCatalog,
+    settings: Settings,
+    user_code: UserCode,
+    activity: Activity,
+) -> Generator[pl.DataFrame]:
     request = ScanRequest(table, {column.name: column for column in table.columns})
-    with session.store.pinned():
-        source = FileSource(session.store, session.settings, session.cancellation, session.warn)
+    with catalog.store.pinned():
+        source = FileSource(catalog.store, settings, activity.cancellation, activity.warn)
         (snapshot,) = source.snapshots([SnapshotRequest(table)])
-        yield from _rows(Faults([FaultyScan(request, snapshot.files)]), session)
+        yield from _rows(
+            Faults([FaultyScan(request, snapshot.files)]), catalog, settings, user_code, activity
+        )
 
 
-def _rows(faults: Faults, session: Session) -> Generator[pl.DataFrame]:
+def _rows(
+    faults: Faults,
+    catalog: SessionCatalog,
+    settings: Settings,
+    user_code: UserCode,
+    activity: Activity,
+) -> Generator[pl.DataFrame]:
     """Control characters are spelled out, so that a line's own tabs divide no columns."""
-    memory = Resources.of(session.settings).task_memory
-    scratch = session.store.scratch_folder()
-    load = partial(PythonSerDes(session.python_workers).load, session.cancellation)
+    memory = Resources.of(settings).task_memory
+    scratch = catalog.store.scratch_folder()
+    load = partial(PythonSerDes(user_code.workers).load, activity.cancellation)
     context = TaskContext(
-        MemoryBudget(memory), memory, scratch, session.cancellation, load_serde=load
+        MemoryBudget(memory), memory, scratch, activity.cancellation, load_serde=load
     )
     spelled_out = pl.col(pl.String).str.replace_many({chr(c): t for c, t in ESCAPES.items()})
     of_scans = (list_rejects(scan.request, scan.files, context) for scan in faults.scans)

@@ -6,51 +6,55 @@ from collections.abc import Iterable, Iterator
 
 from warre.catalog.model import Table, TableColumn
 from warre.core.errors import unknown_name
+from warre.core.settings import Settings
 from warre.ddl.definition_text import database_text, table_text
+from warre.ddl.name_patterns import names_like
 from warre.ddl.partition_specs import find_partition
 from warre.ddl.table_details import totals
-from warre.handlers.dispatch import handle
-from warre.handlers.inspection.show import names_like
-from warre.handlers.schema.databases import find_database
+from warre.handlers.dispatch import handler
 from warre.result import Result
-from warre.session import Session
 from warre.sql.quoting import quoted_name
 from warre.sql.statements import nodes as statements
 from warre.sql.statements.nodes import Name, PartitionSpec, QualifiedName
+from warre.state.catalog import SessionCatalog
 
 
-@handle.register
-def show_create_table(statement: statements.ShowCreateTable, session: Session) -> Result:
-    table = session.find_relation(statement.table)
+@handler
+def show_create_table(
+    statement: statements.ShowCreateTable, catalog: SessionCatalog, settings: Settings
+) -> Result:
+    table = catalog.find_relation(statement.table)
     name = ".".join(map(quoted_name, filter(None, (statement.table.database, table.name.table))))
-    return _lines("createtab_stmt", table_text(table, name, session).split("\n"))
+    return _lines("createtab_stmt", table_text(table, name, catalog, settings).split("\n"))
 
 
-@handle.register
-def show_create_database(statement: statements.ShowCreateDatabase, session: Session) -> Result:
-    text = database_text(find_database(statement.name, session), session)
+@handler
+def show_create_database(
+    statement: statements.ShowCreateDatabase, catalog: SessionCatalog
+) -> Result:
+    text = database_text(catalog.find_database(statement.name), catalog)
     return _lines("createdb_stmt", text.split("\n"))
 
 
-@handle.register
-def show_table_extended(statement: statements.ShowTableExtended, session: Session) -> Result:
-    database = find_database(statement.database or Name(session.database), session).name
-    known = session.store.metastore.table_names(database)
+@handler
+def show_table_extended(statement: statements.ShowTableExtended, catalog: SessionCatalog) -> Result:
+    database = catalog.find_database(statement.database or Name(catalog.database)).name
+    known = catalog.metastore.table_names(database)
     names = names_like(known, statement.pattern)
     if statement.partition and not names:
         raise unknown_name("table", statement.pattern, known)
-    tables = (session.find_relation(QualifiedName(database, name)) for name in names)
+    tables = (catalog.find_relation(QualifiedName(database, name)) for name in names)
     return _lines(
-        "tab_name", (line for t in tables for line in _status(t, statement.partition, session))
+        "tab_name", (line for t in tables for line in _status(t, statement.partition, catalog))
     )
 
 
-def _status(table: Table, spec: PartitionSpec, session: Session) -> Iterator[str]:
+def _status(table: Table, spec: PartitionSpec, catalog: SessionCatalog) -> Iterator[str]:
     """In Hive's words, for scripts that read them."""
     partition = None
     if spec:
-        partition = find_partition(table, session.store.partitions(table, session.warn), spec)
-    stored, figures = partition or table, totals(table, partition, session)
+        partition = find_partition(table, catalog.partitions(table), spec)
+    stored, figures = partition or table, totals(table, partition, catalog)
     keys = table.partition_columns
     yield f"tableName:{table.name.table}"
     yield f"owner:{table.owner.name if table.owner else ''}"

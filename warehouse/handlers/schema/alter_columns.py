@@ -12,18 +12,19 @@ from warre.core.settings import (
     ONLY_COMPATIBLE_TYPES,
     PARQUET_BY_POSITION,
     SCHEMA_EVOLUTION,
+    Settings,
 )
 from warre.core.types.coercion import converts_implicitly, member_pairs
 from warre.core.types.data_types import DataType, DecimalType, is_complex, is_numeric, is_text
 from warre.core.values.cast_losses import losses
 from warre.ddl.column_changes import Columns, changed_columns
 from warre.ddl.constraints import check_expression, find_columns, with_constraints
+from warre.ddl.file_formats import refuse_for_orc
 from warre.ddl.partition_specs import chosen_partitions, require_partitioned
 from warre.ddl.table_definition import check_table, numbered_columns
-from warre.handlers.dispatch import handle
-from warre.handlers.schema.alter_storage import refuse_for_orc
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
 from warre.result import Result
-from warre.session import Session
 from warre.sql.statements.alterations import (
     AlterColumns,
     AlterPartitionColumn,
@@ -31,6 +32,7 @@ from warre.sql.statements.alterations import (
     ColumnChange,
 )
 from warre.sql.statements.nodes import ColumnDefinition, Name
+from warre.state.catalog import SessionCatalog
 from warre.storage.formats.registry import (
     PARQUET,
     check_format,
@@ -42,83 +44,85 @@ from warre.storage.tables.partition_names import canonical_partition_value
 from warre.storage.tables.schema_evolution import with_columns_of
 
 
-@handle.register
-def alter_columns(statement: AlterColumns, session: Session) -> Result:
-    table = session.find_table(statement.table)
+@handler
+def alter_columns(
+    statement: AlterColumns, engine: Engine, catalog: SessionCatalog, settings: Settings
+) -> Result:
+    table = catalog.find_table(statement.table)
     if schema_columns(table.format, table.properties):
         raise SemanticError(
             f"the columns of {table.name} come from its Avro schema; change avro.schema.literal "
             "or avro.schema.url instead"
         )
     if statement.partitions:
-        _alter_partitions(table, statement, session)
+        _alter_partitions(table, statement, catalog, settings)
         return Result()
     if statement.cascade:
         require_partitioned(table)
-    new = _altered_table(table, statement.change, session)
+    new = _altered_table(table, statement.change, engine)
     is_narrowed = len(new.columns) < len(table.columns) and table.format == PARQUET
-    needs_cascade = is_narrowed and table.partition_columns and session.settings[SCHEMA_EVOLUTION]
+    needs_cascade = is_narrowed and table.partition_columns and settings[SCHEMA_EVOLUTION]
     if needs_cascade and not statement.cascade:
         raise SemanticError("dropping columns of a partitioned Parquet table needs CASCADE")
 
-    spreads = not statement.restrict and _spreads_unasked(table, new, session)
+    spreads = not statement.restrict and _spreads_unasked(table, new, settings)
 
     def follow(partition: Partition) -> Partition:
         follows = statement.cascade or (spreads and partition.columns == table.columns)
         partition = _linked(partition, table, new)
         return with_columns_of(new, partition) if follows else partition
 
-    with session.store.transaction(session.warn) as transaction:
+    with catalog.transaction() as transaction:
         transaction.alter_table(table, new, follow)
     if is_positional(table.format) and _has_moved(table.columns, new.columns):
-        session.warn(
+        engine.activity.warn(
             f"text files are read by position and were not rewritten: any that {table.name} "
             "reads with its new columns must have them in the new order"
         )
     return Result()
 
 
-@handle.register
-def alter_partition_column(statement: AlterPartitionColumn, session: Session) -> Result:
-    table, definition = session.find_table(statement.table), statement.column
+@handler
+def alter_partition_column(
+    statement: AlterPartitionColumn, engine: Engine, catalog: SessionCatalog
+) -> Result:
+    table, definition = catalog.find_table(statement.table), statement.column
     require_partitioned(table)
     (old,) = find_columns(table.partition_columns, [definition.name.text])
     column = replace(old, type=definition.type, comment=definition.comment)
     keys = tuple(column if key == old else key for key in table.partition_columns)
     new = replace(table, partition_columns=keys)
     _check_names_and_types(new, new.columns)
-    new = with_constraints(new, definition.constraints, session)
+    new = with_constraints(new, definition.constraints, engine)
 
     def retype(partition: Partition) -> Partition:
         values = map(canonical_partition_value, partition.values, (key.type for key in keys))
         return replace(partition, values=tuple(values))
 
-    with session.store.transaction(session.warn) as transaction:
+    with catalog.transaction() as transaction:
         transaction.alter_table(table, new, retype)
     return Result()
 
 
-def _spreads_unasked(old: Table, new: Table, session: Session) -> bool:
+def _spreads_unasked(old: Table, new: Table, settings: Settings) -> bool:
     """Others' files may hold an added column already, which Hive's partitions read as NULL."""
     only_adds = new.columns[: len(old.columns)] == old.columns
-    return (
-        only_adds and old.kind is TableKind.EXTERNAL and session.settings.dialect.standard_results
-    )
+    return only_adds and old.kind is TableKind.EXTERNAL and settings.dialect.standard_results
 
 
-def _altered_table(table: Table, change: ColumnChange, session: Session) -> Table:
-    ids = count(session.store.metastore.next_column_id(table))
-    by_name = _is_read_by_name(table.format, table, session)
+def _altered_table(table: Table, change: ColumnChange, engine: Engine) -> Table:
+    ids = count(engine.catalog.metastore.next_column_id(table))
+    by_name = _is_read_by_name(table.format, table, engine.settings)
     columns = changed_columns(table.columns, change, lambda _: next(ids), by_name)
     _check_names_and_types(table, columns)
-    _check_old_files_fit(table, columns, session)
+    _check_old_files_fit(table, columns, engine.settings)
     new = _with_columns(table, columns)
     check_table(new)
     for constraint in new.constraints:
         if constraint.kind is ConstraintKind.CHECK:
-            check_expression(new, constraint, session)
+            check_expression(new, constraint, engine)
     definitions = (change.column,) if isinstance(change, ChangeColumn) else change.columns
-    return with_constraints(new, [c for d in definitions for c in d.constraints], session)
+    return with_constraints(new, [c for d in definitions for c in d.constraints], engine)
 
 
 def _with_columns(table: Table, columns: Columns) -> Table:
@@ -144,13 +148,15 @@ def _with_columns(table: Table, columns: Columns) -> Table:
     return replace(table, columns=columns, constraints=constraints, bucketing=bucketing)
 
 
-def _alter_partitions(table: Table, statement: AlterColumns, session: Session) -> None:
+def _alter_partitions(
+    table: Table, statement: AlterColumns, catalog: SessionCatalog, settings: Settings
+) -> None:
     is_partial = len(statement.partitions.spec) < len(table.partition_columns)
-    if is_partial and not session.settings[DYNAMIC_PARTITIONS]:
+    if is_partial and not settings[DYNAMIC_PARTITIONS]:
         raise SemanticError(
             f"give every partition column a value, or SET {DYNAMIC_PARTITIONS.key}=true"
         )
-    partitions = session.store.partitions(table, session.warn)
+    partitions = catalog.partitions(table)
     chosen = {p.values for p in chosen_partitions(table, partitions, statement.partitions)}
 
     def change(partition: Partition) -> Partition:
@@ -164,13 +170,13 @@ def _alter_partitions(table: Table, statement: AlterColumns, session: Session) -
             partition.columns,
             statement.change,
             lambda name: ids.get(name) or next(spare),
-            _is_read_by_name(partition.format, table, session),
+            _is_read_by_name(partition.format, table, settings),
         )
         _check_names_and_types(table, columns)
         check_format(partition.format, columns, table.properties)
         return replace(partition, columns=columns)
 
-    with session.store.transaction(session.warn) as transaction:
+    with catalog.transaction() as transaction:
         transaction.alter_table(table, table, change)
 
 
@@ -191,15 +197,15 @@ def _check_names_and_types(table: Table, columns: Columns) -> None:
     numbered_columns([*map(definition, columns)], [*map(definition, table.partition_columns)], None)
 
 
-def _check_old_files_fit(table: Table, columns: Columns, session: Session) -> None:
+def _check_old_files_fit(table: Table, columns: Columns, settings: Settings) -> None:
     if len(columns) < len(table.columns) or _has_moved(table.columns, columns):
-        refuse_for_orc(table, "drop or reorder the columns", session)
+        refuse_for_orc(table, "drop or reorder the columns", settings)
     if is_positional(table.format):
         pairs = list(zip(table.columns, columns, strict=False))
     else:
         pairs = [(old, new) for old in table.columns for new in columns if old.id == new.id]
-    for old, new in pairs if session.settings[ONLY_COMPATIBLE_TYPES] else ():
-        is_lossy = session.settings.dialect.checks_stores and _narrows(old.type, new.type, table)
+    for old, new in pairs if settings[ONLY_COMPATIBLE_TYPES] else ():
+        is_lossy = settings.dialect.checks_stores and _narrows(old.type, new.type, table)
         if is_lossy or not converts_implicitly(old.type, new.type):
             raise SemanticError(
                 f"column {new.name!r} would read {old.type} values as {new.type}, which may not "
@@ -225,9 +231,9 @@ def _has_moved(old: Columns, new: Columns) -> bool:
     return any(places.get(column.id, place) != place for place, column in enumerate(new))
 
 
-def _is_read_by_name(format: Format, table: Table, session: Session) -> bool:
+def _is_read_by_name(format: Format, table: Table, settings: Settings) -> bool:
     if has_named_fields(format):
         return True
-    properties = {**session.settings.for_files(), **format.properties, **table.properties}
+    properties = {**settings.for_files(), **format.properties, **table.properties}
     by_index = properties.get(PARQUET_BY_POSITION.key, "").lower() == "true"
     return format.serde == PARQUET.serde and not format.implicit and not by_index

@@ -15,31 +15,34 @@ from warre.ddl.table_definition import (
     following_schema,
     warn_of_idle_properties,
 )
-from warre.handlers.dispatch import handle
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
 from warre.result import Result
-from warre.session import Session
 from warre.sql.statements import alterations
+from warre.state.catalog import SessionCatalog
 
 _COUNTS = ("numRows", "rawDataSize")
 
 
-@handle.register
-def alter_definition(statement: alterations.AlterDefinition, session: Session) -> Result:
-    table = session.find_table(statement.table)
-    new = following_schema(_changed(table, statement.change, session), session)
+@handler
+def alter_definition(
+    statement: alterations.AlterDefinition, engine: Engine, catalog: SessionCatalog
+) -> Result:
+    table = catalog.find_table(statement.table)
+    new = following_schema(_changed(table, statement.change, engine), catalog)
     check_table(new)
     if statement.partition:
-        find_partition(table, session.store.partitions(table, session.warn), statement.partition)
+        find_partition(table, catalog.partitions(table), statement.partition)
     else:
-        with session.store.transaction(session.warn) as transaction:
+        with catalog.transaction() as transaction:
             transaction.alter_table(table, new)
     return Result()
 
 
-def _changed(table: Table, change: alterations.DefinitionChange, session: Session) -> Table:
+def _changed(table: Table, change: alterations.DefinitionChange, engine: Engine) -> Table:
     match change:
         case alterations.SetProperties(properties):
-            warn_of_idle_properties(properties, session)
+            warn_of_idle_properties(properties, engine.activity)
             return _with_properties(table, {**all_properties(table), **properties})
         case alterations.UnsetProperties(keys, if_exists):
             return _with_properties(table, _without(all_properties(table), keys, if_exists))
@@ -57,7 +60,7 @@ def _changed(table: Table, change: alterations.DefinitionChange, session: Sessio
                 raise SemanticError(f"table {table.name} is not skewed")
             return replace(table, skew=replace(table.skew, as_directories=False))
         case alterations.AddConstraint(constraint):
-            return with_constraints(table, [constraint], session)
+            return with_constraints(table, [constraint], engine)
         case alterations.DropConstraint(name):
             kept = tuple(c for c in table.constraints if c.name != name.text)
             if kept == table.constraints:

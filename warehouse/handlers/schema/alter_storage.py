@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from warre.catalog.model import Format, LocationKind, Partition, Table, TableKind
 from warre.core.errors import SemanticError
-from warre.core.settings import SCHEMA_EVOLUTION
+from warre.ddl.file_formats import format_at, is_orc, refuse_for_orc
 from warre.ddl.partition_specs import (
     chosen_partitions,
     find_partition,
@@ -16,17 +16,18 @@ from warre.ddl.partition_specs import (
 )
 from warre.ddl.python_serdes import with_parser_located
 from warre.ddl.table_definition import check_name, check_table, following_schema
-from warre.handlers.dispatch import handle
-from warre.handlers.schema.databases import find_database
-from warre.handlers.schema.partitions import format_at
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
 from warre.query.planning import job_for
 from warre.result import Result
-from warre.session import Session
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Write
 from warre.sql.statements import alterations
 from warre.sql.statements.alterations import AlterFormat, PartitionChoice
 from warre.sql.statements.nodes import Name
+from warre.state.activity import Activity
+from warre.state.catalog import SessionCatalog
+from warre.state.user_code import UserCode
 from warre.storage.commit.transaction import Transaction
 from warre.storage.formats.registry import TEXT, check_format, is_of_format
 from warre.storage.formats.serdes.python import HOME
@@ -38,14 +39,16 @@ from warre.storage.write.staging import WriteRequest
 from warre.user_paths import location_path, table_location
 
 
-@handle.register
-def rename_table(statement: alterations.RenameTable, session: Session) -> Result:
+@handler
+def rename_table(
+    statement: alterations.RenameTable, catalog: SessionCatalog, activity: Activity
+) -> Result:
     """A managed table's folder follows its name, unless it was given one or is in a bucket."""
-    table, name = session.find_table(statement.table), session.table_name(statement.new_name)
+    table, name = catalog.find_table(statement.table), catalog.table_name(statement.new_name)
     check_name("table", name.table, statement.new_name.position)
-    find_database(Name(name.database, statement.new_name.position), session)
-    store, renamed = session.store, replace(table, name=name)
-    with store.transaction(session.warn) as transaction:
+    catalog.find_database(Name(name.database, statement.new_name.position))
+    store, renamed = catalog.store, replace(table, name=name)
+    with store.transaction(activity.warn) as transaction:
         home, new_home = store.table_location(table.name), store.table_location(name)
         can_rename = all(filesystem_of(folder).can_rename for folder in (home, new_home))
         if table.kind is TableKind.MANAGED and can_rename and table.location == home != new_home:
@@ -55,29 +58,31 @@ def rename_table(statement: alterations.RenameTable, session: Session) -> Result
     return Result()
 
 
-@handle.register
-def rename_partition(statement: alterations.RenamePartition, session: Session) -> Result:
-    table = session.find_table(statement.table)
-    old = find_partition(table, session.store.partitions(table, session.warn), statement.partition)
+@handler
+def rename_partition(statement: alterations.RenamePartition, catalog: SessionCatalog) -> Result:
+    table = catalog.find_table(statement.table)
+    old = find_partition(table, catalog.partitions(table), statement.partition)
     values = new_partition_values(table, statement.new_partition)
-    with session.store.transaction(session.warn) as transaction:
+    with catalog.transaction() as transaction:
         transaction.move_partition(table, old.values, table, values)
     return Result()
 
 
-@handle.register
-def exchange_partitions(statement: alterations.ExchangePartitions, session: Session) -> Result:
-    table, source = session.find_table(statement.table), session.find_table(statement.source)
+@handler
+def exchange_partitions(
+    statement: alterations.ExchangePartitions, catalog: SessionCatalog
+) -> Result:
+    table, source = catalog.find_table(statement.table), catalog.find_table(statement.source)
     if _shape(table) != _shape(source):
         raise SemanticError(f"tables {table.name} and {source.name} must have the same columns")
     given = spec_values(table, statement.spec)
     if max(given) >= len(given):
         raise SemanticError("EXCHANGE PARTITION needs values for the first partition columns")
-    for existing in session.store.partitions(table, session.warn):
+    for existing in catalog.partitions(table):
         if all(existing.values[place] == value for place, value in given.items()):
             raise SemanticError(f"table {table.name} already has such a partition")
-    partitions = session.store.partitions(source, session.warn)
-    with session.store.transaction(session.warn) as transaction:
+    partitions = catalog.partitions(source)
+    with catalog.transaction() as transaction:
         for partition in chosen_partitions(source, partitions, PartitionChoice(statement.spec)):
             transaction.move_partition(source, partition.values, table, partition.values)
     return Result()
@@ -87,16 +92,18 @@ def _shape(table: Table) -> tuple[object, ...]:
     return len(table.columns), [(column.name, column.type) for column in table.all_columns]
 
 
-@handle.register
-def set_location(statement: alterations.SetLocation, session: Session) -> Result:
+@handler
+def set_location(
+    statement: alterations.SetLocation, catalog: SessionCatalog, activity: Activity
+) -> Result:
     """No file moves, and a table's partitions stay where they are."""
-    table = session.find_table(statement.table)
+    table = catalog.find_table(statement.table)
     location, kind = table_location(statement.location)
     if filesystem.is_local(location) and not statement.location.startswith(("/", "~", "file:/")):
         raise SemanticError(f"SET LOCATION takes an absolute path, not {statement.location!r}")
-    with session.store.transaction(session.warn) as transaction:
+    with catalog.transaction() as transaction:
         if statement.partition:
-            partitions = session.store.partitions(table, session.warn)
+            partitions = catalog.partitions(table)
             old = find_partition(table, partitions, statement.partition)
             format = format_at(location_path(statement.location), replace(table, format=old.format))
             transaction.point_partition(table, replace(old, location=location, format=format))
@@ -106,43 +113,31 @@ def set_location(statement: alterations.SetLocation, session: Session) -> Result
             check_table(moved)
             transaction.alter_table(table, moved)
     if kind is LocationKind.FOLDER and not filesystem.exists(location):
-        session.warn(f"the new location does not exist yet: {location}")
+        activity.warn(f"the new location does not exist yet: {location}")
     return Result()
 
 
-@handle.register
-def alter_format(statement: AlterFormat, session: Session) -> Result:
+@handler
+def alter_format(statement: AlterFormat, engine: Engine, catalog: SessionCatalog) -> Result:
     """As in Hive, a table's registered partitions keep their own format unless they are named."""
-    table = session.find_table(statement.table)
-    format = _format(table.format, statement, session)
+    table = catalog.find_table(statement.table)
+    format = _format(table.format, statement, engine.user_code, engine.activity)
     new = table if statement.partitions else replace(table, format=format)
-    new = following_schema(new, session)
+    new = following_schema(new, catalog)
     check_table(new)
-    if not _is_orc(format):
-        refuse_for_orc(table, "change the format", session)
+    if not is_orc(format):
+        refuse_for_orc(table, "change the format", engine.settings)
     changed = {}
-    with session.store.transaction(session.warn) as transaction:
+    with catalog.transaction() as transaction:
         if statement.partitions or not table.partition_columns:
-            partitions = session.store.partitions(table, session.warn)
+            partitions = catalog.partitions(table)
             for old in chosen_partitions(table, partitions, statement.partitions):
-                changed[old.values] = _reformatted(table, old, statement, transaction, session)
+                changed[old.values] = _reformatted(table, old, statement, transaction, engine)
         transaction.alter_table(table, new, lambda p: changed.get(p.values, p))
     return Result()
 
 
-def refuse_for_orc(table: Table, action: str, session: Session) -> None:
-    if _is_orc(table.format) and session.settings[SCHEMA_EVOLUTION]:
-        raise SemanticError(
-            f"cannot {action} of the ORC table {table.name}, whose files may be read by position;"
-            f" SET {SCHEMA_EVOLUTION.key}=false allows it"
-        )
-
-
-def _is_orc(format: Format) -> bool:
-    return format.serde.endswith(".OrcSerde")
-
-
-def _format(old: Format, statement: AlterFormat, session: Session) -> Format:
+def _format(old: Format, statement: AlterFormat, user_code: UserCode, activity: Activity) -> Format:
     """A table that named no format is text to the script that alters it."""
     old = TEXT if old.implicit else old
     files = statement.files or old
@@ -150,32 +145,34 @@ def _format(old: Format, statement: AlterFormat, session: Session) -> Format:
     serde = statement.serde or files.serde
     if serde != old.serde and HOME not in statement.properties:
         properties.pop(HOME, None)
-    return with_parser_located(replace(files, serde=serde, properties=properties), session)
+    return with_parser_located(
+        replace(files, serde=serde, properties=properties), user_code, activity
+    )
 
 
 def _reformatted(
-    table: Table, old: Partition, statement: AlterFormat, transaction: Transaction, session: Session
+    table: Table, old: Partition, statement: AlterFormat, transaction: Transaction, engine: Engine
 ) -> Partition:
     """A managed table's files are rewritten if only the old format can read them."""
-    new = replace(old, format=_format(old.format, statement, session))
+    new = replace(old, format=_format(old.format, statement, engine.user_code, engine.activity))
     check_format(new.format, new.columns, table.properties)
-    with session.store.reading([table]) as view:
-        files = view.files(table, lambda _: [old], session.warn)
+    with engine.catalog.store.reading([table]) as view:
+        files = view.files(table, lambda _: [old], engine.catalog.warn)
     if _can_read(new.format, files):
         return new
     if table.kind is TableKind.EXTERNAL or not _can_read(old.format, files):
-        session.warn(f"the files in {old.location} are not in the new format")
+        engine.activity.warn(f"the files in {old.location} are not in the new format")
         return new
     target = replace(table, format=new.format, bucketing=None)
     request = WriteRequest(target, transaction.staging_folder(table), old.values)
     rows = Scan(
         table, {Column(c.name, c.type): c for c in table.columns}, snapshot=FileSnapshot(files)
     )
-    with job_for(Write(rows, request), session) as (job, plan):
+    with job_for(Write(rows, request), engine) as (job, plan):
         deque(job.run(plan), maxlen=0)
     transaction.require_unchanged(files)
     transaction.publish(table, [file for _, file in job.staged], old.values, overwrite=True)
-    session.warn(f"the rows in {old.location} were rewritten in the new format")
+    engine.activity.warn(f"the rows in {old.location} were rewritten in the new format")
     return replace(new, columns=table.columns)
 
 

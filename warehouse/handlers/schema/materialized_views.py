@@ -8,45 +8,47 @@ from warre.catalog.model import Table, TableKind
 from warre.core.errors import SemanticError
 from warre.ddl.table_definition import define_table
 from warre.ddl.view_definition import analyze_definition
-from warre.handlers.data.writes import create_filled, insert
-from warre.handlers.dispatch import handle
-from warre.handlers.schema.views import find_view, is_name_taken
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
 from warre.query.planning import environment_of
+from warre.query.writes import create_filled, insert
 from warre.result import Result
-from warre.session import Session
 from warre.sql.analyzer.analyze import InsertTarget, analyze_view
 from warre.sql.statements.nodes import QualifiedName
 from warre.sql.statements.views import CreateMaterializedView, RebuildMaterializedView, SetRewrite
+from warre.state.catalog import SessionCatalog
 
 
-@handle.register
-def create_materialized_view(statement: CreateMaterializedView, session: Session) -> Result:
-    if is_name_taken(statement.table.name, statement.table.if_not_exists, session):
+@handler
+def create_materialized_view(
+    statement: CreateMaterializedView, engine: Engine, catalog: SessionCatalog
+) -> Result:
+    if catalog.is_name_taken(statement.table.name, statement.table.if_not_exists):
         return Result()
-    name = session.table_name(statement.table.name)
-    selection, definition = analyze_definition(name, statement.query, statement.text, session)
+    name = catalog.table_name(statement.table.name)
+    selection, definition = analyze_definition(name, statement.query, statement.text, engine)
     table = replace(
-        define_table(statement.table, session, selection.fields),
+        define_table(statement.table, engine, selection.fields),
         view=replace(definition, rewrite_enabled=statement.rewrite_enabled),
     )
     if table.kind is TableKind.EXTERNAL:
         raise SemanticError("a materialized view cannot be external")
-    _check_rewrite(table, session)
-    create_filled(table, selection.plan, session)
+    _check_rewrite(table, catalog)
+    create_filled(table, selection.plan, engine)
     return Result()
 
 
-@handle.register
-def rebuild(statement: RebuildMaterializedView, session: Session) -> Result:
-    table = find_view(statement.name, session, materialized=True)
+@handler
+def rebuild(statement: RebuildMaterializedView, engine: Engine, catalog: SessionCatalog) -> Result:
+    table = catalog.find_view(statement.name, materialized=True)
 
     def find_source(name: QualifiedName) -> Table:
-        source = session.find_relation(name)
+        source = catalog.find_relation(name)
         if source.temporary:  # its rows would be stored for every session to read
             raise SemanticError(f"a temporary table hides {source.name}; drop it first")
         return source
 
-    selection = analyze_view(table, replace(environment_of(session), find_table=find_source))
+    selection = analyze_view(table, replace(environment_of(engine), find_table=find_source))
     for column, field in zip(table.columns, selection.fields, strict=True):
         if column.type != field.type:
             raise SemanticError(
@@ -54,26 +56,26 @@ def rebuild(statement: RebuildMaterializedView, session: Session) -> Result:
                 f" {field.type}; drop the materialized view and create it again"
             )
     target = InsertTarget(table, (), overwrite=True, if_not_exists=False, plan=selection.plan)
-    insert([target], session)
+    insert([target], engine)
     return Result()
 
 
-@handle.register
-def set_rewrite(statement: SetRewrite, session: Session) -> Result:
-    old = find_view(statement.name, session, materialized=True)
+@handler
+def set_rewrite(statement: SetRewrite, catalog: SessionCatalog) -> Result:
+    old = catalog.find_view(statement.name, materialized=True)
     assert old.view is not None
     new = replace(old, view=replace(old.view, rewrite_enabled=statement.enabled))
-    _check_rewrite(new, session)
-    with session.store.transaction(session.warn) as transaction:
+    _check_rewrite(new, catalog)
+    with catalog.transaction() as transaction:
         transaction.alter_table(old, new)
     return Result()
 
 
-def _check_rewrite(table: Table, session: Session) -> None:
+def _check_rewrite(table: Table, catalog: SessionCatalog) -> None:
     """Hive's rule, which keeps a script that runs here valid there."""
     assert table.view is not None
     for name in table.view.sources if table.view.rewrite_enabled else ():
-        source = session.find_relation(QualifiedName(name.database, name.table))
+        source = catalog.find_relation(QualifiedName(name.database, name.table))
         if not source.view and source.properties.get("transactional", "").lower() != "true":
             raise SemanticError(
                 f"rewriting cannot be enabled for {table.name}, since {name} is not transactional;"

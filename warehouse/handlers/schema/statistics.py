@@ -13,46 +13,47 @@ from warre.core.types import data_types
 from warre.ddl.constraints import find_columns
 from warre.ddl.partition_specs import chosen_partitions, find_partition
 from warre.ddl.statistics import column_measures, current_statistics, measure
-from warre.handlers.dispatch import handle
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
 from warre.result import Result
-from warre.session import Session
 from warre.sql.statements.alterations import AnalyzeTable, UpdateStatistics
+from warre.state.catalog import SessionCatalog
 
 _NUMBER = re.compile(r"-?[0-9]{1,19}")
 _FRACTION = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
-@handle.register
-def analyze_table(statement: AnalyzeTable, session: Session) -> Result:
+@handler
+def analyze_table(statement: AnalyzeTable, engine: Engine, catalog: SessionCatalog) -> Result:
     """The files are listed before the scan, so a write in between makes the figures stale."""
-    table, choice = session.find_relation(statement.table), statement.partitions
+    table, choice = catalog.find_relation(statement.table), statement.partitions
     if table.kind is TableKind.VIEW:
         raise SemanticError(f"{table.name} is a view, which has no files to analyze")
     columns = () if statement.columns is None else _measurable(table, statement.columns)
-    partitions = chosen_partitions(table, session.store.partitions(table, session.warn), choice)
-    statistics = current_statistics(table, partitions, session)
+    partitions = chosen_partitions(table, catalog.partitions(table), choice)
+    statistics = current_statistics(table, partitions, catalog)
     if statement.scan:
-        measured = measure(table, choice.spec, columns, session)
+        measured = measure(table, choice.spec, columns, engine)
         for values, known in statistics.items():
             statistics[values] = _updated(known, *measured.get(values, ({"numRows": "0"}, {})))
-    with session.store.transaction(session.warn) as transaction:
+    with catalog.transaction() as transaction:
         transaction.save_statistics(table, statistics)
     return Result()
 
 
-@handle.register
-def update_statistics(statement: UpdateStatistics, session: Session) -> Result:
-    table = session.find_table(statement.table)
-    partitions = session.store.partitions(table, session.warn)
+@handler
+def update_statistics(statement: UpdateStatistics, catalog: SessionCatalog) -> Result:
+    table = catalog.find_table(statement.table)
+    partitions = catalog.partitions(table)
     partition = find_partition(table, partitions, statement.partition)
-    known = current_statistics(table, [partition], session)[partition.values]
+    known = current_statistics(table, [partition], catalog)[partition.values]
     if statement.column is None:
         updated = _updated(known, _checked(statement.figures, ("numRows", "rawDataSize")), {})
     else:
         (column,) = _measurable(table, [statement.column.text])
         key, figures = column_key(column), _checked(statement.figures, column_measures(column))
         updated = _updated(known, {}, {key: {**known.columns.get(key, {}), **figures}})
-    with session.store.transaction(session.warn) as transaction:
+    with catalog.transaction() as transaction:
         transaction.save_statistics(table, {partition.values: updated})
     return Result()
 

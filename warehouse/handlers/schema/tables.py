@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 from warre.core.errors import SemanticError
-from warre.core.settings import DROP_IGNORES_MISSING
+from warre.core.settings import DROP_IGNORES_MISSING, Settings
 from warre.ddl.table_definition import define_table, warn_of_idle_properties
-from warre.handlers.data.writes import create_table_as
-from warre.handlers.dispatch import handle
-from warre.handlers.schema.databases import find_database
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
+from warre.query.planning import analyze_query
+from warre.query.writes import create_filled
 from warre.result import Result
-from warre.session import Session
+from warre.sql.analyzer.analyze import Selection
 from warre.sql.statements.nodes import CreateTable, DropTable, Name
+from warre.state.catalog import SessionCatalog
 from warre.storage.fs.filesystem import list_files
 from warre.user_paths import location_path
 
 
-@handle.register
-def create_table(statement: CreateTable, session: Session) -> Result:
-    name = session.table_name(statement.name)
-    find_database(Name(name.database, statement.name.position), session)
-    if existing := session.store.metastore.table(name, statement.temporary):
+@handler
+def create_table(statement: CreateTable, engine: Engine, catalog: SessionCatalog) -> Result:
+    name = catalog.table_name(statement.name)
+    catalog.find_database(Name(name.database, statement.name.position))
+    if existing := catalog.metastore.table(name, statement.temporary):
         if statement.if_not_exists:
             return Result()
         raise SemanticError(f"{existing.noun} {name} already exists", statement.name.position)
-    warn_of_idle_properties(statement.properties, session)
+    warn_of_idle_properties(statement.properties, engine.activity)
     if statement.query:
         _check_as_select(statement)
-        return create_table_as(statement, session)
-    table = define_table(statement, session)
-    with session.store.transaction(session.warn) as transaction:
+        return _create_table_as(statement, engine)
+    table = define_table(statement, engine)
+    with catalog.transaction() as transaction:
         transaction.create_table(table, statement.if_not_exists)
     return Result()
 
@@ -44,15 +46,24 @@ def _check_as_select(statement: CreateTable) -> None:
         raise SemanticError(f"CREATE TABLE AS SELECT needs an empty folder, and {location} is not")
 
 
-@handle.register
-def drop_table(statement: DropTable, session: Session) -> Result:
+@handler
+def drop_table(statement: DropTable, catalog: SessionCatalog, settings: Settings) -> Result:
     """As in Hive, IF EXISTS also passes over a view."""
-    found = session.store.metastore.table(session.table_name(statement.name))
-    if found is None and (statement.if_exists or session.settings[DROP_IGNORES_MISSING]):
+    found = catalog.metastore.table(catalog.table_name(statement.name))
+    if found is None and (statement.if_exists or settings[DROP_IGNORES_MISSING]):
         return Result()
     if found and found.view and statement.if_exists:
         return Result()
-    table = session.find_table(statement.name)
-    with session.store.transaction(session.warn) as transaction:
+    table = catalog.find_table(statement.name)
+    with catalog.transaction() as transaction:
         transaction.drop_table(table, statement.purge)
+    return Result()
+
+
+def _create_table_as(statement: CreateTable, engine: Engine) -> Result:
+    assert statement.query is not None
+    selection = analyze_query(statement.query, engine)
+    if not isinstance(selection, Selection):
+        raise SemanticError("CREATE TABLE AS takes a query, not an INSERT")
+    create_filled(define_table(statement, engine, selection.fields), selection.plan, engine)
     return Result()

@@ -20,7 +20,7 @@ _CHARACTERS_LISTED = 300
 
 
 def catalog(session: Session) -> Document:
-    metastore = session.store.metastore
+    metastore = session.catalog.metastore
 
     def tables(database: str) -> list[Document]:
         temporary_last = sorted(metastore.tables(database), key=lambda table: table.temporary)
@@ -28,12 +28,12 @@ def catalog(session: Session) -> Document:
         return [{"database": database, "name": n, "noun": nouns[n]} for n in sorted(nouns)]
 
     databases = [{"name": each.name, "tables": tables(each.name)} for each in metastore.databases()]
-    return {"current": session.database, "databases": databases}
+    return {"current": session.catalog.database, "databases": databases}
 
 
 def columns(session: Session, name: TableName) -> Document:
     """None for a table that has been dropped since the page listed it."""
-    table = session.store.metastore.table(name)
+    table = session.catalog.metastore.table(name)
     if table is None:
         return {"columns": []}
     return {

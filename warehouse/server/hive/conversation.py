@@ -214,7 +214,7 @@ def _configure(session: Session, configuration: Mapping[str, str]) -> None:
         if key == "use:database":
             session.execute(f"USE {quoted_name(value)}")
         else:
-            session.set(key.removeprefix("set:"), value)
+            session.variables.set(key.removeprefix("set:"), value)
 
 
 def _fetch_log(operation: Operation, count: int, rewinds: bool) -> _Members:

@@ -20,7 +20,6 @@ from warre.core.types.data_types import (
     polars_type,
 )
 from warre.ddl.constraints import referenced
-from warre.handlers.inspection.function_help import function_names
 from warre.result import Result
 from warre.server.errors import Refused
 from warre.server.hive.messages import Struct
@@ -148,7 +147,7 @@ def _columns(request: Struct, session: Session) -> Iterator[_Row]:
 def _functions(request: Struct, session: Session) -> Iterator[_Row]:
     """Only a permanent function has a schema. The others are in every one."""
     matches, is_in_schema = _matcher(request.functionName), _matcher(request.schemaName)
-    for full_name in function_names(session):
+    for full_name in session.user_code.function_names():
         database, _, name = full_name.rpartition(".")
         if matches(name) and (not database or is_in_schema(database)):
             yield {
@@ -204,7 +203,7 @@ def _foreign_keys(request: Struct, session: Session) -> Iterator[_Row]:
     parents = {table.id for table in wanted}
     for table in _named_tables(request.foreignSchemaName, request.foreignTableName, session):
         for key in table.constraints:
-            if key.parent_id in parents and (found := referenced(key, session.store.metastore)):
+            if key.parent_id in parents and (found := referenced(key, session.catalog.metastore)):
                 parent, parent_columns = found
                 for at, column in enumerate(key.columns):
                     yield {
@@ -243,7 +242,7 @@ def _name(name: TableName, prefix: str = "") -> _Row:
 
 
 def _databases(pattern: str | None, session: Session) -> list[str]:
-    names = sorted(database.name for database in session.store.metastore.databases())
+    names = sorted(database.name for database in session.catalog.metastore.databases())
     return list(filter(_matcher(pattern), names))
 
 
@@ -261,7 +260,7 @@ def _named_tables(database: str | None, table: str | None, session: Session) -> 
 def _tables_in(
     databases: Iterable[str], is_wanted: Callable[[str], bool], session: Session
 ) -> Iterator[Table]:
-    metastore = session.store.metastore
+    metastore = session.catalog.metastore
     for database in databases:
         for name in filter(is_wanted, metastore.table_names(database)):
             if table := metastore.table(TableName(database, name)):

@@ -35,7 +35,7 @@ _NAME = re.compile(r"[\w.`]*")
 
 def failure(error: WarreError) -> Struct:
     state, notes = next(_STATES[kind] for kind in type(error).__mro__ if kind in _STATES), None
-    if error.position and error.message.startswith("unknown table"):
+    if isinstance(error, errors.UnknownTable) and error.position:
         # PyHive's dialect tells that a table is missing by these words of Hive's.
         name = _NAME.findall(error.position.text, error.position.offset)[0]
         state, notes = _NO_SUCH_TABLE, [f"SemanticException: Table not found {name}"]

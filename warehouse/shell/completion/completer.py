@@ -14,8 +14,6 @@ from prompt_toolkit.document import Document
 from warre.catalog.model import INFORMATION_SCHEMA, TableName
 from warre.core.errors import WarreError
 from warre.core.settings import KNOWN
-from warre.query.information_schema import schema_view, schema_view_names
-from warre.query.permanent_functions import VisibleFunctions
 from warre.session import Session
 from warre.shell.commands import COMMANDS, Argument, find_command
 from warre.shell.completion.context import Context, Want, called_function, context_at
@@ -23,6 +21,7 @@ from warre.shell.completion.paths import path_completions
 from warre.shell.completion.scopes import Columns, Scope
 from warre.sql.parser.lookahead import is_reserved
 from warre.sql.quoting import quoted_name
+from warre.state.information_schema import schema_view, schema_view_names
 from warre.storage.formats.registry import stored_as_names
 from warre.udfs.registry import built_ins
 
@@ -39,7 +38,7 @@ class _Candidate(NamedTuple):
 class SqlCompleter(Completer):
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._metastore = session.store.metastore
+        self._metastore = session.catalog.metastore
 
     def get_completions(
         self, document: Document, complete_event: CompleteEvent
@@ -73,7 +72,9 @@ class SqlCompleter(Completer):
             yield from _columns(scope, qualifier)
         if Want.TABLE in wants:
             yield from _names(() if qualifier else scope.named, "WITH query")
-            yield from _names(self._tables(".".join(qualifier) or session.database), "table")
+            yield from _names(
+                self._tables(".".join(qualifier) or session.catalog.database), "table"
+            )
         if Want.DATABASE in wants and not qualifier:
             databases = [*(each.name for each in self._metastore.databases()), INFORMATION_SCHEMA]
             yield from _names(databases, "database", "." if Want.TABLE in wants else "")
@@ -82,13 +83,16 @@ class SqlCompleter(Completer):
         if Want.SETTING in wants:
             yield from (_Candidate(key, key, KNOWN[key].help) for key in sorted(KNOWN))
             yield from _plain(
-                [*session.settings.texts, *map("hivevar:{}".format, session.variables)]
+                [*session.settings.texts, *map("hivevar:{}".format, session.variables.values)]
             )
         if Want.SETTING_VALUE in wants and (setting := KNOWN.get(qualifier[0].lower())):
             default = setting.default_text()
             yield from _plain(next((pair for pair in _SWITCHES if default in pair), [default]))
         if Want.VARIABLE in wants:
-            for name in (*session.variables, *map("hivevar:{}".format, session.variables)):
+            for name in (
+                *session.variables.values,
+                *map("hivevar:{}".format, session.variables.values),
+            ):
                 yield _Candidate(name, name + "}", "variable")
         if Want.COMMAND in wants:
             yield from (_Candidate(each.name, each.name, each.help) for each in COMMANDS)
@@ -99,7 +103,7 @@ class SqlCompleter(Completer):
         return self._metastore.table_names(database)
 
     def _columns_of(self, path: Sequence[str]) -> Columns:
-        database, name = [self._session.database, *path][-2:]
+        database, name = [self._session.catalog.database, *path][-2:]
         if database == INFORMATION_SCHEMA:
             table = schema_view(name) if name in schema_view_names() else None
         else:
@@ -107,7 +111,11 @@ class SqlCompleter(Completer):
         return {column.name: column.type for column in table.all_columns} if table else {}
 
     def _functions(self, qualifier: Sequence[str], ending: str) -> Iterator[_Candidate]:
-        known = {*built_ins(), *VisibleFunctions.of(self._session), *self._session.macros}
+        known = {
+            *built_ins(),
+            *self._session.user_code.visible_functions(),
+            *self._session.user_code.macros,
+        }
         for full_name in sorted(known):
             *database, name = full_name.split(".")
             if database == list(qualifier) and _PLAIN_NAME.fullmatch(name):
@@ -117,11 +125,11 @@ class SqlCompleter(Completer):
 
     def _signature(self, name: str) -> str:
         session = self._session
-        if temporary := session.user_functions.get(name):
+        if temporary := session.user_code.functions.get(name):
             return name + temporary.signature
-        if stored := VisibleFunctions.of(session).stored(name):  # as recorded, not loaded
+        if stored := session.user_code.visible_functions().stored(name):  # as recorded, not loaded
             return name + stored.signature
-        function = session.macros.get(name) or built_ins().get(name)
+        function = session.user_code.macros.get(name) or built_ins().get(name)
         return function.signature if function else ""
 
 

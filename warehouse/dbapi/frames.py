@@ -39,19 +39,21 @@ def store_frames(
     name: QualifiedName, fields: Sequence[Field], frames: Iterable[pl.DataFrame], session: Session
 ) -> None:
     """Make or replace a temporary table. Its scans convert the frames' types to the fields'."""
-    table = define_table(CreateTable(name, file_format=PARQUET, temporary=True), session, fields)
+    table = define_table(
+        CreateTable(name, file_format=PARQUET, temporary=True), session.engine, fields
+    )
     folder = Path(table.location)
     try:
         for number, frame in enumerate(_gathered(frames, session)):
             with os_errors(f"write the rows of {name}"):
                 folder.mkdir(exist_ok=True)
                 frame.write_parquet(folder / f"part-{number:08}.parquet", compression="lz4")
-        with session.store.transaction(session.warn) as transaction:
-            if old := session.store.metastore.table(table.name, temporary=True):
+        with session.catalog.transaction() as transaction:
+            if old := session.catalog.metastore.table(table.name, temporary=True):
                 transaction.drop_table(old)
             transaction.create_table(table)
     except BaseException:
-        if not session.statement.has_taken_effect:
+        if not session.activity.statement.has_taken_effect:
             shutil.rmtree(folder, ignore_errors=True)
         raise
 
@@ -61,7 +63,7 @@ def _gathered(frames: Iterable[pl.DataFrame], session: Session) -> Iterator[pl.D
     held: list[pl.DataFrame] = []
     size = 0.0
     for frame in frames:
-        session.cancellation.check()
+        session.activity.cancellation.check()
         held.append(frame)
         size += frame.estimated_size()
         if size >= _FILE_BYTES:

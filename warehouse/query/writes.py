@@ -9,57 +9,49 @@ from contextlib import contextmanager
 from warre.catalog.model import PartitionValues, Table
 from warre.core.errors import SemanticError
 from warre.core.forks import temporary_folder
-from warre.ddl.table_definition import define_table
 from warre.exec.job import Job
 from warre.query import write_guards
 from warre.query.directories import as_table
-from warre.query.planning import analyze_query, environment_of, job_for
-from warre.result import Result
-from warre.session import Session
-from warre.sql.analyzer.analyze import DirectoryTarget, InsertTarget, Selection
+from warre.query.engine import Engine
+from warre.query.planning import environment_of, job_for
+from warre.sql.analyzer.analyze import DirectoryTarget, InsertTarget
 from warre.sql.analyzer.writes.store_assignment import enforced
 from warre.sql.plan.buckets import in_buckets
 from warre.sql.plan.nodes import Plan, Scan, Union, Write
 from warre.sql.plan.traversal import all_nodes
-from warre.sql.statements.nodes import CreateTable
+from warre.state.activity import Activity
+from warre.state.catalog import SessionCatalog
 from warre.storage.commit.transaction import Transaction
 from warre.storage.read.snapshot import files_of
 from warre.storage.write.staging import WriteRequest
 
 
-def insert(targets: Sequence[InsertTarget | DirectoryTarget], session: Session) -> int:
+def insert(targets: Sequence[InsertTarget | DirectoryTarget], engine: Engine) -> int:
     """Returns the number of rows written."""
-    if wanted := [t for t in _as_tables(targets) if not _is_already_there(t, session)]:
-        with session.store.transaction(session.warn) as transaction:
-            return _write(wanted, transaction, session)
+    if wanted := [
+        t for t in _as_tables(targets) if not _is_already_there(t, engine.catalog, engine.activity)
+    ]:
+        with engine.catalog.transaction() as transaction:
+            return _write(wanted, transaction, engine)
     return 0
 
 
-def create_table_as(statement: CreateTable, session: Session) -> Result:
-    assert statement.query is not None
-    selection = analyze_query(statement.query, session)
-    if not isinstance(selection, Selection):
-        raise SemanticError("CREATE TABLE AS takes a query, not an INSERT")
-    create_filled(define_table(statement, session, selection.fields), selection.plan, session)
-    return Result()
-
-
-def create_filled(table: Table, rows: Plan, session: Session) -> None:
+def create_filled(table: Table, rows: Plan, engine: Engine) -> None:
     """The table and its rows appear together."""
     target = InsertTarget(table, (), overwrite=False, if_not_exists=False, plan=rows)
-    with session.store.transaction(session.warn) as transaction:
+    with engine.catalog.transaction() as transaction:
         transaction.create_table(table)
-        _write([target], transaction, session)
+        _write([target], transaction, engine)
 
 
 @contextmanager
 def rehearse_insert(
-    targets: Sequence[InsertTarget | DirectoryTarget], session: Session
+    targets: Sequence[InsertTarget | DirectoryTarget], engine: Engine
 ) -> Iterator[tuple[Job, Plan]]:
     """The job of an INSERT whose files go to a scratch folder and are thrown away."""
-    with temporary_folder(session.store.scratch_folder()) as folder:
-        writes = [_checked_write(target, folder, session) for target in _as_tables(targets)]
-        with job_for(_together(writes), session) as job_and_plan:
+    with temporary_folder(engine.catalog.store.scratch_folder()) as folder:
+        writes = [_checked_write(target, folder, engine) for target in _as_tables(targets)]
+        with job_for(_together(writes), engine) as job_and_plan:
             yield job_and_plan
 
 
@@ -77,18 +69,18 @@ def require_unchanged(
             transaction.require_unchanged(files_of(node.snapshot), may_grow)
 
 
-def _write(targets: Sequence[InsertTarget], transaction: Transaction, session: Session) -> int:
+def _write(targets: Sequence[InsertTarget], transaction: Transaction, engine: Engine) -> int:
     for target in targets:
         if target.is_directory:  # checked again by the commit, but a refusal should come early
             transaction.check_directory(target.table)
-    writes = [_checked_write(t, transaction.staging_folder(t.table), session) for t in targets]
-    with job_for(_together(writes), session) as (job, plan):
+    writes = [_checked_write(t, transaction.staging_folder(t.table), engine) for t in targets]
+    with job_for(_together(writes), engine) as (job, plan):
         deque(job.run(plan), maxlen=0)
 
     require_unchanged(plan, {t.table.id for t in targets if t.overwrite}, transaction)
     for target, write in zip(targets, writes, strict=True):
         files = [file for request, file in job.staged if request is write.request]
-        write_guards.check_written(target, files, session.settings)
+        write_guards.check_written(target, files, engine.settings)
         if target.if_not_exists and target.static_values:
             transaction.require_absent(target.table, target.static_values)
         if target.is_directory:
@@ -98,9 +90,9 @@ def _write(targets: Sequence[InsertTarget], transaction: Transaction, session: S
     return sum(file.rows for _, file in job.staged)
 
 
-def _checked_write(target: InsertTarget, folder: str, session: Session) -> Write:
-    write_guards.check_allowed(target, session.settings)
-    rows = enforced(target.table, target.static_values, target.plan, environment_of(session))
+def _checked_write(target: InsertTarget, folder: str, engine: Engine) -> Write:
+    write_guards.check_allowed(target, engine.settings)
+    rows = enforced(target.table, target.static_values, target.plan, environment_of(engine))
     return write_node(target.table, target.static_values, rows, folder)
 
 
@@ -116,8 +108,8 @@ def _together(writes: Sequence[Write]) -> Plan:
     return writes[0] if len(writes) == 1 else Union(tuple(writes), ())
 
 
-def _is_already_there(target: InsertTarget, session: Session) -> bool:
+def _is_already_there(target: InsertTarget, catalog: SessionCatalog, activity: Activity) -> bool:
     return target.if_not_exists and any(
         partition.values == target.static_values
-        for partition in session.store.partitions(target.table, session.warn)
+        for partition in catalog.store.partitions(target.table, activity.warn)
     )

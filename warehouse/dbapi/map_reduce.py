@@ -14,9 +14,8 @@ from warre.core.errors import SemanticError
 from warre.core.settings import REDUCERS, WORKERS
 from warre.core.types.data_types import INT
 from warre.ddl.table_definition import define_table
-from warre.handlers.data.writes import create_filled
 from warre.query.planning import analyze_query, job_for
-from warre.query.variables import substitute_variables
+from warre.query.writes import create_filled
 from warre.session import Session
 from warre.sql.analyzer.analyze import Selection
 from warre.sql.expr.nodes import Column
@@ -86,14 +85,14 @@ class _JobRun:
 
     def run(self) -> QualifiedName:
         job = self._job
-        source = self._query(substitute_variables(job.query, self._session))
+        source = self._query(self._session.variables.substitute(job.query))
         arguments = _mapper_arguments(job.mapper, source)
         reads = argument_types(job.mapper, [column.type for column in arguments])
         plan, columns = self._typed(
             Role.MAPPER, job.mapper, reads, partial(PythonStep, source.plan, arguments=arguments)
         )
         table = self._stored(self._reduced(plan, job.reducer, columns) if job.reducer else plan)
-        self._session.counters = dict(sorted(self._counters.items()))
+        self._session.activity.counters = dict(sorted(self._counters.items()))
         return table
 
     def _reduced(self, plan: Plan, reducer: Function, pair: Columns) -> Plan:
@@ -138,13 +137,13 @@ class _JobRun:
 
     def _annotations_in(self, table: str) -> list[bytes]:
         distinct = self._query(f"SELECT DISTINCT annotation FROM {table}").plan
-        with job_for(distinct, self._session) as (job, plan):
+        with job_for(distinct, self._session.engine) as (job, plan):
             return [value for frame in job.run(plan) for value in frame.to_series()]
 
     def _query(self, text: str) -> Selection:
         statement = parse_statement(text, dialect=self._session.settings.dialect)
         if isinstance(statement, Query):
-            source = analyze_query(statement.syntax, self._session)
+            source = analyze_query(statement.syntax, self._session.engine)
             if isinstance(source, Selection):
                 return source
         raise SemanticError("a job's source is a table's name or a SELECT")
@@ -152,18 +151,18 @@ class _JobRun:
     def _stored(self, plan: Plan) -> QualifiedName:
         session = self._session
         fields = Selection(plan, tuple(column.name for column in plan.columns)).fields
-        name = QualifiedName(session.database, f"map_reduce_{uuid4().hex[:8]}")
+        name = QualifiedName(session.catalog.database, f"map_reduce_{uuid4().hex[:8]}")
         statement = CreateTable(name, file_format=PARQUET, temporary=True)
-        session.counters = {}
-        create_filled(define_table(statement, session, fields), plan, session)
-        self._counters.update(session.counters)
+        session.activity.counters = {}
+        create_filled(define_table(statement, session.engine, fields), plan, session.engine)
+        self._counters.update(session.activity.counters)
         return name
 
     def _step(
         self, role: Role, function: Function, reads: Sequence[PythonType], writes: Columns | None
     ) -> Step:
         name, typed = _name(function), TypedStep(function, reads, writes)
-        code = pickled_code(name, typed, self._session.resources, [function])
+        code = pickled_code(name, typed, self._session.user_code.resources, [function])
         return Step(role, name, code, self._reducers)
 
 

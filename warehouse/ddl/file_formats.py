@@ -1,0 +1,72 @@
+"""Which format a table's files are in, and which changes that format allows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
+
+from warre.catalog.model import Format, Table
+from warre.core.errors import SemanticError, StorageError, TransientIOError
+from warre.core.settings import SCHEMA_EVOLUTION, Settings
+from warre.storage.formats.registry import TEXT
+from warre.storage.fs import filesystem
+from warre.storage.fs.filesystem import list_files
+from warre.storage.read.reader import check_file
+from warre.storage.tables.files import DataFile
+
+
+def sort_by_format(
+    files: Sequence[DataFile], table: Table
+) -> tuple[list[DataFile], list[DataFile]]:
+    """The files in Hive's default text, and those in the table's format. Any other is refused.
+
+    Only a table that Hive would have made a text table, and we made Parquet, takes the first kind.
+    """
+    are_text = filesystem.for_each(
+        partial(_is_default_text, table=table), files, attrgetter("path")
+    )
+    text_files: list[DataFile] = []
+    own_files: list[DataFile] = []
+    for file, is_text in zip(files, are_text, strict=True):
+        (text_files if is_text else own_files).append(file)
+    return text_files, own_files
+
+
+def _is_default_text(file: DataFile, table: Table) -> bool:
+    try:
+        check_file(file, table.format)
+    except StorageError as mismatch:
+        if not table.format.implicit or isinstance(mismatch, TransientIOError):
+            raise
+        try:
+            check_file(file, TEXT)
+        except StorageError:
+            raise mismatch from None
+        return True
+    return table.format.implicit and not file.size
+
+
+def format_at(location: str | None, table: Table) -> Format:
+    """A table that named no format is text to Hive, so a script may point it at text."""
+    if location is None or not table.format.implicit:
+        return table.format
+    text_files, own_files = sort_by_format([f for f in list_files(location) if f.size], table)
+    if text_files and own_files:
+        raise SemanticError(
+            f"{location} holds both text and Parquet, and a partition has one format;"
+            " LOAD DATA takes both"
+        )
+    return TEXT if text_files else table.format
+
+
+def refuse_for_orc(table: Table, action: str, settings: Settings) -> None:
+    if is_orc(table.format) and settings[SCHEMA_EVOLUTION]:
+        raise SemanticError(
+            f"cannot {action} of the ORC table {table.name}, whose files may be read by position;"
+            f" SET {SCHEMA_EVOLUTION.key}=false allows it"
+        )
+
+
+def is_orc(format: Format) -> bool:
+    return format.serde.endswith(".OrcSerde")

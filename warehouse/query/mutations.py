@@ -1,0 +1,74 @@
+"""Runs UPDATE, DELETE and MERGE, which rewrite the files that hold the rows they change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from warre.core.errors import DataError
+from warre.core.forks import temporary_folder
+from warre.core.types.data_types import BIGINT, STRING
+from warre.exec.job import Job
+from warre.query.engine import Engine
+from warre.query.planning import job_for
+from warre.query.writes import require_unchanged, write_node
+from warre.sql.analyzer.analyze import Mutation
+from warre.sql.expr.nodes import Column, Expr, Literal
+from warre.sql.plan.nodes import Plan, Project, Reread, Union
+from warre.sql.plan.traversal import all_nodes, snapshot_of
+from warre.storage.commit.transaction import Transaction
+from warre.storage.read.snapshot import files_of
+from warre.storage.tables.files import TableFiles
+
+
+def mutate(mutation: Mutation, engine: Engine) -> int:
+    """Returns the number of rows updated, deleted or inserted."""
+    table, engine.activity.statement.kind = mutation.table, mutation.kind
+    with engine.catalog.transaction() as transaction:
+        plan = _with_write(mutation, transaction.staging_folder(table))
+        with job_for(plan, engine) as (job, prepared):
+            outcome = [row for frame in job.run(prepared) for row in frame.iter_rows()]
+        uris = {uri for uri, _ in outcome if uri is not None}
+        # Rows appended meanwhile count as later ones, unless one of them could be inserted twice.
+        require_unchanged(prepared, {table.id}, transaction, not mutation.inserts_unmatched)
+        reread = next(node for node in all_nodes(prepared) if isinstance(node, Reread))
+        replace_files(files_of(snapshot_of(reread).to_rewrite(uris)), job, transaction)
+    return sum(count for _, count in outcome)
+
+
+@contextmanager
+def rehearse_mutation(mutation: Mutation, engine: Engine) -> Iterator[tuple[Job, Plan]]:
+    with (
+        temporary_folder(engine.catalog.store.scratch_folder()) as folder,
+        job_for(_with_write(mutation, folder), engine) as job_and_plan,
+    ):
+        yield job_and_plan
+
+
+def _with_write(mutation: Mutation, folder: str) -> Plan:
+    """Stages the new rows, and gives the files that they replace and the count of changes."""
+    write = write_node(mutation.table, (), mutation.rows, folder)
+    columns = Column("file", STRING), Column("count", BIGINT)
+    no_file, no_count = Literal(None, STRING), Literal(0, BIGINT)
+
+    def giving(plan: Plan, file: Expr, count: Expr) -> Plan:
+        return Project(plan, {columns[0].fresh(): file, columns[1].fresh(): count})
+
+    branches = (
+        giving(mutation.files, mutation.files.columns[0], no_count),
+        giving(mutation.count, no_file, mutation.count.columns[0]),
+        giving(write, no_file, no_count),
+    )
+    return Union(branches, columns)
+
+
+def replace_files(old: TableFiles, job: Job, transaction: Transaction) -> None:
+    """What could not be read would be lost for good, in rows that nothing asked to change."""
+    paths = {file.path for part in old.partitions for file in part.files}
+    for reject in (reject for report in job.reports for reject in report.counters.rejects):
+        if reject.path in paths:
+            raise DataError(
+                f"cannot rewrite {reject.path}, since at line {reject.line:,} {reject.reason}; "
+                "mend the file, or store NULL for what cannot be read with INSERT OVERWRITE"
+            )
+    transaction.replace_files(old, [file for _, file in job.staged])
