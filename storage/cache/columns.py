@@ -165,7 +165,7 @@ def _records(values: pl.Series, faults: pl.DataFrame) -> bytes:
 
 
 def _encoded(frame: pl.DataFrame) -> bytes:
-    """Parquet's dictionaries repay its slower start only for long strings."""
+    """Arrow IPC is quicker, except for long strings, where Parquet's dictionaries win."""
     buffer = io.BytesIO()
     if any(map(_has_long_strings, frame)):
         frame.write_parquet(buffer, compression="lz4", statistics=False)

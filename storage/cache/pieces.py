@@ -65,7 +65,7 @@ def _definition(partition: Partition, files: TableFiles) -> object:
 
 @cache
 def _parser_version() -> str:
-    """A digest of the code that parses, which no release can forget to raise."""
+    """A hash of the parsers' source, so that any change to them invalidates the cache."""
     digest = xxh3_128(pl.__version__.encode())
     for package in (core, formats):
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):

@@ -1,7 +1,7 @@
-"""Divides a file into segments, and decides which of those cached earlier are still its own.
+"""Divides a file into segments, and decides which cached segments are still valid.
 
-A file's index lists its segments under the size and times that it had. While those stand, so do
-the segments. Otherwise they stand only as far as a hash of their bytes confirms them.
+A file's index lists its segments under the size and times that it had. If those are
+unchanged, the segments are valid. Otherwise each is valid only if its bytes hash as before.
 """
 
 from __future__ import annotations
@@ -67,7 +67,7 @@ class FileEntry:
     def segments(
         self, stream: BinaryIO, file: DataFile, record_start: RecordStart, size: int
     ) -> list[Segment]:
-        """Those that stand, then new ones of about `size` bytes up to the last record."""
+        """Those still valid, then new ones of about `size` bytes up to the last record."""
         stamp = _trusted_stamp(stream, file)
         index = read_note(self.folder / _INDEX)
         known_stamp, listed = json.loads(index) if index else (None, [])
@@ -104,7 +104,7 @@ def digest_of(stream: BinaryIO, file: DataFile, segment: Segment) -> bytes:
 
 
 def stamp_of(stream: BinaryIO) -> Stamp:
-    """The last is the change time, which moves with every write and which no program can set."""
+    """Size, mtime and ctime. A program can put the mtime back, but not the ctime."""
     status = os.fstat(stream.fileno())
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
@@ -120,7 +120,7 @@ def _trusted_stamp(stream: BinaryIO, file: DataFile) -> Stamp | None:
 def _new_segments(
     kept: Sequence[Segment], file: DataFile, record_start: RecordStart, size: int
 ) -> list[Segment]:
-    """A short tail waits until it has grown, so that a busy log is not cut into crumbs."""
+    """A short tail is not cached yet, or a growing log would get many tiny segments."""
     settled = record_start(file.size)
     if settled is None:
         return [] if kept else [Segment(uuid.uuid4().hex, 0, None, file.size, file.size)]

@@ -70,7 +70,7 @@ class CacheSpace:
 
 
 class Draft:
-    """A file that gets its name only once it is whole. If the disk refuses, it never does."""
+    """A cache file that is renamed into place once complete, and dropped if a write fails."""
 
     def __init__(self, space: CacheSpace, path: Path) -> None:
         self._space = space
@@ -87,7 +87,7 @@ class Draft:
                 for folder in (self._space.folder, self._path.parent.parent, self._path.parent):
                     folder.mkdir(0o700, exist_ok=True)
             self._space.reserve(_on_disk(self._size + len(data)) - _on_disk(self._size))
-            # One that was evicted half way is not begun again in its middle.
+            # Without O_CREAT, a draft that was evicted half way fails instead of restarting.
             flags = os.O_WRONLY | (os.O_APPEND if self._size else os.O_CREAT)
             with open(os.open(self._draft, flags, 0o600), "wb") as stream:
                 stream.write(data)
@@ -108,7 +108,7 @@ class Draft:
 
 
 def mark_used(path: Path) -> None:
-    """By our own clock, since the filesystem's lags behind it."""
+    """Set the file's mtime from our clock, since the filesystem's clock lags behind it."""
     with suppress(OSError):
         os.utime(path, ns=(time.time_ns(),) * 2)
 

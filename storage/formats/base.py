@@ -13,7 +13,7 @@ from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
 from warre.core.types.data_types import Field, polars_type
 from warre.storage.fs.files import DataFile
-from warre.storage.tables.files import Bound
+from warre.storage.interface.scans import Bound
 
 SMALL_FILE_SIZE = 256 << 10
 """A task may hold a larger file open while it runs. Smaller ones it reads at once."""
@@ -76,10 +76,10 @@ class FileFormat(Protocol):
         """Raise StorageError if the file is plainly of another format."""
 
     def split_size(self, total_size: int, working_memory: int) -> int:
-        """The input bytes for one task, where the user has set none."""
+        """The input bytes for one task, unless the user has set a split size."""
 
     def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
-        """Pieces of about `size` bytes that hold, once, each row that `bounds` may allow."""
+        """Disjoint pieces of about `size` bytes. Rows that `bounds` rule out may be left out."""
 
     def estimate_rows(self, file: DataFile) -> int: ...
 
@@ -87,10 +87,10 @@ class FileFormat(Protocol):
         """The least and greatest values of each part of the file, if it records them all."""
 
     def read(self, reading: Reading) -> pl.LazyFrame:
-        """The columns and the constants, in any order."""
+        """A frame of the reading's columns and constants, in any order of columns."""
 
     def find_damage(self, file: DataFile) -> None:
-        """Raise StorageError for a fault that `read` leaves to Polars, which names no file."""
+        """Raise StorageError if the file is damaged. Polars' own errors do not name the file."""
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
         """Write each frame, its columns by position, to a new file, and count its rows."""
@@ -166,12 +166,12 @@ class FramingSerDe(Protocol):
         """The first line of a written file, or nothing if it has no header."""
 
     def can_cut(self, head: bytes) -> bool:
-        """Whether, in a file that starts so, any line starts a record."""
+        """Whether, judging by this head, the file can be cut at any line."""
 
     def frame(
         self, blocks: Iterator[bytes], path: str, encoding: str
     ) -> tuple[LineSerDe, Iterator[bytes]]:
-        """The SerDe of a whole file, and its lines, under their numbers, in whole records."""
+        """The SerDe for this file, and blocks of whole records that keep their line numbers."""
 
 
 @runtime_checkable
@@ -188,12 +188,12 @@ class StrictSerDe(Protocol):
     """A LineSerDe that can tell text of another format from damaged records of its own."""
 
     def other_format(self, top: str) -> str | None:
-        """What a file that starts so is and is not, if it is plainly not of this format."""
+        """For a file plainly of another format, words that complete `FILE is ...`."""
 
 
 @runtime_checkable
 class MarkedSerDe(Protocol):
-    """A FramingSerDe whose records each start with a line that can be told by itself."""
+    """A FramingSerDe that can recognize a record's first line without seeing earlier ones."""
 
     def last_start(self, block: bytes, encoding: str) -> int | None:
         """The offset of the last of these whole lines that starts a record."""
@@ -204,7 +204,7 @@ class PerFileSerDe(Protocol):
     """A LineSerDe that is never given the lines of several files at once."""
 
     def for_file(self, file: DataFile) -> LineSerDe:
-        """It may depend on the day of the file's last change, and on nothing else."""
+        """The SerDe for one file. For the cache's sake it may depend only on `modified_day`."""
 
 
 def value_name(position: int) -> str:

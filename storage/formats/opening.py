@@ -48,7 +48,7 @@ def binary_kind(head: bytes) -> str | None:
 
 @contextmanager
 def open_listed(file: DataFile, *, may_grow: bool = False) -> Iterator[BinaryIO]:
-    """Who allows a file to grow must read no more than `file.size` bytes of it."""
+    """With `may_grow`, the caller must read no more than `file.size` bytes."""
     try:
         if isinstance(file, ObjectFile):
             with _open_object(file) as stream:

@@ -87,7 +87,7 @@ _FILE_FORMATS: dict[str, Callable[[str, Columns, Properties], FileFormat]] = {
 
 @cache
 def _line_serdes() -> dict[str, Callable[[Columns, Properties], LineSerDe]]:
-    """They load with the first table of text, so that other queries start sooner."""
+    """Imported on first use, so that queries of other formats start sooner."""
     from warre.storage.formats.csv.serde import named_csv_serde, open_csv_serde
     from warre.storage.formats.json.serde import JsonSerDe
     from warre.storage.formats.logs.serde import log_serde

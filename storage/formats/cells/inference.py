@@ -23,7 +23,7 @@ from warre.storage.formats.cells.lenient_values import (
     DATE_ORDER,
     DECIMAL_MARK,
     NOT_FINITE,
-    Spelling,
+    LenientReader,
     bare_number,
     with_decimal_mark,
 )
@@ -39,13 +39,13 @@ def distinct(cells: Iterable[str], absent: Sequence[str]) -> pl.DataFrame:
 
 
 def _all(cells: pl.DataFrame, test: pl.Expr) -> bool:
-    """The first few settle most columns."""
+    """Try a few cells first, since most columns fail on those."""
     holds = test.fill_null(False).all()
     return bool(cells.height and cells.head(8).select(holds).item() and cells.select(holds).item())
 
 
 def _is_number(mark: str) -> pl.Expr:
-    """A code such as 007 is none."""
+    """A code with leading zeros, such as 007, is not a number."""
     plain = with_decimal_mark(bare_number(_CELL), mark)
     is_special = _CELL.str.to_lowercase().is_in(list(NOT_FINITE))
     return is_special | ~plain.str.contains("^[+-]?0[0-9]")
@@ -73,11 +73,13 @@ def date_order(columns: Mapping[str, pl.DataFrame]) -> str | None:
     for name, cells in columns.items():
         if not _all(cells, _CELL.str.contains(r"^[0-9]{1,2}(/[0-9]{1,2}/|-[0-9]{1,2}-[0-9]{4})")):
             continue
-        orders = {order for order in ("dmy", "mdy") if _are_dates(cells, Spelling(None, order))}
+        orders = {
+            order for order in ("dmy", "mdy") if _are_dates(cells, LenientReader(None, order))
+        }
         if len(orders) == 1:
             shown |= orders
-        elif orders and not _are_dates(cells, Spelling()):
-            doubtful = name, cells.filter(Spelling().read(_CELL, DATE).is_null()).item(0, 0)
+        elif orders and not _are_dates(cells, LenientReader()):
+            doubtful = name, cells.filter(LenientReader().read(_CELL, DATE).is_null()).item(0, 0)
     if len(shown) == 1:
         return shown.pop()
     if doubtful:
@@ -92,20 +94,20 @@ def _ambiguous(column: str, cell: str, setting: str, other: str) -> SemanticErro
     )
 
 
-def _are_dates(cells: pl.DataFrame, spelling: Spelling) -> bool:
-    is_like = bool(spelling.formats) or _all(
+def _are_dates(cells: pl.DataFrame, lenient: LenientReader) -> bool:
+    is_like = bool(lenient.formats) or _all(
         cells, _CELL.str.contains(_DATE_LIKE) & _CELL.str.contains("[0-9]{2}")
     )
-    return is_like and _all(cells, spelling.read(_CELL, TIMESTAMP).is_not_null())
+    return is_like and _all(cells, lenient.read(_CELL, TIMESTAMP).is_not_null())
 
 
-def cell_type(cells: pl.DataFrame, spelling: Spelling) -> DataType:
+def cell_type(cells: pl.DataFrame, lenient: LenientReader) -> DataType:
     if _all(cells, _CELL.str.to_lowercase().is_in(["true", "false"])):
         return BOOLEAN
-    mark = spelling.decimal_mark or "."
+    mark = lenient.decimal_mark or "."
     if _all(cells, _is_number(mark)):
         return number_type(cells.select(with_decimal_mark(bare_number(_CELL), mark).alias("cell")))
-    return text_type(cells, spelling)
+    return text_type(cells, lenient)
 
 
 def number_type(plain: pl.DataFrame) -> DataType:
@@ -116,15 +118,15 @@ def number_type(plain: pl.DataFrame) -> DataType:
     return DecimalType(38) if _all(plain, _CELL.str.len_bytes() <= 38) else STRING
 
 
-def text_type(cells: pl.DataFrame, spelling: Spelling) -> DataType:
-    if not _are_dates(cells, spelling):
+def text_type(cells: pl.DataFrame, lenient: LenientReader) -> DataType:
+    if not _are_dates(cells, lenient):
         return STRING
-    if not spelling.formats and _all(cells, ~_CELL.str.contains(":")):
+    if not lenient.formats and _all(cells, ~_CELL.str.contains(":")):
         return DATE
-    return TIMESTAMP if _are_clocks(cells, spelling) else INSTANT
+    return TIMESTAMP if _are_clocks(cells, lenient) else INSTANT
 
 
-def _are_clocks(cells: pl.DataFrame, spelling: Spelling) -> bool:
+def _are_clocks(cells: pl.DataFrame, lenient: LenientReader) -> bool:
     """Only a time that has no zone of its own reads the same in every zone."""
-    here, there = (replace(spelling, zones=Zones(zone)) for zone in ("UTC", "GMT+1"))
+    here, there = (replace(lenient, zones=Zones(zone)) for zone in ("UTC", "GMT+1"))
     return _all(cells, here.read(_CELL, TIMESTAMP) == there.read(_CELL, TIMESTAMP))

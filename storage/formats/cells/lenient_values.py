@@ -81,7 +81,9 @@ _FIRST_MILLIS = 10**11
 
 
 @dataclass(frozen=True)
-class Spelling:
+class LenientReader:
+    """Reads cells by the table's conventions. One that is None is neither declared nor found."""
+
     decimal_mark: str | None = None
     date_order: str | None = None
     formats: tuple[str, ...] = ()
@@ -89,7 +91,7 @@ class Spelling:
     least_epoch_digits: int = 9
 
     @classmethod
-    def of(cls, properties: Mapping[str, str]) -> Spelling:
+    def of(cls, properties: Mapping[str, str]) -> LenientReader:
         return cls(
             _choice(properties, DECIMAL_MARK, ".", ","),
             _choice(properties, DATE_ORDER, "dmy", "mdy"),
@@ -97,8 +99,8 @@ class Spelling:
             Zones.of(properties),
         )
 
-    def as_shown_by(self, dates: Sequence[str], numbers: Sequence[str]) -> Spelling:
-        """With what was left open settled by these cells, where they all agree."""
+    def as_shown_by(self, dates: Sequence[str], numbers: Sequence[str]) -> LenientReader:
+        """Take an undeclared date order or decimal mark from these cells, if they all agree."""
 
         def shown(signs: Mapping[str, str], cells: Sequence[str]) -> str | None:
             seen = [key for key, sign in signs.items() if any(map(re.compile(sign).match, cells))]

@@ -21,7 +21,7 @@ from warre.storage.formats.cells.lenient_values import (
     ABSENT,
     DATE_ORDER,
     DECIMAL_MARK,
-    Spelling,
+    LenientReader,
 )
 from warre.storage.formats.csv import header as csv_layout
 from warre.storage.formats.csv.dialect import Record
@@ -56,14 +56,14 @@ def infer_csv(files: Sequence[DataFile], properties: Mapping[str, str]) -> Infer
             cells.setdefault(name, []).extend(row[place] for row in rows if place < len(row))
     absent = [*ABSENT, *_FORMULA_ERRORS, properties.get("serialization.null.format", "")]
     columns = {name: distinct(texts, absent) for name, texts in cells.items()}
-    spelling = Spelling.of(properties)
-    if mark := spelling.decimal_mark or decimal_mark(columns, found.get(SEPARATOR)):
+    lenient = LenientReader.of(properties)
+    if mark := lenient.decimal_mark or decimal_mark(columns, found.get(SEPARATOR)):
         found[DECIMAL_MARK] = mark
-    if order := spelling.date_order or date_order(columns):
+    if order := lenient.date_order or date_order(columns):
         found[DATE_ORDER] = order
-    spelling = replace(spelling, decimal_mark=mark, date_order=order)
+    lenient = replace(lenient, decimal_mark=mark, date_order=order)
     return Inferred(
-        [Field(name, cell_type(texts, spelling)) for name, texts in columns.items()], found
+        [Field(name, cell_type(texts, lenient)) for name, texts in columns.items()], found
     )
 
 

@@ -13,7 +13,7 @@ from warre.core.errors import DataError, SemanticError
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
 from warre.storage.formats.base import Fault, Parsed, value_name
-from warre.storage.formats.cells.lenient_values import Spelling, cell_text
+from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.csv import header as csv_layout
 from warre.storage.formats.csv.dialect import Dialect, Record
 from warre.storage.formats.json import documents as json_documents
@@ -69,7 +69,7 @@ def _csv_serde(
     return CsvSerDe(
         tuple(columns),
         dialect,
-        Spelling.of(properties),
+        LenientReader.of(properties),
         properties.get("serialization.null.format"),
         int(skipped) if skipped.isdecimal() else None,
         is_by_name,
@@ -86,7 +86,7 @@ class CsvSerDe:
 
     columns: tuple[TableColumn, ...]
     dialect: Dialect
-    spelling: Spelling
+    lenient: LenientReader
     null_text: str | None
     header_lines: int | None
     is_by_name: bool
@@ -196,7 +196,7 @@ class CsvSerDe:
 
     def _text(self, value: pl.Expr, column: TableColumn) -> pl.Expr:
         text = cell_text(value, column.type)
-        if is_numeric(column.type) and self.spelling.decimal_mark == ",":
+        if is_numeric(column.type) and self.lenient.decimal_mark == ",":
             return text.str.replace(".", ",", literal=True)
         return text
 
@@ -229,23 +229,23 @@ class CsvSerDe:
                 serde = replace(self, dialect=dialect)
                 if self.is_by_name or None not in places:
                     serde = serde._under(header.cells, places)
-                return serde._spelling_as(records), max(skipped, header.next_line)
+                return serde._with_conventions_of(records), max(skipped, header.next_line)
         for dialect in dialects if self.finds_separator and self.width > 1 else ():
             records = csv_layout.top_records(top, dialect)
             if csv_layout.usual_width(records)[0] == self.width:
                 break
         else:
             dialect, records = dialects[0], csv_layout.top_records(top, dialects[0])
-        return replace(self, dialect=dialect)._spelling_as(records), skipped
+        return replace(self, dialect=dialect)._with_conventions_of(records), skipped
 
-    def _spelling_as(self, records: Sequence[Record]) -> CsvSerDe:
+    def _with_conventions_of(self, records: Sequence[Record]) -> CsvSerDe:
         def cells(test: Callable[[DataType], bool]) -> list[str]:
             pairs = zip(self.columns, self.places, strict=True)
             places = [place for column, place in pairs if place is not None and test(column.type)]
             return [r.cells[place] for r in records for place in places if place < len(r.cells)]
 
         dates, numbers = cells(MOMENTS.__contains__), cells(is_numeric)
-        return replace(self, spelling=self.spelling.as_shown_by(dates, numbers))
+        return replace(self, lenient=self.lenient.as_shown_by(dates, numbers))
 
     def _under(self, headings: Sequence[str], places: tuple[int | None, ...]) -> CsvSerDe:
         """Where the headings that match are all in their columns' places, the rest are too."""
@@ -283,9 +283,9 @@ class CsvSerDe:
                 text = text.str.strip_prefix(" ")
             if self.null_text is not None:
                 text = pl.when(text != self.null_text).then(text)
-            values[position] = self.spelling.read(text, column.type)
+            values[position] = self.lenient.read(text, column.type)
             if not is_text(column.type):
-                faults[self.spelling.fault(position, column)] = self.spelling.loses(
+                faults[self.lenient.fault(position, column)] = self.lenient.loses(
                     text, pl.col(value_name(position))
                 )
         return Parsed(cells.lazy(), values, faults, starts)

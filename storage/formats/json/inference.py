@@ -24,12 +24,12 @@ from warre.storage.formats.cells.inference import (
 )
 from warre.storage.formats.cells.lenient_values import (
     DATE_ORDER,
-    Spelling,
+    LenientReader,
 )
 from warre.storage.formats.json import documents as json_documents
 from warre.storage.formats.json.documents import Number
 from warre.storage.formats.text.samples import sample_texts
-from warre.storage.tables.files import DataFile
+from warre.storage.fs.files import DataFile
 
 _MOST_FIELDS = 200
 _MOST_DEPTH = 20
@@ -57,11 +57,11 @@ def _infer_objects(
             ]
     if files and not objects:
         raise SemanticError(f"{files[0].path} does not start with JSON objects; check its format")
-    types = _ObjectTypes(Spelling.of(properties), _needs_case(objects))
+    types = _ObjectTypes(LenientReader.of(properties), _needs_case(objects))
     columns = types.fields(objects, 0)
     found = {f"mapping.{name}": key for key, name in types.names.items() if name != key}
-    if types.spelling.date_order:
-        found[DATE_ORDER] = types.spelling.date_order
+    if types.lenient.date_order:
+        found[DATE_ORDER] = types.lenient.date_order
     return Inferred(columns, found | ({"case.insensitive": "false"} if types.keeps_case else {}))
 
 
@@ -79,8 +79,8 @@ def _needs_case(values: Sequence[Any]) -> bool:
 class _ObjectTypes:
     """A mapping holds at every depth, so each key has one name, and each name one key."""
 
-    def __init__(self, spelling: Spelling, keeps_case: bool) -> None:
-        self.spelling = spelling
+    def __init__(self, lenient: LenientReader, keeps_case: bool) -> None:
+        self.lenient = lenient
         self.keeps_case = keeps_case
         self.names: dict[str, str] = {}
         self._taken = ColumnNames()
@@ -111,8 +111,8 @@ class _ObjectTypes:
         if kinds == {Number}:
             return number_type(distinct(map(str, values), []))
         if kinds == {str} and all(map(str.isascii, values)):
-            self.spelling = self.spelling.as_shown_by(values, [])
-            return text_type(distinct(values, [""]), self.spelling)
+            self.lenient = self.lenient.as_shown_by(values, [])
+            return text_type(distinct(values, [""]), self.lenient)
         if kinds == {list} and depth < _MOST_DEPTH:
             return ArrayType(self._type([item for items in values for item in items], depth + 1))
         if kinds == {dict} and depth < _MOST_DEPTH:

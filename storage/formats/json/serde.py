@@ -24,7 +24,7 @@ from warre.core.types.data_types import (
 from warre.core.values.json_writer import JsonWriter, json_name, json_string
 from warre.core.values.text_forms import display_text
 from warre.storage.formats.base import Fault, Parsed, value_name
-from warre.storage.formats.cells.lenient_values import Spelling, cell_text
+from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.json import documents as json_documents
 from warre.storage.formats.json.shapes import Keys, Shaper, can_read_plain, read_plain, shape_of
 from warre.storage.formats.text.lines import join_lines, line_blocks
@@ -46,7 +46,9 @@ class JsonSerDe:
 
         self._columns = columns
         self._keys = Keys.of(properties)
-        self._spelling = replace(Spelling.of(properties), decimal_mark=".", least_epoch_digits=1)
+        self._lenient = replace(
+            LenientReader.of(properties), decimal_mark=".", least_epoch_digits=1
+        )
         self._blank_is_row = flag("text.null.empty.line", False)
         self._rejects_extra = not flag("text.ignore.extra.fields", True)
         self._ignores_malformed = flag("ignore.malformed.json", False)
@@ -90,9 +92,9 @@ class JsonSerDe:
             values[position] = shaped if is_read else self._read(shaped, column.type)
             if is_complex(column.type):
                 lost = self._loses(shaped, column.type) | pl.col(f"misfit {position}")
-                faults[self._spelling.fault(position, column)] = lost
+                faults[self._lenient.fault(position, column)] = lost
             elif not (is_read or is_text(column.type)):
-                faults[self._spelling.fault(position, column)] = self._spelling.loses(
+                faults[self._lenient.fault(position, column)] = self._lenient.loses(
                     shaped, pl.col(value_name(position))
                 )
         return Parsed(rows.lazy(), values, faults, rows.get_column(_START, default=None))
@@ -211,7 +213,7 @@ class JsonSerDe:
                 return pl.when(shaped.is_not_null()).then(pl.struct(*members))
         if data_type is BINARY and self._is_binary_raw:
             return shaped.cast(pl.Binary)
-        return self._spelling.read(shaped, data_type)
+        return self._lenient.read(shaped, data_type)
 
     def _loses(self, shaped: pl.Expr, data_type: DataType) -> pl.Expr:
         match data_type:
@@ -228,7 +230,7 @@ class JsonSerDe:
                 )
         if is_text(data_type):
             return shaped.is_null() & False
-        return self._spelling.loses(shaped, self._read(shaped, data_type))
+        return self._lenient.loses(shaped, self._read(shaped, data_type))
 
 
 class CloudTrailSerDe(JsonSerDe):

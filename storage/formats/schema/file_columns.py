@@ -68,7 +68,7 @@ class FileColumns:
         return place if place is not None and place < len(names) else None
 
     def _named(self, names: list[str], position: int) -> int | None:
-        """A file that lacks a column's name may have a former one, and is then from that time.
+        """A file written before a column was renamed has the column under its former name.
 
         So the former name's data does not go to a column that has taken the name since.
         """

@@ -23,7 +23,7 @@ from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import ParsedBatch, Run, read_parsed
 from warre.storage.formats.text.rejected_lines import faults_of
 from warre.storage.fs.files import DataFile, changed
-from warre.storage.tables.files import Bound
+from warre.storage.interface.scans import Bound
 
 PREFIX = "python:"
 HOME = "python.path"
@@ -163,7 +163,7 @@ class PythonFiles:
                 first += rows.height
 
     def find_damage(self, file: DataFile) -> None:
-        """A scan names its own faults."""
+        """Only the parser can tell, and its errors name the file."""
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
         return {path: self._write_file(rows, path, context) for path, rows in files.items()}

@@ -46,7 +46,7 @@ from warre.storage.formats.text.parsing import ParsedBatch, read_parsed
 from warre.storage.formats.text.wrong_format import refuse_other_format
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
-from warre.storage.tables.files import Bound
+from warre.storage.interface.scans import Bound
 
 _MOST_PARSERS = 4  # that one reader can feed
 _GZIP_LEVEL = 3

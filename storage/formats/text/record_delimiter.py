@@ -15,7 +15,7 @@ _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 def declared_delimiter(properties: Mapping[str, str]) -> str | None:
-    """None stands for the usual line endings. SET leaves quotes and escapes for us to read."""
+    """None stands for the usual line endings. A value from SET still has its quotes and escapes."""
 
     def character(found: re.Match[str]) -> str:
         control, octal = found.groups()

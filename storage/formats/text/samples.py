@@ -19,7 +19,7 @@ _FEWEST_LINES = 3
 
 
 def sample_texts(files: Sequence[DataFile], properties: Mapping[str, str]) -> Iterator[str]:
-    """About a megabyte in all."""
+    """The first lines of the files, about a megabyte in all."""
     for file in files:
         yield sample_text(file, properties, max(_SAMPLE_SIZE // len(files), _SAMPLE_SIZE // 32))
 

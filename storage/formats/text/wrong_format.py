@@ -33,7 +33,7 @@ def refuse_other_format(
 
 
 def _is_noise(data: bytes, encoding: str) -> bool:
-    """Delimiters and a wrong encoding each show one of these signs. Binary data shows both."""
+    """Binary data has both many control characters and invalid bytes; text has one at most."""
     text, valid = data.decode(encoding, "replace"), data.decode(encoding, "ignore")
     if text == valid or len(set(_CONTROL.findall(text))) <= _MOST_CONTROLS_IN_TEXT:
         return False
