@@ -4,6 +4,7 @@ import json
 import re
 from datetime import datetime
 from pathlib import Path
+from unittest.mock import ANY
 
 import polars as pl
 import pytest
@@ -41,7 +42,6 @@ BOOK = "CREATE TABLE book AS SELECT 1 AS page, 'to be or not to be' AS line;"
 WORDS = "CREATE TABLE words AS SELECT 1 AS page, 1 AS place, 'a' AS word;"
 SETUP = {
     "docs/guide/speed.md": HITS,
-    "docs/internals/query.md": HITS,
     "docs/internals/write.md": HITS,
     "docs/reference/formats/text-files.md": "CREATE TABLE reports (r STRING) STORED AS TEXTFILE",
     "docs/reference/mapreduce.md": BOOK,
@@ -107,7 +107,7 @@ def printed(value):
 
 
 def cells(text):
-    return [line.split() for line in text.splitlines()]
+    return [[ANY if word == "..." else word for word in line.split()] for line in text.splitlines()]
 
 
 def links(page):
@@ -138,13 +138,48 @@ def test_an_index_lists_every_page():
     assert missing == ["README.md", "docs/README.md"]
 
 
-def test_pages_that_the_source_names_exist():
+@pytest.fixture(scope="module")
+def sources():
     folders = ("benchmarks", "catalog", "core", "exec", "sql", "storage", "udfs", "warehouse")
-    sources = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
+    paths = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
+    return {str(path.relative_to(ROOT)): path.read_text(encoding="utf-8") for path in paths}
+
+
+def test_pages_that_the_source_names_exist(sources):
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
     missing = [
-        f"{source.relative_to(ROOT)}: {page}"
-        for source in (ROOT / "CHANGELOG.md", *sources)
-        for page in re.findall(r"\bdocs/[\w/-]+\.md", source.read_text(encoding="utf-8"))
+        f"{source}: {page}"
+        for source, text in {**sources, "CHANGELOG.md": changelog}.items()
+        for page in re.findall(r"\bdocs/[\w/-]+\.md", text)
         if page not in PAGES
+    ]
+    assert missing == []
+
+
+def test_quoted_code_is_current(sources):
+    stale = [
+        f"{page}: {kind}"
+        for page, text in PAGES.items()
+        for kind, code in BLOCK.findall(text)
+        if kind.startswith("python from ") and code not in sources[kind.split()[-1]]
+    ]
+    assert stale == []
+
+
+def test_paths_and_code_names_in_the_internals_exist(sources):
+    words = set(re.findall(r"\w+", " ".join(sources.values())))
+    top_folders = {name.split("/")[0] for name in sources} | {"docs", "tests"}
+
+    def exists(name):
+        if "/" in name:
+            return name.split("/")[0] not in top_folders or (ROOT / name).exists()
+        return name.endswith(".py") or words.issuperset(name.split("."))
+
+    missing = [
+        f"{page}: {name}"
+        for page, text in PAGES.items()
+        if page.startswith("docs/internals/")
+        for name in re.findall(r"`(\w[\w./]*)`", BLOCK.sub("", text))
+        if not exists(name)
     ]
     assert missing == []
