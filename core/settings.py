@@ -20,9 +20,6 @@ T = TypeVar("T")
 
 _SIZE = re.compile(r"(\d{1,18}(?:\.\d+)?)\s*([kmgt]?)i?b?", re.IGNORECASE)
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_SECRET_KEY = re.compile(
-    r"password|passwd|secret|token|credential|(access|account|api|private)[._-]?key", re.IGNORECASE
-)
 _ENGINE_PREFIXES = ("hive.", "mapred.", "mapreduce.", "tez.")
 
 FIXED = {
@@ -138,10 +135,6 @@ class Settings:
         if setting.key in self.texts:
             return self.texts[setting.key]
         return self.dialect.implied_settings.get(setting.key) or setting.default_text()
-
-
-def is_secret(key: str) -> bool:
-    return _SECRET_KEY.search(key) is not None
 
 
 def _stored_key(key: str) -> str:

@@ -21,6 +21,7 @@ from warre.sql.analyzer.analyze import Selection
 from warre.sql.expr.nodes import Column
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.plan.nodes import Plan, PythonStep, SortKey
+from warre.sql.quoting import quoted_name
 from warre.sql.statements.nodes import CreateTable, QualifiedName, Query
 from warre.storage.formats.registry import PARQUET
 from warre.udfs.python.loading import pickled_code
@@ -124,7 +125,7 @@ class _JobRun:
         if columns is None:
             step = self._step(role, function, reads, None)
             packed = self._stored(node(step=step, fields=_fields(PACKED_COLUMNS)))
-            table = f"`{packed.database}`.`{packed.name}`"
+            table = f"{quoted_name(packed.database)}.{quoted_name(packed.name)}"
             self._cleanup.callback(self._session.execute, f"DROP TABLE {table} PURGE")
             columns = row_columns(who, row_annotation(who, self._annotations_in(table)))
             rows = self._query(f"SELECT data FROM {table}").plan

@@ -17,6 +17,7 @@ from warre.query.engine import Engine
 from warre.query.planning import environment_of
 from warre.sql.analyzer.analyze import Selection, analyze
 from warre.sql.parser.syntax import parse_query
+from warre.sql.quoting import quoted_name
 from warre.sql.statements.nodes import ConstraintDefinition
 from warre.state.catalog import SessionCatalog
 
@@ -45,7 +46,7 @@ def check_expression(table: Table, constraint: Constraint, engine: Engine) -> No
     text, label = f"({constraint.expression})", f"{constraint.kind.value} {constraint.expression}"
     if constraint.kind is ConstraintKind.CHECK:
         # WHERE refuses aggregates, and the alias refuses the table's name, which may change.
-        query = f"SELECT {text} FROM `{table.name}` `_` WHERE {text}"
+        query = f"SELECT {text} FROM {quoted_name(str(table.name))} `_` WHERE {text}"
         wanted: DataType = data_types.BOOLEAN
     else:
         query = f"SELECT {text}"

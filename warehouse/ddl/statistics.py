@@ -95,4 +95,5 @@ def _query(table: Table, spec: PartitionSpec, columns: Sequence[TableColumn]) ->
     ]
     where = f" WHERE {' AND '.join(tests)}" if tests else ""
     group_by = f" GROUP BY {', '.join(keys)}" if keys else ""
-    return f"SELECT {cells} FROM `{table.name.database}`.`{table.name.table}`{where}{group_by}"
+    name = f"{quoted_name(table.name.database)}.{quoted_name(table.name.table)}"
+    return f"SELECT {cells} FROM {name}{where}{group_by}"

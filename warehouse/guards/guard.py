@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from warre.catalog.model import Format, LocationKind, Table
 from warre.catalog.snapshots import Snapshot
 from warre.core.errors import Forbidden
-from warre.core.settings import KNOWN, SCRATCH, Settings, is_secret
+from warre.core.secrets import is_secret
+from warre.core.settings import KNOWN, SCRATCH, Settings
 from warre.guards.confinement import CODE_OPTION, ENVIRONMENT_OPTION, Confinement
 from warre.guards.paths import AllowedPaths
 from warre.guards.settings import CLIENT_SETTINGS

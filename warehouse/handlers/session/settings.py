@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from warre.core.errors import SemanticError, Unsupported, unknown_name
-from warre.core.settings import FIXED, KNOWN, Settings, is_secret
+from warre.core.secrets import is_secret
+from warre.core.settings import FIXED, KNOWN, Settings
 from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements.nodes import Reset, SetValue, ShowConf, ShowSettings, ShowValue
