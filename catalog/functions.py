@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from warre.catalog.connection import Connection
+from warre.catalog.backend import Backend
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class StoredFunction:
 class FunctionCatalog:
     """As with the rest of the catalog, changes are made inside a storage transaction."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._run = connection.run
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._run = backend.run
 
     def names(self) -> list[str]:
         """Each as `database.name`."""
@@ -51,11 +51,9 @@ class FunctionCatalog:
         if not rows:
             return None
         [(function_id, definition)] = rows
-        try:
+        with self._backend.decoding(f"function {name}"):
             document = json.loads(definition)
             facts = document["target"], document["signature"], document["help"]
-        except (ValueError, KeyError, TypeError) as error:
-            raise self._connection.damaged(f"function {name} cannot be read: {error}") from error
         return StoredFunction(function_id, database, name, *facts)
 
     def file_names(self, function: StoredFunction) -> list[str]:
@@ -70,7 +68,7 @@ class FunctionCatalog:
             "SELECT path, content FROM function_files WHERE function_id = ?", function.id
         )
         if any(part in ("", ".", "..") for path, _ in rows for part in path.split("/")):
-            raise self._connection.damaged(f"function {function.name} has a file with a bad path")
+            raise self._backend.damaged(f"function {function.name} has a file with a bad path")
         return dict(rows)
 
     def add(self, function: StoredFunction, files: Mapping[str, bytes]) -> None:

@@ -1,34 +1,39 @@
-"""The catalog's records. Changes are made inside a storage transaction, which checks them."""
+"""Reads and writes the catalog's rows. A commit checks each change before it makes it here."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import lru_cache
 
 from warre.catalog import documents
-from warre.catalog.connection import Connection
+from warre.catalog.backend import Backend
 from warre.catalog.functions import FunctionCatalog
+from warre.catalog.journal import JournalRecords
 from warre.catalog.model import Database, Partition, PartitionValues, Table, TableName, Tombstone
 from warre.catalog.snapshots import Snapshot
 from warre.catalog.statistics import Statistics
-from warre.core.errors import Conflict, SemanticError
+from warre.catalog.trash import TrashRecords
+from warre.catalog.written_files import WrittenFiles
+from warre.core.errors import Conflict
 
 
 class Metastore:
-    def __init__(self, connection: Connection, session: str = "") -> None:
-        """Of the temporary tables, only those of `session` are in sight."""
-        self.connection = connection
-        self.functions = FunctionCatalog(connection)
+    def __init__(self, backend: Backend, session: str = "") -> None:
+        """Of the temporary tables, only those of `session` are visible."""
+        self.backend = backend
+        self.functions = FunctionCatalog(backend)
+        self.journal = JournalRecords(backend)
+        self.trash = TrashRecords(backend, self.table_with_id)
+        self.written_files = WrittenFiles(backend)
         self._session = session
-        self._run = connection.run
-        self._stored = connection.stored_path
-        self._full = connection.full_path
+        self._run = backend.run
+        self._stored = backend.stored_path
+        self._full = backend.full_path
 
     def databases(self) -> list[Database]:
         rows = self._run("SELECT name, location, definition FROM databases ORDER BY name")
-        with self.decoding():
+        with self.backend.decoding():
             return [
                 documents.read_database(name, self._full(location), json.loads(definition))
                 for name, location, definition in rows
@@ -66,7 +71,7 @@ class Metastore:
         return [name for (name,) in rows]
 
     def tables(self, database: str) -> list[Table]:
-        """With its views, and the tables that this session's temporary ones hide."""
+        """Its tables and views, including those that this session's temporary tables hide."""
         return self._tables("database = ? AND session IN ('', ?)", database, self._session)
 
     def table(self, name: TableName, temporary: bool | None = None) -> Table | None:
@@ -132,12 +137,12 @@ class Metastore:
             raise Conflict(f"the columns of table {old.name} changed while this statement ran")
         self._run(
             "UPDATE tables SET database = ?, name = ?, location = ?, definition = ?,"
-            " last_column_id = max(last_column_id, ?), revision = revision + 1 WHERE id = ?",
+            " last_column_id = coalesce(?, last_column_id), revision = revision + 1 WHERE id = ?",
             new.name.database,
             new.name.table,
             self._stored(new.location),
             json.dumps(documents.table_document(new)),
-            max(added, default=0),
+            max(added, default=None),
             old.id,
         )
 
@@ -145,14 +150,14 @@ class Metastore:
         self._run("DELETE FROM tables WHERE id = ?", table.id)
 
     def partitions(self, table: Table) -> list[Partition]:
-        """Those that are registered."""
+        """Those that are registered. Discovered ones have no row."""
         rows = self._run(
             "SELECT key, location, layout_id FROM partitions WHERE table_id = ?", table.id
         )
         stored_layouts = self._run(
             "SELECT id, definition FROM layouts WHERE table_id = ?", table.id
         )
-        with self.decoding():
+        with self.backend.decoding():
             layouts = {n: documents.read_layout(json.loads(text)) for n, text in stored_layouts}
             keys = json.loads(f"[{','.join(row[0] for row in rows)}]")  # one call is far quicker
             return [
@@ -165,7 +170,7 @@ class Metastore:
         rows = self._run(
             "SELECT key, location FROM partitions WHERE table_id = ? AND outside", table.id
         )
-        with self.decoding():
+        with self.backend.decoding():
             return {tuple(json.loads(key)): self._full(location) for key, location in rows}
 
     def save_partition(self, table: Table, partition: Partition) -> None:
@@ -173,11 +178,15 @@ class Metastore:
         key = _key(partition.values)
         layout = json.dumps(documents.layout_document(partition.format, partition.columns))
         self._run(
-            "INSERT OR IGNORE INTO layouts (table_id, definition) VALUES (?, ?)", table.id, layout
+            "INSERT INTO layouts (table_id, definition) VALUES (?, ?) ON CONFLICT DO NOTHING",
+            table.id,
+            layout,
         )
         self._run(
-            "INSERT OR REPLACE INTO partitions (table_id, key, location, outside, layout_id)"
-            " SELECT table_id, ?, ?, ?, id FROM layouts WHERE table_id = ? AND definition = ?",
+            "INSERT INTO partitions (table_id, key, location, outside, layout_id)"
+            " SELECT table_id, ?, ?, ?, id FROM layouts WHERE table_id = ? AND definition = ?"
+            " ON CONFLICT (table_id, key) DO UPDATE SET location = excluded.location,"
+            " outside = excluded.outside, layout_id = excluded.layout_id",
             key,
             self._stored(partition.location),
             not partition.location.startswith(table.location + "/"),
@@ -185,16 +194,16 @@ class Metastore:
             layout,
         )
         self._run("DELETE FROM tombstones WHERE table_id = ? AND key = ?", table.id, key)
-        self._touch(table)
+        self._advance_revision(table)
 
     def remove_partition(self, table: Table, values: PartitionValues) -> None:
         self._run("DELETE FROM partitions WHERE table_id = ? AND key = ?", table.id, _key(values))
         self._run("DELETE FROM statistics WHERE table_id = ? AND key = ?", table.id, _key(values))
-        self._touch(table)
+        self._advance_revision(table)
 
     def statistics(self, table: Table) -> dict[PartitionValues, Statistics]:
         rows = self._run("SELECT key, definition FROM statistics WHERE table_id = ?", table.id)
-        with self.decoding():
+        with self.backend.decoding():
             return {
                 tuple(json.loads(key)): documents.read_statistics(json.loads(definition))
                 for key, definition in rows
@@ -204,7 +213,8 @@ class Metastore:
         self, table: Table, values: PartitionValues, statistics: Statistics
     ) -> None:
         self._run(
-            "INSERT OR REPLACE INTO statistics (table_id, key, definition) VALUES (?, ?, ?)",
+            "INSERT INTO statistics (table_id, key, definition) VALUES (?, ?, ?)"
+            " ON CONFLICT (table_id, key) DO UPDATE SET definition = excluded.definition",
             table.id,
             _key(values),
             json.dumps(documents.statistics_document(statistics)),
@@ -212,21 +222,22 @@ class Metastore:
 
     def tombstones(self, table: Table) -> list[Tombstone]:
         rows = self._run("SELECT key, location FROM tombstones WHERE table_id = ?", table.id)
-        with self.decoding():
+        with self.backend.decoding():
             return [Tombstone(tuple(json.loads(key)), self._full(path)) for key, path in rows]
 
     def add_tombstone(self, table: Table, tombstone: Tombstone) -> None:
         self._run(
-            "INSERT OR IGNORE INTO tombstones (table_id, key, location) VALUES (?, ?, ?)",
+            "INSERT INTO tombstones (table_id, key, location) VALUES (?, ?, ?)"
+            " ON CONFLICT DO NOTHING",
             table.id,
             _key(tombstone.values),
             self._stored(tombstone.location),
         )
-        self._touch(table)
+        self._advance_revision(table)
 
     def clear_tombstones(self, table: Table) -> None:
         self._run("DELETE FROM tombstones WHERE table_id = ?", table.id)
-        self._touch(table)
+        self._advance_revision(table)
 
     def locations(self) -> list[tuple[str, str, str]]:
         """(table id, table location, folder) for each table, and each partition outside it."""
@@ -249,7 +260,7 @@ class Metastore:
         return Snapshot(table, revision, last_column_id, list(partitions), self.tombstones(table))
 
     def add_table_again(self, table: Table, snapshot: Snapshot) -> None:
-        """With the counters and tombstones that it had, and no partitions yet."""
+        """Add a restored table, with the counters and tombstones that it had, but no partitions."""
         self.add_table(table)
         self._run(
             "UPDATE tables SET revision = ?, last_column_id = ? WHERE id = ?",
@@ -266,7 +277,7 @@ class Metastore:
             f" WHERE {condition} ORDER BY name, session DESC",
             *parameters,
         )
-        with self.decoding():
+        with self.backend.decoding():
             return [
                 _decode_table(
                     table_id,
@@ -277,15 +288,8 @@ class Metastore:
                 for table_id, database, name, location, definition in rows
             ]
 
-    def _touch(self, table: Table) -> None:
+    def _advance_revision(self, table: Table) -> None:
         self._run("UPDATE tables SET revision = revision + 1 WHERE id = ?", table.id)
-
-    @contextmanager
-    def decoding(self) -> Iterator[None]:
-        try:
-            yield
-        except (ValueError, KeyError, TypeError, SemanticError) as error:
-            raise self.connection.damaged(f"a definition cannot be read: {error}") from error
 
 
 def _key(values: PartitionValues) -> str:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 from warre.catalog.model import LocationKind, Table, TableKind
 from warre.core.errors import WarreError
-from warre.storage.commit.transaction import CommitContext
+from warre.storage.commit.context import CommitContext
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import os_errors
 from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.tables.discovery import PartitionListing
+from warre.storage.trash.contents import is_whole
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,9 @@ class Problem:
 class ConsistencyCheck:
     """Each table is looked at under its lock, so that writers may run meanwhile."""
 
-    def __init__(self, commit_context: CommitContext) -> None:
-        self._commit_context = commit_context
-        self._metastore = commit_context.metastore
+    def __init__(self, context: CommitContext) -> None:
+        self._context = context
+        self._metastore = context.metastore
 
     def problems(self) -> Iterator[Problem]:
         if damage := list(self._of_metastore()):
@@ -41,18 +42,15 @@ class ConsistencyCheck:
             yield from self._of_trash()
 
     def _of_metastore(self) -> Iterator[Problem]:
-        run = self._metastore.connection.run
-        faults = [text for (text,) in run("PRAGMA integrity_check") if text != "ok"]
-        faults += (f"a row of {row[0]} has no {row[2]}" for row in run("PRAGMA foreign_key_check"))
-        for fault in faults:
-            remedy = f"restore {self._metastore.connection.path} from a backup"
-            yield Problem("metastore", fault, remedy)
+        backend = self._metastore.backend
+        for fault in backend.integrity_faults():
+            yield Problem("metastore", fault, f"restore {backend.name} from a backup")
 
     def _of_table(self, table: Table) -> Iterator[Problem]:
         subject = f"{table.noun} {table.name}"
         try:
-            with self._commit_context.journal.locked([filesystem.real_path(table.location)], False):
-                faults = list(self._faults(self._commit_context.listing(table)))
+            with self._context.journal.locked([filesystem.real_path(table.location)], False):
+                faults = list(self._faults(self._context.listing(table)))
         except WarreError as error:
             is_same = self._metastore.table_with_id(table.id) == table
             faults = [(error.message, "put that right, and check again")] if is_same else []
@@ -78,16 +76,16 @@ class ConsistencyCheck:
         if table.kind is TableKind.MANAGED:
             for partition in listing.unregistered:
                 yield f"{partition.location} is not a partition yet", f"add it with {repair}"
-            for name, size, _ in self._commit_context.trash.strayed(listing):
+            for name, size, _ in self._context.trash.missing_files(listing):
                 yield (
                     f"the file {os.fsdecode(name)} of {size:,} bytes has gone or changed",
                     f"put it back, or accept that with {repair} SYNC PARTITIONS",
                 )
 
     def _of_trash(self) -> Iterator[Problem]:
-        trash = self._commit_context.trash
-        short = {e.id for e in trash.entries() if not e.is_whole()}
-        for entry in trash.entries():  # again, since one may have expired as it was counted
+        trash = self._context.trash
+        short = {e.id for e in trash.records.entries() if not is_whole(e)}
+        for entry in trash.records.entries():  # again, since one may have expired as it was counted
             if entry.id in short:
                 yield Problem(
                     f"trash entry {entry.id}",
@@ -95,6 +93,6 @@ class ConsistencyCheck:
                     f"RESTORE what is left under another name, or PURGE TRASH '{entry.id}'",
                 )
         names = os.listdir(trash.folder)
-        found = {os.path.join(trash.folder, name) for name in names} - trash.bin_folders()
+        found = {os.path.join(trash.folder, name) for name in names} - trash.records.bin_folders()
         for path in filter(os.path.lexists, sorted(found)):
             yield Problem("trash", f"{path} is in no entry", "take what you need, and delete it")

@@ -11,29 +11,31 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from warre.catalog.connection import Connection
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import LocationKind, Partition, Table, TableKind, TableName
+from warre.catalog.sqlite import SqliteBackend
+from warre.catalog.trash_entries import TrashEntry
 from warre.core.errors import StorageError, WarreError, unknown_name
 from warre.core.settings import Settings
 from warre.storage.cache.space import forget_dropped_tables
+from warre.storage.commit.context import CommitContext
+from warre.storage.commit.file_coordinator import FileCoordinator
 from warre.storage.commit.forwarding import links_beside, remove_links
 from warre.storage.commit.journal import Journal
 from warre.storage.commit.statement import RunningStatement
+from warre.storage.commit.workspace import Workspace
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import make_folders, os_errors
 from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.fs.privacy import keep_private
-from warre.storage.fs.workspace import Workspace
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.partition_names import partition_name
 from warre.storage.trash.bins import Trash
-from warre.storage.trash.entries import TrashEntry
 
 if TYPE_CHECKING:  # these load on first use, so that a query starts sooner
-    from warre.storage.commit.transaction import CommitContext, Transaction
+    from warre.storage.commit.transaction import Transaction
     from warre.storage.fsck import Problem
 
 Warn = Callable[[str], None]
@@ -56,10 +58,11 @@ class Store:
             make_folders([locks, trash, work], 0o700)
             keep_private(str(state))
             was_used = bool(os.listdir(locks))
-        connection = Connection(state / "metastore.db", self.root, was_used)
-        self._workspace = Workspace(work)
-        self.metastore = Metastore(connection, self._workspace.owner)
-        self._journal = Journal(connection, locks)
+        backend = SqliteBackend(state / "metastore.db", self.root, was_used)
+        self._coordinator = FileCoordinator(locks, work)
+        self._workspace = Workspace(work, self._coordinator)
+        self.metastore = Metastore(backend, self._coordinator.session)
+        self._journal = Journal(self.metastore, self._coordinator)
         self._trash = Trash(self.metastore, trash, settings or Settings())
         self.commits = 0
         self._listings: dict[str, tuple[int, PartitionListing]] = {}
@@ -71,7 +74,7 @@ class Store:
             self._drop_temporary_tables_elsewhere()
         self._workspace.abandon()
         self._tidy()
-        self.metastore.connection.close()
+        self.metastore.backend.close()
 
     def scratch_folder(self) -> Path:
         """A private folder, which goes when this Store is closed or its process dies."""
@@ -127,7 +130,7 @@ class Store:
 
     def trash_entries(self) -> list[TrashEntry]:
         self._tidy()
-        return self._trash.entries()
+        return self.metastore.trash.entries()
 
     def problems(self) -> Iterator[Problem]:
         """Each way in which the catalog and the files disagree."""
@@ -137,7 +140,7 @@ class Store:
 
     def pinned(self) -> AbstractContextManager[None]:
         """While inside, no file that is retired from now on is deleted."""
-        return self._workspace.pinned()
+        return self._coordinator.pinned()
 
     @contextmanager
     def running(self, statement: RunningStatement) -> Iterator[None]:
@@ -169,8 +172,6 @@ class Store:
             warn(message)
 
     def _commit_context(self) -> CommitContext:
-        from warre.storage.commit.transaction import CommitContext
-
         parts = self.metastore, self._journal, self._trash, self._workspace
         return CommitContext(str(self.root), *parts, self._listing)
 
@@ -192,20 +193,22 @@ class Store:
         """The sweep takes only the files in the session's folder, not those at a LOCATION."""
         for table in self.metastore.temporary_tables():
             if not is_within(table.location, self._workspace.folder()):
+                from warre.storage.commit.changes.tables import DropTable
+
                 with self.transaction(warn=lambda _: None) as transaction:
-                    transaction.drop_table(table)
+                    transaction.add(DropTable(table))
 
     def _tidy(self) -> None:
         """Clear up after dead processes and empty the trash. What fails is tried next time."""
         with suppress(OSError, WarreError):
             self._journal.recover()
-            self._workspace.sweep(self._journal.has_entry_of)
+            self._workspace.sweep(self.metastore.journal.has_commit_of)
             for session in self.metastore.sessions_with_tables():
                 if not self._workspace.has_folder_of(session):
                     self.metastore.remove_tables_of(session)
-            remove_links(links_beside(self._trash.folder), self._workspace.oldest_pin_ns())
+            remove_links(links_beside(self._trash.folder), self._coordinator.oldest_pin_ns())
             forget_dropped_tables(self.cache_folder, self.metastore.table_with_id)
-            self._trash.expire(self._workspace.oldest_pin_ns())
+            self._trash.expire(self._coordinator.oldest_pin_ns())
 
 
 class ReadView:

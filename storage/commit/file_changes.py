@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from warre.catalog.model import PartitionValues, Table
 from warre.catalog.snapshots import Snapshot
-from warre.storage.trash.entries import Reason
+from warre.catalog.trash_entries import Reason
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Removal:
 
 @dataclass(frozen=True)
 class Arrival:
+    """A file on its way into a table's folder, where it is to have this `name`."""
+
     source: str
     name: str
     written_by_warre: bool = True

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 
 from warre.catalog.model import Table
+from warre.catalog.trash_entries import Bin, Disposal, Effects, LaterChange, Reason
 from warre.core.errors import StorageError
 from warre.storage.commit.file_changes import Delivery, Relocation, Removal
 from warre.storage.commit.ownership import FolderOwners
@@ -27,7 +28,6 @@ from warre.storage.fs.paths import (
     top_folder,
 )
 from warre.storage.trash.bins import Trash, file_key
-from warre.storage.trash.entries import Bin, Disposal, Effects, Reason, Sequel
 
 
 @dataclass
@@ -85,7 +85,7 @@ class FilePlan:
                 if not is_in_private_folder(arrival.source):
                     self._will_change(os.path.dirname(arrival.source), table)
             if table and arrival.written_by_warre:
-                self.trash.note_written(table.id, file_key(target, status))
+                self.trash.written_files.add(table.id, file_key(target, status))
             if table:
                 effects = self._effects[table.id]
                 effects.added[target] = status.size
@@ -100,7 +100,9 @@ class FilePlan:
         The branches of a multi-insert into one table share an entry, and are undone together.
         """
         entries = defaultdict(list)
-        replaced = {r.table.id for r in removals if r.reason.is_a_step and not r.reason.only_adds}
+        replaced = {
+            r.table.id for r in removals if r.reason.is_in_history and not r.reason.only_adds
+        }
         for removal in removals:
             if not (removal.reason.only_adds and removal.table.id in replaced):
                 entries[removal.table.id, removal.reason].append(removal)
@@ -114,9 +116,9 @@ class FilePlan:
                 self._clear(removal, folder, bins)
         first = removals[0]
         if first.reason is Reason.DROP_TABLE:
-            self.trash.forget_table(first.table.id)
+            self.trash.written_files.remove_table(first.table.id)
         if first.purge:
-            self.trash.note_sequel(first.table.id, Sequel.FORGOTTEN)
+            self.trash.records.note_later_change(first.table.id, LaterChange.FORGOTTEN)
         effects = self._effects[first.table.id]
         # With no entry, a RESTORE meant for this statement would undo the one before it.
         adds = effects.added or effects.new_partitions
@@ -170,8 +172,8 @@ class FilePlan:
     def _hand_over(self, move: Relocation, source: str) -> None:
         for file in list_files(source):
             key = file_key(file.path, self._tree.status(file.path))
-            if self.trash.forget_written(move.table.id, key):
-                self.trash.note_written(move.receiver.id, key)
+            if self.trash.written_files.remove(move.table.id, key):
+                self.trash.written_files.add(move.receiver.id, key)
 
     def _in_real_parent(self, path: str) -> str:
         return filesystem.in_real_folder(path, self.owners.resolve)
@@ -240,7 +242,7 @@ class FilePlan:
             if self._is_moving(path):
                 continue
             status = self._tree.status(path)
-            is_ours = self.trash.forget_written(table.id, file_key(path, status))
+            is_ours = self.trash.written_files.remove(table.id, file_key(path, status))
             if shared and not is_ours:
                 left = True
                 continue

@@ -39,6 +39,11 @@ def require_folder(table: Table) -> None:
         )
 
 
+def has_registry(table: Table) -> bool:
+    """Whether the catalog lists its partitions. Else they are what a glob or projection finds."""
+    return table.location_kind is LocationKind.FOLDER and not is_projected(table)
+
+
 def require_registry(table: Table) -> None:
     require_folder(table)
     if is_projected(table):

@@ -1,1 +1,1 @@
-"""Keeps what statements replaced or dropped, and brings it back."""
+"""Keeps the files that statements replaced or dropped, until they expire or are purged."""

@@ -5,12 +5,13 @@ from dataclasses import replace
 import pytest
 
 from support import storage_kit as kit
-from warre.catalog import connection
+from warre.catalog import sqlite
 from warre.catalog.migrations import MIGRATIONS
 from warre.catalog.model import Format, TableColumn
 from warre.core.errors import Conflict, SemanticError, StorageError
 from warre.core.types.data_types import INT, Field, StructType
 from warre.core.types.names import parse_type
+from warre.storage.commit.changes.tables import AlterTable
 from warre.storage.store import Store
 
 
@@ -22,7 +23,7 @@ def edit(root, statement):
 def alter(store, old, **changes):
     new = replace(old, **changes)
     with store.transaction(pytest.fail) as transaction:
-        transaction.alter_table(old, new)
+        transaction.add(AlterTable(old, new))
     return new
 
 
@@ -60,10 +61,10 @@ def test_a_moved_warehouse_uses_its_own_files(store, tmp_path):
 def test_a_migration_happens_whole_or_not_at_all(store, monkeypatch):
     table = kit.create(store, "t")
     step = "ALTER TABLE tables ADD COLUMN added TEXT"
-    monkeypatch.setattr(connection, "MIGRATIONS", (*MIGRATIONS, (step, "nonsense")))
+    monkeypatch.setattr(sqlite, "MIGRATIONS", (*MIGRATIONS, (step, "nonsense")))
     with pytest.raises(StorageError):
         Store(store.root)
-    monkeypatch.setattr(connection, "MIGRATIONS", (*MIGRATIONS, (step,)))
+    monkeypatch.setattr(sqlite, "MIGRATIONS", (*MIGRATIONS, (step,)))
     with closing(Store(store.root)) as migrated:
         assert kit.find(migrated, "t") == table
     monkeypatch.undo()

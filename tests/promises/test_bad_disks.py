@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 import warre
+from warre.storage.commit.file_coordinator import FileCoordinator
 from warre.storage.fs.base import Moves
-from warre.storage.fs.locks import hold_locations
 
 COUNT = "SELECT count(*) FROM t"
 NO_ROOM = "No space left|disk is full"
@@ -70,7 +70,7 @@ def read_only(warehouse):
 
     # A writer may reach the same folder by another mount.
     locks = warehouse / ".warre/locks"
-    with hold_locations(str(locks), ["t"], exclusive=False):
+    with FileCoordinator(str(locks), str(locks.with_name("work"))).lock(["t"], exclusive=False):
         assert any(map(is_locked, locks.iterdir()))
 
 

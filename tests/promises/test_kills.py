@@ -13,6 +13,7 @@ import pytest
 
 import warre
 from support.real_processes import COMMIT_POINT, Writer
+from warre.catalog.journal import JournalRecords
 from warre.storage.commit.journal import Journal
 
 SETUP = [
@@ -160,7 +161,7 @@ def test_without_recovery_a_kill_leaves_half_a_statement(start, duck, monkeypatc
     folder, writer = start("update", last_move - 1)
     writer.join()
     with monkeypatch.context() as patch:
-        patch.setattr(Journal, "_entries", lambda _: {})
+        patch.setattr(JournalRecords, "locks", lambda _: {})
         with pytest.raises(AssertionError, match="half a statement"):
             is_new(folder, "update", duck)
     assert is_new(folder, "update", duck)

@@ -10,6 +10,7 @@ import pytest
 
 import warre
 from warre.server.service import QueryService
+from warre.storage.commit.changes.tables import DropTable
 from warre.storage.commit.transaction import Transaction
 from warre.storage.fs.local import LocalFileSystem
 from warre.storage.store import Store
@@ -143,6 +144,6 @@ def test_a_job_that_fails_after_its_first_step_fails(con, value):
 def test_an_import_outlasts_an_interrupt_of_its_clean_up(con, value, once_before, tmp_path):
     url = f"sqlite:///{tmp_path}/other.db"
     con.export_table("t", url)
-    once_before(Transaction, "drop_table", interrupt)
+    once_before(DropTable, "prepare", interrupt)
     assert con.import_table(url, "t", mode="append") == 1
     assert con.execute("SELECT count(*) FROM t").fetchall() == [(2,)]

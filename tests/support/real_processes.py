@@ -13,7 +13,7 @@ from contextlib import closing
 
 import warre
 import warre.handlers
-from warre.catalog.connection import Connection
+from warre.catalog.sqlite import SqliteBackend
 from warre.storage.commit.transaction import Transaction
 from warre.storage.fs.objects import keys
 
@@ -84,7 +84,7 @@ def _write(warehouse, statement, last_step, reports, environment):
 
 def _report_steps(reports, last_step):
     numbers = itertools.count()
-    run, commit = Connection.run, Transaction.commit
+    run, commit = SqliteBackend.run, Transaction.commit
 
     def took(step):
         reports.send(step)
@@ -112,4 +112,4 @@ def _report_steps(reports, last_step):
         setattr(os, name, reported(getattr(os, name)))
     for name in ("touch", "copy", "delete", "delete_folder"):
         setattr(keys, name, reported(getattr(keys, name)))
-    Connection.run, Transaction.commit = run_reported, commit_reported
+    SqliteBackend.run, Transaction.commit = run_reported, commit_reported

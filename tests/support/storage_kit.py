@@ -9,6 +9,7 @@ import pytest
 
 from warre.catalog.model import Format, Table, TableColumn, TableKind, TableName
 from warre.core.types.data_types import INT, STRING
+from warre.storage.commit.changes.tables import CreateTable, DropTable
 from warre.storage.store import Store
 from warre.storage.write.staging import StagedFile
 
@@ -40,7 +41,7 @@ def define(store, name, *, keys=(), external=False, location=None, database="def
 def create(store, name, **options):
     table = define(store, name, **options)
     with store.transaction(ignore) as transaction:
-        transaction.create_table(table)
+        transaction.add(CreateTable(table))
     return table
 
 
@@ -69,7 +70,7 @@ def insert(store, table, *rows, **options):
 def drop(store, table, purge=False):
     warnings = []
     with store.transaction(warnings.append) as transaction:
-        transaction.drop_table(table, purge)
+        transaction.add(DropTable(table, purge))
     return warnings
 
 

@@ -18,6 +18,7 @@ from warre.core.types.data_types import ArrayType, DataType, Field, MapType, Str
 from warre.ddl.table_definition import define_table
 from warre.session import Session
 from warre.sql.statements.nodes import CreateTable, QualifiedName
+from warre.storage.commit.changes import tables as table_changes
 from warre.storage.formats.registry import PARQUET
 from warre.storage.formats.schema.conforming import primitive_type
 from warre.storage.fs.disk import os_errors
@@ -50,8 +51,8 @@ def store_frames(
                 frame.write_parquet(folder / f"part-{number:08}.parquet", compression="lz4")
         with session.catalog.transaction() as transaction:
             if old := session.catalog.metastore.table(table.name, temporary=True):
-                transaction.drop_table(old)
-            transaction.create_table(table)
+                transaction.add(table_changes.DropTable(old))
+            transaction.add(table_changes.CreateTable(table))
     except BaseException:
         if not session.activity.statement.has_taken_effect:
             shutil.rmtree(folder, ignore_errors=True)

@@ -21,6 +21,8 @@ from warre.sql.plan.nodes import Plan, Scan, Union, Write
 from warre.sql.plan.traversal import all_nodes
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.preconditions import RequireAbsent, RequireUnchanged
+from warre.storage.commit.changes.tables import CreateTable
 from warre.storage.commit.transaction import Transaction
 from warre.storage.read.snapshot import files_of
 from warre.storage.write.staging import WriteRequest
@@ -40,7 +42,7 @@ def create_filled(table: Table, rows: Plan, engine: Engine) -> None:
     """The table and its rows appear together."""
     target = InsertTarget(table, (), overwrite=False, if_not_exists=False, plan=rows)
     with engine.catalog.transaction() as transaction:
-        transaction.create_table(table)
+        transaction.add(CreateTable(table))
         _write([target], transaction, engine)
 
 
@@ -66,7 +68,7 @@ def require_unchanged(
     """Replacing what was read would lose the rows of any writer that came in between."""
     for node in all_nodes(plan):
         if isinstance(node, Scan) and node.snapshot and node.table.id in table_ids:
-            transaction.require_unchanged(files_of(node.snapshot), may_grow)
+            transaction.add(RequireUnchanged(files_of(node.snapshot), may_grow))
 
 
 def _write(targets: Sequence[InsertTarget], transaction: Transaction, engine: Engine) -> int:
@@ -82,7 +84,7 @@ def _write(targets: Sequence[InsertTarget], transaction: Transaction, engine: En
         files = [file for request, file in job.staged if request is write.request]
         write_guards.check_written(target, files, engine.settings)
         if target.if_not_exists and target.static_values:
-            transaction.require_absent(target.table, target.static_values)
+            transaction.add(RequireAbsent(target.table, target.static_values))
         if target.is_directory:
             transaction.publish_directory(target.table, files)
         else:

@@ -11,8 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from support import storage_kit as kit
-from warre.catalog.connection import Connection
+from warre.catalog.sqlite import SqliteBackend
 from warre.core.errors import Conflict
+from warre.storage.commit.changes.partitions import MovePartition
+from warre.storage.commit.changes.preconditions import RequireUnchanged
+from warre.storage.commit.changes.tables import CreateTable, DropTable, MoveTable
 from warre.storage.store import Store
 
 
@@ -23,24 +26,26 @@ def multi_insert(store, transaction):
 
 def create_as_select(store, transaction):
     table = kit.define(store, "v", keys=["hr"])
-    transaction.create_table(table)
+    transaction.add(CreateTable(table))
     kit.stage(transaction, table, ["new 1", "new 2"])
 
 
 def drop_table(store, transaction):
-    transaction.drop_table(kit.find(store, "t"))
+    transaction.add(DropTable(kit.find(store, "t")))
 
 
 def rename_table(store, transaction):
     table = kit.find(store, "t")
     name = replace(table.name, table="v")
-    transaction.move_table(table, replace(table, name=name, location=store.table_location(name)))
+    transaction.add(
+        MoveTable(table, replace(table, name=name, location=store.table_location(name)))
+    )
 
 
 def rename_partitions(store, transaction):
     table = kit.find(store, "t")
-    transaction.move_partition(table, ("1",), table, ("3",))
-    transaction.move_partition(table, ("2",), table, ("4",))
+    transaction.add(MovePartition(table, ("1",), table, ("3",)))
+    transaction.add(MovePartition(table, ("2",), table, ("4",)))
 
 
 def load(store, transaction):
@@ -79,7 +84,7 @@ def die_at(step):
     for name in ("rename", "mkdir", "rmdir", "unlink"):
         setattr(os, name, counted(getattr(os, name)))
     decisive = ("INSERT INTO journal", "COMMIT", "DELETE FROM journal")
-    Connection.run = counted(Connection.run, lambda _, sql, *rest: sql.startswith(decisive))
+    SqliteBackend.run = counted(SqliteBackend.run, lambda _, sql, *rest: sql.startswith(decisive))
 
 
 def run_until(step, root, statement):
@@ -124,7 +129,7 @@ def increment(root):
                 value = int(Path(file.path).read_text())
             try:
                 with store.transaction(kit.ignore) as transaction:
-                    transaction.require_unchanged(read)
+                    transaction.add(RequireUnchanged(read))
                     kit.stage(transaction, counter, [str(value + 1)], overwrite=True)
                 done += 1
             except Conflict:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import storage_kit as kit
-from warre.catalog.connection import Connection
+from warre.catalog.sqlite import SqliteBackend
 from warre.core.errors import StorageError
 from warre.storage.fs.base import Moves
 from warre.storage.store import Store
@@ -96,7 +96,7 @@ def test_repeated_moves_take_no_file_that_appeared_since(tmp_path):
 
 def test_folders_are_synced_in_the_order_that_a_power_cut_needs(filled, monkeypatch):
     events = []
-    fsync, rename, execute = os.fsync, os.rename, Connection.run
+    fsync, rename, execute = os.fsync, os.rename, SqliteBackend.run
 
     def record_sync(descriptor):
         events.append(("sync", os.fstat(descriptor).st_ino))
@@ -112,7 +112,7 @@ def test_folders_are_synced_in_the_order_that_a_power_cut_needs(filled, monkeypa
 
     monkeypatch.setattr(os, "fsync", record_sync)
     monkeypatch.setattr(os, "rename", record_rename)
-    monkeypatch.setattr(Connection, "run", record_statement)
+    monkeypatch.setattr(SqliteBackend, "run", record_statement)
     kit.insert(filled, kit.find(filled, "t"), "new 1", "new 3", overwrite=True)
 
     decided, forgotten = events.index(("COMMIT",)), events.index(("DELETE FROM journal",))

@@ -11,6 +11,9 @@ from support import storage_kit as kit
 from warre.catalog.model import Database
 from warre.core.errors import Conflict, SemanticError, StorageError, Unsupported
 from warre.core.settings import Settings
+from warre.storage.commit.changes.databases import CreateDatabase, DropDatabase
+from warre.storage.commit.changes.partitions import AddPartition, DropPartitions
+from warre.storage.commit.changes.tables import CreateTable
 from warre.storage.store import Store
 from warre.storage.trash import bins
 
@@ -68,7 +71,7 @@ def test_a_table_made_from_a_query_takes_in_no_other_rows(store):
 
     def create_as_select():
         with store.transaction(pytest.fail) as transaction:
-            transaction.create_table(table)
+            transaction.add(CreateTable(table))
             kit.stage(transaction, table, ["new"])
 
     with pytest.raises(SemanticError, match="already holds files"):
@@ -134,10 +137,10 @@ def test_dropping_a_partition_spares_those_that_share_its_folder(store):
     kit.insert(store, table, "a x 1", "b y 1", "c z 1")
     kit.lay_out(store.root, {"t/day=x/hr=1/nested/f": "nested"})
     with store.transaction(pytest.fail) as transaction:
-        transaction.add_partition(table, ("n", "1"), f"{table.location}/day=x/hr=1/nested")
-        transaction.add_partition(table, ("s", "1"), f"{table.location}/day=y/hr=1")
+        transaction.add(AddPartition(table, ("n", "1"), f"{table.location}/day=x/hr=1/nested"))
+        transaction.add(AddPartition(table, ("s", "1"), f"{table.location}/day=y/hr=1"))
     with store.transaction(kit.ignore) as transaction:
-        transaction.drop_partitions(table, [("x", "1"), ("y", "1"), ("z", "1")], purge=True)
+        transaction.add(DropPartitions(table, [("x", "1"), ("y", "1"), ("z", "1")], purge=True))
     assert kit.rows(store, table) == ["b s 1", "nested n 1"]
     assert sorted(os.listdir(table.location)) == ["day=x", "day=y"]
 
@@ -178,12 +181,12 @@ def test_some_locations_are_refused(store):
 
 def test_a_database_goes_with_its_tables_only_on_cascade(store):
     with store.transaction(pytest.fail) as transaction:
-        transaction.create_database(Database("d", store.database_location("d")))
+        transaction.add(CreateDatabase(Database("d", store.database_location("d"))))
     kit.insert(store, kit.create(store, "t", database="d"), "a")
     with pytest.raises(SemanticError, match="CASCADE"), store.transaction(pytest.fail) as refused:
-        refused.drop_database("d")
+        refused.add(DropDatabase("d"))
     with store.transaction(pytest.fail) as transaction:
-        transaction.drop_database("d", cascade=True)
+        transaction.add(DropDatabase("d", cascade=True))
     assert os.listdir(store.root) == [".warre"]
     assert kit.trashed(store) == ["a"]
 
@@ -220,7 +223,7 @@ def test_files_cross_filesystems_by_copy(store, other_disk):
     table = kit.create(store, "t", keys=["hr"])
     source = kit.lay_out(other_disk, {"in/f": "loaded"}) / "in/f"
     with store.transaction(pytest.fail) as transaction:
-        transaction.add_partition(table, ("1",), str(other_disk / "far"))
+        transaction.add(AddPartition(table, ("1",), str(other_disk / "far")))
     kit.insert(store, table, "a 1", "b 2")
     with store.transaction(kit.ignore) as transaction:
         transaction.load(table, [str(source)], ("2",), overwrite=False, move=True)

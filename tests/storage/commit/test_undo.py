@@ -12,13 +12,16 @@ import pytest
 
 import warre
 from support import storage_kit as kit
+from warre.catalog import trash
 from warre.core.errors import Conflict, SemanticError
 from warre.core.settings import Settings
+from warre.storage.commit.changes.files import PurgeEntries
+from warre.storage.commit.changes.partitions import AddPartition, RepairTable
 from warre.storage.fs.base import Moves
+from warre.storage.restore import change
+from warre.storage.restore.planning import Alias
 from warre.storage.store import Store
-from warre.storage.trash import bins
 from warre.storage.trash.bins import find_retired
-from warre.storage.trash.restoring import Alias
 
 DAY_NS = 24 * 3600 * 10**9
 
@@ -28,7 +31,7 @@ def restore(store, number=0, alias=None):
     with store.transaction(kit.ignore) as transaction:
         entry = store.trash_entries()[number]
         alias = table and Alias(table.id, table.name, table.location)
-        transaction.restore(entry, alias, is_named=True)
+        change.restore(transaction, entry, alias, is_named=True)
 
 
 def let_pass(days, monkeypatch):
@@ -73,7 +76,7 @@ def test_a_restore_says_what_it_undid(con, caplog, statement, account):
 
 
 def test_only_the_latest_inserts_are_kept_and_none_is_passed_over(con, monkeypatch):
-    monkeypatch.setattr(bins, "ADDITIONS_KEPT", 2)
+    monkeypatch.setattr(trash, "ADDITIONS_KEPT", 2)
     con.sql("CREATE TABLE t AS SELECT 0 AS n; UPDATE t SET n = 1")
     con.sql("INSERT INTO t VALUES (10);" * 4)
     assert [row[2] for row in con.execute("SHOW TRASH")] == ["insert", "insert", "rewrite"]
@@ -116,7 +119,7 @@ def test_an_entry_that_lost_files_comes_back_only_under_another_name(store, tabl
 def test_only_a_purge_deletes_the_files_of_others(store, table):
     kit.drop(store, table)
     with store.transaction(kit.ignore) as transaction:
-        transaction.purge(store.trash_entries())
+        transaction.add(PurgeEntries(store.trash_entries()))
     assert (store.trash_entries(), kit.trashed(store)) == ([], [])
 
 
@@ -140,7 +143,7 @@ def test_a_link_returns_as_a_link(store, tmp_path, location):
     link.symlink_to(os.path.relpath(target, link.parent))
     table = kit.create(store, "t", keys=["hr"])
     with store.transaction(kit.ignore) as transaction:
-        transaction.repair(table)
+        transaction.add(RepairTable(table))
     kit.drop(store, table)
     restore(store, alias="copy")
     restore(store)
@@ -151,7 +154,7 @@ def test_a_link_returns_as_a_link(store, tmp_path, location):
 def test_a_partition_outside_returns_there_or_into_the_new_table(store, tmp_path):
     table = kit.create(store, "t", keys=["hr"])
     with store.transaction(kit.ignore) as transaction:
-        transaction.add_partition(table, ("1",), str(tmp_path / "far"))
+        transaction.add(AddPartition(table, ("1",), str(tmp_path / "far")))
     kit.insert(store, table, "far 1")
     kit.drop(store, table)
     restore(store, alias="copy")
@@ -186,7 +189,7 @@ def test_of_two_restores_one_happens(store, table):
 
     def restore_around_another():
         with store.transaction(kit.ignore) as transaction:
-            transaction.restore(store.trash_entries()[0])
+            change.restore(transaction, store.trash_entries()[0])
             restore(store)
 
     with pytest.raises(Conflict):

@@ -5,6 +5,7 @@ import pytest
 
 from support import storage_kit as kit
 from warre.core.errors import SemanticError, StorageError
+from warre.storage.commit.changes.tables import CreateTable
 from warre.storage.tables import discovery
 
 
@@ -104,7 +105,7 @@ def test_a_managed_table_waits_for_a_repair(store):
 def test_a_missing_external_location_is_named(store, logs, keys):
     table, warnings = kit.define(store, "t", keys=keys, external=True, location=logs), []
     with store.transaction(warnings.append) as transaction:
-        transaction.create_table(table)
+        transaction.add(CreateTable(table))
     assert str(logs) in warnings[0]
     assert kit.rows(store, table) == []
     logs.rmdir()

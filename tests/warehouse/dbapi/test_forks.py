@@ -103,7 +103,7 @@ def test_a_child_is_refused_and_its_exit_leaves_the_parent_whole(run):
 def test_a_living_child_holds_none_of_its_parents_locks(run):
     assert run("""
         import fcntl
-        from warre.storage.fs.locks import file_lock
+        from warre.storage.commit.file_coordinator import file_lock
 
         from_parent, to_child = os.pipe()
         if (parent := os.fork()) == 0:

@@ -16,6 +16,9 @@ from warre.query.engine import Engine
 from warre.result import Result
 from warre.sql.statements.nodes import ImportTable, Name, PartitionSpec, QualifiedName
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.partitions import AddPartition
+from warre.storage.commit.changes.preconditions import RequireUnchanged
+from warre.storage.commit.changes.tables import CreateTable
 from warre.storage.commit.transaction import Transaction
 from warre.storage.exports import Export, read_export
 from warre.storage.formats.serdes.python import is_python
@@ -40,14 +43,14 @@ def import_table(statement: ImportTable, engine: Engine, catalog: SessionCatalog
             _require_room(table, export.files, transaction, catalog)
         else:
             table = _new_table(export, name, statement.external, location, engine)
-            transaction.create_table(table)
+            transaction.add(CreateTable(table))
         for values, paths in export.files.items():
             if is_in_place:
                 folder = export.data_folder(values)
             else:
                 folder = _empty_folder(location or table.location, table, values)
             if values:
-                transaction.add_partition(table, values, folder)
+                transaction.add(AddPartition(table, values, folder))
             if not is_in_place:
                 transaction.load(table, paths, values, overwrite=False, move=False)
     return Result()
@@ -136,7 +139,7 @@ def _require_room(
         files = view.files(table, lambda partitions: partitions, catalog.warn)
     if any(each.files for each in files.partitions):
         raise SemanticError(f"table {table.name} already holds data; import into a new table")
-    transaction.require_unchanged(files)
+    transaction.add(RequireUnchanged(files))
 
 
 def _empty_folder(home: str, table: Table, values: PartitionValues) -> str:

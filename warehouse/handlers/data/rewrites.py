@@ -25,6 +25,8 @@ from warre.sql.plan.nodes import Distribute, Plan, Scan
 from warre.sql.plan.traversal import keep_only, widened
 from warre.sql.statements.alterations import CompactTable, PartitionChoice, TruncateTable
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.files import Truncate
+from warre.storage.commit.changes.preconditions import RequireUnchanged
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.bucket_files import bucket_of_file
@@ -52,7 +54,7 @@ def compact(statement: CompactTable, engine: Engine, catalog: SessionCatalog) ->
             write = write_node(table, (), rows, transaction.staging_folder(table))
             with job_for(write, engine) as (job, prepared):
                 list(job.run(prepared))
-            transaction.require_unchanged(listed, may_grow=True)
+            transaction.add(RequireUnchanged(listed, may_grow=True))
             replace_files(old, job, transaction)
     return Result()
 
@@ -65,7 +67,7 @@ def truncate(statement: TruncateTable, catalog: SessionCatalog) -> Result:
         raise SemanticError(message, statement.table.position)
     chosen = _chosen(table, statement.partitions, catalog) if statement.partitions else None
     with catalog.transaction() as transaction:
-        transaction.truncate(table, chosen)
+        transaction.add(Truncate(table, chosen))
     return Result()
 
 

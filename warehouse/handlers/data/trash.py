@@ -8,6 +8,7 @@ from datetime import datetime
 
 import polars as pl
 
+from warre.catalog.trash_entries import Disposal, LaterChange, Reason, TrashEntry
 from warre.control_characters import visible
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import BIGINT, STRING, Field, polars_type
@@ -17,9 +18,11 @@ from warre.result import Result
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.sql.statements.trash import PurgeTrash, RestoreTable, ShowTrash
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.files import PurgeEntries
+from warre.storage.fs.filesystem import contents_of
+from warre.storage.restore.change import restore
+from warre.storage.restore.planning import Alias, Restoration
 from warre.storage.tables.partition_names import partition_name
-from warre.storage.trash.entries import Disposal, Reason, Sequel, TrashEntry
-from warre.storage.trash.restoring import Alias, Restoration
 
 _PARTITIONS_NAMED = 3
 _EMPTYING = (Reason.DROP_TABLE, Reason.DROP_PARTITIONS, Reason.TRUNCATE)
@@ -65,7 +68,7 @@ def restore_table(statement: RestoreTable, engine: Engine, catalog: SessionCatal
         catalog.find_database(Name(name.database, statement.alias.position))
         alias = Alias(uuid.uuid4().hex, name, catalog.store.table_location(name))
     with catalog.transaction() as transaction:
-        restoration = transaction.restore(entry, alias, is_named=statement.entry_id is not None)
+        restoration = restore(transaction, entry, alias, is_named=statement.entry_id is not None)
     engine.activity.inform(_account(entry, restoration, alias))
     for message in restoration.warnings:
         engine.activity.warn(message)
@@ -80,7 +83,7 @@ def purge_trash(statement: PurgeTrash, catalog: SessionCatalog) -> Result:
     elif statement.table and not entries:
         raise _nothing_of(statement.table, catalog)
     with catalog.transaction() as transaction:
-        transaction.purge(entries)
+        transaction.add(PurgeEntries(entries))
     return Result()
 
 
@@ -100,7 +103,9 @@ def _entry_to_restore(statement: RestoreTable, catalog: SessionCatalog) -> Trash
     steps = [
         entry
         for entry in entries
-        if entry.reason.is_a_step and entry.snapshot and entry.snapshot.table.temporary == temporary
+        if entry.reason.is_in_history
+        and entry.snapshot
+        and entry.snapshot.table.temporary == temporary
     ]
     if statement.alias:
         steps = _worth_copying(steps)
@@ -127,9 +132,9 @@ def _account(entry: TrashEntry, restoration: Restoration, alias: Alias | None) -
     if alias:
         return f"Made table {alias.name} from what was there before {undone}."
     sentences = [f"Undid {undone}."]
-    if restoration.later_steps:
-        sentences.append(f"{restoration.later_steps} later statement(s) were not undone.")
-    if Sequel.ALTERED in entry.followed_by and entry.reason is not Reason.DROP_TABLE:
+    if restoration.later_statements:
+        sentences.append(f"{restoration.later_statements} later statement(s) were not undone.")
+    if LaterChange.ALTERED in entry.followed_by and entry.reason is not Reason.DROP_TABLE:
         sentences.append("A later ALTER TABLE was not undone.")
     return " ".join(sentences)
 
@@ -159,7 +164,7 @@ def _row(entry: TrashEntry) -> list[str | int | None]:
         entry.effects.file_count,
         entry.size,
         _partitions(entry),
-        ", ".join(filled.contents for filled in entry.bins) or None,
+        ", ".join(contents_of(filled.folder) for filled in entry.bins) or None,
     ]
     return [visible(cell, keep_layout=False) if isinstance(cell, str) else cell for cell in row]
 

@@ -33,6 +33,7 @@ from warre.sql.statements.alterations import (
 )
 from warre.sql.statements.nodes import ColumnDefinition, Name
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.tables import AlterTable
 from warre.storage.formats.registry import (
     PARQUET,
     check_format,
@@ -73,7 +74,7 @@ def alter_columns(
         return with_columns_of(new, partition) if follows else partition
 
     with catalog.transaction() as transaction:
-        transaction.alter_table(table, new, follow)
+        transaction.add(AlterTable(table, new, follow))
     if is_positional(table.format) and _has_moved(table.columns, new.columns):
         engine.activity.warn(
             f"text files are read by position and were not rewritten: any that {table.name} "
@@ -100,7 +101,7 @@ def alter_partition_column(
         return replace(partition, values=tuple(values))
 
     with catalog.transaction() as transaction:
-        transaction.alter_table(table, new, retype)
+        transaction.add(AlterTable(table, new, retype))
     return Result()
 
 
@@ -177,7 +178,7 @@ def _alter_partitions(
         return replace(partition, columns=columns)
 
     with catalog.transaction() as transaction:
-        transaction.alter_table(table, table, change)
+        transaction.add(AlterTable(table, table, change))
 
 
 def _linked(partition: Partition, old: Table, new: Table) -> Partition:

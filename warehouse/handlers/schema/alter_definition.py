@@ -20,6 +20,7 @@ from warre.query.engine import Engine
 from warre.result import Result
 from warre.sql.statements import alterations
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.tables import AlterTable
 
 _COUNTS = ("numRows", "rawDataSize")
 
@@ -35,7 +36,7 @@ def alter_definition(
         find_partition(table, catalog.partitions(table), statement.partition)
     else:
         with catalog.transaction() as transaction:
-            transaction.alter_table(table, new)
+            transaction.add(AlterTable(table, new))
     return Result()
 
 

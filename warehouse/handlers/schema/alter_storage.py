@@ -28,6 +28,9 @@ from warre.sql.statements.nodes import Name
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
+from warre.storage.commit.changes.partitions import MovePartition, SetPartitionLocation
+from warre.storage.commit.changes.preconditions import RequireUnchanged
+from warre.storage.commit.changes.tables import AlterTable, MoveTable
 from warre.storage.commit.transaction import Transaction
 from warre.storage.formats.registry import TEXT, check_format, is_of_format
 from warre.storage.formats.serdes.python import HOME
@@ -52,9 +55,9 @@ def rename_table(
         home, new_home = store.table_location(table.name), store.table_location(name)
         can_rename = all(filesystem_of(folder).can_rename for folder in (home, new_home))
         if table.kind is TableKind.MANAGED and can_rename and table.location == home != new_home:
-            transaction.move_table(table, replace(renamed, location=new_home))
+            transaction.add(MoveTable(table, replace(renamed, location=new_home)))
         else:
-            transaction.alter_table(table, renamed)
+            transaction.add(AlterTable(table, renamed))
     return Result()
 
 
@@ -64,7 +67,7 @@ def rename_partition(statement: alterations.RenamePartition, catalog: SessionCat
     old = find_partition(table, catalog.partitions(table), statement.partition)
     values = new_partition_values(table, statement.new_partition)
     with catalog.transaction() as transaction:
-        transaction.move_partition(table, old.values, table, values)
+        transaction.add(MovePartition(table, old.values, table, values))
     return Result()
 
 
@@ -84,7 +87,7 @@ def exchange_partitions(
     partitions = catalog.partitions(source)
     with catalog.transaction() as transaction:
         for partition in chosen_partitions(source, partitions, PartitionChoice(statement.spec)):
-            transaction.move_partition(source, partition.values, table, partition.values)
+            transaction.add(MovePartition(source, partition.values, table, partition.values))
     return Result()
 
 
@@ -106,12 +109,14 @@ def set_location(
             partitions = catalog.partitions(table)
             old = find_partition(table, partitions, statement.partition)
             format = format_at(location_path(statement.location), replace(table, format=old.format))
-            transaction.point_partition(table, replace(old, location=location, format=format))
+            transaction.add(
+                SetPartitionLocation(table, replace(old, location=location, format=format))
+            )
         else:
             format = format_at(location, table)
             moved = replace(table, location=location, location_kind=kind, format=format)
             check_table(moved)
-            transaction.alter_table(table, moved)
+            transaction.add(AlterTable(table, moved))
     if kind is LocationKind.FOLDER and not filesystem.exists(location):
         activity.warn(f"the new location does not exist yet: {location}")
     return Result()
@@ -133,7 +138,7 @@ def alter_format(statement: AlterFormat, engine: Engine, catalog: SessionCatalog
             partitions = catalog.partitions(table)
             for old in chosen_partitions(table, partitions, statement.partitions):
                 changed[old.values] = _reformatted(table, old, statement, transaction, engine)
-        transaction.alter_table(table, new, lambda p: changed.get(p.values, p))
+        transaction.add(AlterTable(table, new, lambda p: changed.get(p.values, p)))
     return Result()
 
 
@@ -170,7 +175,7 @@ def _reformatted(
     )
     with job_for(Write(rows, request), engine) as (job, plan):
         deque(job.run(plan), maxlen=0)
-    transaction.require_unchanged(files)
+    transaction.add(RequireUnchanged(files))
     transaction.publish(table, [file for _, file in job.staged], old.values, overwrite=True)
     engine.activity.warn(f"the rows in {old.location} were rewritten in the new format")
     return replace(new, columns=table.columns)

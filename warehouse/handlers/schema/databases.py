@@ -11,6 +11,7 @@ from warre.result import Result
 from warre.sql.statements.alterations import AlterDatabase
 from warre.sql.statements.nodes import CreateDatabase, DropDatabase, Use
 from warre.state.catalog import SessionCatalog, refuse_information_schema
+from warre.storage.commit.changes import databases as database_changes
 from warre.user_paths import location_path
 
 
@@ -25,7 +26,7 @@ def create_database(statement: CreateDatabase, catalog: SessionCatalog) -> Resul
         location = location_path(statement.location)
     database = Database(name, location, statement.comment, statement.properties)
     with catalog.transaction() as transaction:
-        transaction.create_database(database, statement.if_not_exists)
+        transaction.add(database_changes.CreateDatabase(database, statement.if_not_exists))
     return Result()
 
 
@@ -40,7 +41,7 @@ def alter_database(statement: AlterDatabase, catalog: SessionCatalog) -> Result:
         location=old.location if statement.location is None else location_path(statement.location),
     )
     with catalog.transaction() as transaction:
-        transaction.alter_database(old, new)
+        transaction.add(database_changes.AlterDatabase(old, new))
     return Result()
 
 
@@ -50,7 +51,7 @@ def drop_database(statement: DropDatabase, catalog: SessionCatalog) -> Result:
         return Result()
     database = catalog.find_database(statement.name)
     with catalog.transaction() as transaction:
-        transaction.drop_database(database.name, statement.cascade)
+        transaction.add(database_changes.DropDatabase(database.name, statement.cascade))
     return Result()
 
 

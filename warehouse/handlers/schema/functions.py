@@ -14,6 +14,7 @@ from warre.sql.statements.nodes import CreateFunction, DropFunction, Name, Reloa
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode, check_function_name
+from warre.storage.commit.changes import databases as database_changes
 from warre.udfs.python.functions import UserFunction
 from warre.udfs.python.inline import inline_module
 from warre.udfs.registry import built_ins
@@ -44,7 +45,7 @@ def drop_function(
         del user_code.functions[name]
     elif stored and not statement.temporary:
         with catalog.transaction() as transaction:
-            transaction.drop_function(stored)
+            transaction.add(database_changes.DropFunction(stored))
     elif statement.if_exists and (stored or is_temporary):
         pass
     elif stored:
@@ -103,7 +104,7 @@ def _create_permanent(
         uuid4().hex, database.name, name, target, function.signature, function.help
     )
     with catalog.transaction() as transaction:
-        transaction.create_function(stored, files, statement.or_replace)
+        transaction.add(database_changes.CreateFunction(stored, files, statement.or_replace))
     user_code.loaded[stored.id] = function
     if name in built_ins() or name in user_code.functions or name in user_code.macros:
         activity.warn(f"{name} alone means another function, so call this as {full_name}")

@@ -17,6 +17,7 @@ from warre.sql.analyzer.analyze import InsertTarget, analyze_view
 from warre.sql.statements.nodes import QualifiedName
 from warre.sql.statements.views import CreateMaterializedView, RebuildMaterializedView, SetRewrite
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.tables import AlterTable
 
 
 @handler
@@ -67,7 +68,7 @@ def set_rewrite(statement: SetRewrite, catalog: SessionCatalog) -> Result:
     new = replace(old, view=replace(old.view, rewrite_enabled=statement.enabled))
     _check_rewrite(new, catalog)
     with catalog.transaction() as transaction:
-        transaction.alter_table(old, new)
+        transaction.add(AlterTable(old, new))
     return Result()
 
 

@@ -12,6 +12,8 @@ from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements.nodes import AddPartitions, DropPartitions, RepairTable
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes import partitions as partition_changes
+from warre.storage.commit.changes.files import ForgetMissingFiles
 from warre.storage.fs import filesystem
 from warre.storage.tables.discovery import list_partitions
 from warre.storage.tables.partition_names import partition_name
@@ -26,7 +28,11 @@ def add_partitions(statement: AddPartitions, catalog: SessionCatalog) -> Result:
             values = new_partition_values(table, new.spec)
             location = None if new.location is None else location_path(new.location, table.location)
             format = format_at(location, table)
-            transaction.add_partition(table, values, location, statement.if_not_exists, format)
+            transaction.add(
+                partition_changes.AddPartition(
+                    table, values, location, statement.if_not_exists, format
+                )
+            )
     return Result()
 
 
@@ -44,7 +50,9 @@ def drop_partitions(
             raise no_such_partition(table, spec)
         dropped += matching
     with catalog.transaction() as transaction:
-        transaction.drop_partitions(table, [p.values for p in dropped], statement.purge)
+        transaction.add(
+            partition_changes.DropPartitions(table, [p.values for p in dropped], statement.purge)
+        )
     return Result()
 
 
@@ -71,8 +79,8 @@ def repair_table(statement: RepairTable, catalog: SessionCatalog) -> Result:
 def _repair(table: Table, statement: RepairTable, catalog: SessionCatalog) -> None:
     with catalog.transaction() as transaction:
         if statement.drop and table.kind is TableKind.MANAGED:
-            transaction.accept_files(table)
-        transaction.repair(table, statement.add, statement.drop)
+            transaction.add(ForgetMissingFiles(table))
+        transaction.add(partition_changes.RepairTable(table, statement.add, statement.drop))
 
 
 def _names(table: Table, partitions: Iterable[Partition]) -> set[str]:

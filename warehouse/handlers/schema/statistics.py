@@ -18,6 +18,7 @@ from warre.query.engine import Engine
 from warre.result import Result
 from warre.sql.statements.alterations import AnalyzeTable, UpdateStatistics
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.tables import SaveStatistics
 
 _NUMBER = re.compile(r"-?[0-9]{1,19}")
 _FRACTION = re.compile(r"[0-9]+(\.[0-9]+)?")
@@ -37,7 +38,7 @@ def analyze_table(statement: AnalyzeTable, engine: Engine, catalog: SessionCatal
         for values, known in statistics.items():
             statistics[values] = _updated(known, *measured.get(values, ({"numRows": "0"}, {})))
     with catalog.transaction() as transaction:
-        transaction.save_statistics(table, statistics)
+        transaction.add(SaveStatistics(table, statistics))
     return Result()
 
 
@@ -54,7 +55,7 @@ def update_statistics(statement: UpdateStatistics, catalog: SessionCatalog) -> R
         key, figures = column_key(column), _checked(statement.figures, column_measures(column))
         updated = _updated(known, {}, {key: {**known.columns.get(key, {}), **figures}})
     with catalog.transaction() as transaction:
-        transaction.save_statistics(table, {partition.values: updated})
+        transaction.add(SaveStatistics(table, {partition.values: updated}))
     return Result()
 
 

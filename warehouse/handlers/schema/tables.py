@@ -13,6 +13,7 @@ from warre.result import Result
 from warre.sql.analyzer.analyze import Selection
 from warre.sql.statements.nodes import CreateTable, DropTable, Name
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes import tables as table_changes
 from warre.storage.fs.filesystem import list_files
 from warre.user_paths import location_path
 
@@ -31,7 +32,7 @@ def create_table(statement: CreateTable, engine: Engine, catalog: SessionCatalog
         return _create_table_as(statement, engine)
     table = define_table(statement, engine)
     with catalog.transaction() as transaction:
-        transaction.create_table(table, statement.if_not_exists)
+        transaction.add(table_changes.CreateTable(table, statement.if_not_exists))
     return Result()
 
 
@@ -56,7 +57,7 @@ def drop_table(statement: DropTable, catalog: SessionCatalog, settings: Settings
         return Result()
     table = catalog.find_table(statement.name)
     with catalog.transaction() as transaction:
-        transaction.drop_table(table, statement.purge)
+        transaction.add(table_changes.DropTable(table, statement.purge))
     return Result()
 
 

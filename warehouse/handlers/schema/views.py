@@ -21,12 +21,14 @@ from warre.sql.statements import views
 from warre.sql.statements.nodes import Name
 from warre.state.catalog import SessionCatalog, is_view, refuse_information_schema
 from warre.state.information_schema import schema_view, schema_view_names
+from warre.storage.commit.changes.databases import CreateView
+from warre.storage.commit.changes.tables import DropTable
 from warre.storage.tables.partition_names import partition_name
 
 
 def save(old: Table, new: Table, catalog: SessionCatalog) -> Result:
     with catalog.transaction() as transaction:
-        transaction.alter_view(old, new)
+        transaction.add(DropTable(old), CreateView(new))
     return Result()
 
 
@@ -39,7 +41,7 @@ def create_view(statement: views.CreateView, engine: Engine, catalog: SessionCat
     if not catalog.is_name_taken(statement.name, statement.if_not_exists):
         view = define_view(statement, engine)
         with catalog.transaction() as transaction:
-            transaction.create_view(view, statement.if_not_exists)
+            transaction.add(CreateView(view, statement.if_not_exists))
     return Result()
 
 
@@ -124,7 +126,7 @@ def drop_view(statement: views.DropView, catalog: SessionCatalog, settings: Sett
         return Result()
     view = catalog.find_view(statement.name, statement.materialized)
     with catalog.transaction() as transaction:
-        transaction.drop_table(view)
+        transaction.add(DropTable(view))
     return Result()
 
 

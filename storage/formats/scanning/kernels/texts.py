@@ -105,7 +105,9 @@ def kernel(
     holds the byte `refused`.
     """
     used, has_escapes = 0, len(escapes) > 0
-    one_mark, other_mark = (escapes[0], escapes[len(escapes) - 3]) if has_escapes else (refused, refused)
+    one_mark, other_mark = (
+        (escapes[0], escapes[len(escapes) - 3]) if has_escapes else (refused, refused)
+    )
     has_marks = has_escapes or refused >= 0
     for row in range(len(starts)):
         start, size = starts[row], ends[row] - starts[row]

@@ -1,23 +1,22 @@
 """What the trash holds.
 
 An entry is what one statement did to one table. The files that it took lie in bins: folders that
-mirror the folder that they came from, each with files of one disposal.
+mirror the folder that they came from. All the files of a bin are disposed of in one way.
 """
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntFlag
 
 from warre.catalog.model import PartitionValues, TableName
 from warre.catalog.snapshots import Snapshot
-from warre.storage.fs import filesystem
-from warre.storage.fs.paths import witness_in
 
 
 class Reason(Enum):
+    """What the statement did. The values are stored."""
+
     INSERT = "insert"  # files were only added
     ADD_PARTITIONS = "add partitions"
     OVERWRITE = "overwrite"
@@ -38,12 +37,12 @@ class Reason(Enum):
         return self in (Reason.REWRITE, Reason.RESTORE, Reason.REDO)
 
     @property
-    def is_a_step(self) -> bool:
+    def is_in_history(self) -> bool:
         """Whether RESTORE comes to it on its way back through a table's statements."""
         return self not in (Reason.RESTORE, Reason.LOAD)
 
 
-class Sequel(IntFlag):
+class LaterChange(IntFlag):
     """What happened to a table after an entry, and has no entry. The numbers are stored."""
 
     UNKNOWN = 1  # the entry is of format 1, which kept no record of INSERT INTO
@@ -59,22 +58,13 @@ class Disposal(Enum):
 
 @dataclass
 class Bin:
+    """`folder` mirrors `origin`. For object storage, it is a link that holds the bin's URL."""
+
     folder: str
     origin: str
     disposal: Disposal
     size: int = 0
     file_count: int = 0
-
-    @property
-    def contents(self) -> str:
-        """Where its files are. On object storage, `folder` is a link that holds this URL."""
-        return filesystem.contents_of(self.folder)
-
-    def sizes(self) -> dict[str, int]:
-        """Of the files that are there now. A link counts as a file, and is not followed."""
-        folder = self.contents
-        found, witness = filesystem.filesystem_of(folder).walk(folder), witness_in(folder)
-        return {f.path: f.size for f in found if not f.is_folder and f.path != witness}
 
 
 @dataclass
@@ -97,13 +87,6 @@ class Effects:
 
 
 @dataclass(frozen=True)
-class RetiredFile:
-    path: str
-    original: str
-    written_by_warre: bool
-
-
-@dataclass(frozen=True)
 class TrashEntry:
     """`table_name` follows a rename. The results of OVERWRITE DIRECTORY have no table."""
 
@@ -115,27 +98,8 @@ class TrashEntry:
     snapshot: Snapshot | None
     effects: Effects
     bins: Sequence[Bin]
-    followed_by: Sequel
-
-    def is_whole(self) -> bool:
-        """Whether its bins hold all that they were given. Those that expired do not count."""
-        try:
-            return sum(sum(filled.sizes().values()) for filled in self.bins) >= self.size
-        except FileNotFoundError:
-            return False
+    followed_by: LaterChange
 
     @property
     def size(self) -> int:
         return sum(filled.size for filled in self.bins)
-
-    def files(self) -> list[RetiredFile]:
-        return [
-            RetiredFile(
-                path,
-                os.path.join(filled.origin, path.removeprefix(f"{contents}/")),
-                filled.disposal is Disposal.EXPIRE,
-            )
-            for filled in self.bins
-            for contents in [filled.contents]
-            for path in filled.sizes()
-        ]

@@ -1,4 +1,4 @@
-"""The metastore's SQLite file: opening it, migrating it, transactions and their errors."""
+"""The embedded backend: a SQLite file, which is migrated when it is opened."""
 
 from __future__ import annotations
 
@@ -10,23 +10,23 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from warre.catalog.backend import Backend
 from warre.catalog.migrations import APPLICATION_ID, MIGRATIONS
 from warre.core.errors import Conflict, SemanticError, StorageError
 
 _BUSY_SECONDS = 120
 
 
-class Connection:
+class SqliteBackend(Backend):
     """Threads take turns on it, and SQLite's own locks keep processes apart."""
 
     def __init__(self, path: Path, warehouse: Path, was_used: bool = False) -> None:
-        self.path = path
+        """`was_used` says that the warehouse has been written to, so the file is not new."""
+        super().__init__(str(path), str(warehouse))
         if was_used and os.path.isfile(path) and not os.path.getsize(path):
             raise self.damaged("it is empty")  # SQLite would take it for a new one
-        self._warehouse = str(warehouse)
-        self._prefix = os.path.join(warehouse, "")
-        self._turn = threading.RLock()
-        with self._explained():
+        self._lock = threading.RLock()
+        with self._translating_errors():
             self._sqlite = sqlite3.connect(
                 path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -41,24 +41,32 @@ class Connection:
             raise
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             self._sqlite.close()
 
     def run(self, statement: str, *parameters: object) -> list[Any]:
-        with self._turn, self._explained():
+        with self._lock, self._translating_errors():
             return self._sqlite.execute(statement, parameters).fetchall()
+
+    def update(self, statement: str, *parameters: object) -> int:
+        with self._lock, self._translating_errors():
+            return self._sqlite.execute(statement, parameters).rowcount
+
+    def integrity_faults(self) -> list[str]:
+        faults = [text for (text,) in self.run("PRAGMA integrity_check") if text != "ok"]
+        orphans = self.run("PRAGMA foreign_key_check")
+        return faults + [f"a row of {table} has no {parent}" for table, _, parent, _ in orphans]
 
     @contextmanager
     def transaction(self, on_commit: Callable[[], None] = lambda: None) -> Iterator[None]:
-        """All the changes made inside, durably, or none of them."""
-        with self._turn:
+        with self._lock:
             try:
                 self.run("BEGIN IMMEDIATE")
                 self._version()  # a newer Warre may have migrated it since it was opened
                 yield
                 self._commit(on_commit)
             finally:
-                with self._explained():
+                with self._translating_errors():
                     self._sqlite.rollback()
 
     def _commit(self, on_commit: Callable[[], None]) -> None:
@@ -70,23 +78,14 @@ class Connection:
                 on_commit()
             raise
 
-    def stored_path(self, path: str) -> str:
-        """Relative if it is in the warehouse, so that a moved or copied one uses its own files."""
-        return "." if path == self._warehouse else path.removeprefix(self._prefix)
-
-    def full_path(self, stored: str) -> str:
-        if stored == ".":
-            return self._warehouse
-        return stored if stored.startswith("/") or "://" in stored else self._prefix + stored
-
     def _migrate(self) -> None:
         if self._version() == len(MIGRATIONS):
             return
-        if os.access(self.path, os.W_OK):
+        if os.access(self.name, os.W_OK):
             self._run_migrations()
             return
         # A warehouse that may only be read stays in its format, and is read through a copy.
-        with self._explained(), closing(self._sqlite) as stored:
+        with self._translating_errors(), closing(self._sqlite) as stored:
             self._sqlite = sqlite3.connect("", isolation_level=None, check_same_thread=False)
             stored.backup(self._sqlite)
         self._run_migrations()
@@ -109,19 +108,13 @@ class Connection:
             raise self.damaged("it is another program's database")
         if version > len(MIGRATIONS):
             raise StorageError(
-                f"the metastore {self.path} has format {version}, from a newer Warre; this one "
+                f"the metastore {self.name} has format {version}, from a newer Warre; this one "
                 f"reads formats up to {len(MIGRATIONS)}, so upgrade it"
             )
         return int(version)
 
-    def damaged(self, cause: object) -> StorageError:
-        return StorageError(
-            f"the metastore {self.path} is damaged ({cause}); restore it from a backup, or move "
-            "it aside and create the tables again over their folders, which are untouched"
-        )
-
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except UnicodeEncodeError as error:
@@ -131,6 +124,6 @@ class Connection:
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR:
                     raise self.damaged(error) from error
                 case sqlite3.SQLITE_BUSY:
-                    message = f"another process has held the metastore {self.path} for too long"
+                    message = f"another process has held the metastore {self.name} for too long"
                     raise Conflict(message) from error
-            raise StorageError(f"cannot use the metastore {self.path}: {error}") from error
+            raise StorageError(f"cannot use the metastore {self.name}: {error}") from error

@@ -1,0 +1,42 @@
+"""How the sessions that share a warehouse exclude each other, and learn that one has died."""
+
+from __future__ import annotations
+
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+
+
+class Coordinator(ABC):
+    """One session's locks, pins and sign of life. Its locks are freed if the session dies."""
+
+    def __init__(self) -> None:
+        self.session = uuid.uuid4().hex
+
+    @abstractmethod
+    def lock(self, names: Iterable[str], exclusive: bool) -> AbstractContextManager[None]:
+        """Hold all of these locks, against other threads too. No two callers can deadlock."""
+
+    @abstractmethod
+    def join(self) -> None:
+        """Count as alive from now on. Call it, any number of times, before leaving any state."""
+
+    @abstractmethod
+    def leave(self) -> None:
+        """Count as dead, so that the next `reap` clears up."""
+
+    @abstractmethod
+    def reap(self, clear_up: Callable[[str], bool]) -> None:
+        """Call `clear_up` with each dead session, and forget those for which it returns True.
+
+        No two callers get one session at once. A session that fails is offered again next time.
+        """
+
+    @abstractmethod
+    def pinned(self) -> AbstractContextManager[None]:
+        """Tell all sessions that a query which starts now is running."""
+
+    @abstractmethod
+    def oldest_pin_ns(self) -> int:
+        """No running query needs a file that was retired before this time."""

@@ -1,0 +1,58 @@
+"""The journal's rows: one for each commit whose files have yet to be moved."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from warre.catalog.backend import Backend
+
+Steps = Mapping[str, Any]
+"""A commit's moves by kind. Each is a list of paths, or a dict from source to target."""
+
+
+class JournalRecords:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def add(self, commit_id: str, session: str, locks: Iterable[str], steps: Steps) -> None:
+        stored = self._backend.stored_path
+        self._backend.run(
+            "INSERT INTO journal (id, owner, locks, moves) VALUES (?, ?, ?, ?)",
+            commit_id,
+            session,
+            json.dumps(list(map(stored, locks))),
+            json.dumps(_convert_paths(steps, stored)),
+        )
+
+    def remove(self, commit_id: str) -> None:
+        self._backend.run("DELETE FROM journal WHERE id = ?", commit_id)
+
+    def has_commit(self, commit_id: str) -> bool:
+        return bool(self._backend.run("SELECT 1 FROM journal WHERE id = ?", commit_id))
+
+    def has_commit_of(self, session: str) -> bool:
+        return bool(self._backend.run("SELECT 1 FROM journal WHERE owner = ?", session))
+
+    def locks(self) -> dict[str, set[str]]:
+        """The locations that each commit locked, by its id."""
+        rows = self._backend.run("SELECT id, locks FROM journal")
+        with self._backend.decoding("its journal"):
+            full = self._backend.full_path
+            return {commit_id: set(map(full, json.loads(text))) for commit_id, text in rows}
+
+    def steps(self, commit_id: str) -> Steps | None:
+        for (text,) in self._backend.run("SELECT moves FROM journal WHERE id = ?", commit_id):
+            with self._backend.decoding("its journal"):
+                return _convert_paths(json.loads(text), self._backend.full_path)
+        return None
+
+
+def _convert_paths(steps: Steps, convert: Callable[[str], str]) -> Steps:
+    return {
+        name: {convert(source): convert(target) for source, target in paths.items()}
+        if isinstance(paths, dict)
+        else list(map(convert, paths))
+        for name, paths in steps.items()
+    }

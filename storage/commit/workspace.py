@@ -1,0 +1,79 @@
+"""Each session's own folder, for staged files, scratch files and temporary tables."""
+
+from __future__ import annotations
+
+import os
+import threading
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+from warre.catalog.coordinator import Coordinator
+from warre.core import forks
+from warre.storage.fs.disk import sync_folders
+from warre.storage.fs.filesystem import is_at_hand, make_private_folder, remove_private_folder
+
+
+class Workspace:
+    """It holds only folders and links to folders. Plain files in it are the coordinator's."""
+
+    def __init__(self, work_folder: str, coordinator: Coordinator) -> None:
+        self._work_folder = work_folder
+        self._coordinator = coordinator
+        self._folder = os.path.join(work_folder, coordinator.session)
+        self._is_made = False
+        self._temporary: str | None = None
+        self._making = threading.Lock()
+        self._clean_up = ExitStack()
+        forks.finalize(self, self._clean_up.close)
+
+    def folder(self) -> str:
+        """The folder is made when first needed, so that a read-only warehouse can be opened."""
+        with self._making:
+            if not self._is_made:
+                self._coordinator.join()  # first, or a sweep would take it for a dead session's
+                os.makedirs(self._folder, 0o700, exist_ok=True)
+                self._is_made = True
+        return self._folder
+
+    def scratch_folder(self) -> str:
+        with suppress(OSError):
+            folder = os.path.join(self.folder(), "scratch")
+            os.makedirs(folder, 0o700, exist_ok=True)
+            return folder
+        with self._making:  # a warehouse that is read-only or full can still be queried
+            if self._temporary is None:
+                temporary = forks.temporary_folder(prefix="warre-")
+                self._temporary = self._clean_up.enter_context(temporary)
+            return self._temporary
+
+    def has_folder_of(self, session: str) -> bool:
+        return os.path.isdir(os.path.join(self._work_folder, session))
+
+    def new_folder(self, near: str) -> str:
+        """A folder with a unique name, or a link to one, on the filesystem of `near`."""
+        path = os.path.join(self.folder(), uuid.uuid4().hex)
+        make_private_folder(path, near)
+        return path
+
+    def sync(self) -> None:
+        sync_folders([self.folder(), self._work_folder])
+
+    def sweep(self, has_unfinished_commit: Callable[[str], bool]) -> None:
+        """Remove what dead sessions left, unless a commit still has to move it into a table."""
+        self._coordinator.reap(lambda dead: not has_unfinished_commit(dead) and self._clear(dead))
+
+    def abandon(self) -> None:
+        """Leave the folder to the next sweep."""
+        with self._making:
+            self._clean_up.close()
+            self._coordinator.leave()
+            self._is_made = False
+
+    def _clear(self, session: str) -> bool:
+        """False if folders remain, in a bucket that this process has not used."""
+        with os.scandir(os.path.join(self._work_folder, session)) as entries:
+            folders = [entry.path for entry in entries if not entry.is_file(follow_symlinks=False)]
+        for path in sorted(filter(is_at_hand, folders), key=os.path.islink):  # local ones first
+            remove_private_folder(path)
+        return not any(map(os.path.lexists, folders))
