@@ -13,12 +13,14 @@ run: $(VENV)/installed
 test: $(VENV)/installed-test
 	"$(BIN)/pytest" -n auto $(ARGS)
 
-# mypy cannot see through the editable install's renamed folders, so it checks the wheel.
+# mypy and import-linter cannot see through the editable install's renamed folders,
+# so they check the wheel.
 lint: wheel
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/python" -m zipfile -e dist/*.whl dist/unpacked
 	cd dist/unpacked && "$(BIN)/mypy" --config-file ../../pyproject.toml -p warre
+	cd dist/unpacked && "$(BIN)/lint-imports" --no-cache ../../pyproject.toml
 
 benchmark: $(VENV)/installed-benchmark
 	"$(BIN)/python" -m benchmarks $(ARGS)

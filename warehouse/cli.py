@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import os
 import signal
 import sys
 from contextlib import closing
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from warre import __version__
+from warre.command.startup import assignment, load_engine, size_thread_pool, utf8_text
 from warre.core.errors import Cancelled, StorageError, WarreError
-from warre.core.settings import WORKERS, Settings
+from warre.core.settings import Settings
 from warre.display.style import AUTO, FORMATS, Style
 from warre.display.terminal import (
     Interrupts,
@@ -84,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
         choices=["demo", "check"],
         help="demo: a tour in a scratch warehouse; check: verify the catalog against the files",
     )
-    add_source("-e", dest="sql", metavar="SQL", type=_text, help="run these statements")
+    add_source("-e", dest="sql", metavar="SQL", type=utf8_text, help="run these statements")
     add_source("-f", dest="file", metavar="FILE", help="run the statements of this file")
     add("-i", dest="init", metavar="FILE", action="append", default=[], help="run this file first")
     add("--warehouse", metavar="DIR", help="default: $WARRE_WAREHOUSE, else your data directory")
@@ -123,20 +122,6 @@ def _truth(text: str) -> bool:
     return text.lower() == "true"
 
 
-def _text(argument: str) -> str:
-    try:
-        return os.fsencode(argument).decode()
-    except UnicodeDecodeError:
-        raise argparse.ArgumentTypeError("expected UTF-8 text") from None
-
-
-def assignment(text: str) -> tuple[str, str]:
-    key, equals, value = _text(text).partition("=")
-    if not (key and equals):
-        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
-    return key, value
-
-
 def _run(options: argparse.Namespace) -> bool:
     settings = Settings(dict(options.hiveconf))
     size_thread_pool(settings)
@@ -162,19 +147,6 @@ def _run(options: argparse.Namespace) -> bool:
         if options.database:
             session.execute(f"USE `{options.database.replace('`', '``')}`")
         return _run_statements(options, session, interrupts)
-
-
-def size_thread_pool(settings: Settings) -> None:
-    if WORKERS.key in settings.texts:
-        os.environ["POLARS_MAX_THREADS"] = str(min(settings[WORKERS], WORKERS.default()))
-
-
-def load_engine() -> None:
-    """Modules are never garbage. Searching them for some would add a third to a short run."""
-    gc.disable()
-    import_module("warre.handlers.data.queries")
-    gc.freeze()
-    gc.enable()
 
 
 def _run_statements(options: argparse.Namespace, session: Session, interrupts: Interrupts) -> bool:

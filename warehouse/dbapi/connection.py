@@ -33,7 +33,7 @@ from warre.session import Session
 from warre.sql.parser.script import split_script
 
 if TYPE_CHECKING:
-    from warre.alchemy.remote import Database
+    from warre.dbapi.transfer.remote import Database
 
 Mode = Literal["create", "append", "overwrite"]
 
@@ -120,7 +120,7 @@ class Connection:
     ) -> int:
         """Copy a table or a query of a SQLAlchemy database in one commit, and count its rows."""
         with self._working():
-            from warre.alchemy.importing import import_rows
+            from warre.dbapi.transfer.importing import import_rows
 
             name = table_name(_destination(source, into, mode))
             return import_rows(database, source, name, mode, self.session)
@@ -130,7 +130,7 @@ class Connection:
     ) -> int:
         """Copy a table or a query to a SQLAlchemy database, and count its rows."""
         with self._working():
-            from warre.alchemy.exporting import export_rows
+            from warre.dbapi.transfer.exporting import export_rows
 
             name = _destination(source, into, mode)
             return export_rows(query_of(source), database, name, mode, self.session)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from warre.cli import assignment, load_engine, size_thread_pool
+from warre.command.startup import assignment, load_engine, size_thread_pool
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.settings import MEMORY, TRASH_AGE, Settings
 from warre.guards.confinement import CODE_OPTION, ENVIRONMENT_OPTION, PATH_OPTION

@@ -8,7 +8,6 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
 from rich.table import Table
 
@@ -18,15 +17,13 @@ from warre.credentials import holds_credential
 from warre.display.style import FORMATS
 from warre.result import Result
 from warre.shell.editor import edit_file, edit_text
+from warre.shell.shell import Shell
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.quoting import quoted_name, quoted_text
 from warre.sql.statements.nodes import DescribeTable
 from warre.user_paths import absolute_path
 
-if TYPE_CHECKING:
-    from warre.shell.loop import Shell
-
-_Action = Callable[["Shell", str], None]
+_Action = Callable[[Shell, str], None]
 _SWITCH = ("on", "off")
 _HISTORY_SHOWN = 20
 _KEYS = {

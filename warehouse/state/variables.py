@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from warre.core.errors import Position, SemanticError
 from warre.core.settings import KNOWN, SUBSTITUTE_VARIABLES, Settings
-from warre.sql.parser.script import CODE, COMMENT, QUOTED
+from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED
 
 if TYPE_CHECKING:
     from warre.guards.guard import Guard

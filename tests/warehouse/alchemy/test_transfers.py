@@ -12,9 +12,9 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 import warre
-from warre.alchemy import exporting, importing
-from warre.alchemy.export_types import export_type
 from warre.core.types import data_types
+from warre.dbapi.transfer import exporting, importing
+from warre.dbapi.transfer.export_types import export_type
 
 
 @pytest.fixture

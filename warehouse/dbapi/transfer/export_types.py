@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mssql, mysql, oracle
 from sqlalchemy.types import TypeEngine
 
-from warre.alchemy.sql_types import portable_type
+from warre.core.types import data_types
 from warre.core.types.data_types import (
     BINARY,
     FLOAT,
@@ -45,6 +45,20 @@ _TEXT = (
     .with_variant(mysql.LONGTEXT(), "mysql", "mariadb")
     .with_variant(sa.NVARCHAR(), "mssql")
 )
+_PORTABLE: dict[DataType, TypeEngine[Any]] = {
+    data_types.BOOLEAN: sa.Boolean(),
+    data_types.TINYINT: sa.SmallInteger(),
+    data_types.SMALLINT: sa.SmallInteger(),
+    data_types.INT: sa.Integer(),
+    data_types.BIGINT: sa.BigInteger(),
+    data_types.FLOAT: sa.Float(),
+    data_types.DOUBLE: sa.Double(),
+    data_types.STRING: sa.Text(),
+    data_types.BINARY: sa.LargeBinary(),
+    data_types.DATE: sa.Date(),
+    data_types.TIMESTAMP: sa.DateTime(),
+    data_types.INSTANT: sa.DateTime(timezone=True),
+}
 
 
 def export_type(data_type: DataType, dialect: sa.Dialect) -> TypeEngine[Any]:
@@ -72,3 +86,15 @@ def fraction_digits(declared: object) -> int:
         return 0
     precision = getattr(declared, "precision", None) if isinstance(declared, sa.DateTime) else None
     return FRACTION_DIGITS if precision is None else min(precision, FRACTION_DIGITS)
+
+
+def portable_type(data_type: DataType) -> TypeEngine[Any]:
+    """A type that every database has. What has no such type is text."""
+    match data_type:
+        case DecimalType(precision, scale):
+            return sa.Numeric(precision, scale)
+        case CharType(length):
+            return sa.CHAR(length)
+        case VarcharType(length):
+            return sa.VARCHAR(length)
+    return _PORTABLE.get(data_type, sa.Text())

@@ -11,22 +11,22 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.types import NullType
 
-from warre.alchemy.export_types import (
+from warre.core.errors import DataError, SemanticError, unknown_name
+from warre.core.types.data_types import INSTANT, ArrayType, Field, polars_type
+from warre.core.values.instants import polars_zone
+from warre.dbapi.transfer.export_types import (
     FRACTION_DIGITS,
     MYSQL_TABLE_OPTIONS,
     export_type,
     fraction_digits,
 )
-from warre.alchemy.remote import (
+from warre.dbapi.transfer.remote import (
     BATCH_ROWS,
     Database,
     remote_columns,
     remote_transaction,
     split_name,
 )
-from warre.core.errors import DataError, SemanticError, unknown_name
-from warre.core.types.data_types import INSTANT, ArrayType, Field, polars_type
-from warre.core.values.instants import polars_zone
 from warre.display.cells import cell_texts
 from warre.query.planning import analyze_query
 from warre.query.selections import result_of

@@ -14,19 +14,25 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import INTERVAL
 
-from warre.alchemy.remote import (
+from warre.catalog.model import Table
+from warre.core.errors import SemanticError
+from warre.core.types.data_types import STRING, VOID, DataType, Field
+from warre.dbapi.frames import store_frames
+from warre.dbapi.names import quoted_table
+from warre.dbapi.transfer.remote import (
     BATCH_ROWS,
     Database,
     remote_columns,
     remote_transaction,
     split_name,
 )
-from warre.alchemy.remote_values import as_declared, declared_type, series_of, settled, widened
-from warre.catalog.model import Table
-from warre.core.errors import SemanticError
-from warre.core.types.data_types import STRING, VOID, DataType, Field
-from warre.dbapi.frames import store_frames
-from warre.dbapi.names import quoted_table
+from warre.dbapi.transfer.remote_values import (
+    as_declared,
+    declared_type,
+    series_of,
+    settled,
+    widened,
+)
 from warre.session import Session
 from warre.sql.quoting import quoted_name
 from warre.sql.statements.nodes import QualifiedName
