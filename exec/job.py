@@ -16,7 +16,7 @@ import polars as pl
 from warre.core.context import Cancellation, Counters, MemoryBudget, TaskContext
 from warre.core.errors import ShuffleLost
 from warre.exec.backends import Backend, InProcess, RunAttempt
-from warre.exec.physical_nodes import Receive
+from warre.exec.physical_nodes import Exchange, Receive
 from warre.exec.planner.stage_planner import StagePlanner
 from warre.exec.python.pool import PythonWorkers
 from warre.exec.python.serdes import PythonSerDes
@@ -31,7 +31,7 @@ from warre.sql.plan.nodes import Plan
 from warre.storage.write.staging import StagedFile, WriteRequest
 
 _MOST_STARTS = 3
-_ROUNDS_AHEAD_ON_CLUSTER = 8  # there, output that waits for its turn takes no memory
+_ROUNDS_AHEAD_ON_CLUSTER = 8  # finished output waits in files there, so it takes no memory
 
 
 @dataclass(eq=False)
@@ -79,7 +79,8 @@ class Job:
     def run(self, plan: Plan) -> Generator[pl.DataFrame]:
         """The plan's rows, as the last stage's tasks finish.
 
-        If rows between stages are lost for good, it starts over, unless it has given some out.
+        If a shuffle file is lost and cannot be made again, the job starts over, unless the caller
+        already has some rows.
         """
         has_given_rows = False
         for starts in range(1, _MOST_STARTS + 1):
@@ -96,7 +97,7 @@ class Job:
                 self.reports, self.staged = [], []
 
     def rehearse(self, plan: Plan) -> None:
-        """Report the stages that the plan would have if every estimate were right."""
+        """For EXPLAIN: report the stages that estimates alone would give, and run none."""
 
         def pretend(stage: Stage) -> StageOutput:
             self._report(stage)
@@ -121,7 +122,8 @@ class Job:
             planner = StagePlanner(plan, resources, partial(self._run_stage, threads), cancellation)
             last = planner.last_stage()
             with closing(self._task_outputs(threads, last)) as outputs:
-                # While no row is out, the loss of a shuffle file can still be made good.
+                # A cluster can lose a shuffle file, and the job can start over only while the
+                # client has seen no row. So rows are held back until every task has read its input.
                 holds_back = resources.is_cluster and _reads_a_shuffle(last)
                 for output in list(outputs) if holds_back else outputs:
                     yield from output.partitions[0].frames()
@@ -169,4 +171,6 @@ class Job:
 
 def _reads_a_shuffle(stage: Stage) -> bool:
     nodes = stage.fragment.walk()
-    return any(isinstance(node, Receive) and node.shuffle != "broadcast" for node in nodes)
+    return any(
+        isinstance(node, Receive) and node.exchange is not Exchange.BROADCAST for node in nodes
+    )

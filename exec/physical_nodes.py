@@ -1,11 +1,13 @@
-"""The nodes that a stage's fragment has beside those of the logical plan.
+"""The physical nodes, which the stage planner mixes with the logical plan's.
 
-Inside a fragment every node works on one task's rows: a `Sort` or a `Limit` is local.
+A stage's tree of nodes is its fragment. Each task runs the fragment on its own share of the rows,
+so there a `Sort` or a `Limit` is local to the task.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Aggregate, GroupingSets, Join, Plan, Scan
@@ -20,13 +22,30 @@ class ReadSplit(Scan):
     summary: str
 
 
+class Exchange(StrEnum):
+    """How one stage's rows are shared among the tasks of the next."""
+
+    BROADCAST = auto()  # every task gets all of them
+    GATHER = auto()  # one task gets all of them
+    SPLIT = auto()  # each task gets some whole blocks
+    HASH = auto()  # rows with equal keys go to one task
+    RANGE = auto()  # each task's rows sort before the next task's
+    COLUMN = auto()  # each row names its task
+    POSITION = auto()  # each task gets an equal part of every batch
+
+
 @dataclass(frozen=True, eq=False)
 class Receive(Plan):
-    """Reads the task's share of an earlier stage's output. `shuffle` says how it was shared."""
+    """Reads the task's share of an earlier stage's output."""
 
     stage: int
-    shuffle: str
+    exchange: Exchange
     fields: tuple[Column, ...]
+    detail: str = ""  # for EXPLAIN, such as the keys
+
+    @property
+    def description(self) -> str:
+        return self.exchange + self.detail
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -45,14 +64,14 @@ class PartialAggregate(Aggregate):
 
 @dataclass(frozen=True, eq=False)
 class PartialGroupingSets(GroupingSets):
-    """The same for grouping sets. Its labels are the keys of the reduce side."""
+    """A partial aggregate for grouping sets. Its labels are the keys of the final aggregate."""
 
     flushes: bool
 
 
 @dataclass(frozen=True, eq=False)
 class FinalAggregate(Aggregate):
-    """The reduce side: values from states, which it `merges` if a key may come more than once."""
+    """The reduce side: turns states into values. It first `merges` them if a key may recur."""
 
     merges: bool
 

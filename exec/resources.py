@@ -19,7 +19,7 @@ from warre.core.settings import (
 
 _MOST_REDUCERS = 1009
 _SIZE_WORTH_A_WORKER = 8 << 20
-_ROOM_FOR_WHOLE_BLOCKS = 1.05  # or the blocks left over would be one more task
+_SHARE_SLACK = 1.05  # blocks are not cut, so exact shares would leave some for an extra task
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Resources:
         )
 
     def on_cluster(self, threads: int, memory: int) -> Resources:
-        """Of all the workers together."""
+        """`threads` and `memory` are the totals over all the cluster's workers."""
         return replace(
             self, memory=memory, workers=threads, overlaps_stages=threads > 1, is_cluster=True
         )
@@ -70,7 +70,7 @@ class Resources:
 
     @property
     def operator_memory(self) -> int:
-        """The bytes of rows that one task can sort or hash."""
+        """An operator's memory budget: the bytes of rows that one task can sort or hash."""
         return max(1, self.task_memory // OPERATOR_GROWTH)
 
     def spread_for(self, size: float) -> int:
@@ -83,12 +83,12 @@ class Resources:
         if self.spread_for(size) == 1:
             return self.operator_memory
         even = size / self._tasks_for(size)
-        return min(self.operator_memory, math.ceil(even * _ROOM_FOR_WHOLE_BLOCKS))
+        return min(self.operator_memory, math.ceil(even * _SHARE_SLACK))
 
     def reducers_for(self, size: float, least: int = 1) -> int:
         return self.fixed_reducers or min(max(least, self._tasks_for(size)), _MOST_REDUCERS)
 
     def _tasks_for(self, size: float) -> int:
-        """In whole rounds, so that the last leaves no worker idle."""
+        """A multiple of the tasks that run at once, so that the last wave leaves no worker idle."""
         at_once = self.spread_for(size)
         return at_once * max(1, math.ceil(size / (self.operator_memory * at_once)))

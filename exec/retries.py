@@ -1,4 +1,4 @@
-"""Runs a task again after a passing fault. Only the attempt that succeeds has any output."""
+"""Runs a task again after a transient error. Only the attempt that succeeds has any output."""
 
 from __future__ import annotations
 

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from warre.core.context import Counters
 from warre.exec.job import Job, StageReport
 from warre.exec.physical_nodes import (
+    Exchange,
     FinalAggregate,
     HashJoin,
     PartialAggregate,
@@ -103,12 +104,13 @@ def _outline(report: StageReport) -> Outline:
     nodes, shares = _inputs_first(report.fragment), report.partitioner
     last_step = [f"Partition into {shares.count} by {shares.kind}"] if shares else []
     inputs = tuple(
-        Edge(node.stage, node.shuffle, at)
+        Edge(node.stage, node.description, at)
         for at, node in enumerate(report.fragment.walk(), len(last_step))
         if isinstance(node, Receive)
     )
+    exchanges = {node.exchange for node in nodes if isinstance(node, Receive)}
     return Outline(
-        "reduce" if {edge.shuffle for edge in inputs} - {"broadcast", "split"} else "map",
+        "reduce" if exchanges - {Exchange.BROADCAST, Exchange.SPLIT} else "map",
         ", ".join(dict.fromkeys(filter(None, map(_step, nodes)))) or "pass on",
         inputs,
         (*last_step, *plan_lines(report.fragment, _operator_text)),
@@ -140,8 +142,8 @@ def _operator_text(node: Plan) -> str:
     match node:
         case ReadSplit():
             return f"{node_text(node)} ({node.summary})"
-        case Receive(stage, shuffle):
-            return f"Shuffle from stage {stage}: {shuffle}"
+        case Receive(stage):
+            return f"Shuffle from stage {stage}: {node.description}"
         case PartialAggregate() | PartialGroupingSets() | FinalAggregate():
             step = "Reduce" if isinstance(node, FinalAggregate) else "Combine"
             return step + node_text(node).removeprefix(Aggregate.__name__)

@@ -53,7 +53,7 @@ class StageOutput:
 
     @property
     def has_run(self) -> bool:
-        """EXPLAIN's outputs have estimated sizes, and no columns or rows."""
+        """False under EXPLAIN, where an output has an estimated size but no columns or rows."""
         return bool(self.partitions[0].schema)
 
     @property

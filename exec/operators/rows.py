@@ -1,8 +1,8 @@
-"""Operators that take each row as it comes, and the local sort."""
+"""Operators that take each row as it comes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 import polars as pl
@@ -11,7 +11,7 @@ from warre.core.types.data_types import polars_type
 from warre.sql.expr.constants import evaluate_column
 from warre.sql.expr.lowering import CallUser, Lowering
 from warre.sql.expr.nodes import Column, Expr, conjuncts, is_harmless
-from warre.sql.plan.nodes import SortKey, Values
+from warre.sql.plan.nodes import Values
 
 FILLER = "filler"
 """The one column of a frame whose node has none, without which it would lose its row count."""
@@ -60,16 +60,3 @@ def values_frame(values: Values, call_user: CallUser) -> pl.LazyFrame:
         for at, column in enumerate(values.fields)
     }
     return pl.LazyFrame(columns or {FILLER: pl.Series([True] * len(values.rows), dtype=pl.Boolean)})
-
-
-def sort_rows(
-    frame: pl.LazyFrame, keys: Sequence[SortKey], *, stable: bool = False
-) -> pl.LazyFrame:
-    deciding = {key.column: key for key in reversed(keys)}  # a repeated column decides nothing
-    keys = [key for key in keys if deciding[key.column] is key]
-    return frame.sort(
-        [key.column.key for key in keys],
-        descending=[key.descending for key in keys],
-        nulls_last=[key.nulls_last for key in keys],
-        maintain_order=stable,
-    )

@@ -8,7 +8,7 @@ from typing import cast
 import polars as pl
 
 from warre.core.types.data_types import BIGINT
-from warre.exec.operators.rows import sort_rows
+from warre.exec.shuffle.sorting import sort_rows
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import SortKey
 

@@ -1,7 +1,7 @@
-"""Lets independent parts of a plan run side by side.
+"""Plans independent branches of a query on several threads, so that their stages overlap.
 
-Each part has a thread, but only one plans at a time: it gives up its turn while it waits for a
-stage. So the planner's own state needs no locks.
+One lock guards all the planner's state. A thread holds it while it plans, and releases it only
+while it waits for a stage to run.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ U = TypeVar("U")
 
 
 class PlanningThreads:
-    """The thread that makes it has the turn. A part that fails cancels the others' stages."""
+    """The thread that creates this holds the lock. A branch that fails cancels all the stages."""
 
     def __init__(self, spare_threads: int, cancellation: Cancellation) -> None:
         self._spare_threads = spare_threads
@@ -31,6 +31,7 @@ class PlanningThreads:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
+        """Let another thread plan while this one is blocked."""
         self._lock.release()
         try:
             yield
@@ -88,7 +89,7 @@ class PlanningThreads:
 
 
 class Once(Generic[T]):
-    """A value that several parts may want. The first computes it, and the others wait."""
+    """A value that several branches need. The first to ask computes it, and the others wait."""
 
     def __init__(self, threads: PlanningThreads) -> None:
         self._threads = threads

@@ -1,4 +1,4 @@
-"""Flows, and the exchanges that end one stage and begin the next."""
+"""Exchanges: each runs an open stage, and opens a new one that reads its output."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from warre.core.types.data_types import BOOLEAN
-from warre.exec.physical_nodes import Receive
+from warre.exec.physical_nodes import Exchange, Receive
 from warre.exec.planner.concurrency import PlanningThreads
 from warre.exec.planner.skew import split_skewed
 from warre.exec.resources import Resources
@@ -20,26 +20,20 @@ from warre.udfs.binding import Scalar
 
 RunStage = Callable[[Stage], StageOutput]
 
-_MOST_BLOCKS_IN_CASE = 256  # each is a request for every task, if the rows are then broadcast
+_MOST_SPECULATIVE_BLOCKS = 256  # if the rows are broadcast after all, every task fetches each one
 
 
 @dataclass(frozen=True)
 class OpenStage:
-    """A stage still open to more operators.
-
-    Rows with equal `partitioned_by` are in one task. An `is_ordered` flow has its rows in the
-    tasks and in the order that the query asked for. `expected_size` is that of its output,
-    `task_size` the most bytes of rows that may pass through one task, and `hashed_size` what
-    each task's joins hold.
-    """
+    """A stage that has not run, so that more operators can still be added to it."""
 
     fragment: Plan
-    inputs: Sequence[TaskInputs]
-    expected_size: float = 0
-    task_size: float = 0
-    hashed_size: float = 0
-    partitioned_by: tuple[Column, ...] = ()
-    is_ordered: bool = False
+    inputs: Sequence[TaskInputs]  # one for each task
+    expected_size: float = 0  # estimated bytes of its whole output
+    task_size: float = 0  # the most bytes of rows that may pass through one task
+    hashed_size: float = 0  # the bytes that each task holds in its joins' hash tables
+    partitioned_by: tuple[Column, ...] = ()  # rows that are equal in these are in one task
+    is_ordered: bool = False  # the query chose the rows' tasks and order, so they must stay
 
     @property
     def is_one_task(self) -> bool:
@@ -76,36 +70,40 @@ class Exchanges:
         )
 
     def materialize(self, stage: OpenStage, keys: tuple[Column, ...] = ()) -> MaterializedStage:
-        """Run the flow. It partitions its own output when that is likely to be needed."""
+        """Run the stage. If it seems too large for one reducer, it partitions by `keys` at once."""
         count = self._partition_count(stage, stage.expected_size) if keys else 1
         return self._materialize_in(count, stage, keys)
 
     def materialize_to_match(
         self, other: MaterializedStage, stage: OpenStage, keys: tuple[Column, ...]
     ) -> MaterializedStage:
-        """Run a join's second side, on a cluster into the first's partitions if they will do."""
+        """Run a shuffle join's probe side, on a cluster with the build side's partition count.
+
+        Equal counts save a stage that would repartition one of the sides.
+        """
         if not self._resources.is_cluster:
             return self.materialize(stage, keys)
         made, size = len(other.output.partitions), other.output.size + stage.expected_size
-        will_do = made >= self._resources.reducers_for(size, least=2)
+        are_enough = made >= self._resources.reducers_for(size, least=2)
         return self._materialize_in(
-            made if will_do else self._partition_count(stage, size), stage, keys
+            made if are_enough else self._partition_count(stage, size), stage, keys
         )
 
     def gather(self, stage: OpenStage, row_goal: int | None = None) -> OpenStage:
         output = self._run(self.close(stage, row_goal=row_goal))
-        return receive(MaterializedStage(output, stage.fragment.columns), "gather", [output.whole])
+        side = MaterializedStage(output, stage.fragment.columns)
+        return _receive(side, Exchange.GATHER, [output.whole])
 
     def hash(self, side: MaterializedStage, least_reducers: int = 1) -> OpenStage:
-        """A flow in which rows with equal keys are in one task."""
-        ((side, shares),) = self._shared_by_hash([side], least_reducers)
+        """A stage in which rows with equal keys are in one task."""
+        ((side, shares),) = self._copartition([side], least_reducers)
         return _hashed(side, shares)
 
     def hash_for_join(
         self, sides: Sequence[MaterializedStage], may_replicate: tuple[bool, bool]
     ) -> list[OpenStage]:
-        """A flow for each side, in which rows with equal keys meet under one task number."""
-        (first, firsts), (second, seconds) = self._shared_by_hash(sides, 1)
+        """A stage for each side, in which rows with equal keys meet under one task number."""
+        (first, firsts), (second, seconds) = self._copartition(sides, 1)
         planned = list(zip(firsts, seconds, strict=True))
         tasks = list(split_skewed(planned, may_replicate, self._resources.operator_memory))
         return [
@@ -114,26 +112,25 @@ class Exchanges:
         ]
 
     def range(self, stage: OpenStage, keys: tuple[SortKey, ...]) -> OpenStage:
-        """A flow in which each task's rows sort before those of the next."""
+        """A stage in which each task's rows sort before those of the next."""
         side = self.materialize(stage)
         count = self._resources.reducers_for(side.output.size)
         if count > 1:
             partitioner = RangePartitioner.from_sample(keys, count, self._sample(side, keys, count))
             side = self._repartition(side, partitioner)
-        shuffle = f"range({_names([key.column for key in keys])})"
-        return receive(side, shuffle, side.output.partitions)
+        detail = _listed([key.column for key in keys])
+        return _receive(side, Exchange.RANGE, side.output.partitions, detail)
 
     def into(self, stage: OpenStage, partitioner: Partitioner) -> OpenStage:
-        """A flow with one task for each of the partitioner's partitions."""
+        """A stage with one task for each of the partitioner's partitions."""
         output = self._run(self.close(stage, partitioner))
-        return receive(
-            MaterializedStage(output, stage.fragment.columns), partitioner.kind, output.partitions
-        )
+        side = MaterializedStage(output, stage.fragment.columns)
+        return _receive(side, partitioner.kind, output.partitions)
 
     def spread(self, side: MaterializedStage) -> OpenStage:
-        """A flow over the rows, in as many tasks as their size calls for."""
+        """A stage over the rows, in as many tasks as their size calls for."""
         share = self._resources.share_of(side.output.size)
-        return receive(side, "split", side.output.whole.cut(share))
+        return _receive(side, Exchange.SPLIT, side.output.whole.cut(share))
 
     def _sample(self, side: MaterializedStage, keys: tuple[SortKey, ...], count: int) -> Blocks:
         """Rows from which to pick ranges. On a cluster, tasks thin them out for the client."""
@@ -148,15 +145,17 @@ class Exchanges:
         return self.materialize(replace(stage, fragment=sample, expected_size=0)).output.whole
 
     def _partition_count(self, stage: OpenStage, size: float) -> int:
-        """On a cluster, a further stage would write and read every row again.
+        """How many partitions a stage should write, guessed before its true size is known.
 
-        So there a flow that reads much makes a few partitions, in case the estimate is too low.
+        Too few cost a stage that repartitions, while too many are merged for free, so the estimate
+        is doubled. That stage costs most on a cluster, where a stage that reads much always writes
+        several partitions.
         """
         resources = self._resources
         if resources.is_cluster:
             tasks = len(stage.inputs)
             least = min(
-                resources.spread_for(stage.task_size * tasks), _MOST_BLOCKS_IN_CASE // tasks
+                resources.spread_for(stage.task_size * tasks), _MOST_SPECULATIVE_BLOCKS // tasks
             )
             return resources.reducers_for(2 * size, least)
         is_large = size > resources.block_memory and not stage.is_one_task
@@ -174,16 +173,17 @@ class Exchanges:
         with self._threads.waiting():
             return self._run_stage(stage)
 
-    def _shared_by_hash(
+    def _copartition(
         self, sides: Sequence[MaterializedStage], least_reducers: int
     ) -> list[tuple[MaterializedStage, list[Blocks]]]:
+        """Hash the sides into equally many partitions, and give each side's share per reducer."""
         size = sum(side.output.size for side in sides)
         count = self._resources.reducers_for(size, least_reducers)
         if count == 1:
             return [(side, [side.output.whole]) for side in sides]
         count = max(count, *(len(side.output.partitions) for side in sides))
         sides = [self._repartition(side, HashPartitioner(side.keys, count)) for side in sides]
-        runs = list(self._reducer_runs(sides, least_reducers))
+        runs = list(self._coalesced(sides, least_reducers))
         return [(side, [joined(side.output.partitions[run]) for run in runs]) for side in sides]
 
     def _repartition(self, side: MaterializedStage, partitioner: Partitioner) -> MaterializedStage:
@@ -191,7 +191,7 @@ class Exchanges:
             return side
         return replace(side, output=self._run(self.close(self.spread(side), partitioner)))
 
-    def _reducer_runs(
+    def _coalesced(
         self, sides: Sequence[MaterializedStage], least_reducers: int
     ) -> Iterator[slice]:
         """Neighbouring partitions that turned out small go to one reducer."""
@@ -202,18 +202,26 @@ class Exchanges:
         return runs_within(sizes, self._resources.share_of(sum(sizes)))
 
 
-def receive(side: MaterializedStage, shuffle: str, shares: Sequence[Blocks]) -> OpenStage:
-    node = Receive(side.output.stage, shuffle, side.columns)
+def broadcast(side: MaterializedStage, tasks: int) -> OpenStage:
+    return _receive(side, Exchange.BROADCAST, [side.output.whole] * tasks)
+
+
+def _receive(
+    side: MaterializedStage, exchange: Exchange, shares: Sequence[Blocks], detail: str = ""
+) -> OpenStage:
+    """A new stage with a task for each share. Under EXPLAIN the shares are empty."""
+    node = Receive(side.output.stage, exchange, side.columns, detail)
     largest = max(share.size for share in shares) or side.output.size / len(shares)
     return OpenStage(node, [{node: share} for share in shares], side.output.size, largest)
 
 
 def _hashed(side: MaterializedStage, shares: Sequence[Blocks], extra_tasks: int = 0) -> OpenStage:
-    shuffle = f"hash({_names(side.keys)})"
-    if extra_tasks:
-        return receive(side, f"{shuffle}, with {extra_tasks} more tasks for skewed keys", shares)
-    return replace(receive(side, shuffle, shares), partitioned_by=side.keys)
+    detail = _listed(side.keys)
+    if extra_tasks:  # a skewed key is in several tasks, so the stage is not partitioned by it
+        detail += f", with {extra_tasks} more tasks for skewed keys"
+    stage = _receive(side, Exchange.HASH, shares, detail)
+    return stage if extra_tasks else replace(stage, partitioned_by=side.keys)
 
 
-def _names(columns: Sequence[Column]) -> str:
-    return ", ".join(column.name for column in columns)
+def _listed(columns: Sequence[Column]) -> str:
+    return f"({', '.join(column.name for column in columns)})"

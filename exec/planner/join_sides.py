@@ -14,7 +14,12 @@ from warre.sql.plan.nodes import Hinted, Join, JoinKind, Plan, Project, row_sour
 
 @dataclass(frozen=True)
 class JoinSide:
-    """It `may_replicate` to several tasks unless its rows can be in the result by themselves."""
+    """One input of a join.
+
+    It `may_replicate`, or be copied to several tasks, if its rows are in the result only as
+    halves of pairs. Otherwise each copy could give the same row again. It `drops_unmatched` if a
+    row with no match is never in the result, so that it is safe to filter such rows out early.
+    """
 
     plan: Plan
     keys: tuple[Column, ...]
@@ -23,17 +28,21 @@ class JoinSide:
 
     @property
     def hint(self) -> bool | None:
-        """Whether the query asks for it to be broadcast or streamed, if it asks."""
+        """True if a hint asks to broadcast this side, False if to stream it, else None."""
         plan = row_source(self.plan)
         return plan.broadcast if isinstance(plan, Hinted) else None
 
 
 @dataclass(frozen=True)
 class JoinSides:
-    """Rows match where their keys are equal and `condition` is true."""
+    """The build side is hashed, and the probe side streams past it.
 
-    small: JoinSide
-    large: JoinSide
+    Rows match where their keys are equal and `condition` is true.
+    """
+
+    join: Join
+    build: JoinSide
+    probe: JoinSide
     builds_left: bool
     null_safe: tuple[bool, ...]
     condition: Expr
@@ -55,12 +64,13 @@ class JoinSides:
         )
 
         def cost(side: JoinSide) -> tuple[int, float]:
+            # A broadcast hint makes a side the build side, and a stream hint the probe side.
             return {True: 0, None: 1, False: 2}[side.hint], estimator.size(side.plan)
 
         builds_left = cost(left) < cost(right)
-        small, large = (left, right) if builds_left else (right, left)
+        build, probe = (left, right) if builds_left else (right, left)
         null_safe = tuple(key.null_safe for key in keys)
-        return cls(small, large, builds_left, null_safe, conjunction(other_terms))
+        return cls(join, build, probe, builds_left, null_safe, conjunction(other_terms))
 
 
 def _with_key_columns(side: Plan, keys: Sequence[Expr]) -> tuple[Plan, tuple[Column, ...]]:

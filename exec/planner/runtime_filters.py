@@ -1,6 +1,6 @@
-"""Carries the keys of a join's finished side into the scans of its other side.
+"""Runtime filters: the keys of a join's build side, pushed into the scans of its probe side.
 
-A row whose key the finished side lacks cannot match, so a scan may skip it, with its row group
+A row whose key the build side lacks cannot match, so a scan may skip it, with its row group
 or its whole partition, before any join or aggregate in between has worked on it.
 """
 
@@ -44,14 +44,14 @@ _LARGEST_READ_BACK = 128 << 20
 _FEW_KEYS = 10_000
 _ROWS_WORTH_A_KEY = 1.5  # hashing a key costs more than joining a row
 _SMALLEST_SCAN = 30_000
-_LARGEST_USEFUL_SHARE = 0.5
+_MOST_ROWS_PASSED = 0.5
 _WIDEST_USEFUL_RANGE = 0.8
-_PADDING = (JoinKind.LEFT, JoinKind.RIGHT, JoinKind.FULL)
+_OUTER_JOINS = (JoinKind.LEFT, JoinKind.RIGHT, JoinKind.FULL)
 
 
 @dataclass(frozen=True, eq=False)
 class BuildKeys:
-    """The values of a finished side's key, less NULL."""
+    """The values of one key of a build side that has run, without NULL."""
 
     rows: Blocks
     column: Column
@@ -60,12 +60,12 @@ class BuildKeys:
     def of(cls, built: StageOutput, column: Column) -> BuildKeys | None:
         rows = built.whole
         is_usable = built.has_run and rows.rows <= _MOST_KEYS and column.type in _KEY_TYPES
-        is_at_hand = rows.is_in_memory or rows.size <= _LARGEST_READ_BACK
-        return cls(rows, column) if is_usable and is_at_hand else None
+        is_cheap_to_read = rows.is_in_memory or rows.size <= _LARGEST_READ_BACK
+        return cls(rows, column) if is_usable and is_cheap_to_read else None
 
     @cached_property
     def values(self) -> pl.Series:
-        """Keys often come in order, which shows at little cost that none repeats."""
+        """The distinct keys. If they strictly rise, as ids often do, they need no hashing."""
         keys = self._present
         is_long = len(keys) > _FEW_KEYS and self.column.type in _ORDINAL_TYPES
         return keys if is_long and (keys[1:] > keys[:-1]).all() else keys.unique()
@@ -88,6 +88,8 @@ class BuildKeys:
 
 
 class RuntimeFilters:
+    """Holds the keys that joins `add` until the planner reaches the scans that they filter."""
+
     def __init__(self, estimator: Estimator) -> None:
         self._estimator = estimator
         self._pending: dict[Scan, dict[Column, list[BuildKeys]]] = {}
@@ -100,26 +102,26 @@ class RuntimeFilters:
             if _is_partition(scan, column) or self._estimator.table_rows(scan) >= least_rows:
                 key_sets = self._pending.setdefault(scan, {}).setdefault(column, [])
                 if not key_sets:
-                    self._estimator.narrow(scan, self._share(scan, column, [keys]))
+                    self._estimator.narrow(scan, self._selectivity(scan, column, [keys]))
                 key_sets.append(keys)
 
     def narrows(self, scan: Scan) -> bool:
         return scan in self._pending
 
     def apply_to(self, scan: Scan) -> Scan:
-        """The scan, narrowed by what has been learned. The most telling tests come first."""
+        """The scan with those of its filters that repay their cost, the most selective first."""
         if not (pending := self._pending.pop(scan, None)):
             return scan
-        shares = {column: self._share(scan, column, sets) for column, sets in pending.items()}
+        shares = {column: self._selectivity(scan, column, sets) for column, sets in pending.items()}
         narrowed, tests = scan, conjuncts(scan.predicate)
         rows_left = self._estimator.table_rows(scan)
         for column in sorted(pending, key=shares.__getitem__):
             key_sets = pending[column]
             is_cheap = min(keys.count for keys in key_sets) < rows_left / _ROWS_WORTH_A_KEY
             if _is_partition(scan, column):
-                narrowed = _in_partitions(narrowed, column, _in_all(key_sets))
-            elif is_cheap and shares[column] <= _LARGEST_USEFUL_SHARE:
-                tests += _tests(column, _in_all(key_sets), self._estimator.span(scan, column))
+                narrowed = _in_partitions(narrowed, column, _intersection(key_sets))
+            elif is_cheap and shares[column] <= _MOST_ROWS_PASSED:
+                tests += _tests(column, _intersection(key_sets), self._estimator.span(scan, column))
             else:
                 continue
             rows_left *= shares[column]
@@ -127,16 +129,19 @@ class RuntimeFilters:
         return replace(narrowed, predicate=conjunction(tests))
 
     def were_applied(self, keys: BuildKeys, probe: Plan, probe_key: Column) -> bool:
-        """Whether the scan that defines the key has already dropped every row outside the set."""
+        """Whether the scan that defines the key has already dropped every row outside the set.
+
+        An outer join above that scan could bring such rows back, with NULL keys.
+        """
         return keys in self._applied.get(probe_key, ()) and not any(
-            isinstance(node, Join) and node.kind in _PADDING for node in probe.walk()
+            isinstance(node, Join) and node.kind in _OUTER_JOINS for node in probe.walk()
         )
 
-    def _share(self, scan: Scan, column: Column, key_sets: Sequence[BuildKeys]) -> float:
+    def _selectivity(self, scan: Scan, column: Column, key_sets: Sequence[BuildKeys]) -> float:
         return min(1.0, min(keys.count for keys in key_sets) / self._estimator.domain(scan, column))
 
 
-def _in_all(key_sets: Sequence[BuildKeys]) -> pl.Series:
+def _intersection(key_sets: Sequence[BuildKeys]) -> pl.Series:
     values, *others = sorted((keys.values for keys in key_sets), key=len)
     for other in others:
         values = values.filter(values.is_in(other.implode()))
@@ -186,7 +191,11 @@ def _in_partitions(scan: Scan, column: Column, keys: pl.Series) -> Scan:
 
 
 def _tests(column: Column, keys: pl.Series, span: float) -> list[Expr]:
-    """The keys, unless they fill their range. That range too, if it may skip row groups."""
+    """Predicates that pass exactly these keys. `span` is the width of the column's whole range.
+
+    Keys with no gaps need only their least and greatest value. Others need a membership test,
+    plus the range if it is narrow enough to let the scan skip row groups.
+    """
     member = Scalar((column.type,), BOOLEAN, lambda value: value.is_in(keys.implode()), plain=True)
     is_member = Call("runtime_filter", (column,), BOOLEAN, member)
     if keys.is_empty():

@@ -11,15 +11,18 @@ Shares = tuple[Blocks, Blocks]
 """What one task gets of each side."""
 
 _SMALLEST_SKEW = 32 << 20
-_TIMES_THE_USUAL = 3
+_TIMES_THE_MEDIAN = 3
 
 
 def split_skewed(
     tasks: Sequence[Shares], may_replicate: tuple[bool, bool], limit: int
 ) -> Iterator[Shares]:
-    """Where one side is far larger than usual, it is cut, and each piece gets the other whole."""
-    usual = median_low(first.size + second.size for first, second in tasks)
-    largest = min(max(usual * _TIMES_THE_USUAL, _SMALLEST_SKEW), 2 * limit)
+    """Cut a partition that is far larger than the median into pieces, one for each task.
+
+    Each piece meets the other side's whole partition, so that side must allow replication.
+    """
+    median = median_low(first.size + second.size for first, second in tasks)
+    largest = min(max(median * _TIMES_THE_MEDIAN, _SMALLEST_SKEW), 2 * limit)
     for first, second in tasks:
         if first.size > max(largest, 2 * second.size) and may_replicate[1]:
             yield from ((piece, second) for piece in first.cut(max(largest, second.size)))

@@ -1,4 +1,9 @@
-"""Cuts a plan into stages, late: each stage has run before the next is planned."""
+"""Cuts a plan into stages, running each before it plans the next.
+
+It works up from the scans, adding each operator to its input's open stage. Where an operator
+needs its rows in other tasks, an exchange runs that stage, and the true size of the output decides
+how many tasks the next one has.
+"""
 
 from __future__ import annotations
 
@@ -143,6 +148,7 @@ class StagePlanner:
         return self._exchanges.spread(rows).then(Project(use.source, use.fields))
 
     def _aggregate(self, node: Aggregate) -> OpenStage:
+        """Partial, shuffle, final. There is no shuffle if each group is already in one task."""
         rows = self._open(node.input)
         flushes = bool(node.keys) and self._may_overflow(rows)
         stage = rows.then(PartialAggregate(node.input, node.keys, node.calls, flushes))
@@ -185,6 +191,7 @@ class StagePlanner:
         return replace(stage.then(node), is_ordered=False)
 
     def _union(self, union: Union) -> OpenStage:
+        """Each task runs one branch, unless all the branches are small enough to share a task."""
         stages = self._threads.concurrently([partial(self._open, each) for each in union.branches])
         node = union.with_inputs(*(stage.fragment for stage in stages))
         inputs: list[TaskInputs] = [
@@ -198,10 +205,10 @@ class StagePlanner:
         return OpenStage(node, inputs, task_size=max(stage.task_size for stage in stages))
 
     def _sort(self, node: Sort) -> OpenStage:
-        """A lone reducer already has all the groups of its aggregate, and their true size."""
+        """Range-partition the rows first, unless one final aggregate already holds them all."""
         stage = self._open(node.input)
         is_few = stage.is_one_task and stage.task_size <= self._resources.operator_memory
-        if self._resources.fixed_reducers or not (is_few and _only_reduces(stage.fragment)):
+        if self._resources.fixed_reducers or not (is_few and _is_final_aggregate(stage.fragment)):
             stage = self._exchanges.range(stage, node.keys)
         return replace(stage.then(node), is_ordered=True)
 
@@ -251,6 +258,7 @@ class StagePlanner:
         return self._exchanges.hash(mapped, least_reducers=least)
 
     def _reread(self, node: Reread) -> OpenStage:
+        """For UPDATE, DELETE and MERGE: find the affected files, then scan only those."""
         names = self._exchanges.materialize(self._open(node.input)).output.whole
         uris = {uri for frame in names.frames() for uri in frame.to_series()}
         snapshot = snapshot_of(node).to_rewrite(uris)
@@ -266,6 +274,6 @@ class StagePlanner:
         return stage.then(node)
 
 
-def _only_reduces(fragment: Plan) -> bool:
+def _is_final_aggregate(fragment: Plan) -> bool:
     source = row_source(fragment)
     return isinstance(source, FinalAggregate) and isinstance(source.input, Receive)

@@ -1,4 +1,4 @@
-"""Runs once the small inputs of joins that a query spells out several times."""
+"""Stage reuse: where a query repeats a join's build side, runs it once and keeps its rows."""
 
 from __future__ import annotations
 
@@ -27,14 +27,14 @@ class StageReuse:
             lambda: Once(threads)
         )
 
-    def finished(self, plan: Plan, run: Callable[[], MaterializedStage]) -> MaterializedStage:
-        """What `run` gives, or the rows that it gave for a plan like this one."""
+    def get(self, plan: Plan, run: Callable[[], MaterializedStage]) -> MaterializedStage:
+        """The rows kept for a plan with the same fingerprint, or else those that `run` gives."""
         scans = [node for node in plan.walk() if isinstance(node, Scan)]
         may_recur = all(self._scans[scan.table.id] > 1 for scan in scans)
         if not may_recur or (key := fingerprint(plan)) is None:
             return run()
         if key not in self._kept and any(map(self._runtime_filters.narrows, scans)):
-            return run()  # which gives only the rows that this use needs
+            return run()  # a runtime filter may drop rows that another use needs
         own: list[MaterializedStage] = []
 
         def run_and_keep() -> MaterializedStage | None:

@@ -10,8 +10,9 @@ import polars as pl
 
 from warre.core.context import TaskContext
 from warre.core.frames.sizes import size_of
-from warre.exec.operators.rows import sort_rows
+from warre.exec.physical_nodes import Exchange
 from warre.exec.shuffle.blocks import Block, BlockKeeper, Blocks, BlockStore
+from warre.exec.shuffle.sorting import sort_rows
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import SortKey
 
@@ -23,7 +24,7 @@ _LARGEST_BUFFER = 64 << 20
 class HashPartitioner:
     """Rows with equal keys go to the same partition, whichever task they come from."""
 
-    kind: ClassVar = "hash"
+    kind: ClassVar = Exchange.HASH
     keys: tuple[Column, ...]
     count: int
 
@@ -35,7 +36,7 @@ class HashPartitioner:
 class RangePartitioner:
     """Every row of a partition sorts before every row of the next. `starts` divide them."""
 
-    kind: ClassVar = "range"
+    kind: ClassVar = Exchange.RANGE
     keys: tuple[SortKey, ...]
     count: int
     starts: pl.DataFrame
@@ -56,19 +57,22 @@ class RangePartitioner:
         return cls(keys, count, ordered[[ordered.height * at // count for at in range(1, count)]])
 
     def assign(self, rows: pl.DataFrame) -> pl.Series:
-        """A search for its first key places a row, unless that is NULL or ties with a start's."""
+        """Binary search on the first key places most rows. NULLs and ties need all the keys."""
         first = self.keys[0]
         values, starts = rows[first.column.key], self.starts[first.column.key]
         if values.dtype.is_nested() or values.dtype in (pl.Boolean, pl.Binary, pl.Null):
             return self._by_all_keys(rows)
         search = starts.drop_nulls().search_sorted
-        places, is_open = search(values, "right", descending=first.descending), values.is_null()
+        places, is_undecided = (
+            search(values, "right", descending=first.descending),
+            values.is_null(),
+        )
         if len(self.keys) > 1:
-            is_open |= places != search(values, "left", descending=first.descending)
+            is_undecided |= places != search(values, "left", descending=first.descending)
         places += 0 if first.nulls_last else starts.null_count()
-        if not is_open.any():
+        if not is_undecided.any():
             return places
-        return places.scatter(is_open.arg_true(), self._by_all_keys(rows.filter(is_open)))
+        return places.scatter(is_undecided.arg_true(), self._by_all_keys(rows.filter(is_undecided)))
 
     def _by_all_keys(self, rows: pl.DataFrame) -> pl.Series:
         """Sorted among the starts, a row belongs to the partition of the last start before it."""
@@ -83,7 +87,7 @@ class RangePartitioner:
 class ColumnPartitioner:
     """Each row names its own partition."""
 
-    kind: ClassVar = "column"
+    kind: ClassVar = Exchange.COLUMN
     column: Column
     count: int
 
@@ -95,7 +99,7 @@ class ColumnPartitioner:
 class EvenPartitioner:
     """Cuts a batch into equal parts, unless it has fewer bytes than `least_size`."""
 
-    kind: ClassVar = "position"
+    kind: ClassVar = Exchange.POSITION
     count: int
     least_size: int
 

@@ -29,7 +29,6 @@ from warre.exec.operators.rows import (
     schema_of,
     select_columns,
     select_named,
-    sort_rows,
     values_frame,
 )
 from warre.exec.operators.table_functions import generate
@@ -46,6 +45,7 @@ from warre.exec.python.aggregates import PythonAggregates
 from warre.exec.python.pool import PythonWorkers
 from warre.exec.python.table_functions import TableStream
 from warre.exec.shuffle.blocks import Blocks
+from warre.exec.shuffle.sorting import sort_rows
 from warre.exec.stages import TaskInputs
 from warre.sql.expr.nodes import TRUE, Expr
 from warre.sql.plan.nodes import (
@@ -70,7 +70,7 @@ from warre.udfs.python.kinds import UserAggregate, UserTable
 
 _ROWS_WORTH_A_CHECKPOINT = 200_000
 _BYTES_WORTH_A_CHECKPOINT = 4 << 20
-_MEMORY_TOLERANCE = 1.5  # partitions are planned to be one load, and vary
+_MEMORY_TOLERANCE = 1.5  # partitions are planned to fill the budget, and some come out larger
 
 
 class Pipeline:
@@ -216,7 +216,7 @@ class Pipeline:
         return lazy_from(output, schema_of(node.fields))
 
     def _python_step(self, node: PythonStep) -> pl.LazyFrame:
-        from warre.exec.python.steps import run_step
+        from warre.exec.operators.python_steps import run_step
 
         rows = self.build(node.input)
         return lazy_from(

@@ -7,15 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from warre.core.dialects import Dialect
 from warre.core.types.data_types import BOOLEAN, DataType
 from warre.udfs.binding import Aggregator, Scalar
 from warre.udfs.python.functions import UserFunction
-
-if TYPE_CHECKING:
-    from warre.sql.plan.nodes import Plan
 
 _column_ids = itertools.count()
 _working_ids = itertools.count(-1, -1)
@@ -124,6 +121,34 @@ class UserCall(_Node):
     @property
     def type(self) -> DataType:
         return self.function.result
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The base of the nodes in `sql.plan.nodes`. It is here because a `Subquery` holds one.
+
+    Nodes compare by identity. No column is defined twice in one plan.
+    """
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        raise NotImplementedError
+
+    @property
+    def inputs(self) -> tuple[Plan, ...]:
+        return ()
+
+    def with_inputs(self, *inputs: Plan) -> Plan:
+        return self
+
+    def map_inputs(self, change: Callable[[Plan], Plan]) -> Plan:
+        changed = tuple(map(change, self.inputs))
+        return self if changed == self.inputs else self.with_inputs(*changed)
+
+    def walk(self) -> Iterator[Plan]:
+        yield self
+        for child in self.inputs:
+            yield from child.walk()
 
 
 class SubqueryKind(Enum):

@@ -2,43 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 
 from warre.catalog.model import Format, Table, TableColumn
 from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr
+from warre.sql.expr.nodes import Plan as Plan
 from warre.sql.expr.window_calls import WindowCall
 from warre.storage.interface.source import Snapshot
 from warre.storage.write.staging import WriteRequest
 from warre.udfs.binding import Tabular
 from warre.udfs.python.kinds import UserTable
 from warre.udfs.python.steps import Step
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """Nodes compare by identity. No column is defined twice in one plan."""
-
-    @property
-    def columns(self) -> tuple[Column, ...]:
-        raise NotImplementedError
-
-    @property
-    def inputs(self) -> tuple[Plan, ...]:
-        return ()
-
-    def with_inputs(self, *inputs: Plan) -> Plan:
-        return self
-
-    def map_inputs(self, change: Callable[[Plan], Plan]) -> Plan:
-        changed = tuple(map(change, self.inputs))
-        return self if changed == self.inputs else self.with_inputs(*changed)
-
-    def walk(self) -> Iterator[Plan]:
-        yield self
-        for child in self.inputs:
-            yield from child.walk()
 
 
 @dataclass(frozen=True, eq=False)

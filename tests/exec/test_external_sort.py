@@ -6,7 +6,7 @@ import pytest
 from warre.core.context import MemoryBudget, TaskContext
 from warre.core.types.data_types import BIGINT, STRING
 from warre.exec.operators.external_sort import sorted_frames
-from warre.exec.operators.rows import sort_rows
+from warre.exec.shuffle.sorting import sort_rows
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import SortKey
 

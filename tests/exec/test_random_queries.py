@@ -16,7 +16,7 @@ from support.random_queries import (
     random_table,
     rows_of,
 )
-from warre.exec.planner import join_planner, runtime_filters
+from warre.exec.planner import join_strategy, runtime_filters
 from warre.sql.optimizer import early_aggregation
 
 SEEDS_PER_TEST = 10
@@ -39,7 +39,7 @@ def test_every_plan_shape_agrees_with_duckdb(first_seed, session, tmp_path, monk
     monkeypatch.setattr(runtime_filters, "_SMALLEST_SCAN", 0)
     if first_seed // SEEDS_PER_TEST % 2:  # short cuts that only large tables would get
         monkeypatch.setattr(runtime_filters, "_ROWS_WORTH_A_KEY", 0.001)
-        monkeypatch.setattr(join_planner, "_FEWEST_ROWS_WORTH_A_SWAP", 0)
+        monkeypatch.setattr(join_strategy, "_FEWEST_ROWS_WORTH_A_SWAP", 0)
         monkeypatch.setattr(early_aggregation, "_FEWEST_ROWS", 0)
         monkeypatch.setattr(early_aggregation, "_LEAST_REDUCTION", 0)
     with duckdb.connect() as peer:

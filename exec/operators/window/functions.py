@@ -11,7 +11,7 @@ import polars as pl
 from warre.core.context import TaskContext
 from warre.core.frames.streams import batches_of, lazy_in_batches
 from warre.core.types.data_types import BIGINT
-from warre.exec.operators.rows import schema_of, sort_rows
+from warre.exec.operators.rows import schema_of
 from warre.exec.operators.window.aggregates import FrameAggregate
 from warre.exec.operators.window.frames import (
     PARTITION,
@@ -26,6 +26,7 @@ from warre.exec.operators.window.long_spans import PEER_GROUP, LongPlaces
 from warre.exec.operators.window.partitions import whole_partitions
 from warre.exec.operators.window.python_frames import python_frame_values
 from warre.exec.python.aggregates import PythonAggregates
+from warre.exec.shuffle.sorting import sort_rows
 from warre.exec.shuffle.stored_rows import StoredRows
 from warre.sql.expr.lowering import CallUser, Lowering
 from warre.sql.expr.nodes import Column
