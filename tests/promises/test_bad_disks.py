@@ -16,7 +16,7 @@ import pytest
 
 import warre
 from warre.storage.commit.file_coordinator import FileCoordinator
-from warre.storage.fs.base import Moves
+from warre.storage.fs.local import LocalFileSystem
 
 COUNT = "SELECT count(*) FROM t"
 NO_ROOM = "No space left|disk is full"
@@ -104,14 +104,14 @@ def full(warehouse):
 
 
 def full_after_the_commit_point(warehouse):
-    filler, apply = warehouse.with_name("filler"), Moves.apply
+    filler, apply = warehouse.with_name("filler"), LocalFileSystem.apply
 
-    def fill_and_apply(moves):
-        Moves.apply = apply
+    def fill_and_apply(local, moves):
+        LocalFileSystem.apply = apply
         filler.write_bytes(bytes(shutil.disk_usage(warehouse).free))
-        apply(moves)
+        return apply(local, moves)
 
-    Moves.apply = fill_and_apply
+    LocalFileSystem.apply = fill_and_apply
     with warre.connect(warehouse) as con:
         con.execute("UPDATE t SET n = 5")
     with warre.connect(warehouse) as con:

@@ -13,6 +13,8 @@ from support import storage_kit as kit
 from warre.catalog.sqlite import SqliteBackend
 from warre.core.errors import StorageError
 from warre.storage.fs.base import Moves
+from warre.storage.fs.filesystem import apply_moves
+from warre.storage.fs.local import LocalFileSystem
 from warre.storage.store import Store
 
 BEFORE = {"t": ["foreign 1", "old 1", "old 2"], "u": ["old"], "v": None}
@@ -65,13 +67,13 @@ def test_a_killed_writer_leaves_the_old_rows_or_the_new(filled, tmp_path, statem
 
 
 def test_moves_that_fail_are_finished_by_the_next_to_take_the_lock(filled, monkeypatch):
-    def refuse(moves):
+    def refuse(*_):
         raise OSError(28, "No space left on device", "somewhere")
 
     table = kit.find(filled, "t")
     with closing(Store(filled.root)) as reader:
         with monkeypatch.context() as patch:
-            patch.setattr(Moves, "apply", refuse)
+            patch.setattr(LocalFileSystem, "apply", refuse)
             with pytest.raises(StorageError, match=r"No space left.*somewhere.*is committed"):
                 kit.insert(filled, table, "new 2", overwrite=True)
             filled.close()
@@ -87,9 +89,9 @@ def test_repeated_moves_take_no_file_that_appeared_since(tmp_path):
         retirements={f"{tmp_path}/t/old": f"{tmp_path}/bin/old"},
         arrivals={f"{tmp_path}/in/f": f"{tmp_path}/t/f"},
     )
-    moves.apply()
+    apply_moves(moves)
     kit.lay_out(tmp_path, {"in/f": "next", "t/old": "added"})
-    moves.apply()
+    apply_moves(moves)
     found = [kit.texts(tmp_path / folder) for folder in ("in", "t", "bin")]
     assert found == [["next"], ["added", "loaded"], ["old", "other"]]
 

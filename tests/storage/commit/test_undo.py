@@ -17,7 +17,7 @@ from warre.core.errors import Conflict, SemanticError
 from warre.core.settings import Settings
 from warre.storage.commit.changes.files import PurgeEntries
 from warre.storage.commit.changes.partitions import AddPartition, RepairTable
-from warre.storage.fs.base import Moves
+from warre.storage.fs.local import LocalFileSystem
 from warre.storage.restore import change
 from warre.storage.restore.planning import Alias
 from warre.storage.store import Store
@@ -198,12 +198,12 @@ def test_of_two_restores_one_happens(store, table):
 
 
 def test_a_restore_that_dies_after_its_commit_point_is_finished(store, table, monkeypatch):
-    def die(_):
+    def die(*_):
         raise KeyboardInterrupt
 
     kit.insert(store, table, "new", overwrite=True)
     with monkeypatch.context() as patch:
-        patch.setattr(Moves, "apply", die)
+        patch.setattr(LocalFileSystem, "apply", die)
         with pytest.raises(KeyboardInterrupt):
             restore(store)
     with closing(Store(store.root)) as reopened:
