@@ -2,10 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
+
+from warre.core.errors import WarreError
+
+_POLARS_POSTSCRIPT = "\n\nThis error occurred in the following expression"
+
+
+@contextmanager
+def plain_kernel_errors() -> Iterator[None]:
+    """Take off the note about its own expression that Polars adds to a kernel's error."""
+    try:
+        yield
+    except WarreError as error:
+        error.message = error.message.partition(_POLARS_POSTSCRIPT)[0]
+        raise
 
 
 def over_batches(

@@ -9,6 +9,7 @@ import polars as pl
 
 from warre.core.context import Counters, TaskContext
 from warre.core.errors import Internal, WarreError, error_number, io_error, is_transient
+from warre.core.frames.batch_kernels import plain_kernel_errors
 from warre.core.frames.streams import POLARS_REWRITES
 from warre.core.types.data_types import is_text
 from warre.exec.physical_nodes import ReadSplit, Receive
@@ -22,8 +23,6 @@ from warre.sql.plan.nodes import Plan, Project, Sort, Union, Window
 from warre.storage.interface.source import Split
 from warre.storage.write.staging import StagedFile, WriteRequest
 
-_POLARS_POSTSCRIPT = "\n\nThis error occurred in the following expression"
-
 
 @dataclass(frozen=True)
 class TaskOutput:
@@ -32,6 +31,7 @@ class TaskOutput:
     counters: Counters
 
 
+@plain_kernel_errors()
 def run_task(
     task: Task, context: TaskContext, workers: PythonWorkers, store: BlockKeeper | None = None
 ) -> TaskOutput:
@@ -48,9 +48,6 @@ def run_task(
         frame = pipeline.build(task.fragment)
         frame.sink_batches(write, engine="streaming", optimizations=POLARS_REWRITES)
         partitions = writer.finish(frame.collect_schema)
-    except WarreError as error:
-        error.message = error.message.partition(_POLARS_POSTSCRIPT)[0]
-        raise
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise _diagnosis(task, error) from error
     finally:

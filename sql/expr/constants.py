@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from warre.core.frames.batch_kernels import plain_kernel_errors
 from warre.core.types.data_types import DataType, polars_type
 from warre.sql.expr.lowering import CallUser, Lowering, refuse_user_calls
 from warre.sql.expr.nodes import AggregateCall, Call, Expr, Literal
@@ -28,6 +29,7 @@ def value_over_no_rows(call: AggregateCall) -> Any:
     return states.select(call.implementation.final(*map(pl.col, states.columns))).row(0)[0]
 
 
+@plain_kernel_errors()
 def evaluate_column(
     exprs: Sequence[Expr], data_type: DataType, call_user: CallUser = refuse_user_calls
 ) -> pl.Series:

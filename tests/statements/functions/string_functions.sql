@@ -159,14 +159,14 @@ SELECT
   ascii('é'),
   ascii(''),
   ascii('A'), '.';
---| -61	0	65	.
+--| 233	0	65	.
 
 SELECT ascii(a), n FROM (VALUES
   (1, 'é'),
   (2, ''),
   (3, 'A'),
   (4, NULL)) t (n, a);
---| -61	1
+--| 233	1
 --| 0	2
 --| 65	3
 --| NULL	4
@@ -176,7 +176,7 @@ SELECT
   chr(321),
   chr(-1),
   chr(233), '.';
---| A	A		é	.
+--| A	Ł		é	.
 
 SELECT chr(a), n FROM (VALUES
   (1, 65),
@@ -185,7 +185,7 @@ SELECT chr(a), n FROM (VALUES
   (4, 233),
   (5, NULL)) t (n, a);
 --| A	1
---| A	2
+--| Ł	2
 --| 	3
 --| é	4
 --| NULL	5

@@ -9,6 +9,7 @@ from decimal import Decimal, InvalidOperation
 
 import polars as pl
 
+from warre.core.errors import DataError
 from warre.core.types.coercion import TIMES, comparison_type, is_exact
 from warre.core.types.data_types import (
     BOOLEAN,
@@ -165,7 +166,10 @@ def _fits(argument: Argument, target: DataType) -> bool:
         case _ if target is TIMESTAMP and given is INSTANT:
             return True
         case _ if is_exact(target) and (is_exact(given) or is_text(given)):
-            return _is_same_number(value_as(given), value_as(target))
+            try:
+                return _is_same_number(value_as(given), value_as(target))
+            except DataError:  # beyond the type's range
+                return False
     return False
 
 
