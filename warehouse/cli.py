@@ -58,7 +58,7 @@ def main() -> int:
 
 
 def _subcommand_arguments(arguments: list[str], *words: str) -> list[str] | None:
-    """Those of one of these subcommands, with its word first. --warehouse may come before it."""
+    """The arguments with the subcommand first, if one is named. --warehouse may precede it."""
     before = 0
     if arguments and arguments[0].partition("=")[0] == "--warehouse":
         before = 1 if "=" in arguments[0] else 2

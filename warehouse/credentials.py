@@ -32,6 +32,6 @@ def holds_credential(text: str) -> bool:
 
 
 def before_credential(text: str) -> str:
-    """All of a text that holds none."""
+    """The text up to its first credential, or all of it if it has none."""
     found = _CREDENTIAL.search(text)
     return text[: found.start()] if found else text

@@ -91,7 +91,7 @@ class Session:
 
     @contextmanager
     def one_commit(self) -> Iterator[None]:
-        """For a statement that commits at most once, and so has succeeded when it has."""
+        """Surround work that commits at most once. After the commit, a cancel cannot fail it."""
         statement = self.activity.statement
         with statement.succeeding_once_committed(), self.store.running(statement):
             yield
@@ -113,7 +113,10 @@ class Session:
 
 
 def _started(result: Result) -> Generator[pl.DataFrame]:
-    """An empty frame once the first rows are ready, and then the result's frames."""
+    """The result's frames, after an empty one that is yielded once the first rows are ready.
+
+    `execute` takes the empty frame, so that a query that fails at once raises there.
+    """
     with _only_our_errors(), closing(result):
         frames = result.frames()
         first = next(frames, None)

@@ -38,7 +38,7 @@ def path_or_url(text: str, base: str = "") -> str:
 
 
 def location_path(text: str, base: str = "") -> str:
-    """The folder of a LOCATION. A missing one gets made, so a glob must not pass for a name."""
+    """The folder of a LOCATION. A glob is refused, or a folder of that name would be created."""
     path = path_or_url(text, base)
     if has_wildcard(text) and not filesystem.exists(path):
         raise Unsupported(f"a glob in this LOCATION is not supported: {text}; name the folder")
@@ -46,7 +46,7 @@ def location_path(text: str, base: str = "") -> str:
 
 
 def table_location(text: str) -> tuple[str, LocationKind]:
-    """What exists under the name is meant, even if the name could be a glob."""
+    """The path and its kind. A name that exists is taken literally, even if it has wildcards."""
     path = path_or_url(text)
     if filesystem.exists(path):
         return path, LocationKind.FOLDER if filesystem.is_folder(path) else LocationKind.FILE

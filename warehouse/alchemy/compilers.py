@@ -72,7 +72,7 @@ class Statements(compiler.SQLCompiler):
         )
 
     def visit_floordiv_binary(self, binary: Any, operator: Any, **kw: Any) -> str:
-        """Down, as in Python, where DIV would round toward zero."""
+        """Rounds down, as Python does. DIV would round toward zero."""
         floor = f"floor({self.visit_truediv_binary(binary, operator, **kw)})"
         return f"CAST({floor} AS BIGINT)" if _of_integers(binary) else floor
 

@@ -90,7 +90,7 @@ class WarreDialect(DefaultDialect):
         return ["AUTOCOMMIT"]
 
     def set_isolation_level(self, dbapi_connection: Any, level: reflected.IsolationLevel) -> None:
-        """There is only one, but whoever asks for it expects nothing of a rollback."""
+        """The only level is AUTOCOMMIT. On a connection that asks for it, rollback does nothing."""
         self._autocommitting.add(dbapi_connection)
 
     def reset_isolation_level(self, dbapi_conn: Any) -> None:
@@ -204,7 +204,7 @@ class WarreDialect(DefaultDialect):
 
 
 def _is_rolling_back() -> bool:
-    """Rather than closing. SQLAlchemy tells a dialect nothing of the difference."""
+    """Whether the user called `rollback`, which only the call stack tells from a close."""
     rollback = sa.Transaction.rollback.__code__
     return any(frame.f_code is rollback for frame, _ in traceback.walk_stack(sys._getframe()))
 

@@ -96,12 +96,12 @@ class BatchRun:
 
 
 def _is_piped() -> bool:
-    """The program at a pipe's other end may be drawing on the same terminal."""
+    """Whether stdout is a pipe, whose reader may be drawing on the same terminal as we do."""
     return not (sys.stdout.isatty() or sys.stdout.seekable())
 
 
 def _may_wait_for_input() -> bool:
-    """Neither a file nor a pipe that its writer has closed keeps a reader waiting."""
+    """Whether reading stdin can block, which it cannot on a file or on a closed pipe."""
     watcher = select.poll()
     watcher.register(sys.stdin, select.POLLHUP)
     return not (sys.stdin.seekable() or watcher.poll(0))

@@ -29,5 +29,5 @@ def run_check(warehouse: Path) -> bool:
 
 
 def _shown(text: str) -> str:
-    """A file's name may hold a line break, or bytes that are not UTF-8."""
+    """Safe to print, though a file's name may hold a line break or bytes that are not UTF-8."""
     return visible(text, keep_layout=False).encode(errors="backslashreplace").decode()

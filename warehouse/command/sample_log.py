@@ -39,7 +39,7 @@ def write_sample_log(path: Path, lines: int) -> None:
     random = np.random.default_rng(0)
 
     def numbers(limit: int) -> pl.Series:
-        """Small ones are the most common, as a few pages and visitors are in real traffic."""
+        """Random numbers, mostly small, as real traffic favours a few pages and visitors."""
         return pl.Series(limit * random.random(lines) ** 4).cast(pl.Int64)
 
     def choose(texts: Sequence[str]) -> pl.Expr:

@@ -30,7 +30,7 @@ def size_thread_pool(settings: Settings) -> None:
 
 
 def load_engine() -> None:
-    """Modules are never garbage. Searching them for some would add a third to a short run."""
+    """Import the engine with garbage collection off, which would add a third to a short run."""
     gc.disable()
     import_module("warre.handlers.data.queries")
     gc.freeze()

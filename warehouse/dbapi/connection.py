@@ -190,7 +190,7 @@ class Connection:
             )
 
     def close(self) -> None:
-        """In a forked child it does nothing, since all that it holds is the parent's."""
+        """Does nothing in a forked child, since the files and processes belong to the parent."""
         if not (self.closed or forks.is_inherited(self)):
             self.closed = True
             for rows in list(self._open_rows):
@@ -213,7 +213,7 @@ class Connection:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
-        """Warnings wait for the end of the work, since a filter may turn them into errors."""
+        """Surround a statement's work. Warnings come after it, as a filter may raise them."""
         self._check_open()
         try:
             with translated_errors():

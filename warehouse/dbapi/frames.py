@@ -60,7 +60,7 @@ def store_frames(
 
 
 def _gathered(frames: Iterable[pl.DataFrame], session: Session) -> Iterator[pl.DataFrame]:
-    """Runs of frames that are worth a file."""
+    """Join small frames together, so that each one that is yielded fills a file."""
     held: list[pl.DataFrame] = []
     size = 0.0
     for frame in frames:

@@ -73,7 +73,11 @@ def _check_options(job: MapReduce) -> None:
 
 
 class _JobRun:
-    """Steps that declare their types make one plan. Any other must end before the next begins."""
+    """Plans and runs one job.
+
+    Steps whose annotations declare their output types are chained into one plan. A step without
+    them is run first, into a temporary table, and its types are inferred from the rows it gave.
+    """
 
     def __init__(self, job: MapReduce, session: Session, cleanup: ExitStack) -> None:
         self._job = job
@@ -119,7 +123,7 @@ class _JobRun:
     def _typed(
         self, role: Role, function: Function, reads: Sequence[PythonType], node: Callable[..., Plan]
     ) -> tuple[Plan, Columns]:
-        """The step's rows. If it does not declare their types, it runs now to show them."""
+        """A step's plan and columns. One that declares no types is run now to find them."""
         who = f"{role} {_name(function)}"
         columns: Columns | None = declared_columns(who, function)
         if columns is None:

@@ -27,7 +27,7 @@ def quoted_table(name: QualifiedName) -> str:
 
 
 def query_of(source: str) -> str:
-    """A source of rows is a table's name or a query."""
+    """The query for a source of rows, which may be given as a table's name or as a query."""
     if not isinstance(source, str):
         raise ProgrammingError(f"a source is a table's name or a SELECT, not {source!r}")
     if is_table_name(source):

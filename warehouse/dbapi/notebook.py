@@ -19,7 +19,7 @@ _NO_MATH = "tex2jax_ignore mathjax_ignore"  # or a notebook would typeset what l
 
 
 def html_table(first_rows: pl.DataFrame, result: Result) -> str:
-    """`first_rows` holds more than are shown if the result does."""
+    """To show that rows were left out, `first_rows` must hold more than the table displays."""
     sides = ["right" if is_numeric(field.type) else "left" for field in result.fields]
 
     def row(tag: str, cells: Sequence[str]) -> str:

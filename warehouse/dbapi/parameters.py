@@ -49,7 +49,7 @@ def bind_each(text: str, many: Iterable[Sequence[object]]) -> list[str]:
 
 
 def _split_at_values(text: str) -> tuple[str, str | None]:
-    """Up to the word VALUES, and the rows after it, unless the text is anything more."""
+    """Split a plain INSERT ... VALUES after the word VALUES. Other statements are not split."""
     statements = [statement.text for statement in split_script(text)]
     if len(statements) == 1:
         bare = _HIDDEN.sub(lambda hidden: " " * len(hidden[0]), statements[0])

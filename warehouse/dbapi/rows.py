@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class Rows:
-    """Take them whole, in any form and as often as you like, or stream them once."""
+    """A query's rows. Convert them whole as often as you like, or stream them once."""
 
     def __init__(self, result: Result, guard: Callable[[], AbstractContextManager[None]]) -> None:
         """`guard` surrounds each step of the statement's work."""
@@ -145,7 +145,7 @@ def _convert(column: pl.Series, name: str, target: pl.DataType) -> pl.Series:
 
 
 def _public_type(data_type: DataType, zone: str) -> pl.DataType:
-    """As inside a task, but with real maps, real nulls, and instants in the session's zone."""
+    """The Polars type that users get: native maps and nulls, and instants in the session's zone."""
     public = partial(_public_type, zone=zone)
     match data_type:
         case Primitive.INSTANT:

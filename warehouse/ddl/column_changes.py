@@ -30,7 +30,11 @@ def changed_columns(old: Columns, change: ColumnChange, new_id: NewId, by_name: 
 def _replaced(
     old: Columns, definitions: Sequence[ColumnDefinition], new_id: NewId, by_name: bool
 ) -> Columns:
-    """A name that stays keeps its data. A new name renames the column that leaves its place."""
+    """The columns after REPLACE COLUMNS.
+
+    A name that the table already has keeps its data. A new name renames the dropped column at its
+    position, if there is one and the format is not read by name. Otherwise it adds a column.
+    """
     names = {definition.name.text for definition in definitions}
     staying = {column.name: column for column in old}
     leaving = {} if by_name else {n: c for n, c in enumerate(old) if c.name not in names}

@@ -140,7 +140,7 @@ def _check_reference(
 
 
 def _name(table: Table, definition: ConstraintDefinition, catalog: SessionCatalog) -> str:
-    """As in Hive, a name that the user gives is unique in its database."""
+    """The constraint's name. As in Hive, one that the user gives must be unique in its database."""
     own = {constraint.name for constraint in table.constraints}
     if definition.name is None:
         stem = _stem(table, definition.kind)

@@ -152,7 +152,7 @@ def _skew(skew: Skew) -> str:
 
 
 def _dialect(dialect: Dialect, settings: Settings) -> list[str]:
-    """Left out only where this session and a new one would both read the text rightly."""
+    """The IN DIALECT clause, left out if the text and the session both use the default."""
     is_plain = dialect == settings.dialect == WARRE
     return [] if is_plain else [f"IN DIALECT {quoted_text(dialect.name)}"]
 

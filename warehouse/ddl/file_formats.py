@@ -19,9 +19,9 @@ from warre.storage.tables.files import DataFile
 def sort_by_format(
     files: Sequence[DataFile], table: Table
 ) -> tuple[list[DataFile], list[DataFile]]:
-    """The files in Hive's default text, and those in the table's format. Any other is refused.
+    """Split the files into Hive's default text and the table's own format. Any other is refused.
 
-    Only a table that Hive would have made a text table, and we made Parquet, takes the first kind.
+    Text is accepted only by a table that names no format, which is Parquet here but text in Hive.
     """
     are_text = filesystem.for_each(
         partial(_is_default_text, table=table), files, attrgetter("path")
@@ -48,7 +48,11 @@ def _is_default_text(file: DataFile, table: Table) -> bool:
 
 
 def format_at(location: str | None, table: Table) -> Format:
-    """A table that named no format is text to Hive, so a script may point it at text."""
+    """The format of the files at a location.
+
+    A table that names no format is Parquet here but text in Hive, so a script written for Hive may
+    point it at text files.
+    """
     if location is None or not table.format.implicit:
         return table.format
     text_files, own_files = sort_by_format([f for f in list_files(location) if f.size], table)

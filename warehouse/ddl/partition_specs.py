@@ -52,7 +52,7 @@ def spec_values(table: Table, spec: PartitionSpec) -> dict[int, str | None]:
 
 
 def new_partition_values(table: Table, spec: PartitionSpec) -> PartitionValues:
-    """Only a dynamic insert makes the partition of NULL."""
+    """The values for a new partition. NULL's is refused, since only a dynamic insert makes it."""
     for term in spec:
         if DEFAULT_PARTITION in (term.value or ""):
             message = f"{DEFAULT_PARTITION} is reserved for the partition of NULL"
@@ -68,7 +68,7 @@ def matching_partitions(
 
 
 def find_partition(table: Table, partitions: Sequence[Partition], spec: PartitionSpec) -> Partition:
-    """An unpartitioned table's one partition is found by no clause."""
+    """The partition that the clause names. For an unpartitioned table the clause is empty."""
     values = partition_values(table, spec)
     if found := next((p for p in partitions if p.values == values), None):
         return found
@@ -78,7 +78,7 @@ def find_partition(table: Table, partitions: Sequence[Partition], spec: Partitio
 def chosen_partitions(
     table: Table, partitions: Sequence[Partition], choice: PartitionChoice
 ) -> list[Partition]:
-    """If the clause gives any value, a partition must have it."""
+    """The partitions that match the clause. If it gives a value, finding none is an error."""
     for column in choice.open_columns:
         _column_index(table, PartitionTerm(column, "=", None))
     chosen = matching_partitions(table, partitions, choice.spec)
@@ -108,7 +108,7 @@ def _test(table: Table, term: PartitionTerm) -> Callable[[PartitionValues], bool
 
 
 def _bound(term: PartitionTerm, data_type: DataType) -> Decimal | float | str:
-    """Not rounded or cut to the column's type, which would move it past some values."""
+    """The value to compare with. Rounding it to the column's type would change what matches."""
     if data_type in data_types.FLOATS:
         return float(_required_value(term, data_types.DOUBLE))
     if data_types.is_numeric(data_type):

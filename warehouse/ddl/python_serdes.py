@@ -17,7 +17,7 @@ from warre.udfs.python.loading import code_at, named_code
 
 
 def with_parser_located(format: Format, user_code: UserCode, activity: Activity) -> Format:
-    """With what a later session needs, which has neither these added files nor this folder."""
+    """Record where a Python SerDe's code is, so that other sessions can load it too."""
     if not is_python(format):
         return format
     target, given = format.serde.removeprefix(PREFIX), format.properties.get(HOME)

@@ -40,7 +40,7 @@ def column_measures(column: TableColumn) -> dict[str, str]:
 def current_statistics(
     table: Table, partitions: Sequence[Partition], catalog: SessionCatalog
 ) -> dict[PartitionValues, Statistics]:
-    """The files' count and size, and what was stored if it is of these very files."""
+    """Each partition's file count and size, plus its stored figures if its files are unchanged."""
     with catalog.store.reading([table]) as view:
         listed = view.files(table, lambda _: partitions, catalog.warn).partitions
     stored = catalog.metastore.statistics(table)

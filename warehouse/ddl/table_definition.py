@@ -121,7 +121,7 @@ def _location(statement: CreateTable, catalog: SessionCatalog) -> tuple[str, Loc
 def _inferred(
     statement: CreateTable, format: Format, location: str, kind: LocationKind
 ) -> tuple[CreateTable, Format]:
-    """With the columns of the files, and the partition columns of their folders."""
+    """The definition with columns inferred from the files, and partition columns from folders."""
     files = files_at(location, kind)
     keys = statement.partition_columns or _of_fields(folder_columns(location, kind, files))
     statement = replace(statement, partition_columns=keys)
@@ -143,7 +143,7 @@ def _of_fields(fields: Sequence[Field]) -> tuple[ColumnDefinition, ...]:
 
 
 def following_schema(table: Table, catalog: SessionCatalog) -> Table:
-    """With the columns that its Avro schema dictates, if it has one. A name keeps its id."""
+    """The table with the columns of its Avro schema, if it has one. Known names keep their ids."""
     dictated = schema_columns(table.format, table.properties)
     if dictated is None:
         return table
@@ -164,7 +164,7 @@ def _definitions(columns: Sequence[TableColumn]) -> tuple[ColumnDefinition, ...]
 
 
 def _spelled_out(statement: CreateTable, model: Table) -> CreateTable:
-    """LIKE takes the shape of a table and of its files, but no other property or constraint."""
+    """Expand LIKE, which copies columns and storage, but no other property or constraint."""
     inherited = {k: v for k, v in model.properties.items() if k.startswith(_FILE_PROPERTIES)}
     statement = replace(
         statement,
@@ -182,14 +182,14 @@ def _spelled_out(statement: CreateTable, model: Table) -> CreateTable:
 
 
 def all_properties(table: Table) -> Mapping[str, str]:
-    """With the two that Hive keeps as properties, and `define_table` takes out."""
+    """The properties with `EXTERNAL` and `comment`, which we keep apart and Hive does not."""
     external = {"EXTERNAL": "TRUE"} if table.kind is TableKind.EXTERNAL else {}
     comment = {} if table.comment is None else {"comment": table.comment}
     return {**table.properties, **external, **comment}
 
 
 def _holds_parquet(statement: CreateTable) -> bool:
-    """A table that named no format stands for text, except over files such as its own."""
+    """Whether LOCATION holds Parquet. If not, a table over it that names no format is text."""
     files = files_at(*table_location(statement.location)) if statement.location else []
     return bool(files) and is_of_format(files[0], PARQUET)
 

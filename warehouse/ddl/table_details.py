@@ -70,7 +70,7 @@ def one_line(sections: Mapping[str, Section]) -> str:
 def column_figures(
     table: Table, partition: Partition | None, column: TableColumn, catalog: SessionCatalog
 ) -> Mapping[str, str]:
-    """Of a table with several partitions, only what adds up across them."""
+    """A column's statistics. Across several partitions, only those that can be added up."""
     found = [s.columns.get(column_key(column), {}) for s in _statistics(table, partition, catalog)]
     return found[0] if len(found) == 1 else _sums(found, ("numNulls", "numTrues", "numFalses"))
 

@@ -30,5 +30,5 @@ def in_zone(result: Result) -> tuple[list[Field], list[pl.Expr]]:
 
 
 def spelled_out(text: pl.Expr) -> pl.Expr:
-    """On one line, with no character that a terminal would obey."""
+    """The texts on one line each, with control characters written as escapes."""
     return text.str.replace_many(list(map(chr, ESCAPES)), list(ESCAPES.values()))

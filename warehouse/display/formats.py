@@ -45,7 +45,7 @@ def text_chunks(result: Result, session: Session, style: Style) -> Iterator[str]
 
 
 def styled_chunks(result: Result, style: Style, warn: Callable[[str], None]) -> Iterator[str]:
-    """The same, in a style that leaves no choice to a session."""
+    """Like `text_chunks`, for a style whose format and header are already decided."""
     return _WRITERS[style.format](_Source(result, style, warn))
 
 

@@ -18,7 +18,7 @@ _COUNTING_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class KeptRows:
-    """`total` counts the rows that were not kept too: all of them if `is_counted`."""
+    """The first rows of a result. `total` counts all rows, unless `is_counted` is false."""
 
     fields: tuple[Field, ...]
     values: pl.DataFrame
@@ -39,7 +39,7 @@ class KeptRows:
 
 
 class Keeper(Result):
-    """The same result, which keeps its first rows as they are read."""
+    """Wraps a result, and keeps its first rows as they are read."""
 
     def __init__(self, result: Result, limit: int) -> None:
         self._kept: list[pl.DataFrame] = []

@@ -25,7 +25,7 @@ _MOST_STAGES = 10
 
 @contextmanager
 def live_progress(session: Session) -> Iterator[None]:
-    """Nothing of it stays on the screen."""
+    """Draw the running stages while the block runs, and erase them afterwards."""
     ended, started = threading.Event(), time.perf_counter()
 
     def draw() -> None:
@@ -46,7 +46,7 @@ def live_progress(session: Session) -> Iterator[None]:
 
 
 def progress_lines(stages: StageGraph, seconds: float, window: os.terminal_size) -> list[str]:
-    """Where there is no room for all the stages, those that run come before the latest to end."""
+    """A line for each stage. If not all fit, running ones win, and then the latest to end."""
     spinner = _SPINNER[int(seconds / _SECONDS_PER_FRAME) % len(_SPINNER)]
     room = max(1, min(_MOST_STAGES, window.lines - 3))
     wanted = sorted(stages, key=lambda stage: (stage.state == "running", stage.id))[-room:]

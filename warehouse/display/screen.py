@@ -65,7 +65,7 @@ class Screen:
         self._style = replace(self._style, format=name.lower())
 
     def send_to(self, path: str | Path | None) -> None:
-        """Later results go to a new file, or to one that this screen made. None ends that."""
+        """Write later results to a file, or to the terminal if None. It must be new or ours."""
         file = None if path is None else Path(path).expanduser().absolute()
         if file:
             if file not in self._own_files and file.exists():

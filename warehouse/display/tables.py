@@ -98,7 +98,7 @@ def _has_long_cell(rows: KeptRows) -> bool:
 
 
 def _shared(columns: Sequence[_Column], room: int) -> list[int] | None:
-    """The widths, of which the widest give way first. None if the least do not fit."""
+    """Share the room among the columns, narrowing the widest first. None if they cannot fit."""
     if len(columns) == 1:
         return [max(2, min(columns[0].width, room))]
     widths = [column.least_width for column in columns]
@@ -125,7 +125,7 @@ def _grid(columns: Sequence[_Column], widths: Sequence[int], wraps: bool) -> Ite
 
 
 def _records(columns: Sequence[_Column], width: int) -> Drawing:
-    """Types are left out of a window that has no room for them."""
+    """Draw each row as a list of its columns. A narrow window leaves out their types."""
     names = min(max(column.name.cell_length for column in columns), max(2, width // 3))
     types = min(max(column.type.cell_length for column in columns), 13) if width >= 60 else 0
     lines: list[Line] = []

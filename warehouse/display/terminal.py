@@ -27,7 +27,7 @@ _status_is_shown = threading.Event()
 
 
 def prepare_stdout() -> None:
-    """UTF-8, and buffered: under PYTHONUNBUFFERED, what a full disk cuts off is silently lost."""
+    """Make stdout UTF-8 and buffered. An unbuffered write to a full disk loses data silently."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
         if isinstance(sys.stdout.buffer, io.FileIO):
@@ -44,7 +44,7 @@ def write(stream: TextIO, text: str) -> None:
 
 
 def show_status(lines: Sequence[str]) -> None:
-    """Lines that last until the next write. The cursor waits above them, where that belongs."""
+    """Draw lines below the cursor. The next write erases them, and starts where the cursor is."""
     below = "".join(f"\n{line}" for line in lines)
     with _drawing:
         _status_is_shown.set()
@@ -64,7 +64,7 @@ def _send(stream: TextIO, text: str) -> None:
 
 
 def report_warning(message: str) -> None:
-    """Messages quote data, and often reach a terminal by way of a pipe or a log."""
+    """Control characters are escaped even in a pipe, since messages quote users' data."""
     write(sys.stderr, "".join(f"WARNING: {line}\n" for line in visible(message).splitlines()))
 
 
@@ -113,7 +113,7 @@ class Interrupts:
 
     @contextmanager
     def running(self, session: Session) -> Iterator[Cancellation]:
-        """For one statement, which must be given the cancellation."""
+        """Surround one statement, which must be run with the cancellation that this yields."""
         from warre.core.context import Cancellation
         from warre.storage.commit.statement import TOO_LATE
 
@@ -135,7 +135,7 @@ class Interrupts:
         return held
 
     def stop_if_asked(self) -> None:
-        """Resume before more work, which a signal that was held back now stops."""
+        """Call before more work: if a signal was held back during a commit, act on it now."""
         from warre.storage.commit.statement import REST_NOT_RUN
 
         match self.resume():
@@ -146,7 +146,7 @@ class Interrupts:
                 sys.exit(128 + signal.SIGTERM)
 
     def hold_until_exit(self) -> None:
-        """Python drops its handlers as it exits, and a signal would then set the exit code."""
+        """After a commit, ignore stop signals, so that none makes the exit code a failure."""
         if self._is_too_late():
             ignore_stop_signals()
 

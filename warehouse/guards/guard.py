@@ -23,7 +23,7 @@ from warre.user_paths import path_or_url, table_location
 
 
 class Guard:
-    """`settings` are as yet the operator's alone."""
+    """Built before the client sets anything, so `settings` holds only what the operator set."""
 
     def __init__(self, confinement: Confinement, store: Store, settings: Settings) -> None:
         self._confinement = confinement
@@ -47,7 +47,7 @@ class Guard:
             )
 
     def check_setting(self, key: str) -> None:
-        """A key that Warre does not know is only a variable."""
+        """Unknown keys are allowed, since they act only as variables."""
         if (setting := KNOWN.get(key.lower())) and setting not in CLIENT_SETTINGS:
             raise Forbidden(f"only the operator sets {setting.key}, when starting the server")
 
@@ -63,7 +63,7 @@ class Guard:
         self._paths.check(os.path.join(os.getcwd(), path), repr(path))
 
     def check_pattern(self, text: str) -> None:
-        """For a path that may be a glob. Telling if it is one asks its host, so that comes last."""
+        """Check a path that may be a glob. Its text comes first, as listing contacts its host."""
         self.check_path(text)
         location, kind = table_location(text)
         if kind is LocationKind.GLOB:
@@ -75,7 +75,7 @@ class Guard:
         self.check_properties(format.properties)
 
     def check_properties(self, properties: Mapping[str, str]) -> None:
-        """Whatever the table's format is now, since a later ALTER could give them effect."""
+        """Check them whatever the table's format, since a later ALTER could give them effect."""
         for written, text in properties.items():
             key = written.lower()
             if key in (HOME, READS):
@@ -87,12 +87,12 @@ class Guard:
                 self._paths.check(top, f"the folder in which {text!r} starts")
 
     def check_definition(self, table: Table) -> None:
-        """For one that comes from a file or from the trash, and so was in no statement."""
+        """Check a table from an export or the trash, whose definition no statement showed."""
         self.check_serde(table.format)
         self.check_properties(table.properties)
 
     def check_restoring(self, snapshot: Snapshot) -> None:
-        """Dropping a table is how the operator takes back what it gave access to."""
+        """Check a dropped table like a new one: the operator may have dropped it to end access."""
         if self._metastore.table_with_id(snapshot.table.id) is None:
             self.check_definition(snapshot.table)
             self._check_places(snapshot.table, (p.location for p in snapshot.partitions))

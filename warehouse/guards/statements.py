@@ -52,7 +52,7 @@ def _explain(statement: sql.Explain, guard: Guard, find_table: FindTable) -> Non
 
 @check_statement.register(trash.PurgeTrash)
 def _purge(statement: trash.PurgeTrash, guard: Guard, find_table: FindTable) -> None:
-    """The trash may hold the only copy of files from any folder."""
+    """Refused, since the trash may hold the only copy of files from any folder."""
     raise _for_the_operator("PURGE TRASH")
 
 
@@ -143,7 +143,7 @@ def _set_location(statement: alter.SetLocation, guard: Guard, find_table: FindTa
 
 @check_statement.register(alter.ExchangePartitions)
 def _exchange(statement: alter.ExchangePartitions, guard: Guard, find_table: FindTable) -> None:
-    """It carries off whole folders, with the hidden files that no query would show."""
+    """Checked because it moves whole folders, with hidden files that no query would show."""
     if (source := find_table(statement.source)).kind is TableKind.EXTERNAL:
         guard.check_locations(source)
 

@@ -13,7 +13,7 @@ from warre.user_paths import path_or_url
 
 
 def as_table(target: DirectoryTarget) -> InsertTarget:
-    """The id is the same in each statement, which is how earlier results are known again."""
+    """The id is a hash of the folder, so a later statement knows an earlier one's files."""
     folder = real_path(path_or_url(target.path))
     columns = tuple(
         TableColumn(place + 1, f"_col{place}", column.type)

@@ -46,7 +46,7 @@ def rehearse_mutation(mutation: Mutation, engine: Engine) -> Iterator[tuple[Job,
 
 
 def _with_write(mutation: Mutation, folder: str) -> Plan:
-    """Stages the new rows, and gives the files that they replace and the count of changes."""
+    """A plan that stages the new rows, and outputs the replaced files and a count of changes."""
     write = write_node(mutation.table, (), mutation.rows, folder)
     columns = Column("file", STRING), Column("count", BIGINT)
     no_file, no_count = Literal(None, STRING), Literal(0, BIGINT)
@@ -63,7 +63,7 @@ def _with_write(mutation: Mutation, folder: str) -> Plan:
 
 
 def replace_files(old: TableFiles, job: Job, transaction: Transaction) -> None:
-    """What could not be read would be lost for good, in rows that nothing asked to change."""
+    """Swap in the job's files, unless the old ones had unreadable lines that would be lost."""
     paths = {file.path for part in old.partitions for file in part.files}
     for reject in (reject for report in job.reports for reject in report.counters.rejects):
         if reject.path in paths:

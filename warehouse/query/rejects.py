@@ -24,7 +24,7 @@ def faults_in(job: Job, listings: Sequence[TableFiles]) -> Faults:
 
 
 def rejects_of(job: Job) -> list[Reject]:
-    """In order. A table that was scanned twice is counted once."""
+    """The job's rejected lines, sorted. Those of a table that was scanned twice appear once."""
     rejects = {reject for report in job.reports for reject in report.counters.rejects}
     return sorted(rejects, key=attrgetter("table", "path", "line"))
 

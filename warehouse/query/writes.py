@@ -65,7 +65,7 @@ def write_node(table: Table, static_values: PartitionValues, rows: Plan, folder:
 def require_unchanged(
     plan: Plan, table_ids: Container[str], transaction: Transaction, may_grow: bool = False
 ) -> None:
-    """Replacing what was read would lose the rows of any writer that came in between."""
+    """Fail the commit if these tables changed after the plan read them, or rows would be lost."""
     for node in all_nodes(plan):
         if isinstance(node, Scan) and node.snapshot and node.table.id in table_ids:
             transaction.add(RequireUnchanged(files_of(node.snapshot), may_grow))

@@ -13,7 +13,7 @@ _SECONDS_BETWEEN_CHECKS = 0.1
 
 
 class Admission:
-    """Lets so many run at once, in the order in which they came."""
+    """Limits how many queries run at once. The others wait, first come, first served."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -39,7 +39,11 @@ class Admission:
                 self._moved.notify_all()
 
     def _next_share(self) -> int:
-        """A share cannot be taken back, so each place that is still empty keeps the least one."""
+        """The memory for the query that starts now.
+
+        It gets an even share among the queries in line. Memory cannot be taken back from a running
+        query, so enough is held in reserve to give the minimum to each slot that is still free.
+        """
         limits = self._limits
         even = limits.query_memory // min(len(self._line), limits.running_queries)
         free = limits.query_memory - sum(self._shares.values())

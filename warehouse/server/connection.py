@@ -67,7 +67,7 @@ class ClientConnection:
         return query
 
     def hold(self, result: Result) -> Query:
-        """Rows that are already at hand, as a query that has ended and is in no history."""
+        """Wrap ready rows, such as a listing, as a finished query that no history shows."""
         with self._lock:
             query = self._new_query("")
             try:
@@ -78,7 +78,7 @@ class ClientConnection:
         return query
 
     def touch(self) -> None:
-        """Count as use, which keeps it open."""
+        """Mark the connection as used, so that it is not closed for being idle."""
         if self.is_closed:
             raise Gone("the connection has been closed; connect again")
         self.last_used = time.monotonic()
@@ -108,7 +108,7 @@ class ClientConnection:
         self.session.close()
 
     def _new_query(self, text: str) -> Query:
-        """At the limit, the result that has been unread for longest makes room."""
+        """At the limit of open queries, the finished one that was used least recently is closed."""
         self.touch()
         self._queries = [query for query in self._queries if query.is_open]
         if len(self._queries) >= (most := self._commons.limits.open_queries):
@@ -144,7 +144,7 @@ class ClientConnection:
 
     @contextmanager
     def _overlaid(self, overlay: Mapping[str, str]) -> Iterator[None]:
-        """Afterwards these keys are as they were. What the statements set otherwise stays."""
+        """Apply these settings for the block. Other keys that the statements set stay set."""
         texts = self.session.settings.texts
         before = dict(texts)
         try:

@@ -25,7 +25,7 @@ class Limits:
 
     @property
     def result_memory(self) -> int:
-        """For all the rows that wait for their readers. The rest of them wait on disk."""
+        """The memory for rows that clients have yet to fetch. Rows beyond it wait on disk."""
         return self.memory // _RESULTS_PER_BUDGET
 
     @property
@@ -35,5 +35,5 @@ class Limits:
 
     @property
     def least_share(self) -> int:
-        """What a query is sure of, however much the others have taken."""
+        """The memory that a query is guaranteed, however much the others have taken."""
         return max(1, self.query_memory // self.running_queries // _LEAST_SHARES_PER_PLACE)

@@ -34,7 +34,7 @@ class Endpoint:
 
 
 def endpoint(host: str, certificate: Path | None, key: Path | None) -> Endpoint:
-    """The name is resolved once, so that the address that is judged is the one that is bound."""
+    """Resolves the name only once, so that the address we check is the one we bind."""
     address = _resolved(host)
     if certificate:
         return Endpoint(address, _tls(certificate, key), _names_in(certificate))

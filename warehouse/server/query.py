@@ -67,7 +67,7 @@ class Query:
 
     @property
     def is_readable(self) -> bool:
-        """A long result can be read before its end, which may then never be needed."""
+        """Whether rows can be fetched. A long result can be read while it is being computed."""
         return self.has_ended or self.row_count >= _ROWS_FOR_AN_EARLY_START
 
     @property
@@ -75,12 +75,12 @@ class Query:
         return not self.has_ended or self._spool is not None
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether it has ended by then."""
+        """Wait at most `seconds` for the end, and say whether it came."""
         with self._changed:
             return self._changed.wait_for(lambda: self.has_ended, seconds)
 
     def wait_until_readable(self, seconds: float | None = None, rows: int = 0) -> bool:
-        """Whether it has ended by then, or is readable and has so many rows."""
+        """Wait at most `seconds` for the end or for `rows` readable rows. True if either came."""
         rows = max(rows, _ROWS_FOR_AN_EARLY_START)
         with self._changed:
             return self._changed.wait_for(lambda: self.has_ended or self.row_count >= rows, seconds)
@@ -107,7 +107,7 @@ class Query:
         return pl.DataFrame(schema={str(at): dtype for at, dtype in enumerate(types)})
 
     def result(self, page_rows: int = 65_536) -> Result:
-        """All the rows from the first, as often as it is asked."""
+        """All the rows from the first. It can be called again for another pass."""
 
         def pages() -> Iterator[pl.DataFrame]:
             offset = 0
@@ -125,7 +125,7 @@ class Query:
                 self.end(Cancelled("the statement was cancelled"))
 
     def close(self) -> None:
-        """Stop it and free its rows. The rest stays for the history."""
+        """Stop the query and free its rows. Its text and outcome stay, for the history."""
         with self._changed:
             self.cancel()
             self.is_closed, self._spool = True, None

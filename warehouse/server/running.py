@@ -66,7 +66,7 @@ def serve(
 
 
 def _passwords(users: Path | None, password: str | None) -> tuple[Passwords, str]:
-    """With what to tell the operator, which is never a password of their own."""
+    """The password check, and a line for the operator that shows only a generated password."""
     if users:
         return UsersFile(users), f"each user's own, from {users}"
     if password:

@@ -18,7 +18,7 @@ _BLOCK_SIZE = 2 << 20
 
 
 class Spool:
-    """In memory while `memory` allows, and then on disk. One thread appends while others read."""
+    """A result's rows, in memory up to a limit and then on disk. One thread appends, many read."""
 
     def __init__(self, memory: MemoryBudget, scratch: Path, most_bytes: int) -> None:
         self.rows = 0

@@ -56,7 +56,7 @@ COMMANDS: list[Command] = []
 
 
 def find_command(start: str) -> Command | None:
-    """The first whose name starts so."""
+    """The first command whose name starts with this text."""
     name = "quit" if start.lower() == "exit" else start.lower()
     return next((each for each in COMMANDS if name and each.name.startswith(name)), None)
 

@@ -37,7 +37,7 @@ def _make_private(path: Path) -> None:
 
 
 class _PrivateHistory(FileHistory):
-    """An entry with a credential can be recalled until the shell ends, to mend a slip in it."""
+    """An entry with a credential is never saved, but can be recalled until the shell ends."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)

@@ -53,7 +53,7 @@ class Token(NamedTuple):
 
     @property
     def name(self) -> str:
-        """What it would name, or nothing if it cannot be a name."""
+        """The identifier that this token spells, or '' if it is not one."""
         if self.kind is Kind.QUOTED_NAME:
             return self.text[1:].removesuffix("`").replace("``", "`").lower()
         return self.text.lower() if self.kind is Kind.WORD else ""

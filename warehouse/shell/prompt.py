@@ -106,7 +106,7 @@ def _tab_is_text() -> bool:
 
 
 def _is_pasting() -> bool:
-    """Some terminals do not mark a paste, but only then do keys arrive all at once."""
+    """Detects a paste that the terminal does not mark: its keys arrive all at once."""
     waiting = get_app().key_processor.input_queue
     if any(press.key not in (Keys.CPRResponse, Keys.Tab) for press in waiting):
         return True

@@ -147,7 +147,7 @@ def _name(table: Table) -> Row:
 
 
 def _precision(data_type: DataType) -> Row:
-    """With its radix, and the scale."""
+    """A numeric type's precision, the radix that it is counted in, and its scale."""
     if isinstance(data_type, DecimalType):
         return data_type.precision, 10, data_type.scale
     if data_type in _DIGITS:

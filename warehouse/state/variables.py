@@ -60,7 +60,7 @@ class Variables:
         self._settings.set(key, value)
 
     def substitute(self, statement: str, first_line: int = 1) -> str:
-        """For SQL. What SET gives to a variable may name one that is set later."""
+        """Expand the variables in SQL. An unset one is an error, except in a variable's value."""
         statement = self.expand(statement)
         if self._must_be_whole(statement):
             assignment = _ASSIGNMENT.match(statement)
@@ -69,14 +69,14 @@ class Variables:
         return statement
 
     def substitute_in_words(self, text: str) -> str:
-        """For a path or a command line, which has no comments or templates."""
+        """Expand the variables in a path or a command line, which has no comments or templates."""
         text = self.expand(text)
         if self._must_be_whole(text):
             _refuse_unset(_REFERENCE.search(text))
         return text
 
     def expand(self, text: str) -> str:
-        """Leaves those that have no value. Values and names may hold others: `${path_${stage}}`."""
+        """Replace each variable that has a value. They may nest, as in `${path_${stage}}`."""
         if "${" not in text or not self._settings[SUBSTITUTE_VARIABLES]:
             return text
         room = MAX_SUBSTITUTED_CHARACTERS
@@ -143,7 +143,7 @@ class Variables:
 
 
 def _unset_in(statement: str) -> Iterator[re.Match[str]]:
-    """The references that are left, less those that a template, nginx or a regex gives a value."""
+    """The unexpanded references, except those of a location template, a log format or a regex."""
     groups = set(_NAMED_GROUP.findall(statement))
     pieces = _PIECE.finditer(statement)
     piece = next(pieces, None)

@@ -62,7 +62,7 @@ _PORTABLE: dict[DataType, TypeEngine[Any]] = {
 
 
 def export_type(data_type: DataType, dialect: sa.Dialect) -> TypeEngine[Any]:
-    """An instance of `sa.Text` if the values must go as text."""
+    """The column's type in the other database: `sa.Text` if its values must be sent as text."""
     match data_type, dialect.name:
         case DecimalType(precision), "sqlite" if precision > _DIGITS_IN_DOUBLE:  # kept as a float
             return _TEXT

@@ -88,7 +88,11 @@ def _selected(query: str, session: Session) -> Result:
 def _column(
     field: Field, known: Mapping[str, object] | None, dialect: sa.Dialect
 ) -> sa.Column[Any]:
-    """`known` has the columns of a table that exists. `info` says whether values become text."""
+    """The column of the other database that a field is written to.
+
+    `known` holds the columns of the table there, if it exists already. The result's `info` says
+    whether the values are sent as text.
+    """
     remote_type = export_type(field.type, dialect)
     as_text = isinstance(remote_type, sa.Text)
     if known is None:
@@ -131,7 +135,7 @@ def _refuse_rounded_times(rows: pl.DataFrame, table: sa.Table) -> None:
 
 
 def _undo_create(table: sa.Table, connection: sa.Connection) -> None:
-    """In SQLite and MySQL a new table outlives the rollback."""
+    """Drop the table that we made, since a rollback does not in SQLite and MySQL."""
     with suppress(sa.exc.SQLAlchemyError), connection.engine.begin() as other:
         connection.rollback()
         table.drop(other, checkfirst=True)

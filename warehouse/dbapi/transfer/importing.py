@@ -58,7 +58,7 @@ class _Spool:
         self.rows += len(rows)
 
     def fields(self, target: Table | None) -> list[Field]:
-        """A column that showed no type takes that of the target's."""
+        """A column of only NULLs takes its type from the target table, or else is a STRING."""
         wanted = {column.name: column.type for column in target.all_columns} if target else {}
         found = zip(map(str.lower, self.names), self._types, strict=True)
         return [Field(n, wanted.get(n, STRING) if t is VOID else settled(t)) for n, t in found]
@@ -94,7 +94,7 @@ def import_rows(
 def _fetched(
     database: Database, source: str, target: Table | None, session: Session
 ) -> Iterator[tuple[str, list[Field], int]]:
-    """A temporary table of the source's rows, its columns, and their number."""
+    """Copy the source to a temporary table, and give that table's name, fields and row count."""
     name = QualifiedName(session.catalog.database, f"import_{uuid4().hex}")
     with session.new_statement(), TemporaryFile(dir=session.store.scratch_folder()) as file:
         with remote_transaction(database, must_exist=True) as connection:

@@ -26,7 +26,7 @@ _ADDRESS_FORM = (
 
 @contextmanager
 def remote_transaction(database: Database, must_exist: bool = False) -> Iterator[sa.Connection]:
-    """It commits at the block's end, or rolls back."""
+    """A connection whose work is committed when the block ends, or rolled back if it fails."""
     url = database.url if isinstance(database, sa.Engine) else _parsed(database)
     if must_exist and not isinstance(database, sa.Engine):
         _require_file(url)
@@ -74,7 +74,7 @@ def _require_file(url: sa.URL) -> None:
 
 @contextmanager
 def _without_secrets(url: sa.URL) -> Iterator[None]:
-    """Drivers raise what they like, and their messages may quote the address."""
+    """Turn a driver's error into ours, without the password that its message may quote."""
     try:
         yield
     except WarreError:

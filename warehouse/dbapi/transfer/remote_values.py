@@ -39,7 +39,7 @@ _HELD_AS = {data_types.BIGINT: int, data_types.STRING: str} | {
 
 
 def declared_type(declared: object) -> DataType:
-    """VOID leaves the choice to the values."""
+    """Our type for a remote column's, or VOID if it must be inferred from the values."""
     match declared:
         case sa.Boolean():
             return data_types.BOOLEAN
@@ -65,7 +65,7 @@ def declared_type(declared: object) -> DataType:
 
 
 def as_declared(values: Sequence[Any], declared: DataType) -> list[Any]:
-    """Plain values, which can be pickled. SQLite keeps dates as text, and decimals as floats."""
+    """The values in their declared type. SQLite gives dates as text, and decimals as floats."""
     if set(map(type, values)) <= {type(None), *_unchanged_classes(declared)}:
         return list(values)
     return [_as_declared(value, declared) for value in values]
@@ -121,7 +121,7 @@ def _as_declared(value: Any, declared: DataType) -> Any:
 
 
 def _type_of(values: list[Any]) -> DataType:
-    """Of values of one class."""
+    """The type that holds these values, which are all of one Python class."""
     match values[0]:
         case None:
             return data_types.VOID

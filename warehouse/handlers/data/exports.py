@@ -74,7 +74,7 @@ def _chosen(
 
 
 def _is_evolved(table: Table, partitions: Iterable[Partition], catalog: SessionCatalog) -> bool:
-    """Whether its files may need the table's history to be read, which an export lacks."""
+    """Whether reading the files needs the table's schema history, which an export does not hold."""
     if any((p.format, p.columns) != (table.format, table.columns) for p in partitions):
         return True
     has_dropped = catalog.metastore.next_column_id(table) > len(table.all_columns) + 1

@@ -47,7 +47,7 @@ def load_data(statement: LoadData, engine: Engine, catalog: SessionCatalog) -> R
 
 
 def _fill_buckets(files: Sequence[DataFile], table: Table) -> bool:
-    """As in Hive, files are trusted to be buckets if each is named for another one."""
+    """As in Hive, files are trusted to be buckets if each is named for a different bucket."""
     if not table.bucketing:
         return True
     buckets = {bucket_of_file(file.path) for file in files}

@@ -96,7 +96,7 @@ def _worth_merging(listed: TableFiles) -> Iterator[str]:
 
 
 def _rows_in_one_task(files: TableFiles) -> Plan:
-    """Or, for a bucketed table, in any: its write brings each bucket's rows together."""
+    """Gather the rows in one task, to make one file. A bucketed write gathers them itself."""
     table = files.table
     scan = Scan(
         table, {Column(c.name, c.type): c for c in table.all_columns}, snapshot=FileSnapshot(files)

@@ -93,7 +93,7 @@ def _entries(table: QualifiedName | None, catalog: SessionCatalog) -> list[Trash
 
 
 def _entry_to_restore(statement: RestoreTable, catalog: SessionCatalog) -> TrashEntry:
-    """Passing over the entries of restores lets each RESTORE go one step further back."""
+    """The named entry, or the latest that is not a RESTORE, so that repeats go further back."""
     entries = _entries(statement.table, catalog)
     if statement.entry_id is not None:
         place = f"the trash of table {catalog.table_name(statement.table)}"
@@ -115,7 +115,7 @@ def _entry_to_restore(statement: RestoreTable, catalog: SessionCatalog) -> Trash
 
 
 def _worth_copying(steps: Sequence[TrashEntry]) -> list[TrashEntry]:
-    """Where a table was emptied and then only added to, what is wanted is the rows that left."""
+    """For RESTORE AS. If a table was emptied and then only added to, prefer the emptying."""
     steps = [entry for entry in steps if entry.reason is not Reason.OVERWRITE or entry.bins]
     removals = [entry for entry in steps if not entry.reason.only_adds]
     return removals if removals and removals[0].reason in _EMPTYING else steps

@@ -76,7 +76,7 @@ def _rows(
     user_code: UserCode,
     activity: Activity,
 ) -> Generator[pl.DataFrame]:
-    """Control characters are spelled out, so that a line's own tabs divide no columns."""
+    """Control characters are escaped, so that a tab in a rejected line does not start a column."""
     memory = Resources.of(settings).task_memory
     scratch = catalog.store.scratch_folder()
     load = partial(PythonSerDes(user_code.workers).load, activity.cancellation)

@@ -106,7 +106,10 @@ def alter_partition_column(
 
 
 def _spreads_unasked(old: Table, new: Table, settings: Settings) -> bool:
-    """Others' files may hold an added column already, which Hive's partitions read as NULL."""
+    """Whether added columns reach the partitions without CASCADE.
+
+    An external table's files may hold the new column already, and Hive would read it as NULL.
+    """
     only_adds = new.columns[: len(old.columns)] == old.columns
     return only_adds and old.kind is TableKind.EXTERNAL and settings.dialect.standard_results
 
@@ -215,7 +218,7 @@ def _check_old_files_fit(table: Table, columns: Columns, settings: Settings) -> 
 
 
 def _narrows(old: DataType, new: DataType, table: Table) -> bool:
-    """Whether some value would be cut, rounded or NULL unseen, and a rewrite make that final."""
+    """Whether a value would silently be cut, rounded or made NULL, which a rewrite makes final."""
     if pairs := member_pairs(old, new):
         return any(_narrows(*pair, table) for pair in pairs)
     if is_complex(old) or is_complex(new):

@@ -143,7 +143,7 @@ def alter_format(statement: AlterFormat, engine: Engine, catalog: SessionCatalog
 
 
 def _format(old: Format, statement: AlterFormat, user_code: UserCode, activity: Activity) -> Format:
-    """A table that named no format is text to the script that alters it."""
+    """The format after the ALTER. A table that named none starts from text, as it would in Hive."""
     old = TEXT if old.implicit else old
     files = statement.files or old
     properties = {**old.properties, **statement.properties}

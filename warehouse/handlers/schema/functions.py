@@ -78,7 +78,7 @@ def _create_temporary(statement: CreateFunction, user_code: UserCode, activity: 
 def _create_permanent(
     statement: CreateFunction, catalog: SessionCatalog, user_code: UserCode, activity: Activity
 ) -> None:
-    """It is loaded again from the files to be kept, which proves that they are enough."""
+    """The function is loaded again from just the files to be stored, to prove that they suffice."""
     from warre.udfs.python.bundles import bundle
 
     name, position = statement.name.name, statement.name.position

@@ -59,7 +59,7 @@ def _listing(keys: Iterable[str], settings: Settings, variables: Variables) -> R
 
 
 def _line(key: str, settings: Settings, variables: Variables) -> str:
-    """A confined session could not even look up a secret that its operator has set."""
+    """A secret is reported as hidden without `look_up`, which a confined session would refuse."""
     is_hidden = is_secret(key)
     value = settings.texts.get(key) if is_hidden else None
     if value is None and (value := variables.look_up(key)) is None:

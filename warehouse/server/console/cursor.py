@@ -6,7 +6,10 @@ from warre.sql.parser.script import statement_spans
 
 
 def statement_at(script: str, cursor: int) -> tuple[int, int]:
-    """Its span. Between two, it is the earlier, unless the cursor leads straight into the later."""
+    """The span of the statement at the cursor.
+
+    Between two statements it is the earlier one, unless the cursor is directly before the later.
+    """
     spans = list(statement_spans(script)) or [(0, 0)]
     at = next((at for at, (_, end) in enumerate(spans) if cursor <= end + 1), len(spans) - 1)
     start = spans[at][0]

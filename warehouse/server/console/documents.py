@@ -50,7 +50,7 @@ def columns(session: Session, name: TableName) -> Document:
 
 
 def summary(query: Query) -> Document:
-    """`is_active` is read first, so whatever follows a false one is final."""
+    """`is_active` is read first, so that when it is false, the fields read after it are final."""
     return {
         "is_active": not query.has_ended,
         "id": query.id,

@@ -17,7 +17,7 @@ _SECONDS_TO_USE_A_TICKET = 30
 
 
 class Logins:
-    """For the event loop's thread alone."""
+    """Who is signed in to the console. Only the event loop's thread may use it."""
 
     def __init__(self, service: QueryService, passwords: Passwords) -> None:
         self._service = service
@@ -26,7 +26,7 @@ class Logins:
         self._turn = asyncio.Lock()
 
     async def sign_in(self, user: str, password: str) -> str | None:
-        """A new token, if the password is right. Guesses take turns, which keeps them slow."""
+        """A new token, if the password is right. Attempts queue up, to slow guessing."""
         async with self._turn:
             if not await asyncio.to_thread(self._passwords.accepts, user, password):
                 await asyncio.sleep(_SECONDS_AFTER_A_WRONG_PASSWORD)

@@ -83,7 +83,7 @@ class _Call(Guarded):
         return shared
 
     def field(self, name: str, kind: type[T]) -> T:
-        """Of the JSON object in the body. No other site can send that type without asking."""
+        """A field of the JSON body. Requiring JSON stops other sites from forging the request."""
         if self.request.headers.get("Content-Type") != "application/json":
             raise Problem(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "The body must be application/json.")
         try:
@@ -121,7 +121,7 @@ class _SignedIn(_Call):
         return self.shared.service.query(query_id, self.connection.user)
 
     def query_with_rows(self, query_id: str) -> Query:
-        """Reading it will not wait, and so cannot keep a thread from other requests."""
+        """A query whose rows are ready, so that reading them never blocks a thread."""
         query = self.query(query_id)
         if not (query.fields and query.is_readable):
             raise Problem(HTTPStatus.CONFLICT, "The query has given no rows.")

@@ -52,7 +52,7 @@ _Members = dict[str, object]  # of a response, but for its status
 
 
 class Conversation:
-    """The sessions that it opens end with it."""
+    """The requests and answers on one socket. The sessions that it opens are closed with it."""
 
     def __init__(self, wire: Wire, user: str, service: QueryService, handles: Handles) -> None:
         self._wire = wire
@@ -62,7 +62,7 @@ class Conversation:
         self._sessions: list[HiveSession] = []
 
     def run(self) -> None:
-        """Until the client leaves, or is silent for long with no session open."""
+        """Answer requests until the client leaves, or is silent too long with no session."""
         try:
             while True:
                 message = self._wire.receive(self._service.limits.idle_connection_seconds)
@@ -146,7 +146,7 @@ class Conversation:
         return self._opened(Operation(session, query), kind, has_rows=True)
 
     def get_operation_status(self, request: Struct) -> _Members:
-        """It waits a little, as clients expect: JDBC asks again with no pause."""
+        """Waits briefly before it answers, since JDBC polls with no pause of its own."""
         operation = self._operation(request)
         query = operation.query
         query.wait_until_readable(_POLL_SECONDS)

@@ -29,7 +29,7 @@ class _Client:
     is_logged_in: bool = False
 
     def hang_up(self) -> None:
-        """Wakes its thread. The plain socket's method leaves TLS to that thread."""
+        """Wake the client's thread by shutting the plain socket. That thread closes TLS."""
         with suppress(OSError):
             socket.socket.shutdown(self.socket, socket.SHUT_RDWR)
 
@@ -71,7 +71,7 @@ class HiveServer(socketserver.TCPServer):
             thread.join()
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
-        """Sockets that never log in cannot keep others out: the oldest of them gives way."""
+        """At the limit, drop the oldest socket that has not logged in, to let others in."""
         clients = list(self._clients)
         if len(clients) < self._service.limits.connections + _SPARE_SOCKETS:
             return True

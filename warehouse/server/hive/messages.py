@@ -23,7 +23,7 @@ _MOST_ITEMS = 10_000
 
 @dataclass(frozen=True)
 class Call:
-    """One that the server does not have comes with no `request`."""
+    """One call from a client. `request` is None for a method that the server does not have."""
 
     method: str
     number: int
@@ -31,7 +31,7 @@ class Call:
 
 
 def read_call(message: bytes, methods: Container[str]) -> Call:
-    """Requests are small, so these bytes from outside need not pass through C."""
+    """Decoded in pure Python, which is safer than C for untrusted bytes and fast enough here."""
     protocol = TBinaryProtocol(
         TMemoryBuffer(message),
         string_length_limit=MOST_MESSAGE_BYTES,

@@ -83,7 +83,7 @@ def _listing(method: str, columns: str) -> Callable[[_Rows], _Rows]:
 
 @_listing("GetCatalogs", "TABLE_CAT")
 def _catalogs(request: Struct, session: Session) -> Iterable[_Row]:
-    """Hive has none."""
+    """An empty listing, since Hive has no catalogs."""
     return ()
 
 
@@ -252,7 +252,7 @@ def _matching_tables(request: Struct, session: Session) -> Iterator[Table]:
 
 
 def _named_tables(database: str | None, table: str | None, session: Session) -> Iterator[Table]:
-    """These are names and not patterns, but a missing one still means any."""
+    """The tables with these exact names. A name that is not given matches any."""
     databases = [database.lower()] if database else _databases(None, session)
     return _tables_in(databases, lambda name: not table or name == table.lower(), session)
 

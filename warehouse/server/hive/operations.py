@@ -66,7 +66,10 @@ class Operation:
 
 
 class Handles:
-    """Those of all sockets, since a client may cancel over a second one. Each is its user's."""
+    """The open sessions and operations. Only the user who opened one can use it.
+
+    All sockets share them, since a client may cancel a query over a second socket.
+    """
 
     def __init__(self) -> None:
         self._sessions: dict[bytes, HiveSession] = {}
