@@ -145,7 +145,9 @@ def _run(options: argparse.Namespace) -> bool:
         session.activity.inform = report_note
         session.variables.values.update(options.hivevar)
         if options.database:
-            session.execute(f"USE `{options.database.replace('`', '``')}`")
+            from warre.sql.quoting import quoted_name
+
+            session.execute(f"USE {quoted_name(options.database)}")
         return _run_statements(options, session, interrupts)
 
 
