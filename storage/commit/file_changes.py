@@ -12,9 +12,10 @@ from warre.catalog.trash_entries import Reason
 
 @dataclass(frozen=True)
 class Removal:
-    """Folders to empty into the trash, less the `spared` folders of the table's partitions.
+    """Folders or files to move to the trash, less the `spared` folders of other partitions.
 
-    A statement that only adds has one with no folders, which gives it an entry.
+    A statement that only adds files has a removal of nothing, so that it gets a trash entry too.
+    `partly_kept` are the partitions that lose only some of their files.
     """
 
     table: Table
@@ -48,7 +49,8 @@ class Arrival:
 class Delivery:
     """A folder that must exist, and the files that move into it.
 
-    With `exact_names`, whatever has the name of one of them is being retired.
+    A file whose name is taken gets another. With `exact_names` it keeps its own, since the same
+    commit retires the old file. `new_partition` is set if the folder is a new partition's.
     """
 
     table: Table | None

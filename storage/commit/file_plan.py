@@ -1,10 +1,10 @@
-"""From what a statement does to its tables' folders, to file moves that are sure to be safe."""
+"""Turns a commit's deliveries, removals and relocations into checked moves and trash entries."""
 
 from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 
@@ -13,13 +13,13 @@ from warre.catalog.trash_entries import Bin, Disposal, Effects, LaterChange, Rea
 from warre.core.errors import StorageError
 from warre.storage.commit.file_changes import Delivery, Relocation, Removal
 from warre.storage.commit.ownership import FolderOwners
+from warre.storage.commit.removal_scan import RemovalScan
 from warre.storage.commit.tree import Tree
 from warre.storage.commit.write_rules import check_length, check_writable
 from warre.storage.fs import disk, filesystem
 from warre.storage.fs.base import Moves
 from warre.storage.fs.filesystem import filesystem_of, is_local, list_files
 from warre.storage.fs.paths import (
-    STATE_FOLDER,
     free_path,
     is_data_name,
     is_in_private_folder,
@@ -51,8 +51,8 @@ class FilePlan:
     _changed_prefixes: set[str] = field(default_factory=set)
     _effects: defaultdict[str, Effects] = field(default_factory=lambda: defaultdict(Effects))
 
-    def look_at(self, deliveries: Sequence[Delivery], removals: Sequence[Removal]) -> None:
-        """List at once what the other methods would ask a store about, path by path."""
+    def prefetch(self, deliveries: Sequence[Delivery], removals: Sequence[Removal]) -> None:
+        """List object storage in bulk, so that the other methods need no request for each path."""
         paths = [folder for removal in removals for folder in removal.folders]
         for delivery in deliveries:
             for source in (arrival.source for arrival in delivery.arrivals):
@@ -65,7 +65,7 @@ class FilePlan:
         if table and delivery.new_partition:
             self._effects[table.id].new_partitions.append(delivery.new_partition)
         if table and delivery.arrivals:
-            self._refuse_link(table, delivery.folder)
+            self.owners.refuse_link(table, delivery.folder)
         if not delivery.arrivals and filesystem.exists(delivery.folder):
             return
         folder = self.owners.resolve(delivery.folder)
@@ -76,7 +76,7 @@ class FilePlan:
                 self._loaded_in_place.add(arrival.source)
                 continue
             target = os.path.join(folder, arrival.name)
-            if not delivery.exact_names:  # else not even a retired file's name is taken over
+            if not delivery.exact_names:  # avoid the names of files that are being retired too
                 target = free_path(target, self._is_taken)
             check_length(target)
             status = self._tree.status(arrival.source)
@@ -110,10 +110,11 @@ class FilePlan:
             self._retire(alike)
 
     def _retire(self, removals: Sequence[Removal]) -> None:
+        """Make one trash entry of removals that have the same table and reason."""
         bins: dict[tuple[str, Disposal], Bin] = {}
         for removal in removals:
             for folder in removal.folders:
-                self._clear(removal, folder, bins)
+                self._move_to_bins(removal, folder, bins)
         first = removals[0]
         if first.reason is Reason.DROP_TABLE:
             self.trash.written_files.remove_table(first.table.id)
@@ -134,8 +135,8 @@ class FilePlan:
                 partly_kept=list(first.partly_kept),
                 statement=self.statement,
             )
-            is_bare = first.reason is Reason.INSERT and not effects.added
-            reason = Reason.ADD_PARTITIONS if is_bare else first.reason
+            has_no_files = first.reason is Reason.INSERT and not effects.added
+            reason = Reason.ADD_PARTITIONS if has_no_files else first.reason
             self.trash.record(self.commit_id, reason, snapshot, effects, bins.values())
         self._bins += bins.values()
 
@@ -170,6 +171,7 @@ class FilePlan:
         return None
 
     def _hand_over(self, move: Relocation, source: str) -> None:
+        """The files that Warre wrote now count as written for the receiving table."""
         for file in list_files(source):
             key = file_key(file.path, self._tree.status(file.path))
             if self.trash.written_files.remove(move.table.id, key):
@@ -228,17 +230,20 @@ class FilePlan:
     def _is_taken(self, path: str) -> bool:
         return path in self._targets or self._tree.has(path)
 
-    def _clear(self, removal: Removal, folder: str, bins: dict[tuple[str, Disposal], Bin]) -> None:
+    def _move_to_bins(
+        self, removal: Removal, folder: str, bins: dict[tuple[str, Disposal], Bin]
+    ) -> None:
         table = removal.table
-        root = self._root(removal, folder)
+        scan = RemovalScan(self.owners, self._tree, self.moves.emptied_folders, self.warnings)
+        root = scan.root(removal, folder)
         if root is None:
             return
-        site = self._site(table, root)
+        site = self._bin_site(table, root)
         # A remote bin mirrors its whole bucket, so that a reader can work out a retired file's URL.
         origin = site if is_local(site) else top_folder(site)
         shared = removal.is_drop and self.owners.is_in_another_table(root, table.id)
         left, parents = False, set()
-        for path in self._contents(removal, folder, root):
+        for path in scan.contents(removal, folder, root):
             if self._is_moving(path):
                 continue
             status = self._tree.status(path)
@@ -265,57 +270,6 @@ class FilePlan:
         if removal.is_drop:
             self._prune(removal, folder, root)
 
-    def _root(self, removal: Removal, folder: str) -> str | None:
-        """The real path to clear, if any. Of a link, only an overwrite clears what it leads to."""
-        table = removal.table
-        path = filesystem.normal_path(folder)
-        parent = os.path.dirname(path)
-        if removal.keeps_folders:
-            self._refuse_link(table, folder)
-            root = self.owners.resolve(folder)
-            if self._tree.leads_to_file(root):
-                raise StorageError(f"cannot overwrite {folder}: it is a file, not a folder")
-            return root if self._tree.is_folder(root) else None
-        if removal.reason.takes_single_files:
-            self._refuse_link(table, parent)
-            self._refuse_nested(removal, folder)
-        root = self._in_real_parent(path)
-        if not self._tree.has(root):
-            return None
-        if removal.is_drop and (
-            self._crosses_link(table, parent)
-            or folder in removal.spared
-            or self.owners.is_owned(root)
-            or self.owners.is_read_by_another(root, table.id)
-        ):
-            self.warnings.append(f"files in {folder} stay there, since the folder has another use")
-            return None
-        return root
-
-    def _contents(self, removal: Removal, folder: str, path: str) -> Iterator[str]:
-        """The files and links at or below the real `path` of `folder`. No link is followed."""
-        if not self._tree.is_folder(path):
-            yield path
-            return
-        for name in self._tree.names(path):
-            child, real_child = os.path.join(folder, name), os.path.join(path, name)
-            if name.startswith(STATE_FOLDER) or child in removal.spared:
-                continue
-            if removal.keeps_folders and not is_data_name(name):
-                continue
-            if self._is_anothers(removal, real_child):
-                self.warnings.append(f"{child} stays, since it is another table's or database's")
-                continue
-            yield from self._contents(removal, child, real_child)
-            if os.path.isdir(real_child):
-                self.moves.emptied_folders.append(real_child)
-
-    def _is_anothers(self, removal: Removal, path: str) -> bool:
-        """A table that stays must lose the rows of all its files, even if others read them."""
-        if self.owners.is_owned(path) and not self._tree.leads_to_file(path):
-            return True
-        return removal.is_drop and self.owners.is_read_by_another(path, removal.table.id)
-
     def _is_moving(self, path: str) -> bool:
         moves = self.moves
         return path in moves.retirements or path in moves.arrivals or path in self._loaded_in_place
@@ -328,30 +282,8 @@ class FilePlan:
                 break
             self.remove_if_empty(real)
 
-    def _crosses_link(self, table: Table, folder: str) -> bool:
-        """Whether a folder that seems to be inside the table's own is reached through a link."""
-        if not is_local(table.location) or not is_within(folder, table.location):
-            return False
-        direct = f"{self.owners.resolve(table.location)}/{folder.removeprefix(table.location)}"
-        return self.owners.resolve(folder) != os.path.normpath(direct)
-
-    def _refuse_link(self, table: Table, folder: str) -> None:
-        if self._crosses_link(table, folder):
-            raise StorageError(
-                f"cannot write to {folder}: it is reached through a symbolic link in the folder "
-                f"of table {table.name}; give the partition its real folder as its LOCATION"
-            )
-
-    def _refuse_nested(self, removal: Removal, path: str) -> None:
-        """A table reads the folders inside its own, but those may be another table's."""
-        for above in lineage(path):
-            if above in removal.spared or above == removal.table.location:
-                return
-            if self.owners.is_owned(self.owners.resolve(above)):
-                raise StorageError(f"cannot rewrite {path}: {above} is another table's folder")
-
-    def _site(self, table: Table, root: str) -> str:
-        """The folder that a bin is for: the table's if it can be, so that partitions share one."""
+    def _bin_site(self, table: Table, root: str) -> str:
+        """The folder that a bin mirrors: the table's if possible, so that partitions share one."""
         folder = root if self._tree.is_folder(root) else os.path.dirname(root)
         home = self.owners.resolve(table.location)
         return home if is_within(folder, home) and filesystem.can_move(folder, home) else folder

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 
 def links_beside(trash_folder: str) -> str:
-    """Like the trash, this folder's entries each mirror a folder that files have left."""
+    """The folder of links. Readers search it as they do the trash, with each link as a bin."""
     return os.path.join(os.path.dirname(trash_folder), "moved")
 
 

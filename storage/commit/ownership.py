@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
 from warre.catalog.metastore import Metastore
+from warre.catalog.model import Table
+from warre.core.errors import StorageError
 from warre.storage.fs.filesystem import is_local
 from warre.storage.fs.globs import fixed_folder, has_wildcard
 from warre.storage.fs.paths import is_within, lineage
@@ -38,7 +40,7 @@ class FolderOwners:
         self._databases = {self.resolve(database.location) for database in metastore.databases()}
 
     def is_owned(self, folder: str) -> bool:
-        """Whether a resolved folder is the location of a table, a database or a far partition."""
+        """Whether a resolved folder is a database's, a table's or an outside partition's."""
         return folder in self._tables or folder in self._databases
 
     def is_read_by_another(self, path: str, table_id: str) -> bool:
@@ -52,11 +54,25 @@ class FolderOwners:
 
     def holds_another(self, folder: str, table_id: str) -> bool:
         """Whether a resolved folder is, or holds, the location of a database or another table."""
-        others = (claimed for claimed, ids in self._tables.items() if ids - {table_id})
-        return any(is_within(claimed, folder) for claimed in (*others, *self._databases))
+        others = (at for at, ids in self._tables.items() if ids - {table_id})
+        return any(is_within(at, folder) for at in (*others, *self._databases))
 
     def is_in_another_table(self, folder: str, table_id: str) -> bool:
         return any(self._tables.get(above, set()) - {table_id} for above in lineage(folder))
+
+    def crosses_link(self, table: Table, folder: str) -> bool:
+        """Whether a folder that seems to be inside the table's own is reached through a link."""
+        if not is_local(table.location) or not is_within(folder, table.location):
+            return False
+        direct = f"{self.resolve(table.location)}/{folder.removeprefix(table.location)}"
+        return self.resolve(folder) != os.path.normpath(direct)
+
+    def refuse_link(self, table: Table, folder: str) -> None:
+        if self.crosses_link(table, folder):
+            raise StorageError(
+                f"cannot write to {folder}: it is reached through a symbolic link in the folder "
+                f"of table {table.name}; give the partition its real folder as its LOCATION"
+            )
 
     def locks_for(self, table_ids: Collection[str], paths: Iterable[str]) -> set[str]:
         """What a writer of these tables and paths locks: each table that could see the change.

@@ -15,12 +15,12 @@ REST_NOT_RUN = "interrupted after a statement that took effect; what follows it 
 
 @dataclass
 class RunningStatement:
-    """`kind` names it in the trash, where its effects alone would not, as with UPDATE."""
+    """`kind`, such as UPDATE, is what SHOW TRASH calls it if its effects do not say."""
 
     warn: Callable[[str], None]
     cancellation: Cancellation = field(default_factory=Cancellation)
     kind: str | None = None
-    is_committing: bool = False  # from its last look at the cancellation onward
+    is_committing: bool = False  # it has made its last check for a cancel
     has_taken_effect: bool = False
     was_interrupted: bool = False  # by a KeyboardInterrupt that came too late
 

@@ -145,7 +145,7 @@ class Transaction:
             context.metastore.trash.note_later_change(table_id, later_change)
         kind = self._statement.kind
         plan = FilePlan(self._id, owners, context.trash, kind, warnings=state.warnings)
-        plan.look_at(state.deliveries, state.removals)
+        plan.prefetch(state.deliveries, state.removals)
         for relocation in state.relocations:
             plan.relocate(relocation)
         for delivery in state.deliveries:
