@@ -56,7 +56,13 @@ class Session:
             self.catalog, settings, self.user_code, self.activity, ClusterLink(), guard, user
         )
         self._parts = SessionParts(
-            self.catalog, settings, self.variables, self.user_code, self.activity, self.engine
+            self.catalog,
+            settings,
+            self.variables,
+            self.user_code,
+            self.activity,
+            guard,
+            self.engine,
         )
 
     def execute(

@@ -24,6 +24,4 @@ def create_function(
     callee = read_definition(name, function, options)
     code = pickled_code(name, callee, session.user_code.resources, [function])
     with session.new_statement():
-        session.user_code.functions[name] = session.user_code.workers.load(
-            name, code, session.activity.cancellation
-        )
+        session.user_code.functions[name] = session.user_code.load(name, code)

@@ -13,6 +13,7 @@ from uuid import uuid4
 from warre.core.errors import SemanticError
 from warre.core.settings import REDUCERS, WORKERS
 from warre.core.types.data_types import INT
+from warre.dbapi.names import quoted_table
 from warre.ddl.table_definition import define_table
 from warre.query.planning import analyze_query, job_for
 from warre.query.writes import create_filled
@@ -21,7 +22,6 @@ from warre.sql.analyzer.analyze import Selection
 from warre.sql.expr.nodes import Column
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.plan.nodes import Plan, PythonStep, SortKey
-from warre.sql.quoting import quoted_name
 from warre.sql.statements.nodes import CreateTable, QualifiedName, Query
 from warre.storage.formats.registry import PARQUET
 from warre.udfs.python.loading import pickled_code
@@ -129,7 +129,7 @@ class _JobRun:
         if columns is None:
             step = self._step(role, function, reads, None)
             packed = self._stored(node(step=step, fields=_fields(PACKED_COLUMNS)))
-            table = f"{quoted_name(packed.database)}.{quoted_name(packed.name)}"
+            table = quoted_table(packed)
             self._cleanup.callback(self._session.execute, f"DROP TABLE {table} PURGE")
             columns = row_columns(who, row_annotation(who, self._annotations_in(table)))
             rows = self._query(f"SELECT data FROM {table}").plan

@@ -10,33 +10,32 @@ from warre.catalog.model import Format
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import Field
 from warre.exec.python.serdes import PythonSerDes
-from warre.state.activity import Activity
 from warre.state.user_code import UserCode
 from warre.storage.formats.serdes.python import HOME, PREFIX, READS, is_python
 from warre.udfs.python.loading import code_at, named_code
 
 
-def with_parser_located(format: Format, user_code: UserCode, activity: Activity) -> Format:
+def with_parser_located(format: Format, user_code: UserCode) -> Format:
     """Record where a Python SerDe's code is, so that other sessions can load it too."""
     if not is_python(format):
         return format
     target, given = format.serde.removeprefix(PREFIX), format.properties.get(HOME)
     home = given and os.path.abspath(os.path.expanduser(given))
     code = code_at(target, home) if home else named_code(target, user_code.resources)
-    facts = user_code.workers.load_parser(code, activity.cancellation)
+    facts = user_code.workers.load_parser(code, user_code.activity.cancellation)
     found = {READS: "file" if facts.reads_files else "line"}
     if home := home or facts.home:
         found[HOME] = home
     return replace(format, properties={**format.properties, **found})
 
 
-def parser_fields(format: Format, user_code: UserCode, activity: Activity) -> Sequence[Field]:
+def parser_fields(format: Format, user_code: UserCode) -> Sequence[Field]:
     """The columns that a parser's annotations give, if the format has a parser."""
     if not is_python(format):
         return ()
     target = format.serde.removeprefix(PREFIX)
     serdes = PythonSerDes(user_code.workers)
-    parser = serdes.load(activity.cancellation, target, format.properties.get(HOME))
+    parser = serdes.load(user_code.activity.cancellation, target, format.properties.get(HOME))
     try:
         return parser.fields()
     except SemanticError as error:

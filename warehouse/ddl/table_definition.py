@@ -57,16 +57,12 @@ def define_table(
     external = properties.pop("EXTERNAL", "").lower() == "true" or statement.external
     location, location_kind = _location(statement, engine.catalog)
     external = external or location_kind is not LocationKind.FOLDER
-    format = with_parser_located(
-        _format(statement, external, engine.settings), engine.user_code, engine.activity
-    )
+    format = with_parser_located(_format(statement, external, engine.settings), engine.user_code)
     if statement.location is not None and not statement.columns and fields is None:
         statement, format = _inferred(statement, format, location, location_kind)
     elif format.serde == LOG.serde and statement.location is not None:
         _, format = _inferred(statement, format, location, location_kind)
-    declared = statement.columns or _of_fields(
-        fields or parser_fields(format, engine.user_code, engine.activity)
-    )
+    declared = statement.columns or _of_fields(fields or parser_fields(format, engine.user_code))
     if dictated := schema_columns(format, properties):
         if fields and [f.type for f in fields] != [column.type for column in dictated]:
             wanted = ", ".join(str(column.type) for column in dictated)

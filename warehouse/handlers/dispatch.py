@@ -13,7 +13,7 @@ import importlib
 import inspect
 import pkgutil
 from functools import cache, singledispatch
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from warre.core.errors import Internal
 from warre.core.settings import Settings
@@ -25,13 +25,19 @@ from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
 from warre.state.variables import Variables
 
+if TYPE_CHECKING:
+    from warre.guards.guard import Guard
+
 
 class SessionParts(NamedTuple):
+    """What a handler may ask for. Only one that analyzes or runs a query needs `engine`."""
+
     catalog: SessionCatalog
     settings: Settings
     variables: Variables
     user_code: UserCode
     activity: Activity
+    guard: Guard | None
     engine: Engine
 
 

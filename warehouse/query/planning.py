@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -70,23 +71,29 @@ def environment_of(engine: Engine) -> Environment:
 @contextmanager
 def job_for(plan: Plan, engine: Engine, may_skip: bool = True) -> Iterator[tuple[Job, Plan]]:
     """A job, and the plan prepared for it, whose files stay readable until the block ends."""
-    store, warn_once = engine.catalog.store, cache(engine.activity.warn)
-    space = CacheSpace(store.cache_folder, engine.settings[CACHE_SIZE])
-    uses_cache = engine.settings[CACHE] and not engine.settings[CLUSTER]  # it is private
+    settings, activity = engine.settings, engine.activity
+    store, warn_once = engine.catalog.store, cache(activity.warn)
+    space = CacheSpace(store.cache_folder, settings[CACHE_SIZE])
+    uses_cache = settings[CACHE] and not settings[CLUSTER]  # a cluster can't see it
     cache_space = space if uses_cache else None
-    source = FileSource(
-        store, engine.settings, engine.activity.cancellation, warn_once, cache_space, may_skip
-    )
+    source = FileSource(store, settings, activity.cancellation, warn_once, cache_space, may_skip)
     with store.pinned(), closing(space):
-        prepared = prepare(plan, source, optimize=engine.settings[OPTIMIZER])
-        engine.activity.job = job = _new_job(engine)
+        prepared = prepare(plan, source, optimize=settings[OPTIMIZER])
+        activity.job = job = _new_job(engine)
         yield job, prepared
-    engine.activity.counters = job.user_counters() or engine.activity.counters
+    activity.counters = job.user_counters() or activity.counters
     faults = faults_in(job, source.listed)
     if faults.scans or faults.script_lines:
-        engine.activity.faults = faults
+        activity.faults = faults
     for message in warnings_of(job, faults.scans):
-        engine.activity.warn(message)
+        activity.warn(message)
+
+
+def run_write(plan: Plan, engine: Engine) -> Job:
+    """Run a plan for the files that it stages, which the finished job lists."""
+    with job_for(plan, engine) as (job, prepared):
+        deque(job.run(prepared), maxlen=0)
+    return job
 
 
 def _new_job(engine: Engine) -> Job:

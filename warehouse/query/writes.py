@@ -19,7 +19,6 @@ from warre.sql.analyzer.writes.store_assignment import enforced
 from warre.sql.plan.buckets import in_buckets
 from warre.sql.plan.nodes import Plan, Scan, Union, Write
 from warre.sql.plan.traversal import all_nodes
-from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.preconditions import RequireAbsent, RequireUnchanged
 from warre.storage.commit.changes.tables import CreateTable
@@ -30,9 +29,7 @@ from warre.storage.write.staging import WriteRequest
 
 def insert(targets: Sequence[InsertTarget | DirectoryTarget], engine: Engine) -> int:
     """Returns the number of rows written."""
-    if wanted := [
-        t for t in _as_tables(targets) if not _is_already_there(t, engine.catalog, engine.activity)
-    ]:
+    if wanted := [t for t in _as_tables(targets) if not _is_already_there(t, engine.catalog)]:
         with engine.catalog.transaction() as transaction:
             return _write(wanted, transaction, engine)
     return 0
@@ -110,8 +107,7 @@ def _together(writes: Sequence[Write]) -> Plan:
     return writes[0] if len(writes) == 1 else Union(tuple(writes), ())
 
 
-def _is_already_there(target: InsertTarget, catalog: SessionCatalog, activity: Activity) -> bool:
+def _is_already_there(target: InsertTarget, catalog: SessionCatalog) -> bool:
     return target.if_not_exists and any(
-        partition.values == target.static_values
-        for partition in catalog.store.partitions(target.table, activity.warn)
+        partition.values == target.static_values for partition in catalog.partitions(target.table)
     )

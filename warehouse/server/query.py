@@ -6,7 +6,7 @@ import secrets
 import threading
 import time
 from collections.abc import Iterator
-from typing import Literal
+from enum import StrEnum, auto
 
 import polars as pl
 
@@ -21,13 +21,19 @@ from warre.server.errors import Gone
 from warre.server.spool import Spool
 from warre.session import Session
 
-State = Literal["queued", "running", "finished", "failed", "cancelled"]
-
 _PAGE_BYTES = 16 << 20
 _MOST_LOG_LINES = 1000
 _MOST_REJECTS = 100
 _CHARACTERS_REMEMBERED = 20_000
 _ROWS_FOR_AN_EARLY_START = 100_000
+
+
+class State(StrEnum):
+    QUEUED = auto()
+    RUNNING = auto()
+    FINISHED = auto()
+    FAILED = auto()
+    CANCELLED = auto()
 
 
 class Query:
@@ -43,7 +49,7 @@ class Query:
         self.text = text if self.is_text_whole else f"{kept}…"
         self.user = user
         self.client = client
-        self.state: State = "queued"
+        self.state = State.QUEUED
         self.error: WarreError | None = None
         self.submitted = time.time()
         self.ended: float | None = None
@@ -121,7 +127,7 @@ class Query:
     def cancel(self) -> None:
         with self._changed:
             self.cancellation.cancel()
-            if self.state == "queued":
+            if self.state is State.QUEUED:
                 self.end(Cancelled("the statement was cancelled"))
 
     def close(self) -> None:
@@ -134,7 +140,7 @@ class Query:
         with self._changed:
             self.cancellation.check()
             session.activity.job = None
-            self.state, self._session = "running", session
+            self.state, self._session = State.RUNNING, session
 
     def note(self, message: str, level: str = "INFO") -> None:
         if len(self.log) < _MOST_LOG_LINES:
@@ -160,12 +166,12 @@ class Query:
                 self._stages = session.progress()
                 self.rejects = rejects_of(session.activity.job)[:_MOST_REJECTS]
             if error is None:
-                self.state = "finished"
+                self.state = State.FINISHED
                 if self.rows_affected is not None:
                     self.note(f"Rows affected: {self.rows_affected:,}")
                 self.note(f"Finished in {time.time() - self.submitted:.3f} seconds")
             else:
-                self.state = "cancelled" if isinstance(error, Cancelled) else "failed"
+                self.state = State.CANCELLED if isinstance(error, Cancelled) else State.FAILED
                 self.error, self._spool = _without_frames(error), None
             self._session, self.last_used, self.ended = None, time.monotonic(), time.time()
             self._changed.notify_all()

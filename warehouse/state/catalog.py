@@ -17,8 +17,10 @@ from warre.catalog.model import (
 from warre.core.errors import SemanticError, unknown_name, unknown_table
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.state.information_schema import schema_view, schema_view_names
+from warre.storage.commit.changes.base import Change
 from warre.storage.commit.transaction import Transaction
 from warre.storage.store import Store
+from warre.storage.tables.files import TableFiles
 
 
 class SessionCatalog:
@@ -32,6 +34,18 @@ class SessionCatalog:
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         return self.store.transaction(self.warn)
+
+    def commit(self, *changes: Change) -> None:
+        """A transaction of just these changes."""
+        with self.transaction() as transaction:
+            transaction.add(*changes)
+
+    def files(
+        self, table: Table, choose: Callable[[Sequence[Partition]], Sequence[Partition]] = list
+    ) -> TableFiles:
+        """The files of the chosen partitions, listed while no commit is changing them."""
+        with self.store.reading([table]) as view:
+            return view.files(table, choose, self.warn)
 
     def partitions(self, table: Table) -> Sequence[Partition]:
         return self.store.partitions(table, self.warn)

@@ -16,7 +16,7 @@ from warre.exec.python.pool import PythonWorkers
 from warre.sql.analyzer.macros import Macro
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
-from warre.udfs.python.functions import UserFunction
+from warre.udfs.python.functions import Code, UserFunction
 from warre.udfs.registry import built_ins
 from warre.user_paths import absolute_path
 
@@ -24,7 +24,7 @@ from warre.user_paths import absolute_path
 class UserCode:
     def __init__(self, catalog: SessionCatalog, activity: Activity, workers: PythonWorkers) -> None:
         self._catalog = catalog
-        self._activity = activity
+        self.activity = activity
         self.workers = workers
         self.functions: dict[str, UserFunction] = {}  # the temporary ones, by name
         self.loaded: dict[str, UserFunction] = {}  # the permanent ones used so far, by id
@@ -49,7 +49,10 @@ class UserCode:
         from warre.udfs.python.bundles import unbundle
 
         code = unbundle(target, files, self._catalog.store.scratch_folder() / uuid4().hex)
-        return self.workers.load(name, code, self._activity.cancellation)
+        return self.load(name, code)
+
+    def load(self, name: str, code: Code) -> UserFunction:
+        return self.workers.load(name, code, self.activity.cancellation)
 
     def with_files(self, texts: Sequence[str]) -> list[str]:
         """The resources plus these paths. A script finds each by its name, so names are unique."""
@@ -59,7 +62,7 @@ class UserCode:
                 raise StorageError(f"cannot add {path}: there is no such file or folder")
             earlier = by_name.pop(os.path.basename(path), path)
             if earlier != path:
-                self._activity.warn(f"{path} replaces the added file of the same name, {earlier}")
+                self.activity.warn(f"{path} replaces the added file of the same name, {earlier}")
             by_name[os.path.basename(path)] = path
         return list(by_name.values())
 

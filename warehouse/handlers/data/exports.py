@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -12,7 +11,7 @@ from warre.core.errors import SemanticError
 from warre.ddl.partition_specs import matching_partitions, no_such_partition
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
-from warre.query.planning import job_for
+from warre.query.planning import run_write
 from warre.result import Result
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Write
@@ -87,6 +86,5 @@ def _rewritten(files: TableFiles, folder: str, engine: Engine) -> list[StagedFil
     scan = Scan(
         table, {Column(c.name, c.type): c for c in table.all_columns}, snapshot=FileSnapshot(files)
     )
-    with job_for(Write(scan, WriteRequest(table, folder)), engine) as (job, plan):
-        deque(job.run(plan), maxlen=0)
+    job = run_write(Write(scan, WriteRequest(table, folder)), engine)
     return [file for _, file in job.staged]

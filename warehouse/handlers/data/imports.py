@@ -11,8 +11,8 @@ from warre.catalog.model import ConstraintKind, PartitionValues, Table, TableCol
 from warre.core.errors import SemanticError
 from warre.ddl.partition_specs import no_such_partition, partition_values
 from warre.ddl.table_definition import check_name, check_table
+from warre.guards.guard import Guard
 from warre.handlers.dispatch import handler
-from warre.query.engine import Engine
 from warre.result import Result
 from warre.sql.statements.nodes import ImportTable, Name, PartitionSpec, QualifiedName
 from warre.state.catalog import SessionCatalog
@@ -31,7 +31,7 @@ _READING_PROPERTIES = ("skip.", "serialization.", "timestamp.formats")
 
 
 @handler
-def import_table(statement: ImportTable, engine: Engine, catalog: SessionCatalog) -> Result:
+def import_table(statement: ImportTable, catalog: SessionCatalog, guard: Guard | None) -> Result:
     export = _narrowed(read_export(absolute_path(statement.path)), statement.partition)
     name = statement.table or QualifiedName(None, export.table.name.table)
     location = None if statement.location is None else location_path(statement.location)
@@ -42,7 +42,7 @@ def import_table(statement: ImportTable, engine: Engine, catalog: SessionCatalog
             _check_fit(table, export.table, statement.external, location)
             _require_room(table, export.files, transaction, catalog)
         else:
-            table = _new_table(export, name, statement.external, location, engine)
+            table = _new_table(export, name, statement.external, location, catalog, guard)
             transaction.add(CreateTable(table))
         for values, paths in export.files.items():
             if is_in_place:
@@ -67,18 +67,23 @@ def _narrowed(export: Export, spec: PartitionSpec) -> Export:
 
 
 def _new_table(
-    export: Export, name: QualifiedName, external: bool, location: str | None, engine: Engine
+    export: Export,
+    name: QualifiedName,
+    external: bool,
+    location: str | None,
+    catalog: SessionCatalog,
+    guard: Guard | None,
 ) -> Table:
-    full_name = engine.catalog.table_name(name)
+    full_name = catalog.table_name(name)
     check_name("table", name.name, name.position)
-    engine.catalog.find_database(Name(full_name.database, name.position))
+    catalog.find_database(Name(full_name.database, name.position))
     if is_python(export.table.format):
         raise SemanticError(
             f"the export is read by running {export.table.format.serde}; "
             "if you trust that code, create the table with it first and import into that"
         )
-    if engine.guard:
-        engine.guard.check_definition(export.table)
+    if guard:
+        guard.check_definition(export.table)
     if external and not export.table.partition_columns:
         location = location or export.data_folder(())
     table = replace(
@@ -86,7 +91,7 @@ def _new_table(
         id=uuid4().hex,
         name=full_name,
         kind=TableKind.EXTERNAL if external else TableKind.MANAGED,
-        location=location or engine.catalog.store.table_location(full_name),
+        location=location or catalog.store.table_location(full_name),
     )
     check_table(table)
     return table
@@ -135,8 +140,7 @@ def _require_room(
             name = partition_name(table.partition_columns, taken)
             raise SemanticError(f"table {table.name} already has the partition {name}")
         return
-    with catalog.store.reading([table]) as view:
-        files = view.files(table, lambda partitions: partitions, catalog.warn)
+    files = catalog.files(table)
     if any(each.files for each in files.partitions):
         raise SemanticError(f"table {table.name} already holds data; import into a new table")
     transaction.add(RequireUnchanged(files))

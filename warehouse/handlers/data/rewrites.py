@@ -17,7 +17,7 @@ from warre.ddl.partition_specs import (
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.mutations import replace_files
-from warre.query.planning import job_for
+from warre.query.planning import run_write
 from warre.query.writes import write_node
 from warre.result import Result
 from warre.sql.expr.nodes import Column, Literal
@@ -42,18 +42,14 @@ def compact(statement: CompactTable, engine: Engine, catalog: SessionCatalog) ->
     is_partitioned = table.partition_columns or statement.partition
     values = partition_values(table, statement.partition) if is_partitioned else ()
     with catalog.store.pinned(), catalog.transaction() as transaction:
-        with catalog.store.reading([table]) as view:
-            listed = view.files(
-                table, lambda every: [p for p in every if p.values == values], catalog.warn
-            )
+        listed = catalog.files(table, lambda every: [p for p in every if p.values == values])
         if not listed.partitions:
             raise no_such_partition(table, statement.partition)
         old = files_to_rewrite(listed, set(_worth_merging(listed)))
         if old.partitions:
             rows = _rows_in_one_task(old)
             write = write_node(table, (), rows, transaction.staging_folder(table))
-            with job_for(write, engine) as (job, prepared):
-                list(job.run(prepared))
+            job = run_write(write, engine)
             transaction.add(RequireUnchanged(listed, may_grow=True))
             replace_files(old, job, transaction)
     return Result()
@@ -66,8 +62,7 @@ def truncate(statement: TruncateTable, catalog: SessionCatalog) -> Result:
         message = f"{table.name} is not a managed table, so it cannot be truncated"
         raise SemanticError(message, statement.table.position)
     chosen = _chosen(table, statement.partitions, catalog) if statement.partitions else None
-    with catalog.transaction() as transaction:
-        transaction.add(Truncate(table, chosen))
+    catalog.commit(Truncate(table, chosen))
     return Result()
 
 

@@ -12,11 +12,12 @@ from warre.catalog.trash_entries import Disposal, LaterChange, Reason, TrashEntr
 from warre.control_characters import visible
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import BIGINT, STRING, Field, polars_type
+from warre.guards.guard import Guard
 from warre.handlers.dispatch import handler
-from warre.query.engine import Engine
 from warre.result import Result
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.sql.statements.trash import PurgeTrash, RestoreTable, ShowTrash
+from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.files import PurgeEntries
 from warre.storage.fs.filesystem import contents_of
@@ -58,10 +59,12 @@ def show_trash(statement: ShowTrash, catalog: SessionCatalog) -> Result:
 
 
 @handler
-def restore_table(statement: RestoreTable, engine: Engine, catalog: SessionCatalog) -> Result:
+def restore_table(
+    statement: RestoreTable, catalog: SessionCatalog, activity: Activity, guard: Guard | None
+) -> Result:
     entry = _entry_to_restore(statement, catalog)
-    if engine.guard and entry.snapshot:
-        engine.guard.check_restoring(entry.snapshot)
+    if guard and entry.snapshot:
+        guard.check_restoring(entry.snapshot)
     alias = None
     if statement.alias:
         name = catalog.table_name(statement.alias)
@@ -69,9 +72,9 @@ def restore_table(statement: RestoreTable, engine: Engine, catalog: SessionCatal
         alias = Alias(uuid.uuid4().hex, name, catalog.store.table_location(name))
     with catalog.transaction() as transaction:
         restoration = restore(transaction, entry, alias, is_named=statement.entry_id is not None)
-    engine.activity.inform(_account(entry, restoration, alias))
+    activity.inform(_account(entry, restoration, alias))
     for message in restoration.warnings:
-        engine.activity.warn(message)
+        activity.warn(message)
     return Result()
 
 
@@ -82,8 +85,7 @@ def purge_trash(statement: PurgeTrash, catalog: SessionCatalog) -> Result:
         entries = [_with_id(entries, statement.entry_id, "the trash")]
     elif statement.table and not entries:
         raise _nothing_of(statement.table, catalog)
-    with catalog.transaction() as transaction:
-        transaction.add(PurgeEntries(entries))
+    catalog.commit(PurgeEntries(entries))
     return Result()
 
 

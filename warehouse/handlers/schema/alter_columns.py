@@ -73,8 +73,7 @@ def alter_columns(
         partition = _linked(partition, table, new)
         return with_columns_of(new, partition) if follows else partition
 
-    with catalog.transaction() as transaction:
-        transaction.add(AlterTable(table, new, follow))
+    catalog.commit(AlterTable(table, new, follow))
     if is_positional(table.format) and _has_moved(table.columns, new.columns):
         engine.activity.warn(
             f"text files are read by position and were not rewritten: any that {table.name} "
@@ -100,8 +99,7 @@ def alter_partition_column(
         values = map(canonical_partition_value, partition.values, (key.type for key in keys))
         return replace(partition, values=tuple(values))
 
-    with catalog.transaction() as transaction:
-        transaction.add(AlterTable(table, new, retype))
+    catalog.commit(AlterTable(table, new, retype))
     return Result()
 
 
@@ -180,8 +178,7 @@ def _alter_partitions(
         check_format(partition.format, columns, table.properties)
         return replace(partition, columns=columns)
 
-    with catalog.transaction() as transaction:
-        transaction.add(AlterTable(table, table, change))
+    catalog.commit(AlterTable(table, table, change))
 
 
 def _linked(partition: Partition, old: Table, new: Table) -> Partition:

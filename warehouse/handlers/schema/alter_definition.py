@@ -35,8 +35,7 @@ def alter_definition(
     if statement.partition:
         find_partition(table, catalog.partitions(table), statement.partition)
     else:
-        with catalog.transaction() as transaction:
-            transaction.add(AlterTable(table, new))
+        catalog.commit(AlterTable(table, new))
     return Result()
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from dataclasses import replace
 
 from warre.catalog.model import Format, LocationKind, Partition, Table, TableKind
@@ -18,7 +17,7 @@ from warre.ddl.python_serdes import with_parser_located
 from warre.ddl.table_definition import check_name, check_table, following_schema
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
-from warre.query.planning import job_for
+from warre.query.planning import run_write
 from warre.result import Result
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Write
@@ -43,15 +42,13 @@ from warre.user_paths import location_path, table_location
 
 
 @handler
-def rename_table(
-    statement: alterations.RenameTable, catalog: SessionCatalog, activity: Activity
-) -> Result:
+def rename_table(statement: alterations.RenameTable, catalog: SessionCatalog) -> Result:
     """A managed table's folder follows its name, unless it was given one or is in a bucket."""
     table, name = catalog.find_table(statement.table), catalog.table_name(statement.new_name)
     check_name("table", name.table, statement.new_name.position)
     catalog.find_database(Name(name.database, statement.new_name.position))
     store, renamed = catalog.store, replace(table, name=name)
-    with store.transaction(activity.warn) as transaction:
+    with catalog.transaction() as transaction:
         home, new_home = store.table_location(table.name), store.table_location(name)
         can_rename = all(filesystem_of(folder).can_rename for folder in (home, new_home))
         if table.kind is TableKind.MANAGED and can_rename and table.location == home != new_home:
@@ -66,8 +63,7 @@ def rename_partition(statement: alterations.RenamePartition, catalog: SessionCat
     table = catalog.find_table(statement.table)
     old = find_partition(table, catalog.partitions(table), statement.partition)
     values = new_partition_values(table, statement.new_partition)
-    with catalog.transaction() as transaction:
-        transaction.add(MovePartition(table, old.values, table, values))
+    catalog.commit(MovePartition(table, old.values, table, values))
     return Result()
 
 
@@ -126,7 +122,7 @@ def set_location(
 def alter_format(statement: AlterFormat, engine: Engine, catalog: SessionCatalog) -> Result:
     """As in Hive, a table's registered partitions keep their own format unless they are named."""
     table = catalog.find_table(statement.table)
-    format = _format(table.format, statement, engine.user_code, engine.activity)
+    format = _format(table.format, statement, engine.user_code)
     new = table if statement.partitions else replace(table, format=format)
     new = following_schema(new, catalog)
     check_table(new)
@@ -142,7 +138,7 @@ def alter_format(statement: AlterFormat, engine: Engine, catalog: SessionCatalog
     return Result()
 
 
-def _format(old: Format, statement: AlterFormat, user_code: UserCode, activity: Activity) -> Format:
+def _format(old: Format, statement: AlterFormat, user_code: UserCode) -> Format:
     """The format after the ALTER. A table that named none starts from text, as it would in Hive."""
     old = TEXT if old.implicit else old
     files = statement.files or old
@@ -150,19 +146,16 @@ def _format(old: Format, statement: AlterFormat, user_code: UserCode, activity: 
     serde = statement.serde or files.serde
     if serde != old.serde and HOME not in statement.properties:
         properties.pop(HOME, None)
-    return with_parser_located(
-        replace(files, serde=serde, properties=properties), user_code, activity
-    )
+    return with_parser_located(replace(files, serde=serde, properties=properties), user_code)
 
 
 def _reformatted(
     table: Table, old: Partition, statement: AlterFormat, transaction: Transaction, engine: Engine
 ) -> Partition:
     """A managed table's files are rewritten if only the old format can read them."""
-    new = replace(old, format=_format(old.format, statement, engine.user_code, engine.activity))
+    new = replace(old, format=_format(old.format, statement, engine.user_code))
     check_format(new.format, new.columns, table.properties)
-    with engine.catalog.store.reading([table]) as view:
-        files = view.files(table, lambda _: [old], engine.catalog.warn)
+    files = engine.catalog.files(table, lambda _: [old])
     if _can_read(new.format, files):
         return new
     if table.kind is TableKind.EXTERNAL or not _can_read(old.format, files):
@@ -173,8 +166,7 @@ def _reformatted(
     rows = Scan(
         table, {Column(c.name, c.type): c for c in table.columns}, snapshot=FileSnapshot(files)
     )
-    with job_for(Write(rows, request), engine) as (job, plan):
-        deque(job.run(plan), maxlen=0)
+    job = run_write(Write(rows, request), engine)
     transaction.add(RequireUnchanged(files))
     transaction.publish(table, [file for _, file in job.staged], old.values, overwrite=True)
     engine.activity.warn(f"the rows in {old.location} were rewritten in the new format")

@@ -25,8 +25,7 @@ def create_database(statement: CreateDatabase, catalog: SessionCatalog) -> Resul
     else:
         location = location_path(statement.location)
     database = Database(name, location, statement.comment, statement.properties)
-    with catalog.transaction() as transaction:
-        transaction.add(database_changes.CreateDatabase(database, statement.if_not_exists))
+    catalog.commit(database_changes.CreateDatabase(database, statement.if_not_exists))
     return Result()
 
 
@@ -40,8 +39,7 @@ def alter_database(statement: AlterDatabase, catalog: SessionCatalog) -> Result:
         owner=statement.owner or old.owner,
         location=old.location if statement.location is None else location_path(statement.location),
     )
-    with catalog.transaction() as transaction:
-        transaction.add(database_changes.AlterDatabase(old, new))
+    catalog.commit(database_changes.AlterDatabase(old, new))
     return Result()
 
 
@@ -50,8 +48,7 @@ def drop_database(statement: DropDatabase, catalog: SessionCatalog) -> Result:
     if statement.if_exists and not catalog.metastore.database(statement.name.text):
         return Result()
     database = catalog.find_database(statement.name)
-    with catalog.transaction() as transaction:
-        transaction.add(database_changes.DropDatabase(database.name, statement.cascade))
+    catalog.commit(database_changes.DropDatabase(database.name, statement.cascade))
     return Result()
 
 

@@ -11,7 +11,6 @@ from warre.core.settings import DROP_IGNORES_MISSING, Settings
 from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements.nodes import CreateFunction, DropFunction, Name, ReloadFunctions
-from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode, check_function_name
 from warre.storage.commit.changes import databases as database_changes
@@ -23,13 +22,13 @@ from warre.user_paths import absolute_path
 
 @handler
 def create_declared_function(
-    statement: CreateFunction, catalog: SessionCatalog, user_code: UserCode, activity: Activity
+    statement: CreateFunction, catalog: SessionCatalog, user_code: UserCode
 ) -> Result:
     check_function_name(statement.name.name, statement.name.position)
     if statement.temporary:
-        _create_temporary(statement, user_code, activity)
+        _create_temporary(statement, user_code)
     else:
-        _create_permanent(statement, catalog, user_code, activity)
+        _create_permanent(statement, catalog, user_code)
     return Result()
 
 
@@ -44,8 +43,7 @@ def drop_function(
     if is_temporary and statement.temporary:
         del user_code.functions[name]
     elif stored and not statement.temporary:
-        with catalog.transaction() as transaction:
-            transaction.add(database_changes.DropFunction(stored))
+        catalog.commit(database_changes.DropFunction(stored))
     elif statement.if_exists and (stored or is_temporary):
         pass
     elif stored:
@@ -65,18 +63,18 @@ def reload_functions(statement: ReloadFunctions) -> Result:
     return Result()
 
 
-def _create_temporary(statement: CreateFunction, user_code: UserCode, activity: Activity) -> None:
+def _create_temporary(statement: CreateFunction, user_code: UserCode) -> None:
     name = statement.name.name
     if statement.name.database is not None:
         raise SemanticError("a temporary function belongs to no database", statement.name.position)
     if not (statement.if_not_exists and name in user_code.functions):
         resources = user_code.with_files(statement.files)
-        user_code.functions[name] = _loaded(name, statement, resources, user_code, activity)
+        user_code.functions[name] = _loaded(name, statement, resources, user_code)
         user_code.resources[:] = resources
 
 
 def _create_permanent(
-    statement: CreateFunction, catalog: SessionCatalog, user_code: UserCode, activity: Activity
+    statement: CreateFunction, catalog: SessionCatalog, user_code: UserCode
 ) -> None:
     """The function is loaded again from just the files to be stored, to prove that they suffice."""
     from warre.udfs.python.bundles import bundle
@@ -89,9 +87,7 @@ def _create_permanent(
             return
         message = f"function {full_name} already exists; use CREATE OR REPLACE FUNCTION"
         raise SemanticError(message, position)
-    code = _loaded(
-        full_name, statement, user_code.with_files(statement.files), user_code, activity
-    ).code
+    code = _loaded(full_name, statement, user_code.with_files(statement.files), user_code).code
     target, files = str(code.target), bundle(code, list(map(absolute_path, statement.files)))
     try:
         function = user_code.load_from_files(full_name, target, files)
@@ -103,19 +99,14 @@ def _create_permanent(
     stored = StoredFunction(
         uuid4().hex, database.name, name, target, function.signature, function.help
     )
-    with catalog.transaction() as transaction:
-        transaction.add(database_changes.CreateFunction(stored, files, statement.or_replace))
+    catalog.commit(database_changes.CreateFunction(stored, files, statement.or_replace))
     user_code.loaded[stored.id] = function
     if name in built_ins() or name in user_code.functions or name in user_code.macros:
-        activity.warn(f"{name} alone means another function, so call this as {full_name}")
+        catalog.warn(f"{name} alone means another function, so call this as {full_name}")
 
 
 def _loaded(
-    name: str,
-    statement: CreateFunction,
-    resources: Sequence[str],
-    user_code: UserCode,
-    activity: Activity,
+    name: str, statement: CreateFunction, resources: Sequence[str], user_code: UserCode
 ) -> UserFunction:
     from warre.udfs.python.loading import named_code, written_code
 
@@ -123,4 +114,4 @@ def _loaded(
         code = named_code(statement.code, resources)
     else:
         code = written_code(name, *inline_module(statement.name.name, statement.code), resources)
-    return user_code.workers.load(name, code, activity.cancellation)
+    return user_code.load(name, code)

@@ -67,8 +67,7 @@ def set_rewrite(statement: SetRewrite, catalog: SessionCatalog) -> Result:
     assert old.view is not None
     new = replace(old, view=replace(old.view, rewrite_enabled=statement.enabled))
     _check_rewrite(new, catalog)
-    with catalog.transaction() as transaction:
-        transaction.add(AlterTable(old, new))
+    catalog.commit(AlterTable(old, new))
     return Result()
 
 

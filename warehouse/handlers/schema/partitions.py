@@ -49,10 +49,9 @@ def drop_partitions(
         if not matching and not may_be_missing:
             raise no_such_partition(table, spec)
         dropped += matching
-    with catalog.transaction() as transaction:
-        transaction.add(
-            partition_changes.DropPartitions(table, [p.values for p in dropped], statement.purge)
-        )
+    catalog.commit(
+        partition_changes.DropPartitions(table, [p.values for p in dropped], statement.purge)
+    )
     return Result()
 
 

@@ -37,8 +37,7 @@ def analyze_table(statement: AnalyzeTable, engine: Engine, catalog: SessionCatal
         measured = measure(table, choice.spec, columns, engine)
         for values, known in statistics.items():
             statistics[values] = _updated(known, *measured.get(values, ({"numRows": "0"}, {})))
-    with catalog.transaction() as transaction:
-        transaction.add(SaveStatistics(table, statistics))
+    catalog.commit(SaveStatistics(table, statistics))
     return Result()
 
 
@@ -54,8 +53,7 @@ def update_statistics(statement: UpdateStatistics, catalog: SessionCatalog) -> R
         (column,) = _measurable(table, [statement.column.text])
         key, figures = column_key(column), _checked(statement.figures, column_measures(column))
         updated = _updated(known, {}, {key: {**known.columns.get(key, {}), **figures}})
-    with catalog.transaction() as transaction:
-        transaction.add(SaveStatistics(table, {partition.values: updated}))
+    catalog.commit(SaveStatistics(table, {partition.values: updated}))
     return Result()
 
 

@@ -31,8 +31,7 @@ def create_table(statement: CreateTable, engine: Engine, catalog: SessionCatalog
         _check_as_select(statement)
         return _create_table_as(statement, engine)
     table = define_table(statement, engine)
-    with catalog.transaction() as transaction:
-        transaction.add(table_changes.CreateTable(table, statement.if_not_exists))
+    catalog.commit(table_changes.CreateTable(table, statement.if_not_exists))
     return Result()
 
 
@@ -56,8 +55,7 @@ def drop_table(statement: DropTable, catalog: SessionCatalog, settings: Settings
     if found and found.view and statement.if_exists:
         return Result()
     table = catalog.find_table(statement.name)
-    with catalog.transaction() as transaction:
-        transaction.add(table_changes.DropTable(table, statement.purge))
+    catalog.commit(table_changes.DropTable(table, statement.purge))
     return Result()
 
 

@@ -27,8 +27,7 @@ from warre.storage.tables.partition_names import partition_name
 
 
 def save(old: Table, new: Table, catalog: SessionCatalog) -> Result:
-    with catalog.transaction() as transaction:
-        transaction.add(DropTable(old), CreateView(new))
+    catalog.commit(DropTable(old), CreateView(new))
     return Result()
 
 
@@ -40,8 +39,7 @@ def create_view(statement: views.CreateView, engine: Engine, catalog: SessionCat
         return save(old, _replaced(old, define_view(statement, engine)), catalog)
     if not catalog.is_name_taken(statement.name, statement.if_not_exists):
         view = define_view(statement, engine)
-        with catalog.transaction() as transaction:
-            transaction.add(CreateView(view, statement.if_not_exists))
+        catalog.commit(CreateView(view, statement.if_not_exists))
     return Result()
 
 
@@ -125,8 +123,7 @@ def drop_view(statement: views.DropView, catalog: SessionCatalog, settings: Sett
     if found and statement.if_exists and not is_view(found, statement.materialized):
         return Result()
     view = catalog.find_view(statement.name, statement.materialized)
-    with catalog.transaction() as transaction:
-        transaction.add(DropTable(view))
+    catalog.commit(DropTable(view))
     return Result()
 
 

@@ -20,7 +20,7 @@ from warre.server.hive.operations import Handles, HiveSession, Operation
 from warre.server.hive.row_sets import row_set, table_schema
 from warre.server.hive.statuses import SUCCESS, failure
 from warre.server.hive.wire import Wire
-from warre.server.query import Query
+from warre.server.query import Query, State
 from warre.server.service import QueryService
 from warre.session import Session
 from warre.sql.quoting import quoted_name
@@ -184,7 +184,7 @@ class Conversation:
         self._wait_for_rows(query, offset + count)
         frame = query.page(offset, count)
         operation.next_row = offset + frame.height
-        is_last = query.state == "finished" and operation.next_row >= query.row_count
+        is_last = query.state is State.FINISHED and operation.next_row >= query.row_count
         rows = row_set(frame, query.fields, query.zone, offset)
         return {"hasMoreRows": not is_last, "results": rows}
 

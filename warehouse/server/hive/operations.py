@@ -11,7 +11,7 @@ from TCLIService.ttypes import THandleIdentifier, TOperationState
 from warre.server.connection import ClientConnection
 from warre.server.errors import Gone
 from warre.server.hive.messages import Struct
-from warre.server.query import Query
+from warre.server.query import Query, State
 
 _MOST_OPERATIONS = 1000  # of one session, whose client may never close them
 
@@ -36,15 +36,15 @@ class Operation:
         """FINISHED means that rows can be fetched, as it does for Hive's own fetch tasks."""
         state: int
         match self.query.state:
-            case "queued":
+            case State.QUEUED:
                 state = TOperationState.PENDING_STATE
-            case "failed":
+            case State.FAILED:
                 state = TOperationState.ERROR_STATE
-            case "cancelled" if self._has_timed_out:
+            case State.CANCELLED if self._has_timed_out:
                 state = TOperationState.TIMEDOUT_STATE
-            case "cancelled":
+            case State.CANCELLED:
                 state = TOperationState.CANCELED_STATE
-            case "running" if not self.query.is_readable:
+            case State.RUNNING if not self.query.is_readable:
                 state = TOperationState.RUNNING_STATE
             case _:
                 state = TOperationState.FINISHED_STATE
