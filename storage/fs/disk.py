@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from itertools import takewhile
 
 from warre.core.errors import StorageError
-from warre.storage.fs.paths import STATE_FOLDER, free_path, is_within, lineage  # noqa: F401
+from warre.storage.fs.paths import is_within, lineage
 
 _SYNC_THREADS = 16  # they only wait for the disk, so `warre.workers` does not count them
 _OPEN_TO_ALL = 0o055

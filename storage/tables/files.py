@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 
 from warre.catalog.model import Partition, Table
 from warre.storage.cache.space import CacheSpace
-from warre.storage.fs.files import DataFile as DataFile
-from warre.storage.fs.files import changed as changed
-from warre.storage.fs.files import removed as removed
+from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import Bound as Bound
 
 

@@ -17,8 +17,8 @@ from warre.core.errors import StorageError
 from warre.core.settings import TRASH_AGE, TRASH_SIZE, Settings
 from warre.storage.fs import filesystem
 from warre.storage.fs.base import FileStatus
+from warre.storage.fs.files import DataFile
 from warre.storage.tables.discovery import PartitionListing
-from warre.storage.tables.files import DataFile
 
 MIN_AGE_NS = 3600 * 10**9  # the size limit spares what is younger
 

@@ -11,9 +11,9 @@ from warre.core.errors import SemanticError, StorageError, TransientIOError
 from warre.core.settings import SCHEMA_EVOLUTION, Settings
 from warre.storage.formats.registry import TEXT
 from warre.storage.fs import filesystem
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import list_files
 from warre.storage.read.reader import check_file
-from warre.storage.tables.files import DataFile
 
 
 def sort_by_format(

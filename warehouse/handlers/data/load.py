@@ -20,8 +20,9 @@ from warre.sql.plan.nodes import Scan
 from warre.sql.statements.nodes import LoadData
 from warre.state.catalog import SessionCatalog
 from warre.storage.formats.registry import TEXT
+from warre.storage.fs.files import DataFile
 from warre.storage.read.snapshot import FileSnapshot
-from warre.storage.tables.files import DataFile, PartitionFiles, TableFiles
+from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.write.bucket_files import bucket_of_file
 from warre.user_paths import matching_files
 
