@@ -20,7 +20,6 @@ from warre.core.settings import Settings
 from warre.storage.cache.space import forget_dropped_tables
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_coordinator import FileCoordinator
-from warre.storage.commit.forwarding import links_beside, remove_links
 from warre.storage.commit.journal import Journal
 from warre.storage.commit.statement import RunningStatement
 from warre.storage.commit.workspace import Workspace
@@ -28,6 +27,7 @@ from warre.storage.fs import filesystem
 from warre.storage.fs.disk import make_folders, os_errors
 from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.fs.privacy import keep_private
+from warre.storage.fs.retired import links_beside, remove_links
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles

@@ -20,7 +20,6 @@ from warre.storage.commit.changes.preconditions import RequireEmpty, RequireOnly
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Arrival
 from warre.storage.commit.file_plan import FilePlan
-from warre.storage.commit.forwarding import leave_links, links_beside
 from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.scope import Scope
 from warre.storage.commit.staging import Staging
@@ -28,6 +27,7 @@ from warre.storage.commit.state import CommitState
 from warre.storage.commit.statement import RunningStatement
 from warre.storage.commit.write_rules import require_folder
 from warre.storage.fs import disk, filesystem
+from warre.storage.fs.retired import leave_links, links_beside
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.staging import StagedFile
 

@@ -8,10 +8,9 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
 from warre.core.errors import StorageError, io_error, is_transient
-from warre.storage.commit.forwarding import links_beside
 from warre.storage.fs.files import DataFile, changed, removed
 from warre.storage.fs.objects.streams import ObjectFile, ObjectStream
-from warre.storage.trash.bins import find_retired
+from warre.storage.fs.retired import find_retired, links_beside
 
 HEAD_SIZE = 4096
 

@@ -17,7 +17,6 @@ from warre.core.errors import StorageError
 from warre.core.settings import TRASH_AGE, TRASH_SIZE, Settings
 from warre.storage.fs import filesystem
 from warre.storage.fs.base import FileStatus
-from warre.storage.fs.files import DataFile
 from warre.storage.tables.discovery import PartitionListing
 
 MIN_AGE_NS = 3600 * 10**9  # the size limit spares what is younger
@@ -77,18 +76,3 @@ class Trash:
 
 def file_key(path: str, status: FileStatus) -> FileKey:
     return os.fsencode(os.path.basename(path)), status.size, status.modified_ns
-
-
-def find_retired(retired_folder: str | None, file: DataFile) -> str | None:
-    """Where a listed file lies now, if a statement has moved it to the trash since."""
-    if retired_folder is None or not os.path.isdir(retired_folder):
-        return None
-    parts = file.path.split("/")
-    endings = ["/".join(parts[start:]) for start in range(len(parts) - 1, 0, -1)]
-    for newest in sorted(os.listdir(retired_folder), reverse=True):
-        for ending in endings:
-            path = os.path.join(retired_folder, newest, ending)
-            with suppress(OSError):
-                if os.stat(path).st_ino == file.inode:
-                    return path
-    return None

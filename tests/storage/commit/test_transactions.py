@@ -14,6 +14,7 @@ from warre.core.settings import Settings
 from warre.storage.commit.changes.databases import CreateDatabase, DropDatabase
 from warre.storage.commit.changes.partitions import AddPartition, DropPartitions
 from warre.storage.commit.changes.tables import CreateTable
+from warre.storage.fs.retired import find_retired
 from warre.storage.store import Store
 from warre.storage.trash import bins
 
@@ -111,7 +112,7 @@ def test_a_purged_file_outlives_its_reader_and_no_more(store):
         read = kit.listed(store, table)
         with closing(Store(store.root)) as writer:
             assert kit.drop(writer, table, purge=True) == []
-        places = [bins.find_retired(f.retired_folder, f) for f in read.partitions[0].files]
+        places = [find_retired(f.retired_folder, f) for f in read.partitions[0].files]
         assert [Path(place).read_text() for place in places] == ["a", "theirs"]
     store.close()
     assert kit.trashed(store) == []
@@ -211,9 +212,7 @@ def test_staging_and_trash_are_on_the_tables_own_filesystem(store, other_disk):
     read = kit.listed(store, table)
     kit.insert(store, table, "new", overwrite=True)
     assert kit.texts(table.location) == ["new"]
-    retired = bins.find_retired(
-        read.partitions[0].files[0].retired_folder, read.partitions[0].files[0]
-    )
+    retired = find_retired(read.partitions[0].files[0].retired_folder, read.partitions[0].files[0])
     assert Path(retired).resolve().is_relative_to(other_disk)
     kit.drop(store, table, purge=True)
     assert kit.texts(other_disk) == kit.trashed(store) == ["old"]

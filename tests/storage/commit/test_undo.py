@@ -18,10 +18,10 @@ from warre.core.settings import Settings
 from warre.storage.commit.changes.files import PurgeEntries
 from warre.storage.commit.changes.partitions import AddPartition, RepairTable
 from warre.storage.fs.local import LocalFileSystem
+from warre.storage.fs.retired import find_retired
 from warre.storage.restore import change
 from warre.storage.restore.planning import Alias
 from warre.storage.store import Store
-from warre.storage.trash.bins import find_retired
 
 DAY_NS = 24 * 3600 * 10**9
 

@@ -5,7 +5,8 @@ import pytest
 
 from support import storage_kit as kit
 from warre.core.errors import SemanticError, StorageError
-from warre.storage.commit.changes.tables import CreateTable
+from warre.storage.commit.changes.partitions import AddPartition, DropPartitions, RepairTable
+from warre.storage.commit.changes.tables import AlterTable, CreateTable
 from warre.storage.tables import discovery
 
 
@@ -18,9 +19,9 @@ def external(store, folder, files, *keys):
     return kit.create(store, "t", keys=keys, external=True, location=kit.lay_out(folder, files))
 
 
-def change(store, method, *arguments, **options):
+def change(store, kind, *arguments, **options):
     with store.transaction(kit.ignore) as transaction:
-        getattr(transaction, method)(*arguments, **options)
+        transaction.add(kind(*arguments, **options))
 
 
 def test_a_folder_is_read_recursively_less_hidden_names(store, logs):
@@ -44,7 +45,7 @@ def test_a_key_may_begin_like_a_hidden_name(store, logs):
 def test_spellings_of_a_value_are_one_partition(store, logs):
     table = external(store, logs, {"hr=7/f": "a", "hr=07/f": "b"}, "hr")
     assert kit.rows(store, table) == ["a 7", "b 7"]
-    change(store, "repair", table)
+    change(store, RepairTable, table)
     assert kit.rows(store, table) == ["a 7", "b 7"]
     assert len(store.partitions(table, kit.ignore)) == 1
     kit.insert(store, table, "c 7", overwrite=True)
@@ -62,19 +63,19 @@ def test_strays_are_left_out_with_one_warning(store, logs):
 
 def test_a_registered_location_wins_and_is_not_discovered_again(store, logs):
     table = external(store, logs, {"hr=1/f": "a", "hr=2/f": "b", "2024/01/f": "c"}, "hr")
-    change(store, "add_partition", table, ("1",), str(logs / "hr=2"))
-    change(store, "add_partition", table, ("3",), f"{logs}/2024/01/")
+    change(store, AddPartition, table, ("1",), str(logs / "hr=2"))
+    change(store, AddPartition, table, ("3",), f"{logs}/2024/01/")
     assert kit.rows(store, table, pytest.fail) == ["b 1", "c 3"]
     with pytest.raises(SemanticError, match="already has the partition hr=3"):
-        change(store, "add_partition", table, ("3",))
-    change(store, "drop_partitions", table, [("1",), ("3",)])
+        change(store, AddPartition, table, ("3",))
+    change(store, DropPartitions, table, [("1",), ("3",)])
     assert kit.rows(store, table, pytest.fail) == []
 
 
-@pytest.mark.parametrize("revival", [("repair",), ("add_partition", ("1",))])
+@pytest.mark.parametrize("revival", [(RepairTable,), (AddPartition, ("1",))])
 def test_a_dropped_partition_stays_dropped_until_it_is_asked_for(store, logs, revival):
     table = external(store, logs, {"hr=01/f": "a", "hr=2/f": "b"}, "hr")
-    change(store, "drop_partitions", table, [("1",)], purge=True)
+    change(store, DropPartitions, table, [("1",)], purge=True)
     kit.lay_out(logs, {"hr=1/f": "c"})
     assert kit.rows(store, table) == ["b 2"]
     change(store, revival[0], table, *revival[1:])
@@ -83,7 +84,7 @@ def test_a_dropped_partition_stays_dropped_until_it_is_asked_for(store, logs, re
 
 def test_overwriting_a_dropped_partition_brings_no_old_row_back(store, logs):
     table = external(store, logs, {"hr=01/f": "old"}, "hr")
-    change(store, "drop_partitions", table, [("1",)])
+    change(store, DropPartitions, table, [("1",)])
     kit.insert(store, table, "new 1", overwrite=True)
     assert kit.rows(store, table) == ["new 1"]
 
@@ -97,7 +98,7 @@ def test_a_managed_table_waits_for_a_repair(store):
     assert kit.rows(store, table, warnings.append) == []
     assert "MSCK REPAIR" in warnings[0]
     assert "hr=1 of table default.t is missing" in warnings[1]
-    change(store, "repair", table, drop=True)
+    change(store, RepairTable, table, drop=True)
     assert kit.rows(store, table, pytest.fail) == ["b 2"]
 
 
@@ -138,7 +139,7 @@ def test_a_partition_keeps_its_format_until_it_is_overwritten(store):
     old = kit.create(store, "t", keys=["hr"])
     kit.insert(store, old, "a 1", "a 2")
     new = replace(old, format=replace(old.format, serde="other"))
-    change(store, "alter_table", old, new)
+    change(store, AlterTable, old, new)
     with pytest.raises(SemanticError, match="another format"):
         kit.insert(store, new, "b 1")
     kit.insert(store, new, "b 1", overwrite=True)

@@ -1,4 +1,4 @@
-"""Links to renamed folders, by which a query that listed their files earlier still finds them."""
+"""How a query still finds a listed file that a commit has since retired or moved."""
 
 from __future__ import annotations
 
@@ -7,6 +7,23 @@ import time
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
+
+from warre.storage.fs.files import DataFile
+
+
+def find_retired(retired_folder: str | None, file: DataFile) -> str | None:
+    """Where a listed file lies now, if a statement has moved it to the trash since."""
+    if retired_folder is None or not os.path.isdir(retired_folder):
+        return None
+    parts = file.path.split("/")
+    endings = ["/".join(parts[start:]) for start in range(len(parts) - 1, 0, -1)]
+    for newest in sorted(os.listdir(retired_folder), reverse=True):
+        for ending in endings:
+            path = os.path.join(retired_folder, newest, ending)
+            with suppress(OSError):
+                if os.stat(path).st_ino == file.inode:
+                    return path
+    return None
 
 
 def links_beside(trash_folder: str) -> str:
