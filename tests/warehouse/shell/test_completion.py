@@ -135,7 +135,7 @@ def test_a_stored_function_is_offered_without_running_its_code(session, tmp_path
     mark.unlink()
     later = Session(session.store.root, Settings(), print)
     assert offered(SqlCompleter(later), "SELECT marke‸") == ["marked("]
-    assert not later.loaded_functions
+    assert not later.user_code.loaded
     later.close()
     assert not mark.exists()
 

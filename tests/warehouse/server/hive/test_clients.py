@@ -172,6 +172,7 @@ def test_the_settings_of_a_statement_last_for_it_alone(port):
         ("SELEC 1", "42601", "ParseError"),
         ("SELECT nothing", "42000", "SemanticError"),
         ("SELECT * FROM nowhere", "42S02", "SemanticError"),
+        ("SELECT nowhere.* FROM (SELECT 1) t", "42000", "SemanticError"),
         ("SELECT 2147483647 + 1", "22000", "DataError"),
         ("SET hive.compat=9", "0A000", "Unsupported"),
         ("SELECT TRANSFORM(1) USING 'cat'", "42501", "Forbidden"),
