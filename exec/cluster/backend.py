@@ -1,4 +1,4 @@
-"""The cluster as a back end: each of the job's threads sees one task through on some worker."""
+"""The cluster back end: each of the job's threads sends a task to a worker and waits for it."""
 
 from __future__ import annotations
 
@@ -129,7 +129,7 @@ class OnCluster:
     def _race(
         self, request: TaskRequest, times: TaskTimes, context: TaskContext, notes: Counters
     ) -> Success | Failure:
-        """The outcome of the first attempt to end. Nothing reads what another has written."""
+        """Run the task, with a second attempt if it straggles. The first to end wins."""
         connection, ended = self._connection, threading.Event()
         start = partial(connection.start, pickle.dumps(request), context, ended)
         began = checked = time.monotonic()

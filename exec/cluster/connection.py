@@ -26,7 +26,7 @@ _SECONDS_TO_FETCH = 5
 _SECONDS_TO_STOP = 5
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_A_CENSUS_HOLDS = 1
-_SHARED_PACKAGES = ("warre", "polars")  # the second decides which reducer a key goes to
+_SHARED_PACKAGES = ("warre", "polars")  # Polars' hash decides which reducer a key goes to
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class ClusterConnection:
         return workers
 
     def require_workers(self, patience: int, cancellation: Cancellation) -> None:
-        """The same as a check, which any number of waiting tasks may make often."""
+        """Fail if the cluster stays without workers. Cheap enough for waiting tasks to poll."""
         counted, workers = self._census
         if not workers or time.monotonic() > counted + _SECONDS_A_CENSUS_HOLDS:
             self._census = time.monotonic(), workers
@@ -132,7 +132,10 @@ class ClusterConnection:
         attempt.future.release()
 
     def await_abandoned(self) -> None:
-        """So that none writes a file after its statement. A worker that hangs is not waited for."""
+        """Wait for dropped attempts, so that none writes a file after its statement has ended.
+
+        A worker that hangs is not waited for.
+        """
         with self._watching:
             keys, self._abandoned = self._abandoned, set()
         if keys and self.is_open:

@@ -1,4 +1,4 @@
-"""Packs a stage and its tasks for the trip to a worker, and unpacks them there."""
+"""Serializes a stage and its tasks for a worker, and deserializes them there."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class StageTemplate:
         return [node.request for node in self.fragment.walk() if isinstance(node, Write)]
 
     def inputs_of(self, task: Task) -> dict[int, Any]:
-        """By each node's place, since a node equals only itself and not its copy."""
+        """The task's inputs by node position, since a node does not equal its unpickled copy."""
         nodes = enumerate(self.fragment.walk())
         return {at: task.inputs[node] for at, node in nodes if node in task.inputs}
 

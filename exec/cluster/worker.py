@@ -1,4 +1,4 @@
-"""What a Dask worker does with an order: the local task code, with blocks in the scratch folder."""
+"""Runs a task on a Dask worker: the local task code, with its blocks in the scratch folder."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Success:
 
 @dataclass(frozen=True)
 class Failure:
-    """With what may be the true cause: shuffle files that are `lost`, and paths `unseen`."""
+    """An error, with its possible causes: `lost` shuffle files, and paths `unseen` there."""
 
     error: WarreError
     worker: str

@@ -1,4 +1,4 @@
-"""The two halves of an aggregate: the combiner and the reducer."""
+"""The two halves of an aggregate: partial, on the map side, and final, on the reduce side."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def partial_aggregate(
 def _merged_whole(
     parts: Iterator[pl.DataFrame], merged: Merge, empty: pl.DataFrame
 ) -> pl.DataFrame:
-    """Merges whenever the states have doubled."""
+    """All the states as one frame. Merging each time that they double keeps the work linear."""
     held: list[pl.DataFrame] = []
     for part in parts:
         if len(held) > 1 and sum(map(len, held[1:])) >= len(held[0]):
@@ -94,7 +94,10 @@ def _merged_whole(
 def _merged_within(
     parts: Iterator[pl.DataFrame], merged: Merge, memory: int
 ) -> Iterator[pl.DataFrame]:
-    """Merges whenever the states fill the room, until that proves not to make them fewer."""
+    """Merge the states whenever they fill the memory, and flush them if they still take half.
+
+    If a merge hardly shrinks them, the keys are nearly unique, and the rest pass on unmerged.
+    """
     held: list[pl.DataFrame] = []
     for part in parts:
         held.append(part)

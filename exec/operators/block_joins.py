@@ -1,7 +1,7 @@
-"""Any kind of join, on any condition and of any size, a load of each side at a time.
+"""A block nested-loop join: any kind, on any condition and of any size, in bounded memory.
 
-The pairs stream out while a mark is kept for each row that is in one. The rows that the kind of
-join wants by themselves follow from the marks.
+Each chunk of the probe side is joined with each chunk of the build side. The pairs stream out, and
+their rows are marked. The marks then give the unpaired rows of outer, semi and anti joins.
 """
 
 from __future__ import annotations
@@ -23,18 +23,18 @@ if TYPE_CHECKING:
     from numpy import bool_
     from numpy.typing import NDArray
 
-# For each side, whether the rows wanted by themselves are those with a match or those with none.
-_LEFT_ALONE = {
+# The joins that give a side's rows unpaired: those with a match (True), or those without.
+_LEFT_UNPAIRED = {
     JoinKind.LEFT: False,
     JoinKind.FULL: False,
     JoinKind.ANTI: False,
     JoinKind.SEMI: True,
 }
-_RIGHT_ALONE = {JoinKind.RIGHT: False, JoinKind.FULL: False}
+_RIGHT_UNPAIRED = {JoinKind.RIGHT: False, JoinKind.FULL: False}
 
 
 class _Side:
-    """Numbers one side's rows, if any is wanted by itself, and marks those that find a match."""
+    """Numbers one side's rows and marks those that match, if the join gives any unpaired."""
 
     def __init__(self, number: str, wants_matched: bool | None) -> None:
         self.numbers = [] if wants_matched is None else [number]
@@ -53,7 +53,7 @@ class _Side:
         for number in self.numbers:
             self._marks[pairs[number].to_numpy()] = True
 
-    def alone(self, rows: pl.DataFrame, first: int = 0) -> Iterator[pl.DataFrame]:
+    def unpaired(self, rows: pl.DataFrame, first: int = 0) -> Iterator[pl.DataFrame]:
         if self.numbers:
             yield rows.filter(self._marks[first : first + rows.height] == self._wants_matched)
 
@@ -68,8 +68,8 @@ def block_nested_loop_join(
     """`keep_matches` applies the node's condition to pairs of rows whose keys are equal."""
     schema, operator_memory = schema_of(node.columns), max(operator_memory, SMALLEST_CHUNK)
     gives_pairs = node.kind not in (JoinKind.SEMI, JoinKind.ANTI)
-    left = _Side("left_row", _LEFT_ALONE.get(node.kind))
-    right = _Side("right_row", _RIGHT_ALONE.get(node.kind))
+    left = _Side("left_row", _LEFT_UNPAIRED.get(node.kind))
+    right = _Side("right_row", _RIGHT_UNPAIRED.get(node.kind))
     build_side, probe_side = (left, right) if node.builds_left else (right, left)
 
     def built_chunks() -> Iterator[tuple[pl.DataFrame, int]]:
@@ -94,9 +94,9 @@ def block_nested_loop_join(
             probe_side.expect(chunk.height)
             for hashed in built_chunks():
                 yield from pairs_of(build_side.numbered(*hashed), probe_side.numbered(chunk))
-            yield from probe_side.alone(chunk)
+            yield from probe_side.unpaired(chunk)
         for hashed in built_chunks() if build_side.numbers else ():
-            yield from build_side.alone(*hashed)
+            yield from build_side.unpaired(*hashed)
 
     def rows() -> Generator[pl.DataFrame]:
         for frame in unpadded():

@@ -46,7 +46,11 @@ def sorted_frames(
 def _merged(
     runs: Sequence[Run], keys: Sequence[SortKey], context: TaskContext
 ) -> Iterator[pl.DataFrame]:
-    """No row still to be loaded can precede the last loaded row of its own run."""
+    """Merge sorted runs, a block of each at a time.
+
+    Loaded rows are final up to the first one that is the last loaded of an unfinished run, since
+    that run's later rows cannot sort before it.
+    """
     pending = pl.DataFrame()
     counts: dict[int, int] = {}
     while unfinished := [at for at, run in enumerate(runs) if run]:

@@ -122,7 +122,8 @@ class JoinPlanner:
 
     def _build(self, sides: JoinSides) -> MaterializedStage:
         plan, keys = sides.build.plan, sides.build.keys
-        return replace(self._read_ahead.pop(plan, None) or self._run(plan, keys), keys=keys)
+        built = self._read_ahead.pop(plan, None)
+        return replace(built or self._run(plan, keys), keys=keys)
 
     def _run(self, plan: Plan, keys: tuple[Column, ...] = ()) -> MaterializedStage:
         return self.reuse.get(plan, lambda: self.exchanges.materialize(self.open_stage(plan), keys))

@@ -1,1 +1,1 @@
-"""The pool of worker processes that run users' Python, and the operators that use it."""
+"""The pool of worker processes that run users' Python, and the calls that operators send it."""

@@ -42,7 +42,7 @@ class PythonAggregates:
     def updated(
         self, function: UserAggregate, arguments: pl.DataFrame, groups: pl.Series
     ) -> pl.Series:
-        """Mostly NULLs: a few rows of each group hold instances, which have seen all its rows."""
+        """A column with each group's updated instances in a few of its rows, and NULL elsewhere."""
         rows = arguments.with_columns(group=groups).with_row_index("row").drop_nulls("_0")
         rows = rows.sort("group", maintain_order=True)
         made = self._each_piece(function, Aggregation.updated, rows)

@@ -1,4 +1,4 @@
-"""Spares a pure function the arguments that it has already met in a statement."""
+"""Caches a pure function's results for the length of a statement."""
 
 from __future__ import annotations
 

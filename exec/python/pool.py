@@ -73,7 +73,7 @@ class _History:
 
 
 class WorkerAffinity:
-    """Pieces that are sent with one seat go to one worker, which may keep things for them."""
+    """Work that is sent with one affinity goes to one worker, which may keep state for it."""
 
     worker: _Worker | None = None
 
@@ -116,7 +116,7 @@ class PythonWorkers:
 
     @contextmanager
     def pinned_worker(self) -> Iterator[WorkerAffinity]:
-        """For work that lasts as long as a task. It shares a worker only if no more may start."""
+        """An affinity for a whole task. It shares a worker only if no more may start."""
         affinity = WorkerAffinity()
         with self._released:
             living = [worker for worker in (*self._idle, *self._busy) if worker.is_alive]
@@ -132,7 +132,7 @@ class PythonWorkers:
                 worker.pinned_tasks -= 1
 
     def retire(self, affinity: WorkerAffinity) -> None:
-        """End a seat's worker with all that it has started, unless it is at other work."""
+        """Kill the affinity's worker and its children, unless it is busy with other work."""
         with self._released:
             if affinity.worker and affinity.worker in self._idle:
                 self._idle.remove(affinity.worker)

@@ -25,7 +25,7 @@ ParserName = tuple[str, str | None]
 
 
 def parsers_of(stage: Stage) -> set[ParserName]:
-    """Those with which its tasks read or write."""
+    """The Python parsers with which the stage's tasks read or write."""
     from warre.storage.formats.serdes.python import HOME, PREFIX
 
     sources = (source for inputs in stage.inputs for source in inputs.values())
@@ -39,9 +39,9 @@ def parsers_of(stage: Stage) -> set[ParserName]:
 
 
 class PythonSerDes:
-    """Those of one statement, which sees each as its code was when first needed.
+    """One statement's parsers. Each is loaded once, so a later edit to it has no effect.
 
-    `codes` are those that another machine has read already.
+    On a cluster's worker, `codes` has the code that the client loaded.
     """
 
     def __init__(self, workers: PythonWorkers, codes: Mapping[ParserName, Code] = {}) -> None:

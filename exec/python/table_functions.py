@@ -35,7 +35,7 @@ _suspended: dict[uuid.UUID, Run] = {}  # in a worker
 
 @dataclass(frozen=True)
 class _Request:
-    """The first for a run has its `arguments`. One for no rows ends it."""
+    """Asks a generator for rows. The first has its `arguments`; asking for none closes it."""
 
     run: uuid.UUID
     rows: int
@@ -45,7 +45,7 @@ class _Request:
 
 @dataclass
 class _Piece:
-    """Some input rows, and what has come of them but is not yet passed on."""
+    """Some input rows, and their output that has not yet been passed on."""
 
     kept: pl.DataFrame
     arguments: pl.DataFrame | None

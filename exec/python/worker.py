@@ -29,7 +29,7 @@ from warre.udfs.worker.parsers import Parser
 from warre.udfs.worker.row_calls import call_rows, user_traceback
 
 _ROWS_IN_BATCH = 32_768
-_ROWS_AS_OBJECTS = 8_192  # these fit in the processor's cache, and reuse one another's memory
+_ROWS_AS_OBJECTS = 8_192  # few enough Python objects at a time to stay in the CPU's cache
 
 Read = Callable[[str, Any], Any]
 """Given a name and the object that its code defines, makes what the worker keeps under it."""
@@ -60,7 +60,7 @@ class Run:
 
 @dataclass(frozen=True)
 class LoadParser:
-    """The same for a table's parser. The answer is its ParserFacts."""
+    """Load a table's parser. The answer is its ParserFacts."""
 
     name: str
     code: Code
@@ -99,7 +99,7 @@ Request = Load | Run | LoadParser | CallParser
 
 
 def to_arrow_bytes(frame: pl.DataFrame) -> bytes:
-    # In the newer layout, a slice of a column of strings takes ten times as long to write.
+    # As string views, a slice of a column of strings takes ten times as long to write.
     return frame.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue()
 
 

@@ -45,7 +45,7 @@ class SpillFile:
         forks.finalize(self, partial(self.path.unlink, missing_ok=True))
 
     def append(self, frame: pl.DataFrame) -> SpilledBlock:
-        """Not by way of a buffer: glibc would keep the freed ones, in an arena for each thread."""
+        """Writes straight to the file, since glibc keeps freed buffers in per-thread arenas."""
         with self.path.open("ab") as file:
             offset = file.tell()
             frame.write_ipc_stream(file, compression="lz4")
@@ -90,7 +90,7 @@ class BlockStore:
         return self.keep_together([frame])[0]
 
     def keep_together(self, frames: Sequence[pl.DataFrame]) -> list[Block]:
-        """Pieces of one frame share its texts, so one left in memory would hold them all."""
+        """All in memory or all spilled: slices share string buffers, so one would pin them all."""
         sizes, memory = list(map(size_of, frames)), self._context.memory
         if not memory.try_reserve(sum(sizes)):
             return list(map(self._spill, frames))
@@ -154,7 +154,7 @@ class Blocks:
 
 
 def with_own_strings(rows: pl.DataFrame) -> pl.DataFrame:
-    """Copies the strings, which would keep alive all the text that they were picked or cut from."""
+    """Copies the strings, which as views would keep their whole source buffers alive."""
     names = [name for name, dtype in rows.schema.items() if dtype == pl.String]
     return (
         rows.with_columns(pl.concat_str(pl.col(name), pl.lit("")) for name in names)

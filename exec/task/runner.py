@@ -57,7 +57,10 @@ def run_task(
 
 
 def _may_pin_text(task: Task) -> bool:
-    """Whether its strings could keep much more text alive. One task's worth is not worth a copy."""
+    """Whether its output strings may be views that keep much larger buffers alive.
+
+    The first task's are not copied, unless it parses text: many stages have no other task.
+    """
     if any(isinstance(each, Split) and each.is_text for each in task.inputs.values()):
         return True
     return task.number > 0 and not all(map(_keeps_all_text, task.fragment.walk()))

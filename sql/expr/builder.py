@@ -115,7 +115,7 @@ class ExpressionBuilder:
         return bound, binding.cast_to(bound.parameters)
 
     def user(self, function: User, arguments: Sequence[Expr]) -> tuple[User, tuple[Expr, ...]]:
-        """The same for a user's function of any kind."""
+        """A user's function of any kind, and its arguments cast to the types that it takes."""
         bound = function.for_arguments([argument.type for argument in arguments])
         return bound, tuple(map(self.cast, arguments, bound.parameters))
 
@@ -146,7 +146,7 @@ class ExpressionBuilder:
 
 
 def cast_to(expr: Expr, target: DataType, settings: Settings | None = None) -> Expr:
-    """Only a cast of no date, time or boolean means the same without `settings`."""
+    """`settings` may be left out only if neither type is a date, a time or a boolean."""
     source = expr.type
     if source == target:
         return expr
@@ -169,12 +169,12 @@ def operator(name: str, *arguments: Expr) -> Expr:
 
 
 def aggregate_call(name: str, *arguments: Expr) -> AggregateCall:
-    """The same for an aggregate, such as count or max."""
+    """An aggregate call that a rewrite adds, such as count or max."""
     return _OPERATORS.aggregate(name, arguments, distinct=False)
 
 
 def analytic_call(name: str, *arguments: Expr) -> WindowCall:
-    """The same for a window function, such as row_number."""
+    """A window call that a rewrite adds, such as row_number."""
     return _OPERATORS.analytic(name, arguments)
 
 

@@ -35,7 +35,7 @@ from warre.udfs.python.functions import in_order_of
 
 Cast = Callable[[Expr, DataType], Expr]
 
-_RECENT_SECONDS = (1_100_000_000, 2_100_000_000)  # 2004 to 2036, or else January of 1970
+_RECENT_SECONDS = (1_100_000_000, 2_100_000_000)  # 2004 to 2036; as milliseconds, January 1970
 
 
 def following_overflow(cast: Call, settings: Settings) -> Call:

@@ -19,7 +19,7 @@ _working_ids = itertools.count(-1, -1)
 
 
 class _Node:
-    """What holds of an expression and all that is under it. Planning asks these very often."""
+    """Properties of a whole expression tree, computed once since planning reads them often."""
 
     reads: frozenset[Column] = frozenset()
     may_fail = False

@@ -47,7 +47,7 @@ def expression_text(expr: Expr | AggregateCall, levels: int = _MOST_LEVELS) -> s
 
 
 def user_aggregate_text(name: str, arguments: Sequence[Expr], distinct: bool) -> str:
-    """The first argument is ours, and marks the rows that count."""
+    """Hides the first argument, which the analyzer added to mark the rows to aggregate."""
     counted, *given = arguments
     text = f"{name}({'DISTINCT ' * distinct}{', '.join(map(expression_text, given))})"
     return text if counted == TRUE else f"{text} FILTER (WHERE {expression_text(counted)})"

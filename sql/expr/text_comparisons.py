@@ -33,7 +33,10 @@ _DOUBLE_DIGITS = 15
 def with_text_as_boolean(
     operands: Sequence[Expr], cast_to: Callable[[Expr, DataType], Expr]
 ) -> Sequence[Expr]:
-    """Beside a boolean, text is one too. A constant that is none stays, for its error."""
+    """Text that is compared with a boolean is cast to one.
+
+    A constant that spells no boolean is left as it is, so that it gets an error later.
+    """
     if {each.type for each in operands if not is_text(each.type)} - {VOID} != {BOOLEAN}:
         return operands
     constants = (e.value for e in operands if isinstance(e, Literal) and isinstance(e.value, str))

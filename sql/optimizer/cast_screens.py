@@ -2,8 +2,8 @@
 
 CAST(dt AS int) > 5  ->  cast_or_null(dt) > 5 OR cast_or_null(dt) IS NULL
 
-The screen chooses partitions and thins a join's input. It passes every row that overflows, so
-the test itself, which stays where it was written, still fails on those that reach it.
+This screen cannot fail, so it may be pushed down to prune partitions and a join's input. It passes
+every row that overflows, so the original test, which stays in place, still reports those.
 """
 
 from __future__ import annotations

@@ -56,7 +56,7 @@ Carried = Mapping[Column, Column]
 
 @dataclass(frozen=True)
 class Lifted:
-    """A plan that reads no parameter, and the tests that choose its rows for given ones."""
+    """A subquery's plan without its correlated predicates, which are now the join's `terms`."""
 
     plan: Plan
     terms: Sequence[Expr] = ()
@@ -67,6 +67,7 @@ def reads_any(plan: Plan, parameters: Set[Column]) -> bool:
 
 
 def lift(plan: Plan, parameters: Set[Column]) -> Lifted | None:
+    """Pull the correlated predicates to the top of the plan. None if a node blocks them."""
     if not reads_any(plan, parameters):
         return Lifted(plan)
     inputs = [lift(child, parameters) for child in plan.inputs]
@@ -100,7 +101,7 @@ def grouped_by_tests(
     keys: tuple[Column, ...],
     calls: Mapping[Column, AggregateCall],
 ) -> Lifted | None:
-    """Aggregate apart for each value of the parameters, if equalities alone choose the rows."""
+    """Pull equalities above an aggregate by grouping on their columns. None for other terms."""
     own = set(rows.plan.columns)
     of_parameters = [term for term in rows.terms if columns_in(term) <= parameters]
     found = [as_key(term, own, parameters) for term in rows.terms if term not in of_parameters]
@@ -117,7 +118,10 @@ def grouped_by_tests(
 
 
 def outer_joined(calls: Iterable[AggregateCall]) -> tuple[dict[Column, AggregateCall], list[Expr]]:
-    """What to compute for each group, and from that the calls' values after an outer join."""
+    """The calls to compute for each group, and their values after a left join to the groups.
+
+    The join gives NULL for a missing group, where `count`, for one, must give 0.
+    """
     needed = {Column(call.name, call.type): call for call in calls}
     count = Column("count", BIGINT)
     values = [_or_value_over_no_rows(column, call, count) for column, call in needed.items()]
@@ -137,6 +141,7 @@ def _or_value_over_no_rows(column: Column, call: AggregateCall, count: Column) -
 def _lift_tests(
     plan: Plan, lifted: list[Expr], predicate: Expr, parameters: Set[Column]
 ) -> Lifted | None:
+    """Correlated terms move up, with any later term that may fail without their guard."""
     staying: list[Expr] = []
     for term in conjuncts(predicate):
         was_guarded = lifted and not term.has_subquery and not is_harmless(simplify(term))
@@ -148,7 +153,10 @@ def _lift_tests(
 def over_domain(
     plan: Plan, parameters: Set[Column], domain: Callable[[], tuple[Plan, Carried]]
 ) -> tuple[Plan, Carried]:
-    """`domain` makes a new plan of the parameters' distinct values each time it is called."""
+    """The plan's rows for all values of the parameters, and the columns that hold them.
+
+    Each call of `domain` makes a new plan of the parameters' distinct values.
+    """
     if not reads_any(plan, parameters):
         values, carried = domain()
         return Join(JoinKind.INNER, plan, values), carried

@@ -30,7 +30,7 @@ from warre.sql.plan.traversal import bottom_up, keep_only, map_expressions, part
 Calls = Mapping[Column, AggregateCall]
 Grouped = Aggregate | GroupingSets
 
-_IGNORE_REPEATS = ("min", "max")
+_IGNORE_DUPLICATES = ("min", "max")
 
 
 def split_distinct_aggregates(plan: Plan) -> Plan:
@@ -52,8 +52,8 @@ def _split(node: Grouped) -> Plan:
     rows, calls = _with_named_arguments(node)
     by_rows_needed: dict[frozenset[Expr], dict[Column, AggregateCall]] = defaultdict(dict)
     for column, call in calls.items():
-        ignores_repeats = call.name in _IGNORE_REPEATS and not call.implementation.user
-        distinct_on = call.arguments if call.distinct and not ignores_repeats else ()
+        ignores_duplicates = call.name in _IGNORE_DUPLICATES and not call.implementation.user
+        distinct_on = call.arguments if call.distinct and not ignores_duplicates else ()
         by_rows_needed[frozenset(distinct_on)][column] = replace(call, distinct=False)
     if len(by_rows_needed) == 1:
         needed, group = by_rows_needed.popitem()

@@ -3,7 +3,8 @@
 Aggregate(Join(sales, items), sum(price) BY kind)
   ->  Aggregate(Join(Aggregate(sales, states of sum BY item), items), merge of those BY kind)
 
-A join repeats or drops a row of states exactly as it would each of the rows behind it.
+This is right because a group's rows all have the same join keys, so the join repeats or drops the
+group's one row exactly as it would each of them.
 """
 
 from __future__ import annotations
@@ -57,15 +58,15 @@ def aggregate_early(plan: Plan) -> Plan:
             return node
         if estimator.rows(node.input) * _MOST_DROPPED_LATER < _FEWEST_ROWS:
             return node
-        if not all(map(_can_be_halved, node.calls.values())):
+        if not all(map(_can_be_split, node.calls.values())):
             return node
         keys = node.keys if isinstance(node, Aggregate) else node.keys.values()
-        for chooses_late in False, True:
-            halves = _Halves(chooses_late)
-            late = {column: halves.late(call) for column, call in node.calls.items()}
-            needed = columns_in(*keys, *_arguments(late)) - set(halves.early)
+        for defers_case in False, True:
+            splitter = _CallSplitter(defers_case)
+            late = {column: splitter.late(call) for column, call in node.calls.items()}
+            needed = columns_in(*keys, *_arguments(late)) - set(splitter.early)
             placer = _Placer(estimator, estimator.rows(node.input))
-            if rows := placer.placed(node.input, needed, halves.early):
+            if rows := placer.placed(node.input, needed, splitter.early):
                 return replace(node, input=rows, calls=late)
         return node
 
@@ -79,8 +80,11 @@ def _reads_a_join(node: Aggregate | GroupingSets) -> bool:
     return isinstance(below, Join)
 
 
-def _can_be_halved(call: AggregateCall) -> bool:
-    """A third state is there to notice a sum that has wrapped, and no column can hold that."""
+def _can_be_split(call: AggregateCall) -> bool:
+    """Whether the call can be split into an early aggregate and a late one that merges it.
+
+    A sum with a third state, which detects overflow, cannot: no SQL type holds that state.
+    """
     fold = call.implementation.fold
     if call.distinct or fold is None or not all(map(is_harmless, call.arguments)):
         return False
@@ -96,10 +100,14 @@ def _arguments(calls: Calls) -> list[Expr]:
 
 
 @dataclass(frozen=True)
-class _Halves:
-    """With `chooses_late`, an argument's CASE picks among early states, after the join."""
+class _CallSplitter:
+    """Splits calls in two, and collects in `early` the halves that run below the join.
 
-    chooses_late: bool
+    With `defers_case`, `sum(CASE WHEN c THEN x ELSE y END)` sums x and y early, and tests c after
+    the join. So c may read the other side.
+    """
+
+    defers_case: bool
     early: dict[Column, AggregateCall] = field(default_factory=dict)
 
     def late(self, call: AggregateCall) -> AggregateCall:
@@ -119,7 +127,7 @@ class _Halves:
     def _state_values(self, call: AggregateCall) -> tuple[Expr, ...]:
         match call.arguments:
             case (Call("case" | "if", (test, *branches)),) if (
-                self.chooses_late and len(branches) == 2
+                self.defers_case and len(branches) == 2
             ):
                 taken, other = (self._state_values(replace(call, arguments=(b,))) for b in branches)
                 return tuple(map(partial(operator, "case", test), taken, other))
@@ -155,7 +163,7 @@ class _Placer:
     rows_at_top: float
 
     def placed(self, plan: Plan, needed: Set[Column], calls: Calls) -> Plan | None:
-        """The needed columns and the calls' values, which are computed as deep as that pays."""
+        """The plan with the calls computed as far below its joins as pays, or None if nowhere."""
         match plan:
             case Project(child, items) if all(map(is_harmless, items.values())):
                 kept = {column: item for column, item in items.items() if column in needed}
@@ -170,11 +178,16 @@ class _Placer:
                 wanted = needed | columns_in(condition)
                 keys = tuple(column for column in large.columns if column in wanted)
                 if columns_in(*_arguments(calls)) <= set(large.columns):
-                    rows = self.placed(large, set(keys), calls) or self._paying(large, keys, calls)
+                    rows = self.placed(large, set(keys), calls) or self._grouped_if_smaller(
+                        large, keys, calls
+                    )
                     return rows and plan.map_inputs(lambda side: rows if side is large else side)
         return None
 
-    def _paying(self, plan: Plan, keys: tuple[Column, ...], calls: Calls) -> Plan | None:
+    def _grouped_if_smaller(
+        self, plan: Plan, keys: tuple[Column, ...], calls: Calls
+    ) -> Plan | None:
+        """The plan grouped by the keys, if that is estimated to remove most of its rows."""
         rows, grouped = self.estimator.rows(plan), Aggregate(plan, keys, calls)
         if not keys or any(key.type in FLOATS or is_complex(key.type) for key in keys):
             return None

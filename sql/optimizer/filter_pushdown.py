@@ -51,7 +51,7 @@ _NULL_IN_NULL_OUT = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "cast"
 
 
 def push_filters(plan: Plan) -> Plan:
-    """A shared source is filtered by what all its uses ask of it."""
+    """A shared plan is filtered only by predicates that every one of its uses implies."""
     asked: dict[Plan, list[list[Expr]]] = defaultdict(list)
 
     def push_part(part: Plan) -> Plan:
@@ -113,7 +113,7 @@ def filtered(plan: Plan, terms: Sequence[Expr]) -> Plan:
 
 
 def _asked_by_all(uses: Sequence[Sequence[Expr]]) -> list[Expr]:
-    """For each column that every use tests alone, the test that any of them may pass."""
+    """For each column that every use filters, the OR of those filters."""
     terms = []
     for column in sorted(columns_in(*uses[0]), key=lambda c: c.id) if uses else ():
         own = [_split_by_columns(use, {column})[0] for use in uses]
@@ -135,7 +135,8 @@ def _push_into_join(join: Join, above: Sequence[Expr]) -> Plan:
     if kind is JoinKind.INNER:
         on, above = _unique([*on, *above]), []
 
-    # WHERE may filter a side that is never padded with NULLs; ON, one whose misses are dropped.
+    # A WHERE term may move into a side that is never padded with NULLs.
+    # An ON term may move into a side whose unmatched rows are dropped.
     to_left: list[Expr] = []
     to_right: list[Expr] = []
     if kind in (JoinKind.LEFT, JoinKind.SEMI, JoinKind.ANTI):

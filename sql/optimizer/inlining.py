@@ -18,7 +18,7 @@ def inline_shared(plan: Plan) -> Plan:
     parts = parts_of(plan)
     nodes = [node for part in parts for node in part.walk()]
     uses = Counter(node.source for node in nodes if isinstance(node, Shared))
-    # The point of a multi-insert is that its input is read once. So is the scan of a Reread.
+    # A multi-insert, or a Write over a Reread, must read its input only once.
     keeps_scans_shared = sum(isinstance(node, Write | Reread) for node in nodes) > 1
     inlined: dict[Plan, Plan] = {}
 

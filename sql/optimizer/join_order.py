@@ -57,19 +57,19 @@ class _Group:
 
 
 @dataclass(frozen=True)
-class _Step:
-    """A way to join two groups. It is `blind` when no key connects them."""
+class _Candidate:
+    """A way to join two groups. It is `is_cross` when no key connects them."""
 
     left: _Group
     right: _Group
     equal_columns: list[tuple[Column, Column]]
     terms: list[Expr]
-    blind: bool
+    is_cross: bool
     rows: float
 
     @property
     def is_volatile(self) -> bool:
-        """Such a join waits, so that a user's function meets no row that another join drops."""
+        """Such a join goes last, so that a user's function sees no row that another would drop."""
         return any(term.is_volatile for term in self.terms)
 
 
@@ -78,38 +78,49 @@ class _JoinGraph:
         self._groups = [_Group(p, frozenset(p.columns), estimator.rows(p)) for p in inputs]
         self._estimator = estimator
         self._owners = {column: plan for plan in inputs for column in plan.columns}
-        self._classes: list[list[Column]] = []  # columns that are all equal to each other
+        self._equivalences: list[list[Column]] = []  # columns that are all equal to each other
         self._terms = [term for term in terms if not self._absorb_equality(term)]
-        self._class_domains = [min(map(self._domain, members)) for members in self._classes]
+        self._equivalence_domains = [
+            min(map(self._domain, members)) for members in self._equivalences
+        ]
 
     def joined(self) -> Plan:
-        steps = [self._step(*pair) for pair in combinations(self._groups, 2)]
-        while steps:
+        candidates = [self._candidate(*pair) for pair in combinations(self._groups, 2)]
+        while candidates:
             best = min(
-                steps, key=lambda s: (s.blind, s.is_volatile, s.rows, s.left.rows + s.right.rows)
+                candidates,
+                key=lambda s: (s.is_cross, s.is_volatile, s.rows, s.left.rows + s.right.rows),
             )
             group = self._take(best)
             gone = (best.left, best.right)
             self._groups = [other for other in self._groups if other not in gone]
-            steps = [step for step in steps if step.left not in gone and step.right not in gone]
-            steps += [self._step(group, other) for other in self._groups]
+            candidates = [
+                candidate
+                for candidate in candidates
+                if candidate.left not in gone and candidate.right not in gone
+            ]
+            candidates += [self._candidate(group, other) for other in self._groups]
             self._groups.append(group)
         return filtered(self._groups[0].plan, self._terms)
 
     def _absorb_equality(self, term: Expr) -> bool:
-        """Record `a = b` between two inputs, unless that would put one input in a class twice."""
+        """Record `a = b` as an equivalence, unless two columns of one input would then be in it."""
         match term:
             case Call("=", (Column() as a, Column() as b)) if a.type == b.type:
-                touched = [members for members in self._classes if a in members or b in members]
+                touched = [
+                    members for members in self._equivalences if a in members or b in members
+                ]
                 merged = list(dict.fromkeys([*(c for members in touched for c in members), a, b]))
                 if a != b and len({self._owners[column] for column in merged}) == len(merged):
-                    self._classes = [c for c in self._classes if c not in touched] + [merged]
+                    self._equivalences = [c for c in self._equivalences if c not in touched] + [
+                        merged
+                    ]
                     return True
         return False
 
-    def _step(self, left: _Group, right: _Group) -> _Step:
+    def _candidate(self, left: _Group, right: _Group) -> _Candidate:
         equal_columns, domains = [], []
-        for members, domain in zip(self._classes, self._class_domains, strict=True):
+        for members, domain in zip(self._equivalences, self._equivalence_domains, strict=True):
             a = next((column for column in members if column in left.columns), None)
             b = next((column for column in members if column in right.columns), None)
             if a and b:
@@ -128,14 +139,16 @@ class _JoinGraph:
             if term in terms
         ]
         rows = matching_pairs(left.rows, right.rows, domains)
-        return _Step(left, right, equal_columns, terms, blind=not domains, rows=rows)
+        return _Candidate(left, right, equal_columns, terms, is_cross=not domains, rows=rows)
 
-    def _take(self, step: _Step) -> _Group:
-        self._terms = [term for term in self._terms if term not in step.terms]
-        equalities = [operator("=", a, b) for a, b in step.equal_columns]
-        condition = conjunction([*equalities, *step.terms])
-        join = Join(JoinKind.INNER, step.left.plan, step.right.plan, condition)
-        return _Group(join, step.left.columns | step.right.columns, max(1.0, step.rows))
+    def _take(self, candidate: _Candidate) -> _Group:
+        self._terms = [term for term in self._terms if term not in candidate.terms]
+        equalities = [operator("=", a, b) for a, b in candidate.equal_columns]
+        condition = conjunction([*equalities, *candidate.terms])
+        join = Join(JoinKind.INNER, candidate.left.plan, candidate.right.plan, condition)
+        return _Group(
+            join, candidate.left.columns | candidate.right.columns, max(1.0, candidate.rows)
+        )
 
     def _domain(self, expr: Expr) -> float:
         return max(self._estimator.domain(self._owners[c], c) for c in columns_in(expr))

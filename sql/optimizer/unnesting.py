@@ -98,17 +98,17 @@ def _unnest(node: Plan) -> Plan:
         case Join(JoinKind.INNER, left, right, condition):
             return Filter(Join(JoinKind.INNER, left, right), condition)
         case Join(kind, left, right, condition):
-            sides = _Outer(left), _Outer(right)
-            condition = rewrite(condition, partial(_answer_from_a_side, sides))
+            sides = _OuterQuery(left), _OuterQuery(right)
+            condition = rewrite(condition, partial(_unnest_in_a_side, sides))
             return Join(kind, sides[0].plan, sides[1].plan, condition)
     assert isinstance(node, Unary)
-    outer = _Outer(node.input)
-    return map_expressions(node, outer.answered).with_inputs(outer.plan)
+    outer = _OuterQuery(node.input)
+    return map_expressions(node, outer.unnested).with_inputs(outer.plan)
 
 
 def _unnest_filter(child: Plan, terms: Sequence[Expr]) -> Plan:
     first = [term for term in terms if not term.has_subquery and is_harmless(simplify(term))]
-    outer = _Outer(filtered(child, first))
+    outer = _OuterQuery(filtered(child, first))
     for term in terms:
         match term:
             case Subquery(SubqueryKind.EXISTS | SubqueryKind.IN):
@@ -118,30 +118,34 @@ def _unnest_filter(child: Plan, terms: Sequence[Expr]) -> Plan:
             case Call("not", (Subquery(SubqueryKind.IN) as subquery,)):
                 subquery = outer.reusable(subquery)
                 outer.keep(JoinKind.ANTI, subquery)
-                outer.filter(operator("not", _might_be_in(subquery)))
+                outer.filter(operator("not", _is_unknown(subquery)))
             case _ if term not in first:
                 outer.filter(term)
     return outer.plan
 
 
-def _answer_from_a_side(sides: Sequence[_Outer], expr: Expr) -> Expr | None:
+def _unnest_in_a_side(sides: Sequence[_OuterQuery], expr: Expr) -> Expr | None:
     if not isinstance(expr, Subquery):
         return None
     for side in sides:
         if columns_in(expr) <= set(side.plan.columns):
-            return side.answered(expr)
+            return side.unnested(expr)
     raise Unsupported("a subquery that reads both sides of an outer or semi join, in its ON")
 
 
-class _Outer:
+class _OuterQuery:
     """The outer query's rows, which gain columns as subqueries are joined to them."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._answers: dict[Subquery, Expr] = {}
 
-    def answered(self, expr: Expr, reached: Expr = TRUE) -> Expr:
-        """What a subquery takes from the outer row is only computed where `reached` is true."""
+    def unnested(self, expr: Expr, reached: Expr = TRUE) -> Expr:
+        """The expression with each subquery replaced by columns, which are joined to `plan`.
+
+        `reached` is true on the rows for which CASE, AND and OR would evaluate the expression.
+        An argument of a subquery that may fail is computed only on those rows.
+        """
 
         def answer(node: Expr) -> Expr | None:
             if isinstance(node, Subquery):
@@ -153,7 +157,7 @@ class _Outer:
         return rewrite(expr, answer)
 
     def filter(self, term: Expr) -> None:
-        term = self.answered(term)
+        term = self.unnested(term)
         self.plan = filtered(self.plan, [term])
 
     def keep(self, kind: JoinKind, subquery: Subquery) -> None:
@@ -172,7 +176,8 @@ class _Outer:
         return replace(subquery, plan=Shared(plan, {column: column for column in plan.columns}))
 
     def _only_where(self, reached: Expr, subquery: Subquery) -> Subquery:
-        arguments = (_or_null(reached, self.answered(a, reached)) for a in subquery.arguments)
+        """The subquery, changed so that it cannot fail or call a user's code for other rows."""
+        arguments = (_or_null(reached, self.unnested(a, reached)) for a in subquery.arguments)
         subquery = replace(subquery, arguments=tuple(arguments))
         if reached == TRUE or not _has_effects_for_each_row(subquery):
             return subquery
@@ -185,22 +190,22 @@ class _Outer:
         *earlier, last = call.arguments
         pending = iter(earlier)
         for argument in pending:
-            value = _or_null(reached, self.answered(argument, reached))
+            value = _or_null(reached, self.unnested(argument, reached))
             self.plan, (test,) = widened(self.plan, [value])
             yield test
             if guarding is Guarding.BRANCHES:
-                yield self.answered(next(pending), conjunction([reached, test]))
+                yield self.unnested(next(pending), conjunction([reached, test]))
             stop = _STOPS_AT.get(guarding)
             stopped = operator("<=>", test, stop) if stop else operator("isnotnull", test)
             reached = conjunction([reached, operator("not", stopped)])
-        yield self.answered(last, reached)
+        yield self.unnested(last, reached)
 
     def _answer(self, subquery: Subquery) -> Expr:
         if subquery not in self._answers:
             if subquery.kind is SubqueryKind.IN:
                 rows = self.reusable(subquery)
                 found = self._exists(self._prepared(rows))
-                unknown = self.answered(_might_be_in(rows))
+                unknown = self.unnested(_is_unknown(rows))
                 answer = operator("case", found, TRUE, unknown, _UNKNOWN, FALSE)
             elif subquery.kind is SubqueryKind.EXISTS:
                 answer = self._exists(self._prepared(subquery))
@@ -211,7 +216,7 @@ class _Outer:
 
     def _exists(self, subquery: Subquery) -> Expr:
         count = aggregate_call("count")
-        (found,) = self._totals(_matching_rows(subquery), [count], subquery)
+        (found,) = self._join_aggregates(_matching_rows(subquery), [count], subquery)
         return operator(">", found, Literal(0, count.type))
 
     def _scalar(self, subquery: Subquery) -> Expr:
@@ -219,23 +224,25 @@ class _Outer:
         is_correlated = reads_any(plan, parameters)
         match plan:
             case Project(Aggregate(rows, (), calls), items) if is_correlated:
-                values = self._totals(rows, list(calls.values()), subquery)
+                values = self._join_aggregates(rows, list(calls.values()), subquery)
                 known = {**dict(zip(calls, values, strict=True)), **_arguments(subquery)}
-                return self.answered(substitute(items[plan.columns[0]], known))
+                return self.unnested(substitute(items[plan.columns[0]], known))
             case Project(Aggregate(keys=())):
                 self.plan = Join(JoinKind.INNER, self.plan, plan)
                 return plan.columns[0]
         counted = _any_value(plan.columns[0]), aggregate_call("count")
         calls = {Column(call.name, call.type): call for call in counted}
         if is_correlated:
-            return _only_value(*self._totals(plan, counted, subquery))
+            return _only_value(*self._join_aggregates(plan, counted, subquery))
         answer = Column(plan.columns[0].name, subquery.type)
         one_row = Project(Aggregate(plan, (), calls), {answer: _only_value(*calls)})
         self.plan = Join(JoinKind.INNER, self.plan, one_row)
         return answer
 
-    def _totals(self, rows: Plan, calls: Sequence[AggregateCall], subquery: Subquery) -> list[Expr]:
-        """Join in the aggregates of the rows that the subquery has for each outer row."""
+    def _join_aggregates(
+        self, rows: Plan, calls: Sequence[AggregateCall], subquery: Subquery
+    ) -> list[Expr]:
+        """Join each outer row to the aggregates of its subquery rows, and give their values."""
         parameters = set(subquery.parameters)
         named, values = outer_joined(calls)
         lifted = lift(rows, parameters)
@@ -250,6 +257,7 @@ class _Outer:
         return values
 
     def _for_each_value(self, rows: Plan, subquery: Subquery) -> Lifted:
+        """The fallback: run `rows` for all the distinct values of the parameters at once."""
         source, arguments = self.plan, _arguments(subquery)
         self.plan = Shared(source, {column: column for column in source.columns})
 
@@ -268,8 +276,8 @@ class _Outer:
         self.plan = Join(kind, self.plan, rows.plan, condition)
 
     def _prepared(self, subquery: Subquery) -> Subquery:
-        """A copy that no other use shares columns with, whose arguments are outer columns."""
-        values = [self.answered(argument) for argument in subquery.arguments]
+        """A copy with fresh columns, whose arguments are now plain columns of the outer plan."""
+        values = [self.unnested(argument) for argument in subquery.arguments]
         self.plan, arguments = widened(self.plan, values)
         plan, fresh = with_fresh_columns(subquery.plan)
         return replace(
@@ -278,7 +286,7 @@ class _Outer:
 
 
 def _guards_a_subquery(call: Call) -> bool:
-    """Whether it decides which rows reach a subquery that may fail or call a user for them."""
+    """Whether it is a CASE or the like that keeps rows from a subquery with visible effects."""
     if not call.has_subquery or call.implementation.guarding is Guarding.NONE:
         return False
     later = (node for argument in call.arguments[1:] for node in walk(argument))
@@ -317,8 +325,11 @@ def _matching_rows(subquery: Subquery) -> Plan:
     return plan
 
 
-def _might_be_in(subquery: Subquery) -> Expr:
-    """For a value that is equal to no row: whether a NULL keeps that from being known."""
+def _is_unknown(subquery: Subquery) -> Expr:
+    """For `x IN (q)` where no row equals x: whether the answer is NULL rather than FALSE.
+
+    It is if q has any rows, and either x or one of them is NULL.
+    """
     match subquery.test:
         case Call("=", (operand, member)):
             is_null = aggregate_call("max", operator("isnull", member))

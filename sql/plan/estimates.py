@@ -71,7 +71,7 @@ class Estimator:
         return self.rows(plan) * _row_width(plan)
 
     def table_size(self, scan: Scan) -> float:
-        """The same if the scan's predicate kept every row."""
+        """Bytes in memory, before the scan's predicate."""
         return self.table_rows(scan) * _row_width(scan)
 
     def domain(self, plan: Plan, expr: Expr) -> float:
@@ -258,7 +258,10 @@ def rows_in_sample(sample: Sample) -> int | None:
 
 
 def matching_pairs(left_rows: float, right_rows: float, key_domains: Iterable[float]) -> float:
-    """Keys are rarely independent, so several together count for no more than the larger side."""
+    """A join's rows, given the number of distinct values of each key.
+
+    Keys are rarely independent, so together they have no more values than the larger side has rows.
+    """
     domains = list(key_domains) or [1.0]
     combined = max(*domains, min(math.prod(domains), max(left_rows, right_rows)))
     return left_rows * right_rows / combined

@@ -82,7 +82,7 @@ def keep_only(plan: Plan, columns: Sequence[Column]) -> Plan:
 
 
 def widened(plan: Plan, exprs: Sequence[Expr]) -> tuple[Plan, tuple[Column, ...]]:
-    """The plan, with each expression among its columns, and those columns."""
+    """The plan with a column added for each expression that needs one, and their columns."""
     computed = {
         expr: Column(f"_k{position}", expr.type)
         for position, expr in enumerate(exprs)
@@ -114,7 +114,7 @@ def all_nodes(plan: Plan) -> Iterator[Plan]:
 
 
 def snapshot_of(reread: Reread) -> Snapshot:
-    """The snapshot among whose files it chooses, once the plan's scans are bound."""
+    """The snapshot of the table whose files the node reads again. The plan must be bound."""
     scans = (node for node in all_nodes(reread) if isinstance(node, Scan))
     snapshot = next(scan.snapshot for scan in scans if reread.origin in scan.fields)
     assert snapshot is not None

@@ -46,13 +46,13 @@ class FrameAggregate:
         self._partial = state_columns(self._function.partial(*map(pl.col, named)))
         self._states = [pl.col(name) for name in self._partial]
         self._merge = state_columns(self._function.merge(*self._states))
-        self._distinct = not counts_repeats(call)
+        self._distinct = not keeps_duplicates(call)
 
     def values(self) -> pl.Series:
         if self._distinct:
             if self._frame.start is not None:
                 return self._by_frame(self._distinct_states, FRAME.size)
-            self._blank_repeats()
+            self._blank_duplicates()
         if self._frame.is_whole:
             return self._by_partition()
         return self.values_from(self.row_states())
@@ -74,7 +74,7 @@ class FrameAggregate:
         work = FRAME.size if is_nested else FRAME.size.clip(0, 2 * len(blocks))
         return self._by_frame(lambda frames: self._merged_states(blocks, frames), work)
 
-    def _blank_repeats(self) -> None:
+    def _blank_duplicates(self) -> None:
         """An aggregate leaves out a row whose first argument is NULL."""
         is_first = pl.struct(PARTITION, *self._arguments).is_first_distinct()
         self._rows = self._rows.with_columns(pl.when(is_first).then(self._arguments[0]))
@@ -132,7 +132,7 @@ class FrameAggregate:
         return states.with_columns(value=self._function.final(*self._states))["value"]
 
 
-def counts_repeats(call: WindowCall) -> bool:
+def keeps_duplicates(call: WindowCall) -> bool:
     """Whether equal rows may all be given to the function."""
     function = call.implementation
     return not call.distinct or (

@@ -109,7 +109,7 @@ def edges_among(others: pl.DataFrame, rows: pl.DataFrame, edge: Edge) -> pl.Seri
 
 
 def _edge_at_distance(search: Search, edge: Edge) -> pl.Expr:
-    """Where the rows within the distance give out. NULL and text are near only their peers."""
+    """The row number of a RANGE edge. A NULL or text key has only its peers within range."""
     key = edge.key
     at_peers = PEERS.end if edge.is_past_ties else PEERS.start
     found = at_peers if is_text(key.column.type) else search(edge)

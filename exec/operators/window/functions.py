@@ -22,7 +22,7 @@ from warre.exec.operators.window.frames import (
     with_spans,
 )
 from warre.exec.operators.window.long_frames import LongFrames
-from warre.exec.operators.window.long_spans import PEER_GROUP, LongPlaces
+from warre.exec.operators.window.long_spans import PEER_GROUP, LongSpans
 from warre.exec.operators.window.partitions import whole_partitions
 from warre.exec.operators.window.python_frames import python_frame_values
 from warre.exec.python.aggregates import PythonAggregates
@@ -58,7 +58,7 @@ def window(
             if isinstance(part, StoredRows):
                 yield from (block.select(*schema) for block in calls.over_long_partition(part))
             else:
-                part = _arranged(part, node)
+                part = _sorted_with_spans(part, node)
                 yield part.with_columns(calls.in_memory(part)).select(*schema)
 
     return lazy_in_batches(output, schema)
@@ -79,22 +79,22 @@ class _Calls:
                 yield self._values(framed, column).alias(column.key)
 
     def over_long_partition(self, rows: StoredRows) -> Iterator[pl.DataFrame]:
-        places = LongPlaces(rows, self.node.order)
+        spans = LongSpans(rows, self.node.order)
         readers = {
             column: LongFrames(rows, call, self.arguments[column], self.python, self.context)
             for column, call in self.node.calls.items()
             if isinstance(call.implementation, Aggregator) or call.implementation.reads_frame
         }
-        for block in places.blocks():
+        for block in spans.blocks():
             self.context.cancellation.check()
             values: dict[str, pl.Series | pl.Expr] = {}
             for frame, columns in self._by_frame().items():
-                framed = places.with_frame(block, frame)
+                framed = spans.with_frame(block, frame)
                 for column in columns:
                     values[column.key] = (
                         readers[column].values(framed)
                         if column in readers
-                        else self._by_place(rows, block["row"], column)
+                        else self._by_position(rows, block["row"], column)
                     )
             yield block.with_columns(**values)
 
@@ -108,7 +108,7 @@ class _Calls:
             return python_frame_values(framed, call, function, arguments, self.python)
         return FrameAggregate(framed, call, arguments, self.context.cancellation.check).values()
 
-    def _by_place(self, rows: StoredRows, numbers: pl.Series, column: Column) -> pl.Expr:
+    def _by_position(self, rows: StoredRows, numbers: pl.Series, column: Column) -> pl.Expr:
         function, arguments = self.node.calls[column].implementation, list(self.arguments[column])
         assert isinstance(function, Analytic)
         if function.rows_back:
@@ -124,7 +124,7 @@ class _Calls:
         return by_frame
 
 
-def _arranged(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
+def _sorted_with_spans(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
     """A number stands for each partition, since it sorts faster than keys would."""
     keys = [key.key for key in dict.fromkeys(node.keys)]
     partition = ROW.first().over(keys) if keys else pl.lit(0)

@@ -20,7 +20,7 @@ from warre.core.context import TaskContext
 from warre.core.types.data_types import BIGINT
 from warre.exec.operators.external_sort import sorted_frames
 from warre.exec.operators.rows import FILLER, argument_columns
-from warre.exec.operators.window.aggregates import FrameAggregate, counts_repeats, state_columns
+from warre.exec.operators.window.aggregates import FrameAggregate, keeps_duplicates, state_columns
 from warre.exec.operators.window.frames import FRAME, PLACE, with_row_numbers
 from warre.exec.operators.window.partitions import numbered, pieces_of
 from warre.exec.operators.window.python_frames import python_frame_values
@@ -38,7 +38,10 @@ _POSITION = Column.working("position", BIGINT)
 
 @dataclass(frozen=True)
 class _Excerpt:
-    """`frames` count in `rows`. Each also takes in the `core`, which belongs before row `gap`."""
+    """The rows on either side of a core, and frames as row numbers among them.
+
+    Every frame also includes the `core`, a summary of the rows left out before row `gap`.
+    """
 
     rows: pl.DataFrame
     frames: pl.DataFrame
@@ -46,7 +49,7 @@ class _Excerpt:
     gap: int = 0
 
     def with_core(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """Puts the core among rows of its own kind, and gives the frames that count in those."""
+        """The rows with the core spliced in, and the frames lengthened to match."""
         if self.core is None:
             return rows, self.frames
         spliced = pl.concat([rows[: self.gap], self.core, rows[self.gap :]])
@@ -59,7 +62,7 @@ class _Function(Protocol):
     def merged(self, summaries: pl.DataFrame) -> pl.DataFrame: ...
 
     def values(self, excerpt: _Excerpt) -> pl.Series:
-        """One for each frame, and then perhaps some that mean nothing."""
+        """One value for each frame, perhaps followed by padding."""
 
 
 class LongFrames:
@@ -74,17 +77,17 @@ class LongFrames:
         self._rows, self._context = rows, context
         named = argument_columns(arguments) or {FILLER: pl.lit(True)}
         self._arguments = [value.alias(name) for name, value in named.items()]
-        call = replace(call, distinct=not counts_repeats(call))
+        call = replace(call, distinct=not keeps_duplicates(call))
         if call.distinct and call.frame.start is None:
             call = replace(call, distinct=False)
-            self._blank_repeats(call)
+            self._blank_duplicates(call)
         self._call = call
         self._function = _function_of(call, python, context)
         self._summaries: dict[int, pl.DataFrame] = {}
         self._prefix: tuple[int, list[pl.DataFrame]] = 0, []
 
     def values(self, framed: pl.DataFrame) -> pl.Series:
-        """Each call's frames should come after those of the last, or summaries are made again."""
+        """The value for each row's frame. Call it in row order, or summaries are recomputed."""
         spans = framed.select(FRAME.start, FRAME.end)
         numbers = spans.select(pl.struct(pl.all()).rle_id()).to_series()
         frames, bounds = spans.filter(numbers.is_first_distinct()), pl.Series(self._rows.bounds)
@@ -140,8 +143,8 @@ class LongFrames:
     def _read(self, start: int, end: int) -> pl.DataFrame:
         return self._rows.between(start, end, self._arguments)
 
-    def _blank_repeats(self, call: WindowCall) -> None:
-        """One sort brings equal rows together, and another takes them back to their places."""
+    def _blank_duplicates(self, call: WindowCall) -> None:
+        """For DISTINCT, make duplicates NULL: sort by value to find them, then back by position."""
         columns = [Column("argument", argument.type) for argument in call.arguments]
         names, context = [column.key for column in columns], self._context
         named = dict(zip(names, self._arguments, strict=True))
@@ -179,13 +182,13 @@ class _FrameEnd:
     merged = summary
 
     def values(self, excerpt: _Excerpt) -> pl.Series:
-        rows = _side_by_side(*excerpt.with_core(excerpt.rows))
+        rows = _as_partition(*excerpt.with_core(excerpt.rows))
         return rows.select(self.function.lower(PLACE, *_columns(excerpt.rows))).to_series()
 
 
 @dataclass(frozen=True)
 class _Aggregate:
-    """The summary is the combiner's state."""
+    """The summary is the aggregate's partial state."""
 
     call: WindowCall
     function: Aggregator
@@ -200,7 +203,7 @@ class _Aggregate:
     def values(self, excerpt: _Excerpt) -> pl.Series:
         def aggregate(frames: pl.DataFrame, least: int = 0) -> FrameAggregate:
             rows, check = (
-                _side_by_side(excerpt.rows, frames, least),
+                _as_partition(excerpt.rows, frames, least),
                 self.context.cancellation.check,
             )
             return FrameAggregate(rows, self.call, _columns(excerpt.rows), check)
@@ -230,7 +233,7 @@ class _UsersAggregate:
 
     def values(self, excerpt: _Excerpt) -> pl.Series:
         if excerpt.core is None:
-            rows, arguments = _side_by_side(excerpt.rows, excerpt.frames), _columns(excerpt.rows)
+            rows, arguments = _as_partition(excerpt.rows, excerpt.frames), _columns(excerpt.rows)
             return python_frame_values(rows, self.call, self.function, arguments, self.python)
         spans = excerpt.frames.select(start=FRAME.start, end=FRAME.end, gap=excerpt.gap)
         return self.python.results_around(self.function, spans, excerpt.rows, excerpt.core)
@@ -240,8 +243,8 @@ def _columns(rows: pl.DataFrame) -> list[pl.Expr]:
     return [pl.col(name) for name in rows.columns if name != FILLER]
 
 
-def _side_by_side(rows: pl.DataFrame, frames: pl.DataFrame, least: int = 0) -> pl.DataFrame:
-    """One partition as the operators in memory take it, evened with NULL rows or empty frames."""
+def _as_partition(rows: pl.DataFrame, frames: pl.DataFrame, least: int = 0) -> pl.DataFrame:
+    """Rows and frames as one in-memory partition, padded to equal length."""
     height = max(rows.height, frames.height, least)
     rows = pl.concat([rows, rows.clear(height - rows.height)], rechunk=True)
     frames = frames.select(pl.all().extend_constant(0, height - frames.height))

@@ -15,7 +15,7 @@ from warre.sql.plan.nodes import SortKey
 PEER_GROUP = pl.col("peer_group")
 
 
-class LongPlaces:
+class LongSpans:
     """Row numbers count from the partition's start."""
 
     def __init__(self, rows: StoredRows, order: Sequence[SortKey]) -> None:
@@ -36,7 +36,7 @@ class LongPlaces:
         peers_start = peer_group = 0
         for at, (block, is_first) in enumerate(self._changes()):
             peers = runs(pl.col("new_peers"), last_is_open=True)
-            placed = block.with_columns(
+            spanned = block.with_columns(
                 row=pl.int_range(self._rows.bounds[at], self._rows.bounds[at + 1]),
                 new_peers=is_first,
             ).with_columns(
@@ -46,18 +46,18 @@ class LongPlaces:
                 peers_end=peers.end.fill_null(self._last_peers_ends[at]),
                 peer_group=pl.col("new_peers").cast(pl.Int64).cum_sum() + peer_group,
             )
-            peers_start, peer_group = placed.select("peers_start", PEER_GROUP).row(-1)
-            yield placed
+            peers_start, peer_group = spanned.select("peers_start", PEER_GROUP).row(-1)
+            yield spanned
 
-    def with_frame(self, placed: pl.DataFrame, frame: Frame) -> pl.DataFrame:
-        return with_frame(placed, frame, self._order, partial(self._search, placed))
+    def with_frame(self, spanned: pl.DataFrame, frame: Frame) -> pl.DataFrame:
+        return with_frame(spanned, frame, self._order, partial(self._search, spanned))
 
     def _changes(self) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
         return with_changes(iter(self._rows), self._names)
 
-    def _search(self, placed: pl.DataFrame, edge: Edge) -> pl.Series:
+    def _search(self, spanned: pl.DataFrame, edge: Edge) -> pl.Series:
         """The blocks' last keys tell in which block each edge is."""
-        rows = placed.select(edge.key.column.key)
+        rows = spanned.select(edge.key.column.key)
         rows = rows.with_columns(block=edges_among(self._last_keys, rows, edge))
         edges = []
         for alike in rows.with_columns(run=pl.col("block").rle_id()).partition_by("run"):

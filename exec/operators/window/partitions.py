@@ -17,21 +17,21 @@ from warre.exec.shuffle.stored_rows import StoredRows, with_changes
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import SortKey, Window
 
-_SIZE_OF_A_PLACE = 24  # what a row's spans add to a load
+_SIZE_OF_SPANS = 24  # the bytes that partition, peer and frame bounds add to each row
 _MEMORY_TOLERANCE = 1.5
 _PIECES_IN_BUDGET = 4
 _ARRIVAL = Column.working("arrival", BIGINT)
 
 
 def window_size(size: float, rows: int) -> float:
-    """What rows of that size count for, when windows are computed over them."""
-    return size + rows * _SIZE_OF_A_PLACE
+    """The memory that rows of that size take while windows are computed over them."""
+    return size + rows * _SIZE_OF_SPANS
 
 
 def whole_partitions(
     frames: Iterator[pl.DataFrame], node: Window, context: TaskContext
 ) -> Iterator[pl.DataFrame | StoredRows]:
-    """Frames of whole partitions, and each partition too long for one as sorted, stored rows."""
+    """Frames that each hold whole partitions. One too large for memory comes as `StoredRows`."""
     held: deque[pl.DataFrame] = deque()
     size = 0.0
     for frame in frames:
