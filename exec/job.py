@@ -28,7 +28,7 @@ from warre.exec.shuffle.writer import Partitioner
 from warre.exec.stages import Stage, StageOutput, Task
 from warre.exec.task.runner import TaskOutput
 from warre.sql.plan.nodes import Plan
-from warre.storage.write.staging import StagedFile, WriteRequest
+from warre.storage.interface.sink import StagedFile, TableWriter
 
 _MOST_STARTS = 3
 _ROUNDS_AHEAD_ON_CLUSTER = 8  # finished output waits in files there, so it takes no memory
@@ -74,7 +74,7 @@ class Job:
         self._serdes = PythonSerDes(python_workers)
         self._memory = MemoryBudget(resources.block_memory, python_workers.resident_size)
         self.reports: list[StageReport] = []
-        self.staged: list[tuple[WriteRequest, StagedFile]] = []
+        self.staged: list[tuple[TableWriter, StagedFile]] = []
 
     def run(self, plan: Plan) -> Generator[pl.DataFrame]:
         """The plan's rows, as the last stage's tasks finish.

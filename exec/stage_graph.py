@@ -125,8 +125,8 @@ def _step(node: Plan) -> str | None:
     match node:
         case ReadSplit(table):
             return f"scan {table.name.table}"
-        case Write(_, request):
-            return f"write {request.table.name.table}"
+        case Write(_, writer):
+            return f"write {writer.table.name.table}"
         case PartialAggregate() | PartialGroupingSets() | FinalAggregate():
             return "aggregate"
         case HashJoin():

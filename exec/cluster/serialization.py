@@ -20,7 +20,7 @@ from warre.exec.shuffle.writer import Partitioner
 from warre.exec.stages import Task
 from warre.sql.expr.nodes import Call
 from warre.sql.plan.nodes import Plan, Script, Write
-from warre.storage.write.staging import WriteRequest
+from warre.storage.interface.sink import TableWriter
 from warre.udfs.python.functions import Code
 
 _LARGEST_THROUGH_SCHEDULER = 64 << 10
@@ -45,8 +45,8 @@ class StageTemplate:
         return data if len(data) <= _LARGEST_THROUGH_SCHEDULER else folder.keep("stage", data)
 
     @property
-    def writes(self) -> list[WriteRequest]:
-        return [node.request for node in self.fragment.walk() if isinstance(node, Write)]
+    def writes(self) -> list[TableWriter]:
+        return [node.writer for node in self.fragment.walk() if isinstance(node, Write)]
 
     def inputs_of(self, task: Task) -> dict[int, Any]:
         """The task's inputs by node position, since a node does not equal its unpickled copy."""

@@ -31,15 +31,15 @@ from warre.exec.task.runner import run_task
 from warre.sql.parser.limits import reserve_stack
 from warre.storage.fs.filesystem import is_local
 from warre.storage.fs.objects.errors import store_errors
+from warre.storage.interface.sink import StagedFile
 from warre.storage.interface.source import Split
-from warre.storage.write.staging import StagedFile
 
 _POLLS_BETWEEN_REPORTS = 5
 
 
 @dataclass(frozen=True)
 class Success:
-    """Each staged file comes with the place of its request among the stage's writes."""
+    """Each staged file comes with the place of its writer among the stage's writes."""
 
     partitions: Sequence[Blocks]
     staged: Sequence[tuple[int, StagedFile]]

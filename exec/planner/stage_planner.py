@@ -268,7 +268,7 @@ class StagePlanner:
     def _write(self, node: Write) -> OpenStage:
         """A dynamic partition's rows meet in one task, so that it gets one file and not many."""
         stage = self._open(node.input)
-        dynamic = node.input.columns[len(node.request.table.columns) :]
+        dynamic = node.input.columns[len(node.writer.table.columns) :]
         if dynamic and not stage.is_one_task and not stage.is_ordered:
             stage = self._exchanges.hash(self._exchanges.materialize(stage, dynamic))
         return stage.then(node)

@@ -30,7 +30,7 @@ def parsers_of(stage: Stage) -> set[ParserName]:
 
     sources = (source for inputs in stage.inputs for source in inputs.values())
     formats = [each.format for each in sources if isinstance(each, Split)]
-    formats += [n.request.table.format for n in stage.fragment.walk() if isinstance(n, Write)]
+    formats += [n.writer.table.format for n in stage.fragment.walk() if isinstance(n, Write)]
     return {
         (format.serde.removeprefix(PREFIX), format.properties.get(HOME))
         for format in formats

@@ -63,8 +63,8 @@ from warre.sql.plan.nodes import (
     Window,
     Write,
 )
+from warre.storage.interface.sink import StagedFile, TableWriter
 from warre.storage.interface.source import Split
-from warre.storage.write.staging import StagedFile, WriteRequest
 from warre.udfs.python.functions import UserFunction
 from warre.udfs.python.kinds import UserAggregate, UserTable
 
@@ -83,7 +83,7 @@ class Pipeline:
         self._workers = workers
         self._python = PythonAggregates(workers, context)
         self._streams: list[TableStream] = []
-        self.staged: list[tuple[WriteRequest, StagedFile]] = []
+        self.staged: list[tuple[TableWriter, StagedFile]] = []
 
     def close(self) -> None:
         """After a LIMIT, Polars may let go of a source only once the task has ended."""
@@ -134,11 +134,9 @@ class Pipeline:
                 return self._transform(node)
             case PythonStep():
                 return self._python_step(node)
-            case Write(child, request):
-                from warre.storage.write.writer import write_rows
-
-                files = write_rows(request, self.build(child), self._context)
-                self.staged += [(request, file) for file in files]
+            case Write(child, writer):
+                files = writer.stage(self.build(child), self._context)
+                self.staged += [(writer, file) for file in files]
                 self._context.counters.add("files written", len(files))
                 self._context.counters.add("rows written", sum(file.rows for file in files))
                 return pl.LazyFrame(schema={FILLER: pl.Boolean})

@@ -20,14 +20,14 @@ from warre.exec.stages import Task
 from warre.exec.task.pipeline import Pipeline
 from warre.sql.expr.nodes import TRUE, Column
 from warre.sql.plan.nodes import Plan, Project, Sort, Union, Window
+from warre.storage.interface.sink import StagedFile, TableWriter
 from warre.storage.interface.source import Split
-from warre.storage.write.staging import StagedFile, WriteRequest
 
 
 @dataclass(frozen=True)
 class TaskOutput:
     partitions: Sequence[Blocks]
-    staged: Sequence[tuple[WriteRequest, StagedFile]]
+    staged: Sequence[tuple[TableWriter, StagedFile]]
     counters: Counters
 
 

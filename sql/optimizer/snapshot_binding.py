@@ -28,7 +28,7 @@ def bind_snapshots(plan: Plan, source: TableSource) -> Plan:
     nodes = list(all_nodes(plan))
     if not (scans := [node for node in nodes if isinstance(node, Scan) and not node.snapshot]):
         return plan
-    written = {node.request.table.id for node in nodes if isinstance(node, Write)}
+    written = {node.writer.table.id for node in nodes if isinstance(node, Write)}
     requests = [
         SnapshotRequest(
             scan.table,

@@ -10,8 +10,8 @@ from warre.catalog.model import Format, Table, TableColumn
 from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr
 from warre.sql.expr.nodes import Plan as Plan
 from warre.sql.expr.window_calls import WindowCall
+from warre.storage.interface.sink import TableWriter
 from warre.storage.interface.source import Snapshot
-from warre.storage.write.staging import WriteRequest
 from warre.udfs.binding import Tabular
 from warre.udfs.python.kinds import UserTable
 from warre.udfs.python.steps import Step
@@ -338,7 +338,7 @@ class Reread(Unary):
 class Write(Unary):
     """Stages the input's rows as files and gives no columns. A union runs several writes."""
 
-    request: WriteRequest
+    writer: TableWriter
 
     @property
     def columns(self) -> tuple[Column, ...]:

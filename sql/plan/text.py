@@ -67,8 +67,8 @@ def node_text(node: Plan) -> str:
             return f"Python {step} [{_names(arguments)}]{by} as [{_names(fields)}]"
         case Transform(_, arguments, script, fields):
             return f"Transform [{_names(arguments)}] using {script.command!r} as [{_names(fields)}]"
-        case Write(_, request):
-            return f"Write {request.table.name}"
+        case Write(_, writer):
+            return f"Write {writer.table.name}"
     return f"{type(node).__name__} [{_names(node.columns)}]"
 
 

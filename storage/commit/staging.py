@@ -12,7 +12,7 @@ from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Arrival
 from warre.storage.fs import disk, filesystem
 from warre.storage.fs.paths import is_data_name
-from warre.storage.write.staging import StagedFile
+from warre.storage.interface.sink import StagedFile
 
 
 class Staging:

@@ -28,8 +28,8 @@ from warre.storage.commit.statement import RunningStatement
 from warre.storage.commit.write_rules import require_folder
 from warre.storage.fs import disk, filesystem
 from warre.storage.fs.retired import leave_links, links_beside
+from warre.storage.interface.sink import StagedFile
 from warre.storage.tables.files import TableFiles
-from warre.storage.write.staging import StagedFile
 
 
 class Transaction:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from warre.catalog.model import Partition, Table
 from warre.storage.cache.space import CacheSpace
 from warre.storage.fs.files import DataFile
-from warre.storage.interface.scans import Bound as Bound
 
 
 @dataclass(frozen=True)

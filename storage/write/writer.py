@@ -7,6 +7,7 @@ import os
 import uuid
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from itertools import chain
 
 import polars as pl
@@ -19,27 +20,42 @@ from warre.core.types.data_types import INT
 from warre.storage.formats.base import FileFormat
 from warre.storage.formats.registry import file_format
 from warre.storage.fs.filesystem import filesystem_of
+from warre.storage.interface.sink import StagedFile, TableWriter
 from warre.storage.write.bucket_files import bucket_file_stem
 from warre.storage.write.partitioned_rows import PartitionedRows
-from warre.storage.write.staging import StagedFile, WriteRequest
 
 _BUCKET = TableColumn(0, "bucket", INT)
 _MOST_THREADS = 6
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def write_rows(request: WriteRequest, rows: pl.LazyFrame, context: TaskContext) -> list[StagedFile]:
+@dataclass(frozen=True)
+class FileWriter(TableWriter):
+    """Writes new files in the table's format.
+
+    `static_values` are those of the first partition columns. A frame that is written has the
+    table's data columns, then the remaining partition columns, by position and in their types.
+    If the table has buckets, the number of each row's bucket comes last.
+    """
+
+    static_values: PartitionValues = ()
+
+    def stage(self, rows: pl.LazyFrame, context: TaskContext) -> list[StagedFile]:
+        return _write_rows(self, rows, context)
+
+
+def _write_rows(writer: FileWriter, rows: pl.LazyFrame, context: TaskContext) -> list[StagedFile]:
     """What a failed write leaves in the staging folder goes with that folder."""
-    table = request.table
+    table = writer.table
     settings = {**context.file_settings, RECORD_DELIMITER.key: ""}
     format = file_format(table, None, settings, context.load_serde)
-    dynamic_columns = table.partition_columns[len(request.static_values) :]
-    if request.in_buckets:  # which divide the rows as one more partition column would
+    dynamic_columns = table.partition_columns[len(writer.static_values) :]
+    if table.bucketing:  # buckets divide the rows as one more partition column would
         dynamic_columns += (_BUCKET,)
 
     def write(frames: Mapping[PartitionValues, pl.LazyFrame]) -> list[StagedFile]:
         context.cancellation.check()
-        return list(_write_files(format, request, frames, context))
+        return list(_write_files(format, writer, frames, context))
 
     try:
         if not dynamic_columns:
@@ -66,26 +82,26 @@ def _thread_count(workers: int) -> int:
 
 def _write_files(
     format: FileFormat,
-    request: WriteRequest,
+    writer: FileWriter,
     frames: Mapping[PartitionValues, pl.LazyFrame],
     context: TaskContext,
 ) -> Iterator[StagedFile]:
-    stems = (_stem(request, key, context.task_number) for key in frames)
-    filesystem = filesystem_of(request.folder)
-    folder = filesystem.draft_folder(request.folder, context.scratch)
+    stems = (_stem(writer, key, context.task_number) for key in frames)
+    filesystem = filesystem_of(writer.folder)
+    folder = filesystem.draft_folder(writer.folder, context.scratch)
     paths = [folder / (stem + format.extension) for stem in stems]
     counts = format.write(dict(zip(paths, frames.values(), strict=True)), context)
     for path, key in zip(paths, frames, strict=True):
         if counts[path]:
-            values = request.static_values + (key[:-1] if request.in_buckets else key)
-            yield StagedFile(filesystem.save_draft(path, request.folder), values, counts[path])
+            values = writer.static_values + (key[:-1] if writer.table.bucketing else key)
+            yield StagedFile(filesystem.save_draft(path, writer.folder), values, counts[path])
         else:
             path.unlink()
 
 
-def _stem(request: WriteRequest, key: PartitionValues, task_number: int) -> str:
+def _stem(writer: FileWriter, key: PartitionValues, task_number: int) -> str:
     """A statement's files sort, and so are read back, in the order of its tasks."""
     unique = uuid.uuid4().hex
-    if request.in_buckets:
+    if writer.table.bucketing:
         return bucket_file_stem(int(str(key[-1])), unique)
     return f"part-{task_number:05}-{unique}"

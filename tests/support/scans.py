@@ -15,8 +15,7 @@ from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import ScanRequest, SplitSizing
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import PartitionFiles, TableFiles
-from warre.storage.write.staging import WriteRequest
-from warre.storage.write.writer import write_rows
+from warre.storage.write.writer import FileWriter
 
 MEMORY = 1 << 30
 
@@ -106,5 +105,5 @@ def frame_for(table, rows, static=0):
 def write(table, rows, static_values=(), context=None):
     if isinstance(rows, list):
         rows = frame_for(table, rows, len(static_values))
-    request = WriteRequest(table, table.location, static_values)
-    return write_rows(request, rows.lazy(), context or make_context(table.location))
+    writer = FileWriter(table, table.location, static_values)
+    return writer.stage(rows.lazy(), context or make_context(table.location))

@@ -10,8 +10,8 @@ import pytest
 from warre.catalog.model import Format, Table, TableColumn, TableKind, TableName
 from warre.core.types.data_types import INT, STRING
 from warre.storage.commit.changes.tables import CreateTable, DropTable
+from warre.storage.interface.sink import StagedFile
 from warre.storage.store import Store
-from warre.storage.write.staging import StagedFile
 
 FORMAT = Format("serde", "input", "output")
 

@@ -19,6 +19,7 @@ from warre.sql.plan.traversal import all_nodes, snapshot_of
 from warre.storage.commit.transaction import Transaction
 from warre.storage.read.snapshot import files_of
 from warre.storage.tables.files import TableFiles
+from warre.storage.write.writer import FileWriter
 
 
 def mutate(mutation: Mutation, engine: Engine) -> int:
@@ -47,7 +48,7 @@ def rehearse_mutation(mutation: Mutation, engine: Engine) -> Iterator[tuple[Job,
 
 def _with_write(mutation: Mutation, folder: str) -> Plan:
     """A plan that stages the new rows, and outputs the replaced files and a count of changes."""
-    write = write_node(mutation.table, (), mutation.rows, folder)
+    write = write_node(mutation.rows, FileWriter(mutation.table, folder))
     columns = Column("file", STRING), Column("count", BIGINT)
     no_file, no_count = Literal(None, STRING), Literal(0, BIGINT)
 

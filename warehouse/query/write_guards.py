@@ -13,7 +13,7 @@ from warre.core.settings import (
     Settings,
 )
 from warre.sql.analyzer.analyze import InsertTarget
-from warre.storage.write.staging import StagedFile
+from warre.storage.interface.sink import StagedFile
 
 
 def check_allowed(target: InsertTarget, settings: Settings) -> None:

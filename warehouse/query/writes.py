@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 
-from warre.catalog.model import PartitionValues, Table
+from warre.catalog.model import Table
 from warre.core.errors import SemanticError
 from warre.core.forks import temporary_folder
 from warre.exec.job import Job
@@ -23,8 +23,10 @@ from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.preconditions import RequireAbsent, RequireUnchanged
 from warre.storage.commit.changes.tables import CreateTable
 from warre.storage.commit.transaction import Transaction
+from warre.storage.file_sink import DirectorySink, FileSink
+from warre.storage.interface.sink import TableSink, TableWriter
 from warre.storage.read.snapshot import files_of
-from warre.storage.write.staging import WriteRequest
+from warre.storage.write.writer import FileWriter
 
 
 def insert(targets: Sequence[InsertTarget | DirectoryTarget], engine: Engine) -> int:
@@ -49,14 +51,16 @@ def rehearse_insert(
 ) -> Iterator[tuple[Job, Plan]]:
     """The job of an INSERT whose files go to a scratch folder and are thrown away."""
     with temporary_folder(engine.catalog.store.scratch_folder()) as folder:
-        writes = [_checked_write(target, folder, engine) for target in _as_tables(targets)]
+        writes = [
+            _checked_write(target, FileWriter(target.table, folder, target.static_values), engine)
+            for target in _as_tables(targets)
+        ]
         with job_for(_together(writes), engine) as job_and_plan:
             yield job_and_plan
 
 
-def write_node(table: Table, static_values: PartitionValues, rows: Plan, folder: str) -> Write:
-    request = WriteRequest(table, folder, static_values, in_buckets=bool(table.bucketing))
-    return Write(in_buckets(table, rows) if table.bucketing else rows, request)
+def write_node(rows: Plan, writer: TableWriter) -> Write:
+    return Write(in_buckets(writer.table, rows) if writer.table.bucketing else rows, writer)
 
 
 def require_unchanged(
@@ -69,30 +73,33 @@ def require_unchanged(
 
 
 def _write(targets: Sequence[InsertTarget], transaction: Transaction, engine: Engine) -> int:
-    for target in targets:
-        if target.is_directory:  # checked again by the commit, but a refusal should come early
-            transaction.check_directory(target.table)
-    writes = [_checked_write(t, transaction.staging_folder(t.table), engine) for t in targets]
+    sinks = [_sink(target, transaction) for target in targets]
+    writes = [
+        _checked_write(t, sink.writer, engine) for t, sink in zip(targets, sinks, strict=True)
+    ]
     with job_for(_together(writes), engine) as (job, plan):
         deque(job.run(plan), maxlen=0)
 
     require_unchanged(plan, {t.table.id for t in targets if t.overwrite}, transaction)
-    for target, write in zip(targets, writes, strict=True):
-        files = [file for request, file in job.staged if request is write.request]
+    for target, sink in zip(targets, sinks, strict=True):
+        files = [file for writer, file in job.staged if writer is sink.writer]
         write_guards.check_written(target, files, engine.settings)
         if target.if_not_exists and target.static_values:
             transaction.add(RequireAbsent(target.table, target.static_values))
-        if target.is_directory:
-            transaction.publish_directory(target.table, files)
-        else:
-            transaction.publish(target.table, files, target.static_values, target.overwrite)
+        sink.commit(files)
     return sum(file.rows for _, file in job.staged)
 
 
-def _checked_write(target: InsertTarget, folder: str, engine: Engine) -> Write:
+def _sink(target: InsertTarget, transaction: Transaction) -> TableSink:
+    if target.is_directory:
+        return DirectorySink(transaction, target.table)
+    return FileSink(transaction, target.table, target.static_values, target.overwrite)
+
+
+def _checked_write(target: InsertTarget, writer: TableWriter, engine: Engine) -> Write:
     write_guards.check_allowed(target, engine.settings)
     rows = enforced(target.table, target.static_values, target.plan, environment_of(engine))
-    return write_node(target.table, target.static_values, rows, folder)
+    return write_node(rows, writer)
 
 
 def _as_tables(targets: Sequence[InsertTarget | DirectoryTarget]) -> list[InsertTarget]:

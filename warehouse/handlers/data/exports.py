@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from warre.catalog.model import Partition, Table
@@ -22,9 +23,10 @@ from warre.storage.exports import ExportWriter
 from warre.storage.formats.registry import is_positional
 from warre.storage.fs import disk, filesystem
 from warre.storage.fs.paths import STATE_FOLDER, is_within
+from warre.storage.interface.sink import StagedFile
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
-from warre.storage.write.staging import StagedFile, WriteRequest
+from warre.storage.write.writer import FileWriter
 from warre.user_paths import absolute_path
 
 
@@ -86,5 +88,5 @@ def _rewritten(files: TableFiles, folder: str, engine: Engine) -> list[StagedFil
     scan = Scan(
         table, {Column(c.name, c.type): c for c in table.all_columns}, snapshot=FileSnapshot(files)
     )
-    job = run_write(Write(scan, WriteRequest(table, folder)), engine)
+    job = run_write(Write(scan, FileWriter(replace(table, bucketing=None), folder)), engine)
     return [file for _, file in job.staged]

@@ -31,6 +31,7 @@ from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.bucket_files import bucket_of_file
 from warre.storage.write.rewriting import files_to_rewrite
+from warre.storage.write.writer import FileWriter
 
 _SMALL_FILE_SIZE = 128 << 20
 
@@ -48,7 +49,7 @@ def compact(statement: CompactTable, engine: Engine, catalog: SessionCatalog) ->
         old = files_to_rewrite(listed, set(_worth_merging(listed)))
         if old.partitions:
             rows = _rows_in_one_task(old)
-            write = write_node(table, (), rows, transaction.staging_folder(table))
+            write = write_node(rows, FileWriter(table, transaction.staging_folder(table)))
             job = run_write(write, engine)
             transaction.add(RequireUnchanged(listed, may_grow=True))
             replace_files(old, job, transaction)

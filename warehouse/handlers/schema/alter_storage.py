@@ -37,7 +37,7 @@ from warre.storage.fs import filesystem
 from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
-from warre.storage.write.staging import WriteRequest
+from warre.storage.write.writer import FileWriter
 from warre.user_paths import location_path, table_location
 
 
@@ -162,11 +162,11 @@ def _reformatted(
         engine.activity.warn(f"the files in {old.location} are not in the new format")
         return new
     target = replace(table, format=new.format, bucketing=None)
-    request = WriteRequest(target, transaction.staging_folder(table), old.values)
+    writer = FileWriter(target, transaction.staging_folder(table), old.values)
     rows = Scan(
         table, {Column(c.name, c.type): c for c in table.columns}, snapshot=FileSnapshot(files)
     )
-    job = run_write(Write(rows, request), engine)
+    job = run_write(Write(rows, writer), engine)
     transaction.add(RequireUnchanged(files))
     transaction.publish(table, [file for _, file in job.staged], old.values, overwrite=True)
     engine.activity.warn(f"the rows in {old.location} were rewritten in the new format")
