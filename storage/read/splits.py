@@ -10,7 +10,7 @@ from functools import partial
 from itertools import chain, groupby
 
 from warre.catalog.model import Partition
-from warre.storage.cache.pieces import cached_cut
+from warre.storage.cache.pieces import TableCache, cached_cut
 from warre.storage.formats.base import SMALL_FILE_SIZE, FileFormat, Piece
 from warre.storage.formats.parquet.format import ParquetFormat
 from warre.storage.formats.registry import file_format
@@ -67,7 +67,8 @@ def _cut_along_cache(
     format: ParsingFormat, size: int, files: TableFiles, whole: _FileIn
 ) -> list[tuple[Piece, Partition]]:
     file, partition = whole
-    return [(piece, partition) for piece in cached_cut(format, file, size, partition, files)]
+    cache = TableCache(files.cache, files.table, files.settings) if files.cache else None
+    return [(piece, partition) for piece in cached_cut(format, file, size, partition, cache)]
 
 
 def _fitting_size(
