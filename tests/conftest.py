@@ -25,6 +25,14 @@ def long(request):
     return request.config.getoption("--long")
 
 
+@pytest.fixture(params=["kernels", "exact"])
+def either_reader(request, monkeypatch):
+    """Text of any size is read by the kernels, and then by the exact parsers alone."""
+    from warre.storage.formats.text import block_parser
+
+    monkeypatch.setattr(block_parser, "is_worth_scanning", lambda *_: request.param == "kernels")
+
+
 @pytest.fixture
 def warnings_given():
     return []

@@ -56,6 +56,11 @@ class JavaPattern:
     def group_numbers(self) -> dict[str, int]:
         return _translation(self, ()).group_numbers
 
+    def polars_source(self, numbers: tuple[int, ...]) -> str | None:
+        """A pattern for Polars with just these groups, if it gives Java's answer for any text."""
+        translation = _for_polars(self, numbers)
+        return None if translation is None or translation.looks_at_end else translation.source
+
     def contains(self, text: pl.Expr) -> pl.Expr:
         return self._run(
             text,

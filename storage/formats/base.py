@@ -135,6 +135,27 @@ class Parsed:
         return rows.height, columns, {f: mask.fill_null(False) for f, mask in masks if mask.any()}
 
 
+@dataclass(frozen=True)
+class ParsedColumns:
+    """The rows of some lines. `faults` has a mask of the rows for each fault that occurs.
+
+    `starts` is as in `Parsed`. A scan lists some `unknown_keys`, which no column reads.
+    """
+
+    row_count: int
+    line_count: int
+    values: Mapping[int, pl.Series]
+    faults: Mapping[Fault, pl.Series]
+    starts: pl.Series | None = None
+    unknown_keys: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, parsed: Parsed, lines: bytes) -> ParsedColumns:
+        row_count, values, faults = parsed.evaluate()
+        line_count = row_count if parsed.starts is None else lines.count(b"\n")
+        return cls(row_count, line_count, values, faults, parsed.starts)
+
+
 class LineSerDe(Protocol):
     """Turns lines of a text file into rows, and back."""
 
@@ -151,10 +172,21 @@ class LineSerDe(Protocol):
 
 @runtime_checkable
 class BlockSerDe(Protocol):
-    """A LineSerDe that has a quicker way to read most blocks."""
+    """A LineSerDe that reads a block's bytes, with their line endings."""
 
-    def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed | None:
-        """What `parse` makes of these whole lines of valid UTF-8, or None to leave them to it."""
+    def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
+        """As `parse`, of whole lines of valid UTF-8."""
+
+
+@runtime_checkable
+class ScanningSerDe(Protocol):
+    """A LineSerDe whose usual records a compiled kernel can read."""
+
+    break_even: int
+    """How many bytes it parses without the kernels in the time that they take to load."""
+
+    def scan(self, data: bytes, positions: Sequence[int]) -> ParsedColumns | None:
+        """What `parse` makes of these whole lines of UTF-8, or None to leave them to it."""
 
 
 @runtime_checkable

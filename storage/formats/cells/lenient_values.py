@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -34,6 +35,9 @@ from warre.storage.formats.cells.timestamp_formats import (
     timestamp_formats,
 )
 from warre.storage.formats.schema.zones import Zones
+
+if TYPE_CHECKING:
+    from warre.storage.formats.scanning.cells import PlainValues
 
 DECIMAL_MARK = "decimal.mark"
 DATE_ORDER = "date.order"
@@ -124,6 +128,13 @@ class LenientReader:
         else:
             return parse_field(text, data_type)
         return over_batches(lambda cells: kernel(cells, data_type), [text], polars_type(data_type))
+
+    def plain_values(self, null: str | None = None) -> PlainValues:
+        """What the kernels may read in its place."""
+        from warre.storage.formats.scanning.cells import PlainValues
+
+        zones = None if self.formats else self.zones
+        return PlainValues(null, ABSENT, zones, reads_numbers=self.decimal_mark != ",")
 
     def loses(self, text: pl.Expr, value: pl.Expr) -> pl.Expr:
         return is_lost(text, value, ABSENT, trims=True)

@@ -35,21 +35,27 @@ class Dialect:
 
     def records(self, text: str) -> Iterator[Record]:
         """Of whole lines. A field whose quote does not close at its end is taken as unquoted."""
-        hidden = self.hide_escapes(text)
+        hidden = self._hide_escapes(text)
         for record in self._records(hidden):
             if hidden is not text and hidden != text:
                 record.cells[:] = map(self._reveal, record.cells)
             yield record
 
-    def hide_escapes(self, text: str) -> str:
+    def each_alone(self, texts: Iterable[str]) -> Iterator[Record]:
+        """The records of texts that stood apart, so a quote in one never closes in another."""
+        passed = 0
+        for text in texts:
+            for record in self.records(text):
+                yield record._replace(
+                    line=passed + record.line, next_line=passed + record.next_line
+                )
+            passed += text.count("\n")
+
+    def _hide_escapes(self, text: str) -> str:
         if not (self.escape and self.escape in text):
             return text
         text = text.replace(self.escape * 2, _ESCAPED_ESCAPE)
         return text.replace(self.escape + self.quote, _ESCAPED_QUOTE) if self.quote else text
-
-    def reveal_escapes(self, cell: pl.Expr) -> pl.Expr:
-        meanings = [self.escape or "", self.quote or ""]
-        return cell.str.replace_many([_ESCAPED_ESCAPE, _ESCAPED_QUOTE], meanings)
 
     def write(self, text: pl.Expr) -> pl.Expr:
         if self.escape:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -12,13 +12,13 @@ from warre.catalog.model import TableColumn
 from warre.core.errors import DataError, SemanticError
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
-from warre.storage.formats.base import Fault, Parsed, value_name
+from warre.storage.formats.base import Fault, Parsed, ParsedColumns, value_name
 from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.csv import header as csv_layout
 from warre.storage.formats.csv.dialect import Dialect, Record
 from warre.storage.formats.json import documents as json_documents
+from warre.storage.formats.scanning.start_up import BY_PYTHON
 from warre.storage.formats.text.lines import join_lines, without_first_lines
-from warre.storage.formats.text.regular_blocks import read_regular
 
 SEPARATOR = "separatorChar"
 HEADER_LINES = "skip.header.line.count"
@@ -95,6 +95,7 @@ class CsvSerDe:
     width: int
     has_footer: bool
     is_spaced: bool = False
+    break_even = BY_PYTHON
 
     @property
     def separators(self) -> str:
@@ -139,29 +140,41 @@ class CsvSerDe:
         return self.parse_block(join_lines(lines.collect().to_series()).encode(), positions)
 
     def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
-        return self._by_polars(data, positions) or self._by_python(data.decode(), positions)
+        return self._from_records(self.dialect.records(data.decode()), positions)
 
-    def _by_polars(self, data: bytes, positions: Sequence[int]) -> Parsed | None:
+    def scan(self, data: bytes, positions: Sequence[int]) -> ParsedColumns | None:
+        from warre.storage.formats.scanning.separated import scan_separated
+
         dialect = self.dialect
-        has_escapes = dialect.escape is not None and dialect.escape.encode() in data
-        if has_escapes:
-            data = dialect.hide_escapes(data.decode()).encode()
-        body = data.lstrip(b"\n")
-        wanted = self._wanted(positions)
-        regular = read_regular(body, dialect.separator, dialect.quote, self.width, wanted)
-        if regular is None:
+        found = scan_separated(
+            data,
+            [*self._wanted(positions)],
+            width=self.width,
+            separator=dialect.separator,
+            quote=dialect.quote,
+            escape=dialect.escape,
+        )
+        if not found:
             return None
-        cells, starts = regular
-        if blank_lines := len(data) - len(body):
-            starts = (
-                pl.int_range(cells.height, eager=True) if starts is None else starts
-            ) + blank_lines
-        if has_escapes and wanted:
-            cells = cells.select(dialect.reveal_escapes(pl.all()))
-        return self._parsed(cells, positions, {}, starts)
+        scan, cells = found
 
-    def _by_python(self, text: str, positions: Sequence[int]) -> Parsed:
-        records = [record for record in self.dialect.records(text) if not record.is_empty]
+        def plain_values(position: int) -> pl.Series | None:
+            if (place := self.places[position]) is None or self.is_spaced:
+                return None
+            plain = self.lenient.plain_values(self.null_text)
+            return cells[place].values(self.columns[position].type, plain)
+
+        def from_texts(unread: Sequence[int]) -> Parsed:
+            texts = {name: cells[place].texts() for place, name in self._wanted(unread).items()}
+            return self._parsed(scan.frame(texts), unread, {}, None)
+
+        def exactly(records: Sequence[bytes]) -> Parsed:
+            return self._from_records(dialect.each_alone(map(bytes.decode, records)), positions)
+
+        return scan.merged({at: plain_values(at) for at in positions}, from_texts, exactly)
+
+    def _from_records(self, found: Iterable[Record], positions: Sequence[int]) -> Parsed:
+        records = [record for record in found if not record.is_empty]
         cells = [
             pl.Series(
                 name, [r.cells[place] if place < len(r.cells) else None for r in records], pl.String

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,14 +22,14 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.json_writer import JsonWriter, json_name, json_string
 from warre.core.values.text_forms import display_text
-from warre.storage.formats.base import Fault, Parsed, value_name
+from warre.storage.formats.base import Fault, Parsed, ParsedColumns, value_name
 from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.json import documents as json_documents
-from warre.storage.formats.json.shapes import Keys, Shaper, can_read_plain, read_plain, shape_of
-from warre.storage.formats.text.lines import join_lines, line_blocks
+from warre.storage.formats.json.shapes import Keys, Shaper, shape_of
+from warre.storage.formats.scanning.start_up import BY_PYTHON
+from warre.storage.formats.text.lines import join_lines
 
 _START, _MALFORMED, _EXTRA = "start", "malformed", "extra"
-_RETRY_SIZE = 128 << 10
 _KEY = pl.element().struct.field("key")
 _VALUE = pl.element().struct.field("value")
 
@@ -39,6 +38,7 @@ class JsonSerDe:
     separators = ""
     header = ""
     is_trail = False
+    break_even = BY_PYTHON
 
     def __init__(self, columns: Sequence[TableColumn], properties: Mapping[str, str]) -> None:
         def flag(key: str, default: bool) -> bool:
@@ -83,21 +83,43 @@ class JsonSerDe:
 
     def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
         rows = self._shaped(data, positions)
-        values, faults = {}, {Fault("the text is not a JSON object"): pl.col(_MALFORMED)}
+        faults = {Fault("the text is not a JSON object"): pl.col(_MALFORMED)}
         if self._rejects_extra:
             faults[Fault("the object has a key that is not a column")] = pl.col(_EXTRA)
+        parsed = self._converted(rows.lazy(), positions)
+        return replace(parsed, faults={**faults, **parsed.faults}, starts=rows[_START])
+
+    def scan(self, data: bytes, positions: Sequence[int]) -> ParsedColumns | None:
+        from warre.storage.formats.scanning.json_lines import scan_json_lines
+
+        members = [(tuple(self._names[at]), self._columns[at].type) for at in positions]
+        known = [key for keys in self._names for key in keys]
+        found = scan_json_lines(data, members, known, self._keys)
+        if not found or (self._rejects_extra and found.scan.unknown_keys):
+            return None
+
+        def from_texts(unread: Sequence[int]) -> Parsed:
+            shaped = {f"shaped {at}": found.texts(positions.index(at)) for at in unread}
+            fitting = {f"misfit {at}": False for at in unread}
+            return self._converted(found.scan.frame(shaped).lazy().with_columns(**fitting), unread)
+
+        plain = self._lenient.plain_values()
+        values = {at: found.values(place, plain) for place, at in enumerate(positions)}
+        return found.scan.merged(
+            values, from_texts, lambda records: self.parse_block(b"".join(records), positions)
+        )
+
+    def _converted(self, rows: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
+        values, faults = {}, {}
         for position in positions:
             column, shaped = self._columns[position], pl.col(f"shaped {position}")
-            is_read = rows.schema[f"shaped {position}"].is_numeric()
-            values[position] = shaped if is_read else self._read(shaped, column.type)
+            values[position] = self._read(shaped, column.type)
+            fault = self._lenient.fault(position, column)
             if is_complex(column.type):
-                lost = self._loses(shaped, column.type) | pl.col(f"misfit {position}")
-                faults[self._lenient.fault(position, column)] = lost
-            elif not (is_read or is_text(column.type)):
-                faults[self._lenient.fault(position, column)] = self._lenient.loses(
-                    shaped, pl.col(value_name(position))
-                )
-        return Parsed(rows.lazy(), values, faults, rows.get_column(_START, default=None))
+                faults[fault] = self._loses(shaped, column.type) | pl.col(f"misfit {position}")
+            elif not is_text(column.type):
+                faults[fault] = self._lenient.loses(shaped, pl.col(value_name(position)))
+        return Parsed(rows, values, faults)
 
     def format(self, rows: pl.DataFrame) -> pl.Series:
         writer = _RecordJson(self._keys.written, self._is_binary_raw, self._writes_nulls)
@@ -105,52 +127,6 @@ class JsonSerDe:
         return rows.select(writer.object(fields, map(pl.nth, range(len(fields))))).to_series()
 
     def _shaped(self, data: bytes, positions: Sequence[int]) -> pl.DataFrame:
-        """Only the parts of a block that Polars cannot read are left to Python."""
-        columns = [self._columns[position] for position in positions]
-        if self._rejects_extra or not can_read_plain(columns, self._keys):
-            return self._by_python(data, positions)
-        if (rows := self._by_polars(data, positions)) is not None:
-            return rows
-        parts, passed = [], 0
-        for part in line_blocks(io.BytesIO(data).read, _RETRY_SIZE):
-            rows = self._by_polars(part, positions)
-            if rows is None:
-                rows = self._by_python(part, positions).drop(_EXTRA)
-            else:
-                numbers = pl.selectors.numeric().cast(pl.String)
-                rows = rows.with_columns(numbers, pl.int_range(pl.len()).alias(_START))
-            parts.append(rows.with_columns(pl.col(_START) + passed))
-            passed += part.count(b"\n")
-        return pl.concat(parts, how="diagonal")
-
-    def _by_polars(self, data: bytes, positions: Sequence[int]) -> pl.DataFrame | None:
-        columns = [self._columns[position] for position in positions]
-        read = read_plain(data, columns, self._keys)
-        if read is None:
-            return None
-        flags = [_MALFORMED, *(f"misfit {position}" for position in positions)]
-        return pl.DataFrame(read).select(
-            *(
-                self._renamed(pl.nth(place), column.type).alias(f"shaped {positions[place]}")
-                for place, column in enumerate(columns)
-            ),
-            *(pl.repeat(False, pl.len()).alias(flag) for flag in flags),
-        )
-
-    def _renamed(self, shaped: pl.Expr, data_type: DataType) -> pl.Expr:
-        """With the names of fields in the place of the keys that they were found under."""
-        match data_type:
-            case ArrayType(element) if is_complex(element):
-                return shaped.list.eval(self._renamed(pl.element(), element))
-            case StructType(fields):
-                members = (
-                    self._renamed(shaped.struct[place], field.type).alias(field.name)
-                    for place, field in enumerate(fields)
-                )
-                return pl.when(shaped.is_not_null()).then(pl.struct(*members))
-        return shaped
-
-    def _by_python(self, data: bytes, positions: Sequence[int]) -> pl.DataFrame:
         shaper, names = Shaper(self._keys), [self._names[position] for position in positions]
         known = {self._keys.folded(key) for keys in self._names for key in keys}
         types = [self._columns[position].type for position in positions]

@@ -18,6 +18,7 @@ ANYTHING = r"(?s:.*)"
 QUOTED = r'(?:[^"\\]|\\.)*'
 END = r"[ \t]*\z"
 MORE_FIELDS = r"(?:[ \t]|\z)"
+ISO_8601 = "ISO 8601"
 
 _WORD = r'(?:[^ "\\]|\\.)*'
 _NOISE = r"\x1b\[[0-9;]*[mK]|\x00+"
@@ -30,7 +31,8 @@ class Field:
     """`read` takes the text of `group`, and gives the value where `Zones.parse` would not.
 
     `cut` first finds the field's text, in a group that holds several fields. An instant has
-    `read_time` in place of `read`.
+    `read_time` in place of `read`, and the `time_format` of its usual text if that alone gives
+    its value. In logfmt, `key` is the one that `cut` looks for.
     """
 
     name: str
@@ -39,6 +41,8 @@ class Field:
     read: Callable[[pl.Expr], pl.Expr] | None = None
     cut: Callable[[pl.Expr], pl.Expr] | None = None
     read_time: Callable[[pl.Expr, Zones], pl.Expr] | None = None
+    time_format: str | None = None
+    key: str | None = None
 
     def text(self) -> pl.Expr:
         return self.cut(pl.col(self.group)) if self.cut else pl.col(self.group)

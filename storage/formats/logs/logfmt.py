@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import polars as pl
 
@@ -17,7 +18,15 @@ from warre.core.types.data_types import (
     DataType,
 )
 from warre.storage.formats.logs import times
-from warre.storage.formats.logs.layout import QUOTED, Field, Layout, column_name, group, literal
+from warre.storage.formats.logs.layout import (
+    ISO_8601,
+    QUOTED,
+    Field,
+    Layout,
+    column_name,
+    group,
+    literal,
+)
 
 _KEY = r'[^ ="\x00\x1b]+'
 _VALUE = rf'"{QUOTED}"|(?:[^ "][^ ]*)?'
@@ -26,7 +35,7 @@ _LINE = rf" *(?:{_KEY} +)*{_KEY}=(?:{_VALUE})(?: +{_PAIR})* *\z"
 SIGNATURE = rf"[\w.@/-]+=(?:{_VALUE})(?: +[\w.@/-]+(?:=(?:{_VALUE}))?)* *\z"
 
 _MOST_COLUMNS = 200
-_ESCAPES = {'\\"': '"', "\\\\": "\\", "\\n": "\n", "\\t": "\t", "\\r": "\r"}
+ESCAPES = {'\\"': '"', "\\\\": "\\", "\\n": "\n", "\\t": "\t", "\\r": "\r"}
 # A number with a leading zero, or too long to be exact, is an identifier.
 _SHAPES: dict[DataType, str] = {
     BIGINT: r"-?(0|[1-9][0-9]{0,17})",
@@ -67,10 +76,11 @@ def _field(name: str, data_type: DataType) -> Field:
 
     def text(pairs: pl.Expr) -> pl.Expr:
         assigned = pairs.str.extract(pattern)
-        quoted = assigned.str.slice(2).str.head(-1).str.replace_many(_ESCAPES)
+        quoted = assigned.str.slice(2).str.head(-1).str.replace_many(ESCAPES)
         bare = pl.when(assigned == "").then(pl.lit("true")).otherwise(assigned.str.slice(1))
         return pl.when(assigned.str.starts_with('="')).then(quoted).otherwise(bare)
 
+    field = Field(name, "pairs", data_type, cut=text, key=column_name(name))
     if data_type in (TIMESTAMP, INSTANT):
-        return Field(name, "pairs", INSTANT, cut=text, read_time=times.parse_any_iso)
-    return Field(name, "pairs", data_type, cut=text)
+        return replace(field, type=INSTANT, read_time=times.parse_any_iso, time_format=ISO_8601)
+    return field

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import polars as pl
@@ -11,11 +12,12 @@ from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
 from warre.core.java.regex import MATCHED
 from warre.core.types.data_types import INSTANT, STRING, is_complex, is_text
-from warre.storage.formats.base import Fault, LineSerDe, Parsed, value_name
+from warre.storage.formats.base import Fault, LineSerDe, Parsed, ParsedColumns, value_name
 from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.logs.formats import format_in_use, layout_of, w3c_fields
 from warre.storage.formats.logs.layout import Field, starts_with, without_noise
 from warre.storage.formats.logs.w3c import in_order_of
+from warre.storage.formats.scanning.start_up import BY_POLARS
 from warre.storage.formats.schema.zones import LOG_ZONE, Zones
 from warre.storage.formats.text import lines
 from warre.storage.formats.text.lines import LINE
@@ -38,6 +40,7 @@ def log_serde(columns: Sequence[TableColumn], properties: Mapping[str, str]) -> 
 
 class LogSerDe:
     separators = ""
+    break_even = BY_POLARS
 
     def __init__(
         self,
@@ -77,16 +80,30 @@ class LogSerDe:
             if not is_row.all():
                 rows = rows.filter(is_row)
                 starts = is_row.arg_true() if starts is None else starts.filter(is_row)
-        values, faults = {}, {Fault(self._no_match): pl.col(MATCHED).is_null()}
-        for position in positions:
-            column, field = self._columns[position], self._fields[position]
+        parsed = self._converted(rows, {position: self._fields[position] for position in positions})
+        faults = {Fault(self._no_match): pl.col(MATCHED).is_null(), **parsed.faults}
+        return replace(parsed, faults=faults, starts=starts)
+
+    def scan(self, data: bytes, positions: Sequence[int]) -> ParsedColumns | None:
+        from warre.storage.formats.logs.scanner import scan_log
+
+        def exactly(records: bytes) -> Parsed:
+            return self.parse(lines.utf8_frame(records), positions)
+
+        wanted = {place: (self._fields[place], self._columns[place].type) for place in positions}
+        return scan_log(data, self.layout, wanted, self._zones, self._converted, exactly)
+
+    def _converted(self, rows: pl.DataFrame, fields: Mapping[int, Field]) -> Parsed:
+        values, faults = {}, {}
+        for position, field in fields.items():
+            column = self._columns[position]
             values[position] = self._value(field, column)
             if not (is_text(column.type) and is_text(field.type)):
                 text = field.value(self._zones) if field.type == STRING else field.text()
                 lost = is_lost(text, pl.col(value_name(position)))
                 remedy = _ZONE_REMEDY if field.type is INSTANT else ""
                 faults[Fault.of_cell(position, column, remedy)] = lost
-        return Parsed(rows.lazy(), values, faults, starts)
+        return Parsed(rows.lazy(), values, faults)
 
     def _value(self, field: Field, column: TableColumn) -> pl.Expr:
         return self._zones.cast(field.value(self._zones), field.type, column.type)

@@ -19,7 +19,7 @@ from warre.storage.formats.cells.timestamp_formats import (
     timestamp_formats,
 )
 from warre.storage.formats.logs.abbreviations import ABBREVIATION, abbreviated_instant
-from warre.storage.formats.logs.layout import Field, group, literal
+from warre.storage.formats.logs.layout import ISO_8601, Field, group, literal
 from warre.storage.formats.schema.zones import Zones
 
 _OFFSET = r"(?:Z|[+-][0-9]{2}(?::?[0-9]{2})?)"
@@ -47,8 +47,8 @@ _ZONE_SLACK = timedelta(days=2)
 _Parse = Callable[[pl.Expr, Zones], pl.Expr]
 
 
-def time_field(source: str, read: _Parse) -> Field:
-    return Field("ts", source, INSTANT, read_time=read)
+def time_field(source: str, read: _Parse, format: str | None = None) -> Field:
+    return Field("ts", source, INSTANT, read_time=read, time_format=format)
 
 
 def in_zone(field: Field, zone: str) -> Field:
@@ -61,7 +61,7 @@ def in_zone(field: Field, zone: str) -> Field:
 
 
 def iso_field(source: str) -> tuple[str, Field]:
-    return group(source, ISO + _ZONE_APART), time_field(source, parse_iso)
+    return group(source, ISO + _ZONE_APART), time_field(source, parse_iso, ISO_8601)
 
 
 def formatted_field(source: str, format: str) -> tuple[str, Field]:
@@ -85,7 +85,7 @@ def formatted_field(source: str, format: str) -> tuple[str, Field]:
         pl.select(parse(pl.lit(None, pl.String), Zones()))
     except pl.exceptions.PolarsError:
         raise Unsupported(f"the time format {format!r}, which gives only part of a time") from None
-    return pattern, time_field(source, lambda text, zones: _by_runs(parse, text, zones))
+    return pattern, time_field(source, lambda text, zones: _by_runs(parse, text, zones), format)
 
 
 def epoch_field(source: str, microseconds_in_unit: int) -> tuple[str, Field]:

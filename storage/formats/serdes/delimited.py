@@ -9,10 +9,11 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import DataError, SemanticError, Unsupported
 from warre.core.types.data_types import Field, is_text
-from warre.storage.formats.base import Fault, Parsed, value_name
+from warre.core.values.text_forms import NO_VALUE
+from warre.storage.formats.base import Fault, Parsed, ParsedColumns, value_name
+from warre.storage.formats.scanning.start_up import BY_POLARS
 from warre.storage.formats.serdes.delimited_fields import FieldSyntax, levels_used
-from warre.storage.formats.text.lines import LINE, decode_lines, join_lines
-from warre.storage.formats.text.regular_blocks import read_regular
+from warre.storage.formats.text.lines import LINE, decode_lines, join_lines, utf8_frame
 
 NOT_UTF8 = Fault("the line has a byte that is not UTF-8")
 
@@ -20,6 +21,8 @@ _SEPARATOR_COUNT = "separators"
 
 
 class DelimitedSerDe:
+    break_even = BY_POLARS
+
     def __init__(
         self,
         columns: Sequence[TableColumn],
@@ -49,12 +52,33 @@ class DelimitedSerDe:
         rows = rows.with_columns(count, *self._split(line, positions))
         return self._parsed(rows, positions, self._shape_faults(line, pl.col(_SEPARATOR_COUNT)))
 
-    def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed | None:
-        if self._syntax.escape and self._syntax.escape.encode() in data:
+    def scan(self, data: bytes, positions: Sequence[int]) -> ParsedColumns | None:
+        from warre.storage.formats.scanning.cells import PlainValues
+        from warre.storage.formats.scanning.separated import scan_separated
+
+        syntax = self._syntax
+        found = scan_separated(
+            data,
+            positions,
+            width=len(self._columns),
+            separator=self._divider,
+            escape=syntax.escape,
+            allows_trailing=not self._last_takes_rest,
+        )
+        if not found:
             return None
-        wanted = {position: f"field_{position}" for position in positions}
-        regular = read_regular(data, self._divider, None, len(self._columns), wanted)
-        return regular and self._parsed(regular[0].lazy(), positions, {})
+        scan, cells = found
+
+        def from_texts(unread: Sequence[int]) -> Parsed:
+            texts = {f"field_{position}": cells[position].texts() for position in unread}
+            return self._parsed(scan.frame(texts).lazy(), unread, {})
+
+        zones = None if syntax.timestamp_formats else syntax.zones
+        plain = PlainValues(syntax.null_text, NO_VALUE, zones)
+        values = {at: cells[at].values(self._columns[at].type, plain) for at in positions}
+        return scan.merged(
+            values, from_texts, lambda records: self.parse(utf8_frame(b"".join(records)), positions)
+        )
 
     def _parsed(
         self, fields: pl.LazyFrame, positions: Sequence[int], faults: dict[Fault, pl.Expr]

@@ -11,7 +11,15 @@ from itertools import accumulate, pairwise
 import polars as pl
 
 from warre.core.context import TaskContext
-from warre.storage.formats.base import BlockSerDe, Fault, Parsed, PerFileSerDe
+from warre.storage.formats.base import (
+    BlockSerDe,
+    Fault,
+    LineSerDe,
+    ParsedColumns,
+    PerFileSerDe,
+    ScanningSerDe,
+)
+from warre.storage.formats.scanning.start_up import is_worth_scanning
 from warre.storage.formats.text import lines
 from warre.storage.formats.text.blocks import Block, Cursor
 from warre.storage.formats.text.options import TextOptions
@@ -56,9 +64,7 @@ class BlockParser:
     def _parse(self, blocks: Sequence[Block]) -> _ParsedBlocks:
         cursor, data = blocks[0].cursor, b"".join(block.data for block in blocks)
         parsed, damaged = self._run_serde(data, cursor)
-        row_count, values, faults = parsed.evaluate()
-
-        line_count = row_count if parsed.starts is None else data.count(b"\n")
+        values, faults, line_count = parsed.values, parsed.faults, parsed.line_count
         counts = [block.data.count(b"\n") for block in blocks[:-1]]
         row_counts = line_counts = [*counts, line_count - sum(counts)]
         if parsed.starts is not None:
@@ -70,19 +76,29 @@ class BlockParser:
             faults = {Fault(reason): damaged, **faults}
         return _ParsedBlocks(blocks, values, faults, line_counts, row_counts)
 
-    def _run_serde(self, data: bytes, cursor: Cursor) -> tuple[Parsed, pl.Series | None]:
+    def _run_serde(self, data: bytes, cursor: Cursor) -> tuple[ParsedColumns, pl.Series | None]:
         """The rows and, if any line held a byte that is not in the encoding, a mask of those."""
-        serde, encoding = cursor.serde, cursor.encoding
+        serde, encoding, positions = cursor.serde, cursor.encoding, self._positions
         if isinstance(serde, PerFileSerDe):
             serde = serde.for_file(cursor.file)
-        is_plain = not self._has_delimiter and encoding == "utf-8"
-        if isinstance(serde, BlockSerDe) and is_plain and lines.is_utf8(data):
-            parsed = serde.parse_block(data, self._positions)
-            if parsed is not None:
-                return parsed, None
+        scanner = self._scanner(serde, data)
+        if encoding == "utf-8" and not self._has_delimiter:
+            if scanner and (scanned := scanner.scan(data, positions)):
+                return scanned, None
+            if isinstance(serde, BlockSerDe) and lines.is_utf8(data):
+                return ParsedColumns.of(serde.parse_block(data, positions), data), None
         texts, damaged = lines.decode_lines(data, encoding, serde.separators)
+        if scanner and (encoding != "utf-8" or not lines.is_utf8(data)):
+            recoded = lines.join_lines(texts).encode()  # where a CR is data, even before an LF
+            if b"\r\n" not in recoded and (scanned := scanner.scan(recoded, positions)):
+                return scanned, damaged
         texts = unmasked(texts) if self._has_delimiter else texts
-        return serde.parse(texts.to_frame().lazy(), self._positions), damaged
+        return ParsedColumns.of(serde.parse(texts.to_frame().lazy(), positions), data), damaged
+
+    def _scanner(self, serde: LineSerDe, data: bytes) -> ScanningSerDe | None:
+        if self._has_delimiter or not isinstance(serde, ScanningSerDe):
+            return None
+        return serde if is_worth_scanning(data, serde.break_even) else None
 
     def _numbered(self, parsed: _ParsedBlocks) -> ParsedBatch:
         """Give the faults their line numbers, which are known once earlier blocks are counted."""

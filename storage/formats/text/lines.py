@@ -99,6 +99,11 @@ def decode_lines(
     return lines, lines != _utf8_lines(data.decode(encoding, "ignore").encode())
 
 
+def utf8_frame(data: bytes) -> pl.LazyFrame:
+    """Valid lines, as a SerDe takes them."""
+    return _utf8_lines(data).to_frame().lazy()
+
+
 def is_utf8(data: bytes) -> bool:
     try:
         return data.isascii() or len(pl.Series([data]).cast(pl.String)) == 1

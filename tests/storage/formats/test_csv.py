@@ -3,7 +3,6 @@ import io
 from dataclasses import replace
 from datetime import date, datetime
 
-import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,17 +12,11 @@ from warre.core.errors import DataError, SemanticError
 from warre.storage.formats.csv.dialect import Dialect
 from warre.storage.formats.csv.inference import infer_csv
 from warre.storage.formats.registry import CSV, TEXT
-from warre.storage.formats.text import regular_blocks
 
 OPEN_CSV = replace(TEXT, serde="org.apache.hadoop.hive.serde2.OpenCSVSerde")
 MULTI = replace(TEXT, serde="org.apache.hadoop.hive.serde2.MultiDelimitSerDe")
 PAIR = {"n": "int", "s": "string"}
 HEADER = {"skip.header.line.count": "1"}
-
-
-@pytest.fixture(params=["polars", "python"])
-def either_reader(request, monkeypatch):
-    monkeypatch.setattr(regular_blocks, "SMALLEST_BLOCK", 1 if request.param == "polars" else 1e9)
 
 
 def scan_of(folder, data, columns=PAIR, format=OPEN_CSV, properties=None, **options):
@@ -208,28 +201,6 @@ def test_records_survive_any_cut_into_blocks(rows):
     csv.writer(stream, lineterminator="\n").writerows(rows)
     blocks = Dialect().whole_records(stream.getvalue().encode().splitlines(True), "utf-8")
     assert [r.cells for block in blocks for r in Dialect().records(block.decode())] == rows
-
-
-@settings(max_examples=400, derandomize=True, deadline=None)
-@given(
-    st.lists(
-        st.lists(
-            st.sampled_from(["x", "", "b" * 61, '"a,\n"', '""', '"', " ", "\r"]),
-            min_size=3,
-            max_size=4,
-        )
-    )
-)
-def test_polars_reads_a_block_as_python_does_or_not_at_all(lines):
-    text = "".join(f"{first},{''.join(rest)}\n" for first, *rest in lines)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(regular_blocks, "SMALLEST_BLOCK", 1)
-        regular = regular_blocks.read_regular(text.encode(), ",", '"', 2, {0: "a", 1: "b"})
-    if regular:
-        cells, starts = regular
-        starts = pl.int_range(cells.height, eager=True) if starts is None else starts
-        expected = [(record.line, tuple(record.cells)) for record in Dialect().records(text)]
-        assert list(zip(starts, cells.rows(), strict=True)) == expected
 
 
 @pytest.mark.parametrize("ending", ["", "\n", ",\n,\n", "\r\n \r\n"])

@@ -17,7 +17,7 @@ def scan_of(folder, text, columns, properties=None, format=JSON, **options):
     return Scan(make_table(folder, columns, format, properties=properties), **options)
 
 
-@pytest.mark.parametrize("ending", ["\n", "\n\n"], ids=["polars", "python"])
+@pytest.mark.usefixtures("either_reader")
 @pytest.mark.parametrize(
     ("type_name", "text", "value"),
     [
@@ -44,8 +44,8 @@ def scan_of(folder, text, columns, properties=None, format=JSON, **options):
         ("array<struct<a:int>>", "[]", []),
     ],
 )
-def test_a_value_takes_its_columns_type(tmp_path, ending, type_name, text, value):
-    scan = scan_of(tmp_path, f'{{"V": {text}}}{ending}', {"v": type_name})
+def test_a_value_takes_its_columns_type(tmp_path, type_name, text, value):
+    scan = scan_of(tmp_path, f'{{"V": {text}}}\n', {"v": type_name})
     assert scan.rows() == [(value,)]
     assert scan.rejects == []
 

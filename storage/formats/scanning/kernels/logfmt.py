@@ -30,7 +30,7 @@ def _next_of(data: Bytes, at: int, one: int, other: int) -> int:
     while True:
         vector = vector_at(data, at)
         stops = bits_of(vector, one) | bits_of(vector, other) | bits_of(vector, LF)
-        at += first_bit(stops)
+        at += int(first_bit(stops))
         if stops:
             return at
 

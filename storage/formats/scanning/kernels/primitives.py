@@ -58,9 +58,10 @@ def _declare(function: Any, build: Callable[..., Any], result: Any, *parameters:
     typing = {"key": staticmethod(function), "cases": [result(*parameters)]}
     infer_global(function, types.Function(type("Template", (ConcreteTemplate,), typing)))
 
-    @lower_builtin(function, *parameters)
     def lower(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return build(builder, *arguments) or context.get_dummy_value()
+
+    lower_builtin(function, *parameters)(lower)
 
 
 def _primitive(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -203,7 +204,7 @@ def compiled(function: _Function) -> _Function:
 def entry_point(kernel: Any) -> Any:
     """A C function of one array, which has each number and each buffer's address and length."""
     annotations = _parameters(kernel.py_func)
-    arguments = types.Tuple([_TYPES[each] for each in annotations])
+    arguments = numba.types.Tuple([_TYPES[each] for each in annotations])
 
     def unpack(context: Any, builder: Any, _: Any, frame: Any) -> Any:
         places = range(2 * len(annotations))
@@ -218,5 +219,5 @@ def entry_point(kernel: Any) -> Any:
         return context.make_tuple(builder, arguments, values)
 
     unpacked = intrinsic(lambda _, frame: (arguments(frame), unpack))
-    signature = types.int64(types.CPointer(types.int64))
+    signature = types.int64(numba.types.CPointer(types.int64))
     return numba.cfunc(signature, **_OPTIONS)(lambda frame: kernel(*unpacked(frame)))

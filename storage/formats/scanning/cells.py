@@ -1,0 +1,151 @@
+"""One field of many records, as spans of a block, and its way into an Arrow column."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from warre.core.types.data_types import (
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    INSTANT,
+    INTEGERS,
+    STRING,
+    TIMESTAMP,
+    DataType,
+    DecimalType,
+)
+from warre.storage.formats.scanning.blocks import Block, Bytes, Ints, Longs, as_word
+from warre.storage.formats.scanning.kernels import codes
+from warre.storage.formats.scanning.machine_code import run_kernel
+from warre.storage.formats.scanning.value_rules import (
+    ValueRules,
+    iso_format_of,
+    number_rules,
+    time_rules,
+    truth_rules,
+)
+from warre.storage.formats.schema.zones import Zones
+
+_EXAMPLE_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Escapes:
+    """Each text of `meanings` stands for one ASCII character. They start in at most two ways."""
+
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    has_unicode: bool = False
+
+    def table(self) -> Longs:
+        pairs = sorted((written.encode(), meant) for written, meant in self.meanings.items())
+        rows = [(as_word(written), len(written), ord(meant)) for written, meant in pairs]
+        return np.array(rows, np.int64)
+
+
+NO_ESCAPES = Escapes()
+
+
+@dataclass(frozen=True)
+class PlainValues:
+    """What a SerDe shares with the kernels, which read only the plainest spelling of each type.
+
+    `null` is NULL in any column, and the `absent` words in any that is not text. Times are read
+    only with `zones`, and are in ISO 8601 unless there is a `time_format`. Either of the two
+    `points` may start a fraction of a second.
+    """
+
+    null: str | None = None
+    absent: Sequence[str] = ()
+    zones: Zones | None = None
+    time_format: str | None = None
+    reads_numbers: bool = True
+    points: str = ".."
+
+
+@dataclass(frozen=True)
+class Cells:
+    block: Block
+    starts: Ints
+    ends: Ints
+    escapes: Escapes = NO_ESCAPES
+
+    def texts(self) -> pl.Series:
+        texts = self.texts_without(None)
+        assert texts is not None
+        return texts
+
+    def texts_without(self, refused: str | None, null: str | None = None) -> pl.Series | None:
+        """None if one holds the character that is `refused`."""
+        count, null_word = len(self.starts), (null or "").encode()
+        size = int((self.ends - self.starts).sum(dtype=np.int64))
+        heap = np.empty(size + codes.VECTOR_SIZE, np.uint8)
+        views, validity = np.empty(count * codes.VIEW_SIZE, np.uint8), self._all_valid()
+        used = run_kernel(
+            "texts",
+            *(self.block.buffer, self.starts, self.ends),
+            *(self.escapes.table(), self.escapes.has_unicode, ord(refused) if refused else -1),
+            *(as_word(null_word), -1 if null is None else len(null_word)),
+            *(views, heap, validity),
+        )
+        return None if used < 0 else _series(pa.string_view(), count, validity, views, heap[:used])
+
+    def values(self, data_type: DataType, plain: PlainValues) -> pl.Series | None:
+        """None unless each is plainly written, so that the SerDe would read it just so."""
+        if plain.null and not self._is_word(plain.null):
+            return None
+        if data_type == STRING:
+            return self.texts_without(None, plain.null)
+        if data_type is BOOLEAN:
+            truths = self._read(truth_rules(), plain)
+            return None if truths is None else truths.cast(pl.Boolean)
+        if data_type in (DATE, TIMESTAMP, INSTANT):
+            return self._times(data_type, plain)
+        is_number = data_type in (*INTEGERS, DOUBLE) or isinstance(data_type, DecimalType)
+        is_read = is_number and plain.reads_numbers
+        return self._read(number_rules(data_type), plain) if is_read else None
+
+    def _is_word(self, text: str) -> bool:
+        """Whether a kernel can tell the text, as it is written, by comparing one word."""
+        is_short = len(text.encode()) <= codes.WORD_SIZE
+        return is_short and not any(written in text for written in self.escapes.meanings)
+
+    def _times(self, target: DataType, plain: PlainValues) -> pl.Series | None:
+        reads_times = plain.zones and plain.zones.dialect.reads_times_whole
+        format = plain.time_format or iso_format_of(self._longest_of_first())
+        rules = time_rules(format, target is DATE, plain.points) if reads_times else None
+        times = self._read(rules, plain) if rules else None
+        if times is None or not (rules and plain.zones) or rules.type == target:
+            return times
+        return pl.select(plain.zones.cast(pl.lit(times), rules.type, target)).to_series()
+
+    def _longest_of_first(self) -> bytes:
+        sizes = self.ends[:_EXAMPLE_ROWS] - self.starts[:_EXAMPLE_ROWS]
+        row = sizes.argmax() if len(sizes) else None
+        return b"" if row is None else self.block.data[self.starts[row] : self.ends[row]]
+
+    def _read(self, rules: ValueRules, plain: PlainValues) -> pl.Series | None:
+        words = [word.encode() for word in (plain.null or "", *plain.absent)]
+        nulls = np.array([(as_word(word), len(word)) for word in words], np.int64)
+        if plain.null is None:
+            nulls[0] = -1
+        count, validity = len(self.starts), self._all_valid()
+        values = np.empty(count * rules.arrow_type.byte_width + codes.WORD_SIZE, np.uint8)
+        is_plain = run_kernel(
+            "values",
+            *(self.block.buffer, self.starts, self.ends),
+            *(rules.table, rules.template, nulls, values, validity),
+        )
+        return _series(rules.arrow_type, count, validity, values) if is_plain else None
+
+    def _all_valid(self) -> Bytes:
+        return np.full(len(self.starts) // 8 + 1, 0xFF, np.uint8)
+
+
+def _series(arrow_type: pa.DataType, count: int, *buffers: Bytes) -> pl.Series:
+    return pl.Series(pa.Array.from_buffers(arrow_type, count, list(map(pa.py_buffer, buffers))))

@@ -1,0 +1,50 @@
+"""Scans records of fields between separators: CSV, and delimited text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from warre.storage.formats.scanning.blocks import Block
+from warre.storage.formats.scanning.cells import Cells, Escapes
+from warre.storage.formats.scanning.kernels import codes
+from warre.storage.formats.scanning.machine_code import run_kernel
+from warre.storage.formats.scanning.scan import Scan
+
+
+def scan_separated(
+    data: bytes,
+    places: Sequence[int],
+    *,
+    width: int,
+    separator: str,
+    quote: str | None = None,
+    escape: str | None = None,
+    allows_trailing: bool = True,
+) -> tuple[Scan, dict[int, Cells]] | None:
+    """The cells at these places, of records that have `width` fields.
+
+    One more field may trail them, if it is empty. Without a quote, no escape is understood.
+    """
+    marks = [separator, *filter(None, (quote, escape))]
+    are_plain = all(len(mark.encode()) == 1 and mark not in "\0\r\n" for mark in marks)
+    if not are_plain or len({*marks}) < len(marks) or " " in (quote, escape):
+        return None
+    if not (block := Block.of(data, len(places))):
+        return None
+    fates, spans = block.new_fates(), block.new_spans(len(places))
+    taken = run_kernel(
+        "separated",
+        *(block.buffer, block.ends, fates, spans),
+        *(ord(mark) if mark else -1 for mark in (separator, quote, escape)),
+        *(width, allows_trailing, np.array(places, np.int32)),
+        np.empty(width + 2 + codes.LIST_SLACK, np.int32),
+    )
+    if not taken:
+        return None
+    meanings = {quote * 2: quote} if quote else {}
+    if quote and escape:
+        meanings |= {escape + quote: quote, escape * 2: escape}
+    scan, escapes = Scan(block, fates), Escapes(meanings)
+    return scan, {place: scan.cells(own, escapes) for place, own in zip(places, spans, strict=True)}

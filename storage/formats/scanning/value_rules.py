@@ -1,0 +1,115 @@
+"""The tables by which a kernel reads numbers, truth values and times."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from warre.core.types.data_types import (
+    DATE,
+    DOUBLE,
+    INSTANT,
+    TIMESTAMP,
+    TINYINT,
+    DataType,
+    DecimalType,
+    polars_type,
+)
+from warre.storage.formats.scanning.blocks import Bytes, Longs
+from warre.storage.formats.scanning.kernels import codes
+
+_LARGEST_EXACT_DOUBLE = 2**53
+_MOST_DIGITS = 18
+# Each directive's rule, and the least and greatest byte at each of its places.
+_DIRECTIVES = {
+    "%Y": (codes.YEAR, b"0000", b"9999"),
+    "%m": (codes.MONTH, b"00", b"99"),
+    "%b": (codes.MONTH_NAME, b"Aaa", b"Zzz"),
+    "%d": (codes.DAY, b"00", b"99"),
+    "%H": (codes.HOUR, b"00", b"99"),
+    "%M": (codes.MINUTE, b"00", b"99"),
+    "%S": (codes.SECOND, b"00", b"99"),
+}
+_FORMAT = re.compile(r"((?:%[YmbdHMS]|[-/:. T_])+)(%\.f)?(%#z|Z)?")
+_DAYS, _CLOCKS = ("Ydm", "Ybd"), ("HMSYdm", "HMSYbd")  # their letters, sorted
+
+
+@dataclass(frozen=True)
+class ValueRules:
+    """`template` has a vector of least bytes, and a vector of how far above them each may be."""
+
+    type: DataType
+    arrow_type: pa.DataType
+    table: Longs
+    template: Bytes
+
+
+@cache
+def truth_rules() -> ValueRules:
+    return _rules(TINYINT, {codes.READER: codes.TRUTH})
+
+
+@cache
+def number_rules(data_type: DataType) -> ValueRules:
+    if data_type is DOUBLE:
+        reader, scale, limit = codes.FLOAT, _MOST_DIGITS, _LARGEST_EXACT_DOUBLE
+    elif isinstance(data_type, DecimalType):
+        digits = min(data_type.precision, _MOST_DIGITS)
+        reader, scale, limit = codes.EXACT_NUMBER, data_type.scale, 10**digits - 1
+    else:
+        reader, scale, limit = codes.EXACT_NUMBER, 0, 2 ** (_arrow(data_type).bit_width - 1) - 1
+    return _rules(data_type, {codes.READER: reader, codes.SCALE: scale, codes.LIMIT: limit})
+
+
+def iso_format_of(example: bytes) -> str:
+    if example[10:11] not in (b"T", b" "):
+        return "%Y-%m-%d"
+    has_offset = re.search(rb"[Z+-]", example[11:]) is not None
+    return f"%Y-%m-%d{chr(example[10])}%H:%M:%S%.f{'%#z' * has_offset}"
+
+
+@lru_cache(maxsize=256)
+def time_rules(format: str, is_for_date: bool, points: str) -> ValueRules | None:
+    """Of a strftime format with fields of fixed width, and then any fraction and offset."""
+    if not (found := _FORMAT.fullmatch(format)):
+        return None
+    fixed, fraction, offset = found.groups()
+    letters = "".join(sorted(re.findall("%(.)", fixed)))
+    is_day = letters in _DAYS and not (fraction or offset)
+    if not (is_day or (letters in _CLOCKS and not is_for_date)):
+        return None
+    rules, lows, highs = {}, b"", b""
+    for part in re.findall("%.|.", fixed):
+        if part in _DIRECTIVES:
+            rules[_DIRECTIVES[part][0]] = len(lows)
+        low, high = _DIRECTIVES[part][1:] if part in _DIRECTIVES else (part.encode(),) * 2
+        lows, highs = lows + low, highs + high
+    if len(lows) > codes.VECTOR_SIZE:
+        return None
+    rules |= {codes.READER: codes.DATE if is_for_date else codes.TIME}
+    rules |= {codes.FIXED_SIZE: len(lows), codes.HAS_OFFSET: bool(offset)}
+    if fraction:
+        rules[codes.POINT], rules[codes.OTHER_POINT] = points.encode()
+    data_type = DATE if is_for_date else INSTANT if offset else TIMESTAMP
+    return _rules(data_type, rules, lows, highs)
+
+
+def _rules(
+    data_type: DataType, rules: Mapping[int, int], lows: bytes = b"", highs: bytes = b""
+) -> ValueRules:
+    arrow_type, table = _arrow(data_type), np.full(codes.RULE_COUNT, -1, np.int64)
+    table[[codes.SIZE, *rules]] = [arrow_type.byte_width, *rules.values()]
+    template = np.zeros((2, codes.VECTOR_SIZE), np.uint8)
+    template[:, : len(lows)] = [list(lows), list(highs)]
+    template[1] -= template[0]
+    return ValueRules(data_type, arrow_type, table, template)
+
+
+def _arrow(data_type: DataType) -> pa.DataType:
+    return pl.Series(dtype=polars_type(data_type)).to_arrow().type

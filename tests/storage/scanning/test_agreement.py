@@ -1,0 +1,57 @@
+"""The kernels and the exact parsers give the same rows and the same rejects."""
+
+from dataclasses import replace
+from random import Random
+
+import polars as pl
+import pytest
+
+from support.random_text import CASES
+from support.scans import Scan, make_table
+from warre.storage.formats.scanning import scan
+from warre.storage.formats.scanning.kernels import codes
+from warre.storage.formats.text import block_parser
+
+
+@pytest.fixture
+def fates(monkeypatch):
+    """Of all the lines that kernels were given."""
+    seen, merged = [], scan.Scan.merged
+
+    def spy(self, *arguments):
+        seen.extend(self.fates)
+        return merged(self, *arguments)
+
+    monkeypatch.setattr(scan.Scan, "merged", spy)
+    return seen
+
+
+def read(table, names, *, by_kernels):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(block_parser, "is_worth_scanning", lambda *_: by_kernels)
+        reading, rejects = Scan(table, names=names), []
+        reading.context = replace(reading.context, reject_sink=rejects.append)
+        frame = reading.frame().with_columns(pl.selectors.temporal().to_physical())
+    rows = list(map(repr, frame.rows()))  # which tells -0.0 from 0.0, and finds NaN equal to NaN
+    return rows, pl.concat(rejects).rows() if rejects else [], reading.rejects
+
+
+@pytest.mark.parametrize("kind", CASES)
+def test_kernels_agree_with_the_exact_parser(kind, tmp_path, fates, long):
+    case = CASES[kind]
+    table = make_table(tmp_path, case.columns, case.format, properties=case.properties)
+    for seed in range(30 if long else 6):
+        random = Random(seed)
+        (tmp_path / "f").write_bytes(case.text(random, 150, damaged_share=(0, 0.03, 0.4)[seed % 3]))
+        names = random.sample(list(case.columns), 2) if seed % 4 == 3 else None
+        assert read(table, names, by_kernels=True) == read(table, names, by_kernels=False), seed
+    assert fates.count(codes.TAKEN) > 200
+    assert codes.LEFT in fates or codes.UNMATCHED in fates
+
+
+def test_an_open_quote_does_not_close_in_a_later_record_that_is_also_left(tmp_path, fates):
+    (tmp_path / "f").write_text('a,b\n1,"open\n2,"x"\n3,shut",more\n')
+    table = make_table(tmp_path, {"a": "int", "b": "string"}, CASES["csv"].format)
+    rows, *_ = read(table, None, by_kernels=True)
+    assert rows == ["(1, '\"open')", "(2, 'x')", "(3, 'shut\"')"]
+    assert fates[-3:] == [codes.LEFT, codes.TAKEN, codes.LEFT]
