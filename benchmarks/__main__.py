@@ -109,6 +109,8 @@ def _report(bench: Bench, workload: str, queries: list[Query], options: argparse
         for side in range(2) if options.memory and query.weighs_memory else ():
             line += f"{peak_memory(bench.setup, workload, query.name, side) / 1e6:>7,.0f} MB"
         line += f"  {peer.name}"
+        for other, seconds in zip(query.others, timing.others, strict=True):
+            line += f"; {other.name} {seconds:.3f} s"
         if ours.writes_to and peer.writes_to:
             line += f"; files: {_files_in(ours.writes_to):,} and {_files_in(peer.writes_to):,}"
         print(line, flush=True)

@@ -37,6 +37,7 @@ class Query:
 
     A write is judged by `summary`, which is given each contender's folder. `same_answer` is
     false where the peer has other data, and `weighs_memory` where other processes do the work.
+    The times of the `others` are shown too, and enter no ratio.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Query:
     summary: Callable[[Path], pa.Table] | None = None
     same_answer: bool = True
     weighs_memory: bool = True
+    others: tuple[Contender, ...] = ()
 
 
 @dataclass(frozen=True)

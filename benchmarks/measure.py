@@ -1,4 +1,4 @@
-"""Times one query on both contenders, once their answers agree."""
+"""Times one query on its contenders, once their answers agree."""
 
 import math
 import statistics
@@ -21,6 +21,7 @@ class Timing:
 
     warre: float
     peer: float
+    others: tuple[float, ...]
 
     @property
     def ratio(self) -> float:
@@ -28,13 +29,14 @@ class Timing:
 
 
 def measure(bench: Bench, query: Query, runs: int) -> Timing:
-    """The contenders take turns, so that a change in the machine's load falls on both."""
-    contenders = bench.contenders(query)
-    answers = [_answer(query, contender) for contender in contenders]  # also warms both
-    if query.same_answer:
-        check_agreement(*answers)
+    """The contenders take turns, so that a change in the machine's load falls on all."""
+    contenders = (*bench.contenders(query), *query.others)
+    answer, *answers = [_answer(query, contender) for contender in contenders]  # which warms them
+    for other in answers if query.same_answer else ():
+        check_agreement(answer, other)
     rounds = [[_seconds(contender) for contender in contenders] for _ in range(runs)]
-    return Timing(*map(statistics.median, zip(*rounds, strict=True)))
+    ours, peer, *others = map(statistics.median, zip(*rounds, strict=True))
+    return Timing(ours, peer, tuple(others))
 
 
 def check_agreement(ours: pa.Table, theirs: pa.Table) -> None:
