@@ -173,7 +173,7 @@ def test_paths_and_code_names_in_the_internals_exist(sources):
     def exists(name):
         if "/" in name:
             return name.split("/")[0] not in top_folders or (ROOT / name).exists()
-        return name.endswith(".py") or words.issuperset(name.split("."))
+        return name.endswith((".py", ".toml")) or words.issuperset(name.split("."))
 
     missing = [
         f"{page}: {name}"
