@@ -145,7 +145,8 @@ def _log4j(values: Values) -> str:
     time = values.one_of(["2024-03-10 02:30:00,123", "2024-11-03 01:30:00.5"])
     trace = values.one_of(["", "", "\n\tat a.B(B.java:1)\n\tat é\n", "\n"])
     thread = values.one_of(["main", "pool [1] é"])
-    return f"{time} [{thread}] {values.one_of(['INFO ', 'ERROR'])} a.B - {values.cell('string')}{trace}"
+    level = values.one_of(["INFO ", "ERROR"])
+    return f"{time} [{thread}] {level} a.B - {values.cell('string')}{trace}"
 
 
 def _syslog(values: Values) -> str:

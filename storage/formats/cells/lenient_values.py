@@ -71,8 +71,8 @@ _NAME_THEN_DAY = rf"{_WEEKDAY}(?<month>[a-z]{{3,9}})\.?[- ]{_DAY},?[- ]{_YEAR}"
 _DAY_FIRST = rf"(?<day>[0-9]{{1,2}})[-/.](?<month>[0-9]{{1,2}})[-/.]{_YEAR}"
 _MONTH_FIRST = rf"(?<month>[0-9]{{1,2}})[-/.](?<day>[0-9]{{1,2}})[-/.]{_YEAR}"
 _CLOCK = (
-    r"(?:(?:,? +|[t:])(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
-    r"(?::(?<second>[0-9]{2})(?:[.,](?<part>[0-9]+))?)?\s?(?<half>[ap]m)? ?(?<utc>z|utc|gmt)?"
+    r"(?:(?:,? +|[t:])(?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})"
+    r"(?::(?<second>[0-9]{1,2})(?:[.,](?<part>[0-9]+))?)?\s?(?<half>[ap]m)? ?(?<utc>z|utc|gmt)?"
     r"(?:(?<hours_ahead>[+-][0-9]{2}):?(?<minutes_ahead>[0-9]{2})?)?)?"
 )
 _SIGNS_OF_ORDER = {

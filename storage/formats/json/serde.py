@@ -90,7 +90,7 @@ class JsonSerDe:
         return replace(parsed, faults={**faults, **parsed.faults}, starts=rows[_START])
 
     def scan(self, data: bytes, positions: Sequence[int]) -> ParsedColumns | None:
-        from warre.storage.formats.scanning.json_lines import scan_json_lines
+        from warre.storage.formats.json.scanner import scan_json_lines
 
         members = [(tuple(self._names[at]), self._columns[at].type) for at in positions]
         known = [key for keys in self._names for key in keys]
