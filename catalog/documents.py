@@ -214,6 +214,7 @@ def _columns_document(columns: Iterable[TableColumn]) -> list[Document]:
     return [
         {"id": c.id, "name": c.name, "type": _type_document(c.type), "comment": c.comment}
         | ({"former_names": c.former_names} if c.former_names else {})
+        | ({"is_added": True} if c.is_added else {})
         for c in columns
     ]
 
@@ -226,6 +227,7 @@ def _read_columns(documents: list[Document]) -> tuple[TableColumn, ...]:
             _read_type(d["type"]),
             d["comment"],
             tuple(d.get("former_names", ())),
+            d.get("is_added", False),
         )
         for d in documents
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -46,6 +46,7 @@ class TableColumn:
     """`id` is unique in its table and never reused, so it outlives a rename.
 
     `former_names` find the column in files that have no ids, the latest name first.
+    One that `is_added` came by ALTER TABLE, so older lines of text may end before it.
     """
 
     id: int
@@ -53,6 +54,12 @@ class TableColumn:
     type: DataType
     comment: str | None = None
     former_names: tuple[str, ...] = ()
+    is_added: bool = field(default=False, compare=False)
+
+
+def required_fields(columns: Sequence[TableColumn]) -> int:
+    """How many fields a whole line of text has at least."""
+    return max((at for at, column in enumerate(columns, 1) if not column.is_added), default=1)
 
 
 @dataclass(frozen=True)

@@ -62,11 +62,12 @@ def _changed(old: Columns, change: ChangeColumn) -> Columns:
 
 def _added(definition: ColumnDefinition, new_id: NewId) -> TableColumn:
     name = definition.name.text
-    return TableColumn(new_id(name), name, definition.type, definition.comment)
+    return TableColumn(new_id(name), name, definition.type, definition.comment, is_added=True)
 
 
 def _redefined(earlier: TableColumn, definition: ColumnDefinition) -> TableColumn:
-    return also_known_as(_added(definition, lambda _: earlier.id), earlier)
+    column = replace(_added(definition, lambda _: earlier.id), is_added=earlier.is_added)
+    return also_known_as(column, earlier)
 
 
 def _place(columns: Sequence[TableColumn], name: Name) -> int:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 import polars as pl
 
-from warre.catalog.model import TableColumn
+from warre.catalog.model import TableColumn, required_fields
 from warre.core.errors import DataError, SemanticError
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
@@ -185,9 +185,11 @@ class CsvSerDe:
         strays = [record.has_stray_quote for record in records]
         cells += [pl.Series(_WIDTH, widths, pl.Int64), pl.Series(_STRAY_QUOTE, strays, pl.Boolean)]
         shape = f"than the table's {self.width}, divided by {self.separators!r}"
+        is_in_order = self.places == tuple(range(self.width))
+        least = required_fields(self.columns) if is_in_order else self.width
         faults = {
             Fault("a field opens a quote that does not close at its end"): pl.col(_STRAY_QUOTE),
-            Fault(f"the line has fewer fields {shape}"): pl.col(_WIDTH) < self.width,
+            Fault(f"the line has fewer fields {shape}"): pl.col(_WIDTH) < least,
             Fault(f"the line has more fields {shape}"): pl.col(_WIDTH) > self.width,
         }
         starts = pl.Series([record.line for record in records], dtype=pl.Int64)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from warre.catalog.model import TableColumn
+from warre.catalog.model import TableColumn, required_fields
 from warre.core.errors import DataError, SemanticError, Unsupported
 from warre.core.types.data_types import Field, is_text
 from warre.core.values.text_forms import NO_VALUE
@@ -116,7 +116,8 @@ class DelimitedSerDe:
     def _shape_faults(self, line: pl.Expr, found: pl.Expr) -> dict[Fault, pl.Expr]:
         separator, expected = self._divider, len(self._columns) - 1
         shape = f"than {self._owner}'s {len(self._columns)}, divided by {separator!r}"
-        faults = {Fault(f"the line has fewer fields {shape}"): found < expected}
+        is_short = found < required_fields(self._columns) - 1
+        faults = {Fault(f"the line has fewer fields {shape}"): is_short}
         if not self._last_takes_rest:
             allowed = expected + line.str.ends_with(separator).cast(pl.UInt32)
             faults[Fault(f"the line has more fields {shape}")] = found > allowed

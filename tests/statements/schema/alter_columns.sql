@@ -81,3 +81,20 @@ ALTER TABLE q REPLACE COLUMNS (a INT);
 CREATE TABLE o (a INT, b INT) STORED AS ORC;
 ALTER TABLE o CHANGE b b INT FIRST;
 -- error: SemanticError: cannot drop or reorder
+
+-- Lines of text from before ADD COLUMNS are whole, and values never move to other columns.
+SET hive.metastore.disallow.incompatible.col.type.changes=true;
+CREATE TABLE lines (a STRING, b STRING) STORED AS TEXTFILE;
+CREATE TABLE quoted (a STRING, b STRING) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde';
+INSERT INTO lines VALUES ('a', 'b');
+INSERT INTO quoted VALUES ('a', 'b');
+ALTER TABLE lines ADD COLUMNS (c STRING);
+ALTER TABLE quoted ADD COLUMNS (c STRING);
+UPDATE lines SET a = 'new';
+SELECT * FROM lines UNION ALL SELECT * FROM quoted;
+--| new	b	NULL
+--| a	b	NULL
+ALTER TABLE lines REPLACE COLUMNS (b STRING, c STRING);
+-- error: SemanticError: values would move to other columns
+ALTER TABLE lines CHANGE b b STRING FIRST;
+-- error: SemanticError: values would move to other columns

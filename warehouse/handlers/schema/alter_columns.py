@@ -66,6 +66,10 @@ def alter_columns(
     if needs_cascade and not statement.cascade:
         raise SemanticError("dropping columns of a partitioned Parquet table needs CASCADE")
 
+    moves_text = is_positional(table.format) and _has_moved(table.columns, new.columns)
+    if moves_text and (statement.cascade or not table.partition_columns):
+        _refuse_shifted_values(table, engine)
+
     spreads = not statement.restrict and _spreads_unasked(table, new, settings)
 
     def follow(partition: Partition) -> Partition:
@@ -74,7 +78,7 @@ def alter_columns(
         return with_columns_of(new, partition) if follows else partition
 
     catalog.commit(AlterTable(table, new, follow))
-    if is_positional(table.format) and _has_moved(table.columns, new.columns):
+    if moves_text:
         engine.activity.warn(
             f"text files are read by position and were not rewritten: any that {table.name} "
             "reads with its new columns must have them in the new order"
@@ -101,6 +105,22 @@ def alter_partition_column(
 
     catalog.commit(AlterTable(table, new, retype))
     return Result()
+
+
+def _refuse_shifted_values(table: Table, engine: Engine) -> None:
+    """An external table's columns may be moved, since that is how they are fitted to its files."""
+    settings = engine.settings
+    is_checked = settings.dialect.checks_stores and settings[ONLY_COMPATIBLE_TYPES]
+    if not is_checked or table.kind is not TableKind.MANAGED:
+        return
+    with engine.catalog.store.reading([table]) as view:
+        files = view.files(table, lambda partitions: partitions, engine.activity.warn)
+    if files.size:
+        raise SemanticError(
+            f"the text files of {table.name} are read by position, so values would move to other "
+            "columns; copy the rows with CREATE TABLE AS, or SET "
+            f"{ONLY_COMPATIBLE_TYPES.key}=false if the files have the new order"
+        )
 
 
 def _spreads_unasked(old: Table, new: Table, settings: Settings) -> bool:
