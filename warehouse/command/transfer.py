@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import warre
-from warre.display.terminal import ignore_stop_signals, report_warning, write
+from warre.core.errors import Cancelled
+from warre.display.terminal import ignore_stop_signals, report_failure, report_warning, write
 
 _ADDRESS = (
     "a SQLAlchemy URL, such as postgresql://user@host/shop; "
@@ -30,7 +31,13 @@ def run_transfer(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments[1:])
     if "://" in options.source or "://" in (options.into or ""):
         parser.error("the URL is in the place of a table")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so as not to die mid-commit
+    stops: list[int] = []
+
+    def interrupt(number: int, _frame: object) -> None:
+        stops.append(number)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)  # so as not to die mid-commit
     try:
         with warnings.catch_warnings(), warre.connect(options.warehouse) as con:
             warnings.showwarning = lambda message, *_, **__: report_warning(str(message))
@@ -43,6 +50,11 @@ def run_transfer(arguments: Sequence[str]) -> int:
         kind = "" if error.kind else "SemanticError: "
         write(sys.stderr, f"FAILED: {kind}{error}\n")
         return 1
+    except KeyboardInterrupt:
+        if not stops:
+            raise
+        report_failure(Cancelled("terminated"))
+        return 128 + signal.SIGTERM
     write(sys.stderr, f"{arguments[0].capitalize()}ed {count:,} row{'' if count == 1 else 's'}\n")
     return 0
 

@@ -1,5 +1,6 @@
 """Copies from and to another database, for which SQLite stands."""
 
+import signal
 import sqlite3
 import subprocess
 import traceback
@@ -12,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 import warre
+from warre.command.transfer import run_transfer
 from warre.core.types import data_types
 from warre.dbapi.transfer import exporting, importing
 from warre.dbapi.transfer.export_types import export_type
@@ -165,6 +167,18 @@ def test_a_mistyped_path_makes_no_database(con, tmp_path):
     with pytest.raises(warre.OperationalError, match="no SQLite database"):
         con.import_table(f"sqlite:///{tmp_path / 'typo.db'}", "t")
     assert not (tmp_path / "typo.db").exists()
+
+
+def test_a_terminated_import_says_so_in_its_exit_code(monkeypatch, tmp_path, url):
+    def terminated(*_, **__):
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(warre.Connection, "import_table", terminated)
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        assert run_transfer(["import", url, "orders", "--warehouse", str(tmp_path / "w")]) == 143
+    finally:
+        signal.signal(signal.SIGTERM, handler)
 
 
 def test_the_command(command, shop, url):
