@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from warre.core.types.data_types import INT, INTEGERS, is_numeric
+from warre.core.types.data_types import DOUBLE, INT, INTEGERS, is_numeric
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation
@@ -26,7 +26,10 @@ def sampled(relation: Relation, node: exp.TableSample, context: Context) -> Rela
         return replace(relation, plan=Sample(relation.plan, _rows(rows, context), SampleUnit.ROWS))
     if not isinstance(relation.plan, Scan):
         raise context.error(node, "only a table can be sampled by size; use ROWS")
-    if percent:
+    if percent and context.dialect.standard_results:
+        share = Literal(_percent(percent, context) / 100, DOUBLE)
+        plan: Plan = Filter(relation.plan, operator("<", context.builder.call("rand", ()), share))
+    elif percent:
         plan = Sample(relation.plan, _percent(percent, context), SampleUnit.PERCENT)
     elif size[-1] in _BYTES and len(size) < 19:
         plan = Sample(relation.plan, int(size[:-1]) * _BYTES[size[-1]], SampleUnit.BYTES)

@@ -17,8 +17,15 @@ SELECT x.n FROM t TABLESAMPLE (3 ROWS) x WHERE n > 1;
 --| 2
 --| 3
 
+CREATE TABLE many AS SELECT pos FROM (SELECT posexplode(split(space(9999), ' '))) a;
+
+SELECT count(*) BETWEEN 2000 AND 3000, max(pos) > 9000 FROM many TABLESAMPLE (25 PERCENT);
+--| true	true
+
+SET warre.dialect=hive;
 SELECT count(*), max(n) FROM t TABLESAMPLE (25 PERCENT);
 --| 3	3
+SET warre.dialect=warre;
 
 SELECT count(*), max(n) FROM t TABLESAMPLE (20B);
 --| 5	5
