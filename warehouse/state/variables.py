@@ -21,6 +21,8 @@ MAX_DEPTH = 40
 MAX_SUBSTITUTED_CHARACTERS = 4_000_000
 
 _REFERENCE = re.compile(r"\$\{([^}$\s]++)\}")
+# What people search logs for, as in LIKE '%${jndi:ldap://%}%'. No variable is named so.
+_NOT_A_NAME = re.compile(r"%|(?!(?:hivevar|hiveconf|env|system):)\w+:.*[%/]")
 _TEMPLATE = rf"""['"]storage\.location\.template['"]\s*+=\s*+(?:{QUOTED})"""
 _LOG_FORMAT = rf"""['"]log\.format['"]\s*+=\s*+(?:{QUOTED})"""
 _PIECE = re.compile(
@@ -152,7 +154,8 @@ def _unset_in(statement: str) -> Iterator[re.Match[str]]:
             piece = next(pieces, None)
         kind = piece.lastgroup if piece and piece.start() <= reference.start() else None
         has_own_meaning = kind is not None or reference[1] in groups
-        if kind != "inert" and (":" in reference[1] or not has_own_meaning):
+        is_text = kind == "inert" or _NOT_A_NAME.match(reference[1])
+        if not is_text and (":" in reference[1] or not has_own_meaning):
             yield reference
 
 

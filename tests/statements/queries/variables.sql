@@ -12,6 +12,9 @@ SELECT '${stage} ${hivevar:stage} ${day} ${hiveconf:day} ${path_${stage}} ${next
 SELECT '${env:TZ}';
 --| America/Los_Angeles
 
+SELECT '${jndi:ldap://x/a}' LIKE '%${jndi:%}%', '${%}';
+--| true	${%}
+
 SELECT '${unknown}';
 -- error: SemanticError: ${unknown} is not set; give it with --hivevar unknown=VALUE
 
