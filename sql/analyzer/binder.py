@@ -14,7 +14,7 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.macros import expand
 from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn
-from warre.sql.analyzer.slips import check_call, check_keys
+from warre.sql.analyzer.slips import check_call, check_keys, check_quoted_names
 from warre.sql.analyzer.subqueries import bind_subquery
 from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr, Literal, UserCall, is_constant
 from warre.sql.expr.user_aggregates import user_aggregate_call
@@ -91,6 +91,7 @@ class Binder:
     def check_keys(self, nodes: Sequence[exp.Expr]) -> None:
         entries = self.scope.entries + (self.aliases.entries if self.aliases else ())
         check_keys(nodes, {entry.name for entry in entries}, self.context)
+        check_quoted_names(nodes, Scope(entries), self.context)
 
     def star(self, node: exp.Star) -> list[ScopeColumn]:
         (table,) = self.context.parts(node, "this")
@@ -119,6 +120,7 @@ class Binder:
             raise SemanticError("count needs an argument; count(*) counts rows")
         counts_rows = name == "count" and not distinct and list(nodes) == [exp.Star()]
         values = self._filtered([TRUE] if counts_rows else self.arguments(nodes), where)
+        check_quoted_names(nodes[:1], self.scope, self.context)
         values = [] if counts_rows and not where else values
         return self.context.builder.aggregate(name, values, bool(distinct), in_window=in_window)
 
@@ -246,13 +248,15 @@ class Binder:
             raise self._unknown_function(node)
         if distinct:
             raise SemanticError(f"DISTINCT is for aggregate functions, and {name} is not one")
+        if name == "named_struct":
+            nodes = _with_plain_field_names(nodes)
         arguments = self.arguments(nodes, with_partitions=False)
         if name == "grouping":
             if not arguments:
                 raise SemanticError("grouping takes one or more keys of GROUP BY")
             return self._grouping(name, tuple(arguments))
         if name not in user_functions:
-            check_call(node, arguments, self.context)
+            check_call(node, arguments, self.scope, self.context)
             arguments = with_regexes(name, self._naming_null(name, arguments))
             return self.context.builder.call(name, arguments)
         return UserCall(*self.context.builder.user(user_functions[name], arguments))
@@ -303,6 +307,14 @@ class Binder:
             ]
         arguments.append(self.bind(default) if default else _NULL)
         return self.context.builder.call("case", arguments)
+
+
+def _with_plain_field_names(nodes: Sequence[exp.Expr]) -> list[exp.Expr]:
+    """A field's name cannot be a column, so double quotes around it leave no doubt."""
+    return [
+        exp.Literal(this=node.this) if at % 2 == 0 and isinstance(node, exp.Literal) else node
+        for at, node in enumerate(nodes)
+    ]
 
 
 def _path(node: exp.Expr) -> Qualifier | None:

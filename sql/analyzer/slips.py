@@ -5,6 +5,7 @@ Each check refuses it, and names both what was likely meant and the way to insis
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Collection, Iterable, Sequence
 
@@ -17,17 +18,23 @@ from warre.core.types.data_types import BOOLEAN, INTEGERS, STRING, VOID
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Scope
 from warre.sql.expr.nodes import Expr, Literal
-from warre.sql.quoting import quoted_name
+from warre.sql.plan.nodes import Plan, Project
+from warre.sql.quoting import quoted_name, quoted_text
 
 _COMPARISONS = ("=", "<>", "<=>", "<", "<=", ">", ">=", "like", "rlike", "in")
 _TESTS = (*_COMPARISONS, "isnull", "isnotnull")
+_NEARLY_THE_SAME = 0.8
 _USUAL_BASES = (2, 10, 1000, 1024)
 _TIME_IN_DIGITS = re.compile(r"(19|20)\d\d(\d{4}|\d{10})?")
 
 
-def check_call(node: exp.Anonymous, operands: Sequence[Expr], context: Context) -> None:
+def check_call(
+    node: exp.Anonymous, operands: Sequence[Expr], scope: Scope, context: Context
+) -> None:
     if not context.dialect.refuses_slips:
         return
+    if node.name in _TESTS and scope.entries and (name := _quoted_subject(node.expressions)):
+        raise _no_such_column(name, scope)
     if node.name in _COMPARISONS and _is_chain(node.expressions, operands):
         raise SemanticError(
             "this compares the true or false of another comparison with a value; join "
@@ -56,6 +63,16 @@ def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Conte
             )
 
 
+def check_quoted_names(nodes: Iterable[exp.Expr], scope: Scope, context: Context) -> None:
+    """Where a constant is of no use, double-quoted text that is nearly a column is a misspelling."""
+    for node in nodes if context.dialect.refuses_slips else ():
+        for name in node.meta.get("double_quoted", ()):
+            columns = (entry.name for entry in scope.entries)
+            near = difflib.get_close_matches(name.lower(), [*columns], cutoff=_NEARLY_THE_SAME)
+            if near and name.lower() not in near:
+                raise _no_such_column(name, scope).at(context.syntax.position(node))
+
+
 def check_alias(node: exp.Alias, scope: Scope, context: Context) -> None:
     """`SELECT a b`, where both are columns, has lost a comma."""
     if not (context.dialect.refuses_slips and isinstance(node.this, exp.Column)):
@@ -70,19 +87,25 @@ def check_alias(node: exp.Alias, scope: Scope, context: Context) -> None:
 
 
 def check_column_order(
-    names: Sequence[str],
+    rows: Plan,
     columns: Sequence[TableColumn],
     table: Table,
     query: exp.Expr,
     context: Context,
 ) -> None:
-    """INSERT goes by position, which must not cross columns that the query names as the table."""
+    """INSERT goes by position, which must not cross columns that the query names as the table.
+
+    A column that is given a constant was filled on purpose, and its name may go elsewhere.
+    """
     if not context.dialect.refuses_slips:
         return
+    names = [column.name for column in rows.columns]
     given = dict(zip((column.name for column in columns), names, strict=True))
+    values = rows.items.values() if isinstance(rows, Project) else rows.columns
+    filled = {name for name, value in zip(given, values, strict=True) if isinstance(value, Literal)}
     partition_names = {column.name for column in table.partition_columns}
     for target, name in given.items():
-        is_misplaced = given.get(name, name) != name
+        is_misplaced = given.get(name, name) != name and name not in filled
         if is_misplaced and (target in names or name in partition_names):
             raise context.error(
                 query,
@@ -92,12 +115,29 @@ def check_column_order(
             )
 
 
+def _quoted_subject(nodes: Sequence[exp.Expr]) -> str | None:
+    """The name in `"name" = 'x'`: a test of constants alone, of which the first is quoted apart."""
+    subject, *others = nodes
+    if all(isinstance(node, exp.Literal) and "double_quoted" not in node.meta for node in others):
+        return next(iter(subject.meta.get("double_quoted", ())), None)
+    return None
+
+
+def _no_such_column(name: str, scope: Scope) -> SemanticError:
+    return SemanticError(
+        f'"{name}" would be text, the same in every row; write {quoted_text(name)} if that is '
+        f"meant, and a column's name in backticks: {scope.unknown_column(name.lower()).message}"
+    )
+
+
 def _is_chain(nodes: Sequence[exp.Expr], operands: Sequence[Expr]) -> bool:
     has_test = any(isinstance(n, exp.Anonymous) and n.name in _TESTS for n in _bare(nodes[:2]))
     return has_test and any(operand.type not in (BOOLEAN, VOID) for operand in operands)
 
 
 def _looks_like_power(nodes: Sequence[exp.Expr]) -> bool:
+    if isinstance(nodes[0], exp.Literal) and nodes[0].this.value in (0, 1):
+        return False  # nobody asks for a power of these
     return any(
         isinstance(bare, exp.Literal) and bare.this.value in usual
         for node, usual in zip(nodes, (_USUAL_BASES, (2,)), strict=False)

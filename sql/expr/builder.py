@@ -20,6 +20,7 @@ from warre.core.types.data_types import (
     BOOLEAN,
     DATE,
     DOUBLE,
+    INSTANT,
     INT,
     INTEGERS,
     STRING,
@@ -72,7 +73,7 @@ class ExpressionBuilder:
 
     def _scalar(self, function: ScalarFunction, name: str, arguments: Sequence[Expr]) -> Call:
         if name == "from_utc_timestamp" and arguments:
-            arguments = (_before_session_clock(arguments[0]), *arguments[1:])
+            arguments = (self._before_session_clock(arguments[0]), *arguments[1:])
         binding = _Binding(arguments, self.function_context.settings)
         bound = function.bind(binding.invocation(name, self.function_context))
         operands, dialect = (
@@ -80,6 +81,16 @@ class ExpressionBuilder:
             self.function_context.settings.other_dialect,
         )
         return Call(function.names[0], operands, bound.result, bound, dialect)
+
+    def _before_session_clock(self, expr: Expr) -> Expr:
+        """What a cast or `from_unixtime` made the session's clock of, which is not UTC's."""
+        dialect = self.function_context.settings.dialect
+        match expr:
+            case Call("cast", (operand,)) if expr.type is TIMESTAMP:
+                return self._before_session_clock(operand)
+            case Call("from_unixtime", (seconds,)) if dialect.times_are_instants:
+                return self.cast(cast_to(seconds, DecimalType(19, 0)), INSTANT)
+        return expr
 
     def aggregate(
         self, name: str, arguments: Sequence[Expr], distinct: bool, *, in_window: bool = False
@@ -227,13 +238,6 @@ class _Binding:
             casts = (Literal(value, target) for value in values.to_list())
             self._literals[expr.type, target] = dict(zip(alike, casts, strict=True))
         return self._literals[expr.type, target][expr]
-
-
-def _before_session_clock(expr: Expr) -> Expr:
-    """What was cast to TIMESTAMP. The cast gives the session's clock, which is not UTC's."""
-    if isinstance(expr, Call) and expr.name == "cast" and expr.type is TIMESTAMP:
-        return expr.arguments[0]
-    return expr
 
 
 def _find(name: str) -> BuiltIn:

@@ -39,10 +39,12 @@ def with_text_as_boolean(
     """
     if {each.type for each in operands if not is_text(each.type)} - {VOID} != {BOOLEAN}:
         return operands
-    constants = (e.value for e in operands if isinstance(e, Literal) and isinstance(e.value, str))
-    if any(text.strip().lower() not in TRUTH_WORDS for text in constants):
-        return operands
-    return [cast_to(operand, BOOLEAN) for operand in operands]
+    return [each if _is_other_text(each) else cast_to(each, BOOLEAN) for each in operands]
+
+
+def _is_other_text(operand: Expr) -> bool:
+    text = operand.value if isinstance(operand, Literal) else None
+    return isinstance(text, str) and text.strip().lower() not in TRUTH_WORDS
 
 
 def with_exact_text(operands: Sequence[Expr]) -> list[Expr] | None:

@@ -114,7 +114,7 @@ def _target(insert: exp.Insert, source: Relation | None, context: Context) -> In
         rows = _selected(query, source, context)
     check_count(len(rows.columns), given, query, context)
     if not names:
-        check_column_order([column.name for column in rows.columns], given, table, query, context)
+        check_column_order(rows, given, table, query, context)
     values = {
         c.name: stored(v, c, query, context) for c, v in zip(given, rows.columns, strict=True)
     }

@@ -77,4 +77,6 @@ def _for_polars(pattern: str) -> str:
             return format
         except pl.exceptions.PolarsError:
             pass
-    raise Unsupported(f"the pattern {pattern!r} in timestamp.formats")
+    raise Unsupported(
+        f"the pattern {pattern!r} in timestamp.formats; write one such as 'yyyy-MM-dd HH:mm:ss'"
+    )

@@ -8,6 +8,24 @@ INSERT INTO q VALUES ('US', 1), ("DE", 2), ("c", 3);
 DELETE FROM q WHERE "c" <> 'US';
 -- error: SemanticError: write `c` for the column, or 'c' for the text
 
+DELETE FROM q WHERE "country" <> 'US';
+-- error: SemanticError: "country" would be text, the same in every row
+
+DELETE FROM q WHERE "country" IS NOT NULL;
+-- error: SemanticError: unknown column 'country'
+
+SELECT count(DISTINCT "contry") FROM (SELECT c AS country FROM q) t;
+-- error: SemanticError: did you mean 'country'?
+
+SELECT count(*) FROM (SELECT c AS country FROM q) t GROUP BY "contry";
+-- error: SemanticError: did you mean 'country'?
+
+SELECT named_struct("n", n) FROM q WHERE "US" = c AND "prod" = "prod" GROUP BY n, "all";
+--| {"n":1}
+
+SELECT named_struct("n", "c") FROM q;
+-- error: SemanticError: could be a column or text
+
 UPDATE q SET c = "N";
 -- error: SemanticError: write `N` for the column
 

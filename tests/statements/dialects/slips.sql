@@ -115,6 +115,18 @@ SELECT cast(id + 1700000000 AS TIMESTAMP) FROM t;
 SELECT to_epoch_milli(cast(1700000000000 AS TIMESTAMP));
 --| 1700000000000
 
+SELECT 1 ^ 2;
+--| 3
+
+SELECT from_unixtime(id + 1700000000000) FROM t WHERE id = 1;
+-- error: DataError: 1700000000001 looks like milliseconds
+
+CREATE TABLE by_day (id INT, name STRING) PARTITIONED BY (day STRING);
+INSERT INTO by_day SELECT id, day, 'all' FROM t;
+
+CREATE TABLE stamps (ts TIMESTAMP) STORED AS TEXTFILE TBLPROPERTIES ('timestamp.formats'='%Y-%m-%d');
+-- error: Unsupported: write one such as 'yyyy-MM-dd HH:mm:ss'
+
 SET warre.dialect=hive;
 
 SELECT 2024-01-31, 0x10, 1 < 5 < 3, 2^3, 'ab' IN ('a' 'b'), id name FROM t WHERE id = 1 ORDER BY 'id';

@@ -90,6 +90,22 @@ ALTER TABLE hits ADD COLUMNS (tag STRING) RESTRICT;
 DESCRIBE hits PARTITION (day = 1);
 -- lacks: tag
 
+SELECT n FROM t WHERE ok IN ('true', 'x');
+-- error: SemanticError: cannot use 'x'
+
+SELECT sum(x), avg(x) FROM (SELECT explode(array('4', '-', 'n/a', '', ' 2 ')) x) a;
+--| 6.0	3.0
+
+SELECT sum(x) FROM (SELECT explode(array('4', '1,200')) x) a;
+-- error: DataError: sum would leave out '1,200'
+
+SELECT avg(x) FROM (SELECT explode(array('4', '$5.10')) x) a GROUP BY length(x);
+-- error: DataError: avg would leave out '$5.10'
+
+SELECT from_utc_timestamp(from_unixtime(1700000000), 'Asia/Tokyo'),
+  from_utc_timestamp(CAST(from_unixtime(1700000000) AS TIMESTAMP), 'UTC');
+--| 2023-11-15 07:13:20	2023-11-14 22:13:20
+
 SET warre.dialect=hive;
 
 SELECT count(*) FROM t GROUP BY 1;

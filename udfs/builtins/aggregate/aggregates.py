@@ -22,9 +22,9 @@ from warre.core.types.data_types import (
     is_text,
 )
 from warre.core.values.decimals import divide_half_up, from_units, largest_in, shifted, wide
-from warre.core.values.text_parsing import parse_float
 from warre.udfs.binding import Aggregator, Fold, Invocation
 from warre.udfs.checks.conversions import check_conversions
+from warre.udfs.checks.formatted_numbers import numbers_in
 from warre.udfs.kernels.decimal_arithmetic import division
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.overflow import narrowed
@@ -55,7 +55,7 @@ def sum_(call: Invocation) -> Aggregator:
     (given,) = parameters(call, MEASURE)
     check_conversions(call, [given])
     if is_text(call.types[0]):
-        return _sum_of_text()
+        return _sum_of_text(call)
     if given in FLOATS:
         return _from_total(DOUBLE, DOUBLE, lambda _, total: total)
     result: DataType = BIGINT
@@ -73,7 +73,7 @@ def average(call: Invocation) -> Aggregator:
     (given,) = parameters(call, MEASURE)
     check_conversions(call, [given])
     if is_text(call.types[0]) and not call.in_window:
-        return _mean_of_text()
+        return _mean_of_text(call)
     if (
         isinstance(given, DecimalType)
         and call.function_context.settings[REWRITES_VALUES]
@@ -166,11 +166,11 @@ def _decimal_mean(call: Invocation, given: DecimalType, result: DecimalType) -> 
     return _from_total(given, result, mean)
 
 
-def _mean_of_text() -> Aggregator:
+def _mean_of_text(call: Invocation) -> Aggregator:
     """Text with no number in it has the mean zero, as it has the sum zero."""
 
     def partial(text: pl.Expr) -> Sequence[pl.Expr]:
-        numbers = parse_float(text, DOUBLE)
+        numbers = numbers_in(text, call)
         return [_count(text), _count(numbers), numbers.sum()]
 
     def final(texts: pl.Expr, numbers: pl.Expr, total: pl.Expr) -> pl.Expr:
@@ -179,12 +179,12 @@ def _mean_of_text() -> Aggregator:
     return Aggregator((STRING,), DOUBLE, partial, _sum_each, final)
 
 
-def _sum_of_text() -> Aggregator:
+def _sum_of_text(call: Invocation) -> Aggregator:
     """Text that is no number counts as zero, as in Hive."""
     numbers = _from_total(DOUBLE, DOUBLE, lambda _, total: total)
 
     def partial(text: pl.Expr) -> Sequence[pl.Expr]:
-        return [_count(text), parse_float(text, DOUBLE).sum()]
+        return [_count(text), numbers_in(text, call).sum()]
 
     return replace(numbers, parameters=(STRING,), partial=partial)
 

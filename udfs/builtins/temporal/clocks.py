@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from warre.core.errors import DataError
+from warre.core.frames.batch_kernels import over_batches
 from warre.core.java.date_parsing import parse_seconds
 from warre.core.java.date_patterns import ends_in_z, print_moments
 from warre.core.types.coercion import MOMENTS
@@ -26,6 +28,7 @@ from warre.udfs.signatures import LONG, MOMENT, TEXT, is_primitive, kept, parame
 
 _DEFAULT_PATTERN = "yyyy-MM-dd HH:mm:ss"
 _MOST_SECONDS = 8 * 10**12  # about the 250,000 years that Polars' calendar spans
+_RECENT_MILLISECONDS = (10**12, 4 * 10**12)  # 2001 to 2096, or else past the year 33000
 _ANY_TIME = kept("timestamp", is_primitive, TIMESTAMP)
 
 
@@ -95,12 +98,26 @@ def unix_timestamp(call: Invocation) -> Scalar:
 def from_unixtime(call: Invocation) -> Scalar:
     """Seconds since 1970 as text in the session's zone, by default as `yyyy-MM-dd HH:mm:ss`."""
 
+    is_checked = call.dialect.refuses_slips
+
     def lower(seconds: pl.Expr, pattern: str = _DEFAULT_PATTERN) -> pl.Expr:
+        if is_checked:
+            seconds = over_batches(_not_milliseconds, [seconds], pl.Int64())
         inside = pl.when(seconds.is_between(-_MOST_SECONDS, _MOST_SECONDS)).then(seconds)
         moment = (inside * MICROS_PER_SECOND).cast(pl.Datetime("us"))
         return print_moments(moment, pattern, zone_of_pattern(call, pattern), hybrid=True)
 
-    return specialized(call, parameters(call, LONG, optional=[TEXT]), STRING, lower, on=[1])
+    types = parameters(call, LONG, optional=[TEXT])
+    return specialized(call, types, STRING, lower, on=[1], may_fail=is_checked)
+
+
+def _not_milliseconds(counts: pl.Series) -> pl.Series:
+    if len(doubtful := counts.filter(counts.is_between(*_RECENT_MILLISECONDS))):
+        raise DataError(
+            f"{doubtful[0]} looks like milliseconds, but from_unixtime takes seconds; "
+            "write from_unixtime(n DIV 1000), or CAST(n AS TIMESTAMP)"
+        )
+    return counts
 
 
 @scalar(

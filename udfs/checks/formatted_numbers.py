@@ -1,0 +1,31 @@
+"""Numbers that were formatted for people, which a total must not leave out in silence."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from warre.core.errors import DataError
+from warre.core.frames.batch_kernels import over_batches
+from warre.core.types.data_types import DOUBLE
+from warre.core.values.text_parsing import parse_float
+from warre.udfs.binding import Invocation
+
+_FORMATTED = r"^[\s(+\-\p{Sc}]*[0-9][0-9.,'\s]*[\s)%\p{Sc}]*$"
+
+
+def numbers_in(text: pl.Expr, call: Invocation) -> pl.Expr:
+    """Text as DOUBLE. `-` and `n/a` are NULL, but `1,200` or `$5` fails the query."""
+    numbers, name = parse_float(text, DOUBLE), call.name
+
+    def kernel(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+        unread = texts.filter(numbers.is_null())
+        if len(formatted := unread.filter(unread.str.contains(_FORMATTED))):
+            raise DataError(
+                f"{name} would leave out {formatted[0]!r}, which is not a plain number; take out "
+                "the marks, as in replace(x, ',', ''), or CAST to DOUBLE to leave such text out"
+            )
+        return numbers
+
+    if not call.dialect.standard_results:
+        return numbers
+    return over_batches(kernel, [text, numbers], pl.Float64())
