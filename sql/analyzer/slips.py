@@ -64,7 +64,7 @@ def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Conte
 
 
 def check_quoted_names(nodes: Iterable[exp.Expr], scope: Scope, context: Context) -> None:
-    """Where a constant is of no use, double-quoted text that is nearly a column is a misspelling."""
+    """Where a constant is of no use, double-quoted text that is nearly a column is a slip."""
     for node in nodes if context.dialect.refuses_slips else ():
         for name in node.meta.get("double_quoted", ()):
             columns = (entry.name for entry in scope.entries)
