@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from warre.catalog.model import (
     DEFAULT_DATABASE,
@@ -17,10 +18,12 @@ from warre.catalog.model import (
 from warre.core.errors import SemanticError, unknown_name, unknown_table
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.state.information_schema import schema_view, schema_view_names
-from warre.storage.commit.changes.base import Change
-from warre.storage.commit.transaction import Transaction
 from warre.storage.store import Store
 from warre.storage.tables.files import TableFiles
+
+if TYPE_CHECKING:  # these load at the first write, so that a query starts sooner
+    from warre.storage.commit.changes.base import Change
+    from warre.storage.commit.transaction import Transaction
 
 
 class SessionCatalog:
