@@ -14,7 +14,7 @@ from warre.core.errors import SemanticError, StorageError, Unsupported
 from warre.storage.fs import disk
 from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.paths import free_path
-from warre.storage.tables.partition_names import canonical_partition_value, partition_name
+from warre.storage.interface.partition_names import canonical_partition_value, partition_name
 
 _METADATA = "_metadata"
 _VERSION_KEY = "warre_export"

@@ -28,10 +28,10 @@ from warre.storage.fs.disk import make_folders, os_errors
 from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.fs.privacy import keep_private
 from warre.storage.fs.retired import links_beside, remove_links
+from warre.storage.interface.partition_names import partition_name
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
-from warre.storage.tables.partition_names import partition_name
 from warre.storage.trash.bins import Trash
 
 if TYPE_CHECKING:  # these load on first use, so that a query starts sooner

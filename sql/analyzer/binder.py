@@ -20,7 +20,7 @@ from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr, Literal, Use
 from warre.sql.expr.user_aggregates import user_aggregate_call
 from warre.sql.parser.limits import MAX_NESTING, too_deep
 from warre.sql.quoting import quoted_name, quoted_text
-from warre.storage.tables.partition_names import DEFAULT_PARTITION
+from warre.storage.interface.partition_names import DEFAULT_PARTITION
 from warre.udfs.missing import refuse_if_missing
 from warre.udfs.python.kinds import UserAggregate, UserTable
 from warre.udfs.registry import AggregateFunction, AnalyticFunction, TableFunction, built_ins

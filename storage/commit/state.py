@@ -13,8 +13,8 @@ from warre.core.errors import SemanticError, unknown_name
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Delivery, Relocation, Removal
 from warre.storage.fs import filesystem
+from warre.storage.interface.partition_names import partition_name
 from warre.storage.tables.discovery import PartitionListing
-from warre.storage.tables.partition_names import partition_name
 
 
 class CommitState:

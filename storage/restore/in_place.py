@@ -11,9 +11,9 @@ from warre.catalog.trash_entries import LaterChange, Reason
 from warre.core.errors import Conflict
 from warre.storage.fs.filesystem import in_real_folder
 from warre.storage.fs.paths import is_within, lineage
+from warre.storage.interface.partition_names import partition_name
 from warre.storage.restore.planning import USE_ANOTHER_NAME, PathMap, Planner, Restoration
 from warre.storage.tables.discovery import PartitionListing
-from warre.storage.tables.partition_names import partition_name
 from warre.storage.trash.contents import RetiredFile, retired_files
 
 

@@ -14,9 +14,9 @@ from warre.core.errors import SemanticError
 from warre.storage.commit.tree import Tree
 from warre.storage.fs import disk
 from warre.storage.fs.filesystem import in_real_folder, list_files, real_path
+from warre.storage.interface.partition_names import partition_name
 from warre.storage.restore.in_place import InPlacePlanner
 from warre.storage.restore.planning import Alias, Planner, Restoration
-from warre.storage.tables.partition_names import partition_name
 from warre.storage.tables.projection import is_projection_key
 from warre.storage.trash.bins import file_key
 from warre.storage.trash.contents import RetiredFile, retired_files

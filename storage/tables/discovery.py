@@ -27,8 +27,8 @@ from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import glob_files
 from warre.storage.fs.local_listing import change_time
 from warre.storage.fs.paths import is_data_name, lineage
+from warre.storage.interface.partition_names import canonical_partition_value, unescape_name
 from warre.storage.interface.partitions import PartitionFilter
-from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
 from warre.storage.tables.projection import Projection, is_projected
 
 _SECOND_NS = 10**9

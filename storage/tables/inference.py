@@ -12,7 +12,7 @@ from warre.core.types.data_types import DataType, Field
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import fixed_folder, glob_files
-from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
+from warre.storage.interface.partition_names import canonical_partition_value, unescape_name
 
 _SAMPLED_FILES = 64
 _KEY_TYPES = (data_types.INT, data_types.BIGINT, data_types.DATE, data_types.TIMESTAMP)

@@ -10,7 +10,7 @@ from warre.catalog.model import LocationKind, PartitionValues, Table, TableKind
 from warre.core.errors import SemanticError
 from warre.storage.fs.filesystem import normal_path
 from warre.storage.fs.paths import is_absolute
-from warre.storage.tables.partition_names import canonical_partition_value, unescape_name
+from warre.storage.interface.partition_names import canonical_partition_value, unescape_name
 from warre.storage.tables.projected_values import projected_values
 
 TEMPLATE = "storage.location.template"

@@ -18,7 +18,7 @@ from warre.core.context import TaskContext
 from warre.core.frames.sizes import size_of
 from warre.core.frames.streams import lazy_in_batches
 from warre.core.values.text_forms import plain_text
-from warre.storage.tables.partition_names import canonical_partition_value
+from warre.storage.interface.partition_names import canonical_partition_value
 
 _GROUP_SIZE = 24
 

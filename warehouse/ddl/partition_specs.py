@@ -13,7 +13,7 @@ from warre.core.types import data_types
 from warre.core.types.data_types import DataType
 from warre.sql.statements.alterations import PartitionChoice
 from warre.sql.statements.nodes import PartitionSpec, PartitionTerm
-from warre.storage.tables.partition_names import DEFAULT_PARTITION, canonical_partition_value
+from warre.storage.interface.partition_names import DEFAULT_PARTITION, canonical_partition_value
 
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,

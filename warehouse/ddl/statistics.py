@@ -18,8 +18,8 @@ from warre.sql.parser.syntax import parse_query
 from warre.sql.quoting import quoted_name, quoted_text
 from warre.sql.statements.nodes import PartitionSpec
 from warre.state.catalog import SessionCatalog
+from warre.storage.interface.partition_names import canonical_partition_value
 from warre.storage.tables.files import PartitionFiles
-from warre.storage.tables.partition_names import canonical_partition_value
 
 _NULLS = {"numNulls": "count(*) - count({0})"}
 _DISTINCT = {"numDVs": "count(DISTINCT {0})"}

@@ -11,7 +11,7 @@ from warre.ddl.definition_text import constraint_text
 from warre.ddl.statistics import current_statistics
 from warre.ddl.table_definition import all_properties
 from warre.state.catalog import SessionCatalog
-from warre.storage.tables.partition_names import DEFAULT_PARTITION
+from warre.storage.interface.partition_names import DEFAULT_PARTITION
 
 Section = dict[str, str | Mapping[str, str]]
 """Each label with its value, or with the properties that are listed under it."""

@@ -25,7 +25,7 @@ from warre.sql.analyzer.writes.store_assignment import (
 )
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Plan, Project, Values
-from warre.storage.tables.partition_names import stored_partition_value
+from warre.storage.interface.partition_names import stored_partition_value
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from warre.storage.commit.state import CommitState, default_partition
 from warre.storage.commit.write_rules import has_registry, require_folder, require_registry
 from warre.storage.fs import filesystem
 from warre.storage.fs.paths import is_within
+from warre.storage.interface.partition_names import partition_name
 from warre.storage.tables.discovery import list_partitions
-from warre.storage.tables.partition_names import partition_name
 from warre.storage.tables.projection import is_projected
 from warre.storage.tables.schema_evolution import handed_over
 

@@ -16,9 +16,9 @@ from warre.storage.commit.tree import Tree
 from warre.storage.commit.write_rules import check_location
 from warre.storage.fs.disk import os_errors
 from warre.storage.fs.paths import is_data_name
+from warre.storage.interface.partition_names import partition_name
 from warre.storage.tables.discovery import PartitionListing
 from warre.storage.tables.files import PartitionFiles, TableFiles
-from warre.storage.tables.partition_names import partition_name
 from warre.storage.trash.bins import file_key
 
 

@@ -17,8 +17,8 @@ from warre.storage.commit.scope import Scope
 from warre.storage.commit.state import CommitState
 from warre.storage.commit.write_rules import has_registry
 from warre.storage.fs.paths import STATE_FOLDER, is_within
+from warre.storage.interface.partition_names import canonical_partition_value
 from warre.storage.tables.discovery import list_partitions
-from warre.storage.tables.partition_names import canonical_partition_value
 from warre.storage.tables.projection import Projection, is_projected, template_folders
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from warre.core.errors import SemanticError
 from warre.core.types.names import parse_type
-from warre.storage.tables.partition_names import (
+from warre.storage.interface.partition_names import (
     canonical_partition_value,
     escape_name,
     unescape_name,

@@ -23,7 +23,7 @@ from warre.storage.commit.transaction import Transaction
 from warre.storage.exports import Export, read_export
 from warre.storage.formats.serdes.python import is_python
 from warre.storage.fs.filesystem import list_files
-from warre.storage.tables.partition_names import partition_name
+from warre.storage.interface.partition_names import partition_name
 from warre.user_paths import absolute_path, location_path
 
 _CHECKED = (ConstraintKind.NOT_NULL, ConstraintKind.CHECK)

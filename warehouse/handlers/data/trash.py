@@ -21,9 +21,9 @@ from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.files import PurgeEntries
 from warre.storage.fs.filesystem import contents_of
+from warre.storage.interface.partition_names import partition_name
 from warre.storage.restore.change import restore
 from warre.storage.restore.planning import Alias, Restoration
-from warre.storage.tables.partition_names import partition_name
 
 _PARTITIONS_NAMED = 3
 _EMPTYING = (Reason.DROP_TABLE, Reason.DROP_PARTITIONS, Reason.TRUNCATE)

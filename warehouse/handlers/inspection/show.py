@@ -14,7 +14,7 @@ from warre.result import Result
 from warre.sql.statements import nodes as statements
 from warre.state.catalog import SessionCatalog
 from warre.state.information_schema import schema_view_names
-from warre.storage.tables.partition_names import partition_name, unescape_name
+from warre.storage.interface.partition_names import partition_name, unescape_name
 
 
 @handler

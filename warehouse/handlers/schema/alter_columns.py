@@ -41,7 +41,7 @@ from warre.storage.formats.registry import (
     is_positional,
     schema_columns,
 )
-from warre.storage.tables.partition_names import canonical_partition_value
+from warre.storage.interface.partition_names import canonical_partition_value
 from warre.storage.tables.schema_evolution import with_columns_of
 
 

@@ -15,8 +15,8 @@ from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes import partitions as partition_changes
 from warre.storage.commit.changes.files import ForgetMissingFiles
 from warre.storage.fs import filesystem
+from warre.storage.interface.partition_names import partition_name
 from warre.storage.tables.discovery import list_partitions
-from warre.storage.tables.partition_names import partition_name
 from warre.user_paths import location_path
 
 

@@ -23,7 +23,7 @@ from warre.state.catalog import SessionCatalog, is_view, refuse_information_sche
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.storage.commit.changes.databases import CreateView
 from warre.storage.commit.changes.tables import DropTable
-from warre.storage.tables.partition_names import partition_name
+from warre.storage.interface.partition_names import partition_name
 
 
 def save(old: Table, new: Table, catalog: SessionCatalog) -> Result:
