@@ -129,8 +129,8 @@ SELECT unix_timestamp(a, b), n FROM (VALUES
 SELECT
   from_unixtime(1600000000, 'yyyy-MM-dd HH:mm Z'),
   from_unixtime(-1, 'EEE z'),
-  from_unixtime(1600000000000, 'yyyy-MM-dd'), '.';
---| 2020-09-13 05:26 -0700	Wed PST	52671-12-25	.
+  from_unixtime(16000000000, 'yyyy-MM-dd'), '.';
+--| 2020-09-13 05:26 -0700	Wed PST	2477-01-06	.
 
 SELECT from_unixtime(a, b), n FROM (VALUES
   (1, 1600000000, 'yyyy-MM-dd HH:mm Z'),

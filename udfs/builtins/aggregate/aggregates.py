@@ -186,7 +186,8 @@ def _sum_of_text(call: Invocation) -> Aggregator:
     def partial(text: pl.Expr) -> Sequence[pl.Expr]:
         return [_count(text), numbers_in(text, call).sum()]
 
-    return replace(numbers, parameters=(STRING,), partial=partial)
+    # It may fail, so with no fold it is never moved before a join that would drop the row.
+    return replace(numbers, parameters=(STRING,), partial=partial, fold=None)
 
 
 def _totals(value: pl.Expr, given: DataType) -> list[pl.Expr]:
