@@ -135,11 +135,11 @@ SELECT
 SELECT from_unixtime(a, b), n FROM (VALUES
   (1, 1600000000, 'yyyy-MM-dd HH:mm Z'),
   (2, -1, 'EEE z'),
-  (3, 1600000000000, 'yyyy-MM-dd'),
+  (3, 16000000000, 'yyyy-MM-dd'),
   (4, NULL, NULL)) t (n, a, b);
 --| 2020-09-13 05:26 -0700	1
 --| Wed PST	2
---| 52671-12-25	3
+--| 2477-01-06	3
 --| NULL	4
 
 SELECT

@@ -119,6 +119,15 @@ def test_export(con, shop, url):
     assert shop.execute("SELECT sum(Id) FROM Items").fetchall() == [(26,)]
 
 
+def test_an_instant_is_exported_as_the_sessions_clock_where_there_are_no_zones(con, shop, url):
+    con.sql("SET TIME ZONE 'Asia/Kolkata'")
+    con.export_table("SELECT TIMESTAMPLOCALTZ '2024-11-03 09:30:00 UTC' AS ts", url, into="times")
+    con.import_table(url, "times")
+    assert con.sql("SELECT unix_timestamp(ts), hour(ts) FROM times").fetchall() == [
+        (1730626200, 15)
+    ]
+
+
 def test_an_export_that_fails_late_changes_nothing(con, shop, url):
     shop.executescript("CREATE TABLE t (n INTEGER CHECK (n < 3)); INSERT INTO t VALUES (0)")
     with pytest.raises(warre.DataError, match="CHECK"):
