@@ -10,6 +10,7 @@ import polars as pl
 
 from warre.catalog.model import PartitionValues, Table
 from warre.core.context import TaskContext
+from warre.storage.interface.source import Snapshot
 
 
 @dataclass(frozen=True)
@@ -41,3 +42,11 @@ class TableSink(ABC):
     @abstractmethod
     def commit(self, files: Sequence[StagedFile]) -> None:
         """Readers see all the files or none, from when the statement's transaction ends."""
+
+    @abstractmethod
+    def commit_rewrite(self, old: Snapshot, files: Sequence[StagedFile]) -> None:
+        """Like `commit`, but the files replace `old`, which `Snapshot.to_rewrite` gave."""
+
+    @abstractmethod
+    def require_unchanged(self, read: Snapshot, may_grow: bool = False) -> None:
+        """Make the commit fail with `Conflict` if the table has changed since it was read."""

@@ -54,6 +54,11 @@ class Snapshot(ABC):
     def size(self) -> int:
         """In bytes as stored."""
 
+    @property
+    @abstractmethod
+    def paths(self) -> Collection[str]:
+        """Its files, named as they are in rejects."""
+
     @abstractmethod
     def fingerprint(self) -> Hashable:
         """Equal for two snapshots only if they hold the same rows."""

@@ -28,6 +28,10 @@ class FileSnapshot(Snapshot):
     def size(self) -> int:
         return self.files.size
 
+    @property
+    def paths(self) -> Collection[str]:
+        return {file.path for each in self.files.partitions for file in each.files}
+
     def fingerprint(self) -> Hashable:
         listed = tuple((each.partition.values, each.files) for each in self.files.partitions)
         return self.table.id, listed
@@ -64,9 +68,3 @@ class FileSnapshot(Snapshot):
 
     def splits(self, request: ScanRequest, sizing: SplitSizing) -> Sequence[Split]:
         return plan_splits(request, self.files, sizing)
-
-
-def files_of(snapshot: Snapshot) -> TableFiles:
-    """For a commit, which changes only tables that are folders of files."""
-    assert isinstance(snapshot, FileSnapshot)
-    return snapshot.files

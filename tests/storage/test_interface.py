@@ -28,7 +28,7 @@ class DaySplit(Split):
 
 
 class DaySnapshot(Snapshot):
-    table, size = None, 1
+    table, size, paths = None, 1, ()
 
     def __init__(self, table, days):
         self.table, self.days = table, days

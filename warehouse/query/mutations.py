@@ -11,14 +11,13 @@ from warre.core.types.data_types import BIGINT, STRING
 from warre.exec.job import Job
 from warre.query.engine import Engine
 from warre.query.planning import job_for
-from warre.query.writes import require_unchanged, write_node
+from warre.query.writes import require_unchanged, sink_for, write_node
 from warre.sql.analyzer.analyze import Mutation
 from warre.sql.expr.nodes import Column, Expr, Literal
 from warre.sql.plan.nodes import Plan, Project, Reread, Union
 from warre.sql.plan.traversal import all_nodes, snapshot_of
-from warre.storage.commit.transaction import Transaction
-from warre.storage.read.snapshot import files_of
-from warre.storage.tables.files import TableFiles
+from warre.storage.interface.sink import TableSink, TableWriter
+from warre.storage.interface.source import Snapshot
 from warre.storage.write.writer import FileWriter
 
 
@@ -26,14 +25,14 @@ def mutate(mutation: Mutation, engine: Engine) -> int:
     """Returns the number of rows updated, deleted or inserted."""
     table, engine.activity.statement.kind = mutation.table, mutation.kind
     with engine.catalog.transaction() as transaction:
-        plan = _with_write(mutation, transaction.staging_folder(table))
-        with job_for(plan, engine) as (job, prepared):
+        sink = sink_for(transaction, table)
+        with job_for(_with_write(mutation, sink.writer), engine) as (job, prepared):
             outcome = [row for frame in job.run(prepared) for row in frame.iter_rows()]
         uris = {uri for uri, _ in outcome if uri is not None}
         # Rows appended meanwhile count as later ones, unless one of them could be inserted twice.
-        require_unchanged(prepared, {table.id}, transaction, not mutation.inserts_unmatched)
+        require_unchanged(prepared, sink, not mutation.inserts_unmatched)
         reread = next(node for node in all_nodes(prepared) if isinstance(node, Reread))
-        replace_files(files_of(snapshot_of(reread).to_rewrite(uris)), job, transaction)
+        replace_files(snapshot_of(reread).to_rewrite(uris), job, sink)
     return sum(count for _, count in outcome)
 
 
@@ -41,14 +40,14 @@ def mutate(mutation: Mutation, engine: Engine) -> int:
 def rehearse_mutation(mutation: Mutation, engine: Engine) -> Iterator[tuple[Job, Plan]]:
     with (
         temporary_folder(engine.catalog.store.scratch_folder()) as folder,
-        job_for(_with_write(mutation, folder), engine) as job_and_plan,
+        job_for(_with_write(mutation, FileWriter(mutation.table, folder)), engine) as job_and_plan,
     ):
         yield job_and_plan
 
 
-def _with_write(mutation: Mutation, folder: str) -> Plan:
+def _with_write(mutation: Mutation, writer: TableWriter) -> Plan:
     """A plan that stages the new rows, and outputs the replaced files and a count of changes."""
-    write = write_node(mutation.rows, FileWriter(mutation.table, folder))
+    write = write_node(mutation.rows, writer)
     columns = Column("file", STRING), Column("count", BIGINT)
     no_file, no_count = Literal(None, STRING), Literal(0, BIGINT)
 
@@ -63,13 +62,13 @@ def _with_write(mutation: Mutation, folder: str) -> Plan:
     return Union(branches, columns)
 
 
-def replace_files(old: TableFiles, job: Job, transaction: Transaction) -> None:
+def replace_files(old: Snapshot, job: Job, sink: TableSink) -> None:
     """Swap in the job's files, unless the old ones had unreadable lines that would be lost."""
-    paths = {file.path for part in old.partitions for file in part.files}
+    paths = old.paths
     for reject in (reject for report in job.reports for reject in report.counters.rejects):
         if reject.path in paths:
             raise DataError(
                 f"cannot rewrite {reject.path}, since at line {reject.line:,} {reject.reason}; "
                 "mend the file, or store NULL for what cannot be read with INSERT OVERWRITE"
             )
-    transaction.replace_files(old, [file for _, file in job.staged])
+    sink.commit_rewrite(old, [file for _, file in job.staged])

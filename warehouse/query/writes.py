@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from warre.catalog.model import Table
+from warre.catalog.model import PartitionValues, Table
 from warre.core.errors import SemanticError
 from warre.core.forks import temporary_folder
 from warre.exec.job import Job
@@ -20,12 +20,11 @@ from warre.sql.plan.buckets import in_buckets
 from warre.sql.plan.nodes import Plan, Scan, Union, Write
 from warre.sql.plan.traversal import all_nodes
 from warre.state.catalog import SessionCatalog
-from warre.storage.commit.changes.preconditions import RequireAbsent, RequireUnchanged
+from warre.storage.commit.changes.preconditions import RequireAbsent
 from warre.storage.commit.changes.tables import CreateTable
 from warre.storage.commit.transaction import Transaction
 from warre.storage.file_sink import DirectorySink, FileSink
 from warre.storage.interface.sink import TableSink, TableWriter
-from warre.storage.read.snapshot import files_of
 from warre.storage.write.writer import FileWriter
 
 
@@ -63,13 +62,20 @@ def write_node(rows: Plan, writer: TableWriter) -> Write:
     return Write(in_buckets(writer.table, rows) if writer.table.bucketing else rows, writer)
 
 
-def require_unchanged(
-    plan: Plan, table_ids: Container[str], transaction: Transaction, may_grow: bool = False
-) -> None:
-    """Fail the commit if these tables changed after the plan read them, or rows would be lost."""
+def sink_for(
+    transaction: Transaction,
+    table: Table,
+    static_values: PartitionValues = (),
+    overwrite: bool = False,
+) -> TableSink:
+    return FileSink(transaction, table, static_values, overwrite)
+
+
+def require_unchanged(plan: Plan, sink: TableSink, may_grow: bool = False) -> None:
+    """Fail the commit if the table changed after the plan read it, or rows would be lost."""
     for node in all_nodes(plan):
-        if isinstance(node, Scan) and node.snapshot and node.table.id in table_ids:
-            transaction.add(RequireUnchanged(files_of(node.snapshot), may_grow))
+        if isinstance(node, Scan) and node.snapshot and node.table.id == sink.writer.table.id:
+            sink.require_unchanged(node.snapshot, may_grow)
 
 
 def _write(targets: Sequence[InsertTarget], transaction: Transaction, engine: Engine) -> int:
@@ -80,7 +86,9 @@ def _write(targets: Sequence[InsertTarget], transaction: Transaction, engine: En
     with job_for(_together(writes), engine) as (job, plan):
         deque(job.run(plan), maxlen=0)
 
-    require_unchanged(plan, {t.table.id for t in targets if t.overwrite}, transaction)
+    for target, sink in zip(targets, sinks, strict=True):  # before any change of our own
+        if target.overwrite:
+            require_unchanged(plan, sink)
     for target, sink in zip(targets, sinks, strict=True):
         files = [file for writer, file in job.staged if writer is sink.writer]
         write_guards.check_written(target, files, engine.settings)
@@ -93,7 +101,7 @@ def _write(targets: Sequence[InsertTarget], transaction: Transaction, engine: En
 def _sink(target: InsertTarget, transaction: Transaction) -> TableSink:
     if target.is_directory:
         return DirectorySink(transaction, target.table)
-    return FileSink(transaction, target.table, target.static_values, target.overwrite)
+    return sink_for(transaction, target.table, target.static_values, target.overwrite)
 
 
 def _checked_write(target: InsertTarget, writer: TableWriter, engine: Engine) -> Write:

@@ -18,7 +18,7 @@ from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.mutations import replace_files
 from warre.query.planning import run_write
-from warre.query.writes import write_node
+from warre.query.writes import sink_for, write_node
 from warre.result import Result
 from warre.sql.expr.nodes import Column, Literal
 from warre.sql.plan.nodes import Distribute, Plan, Scan
@@ -26,12 +26,10 @@ from warre.sql.plan.traversal import keep_only, widened
 from warre.sql.statements.alterations import CompactTable, PartitionChoice, TruncateTable
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.files import Truncate
-from warre.storage.commit.changes.preconditions import RequireUnchanged
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.bucket_files import bucket_of_file
 from warre.storage.write.rewriting import files_to_rewrite
-from warre.storage.write.writer import FileWriter
 
 _SMALL_FILE_SIZE = 128 << 20
 
@@ -48,11 +46,10 @@ def compact(statement: CompactTable, engine: Engine, catalog: SessionCatalog) ->
             raise no_such_partition(table, statement.partition)
         old = files_to_rewrite(listed, set(_worth_merging(listed)))
         if old.partitions:
-            rows = _rows_in_one_task(old)
-            write = write_node(rows, FileWriter(table, transaction.staging_folder(table)))
-            job = run_write(write, engine)
-            transaction.add(RequireUnchanged(listed, may_grow=True))
-            replace_files(old, job, transaction)
+            sink = sink_for(transaction, table)
+            job = run_write(write_node(_rows_in_one_task(old), sink.writer), engine)
+            sink.require_unchanged(FileSnapshot(listed), may_grow=True)
+            replace_files(FileSnapshot(old), job, sink)
     return Result()
 
 
