@@ -81,4 +81,6 @@ def _run(
         *(np.empty(size * codes.LANES, np.int64), np.zeros(size, np.int32)),
         np.empty(3 * codes.MOST_CHOICES * codes.LANES, np.int32),
         *np.empty((2, codes.LANES), np.int32),
+        np.zeros(program.shape_count * codes.SHAPE_ROW_SIZE, np.uint8),
+        np.empty(3 * codes.LANES, np.int32),
     )

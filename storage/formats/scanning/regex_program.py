@@ -1,22 +1,29 @@
 """Compiles the tree of a pattern to instructions for the kernel, from its end to its start.
 
 So each part knows the bytes that can follow it, and keeps a way back only where it may need one.
-A set of symbols is a number with a bit for each byte, and one more for the end of the record.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
-from itertools import combinations
-from operator import or_
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from warre.storage.formats.scanning.blocks import Bytes, Longs, as_word
+from warre.storage.formats.scanning.byte_sets import kinds_table, set_table
 from warre.storage.formats.scanning.kernels import codes
+from warre.storage.formats.scanning.regex_analysis import (
+    ANY_SYMBOL,
+    as_characters,
+    can_be_empty,
+    first_symbols,
+    in_stretches,
+    usual_and_rest,
+    with_literals_joined,
+)
 from warre.storage.formats.scanning.regex_tree import (
     ASCII,
     BEYOND_ASCII,
@@ -33,9 +40,6 @@ from warre.storage.formats.scanning.regex_tree import (
     parse_pattern,
 )
 
-_END = 1 << codes.END_OF_RECORD
-_ANY_SYMBOL = ASCII | BEYOND_ASCII | _END
-_EMPTY = _END << 1  # stands for what follows, to find whether a part can match no text
 _WITHIN_CHARACTERS = ((1 << 0x40) - 1) << 0x80  # the bytes that start none
 _MOST_INSTRUCTIONS = 2000
 _ANCHORS = {"A": codes.AT_START, "z": codes.AT_END, "b": codes.AT_BOUNDARY}
@@ -46,6 +50,7 @@ class Program:
     instructions: Longs
     entrance: int
     sets: Bytes
+    shape_count: int
 
 
 class _Target(NamedTuple):
@@ -64,20 +69,38 @@ def compile_pattern(source: str, groups: tuple[str, ...]) -> Program | None:
     except (TooIntricate, RecursionError):
         return None
     sets = np.frombuffer(b"".join(compiler.sets), np.uint8)
-    return Program(np.array(compiler.rows, np.int64), entrance.number, sets)
+    return Program(np.array(compiler.rows, np.int64), entrance.number, sets, compiler.shape_count)
 
 
 class _Compiler:
     def __init__(self) -> None:
         self.rows: list[list[int]] = []
         self.sets: dict[bytes, int] = {}
+        self.shape_count = 0
+        self._exits: dict[int, int] = {}  # from a loop to the literal that surely ends it
+        self._tested: list[int] | None = None  # the sets of bytes that a shaped stretch asks about
         self._emit(codes.FAIL, {})
-        self.match = _Target(self._emit(codes.MATCH, {}), _ANY_SYMBOL)
+        self.match = _Target(self._emit(codes.MATCH, {}), ANY_SYMBOL)
 
     def sequence(self, nodes: Nodes, after: _Target) -> _Target:
-        for node in reversed(_with_literals_joined(nodes)):
-            after = _Target(self._node(node, after), _first((node,), after.first))
+        for stretch, is_shaped in reversed(in_stretches(with_literals_joined(nodes))):
+            can_learn = is_shaped and self._tested is None
+            after = self._shaped(stretch, after) if can_learn else self._in_turn(stretch, after)
         return after
+
+    def _in_turn(self, nodes: Nodes, after: _Target) -> _Target:
+        for node in reversed(nodes):
+            after = _Target(self._node(node, after), first_symbols((node,), after.first))
+        return after
+
+    def _shaped(self, nodes: Nodes, after: _Target) -> _Target:
+        fields = {codes.NEXT: after.number, codes.SLOT: self.shape_count * codes.SHAPE_ROW_SIZE}
+        self.shape_count += 1
+        learning, self._tested = self._emit(codes.LEARN_SHAPE, fields), []
+        stepwise = self._in_turn(nodes, after._replace(number=learning))
+        self.rows[learning][codes.SET], self._tested = self._table(kinds_table(self._tested)), None
+        skipping = self._emit(codes.SKIP_SHAPE, fields | {codes.OTHER: stepwise.number})
+        return _Target(skipping, stepwise.first)
 
     def _emit(self, operation: int, fields: dict[int, int]) -> int:
         if len(self.rows) == _MOST_INSTRUCTIONS:
@@ -87,12 +110,21 @@ class _Compiler:
         return len(self.rows) - 1
 
     def _set(self, inside: int, unsure: int = 0) -> int:
-        return self.sets.setdefault(_set_table(inside, unsure), len(self.sets) * codes.SET_SIZE)
+        self._note_tests(inside, unsure)
+        return self._table(set_table(inside, unsure))
+
+    def _table(self, table: bytes) -> int:
+        return self.sets.setdefault(table, sum(map(len, self.sets)))
+
+    def _note_tests(self, *sets: int) -> None:
+        if self._tested is not None:
+            self._tested += sets
 
     def _node(self, node: Node, after: _Target) -> int:
         following = {codes.NEXT: after.number}
         match node:
             case Literal(text):
+                self._note_tests(*(1 << byte for byte in text))
                 fields = {codes.TEXT: as_word(text), codes.TEXT_SIZE: len(text)}
                 return self._emit(codes.LITERAL, following | fields)
             case Save(slot, back):
@@ -103,8 +135,13 @@ class _Compiler:
                 return self._run(node, 1, 1, after)
             case Choice(branches):
                 targets = [self.sequence(branch, after) for branch in reversed(branches)]
-                return reduce(lambda later, sooner: self._choose(sooner, later), targets).number
+                return self._choose_among(targets[::-1]).number
         return self._repeat(node, after)
+
+    def _choose_among(self, targets: Sequence[_Target]) -> _Target:
+        if not (half := len(targets) // 2):
+            return targets[0]
+        return self._choose(self._choose_among(targets[:half]), self._choose_among(targets[half:]))
 
     def _choose(self, sooner: _Target, later: _Target, number: int | None = None) -> _Target:
         if sooner.number == later.number:
@@ -116,10 +153,10 @@ class _Compiler:
 
     def _repeat(self, node: Repeat, after: _Target) -> int:
         body, least, most = node.body, node.least, node.most
-        characters = _as_characters(body)
+        characters = as_characters(body)
         if characters and not node.is_lazy:
             return self._run(characters, least, most, after)
-        if least > _MOST_INSTRUCTIONS or (most > 1 and _first(body, _EMPTY) & _EMPTY):
+        if least > _MOST_INSTRUCTIONS or (most > 1 and can_be_empty(body)):
             raise TooIntricate
         if most == UNLIMITED:
             rest = self._loop(node, after)
@@ -132,7 +169,7 @@ class _Compiler:
 
     def _loop(self, node: Repeat, after: _Target) -> _Target:
         """Takes the usual characters in runs: (?:A|B)* is A*(?:BA*)* if B cannot start as A."""
-        usual, rest = _usual_and_rest(node.body)
+        usual, rest = usual_and_rest(node.body)
         if node.is_lazy and usual:  # only those run at which the loop cannot end
             ending = Characters(usual.inside & after.first, usual.unsure)
             usual = replace(usual, inside=usual.inside & ~after.first)
@@ -142,7 +179,10 @@ class _Compiler:
                 usual = Characters(usual.inside & ASCII, doubtful)
         run = (Repeat((usual,)),) if usual else ()
         number = self._emit(codes.CHOOSE, {})
-        once = self.sequence(rest + run, _Target(number, _first(rest, 0) | after.first))
+        is_literal = self.rows[after.number][codes.OPERATION] == codes.LITERAL
+        if is_literal and not first_symbols(rest, 0) & after.first:
+            self._exits[number] = after.number
+        once = self.sequence(rest + run, _Target(number, first_symbols(rest, 0) | after.first))
         pair = (after, once) if node.is_lazy else (once, after)
         return self.sequence(run, self._choose(*pair, number))
 
@@ -155,83 +195,18 @@ class _Compiler:
             resumes = self._set(after.first & ~_WITHIN_CHARACTERS)
             shorter = {codes.NEXT: after.number, codes.SET: resumes}
             fields[codes.OTHER] = self._emit(codes.GIVE_BACK, shorter)
-        if (following := self.rows[after.number])[codes.OPERATION] == codes.LITERAL:
-            fields |= {each: following[each] for each in (codes.NEXT, codes.TEXT, codes.TEXT_SIZE)}
-        return self._emit(codes.RUN, fields | {codes.SET: self._set(inside, unsure)})
+        operation = codes.RUN
+        if literal := self._likely_literal(after.number):
+            fields |= {each: literal[each] for each in (codes.NEXT, codes.TEXT, codes.TEXT_SIZE)}
+            fields[codes.MISS] = codes.FAIL if literal is self.rows[after.number] else after.number
+            if most == UNLIMITED and not (inside | unsure) & after.first:
+                operation = codes.RUN_TO_TEXT
+        return self._emit(operation, fields | {codes.SET: self._set(inside, unsure)})
 
-
-def _first(nodes: Nodes, following: int) -> int:
-    """At least the symbols at which these can start, where the `following` ones come after."""
-    for node in reversed(nodes):
-        match node:
-            case Characters(inside, unsure):
-                following = inside | unsure
-            case Literal(text):
-                following = 1 << text[0]
-            case Anchor("z"):
-                following &= _END | _EMPTY
-            case Choice(branches):
-                following = reduce(or_, (_first(branch, following) for branch in branches))
-            case Repeat(body, least):
-                own = _first(body, following | _EMPTY)
-                following = own & ~_EMPTY | (following if not least or own & _EMPTY else 0)
-    return following
-
-
-def _as_characters(nodes: Nodes) -> Characters | None:
-    match nodes:
-        case (Characters() as characters,):
-            return characters
-        case (Literal(text),) if len(text) == 1:
-            return Characters(1 << text[0])
-    return None
-
-
-def _usual_and_rest(body: Nodes) -> tuple[Characters | None, Nodes]:
-    """A loop's first branch, if it is one character that starts no other, and the others."""
-    if characters := _as_characters(body):
-        return characters, body
-    match body:
-        case (Choice((first, *others)),) if characters := _as_characters(first):
-            firsts = [characters.inside | characters.unsure, *(_first(each, 0) for each in others)]
-            if not any(one & other for one, other in combinations(firsts, 2)):
-                return characters, (Choice(tuple(others)),)
-    return None, body
-
-
-def _with_literals_joined(nodes: Nodes) -> Sequence[Node]:
-    """Literals move ahead of saves, and join into words, so that a run can check the next one."""
-    joined: list[Node] = []
-    saves: list[Save] = []
-    for node in nodes:
-        if isinstance(node, Save):
-            saves.append(node)
-        elif isinstance(node, Literal):
-            saves = [replace(save, back=save.back + len(node.text)) for save in saves]
-            last = joined[-1] if joined else None
-            if isinstance(last, Literal) and len(last.text + node.text) <= codes.WORD_SIZE:
-                joined[-1] = Literal(last.text + node.text)
-            else:
-                joined.append(node)
-        else:
-            joined += [*saves, node]
-            saves = []
-    return joined + saves
-
-
-@lru_cache(maxsize=1024)
-def _set_table(inside: int, unsure: int) -> bytes:
-    """The verdicts, and a few ranges that hold every byte at which a run may stop."""
-    verdicts = bytes(
-        codes.UNSURE if unsure >> symbol & 1 else inside >> symbol & 1
-        for symbol in range(codes.RANGES)
-    )
-    stops = [byte for byte in range(256) if verdicts[byte] != codes.INSIDE] or [0xFF]
-    pairs = zip(stops, stops[1:] + stops[:1], strict=True)
-    gaps = sorted(pairs, key=lambda pair: (pair[1] - pair[0] - 1) % 256, reverse=True)
-    cuts = sorted(gaps[: codes.RANGE_COUNT])
-    ranges = [
-        (low, (high - low) % 256)
-        for (_, low), (high, _) in zip(cuts, cuts[1:] + cuts[:1], strict=True)
-    ]
-    return verdicts + b"".join(map(bytes, (ranges * codes.RANGE_COUNT)[: codes.RANGE_COUNT]))
+    def _likely_literal(self, number: int) -> list[int] | None:
+        """The literal that this instruction is, or that it surely chooses where the text has it."""
+        row = self.rows[number]
+        if row[codes.OPERATION] == codes.LITERAL:
+            return row
+        literal = self._exits.get(number)
+        return None if literal is None else self.rows[literal]

@@ -33,6 +33,8 @@ def random_pattern(random, groups, depth=0):
     def piece():
         if random.random() < 0.08:
             return random.choice([r"\z", r"\b", r"\A"])
+        if random.random() < 0.1:  # narrow parts in a row, whose shape the kernel learns
+            return "".join(random.choices(["a?", "[ab]", "[a ]{1,2}", "b*", " ?", "(?:a|b )"], k=5))
         if depth == 2 or random.random() < 0.6:
             return random.choice(ATOMS) + random.choice(COUNTS)
         groups.append(name := f"g{len(groups)}")
@@ -44,7 +46,7 @@ def random_pattern(random, groups, depth=0):
 
 def test_random_patterns_match_as_in_polars(long):
     random, taken = Random(0), 0
-    lines = ["".join(random.choices("aaabb  Aé", k=random.randrange(9))) for _ in range(150)]
+    lines = ["".join(random.choices("aaabb  Aé", k=random.randrange(9))) for _ in range(300)]
     lines += ["a" * 70 + " " + "b" * 70, "ab" * 50]
     block = Block.of("".join(f"{line}\n" for line in lines).encode(), 1)
     for _ in range(3000 if long else 300):

@@ -11,6 +11,7 @@ from warre.storage.formats.scanning.kernels.primitives import (
     compiled,
     equal,
     first_bit,
+    prefetch,
     repeated,
     vector_at,
     within,
@@ -20,6 +21,7 @@ from warre.storage.formats.scanning.kernels.primitives import (
 
 TAB, LF, CR, SPACE, QUOTE, PLUS, MINUS, POINT, ZERO, BACKSLASH = b'\t\n\r "+-.0\\'
 LOWER_CASE = 0x20  # the bit that makes an ASCII letter so
+_ROWS_AHEAD = 24
 
 
 @compiled
@@ -57,6 +59,14 @@ def is_repeat(data: Bytes, at: int, earlier: int, size: int) -> bool:
     while VECTOR_SIZE <= same < size and data[at + same] == data[earlier + same]:
         same += 1
     return bool(same >= size)
+
+
+@compiled
+def look_ahead(data: Bytes, starts: Ints, row: int) -> None:
+    """A block outgrows the processor's cache, so a later row's text is sent for early."""
+    start = starts[min(row + _ROWS_AHEAD, len(starts) - 1)]
+    prefetch(data, start)
+    prefetch(data, start + VECTOR_SIZE - 1)
 
 
 @compiled

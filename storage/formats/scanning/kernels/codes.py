@@ -11,19 +11,22 @@ BEYOND_ASCII, CONTROL = 1, 2  # the second is NUL, ESC or CR
 
 ABSENT = -1  # the start of a span that is NULL
 
-# An instruction of a pattern is a row of these fields.
-OPERATION, NEXT, OTHER, SET, OTHER_SET, LEAST, MOST, TEXT, TEXT_SIZE, SLOT = range(10)
-INSTRUCTION_SIZE = 10
-FAIL, MATCH, RUN, LITERAL, CHOOSE, GIVE_BACK, SAVE, AT_START, AT_END, AT_BOUNDARY = range(10)
+# An instruction of a pattern is a row of these fields. A TEXT that is absent leads to MISS.
+OPERATION, NEXT, OTHER, MISS, SET, OTHER_SET, LEAST, MOST, TEXT, TEXT_SIZE, SLOT = range(11)
+INSTRUCTION_SIZE = 11
+FAIL, MATCH, RUN, RUN_TO_TEXT, LITERAL, CHOOSE, GIVE_BACK, SAVE, SKIP_SHAPE, LEARN_SHAPE = range(10)
+AT_START, AT_END, AT_BOUNDARY = range(10, 13)
 LANES = 64
 MOST_CHOICES = 32  # that one record may have open
 
-# A set has a verdict on each byte and on the record's end, and then some ranges of bytes.
+# A set has a verdict on each byte and on the record's end. Then it has four ranges, and again
+# two, that hold every byte that is not inside. A range is its least byte and its span.
 OUTSIDE, INSIDE, UNSURE = range(3)
 END_OF_RECORD = 256
-RANGES = 257
-RANGE_COUNT = 4
-SET_SIZE = RANGES + 2 * RANGE_COUNT
+FOUR_RANGES, TWO_RANGES = 257, 265
+
+# A shape has a range for each of 64 bytes, as their least bytes and their spans, and its size.
+SHAPE_SPANS, SHAPE_SIZE, SHAPE_ROW_SIZE = 64, 128, 129
 
 # A node of a JSON record's shape is a row of these fields. The last three change in a scan.
 KIND, STARTS, CAPACITY, OWNER, FIRST, LAST, COUNT, KEPT_COUNT, LAST_LINE = range(9)

@@ -3,6 +3,9 @@
 The records go through it 64 at a time, each in a lane. Every instruction has a queue of the lanes
 that wait for it, and serves them in one tight loop. So an instruction is decoded once for them
 all, and the processor overlaps their work. An entry of a queue is a lane and its place in the text.
+
+A part such as a time takes many instructions, and has one shape in most records: digit, digit,
+slash. Once a lane has shown that shape, the lanes that have it too pass the part in one step.
 """
 
 from __future__ import annotations
@@ -21,6 +24,7 @@ from warre.storage.formats.scanning.kernels.primitives import (
     Longs,
     compiled,
     first_bit,
+    prefetch,
     repeated,
     vector_at,
     within,
@@ -29,6 +33,7 @@ from warre.storage.formats.scanning.kernels.primitives import (
 
 _MOST_FAILURES = 256  # of one record, which keeps the time linear
 _SHORT_RUN = 4
+_FETCHED_EACH_STEP = 16  # vectors of the next 64 records, sent for while these are served
 _A, _Z, _UNDERSCORE = b"az_"
 
 
@@ -66,6 +71,23 @@ def _is_word(byte: int) -> bool:
 
 
 @compiled
+def _learn_shape(
+    data: Bytes, start: int, end: int, sets: Bytes, kinds: int, shapes: Bytes, shape: int
+) -> None:
+    """`kinds` has, for each byte, the range of those that the part cannot tell from it.
+
+    The byte after the part counts too, since it is what ended the part.
+    """
+    for place in range(codes.VECTOR_SIZE):
+        low, span = 0, 0xFF
+        if start + place <= end:
+            kind = kinds + 2 * data[start + place]
+            low, span = sets[kind], sets[kind + 1]
+        shapes[shape + place], shapes[shape + codes.SHAPE_SPANS + place] = low, span
+    shapes[shape + codes.SHAPE_SIZE] = end - start
+
+
+@compiled
 def kernel(
     data: Bytes,
     starts: Ints,
@@ -80,6 +102,8 @@ def kernel(
     choices: Ints,
     depths: Ints,
     failures: Ints,
+    shapes: Bytes,
+    marks: Ints,
 ) -> int:
     """Tries the records that are LEFT, and gives how many it took.
 
@@ -93,7 +117,8 @@ def kernel(
             depths[lane] = failures[lane] = 0
             if fates[first + lane] == codes.LEFT:
                 _enqueue(queues, sizes, entrance, lane << 32 | starts[first + lane])
-        current = entrance
+        current, fetched = entrance, ends[first + lanes - 1]
+        fetch_limit = ends[min(first + 2 * LANES, records) - 1]
         while current >= 0:
             waiting = sizes[current]
             if waiting == 0:
@@ -106,11 +131,38 @@ def kernel(
             members, others = program[row + codes.SET], program[row + codes.OTHER_SET]
             text, text_size = program[row + codes.TEXT], program[row + codes.TEXT_SIZE]
             passed = following * LANES + sizes[following]
-            current = max(current, following, other)
+            miss = program[row + codes.MISS]
+            least, most = program[row + codes.LEAST], program[row + codes.MOST]
+            current = max(current, following, other, miss)
+            for _ in range(_FETCHED_EACH_STEP):
+                prefetch(data, fetched)
+                fetched += codes.VECTOR_SIZE * (fetched < fetch_limit)
+
+            if operation == codes.RUN_TO_TEXT:
+                # The text cannot start inside the run. Lanes that do not meet it go on as in RUN.
+                text_mask, ranges = first_bytes(-1, text_size), members + codes.TWO_RANGES
+                low_a, span_a = repeated(sets[ranges]), repeated(sets[ranges + 1])
+                low_b, span_b = repeated(sets[ranges + 2]), repeated(sets[ranges + 3])
+                kept = queue
+                for index in range(queue, queue + waiting):
+                    entry = queues[index]
+                    start, last = _place(entry), ends[first + _lane(entry)] - text_size
+                    at, stops = start, 0
+                    while stops == 0 and at <= last:
+                        vector = vector_at(data, at)
+                        stops = within(vector, low_a, span_a) | within(vector, low_b, span_b)
+                        at += first_bit(stops)
+                    fits = (start + least <= at) & (at <= last)
+                    if fits and word_at(data, at) & text_mask == text:
+                        queues[passed] = entry + at + text_size - start
+                        passed += 1
+                    else:
+                        queues[kept] = entry
+                        kept += 1
+                operation, waiting = codes.RUN, kept - queue
 
             if operation == codes.RUN:
-                least, most = program[row + codes.LEAST], program[row + codes.MOST]
-                text_mask, ranges = first_bytes(-1, text_size), members + codes.RANGES
+                text_mask, ranges = first_bytes(-1, text_size), members + codes.FOUR_RANGES
                 low_a, span_a = repeated(sets[ranges]), repeated(sets[ranges + 1])
                 low_b, span_b = repeated(sets[ranges + 2]), repeated(sets[ranges + 3])
                 low_c, span_c = repeated(sets[ranges + 4]), repeated(sets[ranges + 5])
@@ -141,7 +193,7 @@ def kernel(
                         queues[passed] = entry + at + text_size - start
                         passed += 1
                     else:
-                        _enqueue(queues, sizes, codes.FAIL, entry)
+                        _enqueue(queues, sizes, miss * (at >= floor), entry + at - start)
 
             elif operation == codes.LITERAL:
                 for index in range(queue, queue + waiting):
@@ -151,7 +203,32 @@ def kernel(
                         queues[passed] = entry + text_size
                         passed += 1
                     else:
-                        _enqueue(queues, sizes, codes.FAIL, entry)
+                        _enqueue(queues, sizes, miss, entry)
+
+            elif operation == codes.SKIP_SHAPE:
+                lows, widths = vector_at(shapes, slot), vector_at(shapes, slot + codes.SHAPE_SPANS)
+                size = shapes[slot + codes.SHAPE_SIZE]
+                for index in range(queue, queue + waiting):
+                    entry = queues[index]
+                    lane, at = _lane(entry), _place(entry)
+                    fits = size > 0 and at + size < ends[first + lane]
+                    if fits and within(vector_at(data, at), lows, widths) == -1:
+                        queues[passed] = entry + size
+                        passed += 1
+                    else:
+                        marks[lane], marks[LANES + lane] = at, depths[lane]
+                        marks[2 * LANES + lane] = failures[lane]
+                        _enqueue(queues, sizes, other, entry)
+
+            elif operation == codes.LEARN_SHAPE:
+                lane, at = _lane(queues[queue]), _place(queues[queue])
+                had_no_choice = marks[LANES + lane] == depths[lane]
+                is_straight = had_no_choice and marks[2 * LANES + lane] == failures[lane]
+                if is_straight and at < min(ends[first + lane], marks[lane] + codes.VECTOR_SIZE):
+                    _learn_shape(data, marks[lane], at, sets, members, shapes, slot)
+                for index in range(queue, queue + waiting):
+                    queues[passed] = queues[index]
+                    passed += 1
 
             elif operation == codes.SAVE:
                 for index in range(queue, queue + waiting):

@@ -133,6 +133,15 @@ def word_at(builder: Any, data: Any, at: Any) -> Any:
     return _load(builder, data, at, _LONG, WORD_SIZE)
 
 
+@_primitive(type(None), Bytes, int)
+def prefetch(builder: Any, data: Any, at: Any) -> None:
+    """Asks the processor to bring a byte into its cache. It reads nothing, so any place will do."""
+    address = builder.gep(builder.extract_value(data, 0), [at])
+    signature = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # to read, keep near, as data
+
+
 @_primitive(type(None), Bytes, int, Vector)
 def put_vector(builder: Any, data: Any, at: Any, vector: Any) -> None:
     _store(builder, data, at, vector, VECTOR_SIZE)

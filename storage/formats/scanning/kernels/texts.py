@@ -10,6 +10,7 @@ from warre.storage.formats.scanning.kernels.bytewise import (
     bits_of,
     first_bytes,
     is_digit,
+    look_ahead,
     short_text,
 )
 from warre.storage.formats.scanning.kernels.primitives import (
@@ -110,6 +111,7 @@ def kernel(
     )
     has_marks = has_escapes or refused >= 0
     for row in range(len(starts)):
+        look_ahead(data, starts, row)
         start, size = starts[row], ends[row] - starts[row]
         is_null = start < 0
         if is_null:

@@ -12,6 +12,7 @@ from warre.storage.formats.scanning.kernels.bytewise import (
     ZERO,
     digit_count,
     is_repeat,
+    look_ahead,
     short_text,
 )
 from warre.storage.formats.scanning.kernels.primitives import (
@@ -31,6 +32,7 @@ _NOT_PLAIN = -(2**63) + 1  # no value has these bits: as a double they are a sub
 _MOST_DIGITS = 18
 _POWERS = 10 ** np.arange(_MOST_DIGITS + 1, dtype=np.int64)
 _TRUE, _FALSE = (int.from_bytes(word, "little") for word in (b"true", b"false"))
+_EACH_BYTE = 0x0101_0101_0101_0101
 _LOWER_CASES = 0x20_2020_2020
 _MONTHS = tuple(
     int.from_bytes(name, "little")
@@ -42,14 +44,26 @@ _MICRO_DIGITS, _NANO_DIGITS = 6, 9
 
 
 @compiled
+def _aligned_digits(data: Bytes, at: int, count: int) -> int:
+    """A word with the values of up to eight digits, after as many zeros as fill it."""
+    word: int = word_at(data, at) ^ ZERO * _EACH_BYTE
+    return word << 8 * (codes.WORD_SIZE - count)
+
+
+@compiled
+def _sum_of_digits(word: int) -> int:
+    """They are added in pairs, fours and eights."""
+    word = (word * 10 + (word >> 8)) & 0x00FF_00FF_00FF_00FF
+    word = (word * 100 + (word >> 16)) & 0x0000_FFFF_0000_FFFF
+    return (word * 10_000 + (word >> 32)) & 0xFFFF_FFFF
+
+
+@compiled
 def _digits(data: Bytes, at: int, count: int, number: int) -> int:
-    """`number` with these digits after it. Up to eight are added in pairs, fours and eights."""
+    """`number` with these digits after it."""
     while count > 0:
         some = min(count, codes.WORD_SIZE)
-        word = (word_at(data, at) & 0x0F0F_0F0F_0F0F_0F0F) << 8 * (codes.WORD_SIZE - some)
-        word = (word * 10 + (word >> 8)) & 0x00FF_00FF_00FF_00FF
-        word = (word * 100 + (word >> 16)) & 0x0000_FFFF_0000_FFFF
-        word = (word * 10_000 + (word >> 32)) & 0xFFFF_FFFF
+        word = _sum_of_digits(_aligned_digits(data, at, some))
         number = number * _POWERS[some] + word if number else word
         at, count = at + some, count - some
     return number
@@ -58,6 +72,11 @@ def _digits(data: Bytes, at: int, count: int, number: int) -> int:
 @compiled
 def _number(data: Bytes, at: int, end: int, reader: int, scale: int, limit: int) -> int:
     """Digits with an optional minus and fraction. A float is one exact division, so it is right."""
+    if scale == 0 and 0 < end - at <= codes.WORD_SIZE:
+        word = _aligned_digits(data, at, end - at)
+        if (word + 6 * _EACH_BYTE | word) & ~(0x0F * _EACH_BYTE) == 0:  # no byte is above 9
+            number = _sum_of_digits(word)
+            return number if number <= limit else _NOT_PLAIN
     is_negative = data[at] == MINUS and at < end
     at += is_negative
     whole, fraction = min(digit_count(data, at), end - at), 0
@@ -161,8 +180,8 @@ def _time(data: Bytes, at: int, end: int, rules: Longs, template: Bytes) -> int:
 
 
 @compiled
-def _is_among(data: Bytes, at: int, size: int, words: Longs, count: int) -> bool:
-    for row in range(0, 2 * count, 2):
+def _is_among(data: Bytes, at: int, size: int, words: Longs) -> bool:
+    for row in range(0, len(words), 2):
         if size == words[row + 1] and short_text(data, at, size) == words[row]:
             return True
     return False
@@ -185,11 +204,13 @@ def kernel(
     """
     reader, width = rules[codes.READER], rules[codes.SIZE]
     scale, limit = rules[codes.SCALE], rules[codes.LIMIT]
+    null, null_size = nulls[0], nulls[1]
     earlier = earlier_size = earlier_value = -1
     for row in range(len(starts)):
+        look_ahead(data, starts, row)
         start, end = starts[row], ends[row]
         size = end - start
-        if start < 0 or _is_among(data, start, size, nulls, 1):
+        if start < 0 or (size == null_size and short_text(data, start, size) == null):
             value = _NOT_PLAIN
         elif reader <= codes.FLOAT:
             value = _number(data, start, end, reader, scale, limit)
@@ -201,7 +222,7 @@ def kernel(
             value = _time(data, start, end, rules, template)
             earlier, earlier_size, earlier_value = start, size, value
         if value == _NOT_PLAIN:
-            if start >= 0 and not _is_among(data, start, size, nulls, len(nulls) >> 1):
+            if start >= 0 and not _is_among(data, start, size, nulls):
                 return 0
             validity[row >> 3] &= ~(1 << (row & 7))
             value = 0

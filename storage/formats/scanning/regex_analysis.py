@@ -1,0 +1,130 @@
+"""What the compiler of patterns must know of their parts.
+
+A set of symbols is a number with a bit for each byte, and one more for the end of the record.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from itertools import combinations, groupby
+from operator import or_
+
+from warre.storage.formats.scanning.kernels import codes
+from warre.storage.formats.scanning.regex_tree import (
+    ASCII,
+    BEYOND_ASCII,
+    UNLIMITED,
+    Anchor,
+    Characters,
+    Choice,
+    Literal,
+    Node,
+    Nodes,
+    Repeat,
+    Save,
+)
+
+_END = 1 << codes.END_OF_RECORD
+ANY_SYMBOL = ASCII | BEYOND_ASCII | _END
+_EMPTY = _END << 1  # stands for what follows, to find whether a part can match no text
+_NARROW_SET = 52  # the letters
+_LEAST_SHAPED_PARTS = 4
+
+
+def first_symbols(nodes: Nodes, following: int) -> int:
+    """At least the symbols at which these can start, where the `following` ones come after."""
+    for node in reversed(nodes):
+        match node:
+            case Characters(inside, unsure):
+                following = inside | unsure
+            case Literal(text):
+                following = 1 << text[0]
+            case Anchor("z"):
+                following &= _END | _EMPTY
+            case Choice(branches):
+                following = reduce(or_, (first_symbols(branch, following) for branch in branches))
+            case Repeat(body, least):
+                own = first_symbols(body, following | _EMPTY)
+                following = own & ~_EMPTY | (following if not least or own & _EMPTY else 0)
+    return following
+
+
+def as_characters(nodes: Nodes) -> Characters | None:
+    match nodes:
+        case (Characters() as characters,):
+            return characters
+        case (Literal(text),) if len(text) == 1:
+            return Characters(1 << text[0])
+    return None
+
+
+def usual_and_rest(body: Nodes) -> tuple[Characters | None, Nodes]:
+    """A loop's first branch, if it is one character that starts no other, and the others."""
+    if characters := as_characters(body):
+        return characters, body
+    match body:
+        case (Choice((first, *others)),) if characters := as_characters(first):
+            firsts = [
+                characters.inside | characters.unsure,
+                *(first_symbols(each, 0) for each in others),
+            ]
+            if not any(one & other for one, other in combinations(firsts, 2)):
+                return characters, (Choice(tuple(others)),)
+    return None, body
+
+
+def with_literals_joined(nodes: Nodes) -> Sequence[Node]:
+    """Literals move ahead of saves, and join into words, so that a run can check the next one."""
+    joined: list[Node] = []
+    saves: list[Save] = []
+    for node in nodes:
+        if isinstance(node, Save):
+            saves.append(node)
+        elif isinstance(node, Literal):
+            saves = [replace(save, back=save.back + len(node.text)) for save in saves]
+            last = joined[-1] if joined else None
+            if isinstance(last, Literal) and len(last.text + node.text) <= codes.WORD_SIZE:
+                joined[-1] = Literal(last.text + node.text)
+            else:
+                joined.append(node)
+        else:
+            joined += [*saves, node]
+            saves = []
+    return joined + saves
+
+
+def can_be_empty(nodes: Nodes) -> bool:
+    return bool(first_symbols(nodes, _EMPTY) & _EMPTY)
+
+
+def in_stretches(nodes: Sequence[Node]) -> list[tuple[Nodes, bool]]:
+    """The nodes in order, with each stretch marked that tends to have one shape, as a time has."""
+    stretches = []
+    for is_narrow, group in groupby(nodes, _is_narrow):
+        own = tuple(group)
+        fixed = [at for at, node in enumerate(own) if is_narrow and _is_bounded(node)]
+        counted = [at for at in fixed if not isinstance(own[at], Literal)]
+        if len(counted) < _LEAST_SHAPED_PARTS:
+            stretches.append((own, False))
+            continue
+        start, end = counted[0], counted[-1] + 1
+        end += end in fixed
+        stretches += [(own[:start], False), (own[start:end], True), (own[end:], False)]
+    return stretches
+
+
+def _is_narrow(node: Node) -> bool:
+    match node:
+        case Characters(inside):
+            return inside.bit_count() <= _NARROW_SET
+        case Choice(branches):
+            return all(_is_narrow(part) for branch in branches for part in branch)
+        case Repeat(body):
+            return all(map(_is_narrow, body))
+    return isinstance(node, Literal)
+
+
+def _is_bounded(node: Node) -> bool:
+    return not (isinstance(node, Repeat) and node.most == UNLIMITED)
