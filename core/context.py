@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from warre.core.errors import Cancelled
+from warre.core.scratch_budget import ScratchBudget
 from warre.core.settings import WORKERS
 
 if TYPE_CHECKING:
@@ -148,6 +149,8 @@ class TaskContext:
     task_number: int = 0  # within its stage
     meter: Meter = field(default_factory=Meter)
     workers: int = field(default_factory=WORKERS.default)  # bounds the task's own threads
+    disk: ScratchBudget = field(default_factory=ScratchBudget)  # shared, like `memory`
+    outlet: Callable[[pl.DataFrame], None] | None = None  # takes output that will not wait
 
     @property
     def operator_memory(self) -> int:

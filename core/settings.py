@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import copy
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from warre.core import machine
 from warre.core.dialects import SESSION_DIALECTS, WARRE, Dialect
 from warre.core.errors import SemanticError, Unsupported, unknown_name
 
 T = TypeVar("T")
 
 _SIZE = re.compile(r"(\d{1,18}(?:\.\d+)?)\s*([kmgt]?)i?b?", re.IGNORECASE)
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _ENGINE_PREFIXES = ("hive.", "mapred.", "mapreduce.", "tez.")
 
 FIXED = {
@@ -267,17 +264,10 @@ def _machine_time_zone() -> str:
 
 @cache
 def _half_the_memory() -> int:
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # no container, or one with no limit
-            limits.append(int(Path(path).read_text()))
-    return min(limits) // 2
+    return machine.memory() // 2
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
+_cores = cache(machine.cores)
 _flag = _choice(true=True, false=False)
 _switch = _choice(on=True, off=False)
 
@@ -290,7 +280,16 @@ MEMORY = Setting(
     "The budget for a query; by default half of what the machine or container has.",
 )
 WORKERS = Setting(
-    "warre.workers", _count(4096), _cores, "Tasks that run at once; by default the cores."
+    "warre.workers",
+    _count(4096),
+    _cores,
+    "Tasks that run at once; by default the cores that the machine or container has.",
+)
+SCRATCH_SIZE = Setting(
+    "warre.scratch.size",
+    _unless("auto", _size),
+    "auto",
+    "The most disk that a query's spilled rows take; `auto` is three quarters of what is free.",
 )
 SPLIT_SIZE = Setting(
     "warre.split.size",

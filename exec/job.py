@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from bisect import insort
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,7 +15,10 @@ import polars as pl
 
 from warre.core.context import Cancellation, Counters, MemoryBudget, TaskContext
 from warre.core.errors import ShuffleLost
+from warre.core.frames.sizes import size_of
+from warre.core.scratch_budget import ScratchBudget
 from warre.exec.backends import Backend, InProcess, RunAttempt
+from warre.exec.outlet import Outlet
 from warre.exec.physical_nodes import Exchange, Receive
 from warre.exec.planner.stage_planner import StagePlanner
 from warre.exec.python.pool import PythonWorkers
@@ -23,7 +26,7 @@ from warre.exec.python.serdes import PythonSerDes
 from warre.exec.resources import Resources
 from warre.exec.retries import with_retries
 from warre.exec.scheduler import Scheduler
-from warre.exec.shuffle.blocks import Blocks, joined
+from warre.exec.shuffle.blocks import Blocks, MemoryBlock, joined
 from warre.exec.shuffle.writer import Partitioner
 from warre.exec.stages import Stage, StageOutput, Task
 from warre.exec.task.runner import TaskOutput
@@ -73,11 +76,12 @@ class Job:
         self._backend = backend or InProcess(python_workers)
         self._serdes = PythonSerDes(python_workers)
         self._memory = MemoryBudget(resources.block_memory, python_workers.resident_size)
+        self._disk = ScratchBudget(resources.scratch_size)
         self.reports: list[StageReport] = []
         self.staged: list[tuple[TableWriter, StagedFile]] = []
 
     def run(self, plan: Plan) -> Generator[pl.DataFrame]:
-        """The plan's rows, as the last stage's tasks finish.
+        """The plan's rows, as the last stage's tasks make them.
 
         If a shuffle file is lost and cannot be made again, the job starts over, unless the caller
         already has some rows.
@@ -121,34 +125,49 @@ class Job:
         with self._backend.opened(), Scheduler(resources.workers, cancellation, rounds) as threads:
             planner = StagePlanner(plan, resources, partial(self._run_stage, threads), cancellation)
             last = planner.last_stage()
-            with closing(self._task_outputs(threads, last)) as outputs:
+            outlets = [] if resources.is_cluster else [Outlet() for _ in last.inputs]
+            with closing(self._task_outputs(threads, last, outlets)) as outputs:
                 # A cluster can lose a shuffle file, and the job can start over only while the
                 # client has seen no row. So rows are held back until every task has read its input.
                 holds_back = resources.is_cluster and _reads_a_shuffle(last)
                 for output in list(outputs) if holds_back else outputs:
-                    yield from output.partitions[0].frames()
+                    yield from output[0].frames()
 
     def _run_stage(self, threads: Scheduler, stage: Stage) -> StageOutput:
         with closing(self._task_outputs(threads, stage)) as outputs:
-            by_task = [output.partitions for output in outputs]
+            by_task = list(outputs)
         partitions = [joined(pieces) for pieces in zip(*by_task, strict=True)]
         return StageOutput(stage.id, partitions, sum(blocks.size for blocks in partitions))
 
-    def _task_outputs(self, threads: Scheduler, stage: Stage) -> Generator[TaskOutput]:
+    def _task_outputs(
+        self, threads: Scheduler, stage: Stage, outlets: Sequence[Outlet] = ()
+    ) -> Generator[Sequence[Blocks]]:
+        """The partitions of each task. Rows from an outlet come as one more such output."""
         report = self._report(stage)
-        run = with_retries(partial(self._run_task, self._backend.runner(stage), report))
-        with report.timed(), closing(threads.run_in_order(stage.tasks, run)) as outputs:
+        attempt = partial(self._run_task, self._backend.runner(stage), report, outlets)
+        outputs = threads.run_in_order(stage.tasks, with_retries(attempt, outlets), outlets)
+        with report.timed(), closing(outputs):
             for output in outputs:
-                report.rows += sum(blocks.rows for blocks in output.partitions)
-                report.size += sum(blocks.size for blocks in output.partitions)
-                report.counters.merge(output.counters)
-                self.staged += output.staged
-                yield output
+                if isinstance(output, TaskOutput):
+                    report.counters.merge(output.counters)
+                    self.staged += output.staged
+                    partitions = output.partitions
+                else:
+                    block = MemoryBlock(output, output.height, size_of(output))
+                    partitions = [Blocks(output.schema, [block])]
+                report.rows += sum(blocks.rows for blocks in partitions)
+                report.size += sum(blocks.size for blocks in partitions)
+                yield partitions
                 if stage.row_goal is not None and report.rows >= stage.row_goal:
                     return
 
     def _run_task(
-        self, run: RunAttempt, report: StageReport, task: Task, cancellation: Cancellation
+        self,
+        run: RunAttempt,
+        report: StageReport,
+        outlets: Sequence[Outlet],
+        task: Task,
+        cancellation: Cancellation,
     ) -> TaskOutput:
         context = TaskContext(
             self._memory,
@@ -159,6 +178,8 @@ class Job:
             load_serde=partial(self._serdes.load, cancellation),
             task_number=task.number,
             workers=self._resources.local_workers,
+            disk=self._disk,
+            outlet=partial(outlets[task.number].give, cancellation) if outlets else None,
         )
         report.attempts[task.number] = context
         return run(task, context)

@@ -12,6 +12,7 @@ from warre.core.settings import (
     MEMORY,
     OPTIMIZER,
     REDUCERS,
+    SCRATCH_SIZE,
     SPLIT_SIZE,
     WORKERS,
     Settings,
@@ -34,6 +35,7 @@ class Resources:
     optimizes: bool
     overlaps_stages: bool
     file_settings: Mapping[str, str]
+    scratch_size: int | None
     is_cluster: bool = False
 
     @classmethod
@@ -47,6 +49,7 @@ class Resources:
             settings[OPTIMIZER],
             settings[WORKERS] > 1,
             settings.for_files(),
+            settings[SCRATCH_SIZE],
         )
 
     def on_cluster(self, threads: int, memory: int) -> Resources:

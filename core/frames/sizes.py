@@ -12,8 +12,18 @@ _VIEW_SIZE = 16
 
 def size_of(frame: pl.DataFrame) -> int:
     """Polars' own estimate leaves out the view that points to each text."""
-    texts = sum(isinstance(dtype, pl.String | pl.Binary) for dtype in frame.dtypes)
-    return int(frame.estimated_size()) + texts * frame.height * _VIEW_SIZE
+    views = sum(isinstance(dtype, pl.String | pl.Binary) for dtype in frame.dtypes) * frame.height
+    if any(dtype.is_nested() for dtype in frame.dtypes):
+        views = sum(map(_count_texts, frame))
+    return int(frame.estimated_size()) + views * _VIEW_SIZE
+
+
+def _count_texts(values: pl.Series) -> int:
+    if not values.dtype.is_nested():
+        return len(values) if isinstance(values.dtype, pl.String | pl.Binary) else 0
+    if isinstance(values.dtype, pl.Struct):
+        return sum(map(_count_texts, values.struct.unnest()))
+    return _count_texts(values.to_physical().explode(empty_as_null=False, keep_nulls=False))
 
 
 def slices_of(frame: pl.DataFrame, size: int) -> Iterator[pl.DataFrame]:

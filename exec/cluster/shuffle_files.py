@@ -12,6 +12,7 @@ import polars as pl
 
 from warre.core.context import Counters
 from warre.core.errors import ShuffleLost
+from warre.core.frames.ipc import stream_of
 from warre.core.frames.sizes import size_of
 from warre.exec.cluster import scratch
 from warre.exec.shuffle.blocks import Block, Blocks, MemoryBlock
@@ -87,7 +88,7 @@ class ShuffleFile:
         if self._stream is None:
             self._stream = scratch.create(self._url)
             self._counters.add("shuffle files")
-        data = frame.write_ipc_stream(None, compression="lz4").getbuffer()
+        data = stream_of(frame)
         self._stream.write(data)
         self._counters.add("bytes shuffled", len(data))
         extent = Extent(self._url, self._length, len(data))

@@ -15,8 +15,10 @@ import polars as pl
 
 from warre.core import forks
 from warre.core.context import TaskContext
+from warre.core.frames.ipc import detached, write_stream
 from warre.core.frames.sizes import size_of
 from warre.core.frames.streams import lazy_in_batches
+from warre.core.scratch_budget import ScratchBudget
 
 
 class Block(Protocol):
@@ -38,19 +40,30 @@ class BlockKeeper(Protocol):
 class SpillFile:
     """One task's spilled blocks, back to back as Arrow IPC. It goes when its last block does."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, disk: ScratchBudget) -> None:
         descriptor, name = tempfile.mkstemp(prefix="shuffle-", suffix=".arrow", dir=folder)
         os.close(descriptor)
         self.path = Path(name)
-        forks.finalize(self, partial(self.path.unlink, missing_ok=True))
+        self._disk = disk
+        self._lengths: list[int] = []
+        forks.finalize(self, partial(_remove, self.path, disk, self._lengths))
 
     def append(self, frame: pl.DataFrame) -> SpilledBlock:
         """Writes straight to the file, since glibc keeps freed buffers in per-thread arenas."""
+        size = size_of(frame)
+        self._disk.reserve(size, self.path.parent)
         with self.path.open("ab") as file:
             offset = file.tell()
-            frame.write_ipc_stream(file, compression="lz4")
+            write_stream(frame, file)
             length = file.tell() - offset
-        return SpilledBlock(self, offset, length, frame.height, size_of(frame))
+        self._disk.release(size - length)
+        self._lengths.append(length)
+        return SpilledBlock(self, offset, length, frame.height, size)
+
+
+def _remove(path: Path, disk: ScratchBudget, lengths: Sequence[int]) -> None:
+    path.unlink(missing_ok=True)
+    disk.release(sum(lengths))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +114,7 @@ class BlockStore:
         return blocks
 
     def _spill(self, frame: pl.DataFrame) -> Block:
-        self._spill_file = self._spill_file or SpillFile(self._context.scratch)
+        self._spill_file = self._spill_file or SpillFile(self._context.scratch, self._context.disk)
         spilled = self._spill_file.append(frame)
         self._context.counters.add("bytes spilled", spilled.length)
         return spilled
@@ -156,11 +169,12 @@ class Blocks:
 def with_own_strings(rows: pl.DataFrame) -> pl.DataFrame:
     """Copies the strings, which as views would keep their whole source buffers alive."""
     names = [name for name, dtype in rows.schema.items() if dtype == pl.String]
-    return (
-        rows.with_columns(pl.concat_str(pl.col(name), pl.lit("")) for name in names)
-        if names
-        else rows
-    )
+    if names:
+        rows = rows.with_columns(pl.concat_str(pl.col(name), pl.lit("")) for name in names)
+    others = [
+        name for name, dtype in rows.schema.items() if dtype.is_nested() or dtype == pl.Binary
+    ]
+    return rows.with_columns(detached(rows.select(others))) if others else rows
 
 
 def joined(parts: Sequence[Blocks]) -> Blocks:

@@ -40,11 +40,6 @@ class StoredRows:
         return pl.concat(part.with_columns(columns).select(names) for part in parts)
 
 
-def detached(rows: pl.DataFrame) -> pl.DataFrame:
-    """A copy that does not keep alive the larger frame from which the rows were picked."""
-    return pl.read_ipc(rows.write_ipc(None).getvalue())
-
-
 def with_changes(
     frames: Iterator[pl.DataFrame], names: Sequence[str]
 ) -> Iterator[tuple[pl.DataFrame, pl.Series]]:

@@ -9,7 +9,7 @@ from typing import ClassVar
 import polars as pl
 
 from warre.core.context import TaskContext
-from warre.core.frames.sizes import size_of
+from warre.core.frames.sizes import SMALLEST_CHUNK, size_of
 from warre.exec.physical_nodes import Exchange
 from warre.exec.shuffle.blocks import Block, BlockKeeper, Blocks, BlockStore
 from warre.exec.shuffle.sorting import sort_rows
@@ -112,7 +112,10 @@ Partitioner = HashPartitioner | RangePartitioner | ColumnPartitioner | EvenParti
 
 
 class ShuffleWriter:
-    """Collects a task's batches as blocks. With no partitioner they stay whole, uncopied."""
+    """Collects a task's batches as blocks. With no partitioner they stay whole, uncopied.
+
+    A task with an outlet gives each full buffer to that, and keeps only the last rows.
+    """
 
     def __init__(
         self,
@@ -126,6 +129,7 @@ class ShuffleWriter:
             [] for _ in range(partitioner.count if partitioner else 1)
         ]
         self._buffer_limit = min(_LARGEST_BUFFER, context.operator_memory)
+        self._outlet = context.outlet
         self._buffer: list[pl.DataFrame] = []
         self._buffered = 0
 
@@ -133,19 +137,27 @@ class ShuffleWriter:
         if batch.height:
             self._buffer.append(batch)
             self._buffered += size_of(batch)
-        if self._buffered >= self._buffer_limit:
+        if self._buffered < self._buffer_limit:
+            return
+        if self._outlet is None:
             self._flush()
+        elif self._buffered >= SMALLEST_CHUNK:
+            self._outlet(self._emptied())
 
     def finish(self, find_schema: Callable[[], pl.Schema]) -> list[Blocks]:
         schema = self._buffer[0].schema if self._buffer else find_schema()
         self._flush()
         return [Blocks(schema, blocks) for blocks in self._partitions]
 
+    def _emptied(self) -> pl.DataFrame:
+        rows = pl.concat(self._buffer, rechunk=False)
+        self._buffer, self._buffered = [], 0
+        return rows
+
     def _flush(self) -> None:
         if not self._buffer:
             return
-        rows = pl.concat(self._buffer, rechunk=False)
-        self._buffer, self._buffered = [], 0
+        rows = self._emptied()
         if self._partitioner is None:
             self._partitions[0] += self._store.keep_together([rows])
             return

@@ -11,7 +11,7 @@ from warre.core.context import Counters, TaskContext
 from warre.core.errors import Internal, WarreError, error_number, io_error, is_transient
 from warre.core.frames.batch_kernels import plain_kernel_errors
 from warre.core.frames.streams import POLARS_REWRITES
-from warre.core.types.data_types import is_text
+from warre.core.types.data_types import is_text, polars_type
 from warre.exec.physical_nodes import ReadSplit, Receive
 from warre.exec.python.pool import PythonWorkers
 from warre.exec.shuffle.blocks import BlockKeeper, Blocks, with_own_strings
@@ -72,9 +72,13 @@ def _keeps_all_text(node: Plan) -> bool:
             return node.predicate == TRUE
         case Project(_, items):
             return all(
-                isinstance(value, Column) or not is_text(c.type) for c, value in items.items()
+                isinstance(value, Column) or not _may_hold_text(c) for c, value in items.items()
             )
     return isinstance(node, Receive | Sort | Union | Window)
+
+
+def _may_hold_text(column: Column) -> bool:
+    return is_text(column.type) or polars_type(column.type).is_nested()
 
 
 def _diagnosis(task: Task, error: Exception) -> WarreError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import tempfile
 from collections import defaultdict
@@ -15,6 +14,7 @@ import polars as pl
 
 from warre.catalog.model import PartitionValues, TableColumn
 from warre.core.context import TaskContext
+from warre.core.frames.ipc import stream_of
 from warre.core.frames.sizes import size_of
 from warre.core.frames.streams import lazy_in_batches
 from warre.core.values.text_forms import plain_text
@@ -97,10 +97,10 @@ class PartitionedRows(ExitStack):
 
     def _spill(self, rows: pl.DataFrame) -> _Part:
         self._context.cancellation.check()
-        buffer = io.BytesIO()
-        rows.write_ipc_stream(buffer)
-        start = self._spill_file.tell()
-        size = self._spill_file.write(buffer.getbuffer())
+        data, start = stream_of(rows, "uncompressed"), self._spill_file.tell()
+        self._context.disk.reserve(len(data), self._context.scratch)
+        self.callback(self._context.disk.release, len(data))
+        size = self._spill_file.write(data)
         self._spill_file.flush()
         self._context.counters.add("bytes spilled", size)
         return lambda: pl.read_ipc_stream(os.pread(self._spill_file.fileno(), size, start))

@@ -8,9 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from warre.core.context import MemoryBudget, TaskContext
+from warre.core.frames.ipc import detached
 from warre.core.frames.sizes import slices_of
 from warre.exec.shuffle.blocks import Block, BlockStore
-from warre.exec.shuffle.stored_rows import detached
 from warre.server.errors import Refused
 from warre.storage.fs.disk import os_errors
 

@@ -17,6 +17,7 @@ from typing import Protocol
 import polars as pl
 
 from warre.core.context import TaskContext
+from warre.core.frames.ipc import detached
 from warre.core.types.data_types import BIGINT
 from warre.exec.operators.external_sort import sorted_frames
 from warre.exec.operators.rows import FILLER, argument_columns
@@ -26,7 +27,7 @@ from warre.exec.operators.window.partitions import numbered, pieces_of
 from warre.exec.operators.window.python_frames import python_frame_values
 from warre.exec.python.aggregates import PythonAggregates
 from warre.exec.shuffle.blocks import BlockStore
-from warre.exec.shuffle.stored_rows import StoredRows, detached, with_changes
+from warre.exec.shuffle.stored_rows import StoredRows, with_changes
 from warre.sql.expr.nodes import Column
 from warre.sql.expr.window_calls import WindowCall
 from warre.sql.plan.nodes import SortKey

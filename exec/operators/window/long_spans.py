@@ -7,8 +7,9 @@ from functools import partial
 
 import polars as pl
 
+from warre.core.frames.ipc import detached
 from warre.exec.operators.window.frames import Edge, edges_among, runs, with_frame
-from warre.exec.shuffle.stored_rows import StoredRows, detached, with_changes
+from warre.exec.shuffle.stored_rows import StoredRows, with_changes
 from warre.sql.expr.window_calls import Frame
 from warre.sql.plan.nodes import SortKey
 

@@ -1,0 +1,83 @@
+"""Memory and scratch files grow only as the job needs."""
+
+import shutil
+import subprocess
+import sys
+from itertools import islice
+from types import SimpleNamespace
+
+import polars as pl
+import pytest
+
+from warre.core.context import MemoryBudget, TaskContext
+from warre.core.errors import StorageError
+from warre.core.frames.sizes import size_of
+from warre.core.scratch_budget import ScratchBudget
+from warre.exec.shuffle.blocks import BlockStore, with_own_strings
+
+NUMBERS = "(SELECT posexplode(split(space(19999), ' ')) AS (n, s))"
+PAIRS = f"SELECT a.n, b.n AS m FROM {NUMBERS} a CROSS JOIN {NUMBERS} b"
+TEXT = pl.int_range(5000).cast(pl.String).str.pad_start(100)
+ENTRIES = pl.concat_list(pl.struct(key=TEXT, value=TEXT))
+NESTED = {
+    "array": pl.concat_list(TEXT),
+    "struct": pl.struct(text=TEXT),
+    "array of structs": ENTRIES,
+    "map": ENTRIES.cast(pl.Map(pl.String, pl.String)),
+    "binary": pl.concat_list(TEXT.cast(pl.Binary)),
+}
+
+
+@pytest.mark.parametrize("kind", NESTED)
+def test_a_few_nested_strings_leave_the_others_behind(kind, tmp_path):
+    few = pl.select(value=NESTED[kind]).gather_every(1000)
+    context = TaskContext(MemoryBudget(0), 1, tmp_path)
+    block = BlockStore(context).keep(few)
+    assert block.load().equals(few)
+    assert block.length < 3000
+    assert size_of(few) >= few.estimated_size() + 16 * few.height
+    owned = with_own_strings(few)
+    assert owned.equals(few)
+    assert len(owned.write_ipc_stream(None).getvalue()) < 5000
+
+
+def test_the_last_stage_streams(session):
+    session.execute("SET warre.memory=16MB")
+    session.execute("SET warre.scratch.size=1MB")
+    result = session.execute(PAIRS)
+    assert sum(frame.height for frame in islice(result.frames(), 5)) > 100_000
+    assert next(session.execute("SELECT 7").frames()).item() == 7
+    result.close()
+
+
+def test_a_program_may_end_with_rows_unread(tmp_path):
+    program = (
+        "import sys, warre; con = warre.connect(sys.argv[1], settings={'warre.memory': '16MB'});"
+        "cursor = con.cursor(); cursor.execute(sys.argv[2]); print(len(cursor.fetchmany(3)))"
+    )
+    command = [sys.executable, "-c", program, tmp_path, PAIRS]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+    assert (ended.stdout, ended.stderr) == ("3\n", "")
+
+
+def test_scratch_files_stop_at_their_limit(session):
+    session.execute("SET warre.memory=16MB")
+    session.execute("SET warre.scratch.size=4MB")
+    with pytest.raises(StorageError, match=r"4,194,304 bytes.*warre\.scratch\.size"):
+        list(session.execute(f"{PAIRS} ORDER BY 1, 2").frames())
+
+
+@pytest.mark.parametrize(("limit", "reason"), [(None, "its limit"), (1 << 40, "fill the disk")])
+def test_scratch_files_never_fill_the_disk(limit, reason, tmp_path, monkeypatch):
+    disk, budget = SimpleNamespace(free=1000 << 20), ScratchBudget(limit)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
+    budget.reserve(700 << 20, tmp_path)
+    disk.free = 300 << 20
+    with pytest.raises(StorageError, match=reason):
+        budget.reserve(280 << 20 if limit else 100 << 20, tmp_path)
+
+
+def test_a_removed_scratch_file_no_longer_counts(tmp_path):
+    context = TaskContext(MemoryBudget(0), 1, tmp_path, disk=ScratchBudget(100_000))
+    rows = pl.select(pl.int_range(10_000).hash())
+    assert sum(BlockStore(context).keep(rows).rows for _ in range(5)) == 50_000
