@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -11,6 +11,7 @@ from warre.catalog.model import Table
 from warre.core.types.data_types import Field
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.double_shifts import refuse_double_shifts
 from warre.sql.analyzer.environment import Environment
 from warre.sql.analyzer.macros import Macro, bind_body
 from warre.sql.analyzer.queries.query import plan_query
@@ -57,14 +58,14 @@ def analyze(syntax: Syntax, environment: Environment) -> Selection | Insertion |
     with context.blaming(syntax.tree):
         if isinstance(syntax.tree, exp.MultitableInserts):
             targets = plan_inserts(syntax.tree, context)
-            _check_depth((target.plan for target in targets), context)
+            _check([target.plan for target in targets], context)
             return Insertion(targets)
         if isinstance(syntax.tree, exp.Update | exp.Delete | exp.Merge):
             mutation = plan_mutation(syntax.tree, context)
-            _check_depth((mutation.rows,), context)
+            _check((mutation.rows,), context)
             return mutation
         result = plan_query(syntax.tree, context)
-        _check_depth((result.plan,), context)
+        _check((result.plan,), context)
         return Selection(result.plan, tuple(entry.name for entry in result.scope.entries))
 
 
@@ -87,6 +88,13 @@ def check_macro(macro: Macro, environment: Environment) -> None:
     used = {node.name for node in body.find_all(exp.Column)}
     if unused := [parameter.name for parameter in macro.parameters if parameter.name not in used]:
         raise context.error(body, f"the macro does not use its parameter {unused[0]!r}")
+
+
+def _check(roots: Sequence[Plan], context: Context) -> None:
+    _check_depth(roots, context)
+    if "from_utc_timestamp" in context.syntax.text.lower():  # spares other queries the search
+        for plan in roots:
+            refuse_double_shifts(plan, context.settings)
 
 
 def _check_depth(roots: Iterable[Plan], context: Context) -> None:

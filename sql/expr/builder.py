@@ -32,7 +32,7 @@ from warre.core.types.data_types import (
 from warre.core.values.casts import can_cast, cast
 from warre.sql.expr.constants import evaluate, evaluate_column
 from warre.sql.expr.conversions import as_milliseconds, checked_store, following_overflow
-from warre.sql.expr.nodes import FALSE, TRUE, AggregateCall, Call, Expr, Literal, is_constant
+from warre.sql.expr.nodes import FALSE, TRUE, AggregateCall, Call, Expr, Literal, is_constant, walk
 from warre.sql.expr.text import call_text
 from warre.sql.expr.text_comparisons import COMPARISONS, with_exact_text, with_text_as_boolean
 from warre.sql.expr.window_calls import WindowCall
@@ -88,7 +88,7 @@ class ExpressionBuilder:
         match expr:
             case Call("cast", (operand,)) if expr.type is TIMESTAMP:
                 return self._before_session_clock(operand)
-            case Call("from_unixtime", (seconds,)) if dialect.times_are_instants:
+            case Call(_, (seconds,)) if dialect.times_are_instants and prints_instant(expr):
                 return self.cast(cast_to(seconds, DecimalType(19, 0)), INSTANT)
         return expr
 
@@ -238,6 +238,14 @@ class _Binding:
             casts = (Literal(value, target) for value in values.to_list())
             self._literals[expr.type, target] = dict(zip(alike, casts, strict=True))
         return self._literals[expr.type, target][expr]
+
+
+def prints_instant(expr: Expr) -> bool:
+    """Whether it is `from_unixtime`, other than to give back a clock that `unix_timestamp` read."""
+    if not isinstance(expr, Call) or expr.name != "from_unixtime":
+        return False
+    calls = (part for part in walk(expr) if isinstance(part, Call))
+    return not any(call.name == "unix_timestamp" and call.arguments for call in calls)
 
 
 def _find(name: str) -> BuiltIn:
