@@ -13,7 +13,7 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
 from warre.core.errors import SemanticError, Unsupported
-from warre.core.types.data_types import Field
+from warre.core.types.data_types import STRING, DataType, Field
 from warre.storage.formats.avro.container import Container, container_in
 from warre.storage.formats.avro.schema import (
     ADJUSTED,
@@ -27,6 +27,7 @@ from warre.storage.formats.avro.values import counted_type, decoded, default_val
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
 from warre.storage.formats.batches import at_place, microseconds_in, place_name, read_batches
 from warre.storage.formats.opening import open_listed
+from warre.storage.formats.schema.calendars import Calendar
 from warre.storage.formats.schema.conforming import conform, find_name
 from warre.storage.formats.schema.file_columns import (
     FIELD_ID_KEY,
@@ -40,6 +41,7 @@ from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import Bound
 
 _CODECS = ("null", "deflate", "snappy", "bzip2", "xz", "zstandard")
+_ZONE, _PROLEPTIC = "writer.time.zone", "writer.proleptic"
 _BATCH_BYTES = 1 << 20
 _BATCH_ROWS = 16_384
 
@@ -168,7 +170,7 @@ class AvroFormat:
 
         encoders = [(f["name"], encoder(f["type"], f["name"])) for f in record_fields(schema)]
         counted = [pl.nth(n).cast(counted_type(c.type)) for n, c in enumerate(self._known.columns)]
-        notes = {TABLE_KEY: self._known.table_id}
+        notes = {TABLE_KEY: self._known.table_id, _ZONE: "UTC", _PROLEPTIC: "true"}
         count = 0
         with path.open("xb") as stream:
             writer = Writer(stream, self._with_ids(schema), self._codec, metadata=notes)
@@ -200,15 +202,25 @@ def _shape(field: Schema) -> object:
 def avro_fields(file: DataFile) -> list[Field]:
     with open_listed(file) as stream, container_in(stream, file) as avro:
         has_instants = _writer_zone(avro) is None
-        return [Field(f["name"], hive_type(f["type"], has_instants)) for f in avro.fields]
+        return [Field(f["name"], _inferred_type(f["type"], has_instants)) for f in avro.fields]
+
+
+def _inferred_type(schema: Schema, has_instants: bool) -> DataType:
+    """A union is listed as STRING, and fails only the queries that read it."""
+    return STRING if _stored_type(schema) == UNION else hive_type(schema, has_instants)
 
 
 def _writer_zone(avro: Container) -> str | None:
-    """Hive records its zone. Where our schema does not say which times are clocks, that is UTC."""
-    if zone := avro.notes.get("writer.time.zone"):
-        return zone.decode()
-    is_unmarked = TABLE_KEY in avro.notes and f"'{ADJUSTED}'" not in repr(avro.fields)
-    return "UTC" if is_unmarked else None
+    """Hive records its zone. Ours is UTC, which matters only if the schema marks no clocks."""
+    if TABLE_KEY in avro.notes:
+        return None if f"'{ADJUSTED}'" in repr(avro.fields) else "UTC"
+    return avro.notes.get(_ZONE, b"").decode() or None
+
+
+def _calendar(avro: Container) -> Calendar:
+    notes = avro.notes
+    is_hybrid = notes.get(_PROLEPTIC) == b"false" or "org.apache.spark.legacyDateTime" in notes
+    return Calendar.HYBRID if is_hybrid else Calendar.PROLEPTIC
 
 
 def _layout(avro: Container) -> Layout:
@@ -218,6 +230,7 @@ def _layout(avro: Container) -> Layout:
         [field.get(FIELD_ID_KEY) for field in avro.fields],
         written_for.decode() if written_for else None,
         _writer_zone(avro),
+        dict.fromkeys((field["name"] for field in avro.fields), _calendar(avro)),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,9 @@ from warre.core.types.data_types import Field
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
 from warre.storage.formats.batches import at_place, even_ranges, place_name, read_batches
 from warre.storage.formats.opening import open_listed, unreadable
+from warre.storage.formats.orc.tail import calendar_of, mark_proleptic
+from warre.storage.formats.orc.zone_files import provide_zones
+from warre.storage.formats.schema.calendars import Calendar
 from warre.storage.formats.schema.conforming import stored_type
 from warre.storage.formats.schema.file_columns import (
     FIELD_ID_KEY,
@@ -25,7 +29,7 @@ from warre.storage.formats.schema.file_columns import (
     UNION,
     FileColumns,
     Layout,
-    null_map_key,
+    stored_columns,
 )
 from warre.storage.formats.schema.merging import fields_of
 from warre.storage.formats.schema.zones import Zones
@@ -90,31 +94,28 @@ class OrcFormat:
         return read_batches(reading, self._decode)
 
     def find_damage(self, file: DataFile) -> None:
-        from warre.storage.formats.orc.stripes import read_stripe
+        from warre.storage.formats.orc.stripes import provide_writer_zones, read_stripe
 
         with open_listed(file) as stream, _opened(stream, file) as orc:
-            stored = _layout(orc.schema).schema.dtypes() if orc.nrows else []
+            stored = _layout(orc.schema, stream).schema.dtypes() if orc.nrows else []
             places = [place for place, dtype in enumerate(stored) if dtype != UNION]
+            provide_writer_zones(orc, stream, slice(None), places)
             for stripe in range(orc.nstripes):
                 deque(read_stripe(orc, stream, stripe, places), maxlen=0)
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
-        try:
-            return {path: self._write_file(rows, path, context) for path, rows in files.items()}
-        except pl.exceptions.InvalidOperationError as error:
-            if "Map keys cannot be null" not in str(error):
-                raise
-            raise null_map_key(self._known.columns, "ORC") from None
+        provide_zones()
+        return {path: self._write_file(rows, path, context) for path, rows in files.items()}
 
     def _decode(
         self, stream: BinaryIO, piece: Piece, columns: Mapping[str, TableColumn]
     ) -> Generator[pl.DataFrame]:
-        from warre.storage.formats.orc.stripes import read_stripe
+        from warre.storage.formats.orc.stripes import provide_writer_zones, read_stripe
 
         with _opened(stream, piece.file) as orc:
             if not orc.nrows:
                 return
-            layout = _layout(orc.schema)
+            layout = _layout(orc.schema, stream)
             self._refuse_transactions(layout, piece.file)
             found = {self._known.place(layout, column) for column in columns.values()}
             places = sorted(place for place in found if place is not None)
@@ -122,6 +123,7 @@ class OrcFormat:
                 name: self._known.value(layout, column, piece.file, at_place)
                 for name, column in columns.items()
             }
+            provide_writer_zones(orc, stream, slice(piece.start, piece.end), places)
             for stripe in range(orc.nstripes)[piece.start : piece.end]:
                 for frame in read_stripe(orc, stream, stripe, places):
                     frame.columns = [place_name(place) for place in places]
@@ -142,10 +144,7 @@ class OrcFormat:
 
         from warre.storage.formats.orc.stripes import has_early_fractions, rewrite_for_java
 
-        stored = [
-            pl.nth(place).cast(stored_type(column.type)).alias(column.name)
-            for place, column in enumerate(self._known.columns)
-        ]
+        stored = stored_columns(self._known.columns, "ORC")
         stripe_size = min(max(context.working_memory // 16, _SMALLEST_STRIPE), _LARGEST_STRIPE)
         count, is_portable = 0, True
         with ORCWriter(
@@ -162,6 +161,7 @@ class OrcFormat:
                 is_portable = is_portable and not has_early_fractions(batch)
         if not is_portable:
             rewrite_for_java(path, stripe_size)
+        mark_proleptic(path)
         return count
 
     @cached_property
@@ -179,10 +179,15 @@ class OrcFormat:
 
 
 def orc_fields(file: DataFile) -> list[Field]:
+    """A union is listed as STRING, and fails only the queries that read it."""
+    import pyarrow as pa
+
+    from warre.storage.formats.orc.stripes import decoded_type
+
     with open_listed(file) as stream, _opened(stream, file) as orc:
-        if unions := [field.name for field in orc.schema if "_union<" in str(field.type)]:
-            raise Unsupported(f"{unions[0]} is a union; list the other columns of {file.path}")
-        return fields_of(pl.Schema(orc.schema), file)
+        types = {field.name: decoded_type(field.type) for field in orc.schema}
+        stored = pl.Schema(pa.schema(f for f in orc.schema if types[f.name] != UNION))
+        return fields_of({name: stored.get(name, pl.String()) for name in types}, file)
 
 
 @contextmanager
@@ -191,6 +196,7 @@ def _opened(stream: BinaryIO, file: DataFile) -> Iterator[Any]:
     from pyarrow.orc import ORCFile
     from pyorc import ParseError
 
+    provide_zones()
     try:
         yield ORCFile(stream)
     except pa.ArrowNotImplementedError as error:
@@ -199,7 +205,7 @@ def _opened(stream: BinaryIO, file: DataFile) -> Iterator[Any]:
         raise unreadable(file, stream, "an ORC file", (b"ORC",), error) from None
 
 
-def _layout(schema: Any) -> Layout:
+def _layout(schema: Any, stream: BinaryIO) -> Layout:
     from warre.storage.formats.orc.stripes import decoded_type
 
     notes = [field.metadata or {} for field in schema]
@@ -210,4 +216,10 @@ def _layout(schema: Any) -> Layout:
         [int(id_) if id_ else None for id_ in ids],
         written_for.decode() if written_for else None,
         None,
+        _calendars(schema, stream),
     )
+
+
+def _calendars(schema: Any, stream: BinaryIO) -> dict[str, Calendar]:
+    dated = [field.name for field in schema if re.search("date32|timestamp", str(field.type))]
+    return dict.fromkeys(dated, calendar_of(stream)) if dated else {}

@@ -18,6 +18,7 @@ import pyorc
 from pyorc.converters import ORCConverter
 
 from warre.storage.formats.batches import microseconds_in
+from warre.storage.formats.orc.zone_files import provide_zones
 from warre.storage.formats.schema.file_columns import UNION
 
 _BATCH_ROWS = 16_384
@@ -39,6 +40,7 @@ def read_stripe(
                 orc.iter_batches(_BATCH_ROWS, stripes=[stripe], columns=places)
             ) as batches:
                 for batch in batches:
+                    batch = batch.replace_schema_metadata()  # Polars panics on any that is binary
                     frame = pl.DataFrame(batch) if places else pl.DataFrame(height=batch.num_rows)
                     frame = frame.with_columns(casts)
                     if any(map(_is_doubtful, microseconds_in(frame))):
@@ -47,10 +49,18 @@ def read_stripe(
                     yield frame
                 else:
                     return
-        except pa.ArrowInvalid as error:
-            if "out of range for nanosecond" not in str(error):
+        except pa.ArrowInvalid:  # a time out of range, or damage that pyorc will meet too
+            if not _has_times(orc, places):
                 raise
     yield from _read_rows(stream, stripe, places, orc.schema, done)
+
+
+def provide_writer_zones(orc: Any, stream: BinaryIO, stripes: slice, places: Sequence[int]) -> None:
+    """Each stripe names the zone in which its times were written."""
+    if _has_times(orc, places):
+        reader = pyorc.Reader(stream, column_indices=[])
+        numbers = range(orc.nstripes)[stripes]
+        provide_zones({reader.read_stripe(number).writer_timezone for number in numbers})
 
 
 def decoded_type(arrow_type: Any) -> pl.DataType:
@@ -75,6 +85,10 @@ def rewrite_for_java(path: Path, stripe_size: int) -> None:
             pyorc.Writer(target, reader.schema, converters=_CONVERTERS, **options) as writer,
         ):
             writer.writerows(reader)
+
+
+def _has_times(orc: Any, places: Sequence[int]) -> bool:
+    return any("timestamp[" in str(orc.schema.field(place).type) for place in places)
 
 
 def _is_doubtful(micros: pl.Series) -> bool:

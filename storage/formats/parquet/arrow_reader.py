@@ -1,7 +1,4 @@
-"""Reads, through Arrow, the Parquet files of fastparquet that Polars refuses or misreads.
-
-That writer pads its pages, which Polars refuses for INT96, and stores a duration as a TIME.
-"""
+"""Reads, through Arrow, the sound Parquet files that Polars refuses or misreads."""
 
 from __future__ import annotations
 
@@ -10,30 +7,102 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from warre.core.types.data_types import MAX_PRECISION
 from warre.storage.formats.batches import place_name
-from warre.storage.formats.parquet.footer import Footer
+
+_ENCODINGS_POLARS_LACKS = {"BYTE_STREAM_SPLIT", "DELTA_BYTE_ARRAY"}  # for values of fixed length
+
+
+def open_parquet(stream: BinaryIO) -> Any:
+    import pyarrow.parquet as pq
+
+    return pq.ParquetFile(stream, coerce_int96_timestamp_unit="us", arrow_extensions_enabled=False)
+
+
+def has_pages_polars_misreads(metadata: Any) -> bool:
+    """Polars trusts the file's count of rows, which some writers leave at 0."""
+    groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
+    return metadata.num_rows != sum(group.num_rows for group in groups) or any(
+        _ENCODINGS_POLARS_LACKS.intersection(group.column(place).encodings)
+        for place in range(metadata.num_columns)
+        if metadata.schema.column(place).physical_type == "FIXED_LEN_BYTE_ARRAY"
+        for group in groups
+    )
+
+
+def has_type_polars_lacks(leaf: Any) -> bool:
+    return bool(leaf.converted_type == "INTERVAL" or leaf.precision > MAX_PRECISION)
+
+
+def schema_by_arrow(parquet: Any) -> pl.Schema:
+    """The types that `read_groups` can give. A wide decimal and an INTERVAL become text."""
+    import pyarrow as pa
+
+    intervals = _intervals(parquet)
+    return pl.Schema(
+        (field.name, pl.String())
+        if field.name in intervals
+        else (field.name, pl.Series(pa.nulls(0, _plain(field.type))).dtype)
+        for field in parquet.schema_arrow
+    )
 
 
 def read_groups(
-    stream: BinaryIO, footer: Footer, groups: Sequence[int], places: Sequence[int]
+    stream: BinaryIO, schema: pl.Schema, groups: Sequence[int], places: Sequence[int]
 ) -> Iterator[pl.DataFrame]:
     """The columns at these places, each under its `place_name`."""
-    import pyarrow.parquet as pq
-
+    parquet = open_parquet(stream)
     if not places:
-        yield pl.DataFrame(height=sum(footer.row_counts[group] for group in groups))
+        yield pl.DataFrame(height=sum(parquet.metadata.row_group(n).num_rows for n in groups))
         return
-    schema = footer.layout.schema
-    names = {footer.layout.names[place]: place_name(place) for place in places}
-    parquet = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")
+    names = {schema.names()[place]: place_name(place) for place in places}
+    intervals = _intervals(parquet)
     for batch in parquet.iter_batches(row_groups=groups, columns=list(names)):
         yield pl.DataFrame(
-            pl.Series(alias, _timeless(batch[name])).cast(schema[name])
+            _interval_text(pl.Series(alias, batch[name]))
+            if name in intervals
+            else pl.Series(alias, _plain_array(batch[name], schema[name])).cast(schema[name])
             for name, alias in names.items()
         )
 
 
-def _timeless(array: Any) -> Any:
+def _plain_array(array: Any, wanted: pl.DataType) -> Any:
     import pyarrow as pa
 
-    return array.view(pa.duration(array.type.unit)) if pa.types.is_time64(array.type) else array
+    if wanted == pl.Duration and pa.types.is_time64(array.type):  # as fastparquet stores one
+        return array.view(pa.duration(array.type.unit))
+    return array.cast(_plain(array.type))
+
+
+def _plain(arrow_type: Any) -> Any:
+    import pyarrow as pa
+
+    def member(field: Any) -> Any:
+        return field.with_type(_plain(field.type)).remove_metadata()
+
+    match arrow_type:
+        case pa.BaseExtensionType():
+            return _plain(arrow_type.storage_type)
+        case pa.Decimal256Type() if arrow_type.precision > MAX_PRECISION:
+            return pa.large_string()
+        case pa.MapType():
+            return pa.map_(member(arrow_type.key_field), member(arrow_type.item_field))
+        case pa.ListType() | pa.LargeListType():
+            return pa.large_list(member(arrow_type.value_field))
+        case pa.StructType():
+            return pa.struct(map(member, arrow_type))
+    return arrow_type
+
+
+def _intervals(parquet: Any) -> set[str]:
+    return {leaf.path for leaf in parquet.schema if leaf.converted_type == "INTERVAL"}
+
+
+def _interval_text(stored: pl.Series) -> pl.Series:
+    """Months, days and milliseconds, in the notation of ISO 8601."""
+    months, days, millis = (
+        pl.first().bin.slice(start, 4).bin.reinterpret(dtype=pl.UInt32) for start in (0, 4, 8)
+    )
+    fraction = (millis % 1000).cast(pl.String).str.zfill(3)
+    text = pl.format("P{}M{}DT{}.{}S", months, days, millis // 1000, fraction)
+    return stored.to_frame().select(text.alias(stored.name)).to_series()

@@ -94,6 +94,8 @@ def _shifted(
 
 def _converter(footer: Footer, name: str, data_type: DataType) -> Callable[[Any], Any] | None:
     stored = footer.layout.schema[name]
+    if name in footer.layout.calendars:
+        return None
     if data_type in data_types.INTEGERS and stored.is_signed_integer():
         return int  # a value that is too wide becomes NULL, which no bound allows
     if data_type in _EPOCHS and isinstance(stored, pl.Datetime):

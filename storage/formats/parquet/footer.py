@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
@@ -13,6 +13,13 @@ import polars as pl
 
 from warre.core.errors import Unsupported
 from warre.storage.formats.opening import open_listed, unreadable
+from warre.storage.formats.parquet.arrow_reader import (
+    has_pages_polars_misreads,
+    has_type_polars_lacks,
+    open_parquet,
+    schema_by_arrow,
+)
+from warre.storage.formats.parquet.calendars import calendars_of
 from warre.storage.formats.schema.file_columns import TABLE_KEY, Layout
 from warre.storage.fs.files import DataFile
 
@@ -27,7 +34,7 @@ class ParquetLayout(Layout):
     """Files that agree on it share one object."""
 
     leaves: dict[str, int]  # of each primitive top-level column, its place in a row group
-    needs_arrow: bool  # see parquet_by_arrow.py
+    needs_arrow: bool  # see arrow_reader.py
 
 
 @dataclass(frozen=True)
@@ -104,10 +111,8 @@ def footer_of(file: DataFile) -> Footer:
 def footer_in(stream: BinaryIO, file: DataFile) -> Footer:
     if footer := _CACHE.footers.get(file.version):
         return footer
-    import pyarrow.parquet as pq
-
     with naming_damage(file, stream):
-        parquet = pq.ParquetFile(stream)
+        parquet = open_parquet(stream)
         metadata = parquet.metadata
         row_counts = [metadata.row_group(n).num_rows for n in range(metadata.num_row_groups)]
         footer = Footer(_layout(parquet, stream), row_counts, metadata)
@@ -138,17 +143,20 @@ def _layout(parquet: Any, stream: BinaryIO) -> ParquetLayout:
     written_for, zone = notes.get(TABLE_KEY.encode()), notes.get(b"writer.time.zone")
     tree = str(parquet.schema).partition("\n")[2]  # after a line with the object's address
     by_fastparquet = (parquet.metadata.created_by or "").startswith("fastparquet")
-    key = (tree, notes.get(b"ARROW:schema"), written_for, zone, by_fastparquet)
+    is_misread = not written_for and has_pages_polars_misreads(parquet.metadata)
+    calendars = {} if written_for else calendars_of(parquet.metadata, parquet.schema_arrow.names)
+    types = tree, notes.get(b"ARROW:schema"), *calendars.items()
+    key = (types, written_for, zone, by_fastparquet, is_misread)
     if layout := _CACHE.layouts.get(key):
         return layout
 
     leaves = [parquet.schema.column(place) for place in range(len(parquet.schema))]
-    if intervals := [leaf.path for leaf in leaves if leaf.logical_type.type == "INTERVAL"]:
-        raise NotImplementedError(f"the column {intervals[0]} is a Parquet INTERVAL")
-    schema = pl.scan_parquet(b"PAR1" + _footer_bytes(stream)).collect_schema()
+    by_polars = _schema_by_polars(stream, leaves)
+    schema = schema_by_arrow(parquet) if by_polars is None else by_polars
     has_int96 = any(leaf.physical_type == "INT96" for leaf in leaves)
     if has_int96:
         schema = pl.Schema({name: _in_microseconds(dtype) for name, dtype in schema.items()})
+    # fastparquet stores a duration as a TIME, and pads its pages, which Polars refuses for INT96.
     durations = [name for name, dtype in schema.items() if by_fastparquet and dtype == pl.Time]
     schema = pl.Schema({**schema, **dict.fromkeys(durations, pl.Duration("us"))})
     ids = [(member.metadata or {}).get(b"PARQUET:field_id") for member in parquet.schema_arrow]
@@ -157,10 +165,22 @@ def _layout(parquet: Any, stream: BinaryIO) -> ParquetLayout:
         [int(id_) if id_ else None for id_ in ids],
         written_for.decode() if written_for else None,
         zone.decode() if zone and has_int96 else None,
+        calendars,
         {leaf.name: place for place, leaf in enumerate(leaves) if leaf.path == leaf.name},
-        needs_arrow=by_fastparquet and (has_int96 or bool(durations)),
+        needs_arrow=by_polars is None
+        or is_misread
+        or (by_fastparquet and has_int96)
+        or bool(durations),
     )
     return _CACHE.layouts.setdefault(key, layout)
+
+
+def _schema_by_polars(stream: BinaryIO, leaves: Sequence[Any]) -> pl.Schema | None:
+    """Polars refuses a whole file for one type that it does not know, such as VARIANT."""
+    if not any(map(has_type_polars_lacks, leaves)):
+        with suppress(pl.exceptions.PolarsError):
+            return pl.scan_parquet(b"PAR1" + _footer_bytes(stream)).collect_schema()
+    return None
 
 
 def footer_start(stream: BinaryIO) -> int:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,7 +16,7 @@ import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
-from warre.core.errors import Unsupported
+from warre.core.errors import SemanticError, Unsupported
 from warre.core.types.data_types import Field
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
 from warre.storage.formats.batches import at_place, read_batches
@@ -30,14 +30,16 @@ from warre.storage.formats.parquet.footer import (
     footer_start,
     naming_damage,
 )
+from warre.storage.formats.parquet.legacy_writer import write_legacy
 from warre.storage.formats.schema.conforming import stored_type
-from warre.storage.formats.schema.file_columns import TABLE_KEY, FileColumns, null_map_key
+from warre.storage.formats.schema.file_columns import TABLE_KEY, FileColumns, stored_columns
 from warre.storage.formats.schema.merging import fields_of
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectStream
 from warre.storage.interface.scans import Bound
 
+_LEGACY_FORMAT = "parquet.write.legacy.format"
 _GROUPS_READ_AHEAD = 40
 _COMPRESSIONS: dict[str, Any] = {
     "uncompressed": "uncompressed",
@@ -65,6 +67,10 @@ class ParquetFormat:
                 f"parquet.compression={compression}; use one of {', '.join(_COMPRESSIONS)}"
             )
         self._compression = _COMPRESSIONS[compression.lower()]
+        legacy = properties.get(_LEGACY_FORMAT, "false")
+        if legacy.lower() not in ("true", "false"):
+            raise SemanticError(f"{_LEGACY_FORMAT} must be true or false, not {legacy!r}")
+        self._writes_legacy = legacy.lower() == "true"
 
     def check(self, file: DataFile) -> None:
         footer_of(file)
@@ -132,7 +138,7 @@ class ParquetFormat:
             schema, groups = footer.layout.schema, range(len(footer.row_counts))
             stream.seek(0)
             if footer.layout.needs_arrow:
-                deque(read_groups(stream, footer, groups, range(len(schema))), maxlen=0)
+                deque(read_groups(stream, schema, groups, range(len(schema))), maxlen=0)
             elif isinstance(stream, ObjectStream):
                 with stream.sparse_copy([(0, file.size)], None) as copy:
                     deque(pl.scan_parquet(copy, schema=schema).collect_batches(), maxlen=0)
@@ -140,41 +146,37 @@ class ParquetFormat:
                 deque(pl.scan_parquet(stream, schema=schema).collect_batches(), maxlen=0)
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
+        columns = stored_columns(self._known.columns, "Parquet")
+        notes = {TABLE_KEY: self._known.table_id}
+        if self._writes_legacy:
+            schema = self._arrow_schema(pl.CompatLevel.oldest()).with_metadata(notes)
+            return {
+                path: write_legacy(rows.select(columns), path, schema, self._compression, context)
+                for path, rows in files.items()
+            }
+        schema = self._arrow_schema(pl.CompatLevel.newest())
         counts: dict[Path, int] = {}
         sinks = [
-            rows.select(self._stored_columns).sink_parquet(
+            rows.select(columns).sink_parquet(
                 path,
                 compression=self._compression,
-                arrow_schema=self._arrow_schema,
-                metadata={TABLE_KEY: self._known.table_id},
+                arrow_schema=schema,
+                metadata=notes,
                 sinked_paths_callback=partial(_note_rows, counts, path),
                 lazy=True,
             )
             for path, rows in files.items()
         ]
-        try:
-            pl.collect_all(sinks, engine="streaming")
-        except pl.exceptions.InvalidOperationError as error:
-            if "Map keys cannot be null" not in str(error):
-                raise
-            raise null_map_key(self._known.columns, "Parquet") from None
+        pl.collect_all(sinks, engine="streaming")
         return counts
 
-    @cached_property
-    def _stored_columns(self) -> list[pl.Expr]:
-        return [
-            pl.nth(place).cast(stored_type(column.type)).alias(column.name)
-            for place, column in enumerate(self._known.columns)
-        ]
-
-    @cached_property
-    def _arrow_schema(self) -> Any:
+    def _arrow_schema(self, level: pl.CompatLevel) -> Any:
         import pyarrow as pa
 
         empty = pl.DataFrame(
             schema={column.name: stored_type(column.type) for column in self._known.columns}
         )
-        fields = empty.to_arrow(compat_level=pl.CompatLevel.newest()).schema
+        fields = empty.to_arrow(compat_level=level).schema
         return pa.schema(
             field.with_metadata({"PARQUET:field_id": str(column.id)})
             for field, column in zip(fields, self._known.columns, strict=True)
@@ -249,7 +251,7 @@ class ParquetFormat:
         }
         groups = range(len(footer.row_counts))[piece.start : piece.end]
         with naming_damage(piece.file, stream):
-            for frame in read_groups(stream, footer, groups, places):
+            for frame in read_groups(stream, footer.layout.schema, groups, places):
                 yield frame.with_columns(**values)
 
 

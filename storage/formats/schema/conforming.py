@@ -17,6 +17,7 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.casts import can_cast
 from warre.core.values.text_forms import plain_text
+from warre.storage.formats.schema.calendars import in_our_calendar
 from warre.storage.formats.schema.zones import Zones
 
 _SAME_VALUES: dict[Any, DataType] = {
@@ -132,6 +133,8 @@ def _primitive(value: pl.Expr, stored: Any, target: DataType, zones: Zones) -> p
             if stored == polars_type(target)
             else value.cast(polars_type(target), strict=False)
         )
+    if zones.calendar:
+        value = in_our_calendar(value, stored, zones.calendar)
     if isinstance(stored, pl.Datetime):
         value, source = _moment(value, stored, zones)
     elif stored != polars_type(source):

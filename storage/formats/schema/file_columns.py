@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.errors import DataError, StorageError, Unsupported
+from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.data_types import polars_type
-from warre.storage.formats.schema.conforming import Mismatch, conform, find_name
+from warre.storage.formats.schema.calendars import Calendar
+from warre.storage.formats.schema.conforming import Mismatch, conform, find_name, stored_type
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.fs.files import DataFile
 
@@ -36,6 +38,7 @@ class Layout:
     field_ids: Sequence[int | None]
     written_for: str | None
     writer_zone: str | None
+    calendars: Mapping[str, Calendar]  # of the columns that may hold very early or late times
 
     @cached_property
     def names(self) -> list[str]:
@@ -111,8 +114,11 @@ class FileColumns:
         stored = layout.schema[name]
         if stored == UNION:
             raise Unsupported(f"{file.path} holds {name} as a union, which Warre cannot read")
+        zones = self.zones.written_in(layout.writer_zone)
+        if calendar := layout.calendars.get(name):
+            zones = replace(zones, calendar=calendar)
         try:
-            return conform(value, stored, column.type, self.zones.written_in(layout.writer_zone))
+            return conform(value, stored, column.type, zones)
         except Mismatch:
             raise StorageError(
                 f"{file.path} holds {name} as {stored}, which cannot be read as the table's "
@@ -124,6 +130,24 @@ def has_placeholder_names(names: Sequence[str]) -> bool:
     return all(map(_PLACEHOLDER.fullmatch, names))
 
 
-def null_map_key(columns: Sequence[TableColumn], format_name: str) -> DataError:
-    maps = " or ".join(column.name for column in columns if "map<" in str(column.type))
-    return DataError(f"a map in {maps} has a NULL key, which {format_name} cannot store")
+def stored_columns(columns: Sequence[TableColumn], format_name: str) -> list[pl.Expr]:
+    """The columns of a frame, by position, in the types that a file stores."""
+    return [
+        _stored(pl.nth(place), column, format_name).alias(column.name)
+        for place, column in enumerate(columns)
+    ]
+
+
+def _stored(value: pl.Expr, column: TableColumn, format_name: str) -> pl.Expr:
+    dtype = stored_type(column.type)
+
+    def with_maps(values: pl.Series) -> pl.Series:
+        try:
+            return values.cast(dtype)
+        except pl.exceptions.InvalidOperationError:  # the types differ in nothing else
+            raise DataError(
+                f"a map in {column.name} has a NULL key, which {format_name} cannot store"
+            ) from None
+
+    value = value.cast(polars_type(column.type))
+    return value if dtype == polars_type(column.type) else over_batches(with_maps, [value], dtype)

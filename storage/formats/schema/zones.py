@@ -14,6 +14,7 @@ from warre.core.types.data_types import INSTANT, DataType
 from warre.core.values.casts import cast
 from warre.core.values.text_forms import parse_field
 from warre.core.values.time_zones import offset_name, strict_zone
+from warre.storage.formats.schema.calendars import Calendar
 
 LOG_ZONE = "log.time.zone"
 
@@ -23,12 +24,14 @@ class Zones:
     """Instants are `shown` in one zone by plain columns, and clocks are `assumed` to be in another.
 
     If a file names its `writer`'s zone, all its times are in UTC and stand for that zone's clocks.
+    Times that may be too early or too late to read as they are stored have a `calendar`.
     """
 
     shown: str = "UTC"
     assumed: str = "UTC"
     writer: str | None = None
     dialect: Dialect = WARRE
+    calendar: Calendar | None = None
 
     @classmethod
     def of(cls, properties: Mapping[str, str]) -> Zones:

@@ -143,6 +143,8 @@ def test_a_union_fails_only_the_queries_that_read_it(con, folder, format):
     else:
         write_avro(folder, {"n": "int", "u": ["int", "string"]}, [(1, "x")])
     assert select(con, folder, format, "n INT, u STRING", "n") == [(1,)]
+    con.execute(f"CREATE EXTERNAL TABLE inferred STORED AS {format} LOCATION '{folder}'")
+    assert con.execute("SELECT n FROM inferred").fetchall() == [(1,)]
     with pytest.raises(warre.Error, match="holds u as a union"):
         con.execute("SELECT u FROM t").fetchall()
 
