@@ -70,6 +70,7 @@ class Values:
     def __init__(self, random: Random) -> None:
         self.one_of = random.choice
         self.random = random
+        self.is_uniform = random.random() < 0.5
         self._odd_share = random.choice([0, 0, 0.02])
         times = dict.fromkeys(list(_PLAIN)[-2:], random.choice(_TIMES))
         self._plain = _PLAIN | (times if random.random() < 0.6 else {})
@@ -116,6 +117,9 @@ def _json(values: Values) -> str:
     record |= {"Odd.Key": leaf("string"), "inner": inner(), "items": some(inner)}
     record["counts"] = {values.one_of(_WORDS[:8]): leaf("int") for _ in range(3)}
     record["by_number"] = {values.one_of(["1", "01", "2"]): leaf("string") for _ in range(2)}
+    if values.is_uniform:
+        record |= {"inner": {"n": leaf("int")}, "items": None, "counts": {}, "by_number": {}}
+        return json.dumps(record, ensure_ascii=False)
     pairs = [pair for pair in record.items() if values.random.random() < 0.9]
     separators = values.one_of([(",", ":"), (",", ":"), (" , ", ": ")])
     return json.dumps(dict(pairs), ensure_ascii=values.one_of([0, 0, 1]), separators=separators)

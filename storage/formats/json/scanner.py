@@ -180,6 +180,7 @@ def scan_json_lines(
             *(block.buffer, block.ends, fates, spans, nodes, shape.names, shape.spellings),
             np.empty(3 * codes.MOST_DEPTH, np.int32),
             *(np.full(codes.GUESSES * codes.GUESS_SIZE, -1, np.int32), unknown),
+            np.empty(codes.MOST_STEPS * codes.STEP_SIZE, np.int32),
         )
         item_room *= _GROWTH
     scan = Scan(block, fates, listed_keys(block, unknown))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import TypeGuard, TypeVar, cast
 
 import polars as pl
 
@@ -26,6 +27,9 @@ from warre.storage.formats.text.options import TextOptions
 from warre.storage.formats.text.parsing import ParsedBatch, Run
 from warre.storage.formats.text.record_delimiter import unmasked
 from warre.storage.formats.text.rejected_lines import NO_FAULTS, faults_of, with_text
+
+_Protocol = TypeVar("_Protocol")
+_conforming: dict[tuple[type, object], bool] = {}
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,12 @@ class BlockParser:
         self._context = context
 
     def batches(self, groups: Iterable[Sequence[Block]], threads: int) -> Generator[ParsedBatch]:
-        """A batch for each group, in order. The next group is read while others are parsed."""
+        """A batch for each group, in order. With threads, groups are read as others are parsed."""
+        if threads == 1:  # the other cores have tasks of their own
+            for blocks in groups:
+                self._context.cancellation.check()
+                yield self._numbered(self._parse(blocks))
+            return
         with ThreadPoolExecutor(threads) as pool:
             parsing: deque[Future[_ParsedBlocks]] = deque()
             for blocks in groups:
@@ -79,7 +88,7 @@ class BlockParser:
     def _run_serde(self, data: bytes, cursor: Cursor) -> tuple[ParsedColumns, pl.Series | None]:
         """The rows and, if any line held a byte that is not in the encoding, a mask of those."""
         serde, encoding, positions = cursor.serde, cursor.encoding, self._positions
-        if isinstance(serde, PerFileSerDe):
+        if _conforms(serde, PerFileSerDe):
             serde = serde.for_file(cursor.file)
         scanner = self._scanner(serde, data)
         if encoding == "utf-8" and not self._has_delimiter:
@@ -96,7 +105,7 @@ class BlockParser:
         return ParsedColumns.of(serde.parse(texts.to_frame().lazy(), positions), data), damaged
 
     def _scanner(self, serde: LineSerDe, data: bytes) -> ScanningSerDe | None:
-        if self._has_delimiter or not isinstance(serde, ScanningSerDe):
+        if self._has_delimiter or not _conforms(serde, ScanningSerDe):
             return None
         return serde if is_worth_scanning(data, serde.break_even) else None
 
@@ -121,6 +130,13 @@ class BlockParser:
             return faults
         faults = with_text(faults, block.data, first_line, block.cursor.encoding)
         return faults.with_columns(unmasked(faults["text"])) if self._has_delimiter else faults
+
+
+def _conforms(serde: LineSerDe, protocol: Callable[..., _Protocol]) -> TypeGuard[_Protocol]:
+    """Remembered for each class, since a protocol's own check takes a twentieth of a scan."""
+    if (key := (type(serde), protocol)) not in _conforming:
+        _conforming[key] = isinstance(serde, cast(type, protocol))
+    return _conforming[key]
 
 
 def _by_line(row_mask: pl.Series, starts: pl.Series, line_count: int) -> pl.Series:

@@ -43,7 +43,7 @@ def test_kernels_agree_with_the_exact_parser(kind, tmp_path, fates, long):
     for seed in range(30 if long else 6):
         random = Random(seed)
         (tmp_path / "f").write_bytes(case.text(random, 150, damaged_share=(0, 0.03, 0.4)[seed % 3]))
-        names = random.sample(list(case.columns), 2) if seed % 4 == 3 else None
+        names = random.sample(list(case.columns)[:13], 4) if seed % 2 else None
         assert read(table, names, by_kernels=True) == read(table, names, by_kernels=False), seed
     assert fates.count(codes.TAKEN) > 200
     assert codes.LEFT in fates or codes.UNMATCHED in fates

@@ -36,6 +36,8 @@ SKIPPED, ROOT = range(2)
 MOST_DEPTH = 64
 GUESSES = 256
 GUESS_SIZE = 5
+MOST_STEPS = 512
+STEP_SIZE = 4
 
 # A name by which a key finds its field is a row of these fields.
 NAME_START, NAME_SIZE, NAME_FIELD = range(3)

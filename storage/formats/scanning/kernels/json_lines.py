@@ -2,7 +2,10 @@
 
 Each node of the wanted shape has a span for each of its slots. The top-level fields have a slot
 for each line, and the items of an array or map have theirs one after another, counted by their
-owner. The span of an array or map is that of its items' slots. No step passes a line's LF.
+owner. The span of an array or map is that of its items' slots.
+
+Most lines differ from the last only in their scalars. So a walk also notes its steps, each some
+fixed text and then a value, and the next line is first tried against those.
 """
 
 from __future__ import annotations
@@ -10,24 +13,20 @@ from __future__ import annotations
 from warre.storage.formats.scanning.kernels import codes
 from warre.storage.formats.scanning.kernels.bytewise import (
     BACKSLASH,
-    CR,
-    LF,
-    LOWER_CASE,
-    MINUS,
-    PLUS,
-    POINT,
     QUOTE,
-    SPACE,
-    TAB,
-    ZERO,
     bits_of,
-    digit_count,
-    is_digit,
     is_repeat,
     list_once,
     short_text,
 )
 from warre.storage.formats.scanning.kernels.codes import ABSENT, NODE_SIZE
+from warre.storage.formats.scanning.kernels.json_tokens import (
+    UNSURE,
+    after_blanks,
+    closing_quote,
+    is_null,
+    scalar_end,
+)
 from warre.storage.formats.scanning.kernels.primitives import (
     Bytes,
     Ints,
@@ -36,63 +35,13 @@ from warre.storage.formats.scanning.kernels.primitives import (
     vector_at,
 )
 
-_OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _COMMA, _COLON, _A, _E, _F, _U = b"{}[,:aefu"
+_OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _COMMA, _COLON = b"{}[,:"
 _TO_CLOSER = _CLOSE_OBJECT - _OPEN_OBJECT  # and likewise from [ to ]
-_SHORT_ESCAPES = tuple(b'"\\/bfnrt')
-_TRUE, _FALSE, _NULL = (int.from_bytes(word, "little") for word in (b"true", b"false", b"null"))
 _WRITTEN_NULL = ABSENT - 1
 _MOST_ENTRIES = 256  # of a map, since each key is compared with those before it
-_UNSURE, _FULL, _UNKNOWN = -1, -2, -3
-
-
-@compiled
-def _after_blanks(data: Bytes, at: int) -> int:
-    while data[at] <= SPACE and data[at] in (SPACE, TAB, CR):
-        at += 1
-    return at
-
-
-@compiled
-def _closing_quote(data: Bytes, at: int) -> int:
-    while True:
-        vector = vector_at(data, at)
-        stops = bits_of(vector, QUOTE) | bits_of(vector, BACKSLASH) | bits_of(vector, LF)
-        at += first_bit(stops)
-        if stops == 0:
-            continue
-        if data[at] != BACKSLASH:
-            return at if data[at] == QUOTE else _UNSURE
-        if data[at + 1] == _U:
-            for digit in range(at + 2, at + 6):
-                if not (is_digit(data[digit]) or _A <= data[digit] | LOWER_CASE <= _F):
-                    return _UNSURE
-        elif data[at + 1] not in _SHORT_ESCAPES:
-            return _UNSURE
-        at += 2
-
-
-@compiled
-def _after_digits(data: Bytes, at: int) -> int:
-    count = digit_count(data, at)
-    return at + count if count else _UNSURE
-
-
-@compiled
-def _scalar_end(data: Bytes, at: int) -> int:
-    """Of a number, true or false."""
-    if data[at] > _A:
-        if short_text(data, at, 4) == _TRUE:
-            return at + 4
-        return at + 5 if short_text(data, at, 5) == _FALSE else _UNSURE
-    start = at + (data[at] == MINUS)
-    at = _after_digits(data, start)
-    if at < 0 or (at > start + 1 and data[start] == ZERO):
-        return _UNSURE
-    if data[at] == POINT:
-        at = _after_digits(data, at + 1)
-    if at >= 0 and data[at] | LOWER_CASE == _E:
-        at = _after_digits(data, at + 1 + (data[at + 1] in (PLUS, MINUS)))
-    return at
+_FULL, _UNKNOWN = -2, -3
+_TO_VALUE, _TO_STRUCT, _TO_END = range(3)
+_MOST_CREDIT = 32  # the misses in a row after which steps are seldom tried
 
 
 @compiled
@@ -110,7 +59,7 @@ def _member(
     if struct != codes.SKIPPED:
         for at in range(start, end):
             if spellings[codes.DOUBTFUL_BYTES + data[at]]:
-                return _UNSURE
+                return UNSURE
     return _UNKNOWN
 
 
@@ -152,6 +101,40 @@ def _is_new_key(data: Bytes, nodes: Ints, spans: Ints, keys: int, first: int, la
 
 
 @compiled
+def _add_step(steps: Ints, row: int, start: int, end: int, kind: int, node: int) -> int:
+    """Gives the next row. That is `len(steps)` once the line's steps cannot all be kept."""
+    if row == len(steps):
+        return row
+    steps[row], steps[row + 1], steps[row + 2], steps[row + 3] = start, end - start, kind, node
+    return row + codes.STEP_SIZE
+
+
+@compiled
+def _repeat_steps(data: Bytes, at: int, line: int, spans: Ints, nodes: Ints, steps: Ints) -> int:
+    """As `_walk`, for a line that has the fixed texts of the last one that was walked."""
+    for row in range(0, len(steps), codes.STEP_SIZE):
+        size, kind, node = steps[row + 1], steps[row + 2], steps[row + 3]
+        if not is_repeat(data, at, steps[row], size):
+            break
+        start = end = at = at + size
+        if kind == _TO_END:
+            return at
+        if kind == _TO_VALUE:
+            if data[at] == QUOTE:
+                start, end = at + 1, closing_quote(data, at + 1)
+                at = end + 1
+            elif is_null(data, at):
+                start, end, at = _WRITTEN_NULL, _WRITTEN_NULL, at + 4
+            else:
+                at = end = scalar_end(data, at)
+            if end == UNSURE:
+                break
+        if node:
+            _note(nodes, spans, node, line, start, end)
+    return UNSURE
+
+
+@compiled
 def _walk(
     data: Bytes,
     at: int,
@@ -163,6 +146,7 @@ def _walk(
     stack: Ints,
     guesses: Ints,
     unknown: Ints,
+    steps: Ints,
 ) -> int:
     """Where the object and the blanks after it end.
 
@@ -170,52 +154,64 @@ def _walk(
     where it was last seen, its size with its colon, its node, and the guess that it leads to.
     """
     node, slot = codes.ROOT * NODE_SIZE, line
-    container = container_slot = closer = depth = guess = 0
+    container = container_slot = closer = depth = guess = step = 0
+    fixed_start = at
     while True:
-        at = _after_blanks(data, at)
+        start = at = after_blanks(data, at)
         byte, kind = data[at], nodes[node + codes.KIND]
         if node and spans[nodes[node + codes.STARTS] + slot] != ABSENT:
-            return _UNSURE  # a second key for one field
+            return UNSURE  # a second key for one field
         is_opening = False
         if byte == QUOTE:
-            end = _closing_quote(data, at + 1)
+            end = closing_quote(data, at + 1)
             if end < 0 or kind > codes.LEAF:
-                return _UNSURE
+                return UNSURE
             if node:
                 _note(nodes, spans, node, slot, at + 1, end)
             at = end + 1
         elif byte in (_OPEN_OBJECT, _OPEN_ARRAY):
             is_misfit = kind == codes.LEAF or (kind == codes.ARRAY) != (byte == _OPEN_ARRAY)
             if (node and is_misfit) or depth == 3 * codes.MOST_DEPTH:
-                return _UNSURE
+                return UNSURE
             if node:
                 count = nodes[node + codes.COUNT]
                 _note(nodes, spans, node, slot, count, count)
             stack[depth], stack[depth + 1], stack[depth + 2] = container, container_slot, closer
             container, container_slot, closer, depth = node, slot, byte + _TO_CLOSER, depth + 3
-            at = _after_blanks(data, at + 1)
+            at = after_blanks(data, at + 1)
             is_opening = data[at] != closer
-        elif depth and byte > _F and short_text(data, at, 4) == _NULL:
+        elif depth and is_null(data, at):
             if node:
                 _note(nodes, spans, node, slot, _WRITTEN_NULL, _WRITTEN_NULL)
             at += 4
         else:
-            end = _scalar_end(data, at)
+            end = scalar_end(data, at)
             if end < 0 or kind > codes.LEAF:
-                return _UNSURE
+                return UNSURE
             if node:
                 _note(nodes, spans, node, slot, at, end)
             at = end
 
+        if kind >= codes.ARRAY:
+            step = len(steps)
+        elif kind == codes.STRUCT and byte == _OPEN_OBJECT:
+            step = _add_step(steps, step, fixed_start, start, _TO_STRUCT, node)
+            fixed_start = start
+        elif kind != codes.STRUCT and byte not in (_OPEN_OBJECT, _OPEN_ARRAY):
+            step, fixed_start = _add_step(steps, step, fixed_start, start, _TO_VALUE, node), at
+
         while not is_opening:
-            at = _after_blanks(data, at)
+            at = after_blanks(data, at)
             if depth == 0:
+                if step == len(steps):
+                    steps[2] = UNSURE
+                _add_step(steps, step, fixed_start, at, _TO_END, 0)
                 return at
             if data[at] == _COMMA:
-                at = _after_blanks(data, at + 1)
+                at = after_blanks(data, at + 1)
                 break
             if data[at] != closer:
-                return _UNSURE
+                return UNSURE
             at, depth, guess = at + 1, depth - 3, (guess + 1) & (codes.GUESSES - 1)
             container, container_slot, closer = stack[depth], stack[depth + 1], stack[depth + 2]
 
@@ -231,20 +227,20 @@ def _walk(
         if guesses[row] == container and is_repeat(data, at, guesses[row + 1], guesses[row + 2]):
             at, node, guess = at + guesses[row + 2], guesses[row + 3], guesses[row + 4]
             continue
-        end = _closing_quote(data, at + 1) if data[at] == QUOTE else _UNSURE
-        colon = _after_blanks(data, end + 1) if end >= 0 else _UNSURE
+        end = closing_quote(data, at + 1) if data[at] == QUOTE else UNSURE
+        colon = after_blanks(data, end + 1) if end >= 0 else UNSURE
         if colon < 0 or data[colon] != _COLON:
-            return _UNSURE
+            return UNSURE
         if kind == codes.MAP:
             keys, node = nodes[container + codes.FIRST], nodes[container + codes.LAST]
             _note(nodes, spans, keys, slot, at + 1, end)
             first = spans[nodes[container + codes.STARTS] + container_slot]
             if not _is_new_key(data, nodes, spans, keys, first, slot):
-                return _UNSURE
+                return UNSURE
         else:
             node = _member(data, at + 1, end, nodes, container, names, spellings)
-            if node == _UNSURE:
-                return _UNSURE
+            if node == UNSURE:
+                return UNSURE
             if node == _UNKNOWN and depth == 3:
                 list_once(data, at + 1, end, unknown)
             node = max(node, codes.SKIPPED)
@@ -283,11 +279,23 @@ def kernel(
     stack: Ints,
     guesses: Ints,
     unknown: Ints,
+    steps: Ints,
 ) -> int:
     """Gives how many lines it took, or -1 if some items have too few slots."""
     taken = start = 0
+    has_steps, credit = False, _MOST_CREDIT
     for line in range(len(ends)):
-        end = _walk(data, start, line, spans, nodes, names, spellings, stack, guesses, unknown)
+        end = UNSURE
+        if has_steps and (credit > 0 or line % _MOST_CREDIT == 0):
+            end = _repeat_steps(data, start, line, spans, nodes, steps)
+            credit = min(credit + 1, _MOST_CREDIT) if end == ends[line] else max(credit - 1, 0)
+            if end != ends[line]:
+                _forget(nodes, spans, line)
+        if end != ends[line]:
+            end = _walk(
+                data, start, line, spans, nodes, names, spellings, stack, guesses, unknown, steps
+            )
+            has_steps = end == ends[line] and steps[2] != UNSURE
         if end == ends[line]:
             fates[line] = codes.TAKEN
             taken += 1
