@@ -18,6 +18,7 @@ from warre.core.errors import SemanticError
 from warre.core.types.data_types import DataType, DecimalType, polars_type
 from warre.core.values.casts import literal
 from warre.core.values.decimals import FromUnits, from_units
+from warre.sql.expr.long_cases import Arms, first_taken, is_long_case, runs_of_arms
 from warre.sql.expr.nodes import Call, Column, Expr, Literal, Subquery, UserCall, is_harmless
 from warre.udfs.binding import Guarding
 from warre.udfs.python.functions import UserFunction
@@ -62,6 +63,7 @@ class Lowering:
         self._frame = frame
         self._call_user = call_user
         self._layers: list[dict[str, pl.Expr]] = []
+        self._row_number_name: str | None = None
         self._named: dict[Hashable, tuple[_Value, _Guard | None]] = {}
 
     def value(self, expr: Expr) -> pl.Expr:
@@ -74,7 +76,11 @@ class Lowering:
         return self._operand(expr, None, nested=False).expr
 
     def frame(self) -> pl.LazyFrame:
-        frame = self._frame
+        return self._with_layers(self._frame)
+
+    def _with_layers(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        if self._row_number_name:
+            frame = frame.with_row_index(self._row_number_name)
         for layer in self._layers:
             frame = frame.with_columns(**layer)
         return frame
@@ -97,6 +103,8 @@ class Lowering:
 
     def _call(self, call: Call, guard: _Guard | None) -> _Value:
         function = call.implementation
+        if is_long_case(call):
+            return self._long_case(call, guard)
         if function.guarding is not Guarding.NONE and not is_harmless(call):
             arguments = list(self._guarded_operands(call, guard))
         else:
@@ -113,6 +121,22 @@ class Lowering:
         if function.volatile:
             arguments.append(self._row_numbers)
         return _Value(function.lower(*(a.expr for a in arguments)), _deepest(arguments))
+
+    def _long_case(self, call: Call, guard: _Guard | None) -> _Value:
+        reached = guard.rows if guard else self._name(pl.lit(True))
+        runs = [self._arms(run) for run in runs_of_arms(call)]
+        inputs = [self._row_numbers, reached]
+        value = first_taken(call, runs, *(each.expr for each in inputs))
+        return _Value(value, _deepest(inputs))
+
+    def _arms(self, run: Call) -> Arms:
+        inner = Lowering(pl.LazyFrame(), self._call_user)
+        if is_harmless(run):
+            operands = [inner.column(argument) for argument in run.arguments]
+        else:
+            operands = [operand.expr for operand in inner._guarded_operands(run, None)]
+        value, is_taken = run.implementation.lower(*operands), pl.any_horizontal(operands[:-1:2])
+        return lambda rows: inner._with_layers(rows).with_columns(value=value, is_taken=is_taken)
 
     def _guarded_operands(self, call: Call, guard: _Guard | None) -> Iterator[_Value]:
         guarding = call.implementation.guarding
@@ -161,7 +185,7 @@ class Lowering:
     def _row_numbers(self) -> _Value:
         """Given only constant columns, Polars would call a function on one row for them all."""
         name = f"t{next(_temporary_ids)}"
-        self._frame = self._frame.with_row_index(name)
+        self._row_number_name = name
         return _Value(pl.col(name))
 
     def _name_result(self, value: _Value, data_type: DataType) -> _Value:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cache, cached_property
 
 from warre.catalog.metastore import Metastore
@@ -14,6 +15,8 @@ from warre.storage.fs.filesystem import is_local
 from warre.storage.fs.globs import fixed_folder, has_wildcard
 from warre.storage.fs.paths import is_within, lineage
 from warre.storage.tables.projection import TEMPLATE, template_folders
+
+_LOCATIONS_WORTH_A_LISTING = 50
 
 
 class FolderOwners:
@@ -29,14 +32,15 @@ class FolderOwners:
             for table in metastore.tables_that_mention(TEMPLATE)
             for top in template_folders(table)
         ]
-        for table_id, home, folder in (*metastore.locations(), *templated):
-            for link in (
-                filter(os.path.islink, lineage(folder)) if self.resolve(folder) != folder else ()
-            ):
+        locations = [*metastore.locations(), *templated]
+        self._link_free = _link_free_parents(folder for _, _, folder in locations)
+        for table_id, home, folder in locations:
+            real = self.resolve(folder)
+            for link in filter(os.path.islink, lineage(folder)) if real != folder else ():
                 parent, name = os.path.split(link)
                 self._links[os.path.join(self.resolve(parent), name)].add(table_id)
             self._homes[table_id] = self.resolve(home)
-            self._tables[self.resolve(folder)].add(table_id)
+            self._tables[real].add(table_id)
         self._databases = {self.resolve(database.location) for database in metastore.databases()}
 
     def is_owned(self, folder: str) -> bool:
@@ -82,6 +86,7 @@ class FolderOwners:
         touched = set(map(self.resolve, paths))
         touched |= {folder for folder, ids in self._tables.items() if not ids.isdisjoint(table_ids)}
         at_or_above = {above for folder in touched for above in lineage(folder)}
+        below = tuple(f"{folder.rstrip('/')}/" for folder in touched)
         touched_globs = {  # a glob may match anything below the folder that it starts in
             self._homes[table_id]
             for pattern, ids in self._tables.items()
@@ -91,15 +96,29 @@ class FolderOwners:
         return touched_globs | {
             self._homes[table_id]
             for folder, ids in self._tables.items()
-            if folder in at_or_above or not touched.isdisjoint(lineage(folder))
+            if folder in at_or_above or folder.startswith(below)
             for table_id in ids
         }
 
     def _resolve_uncached(self, path: str) -> str:
         """`realpath`, looking at each shared parent only once."""
+        parent, _, name = path.rpartition("/")
+        if parent in self._link_free and name not in ("", ".", ".."):
+            return f"{self.resolve(parent)}/{name}"
         if not is_local(path):
             return path
         parent, name = os.path.split(path)
         if name in ("", ".", "..") or os.path.islink(path):
             return os.path.realpath(path)
         return os.path.join(self.resolve(parent), name)
+
+
+def _link_free_parents(folders: Iterable[str]) -> set[str]:
+    """Parents of many of the folders that hold no link. One listing spares a look at each."""
+    found = set()
+    for parent, count in Counter(folder.rpartition("/")[0] for folder in folders).items():
+        if count >= _LOCATIONS_WORTH_A_LISTING and is_local(parent):
+            with suppress(OSError), os.scandir(parent) as entries:
+                if not any(map(os.DirEntry.is_symlink, entries)):
+                    found.add(parent)
+    return found

@@ -1,5 +1,6 @@
 """Memory and scratch files grow only as the job needs."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -81,3 +82,64 @@ def test_a_removed_scratch_file_no_longer_counts(tmp_path):
     context = TaskContext(MemoryBudget(0), 1, tmp_path, disk=ScratchBudget(100_000))
     rows = pl.select(pl.int_range(10_000).hash())
     assert sum(BlockStore(context).keep(rows).rows for _ in range(5)) == 50_000
+
+
+def peak_megabytes(query, expected, folder):
+    """What the query adds to the peak memory of a process that has already run a small one."""
+    program = """if True:
+        import resource, sys, warre
+        settings = {"warre.memory": "64MB", "warre.workers": "2"}
+        con, peaks = warre.connect(sys.argv[1], settings=settings), []
+        for query in "SELECT 1", sys.stdin.read():
+            (value,) = con.sql(query).fetchall()[0]
+            peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+        print(value, (peaks[1] - peaks[0]) >> (20 if sys.platform == "darwin" else 10))
+    """
+    command = [sys.executable, "-c", program, folder]
+    ended = subprocess.run(command, input=query, capture_output=True, text=True, check=True)
+    value, growth = map(int, ended.stdout.split())
+    assert value == expected
+    return growth
+
+
+@pytest.mark.parametrize(
+    ("window", "expected"),
+    [
+        ("collect_set(string(n)) OVER (PARTITION BY n % 10)", 20_000 * 2000),
+        ("collect_list(string(n)) OVER (PARTITION BY n % 5 ORDER BY n)", 5 * 2000 * 4001),
+    ],
+)
+def test_rows_do_not_all_hold_their_windows_array_at_once(window, expected, tmp_path):
+    query = f"SELECT sum(k) FROM (SELECT size({window}) AS k FROM {NUMBERS} t) q"
+    assert peak_megabytes(query, expected, tmp_path) < 300
+
+
+def test_a_long_case_does_not_hold_every_branch_at_once(tmp_path):
+    arms = " ".join(f"WHEN string(n) LIKE '%{at:03}' THEN n + {at}" for at in range(1000))
+    query = f"SELECT sum(CASE {arms} END) FROM {NUMBERS} t"
+    expected = sum(n + n % 1000 for n in range(100, 20_000))
+    assert peak_megabytes(query, expected, tmp_path) < 300
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("2147483647 - {0} + n", lambda n: 2147483647),
+        ("array(n, {0})", lambda n: [n, n]),
+        ("CAST(n AS DECIMAL(9, 1)) * {0}", lambda n: n * n),
+    ],
+)
+def test_a_long_case_runs_only_the_branch_that_a_row_takes(con, value, expected):
+    arms = " ".join(f"WHEN n <= {at} THEN {value.format(at)}" for at in range(100))
+    query = f"SELECT if(n % 7 > 0, CASE {arms} END, NULL) FROM {NUMBERS} t WHERE n < 120 ORDER BY n"
+    values = [value for (value,) in con.sql(query).fetchall()]
+    assert values == [expected(n) if n % 7 and n < 100 else None for n in range(120)]
+
+
+def test_a_commit_does_not_look_at_each_tables_folder(session, monkeypatch):
+    for number in range(60):
+        session.execute(f"CREATE TABLE t{number} (n INT)")
+    looked_at, is_link = set(), os.path.islink
+    monkeypatch.setattr(os.path, "islink", lambda path: looked_at.add(path) or is_link(path))
+    session.execute("INSERT INTO t0 VALUES (1)")
+    assert len(looked_at) < 30

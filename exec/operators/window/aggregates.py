@@ -18,10 +18,12 @@ from functools import partial
 import polars as pl
 
 from warre.exec.operators.window.frames import FRAME, PARTITION, ROW
+from warre.exec.operators.window.pieces import Pieces, cell_counts, gathered, joined_by_key
 from warre.sql.expr.window_calls import WindowCall
 from warre.udfs.binding import Aggregator, Fold
 
 _ROWS_AT_ONCE = 1 << 21
+_CELLS_AT_ONCE = 1 << 19  # arrays are copied several times as they merge
 _GROUP = pl.col("group")
 _STATE = pl.col("state")
 _LAST_ROW = pl.when(FRAME.size > 0).then(FRAME.end - 1)
@@ -48,10 +50,10 @@ class FrameAggregate:
         self._merge = state_columns(self._function.merge(*self._states))
         self._distinct = not keeps_duplicates(call)
 
-    def values(self) -> pl.Series:
+    def values(self) -> Pieces:
         if self._distinct:
             if self._frame.start is not None:
-                return self._by_frame(self._distinct_states, FRAME.size)
+                return self._by_frame(self._distinct_states, FRAME.size, _ROWS_AT_ONCE)
             self._blank_duplicates()
         if self._frame.is_whole:
             return self._by_partition()
@@ -61,7 +63,7 @@ class FrameAggregate:
         states = self._rows.group_by(ROW.set_sorted(), maintain_order=True).agg(**self._partial)
         return states.select(self._states)
 
-    def values_from(self, states: pl.DataFrame) -> pl.Series:
+    def values_from(self, states: pl.DataFrame) -> Pieces:
         """Each frame's value, given a state for each row."""
         fold, is_running = self._function.fold, self._frame.start is None
         is_nested = any(dtype.is_nested() for dtype in states.dtypes)
@@ -71,39 +73,40 @@ class FrameAggregate:
             sliding = partial(_sliding, join=_JOINS[fold])
             return self._folded(states, _RUNNING[fold] if is_running else sliding)
         blocks = self._blocks(states)
-        work = FRAME.size if is_nested else FRAME.size.clip(0, 2 * len(blocks))
-        return self._by_frame(lambda frames: self._merged_states(blocks, frames), work)
+        merged = partial(self._merged_states, blocks)
+        if is_nested:
+            return self._by_frame(merged, _cells_to_merge(blocks), _CELLS_AT_ONCE)
+        return self._by_frame(merged, FRAME.size.clip(0, 2 * len(blocks)), _ROWS_AT_ONCE)
 
     def _blank_duplicates(self) -> None:
         """An aggregate leaves out a row whose first argument is NULL."""
         is_first = pl.struct(PARTITION, *self._arguments).is_first_distinct()
         self._rows = self._rows.with_columns(pl.when(is_first).then(self._arguments[0]))
 
-    def _by_partition(self) -> pl.Series:
+    def _by_partition(self) -> Pieces:
         states = self._rows.group_by(PARTITION).agg(**self._partial)
-        values = states.select(PARTITION, value=self._final(states))
-        rows = self._rows.select(PARTITION).join(values, PARTITION, "left", maintain_order="left")
-        return rows["value"]
+        keys = states.select(PARTITION)
+        return joined_by_key(self._rows.select(PARTITION), keys, self._final(states))
 
-    def _folded(
-        self, states: pl.DataFrame, fold: Callable[[pl.DataFrame], pl.DataFrame]
-    ) -> pl.Series:
+    def _folded(self, states: pl.DataFrame, fold: Callable[[pl.DataFrame], pl.DataFrame]) -> Pieces:
         folded = {s.name: fold(self._rows.with_columns(state=s)).to_series() for s in states}
-        return self._final(pl.DataFrame(folded))
+        return [self._final(pl.DataFrame(folded))]
 
     def _by_frame(
-        self, states_of: Callable[[pl.DataFrame], pl.DataFrame], work: pl.Expr
-    ) -> pl.Series:
+        self, states_of: Callable[[pl.DataFrame], pl.DataFrame], work: pl.Expr, most_work: int
+    ) -> Pieces:
         """Each frame that has rows is computed once, in batches of bounded `work`."""
         is_new = (FRAME.size > 0) & pl.struct(FRAME.start, FRAME.end).is_first_distinct()
         rows = self._rows.select(FRAME.start, FRAME.end, is_new=is_new)
-        rows = rows.with_columns(group=pl.when(FRAME.size > 0).then(pl.col("is_new").cum_sum()))
-        frames = rows.filter("is_new").with_columns(batch=work.cum_sum() // _ROWS_AT_ONCE)
-        values = [self._final(self._rows.clear().select(**self._partial))]
-        for batch in frames.partition_by("batch"):
+        rows = rows.with_columns(batch=(work * pl.col("is_new")).cum_sum() // most_work)
+        of_no_rows = self._final(self._rows.clear().select(**self._partial))
+        for batch in rows.partition_by("batch"):
             self._check_cancelled()
-            values.append(self._final(states_of(batch).sort(_GROUP)))
-        return pl.concat(values).gather(rows["group"].fill_null(0))
+            batch = batch.with_columns(group=pl.col("is_new").cum_sum() * (FRAME.size > 0))
+            values, frames = [of_no_rows], batch.filter("is_new")
+            if frames.height:
+                values.append(self._final(states_of(frames).sort(_GROUP)))
+            yield from gathered(pl.concat(values), batch["group"])
 
     def _distinct_states(self, frames: pl.DataFrame) -> pl.DataFrame:
         members = frames.select(_GROUP, row=pl.int_ranges(FRAME.start, FRAME.end))
@@ -142,6 +145,14 @@ def keeps_duplicates(call: WindowCall) -> bool:
 
 def state_columns(states: Sequence[pl.Expr]) -> dict[str, pl.Expr]:
     return {f"state_{at}": state for at, state in enumerate(states)}
+
+
+def _cells_to_merge(blocks: Sequence[pl.DataFrame]) -> pl.Expr:
+    """For each frame, at most the cells of its rows, and at most those of two blocks a level."""
+    cells = [pl.select(pl.sum_horizontal(map(cell_counts, level))).to_series() for level in blocks]
+    totals = pl.lit(pl.concat([pl.Series([0]), cells[0].cum_sum()]))
+    in_rows = totals.gather(FRAME.end) - totals.gather(FRAME.start)
+    return in_rows.clip(0, 2 * sum(level.top_k(1).item() for level in cells))
 
 
 def _covering_blocks(frames: pl.DataFrame, levels: int) -> Iterator[tuple[int, pl.DataFrame]]:

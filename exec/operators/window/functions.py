@@ -24,6 +24,7 @@ from warre.exec.operators.window.frames import (
 from warre.exec.operators.window.long_frames import LongFrames
 from warre.exec.operators.window.long_spans import PEER_GROUP, LongSpans
 from warre.exec.operators.window.partitions import whole_partitions
+from warre.exec.operators.window.pieces import Pieces, with_pieces
 from warre.exec.operators.window.python_frames import python_frame_values
 from warre.exec.python.aggregates import PythonAggregates
 from warre.exec.shuffle.sorting import sort_rows
@@ -56,10 +57,12 @@ def window(
     def output() -> Generator[pl.DataFrame]:
         for part in whole_partitions(batches_of(rows), node, context):
             if isinstance(part, StoredRows):
-                yield from (block.select(*schema) for block in calls.over_long_partition(part))
+                blocks = calls.over_long_partition(part)
             else:
-                part = _sorted_with_spans(part, node)
-                yield part.with_columns(calls.in_memory(part)).select(*schema)
+                blocks = calls.in_memory(_sorted_with_spans(part, node))
+            for block in blocks:
+                context.cancellation.check()
+                yield block.select(*schema)
 
     return lazy_in_batches(output, schema)
 
@@ -71,12 +74,14 @@ class _Calls:
     python: PythonAggregates
     context: TaskContext
 
-    def in_memory(self, rows: pl.DataFrame) -> Iterator[pl.Series]:
+    def in_memory(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        values: dict[str, Pieces] = {}
         for frame, columns in self._by_frame().items():
             framed = with_frame(rows, frame, self.node.order) if _needs_sort(self.node) else rows
             for column in columns:
                 self.context.cancellation.check()
-                yield self._values(framed, column).alias(column.key)
+                values[column.key] = self._values(framed, column)
+        return with_pieces(rows, values)
 
     def over_long_partition(self, rows: StoredRows) -> Iterator[pl.DataFrame]:
         spans = LongSpans(rows, self.node.order)
@@ -87,23 +92,23 @@ class _Calls:
         }
         for block in spans.blocks():
             self.context.cancellation.check()
-            values: dict[str, pl.Series | pl.Expr] = {}
+            values: dict[str, Pieces] = {}
             for frame, columns in self._by_frame().items():
                 framed = spans.with_frame(block, frame)
                 for column in columns:
                     values[column.key] = (
                         readers[column].values(framed)
                         if column in readers
-                        else self._by_position(rows, block["row"], column)
+                        else _evaluated(block, self._by_position(rows, block["row"], column))
                     )
-            yield block.with_columns(**values)
+            yield from with_pieces(block, values)
 
-    def _values(self, framed: pl.DataFrame, column: Column) -> pl.Series:
+    def _values(self, framed: pl.DataFrame, column: Column) -> Pieces:
         call, arguments = self.node.calls[column], list(self.arguments[column])
         if isinstance(call.implementation, Analytic):
             if back := call.implementation.rows_back:
                 arguments[0] = arguments[0].shift(back)
-            return framed.select(call.implementation.lower(PLACE, *arguments)).to_series()
+            return _evaluated(framed, call.implementation.lower(PLACE, *arguments))
         if function := call.implementation.user:
             return python_frame_values(framed, call, function, arguments, self.python)
         return FrameAggregate(framed, call, arguments, self.context.cancellation.check).values()
@@ -122,6 +127,10 @@ class _Calls:
         for column, call in self.node.calls.items():
             by_frame[call.frame].append(column)
         return by_frame
+
+
+def _evaluated(rows: pl.DataFrame, value: pl.Expr) -> Pieces:
+    return [rows.with_columns(value=value)["value"]]
 
 
 def _sorted_with_spans(rows: pl.DataFrame, node: Window) -> pl.DataFrame:

@@ -24,6 +24,7 @@ from warre.exec.operators.rows import FILLER, argument_columns
 from warre.exec.operators.window.aggregates import FrameAggregate, keeps_duplicates, state_columns
 from warre.exec.operators.window.frames import FRAME, PLACE, with_row_numbers
 from warre.exec.operators.window.partitions import numbered, pieces_of
+from warre.exec.operators.window.pieces import Pieces, gathered
 from warre.exec.operators.window.python_frames import python_frame_values
 from warre.exec.python.aggregates import PythonAggregates
 from warre.exec.shuffle.blocks import BlockStore
@@ -62,7 +63,7 @@ class _Function(Protocol):
 
     def merged(self, summaries: pl.DataFrame) -> pl.DataFrame: ...
 
-    def values(self, excerpt: _Excerpt) -> pl.Series:
+    def values(self, excerpt: _Excerpt) -> Pieces:
         """One value for each frame, perhaps followed by padding."""
 
 
@@ -87,7 +88,7 @@ class LongFrames:
         self._summaries: dict[int, pl.DataFrame] = {}
         self._prefix: tuple[int, list[pl.DataFrame]] = 0, []
 
-    def values(self, framed: pl.DataFrame) -> pl.Series:
+    def values(self, framed: pl.DataFrame) -> Pieces:
         """The value for each row's frame. Call it in row order, or summaries are recomputed."""
         spans = framed.select(FRAME.start, FRAME.end)
         numbers = spans.select(pl.struct(pl.all()).rle_id()).to_series()
@@ -96,11 +97,12 @@ class LongFrames:
             first=bounds.search_sorted(frames["frame_start"], "left"),
             last=bounds.search_sorted(frames["frame_end"], "right") - 1,
         ).with_columns(run=pl.struct("first", "last").rle_id())
-        values = [
-            self._function.values(self._excerpt(alike)).head(alike.height)
-            for alike in frames.partition_by("run")
-        ]
-        return pl.concat(values).gather(numbers)
+        first = 0
+        for alike in frames.partition_by("run"):
+            for values in _head(self._function.values(self._excerpt(alike)), alike.height):
+                start, end = numbers.search_sorted(pl.Series([first, first + len(values)]), "left")
+                yield from gathered(values, numbers[start:end] - first)
+                first += len(values)
 
     def _excerpt(self, alike: pl.DataFrame) -> _Excerpt:
         self._context.cancellation.check()
@@ -182,9 +184,9 @@ class _FrameEnd:
 
     merged = summary
 
-    def values(self, excerpt: _Excerpt) -> pl.Series:
+    def values(self, excerpt: _Excerpt) -> Pieces:
         rows = _as_partition(*excerpt.with_core(excerpt.rows))
-        return rows.select(self.function.lower(PLACE, *_columns(excerpt.rows))).to_series()
+        return rows.select(self.function.lower(PLACE, *_columns(excerpt.rows))).get_columns()
 
 
 @dataclass(frozen=True)
@@ -201,7 +203,7 @@ class _Aggregate:
     def merged(self, summaries: pl.DataFrame) -> pl.DataFrame:
         return summaries.select(**state_columns(self.function.merge(*_columns(summaries))))
 
-    def values(self, excerpt: _Excerpt) -> pl.Series:
+    def values(self, excerpt: _Excerpt) -> Pieces:
         def aggregate(frames: pl.DataFrame, least: int = 0) -> FrameAggregate:
             rows, check = (
                 _as_partition(excerpt.rows, frames, least),
@@ -232,12 +234,19 @@ class _UsersAggregate:
         instances: pl.Series = self.python.merged(self.function, summaries["instance"].implode())[0]
         return instances.to_frame("instance")
 
-    def values(self, excerpt: _Excerpt) -> pl.Series:
+    def values(self, excerpt: _Excerpt) -> Pieces:
         if excerpt.core is None:
             rows, arguments = _as_partition(excerpt.rows, excerpt.frames), _columns(excerpt.rows)
             return python_frame_values(rows, self.call, self.function, arguments, self.python)
         spans = excerpt.frames.select(start=FRAME.start, end=FRAME.end, gap=excerpt.gap)
-        return self.python.results_around(self.function, spans, excerpt.rows, excerpt.core)
+        return [self.python.results_around(self.function, spans, excerpt.rows, excerpt.core)]
+
+
+def _head(pieces: Pieces, count: int) -> Iterator[pl.Series]:
+    for piece in pieces:
+        yield piece.head(count)
+        if (count := count - len(piece)) <= 0:
+            return
 
 
 def _columns(rows: pl.DataFrame) -> list[pl.Expr]:

@@ -8,6 +8,7 @@ import polars as pl
 
 from warre.exec.operators.rows import argument_columns
 from warre.exec.operators.window.frames import FRAME, PARTITION, ROW
+from warre.exec.operators.window.pieces import Pieces, joined_by_key
 from warre.exec.python.aggregates import PythonAggregates
 from warre.sql.expr.window_calls import WindowCall
 from warre.udfs.python.kinds import UserAggregate
@@ -19,7 +20,7 @@ def python_frame_values(
     function: UserAggregate,
     arguments: Sequence[pl.Expr],
     python: PythonAggregates,
-) -> pl.Series:
+) -> Pieces:
     """`rows` has the columns `arguments`, and FRAME unless the frame is the whole partition."""
     values = rows.select(**argument_columns(arguments))
     if call.distinct:
@@ -34,8 +35,7 @@ def python_frame_values(
     spans = rows.select(start=FRAME.start, end=FRAME.end)
     is_new = spans.select(pl.struct(pl.all()).is_first_distinct()).to_series()
     frames = spans.filter(is_new).sort("start", "end")
-    results = frames.with_columns(value=python.results_over_frames(function, values, frames))
-    return spans.join(results, ["start", "end"], "left", maintain_order="left")["value"]
+    return joined_by_key(spans, frames, python.results_over_frames(function, values, frames))
 
 
 def _by_partition(
@@ -43,8 +43,8 @@ def _by_partition(
     function: UserAggregate,
     values: pl.DataFrame,
     python: PythonAggregates,
-) -> pl.Series:
+) -> Pieces:
     instances = python.updated(function, values, partitions.to_series())
     lists = partitions.with_columns(instances).group_by(PARTITION).agg(pl.all().drop_nulls())
-    results = lists.select(PARTITION, value=python.results(function, lists["instance"]))
-    return partitions.join(results, PARTITION, "left", maintain_order="left")["value"]
+    results = python.results(function, lists["instance"])
+    return joined_by_key(partitions, lists.select(PARTITION), results)
