@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from warre.catalog import documents
 from warre.catalog.backend import Backend
+from warre.catalog.checksums import ChecksumRecords
 from warre.catalog.functions import FunctionCatalog
 from warre.catalog.journal import JournalRecords
 from warre.catalog.model import Database, Partition, PartitionValues, Table, TableName, Tombstone
@@ -22,6 +23,7 @@ class Metastore:
     def __init__(self, backend: Backend, session: str = "") -> None:
         """Of the temporary tables, only those of `session` are visible."""
         self.backend = backend
+        self.checksums = ChecksumRecords(backend)
         self.functions = FunctionCatalog(backend)
         self.journal = JournalRecords(backend)
         self.trash = TrashRecords(backend, self.table_with_id)
@@ -92,10 +94,9 @@ class Metastore:
         return [session for (session,) in rows]
 
     def remove_tables_of(self, session: str) -> None:
-        self._run(
-            "DELETE FROM written_files WHERE table_id IN (SELECT id FROM tables WHERE session = ?)",
-            session,
-        )
+        for (table_id,) in self._run("SELECT id FROM tables WHERE session = ?", session):
+            self.written_files.remove_table(table_id)
+            self.checksums.forget_table(table_id)
         self._run("DELETE FROM tables WHERE session = ?", session)
 
     def table_with_id(self, table_id: str) -> Table | None:

@@ -121,5 +121,15 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX trash_by_expiry ON trash (expires_ns)",
         _LOG_TIMES_AS_INSTANTS.format(table="tables", layout="$.layout"),
         _LOG_TIMES_AS_INSTANTS.format(table="layouts", layout="$"),
+        """CREATE TABLE checksums (
+            folder BLOB NOT NULL,
+            name BLOB NOT NULL,
+            table_id TEXT NOT NULL,
+            size INTEGER NOT NULL,
+            modified_ns INTEGER NOT NULL,
+            digests BLOB NOT NULL,
+            PRIMARY KEY (folder, name)
+        )""",
+        "CREATE INDEX checksums_by_table ON checksums (table_id)",
     ),
 )

@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from warre.catalog.backend import Backend
+from warre.catalog.checksums import ChecksumRecords
 from warre.catalog.documents import Document
 from warre.catalog.model import Table
 from warre.catalog.snapshots import Snapshot, read_snapshot, snapshot_document
@@ -168,6 +169,7 @@ class TrashRecords:
                 for folder, _, entry_id in deleted:
                     self._mark_earlier_entries(entry_id)
                     self._run("DELETE FROM trash_bins WHERE folder = ?", self._stored(folder))
+                    ChecksumRecords(self._backend).forget_within(folder)
                 self._remove(self._run(_SPENT_ENTRIES, now))
 
     def _remove(self, entry_ids: Iterable[tuple[str]]) -> None:

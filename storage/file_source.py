@@ -15,6 +15,7 @@ from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.store import ReadView, Store, Warn
 from warre.storage.tables.files import TableFiles
 from warre.storage.tables.hive_transactions import refuse_hive_transactions
+from warre.storage.tables.integrity import refuse_lost_files
 
 
 @dataclass
@@ -52,4 +53,5 @@ class FileSource(TableSource):
         files = replace(files, settings=self.settings.for_files(), cache=self.cache)
         if self.may_skip and self.settings[BAD_FILES] == "skip":
             return without_bad_files(files, self.settings[WORKERS], self.cancellation)
+        refuse_lost_files(files)
         return files

@@ -7,12 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from warre.catalog.model import LocationKind, Table, TableKind
-from warre.core.errors import WarreError
+from warre.core.errors import FileChanged, Unsupported, WarreError
 from warre.storage.commit.context import CommitContext
+from warre.storage.formats.registry import file_format
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import os_errors
+from warre.storage.fs.files import repair_advice
 from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.tables.discovery import PartitionListing
+from warre.storage.tables.files import PartitionFiles, TableFiles
+from warre.storage.tables.integrity import verify_file, with_checksums
 from warre.storage.trash.contents import is_whole
 
 
@@ -24,9 +28,13 @@ class Problem:
 
 
 class ConsistencyCheck:
-    """Each table is looked at under its lock, so that writers may run meanwhile."""
+    """Each table is looked at under its lock, so that writers may run meanwhile.
 
-    def __init__(self, context: CommitContext) -> None:
+    A `deep` check then reads each file, with no lock.
+    """
+
+    def __init__(self, context: CommitContext, deep: bool = False) -> None:
+        self._deep = deep
         self._context = context
         self._metastore = context.metastore
 
@@ -44,19 +52,34 @@ class ConsistencyCheck:
     def _of_metastore(self) -> Iterator[Problem]:
         backend = self._metastore.backend
         for fault in backend.integrity_faults():
-            yield Problem("metastore", fault, f"restore {backend.name} from a backup")
+            yield Problem("metastore", fault, "run warre recover, or go back to a backup")
 
     def _of_table(self, table: Table) -> Iterator[Problem]:
         subject = f"{table.noun} {table.name}"
         try:
             with self._context.journal.locked([filesystem.real_path(table.location)], False):
-                faults = list(self._faults(self._context.listing(table)))
+                listing = self._context.listing(table)
+                files = self._files(listing)
+                faults = list(self._faults(listing, files))
+            if self._deep:
+                faults += _faults_of_contents(files)
         except WarreError as error:
             is_same = self._metastore.table_with_id(table.id) == table
             faults = [(error.message, "put that right, and check again")] if is_same else []
         return (Problem(subject, fault, remedy) for fault, remedy in faults)
 
-    def _faults(self, listing: PartitionListing) -> Iterator[tuple[str, str]]:
+    def _files(self, listing: PartitionListing) -> TableFiles:
+        trash = self._context.trash.folder
+        listed = tuple(
+            PartitionFiles(
+                partition, tuple(f.followed_into(trash) for f in listing.files(partition))
+            )
+            for partition in listing.partitions
+        )
+        files = TableFiles(listing.table, listed, len(listed))
+        return with_checksums(self._metastore.checksums, files, thorough=True)
+
+    def _faults(self, listing: PartitionListing, files: TableFiles) -> Iterator[tuple[str, str]]:
         table = listing.table
         repair = f"MSCK REPAIR TABLE {table.name}"
         if table.location_kind is not LocationKind.GLOB and not filesystem.exists(table.location):
@@ -64,11 +87,12 @@ class ConsistencyCheck:
             return
         for note in listing.notes:
             yield note, "put its files back, or create the table again where they are now"
-        for partition in listing.partitions:
+        for listed in files.partitions:
+            partition = listed.partition
             if partition.location != table.location and not filesystem.exists(partition.location):
                 fault = f"the partition folder {partition.location} is missing"
                 yield fault, f"put it back, or forget it with {repair} DROP PARTITIONS"
-            for file in listing.files(partition):
+            for file in listed.files:
                 if not filesystem_of(file.path).is_readable(file.path):
                     yield f"{file.path} may not be read", "change its permissions"
         for path in listing.strays:
@@ -76,11 +100,13 @@ class ConsistencyCheck:
         if table.kind is TableKind.MANAGED:
             for partition in listing.unregistered:
                 yield f"{partition.location} is not a partition yet", f"add it with {repair}"
+            advice = repair_advice(str(table.name))
+            yield from ((f"{lost.path} {lost.fault}", advice) for lost in files.lost)
+            named = {os.fsencode(os.path.basename(lost.path)) for lost in files.lost}
             for name, size, _ in self._context.trash.missing_files(listing):
-                yield (
-                    f"the file {os.fsdecode(name)} of {size:,} bytes has gone or changed",
-                    f"put it back, or accept that with {repair} SYNC PARTITIONS",
-                )
+                if name not in named:  # it has no checksum, so only its name and size are known
+                    fault = f"the file {os.fsdecode(name)} of {size:,} bytes has gone or changed"
+                    yield fault, advice
 
     def _of_trash(self) -> Iterator[Problem]:
         trash = self._context.trash
@@ -96,3 +122,19 @@ class ConsistencyCheck:
         found = {os.path.join(trash.folder, name) for name in names} - trash.records.bin_folders()
         for path in filter(os.path.lexists, sorted(found)):
             yield Problem("trash", f"{path} is in no entry", "take what you need, and delete it")
+
+
+def _faults_of_contents(files: TableFiles) -> Iterator[tuple[str, str]]:
+    """A file with no checksum is decoded, which finds the damage that its format can tell."""
+    lost = {file.path for file in files.lost}
+    for listed in files.partitions:
+        for file in (file for file in listed.files if file.size and file.path not in lost):
+            try:
+                if file.checksum:
+                    verify_file(file)
+                else:
+                    file_format(files.table, listed.partition).find_damage(file)
+            except (FileChanged, Unsupported):  # neither says that the file is damaged
+                continue
+            except WarreError as error:
+                yield error.message, "replace the file with a sound copy, or move it away"

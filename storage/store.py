@@ -11,6 +11,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from warre.catalog.checksums import ChecksumRecords
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import LocationKind, Partition, Table, TableKind, TableName
 from warre.catalog.sqlite import SqliteBackend
@@ -32,6 +33,7 @@ from warre.storage.interface.partition_names import partition_name
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
+from warre.storage.tables.integrity import with_checksums
 from warre.storage.trash.bins import Trash
 
 if TYPE_CHECKING:  # these load on first use, so that a query starts sooner
@@ -126,17 +128,18 @@ class Store:
         """One version of all the tables. Their writers wait, so list the files and leave."""
         locations = {filesystem.real_path(table.location) for table in tables}
         with self._journal.locked(locations, exclusive=False):
-            yield ReadView(self._listing, self._trash.folder)
+            yield ReadView(self._listing, self._trash.folder, self.metastore.checksums)
 
     def trash_entries(self) -> list[TrashEntry]:
         self._tidy()
         return self.metastore.trash.entries()
 
-    def problems(self) -> Iterator[Problem]:
-        """Each way in which the catalog and the files disagree."""
+    def problems(self, deep: bool = False) -> Iterator[Problem]:
+        """Each way in which the catalog and the files disagree. A `deep` check reads every file."""
         from warre.storage.fsck import ConsistencyCheck
 
-        return ConsistencyCheck(self._commit_context()).problems()
+        with self.pinned():
+            yield from ConsistencyCheck(self._commit_context(), deep).problems()
 
     def pinned(self) -> AbstractContextManager[None]:
         """While inside, no file that is retired from now on is deleted."""
@@ -214,7 +217,10 @@ class Store:
 class ReadView:
     """Lists partitions and files while `Store.reading` holds the tables' locks."""
 
-    def __init__(self, listing: _ListPartitions, retired_folder: str) -> None:
+    def __init__(
+        self, listing: _ListPartitions, retired_folder: str, checksums: ChecksumRecords
+    ) -> None:
+        self._checksums = checksums
         self._list_partitions = listing
         self._retired_folder = retired_folder
 
@@ -241,6 +247,7 @@ class ReadView:
         )
         count = len(listing.partitions)
         files = TableFiles(table, kept, count, partition_digest=listing.digest)
+        files = with_checksums(self._checksums, files, thorough=False)
         if table.location_kind is LocationKind.GLOB:  # its listing warns if nothing matches
             return files
         missing = filesystem.missing([each.partition.location for each in kept if not each.files])
@@ -251,7 +258,7 @@ class ReadView:
             and not filesystem.exists(table.location)
         ):
             raise _missing_location(table)
-        if missing:
+        if missing and not files.lost:
             others = f", as are {len(missing) - 1} more" if len(missing) > 1 else ""
             warn(f"the folder {missing[0]} of table {table.name} is missing{others}")
         return files

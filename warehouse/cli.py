@@ -93,6 +93,7 @@ def _parser() -> argparse.ArgumentParser:
     assign("--hivevar", "--define", "-d", help="define ${KEY}")
     add("-S", "--silent", "--silent=true", action="store_true", help="hide progress and times")
     add("--force", action="store_true", help="go on after a statement fails")
+    add("--deep", action="store_true", help="with check: read and verify every file")
     add("--version", action="version", version=f"warre {__version__}")
 
     add_output = parser.add_argument_group("output").add_argument
@@ -137,7 +138,7 @@ def _run(options: argparse.Namespace) -> bool:
     if options.command == "check":
         from warre.command.check import run_check
 
-        return run_check(warehouse_folder(options.warehouse))
+        return run_check(warehouse_folder(options.warehouse), options.deep)
 
     from warre.session import Session
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
+from warre.catalog.checksums import Checksum
 from warre.catalog.model import PartitionValues, Table
 from warre.catalog.snapshots import Snapshot
 from warre.catalog.trash_entries import Reason
@@ -43,6 +44,7 @@ class Arrival:
     name: str
     written_by_warre: bool = True
     rows: int | None = None
+    checksum: Checksum | None = None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from itertools import filterfalse
 from warre.catalog.model import Table
 from warre.catalog.trash_entries import Bin, Disposal, Effects, LaterChange, Reason
 from warre.core.errors import StorageError
+from warre.storage.commit.checksum_moves import ChecksumMoves
 from warre.storage.commit.file_changes import Delivery, Relocation, Removal
 from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.removal_scan import RemovalScan
@@ -40,6 +41,7 @@ class FilePlan:
     commit_id: str
     owners: FolderOwners
     trash: Trash
+    checksums: ChecksumMoves
     statement: str | None = None
     moves: Moves = field(default_factory=Moves)
     warnings: list[str] = field(default_factory=list)
@@ -91,6 +93,7 @@ class FilePlan:
                 effects.added[target] = status.size
                 if arrival.rows is not None:
                     effects.rows = (effects.rows or 0) + arrival.rows
+            self.checksums.arrive(table, arrival, target, status.modified_ns)
             self._targets.add(target)
             self.moves.arrivals[arrival.source] = target
 
@@ -115,6 +118,7 @@ class FilePlan:
         for removal in removals:
             for folder in removal.folders:
                 self._move_to_bins(removal, folder, bins)
+            self.checksums.forget_lost(removal, self._targets.__contains__)
         first = removals[0]
         if first.reason is Reason.DROP_TABLE:
             self.trash.written_files.remove_table(first.table.id)
@@ -147,6 +151,7 @@ class FilePlan:
             raise StorageError(f"cannot move {move.folder} to {move.target}: {obstacle}")
         check_length(target)
         check_writable(os.path.dirname(target))
+        self.checksums.relocate(source, target, move.receiver)
         if not os.path.lexists(source):
             self.moves.new_folders.append(target)
             return
@@ -260,6 +265,7 @@ class FilePlan:
             target = os.path.join(filling.folder, path[len(origin) :].lstrip("/"))
             check_length(target)
             self.moves.retirements[path] = target
+            self.checksums.retire(path, target)
             parents.add(os.path.dirname(path))
         # A folder may be all that keeps its files private, so a restore makes it as it was.
         self._effects[table.id].folder_modes |= disk.closed_folders(parents, origin)

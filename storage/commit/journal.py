@@ -67,6 +67,7 @@ class Journal:
             if arrived:
                 keys = (file_key(file.path, file) for file in arrived)
                 self._metastore.written_files.set_arrival_times(keys)
+                self._metastore.checksums.set_times((f.path, f.modified_ns) for f in arrived)
             self._records.remove(commit_id)
 
     def _recover(self, commit_id: str, locks: Collection[str]) -> None:

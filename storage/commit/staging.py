@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from warre.catalog.model import PartitionValues, Table
+from warre.catalog.model import PartitionValues, Table, TableKind
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Arrival
+from warre.storage.formats.checksums import checksum_of
 from warre.storage.fs import disk, filesystem
 from warre.storage.fs.paths import is_data_name
 from warre.storage.interface.sink import StagedFile
@@ -38,7 +39,7 @@ class Staging:
             with disk.os_errors(f"write table {table.name}"):
                 if (folder := outside.get(file.values)) and not _is_movable(file.path, folder):
                     (arrival,) = self._copies([file.path], folder, written_by_warre=True)
-            arrivals[file.values].append(replace(arrival, rows=file.rows))
+            arrivals[file.values].append(replace(arrival, rows=file.rows, checksum=file.checksum))
         return arrivals
 
     def loaded_files(
@@ -52,13 +53,22 @@ class Staging:
         for path in filter(filesystem.is_local, renamed):  # its writer may not have synced it
             disk.sync(path)
         arrivals = [Arrival(path, _data_name(path), written_by_warre=False) for path in renamed]
-        return arrivals + self._copies(copied, folder, written_by_warre=not move), copied
+        arrivals += self._copies(copied, folder, written_by_warre=not move)
+        if table.kind is TableKind.MANAGED:
+            arrivals = list(map(_with_checksum, arrivals, renamed + copied))
+        return arrivals, copied
 
     def _copies(self, paths: Iterable[str], near: str, written_by_warre: bool) -> list[Arrival]:
         folder = self.new_folder(near)
         copies = {path: os.path.join(folder, str(number)) for number, path in enumerate(paths)}
         filesystem.for_each(lambda path: filesystem.copy_durably(path, copies[path]), copies)
         return [Arrival(copy, _data_name(path), written_by_warre) for path, copy in copies.items()]
+
+
+def _with_checksum(arrival: Arrival, original: str) -> Arrival:
+    """A file that goes from one bucket to another is not fetched just to be hashed."""
+    local = next(filter(filesystem.is_local, (arrival.source, original)), None)
+    return replace(arrival, checksum=checksum_of(local)) if local else arrival
 
 
 def _is_movable(path: str, folder: str) -> bool:

@@ -17,6 +17,7 @@ from warre.storage.commit.changes.files import (
     RetireSources,
 )
 from warre.storage.commit.changes.preconditions import RequireEmpty, RequireOnlyResults
+from warre.storage.commit.checksum_moves import ChecksumMoves
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Arrival
 from warre.storage.commit.file_plan import FilePlan
@@ -144,7 +145,8 @@ class Transaction:
         for table_id, later_change in state.later_changes:
             context.metastore.trash.note_later_change(table_id, later_change)
         kind = self._statement.kind
-        plan = FilePlan(self._id, owners, context.trash, kind, warnings=state.warnings)
+        checksums = ChecksumMoves(context.metastore.checksums, owners.resolve)
+        plan = FilePlan(self._id, owners, context.trash, checksums, kind, warnings=state.warnings)
         plan.prefetch(state.deliveries, state.removals)
         for relocation in state.relocations:
             plan.relocate(relocation)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
 from warre.core.errors import StorageError, io_error, is_transient
+from warre.storage.formats.checksums import verify
 from warre.storage.fs.files import DataFile, changed, removed
 from warre.storage.fs.objects.streams import ObjectFile, ObjectStream
 from warre.storage.fs.retired import find_retired, links_beside
@@ -46,11 +47,18 @@ def binary_kind(head: bytes) -> str | None:
 
 
 @contextmanager
-def open_listed(file: DataFile, *, may_grow: bool = False) -> Iterator[BinaryIO]:
-    """With `may_grow`, the caller must read no more than `file.size` bytes."""
+def open_listed(
+    file: DataFile, *, may_grow: bool = False, verifies: bool = True
+) -> Iterator[BinaryIO]:
+    """With `may_grow`, the caller must read no more than `file.size` bytes.
+
+    It `verifies` the whole file against its checksum. A caller that declines calls `verify` itself.
+    """
+    verified = [(0, file.size)] if verifies else []
     try:
         if isinstance(file, ObjectFile):
             with _open_object(file) as stream:
+                verify(stream, file, verified)
                 yield stream
             return
         with _find(file) as stream:
@@ -58,6 +66,7 @@ def open_listed(file: DataFile, *, may_grow: bool = False) -> Iterator[BinaryIO]
             unchanged = (now.st_size, now.st_mtime_ns) == (file.size, file.modified_ns)
             if not (unchanged or (may_grow and now.st_size > file.size)):
                 raise changed(file)
+            verify(stream, file, verified)
             yield stream
     except OSError as error:
         raise io_error(f"cannot read {file.path}: {error.strerror or error}", error) from None

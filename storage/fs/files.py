@@ -6,7 +6,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Self
 
-from warre.core.errors import FileChanged
+from warre.catalog.checksums import Checksum
+from warre.core.errors import FileChanged, StorageError
 
 _WHILE_RUNNING = "while the query ran; run the query again"
 
@@ -16,6 +17,7 @@ class DataFile:
     """A file as it was listed. A reader reads these bytes of this file, or fails.
 
     If a writer has replaced the file since, opening it finds the old one in `retired_folder`.
+    One that a commit put in a managed table has a `checksum`, and the `table_name` for messages.
     """
 
     path: str
@@ -23,11 +25,19 @@ class DataFile:
     identity: tuple[int, int]  # device and inode
     modified_ns: int
     retired_folder: str | None = field(default=None, compare=False, repr=False, kw_only=True)
+    checksum: Checksum | None = field(default=None, compare=False, repr=False, kw_only=True)
+    table_name: str = field(default="", compare=False, repr=False, kw_only=True)
 
     def followed_into(self, retired_folder: str) -> Self:
         """A copy that is still found after a commit has moved it to that folder."""
+        return self._with(retired_folder=retired_folder)
+
+    def checked_by(self, checksum: Checksum | None, table_name: str) -> Self:
+        return self._with(checksum=checksum, table_name=table_name)
+
+    def _with(self, **fields: object) -> Self:
         copy = object.__new__(type(self))  # several times quicker than `replace`, for each file
-        vars(copy).update(vars(self), retired_folder=retired_folder)
+        vars(copy).update(vars(self), **fields)
         return copy
 
     @property
@@ -51,6 +61,17 @@ class DataFile:
 
 def changed(file: DataFile) -> FileChanged:
     return FileChanged(f"{file.path} was changed {_WHILE_RUNNING}")
+
+
+def damaged(file: DataFile, evidence: str) -> StorageError:
+    return StorageError(f"{file.path} is damaged: {evidence}; {repair_advice(file.table_name)}")
+
+
+def repair_advice(table_name: str) -> str:
+    return (
+        "put the file back from a backup, or else delete it and go on without its rows by running "
+        f"MSCK REPAIR TABLE {table_name} SYNC PARTITIONS, which also accepts a file that you edited"
+    )
 
 
 def removed(file: DataFile) -> FileChanged:

@@ -12,6 +12,8 @@ from warre.storage.fs.files import DataFile
 from warre.storage.fs.paths import is_data_name
 
 _MOST_LISTINGS = 3
+_SECOND_NS = 10**9
+_CLOCK_TICK_NS = 20 * 10**6
 _ROTATED_ARCHIVE = re.compile(r"(?<=\d)\.(gz|bz2|xz|zst)$")
 _COMPRESSOR_PAUSE_NS = 2 * 10**9  # one that has written nothing for this long has stopped
 _COMPRESSOR_PATIENCE_SECONDS = 60
@@ -54,6 +56,12 @@ def change_time(folder: str) -> int | None:
         return os.stat(folder).st_ctime_ns  # unlike mtime, no copying tool can set it back
     except OSError:
         return None
+
+
+def is_settled(stamp: int, read_ns: int) -> bool:
+    """A second change within one tick of a filesystem's clock leaves the same stamp."""
+    tick = _CLOCK_TICK_NS if stamp % _SECOND_NS else 2 * _SECOND_NS
+    return stamp + tick < read_ns
 
 
 def data_files(

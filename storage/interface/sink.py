@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from warre.catalog.checksums import Checksum
 from warre.catalog.model import PartitionValues, Table
 from warre.core.context import TaskContext
 from warre.storage.interface.source import Snapshot
@@ -20,6 +21,7 @@ class StagedFile:
     path: str
     values: PartitionValues
     rows: int
+    checksum: Checksum | None = None
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import ScanRequest, SplitSizing
 from warre.storage.read.splits import plan_splits
 from warre.storage.tables.files import SkippedFile, TableFiles
+from warre.storage.tables.integrity import verify_file
 
 
 def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellation) -> TableFiles:
@@ -26,6 +27,7 @@ def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellatio
     def try_file(file: DataFile, format: FileFormat) -> SkippedFile | None:
         cancellation.check()
         try:
+            verify_file(file)
             format.find_damage(file)
         except (FileChanged, TransientError):  # the file itself may be sound
             raise
@@ -33,12 +35,13 @@ def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellatio
             return SkippedFile(file.path, error.message)
         return None
 
+    lost = {file.path: SkippedFile(file.path, f"{file.path} {file.fault}") for file in files.lost}
     formats: dict[DataFile, FileFormat] = {}
     for listed in files.partitions:
         format = file_format(files.table, listed.partition, files.settings)
-        formats |= {file: format for file in listed.files if file.size}
+        formats |= {f: format for f in listed.files if f.size and f.path not in lost}
     with ThreadPoolExecutor(workers) as pool:
-        skipped = tuple(filter(None, pool.map(try_file, formats, formats.values())))
+        skipped = (*lost.values(), *filter(None, pool.map(try_file, formats, formats.values())))
     good = {file.path for file in formats} - {file.path for file in skipped}
     return replace(only_files(files, good), skipped=skipped) if skipped else files
 

@@ -38,7 +38,7 @@ def restore(
         scope.paths += locations
         for location in locations if planned.created else ():
             scope.check_location(location, planned.table)
-        staged = stage(planned, transaction.staging.new_folder)
+        staged = stage(planned, transaction.staging.new_folder, context.metastore.checksums)
     transaction.add(Restore(planned.table, entry, alias, is_named, planned, staged))
     return planned
 

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from warre.catalog.checksums import ChecksumRecords
 from warre.core.errors import StorageError
 from warre.storage.commit.file_changes import Arrival
 from warre.storage.fs import disk
@@ -34,7 +35,9 @@ class StagedRestoration:
     folders: dict[str, str] = field(default_factory=dict)
 
 
-def stage(restoration: Restoration, new_folder: Callable[[str], str]) -> StagedRestoration:
+def stage(
+    restoration: Restoration, new_folder: Callable[[str], str], checksums: ChecksumRecords
+) -> StagedRestoration:
     """`new_folder` makes a private folder on the filesystem of a path."""
     staged, by_device = StagedRestoration(), dict[object, str]()
 
@@ -48,7 +51,9 @@ def stage(restoration: Restoration, new_folder: Callable[[str], str]) -> StagedR
     for number, (target, file) in enumerate(restoration.files.items()):
         source, (folder, name) = place_for(target, str(number)), os.path.split(target)
         _duplicate(file, source, has_moved=in_real_folder(target) != file.original)
-        staged.arrivals[folder].append(Arrival(source, name, file.written_by_warre))
+        checksum = checksums.of_file(file.path) or checksums.of_file(in_real_folder(file.path))
+        arrival = Arrival(source, name, file.written_by_warre, checksum=checksum)
+        staged.arrivals[folder].append(arrival)
     for number, (target, mode) in enumerate(sorted(restoration.folder_modes.items())):
         if is_local(target) and not os.path.lexists(target):
             top = next((above for above in lineage(target) if above in staged.folders), target)

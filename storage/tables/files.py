@@ -23,6 +23,14 @@ class SkippedFile:
 
 
 @dataclass(frozen=True)
+class LostFile:
+    """A committed file that has gone or has another size. `fault` reads on from its path."""
+
+    path: str
+    fault: str
+
+
+@dataclass(frozen=True)
 class TableFiles:
     """The files of some of a table's `partition_count` partitions, at one moment."""
 
@@ -33,6 +41,7 @@ class TableFiles:
     skipped: tuple[SkippedFile, ...] = ()
     cache: CacheSpace | None = field(default=None, compare=False)
     partition_digest: int = field(default=0, compare=False)  # of all of them, kept or not
+    lost: tuple[LostFile, ...] = field(default=(), compare=False)
 
     @property
     def size(self) -> int:

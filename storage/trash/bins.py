@@ -17,6 +17,7 @@ from warre.core.errors import StorageError
 from warre.core.settings import TRASH_AGE, TRASH_SIZE, Settings
 from warre.storage.fs import filesystem
 from warre.storage.fs.base import FileStatus
+from warre.storage.fs.files import DataFile
 from warre.storage.tables.discovery import PartitionListing
 
 MIN_AGE_NS = 3600 * 10**9  # the size limit spares what is younger
@@ -74,5 +75,5 @@ class Trash:
         return [key for key in written if key[:2] not in present]
 
 
-def file_key(path: str, status: FileStatus) -> FileKey:
+def file_key(path: str, status: FileStatus | DataFile) -> FileKey:
     return os.fsencode(os.path.basename(path)), status.size, status.modified_ns

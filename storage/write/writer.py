@@ -12,12 +12,13 @@ from itertools import chain
 
 import polars as pl
 
-from warre.catalog.model import PartitionValues, TableColumn
+from warre.catalog.model import PartitionValues, TableColumn, TableKind
 from warre.core.context import TaskContext
 from warre.core.errors import error_number, io_error
 from warre.core.settings import RECORD_DELIMITER
 from warre.core.types.data_types import INT
 from warre.storage.formats.base import FileFormat
+from warre.storage.formats.checksums import checksum_of
 from warre.storage.formats.registry import file_format
 from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.interface.sink import StagedFile, TableWriter
@@ -94,7 +95,9 @@ def _write_files(
     for path, key in zip(paths, frames, strict=True):
         if counts[path]:
             values = writer.static_values + (key[:-1] if writer.table.bucketing else key)
-            yield StagedFile(filesystem.save_draft(path, writer.folder), values, counts[path])
+            checksum = checksum_of(str(path)) if writer.table.kind is TableKind.MANAGED else None
+            saved = filesystem.save_draft(path, writer.folder)
+            yield StagedFile(saved, values, counts[path], checksum)
         else:
             path.unlink()
 

@@ -13,14 +13,14 @@ from warre.storage.fs.paths import STATE_FOLDER
 from warre.storage.store import Store
 
 
-def run_check(warehouse: Path) -> bool:
+def run_check(warehouse: Path, deep: bool = False) -> bool:
     """Print each problem and its remedy, and say whether there were none."""
     metastore = warehouse / STATE_FOLDER / "metastore.db"
     if not metastore.exists():
         raise StorageError(f"there is no warehouse to check: {metastore} is missing")
     count = 0
     with closing(Store(warehouse)) as store:
-        for problem in store.problems():
+        for problem in store.problems(deep):
             count += 1
             lines = f"{problem.subject}: {problem.fault}", f"  To do: {problem.remedy}"
             write(sys.stdout, "".join(f"{_shown(line)}\n" for line in lines))

@@ -20,6 +20,7 @@ from warre.sql.statements.nodes import Name, QualifiedName
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.storage.store import Store
 from warre.storage.tables.files import TableFiles
+from warre.storage.tables.integrity import refuse_lost_files
 
 if TYPE_CHECKING:  # these load at the first write, so that a query starts sooner
     from warre.storage.commit.changes.base import Change
@@ -48,7 +49,9 @@ class SessionCatalog:
     ) -> TableFiles:
         """The files of the chosen partitions, listed while no commit is changing them."""
         with self.store.reading([table]) as view:
-            return view.files(table, choose, self.warn)
+            files = view.files(table, choose, self.warn)
+        refuse_lost_files(files)
+        return files
 
     def partitions(self, table: Table) -> Sequence[Partition]:
         return self.store.partitions(table, self.warn)

@@ -120,15 +120,6 @@ class RetireSources(TableChange):
 
 
 @dataclass(frozen=True)
-class ForgetMissingFiles(TableChange):
-    """Stop expecting the files that Warre wrote and that have since gone or changed."""
-
-    def apply(self, state: CommitState) -> None:
-        for key in state.context.trash.missing_files(state.context.listing(self.table)):
-            state.metastore.written_files.remove(self.table.id, key)
-
-
-@dataclass(frozen=True)
 class PurgeEntries(Change):
     """The trash deletes their files as soon as no query reads them."""
 

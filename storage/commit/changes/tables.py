@@ -73,6 +73,8 @@ class AlterTable(TableChange):
         if new.name != old.name and state.metastore.table(new.name, new.temporary):
             raise SemanticError(f"table {new.name} already exists")
         state.metastore.replace_table(old, new)
+        if new.kind is TableKind.EXTERNAL:  # its files are now their owner's to change
+            state.metastore.checksums.forget_table(old.id)
         state.later_changes.add((old.id, LaterChange.ALTERED))
         if new.partition_columns and has_registry(old):
             self._alter_partitions(state)

@@ -26,6 +26,7 @@ from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.interface.sink import StagedFile
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import TableFiles
+from warre.storage.tables.integrity import refuse_lost_files, verify_file
 from warre.storage.write.writer import FileWriter
 from warre.user_paths import absolute_path
 
@@ -42,11 +43,13 @@ def export_table(statement: ExportTable, engine: Engine, catalog: SessionCatalog
         with store.private_folder(os.path.dirname(target)) as staging, store.pinned():
             with store.reading([table]) as view:
                 files = view.files(table, keep, catalog.warn)
+                refuse_lost_files(files)
                 partitions = [each.partition for each in files.partitions]
                 writer = ExportWriter(staging, table, (p.values for p in partitions))
                 is_evolved = _is_evolved(table, partitions, catalog)
                 for each in () if is_evolved else files.partitions:
                     for file in each.files:
+                        verify_file(file)
                         writer.add(each.partition.values, file.path)
             for staged in _rewritten(files, staging, engine) if is_evolved else ():
                 writer.add(staged.values, staged.path, move=True)

@@ -13,7 +13,7 @@ from warre.result import Result
 from warre.sql.statements.nodes import AddPartitions, DropPartitions, RepairTable
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes import partitions as partition_changes
-from warre.storage.commit.changes.files import ForgetMissingFiles
+from warre.storage.commit.changes.repairs import AcceptFiles
 from warre.storage.fs import filesystem
 from warre.storage.interface.partition_names import partition_name
 from warre.storage.tables.discovery import list_partitions
@@ -78,7 +78,7 @@ def repair_table(statement: RepairTable, catalog: SessionCatalog) -> Result:
 def _repair(table: Table, statement: RepairTable, catalog: SessionCatalog) -> None:
     with catalog.transaction() as transaction:
         if statement.drop and table.kind is TableKind.MANAGED:
-            transaction.add(ForgetMissingFiles(table))
+            transaction.add(AcceptFiles(table))
         transaction.add(partition_changes.RepairTable(table, statement.add, statement.drop))
 
 

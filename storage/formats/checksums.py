@@ -1,0 +1,68 @@
+"""Hashes a file in blocks, so that a reader need verify only the parts that it reads."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Hashable, Iterable
+from functools import lru_cache, partial
+from typing import BinaryIO
+
+from xxhash import xxh3_64_digest
+
+from warre.catalog.checksums import Checksum
+from warre.storage.fs.files import DataFile, damaged
+from warre.storage.fs.local_listing import is_settled
+from warre.storage.fs.objects.streams import ObjectStream
+
+BLOCK_SIZE = 128 << 10  # part of the stored format
+_DIGEST_SIZE = 8
+_TRUSTED_SECONDS = 60  # a disk can also go bad under a file that no program has touched
+_FILES_REMEMBERED = 16_384
+
+
+def checksum_of(path: str) -> Checksum:
+    """Of a local file."""
+    with open(path, "rb") as stream:
+        return checksum_in(stream)
+
+
+def checksum_in(stream: BinaryIO) -> Checksum:
+    digests = b"".join(map(xxh3_64_digest, iter(partial(stream.read, BLOCK_SIZE), b"")))
+    return Checksum(stream.tell(), digests)
+
+
+def verify(stream: BinaryIO, file: DataFile, ranges: Iterable[tuple[int, int]]) -> None:
+    """Raise StorageError if these ranges of bytes do not match the file's checksum."""
+    if file.checksum is None:
+        return
+    size, digests = file.checksum
+    if file.size != size:
+        raise damaged(file, f"it has {file.size:,} bytes, and had {size:,} when it was written")
+    if isinstance(stream, ObjectStream):
+        read, sound = stream.read_at, set[int]()
+    else:
+        read, sound = partial(os.pread, stream.fileno()), _sound_blocks(stream, file)
+    for start, end in ranges:
+        for block in range(max(start, 0) // BLOCK_SIZE, -(-min(end, size) // BLOCK_SIZE)):
+            if block in sound:
+                continue
+            offset = block * BLOCK_SIZE
+            data = read(min(BLOCK_SIZE, size - offset), offset)
+            if not digests.startswith(xxh3_64_digest(data), block * _DIGEST_SIZE):
+                last = offset + len(data) - 1
+                raise damaged(file, f"bytes {offset:,} to {last:,} do not match their checksum")
+            sound.add(block)
+
+
+def _sound_blocks(stream: BinaryIO, file: DataFile) -> set[int]:
+    """Those that were verified lately. Any write to a file moves its change time."""
+    changed_ns = os.fstat(stream.fileno()).st_ctime_ns
+    if not is_settled(changed_ns, time.time_ns()):
+        return set()
+    return _remembered((file.identity, changed_ns, time.monotonic() // _TRUSTED_SECONDS))
+
+
+@lru_cache(maxsize=_FILES_REMEMBERED)
+def _remembered(version: Hashable) -> set[int]:
+    return set()
