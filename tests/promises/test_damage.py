@@ -60,6 +60,20 @@ def test_no_flipped_bit_changes_an_answer(con, root, stored):
     assert con.execute(query).fetchall() == answer
 
 
+def test_of_parquet_only_the_columns_that_are_read_are_verified(con, root):
+    con.sql(f"CREATE TABLE t AS {ROWS.format(20_000)}")
+    path = only(root / "t")
+    flip(path, 8 * path.stat().st_size // 2)
+    assert count(con) == 20_001
+    with pytest.raises(warre.Error, match="is damaged"):
+        con.execute("SELECT max(s) FROM t").fetchall()
+    flip(path, 8 * (path.stat().st_size - 100))
+    os.utime(path)  # so that its footer is read again
+    for query in ("SELECT count(*) FROM t", "SELECT max(n) FROM t WHERE n < 0"):
+        with pytest.raises(warre.Error, match="do not match their checksum"):
+            con.execute(query).fetchall()
+
+
 def test_a_file_that_was_verified_is_verified_again_once_it_changes(con, root):
     con.sql("CREATE TABLE t STORED AS TEXTFILE AS SELECT 1 AS n")
     time.sleep(0.03)  # or nothing would be remembered of so new a file
@@ -109,7 +123,8 @@ def test_a_lost_file_fails_only_the_queries_that_need_it(con, partitioned, loss)
         ("INSERT OVERWRITE TABLE t PARTITION (p = 1) VALUES (5)", 2),
         ("TRUNCATE TABLE t", 0),
         (
-            "DROP TABLE t; CREATE TABLE t (n INT) PARTITIONED BY (p INT); INSERT INTO t VALUES (1, 1)",
+            "DROP TABLE t; CREATE TABLE t (n INT) PARTITIONED BY (p INT);"
+            " INSERT INTO t VALUES (1, 1)",
             1,
         ),
         ("ALTER TABLE t SET TBLPROPERTIES ('EXTERNAL' = 'TRUE')", 1),

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from warre.core.errors import Unsupported
+from warre.storage.formats.checksums import verify
 from warre.storage.formats.opening import open_listed, unreadable
 from warre.storage.formats.parquet.arrow_reader import (
     has_pages_polars_misreads,
@@ -64,12 +65,13 @@ class Footer:
     def byte_ranges(self, names: Collection[str], groups: slice) -> Iterator[tuple[int, int]]:
         """Where the file has these columns of these row groups."""
         inside = tuple(f"{name}." for name in names)
+        paths = (leaf.path for leaf in self.metadata.schema)
+        places = [at for at, path in enumerate(paths) if path in names or path.startswith(inside)]
         for group in map(self.metadata.row_group, range(len(self.row_counts))[groups]):
-            for leaf in map(group.column, range(group.num_columns)):
-                if leaf.path_in_schema in names or leaf.path_in_schema.startswith(inside):
-                    starts = filter(None, (leaf.dictionary_page_offset, leaf.data_page_offset))
-                    start = min(starts, default=0)
-                    yield start, start + leaf.total_compressed_size
+            for leaf in map(group.column, places):
+                starts = filter(None, (leaf.dictionary_page_offset, leaf.data_page_offset))
+                start = min(starts, default=0)
+                yield start, start + leaf.total_compressed_size
 
     def _range(self, group: int, leaf: int | None) -> tuple[Any, Any] | None:
         if leaf is None:
@@ -104,8 +106,16 @@ _CACHE = _Cache()
 def footer_of(file: DataFile) -> Footer:
     if footer := _CACHE.footers.get(file.version):
         return footer
-    with open_listed(file) as stream:
+    with open_listed(file, verifies=False) as stream:
+        verify_footer(stream, file)
         return footer_in(stream, file)
+
+
+def verify_footer(stream: BinaryIO, file: DataFile) -> None:
+    if file.checksum:
+        verify(stream, file, [(file.size - _TRAILER_SIZE, file.size)])  # it says where that starts
+        if file.size >= _TRAILER_SIZE:
+            verify(stream, file, [(footer_start(stream), file.size)])
 
 
 def footer_in(stream: BinaryIO, file: DataFile) -> Footer:

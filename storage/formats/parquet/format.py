@@ -20,6 +20,7 @@ from warre.core.errors import SemanticError, Unsupported
 from warre.core.types.data_types import Field
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
 from warre.storage.formats.batches import at_place, read_batches
+from warre.storage.formats.checksums import verify
 from warre.storage.formats.opening import open_listed
 from warre.storage.formats.parquet.arrow_reader import read_groups
 from warre.storage.formats.parquet.bounds import excluded_groups, value_ranges
@@ -29,6 +30,7 @@ from warre.storage.formats.parquet.footer import (
     footer_of,
     footer_start,
     naming_damage,
+    verify_footer,
 )
 from warre.storage.formats.parquet.legacy_writer import write_legacy
 from warre.storage.formats.schema.conforming import stored_type
@@ -192,22 +194,28 @@ class ParquetFormat:
     def _source(self, index: int, reading: Reading, opened: ExitStack) -> _Source:
         reading.context.cancellation.check()
         piece = reading.pieces[index]
-        opening = open_listed(piece.file)
         if piece.file.size <= SMALL_FILE_SIZE:
-            with opening as stream:
+            with open_listed(piece.file) as stream:
                 data = stream.read()
             return _Source(index, piece, data, footer_in(io.BytesIO(data), piece.file))
-        stream = opened.enter_context(opening)
+        stream = opened.enter_context(open_listed(piece.file, verifies=False))
+        verify_footer(stream, piece.file)
         footer = footer_in(stream, piece.file)
+        chunks = partial(self._chunks, footer, piece, reading.columns.values())
+        verify(stream, piece.file, chunks())
         if isinstance(stream, ObjectStream) and not footer.layout.needs_arrow:
-            names = {self._known.stored_name(footer.layout, c) for c in reading.columns.values()}
-            chunks = footer.byte_ranges(
-                [n for n in names if n is not None], slice(piece.start, piece.end)
-            )
-            ranges = [*chunks, (footer_start(stream), piece.file.size)]
+            ranges = [*chunks(), (footer_start(stream), piece.file.size)]
             stream = opened.enter_context(stream.sparse_copy(ranges, reading.context.scratch))
         stream.seek(0)  # Polars takes a file to begin where it stands
         return _Source(index, piece, stream, footer)
+
+    def _chunks(
+        self, footer: Footer, piece: Piece, columns: Iterable[TableColumn]
+    ) -> Iterator[tuple[int, int]]:
+        """The ranges of bytes that a read of these columns takes."""
+        names = {self._known.stored_name(footer.layout, column) for column in columns}
+        stored = [name for name in names if name is not None]
+        yield from footer.byte_ranges(stored, slice(piece.start, piece.end))
 
     def _scan(self, sources: list[_Source], reading: Reading) -> pl.LazyFrame:
         first = sources[0]
