@@ -8,9 +8,11 @@ from typing import Any
 
 import polars as pl
 
+from warre.core.cancel_points import cancel_point, carried
 from warre.core.errors import WarreError
 
 _POLARS_POSTSCRIPT = "\n\nThis error occurred in the following expression"
+_ROWS_BETWEEN_CHECKS = 256
 
 
 @contextmanager
@@ -34,7 +36,7 @@ def over_batches(
             return pl.Series(dtype=result)
         return kernel(*(c if len(c) == height else c.new_from_index(0, height) for c in columns))
 
-    return pl.map_batches(arguments, run, return_dtype=result, is_elementwise=True)
+    return pl.map_batches(arguments, carried(run), return_dtype=result, is_elementwise=True)
 
 
 def over_groups(
@@ -50,6 +52,7 @@ def over_groups(
     names = [str(key) for key in keys]
 
     def evaluate(group: pl.DataFrame) -> pl.DataFrame:
+        cancel_point()
         inputs = (group[name][0] if name in names else pl.col(name) for name in group.columns[1:])
         return group.select("index", result=lower(*inputs))
 
@@ -89,8 +92,11 @@ def map_distinct(
     """Call `function` once for each distinct row of `columns`."""
     rows = _numbered(columns)
     distinct = (rows if takes_nulls else rows.drop_nulls()).unique()
-    values = pl.Series([function(*row) for row in distinct.iter_rows()], dtype=result)
-    answers = distinct.with_columns(result=values)
+    values = []
+    for some in distinct.iter_slices(_ROWS_BETWEEN_CHECKS):
+        cancel_point()
+        values += [function(*row) for row in some.rows()]
+    answers = distinct.with_columns(result=pl.Series(values, dtype=result))
     return rows.join(answers, rows.columns, "left", nulls_equal=True, maintain_order="left")[
         "result"
     ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from warre.core.cancel_points import cancelled_by
 from warre.core.context import Counters, TaskContext
 from warre.core.errors import Internal, WarreError, error_number, io_error, is_transient
 from warre.core.frames.batch_kernels import plain_kernel_errors
@@ -45,8 +46,9 @@ def run_task(
         writer.write(with_own_strings(batch) if copies_strings else batch)
 
     try:
-        frame = pipeline.build(task.fragment)
-        frame.sink_batches(write, engine="streaming", optimizations=POLARS_REWRITES)
+        with cancelled_by(context.cancellation.check):
+            frame = pipeline.build(task.fragment)
+            frame.sink_batches(write, engine="streaming", optimizations=POLARS_REWRITES)
         partitions = writer.finish(frame.collect_schema)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise _diagnosis(task, error) from error

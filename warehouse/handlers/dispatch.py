@@ -15,6 +15,7 @@ import pkgutil
 from functools import cache, singledispatch
 from typing import TYPE_CHECKING, NamedTuple
 
+from warre.core.cancel_points import cancelled_by
 from warre.core.errors import Internal
 from warre.core.settings import Settings
 from warre.query.engine import Engine
@@ -56,7 +57,8 @@ def handle(statement: Statement, parts: SessionParts) -> Result:
         _import_all_handlers()
     function = _handlers.dispatch(type(statement))
     _, *wanted = inspect.signature(function).parameters
-    return function(statement, *(getattr(parts, name) for name in wanted))
+    with cancelled_by(parts.activity.cancellation.check):
+        return function(statement, *(getattr(parts, name) for name in wanted))
 
 
 @cache

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from warre.core.cancel_points import cancel_point
 from warre.core.errors import StorageError
 from warre.storage.formats.text.decoding import encoding_in_use
 from warre.storage.formats.text.lines import MAX_LINE_SIZE
@@ -51,6 +52,7 @@ def records_on(line: str) -> Iterator[Any]:
     """Each object or list on a line. What is left when they stop being JSON is one `Malformed`."""
     place = _skip(line, 0)
     while place < len(line):
+        cancel_point()
         try:
             start = place
             value, place = _DECODER.raw_decode(line, start)

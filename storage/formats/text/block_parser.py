@@ -11,6 +11,7 @@ from typing import TypeGuard, TypeVar, cast
 
 import polars as pl
 
+from warre.core.cancel_points import cancelled_by
 from warre.core.context import TaskContext
 from warre.storage.formats.base import (
     BlockSerDe,
@@ -72,7 +73,8 @@ class BlockParser:
 
     def _parse(self, blocks: Sequence[Block]) -> _ParsedBlocks:
         cursor, data = blocks[0].cursor, b"".join(block.data for block in blocks)
-        parsed, damaged = self._run_serde(data, cursor)
+        with cancelled_by(self._context.cancellation.check):
+            parsed, damaged = self._run_serde(data, cursor)
         values, faults, line_count = parsed.values, parsed.faults, parsed.line_count
         counts = [block.data.count(b"\n") for block in blocks[:-1]]
         row_counts = line_counts = [*counts, line_count - sum(counts)]

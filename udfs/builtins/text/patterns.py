@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from warre.core.cancel_points import cancel_point
 from warre.core.errors import SemanticError
-from warre.core.frames.batch_kernels import over_values
+from warre.core.frames.batch_kernels import over_batches, over_values
 from warre.core.java.regex import MATCHED, JavaPattern, group_field
 from warre.core.types.data_types import BOOLEAN, STRING, ArrayType, MapType, polars_type
 from warre.core.values.maps import without_repeated_keys
@@ -27,6 +28,7 @@ from warre.udfs.signatures import STRICT_TEXT, TEXT, WHOLE, parameters
 # A backslash escapes only the two wildcards.
 _LIKE_PART = re.compile(r"\\[%_]|%+|.", re.DOTALL)
 _LIKE_AS_REGEX = {r"\\%": "%", r"\\_": "_", "%": ".*", "_": "."}
+_REGEXES_AT_ONCE = 2048
 _SENTENCE_END = r"""(?:(?<=[!?。！？])|(?<=\.)(?=["')\]]*\s+[^\sa-z0-9]))"""
 _WORD = r"\d+(?:[.,]\d+)+|[^\W_]+(?:[-'._][^\W\d_]+)*"
 
@@ -107,6 +109,17 @@ def _like_test(pattern: str) -> Callable[[pl.Expr], pl.Expr]:
     return (lambda text: text.str.starts_with(fixed)) if open_end else (lambda text: text == fixed)
 
 
+def _each_contains(texts: pl.Series, regexes: pl.Series) -> pl.Series:
+    """Compiling a regex for each row is slow, and Polars cannot be interrupted meanwhile."""
+    if regexes.null_count() == len(regexes):
+        return pl.Series(dtype=pl.Boolean).clear(len(texts))
+    found = []
+    for rows in pl.DataFrame({"text": texts, "regex": regexes}).iter_slices(_REGEXES_AT_ONCE):
+        cancel_point()
+        found.append(rows.select(pl.col("text").str.contains(pl.col("regex"))).to_series())
+    return pl.concat(found)
+
+
 def _like_by_row(text: pl.Expr, pattern: pl.Expr) -> pl.Expr:
     """Most patterns built from a column are `%text%` or `text%`, and need no compiling."""
     is_simple = pattern.str.contains(r"\A%?[^%_\\]*%?\z")
@@ -115,7 +128,7 @@ def _like_by_row(text: pl.Expr, pattern: pl.Expr) -> pl.Expr:
     body = pl.when(~is_simple).then(pattern).str.escape_regex().str.replace_many(_LIKE_AS_REGEX)
     return (
         pl.when(~is_simple)
-        .then(text.str.contains(r"(?s)\A" + body + r"\z"))
+        .then(over_batches(_each_contains, [text, r"(?s)\A" + body + r"\z"], pl.Boolean()))
         .when(open_start & open_end)
         .then(text.str.contains(fixed, literal=True))
         .when(open_start)
