@@ -158,7 +158,7 @@ class _ManyLineSerDe(LogSerDe):
         for block in blocks:
             start = self.last_start(block, encoding)
             if start is not None:
-                yield from filter(None, [b"".join([*unfinished, block[:start]])])
+                yield from filter(None, [b"".join([*unfinished, memoryview(block)[:start]])])
                 unfinished = [block[start:]]
             elif not unfinished:
                 yield block
@@ -174,8 +174,10 @@ class _ManyLineSerDe(LogSerDe):
             texts, _ = lines.decode_lines(block[offset:], encoding)
             starts = self._starts_record(without_noise(texts)).arg_true()
             if len(starts):
-                before, *after = block.rsplit(b"\n", len(texts) - starts[-1] + 1)
-                return len(before) + 1 if len(after) > len(texts) - starts[-1] else 0
+                start = len(block)
+                for _ in range(len(texts) - starts[-1]):
+                    start = block.rfind(b"\n", 0, start - 1) + 1
+                return start
         return None
 
     def _starts_record(self, texts: pl.Series) -> pl.Series:

@@ -10,7 +10,7 @@ import ctypes
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -47,20 +47,29 @@ def run_kernel(name: str, *arguments: int | NDArray[Any]) -> int:
     return _loaded[name](ctypes.addressof(frame))
 
 
-def _load(name: str) -> Callable[[int], int]:
-    symbol, file_name = f"warre_{name}", f"{name}.{_version()}.o"
-    folders = [_SOURCES / "__pycache__", platformdirs.user_cache_path("warre") / "kernels"]
+def object_code(name: str, folders: Sequence[Path]) -> bytes:
+    """From the first folder that has it. Or else compiled, and kept in the first that can."""
+    file_name = f"{name}.{_version()}.o"
     code = next(filter(None, (_read(folder / file_name) for folder in folders)), None)
     if code is None:
         _announce_compiling()
         from warre.storage.formats.scanning.kernels.building import object_file
 
-        code = object_file(name, symbol, _machine())
+        code = object_file(name, _symbol(name), _machine())
         any(_write(folder / file_name, code) for folder in folders)
+    return code
+
+
+def _load(name: str) -> Callable[[int], int]:
+    folders = [_SOURCES / "__pycache__", platformdirs.user_cache_path("warre") / "kernels"]
     engine = _engine()
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.add_object_file(llvm.ObjectFileRef.from_data(object_code(name, folders)))
     engine.finalize_object()
-    return _ENTRY_POINT(engine.get_function_address(symbol))
+    return _ENTRY_POINT(engine.get_function_address(_symbol(name)))
+
+
+def _symbol(name: str) -> str:
+    return f"warre_{name}"
 
 
 @cache

@@ -99,6 +99,22 @@ def can_be_empty(nodes: Nodes) -> bool:
     return bool(first_symbols(nodes, _EMPTY) & _EMPTY)
 
 
+def without_optional_end(nodes: Nodes) -> Nodes:
+    """It cannot change whether a record matches, nor any group if it saves none."""
+    while nodes and isinstance(last := nodes[-1], Repeat) and not (last.least or _saves(last)):
+        nodes = nodes[:-1]
+    return nodes
+
+
+def _saves(node: Node) -> bool:
+    match node:
+        case Choice(branches):
+            return any(_saves(part) for branch in branches for part in branch)
+        case Repeat(body):
+            return any(map(_saves, body))
+    return isinstance(node, Save)
+
+
 def in_stretches(nodes: Sequence[Node]) -> list[tuple[Nodes, bool]]:
     """The nodes in order, with each stretch marked that tends to have one shape, as a time has."""
     stretches = []

@@ -23,6 +23,7 @@ from warre.storage.formats.scanning.regex_analysis import (
     in_stretches,
     usual_and_rest,
     with_literals_joined,
+    without_optional_end,
 )
 from warre.storage.formats.scanning.regex_tree import (
     ASCII,
@@ -65,7 +66,8 @@ def compile_pattern(source: str, groups: tuple[str, ...]) -> Program | None:
     """It matches at the start of a record. None if the kernel cannot run it."""
     compiler = _Compiler()
     try:
-        entrance = compiler.sequence(parse_pattern(source, groups), compiler.match)
+        nodes = without_optional_end(parse_pattern(source, groups))
+        entrance = compiler.sequence(nodes, compiler.match)
     except (TooIntricate, RecursionError):
         return None
     sets = np.frombuffer(b"".join(compiler.sets), np.uint8)

@@ -8,6 +8,7 @@ import pytest
 
 from support.random_text import CASES
 from support.scans import Scan, make_table
+from warre.storage.formats.registry import file_format
 from warre.storage.formats.scanning import scan
 from warre.storage.formats.scanning.kernels import codes
 from warre.storage.formats.text import block_parser
@@ -55,3 +56,18 @@ def test_an_open_quote_does_not_close_in_a_later_record_that_is_also_left(tmp_pa
     rows, *_ = read(table, None, by_kernels=True)
     assert rows == ["(1, '\"open')", "(2, 'x')", "(3, 'shut\"')"]
     assert fates[-3:] == [codes.LEFT, codes.TAKEN, codes.LEFT]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("json", '{"S":"a","c1":1,"new":{"deep":1}}\n{"s":"b","Newer":2}\n'),
+        ("logfmt", "S=a c1=1 new=deep\ns=b Newer=2\n"),
+    ],
+)
+def test_a_scan_lists_the_keys_that_no_column_reads(kind, text):
+    case = CASES[kind]
+    table = make_table(".", case.columns, case.format, properties=case.properties)
+    scanned = file_format(table).serde.scan(text.encode(), [0])
+    assert scanned.values[0].to_list() == ["a", "b"]
+    assert scanned.unknown_keys == {"new", "Newer"}

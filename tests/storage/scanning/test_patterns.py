@@ -52,6 +52,7 @@ def test_random_patterns_match_as_in_polars(long):
     for _ in range(3000 if long else 300):
         groups = ["whole"]
         pattern = f"(?P<whole>{random_pattern(random, groups)})"
+        pattern += random_pattern(random, groups) if random.random() < 0.3 else ""
         if not (found := scan_patterns(block, [pattern], groups)):
             continue
         scan, cells = found

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from warre.storage.formats.scanning.kernels import codes
 from warre.storage.formats.scanning.kernels.bytewise import (
     MINUS,
@@ -30,7 +28,6 @@ from warre.storage.formats.scanning.kernels.primitives import (
 
 _NOT_PLAIN = -(2**63) + 1  # no value has these bits: as a double they are a subnormal number
 _MOST_DIGITS = 18
-_POWERS = 10 ** np.arange(_MOST_DIGITS + 1, dtype=np.int64)
 _TRUE, _FALSE = (int.from_bytes(word, "little") for word in (b"true", b"false"))
 _EACH_BYTE = 0x0101_0101_0101_0101
 _LOWER_CASES = 0x20_2020_2020
@@ -41,6 +38,14 @@ _MONTHS = tuple(
 _LAST_DAY = 2_932_896  # of the year 9999, from which an offset could lead out of range
 _COLON, _Z = b":Z"
 _MICRO_DIGITS, _NANO_DIGITS = 6, 9
+
+
+@compiled
+def _ten_to(exponent: int) -> int:
+    """Up to the 18th power."""
+    low = (10 if exponent & 1 else 1) * (100 if exponent & 2 else 1)
+    high = (10_000 if exponent & 4 else 1) * (100_000_000 if exponent & 8 else 1)
+    return low * (10_000_000_000_000_000 if exponent & 16 else high)
 
 
 @compiled
@@ -64,7 +69,7 @@ def _digits(data: Bytes, at: int, count: int, number: int) -> int:
     while count > 0:
         some = min(count, codes.WORD_SIZE)
         word = _sum_of_digits(_aligned_digits(data, at, some))
-        number = number * _POWERS[some] + word if number else word
+        number = number * _ten_to(some) + word if number else word
         at, count = at + some, count - some
     return number
 
@@ -91,11 +96,11 @@ def _number(data: Bytes, at: int, end: int, reader: int, scale: int, limit: int)
         return _NOT_PLAIN
     number = _digits(data, end - fraction, fraction, _digits(data, at, whole, 0))
     if fraction < scale:
-        number *= _POWERS[scale - fraction]
+        number *= _ten_to(scale - fraction)
     if number > limit:
         return _NOT_PLAIN
     if reader == codes.FLOAT:
-        bits: int = float_bits(number, _POWERS[fraction], is_negative)
+        bits: int = float_bits(number, _ten_to(fraction), is_negative)
         return bits
     return -number if is_negative else number
 
@@ -168,7 +173,7 @@ def _time(data: Bytes, at: int, end: int, rules: Longs, template: Bytes) -> int:
         if not 0 < count <= _NANO_DIGITS:
             return _NOT_PLAIN
         kept = min(count, _MICRO_DIGITS)
-        micros = _digits(data, at + 1, kept, 0) * _POWERS[_MICRO_DIGITS - kept]
+        micros = _digits(data, at + 1, kept, 0) * _ten_to(_MICRO_DIGITS - kept)
         at += count + 1
     if rules[codes.HAS_OFFSET] and days < _LAST_DAY:
         offset, at = _offset_minutes(data, at, end), end
