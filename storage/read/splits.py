@@ -19,6 +19,7 @@ from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import Bound, ScanRequest, SplitSizing
 from warre.storage.read.reader import FileSplit
+from warre.storage.tables.copies import copies_among
 from warre.storage.tables.files import PartitionFiles, TableFiles
 
 _FileIn = tuple[DataFile, Partition]
@@ -41,6 +42,8 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
         else:
             cut = partial(_cut, format, piece_size, usable, files)
         whole = [(file, each.partition) for each in alike for file in each.files if file.size]
+        if is_text and (copies := copies_among(files.table, [file for file, _ in whole])):
+            whole = [(file, partition) for file, partition in whole if file not in copies]
         pieces = chain.from_iterable(filesystem.for_each(cut, whole, lambda pair: pair[0].path))
         for packed in _pack(pieces, size, _open_files_per_task(sizing.workers)):
             own_pieces, partitions = zip(*packed, strict=True)

@@ -14,7 +14,6 @@ from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import fixed_folder, glob_files
 from warre.storage.interface.partition_names import canonical_partition_value, unescape_name
 
-_SAMPLED_FILES = 64
 _KEY_TYPES = (data_types.INT, data_types.BIGINT, data_types.DATE, data_types.TIMESTAMP)
 
 
@@ -24,12 +23,12 @@ def files_at(location: str, kind: LocationKind) -> list[DataFile]:
     return [file for file in files if file.size]
 
 
-def sample_of(files: Sequence[DataFile]) -> list[DataFile]:
-    """Files spread evenly by name, and the newest, which is likeliest to have a new column."""
-    if len(files) <= _SAMPLED_FILES:
-        return list(files)
-    spread = [files[n * (len(files) - 1) // (_SAMPLED_FILES - 1)] for n in range(_SAMPLED_FILES)]
-    return list(dict.fromkeys([*spread, max(files, key=lambda file: file.modified_ns)]))
+def storable(fields: Sequence[Field]) -> list[Field]:
+    """With text where no value showed a type."""
+    return [
+        Field(field.name, data_types.replacing(field.type, data_types.VOID, data_types.STRING))
+        for field in fields
+    ]
 
 
 def folder_columns(location: str, kind: LocationKind, files: Sequence[DataFile]) -> list[Field]:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from warre.core.errors import StorageError
+from warre.storage.tables.copies import copies_among
 from warre.storage.tables.files import PartitionFiles, TableFiles
 
 
@@ -17,7 +18,9 @@ def files_to_rewrite(listed: TableFiles, uris: Collection[str]) -> TableFiles:
     """
     table, chosen = listed.table, []
     for part in listed.partitions:
-        if named := tuple(file for file in part.files if file.uri in uris):
+        # A copy that stayed behind would bring the old rows back.
+        copies = copies_among(table, part.files)
+        if named := tuple(file for file in part.files if copies.get(file, file).uri in uris):
             stored_as = part.partition.format, part.partition.columns
             is_current = stored_as == (table.format, table.columns)
             chosen.append(PartitionFiles(part.partition, named) if is_current else part)

@@ -30,7 +30,7 @@ from warre.storage.formats.registry import (
     schema_columns,
     stored_as,
 )
-from warre.storage.tables.inference import files_at, folder_columns, sample_of
+from warre.storage.tables.inference import files_at, folder_columns, storable
 from warre.storage.tables.projection import TEMPLATE
 from warre.user_paths import path_or_url, table_location
 
@@ -59,9 +59,9 @@ def define_table(
     external = external or location_kind is not LocationKind.FOLDER
     format = with_parser_located(_format(statement, external, engine.settings), engine.user_code)
     if statement.location is not None and not statement.columns and fields is None:
-        statement, format = _inferred(statement, format, location, location_kind)
+        statement, format = _inferred(statement, format, location, location_kind, engine)
     elif format.serde == LOG.serde and statement.location is not None:
-        _, format = _inferred(statement, format, location, location_kind)
+        _, format = _inferred(statement, format, location, location_kind, engine)
     declared = statement.columns or _of_fields(fields or parser_fields(format, engine.user_code))
     if dictated := schema_columns(format, properties):
         if fields and [f.type for f in fields] != [column.type for column in dictated]:
@@ -115,7 +115,7 @@ def _location(statement: CreateTable, catalog: SessionCatalog) -> tuple[str, Loc
 
 
 def _inferred(
-    statement: CreateTable, format: Format, location: str, kind: LocationKind
+    statement: CreateTable, format: Format, location: str, kind: LocationKind, engine: Engine
 ) -> tuple[CreateTable, Format]:
     """The definition with columns inferred from the files, and partition columns from folders."""
     files = files_at(location, kind)
@@ -124,12 +124,14 @@ def _inferred(
     infer = inference_for(format)
     if infer is None or schema_columns(format, statement.properties):
         return statement, format
-    found = infer(sample_of(files), {**format.properties, **statement.properties})
+    found = infer(
+        files, {**format.properties, **statement.properties}, engine.activity.cancellation
+    )
     if not (files or found.columns or statement.columns):
         raise SemanticError(f"{location} has no files to take columns from; list the columns")
     # Some writers keep a partition column in the files too.
     taken = {key.name.text for key in keys}
-    columns = tuple(c for c in _of_fields(found.columns) if c.name.text not in taken)
+    columns = tuple(c for c in _of_fields(storable(found.columns)) if c.name.text not in taken)
     properties = {**format.properties, **found.properties}
     return replace(statement, columns=columns), replace(format, properties=properties)
 

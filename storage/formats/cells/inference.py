@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from warre.core.types.data_types import (
     INSTANT,
     STRING,
     TIMESTAMP,
+    VOID,
     DataType,
     DecimalType,
 )
@@ -29,7 +31,10 @@ from warre.storage.formats.cells.lenient_values import (
 )
 from warre.storage.formats.schema.zones import Zones
 
+_FEW_CELLS = 256
 _CELL = pl.col("cell")
+_HAS_MARK = _CELL.str.contains("[.,]")
+_IS_PLAIN = _CELL.str.contains(r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?$")
 _DATE_LIKE = r"^(?:[0-9]{4}[-/.]|[0-9]{1,2}/|[0-9]{1,2}[-.][0-9]{1,2}[-.][0-9]{4}|.*[A-Za-z]{3})"
 
 
@@ -41,9 +46,15 @@ def distinct(cells: Iterable[str], absent: Sequence[str]) -> pl.DataFrame:
 def _all(cells: pl.DataFrame, test: pl.Expr) -> bool:
     """Try a few cells first, since most columns fail on those."""
     holds = test.fill_null(False).all()
-    return bool(cells.height and cells.head(8).select(holds).item() and cells.select(holds).item())
+    parts = [cells.head(_FEW_CELLS), cells] if cells.height > _FEW_CELLS else [cells]
+    return bool(cells.height) and all(part.select(holds).item() for part in parts)
 
 
+def _any(cells: pl.DataFrame, test: pl.Expr) -> bool:
+    return bool(cells.select(test.any()).item())
+
+
+@cache
 def _is_number(mark: str) -> pl.Expr:
     """A code with leading zeros, such as 007, is not a number."""
     plain = with_decimal_mark(bare_number(_CELL), mark)
@@ -51,9 +62,11 @@ def _is_number(mark: str) -> pl.Expr:
     return is_special | ~plain.str.contains("^[+-]?0[0-9]")
 
 
-def decimal_mark(columns: Mapping[str, pl.DataFrame], separator: str | None) -> str | None:
+def decimal_mark(columns: Iterable[tuple[str, pl.DataFrame]], separator: str | None) -> str | None:
     shown, doubtful = set(), None
-    for name, cells in columns.items():
+    for name, cells in columns:
+        if not _any(cells, _HAS_MARK):
+            continue
         marks = {mark for mark in ".," if _all(cells, _is_number(mark))}
         if len(marks) == 1:
             shown |= marks
@@ -68,9 +81,9 @@ def decimal_mark(columns: Mapping[str, pl.DataFrame], separator: str | None) -> 
     return None
 
 
-def date_order(columns: Mapping[str, pl.DataFrame]) -> str | None:
+def date_order(columns: Iterable[tuple[str, pl.DataFrame]]) -> str | None:
     shown, doubtful = set(), None
-    for name, cells in columns.items():
+    for name, cells in columns:
         if not _all(cells, _CELL.str.contains(r"^[0-9]{1,2}(/[0-9]{1,2}/|-[0-9]{1,2}-[0-9]{4})")):
             continue
         orders = {
@@ -102,9 +115,14 @@ def _are_dates(cells: pl.DataFrame, lenient: LenientReader) -> bool:
 
 
 def cell_type(cells: pl.DataFrame, lenient: LenientReader) -> DataType:
+    """VOID if no cell has a value."""
+    if cells.is_empty():
+        return VOID
+    mark = lenient.decimal_mark or "."
+    if mark == "." and _all(cells, _IS_PLAIN):  # far quicker than the full test
+        return number_type(cells)
     if _all(cells, _CELL.str.to_lowercase().is_in(["true", "false"])):
         return BOOLEAN
-    mark = lenient.decimal_mark or "."
     if _all(cells, _is_number(mark)):
         return number_type(cells.select(with_decimal_mark(bare_number(_CELL), mark).alias("cell")))
     return text_type(cells, lenient)

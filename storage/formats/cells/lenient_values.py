@@ -27,7 +27,7 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.datetimes import FIRST_MICRO, LAST_MICRO
 from warre.core.values.text_forms import NO_VALUE, field_text, parse_field
-from warre.storage.formats.base import Fault
+from warre.storage.formats.base import Fault, value_name
 from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.cells.timestamp_formats import (
     is_zoned,
@@ -139,14 +139,22 @@ class LenientReader:
     def loses(self, text: pl.Expr, value: pl.Expr) -> pl.Expr:
         return is_lost(text, value, ABSENT, trims=True)
 
-    def fault(self, position: int, column: TableColumn) -> Fault:
-        """Why a cell was rejected, with the property that might let it be read."""
-        remedy = ""
+    def faults(self, position: int, column: TableColumn, text: pl.Expr) -> dict[Fault, pl.Expr]:
+        """Tests for the lost cells. Those that a property might let be read are told so."""
+        lost = self.loses(text, pl.col(value_name(position)))
         if column.type in MOMENTS and not self.date_order:
+            sign = r"^\s*[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]"
             remedy = f"; if it is like 01/02/2024, set '{DATE_ORDER}' to 'dmy' or 'mdy'"
         elif is_numeric(column.type) and not self.decimal_mark:
+            sign = r"^[^\p{L}]*[0-9][.,][0-9]{3}[^\p{L}]*$"
             remedy = f"; if it is like 1,234 or 1.234, set '{DECIMAL_MARK}' to '.' or ','"
-        return Fault.of_cell(position, column, remedy)
+        else:
+            return {Fault.of_cell(position, column): lost}
+        is_ambiguous = pl.when(lost).then(text).str.contains(sign)
+        return {
+            Fault.of_cell(position, column): lost & ~is_ambiguous,
+            Fault.of_cell(position, column, remedy): is_ambiguous,
+        }
 
     def _numbers(self, cells: pl.Series, data_type: DataType) -> pl.Series:
         is_whole = data_type in INTEGERS

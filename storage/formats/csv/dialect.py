@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -77,6 +78,19 @@ class Dialect:
                 yield data[:end]
         if held:
             yield held
+
+    def without_record(self, data: bytes, line: bytes, encoding: str) -> bytes:
+        """Whole records, with an empty line for each that is spelled as `line`."""
+        parts, done, at = [], 0, data.find(line)
+        while at >= 0:
+            start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at)
+            if data[start:end].removeprefix(BOM_UTF8).rstrip(b"\r") == line:
+                before = data[done:start]
+                if not self.quote or self._last_record_end(before, encoding) == len(before):
+                    parts.append(before)
+                    done = end
+            at = data.find(line, end)
+        return b"".join([*parts, data[done:]]) if parts else data
 
     def _reveal(self, cell: str) -> str:
         escape, quote = self.escape or "", self.quote or ""

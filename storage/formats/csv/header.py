@@ -52,6 +52,14 @@ def column_names(headings: Iterable[str]) -> list[str]:
     return list(map(ColumnNames().add, headings))
 
 
+def is_repeat(cells: Sequence[str], headings: Sequence[str]) -> bool:
+    """Whether a row is the header again, as in files that were joined."""
+    if len(cells) != len(headings) or len(cells) < 2 or cells[-1] != headings[-1]:
+        return False
+    first = cells[0].removeprefix("\ufeff")
+    return headings[0] in (first, first[1:-1]) and cells[1:] == headings[1:]
+
+
 def filled(record: Record) -> int:
     return sum(bool(cell.strip()) for cell in record.cells)
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
+from warre.core.context import Cancellation
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import (
     Field,
@@ -24,73 +26,160 @@ from warre.storage.formats.cells.lenient_values import (
     LenientReader,
 )
 from warre.storage.formats.csv import header as csv_layout
-from warre.storage.formats.csv.dialect import Record
-from warre.storage.formats.csv.serde import FOOTER_LINES, HEADER_LINES, SEPARATOR, dialect_of
+from warre.storage.formats.csv.dialect import Dialect, Record
+from warre.storage.formats.csv.serde import (
+    FOOTER_LINES,
+    HEADER_LINES,
+    SEPARATOR,
+    dialect_of,
+    without_empty_end,
+)
 from warre.storage.formats.json.documents import starts_with_object
 from warre.storage.formats.opening import wrong_format
-from warre.storage.formats.text.samples import sample_texts
+from warre.storage.formats.scanning.sieve import Sieve
+from warre.storage.formats.text.lines import without_first_lines, without_last_lines
+from warre.storage.formats.text.options import TextOptions
+from warre.storage.formats.text.survey import Excerpt, excerpts
 from warre.storage.fs.files import DataFile
 
+_T = TypeVar("_T")
+
+_FEWEST_LINES = 3
+_LAYOUT_RECORDS = 1000
 _FORMULA_ERRORS = ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 
 
-def infer_csv(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
+@dataclass(frozen=True)
+class _Layout:
+    """How a file is divided and headed. Its rows start below `top_lines` lines."""
+
+    dialect: Dialect
+    names: list[str]
+    headings: list[str]
+    top_lines: int
+
+
+def infer_csv(
+    files: Sequence[DataFile],
+    properties: Mapping[str, str],
+    cancellation: Cancellation | None = None,
+) -> Inferred:
     """The first file with a header gives the first columns, and others may add to them."""
+    cancellation = cancellation or Cancellation()
     cells: dict[str, list[str]] = {}
     found: dict[str, str] = {}
-    for file, text in zip(files, sample_texts(files, properties), strict=True):
-        if starts_with_object(text):
-            raise wrong_format(file, "not CSV but JSON")
-        dialect = dialect_of(properties)
-        separator = csv_layout.stated_separator(text)
-        if not separator and not {SEPARATOR, "field.delim"} & properties.keys():
-            separator = csv_layout.likeliest_separator(text, dialect)
-        dialect = replace(dialect, separator=separator or dialect.separator)
-        if not (records := csv_layout.top_records(text, dialect, None)):
+    by_first_line: dict[bytes, _Layout] = {}
+    sieve = Sieve()
+    for excerpt in excerpts(files, properties, cancellation):
+        top = _top_of(excerpt)
+        first_line = top.partition(b"\n")[0]
+        layout = by_first_line.get(first_line) or _layout(
+            top, excerpt.file, properties, list(cells)
+        )
+        if not layout:
             continue
-        names, rows = _headed(records, properties.get(HEADER_LINES), list(cells))
-        rows = _without_footer(rows, properties.get(FOOTER_LINES))
-        found.setdefault(SEPARATOR, dialect.separator)
-        for place, name in enumerate(names):
+        if layout.top_lines == 1 and layout.headings:
+            by_first_line[first_line] = layout
+        found.setdefault(SEPARATOR, layout.dialect.separator)
+        rows = _telling_rows(excerpt, layout, sieve, properties)
+        for place, name in enumerate(_used_names(layout, rows)):
+            cancellation.check()
             cells.setdefault(name, []).extend(row[place] for row in rows if place < len(row))
     absent = [*ABSENT, *_FORMULA_ERRORS, properties.get("serialization.null.format", "")]
-    columns = {name: distinct(texts, absent) for name, texts in cells.items()}
+    columns = {name: distinct(texts, absent) for name, texts in _checked(cells, cancellation)}
     lenient = LenientReader.of(properties)
-    if mark := lenient.decimal_mark or decimal_mark(columns, found.get(SEPARATOR)):
+    separator = found.get(SEPARATOR)
+    if mark := lenient.decimal_mark or decimal_mark(_checked(columns, cancellation), separator):
         found[DECIMAL_MARK] = mark
-    if order := lenient.date_order or date_order(columns):
+    if order := lenient.date_order or date_order(_checked(columns, cancellation)):
         found[DATE_ORDER] = order
     lenient = replace(lenient, decimal_mark=mark, date_order=order)
-    return Inferred(
-        [Field(name, cell_type(texts, lenient)) for name, texts in columns.items()], found
-    )
+    fields = (Field(name, cell_type(own, lenient)) for name, own in _checked(columns, cancellation))
+    return Inferred(list(fields), found)
 
 
-def _headed(
-    records: Sequence[Record], declared: str | None, known: Sequence[str]
-) -> tuple[list[str], list[list[str]]]:
-    """The names of a file's columns, and its rows."""
+def _checked(columns: Mapping[str, _T], cancellation: Cancellation) -> Iterator[tuple[str, _T]]:
+    for column in columns.items():
+        cancellation.check()
+        yield column
+
+
+def _top_of(excerpt: Excerpt) -> bytes:
+    """Enough lines to tell a header from the rows, however long they are."""
+    top = b""
+    for block in excerpt.blocks():
+        top += block
+        if top.count(b"\n") >= _FEWEST_LINES:
+            break
+    return top
+
+
+def _layout(
+    top: bytes, file: DataFile, properties: Mapping[str, str], known: Sequence[str]
+) -> _Layout | None:
+    text = top.decode(errors="replace")
+    if starts_with_object(text):
+        raise wrong_format(file, "not CSV but JSON")
+    dialect = dialect_of(properties)
+    separator = csv_layout.stated_separator(text)
+    if not separator and not {SEPARATOR, "field.delim"} & properties.keys():
+        separator = csv_layout.likeliest_separator(text, dialect)
+    dialect = replace(dialect, separator=separator or dialect.separator)
+    if not (records := csv_layout.top_records(text, dialect, _LAYOUT_RECORDS)):
+        return None
     width, agreeing = csv_layout.usual_width(records)
     width = width if agreeing * 3 > len(records) else 1
+    headings, top_lines = _header(records, width, properties.get(HEADER_LINES), known)
+    if not headings and len(known) == width:
+        return _Layout(dialect, list(known), [], top_lines)
+    names = csv_layout.column_names([*headings, *[""] * (width - len(headings))])
+    return _Layout(dialect, names, headings, top_lines)
+
+
+def _telling_rows(
+    excerpt: Excerpt, layout: _Layout, sieve: Sieve, properties: Mapping[str, str]
+) -> list[list[str]]:
+    """Enough of a file's rows to show every form of value in it."""
+    dialect, footer = layout.dialect, properties.get(FOOTER_LINES)
+    top = excerpt.top()
+    may_skip = not (dialect.quote and dialect.quote.encode() in top)  # or it might land in quotes
+    blocks = without_first_lines(excerpt.blocks(may_skip=may_skip), layout.top_lines)
+    if footer_lines := TextOptions.of(properties).footer_lines:
+        blocks = without_empty_end(blocks, dialect.separator.encode())
+        blocks = without_last_lines(blocks, footer_lines)
+    blocks = dialect.whole_records(blocks, "utf-8")
+    text = sieve.separated(blocks, layout.names, dialect.separator, dialect.quote)
+    rows = []
+    for record in dialect.records(text):
+        excerpt.cancellation.check()
+        if not (record.is_empty or csv_layout.is_repeat(record.cells, layout.headings)):
+            rows.append(record.cells)
+    if footer is None:
+        _refuse_total(rows)
+    return rows
+
+
+def _header(
+    records: Sequence[Record], width: int, declared: str | None, known: Sequence[str]
+) -> tuple[list[str], int]:
+    """A file's headings, if it has any, and how many lines stand above its rows."""
     if declared is not None and declared.strip().isdecimal():
-        above = [record for record in records if record.line < int(declared)]
-        rows = [record.cells for record in records[len(above) :]]
-        return _names(above[_below_titles(above, width)].cells if above else [], rows, width), rows
+        if not (above := [record for record in records if record.line < int(declared)]):
+            return [], max(int(declared), records[0].line)
+        return above[_below_titles(above, width)].cells, max(int(declared), above[-1].next_line)
     start = _below_titles(records, width)
     first, *rows = (record.cells for record in records[start:])
-    others = [row for row in rows if row != first]  # files that were joined repeat their header
+    others = [row for row in rows if not csv_layout.is_repeat(row, first)]
     if any(_heads_figures(text, place, others) for place, text in enumerate(first) if text):
         rows = others
-    if set(csv_layout.column_names(first)) & set(known) - _numbered(width) or _is_header(
-        first, rows
-    ):
-        if len(rows) > 2 and _is_units(rows[0], rows[1:]):
-            setting = f"'{HEADER_LINES}' = '{records[start + 1].next_line}'"
-            raise _ambiguous_row(rows[0], "part of the header", setting, records[start].next_line)
-        return _names(first, rows, width), rows
-    rows = [first, *rows]
-    return list(known) if len(known) == width else _names([], rows, width), rows
+    is_known = set(csv_layout.column_names(first)) & set(known) - _numbered(width)
+    if not (is_known or _is_header(first, others if len(first) > 1 and others else rows)):
+        return [], records[start].line
+    if len(rows) > 2 and _is_units(rows[0], rows[1:]):
+        setting = f"'{HEADER_LINES}' = '{records[start + 1].next_line}'"
+        raise _ambiguous_row(rows[0], "part of the header", setting, records[start].next_line)
+    return first, records[start].next_line
 
 
 def _is_units(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
@@ -100,14 +189,11 @@ def _is_units(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     return count >= min(2, len(words)) > 0 and len(row) > 1 and not any(map(_is_figure, row))
 
 
-def _without_footer(rows: list[list[str]], declared: str | None) -> list[list[str]]:
-    if declared is not None:
-        return rows[: len(rows) - int(declared)] if declared.strip().isdecimal() else rows
+def _refuse_total(rows: Sequence[Sequence[str]]) -> None:
     labels = [next((cell for cell in row if cell), "") for row in rows]
     totals = [place for place, label in enumerate(labels) if _TOTAL.fullmatch(label)]
     if len(rows) > 2 and totals == [len(rows) - 1]:
         raise _ambiguous_row(rows[-1], "a total", f"'{FOOTER_LINES}' = '1'", 0)
-    return rows
 
 
 def _ambiguous_row(row: Sequence[str], kind: str, setting: str, other: int) -> SemanticError:
@@ -158,11 +244,11 @@ def _is_figure(cell: str) -> bool:
     return digits > sum(map(str.isalpha, cell)) or cell.strip().lower() in ("true", "false")
 
 
-def _names(headings: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> list[str]:
+def _used_names(layout: _Layout, rows: Sequence[Sequence[str]]) -> list[str]:
     """Columns at the right that have neither a heading nor a value are left out."""
-    padded = [*headings, *[""] * (width - len(headings))]
-    while len(padded) > 1 and not any(
-        "".join(row[len(padded) - 1 : len(padded)]).strip() for row in (padded, *rows)
+    count = len(layout.names)
+    while count > 1 and not any(
+        "".join(row[count - 1 : count]).strip() for row in (layout.headings, *rows)
     ):
-        padded.pop()
-    return csv_layout.column_names(padded)
+        count -= 1
+    return layout.names[:count]

@@ -12,7 +12,7 @@ from warre.catalog.model import TableColumn, required_fields
 from warre.core.errors import DataError, SemanticError
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
-from warre.storage.formats.base import Fault, Parsed, ParsedColumns, value_name
+from warre.storage.formats.base import Fault, Parsed, ParsedColumns
 from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.csv import header as csv_layout
 from warre.storage.formats.csv.dialect import Dialect, Record
@@ -129,11 +129,15 @@ class CsvSerDe:
         while len(top) < _TOP_SIZE and (block := next(blocks, None)):
             top += block
         text = top[: top.find(b"\n", _TOP_SIZE) + 1 or None].decode(encoding, "replace")
-        serde, skipped = self._for_file(text)
+        serde, skipped, header = self._for_file(text)
         body = without_first_lines(chain([top], blocks), skipped)
         whole = serde.dialect.whole_records(body, encoding)
+        if header and len(header.cells) > 1:  # alone, a heading may well be a value too
+            line = b"\n".join(top.split(b"\n", header.next_line)[header.line : header.next_line])
+            spelled = line.rstrip(b"\r")
+            whole = (serde.dialect.without_record(data, spelled, encoding) for data in whole)
         if self.has_footer:
-            whole = _without_empty_end(whole, serde.separators.encode(encoding, "replace"))
+            whole = without_empty_end(whole, serde.separators.encode(encoding, "replace"))
         return serde, _after_blank_lines(skipped, whole)
 
     def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
@@ -207,6 +211,8 @@ class CsvSerDe:
         # Separators alone would be skipped as an empty row.
         is_empty = line.str.strip_chars(self.separators) == ""
         marked = pl.when(is_empty).then((self.dialect.quote or "") * 2 + line).otherwise(line)
+        if self._has_header and self.width > 1:  # an empty field tells a row from the header
+            marked = pl.when(line == self.header).then(line + self.separators).otherwise(marked)
         return texts.select(marked).to_series()
 
     def _text(self, value: pl.Expr, column: TableColumn) -> pl.Expr:
@@ -228,8 +234,8 @@ class CsvSerDe:
         ):
             raise DataError("a row with no text would not read back; give the table a quoteChar")
 
-    def _for_file(self, top: str) -> tuple[CsvSerDe, int]:
-        """The SerDe of a file that starts so, and how many lines stand above its rows."""
+    def _for_file(self, top: str) -> tuple[CsvSerDe, int, Record | None]:
+        """The SerDe of a file that starts so, how many lines stand above its rows, and its header."""
         stated = csv_layout.stated_separator(top)
         separators = stated or dict.fromkeys(self.separators + csv_layout.SEPARATORS)
         dialects = [replace(self.dialect, separator=separator) for separator in separators]
@@ -244,14 +250,14 @@ class CsvSerDe:
                 serde = replace(self, dialect=dialect)
                 if self.is_by_name or None not in places:
                     serde = serde._under(header.cells, places)
-                return serde._with_conventions_of(records), max(skipped, header.next_line)
+                return serde._with_conventions_of(records), max(skipped, header.next_line), header
         for dialect in dialects if self.finds_separator and self.width > 1 else ():
             records = csv_layout.top_records(top, dialect)
             if csv_layout.usual_width(records)[0] == self.width:
                 break
         else:
             dialect, records = dialects[0], csv_layout.top_records(top, dialects[0])
-        return replace(self, dialect=dialect)._with_conventions_of(records), skipped
+        return replace(self, dialect=dialect)._with_conventions_of(records), skipped, None
 
     def _with_conventions_of(self, records: Sequence[Record]) -> CsvSerDe:
         def cells(test: Callable[[DataType], bool]) -> list[str]:
@@ -300,13 +306,11 @@ class CsvSerDe:
                 text = pl.when(text != self.null_text).then(text)
             values[position] = self.lenient.read(text, column.type)
             if not is_text(column.type):
-                faults[self.lenient.fault(position, column)] = self.lenient.loses(
-                    text, pl.col(value_name(position))
-                )
+                faults |= self.lenient.faults(position, column, text)
         return Parsed(cells.lazy(), values, faults, starts)
 
 
-def _without_empty_end(blocks: Iterator[bytes], separator: bytes) -> Iterator[bytes]:
+def without_empty_end(blocks: Iterator[bytes], separator: bytes) -> Iterator[bytes]:
     """The empty rows that a spreadsheet leaves below a footer would be skipped in its place."""
     empty_lines = 0
     for block in blocks:

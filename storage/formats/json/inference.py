@@ -1,14 +1,17 @@
-"""The columns of JSON files: every key of their first objects, at any depth."""
+"""The columns of JSON files: every key of their objects, at any depth."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from warre.core.context import Cancellation
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import (
     BOOLEAN,
     STRING,
+    VOID,
     ArrayType,
     DataType,
     Field,
@@ -28,41 +31,60 @@ from warre.storage.formats.cells.lenient_values import (
 )
 from warre.storage.formats.json import documents as json_documents
 from warre.storage.formats.json.documents import Number
-from warre.storage.formats.text.samples import sample_texts
+from warre.storage.formats.json.shapes import Keys
+from warre.storage.formats.scanning.sieve import Sieve
+from warre.storage.formats.text.blocks import SAMPLE_SIZE
+from warre.storage.formats.text.survey import excerpts
 from warre.storage.fs.files import DataFile
 
 _MOST_FIELDS = 200
 _MOST_DEPTH = 20
 
 
-def infer_json(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
-    return _infer_objects(files, properties, is_trail=False)
+def infer_json(
+    files: Sequence[DataFile],
+    properties: Mapping[str, str],
+    cancellation: Cancellation | None = None,
+) -> Inferred:
+    return _infer_objects(files, properties, cancellation or Cancellation(), is_trail=False)
 
 
-def infer_trail(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
-    return _infer_objects(files, properties, is_trail=True)
+def infer_trail(
+    files: Sequence[DataFile],
+    properties: Mapping[str, str],
+    cancellation: Cancellation | None = None,
+) -> Inferred:
+    return _infer_objects(files, properties, cancellation or Cancellation(), is_trail=True)
 
 
 def _infer_objects(
-    files: Sequence[DataFile], properties: Mapping[str, str], is_trail: bool
+    files: Sequence[DataFile],
+    properties: Mapping[str, str],
+    cancellation: Cancellation,
+    is_trail: bool,
 ) -> Inferred:
-    objects = []
-    for text in sample_texts(files, properties):
-        data = text.encode()
-        if is_trail or not json_documents.is_json_lines(data):
-            text = b"".join(json_documents.record_lines([data], "", "utf-8", is_trail)).decode()
-        for line in text.split("\n"):
+    objects, sieve = [], Sieve()
+    for excerpt in excerpts(files, properties, cancellation):
+        if is_trail or not json_documents.is_json_lines(excerpt.top()[:SAMPLE_SIZE]):
+            path = excerpt.file.path
+            blocks = json_documents.record_lines(excerpt.blocks(), path, "utf-8", is_trail)
+        else:
+            blocks = excerpt.blocks(may_skip=True)
+        for line in sieve.json_lines(blocks).split("\n"):
+            cancellation.check()
             objects += [
                 value for value in json_documents.records_on(line) if isinstance(value, dict)
             ]
     if files and not objects:
-        raise SemanticError(f"{files[0].path} does not start with JSON objects; check its format")
-    types = _ObjectTypes(LenientReader.of(properties), _needs_case(objects))
+        raise SemanticError(f"{files[0].path} holds no JSON objects; check its format")
+    keys = Keys.of(properties)
+    keys = replace(keys, ignores_case=keys.ignores_case and not _needs_case(objects))
+    types = _ObjectTypes(LenientReader.of(properties), keys, cancellation)
     columns = types.fields(objects, 0)
     found = {f"mapping.{name}": key for key, name in types.names.items() if name != key}
     if types.lenient.date_order:
         found[DATE_ORDER] = types.lenient.date_order
-    return Inferred(columns, found | ({"case.insensitive": "false"} if types.keeps_case else {}))
+    return Inferred(columns, found | ({} if keys.ignores_case else {"case.insensitive": "false"}))
 
 
 def _needs_case(values: Sequence[Any]) -> bool:
@@ -79,29 +101,39 @@ def _needs_case(values: Sequence[Any]) -> bool:
 class _ObjectTypes:
     """A mapping holds at every depth, so each key has one name, and each name one key."""
 
-    def __init__(self, lenient: LenientReader, keeps_case: bool) -> None:
+    def __init__(self, lenient: LenientReader, keys: Keys, cancellation: Cancellation) -> None:
         self.lenient = lenient
-        self.keeps_case = keeps_case
         self.names: dict[str, str] = {}
+        self._keys = keys
+        self._declared = {keys.folded(key): name for name, key in keys.mappings.items()}
         self._taken = ColumnNames()
+        self._cancellation = cancellation
+        for name in keys.mappings:
+            self._taken.add(name)
 
     def fields(self, objects: Sequence[dict[str, Any]], depth: int) -> list[Field]:
         members: dict[str, list[Any]] = {}
         for each in objects:
+            self._cancellation.check()
             for key, value in each.items():
-                members.setdefault(key if self.keeps_case else key.lower(), []).append(value)
+                members.setdefault(self._keys.folded(key), []).append(value)
         return [
             Field(self._name(key), self._type(values, depth + 1)) for key, values in members.items()
         ]
 
     def _name(self, key: str) -> str:
+        if key in self._declared:
+            return self._declared[key]
         if key not in self.names:
             self.names[key] = self._taken.add(key)
         return self.names[key]
 
     def _type(self, values: Sequence[Any], depth: int) -> DataType:
         """Values of several kinds are kept as JSON text."""
+        self._cancellation.check()
         values = [value for value in values if value is not None]
+        if all(value == "" for value in values):
+            return VOID
         kinds = set(map(type, values))
         if len(kinds) > 1:
             values = [value for value in values if value != ""]

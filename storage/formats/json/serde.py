@@ -22,7 +22,7 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.json_writer import JsonWriter, json_name, json_string
 from warre.core.values.text_forms import display_text
-from warre.storage.formats.base import Fault, Parsed, ParsedColumns, value_name
+from warre.storage.formats.base import Fault, Parsed, ParsedColumns
 from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.json import documents as json_documents
 from warre.storage.formats.json.shapes import Keys, Shaper, shape_of
@@ -114,11 +114,11 @@ class JsonSerDe:
         for position in positions:
             column, shaped = self._columns[position], pl.col(f"shaped {position}")
             values[position] = self._read(shaped, column.type)
-            fault = self._lenient.fault(position, column)
             if is_complex(column.type):
-                faults[fault] = self._loses(shaped, column.type) | pl.col(f"misfit {position}")
+                lost = self._loses(shaped, column.type) | pl.col(f"misfit {position}")
+                faults[Fault.of_cell(position, column)] = lost
             elif not is_text(column.type):
-                faults[fault] = self._lenient.loses(shaped, pl.col(value_name(position)))
+                faults |= self._lenient.faults(position, column, shaped)
         return Parsed(rows, values, faults)
 
     def format(self, rows: pl.DataFrame) -> pl.Series:

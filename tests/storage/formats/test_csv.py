@@ -213,13 +213,6 @@ def test_empty_rows_below_a_footer_do_not_count(con, tmp_path, ending):
     assert con.sql("SELECT count(*), sum(n) FROM t").fetchall() == [(3, 13)]
 
 
-def test_a_repeated_header_is_a_reject_and_changes_no_type(con, tmp_path):
-    (tmp_path / "f").write_text("s,n\na,1\ns,n\nb,2\n")
-    con.sql(f"CREATE EXTERNAL TABLE t STORED AS CSV LOCATION '{tmp_path}/f'")
-    with pytest.warns(Warning, match="line 3: the value of n is not a valid bigint"):
-        assert con.sql("SELECT sum(n) FROM t").fetchall() == [(3,)]
-
-
 def test_blocks_parsed_side_by_side_keep_their_order_and_line_numbers(
     tmp_path, either_reader, monkeypatch
 ):
