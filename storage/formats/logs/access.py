@@ -7,11 +7,14 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import polars as pl
+
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.types.data_types import BIGINT, DOUBLE, INT, STRING, DataType
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import (
     END,
+    EXTRA,
     MORE_FIELDS,
     QUOTED,
     Field,
@@ -22,6 +25,7 @@ from warre.storage.formats.logs.layout import (
     request_line,
     typed,
     unescaped,
+    unquoted,
     with_distinct_names,
 )
 
@@ -33,6 +37,7 @@ _CONFIGURATION = re.compile(
 )
 _APACHE_TIME = re.compile(r"%\{([^}]*%[^}]*)\}t(?:([.,])%\{[mu]sec_frac\}t)?( ?)%\{%z\}t")
 _SEPARATORS = "\t|,;"
+_BASIC_VARIABLES = ("time_local", "time_iso8601", "ts", "request", "status", "body_bytes_sent")
 
 # Apache's directives as nginx's variables, or as names of ours where it has none.
 _APACHE = {
@@ -77,7 +82,7 @@ _COLUMN_NAMES = {
     "http_referer": "referer",
     "http_user_agent": "agent",
 }
-_TYPES: dict[str, DataType] = {
+FIELD_TYPES: dict[str, DataType] = {
     name: data_type
     for data_type, names in {
         INT: """status server_port remote_port pid keepalive_requests connection_requests
@@ -117,7 +122,12 @@ def from_configuration(text: str) -> str:
 
 def nginx_layout(format: str, optional: Sequence[str] = ()) -> Layout:
     """A line may end before each of the `optional` parts, which follow the format."""
-    return _layout([_nginx_parts(_unescaped(text)) for text in (format, *optional)])
+    sections = [_nginx_parts(_unescaped(text)) for text in (format, *optional)]
+    return _layout([_with_quotes_joined(section) for section in sections])
+
+
+def declared_nginx_layout(format: str) -> Layout:
+    return _growing_layout(_nginx_parts(_unescaped(format)))
 
 
 def apache_layout(format: str) -> Layout:
@@ -127,24 +137,7 @@ def apache_layout(format: str) -> Layout:
     for found in APACHE_DIRECTIVE.finditer(format):
         parts += [format[end : found.start()], *_apache_parts(found)]
         end = found.end()
-    return _layout([[*parts, format[end:]]])
-
-
-def w3c_layout(names: Sequence[str], required: int) -> Layout:
-    """Fields without quotes, and times in UTC. A line may end after `required` fields."""
-    patterns = [group(f"f{place}", r"[^ \t]*") for place in range(len(names))]
-    patterns[0] = group("f0", r"[^# \t][^ \t]*")
-    columns = [column_name(name) for name in names]
-    fields = [typed(name, f"f{n}", _TYPES.get(name, STRING)) for n, name in enumerate(columns)]
-    if columns[:2] == ["date", "time"]:
-        patterns[:2] = [group("f0", r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ \t][0-9:.]+")]
-        fields[:2] = [times.in_zone(times.time_field("f0", times.parse_iso), "UTC")]
-        required -= 1
-    rest = MORE_FIELDS
-    for pattern in reversed(patterns[required:]):
-        rest = rf"(?:[ \t]{pattern}{rest}|\z)"
-    start = r"[ \t]".join(patterns[:required])
-    return Layout((start + rest,), with_distinct_names(fields), start, comment=f"#|{END}")
+    return _growing_layout([*parts, format[end:]])
 
 
 def _unescaped(format: str) -> str:
@@ -190,8 +183,7 @@ def _layout(sections: Sequence[Sequence[_Part]]) -> Layout:
     fields: list[Field] = []
     strict, lenient = [""] * len(sections), [""] * len(sections)
     separator = _separator(sections[0])
-    for number, section in enumerate(sections):
-        parts = _with_quotes_joined(section)
+    for number, parts in enumerate(sections):
         for part, following in zip(parts, [*parts[1:], separator], strict=True):
             if isinstance(part, str):
                 exact = loose = literal(part)
@@ -207,9 +199,35 @@ def _layout(sections: Sequence[Sequence[_Part]]) -> Layout:
         fields = [replace(f, name="bytes") if f.name == "bytes_sent" else f for f in fields]
     # The whole request repeats three other columns, so it comes last.
     fields.sort(key=lambda field: field.name == "request")
-    more = MORE_FIELDS if separator.isspace() else f"(?:{literal(separator)}|{MORE_FIELDS})"
+    fields.append(Field(EXTRA, EXTRA, read=_unless_blank))
+    gap = r"[ \t]" if separator.isspace() else rf"[ \t{literal(separator)}]"
+    more = rf"(?:\z|{gap}{group(EXTRA, '.*')})"
     whole = _joined(strict, more, r"\z"), _joined(lenient, more, END)
     return Layout(whole, with_distinct_names(fields), lenient[0] + more)
+
+
+def _growing_layout(format: Sequence[_Part]) -> Layout:
+    """Older lines may lack fields that were appended since, but never half, nor a basic one."""
+    parts = _with_quotes_joined(format)
+    layout, separator = _layout([parts]), _separator(parts)
+    names = {at: part.name for at, part in enumerate(parts) if isinstance(part, _Variable)}
+    basic = [at for at, name in names.items() if name in _BASIC_VARIABLES]
+    last_needed = max([*basic, *list(names)[: (len(names) + 1) // 2]], default=len(parts))
+    sections: list[list[_Part]] = [[]]
+    for at, part in enumerate(parts):
+        if isinstance(part, str) and last_needed < at < max(names) and separator in part:
+            closing, _, opening = part.partition(separator)
+            sections[-1] += filter(None, [closing])
+            sections.append([separator + opening])
+        else:
+            sections[-1].append(part)
+    if len(sections) == 1:
+        return layout
+    return replace(layout, patterns=(*layout.patterns, _layout(sections).patterns[-1]))
+
+
+def _unless_blank(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars(" \t").replace("", None)
 
 
 def _separator(section: Sequence[_Part]) -> str:
@@ -250,7 +268,7 @@ def _variable(
     word = rf"[^{literal(end)}\x00\x1b]*"
     if variable.name == "request":
         return request_line(source, None if end == '"' else word)
-    data_type = _TYPES.get(variable.name, STRING)
+    data_type = FIELD_TYPES.get(variable.name, STRING)
     field = typed(_COLUMN_NAMES.get(variable.name, variable.name), source, data_type)
     if data_type != STRING:
         strict = lenient = "[-0-9.]*" if data_type == DOUBLE else "[-0-9]*"

@@ -19,6 +19,7 @@ from warre.storage.formats.logs.layout import (
     group,
     literal,
     with_distinct_names,
+    without_empty_lines,
 )
 
 _LOG4J_CONVERSION = re.compile(r"%(-?[0-9]*(?:\.-?[0-9]+)?)([A-Za-z]+|%)((?:\{[^}]*\})*)")
@@ -47,6 +48,7 @@ _LOG4J_NAMES = {
         "pid": "pid processId",
         "context": "x NDC X mdc MDC",
         "marker": "marker",
+        "key_values": "kvp",
         "": "ex exception throwable xEx xException xThrowable rEx wEx nopex",
     }.items()
     for word in words.split()
@@ -74,6 +76,7 @@ _PATTERNS = {
     "level": "[A-Z]+|Level [0-9]+|trace|debug|info|notice|warn|warning|error|crit|alert|emerg",
     "logger": r"[^ \n]+?",
     "message": "(?s:.*?)",
+    "key_values": r'(?:[^ =\n]+=(?:"[^"\n]*"|[^ \n]*) ?)*?',
     **dict.fromkeys(_NUMBERS, r"[0-9]+(?:\.[0-9]+)?|\?"),
 }
 
@@ -150,12 +153,8 @@ def _field(name: str, source: str, *, is_padded: bool) -> _Piece:
     is_padded = (is_padded or name == "level") and name != "message"
     field = Field(name, source, _NUMBERS.get(name, STRING))
     if name == "message":
-        field = replace(field, read=_without_empty_lines)
+        field = replace(field, read=without_empty_lines)
     return f" *{pattern} *" if is_padded else pattern, field
-
-
-def _without_empty_lines(message: pl.Expr) -> pl.Expr:
-    return message.str.strip_chars_end("\n")
 
 
 def _layout(
@@ -185,5 +184,5 @@ def _layout(
     else:
         header = pattern + r"(?:\n|\z)"
         whole = pattern + rf"(?:\n{group('trace', ANYTHING)})?\z"
-        fields.append(Field("stack_trace", "trace", read=_without_empty_lines))
+        fields.append(Field("stack_trace", "trace", read=without_empty_lines))
     return Layout((whole,), with_distinct_names(fields), header, start or header)

@@ -7,8 +7,9 @@ from dataclasses import replace
 import polars as pl
 
 from warre.core.types.data_types import INT
-from warre.storage.formats.logs.access import nginx_layout, w3c_layout
+from warre.storage.formats.logs.access import nginx_layout
 from warre.storage.formats.logs.layout import Field, Layout
+from warre.storage.formats.logs.w3c import w3c_layout
 
 _ALB = (
     "$type $time_iso8601 $elb $client $target $request_processing_time $target_processing_time"

@@ -6,6 +6,7 @@ Tables store these names and strings, so what each one means must never change.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 
@@ -14,28 +15,43 @@ import polars as pl
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import DataType
 from warre.storage.formats.logs import access, application, aws, w3c
+from warre.storage.formats.logs.catalog import known_layouts
+from warre.storage.formats.logs.generic import GENERIC, Shape, generic_layout, with_other_lines
+from warre.storage.formats.logs.headers import header_layout
 from warre.storage.formats.logs.layout import Layout
 from warre.storage.formats.logs.logfmt import logfmt_layout
+from warre.storage.formats.logs.spellings import Year
 from warre.storage.formats.logs.syslog import syslog_layout
 
 FORMAT = "log.format"
 RECOGNIZED = "log.recognized.format"
 TIME_FORMAT = "log.time.format"
 YEAR = "log.year"
+MULTILINE = "log.multiline"
+LENIENT = "log.lenient"
+JSON_FORMATS = JSON, CLOUD_TRAIL = "json", "cloudtrail"
 
 _COMMON = '$remote_addr $ident $remote_user [$time_local] "$request" $status $body_bytes_sent'
 _AGENT = ' "$http_referer" "$http_user_agent"'
 _MOST_CHARACTERS = 4000
 
-_NAMED: dict[str, Callable[[], Layout]] = {
+NAMED: dict[str, Callable[[], Layout]] = {
     "common": lambda: access.nginx_layout(_COMMON),
     "combined": lambda: access.nginx_layout(_COMMON, [_AGENT]),
+    "main": lambda: _main_layout(),
     "vhost_combined": lambda: access.nginx_layout(f"$server_name:$server_port {_COMMON}{_AGENT}"),
     "alb": aws.alb_layout,
     "cloudfront": aws.cloudfront_layout,
     "s3": aws.s3_layout,
 }
-_OTHER_SPELLINGS = {"s3access": "s3", "rfc3164": "syslog", "rfc5424": "syslog", "logback": "log4j"}
+_OTHER_SPELLINGS = {
+    "s3access": "s3",
+    "rfc3164": "syslog",
+    "rfc5424": "syslog",
+    "logback": "log4j",
+    "klog": "glog",
+    "postgres": "postgresql",
+}
 
 # Each name stands for the first of its patterns, unless CREATE TABLE recognized another.
 FAMILIES = {
@@ -50,6 +66,8 @@ FAMILIES = {
         "%d %p %c - %m%n",
         "%d %p [%c] %m%n",
         "%d{HH:mm:ss.SSS} [%t] %p %c - %m%n",
+        "%d{HH:mm:ss.SSS} [%t] %p %c -%kvp- %m%n",
+        "%d [%t] %p %c -%kvp- %m%n",
         "%d{yy/MM/dd HH:mm:ss} %p %c: %m%n",
         "%d{yyyy/MM/dd HH:mm:ss} [%p] %pid#%T: %m%n",
         "%-4r [%t] %p %-1c - %m%n",
@@ -64,26 +82,35 @@ FAMILIES = {
         "[%(asctime)s] [%(process)d] [%(levelname)s] %(message)s",
     ),
 }
-WHAT_WORKS = (
-    f"set {FORMAT} to an Apache LogFormat, an nginx log_format, a log4j or Python logging "
-    f"pattern, or one of {', '.join([*_NAMED, 'syslog', 'logfmt', *FAMILIES])}"
-)
+_BUILT_IN = (*NAMED, "syslog", "logfmt", *JSON_FORMATS, *FAMILIES, GENERIC)
+
+
+def what_works() -> str:
+    return (
+        f"set {FORMAT} to an Apache LogFormat, an nginx log_format, a log4j or Python logging "
+        f"pattern, or one of {', '.join([*_BUILT_IN, *known_layouts()])}"
+    )
 
 
 def named_format(properties: Mapping[str, str]) -> str:
     """The user's `log.format`, with a name in its usual spelling. It is empty if there is none."""
     format = properties.get(FORMAT, "")
     name = "".join(filter(lambda character: character not in " -_", format.lower()))
-    known = {known.replace("_", ""): known for known in (*_NAMED, "syslog", "logfmt", *FAMILIES)}
-    return {"": "", **known, **_OTHER_SPELLINGS}.get(name, format)
+    if not name.isalnum() or format in _BUILT_IN:
+        return format if name else ""
+    known = {known.replace("_", ""): known for known in (*_BUILT_IN, *known_layouts())}
+    return {**known, **_OTHER_SPELLINGS}.get(name, format)
 
 
 def format_in_use(properties: Mapping[str, str]) -> str:
     format, recognized = named_format(properties), properties.get(RECOGNIZED, "")
     if format in FAMILIES:
-        return recognized if "%" in recognized else FAMILIES[format][0]
+        is_of_family = "%" in recognized or recognized.startswith(GENERIC)
+        return recognized if is_of_family else FAMILIES[format][0]
+    if format == GENERIC:
+        return recognized if recognized.startswith(GENERIC) else str(Shape(("iso",), level="some"))
     if not (format or recognized):
-        raise SemanticError(f"there is no log to recognize the format from; {WHAT_WORKS}")
+        raise SemanticError(f"there is no log to recognize the format from; {what_works()}")
     return format or recognized
 
 
@@ -99,20 +126,29 @@ def layout_of(
     format: str,
     properties: Mapping[str, str],
     columns: Iterable[tuple[str, DataType]] = (),
-    written: datetime = datetime.min,
+    written: datetime = Year.written,
 ) -> Layout:
     if format == "logfmt":
         return logfmt_layout(columns)
+    year = Year(_year(properties), written)
     if format == "syslog":
-        return syslog_layout(_year(properties), written)
-    return _fixed_layout(format, properties.get(TIME_FORMAT))
+        return syslog_layout(year, is_multiline=_is_on(properties, MULTILINE))
+    layout = _fixed_layout(format, properties.get(TIME_FORMAT), year)
+    return with_other_lines(layout) if _is_on(properties, LENIENT) and "%" in format else layout
 
 
-@lru_cache(maxsize=128)
-def _fixed_layout(format: str, time_format: str | None) -> Layout:
+@lru_cache(maxsize=256)
+def _fixed_layout(format: str, time_format: str | None, year: Year) -> Layout:
     if len(format) > _MOST_CHARACTERS:
         raise SemanticError(f"{FORMAT} is longer than the limit of {_MOST_CHARACTERS} characters")
-    layout = _NAMED[format]() if format in _NAMED else _from_string(format, time_format)
+    if format in NAMED:
+        return NAMED[format]()
+    if format.startswith(f"{GENERIC} "):
+        return generic_layout(Shape.of(format), year)
+    if format.isidentifier() and format in known_layouts():
+        return known_layouts()[format].layout(year)
+    described = header_layout(format)
+    layout = described.layout(year) if described else _from_string(format, time_format)
     try:
         layout.match(pl.Series([""]), ())
     except pl.exceptions.ComputeError:
@@ -123,16 +159,26 @@ def _fixed_layout(format: str, time_format: str | None) -> Layout:
 def _from_string(format: str, time_format: str | None) -> Layout:
     format = access.from_configuration(format)
     if fields := w3c_fields(format):
-        return access.w3c_layout(*fields)
+        return w3c.w3c_layout(*fields)
     if application.is_python_pattern(format):
         return application.python_layout(format, time_format)
     if application.is_log4j_pattern(format):
         return application.log4j_layout(format, time_format)
     if access.NGINX_VARIABLE.search(format):
-        return access.nginx_layout(format)
+        return access.declared_nginx_layout(format)
     if access.APACHE_DIRECTIVE.search(format):
         return access.apache_layout(format)
-    raise SemanticError(f"there is no log format {format!r}; {WHAT_WORKS}")
+    raise SemanticError(f"there is no log format {format!r}; {what_works()}")
+
+
+def _main_layout() -> Layout:
+    """What nginx's packages configure. Another field after the agent goes to `extra`."""
+    main = access.nginx_layout(_COMMON, [_AGENT, ' "$http_x_forwarded_for"'])
+    return replace(main, patterns=(*main.patterns, NAMED["combined"]().patterns[-1]))
+
+
+def _is_on(properties: Mapping[str, str], key: str) -> bool:
+    return properties.get(key, "").lower() == "true"
 
 
 def _year(properties: Mapping[str, str]) -> int | None:

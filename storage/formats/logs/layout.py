@@ -19,11 +19,14 @@ QUOTED = r'(?:[^"\\]|\\.)*'
 END = r"[ \t]*\z"
 MORE_FIELDS = r"(?:[ \t]|\z)"
 ISO_8601 = "ISO 8601"
+EXTRA = "extra"
+READ_ONLY = "a LOG table can only be read; insert into a Parquet or delimited table"
 
 _WORD = r'(?:[^ "\\]|\\.)*'
 _NOISE = r"\x1b\[[0-9;]*[mK]|\x00+"
 _GROUP = re.compile(r"\(\?P<(\w+)>")
-_ESCAPES = {'\\"': '"', "\\\\": "\\", "\\x22": '"', "\\x5C": "\\"}
+_ESCAPES = {'\\"': '"', "\\\\": "\\"}
+_ESCAPE = re.compile(r'\\["\\]|(?:\\x[0-9A-Fa-f]{2})+')
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,8 @@ class Layout:
     """A record takes the first of `patterns` that matches at its start. They are for Polars.
 
     `signature` tells this layout from others. With a `record_start`, a line that does not match
-    that belongs to the record above it. A line that matches only `comment` is no record.
+    that belongs to the record above it. A line that matches only `comment` is no record. One
+    that `needs_year` has times without one, so it is made anew for each file.
     """
 
     patterns: tuple[str, ...]
@@ -66,11 +70,13 @@ class Layout:
     signature: str
     record_start: str | None = None
     comment: str = END
+    needs_year: bool = False
 
     def match(self, records: pl.Series, groups: Collection[str]) -> pl.DataFrame:
         """The texts of these groups, and MATCHED, which is NULL where no pattern matched."""
         found = _extract(records, self.patterns[0], groups)
-        for pattern in self.patterns:
+        is_noisy = found[MATCHED].has_nulls() and records.str.contains(_NOISE).any()
+        for pattern in self.patterns[0 if is_noisy else 1 :]:
             missed = found[MATCHED].is_null()
             if not missed.any():
                 break
@@ -85,7 +91,7 @@ def without_noise(lines: pl.Series) -> pl.Series:
 
 
 def starts_with(records: pl.Series, pattern: str) -> pl.Series:
-    return records.str.contains(rf"\A(?:{_capturing(pattern, ())})")
+    return records.str.contains(rf"\A(?:{capturing(pattern, ())})")
 
 
 def group(name: str, pattern: str) -> str:
@@ -112,30 +118,61 @@ def present(text: pl.Expr) -> pl.Expr:
 
 
 def unescaped(text: pl.Expr) -> pl.Expr:
-    """What stood between quotes, with its own quotes and backslashes restored."""
+    """What stood between quotes, with the characters that the server escaped restored."""
 
     def kernel(texts: pl.Series) -> pl.Series:
-        has_escapes = texts.str.contains("\\", literal=True).any()
-        return texts.str.replace_many(_ESCAPES) if has_escapes else texts
+        if not texts.str.contains("\\", literal=True).any():
+            return texts
+        with_bytes = texts.filter(texts.str.contains("\\x", literal=True)).unique()
+        restored = [_ESCAPE.sub(_meant, text) for text in with_bytes]
+        plain = texts.str.replace_many(_ESCAPES)
+        return texts.replace_strict(with_bytes, restored, default=plain) if restored else plain
 
     return over_batches(kernel, [present(text)], pl.String())
+
+
+def _meant(escape: re.Match[str]) -> str:
+    """Bytes that are no printable text stay as the server wrote them."""
+    if escape[0] in _ESCAPES:
+        return _ESCAPES[escape[0]]
+    data = bytes.fromhex(escape[0].replace("\\x", ""))
+    text, start = "", 0
+    for character in data.decode(errors="surrogateescape"):
+        end = start + len(r"\xHH") * len(character.encode(errors="surrogateescape"))
+        text += character if character.isprintable() else escape[0][start:end]
+        start = end
+    return text
+
+
+def unquoted(text: pl.Expr) -> pl.Expr:
+    """A W3C value may stand between quotes, and then doubles its own."""
+    inner = text.str.extract(r'\A"(.*)"\z').str.replace_all('""', '"', literal=True)
+    return present(pl.coalesce(inner, text))
+
+
+def message_field(source: str) -> Field:
+    return Field("message", source, read=without_empty_lines)
+
+
+def without_empty_lines(message: pl.Expr) -> pl.Expr:
+    return message.str.strip_chars_end("\n")
 
 
 def typed(name: str, source: str, data_type: DataType = STRING) -> Field:
     return Field(name, source, data_type, present if data_type == STRING else None)
 
 
-def request_line(name: str, unquoted: str | None) -> tuple[tuple[str, str], Sequence[Field]]:
+def request_line(name: str, bare: str | None) -> tuple[tuple[str, str], Sequence[Field]]:
     """The patterns of `GET /index.html HTTP/1.1` and of whatever else, and the fields.
 
-    Where no quotes surround it, `unquoted` is the pattern of whatever else.
+    Where no quotes surround it, `bare` is the pattern of whatever else.
     """
     method, url, protocol = (f"{name}_{part}" for part in ("method", "url", "protocol"))
     verb, version = group(method, "[A-Z][A-Z_-]*"), group(protocol, "HTTP/[0-9.]+")
     usual = f"{verb} {group(url, _WORD)} {version}"
     odd = f"{verb} {group(url, QUOTED + '?')}(?: {version}| -)? *|{QUOTED}"
-    if unquoted is not None:
-        odd = f"{usual}|{unquoted}"
+    if bare is not None:
+        odd = f"{usual}|{bare}"
     return (group(name, usual), group(name, odd)), (
         Field("method", method),
         Field("url", url, read=unescaped),
@@ -144,13 +181,13 @@ def request_line(name: str, unquoted: str | None) -> tuple[tuple[str, str], Sequ
     )
 
 
-def _capturing(pattern: str, groups: Collection[str]) -> str:
+def capturing(pattern: str, groups: Collection[str]) -> str:
     return _GROUP.sub(lambda found: found[0] if found[1] in groups else "(?:", pattern)
 
 
 def _extract(records: pl.Series, pattern: str, groups: Collection[str]) -> pl.DataFrame:
     """One lazy query, which shares the records among the cores."""
-    source, record = rf"\A(?:{_capturing(pattern, groups)})", pl.first()
+    source, record = rf"\A(?:{capturing(pattern, groups)})", pl.first()
     if groups:
         found = record.str.extract_groups(f"{source}(?P<{MATCHED}>)").struct.unnest()
     else:

@@ -11,7 +11,7 @@ from warre.core.types.data_types import INSTANT, STRING, TIMESTAMP, DataType
 from warre.core.values.text_forms import NO_VALUE
 from warre.storage.formats.base import Parsed, ParsedColumns
 from warre.storage.formats.logs import logfmt
-from warre.storage.formats.logs.layout import ISO_8601, Field, Layout, present, unescaped
+from warre.storage.formats.logs.layout import ISO_8601, Field, Layout, present, unescaped, unquoted
 from warre.storage.formats.scanning.blocks import Block
 from warre.storage.formats.scanning.cells import Cells, PlainValues
 from warre.storage.formats.scanning.logfmt import scan_logfmt
@@ -82,4 +82,6 @@ def _plain_values(cells: Cells, field: Field, target: DataType, zones: Zones) ->
         return None
     if field.read in (present, unescaped) and target == STRING:
         return cells.texts_without("\\" if field.read is unescaped else None, null="-")
+    if field.read is unquoted and target == STRING:
+        return cells.texts_without('"', null="-")
     return None if field.read else cells.values(target, PlainValues(absent=NO_VALUE))

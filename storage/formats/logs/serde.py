@@ -14,8 +14,9 @@ from warre.core.java.regex import MATCHED
 from warre.core.types.data_types import INSTANT, STRING, is_complex, is_text
 from warre.storage.formats.base import Fault, LineSerDe, Parsed, ParsedColumns, value_name
 from warre.storage.formats.cells.lost_cells import is_lost
-from warre.storage.formats.logs.formats import format_in_use, layout_of, w3c_fields
-from warre.storage.formats.logs.layout import Field, starts_with, without_noise
+from warre.storage.formats.logs.cri import CRI, with_parts_joined
+from warre.storage.formats.logs.formats import JSON_FORMATS, format_in_use, layout_of, w3c_fields
+from warre.storage.formats.logs.layout import READ_ONLY, Field, starts_with, without_noise
 from warre.storage.formats.logs.w3c import in_order_of
 from warre.storage.formats.scanning.start_up import BY_POLARS
 from warre.storage.formats.schema.zones import LOG_ZONE, Zones
@@ -30,12 +31,18 @@ _ZONE_REMEDY = f"; if its zone is like CST or IST, which several share, set '{LO
 
 def log_serde(columns: Sequence[TableColumn], properties: Mapping[str, str]) -> LineSerDe:
     format = format_in_use(properties)
-    if format == "syslog":
-        return _SyslogSerDe(columns, properties)
+    if format in JSON_FORMATS:
+        from warre.storage.formats.logs.json_logs import JsonLogSerDe
+
+        return JsonLogSerDe(format, columns, properties)
     if w3c_fields(format):
         return _W3cSerDe(columns, properties)
+    if format == CRI:
+        return _CriSerDe(columns, properties)
     serde = LogSerDe(columns, properties)
-    return _ManyLineSerDe(columns, properties) if serde.layout.record_start else serde
+    if serde.layout.record_start:
+        return _ManyLineSerDe(columns, properties)
+    return _PerFileSerDe(columns, properties) if serde.layout.needs_year else serde
 
 
 class LogSerDe:
@@ -113,23 +120,27 @@ class LogSerDe:
         return texts, None
 
     def format(self, rows: pl.DataFrame) -> pl.Series:
-        raise SemanticError(
-            "a LOG table can only be read; insert into a Parquet or delimited table"
-        )
+        raise SemanticError(READ_ONLY)
 
 
-class _SyslogSerDe(LogSerDe):
+class _PerFileSerDe(LogSerDe):
+    """The first lines of one file never continue the last record of another, nor share its year."""
+
     def for_file(self, file: DataFile) -> LineSerDe:
+        if not self.layout.needs_year:
+            return self
         written = _EPOCH + timedelta(days=file.modified_day + 1)
-        return LogSerDe(self._columns, self._properties, written)
+        return type(self)(self._columns, self._properties, written)
 
 
-class _W3cSerDe(LogSerDe):
+class _ReadFromStart:
     header = ""
 
     def can_cut(self, head: bytes) -> bool:
         return False
 
+
+class _W3cSerDe(_ReadFromStart, LogSerDe):
     def frame(
         self, blocks: Iterator[bytes], path: str, encoding: str
     ) -> tuple[LineSerDe, Iterator[bytes]]:
@@ -138,16 +149,14 @@ class _W3cSerDe(LogSerDe):
         return self, in_order_of(*fields, blocks)
 
 
-class _ManyLineSerDe(LogSerDe):
-    header = ""
+class _CriSerDe(_ReadFromStart, LogSerDe):
+    def frame(
+        self, blocks: Iterator[bytes], path: str, encoding: str
+    ) -> tuple[LineSerDe, Iterator[bytes]]:
+        return self, with_parts_joined(blocks)
 
-    def for_file(self, file: DataFile) -> LineSerDe:
-        """The first lines of one file never continue the last record of another."""
-        return self
 
-    def can_cut(self, head: bytes) -> bool:
-        return False
-
+class _ManyLineSerDe(_ReadFromStart, _PerFileSerDe):
     def frame(
         self, blocks: Iterator[bytes], path: str, encoding: str
     ) -> tuple[LineSerDe, Iterator[bytes]]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from collections.abc import Iterable
 
 import polars as pl
 
 from warre.storage.formats.logs import times
-from warre.storage.formats.logs.layout import QUOTED, Field, Layout, typed
+from warre.storage.formats.logs.layout import ANYTHING, QUOTED, Field, Layout, message_field, typed
+from warre.storage.formats.logs.levels import CODES
+from warre.storage.formats.logs.spellings import Year
 from warre.storage.formats.schema.zones import Zones
 
 _PRIORITY = r"<(?P<priority>[0-9]{1,3})>"
@@ -15,54 +17,61 @@ _ELEMENT = rf'\[[^ \]"]+(?: [^ =\]"]+="{QUOTED}")*\]'
 _RFC_5424 = (
     rf"(?:[0-9]+ )?{_PRIORITY}1 (?P<time>{times.ISO}|-) (?P<host>[^ ]+) (?P<app>[^ ]+)"
     rf" (?P<pid>[^ ]+) (?P<msgid>[^ ]+) (?P<data>-|(?:{_ELEMENT})+)"
-    r"(?: +\x{feff}?(?P<message>.*))?\z"
+    r"(?: +\x{feff}?(?P<message>(?s:.*)))?\z"
 )
 _YEARLESS = r"[A-Z][a-z]{2} [ 0-9]?[0-9] [0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
-_TAG = r"(?P<app>[^ \[]+?)(?:\[(?P<pid>[^ \]]+)\])?:(?: |\z)"
-_HOST = r"(?P<host>[^ ]*[^ :]|[0-9A-Fa-f:]+)(?: +|\z)"
-_RFC_3164 = (
-    rf"(?:{_PRIORITY})?(?P<time>{_YEARLESS}|{times.ISO}) (?:{_HOST})?(?:{_TAG})?(?P<message>.*)"
+_TIME = rf"(?:{_PRIORITY} ?)?(?P<time>{_YEARLESS}|{times.ISO}) +"
+_HOST = r"(?P<host>[^ \n]*[^ :\]\n]|[0-9A-Fa-f:]+|\[[0-9A-Fa-f:.]+\])(?: +|\z)"
+# Details may follow the process's number, in place of the colon. They begin the message.
+_TAG = (
+    r"""(?P<app>[^ \["{<\n][^ \["=\n]*?)"""
+    r"(?:\[(?P<pid>[^ \]\n]+)\](?:: ?| |\z)|:(?: |\z))"
 )
+_SPACED_TAG = r"(?P<app>[A-Z][A-Za-z0-9.]*(?: [A-Za-z0-9.()]+){1,4})\[(?P<pid>[0-9]+)\]: ?"
+_RFC_3164 = tuple(
+    rf"{_TIME}{header}(?P<message>{ANYTHING})"
+    for header in (f"(?:{_HOST})?{_TAG}", _HOST + _SPACED_TAG, f"(?:{_HOST})?")
+)
+_RECORD_START = rf"(?:[0-9]+ )?<[0-9]+>|{_YEARLESS}|{times.ISO}"
 # Many programs' lines begin with an ISO time too, and then have a level where a host would be.
 _SIGNATURE = (
-    rf"{_RFC_5424}|(?:{_PRIORITY})?"
-    rf"(?:{_YEARLESS} |[0-9-]{{10}}T[0-9:.]+(?:Z|[+-][0-9:]+) [^ ]*[^ A-Z\]][^ \]]* {_TAG})"
+    rf"{_RFC_5424}|(?:{_PRIORITY} ?)?(?:{_YEARLESS} "
+    rf"|[0-9-]{{10}}T[0-9:.]+(?:Z|[+-][0-9:]+) [A-Za-z0-9][A-Za-z0-9._:-]* {_TAG})"
 )
 _FACILITIES = """kern user mail daemon auth syslog lpr news uucp cron authpriv ftp ntp audit alert
     clock local0 local1 local2 local3 local4 local5 local6 local7"""
-_SEVERITIES = "emerg alert crit err warning notice info debug"
 
 
-def syslog_layout(year: int | None, written: datetime) -> Layout:
-    """RFC 3164 has no year. It is `year`, or else follows from when the file was `written`."""
-
+def syslog_layout(year: Year, *, is_multiline: bool) -> Layout:
     def time(text: pl.Expr, zones: Zones) -> pl.Expr:
         has_year = text.str.contains(r"\A[0-9]")
         yearless = pl.when(~has_year).then(text)
         return pl.coalesce(
             times.parse_iso(pl.when(has_year).then(text), zones),
-            times.parse_in_year(yearless, year, zones)
-            if year
-            else times.parse_before(yearless, written, zones),
+            times.parse_in_year(yearless, year.stated, zones)
+            if year.stated
+            else times.parse_before(yearless, year.written, zones),
         )
 
     fields = (
         times.time_field("time", time),
         *(typed(name, name) for name in ("host", "app", "pid")),
-        Field("facility", "priority", read=lambda text: _name(_number(text) // 8, _FACILITIES)),
-        Field("severity", "priority", read=lambda text: _name(_number(text) % 8, _SEVERITIES)),
+        Field("facility", "priority", read=lambda text: _name(_number(text) // 8, _FACILITIES.split())),
+        Field("severity", "priority", read=lambda text: _name(_number(text) % 8, CODES["syslog"].values())),
         typed("msgid", "msgid"),
         typed("structured_data", "data"),
-        Field("message", "message"),
+        message_field("message") if is_multiline else Field("message", "message"),
     )
-    return Layout((_RFC_3164, _RFC_5424), fields, _SIGNATURE)
+    tagged, *others = _RFC_3164
+    start = _RECORD_START if is_multiline else None
+    return Layout((tagged, _RFC_5424, *others), fields, _SIGNATURE, start, needs_year=True)
 
 
 def _number(text: pl.Expr) -> pl.Expr:
     return text.cast(pl.Int32)
 
 
-def _name(number: pl.Expr, names: str) -> pl.Expr:
+def _name(number: pl.Expr, names: Iterable[str]) -> pl.Expr:
     return number.replace_strict(
-        dict(enumerate(names.split())), default=None, return_dtype=pl.String
+        dict(enumerate(names)), default=None, return_dtype=pl.String
     )

@@ -25,7 +25,7 @@ from warre.storage.formats.schema.zones import Zones
 _OFFSET = r"(?:Z|[+-][0-9]{2}(?::?[0-9]{2})?)"
 ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?" + f"{_OFFSET}?"
 # Only a real zone's offset, since a message may begin with a number.
-_ZONE_APART = rf"(?: (?:{ABBREVIATION}|[+-](?:0[0-9]|1[0-4]):?(?:00|30|45)|[+-]0[0-9])\b)?"
+ZONE_APART = rf"(?: (?:{ABBREVIATION}|[+-](?:0[0-9]|1[0-4]):?(?:00|30|45)|[+-]0[0-9])\b)?"
 COMMON_LOG = "%d/%b/%Y:%H:%M:%S %z"
 
 _INSTANTS = polars_type(INSTANT)
@@ -42,12 +42,12 @@ _DIRECTIVES = {
     **dict.fromkeys(["%a", "%A", "%b", "%B", "%p"], "[A-Za-z]+"),
 }
 # A file's clock and its lines' may be in different zones.
-_ZONE_SLACK = timedelta(days=2)
+ZONE_SLACK = timedelta(days=2)
 
-_Parse = Callable[[pl.Expr, Zones], pl.Expr]
+Parse = Callable[[pl.Expr, Zones], pl.Expr]
 
 
-def time_field(source: str, read: _Parse, format: str | None = None) -> Field:
+def time_field(source: str, read: Parse, format: str | None = None) -> Field:
     return Field("ts", source, INSTANT, read_time=read, time_format=format)
 
 
@@ -61,7 +61,7 @@ def in_zone(field: Field, zone: str) -> Field:
 
 
 def iso_field(source: str) -> tuple[str, Field]:
-    return group(source, ISO + _ZONE_APART), time_field(source, parse_iso, ISO_8601)
+    return group(source, ISO + ZONE_APART), time_field(source, parse_iso, ISO_8601)
 
 
 def formatted_field(source: str, format: str) -> tuple[str, Field]:
@@ -85,7 +85,7 @@ def formatted_field(source: str, format: str) -> tuple[str, Field]:
         pl.select(parse(pl.lit(None, pl.String), Zones()))
     except pl.exceptions.PolarsError:
         raise Unsupported(f"the time format {format!r}, which gives only part of a time") from None
-    return pattern, time_field(source, lambda text, zones: _by_runs(parse, text, zones), format)
+    return pattern, time_field(source, lambda text, zones: by_runs(text, zones, parse), format)
 
 
 def epoch_field(source: str, microseconds_in_unit: int) -> tuple[str, Field]:
@@ -97,7 +97,7 @@ def epoch_field(source: str, microseconds_in_unit: int) -> tuple[str, Field]:
 
 
 def parse_iso(text: pl.Expr, zones: Zones) -> pl.Expr:
-    return _by_runs(_iso, text, zones, otherwise=_abbreviated)
+    return by_runs(text, zones, _iso, _abbreviated)
 
 
 def parse_any_iso(text: pl.Expr, zones: Zones) -> pl.Expr:
@@ -106,7 +106,7 @@ def parse_any_iso(text: pl.Expr, zones: Zones) -> pl.Expr:
     def otherwise(text: pl.Expr, zones: Zones) -> pl.Expr:
         return pl.coalesce(_abbreviated(text, zones), zones.parse(text, INSTANT))
 
-    return _by_runs(_iso, text, zones, otherwise)
+    return by_runs(text, zones, _iso, otherwise)
 
 
 def parse_in_year(text: pl.Expr, year: int, zones: Zones) -> pl.Expr:
@@ -115,12 +115,12 @@ def parse_in_year(text: pl.Expr, year: int, zones: Zones) -> pl.Expr:
     def parse(text: pl.Expr, zones: Zones) -> pl.Expr:
         return zones.cast(_in_year(text, year), TIMESTAMP, INSTANT)
 
-    return _by_runs(parse, text, zones)
+    return by_runs(text, zones, parse)
 
 
 def parse_before(text: pl.Expr, written: datetime, zones: Zones) -> pl.Expr:
     """The same, in the latest year that does not put it after its file was last `written`."""
-    latest = written + _ZONE_SLACK
+    latest = written + ZONE_SLACK
 
     def parse(text: pl.Expr, zones: Zones) -> pl.Expr:
         this_year = _in_year(text, latest.year)
@@ -132,7 +132,7 @@ def parse_before(text: pl.Expr, written: datetime, zones: Zones) -> pl.Expr:
         )
         return zones.cast(clock, TIMESTAMP, INSTANT)
 
-    return _by_runs(parse, text, zones)
+    return by_runs(text, zones, parse)
 
 
 def _iso(text: pl.Expr, zones: Zones) -> pl.Expr:
@@ -155,16 +155,14 @@ def _in_year(text: pl.Expr, year: int) -> pl.Expr:
     return parse_clock(dated, "%Y %b %d %H:%M:%S%.f")
 
 
-def _by_runs(
-    parse: _Parse, text: pl.Expr, zones: Zones, otherwise: _Parse | None = None
-) -> pl.Expr:
-    """`otherwise` is given only the texts that `parse` has left."""
+def by_runs(text: pl.Expr, zones: Zones, parse: Parse, *others: Parse) -> pl.Expr:
+    """Each of the `others` is given only the texts that those before it have left."""
 
     def kernel(texts: pl.Series) -> pl.Series:
         instants = texts.to_frame().lazy().select(parse(pl.first(), zones)).collect().to_series()
-        if otherwise is None:
-            return instants
-        unread = instants.is_null() & texts.is_not_null()
-        return amended(instants, unread, texts, lambda text: otherwise(text, zones))
+        for other in others:
+            unread = instants.is_null() & texts.is_not_null()
+            instants = amended(instants, unread, texts, lambda text: other(text, zones))  # noqa: B023
+        return instants
 
     return over_batches(lambda texts: map_runs(kernel, texts), [text], _INSTANTS)

@@ -58,7 +58,7 @@ def rejected_lines(con):
 
 def test_a_combined_log_has_typed_columns(read):
     request = ("GET", "/a?b=1", "HTTP/1.1", 200, 17, None, "curl/8", "GET /a?b=1 HTTP/1.1")
-    assert read(COMBINED) == [("10.0.0.1", None, "ada", TEN, *request)]
+    assert read(COMBINED) == [("10.0.0.1", None, "ada", TEN, *request, None)]
 
 
 def test_odd_lines_of_an_access_log(read):
@@ -133,9 +133,10 @@ def test_bad_lines_are_named_and_empty_ones_are_no_rows(read, con):
         ("2025-03-01 10:00:00 INFO user=ada", "*", (TEN, "INFO", "user=ada")),
         ("2025-03-01 12:00:00 +0200 INFO x", "*", (TEN, "INFO", "x")),
         ("2025-03-01 10:00:00 -1234 x", "*", (TEN, "-1234 x")),
-        ("2025-03-01 10:00:00.000 UTC [7] LOG:  x", "*", (TEN, 7, "LOG", "x")),
+        ("2025-03-01 10:00:00.000 UTC [7] LOG:  x", "ts, pid, level, message", (TEN, 7, "LOG", "x")),
         ("[2025-03-01 05:00:00 -0500] [7] [INFO] x", "*", (TEN, 7, "INFO", "x")),
-        ("[Sat Mar 01 10:00:00.000000 2025] [core:error] [pid 7:tid 8] x", "*",
+        ("[Sat Mar 01 10:00:00.000000 2025] [core:error] [pid 7:tid 8] x",
+         "ts, module, level, process, message",
          (TEN, "core", "error", "7:tid 8", "x")),
         ("2025-03-01T10:00:00.000Z  INFO 7 --- [shop] [  main] a.B  : x", "application, thread",
          ("shop", "main")),
@@ -153,7 +154,7 @@ def test_formats_are_recognized(read, text, columns, row):
     ("format", "text", "row"),
     [
         (r"%h %t \"%{X-Id}i\" %>s %D", '::1 [01/Mar/2025:10:00:00 +0000] "a b" 200 5 new',
-         ("::1", TEN, "a b", 200, 5)),
+         ("::1", TEN, "a b", 200, 5, "new")),
         ("%{%Y-%m-%d %T}t %m %U%q", "2025-03-01 10:00:00 GET /a?b", (TEN, "GET", "/a", "?b")),
         ("$msec|$status|rt=$request_time $upstream_addr $pipe", "1740823200.000|200|rt=0.5 a, b .",
          (TEN, 200, 0.5, "a, b", ".")),
@@ -168,9 +169,9 @@ def test_formats_are_recognized(read, text, columns, row):
         ("log_format main escape=json '$remote_addr '\n  '\"$http_referer\"';", '::1 "a"',
          ("::1", "a")),
         ("$status|$request|$http_user_agent", "200|GET /a HTTP/1.1|a b|new",
-         (200, "GET", "/a", "HTTP/1.1", "a b", "GET /a HTTP/1.1")),
-        (r"$remote_addr\t$http_referer", "::1\ta b\tnew", ("::1", "a b")),
-        ("$remote_addr;$status", "::1;200;new", ("::1", 200)),
+         (200, "GET", "/a", "HTTP/1.1", "a b", "GET /a HTTP/1.1", "new")),
+        (r"$remote_addr\t$http_referer", "::1\ta b\tnew", ("::1", "a b", "new")),
+        ("$remote_addr;$status", "::1;200;new", ("::1", 200, "new")),
         ("$host$request_uri $http_user_agent", "shop/a?b a b", ("shop", "/a?b", "a b")),
         ("[%{%d/%b/%Y:%T}t.%{msec_frac}t %{%z}t] %s", "[01/Mar/2025:12:00:00.000 +0200] 200",
          (TEN, 200)),
@@ -230,7 +231,8 @@ def test_a_stack_trace_stays_in_its_record(read, con, monkeypatch, ending):
 def test_lines_outside_any_record_are_rejected_in_their_own_file(read, con, logs):
     record = f"2025-03-01 10:00:00,000 [m] ERROR a.B - {TRACE}\n"
     (logs / "b.gz").write_bytes(gzip.compress(f"\tat z\n{record}2025-03-01 10:00:00 ?\n".encode()))
-    assert read(record, "count(*), max(message), count(message)") == [(4, TRACE, 2)]
+    columns, format = "count(*), max(message), count(message)", "%d [%t] %p %c - %m%n"
+    assert read(record, columns, format) == [(4, TRACE, 2)]
     assert rejected_lines(con) == [1, 7]
 
 
@@ -259,7 +261,6 @@ def test_the_recognized_format_is_stored(read, con):
     ("text", "options", "error", "message"),
     [
         ("a,b\n1,2", {}, ProgrammingError, r"a\.log .* first line is 'a,b'; set log\.format"),
-        ('{"a": 1}', {}, ProgrammingError, "looks like JSON"),
         (None, {}, ProgrammingError, "no log to recognize"),
         (COMMON, {"format": "apach"}, ProgrammingError, "no log format 'apach'.*combined"),
         (COMMON, {"format": "alb"}, ProgrammingError, r"a\.log is not .*'alb'.*it fits 'common'"),

@@ -1,0 +1,32 @@
+"""Kubernetes' container logs, in which the runtime cuts a long line into partial ones."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from warre.storage.formats.text.lines import MAX_LINE_SIZE, LineTooLong
+
+CRI = "cri"
+
+_LINE = re.compile(rb"([^ ]+ (stdout|stderr) )([PF])[^ ]* ?(.*?)\r?", re.DOTALL)
+
+
+def with_parts_joined(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """A whole line takes the place of its last part. The others leave empty lines."""
+    unfinished: dict[bytes, bytearray] = {}
+
+    def joined(line: bytes) -> bytes:
+        if not (found := _LINE.fullmatch(line)):
+            return line
+        head, stream, tag, text = found.groups()
+        whole = unfinished.setdefault(stream, bytearray(head + b"F "))
+        whole += text
+        if len(whole) > MAX_LINE_SIZE:
+            raise LineTooLong
+        return b"" if tag == b"P" else bytes(unfinished.pop(stream))
+
+    for block in blocks:
+        has_parts = unfinished or b"stdout P" in block or b"stderr P" in block
+        yield b"\n".join(map(joined, block.split(b"\n"))) if has_parts else block
+    yield from (bytes(line) + b"\n" for line in unfinished.values())

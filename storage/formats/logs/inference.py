@@ -1,0 +1,120 @@
+"""The format and the columns of a new LOG table, from the first lines of its files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from warre.core.errors import SemanticError
+from warre.core.types.data_types import Field
+from warre.storage.formats.base import Inferred
+from warre.storage.formats.cells.lenient_values import DATE_ORDER
+from warre.storage.formats.logs import formats, w3c
+from warre.storage.formats.logs.catalog import known_layouts
+from warre.storage.formats.logs.generic import GENERIC, Shape
+from warre.storage.formats.logs.headers import header_layout
+from warre.storage.formats.logs.json_logs import infer_json_log
+from warre.storage.formats.logs.recognition import recognize
+from warre.storage.formats.logs.spellings import UNSETTLED
+from warre.storage.formats.logs.layout import EXTRA, Layout, starts_with, without_noise
+from warre.storage.formats.logs.logfmt import logfmt_columns
+from warre.storage.formats.opening import HEAD_SIZE, open_listed
+from warre.storage.formats.text.decoding import (
+    contents,
+    declared_encoding,
+    encoding_in_use,
+    refuse_binary,
+)
+from warre.storage.fs.files import DataFile
+
+_SAMPLE_SIZE = 256 << 10
+_SHOWN_CHARACTERS = 200
+
+
+def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
+    size = max(_SAMPLE_SIZE // max(len(files), 1), _SAMPLE_SIZE // 8)
+    samples = {file.path: _first_lines(file, properties, size) for file in files}
+    lines = pl.Series([line for own in samples.values() for line in own], dtype=pl.String)
+    lines = without_noise(lines)
+    lines = lines.filter(lines.str.strip_chars() != "")
+    named, found = formats.named_format(properties), {}
+    if len(lines) and named in ("", GENERIC, *formats.FAMILIES):
+        recognized = recognize(lines, named, properties)
+        if recognized is None:
+            raise _unrecognized(samples, named)
+        found = {formats.RECOGNIZED: recognized}
+        if "%" in recognized and formats.LENIENT not in properties:
+            found[formats.LENIENT] = "true"
+    format = formats.format_in_use({**properties, **found})
+    if format in formats.JSON_FORMATS:
+        inferred = infer_json_log(format, files, properties, lines)
+        return replace(inferred, properties={**inferred.properties, **found})
+    layout = formats.layout_of(format, properties)
+    records = lines.filter(~starts_with(lines, layout.comment))
+    matches = layout.match(records, ()).to_series()
+    # CloudFront's headers may list other fields than the usual ones.
+    if len(records) and not formats.w3c_fields(format) and not matches.count():
+        raise _misfit(samples, format, recognize(lines, "", {}))
+    if format == "logfmt":
+        return Inferred([Field(*column) for column in logfmt_columns(lines)], found)
+    if format == "syslog" and matches.has_nulls() and formats.MULTILINE not in properties:
+        found[formats.MULTILINE] = "true"
+    columns = [Field(field.name, field.type) for field in layout.fields]
+    if named == format and not format.isidentifier() and not _has_extra(records, layout):
+        columns = [column for column in columns if column.name != EXTRA]
+    return Inferred(columns, found)
+
+
+def choice_of(properties: Mapping[str, str]) -> str:
+    """Words that complete `reading the files as ...`, for the format that was recognized."""
+    format = properties[formats.RECOGNIZED]
+    if known := header_layout(format):
+        return known.title
+    if format.startswith(GENERIC):
+        is_unsettled = UNSETTLED in Shape.of(format).spellings
+        advice = f". Its dates fit several orders, so they stay text unless you set '{DATE_ORDER}'"
+        return "a generic log" + f"{advice} to 'dmy' or 'mdy' at CREATE" * is_unsettled
+    if format.startswith(w3c.HEADER):
+        return "a W3C log"
+    title = f" ({known_layouts()[format].title})" if format in known_layouts() else ""
+    return f"the log format {format!r}{title}"
+
+
+def _has_extra(records: pl.Series, layout: Layout) -> bool:
+    return bool(layout.match(records, [EXTRA])[EXTRA].str.contains(r"\S").any())
+
+
+def _first_lines(file: DataFile, properties: Mapping[str, str], size: int) -> list[str]:
+    declared = declared_encoding(properties.get("serialization.encoding", "utf-8"))
+    with open_listed(file, may_grow=True) as stream:
+        head = contents(stream, file)(size)
+    refuse_binary(file, head[:HEAD_SIZE])
+    text = head.decode(encoding_in_use(head, declared), "replace").removeprefix("\ufeff")
+    lines = re.split(r"\r\n?|\n", text)
+    return lines if len(head) < size else lines[:-1] or lines
+
+
+def _unrecognized(samples: Mapping[str, Sequence[str]], family: str) -> SemanticError:
+    path, line = _first_line(samples)
+    advice = f"{formats.what_works()}; or declare a RegexSerDe or GrokSerDe"
+    if len(samples) > 1:
+        advice += ". If the files are different logs, pick one kind with a glob in LOCATION"
+    return SemanticError(
+        f"{path} is not in a known {family or 'log'} format. Its first line is {line!r}; {advice}"
+    )
+
+
+def _misfit(samples: Mapping[str, Sequence[str]], format: str, other: str | None) -> SemanticError:
+    path, line = _first_line(samples)
+    advice = f"it fits {other!r}" if other else f"correct {formats.FORMAT}"
+    return SemanticError(
+        f"{path} is not in the log format {format!r}. Its first line is {line!r}; {advice}"
+    )
+
+
+def _first_line(samples: Mapping[str, Sequence[str]]) -> tuple[str, str]:
+    path, line = next((path, line) for path, own in samples.items() for line in own if line.strip())
+    return path, line[:_SHOWN_CHARACTERS] + "..." * (len(line) > _SHOWN_CHARACTERS)

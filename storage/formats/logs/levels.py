@@ -1,0 +1,55 @@
+"""The words that logs use for how grave a record is."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import polars as pl
+
+_WORDS = """trace debug info information informational notice note warn warning error fatal crit
+    critical alert emerg emergency severe panic dpanic fine finer finest config verbose success
+    failure trc vrb dbg inf wrn err ftl trac debu erro eror fata dbug"""
+_SEVERITIES = "emerg alert crit err warning notice info debug"
+
+CAPITAL_LEVEL = "|".join(sorted(_WORDS.upper().split(), key=len, reverse=True))
+LEVEL = f"{CAPITAL_LEVEL}|{CAPITAL_LEVEL.lower()}|{CAPITAL_LEVEL.title()}"
+
+# What programs write in place of the words.
+CODES: Mapping[str, Mapping[str, str]] = {
+    "syslog": {str(number): name for number, name in enumerate(_SEVERITIES.split())},
+    "pino": {"10": "trace", "20": "debug", "30": "info", "40": "warn", "50": "error", "60": "fatal"},
+    "redis": {".": "debug", "-": "verbose", "*": "notice", "#": "warning"},
+    "initials": {
+        **{name[0]: name for name in ("TRACE", "VERBOSE", "DEBUG", "INFO", "WARNING", "ERROR")},
+        **{"F": "FATAL", "A": "ASSERT"},
+        **{f"D{depth}": "DEBUG" for depth in range(1, 6)},
+    },
+}
+
+_IN_MESSAGE = (
+    rf'(?:\A|[ {{,])"?(?:level|lvl|severity)(?:=|": ?)"?({LEVEL})\b',
+    rf"\A(?:[^ ]*[0-9][^ ]*[ \t]+(?:- )?){{0,3}}(?:\[ *({LEVEL}) *\]|({CAPITAL_LEVEL})(?:[ :\t]|\z))",
+)
+_GLOG_INITIAL = r"\A([IWEF])[0-9]{4} [0-9]{2}:"
+
+
+def are_levels(values: pl.Series) -> bool:
+    """Whether nearly all of these are words for a level. Programs add a few of their own."""
+    given = values.drop_nulls()
+    known = given.str.contains(rf"\A(?i:{CAPITAL_LEVEL})[0-9]?\z").sum()
+    return bool(len(given)) and known >= 0.8 * len(given)
+
+
+def decoded(text: pl.Expr, codes: str) -> pl.Expr:
+    return text.replace(CODES[codes])
+
+
+def level_in(message: pl.Expr) -> pl.Expr:
+    """The level of a program's own line, which a container's log holds as its message."""
+    keyed, leading = _IN_MESSAGE
+    return pl.coalesce(
+        decoded(message.str.extract(_GLOG_INITIAL), "initials"),
+        message.str.extract(leading, 1),
+        message.str.extract(leading, 2),
+        message.str.extract(keyed),
+    )

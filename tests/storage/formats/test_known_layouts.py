@@ -1,0 +1,26 @@
+"""Each layout under storage/formats/logs/known is tested by its own sample."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from warre.storage.formats.logs.catalog import known_layouts
+
+
+@pytest.mark.parametrize("name", known_layouts())
+def test_the_sample_is_recognized_and_read(con, tmp_path, name):
+    known, log = known_layouts()[name], tmp_path / "a.log"
+    log.write_text(known.sample)
+    con.sql(
+        "CREATE EXTERNAL TABLE t STORED AS LOG LOCATION ? "
+        "TBLPROPERTIES ('log.time.zone' = 'UTC', 'log.year' = '2025')",
+        [str(log)],
+    )
+    assert f"'log.recognized.format'='{name}'" in str(con.sql("SHOW CREATE TABLE t").fetchall()).replace("\\", "")
+    rows = con.sql("SELECT * FROM t").to_arrow().to_pylist()
+    assert known.rows
+    for row, expected in zip(rows, known.rows, strict=True):
+        assert {column: row[column] for column in expected} == {
+            column: value.replace(tzinfo=UTC) if isinstance(value, datetime) else value
+            for column, value in expected.items()
+        }
