@@ -15,7 +15,6 @@ from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import (
     END,
     EXTRA,
-    MORE_FIELDS,
     QUOTED,
     Field,
     Layout,
@@ -25,7 +24,6 @@ from warre.storage.formats.logs.layout import (
     request_line,
     typed,
     unescaped,
-    unquoted,
     with_distinct_names,
 )
 

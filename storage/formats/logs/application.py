@@ -6,8 +6,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-import polars as pl
-
 from warre.core.errors import Unsupported
 from warre.core.types.data_types import BIGINT, INT, STRING
 from warre.storage.formats.logs import times

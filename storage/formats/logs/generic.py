@@ -95,7 +95,7 @@ def generic_layout(shape: Shape, year: Year) -> Layout:
 
 
 def with_other_lines(layout: Layout) -> Layout:
-    """A record that starts with the layout's time, but goes on otherwise, keeps all as its message."""
+    """A record that starts with the layout's time, but goes on otherwise, is all message."""
     groups = {field.name: field.group for field in layout.fields}
     if not (layout.record_start and "message" in groups and layout.fields[0].name in _TIMES):
         return layout
@@ -131,8 +131,7 @@ def _timed_shapes(
             if 2 * is_start.sum() >= unindented:
                 return
     present = [n for n in names if lines.str.contains(time_pattern([n])).any()]
-    # Many numbers could be seconds since 1970, so those come last.
-    for name in sorted(present, key=lambda name: name == spellings.EPOCH):
+    for name in present:
         time = rf"{_OPENING}(?:{time_pattern([name])})\b"
         is_start = starts_with(lines, _words("prefix", _MOST_WORDS) + time)
         count = int(is_start.sum())
@@ -177,7 +176,8 @@ def _with_date_order(shape: Shape, lines: pl.Series, properties: Mapping[str, st
     elif texts.str.contains(r"(?i)[ap]m\b").any():
         fitting = [own for own in fitting if own.name != "short_year_first"]
     # From one day to the next, the wrong order leaps a month or a year.
-    spans = [(own.dt.epoch("d").max() or 0) - (own.dt.epoch("d").min() or 0) for own in fitting]  # type: ignore[operator]
+    days = [own.drop_nulls().dt.epoch("d").to_list() or [0] for own in fitting]
+    spans = [max(own) - min(own) for own in days]
     fitting = [own for own, span in zip(fitting, spans, strict=True) if span < min(spans) + 25]
     if all(own.equals(fitting[0]) for own in fitting):
         return replace(shape, spellings=(fitting[0].name, *others))

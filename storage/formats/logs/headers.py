@@ -41,7 +41,7 @@ def header_layout(format: str) -> KnownLayout | None:
     if kind == _FLOW:
         names = map(column_name, listed)
         shapes = [(_FLOW_NAMES.get(name, name), _FLOW_SHAPES.get(name, "word")) for name in names]
-        return KnownLayout("a VPC flow log", [_pattern(shapes, " ")], comment="[a-z][a-z0-9 -]*(?:addr|-id) ")
+        return KnownLayout("a VPC flow log", [_pattern(shapes, " ")], comment=_FLOW_HEADER)
     return None
 
 

@@ -45,7 +45,9 @@ def json_format(lines: pl.Series) -> str | None:
         return CLOUD_TRAIL
     is_spread = lines.head(3).str.join("").str.contains(r'\A\s*(?:\[\s*)?\{\s*"').any()
     is_spread = is_spread and not lines[0].rstrip().endswith("}")
-    return JSON if is_spread or 2 * lines.str.contains(r'\A\s*\[?\{\s*"').sum() > len(lines) else None
+    return (
+        JSON if is_spread or 2 * lines.str.contains(r'\A\s*\[?\{\s*"').sum() > len(lines) else None
+    )
 
 
 def infer_json_log(
@@ -55,7 +57,9 @@ def infer_json_log(
     inferred = (infer_trail if is_trail else infer_json)(files, properties)
     found = {f"{_KEYS}ts": "eventtime"} if is_trail else _roles(_objects(lines))
     roles = {role: INSTANT if role == "ts" else STRING for role in _USUAL_KEYS}
-    added = [Field(role, own) for role, own in roles.items() if _KEYS + role in {**found, **properties}]
+    added = [
+        Field(role, own) for role, own in roles.items() if _KEYS + role in {**found, **properties}
+    ]
     others = [c for c in inferred.columns if c.name not in {field.name for field in added}]
     found = {key: value for key, value in found.items() if key not in properties}
     return replace(inferred, columns=[*added, *others], properties={**inferred.properties, **found})
@@ -65,7 +69,9 @@ def _objects(lines: pl.Series) -> list[dict[str, Any]]:
     data = join_lines(lines).encode()
     if not documents.is_json_lines(data):
         data = b"".join(documents.record_lines([data], "", "utf-8", False))
-    records = (record for line in data.decode().split("\n") for record in documents.records_on(line))
+    records = (
+        record for line in data.decode().split("\n") for record in documents.records_on(line)
+    )
     return [_lowered(record) for record in records if isinstance(record, dict)]
 
 
@@ -91,7 +97,9 @@ def _roles(objects: Sequence[Mapping[str, Any]]) -> dict[str, str]:
                 paths.append(path)
                 lacking = [each for each, text in zip(lacking, texts, strict=True) if text is None]
         # A key of the column's own name must not be hidden by it.
-        if paths and (role in paths or not any(role in each for each in objects) or role == "level"):
+        if paths and (
+            role in paths or not any(role in each for each in objects) or role == "level"
+        ):
             found[_KEYS + role] = ",".join(paths)
     return found
 
@@ -188,8 +196,12 @@ class JsonLogSerDe:
             column, (role, sources) = self._columns[position], self._sources[position]
             text = pl.coalesce(_member(read[place], member) for place, member in sources)
             if role == "ts":
-                values[position] = self._zones.cast(_instant(text, self._zones), INSTANT, column.type)
-                faults[Fault.of_cell(position, column)] = is_lost(text, pl.col(value_name(position)))
+                values[position] = self._zones.cast(
+                    _instant(text, self._zones), INSTANT, column.type
+                )
+                faults[Fault.of_cell(position, column)] = is_lost(
+                    text, pl.col(value_name(position))
+                )
                 continue
             if role == "message":
                 text = text.str.strip_suffix("\n")

@@ -17,11 +17,19 @@ LEVEL = f"{CAPITAL_LEVEL}|{CAPITAL_LEVEL.lower()}|{CAPITAL_LEVEL.title()}"
 # What programs write in place of the words.
 CODES: Mapping[str, Mapping[str, str]] = {
     "syslog": {str(number): name for number, name in enumerate(_SEVERITIES.split())},
-    "pino": {"10": "trace", "20": "debug", "30": "info", "40": "warn", "50": "error", "60": "fatal"},
+    "pino": {
+        "10": "trace",
+        "20": "debug",
+        "30": "info",
+        "40": "warn",
+        "50": "error",
+        "60": "fatal",
+    },
     "redis": {".": "debug", "-": "verbose", "*": "notice", "#": "warning"},
     "initials": {
         **{name[0]: name for name in ("TRACE", "VERBOSE", "DEBUG", "INFO", "WARNING", "ERROR")},
-        **{"F": "FATAL", "A": "ASSERT"},
+        "F": "FATAL",
+        "A": "ASSERT",
         **{f"D{depth}": "DEBUG" for depth in range(1, 6)},
     },
 }

@@ -1,121 +1,121 @@
-"""Tells the format of a log from some of its lines."""
+"""The format and the columns of a new LOG table, from the first lines of its files."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from warre.core.java.regex import MATCHED
-from warre.storage.formats.logs import aws, formats, w3c
+from warre.core.errors import SemanticError
+from warre.core.types.data_types import Field
+from warre.storage.formats.base import Inferred
+from warre.storage.formats.cells.lenient_values import DATE_ORDER
+from warre.storage.formats.logs import formats, w3c
+from warre.storage.formats.logs.candidates import recognize
 from warre.storage.formats.logs.catalog import known_layouts
-from warre.storage.formats.logs.generic import GENERIC, find_shape
-from warre.storage.formats.logs.headers import header_format
-from warre.storage.formats.logs.json_logs import json_format
-from warre.storage.formats.logs.layout import Layout, starts_with
-from warre.storage.formats.logs.levels import LEVEL, are_levels
-
-# A format that says more comes before those that would match its lines too.
-_STANDARD = ("alb", "s3", "cloudfront", "vhost_combined", "common", "syslog", "logfmt")
-_PLAIN_PATTERNS = (
-    *("%d %p %c: %m%n", "%d %p - %m%n", "%d - %p - %m%n"),
-    "%(asctime)s %(name)-12s %(levelname)s %(message)s",
+from warre.storage.formats.logs.generic import GENERIC, Shape
+from warre.storage.formats.logs.headers import header_layout
+from warre.storage.formats.logs.json_logs import infer_json_log
+from warre.storage.formats.logs.layout import EXTRA, Layout, starts_with, without_noise
+from warre.storage.formats.logs.logfmt import logfmt_columns
+from warre.storage.formats.logs.spellings import UNSETTLED
+from warre.storage.formats.opening import HEAD_SIZE, open_listed
+from warre.storage.formats.text.decoding import (
+    contents,
+    declared_encoding,
+    encoding_in_use,
+    refuse_binary,
 )
-# Only for a time whose format the user has given. The generic layout reads the others.
-_BARE_PATTERNS = ("%d [%p] %m%n", "[%d] %p %m%n", "%d %p %m%n", "%d %m%n", "[%d] %m%n")
-_NAMES = {
-    "logger": r"\A[A-Za-z_<][\w$.<>/:@#\[\]-]*\z",
-    "host": r"\A(?:-|[\w.:@/%-]*[A-Za-z.:][\w.:@/%-]*|\[[0-9A-Fa-f:.]+\])\z",
-}
-_ADDRESSES = r"\A(?:unknown|[0-9A-Fa-f.:]*[.:][0-9A-Fa-f.:]*)(?:,|\z)"
+from warre.storage.fs.files import DataFile
+
+_SAMPLE_SIZE = 256 << 10
+_SHOWN_CHARACTERS = 200
 
 
-def recognize(lines: pl.Series, family: str, properties: Mapping[str, str]) -> str | None:
-    """The first format that fits most lines, and nearly as many as any other does."""
-    if not family and (format := header_format(lines) or _w3c_format(lines) or json_format(lines)):
-        return format
-    patterns = [*formats.FAMILIES["python"], *formats.FAMILIES["log4j"], *_PLAIN_PATTERNS]
-    candidates = [*known_layouts(), *_STANDARD, *patterns]
-    if family:
-        candidates = [*formats.FAMILIES[family], *_PLAIN_PATTERNS] if family != GENERIC else []
-    if formats.TIME_FORMAT in properties:
-        candidates += _BARE_PATTERNS
-    counts = {format: _records(lines, format, properties) for format in candidates}
-    most = max(counts.values(), default=0)
-    best = next((f for f, n in counts.items() if n and n >= most - max(most // 10, most > 2)), None)
-    if best == "common":
-        return _access_format(lines, properties)
-    if best in _STANDARD or (best and formats.TIME_FORMAT in properties):
-        return best
-    if not (shape := find_shape(lines, properties)):
-        return best
-    if best is None:
-        return str(shape)
-    timed = int(starts_with(lines, formats.layout_of(str(shape), properties).signature).sum())
-    return best if most >= (0.7 if best in patterns and not family else 0.5) * timed else str(shape)
+def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
+    size = max(_SAMPLE_SIZE // max(len(files), 1), _SAMPLE_SIZE // 8)
+    samples = {file.path: _first_lines(file, properties, size) for file in files}
+    lines = pl.Series([line for own in samples.values() for line in own], dtype=pl.String)
+    lines = without_noise(lines)
+    lines = lines.filter(lines.str.strip_chars() != "")
+    named, found = formats.named_format(properties), {}
+    if len(lines) and named in ("", GENERIC, *formats.FAMILIES):
+        recognized = recognize(lines, named, properties)
+        if recognized is None:
+            raise _unrecognized(samples, named)
+        found = {formats.RECOGNIZED: recognized}
+        if "%" in recognized and formats.LENIENT not in properties:
+            found[formats.LENIENT] = "true"
+    format = formats.format_in_use({**properties, **found})
+    if format in formats.JSON_FORMATS:
+        inferred = infer_json_log(format, files, properties, lines)
+        return replace(inferred, properties={**inferred.properties, **found})
+    layout = formats.layout_of(format, properties)
+    records = lines.filter(~starts_with(lines, layout.comment))
+    matches = layout.match(records, ()).to_series()
+    # CloudFront's headers may list other fields than the usual ones.
+    is_met = matches.count() or starts_with(records, layout.signature).any()
+    if len(records) and not formats.w3c_fields(format) and not is_met:
+        raise _misfit(samples, format, recognize(lines, "", {}))
+    if format == "logfmt":
+        return Inferred([Field(*column) for column in logfmt_columns(lines)], found)
+    if format == "syslog" and matches.has_nulls() and formats.MULTILINE not in properties:
+        found[formats.MULTILINE] = "true"
+    columns = [Field(field.name, field.type) for field in layout.fields]
+    if named == format and not format.isidentifier() and not _has_extra(records, layout):
+        columns = [column for column in columns if column.name != EXTRA]
+    return Inferred(columns, found)
 
 
-def _records(lines: pl.Series, format: str, properties: Mapping[str, str]) -> int:
-    """How many records have this format, or 0 if most of those that should have it do not."""
-    layout = formats.layout_of(format, {**properties, formats.MULTILINE: "true"})
-    is_own = starts_with(lines, layout.signature)
-    if not (count := int(is_own.sum())):
-        return 0
-    records = lines.filter(is_own | ~starts_with(lines, f"#|{layout.comment}"))
-    expected = len(records)
-    if layout.record_start:
-        starts = starts_with(records, layout.record_start)
-        # Stack traces may outnumber the records, but one line in another log is only a chance.
-        if not (starts[0] or count >= max(len(records) // 50, 2)):
-            return 0
-        expected = int(starts.sum())
-    if known := known_layouts().get(format):
-        is_likely = (4 if known.other_lines else 2) * count >= expected
-        return max(layout.match(records, ()).to_series().count(), count) if is_likely else 0
-    is_likely = 2 * count >= expected and _has_likely_values(lines.filter(is_own), layout, format)
-    return count if is_likely else 0
+def choice_of(properties: Mapping[str, str]) -> str:
+    """Words that complete `reading the files as ...`, for the format that was recognized."""
+    format = properties[formats.RECOGNIZED]
+    if known := header_layout(format):
+        return known.title
+    if format.startswith(GENERIC):
+        is_unsettled = UNSETTLED in Shape.of(format).spellings
+        advice = f". Its dates fit several orders, so they stay text unless you set '{DATE_ORDER}'"
+        return "a generic log" + f"{advice} to 'dmy' or 'mdy' at CREATE" * is_unsettled
+    if format.startswith(w3c.HEADER):
+        return "a W3C log"
+    title = f" ({known_layouts()[format].title})" if format in known_layouts() else ""
+    return f"the log format {format!r}{title}"
 
 
-def _has_likely_values(records: pl.Series, layout: Layout, format: str) -> bool:
-    """A field counts as a level, logger or host only if its values look like one."""
-    checked = ("host", "app") if format == "syslog" else ("level", "logger")
-    groups = {field.name: field.group for field in layout.fields if field.name in checked}
-    found = layout.match(records, list(groups.values()))
-    values = {name: found[group] for name, group in groups.items()}
-    if "level" in values and not are_levels(values["level"]):
-        return False
-    if "app" in values and 2 * values["app"].count() < len(records):
-        # With no tag after it, only a word that keeps coming back is a host.
-        if values["host"].n_unique() > max(len(records) // 4, 1) and not records[0].startswith("<"):
-            return False
-    return all(_are_names(values[name], _NAMES[name]) for name in _NAMES.keys() & values.keys())
+def _has_extra(records: pl.Series, layout: Layout) -> bool:
+    return bool(layout.match(records, [EXTRA])[EXTRA].str.contains(r"\S").any())
 
 
-def _are_names(values: pl.Series, pattern: str) -> bool:
-    given = values.drop_nulls()
-    is_name = given.str.contains(pattern) & ~given.str.contains(rf"\A(?:{LEVEL})\z")
-    return is_name.sum() >= 0.9 * len(given)
+def _first_lines(file: DataFile, properties: Mapping[str, str], size: int) -> list[str]:
+    declared = declared_encoding(properties.get("serialization.encoding", "utf-8"))
+    with open_listed(file, may_grow=True) as stream:
+        head = contents(stream, file)(size)
+    refuse_binary(file, head[:HEAD_SIZE])
+    text = head.decode(encoding_in_use(head, declared), "replace").removeprefix("\ufeff")
+    lines = re.split(r"\r\n?|\n", text)
+    return lines if len(head) < size else lines[:-1] or lines
 
 
-def _access_format(lines: pl.Series, properties: Mapping[str, str]) -> str:
-    """The one that has the fields which follow those of the common format."""
-    layout = formats.layout_of("main", properties)
-    groups = {field.name: field.group for field in layout.fields}
-    wanted = [groups["agent"], groups["http_x_forwarded_for"]]
-    agents, forwarded = (own.drop_nulls() for own in layout.match(lines, wanted).drop(MATCHED))
-    given = forwarded.filter(~forwarded.is_in(["-", ""]))
-    if len(forwarded) and 2 * given.str.contains(_ADDRESSES).sum() >= len(given):
-        return "main"
-    return "combined" if len(agents) else "common"
+def _unrecognized(samples: Mapping[str, Sequence[str]], family: str) -> SemanticError:
+    path, line = _first_line(samples)
+    advice = f"{formats.what_works()}; or declare a RegexSerDe or GrokSerDe"
+    if len(samples) > 1:
+        advice += ". If the files are different logs, pick one kind with a glob in LOCATION"
+    return SemanticError(
+        f"{path} is not in a known {family or 'log'} format. Its first line is {line!r}; {advice}"
+    )
 
 
-def _w3c_format(lines: pl.Series) -> str | None:
-    """The format that a W3C header gives. CloudFront's usual one has a name."""
-    for header in lines.filter(lines.str.starts_with(w3c.HEADER)).head(1):
-        names: Sequence[str] = w3c.listed_fields(header)
-        usual = aws.CLOUDFRONT_FIELDS
-        shared = max(min(len(names), len(usual)), aws.OLDEST_CLOUDFRONT_WIDTH)
-        if tuple(names[:shared]) == usual[:shared]:
-            return "cloudfront"
-        return " ".join([w3c.HEADER, *names]) if names else None
-    return None
+def _misfit(samples: Mapping[str, Sequence[str]], format: str, other: str | None) -> SemanticError:
+    path, line = _first_line(samples)
+    advice = f"it fits {other!r}" if other else f"correct {formats.FORMAT}"
+    return SemanticError(
+        f"{path} is not in the log format {format!r}. Its first line is {line!r}; {advice}"
+    )
+
+
+def _first_line(samples: Mapping[str, Sequence[str]]) -> tuple[str, str]:
+    path, line = next((path, line) for path, own in samples.items() for line in own if line.strip())
+    return path, line[:_SHOWN_CHARACTERS] + "..." * (len(line) > _SHOWN_CHARACTERS)

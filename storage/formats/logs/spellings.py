@@ -34,7 +34,11 @@ _PACKED_CLOCK = (
     "(?:[.,](?P<fraction>[0-9]+))?"
 )
 _OFFSET = "[+-](?:0[0-9]|1[0-4]):?(?:00|30|45)"
-_ZONE = rf"(?:(?: ?(?:GMT|UTC)?(?P<offset>Z|{_OFFSET}|[+-]0[0-9])| (?P<zone>{ABBREVIATION}))\b)?"
+_REGION = "(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)(?:/[A-Z][A-Za-z_-]+)+"
+_ZONE = (
+    f"(?:(?: ?(?:GMT|UTC)?(?P<offset>Z|{_OFFSET}|[+-]0[0-9])"
+    rf"| (?P<zone>{ABBREVIATION}|{_REGION}))\b)?"
+)
 _THEN = "(?:, | - | at |[ \t]+|[-T_:@,|])"
 _TIME = f"{_THEN}{_ANY_CLOCK}{_ZONE}"
 
@@ -54,7 +58,6 @@ _WITH_YEAR = {
     "packed": f"{_YEAR}{_MM}{_DD}[-T_: ]?{_PACKED_CLOCK}{_ZONE}",
     "short_packed": f"{_SHORT_YEAR}{_MM}{_DD} +(?P<hour>[012]?[0-9]):?(?P<minute>[0-5][0-9]):?"
     "(?P<second>[0-5][0-9])",
-    EPOCH: r"(?:9[0-9]{8}|1[0-9]{9}(?:[0-9]{3}){0,3}|2[01][0-9]{8})(?:\.[0-9]+)?",
 }
 # The same text may fit several of these.
 NUMERIC = {
@@ -71,14 +74,18 @@ UNDATED = {
     UNSETTLED: f"{_WEEKDAY}[0-9]{{1,2}}[-/.][0-9]{{1,2}}[-/.]{_ANY_YEAR}{_TIME}",
     CLOCK_ALONE: "[012]?[0-9]:[0-5][0-9]:[0-5][0-9](?:[.,:][0-9]+)?(?: [AP]M)?",
 }
-SPELLINGS = {**_WITH_YEAR, **NUMERIC, **YEARLESS, **UNDATED}
-UNAMBIGUOUS = tuple(name for name in _WITH_YEAR if name not in ("iso_zoned", "short_packed"))
+_SINCE_1970 = r"(?:9[0-9]{8}|1[0-9]{9}(?:[0-9]{3}){0,3}|2[01][0-9]{8})(?:\.[0-9]+)?"
+# Where a line has several times, the first of these is taken.
+SPELLINGS = {**_WITH_YEAR, **NUMERIC, EPOCH: _SINCE_1970, **YEARLESS, **UNDATED}
+UNAMBIGUOUS = tuple(
+    name for name in (*_WITH_YEAR, EPOCH) if name not in ("iso_zoned", "short_packed")
+)
 _PARTS = ("year", "month", "day", "hour", "minute", "second", "fraction", "millis", "half")
 
 
 @dataclass(frozen=True)
 class Year:
-    """Of times that have none: the `stated` one, or else one that suits when the file was `written`."""
+    """Of times that have none: the `stated` one, or one that suits when the file was `written`."""
 
     stated: int | None = None
     written: datetime = datetime(1970, 1, 1)
@@ -125,9 +132,11 @@ def _from_parts(text: pl.Expr, zones: Zones, pattern: str, year: Year) -> pl.Exp
     years, month, day, hour, minute, second, fraction, millis, half = map(part, _PARTS)
     month = month.str.head(3).str.to_lowercase().replace(_MONTH_NUMBERS).str.zfill(2)
     date = month + "-" + day.str.zfill(2)
-    hours = hour.cast(pl.Int32)
+    written = hour.cast(pl.Int32)
     afternoon = pl.when(half.str.to_uppercase() == "PM").then(12).otherwise(0)
-    hours = pl.when(half.is_null() | (hours > 12)).then(hours).otherwise(hours % 12 + afternoon)
+    hours = (
+        pl.when(half.is_null() | (written > 12)).then(written).otherwise(written % 12 + afternoon)
+    )
     clock = pl.format(
         "{}:{}:{}.{}",
         hours.cast(pl.String).str.zfill(2),
@@ -139,7 +148,7 @@ def _from_parts(text: pl.Expr, zones: Zones, pattern: str, year: Year) -> pl.Exp
     zone = pl.coalesce(part("offset"), " " + part("zone"), pl.lit(""))
     parts = text.str.extract_groups(rf"\A(?:{pattern})\z")
     respelled = parts.struct.with_fields(iso=years + "-" + date + " " + clock + zone)
-    return times.parse_iso(respelled.struct.field("iso"), zones)
+    return times.parse_any_iso(respelled.struct.field("iso"), zones)
 
 
 def _in_full(years: pl.Expr) -> pl.Expr:

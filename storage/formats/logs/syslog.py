@@ -56,8 +56,14 @@ def syslog_layout(year: Year, *, is_multiline: bool) -> Layout:
     fields = (
         times.time_field("time", time),
         *(typed(name, name) for name in ("host", "app", "pid")),
-        Field("facility", "priority", read=lambda text: _name(_number(text) // 8, _FACILITIES.split())),
-        Field("severity", "priority", read=lambda text: _name(_number(text) % 8, CODES["syslog"].values())),
+        Field(
+            "facility", "priority", read=lambda text: _name(_number(text) // 8, _FACILITIES.split())
+        ),
+        Field(
+            "severity",
+            "priority",
+            read=lambda text: _name(_number(text) % 8, CODES["syslog"].values()),
+        ),
         typed("msgid", "msgid"),
         typed("structured_data", "data"),
         message_field("message") if is_multiline else Field("message", "message"),
@@ -72,6 +78,4 @@ def _number(text: pl.Expr) -> pl.Expr:
 
 
 def _name(number: pl.Expr, names: Iterable[str]) -> pl.Expr:
-    return number.replace_strict(
-        dict(enumerate(names)), default=None, return_dtype=pl.String
-    )
+    return number.replace_strict(dict(enumerate(names)), default=None, return_dtype=pl.String)
