@@ -39,7 +39,7 @@ class Scan:
 
     def frame(self, columns: Mapping[str, pl.Series]) -> pl.DataFrame:
         height = len(self.fates if self.taken is None else self.taken)
-        return pl.DataFrame(dict(columns), height=height)
+        return pl.DataFrame(dict(columns) or None, height=height)
 
     def merged(
         self,

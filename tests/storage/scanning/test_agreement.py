@@ -58,6 +58,13 @@ def test_an_open_quote_does_not_close_in_a_later_record_that_is_also_left(tmp_pa
     assert fates[-3:] == [codes.LEFT, codes.TAKEN, codes.LEFT]
 
 
+@pytest.mark.usefixtures("either_reader")
+def test_a_column_that_the_file_lacks_is_null_though_no_other_is_read(tmp_path):
+    (tmp_path / "f").write_text("c,a\n1,2\n3,4\n")
+    table = make_table(tmp_path, dict.fromkeys("abc", "int"), CASES["csv"].format)
+    assert Scan(table, names=["b"]).rows() == [(None,), (None,)]
+
+
 @pytest.mark.parametrize(
     ("kind", "text"),
     [

@@ -13,7 +13,8 @@ COUNT_LINES = """
 import sys, warre
 con = warre.connect(sys.argv[1], {"warre.cache": "off"})
 con.sql("CREATE EXTERNAL TABLE IF NOT EXISTS t STORED AS LOG LOCATION ?", [sys.argv[2]])
-print(*con.sql("SELECT count(status) FROM t").fetchall()[0], *{"llvmlite", "numba"} & {*sys.modules})
+(row,) = con.sql("SELECT count(status) FROM t").fetchall()
+print(*row, *{"llvmlite", "numba"} & {*sys.modules})
 """
 
 
