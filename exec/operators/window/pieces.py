@@ -7,8 +7,12 @@ of it, so the copies are made only as the rows move on.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 import polars as pl
+
+if TYPE_CHECKING:
+    from polars._typing import PolarsDataType
 
 _CELLS_IN_PIECE = 1 << 16
 
@@ -23,7 +27,7 @@ def cell_counts(values: pl.Series) -> pl.Series:
     return physical.to_frame().select(counts).to_series()
 
 
-def _cells(value: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
+def _cells(value: pl.Expr, dtype: PolarsDataType) -> pl.Expr:
     if isinstance(dtype, pl.Struct):
         return pl.sum_horizontal(
             _cells(value.struct[at], field.dtype) for at, field in enumerate(dtype.fields)

@@ -8,6 +8,7 @@ from functools import cache
 
 import polars as pl
 
+from warre.core.cancel_points import cancel_point
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import (
     BIGINT,
@@ -39,12 +40,14 @@ _DATE_LIKE = r"^(?:[0-9]{4}[-/.]|[0-9]{1,2}/|[0-9]{1,2}[-.][0-9]{1,2}[-.][0-9]{4
 
 
 def distinct(cells: Iterable[str], absent: Sequence[str]) -> pl.DataFrame:
+    cancel_point()
     frame = pl.DataFrame({"cell": list(dict.fromkeys(cells))}, {"cell": pl.String})
     return frame.select(_CELL.str.strip_chars()).filter(~_CELL.is_in(absent))
 
 
 def _all(cells: pl.DataFrame, test: pl.Expr) -> bool:
     """Try a few cells first, since most columns fail on those."""
+    cancel_point()
     holds = test.fill_null(False).all()
     parts = [cells.head(_FEW_CELLS), cells] if cells.height > _FEW_CELLS else [cells]
     return bool(cells.height) and all(part.select(holds).item() for part in parts)
