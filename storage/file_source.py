@@ -16,6 +16,7 @@ from warre.storage.store import ReadView, Store, Warn
 from warre.storage.tables.files import TableFiles
 from warre.storage.tables.hive_transactions import refuse_hive_transactions
 from warre.storage.tables.integrity import refuse_lost_files
+from warre.storage.tables.lake_folders import refuse_lake_folder
 
 
 @dataclass
@@ -50,6 +51,7 @@ class FileSource(TableSource):
 
     def _readable(self, files: TableFiles) -> TableFiles:
         refuse_hive_transactions(files)
+        refuse_lake_folder(files.table)
         files = replace(files, settings=self.settings.for_files(), cache=self.cache)
         if self.may_skip and self.settings[BAD_FILES] == "skip":
             return without_bad_files(files, self.settings[WORKERS], self.cancellation)

@@ -87,6 +87,8 @@ def unreadable(
         return io_error(f"cannot read {file.path}: {error}", error)
     stream.seek(0)
     head = stream.read(HEAD_SIZE)
+    if not head:
+        return wrong_format(file, "empty")
     if head.startswith(signatures):
         cause = str(error).strip().partition("\n")[0]
         return StorageError(f"{file.path} is damaged or unfinished: {cause}")

@@ -49,6 +49,11 @@ AVRO = Format(
     f"{_HIVE}.ql.io.avro.AvroContainerInputFormat",
     f"{_HIVE}.ql.io.avro.AvroContainerOutputFormat",
 )
+SEQUENCE_FILE = Format(
+    TEXT.serde,
+    "org.apache.hadoop.mapred.SequenceFileInputFormat",
+    f"{_HIVE}.ql.io.HiveSequenceFileOutputFormat",
+)
 CSV = Format("warre.CsvSerDe", TEXT.input_format, TEXT.output_format)
 JSON = Format(f"{_HIVE}.serde2.JsonSerDe", TEXT.input_format, TEXT.output_format)
 LOG = Format("warre.LogSerDe", TEXT.input_format, TEXT.output_format)
@@ -73,9 +78,10 @@ _STORED_AS = {
     "orcfile": ORC,
     "avro": AVRO,
     "avrofile": AVRO,
+    "sequencefile": SEQUENCE_FILE,
     "log": LOG,
 }
-_ONLY_IN_HIVE = ("sequencefile", "rcfile")
+_ONLY_IN_HIVE = ("rcfile",)
 
 # Either its SerDe or its input format selects a self-describing format.
 _FILE_FORMATS: dict[str, Callable[[str, Columns, Properties], FileFormat]] = {
@@ -168,7 +174,8 @@ def inference_for(format: Format) -> Survey | None:
 
 def check_contents(file: DataFile, format: Format) -> None:
     """Raise if a file is plainly of another format. Any SerDe of text takes any text."""
-    _bind(format if _self_describing(format) else TEXT, "", (), {}).check(file)
+    plain = SEQUENCE_FILE if format.input_format == SEQUENCE_FILE.input_format else TEXT
+    _bind(format if _self_describing(format) else plain, "", (), {}).check(file)
 
 
 def is_of_format(file: DataFile, format: Format) -> bool:
@@ -217,6 +224,11 @@ def _bind(
         from warre.storage.formats.json.serde import CloudTrailSerDe
 
         return TextFormat(CloudTrailSerDe(columns, properties), columns, properties)
+    if format.input_format == SEQUENCE_FILE.input_format:
+        from warre.storage.formats.sequence.format import SequenceFileFormat
+
+        serde = _line_serdes()[format.serde](columns, properties)
+        return SequenceFileFormat(serde, columns, properties)
     if format.input_format != TEXT.input_format:
         raise Unsupported(f"the input format {format.input_format}")
     return TextFormat(_line_serdes()[format.serde](columns, properties), columns, properties)

@@ -128,7 +128,8 @@ def _inferred(
         files, {**format.properties, **statement.properties}, engine.activity.cancellation
     )
     if not (files or found.columns or statement.columns):
-        raise SemanticError(f"{location} has no files to take columns from; list the columns")
+        what = "is empty" if kind is LocationKind.FILE else "has no files, or only empty ones"
+        raise SemanticError(f"{location} {what}, so it gives no columns; list the columns")
     # Some writers keep a partition column in the files too.
     taken = {key.name.text for key in keys}
     columns = tuple(c for c in _of_fields(storable(found.columns)) if c.name.text not in taken)

@@ -43,7 +43,7 @@ def _may_be_remote(metadata: Any, leaf: int, day: int | None) -> bool:
 
 
 def _declared_calendar(metadata: Any, is_int96: bool) -> Calendar:
-    """Spark and Hive say which they used. Java's writers of INT96 before that were hybrid."""
+    """Spark and Hive say which they used. Before that, Hive and Java's INT96 were hybrid."""
     notes = metadata.metadata or {}
     if spark := notes.get(b"org.apache.spark.version"):
         mark = b"legacyINT96" if is_int96 else b"legacyDateTime"
@@ -52,5 +52,6 @@ def _declared_calendar(metadata: Any, is_int96: bool) -> Calendar:
     elif is_proleptic := notes.get(b"writer.date.proleptic"):
         is_hybrid = is_proleptic == b"false" and not is_int96
     else:
-        is_hybrid = is_int96 and (metadata.created_by or "").startswith("parquet-mr version")
+        by_java = (metadata.created_by or "").startswith("parquet-mr version")
+        is_hybrid = by_java and (is_int96 or " hive_schema {" in str(metadata.schema))
     return Calendar.HYBRID if is_hybrid else Calendar.PROLEPTIC

@@ -135,8 +135,9 @@ class DelimitedSerDe:
                 delimiters = self.separators[: 1 + levels_used(column.type)]
                 raise DataError(
                     f"a value of {column.name} holds a line break or a delimiter of the table "
-                    f"({', '.join(map(repr, delimiters))}), so it would not read back; declare "
-                    "the table with ESCAPED BY '\\\\' or STORED AS PARQUET, or change the value"
+                    f"({', '.join(map(repr, delimiters))}), or is the text \\N, so it would not "
+                    "read back; declare the table with ESCAPED BY '\\\\' or STORED AS PARQUET, "
+                    "or change the value"
                 )
 
 

@@ -26,6 +26,8 @@ from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.cells.timestamp_formats import parse_timestamps, timestamp_formats
 from warre.storage.formats.schema.zones import Zones
 
+USUAL_NULL = "\\N"
+
 _DEEPER_SEPARATORS = "".join(map(chr, [*range(4, 9), 11, *range(14, 27), *range(28, 32)]))
 _FIRST_STAND_IN = 0xFDD0  # Unicode keeps 32 non-characters from here, for a program's own use
 _IN_NUMBERS_AND_DATES = re.compile(r"[0-9A-Za-z +./:=-]")
@@ -72,7 +74,7 @@ class FieldSyntax:
             + _DEEPER_SEPARATORS
         )
         escape = (character("escape.delim") or "\\") if "escape.delim" in properties else None
-        null_text = properties.get("serialization.null.format", "\\N")
+        null_text = properties.get("serialization.null.format", USUAL_NULL)
         return cls(
             separators,
             null_text,
@@ -170,7 +172,7 @@ class FieldSyntax:
     def would_break(
         self, value: pl.Expr, data_type: DataType, around: str, level: int = 1
     ) -> pl.Expr:
-        """Whether, written with no escapes, a value holds a character that divides it.
+        """Whether, written with no escapes, a value holds a character that divides it, or is `\\N`.
 
         `around` are those that divide the line down to this level.
         """
@@ -192,7 +194,10 @@ class FieldSyntax:
                 )
         if not (is_text(data_type) or _IN_NUMBERS_AND_DATES.search(around)):
             return value.is_null() & False
-        return field_text(value, data_type).str.contains_any(list(around))
+        text = field_text(value, data_type)
+        is_divided = text.str.contains_any(list(around))
+        # Whoever declares another text for NULL means that text to be NULL.
+        return is_divided | (text == USUAL_NULL) if self.null_text == USUAL_NULL else is_divided
 
     def _unless_null(self, text: pl.Expr) -> pl.Expr:
         return pl.when(text != self.null_text).then(text)
@@ -228,7 +233,10 @@ class FieldSyntax:
         if not (escape := self.escape):
             return text
         written = {plain: escape + plain for plain in self.separators + escape}
-        return text.str.replace_many({**written, "\n": f"{escape}n", "\r": f"{escape}r"})
+        text = text.str.replace_many({**written, "\n": f"{escape}n", "\r": f"{escape}r"})
+        if escape == USUAL_NULL[0]:
+            return text
+        return pl.when(text == USUAL_NULL).then(pl.lit(escape + USUAL_NULL)).otherwise(text)
 
 
 def _character(text: str) -> str:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import io
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from warre.core.errors import Unsupported
 from warre.storage.formats.opening import read_at
+from warre.storage.formats.text import hadoop_codecs
 
 Read = Callable[[int], bytes]
 Codec = Callable[[io.RawIOBase], Read]
@@ -23,11 +24,30 @@ def _gzip(source: io.RawIOBase) -> Read:
     return _Members(source, _Inflater, zlib.error).read
 
 
-def _zstd(source: io.RawIOBase) -> Read:
-    import pyarrow as pa
+def _by_arrow(name: str) -> Codec:
+    def codec(source: io.RawIOBase) -> Read:
+        import pyarrow as pa
 
-    read: Read = pa.CompressedInputStream(pa.PythonFile(source, mode="r"), "zstd").read
-    return read
+        read: Read = pa.CompressedInputStream(pa.PythonFile(source, mode="r"), name).read
+        return read
+
+    return codec
+
+
+def _in_chunks(unpack: Callable[[io.BufferedReader], Iterator[bytes]]) -> Codec:
+    def codec(source: io.RawIOBase) -> Read:
+        chunks, held = unpack(io.BufferedReader(source, _INPUT_SIZE)), bytearray()
+
+        def read(size: int) -> bytes:
+            while len(held) < size and (chunk := next(chunks, None)) is not None:
+                held.extend(chunk)
+            data = bytes(memoryview(held)[:size])
+            del held[:size]
+            return data
+
+        return read
+
+    return codec
 
 
 def _bzip2(source: io.RawIOBase) -> Read:
@@ -95,29 +115,43 @@ _CODECS: dict[str, Codec] = {
     ".gzip": _gzip,
     ".deflate": _gzip,
     ".bz2": _bzip2,
-    ".zst": _zstd,
-    ".zstd": _zstd,
+    ".zst": _by_arrow("zstd"),
+    ".zstd": _by_arrow("zstd"),
     ".xz": _xz,
+    ".snappy": _in_chunks(hadoop_codecs.hadoop_snappy),
+    ".lz4": _in_chunks(hadoop_codecs.hadoop_lz4),
 }
-_MARKS = {
-    ".gz": re.compile(rb"\x1f\x8b\x08"),
-    ".bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"),
-    ".zst": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
-    ".xz": re.compile(rb"\xfd7zXZ\0"),
+_MARKS: dict[re.Pattern[bytes], Codec] = {
+    re.compile(rb"\x1f\x8b\x08"): _gzip,
+    re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"): _bzip2,
+    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): _by_arrow("zstd"),
+    re.compile(rb"\xfd7zXZ\0"): _xz,
+    re.compile(rb"\x04\x22\x4d\x18"): _by_arrow("lz4"),
+    re.compile(hadoop_codecs.SNAPPY_FRAME_MARK): _in_chunks(hadoop_codecs.framed_snappy),
 }
 _HEAD_SIZE = 64
 # A browser may unpack gzip as it downloads, and keep the name.
 _PLAIN_TEXT = re.compile(rb"[^\0\x04-\x08\x0e-\x1a\x1c-\x1f]+")
-_HADOOP_ONLY = (".snappy", ".lz4", ".lzo", ".lzo_deflate")
+_HADOOP_ONLY = (".lzo", ".lzo_deflate")
 
 
 def codec_in(stream: BinaryIO, path: str) -> Codec | None:
     """A codec reads every member of a file, and raises OSError if one is damaged or cut short."""
     head = read_at(stream, _HEAD_SIZE, 0)
-    marked = (suffix for suffix, mark in _MARKS.items() if mark.match(head))
-    named = PurePath(path).suffix.lower()
-    is_unpacked = named in (".gz", ".gzip") and _PLAIN_TEXT.fullmatch(head)
-    suffix = next(marked, "" if is_unpacked else named)
+    if codec := marked_codec(head):
+        return codec
+    suffix = PurePath(path).suffix.lower()
     if suffix in _HADOOP_ONLY:
         raise Unsupported(f"{path}: text compressed as {suffix}; use one of {', '.join(_CODECS)}")
-    return _CODECS.get(suffix)
+    is_unpacked = suffix in (".gz", ".gzip") and _PLAIN_TEXT.fullmatch(head)
+    return None if is_unpacked else _CODECS.get(suffix)
+
+
+def marked_codec(head: bytes) -> Codec | None:
+    return next((codec for mark, codec in _MARKS.items() if mark.match(head)), None)
+
+
+def decompress(suffix: str, data: bytes) -> bytes:
+    """All that a file with this suffix and this data holds."""
+    read = _CODECS[suffix](cast(io.RawIOBase, io.BytesIO(data)))
+    return b"".join(iter(lambda: read(_INPUT_SIZE), b""))

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from warre.core.errors import SemanticError, Unsupported
 from warre.storage.formats.opening import HEAD_SIZE, binary_kind, wrong_format
-from warre.storage.formats.text.compression import Read, codec_in
+from warre.storage.formats.text.compression import Read, codec_in, marked_codec
 from warre.storage.formats.text.line_ranges import ByteRange
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
@@ -43,6 +43,11 @@ def fingerprint_of(stream: BinaryIO, file: DataFile) -> int:
 def refuse_binary(file: DataFile, head: bytes) -> None:
     if kind := binary_kind(head):
         raise wrong_format(file, f"not text but {kind}")
+
+
+def is_misleading(head: bytes) -> bool:
+    """Whether text that begins so would be taken for another format, or lose its first bytes."""
+    return bool(head.startswith(tuple(_MARKS)) or marked_codec(head) or binary_kind(head))
 
 
 def encoding_in_use(head: bytes, declared: str) -> str:

@@ -6,6 +6,7 @@ import codecs
 import gzip
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -35,6 +36,7 @@ from warre.storage.formats.text.decoding import (
     contents,
     encoding_in_use,
     fingerprint_of,
+    is_misleading,
     is_wide,
     prefixed,
 )
@@ -161,23 +163,38 @@ class TextFormat:
         count = 0
         with gzip.open(path, "xb", _GZIP_LEVEL) if self.extension else path.open("xb") as stream:
             header = self.serde.header if isinstance(self.serde, FramingSerDe) else ""
-            stream.write(
-                self._encode(header + "\n" * max(self._options.header_lines, bool(header)), encoder)
-            )
-            for batch in rows.collect_batches():
-                context.cancellation.check()
-                stream.write(self._encode(lines.join_lines(self.serde.format(batch)), encoder))
-                count += batch.height
+            top = header + "\n" * max(self._options.header_lines, bool(header))
+            with self._naming_foreign_characters():
+                stream.write(encoder.encode(self._guarded(top)))
+                for batch in rows.collect_batches():
+                    context.cancellation.check()
+                    text = lines.join_lines(self.serde.format(batch))
+                    stream.write(encoder.encode(text if top or count else self._guarded(text)))
+                    count += batch.height
             footer = self.serde.footer_line if isinstance(self.serde, FootedSerDe) else ""
             stream.write(encoder.encode(f"{footer}\n" * self._options.footer_lines, final=True))
         return count
 
-    def _encode(self, text: str, encoder: codecs.IncrementalEncoder) -> bytes:
+    def _guarded(self, top: str) -> str:
+        """The start of a file, after a byte order mark if it would be misread without one."""
+        encoding = self._options.encoding
+        writes_own_mark = bool("".encode(encoding))
+        if writes_own_mark or not is_misleading(top[:HEAD_SIZE].encode(encoding)[:HEAD_SIZE]):
+            return top
+        if encoding.startswith("utf-"):
+            return f"\ufeff{top}"
+        raise DataError(
+            f"a file that begins with {top[:10]!r} in {encoding} would not read back as text; "
+            "use a table whose serialization.encoding is UTF-8"
+        )
+
+    @contextmanager
+    def _naming_foreign_characters(self) -> Iterator[None]:
         try:
-            return encoder.encode(text)
+            yield
         except UnicodeEncodeError as error:
             raise DataError(
-                f"the character {text[error.start]!r} is not in the table's encoding, "
+                f"the character {error.object[error.start]!r} is not in the table's encoding, "
                 f"{self._options.encoding}; use a table whose serialization.encoding is UTF-8"
             ) from None
 

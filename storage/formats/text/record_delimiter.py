@@ -39,10 +39,10 @@ def records_as_lines(read: Read, delimiter: bytes) -> Read:
             *records, rest = data.split(delimiter)
             # The end of the data may be the start of a delimiter or of a CRLF.
             rest, held = rest[: -len(delimiter)], rest[-len(delimiter) :]
-            if lines := b"\n".join(map(_masked, [*records, rest])):
+            if lines := b"\n".join(map(masked, [*records, rest])):
                 return lines
         last, held = held, b""
-        return _masked(last)
+        return masked(last)
 
     return read_lines
 
@@ -51,7 +51,7 @@ def unmasked(lines: pl.Series) -> pl.Series:
     return lines.str.replace_many({mask: character for character, mask in _MASKS.items()})
 
 
-def _masked(record: bytes) -> bytes:
+def masked(record: bytes) -> bytes:
     for character, mask in _MASKS.items():
         record = record.replace(character.encode(), mask.encode())
     return record

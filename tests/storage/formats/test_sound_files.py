@@ -229,3 +229,11 @@ def test_legacy_parquet_has_hives_encodings_and_reads_back(con):
     assert stored[:2] == ["INT96", "FIXED_LEN_BYTE_ARRAY"]
     with pytest.raises(warre.ProgrammingError, match="must be true or false"):
         con.execute(f"CREATE TABLE x (n INT) {legacy.format('yes')}")
+
+
+@pytest.mark.parametrize("format", ["PARQUET", "ORC", "AVRO", "CSV", "JSON"])
+def test_an_empty_file_is_called_empty(con, path, format):
+    path.touch()
+    with pytest.raises(warre.ProgrammingError, match="data is empty"):
+        select(con, path, format)
+    assert select(con, path, format, columns="(n INT)") == []

@@ -82,7 +82,7 @@ def test_folders_give_typed_partition_columns(con, tmp_path, below):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({}, "no files to take columns from"),
+        ({}, "has no files, or only empty ones"),
         ({"a=1/f": {"n": [1]}, "b=1/f": {"n": [1]}}, "different partition keys"),
         ({"a": {"n": [1]}, "b": {"n": [[1]]}}, "b holds n as array<bigint>, and other files"),
         ({"a": {"n": [1], "N": [1]}}, "two columns named 'n'"),

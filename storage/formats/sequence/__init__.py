@@ -1,0 +1,1 @@
+"""Hadoop's SequenceFiles, whose values are the records of a text SerDe."""

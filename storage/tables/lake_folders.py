@@ -1,0 +1,54 @@
+"""Recognizes the folders of Delta Lake, Iceberg and Hudi, whose files are not all live rows."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from warre.catalog.model import LocationKind, Table
+from warre.core.errors import StorageError, TransientIOError
+from warre.storage.formats.registry import is_textual
+from warre.storage.fs.filesystem import entries, for_each, is_folder
+from warre.storage.fs.globs import fixed_folder
+
+_ICEBERG = "metadata"
+_FORMATS = {"_delta_log": "a Delta Lake", ".hoodie": "a Hudi", _ICEBERG: "an Iceberg"}
+_ICEBERG_SUFFIXES = (".metadata.json", ".metadata.json.gz")
+
+
+def refuse_lake_folder(table: Table) -> None:
+    """A location that is a single file is taken at its word."""
+    if is_textual(table.format) or table.location_kind is LocationKind.FILE:
+        return
+    is_glob = table.location_kind is LocationKind.GLOB
+    roots = _possible_roots(fixed_folder(table.location) if is_glob else table.location)
+    paths = [f"{root}/{name}" for root in roots for name in _FORMATS]
+    for path, is_found in zip(paths, for_each(_is_log, paths), strict=True):
+        if is_found:
+            root, name = os.path.split(path)
+            raise StorageError(
+                f"{root} holds {_FORMATS[name]} table, whose files include deleted and replaced "
+                f"rows, so {table.name} cannot read them as plain files; copy its live rows to "
+                "another folder with a program that knows that format"
+            )
+
+
+def _possible_roots(folder: str) -> Iterator[str]:
+    """A location may be one partition of such a table, or Iceberg's folder of data."""
+    yield folder
+    while "=" in (name := os.path.basename(folder)) or name == "data":
+        if (folder := os.path.dirname(folder)).endswith(":"):  # above a bucket
+            return
+        yield folder
+
+
+def _is_log(path: str) -> bool:
+    try:
+        return is_folder(path) and (
+            os.path.basename(path) != _ICEBERG
+            or any(entry.name.endswith(_ICEBERG_SUFFIXES) for entry in entries(path))
+        )
+    except TransientIOError:
+        raise
+    except (PermissionError, StorageError):  # a user's rights may end at the table's own folder
+        return False
