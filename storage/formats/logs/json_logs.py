@@ -1,4 +1,4 @@
-"""Logs of JSON objects: a column for each key, and `ts`, `level` and `message` whatever their keys."""
+"""Logs of JSON objects: a column for each key, and `ts`, `level` and `message` by any key."""
 
 from __future__ import annotations
 
@@ -29,13 +29,13 @@ from warre.storage.fs.files import DataFile
 _KEYS, _CODES = "log.keys.", "log.level.codes"
 # The likeliest first. A slash leads into an object.
 _USUAL_KEYS = {
-    "ts": """ts @timestamp timestamp time __realtime_timestamp eventtime @t t/$date t asctime datetime
-        date timemillis time_iso8601 time_local start_time startutc _time
-        event_time logtime log_time created_at created published edgestarttimestamp
+    "ts": """ts @timestamp timestamp time __realtime_timestamp eventtime @t t/$date t asctime
+        datetime date timemillis time_iso8601 time_local start_time startutc _time event_time
+        logtime log_time created_at created published edgestarttimestamp
         requestreceivedtimestamp timegenerated timeunixnano""",
     "level": """level_name level log.level log/level severity levelname loglevel log_level lvl @l
         @level severitytext severity_text priority s l""",
-    "message": "message msg @m @message @mt short_message log textpayload fields/message event body",
+    "message": "message msg @m @message @mt short_message log textpayload fields/message event",
 }
 _SYSLOG_NUMBERS = {"__realtime_timestamp", "short_message"}  # journald's and GELF's
 
@@ -101,6 +101,8 @@ def _roles(objects: Sequence[Mapping[str, Any]]) -> dict[str, str]:
             role in paths or not any(role in each for each in objects) or role == "level"
         ):
             found[_KEYS + role] = ",".join(paths)
+    if found.get(f"{_KEYS}message") == "log" and f"{_KEYS}level" not in found:  # Docker's
+        found |= {f"{_KEYS}level": "log", _CODES: levels.IN_MESSAGE}
     return found
 
 
@@ -132,7 +134,7 @@ class JsonLogSerDe:
     ) -> None:
         self._columns, self._zones = columns, Zones.of_log(properties)
         self._codes = properties.get(_CODES)
-        if self._codes not in (None, *levels.CODES):
+        if self._codes not in (None, levels.IN_MESSAGE, *levels.CODES):
             raise SemanticError(f"{_CODES} must be one of {', '.join(levels.CODES)}")
         inner, keys = list(columns), Keys.of(properties)
         places = {
@@ -205,7 +207,7 @@ class JsonLogSerDe:
                 continue
             if role == "message":
                 text = text.str.strip_suffix("\n")
-            elif self._codes:
+            elif role == "level" and self._codes:
                 text = levels.decoded(text, self._codes)
             values[position] = self._zones.cast(text, STRING, column.type)
         return values, faults

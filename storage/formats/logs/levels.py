@@ -10,6 +10,7 @@ _WORDS = """trace debug info information informational notice note warn warning 
     critical alert emerg emergency severe panic dpanic fine finer finest config verbose success
     failure trc vrb dbg inf wrn err ftl trac debu erro eror fata dbug"""
 _SEVERITIES = "emerg alert crit err warning notice info debug"
+_PINO = "trace debug info warn error fatal"
 
 CAPITAL_LEVEL = "|".join(sorted(_WORDS.upper().split(), key=len, reverse=True))
 LEVEL = f"{CAPITAL_LEVEL}|{CAPITAL_LEVEL.lower()}|{CAPITAL_LEVEL.title()}"
@@ -17,14 +18,7 @@ LEVEL = f"{CAPITAL_LEVEL}|{CAPITAL_LEVEL.lower()}|{CAPITAL_LEVEL.title()}"
 # What programs write in place of the words.
 CODES: Mapping[str, Mapping[str, str]] = {
     "syslog": {str(number): name for number, name in enumerate(_SEVERITIES.split())},
-    "pino": {
-        "10": "trace",
-        "20": "debug",
-        "30": "info",
-        "40": "warn",
-        "50": "error",
-        "60": "fatal",
-    },
+    "pino": {str(10 * place): name for place, name in enumerate(_PINO.split(), 1)},
     "redis": {".": "debug", "-": "verbose", "*": "notice", "#": "warning"},
     "initials": {
         **{name[0]: name for name in ("TRACE", "VERBOSE", "DEBUG", "INFO", "WARNING", "ERROR")},
@@ -34,9 +28,12 @@ CODES: Mapping[str, Mapping[str, str]] = {
     },
 }
 
-_IN_MESSAGE = (
+IN_MESSAGE = "in_message"
+
+_KEYED, _LEADING = (
     rf'(?:\A|[ {{,])"?(?:level|lvl|severity)(?:=|": ?)"?({LEVEL})\b',
-    rf"\A(?:[^ ]*[0-9][^ ]*[ \t]+(?:- )?){{0,3}}(?:\[ *({LEVEL}) *\]|({CAPITAL_LEVEL})(?:[ :\t]|\z))",
+    rf"\A(?:[^ ]*[0-9][^ ]*[ \t]+(?:- )?){{0,3}}"
+    rf"(?:\[ *({LEVEL}) *\]|({CAPITAL_LEVEL})(?:[ :\t]|\z))",
 )
 _GLOG_INITIAL = r"\A([IWEF])[0-9]{4} [0-9]{2}:"
 
@@ -49,15 +46,14 @@ def are_levels(values: pl.Series) -> bool:
 
 
 def decoded(text: pl.Expr, codes: str) -> pl.Expr:
-    return text.replace(CODES[codes])
+    return level_in(text) if codes == IN_MESSAGE else text.replace(CODES[codes])
 
 
 def level_in(message: pl.Expr) -> pl.Expr:
     """The level of a program's own line, which a container's log holds as its message."""
-    keyed, leading = _IN_MESSAGE
     return pl.coalesce(
         decoded(message.str.extract(_GLOG_INITIAL), "initials"),
-        message.str.extract(leading, 1),
-        message.str.extract(leading, 2),
-        message.str.extract(keyed),
+        message.str.extract(_LEADING, 1),
+        message.str.extract(_LEADING, 2),
+        message.str.extract(_KEYED),
     )
