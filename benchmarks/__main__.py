@@ -9,6 +9,7 @@ import pkgutil
 import platform
 import statistics
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -74,6 +75,14 @@ def _parser() -> argparse.ArgumentParser:
         "--no-memory", dest="memory", action="store_false", help="only times, which is quicker"
     )
     parser.add_argument(
+        "--cpu",
+        dest="clock",
+        action="store_const",
+        const=time.process_time,
+        default=time.perf_counter,
+        help="this process's time on all cores, which a busy machine distorts less",
+    )
+    parser.add_argument(
         "--spark", action="store_true", help="local Spark as the peer of the TPC workloads"
     )
     return parser
@@ -98,7 +107,7 @@ def _report(bench: Bench, workload: str, queries: list[Query], options: argparse
     ratios, peers = [], set()
     for query in queries:
         try:
-            timing = measure(bench, query, options.runs)
+            timing = measure(bench, query, options.runs, options.clock)
         except (warre.Error, Disagreement) as error:
             print(f"{query.name:<20}FAILED: {str(error).splitlines()[0]}", flush=True)
             continue

@@ -3,12 +3,15 @@
 import math
 import statistics
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
 import pyarrow as pa
 
 from benchmarks.bench import Bench, Contender, Query
+
+Clock = Callable[[], float]
 
 
 class Disagreement(Exception):
@@ -28,13 +31,13 @@ class Timing:
         return self.warre / self.peer
 
 
-def measure(bench: Bench, query: Query, runs: int) -> Timing:
+def measure(bench: Bench, query: Query, runs: int, clock: Clock = time.perf_counter) -> Timing:
     """The contenders take turns, so that a change in the machine's load falls on all."""
     contenders = (*bench.contenders(query), *query.others)
     answer, *answers = [_answer(query, contender) for contender in contenders]  # which warms them
     for other in answers if query.same_answer else ():
         check_agreement(answer, other)
-    rounds = [[_seconds(contender) for contender in contenders] for _ in range(runs)]
+    rounds = [[_seconds(contender, clock) for contender in contenders] for _ in range(runs)]
     ours, peer, *others = map(statistics.median, zip(*rounds, strict=True))
     return Timing(ours, peer, tuple(others))
 
@@ -53,11 +56,11 @@ def _answer(query: Query, contender: Contender) -> pa.Table:
     return query.summary(contender.writes_to) if query.summary else rows
 
 
-def _seconds(contender: Contender) -> float:
+def _seconds(contender: Contender, clock: Clock) -> float:
     contender.reset()
-    started = time.perf_counter()
+    started = clock()
     contender.run()
-    return time.perf_counter() - started
+    return clock() - started
 
 
 def _sorted_rows(table: pa.Table) -> list[tuple]:
