@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 
+from warre.core.context import Cancellation
+
 
 class Coordinator(ABC):
     """One session's locks, pins and sign of life. Its locks are freed if the session dies."""
@@ -17,6 +19,10 @@ class Coordinator(ABC):
     @abstractmethod
     def lock(self, names: Iterable[str], exclusive: bool) -> AbstractContextManager[None]:
         """Hold all of these locks, against other threads too. No two callers can deadlock."""
+
+    @abstractmethod
+    def turn(self, name: str, cancellation: Cancellation) -> AbstractContextManager[None]:
+        """Wait until no one else has this turn. It excludes no lock; take it before any."""
 
     @abstractmethod
     def join(self) -> None:

@@ -26,6 +26,22 @@ class JournalRecords:
             json.dumps(_convert_paths(steps, stored)),
         )
 
+    def keep_unlocked(self, commit_id: str, steps: Steps) -> None:
+        """Reduce an entry to these steps, for which no reader or writer is to wait."""
+        moves = json.dumps(_convert_paths(steps, self._backend.stored_path))
+        self._backend.run(
+            "UPDATE journal SET locks = '[]', moves = ? WHERE id = ?", moves, commit_id
+        )
+
+    def left_behind(self) -> frozenset[str]:
+        """The files that such entries have yet to take away. They belong to no table."""
+        unlocked = (commit_id for commit_id, locks in self.locks().items() if not locks)
+        return frozenset(
+            path
+            for steps in filter(None, map(self.steps, unlocked))
+            for path in (*steps.get("retirements", ()), *steps.get("deletions", ()))
+        )
+
     def remove(self, commit_id: str) -> None:
         self._backend.run("DELETE FROM journal WHERE id = ?", commit_id)
 

@@ -35,6 +35,7 @@ class SqliteBackend(Backend):
             # Unlike a write-ahead log, a rollback journal lets a read-only warehouse be read.
             for pragma in ("journal_mode = TRUNCATE", "synchronous = FULL", "foreign_keys = ON"):
                 self.run(f"PRAGMA {pragma}")
+            self.run("PRAGMA fullfsync = ON")  # on macOS, a plain sync stops at the drive's cache
             self._migrate()
         except BaseException:
             self.close()

@@ -123,6 +123,18 @@ class Conflict(WarreError):
     """Another statement changed what this one depends on. Running it again may succeed."""
 
 
+class StaleRead(Conflict):
+    """Rows that a write depends on have changed. It is still the same table, so a retry is safe."""
+
+    def __init__(self, message: str, table_id: str = "") -> None:
+        super().__init__(message)
+        self.table_id = table_id
+
+    @property
+    def kind(self) -> str:
+        return Conflict.__name__
+
+
 class UserCodeError(WarreError):
     """A user's function or script failed."""
 

@@ -14,9 +14,16 @@ from warre.core.errors import SemanticError, StorageError, Unsupported
 from warre.storage.fs import disk
 from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.paths import free_path
-from warre.storage.interface.partition_names import canonical_partition_value, partition_name
+from warre.storage.fs.spelling import folded
+from warre.storage.interface.partition_names import (
+    canonical_partition_value,
+    partition_name,
+    unescape_name,
+)
+from warre.storage.tables.partition_folders import PartitionFolders
 
 _METADATA = "_metadata"
+_DATA = "data"
 _VERSION_KEY = "warre_export"
 _VERSION = 1
 
@@ -28,9 +35,7 @@ class Export:
     folder: str
     table: Table
     files: Mapping[PartitionValues, tuple[str, ...]]
-
-    def data_folder(self, values: PartitionValues) -> str:
-        return _data_folder(self.folder, self.table, values)
+    folders: Mapping[PartitionValues, str]
 
 
 class ExportWriter:
@@ -40,11 +45,17 @@ class ExportWriter:
         self._folder = os.path.join(staging, "export")
         self._table = table
         self._sizes: dict[PartitionValues, dict[str, int]] = {values: {} for values in partitions}
-        disk.make_folders([self._folder, *map(self._data_folder, self._sizes)])
+        # An export may be taken to any disk, so no two of its names differ only in case.
+        names = PartitionFolders(self._folder, table.partition_columns, collide=lambda *_: True)
+        data = os.path.join(self._folder, _DATA)
+        self._folders = {v: names.folder_for(v) if v else data for v in self._sizes}
+        self._paths: set[str] = set()
+        disk.make_folders([self._folder, *self._folders.values()])
 
     def add(self, values: PartitionValues, path: str, move: bool = False) -> None:
-        wanted = os.path.join(self._data_folder(values), os.path.basename(path))
-        target = free_path(wanted, os.path.lexists)
+        wanted = os.path.join(self._folders[values], os.path.basename(path))
+        target = free_path(wanted, lambda path: folded(path) in self._paths)
+        self._paths.add(folded(target))
         (os.rename if move else disk.copy_durably)(path, target)
         self._sizes[values][os.path.basename(target)] = os.path.getsize(target)
 
@@ -54,15 +65,12 @@ class ExportWriter:
         with open(metadata, "x", encoding="utf-8") as file:
             json.dump(self._document(), file, indent=1)
         disk.sync(metadata)
-        disk.sync_folders([self._folder, *map(self._data_folder, self._sizes)])
+        disk.sync_folders([self._folder, *self._folders.values()])
         disk.make_folders([os.path.dirname(target)])
         if os.path.isdir(target):
             os.chmod(self._folder, os.stat(target).st_mode)
         os.rename(self._folder, target)
         disk.sync_folders([os.path.dirname(target)])
-
-    def _data_folder(self, values: PartitionValues) -> str:
-        return _data_folder(self._folder, self._table, values)
 
     def _document(self) -> Document:
         return {
@@ -70,7 +78,14 @@ class ExportWriter:
             "database": self._table.name.database,
             "name": self._table.name.table,
             "definition": documents.table_document(_portable(self._table)),
-            "partitions": [{"values": v, "files": sizes} for v, sizes in self._sizes.items()],
+            "partitions": [
+                {
+                    "values": v,
+                    "folder": os.path.relpath(self._folders[v], self._folder),
+                    "files": sizes,
+                }
+                for v, sizes in self._sizes.items()
+            ],
         }
 
 
@@ -104,14 +119,15 @@ def _check_version(document: Document, path: str) -> None:
 def _export(folder: str, document: Document) -> Export:
     name = TableName(document["database"], document["name"])
     table = _portable(documents.read_table("", name, "", document["definition"]))
-    files = {}
+    files, folders = {}, {}
     for partition in document["partitions"]:
         pairs = zip(partition["values"], table.partition_columns, strict=True)
         values = tuple(canonical_partition_value(value, column.type) for value, column in pairs)
-        files[values] = _checked_files(_data_folder(folder, table, values), partition["files"])
+        folders[values] = os.path.join(folder, _folder_name(table, values, partition.get("folder")))
+        files[values] = _checked_files(folders[values], partition["files"])
     if not table.partition_columns and not files:
         raise ValueError("it lists no data")
-    return Export(folder, table, files)
+    return Export(folder, table, files, folders)
 
 
 def _checked_files(folder: str, sizes: Mapping[str, int]) -> tuple[str, ...]:
@@ -138,5 +154,10 @@ def _portable(table: Table) -> Table:
     )
 
 
-def _data_folder(folder: str, table: Table, values: PartitionValues) -> str:
-    return os.path.join(folder, partition_name(table.partition_columns, values) or "data")
+def _folder_name(table: Table, values: PartitionValues, recorded: str | None) -> str:
+    """It may differ from Hive's name only in its escapes, so it cannot lead out of the export."""
+    usual = partition_name(table.partition_columns, values) or _DATA
+    levels = zip((recorded or usual).split("/"), usual.split("/"), strict=True)
+    if any(unescape_name(given) != unescape_name(name) for given, name in levels):
+        raise ValueError(f"{recorded} is not the folder of {usual}")
+    return recorded or usual

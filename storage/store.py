@@ -16,6 +16,7 @@ from warre.catalog.metastore import Metastore
 from warre.catalog.model import LocationKind, Partition, Table, TableKind, TableName
 from warre.catalog.sqlite import SqliteBackend
 from warre.catalog.trash_entries import TrashEntry
+from warre.core.context import Cancellation
 from warre.core.errors import StorageError, WarreError, unknown_name
 from warre.core.settings import Settings
 from warre.storage.cache.space import forget_dropped_tables
@@ -29,6 +30,7 @@ from warre.storage.fs.disk import make_folders, os_errors
 from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.fs.privacy import keep_private
 from warre.storage.fs.retired import links_beside, remove_links
+from warre.storage.fs.spelling import Speller, escaped
 from warre.storage.interface.partition_names import partition_name
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.tables.discovery import PartitionListing, list_partitions
@@ -52,7 +54,7 @@ class Store:
 
     def __init__(self, root: Path, settings: Settings | None = None) -> None:
         with os_errors(f"open the warehouse {root}"):
-            self.root = Path(os.path.realpath(root))
+            self.root = Path(filesystem.real_path(str(root)))
             state = self.root / STATE_FOLDER
             locks, trash, work = (str(state / name) for name in ("locks", "trash", "work"))
             self.cache_folder = state / "cache"
@@ -93,19 +95,26 @@ class Store:
             filesystem.remove_private_folder(folder)
 
     def database_location(self, name: str) -> str:
-        return str(self.root / f"{_folder_name(name)}.db")
+        return self._own_folder(str(self.root), _folder_name(name), ".db")
 
     def table_location(self, name: TableName) -> str:
         database = self.metastore.database(name.database)
         if database is None:
             known = (database.name for database in self.metastore.databases())
             raise unknown_name("database", name.database, known)
-        location = os.path.join(database.location, _folder_name(name.table))
+        location = self._own_folder(database.location, _folder_name(name.table))
         # Where folders cannot be renamed, a renamed table stays where it was.
         can_rename = filesystem.filesystem_of(location).can_rename
         if not can_rename and any(location == at for *_, at in self.metastore.locations()):
             return f"{location}-{uuid.uuid4().hex[:8]}"
         return location
+
+    def _own_folder(self, parent: str, name: str, suffix: str = "") -> str:
+        """The name is escaped if the disk takes it for another that is there, such as `Sales`."""
+        path = os.path.join(parent, name + suffix)
+        if not filesystem.is_local(path) or Speller().child(parent, name + suffix) == path:
+            return path
+        return os.path.join(parent, escaped(name) + suffix)
 
     def temporary_location(self) -> str:
         """A location for a temporary table, in the folder that is removed when the session ends."""
@@ -140,6 +149,10 @@ class Store:
 
         with self.pinned():
             yield from ConsistencyCheck(self._commit_context(), deep).problems()
+
+    def turn(self, table_id: str, cancellation: Cancellation) -> AbstractContextManager[None]:
+        """Only one session at a time is inside for a table. Readers and commits do not wait."""
+        return self._coordinator.turn(table_id, cancellation)
 
     def pinned(self) -> AbstractContextManager[None]:
         """While inside, no file that is retired from now on is deleted."""

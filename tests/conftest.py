@@ -11,6 +11,8 @@ from warre.sql.parser.limits import reserve_stack
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the kill and race tests in full")
+    parser.addoption("--kills", type=int, default=200, help="random moments, with --long")
+    parser.addoption("--writers", type=int, default=8, help="racing writers, with --long")
 
 
 def pytest_configure():

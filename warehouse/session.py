@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from warre.exec.cluster.link import ClusterLink
 from warre.exec.python.pool import PythonWorkers
 from warre.exec.stage_graph import StageGraph, stage_graph
 from warre.handlers.dispatch import SessionParts, handle
+from warre.query.conflicts import retrying_stale_reads
 from warre.query.engine import Engine
 from warre.result import Result
 from warre.sql.parser.statement_parser import parse_statement
@@ -80,7 +82,8 @@ class Session:
                 from warre.guards.statements import check_statement
 
                 check_statement(statement, guard, self.catalog.find_table)
-            result = handle(statement, self._parts)
+            attempt = partial(handle, statement, self._parts)
+            result = retrying_stale_reads(attempt, self.store, self.activity)
         frames = _started(result)
         next(frames)
         return Result(result.fields, frames, result.zone, result.rows_affected, result.dialect)
@@ -90,7 +93,7 @@ class Session:
         self.activity.statement = RunningStatement(
             self.activity.warn, cancellation or Cancellation()
         )
-        self.activity.job = None
+        self.activity.job = self.activity.plan = None
         self.user_code.workers.count = self.settings[WORKERS]
         with _only_our_errors():
             yield

@@ -11,6 +11,7 @@ from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import as_glob, glob_files, has_wildcard
+from warre.storage.fs.spelling import Speller
 from warre.storage.fs.urls import canonical_url, is_url
 
 _FILE_SCHEME = re.compile(r"file:(?://(?:localhost)?(?=/))?(?!//)", re.IGNORECASE)
@@ -25,7 +26,7 @@ def absolute_path(text: str, base: str = "") -> str:
         raise Unsupported(f"{scheme[0]} is not supported here; give a path on this machine")
     if not text.strip() or "\0" in text:
         raise SemanticError(f"{text!r} is not a path")
-    return os.path.abspath(os.path.join(base, os.path.expanduser(text)))
+    return Speller().path(os.path.abspath(os.path.join(base, os.path.expanduser(text))))
 
 
 def path_or_url(text: str, base: str = "") -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import time
 import uuid
 from collections.abc import Iterator
@@ -13,8 +14,10 @@ from typing import Any
 
 from pyarrow import fs
 
+from warre.core.errors import StorageError
 from warre.core.settings import SCRATCH
 from warre.storage.fs.filesystem import filesystem_of, is_local
+from warre.storage.fs.objects import keys
 from warre.storage.fs.objects.errors import store_errors
 
 _JOB_FOLDER = re.compile(r"warre-job-(\d+)-[0-9a-f]{32}")
@@ -29,17 +32,15 @@ class Scratch:
     @contextmanager
     def made_in(cls, root: str) -> Iterator[Scratch]:
         folder = f"{root.rstrip('/')}/warre-job-{int(time.time())}-{uuid.uuid4().hex}"
-        files, path = _open(folder)
         with store_errors(f"write in {SCRATCH.key}, {root}"):
             if is_local(folder):
                 os.makedirs(folder, 0o700)
             else:
-                files.create_dir(path)
+                keys.make_folder(folder)
         try:
             yield cls(folder)
         finally:
-            with suppress(OSError):  # a later sweep takes it
-                files.delete_dir(path)
+            _remove(folder)
 
     def new_url(self, kind: str) -> str:
         return f"{self.folder}/{kind}-{uuid.uuid4().hex}"
@@ -76,8 +77,12 @@ def sweep(root: str) -> None:
         for entry in files.get_file_info(fs.FileSelector(path)):
             made = _JOB_FOLDER.fullmatch(entry.base_name)
             if made and int(made[1]) < time.time() - _SECONDS_UNTIL_ABANDONED:
-                with suppress(OSError):  # it is another user's
-                    files.delete_dir(entry.path)
+                _remove(f"{root.rstrip('/')}/{entry.base_name}")
+
+
+def _remove(folder: str) -> None:
+    with suppress(OSError, StorageError):  # it is another user's, or a later sweep takes it
+        (shutil.rmtree if is_local(folder) else keys.delete_folder)(folder)
 
 
 def _open(url: str) -> tuple[Any, str]:

@@ -18,12 +18,14 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from warre.catalog.coordinator import Coordinator
 from warre.core import forks
+from warre.core.context import Cancellation
 from warre.core.errors import StorageError
 from warre.storage.fs.disk import os_errors
 
 # Names share this many lock files, which bounds the descriptors that one statement holds.
 # Every release that may open a warehouse must agree on it.
 _LOCK_FILES = 64
+_TURN_POLL_SECONDS = 0.02
 _ALIVE = "alive"
 _PIN = "pin-"
 
@@ -42,7 +44,7 @@ class FileCoordinator(Coordinator):
 
     @contextmanager
     def lock(self, names: Iterable[str], exclusive: bool) -> Iterator[None]:
-        numbers = {zlib.crc32(os.fsencode(name)) % _LOCK_FILES for name in names}
+        numbers = set(map(_lock_number, names))
         operation = fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH
         with ExitStack() as held:
             with os_errors("lock the warehouse"):
@@ -54,6 +56,18 @@ class FileCoordinator(Coordinator):
                         # A read-only or full warehouse is read without a lock that no writer made.
                         if exclusive or os.path.exists(path):
                             raise
+            yield
+
+    @contextmanager
+    def turn(self, name: str, cancellation: Cancellation) -> Iterator[None]:
+        path = os.path.join(self._lock_folder, f"turn-{_lock_number(name)}")
+        with ExitStack() as held:
+            with os_errors("lock the warehouse"):
+                while True:  # a blocking `flock` could not be cancelled
+                    with suppress(BlockingIOError):
+                        held.enter_context(file_lock(path, fcntl.LOCK_EX | fcntl.LOCK_NB))
+                        break
+                    cancellation.sleep(_TURN_POLL_SECONDS)
             yield
 
     def join(self) -> None:
@@ -103,6 +117,10 @@ class FileCoordinator(Coordinator):
                 pins = _pins(os.path.join(self._work_folder, session))
                 times += (int(name.split("-")[1]) for name in pins)
         return min(times)
+
+
+def _lock_number(name: str) -> int:
+    return zlib.crc32(os.fsencode(name)) % _LOCK_FILES
 
 
 def _pins(folder: str) -> list[str]:

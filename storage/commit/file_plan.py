@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import filterfalse
 
 from warre.catalog.model import Table
@@ -21,6 +22,7 @@ from warre.storage.fs import disk, filesystem
 from warre.storage.fs.base import Moves
 from warre.storage.fs.filesystem import filesystem_of, is_local, list_files
 from warre.storage.fs.paths import (
+    STATE_FOLDER,
     free_path,
     is_data_name,
     is_in_private_folder,
@@ -28,6 +30,7 @@ from warre.storage.fs.paths import (
     lineage,
     top_folder,
 )
+from warre.storage.fs.spelling import folded
 from warre.storage.trash.bins import Trash, file_key
 
 
@@ -52,6 +55,11 @@ class FilePlan:
     _bin_sites: dict[str, str] = field(default_factory=dict)
     _changed_prefixes: set[str] = field(default_factory=set)
     _effects: defaultdict[str, Effects] = field(default_factory=lambda: defaultdict(Effects))
+
+    @cached_property
+    def _leaving(self) -> set[str]:
+        """The files that this commit takes away, and those that earlier ones have yet to."""
+        return set(self.trash.left_behind())
 
     def prefetch(self, deliveries: Sequence[Delivery], removals: Sequence[Removal]) -> None:
         """List object storage in bulk, so that the other methods need no request for each path."""
@@ -94,7 +102,7 @@ class FilePlan:
                 if arrival.rows is not None:
                     effects.rows = (effects.rows or 0) + arrival.rows
             self.checksums.arrive(table, arrival, target, status.modified_ns)
-            self._targets.add(target)
+            self._targets.add(folded(target))
             self.moves.arrivals[arrival.source] = target
 
     def remove(self, removals: Sequence[Removal]) -> None:
@@ -192,6 +200,8 @@ class FilePlan:
     def prepare(self, work_folder: str, made: list[str]) -> None:
         """Check the moves, and build the bins in `work_folder`, noting each in `made`."""
         filesystem.for_each(check_writable, self._changed_prefixes)
+        moving = [*self.moves.retirements, *filterfalse(_is_staged, self.moves.arrivals)]
+        filesystem.for_each(filesystem.check_movable, moving)
         for empty in self._bins:
             made.append(os.path.join(work_folder, os.path.basename(empty.folder)))
             self._make_bin(empty, made[-1])
@@ -233,7 +243,7 @@ class FilePlan:
             self._changed_prefixes.add(table.location if table and is_inside else folder)
 
     def _is_taken(self, path: str) -> bool:
-        return path in self._targets or self._tree.has(path)
+        return folded(path) in self._targets or self._tree.has(path)
 
     def _move_to_bins(
         self, removal: Removal, folder: str, bins: dict[tuple[str, Disposal], Bin]
@@ -264,8 +274,12 @@ class FilePlan:
             filling.file_count += 1
             target = os.path.join(filling.folder, path[len(origin) :].lstrip("/"))
             check_length(target)
-            self.moves.retirements[path] = target
+            if removal.purge and not filesystem_of(path).can_rename:
+                self.moves.deletions.append(path)
+            else:
+                self.moves.retirements[path] = target
             self.checksums.retire(path, target)
+            self._leaving.add(path)
             parents.add(os.path.dirname(path))
         # A folder may be all that keeps its files private, so a restore makes it as it was.
         self._effects[table.id].folder_modes |= disk.closed_folders(parents, origin)
@@ -277,8 +291,7 @@ class FilePlan:
             self._prune(removal, folder, root)
 
     def _is_moving(self, path: str) -> bool:
-        moves = self.moves
-        return path in moves.retirements or path in moves.arrivals or path in self._loaded_in_place
+        return path in self._leaving or path in self.moves.arrivals or path in self._loaded_in_place
 
     def _prune(self, removal: Removal, folder: str, root: str) -> None:
         """A dropped folder goes, and with it those above it in the table that it leaves empty."""
@@ -293,6 +306,10 @@ class FilePlan:
         folder = root if self._tree.is_folder(root) else os.path.dirname(root)
         home = self.owners.resolve(table.location)
         return home if is_within(folder, home) and filesystem.can_move(folder, home) else folder
+
+
+def _is_staged(path: str) -> bool:
+    return is_in_private_folder(path) or f"/{STATE_FOLDER}/" in path
 
 
 def _between_local_folders(renames: dict[str, str]) -> set[tuple[str, str]]:

@@ -53,11 +53,15 @@ class Journal:
     def record(self, commit_id: str, locks: Collection[str], moves: Moves) -> None:
         self._records.add(commit_id, self._coordinator.session, locks, vars(moves))
 
-    def finish(self, commit_id: str, moves: Moves) -> None:
-        """Carry out an entry's moves, durably, and only then forget it. Its locks are held."""
+    def finish(self, commit_id: str, moves: Moves) -> list[str]:
+        """Carry out an entry's moves, durably, and only then forget it. Its locks are held.
+
+        Old files that a store refuses to give up stay in the entry, which hides them and blocks
+        no one. Returns a warning if there are any.
+        """
         try:
             with os_errors("move files"):
-                arrived = apply_moves(moves)
+                arrived, left, refusals = apply_moves(moves)
         except StorageError as error:
             raise StorageError(
                 f"{error.message}; the statement that moves them is committed, and it will be "
@@ -68,7 +72,15 @@ class Journal:
                 keys = (file_key(file.path, file) for file in arrived)
                 self._metastore.written_files.set_arrival_times(keys)
                 self._metastore.checksums.set_times((f.path, f.modified_ns) for f in arrived)
-            self._records.remove(commit_id)
+            if not left:
+                self._records.remove(commit_id)
+            elif left != moves or self._records.locks().get(commit_id):
+                self._records.keep_unlocked(commit_id, vars(left))
+        return [
+            f"{len(refusals)} old file(s) could not be removed; Warre no longer reads them, and "
+            f"will try again, but other programs still see them: {first}"
+            for first in refusals[:1]
+        ]
 
     def _recover(self, commit_id: str, locks: Collection[str]) -> None:
         with self._hold(locks, exclusive=True):

@@ -11,9 +11,10 @@ from functools import cache, cached_property
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import Table
 from warre.core.errors import StorageError
-from warre.storage.fs.filesystem import is_local
+from warre.storage.fs.filesystem import is_local, real_path
 from warre.storage.fs.globs import fixed_folder, has_wildcard
 from warre.storage.fs.paths import is_within, lineage
+from warre.storage.fs.spelling import Speller
 from warre.storage.tables.projection import TEMPLATE, template_folders
 
 _LOCATIONS_WORTH_A_LISTING = 50
@@ -23,6 +24,7 @@ class FolderOwners:
     """Locations may be shared or nested, so a change in one table's folder can be another's too."""
 
     def __init__(self, metastore: Metastore) -> None:
+        self._speller = Speller()
         self.resolve = cache(self._resolve_uncached)
         self._homes: dict[str, str] = {}
         self._tables: defaultdict[str, set[str]] = defaultdict(set)
@@ -69,7 +71,7 @@ class FolderOwners:
         if not is_local(table.location) or not is_within(folder, table.location):
             return False
         direct = f"{self.resolve(table.location)}/{folder.removeprefix(table.location)}"
-        return self.resolve(folder) != os.path.normpath(direct)
+        return self.resolve(folder) != self._speller.path(os.path.normpath(direct))
 
     def refuse_link(self, table: Table, folder: str) -> None:
         if self.crosses_link(table, folder):
@@ -109,8 +111,8 @@ class FolderOwners:
             return path
         parent, name = os.path.split(path)
         if name in ("", ".", "..") or os.path.islink(path):
-            return os.path.realpath(path)
-        return os.path.join(self.resolve(parent), name)
+            return real_path(path)
+        return self._speller.child(self.resolve(parent), name)
 
 
 def _link_free_parents(folders: Iterable[str]) -> set[str]:

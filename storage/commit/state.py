@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -13,8 +12,8 @@ from warre.core.errors import SemanticError, unknown_name
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Delivery, Relocation, Removal
 from warre.storage.fs import filesystem
-from warre.storage.interface.partition_names import partition_name
 from warre.storage.tables.discovery import PartitionListing
+from warre.storage.tables.partition_folders import PartitionFolders
 
 
 class CommitState:
@@ -32,6 +31,7 @@ class CommitState:
         self.warnings: list[str] = []
         self.created: set[str] = set()  # the ids of this commit's new tables
         self._listings: dict[str, PartitionListing] = {}
+        self._folders: dict[str, PartitionFolders] = {}
         self._registered: dict[str, dict[PartitionValues, Partition]] = {}
         self._discovered: dict[str, dict[PartitionValues, Partition]] = {}
 
@@ -70,7 +70,17 @@ class CommitState:
     def partition(self, table: Table, values: PartitionValues) -> Partition:
         """The partition that has these values, or else the one that they would make."""
         known = self._registered[table.id].get(values) or self._discovered[table.id].get(values)
-        return known or default_partition(table, values)
+        return known or self.new_partition(table, values)
+
+    def new_partition(self, table: Table, values: PartitionValues) -> Partition:
+        """In its usual folder, and in the table's format."""
+        if table.id not in self._folders:
+            taken = self._listings[table.id].locations
+            self._folders[table.id] = PartitionFolders(
+                table.location, table.partition_columns, taken
+            )
+        location = self._folders[table.id].folder_for(values)
+        return Partition(values, location, table.format, table.columns)
 
     def register(self, table: Table, partition: Partition) -> None:
         if self._registered[table.id].get(partition.values) != partition:
@@ -100,8 +110,3 @@ class CommitState:
     def warn_if_missing(self, location: str, owner: str) -> None:
         if not filesystem.exists(location):
             self.warnings.append(f"the location of {owner} did not exist, and was made: {location}")
-
-
-def default_partition(table: Table, values: PartitionValues) -> Partition:
-    location = os.path.join(table.location, partition_name(table.partition_columns, values))
-    return Partition(values, location, table.format, table.columns)

@@ -125,7 +125,7 @@ class Transaction:
                     self.warnings = list(dict.fromkeys(plan.warnings))
                     self._statement.begin_commit()
                 if plan.moves:
-                    journal.finish(self._id, plan.moves)
+                    self.warnings += journal.finish(self._id, plan.moves)
 
     def clean_up(self) -> None:
         """Remove what was staged, unless it is committed and has yet to be moved."""

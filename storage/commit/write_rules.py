@@ -6,7 +6,7 @@ import os
 
 from warre.catalog.model import LocationKind, Table
 from warre.core.errors import SemanticError, StorageError
-from warre.storage.fs.filesystem import filesystem_of, is_local, normal_path
+from warre.storage.fs.filesystem import filesystem_of, is_local, normal_path, real_path
 from warre.storage.fs.paths import STATE_FOLDER, is_in_private_folder, is_within
 from warre.storage.tables.projection import is_projected
 
@@ -21,7 +21,7 @@ def check_location(location: str, warehouse: str, owned: bool) -> None:
         return
     if not os.path.isabs(location) or "\0" in location:
         raise SemanticError(f"the location {location!r} is not an absolute path")
-    real = os.path.realpath(location)
+    real = real_path(location)
     if is_within(real, os.path.join(warehouse, STATE_FOLDER)):
         raise SemanticError(f"{location} is in the folder that Warre keeps for itself")
     if owned and is_within(warehouse, real):

@@ -33,6 +33,7 @@ class Moves:
     folders: dict[str, str] = field(default_factory=dict)  # a renamed table's or partition's
     bins: dict[str, str] = field(default_factory=dict)  # empty folders that go into the trash
     retirements: dict[str, str] = field(default_factory=dict)  # old files that go into the bins
+    deletions: list[str] = field(default_factory=list)  # purged objects, which get no copy
     emptied_folders: list[str] = field(default_factory=list)  # removed only if they are empty
     new_folders: list[str] = field(default_factory=list)
     arrivals: dict[str, str] = field(default_factory=dict)  # new files that go into tables
@@ -40,6 +41,14 @@ class Moves:
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
+
+
+class Outcome(NamedTuple):
+    """What came of a commit's moves. `left` takes away the old files that met `refusals`."""
+
+    copied: list[FileStatus]  # the arrivals that got a new time
+    left: Moves
+    refusals: list[str]
 
 
 class FileSystem(Protocol):
@@ -62,7 +71,7 @@ class FileSystem(Protocol):
         """The spelling in which the path is stored and compared."""
 
     def real_path(self, path: str) -> str:
-        """The path with every link resolved."""
+        """The path with every link resolved, and each name as the disk spells it."""
 
     def arrow_path(self, path: str) -> tuple[Any, str]:
         """A pyarrow filesystem, and the path in it, for libraries that take these."""
@@ -102,6 +111,9 @@ class FileSystem(Protocol):
     def check_writable(self, folder: str) -> None:
         """Raise a StorageError unless files can be added to the folder, and removed from it."""
 
+    def check_movable(self, path: str) -> None:
+        """Raise a StorageError if the file itself cannot be moved, whatever its folder permits."""
+
     def draft_folder(self, folder: str, scratch: Path) -> Path:
         """The local folder in which to write a file that is meant for `folder`."""
 
@@ -130,5 +142,5 @@ class FileSystem(Protocol):
     def is_connected(self, path: str) -> bool:
         """Whether this process is known to have the right endpoint and credentials for it."""
 
-    def apply(self, moves: Moves) -> list[FileStatus]:
-        """Carry out moves durably. Returns the arrivals that got a new time by being copied."""
+    def apply(self, moves: Moves) -> Outcome:
+        """Carry out moves durably."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import fcntl
 import os
 import shutil
 import stat
@@ -17,6 +18,7 @@ from warre.storage.fs.paths import is_within, lineage
 
 _SYNC_THREADS = 16  # they only wait for the disk, so `warre.workers` does not count them
 _OPEN_TO_ALL = 0o055
+_NOT_OFFERED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)  # by network mounts
 
 
 @contextmanager
@@ -57,9 +59,21 @@ def can_rename(source_folder: str, target_folder: str) -> bool:
 def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _flush(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    """On macOS, `fsync` leaves the data in the drive's own cache."""
+    if (full_sync := getattr(fcntl, "F_FULLFSYNC", None)) is not None:
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in _NOT_OFFERED:
+                raise
+    os.fsync(descriptor)
 
 
 def sync_folders(folders: Collection[str]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Container
 from typing import Any, TypeVar
 
 from warre.core.errors import Unsupported
-from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves
+from warre.storage.fs.base import FileSystem, FolderEntry, Moves, Outcome
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.local import LocalFileSystem
 from warre.storage.fs.objects.filesystem import ObjectFileSystem
@@ -18,7 +18,6 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 _LOCAL, _OBJECTS = LocalFileSystem(), ObjectFileSystem()
-_IN_COMMIT_ORDER: tuple[FileSystem, ...] = _LOCAL, _OBJECTS  # every bin's link is local
 
 
 def filesystem_of(path: str) -> FileSystem:
@@ -89,22 +88,27 @@ def can_move(source_folder: str, target_folder: str) -> bool:
     return source is target and source.can_move(source_folder, target_folder)
 
 
+def check_movable(path: str) -> None:
+    filesystem_of(path).check_movable(path)
+
+
 def copy_durably(source: str, target: str) -> None:
     filesystem_of(target if is_local(source) else source).copy_durably(source, target)
 
 
-def apply_moves(moves: Moves) -> list[FileStatus]:
+def apply_moves(moves: Moves) -> Outcome:
     """Let each filesystem carry out its own share of a commit's moves."""
 
     def share(paths: Any, filesystem: FileSystem) -> Any:
         own = [path for path in paths if filesystem_of(path) is filesystem]
         return {path: paths[path] for path in own} if isinstance(paths, dict) else own
 
-    copied = []
-    for filesystem in _IN_COMMIT_ORDER:
+    def apply_on(filesystem: FileSystem) -> Outcome:
         steps = {name: share(paths, filesystem) for name, paths in vars(moves).items()}
-        copied += filesystem.apply(Moves(**steps))
-    return copied
+        return filesystem.apply(Moves(**steps))
+
+    apply_on(_LOCAL)  # first, since every bin's link is local; it copies and leaves nothing
+    return apply_on(_OBJECTS)
 
 
 # A private folder holds staged files or a bin of the trash. It is known by a local path, which

@@ -13,10 +13,11 @@ from typing import Any
 
 from warre.core.errors import StorageError
 from warre.storage.fs import disk
-from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves
+from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves, Outcome
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.local_listing import data_files, listed_steadily
 from warre.storage.fs.paths import STATE_FOLDER, free_path, is_data_name
+from warre.storage.fs.spelling import Speller
 
 
 class LocalFileSystem(FileSystem):
@@ -28,7 +29,7 @@ class LocalFileSystem(FileSystem):
         return os.path.normpath(path)
 
     def real_path(self, path: str) -> str:
-        return os.path.realpath(path)
+        return Speller().path(os.path.realpath(path))
 
     def arrow_path(self, path: str) -> tuple[Any, str]:
         from pyarrow import fs
@@ -96,6 +97,16 @@ class LocalFileSystem(FileSystem):
         if not os.access(existing, os.R_OK | os.W_OK | os.X_OK):
             raise StorageError(f"cannot write to {folder}: no permission to change {existing}")
 
+    def check_movable(self, path: str) -> None:
+        """In a sticky folder, such as /tmp, only the owner of a file or of the folder may."""
+        folder = os.stat(os.path.dirname(path))
+        if folder.st_mode & stat.S_ISVTX and os.geteuid() not in (
+            0,
+            folder.st_uid,
+            os.lstat(path).st_uid,
+        ):
+            raise StorageError(f"cannot move {path}: in its folder, only its owner may")
+
     def draft_folder(self, folder: str, scratch: Path) -> Path:
         return Path(folder)
 
@@ -143,7 +154,7 @@ class LocalFileSystem(FileSystem):
     def is_connected(self, path: str) -> bool:
         return True
 
-    def apply(self, moves: Moves) -> list[FileStatus]:
+    def apply(self, moves: Moves) -> Outcome:
         disk.make_folders(map(os.path.dirname, moves.folders.values()))
         renames = [*moves.folders.items(), *moves.bins.items(), *moves.retirements.items()]
         for source, target in renames:
@@ -161,4 +172,4 @@ class LocalFileSystem(FileSystem):
         changed = [*moves.emptied_folders, *moves.new_folders]
         changed += (path for pair in (*renames, *moves.arrivals.items()) for path in pair)
         disk.sync_folders(set(map(os.path.dirname, changed)))
-        return []
+        return Outcome([], Moves(), [])

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from warre.catalog.model import TableKind
+from warre.catalog.model import Partition, Table, TableKind
 from warre.catalog.trash_entries import Reason, TrashEntry
-from warre.core.errors import Conflict
+from warre.core.errors import Conflict, SemanticError
 from warre.storage.commit.changes.base import TableChange
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Delivery, Removal
@@ -15,6 +16,7 @@ from warre.storage.commit.transaction import Transaction
 from warre.storage.fs.disk import os_errors
 from warre.storage.fs.filesystem import real_path
 from warre.storage.fs.paths import is_within, lineage
+from warre.storage.fs.spelling import Lookalikes, is_same_entry
 from warre.storage.restore.in_place import InPlacePlanner
 from warre.storage.restore.new_name import NewNamePlanner
 from warre.storage.restore.planning import Alias, Restoration
@@ -84,6 +86,7 @@ class Restore(TableChange):
             if is_within(partition.location, table.location):
                 state.vacated.append(partition.location)
         homes = {table.location: ()} | {p.location: p.values for p in planned.partitions}
+        _require_own_folders(state, table, planned.partitions)
         for partition in planned.partitions:
             state.register(table, partition)
         for home, values in homes.items() if table.kind is TableKind.MANAGED else ():
@@ -94,3 +97,15 @@ class Restore(TableChange):
             Delivery(table, *arriving) for arriving in self.staged.arrivals.items()
         )
         state.staged_folders |= self.staged.folders
+
+
+def _require_own_folders(state: CommitState, table: Table, returning: Iterable[Partition]) -> None:
+    present = (*state.registered(table).values(), *state.discovered(table))
+    lookalikes = Lookalikes(partition.location for partition in present)
+    for partition in returning:
+        for other in lookalikes.of(partition.location):
+            if is_same_entry(other, partition.location):
+                raise SemanticError(
+                    f"cannot restore {partition.location}, which this disk takes for {other}, "
+                    "another partition's folder; restore it AS a new table"
+                )

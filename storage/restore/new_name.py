@@ -14,9 +14,9 @@ from warre.core.errors import SemanticError
 from warre.storage.commit.tree import Tree
 from warre.storage.fs import disk
 from warre.storage.fs.filesystem import in_real_folder, list_files, real_path
-from warre.storage.interface.partition_names import partition_name
 from warre.storage.restore.in_place import InPlacePlanner
 from warre.storage.restore.planning import Alias, Planner, Restoration
+from warre.storage.tables.partition_folders import PartitionFolders
 from warre.storage.tables.projection import is_projection_key
 from warre.storage.trash.bins import file_key
 from warre.storage.trash.contents import RetiredFile, retired_files
@@ -92,9 +92,9 @@ class NewNamePlanner(Planner):
         if self._entry.reason is not Reason.DROP_TABLE:
             table = replace(table, view=None)
         locations = {old.location: table.location}
+        folders = PartitionFolders(table.location, old.partition_columns)
         for partition in source.partitions:
-            name = partition_name(old.partition_columns, partition.values)
-            locations.setdefault(partition.location, os.path.join(table.location, name))
+            locations.setdefault(partition.location, folders.folder_for(partition.values))
         partitions = [replace(p, location=locations[p.location]) for p in source.partitions]
         created = replace(source, tombstones=())
         return self._restoration(table, partitions, files, locations, created, modes)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import chain, compress, groupby
 
 from warre.catalog.metastore import Metastore
@@ -18,7 +18,7 @@ from warre.catalog.model import (
     TableColumn,
     TableKind,
 )
-from warre.core.errors import SemanticError
+from warre.core.errors import SemanticError, StorageError
 from warre.storage.fs import filesystem
 from warre.storage.fs.base import FolderEntry
 from warre.storage.fs.disk import os_errors
@@ -27,6 +27,7 @@ from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import glob_files
 from warre.storage.fs.local_listing import change_time
 from warre.storage.fs.paths import is_data_name, lineage
+from warre.storage.fs.spelling import Lookalikes, is_same_entry
 from warre.storage.interface.partition_names import canonical_partition_value, unescape_name
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.tables.projection import Projection, is_projected
@@ -44,7 +45,8 @@ class PartitionListing:
     MSCK REPAIR. `folder_variants` has the folders of each partition that has several, such as
     `hr=7` and `hr=07`. `strays` are files and folders that are in no partition. `change_times`
     says when each folder that was read had last changed. `matched_files` has each partition's
-    files where the table's location is a file or a glob.
+    files where the table's location is a file or a glob. `merged` has the locations that the disk
+    takes for another partition's, as after a copy to a disk that ignores letter case.
     """
 
     table: Table
@@ -57,6 +59,8 @@ class PartitionListing:
     matched_files: Mapping[PartitionValues, Sequence[DataFile]] | None = None
     is_reusable: bool = True
     notes: Sequence[str] = ()
+    merged: Mapping[str, str] = field(default_factory=dict)
+    left_behind: frozenset[str] = frozenset()  # removed files that a store has refused to give up
 
     @cached_property
     def partitions(self) -> tuple[Partition, ...]:
@@ -78,13 +82,22 @@ class PartitionListing:
         return frozenset(partition.location for partition in self.partitions)
 
     def folders(self, partition: Partition) -> Sequence[str]:
+        if other := self.merged.get(partition.location):
+            raise StorageError(
+                f"two partitions of table {self.table.name} have their rows mixed, since this disk "
+                f"takes {partition.location} and {other} for one folder; drop either partition, "
+                "which leaves all those rows to the other"
+            )
         return self.folder_variants.get(partition.values) or (partition.location,)
 
     def files(self, partition: Partition) -> tuple[DataFile, ...]:
+        files: Iterable[DataFile]
         if self.matched_files is not None:
-            return tuple(self.matched_files[partition.values])
-        folders = self.folders(partition)
-        return tuple(file for folder in folders for file in list_files(folder, self.locations))
+            files = self.matched_files[partition.values]
+        else:
+            folders = self.folders(partition)
+            files = (file for folder in folders for file in list_files(folder, self.locations))
+        return tuple(file for file in files if file.path not in self.left_behind)
 
     def is_fresh(self) -> bool:
         """Whether the folders are surely as they were, which is far cheaper than reading them."""
@@ -110,6 +123,15 @@ def list_partitions(
     metastore: Metastore, table: Table, prefix_filter: PartitionFilter | None = None
 ) -> PartitionListing:
     """With a `prefix_filter`, it may leave out partitions that the filter rejects."""
+    listing = _list(metastore, table, prefix_filter)
+    if not (left_behind := metastore.journal.left_behind()):
+        return listing
+    return replace(listing, left_behind=left_behind, is_reusable=False)
+
+
+def _list(
+    metastore: Metastore, table: Table, prefix_filter: PartitionFilter | None
+) -> PartitionListing:
     if table.location_kind is not LocationKind.FOLDER:
         return _list_matched_files(table)
     if is_projected(table):
@@ -137,12 +159,29 @@ def list_partitions(
             folder_variants[values] = folders
     if table.kind is TableKind.MANAGED and not filesystem.is_local(table.location):
         # A dropped partition leaves its folder's marker, which cannot safely be deleted.
-        held = filesystem.for_each(list_files, [partition.location for partition in unregistered])
+        live_files = partial(list_files, excluded=metastore.journal.left_behind())
+        held = filesystem.for_each(live_files, [partition.location for partition in unregistered])
         unregistered = list(compress(unregistered, held))
     known = list(registered.values())
     return PartitionListing(
-        table, known, unregistered, folder_variants, walk.strays, walk.change_times, started_ns
+        table,
+        known,
+        unregistered,
+        folder_variants,
+        walk.strays,
+        walk.change_times,
+        started_ns,
+        merged=_merged([p.location for p in known], walk.found),
     )
+
+
+def _merged(locations: Sequence[str], found: Mapping[PartitionValues, list[str]]) -> dict[str, str]:
+    """A listing shows one spelling of a folder, so at least one of two such is not in it."""
+    listed = set(chain.from_iterable(found.values()))
+    unlisted = [at for at in locations if at not in listed and filesystem.is_local(at)]
+    lookalikes = Lookalikes(locations if unlisted else ())
+    pairs = [(a, b) for a in unlisted for b in lookalikes.of(a) if is_same_entry(a, b)]
+    return dict(pairs) | {b: a for a, b in pairs}
 
 
 def _list_matched_files(table: Table) -> PartitionListing:
@@ -251,7 +290,7 @@ class _Walk:
         for above, entries in zip(
             level.values(), _read_level(level, self.change_times), strict=True
         ):
-            for path, name, is_folder in entries:
+            for path, name, is_folder in map(self._as_registered, entries):
                 value = _folder_value(name, column) if is_folder else ()
                 values = above + value
                 if not value:
@@ -259,6 +298,22 @@ class _Walk:
                         self.strays.append(path)
                 elif self._owners.get(path, values) == values:  # else it is another partition's
                     yield path, values
+
+    def _as_registered(self, entry: FolderEntry) -> FolderEntry:
+        """A disk may list a known folder in another spelling, such as with accents decomposed."""
+        if (
+            self._owners
+            and entry.path not in self._owners
+            and entry.path not in self._accounted_for
+        ):
+            for known in self._lookalikes.of(entry.path):
+                if filesystem.is_local(known) and is_same_entry(known, entry.path):
+                    return FolderEntry(known, os.path.basename(known), entry.is_folder)
+        return entry
+
+    @cached_property
+    def _lookalikes(self) -> Lookalikes:
+        return Lookalikes(self._accounted_for)
 
     @cached_property
     def _accounted_for(self) -> set[str]:

@@ -30,6 +30,7 @@ class Trash:
         self.folder = folder
         self.records = metastore.trash
         self.written_files = metastore.written_files
+        self.left_behind = metastore.journal.left_behind
         self._settings = settings
 
     def new_bin(self, origin: str, disposal: Disposal) -> Bin:

@@ -6,6 +6,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import pytest
 
 import warre
+from warre.catalog.model import TableName
+from warre.core.context import Cancellation
+from warre.core.errors import Cancelled
 from warre.exec.job import Job
 from warre.storage.commit.transaction import Transaction
 from warre.storage.fs.local import LocalFileSystem
@@ -59,22 +62,69 @@ def test_a_query_reads_the_version_that_it_began_with(con, tmp_path, just_before
 
 
 @pytest.mark.parametrize(
-    ("statement", "rival"),
+    ("statement", "rival", "n"),
     [
-        ("INSERT OVERWRITE TABLE t PARTITION (p = 3) IF NOT EXISTS SELECT 0", ""),
-        ("INSERT OVERWRITE TABLE t PARTITION (p = 3) SELECT count(*) FROM t", ""),
-        ("INSERT OVERWRITE TABLE t PARTITION (p = 3) SELECT (SELECT max(n) FROM t)", ""),
+        ("INSERT OVERWRITE TABLE t PARTITION (p = 3) IF NOT EXISTS SELECT 0", "", 33),
+        ("INSERT OVERWRITE TABLE t PARTITION (p = 3) SELECT count(*) FROM t", "", 3),
+        ("INSERT OVERWRITE TABLE t PARTITION (p = 3) SELECT (SELECT max(n) FROM t)", "", 33),
         (
-            "INSERT OVERWRITE TABLE t PARTITION (p = 3) SELECT n FROM t WHERE p > 1",
+            "INSERT OVERWRITE TABLE t PARTITION (p = 3) SELECT sum(n) FROM t WHERE p > 1",
             "ALTER TABLE t DROP PARTITION (p = 1);",
+            35,
         ),
     ],
 )
-def test_an_overwrite_loses_no_row_that_came_in_between(con, just_before, statement, rival):
+def test_an_overwrite_sees_a_row_that_came_in_between(con, just_before, statement, rival, n):
     just_before(Transaction, "commit", rival + "INSERT INTO t VALUES (33, 3)")
+    con.execute(statement)
+    assert con.execute("SELECT n FROM t WHERE p = 3").fetchall() == [(n,)]
+
+
+def test_a_write_gives_up_after_its_retries(con, tmp_path, monkeypatch):
+    commit, rivals = Transaction.commit, []
+
+    def commit_second(transaction):
+        with monkeypatch.context() as patch, warre.connect(tmp_path / "warehouse") as other:
+            patch.setattr(Transaction, "commit", commit)
+            rivals.append(other.execute("UPDATE t SET n = n + 1"))
+        commit(transaction)
+
+    monkeypatch.setattr("warre.query.conflicts.RETRIES", 2)
+    monkeypatch.setattr(Transaction, "commit", commit_second)
+    with pytest.raises(warre.OperationalError, match="Conflict"):
+        con.execute("UPDATE t SET n = 0")
+    assert len(rivals) == 3
+    assert sorted(con.execute("SELECT * FROM t").fetchall()) == [(4, 1), (5, 2)]
+
+
+@pytest.mark.parametrize(
+    ("statement", "rival"),
+    [
+        ("DELETE FROM t", "DROP TABLE t; CREATE TABLE t AS SELECT 7 AS n"),
+        ("UPDATE t SET n = same(n)", "UPDATE t SET n = 7"),
+        (
+            "INSERT OVERWRITE TABLE t SELECT TRANSFORM (n, p) USING 'cat' FROM t",
+            "UPDATE t SET n = 7",
+        ),
+    ],
+)
+def test_no_write_is_retried_on_another_table_or_with_user_code(con, just_before, statement, rival):
+    def same(n: int) -> int:
+        return n
+
+    con.create_function("same", same)
+    just_before(Transaction, "commit", rival)
     with pytest.raises(warre.OperationalError, match="Conflict"):
         con.execute(statement)
-    assert con.execute("SELECT n FROM t WHERE p = 3").fetchall() == [(33,)]
+    assert con.execute("SELECT DISTINCT n FROM t").fetchall() == [(7,)]
+
+
+def test_a_write_that_waits_for_its_turn_can_be_cancelled(session, just_before, monkeypatch):
+    just_before(Transaction, "commit", "UPDATE t SET n = 7")
+    monkeypatch.setattr(Cancellation, "sleep", lambda flag, _: (flag.cancel(), flag.check()))
+    table = session.store.metastore.table(TableName("default", "t"))
+    with session.store.turn(table.id, Cancellation()), pytest.raises(Cancelled):
+        session.execute("UPDATE t SET n = 0")
 
 
 @pytest.mark.parametrize(
@@ -99,8 +149,7 @@ def test_two_merges_do_not_both_insert_a_key(con, just_before, partition):
         f" WHEN NOT MATCHED THEN INSERT VALUES (k, {partition})"
     )
     just_before(Transaction, "commit", merge)
-    with pytest.raises(warre.OperationalError, match="Conflict"):
-        con.execute(merge)
+    con.execute(merge)
     assert con.execute("SELECT p FROM t WHERE n = 9").fetchall() == [(partition,)]
 
 

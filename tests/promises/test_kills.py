@@ -57,7 +57,6 @@ CHANGES = {
     "restore": ("RESTORE TABLE gone", OLD | {"gone": U}),
     "restore in place": ("RESTORE TABLE t", {"t": [(0, 0, 1)], "u": U}),
 }
-RANDOM_MOMENTS = 200
 
 
 @pytest.fixture(scope="module")
@@ -131,9 +130,9 @@ def test_a_kill_at_any_step_leaves_the_old_rows_or_the_new(start, duck, change, 
         assert is_new(folder, change, duck) == (last_step >= point), steps[: last_step + 1]
 
 
-def test_a_kill_at_any_moment_leaves_the_old_rows_or_the_new(start, duck, long):
+def test_a_kill_at_any_moment_leaves_the_old_rows_or_the_new(start, duck, long, pytestconfig):
     chance, seconds = random.Random(0), {}
-    for _ in range(RANDOM_MOMENTS if long else 4):
+    for _ in range(pytestconfig.getoption("--kills") if long else 4):
         change = chance.choice(list(CHANGES))
         since = chance.choice(["<start>", "<commit>"])  # a commit is short, so aim at it too
         if (change, since) not in seconds:

@@ -17,8 +17,8 @@ POOLS = {
 
 @pytest.mark.filterwarnings("ignore:.*that Warre did not write")
 @pytest.mark.parametrize("kind", POOLS)
-def test_mixed_writes_beside_readers_give_exact_totals(con, tmp_path, kind, long):
-    writers, writes, readers = (8, 50, 2) if long else (3, 8, 1)
+def test_mixed_writes_beside_readers_give_exact_totals(con, tmp_path, kind, long, pytestconfig):
+    writers, writes, readers = (pytestconfig.getoption("--writers"), 50, 2) if long else (3, 8, 1)
     warehouse = tmp_path / "warehouse"
     for statement in clients.SETUP:
         con.execute(statement)

@@ -14,6 +14,7 @@ class Request(NamedTuple):
     method: str
     target: str
     is_copy: bool
+    authorization: str
 
 
 class Relay(ThreadingHTTPServer):
@@ -51,7 +52,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def relay(self):
         body = self._body()
-        request = Request(self.command, unquote(self.path), "x-amz-copy-source" in self.headers)
+        is_copy = "x-amz-copy-source" in self.headers
+        request = Request(self.command, unquote(self.path), is_copy, self.headers["Authorization"])
         self.server.requests.append(request)
         if status := self.server.intercept(request):
             quoted = self.headers["Authorization"]  # as real servers may
@@ -60,7 +62,8 @@ class _Handler(BaseHTTPRequestHandler):
         with closing(http.client.HTTPConnection(self.server.upstream)) as upstream:
             dropped = ("expect", "transfer-encoding", "content-length")
             headers = {k: v for k, v in self.headers.items() if k.lower() not in dropped}
-            path = self.path.replace("max-keys=1000", f"max-keys={self.server.page_size}")
+            path = self.path.removeprefix(f"http://{self.server.upstream}")  # as a proxy gets it
+            path = path.replace("max-keys=1000", f"max-keys={self.server.page_size}")
             upstream.request(self.command, path, body, headers)
             response = upstream.getresponse()
             data = response.read()

@@ -38,6 +38,7 @@ def client_environment(endpoint):
         "AWS_ACCESS_KEY_ID": "testkey",
         "AWS_SECRET_ACCESS_KEY": "testsecret",
         "AWS_SESSION_TOKEN": "",
+        "no_proxy": "127.0.0.1,localhost",
         "AWS_REGION": "us-east-1",
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CONFIG_FILE": os.devnull,
@@ -50,9 +51,15 @@ def make_bucket(endpoint, name):
     return f"s3://{name}"
 
 
-def request(endpoint, method, path, body=None):
+def request(endpoint, method, path, body=None, headers=()):
     """With the path as it is given. moto wants a signature, and does not check it."""
-    headers = {"Authorization": _SIGNATURE, "Content-Type": "application/octet-stream"}
+    headers = {
+        "Authorization": _SIGNATURE,
+        "Content-Type": "application/octet-stream",
+        **dict(headers),
+    }
     with closing(HTTPConnection(endpoint.removeprefix("http://"))) as connection:
         connection.request(method, f"/{path}", body, headers)
-        assert connection.getresponse().status < 300
+        response = connection.getresponse()
+        assert response.status < 300
+        return response.headers

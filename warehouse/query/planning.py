@@ -80,6 +80,7 @@ def job_for(plan: Plan, engine: Engine, may_skip: bool = True) -> Iterator[tuple
     with store.pinned(), closing(space):
         prepared = prepare(plan, source, optimize=settings[OPTIMIZER])
         activity.job = job = _new_job(engine)
+        activity.plan = prepared
         yield job, prepared
     activity.counters = job.user_counters() or activity.counters
     faults = faults_in(job, source.listed)

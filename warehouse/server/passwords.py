@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Protocol
 
 from warre.core.errors import SemanticError, StorageError
-from warre.storage.fs.disk import os_errors
+from warre.storage.fs.disk import os_errors, sync
 
 PASSWORD_VARIABLE = "WARRE_PASSWORD"
 
@@ -82,8 +82,7 @@ def add_user(path: Path, user: str, password: str) -> None:
     with os_errors(f"write the users file {path}"):
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
             file.write("".join(f"{line}\n" for line in lines).encode())
-            file.flush()
-            os.fsync(file.fileno())
+        sync(file.name)
         os.replace(file.name, path)
 
 

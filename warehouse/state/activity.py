@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from warre.core.context import Cancellation
 from warre.exec.job import Job
+from warre.sql.plan.nodes import Plan
 from warre.state.faults import Faults
 from warre.storage.commit.statement import RunningStatement
 
@@ -18,6 +19,7 @@ class Activity:
         self.inform: Callable[[str], None] = logging.getLogger("warre").warning
         self.statement = RunningStatement(warn)  # between statements, the one that ran last
         self.job: Job | None = None  # that statement's latest job
+        self.plan: Plan | None = None  # what that job runs
         self.counters: dict[str, int] = {}  # for SHOW COUNTERS, from the last job that had any
         self.faults: Faults | None = None  # for SHOW REJECTS, from the last query that had any
 

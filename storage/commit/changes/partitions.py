@@ -12,7 +12,7 @@ from warre.storage.commit.changes.base import TableChange
 from warre.storage.commit.changes.tables import AlterTable
 from warre.storage.commit.file_changes import Delivery, Relocation, Removal
 from warre.storage.commit.scope import Scope
-from warre.storage.commit.state import CommitState, default_partition
+from warre.storage.commit.state import CommitState
 from warre.storage.commit.write_rules import has_registry, require_folder, require_registry
 from warre.storage.fs import filesystem
 from warre.storage.fs.paths import is_within
@@ -105,7 +105,7 @@ class MovePartition(TableChange):
         folder = target = partition.location
         is_own = table.kind is TableKind.MANAGED and folder.startswith(table.location + "/")
         if is_own or receiver.id != table.id:
-            target = default_partition(receiver, self.new_values).location
+            target = state.new_partition(receiver, self.new_values).location
         is_shared = target != folder and any(
             is_within(other.location, folder) for other in listing.partitions if other != partition
         )
@@ -141,10 +141,12 @@ class DropPartitions(TableChange):
         for values, partition in gone.items():
             state.unregister(table, partition)
             if table.kind is TableKind.MANAGED:
-                folders += listing.folders(partition)
+                is_shared = partition.location in listing.merged
+                folders += [partition.location] if is_shared else listing.folders(partition)
             else:
                 state.metastore.add_tombstone(table, Tombstone(values, partition.location))
         spared = {p.location for p in listing.partitions if p.values not in gone}
+        spared |= {at for at, other in listing.merged.items() if other in spared}
         state.removals.append(
             Removal(table, Reason.DROP_PARTITIONS, folders, snapshot, spared, self.purge)
         )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from warre.catalog.model import PartitionValues
-from warre.core.errors import Conflict, SemanticError, StorageError
+from warre.core.errors import SemanticError, StaleRead, StorageError
 from warre.storage.commit.changes.base import Change, TableChange
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.scope import Scope
@@ -44,7 +44,8 @@ class RequireUnchanged(Change):
             )
         has_same_partitions = self.may_grow or listing.digest == read.partition_digest
         if not (has_same_partitions and all(self._is_intact(p, listing) for p in read.partitions)):
-            raise Conflict(f"table {read.table.name} changed while this statement was rewriting it")
+            message = f"table {read.table.name} changed while this statement was rewriting it"
+            raise StaleRead(message, read.table.id)
 
     def _is_intact(self, read: PartitionFiles, listing: PartitionListing) -> bool:
         """A partition in an older layout may not grow, since a rewrite gives it the table's."""
@@ -64,7 +65,8 @@ class RequireAbsent(TableChange):
         table = self.table
         if self.values in state.listing(table).by_values:
             name = partition_name(table.partition_columns, self.values)
-            raise Conflict(f"table {table.name} got the partition {name} while this statement ran")
+            message = f"table {table.name} got the partition {name} while this statement ran"
+            raise StaleRead(message, table.id)
 
 
 @dataclass(frozen=True)

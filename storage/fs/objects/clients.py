@@ -1,20 +1,29 @@
-"""The client of each bucket: a pyarrow filesystem, configured from the environment alone."""
+"""The clients of each bucket, configured from the environment alone.
+
+pyarrow's filesystems list, read and write. botocore makes the requests to S3 that pyarrow cannot.
+It is slow to load, so a query uses it only for a role, or to find a region through a proxy.
+"""
 
 from __future__ import annotations
 
 import os
-import re
+import threading
 from functools import lru_cache
 from typing import Any
 
 from warre.core.errors import StorageError
-from warre.storage.fs.objects.errors import store_errors
+from warre.storage.fs.objects import aws
+from warre.storage.fs.objects.errors import s3_errors, store_errors
 from warre.storage.fs.urls import is_addressable, root_of
+
+REQUESTS_AT_ONCE = 16  # they only wait for the network, so `warre.workers` does not count them
 
 _ATTEMPTS = 4
 _CONNECT_SECONDS = 10
 _SILENT_SECONDS = 60
+_AWS = "https://s3.amazonaws.com"
 _CONNECTED: set[str] = set()
+_CONNECTING = threading.RLock()  # a botocore session is for one thread at a time
 
 
 def client_for(url: str) -> tuple[Any, str]:
@@ -23,12 +32,24 @@ def client_for(url: str) -> tuple[Any, str]:
         raise StorageError(
             f"cannot use {url}: a part of its key is empty, . or ..; rename it with another tool"
         )
-    root = root_of(url)
-    settings = tuple(item for item in os.environ.items() if item[0].startswith("AWS_"))
+    root, environment = root_of(url), aws.environment()
     with store_errors(f"connect to {root}"):
-        filesystem, top = _connect(root, settings)
+        role_keys = _role_keys(environment) if is_s3(url) else ()
+        filesystem, top = _connect(root, role_keys, environment)
     _CONNECTED.add(root)
     return filesystem, top.rstrip("/") + url.removeprefix(root)
+
+
+def s3_client_for(url: str) -> tuple[Any, str, str]:
+    """A botocore client, with the URL's bucket and key."""
+    filesystem, path = client_for(url)
+    bucket, _, key = path.partition("/")
+    with _CONNECTING, s3_errors(f"connect to {root_of(url)}"):
+        return _s3_client(filesystem.region, aws.environment()), bucket, key
+
+
+def is_s3(url: str) -> bool:
+    return url.startswith("s3://")
 
 
 def is_connected(url: str) -> bool:
@@ -36,18 +57,27 @@ def is_connected(url: str) -> bool:
     return root_of(url) in _CONNECTED
 
 
+# Below, `environment` is only a cache's key, so that a changed environment gets a new client.
+
+
 @lru_cache(maxsize=32)
-def _connect(root: str, _settings: object) -> tuple[Any, str]:
-    """`_settings` is only the cache's key, so that a changed environment gets a new client."""
+def _connect(root: str, role_keys: tuple[str, ...], environment: object) -> tuple[Any, str]:
     from pyarrow import fs
 
-    if not root.startswith("s3://"):
+    if not is_s3(root):
         filesystem, top = fs.FileSystem.from_uri(root + "/")
         return filesystem, top
-    bucket, endpoint = root.removeprefix("s3://"), _s3_endpoint()
+    bucket, endpoint = root.removeprefix("s3://"), aws.endpoint()
+    proxy = aws.proxy_for(endpoint or _AWS)
+    if endpoint:
+        region = os.environ.get("AWS_REGION")
+    else:  # pyarrow's own look-up would go round the proxy
+        region = _region_of(bucket, environment) if proxy else fs.resolve_s3_region(bucket)
     filesystem = fs.S3FileSystem(
+        **dict(zip(("access_key", "secret_key", "session_token"), role_keys, strict=False)),
         endpoint_override=endpoint,  # left to itself, pyarrow would address AWS
-        region=os.environ.get("AWS_REGION") if endpoint else fs.resolve_s3_region(bucket),
+        region=region,
+        proxy_options=proxy,
         tls_ca_file_path=os.environ.get("AWS_CA_BUNDLE"),
         retry_strategy=fs.AwsStandardS3RetryStrategy(_ATTEMPTS),
         connect_timeout=_CONNECT_SECONDS,
@@ -57,20 +87,61 @@ def _connect(root: str, _settings: object) -> tuple[Any, str]:
     return filesystem, bucket
 
 
-def _s3_endpoint() -> str | None:
-    """The endpoint, looked for in the same order as by AWS's own tools."""
-    if given := os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL"):
-        return given
-    import configparser
+def _role_keys(environment: object) -> tuple[str, ...]:
+    """pyarrow ignores a profile's role. botocore assumes it, and renews its keys in time."""
+    if (credentials := _role_credentials(environment)) is None:
+        return ()
+    with s3_errors("assume the role of the AWS profile"):
+        keys = credentials.get_frozen_credentials()
+    return keys.access_key, keys.secret_key, keys.token
 
-    path = os.path.expanduser(os.environ.get("AWS_CONFIG_FILE", "~/.aws/config"))
-    config = configparser.RawConfigParser(strict=False)
-    try:
-        config.read(path)
-    except (configparser.Error, UnicodeError):  # whose message quotes a line
-        raise StorageError(f"cannot read {path}: it is not an AWS configuration file") from None
-    name = os.environ.get("AWS_PROFILE", "default")
-    profile = f"profile {name}" if config.has_section(f"profile {name}") else name
-    services = f"services {config.get(profile, 'services', fallback='')}"
-    for_s3 = re.search(r"endpoint_url\s*=\s*(\S+)", config.get(services, "s3", fallback=""))
-    return for_s3[1] if for_s3 else config.get(profile, "endpoint_url", fallback=None)
+
+@lru_cache(maxsize=4)
+def _role_credentials(environment: object) -> Any | None:
+    if not aws.profile_has_role():
+        return None
+    with _CONNECTING, s3_errors("assume the role of the AWS profile"):
+        return _session(environment).get_credentials()
+
+
+def _region_of(bucket: str, environment: object) -> str:
+    """S3 names it even when it refuses the request."""
+    from botocore.exceptions import ClientError
+
+    with _CONNECTING, s3_errors(f"find the region of s3://{bucket}"):
+        client = _s3_client(None, environment)
+        try:
+            answer = client.head_bucket(Bucket=bucket)
+        except ClientError as error:
+            answer = error.response
+    headers = answer["ResponseMetadata"]["HTTPHeaders"]
+    return str(headers.get("x-amz-bucket-region", client.meta.region_name))
+
+
+@lru_cache(maxsize=32)
+def _s3_client(region: str | None, environment: object) -> Any:
+    from botocore.config import Config
+
+    endpoint = aws.endpoint()
+    config = Config(
+        retries={"mode": "standard", "total_max_attempts": _ATTEMPTS},
+        connect_timeout=_CONNECT_SECONDS,
+        read_timeout=_SILENT_SECONDS,
+        max_pool_connections=REQUESTS_AT_ONCE,
+        s3={"addressing_style": "path" if endpoint else "auto"},
+        request_checksum_calculation="when_required",  # other servers lack AWS's newer checksums
+        response_checksum_validation="when_required",
+    )
+    return _session(environment).create_client(
+        "s3", region or None, endpoint_url=endpoint, config=config
+    )
+
+
+@lru_cache(maxsize=4)
+def _session(environment: object) -> Any:
+    from botocore.session import Session
+
+    session = Session()  # it ignores AWS_REGION, and needs some region to assume a role
+    region = os.environ.get("AWS_REGION") or session.get_config_variable("region")
+    session.set_config_variable("region", region or "us-east-1")
+    return session

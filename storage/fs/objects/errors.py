@@ -29,11 +29,31 @@ def store_errors(action: str) -> Iterator[None]:
         yield
     except (OSError, pa.ArrowException) as error:
         answer = _PREAMBLE.sub("", str(error).strip().partition("\n")[0])
-        cause = _without_secrets(answer)
-        if _TRANSIENT.search(answer) or is_transient(error):
-            raise TransientIOError(f"cannot {action}: {cause}") from None
-        advice = "; check the credentials and what they permit" if _REFUSED.search(answer) else ""
-        raise StorageError(f"cannot {action}: {cause.rstrip('.')}{advice}") from None
+        may_pass = bool(_TRANSIENT.search(answer)) or is_transient(error)
+        raise _failure(action, answer, may_pass, bool(_REFUSED.search(answer))) from None
+
+
+@contextmanager
+def s3_errors(action: str) -> Iterator[None]:
+    """The same for botocore, which gives the store's status as a number."""
+    from botocore import exceptions
+
+    try:
+        yield
+    except exceptions.ClientError as error:
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+        may_pass = status >= 500 or status in (408, 429)
+        raise _failure(action, str(error), may_pass, status in (401, 403)) from None
+    except exceptions.BotoCoreError as error:
+        may_pass = isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError)
+        raise _failure(action, str(error), may_pass, is_refused=False) from None
+
+
+def _failure(action: str, answer: str, may_pass: bool, is_refused: bool) -> StorageError:
+    message = f"cannot {action}: {_without_secrets(answer).rstrip('.')}"
+    if may_pass:
+        return TransientIOError(message)
+    return StorageError(message + "; check the credentials and what they permit" * is_refused)
 
 
 def _without_secrets(text: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 from warre.core.errors import StorageError, TransientIOError
 from warre.storage.fs import disk
-from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves
+from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves, Outcome
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects import clients, keys, moving
 from warre.storage.fs.objects.globs import matching_keys
@@ -90,6 +90,9 @@ class ObjectFileSystem(FileSystem):
         keys.touch(probe)
         keys.delete(probe)
 
+    def check_movable(self, path: str) -> None:
+        keys.check_readable(path)
+
     def draft_folder(self, folder: str, scratch: Path) -> Path:
         return scratch
 
@@ -131,10 +134,5 @@ class ObjectFileSystem(FileSystem):
     def is_connected(self, path: str) -> bool:
         return clients.is_connected(path)
 
-    def apply(self, moves: Moves) -> list[FileStatus]:
-        moving.require_same_store(moves.witnesses)
-        keys.concurrently(lambda move: moving.retire(*move), moves.retirements.items())
-        filled = set(map(os.path.dirname, moves.arrivals.values()))
-        keys.concurrently(keys.make_folder, set(moves.new_folders) - filled)
-        arrived = keys.concurrently(lambda move: moving.deliver(*move), moves.arrivals.items())
-        return list(filter(None, arrived))
+    def apply(self, moves: Moves) -> Outcome:
+        return moving.apply(moves)

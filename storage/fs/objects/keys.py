@@ -9,15 +9,15 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from warre.storage.fs.base import FileStatus
-from warre.storage.fs.objects.clients import client_for
+from warre.storage.fs.objects import s3
+from warre.storage.fs.objects.clients import REQUESTS_AT_ONCE, client_for, is_s3
 from warre.storage.fs.objects.errors import store_errors
-from warre.storage.fs.paths import STATE_FOLDER
 from warre.storage.fs.urls import is_url, root_of
 
-REQUESTS_AT_ONCE = 16  # they only wait for the network, so `warre.workers` does not count them
 SECOND_NS = 10**9
+CLOCK_MARGIN_NS = 10 * SECOND_NS  # a store's times are whole seconds, and its clocks may be off
 
-_LARGEST_SERVER_COPY = 5 << 30  # S3's limit
+_LARGEST_SERVER_COPY = 5 << 30  # for the stores other than S3
 _TRANSFER_SIZE = 8 << 20
 
 Item = TypeVar("Item")
@@ -73,6 +73,9 @@ def touch(url: str) -> None:
 
 def copy(source: str, target: str, size: int) -> None:
     """Either may be a local path. In one bucket the store itself copies, if `size` allows."""
+    if is_s3(source) and in_one_bucket(source, target):
+        s3.copy(source, target)
+        return
     with store_errors(f"copy {source} to {target}"):
         if in_one_bucket(source, target) and size <= _LARGEST_SERVER_COPY:
             filesystem, path = client_for(source)
@@ -82,22 +85,29 @@ def copy(source: str, target: str, size: int) -> None:
             shutil.copyfileobj(reader, writer, _TRANSFER_SIZE)
 
 
+def check_readable(url: str) -> None:
+    if is_s3(url):
+        s3.check_readable(url)
+    else:
+        read(url, size=1)
+
+
 def in_one_bucket(one: str, other: str) -> bool:
     return is_url(one) and is_url(other) and root_of(one) == root_of(other)
 
 
 def delete(url: str) -> None:
+    if is_s3(url):
+        s3.delete(url)
+        return
     filesystem, path = client_for(url)
     with store_errors(f"delete {url}"), suppress(FileNotFoundError):
         filesystem.delete_file(path)
 
 
 def make_folder(url: str) -> None:
-    if url.startswith("s3://"):
-        # pyarrow's `create_dir` needs rights over the whole bucket. Its delete writes a marker
-        # for the deleted object's folder alone, which is all that is needed.
-        touch(f"{url}/{STATE_FOLDER}")
-        delete(f"{url}/{STATE_FOLDER}")
+    if is_s3(url):
+        s3.mark_folder(url)
         return
     filesystem, path = client_for(url)
     with store_errors(f"make the folder {url}"):
@@ -106,6 +116,9 @@ def make_folder(url: str) -> None:
 
 def delete_folder(url: str) -> None:
     """Delete a folder with all that it holds. No store can delete one only if it is empty."""
+    if is_s3(url):
+        concurrently(s3.delete, s3.everything_in(url))
+        return
     filesystem, path = client_for(url)
     with store_errors(f"delete {url}"), suppress(FileNotFoundError):
         filesystem.delete_dir(path)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable
+from itertools import filterfalse
 
-from warre.core.errors import StorageError
-from warre.storage.fs.base import FileStatus
+from warre.core.errors import StorageError, TransientIOError
+from warre.storage.fs.base import FileStatus, Moves, Outcome
 from warre.storage.fs.objects import keys
 from warre.storage.fs.paths import STATE_FOLDER, free_path, is_in_private_folder, witness_in
 
@@ -20,28 +22,82 @@ def make_linked_folder(link: str, parent: str) -> None:
     keys.touch(witness_in(folder))
 
 
-def require_same_store(private_folders: Iterable[str]) -> None:
-    """Refuse to recover against another endpoint, where every file would seem already moved."""
+def apply(moves: Moves) -> Outcome:
+    """An old object that the store refuses to give up is left behind, and the rest goes on."""
+    commit_ns = _commit_time(moves.witnesses)
+    left, refusals = Moves(witnesses=moves.witnesses), []
+
+    def take_away(source: str, copy: str | None = None) -> None:
+        target = moves.retirements.get(source, copy)
+        try:
+            retire(source, target, math.inf if copy else commit_ns)
+        except TransientIOError:
+            raise
+        except StorageError as error:
+            refusals.append(error.message)
+            if target and not copy:
+                left.retirements[source] = target
+            else:
+                left.deletions.append(source)
+
+    def bring(source: str) -> FileStatus | None:
+        arrived = deliver(source, moves.arrivals[source])
+        if arrived and not is_in_private_folder(source):
+            take_away(source, copy=arrived.path)
+        return arrived
+
+    keys.concurrently(_keep_folder, _folders_to_mark(moves))
+    keys.concurrently(take_away, [*moves.retirements, *moves.deletions])
+    arrived = list(filter(None, keys.concurrently(bring, moves.arrivals)))
+    return Outcome(arrived, left if refusals else Moves(), refusals)
+
+
+def _folders_to_mark(moves: Moves) -> set[str]:
+    """A folder that may end up with no object would vanish without a marker."""
+    loaded = filterfalse(is_in_private_folder, moves.arrivals)
+    losing = set(map(os.path.dirname, (*moves.retirements, *moves.deletions, *loaded)))
+    return (losing | set(moves.new_folders)) - set(map(os.path.dirname, moves.arrivals.values()))
+
+
+def _keep_folder(url: str) -> None:
+    try:
+        keys.make_folder(url)
+    except TransientIOError:
+        raise
+    except StorageError:  # no row depends on a marker
+        pass
+
+
+def _commit_time(private_folders: Iterable[str]) -> float:
+    """By the store's clock. Refuses another endpoint, where every file would seem already moved."""
+    times = []
     for folder in private_folders:
-        if not keys.look_up(witness_in(folder)):
+        if not (witness := keys.look_up(witness_in(folder))):
             raise StorageError(
                 f"{witness_in(folder)} is missing; check the endpoint and the credentials, or, "
                 "if it was deleted, put an empty object there"
             )
+        times.append(witness.modified_ns)
+    return max(times, default=math.inf)
 
 
-def retire(source: str, target: str) -> None:
-    """Move an object into the trash. A newer object at the same key is left where it is."""
-    if original := keys.look_up(source):
+def retire(source: str, target: str | None, commit_ns: float = math.inf) -> None:
+    """Move an object into the trash, or with no target delete it. A newer one at its key stays."""
+    original = keys.look_up(source)
+    if not original or original.modified_ns > commit_ns + keys.CLOCK_MARGIN_NS:
+        return
+    if target:
         copy = keys.look_up(target)
         if copy and not _is_copy(copy, original):
             return
         _finish_copy(original, target, copy)
-        _delete_if_unchanged(original)
+        if keys.look_up(source) != original:  # another program wrote to it during the copy
+            return
+    keys.delete(source)
 
 
 def deliver(source: str, target: str) -> FileStatus | None:
-    """Move an object into a table, replacing none. A staged one is deleted with its folder."""
+    """Copy an object into a table, replacing none. None if the source is no longer that object."""
     if not (original := keys.look_up(source)):
         return None
     found: dict[str, FileStatus | None] = {}
@@ -50,26 +106,17 @@ def deliver(source: str, target: str) -> FileStatus | None:
         key = found[path] = keys.look_up(path)
         return key is not None and not _is_copy(key, original)
 
-    is_staged = is_in_private_folder(source)
-    if is_staged:
+    if is_in_private_folder(source):
         target = free_path(target, is_taken)
     elif is_taken(target):  # once a user's file has moved in, one at its key is a new file
         return None
     _finish_copy(original, target, found[target])
-    if not is_staged:
-        _delete_if_unchanged(original)
     return keys.look_up(target)
 
 
 def _finish_copy(original: FileStatus, target: str, begun: FileStatus | None) -> None:
     if begun is None or begun.size < original.size:
         keys.copy(original.path, target, original.size)
-
-
-def _delete_if_unchanged(original: FileStatus) -> None:
-    """A copy takes a while, in which another program may have written to the key."""
-    if keys.look_up(original.path) == original:
-        keys.delete(original.path)
 
 
 def _is_copy(key: FileStatus, original: FileStatus) -> bool:

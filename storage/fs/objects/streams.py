@@ -17,16 +17,15 @@ from typing import Any, BinaryIO
 from warre.core.errors import StorageError
 from warre.storage.fs.base import FileStatus
 from warre.storage.fs.files import DataFile, changed, removed
-from warre.storage.fs.objects.clients import client_for
+from warre.storage.fs.objects.clients import REQUESTS_AT_ONCE, client_for
 from warre.storage.fs.objects.errors import store_errors
-from warre.storage.fs.objects.keys import REQUESTS_AT_ONCE, SECOND_NS, concurrently
+from warre.storage.fs.objects.keys import CLOCK_MARGIN_NS, SECOND_NS, check_readable, concurrently
 from warre.storage.fs.urls import is_url, split_url
 
 _SMALLEST_FETCH = 64 << 10
 _LARGEST_FETCH = 4 << 20
 _FETCHED_WHOLE = 512 << 10
 _BLOCKS_KEPT = 3
-_SETTLING_NS = 10 * SECOND_NS  # a store's times are whole seconds, and its clock may be off
 _LOCAL_TICK_NS = 20 * 10**6
 _OPENERS = ThreadPoolExecutor(2 * REQUESTS_AT_ONCE)
 
@@ -49,7 +48,7 @@ class ObjectFile(DataFile):
     @property
     def version(self) -> Hashable:
         """A new object can be replaced with no change of size or time, so its listing counts."""
-        is_settled = self.modified_ns < self.listed_ns - _SETTLING_NS
+        is_settled = self.modified_ns < self.listed_ns - CLOCK_MARGIN_NS
         return self.path, self.size, self.modified_ns, None if is_settled else self.listed_ns
 
 
@@ -145,6 +144,7 @@ class ObjectStream(io.RawIOBase):
         except StorageError:  # transient too: "no such key" overflows a short range's buffer
             self._url, self._source = self._find()
             if self._url == url:
+                check_readable(url)  # for the same reason, pyarrow may hide the store's answer
                 raise
             return self._fetch(start, end)
         if len(data) < end - start:

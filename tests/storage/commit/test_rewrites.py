@@ -37,7 +37,7 @@ def test_only_files_with_a_changed_row_are_rewritten(con, statement):
 
 @pytest.mark.usefixtures("table")
 @pytest.mark.parametrize("statement", [*CHANGES_OF_ROW_1, "ALTER TABLE t CONCATENATE"])
-def test_a_writer_in_between_is_a_conflict(con, statement, monkeypatch):
+def test_a_writer_in_between_keeps_its_change(con, statement, monkeypatch):
     commit = Transaction.commit
     warehouse = files_by_id(con)[1].removeprefix("file:").rsplit("/", 2)[0]
 
@@ -48,9 +48,8 @@ def test_a_writer_in_between_is_a_conflict(con, statement, monkeypatch):
         return commit(transaction)
 
     monkeypatch.setattr(Transaction, "commit", commit_second)
-    with pytest.raises(warre.Error, match="Conflict"):
-        con.execute(statement)
-    assert con.execute("SELECT count(*), sum(v) FROM t").fetchall() == [(4, 7)]
+    con.execute(statement)
+    assert con.execute("SELECT v FROM t WHERE id = 2").fetchall() == [(7,)]
 
 
 @pytest.mark.usefixtures("table")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from uuid import uuid4
@@ -24,6 +23,7 @@ from warre.storage.exports import Export, read_export
 from warre.storage.formats.serdes.python import is_python
 from warre.storage.fs.filesystem import list_files
 from warre.storage.interface.partition_names import partition_name
+from warre.storage.tables.partition_folders import PartitionFolders
 from warre.user_paths import absolute_path, location_path
 
 _CHECKED = (ConstraintKind.NOT_NULL, ConstraintKind.CHECK)
@@ -44,11 +44,9 @@ def import_table(statement: ImportTable, catalog: SessionCatalog, guard: Guard |
         else:
             table = _new_table(export, name, statement.external, location, catalog, guard)
             transaction.add(CreateTable(table))
+        folders = PartitionFolders(location or table.location, table.partition_columns)
         for values, paths in export.files.items():
-            if is_in_place:
-                folder = export.data_folder(values)
-            else:
-                folder = _empty_folder(location or table.location, table, values)
+            folder = export.folders[values] if is_in_place else _empty(folders.folder_for(values))
             if values:
                 transaction.add(AddPartition(table, values, folder))
             if not is_in_place:
@@ -85,7 +83,7 @@ def _new_table(
     if guard:
         guard.check_definition(export.table)
     if external and not export.table.partition_columns:
-        location = location or export.data_folder(())
+        location = location or export.folders[()]
     table = replace(
         export.table,
         id=uuid4().hex,
@@ -146,8 +144,7 @@ def _require_room(
     transaction.add(RequireUnchanged(files))
 
 
-def _empty_folder(home: str, table: Table, values: PartitionValues) -> str:
-    folder = os.path.join(home, partition_name(table.partition_columns, values))
+def _empty(folder: str) -> str:
     if list_files(folder):
         raise SemanticError(f"IMPORT needs an empty folder, and {folder} is not")
     return folder

@@ -37,7 +37,9 @@ def test_a_task_runs_again_when_the_clients_own_attempts_are_spent(run, relay, m
 def test_a_write_that_is_not_permitted_changes_nothing(run, relay, refused):
     relay.intercept = lambda request: 403 if request.method in refused else None
     for statement in ("INSERT OVERWRITE TABLE t VALUES (2)", "TRUNCATE TABLE t", "DROP TABLE t"):
-        with pytest.raises(warre.Error, match=r"ACCESS_DENIED.*check the credentials") as raised:
+        with pytest.raises(
+            warre.Error, match=r"(?i)access_?denied.*check the credentials"
+        ) as raised:
             run(statement)
         assert "testkey" not in str(raised.value)
         assert run("SELECT n FROM t") == [(1,)]
@@ -95,12 +97,13 @@ def test_a_failed_statement_leaves_no_object(run, stored):
     assert stored() == []
 
 
-def test_an_object_too_large_for_the_store_to_copy_passes_through(run, relay, monkeypatch):
-    monkeypatch.setattr(keys, "_LARGEST_SERVER_COPY", 0)
-    run("CREATE TABLE t LOCATION '@/t' AS SELECT 1 AS n")
-    run("UPDATE t SET n = 2")
-    assert run("SELECT n FROM t") == [(2,)]
-    assert not any(request.is_copy for request in relay.requests)
+def test_a_large_object_is_copied_in_parts(put, bucket, relay, monkeypatch):
+    monkeypatch.setattr("warre.storage.fs.objects.s3._LARGEST_COPY", 5 << 20)
+    data = os.urandom((5 << 20) + 9)
+    put("a", data)
+    keys.copy(f"{bucket}/a", f"{bucket}/b", len(data))
+    assert keys.read(f"{bucket}/b") == data
+    assert sum(request.is_copy for request in relay.requests) == 2
 
 
 @pytest.mark.parametrize(
