@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import Any
 
-from warre.core.errors import SemanticError, StorageError
+from warre.core.errors import DamagedMetastore, SemanticError
 
 
 class Backend(ABC):
@@ -45,6 +47,17 @@ class Backend(ABC):
         """What the database's own checks find wrong with it."""
 
     @abstractmethod
+    def copy_to(self, path: Path) -> None:
+        """Save it as a SQLite file, or replace all that such a file holds, in one durable step.
+
+        A damaged database is refused.
+        """
+
+    @abstractmethod
+    def require_in_place(self) -> None:
+        """Raise StorageError if the warehouse has been moved or replaced since it was opened."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     def stored_path(self, path: str) -> str:
@@ -56,10 +69,13 @@ class Backend(ABC):
             return self._warehouse
         return stored if stored.startswith("/") or "://" in stored else self._prefix + stored
 
-    def damaged(self, cause: object) -> StorageError:
-        return StorageError(
-            f"the metastore {self.name} is damaged ({cause}); restore it from a backup, or move "
-            "it aside and create the tables again over their folders, which are untouched"
+    def damaged(self, cause: object) -> DamagedMetastore:
+        return self._lost(f"damaged ({cause})")
+
+    def _lost(self, state: str) -> DamagedMetastore:
+        return DamagedMetastore(
+            f"the metastore {self.name} is {state}; the tables' files are untouched, and warre "
+            f"recover --warehouse {shlex.quote(self._warehouse)} puts back a recent copy of it"
         )
 
     @contextmanager

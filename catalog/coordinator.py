@@ -25,6 +25,10 @@ class Coordinator(ABC):
         """Wait until no one else has this turn. It excludes no lock; take it before any."""
 
     @abstractmethod
+    def lock_everything(self, exclusive: bool) -> AbstractContextManager[None]:
+        """Hold the lock of every name, even of one that is first used meanwhile."""
+
+    @abstractmethod
     def join(self) -> None:
         """Count as alive from now on. Call it, any number of times, before leaving any state."""
 

@@ -10,6 +10,7 @@ from warre.catalog import documents
 from warre.catalog.backend import Backend
 from warre.catalog.checksums import ChecksumRecords
 from warre.catalog.functions import FunctionCatalog
+from warre.catalog.identity import Identity
 from warre.catalog.journal import JournalRecords
 from warre.catalog.model import Database, Partition, PartitionValues, Table, TableName, Tombstone
 from warre.catalog.snapshots import Snapshot
@@ -25,6 +26,7 @@ class Metastore:
         self.backend = backend
         self.checksums = ChecksumRecords(backend)
         self.functions = FunctionCatalog(backend)
+        self.identity = Identity(backend)
         self.journal = JournalRecords(backend)
         self.trash = TrashRecords(backend, self.table_with_id)
         self.written_files = WrittenFiles(backend)

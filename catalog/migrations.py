@@ -131,5 +131,13 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (folder, name)
         )""",
         "CREATE INDEX checksums_by_table ON checksums (table_id)",
+        """CREATE TABLE warehouse (
+            id TEXT NOT NULL,
+            home BLOB NOT NULL,
+            inode TEXT NOT NULL,
+            is_backup INTEGER NOT NULL
+        )""",
+        "INSERT INTO warehouse VALUES (lower(hex(randomblob(16))), '', '', 0)",
+        "CREATE TABLE borrowed_folders (folder BLOB PRIMARY KEY, original BLOB NOT NULL)",
     ),
 )

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ class SqliteBackend(Backend):
     def __init__(self, path: Path, warehouse: Path, was_used: bool = False) -> None:
         """`was_used` says that the warehouse has been written to, so the file is not new."""
         super().__init__(str(path), str(warehouse))
+        if was_used and not os.path.lexists(path):
+            raise self._lost("missing")
         if was_used and os.path.isfile(path) and not os.path.getsize(path):
             raise self.damaged("it is empty")  # SQLite would take it for a new one
         self._lock = threading.RLock()
@@ -31,6 +33,7 @@ class SqliteBackend(Backend):
                 path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
         try:
+            self._opened = os.stat(path)
             self._version()  # before anything is changed
             # Unlike a write-ahead log, a rollback journal lets a read-only warehouse be read.
             for pragma in ("journal_mode = TRUNCATE", "synchronous = FULL", "foreign_keys = ON"):
@@ -45,8 +48,26 @@ class SqliteBackend(Backend):
         with self._lock:
             self._sqlite.close()
 
+    def require_in_place(self) -> None:
+        with suppress(OSError):
+            if os.path.samestat(os.stat(self.name), self._opened):
+                return
+        raise StorageError(
+            f"the metastore {self.name} was moved, deleted or replaced while it was open; "
+            "connect again, to the warehouse where it is now"
+        )
+
+    def copy_to(self, path: Path) -> None:
+        with self._lock, self._translating_errors():
+            if (fault := self.run("PRAGMA quick_check(1)")[0][0]) != "ok":
+                raise self.damaged(fault)
+            with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as copy:
+                self._sqlite.backup(copy)
+
     def run(self, statement: str, *parameters: object) -> list[Any]:
         with self._lock, self._translating_errors():
+            if not self._sqlite.in_transaction:
+                self.require_in_place()
             return self._sqlite.execute(statement, parameters).fetchall()
 
     def update(self, statement: str, *parameters: object) -> int:

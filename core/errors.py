@@ -119,6 +119,14 @@ class FileChanged(StorageError):
         return StorageError.__name__
 
 
+class DamagedMetastore(StorageError):
+    """The metastore is missing or damaged, as opposed to busy or out of reach."""
+
+    @property
+    def kind(self) -> str:
+        return StorageError.__name__
+
+
 class Conflict(WarreError):
     """Another statement changed what this one depends on. Running it again may succeed."""
 

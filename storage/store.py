@@ -25,14 +25,16 @@ from warre.storage.commit.file_coordinator import FileCoordinator
 from warre.storage.commit.journal import Journal
 from warre.storage.commit.statement import RunningStatement
 from warre.storage.commit.workspace import Workspace
+from warre.storage.copies import note_home
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import make_folders, os_errors
-from warre.storage.fs.paths import STATE_FOLDER, is_within
+from warre.storage.fs.paths import METASTORE, STATE_FOLDER, is_within
 from warre.storage.fs.privacy import keep_private
 from warre.storage.fs.retired import links_beside, remove_links
 from warre.storage.fs.spelling import Speller, escaped
 from warre.storage.interface.partition_names import partition_name
 from warre.storage.interface.partitions import PartitionFilter
+from warre.storage.spare_metastore import SPARE, refresh_spare
 from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.integrity import with_checksums
@@ -47,6 +49,7 @@ _ChoosePartitions = Callable[[Sequence[Partition]], Sequence[Partition]]
 _ListPartitions = Callable[[Table, PartitionFilter | None], PartitionListing]
 
 _LISTINGS_CACHED = 64
+_RECOVERY_ATTEMPTS = 5
 
 
 class Store:
@@ -61,8 +64,8 @@ class Store:
             make_folders([str(self.root)])
             make_folders([locks, trash, work], 0o700)
             keep_private(str(state))
-            was_used = bool(os.listdir(locks))
-        backend = SqliteBackend(state / "metastore.db", self.root, was_used)
+            was_used = bool(os.listdir(locks)) or (self.root / SPARE).exists()
+        backend = SqliteBackend(self.root / METASTORE, self.root, was_used)
         self._coordinator = FileCoordinator(locks, work)
         self._workspace = Workspace(work, self._coordinator)
         self.metastore = Metastore(backend, self._coordinator.session)
@@ -71,11 +74,14 @@ class Store:
         self.commits = 0
         self._listings: dict[str, tuple[int, PartitionListing]] = {}
         self._statement: RunningStatement | None = None
+        self.session = self._coordinator.session
+        self._is_home_noted = False
         self._tidy()
 
     def close(self) -> None:
         with suppress(WarreError):  # then their files stay where they are
             self._drop_temporary_tables_elsewhere()
+        self._refresh_spare(is_closing=True)
         self._workspace.abandon()
         self._tidy()
         self.metastore.backend.close()
@@ -139,6 +145,17 @@ class Store:
         with self._journal.locked(locations, exclusive=False):
             yield ReadView(self._listing, self._trash.folder, self.metastore.checksums)
 
+    @contextmanager
+    def frozen(self, exclusive: bool) -> Iterator[None]:
+        """While inside, no commit of any table is half done, and none can begin."""
+        for _ in range(_RECOVERY_ATTEMPTS):
+            with self._coordinator.lock_everything(exclusive):
+                if not any(self.metastore.journal.locks().values()):
+                    yield
+                    return
+            self._journal.recover()
+        raise StorageError(f"a commit in {self.root} cannot be finished; warre check says why")
+
     def trash_entries(self) -> list[TrashEntry]:
         self._tidy()
         return self.metastore.trash.entries()
@@ -148,7 +165,7 @@ class Store:
         from warre.storage.fsck import ConsistencyCheck
 
         with self.pinned():
-            yield from ConsistencyCheck(self._commit_context(), deep).problems()
+            yield from ConsistencyCheck(self.commit_context(), deep).problems()
 
     def turn(self, table_id: str, cancellation: Cancellation) -> AbstractContextManager[None]:
         """Only one session at a time is inside for a table. Readers and commits do not wait."""
@@ -156,6 +173,7 @@ class Store:
 
     def pinned(self) -> AbstractContextManager[None]:
         """While inside, no file that is retired from now on is deleted."""
+        self.metastore.backend.require_in_place()  # or the pin would make its old folder again
         return self._coordinator.pinned()
 
     @contextmanager
@@ -172,8 +190,9 @@ class Store:
         """Commits on a clean exit, and otherwise leaves nothing behind."""
         from warre.storage.commit.transaction import Transaction
 
+        self._note_home()
         statement = self._statement
-        transaction = Transaction(self._commit_context(), statement or RunningStatement(warn))
+        transaction = Transaction(self.commit_context(), statement or RunningStatement(warn))
         outlasting_faults = statement.succeeding_once_committed if statement else nullcontext
         with outlasting_faults():
             try:
@@ -184,10 +203,11 @@ class Store:
         self.commits += 1
         with outlasting_faults():  # it also finishes any moves that were cut short
             self._tidy()
+            self._refresh_spare(is_closing=False)
         for message in transaction.warnings:
             warn(message)
 
-    def _commit_context(self) -> CommitContext:
+    def commit_context(self) -> CommitContext:
         parts = self.metastore, self._journal, self._trash, self._workspace
         return CommitContext(str(self.root), *parts, self._listing)
 
@@ -214,9 +234,22 @@ class Store:
                 with self.transaction(warn=lambda _: None) as transaction:
                     transaction.add(DropTable(table))
 
+    def _note_home(self) -> None:
+        """Nothing may be changed before a copy knows which files are the original's."""
+        if not self._is_home_noted:
+            with os_errors(f"open the warehouse {self.root}"):
+                note_home(self.metastore, str(self.root))
+            self._is_home_noted = True
+
+    def _refresh_spare(self, is_closing: bool) -> None:
+        with suppress(OSError, WarreError):  # a read-only or full warehouse keeps its old one
+            self.metastore.backend.require_in_place()
+            refresh_spare(self.metastore.backend, self.root, self._workspace.folder, is_closing)
+
     def _tidy(self) -> None:
         """Clear up after dead processes and empty the trash. What fails is tried next time."""
         with suppress(OSError, WarreError):
+            self._note_home()
             self._journal.recover()
             self._workspace.sweep(self.metastore.journal.has_commit_of)
             for session in self.metastore.sessions_with_tables():

@@ -38,6 +38,10 @@ def main() -> int:
             from warre.command.transfer import run_transfer
 
             return run_transfer(arguments)
+        if arguments := _subcommand_arguments(sys.argv[1:], "backup"):
+            from warre.command.backup import run_backup
+
+            return run_backup(arguments[1:])
         return 0 if _run(_parser().parse_args()) else 1
     except WarreError as error:
         report_failure(error)
@@ -73,15 +77,17 @@ def _parser() -> argparse.ArgumentParser:
         description="A Hive-style SQL warehouse. With neither -e nor -f, it opens the shell on a "
         "terminal and reads standard input otherwise.",
         epilog="To copy a table from or to another database, see warre import -h and export -h. "
-        "To serve Hive's clients and browsers, see warre serve -h.",
+        "To serve Hive's clients and browsers, see warre serve -h. "
+        "To back up the warehouse, see warre backup -h.",
         allow_abbrev=False,
     )
     add, add_source = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
     add_source(
         "command",
         nargs="?",
-        choices=["demo", "check"],
-        help="demo: a tour in a scratch warehouse; check: verify the catalog against the files",
+        choices=["demo", "check", "recover"],
+        help="demo: a tour in a scratch warehouse; check: verify the catalog against the files; "
+        "recover: replace a lost or damaged metastore",
     )
     add_source("-e", dest="sql", metavar="SQL", type=utf8_text, help="run these statements")
     add_source("-f", dest="file", metavar="FILE", help="run the statements of this file")
@@ -139,6 +145,11 @@ def _run(options: argparse.Namespace) -> bool:
         from warre.command.check import run_check
 
         return run_check(warehouse_folder(options.warehouse), options.deep)
+
+    if options.command == "recover":
+        from warre.command.backup import run_recover
+
+        return run_recover(warehouse_folder(options.warehouse))
 
     from warre.session import Session
 

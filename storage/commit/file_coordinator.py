@@ -14,7 +14,7 @@ import time
 import uuid
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 from warre.catalog.coordinator import Coordinator
 from warre.core import forks
@@ -42,9 +42,14 @@ class FileCoordinator(Coordinator):
         self._alive = ExitStack()
         forks.finalize(self, self._alive.close)
 
+    def lock(self, names: Iterable[str], exclusive: bool) -> AbstractContextManager[None]:
+        return self._hold(set(map(_lock_number, names)), exclusive)
+
+    def lock_everything(self, exclusive: bool) -> AbstractContextManager[None]:
+        return self._hold(range(_LOCK_FILES), exclusive)
+
     @contextmanager
-    def lock(self, names: Iterable[str], exclusive: bool) -> Iterator[None]:
-        numbers = set(map(_lock_number, names))
+    def _hold(self, numbers: Iterable[int], exclusive: bool) -> Iterator[None]:
         operation = fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH
         with ExitStack() as held:
             with os_errors("lock the warehouse"):

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from warre.catalog.model import PartitionValues, Table
 from warre.core.errors import Conflict, StorageError
+from warre.storage.commit.borrowing import spare_borrowed_folders
 from warre.storage.commit.changes.base import Change
 from warre.storage.commit.changes.files import (
     AddFiles,
@@ -139,6 +140,8 @@ class Transaction:
         context, state = self.context, CommitState(self.context)
         for change in self._changes:
             change.apply(state)
+        spare_borrowed_folders(state)
+        context.metastore.identity.note_change()
         owners = FolderOwners(context.metastore)
         if not self.scope.locks(owners) <= locks:
             raise Conflict("another table was given a location in the same folder just now")

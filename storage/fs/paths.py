@@ -9,6 +9,7 @@ from itertools import chain, count, filterfalse
 from warre.storage.fs.urls import is_url, root_of
 
 STATE_FOLDER = ".warre"
+METASTORE = f"{STATE_FOLDER}/metastore.db"
 
 _FOLDER_MARKER = "_$folder$"  # ends the name of an empty file that S3 tools leave beside a folder
 

@@ -15,19 +15,23 @@ from warre.storage.store import Store
 
 def run_check(warehouse: Path, deep: bool = False) -> bool:
     """Print each problem and its remedy, and say whether there were none."""
-    metastore = warehouse / STATE_FOLDER / "metastore.db"
-    if not metastore.exists():
-        raise StorageError(f"there is no warehouse to check: {metastore} is missing")
     count = 0
-    with closing(Store(warehouse)) as store:
+    with closing(open_existing(warehouse, "check")) as store:
         for problem in store.problems(deep):
             count += 1
-            lines = f"{problem.subject}: {problem.fault}", f"  To do: {problem.remedy}"
-            write(sys.stdout, "".join(f"{_shown(line)}\n" for line in lines))
-    write(sys.stdout, f"{count} problem(s) found\n" if count else "No problems found\n")
+            say(f"{problem.subject}: {problem.fault}")
+            say(f"  To do: {problem.remedy}")
+    say(f"{count} problem(s) found" if count else "No problems found")
     return not count
 
 
-def _shown(text: str) -> str:
-    """Safe to print, though a file's name may hold a line break or bytes that are not UTF-8."""
-    return visible(text, keep_layout=False).encode(errors="backslashreplace").decode()
+def open_existing(warehouse: Path, purpose: str) -> Store:
+    if not (state := warehouse / STATE_FOLDER).exists():
+        raise StorageError(f"there is no warehouse to {purpose}: {state} is missing")
+    return Store(warehouse)
+
+
+def say(line: str) -> None:
+    """Print safely, though a file's name may hold a line break or bytes that are not UTF-8."""
+    shown = visible(line, keep_layout=False).encode(errors="backslashreplace").decode()
+    write(sys.stdout, f"{shown}\n")

@@ -1,0 +1,83 @@
+"""What a backup is to hold: the files of one moment, each with its place in the backup."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from warre.catalog.checksums import NO_TABLE
+from warre.catalog.metastore import Metastore
+from warre.catalog.model import LocationKind, Table, TableKind
+from warre.storage.fs import filesystem
+from warre.storage.fs.files import DataFile
+from warre.storage.fs.paths import is_within
+from warre.storage.tables.discovery import list_partitions
+from warre.storage.tables.files import PartitionFiles, TableFiles
+from warre.storage.tables.integrity import refuse_lost_files, with_checksums
+
+OUTSIDE = "_outside"
+"""The folder of a backup that mirrors the paths and URLs of managed tables elsewhere."""
+
+
+class Wanted(NamedTuple):
+    """`owner` is the table whose queries verify the file, if any."""
+
+    file: DataFile
+    owner: str
+
+
+@dataclass
+class Contents:
+    """Places are relative to the backup. `left_out` are external tables with files elsewhere."""
+
+    root: str
+    files: dict[str, Wanted] = field(default_factory=dict)
+    folders: set[str] = field(default_factory=set)
+    managed: list[str] = field(default_factory=list)  # the ids of those tables
+    left_out: list[Table] = field(default_factory=list)
+
+    def place_of(self, path: str) -> str:
+        if is_within(path, self.root):
+            return os.path.relpath(path, self.root)
+        place = os.path.normpath("/" + path.replace("://", "/", 1))  # no `..` leads out of it
+        return os.path.normpath(OUTSIDE + place)
+
+
+def list_contents(metastore: Metastore, root: str, retired_folder: str) -> Contents:
+    """Call this while no commit can move files."""
+    contents = Contents(root)
+    for database in metastore.databases():
+        contents.folders.add(contents.place_of(database.location))
+        for table in metastore.tables(database.name):
+            if table.kind is TableKind.VIEW:
+                continue
+            is_managed = table.kind is TableKind.MANAGED
+            homes = table.location, *metastore.outside_partitions(table).values()
+            are_inside = [is_within(home, root) for home in homes]
+            if is_managed:
+                contents.managed.append(table.id)
+            elif not all(are_inside):
+                contents.left_out.append(table)
+            if is_managed or any(are_inside):
+                _add_table(contents, metastore, table, retired_folder)
+    return contents
+
+
+def _add_table(contents: Contents, metastore: Metastore, table: Table, retired_folder: str) -> None:
+    def is_copied(path: str) -> bool:
+        return table.kind is TableKind.MANAGED or is_within(path, contents.root)
+
+    listing = list_partitions(metastore, table)
+    partitions = [partition for partition in listing.partitions if is_copied(partition.location)]
+    listed = tuple(PartitionFiles(partition, listing.files(partition)) for partition in partitions)
+    files = with_checksums(metastore.checksums, TableFiles(table, listed, len(listed)), True)
+    refuse_lost_files(files)
+    if table.location_kind is LocationKind.FOLDER:
+        folders = filter(is_copied, {table.location, *listing.locations})
+        contents.folders.update(map(contents.place_of, filter(filesystem.exists, folders)))
+    for file in (file for each in files.partitions for file in each.files):
+        place = contents.place_of(file.path)
+        if file.checksum or place not in contents.files:  # tables may share a folder
+            owner = table.id if file.checksum else NO_TABLE
+            contents.files[place] = Wanted(file.followed_into(retired_folder), owner)

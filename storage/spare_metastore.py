@@ -1,0 +1,85 @@
+"""A recent copy of the metastore, from which one that is lost or damaged can be recovered."""
+
+from __future__ import annotations
+
+import os
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from warre.catalog.backend import Backend
+from warre.catalog.metastore import Metastore
+from warre.catalog.sqlite import SqliteBackend
+from warre.core.errors import DamagedMetastore, StorageError
+from warre.storage.fs import disk
+from warre.storage.fs.paths import METASTORE, STATE_FOLDER
+
+SPARE = f"{STATE_FOLDER}/metastore.spare.db"
+
+_BYTES_PER_SECOND = 200_000  # copies are spaced by their size, so that they take little of the time
+_ALWAYS_COPIED_AT_CLOSE = 8 << 20
+
+
+def refresh_spare(
+    backend: Backend, root: Path, draft_folder: Callable[[], str], is_closing: bool
+) -> None:
+    """The spare has the modification time that the metastore had when it was copied."""
+    live, spare = os.stat(root / METASTORE), root / SPARE
+    with suppress(FileNotFoundError):
+        old = spare.stat()
+        is_due = abs(time.time() - old.st_ctime) * _BYTES_PER_SECOND > live.st_size
+        is_cheap = is_closing and live.st_size <= _ALWAYS_COPIED_AT_CLOSE
+        if old.st_mtime_ns == live.st_mtime_ns or not (is_due or is_cheap):
+            return
+    draft = Path(draft_folder(), f"spare-{uuid.uuid4().hex}.db")
+    try:
+        backend.copy_to(draft)
+        os.utime(draft, ns=(live.st_atime_ns, live.st_mtime_ns))
+        os.replace(draft, spare)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def recover_metastore(root: Path) -> float | None:
+    """Put the spare in its place, and return the spare's time. With no spare, start it empty.
+
+    The damaged metastore is kept under another name.
+    """
+    live, spare = root / METASTORE, root / SPARE
+    if not (root / STATE_FOLDER).is_dir():
+        raise StorageError(f"there is no warehouse to recover: {root / STATE_FOLDER} is missing")
+    if _is_sound(live, root):
+        raise StorageError(f"the metastore {live} is sound, so there is nothing to recover")
+    draft = live.with_name(f"recovered-{uuid.uuid4().hex}.db")
+    with disk.os_errors("recover the metastore"):
+        copied = spare.stat().st_mtime if _is_sound(spare, root) else None
+        if copied is not None:
+            disk.copy_durably(str(spare), str(draft))
+        with closing(SqliteBackend(draft, root)) as backend:
+            journal = Metastore(backend).journal
+            for commit_id in journal.locks():  # later commits may have undone their moves
+                journal.remove(commit_id)
+        Path(f"{draft}-journal").unlink(missing_ok=True)
+        aside = f"{live}.damaged-{time.strftime('%Y%m%dT%H%M%S')}"
+        for suffix in ("-journal", ""):
+            with suppress(FileNotFoundError):
+                os.rename(f"{live}{suffix}", aside + suffix)
+        os.rename(draft, live)
+        disk.sync_folders([str(live.parent)])
+    return copied
+
+
+def _is_sound(path: Path, root: Path) -> bool:
+    try:
+        with closing(SqliteBackend(path, root, was_used=True)) as backend:
+            if backend.integrity_faults():
+                return False
+            metastore = Metastore(backend)
+            for database in metastore.databases():
+                for table in metastore.tables(database.name):
+                    metastore.partitions(table)
+    except DamagedMetastore:
+        return False
+    return True
