@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 import polars as pl
 
 from warre.core.types.data_types import MAX_PRECISION
+from warre.core.values.time_zones import java_zone
 from warre.storage.formats.batches import place_name
 
 _ENCODINGS_POLARS_LACKS = {"BYTE_STREAM_SPLIT", "DELTA_BYTE_ARRAY"}  # for values of fixed length
+_UNDERSTATES_CHUNKS = re.compile(r"parquet-mr(?: version 1\.[0-2]\..*)?")
 
 
 def open_parquet(stream: BinaryIO) -> Any:
@@ -20,18 +23,28 @@ def open_parquet(stream: BinaryIO) -> Any:
 
 
 def has_pages_polars_misreads(metadata: Any) -> bool:
-    """Polars trusts the file's count of rows, which some writers leave at 0."""
+    """Some writers leave the file's count of rows at 0, or misstate where a column's pages lie."""
     groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
-    return metadata.num_rows != sum(group.num_rows for group in groups) or any(
-        _ENCODINGS_POLARS_LACKS.intersection(group.column(place).encodings)
-        for place in range(metadata.num_columns)
-        if metadata.schema.column(place).physical_type == "FIXED_LEN_BYTE_ARRAY"
-        for group in groups
+    places = range(metadata.num_columns)
+    fixed = [n for n in places if metadata.schema.column(n).physical_type == "FIXED_LEN_BYTE_ARRAY"]
+    encodings = {name for group in groups for n in fixed for name in group.column(n).encodings}
+    return bool(
+        metadata.num_rows != sum(group.num_rows for group in groups)
+        or encodings & _ENCODINGS_POLARS_LACKS
+        or _UNDERSTATES_CHUNKS.fullmatch(metadata.created_by or "")
+        or (groups and any(groups[0].column(n).dictionary_page_offset == 0 for n in places))
     )
 
 
-def has_type_polars_lacks(leaf: Any) -> bool:
-    return bool(leaf.converted_type == "INTERVAL" or leaf.precision > MAX_PRECISION)
+def has_types_polars_lacks(parquet: Any) -> bool:
+    """Those on which it would panic, or fail only once it reads rows."""
+    types = " ".join(map(str, parquet.schema_arrow.types))
+    zones = set(re.findall(r"timestamp\[\w+, tz=(.*?)\]", types)) - {"UTC", "+00:00"}
+    return (
+        any(java_zone(zone) != zone for zone in zones)
+        or any(leaf.precision > MAX_PRECISION for leaf in parquet.schema)
+        or bool(_intervals(parquet))
+    )
 
 
 def schema_by_arrow(parquet: Any) -> pl.Schema:
@@ -85,6 +98,8 @@ def _plain(arrow_type: Any) -> Any:
             return _plain(arrow_type.storage_type)
         case pa.Decimal256Type() if arrow_type.precision > MAX_PRECISION:
             return pa.large_string()
+        case pa.TimestampType() if arrow_type.tz:
+            return pa.timestamp(arrow_type.unit, "UTC")
         case pa.MapType():
             return pa.map_(member(arrow_type.key_field), member(arrow_type.item_field))
         case pa.ListType() | pa.LargeListType():

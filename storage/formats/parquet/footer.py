@@ -16,7 +16,7 @@ from warre.storage.formats.checksums import verify
 from warre.storage.formats.opening import open_listed, unreadable
 from warre.storage.formats.parquet.arrow_reader import (
     has_pages_polars_misreads,
-    has_type_polars_lacks,
+    has_types_polars_lacks,
     open_parquet,
     schema_by_arrow,
 )
@@ -161,7 +161,7 @@ def _layout(parquet: Any, stream: BinaryIO) -> ParquetLayout:
         return layout
 
     leaves = [parquet.schema.column(place) for place in range(len(parquet.schema))]
-    by_polars = _schema_by_polars(stream, leaves)
+    by_polars = _schema_by_polars(parquet, stream)
     schema = schema_by_arrow(parquet) if by_polars is None else by_polars
     has_int96 = any(leaf.physical_type == "INT96" for leaf in leaves)
     if has_int96:
@@ -185,9 +185,9 @@ def _layout(parquet: Any, stream: BinaryIO) -> ParquetLayout:
     return _CACHE.layouts.setdefault(key, layout)
 
 
-def _schema_by_polars(stream: BinaryIO, leaves: Sequence[Any]) -> pl.Schema | None:
+def _schema_by_polars(parquet: Any, stream: BinaryIO) -> pl.Schema | None:
     """Polars refuses a whole file for one type that it does not know, such as VARIANT."""
-    if not any(map(has_type_polars_lacks, leaves)):
+    if not has_types_polars_lacks(parquet):
         with suppress(pl.exceptions.PolarsError):
             return pl.scan_parquet(b"PAR1" + _footer_bytes(stream)).collect_schema()
     return None

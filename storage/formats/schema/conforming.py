@@ -137,6 +137,8 @@ def _primitive(value: pl.Expr, stored: Any, target: DataType, zones: Zones) -> p
         value = in_our_calendar(value, stored, zones.calendar)
     if isinstance(stored, pl.Datetime):
         value, source = _moment(value, stored, zones)
+    elif stored == pl.Time:
+        value = value.dt.to_string("%H:%M:%S%.f")  # a cast would drop the fraction
     elif stored != polars_type(source):
         value = value.cast(polars_type(source))
     if (

@@ -81,7 +81,10 @@ def _codec(class_name: str) -> Callable[[bytes], bytes]:
 
 def _content(value: bytes, value_class: str) -> bytes:
     """Both classes put their length first."""
-    return _text(io.BytesIO(value)) if value_class == _TEXT else value[4:]
+    if value_class == _BYTES:
+        return value[4:]
+    first = int.from_bytes(value[:1], signed=True)
+    return value[1 + max(_SMALLEST_ONE_BYTE_NUMBER - first, 0) :]
 
 
 def _text(source: IO[bytes]) -> bytes:

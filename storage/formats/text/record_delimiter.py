@@ -11,6 +11,7 @@ from warre.core.settings import RECORD_DELIMITER
 from warre.storage.formats.text.compression import Read
 
 _MASKS = {"\0": "\0z", "\n": "\0n", "\r": "\0r"}
+_BYTE_MASKS = [(character.encode(), mask.encode()) for character, mask in _MASKS.items()]
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -52,6 +53,6 @@ def unmasked(lines: pl.Series) -> pl.Series:
 
 
 def masked(record: bytes) -> bytes:
-    for character, mask in _MASKS.items():
-        record = record.replace(character.encode(), mask.encode())
+    for character, mask in _BYTE_MASKS:
+        record = record.replace(character, mask)
     return record

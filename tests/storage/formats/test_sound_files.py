@@ -5,7 +5,7 @@ import os
 import struct
 import subprocess
 import sys
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -84,14 +84,42 @@ def test_every_encoding_of_fixed_length_values(con, path, encoding):
     assert select(con, path, "PARQUET") == [(Decimal("-1.25"), b"abc"), (None, b"xyz")]
 
 
-def test_row_groups_overrule_a_footer_that_counts_no_rows(con, path):
-    pq.write_table(pa.table({"n": [1, 2, 3]}), path, row_group_size=2)
-    data, footer = path.read_bytes(), fastparquet.ParquetFile(str(path)).fmd
+def count_no_rows(footer):
     footer.num_rows = 0
+
+
+def put_a_dictionary_at_zero(footer):
+    footer.row_groups[0].columns[1].meta_data.dictionary_page_offset = 0
+
+
+def leave_out_a_dictionarys_header(footer):
+    footer.created_by = "parquet-mr"
+    footer.row_groups[0].columns[0].meta_data.total_compressed_size -= 13
+
+
+@pytest.mark.parametrize(
+    "quirk", [count_no_rows, put_a_dictionary_at_zero, leave_out_a_dictionarys_header]
+)
+def test_the_quirks_of_old_writers_footers_lose_no_rows(con, path, quirk):
+    table = pa.table({"n": [1, 2, 3], "m": [4, 5, 6]})
+    pq.write_table(table, path, row_group_size=2, use_dictionary=["n"])
+    data, footer = path.read_bytes(), fastparquet.ParquetFile(str(path)).fmd
+    quirk(footer)
     start, thrift = len(data) - 8 - int.from_bytes(data[-8:-4], "little"), bytes(footer.to_bytes())
     path.write_bytes(data[:start] + thrift + struct.pack("<I", len(thrift)) + b"PAR1")
-    assert select(con, path, "PARQUET") == [(1,), (2,), (3,)]
+    assert select(con, path, "PARQUET") == [(1, 4), (2, 5), (3, 6)]
     assert select(con, path, "PARQUET", "count(*)") == [(3,)]
+
+
+@pytest.mark.parametrize("zone", ["+05:30", "GMT+08:00", "PST"])
+def test_an_instant_reads_whatever_zone_arrow_would_show_it_in(con, path, zone):
+    pq.write_table(pa.table({"t": pa.array([0], pa.timestamp("ms", zone))}), path)
+    assert select(con, path, "PARQUET") == [(datetime(1970, 1, 1, tzinfo=UTC),)]
+
+
+def test_a_time_of_day_keeps_its_fraction(con, path):
+    pq.write_table(pa.table({"t": [time(12, 30, 0, 250_000), time(1)]}), path)
+    assert select(con, path, "PARQUET") == [("12:30:00.250",), ("01:00:00",)]
 
 
 @pytest.mark.parametrize(
