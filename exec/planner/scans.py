@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from warre.core.types.data_types import is_complex, is_text
 from warre.exec.operators.rows import FILLER
 from warre.exec.physical_nodes import ReadSplit
+from warre.exec.planner.conditions import conditions_of
 from warre.exec.planner.exchanges import OpenStage
 from warre.exec.resources import Resources
 from warre.exec.stages import TaskInputs
-from warre.sql.expr.nodes import Call, Column, Literal, conjuncts
 from warre.sql.plan.nodes import Scan, row_source
-from warre.storage.interface.scans import Bound, ScanRequest, SplitSizing
+from warre.storage.interface.scans import ScanRequest, SplitSizing
 from warre.storage.interface.source import Split
 
 _SMALLEST_SCRIPT_SPLIT = 4 << 20
 _GROWTH_WHEN_READ = 2  # a byte of a file is more work than a byte of rows
 _RESULT_PER_TASK = 128 << 20
-_MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def scan_stage(
@@ -32,7 +30,7 @@ def scan_stage(
     if not columns:  # only the row count matters, so read what is cheapest
         candidates = scan.table.partition_columns + scan.table.columns
         columns = {FILLER: min(candidates, key=lambda c: is_text(c.type) or is_complex(c.type))}
-    request = ScanRequest(scan.table, columns, tuple(_bounds(scan)))
+    request = ScanRequest(scan.table, columns, conditions_of(scan.predicate, scan.fields))
     preferred_size = None
     if feeds_script:  # a script uses one core, where a pipeline uses all
         even_share = snapshot.size // resources.workers + 1
@@ -59,16 +57,3 @@ def with_small_first_tasks(stage: OpenStage) -> OpenStage:
         return stage
     firsts: list[TaskInputs] = [{node: small} for small in split.starting_small()]
     return replace(stage, inputs=[*firsts, *stage.inputs[1:]])
-
-
-def _bounds(scan: Scan) -> Iterator[Bound]:
-    for term in conjuncts(scan.predicate):
-        match term:
-            case Call(name, (Column() as column, Literal(value))) if name in _MIRRORED:
-                comparison = name
-            case Call(name, (Literal(value), Column() as column)) if name in _MIRRORED:
-                comparison = _MIRRORED[name]
-            case _:
-                continue
-        if value is not None:
-            yield Bound(scan.fields[column], comparison, value)  # type: ignore[arg-type]

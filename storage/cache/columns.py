@@ -22,6 +22,7 @@ from warre.storage.cache.pieces import CachedPiece
 from warre.storage.cache.records import END, Miss, as_record, read_records
 from warre.storage.cache.segments import digest_of, stamp_of
 from warre.storage.cache.space import Draft
+from warre.storage.cache.summaries import Summarizer, filter_name
 from warre.storage.formats.base import Piece, Reading
 from warre.storage.formats.opening import open_listed
 from warre.storage.formats.text.blocks import block_size
@@ -36,6 +37,7 @@ from warre.storage.formats.text.rotation import listed_or_copy
 
 _NO_ROWS = b"-"
 _SHORT_STRING = 8
+_USUAL_COMPRESSION = 8
 
 
 def read_cached(format: ParsingFormat, reading: Reading) -> pl.LazyFrame:
@@ -83,10 +85,11 @@ class _SegmentReader:
     def _read(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
         """Raise Miss if none of the columns is there, or as soon as one proves damaged."""
         digest = self.piece.entry.known_digest(self.piece.segment)
-        paths = self._paths(digest, positions) if digest else {}
+        if not digest:
+            raise Miss
         kept = {
-            place: self._stored(place, path)
-            for place, path in paths.items()
+            place: self._stored(place, path, digest)
+            for place, path in self._paths(digest, positions).items()
             if os.path.exists(path)
         }
         if not kept:
@@ -106,20 +109,23 @@ class _SegmentReader:
             current_digest = partial(digest_of, stream, file, piece.segment)
             stamp, digest = stamp_of(stream), current_digest()
             drafts = {p: Draft(entry.space, to) for p, to in self._paths(digest, positions).items()}
+            summarizers = {place: self._summarizer(place, digest) for place in positions}
             try:
                 with closing(
                     self.format.parse({self.index: piece}, positions, self.context)
                 ) as batches:
                     for batch in batches:
                         for place, draft in drafts.items():
+                            faults = faults_for(batch.runs[0].faults, [place])
+                            summarizers[place].add(batch.values[place], faults)
                             if not draft.has_failed:
-                                faults = faults_for(batch.runs[0].faults, [place])
                                 draft.append(_records(batch.values[place], faults))
                         yield batch
                 is_unchanged = stamp_of(stream) == stamp or current_digest() == digest
                 if is_unchanged and self.format.user_code_version() == self.version:
                     entry.keep_digest(piece.segment, digest)
-                    for draft in drafts.values():
+                    for place, draft in drafts.items():
+                        summarizers[place].keep(entry, piece.segment, digest.hex(), place)
                         draft.append(END)
                         draft.publish()
             finally:
@@ -132,13 +138,32 @@ class _SegmentReader:
         key, piece = xxh3_128_hexdigest(facts.encode()), self.piece
         return {place: piece.entry.path(piece.segment, f"{key}.{place}") for place in positions}
 
-    def _stored(self, position: int, path: Path) -> Iterator[ParsedBatch]:
-        records = read_records(path)
+    def _lacks_filter(self, position: int, digest: bytes) -> bool:
+        piece = self.piece
+        return position in piece.searched and not os.path.exists(
+            piece.entry.folder / filter_name(piece.segment, digest.hex(), position)
+        )
+
+    def _summarizer(self, position: int, digest: bytes) -> Summarizer:
+        text_size = self.piece.size * (1 if self.piece.end else _USUAL_COMPRESSION)
+        needs_filter = self._lacks_filter(position, digest)
+        data_type, size = self.format.columns[position].type, block_size(self.context)
+        return Summarizer(data_type, size, text_size if needs_filter else None)
+
+    def _stored(self, position: int, path: Path, digest: bytes) -> Iterator[ParsedBatch]:
+        """On the way it builds the column's summary and word filter, if the scan missed them."""
+        piece, records = self.piece, read_records(path)
+        is_missed = position in piece.lacking or self._lacks_filter(position, digest)
+        summarizer = self._summarizer(position, digest) if is_missed else None
         for data, faults in zip(records, records, strict=True):
             values = _decoded(data).to_series()
             found = NO_FAULTS if faults == _NO_ROWS else _decoded(faults)
             run = Run(self.index, self.piece.file.path, len(values), found)
+            if summarizer:
+                summarizer.add(values, found)
             yield ParsedBatch({position: values}, [run])
+        if summarizer:
+            summarizer.keep(piece.entry, piece.segment, digest.hex(), position)
 
 
 def _narrowed(batch: ParsedBatch, positions: Sequence[int]) -> ParsedBatch:

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from warre import core
 from warre.catalog.model import Partition, Table
+from warre.core.context import Reject
 from warre.storage import formats
-from warre.storage.cache.segments import FileEntry, Segment
+from warre.storage.cache.segments import FileEntry, Segment, trusted_stamp
+from warre.storage.cache.skipping import Skipping, rejects_in
 from warre.storage.cache.space import CacheSpace
+from warre.storage.cache.summaries import Summary, read_summaries
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece
 from warre.storage.formats.opening import open_listed
+from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import ParsingFormat
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
+from warre.storage.interface.scans import ScanRequest
 
 _SEGMENT_SIZE = 7 << 20  # one block of a scan
 _SMALLEST_WHOLE_FILE = 32 << 10  # most of those are compressed
@@ -27,23 +33,36 @@ _SMALLEST_WHOLE_FILE = 32 << 10  # most of those are compressed
 
 @dataclass(frozen=True, kw_only=True)
 class CachedPiece(Piece):
+    """The task builds the summaries that are `lacking`, and word filters for the `searched`."""
+
     entry: FileEntry
     segment: Segment
+    lacking: frozenset[int] = frozenset()
+    searched: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkippedPiece(Piece):
+    """An empty range that stands for a file's skipped segments, and carries their rejects."""
+
+    skipped_size: int
+    rejects: tuple[Reject, ...]
 
 
 @dataclass(frozen=True)
 class TableCache:
-    """Where a table's columns are kept, and the session's settings that their values depend on."""
+    """Where a table's columns are kept, the settings that their values depend on, and the scan."""
 
     space: CacheSpace
     table: Table
     settings: Mapping[str, str]
+    request: ScanRequest
 
 
 def cached_cut(
     format: ParsingFormat, file: DataFile, size: int, partition: Partition, kept: TableCache | None
 ) -> Iterator[Piece]:
-    """The file's segments, and then what is left of it, which is parsed by every query."""
+    """The segments that may have wanted rows, and then the rest, which every query parses."""
     plain = format.cut(file, size, ())
     is_small = file.size < _SMALLEST_WHOLE_FILE or size < SMALL_FILE_SIZE
     if kept is None or is_small or isinstance(file, ObjectFile):
@@ -55,16 +74,57 @@ def cached_cut(
     folder = kept.space.folder / kept.table.id / xxh3_128_hexdigest(key.encode())
     entry = FileEntry(kept.space, folder)
     with open_listed(file, may_grow=True) as stream:
-        segments = entry.segments(stream, file, partial(format.record_start, stream, file), size)
+        stamp, record_start = (
+            trusted_stamp(stream, file),
+            partial(format.record_start, stream, file),
+        )
+        segments = entry.segments(stream, file, stamp, record_start, size)
     if not segments:
         yield from (first, *plain)
         return
-    for segment in segments:
-        start, covered = segment.start, segment.end or file.size
-        piece = replace(first, size=covered - start, start=start, end=segment.end)
-        yield CachedPiece(**vars(replace(piece, is_first=not start)), entry=entry, segment=segment)
-    if covered < file.size:
+    # A user's parser is loaded only by tasks, so its version is not known here.
+    if isinstance(format, TextFormat) and (skipping := Skipping(kept.request, format.columns)):
+        summaries = read_summaries(entry, segments, stamp, skipping.positions)
+        yield from _not_excluded(first, entry, segments, summaries, skipping, kept.table)
+    else:
+        yield from (_piece_of(segment, first, entry) for segment in segments)
+    if (covered := segments[-1].end or file.size) < file.size:
         yield replace(first, size=file.size - covered, start=covered, end=file.size, is_first=False)
+
+
+def _piece_of(segment: Segment, like: Piece, entry: FileEntry) -> CachedPiece:
+    start, end = segment.start, segment.end
+    size = (end or like.file.size) - start
+    place: dict[str, Any] = {"start": start, "end": end, "size": size, "is_first": not start}
+    return CachedPiece(**vars(like) | place, entry=entry, segment=segment)
+
+
+def _not_excluded(
+    like: Piece,
+    entry: FileEntry,
+    segments: Sequence[Segment],
+    summaries: Mapping[int, Sequence[Summary | None]],
+    skipping: Skipping,
+    table: Table,
+) -> Iterator[Piece]:
+    """One empty piece stands for the excluded segments, and comes first."""
+    file, searched, table_name = like.file, frozenset(skipping.searched), str(table.name)
+    pieces: list[Piece] = []
+    rejects: list[Reject] = []
+    size = 0
+    for at, segment in enumerate(segments):
+        known = {place: found for place, column in summaries.items() if (found := column[at])}
+        faults = rejects_in(known.values()) if len(known) == len(summaries) else None
+        if faults is not None and skipping.excludes(entry, segment, known):
+            size += (segment.end or file.size) - segment.start
+            rejects += (Reject(table_name, count, file.path, at, why) for count, at, why in faults)
+        else:
+            lacking = frozenset(summaries.keys() - known.keys())
+            piece = _piece_of(segment, like, entry)
+            pieces.append(replace(piece, lacking=lacking, searched=searched))
+    if size:
+        yield SkippedPiece(file, 0, 0, 0, is_first=False, skipped_size=size, rejects=tuple(rejects))
+    yield from pieces
 
 
 def _definition(partition: Partition, kept: TableCache) -> object:

@@ -12,10 +12,10 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from xxhash import xxh3_128
 
@@ -33,8 +33,7 @@ _HASHING_SIZE = 256 << 10
 _COARSEST_CLOCK_NS = 2 * 10**9
 
 
-@dataclass(frozen=True)
-class Segment:
+class Segment(NamedTuple):
     """A range of a file, cut when the file had `file_size` bytes. Its rows may depend on them all.
 
     An `end` of None is the whole of a file that cannot be cut. The hash goes to `hashed_end`,
@@ -65,10 +64,14 @@ class FileEntry:
         write_note(self.space, self.path(segment, "digest"), digest)
 
     def segments(
-        self, stream: BinaryIO, file: DataFile, record_start: RecordStart, size: int
+        self,
+        stream: BinaryIO,
+        file: DataFile,
+        stamp: Stamp | None,
+        record_start: RecordStart,
+        size: int,
     ) -> list[Segment]:
         """Those still valid, then new ones of about `size` bytes up to the last record."""
-        stamp = _trusted_stamp(stream, file)
         index = read_note(self.folder / _INDEX)
         known_stamp, listed = json.loads(index) if index else (None, [])
         known = [Segment(*fields) for fields in listed]
@@ -84,7 +87,7 @@ class FileEntry:
         kept = [segment for segment in confirmed if segment.file_size <= confirmed[-1].hashed_end]
         self._remove(known[len(kept) :])
         segments = kept + _new_segments(kept, file, record_start, size)
-        index = json.dumps([stamp, [astuple(segment) for segment in segments]]).encode()
+        index = json.dumps([stamp, segments]).encode()
         write_note(self.space, self.folder / _INDEX, index)
         return segments
 
@@ -109,7 +112,7 @@ def stamp_of(stream: BinaryIO) -> Stamp:
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
-def _trusted_stamp(stream: BinaryIO, file: DataFile) -> Stamp | None:
+def trusted_stamp(stream: BinaryIO, file: DataFile) -> Stamp | None:
     """None for a file so fresh that it could be written again within one tick of its clock."""
     now = time.time_ns()
     *listed, changed_ns = stamp = stamp_of(stream)

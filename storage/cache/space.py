@@ -107,7 +107,7 @@ class Draft:
             self._draft.unlink()
 
 
-def mark_used(path: Path) -> None:
+def mark_used(path: Path | str) -> None:
     """Set the file's mtime from our clock, since the filesystem's clock lags behind it."""
     with suppress(OSError):
         os.utime(path, ns=(time.time_ns(),) * 2)

@@ -1,4 +1,4 @@
-"""What a scan asks of a table: columns, bounds on their values, and splits of some size."""
+"""What a scan asks of a table: columns, conditions on their values, and splits of some size."""
 
 from __future__ import annotations
 
@@ -30,6 +30,35 @@ class Bound:
     operator: Literal["=", "<", "<=", ">", ">="]
     value: Any
 
+    def may_hold(self, least: Any, most: Any, value: Any) -> bool:
+        """Whether something in this range may pass. `value` is the bound's, in the range's form."""
+        match self.operator:
+            case "=":
+                return bool(least <= value <= most)
+            case "<" | "<=":
+                return bool(least < value or (least == value and self.operator == "<="))
+        return bool(most > value or (most == value and self.operator == ">="))
+
+
+@dataclass(frozen=True)
+class Containing:
+    """Text that the column holds in every wanted row, perhaps as its start or end."""
+
+    column: TableColumn
+    text: str
+    is_start: bool = False
+    is_end: bool = False
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    """Every wanted row meets all the conditions of some alternative."""
+
+    alternatives: tuple[tuple[Condition, ...], ...]
+
+
+Condition = Bound | Containing | AnyOf
+
 
 @dataclass(frozen=True)
 class ScanRequest:
@@ -37,7 +66,11 @@ class ScanRequest:
 
     table: Table
     columns: Mapping[str, TableColumn]
-    bounds: tuple[Bound, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+
+    @property
+    def bounds(self) -> list[Bound]:
+        return [condition for condition in self.conditions if isinstance(condition, Bound)]
 
     @property
     def has_positions(self) -> bool:

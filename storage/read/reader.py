@@ -13,6 +13,7 @@ from warre.core.errors import StorageError, Unsupported
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.data_types import polars_type
 from warre.storage.cache.columns import read_cached
+from warre.storage.cache.pieces import SkippedPiece
 from warre.storage.formats.base import FramingSerDe, Piece, Reading
 from warre.storage.formats.registry import check_contents, file_format
 from warre.storage.formats.text.format import TextFormat
@@ -172,3 +173,8 @@ def _count(split: FileSplit, context: TaskContext) -> None:
     counters.add("bytes read", split.size)
     if skipped := sum(piece.row_groups_skipped for piece in split.pieces):
         counters.add("row groups skipped", skipped)
+    for piece in split.pieces:
+        if isinstance(piece, SkippedPiece):
+            counters.add("bytes skipped", piece.skipped_size)
+            for reject in piece.rejects:
+                counters.reject(reject)

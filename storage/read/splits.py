@@ -38,7 +38,7 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
             size = _evened(size, files.size, sizing.parallelism, is_text)
         piece_size, usable = (sys.maxsize, []) if in_whole_files else (size, bounds)
         if parses(format) and not in_whole_files:
-            cut = partial(_cut_along_cache, format, size, files)
+            cut = partial(_cut_along_cache, format, size, files, request)
         else:
             cut = partial(_cut, format, piece_size, usable, files)
         whole = [(file, each.partition) for each in alike for file in each.files if file.size]
@@ -67,10 +67,10 @@ def _cut(
 
 
 def _cut_along_cache(
-    format: ParsingFormat, size: int, files: TableFiles, whole: _FileIn
+    format: ParsingFormat, size: int, files: TableFiles, request: ScanRequest, whole: _FileIn
 ) -> list[tuple[Piece, Partition]]:
     file, partition = whole
-    cache = TableCache(files.cache, files.table, files.settings) if files.cache else None
+    cache = TableCache(files.cache, files.table, files.settings, request) if files.cache else None
     return [(piece, partition) for piece in cached_cut(format, file, size, partition, cache)]
 
 

@@ -24,14 +24,6 @@ _EPOCHS: dict[DataType, datetime] = {
 _UNIT_NAMES = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _EXACT = Context(prec=2 * data_types.MAX_PRECISION)
 
-_MAY_HOLD: dict[str, Callable[[Any, Any, Any], bool]] = {
-    "=": lambda least, most, value: least <= value <= most,
-    "<": lambda least, most, value: least < value,
-    "<=": lambda least, most, value: least <= value,
-    ">": lambda least, most, value: most > value,
-    ">=": lambda least, most, value: most >= value,
-}
-
 
 def excluded_groups(footer: Footer, name: str, bound: Bound, zones: Zones) -> set[int]:
     # Statistics leave out NaN, which is greater than any other number.
@@ -41,8 +33,7 @@ def excluded_groups(footer: Footer, name: str, bound: Bound, zones: Zones) -> se
     if value is None or value != value:
         return set()
     ranges = value_ranges(footer, name, bound.column.type, zones)
-    may_hold = _MAY_HOLD[bound.operator]
-    return {group for group, ends in enumerate(ranges) if ends and not may_hold(*ends, value)}
+    return {group for group, ends in enumerate(ranges) if ends and not bound.may_hold(*ends, value)}
 
 
 def value_ranges(
