@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import io
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Any, BinaryIO, cast
+
+from zlib_ng import zlib_ng
 
 from warre.core.errors import Unsupported
 from warre.storage.formats.opening import read_at
@@ -17,11 +18,11 @@ Read = Callable[[int], bytes]
 Codec = Callable[[io.RawIOBase], Read]
 
 _INPUT_SIZE = 64 << 10
-_EITHER_HEADER = 32 + zlib.MAX_WBITS
+_EITHER_HEADER = 32 + zlib_ng.MAX_WBITS
 
 
 def _gzip(source: io.RawIOBase) -> Read:
-    return _Members(source, _Inflater, zlib.error).read
+    return _Members(source, _Inflater, zlib_ng.error).read
 
 
 def _by_arrow(name: str) -> Codec:
@@ -66,7 +67,7 @@ class _Inflater:
     """One member of gzip or zlib data, behind the interface of the bz2 and lzma decompressors."""
 
     def __init__(self) -> None:
-        self._zlib = zlib.decompressobj(_EITHER_HEADER)
+        self._zlib = zlib_ng.decompressobj(_EITHER_HEADER)
         self.eof, self.needs_input, self.unused_data = False, True, b""
 
     def decompress(self, data: bytes, size: int) -> bytes:
