@@ -175,6 +175,10 @@ def test_a_new_definition_is_parsed_again(logs):
     assert logs.check() > 0
 
 
+def read_by_every_query(logs):
+    return [path for path in logs.files() if path.suffix != ".summary"]
+
+
 @pytest.mark.parametrize("damage", ["remove", "empty", "cut", "flip"])
 def test_a_damaged_entry_is_a_miss(logs, damage):
     logs.create(count=0)
@@ -182,8 +186,8 @@ def test_a_damaged_entry_is_a_miss(logs, damage):
     logs.run("SET warre.memory=1MB")  # for several batches
     logs.run("SET warre.split.size=1MB")
     logs.check()
-    for place in range(len(logs.files())):
-        path = logs.files()[place]
+    for place in range(len(read_by_every_query(logs))):
+        path = read_by_every_query(logs)[place]
         data = bytearray(path.read_bytes())
         data[-20] ^= 1
         if damage == "remove":

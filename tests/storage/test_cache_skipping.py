@@ -10,9 +10,7 @@ import pytest
 from warre.storage.cache import pieces, segments
 
 START = datetime(2024, 3, 10, 8, tzinfo=UTC)  # clocks change in the session's zone
-COLUMNS = (
-    "ts TIMESTAMP WITH LOCAL TIME ZONE, clock TIMESTAMP, day DATE, n INT, id STRING"
-)
+COLUMNS = "ts TIMESTAMP WITH LOCAL TIME ZONE, clock TIMESTAMP, day DATE, n INT, id STRING"
 ROWS = 1500
 
 
@@ -24,8 +22,9 @@ class Table:
         self.records = [self.record(n) for n in range(ROWS)]
         folder.mkdir()
         self.write()
-        self.run(f"CREATE EXTERNAL TABLE t ({COLUMNS}, note STRING)"
- f" STORED AS JSON LOCATION '{folder}'")
+        self.run(
+            f"CREATE EXTERNAL TABLE t ({COLUMNS}, note STRING) STORED AS JSON LOCATION '{folder}'"
+        )
 
     def record(self, n):
         choose, ts = self.random.choice, START + timedelta(seconds=10 * n)
@@ -36,9 +35,7 @@ class Table:
             "day": f"{START + timedelta(days=n // 100):%F}",
             "n": None if 300 < n < 600 else n,
             "id": word,
-            "note": choose(["", "é☃ ", "50%_\\", "\0"])
-            + f"req{word}"
-            + choose(["", " ok", "😀"]),
+            "note": choose(["", "é☃ ", "50%_\\", "\0"]) + f"req{word}" + choose(["", " ok", "😀"]),
         }
         if self.random.random() < 0.03:
             record[choose(list(record))] = choose([None, "bad"])
@@ -139,7 +136,9 @@ def test_summaries_do_not_outlive_the_text(table):
     assert table.check(sought) > 0.7
 
 
-@pytest.mark.parametrize("damage", [lambda data: bytes(len(data)), lambda data: data[:20]], ids=["zeros", "cut"])
+@pytest.mark.parametrize(
+    "damage", [lambda data: bytes(len(data)), lambda data: data[:20]], ids=["zeros", "cut"]
+)
 def test_damaged_summaries_and_filters_are_built_again(table, damage):
     sought = "note LIKE '%0123456789abcdef%'"
     table.check(sought)
