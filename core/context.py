@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,6 +78,15 @@ class Reject:
     reason: str
 
 
+@dataclass(frozen=True, order=True)
+class UnknownKey:
+    """A key or heading in one of a table's files, which no column reads."""
+
+    table: str
+    path: str
+    key: str
+
+
 class Counters:
     """The engine's `totals`, those `of_user` code, and rejects. Any thread may update them.
 
@@ -88,6 +97,7 @@ class Counters:
         self.totals: Counter[str] = Counter()
         self.of_user: Counter[str] = Counter()
         self.rejects: list[Reject] = []
+        self.unknown_keys: set[UnknownKey] = set()
         self.rejected_output: list[pl.DataFrame] = []
 
     def add(self, name: str, amount: int = 1) -> None:
@@ -101,11 +111,16 @@ class Counters:
     def reject(self, reject: Reject) -> None:
         self.rejects.append(reject)
 
+    def add_unknown_keys(self, keys: Iterable[UnknownKey]) -> None:
+        with _COUNTING:
+            self.unknown_keys.update(keys)
+
     def merge(self, other: Counters) -> None:
         with _COUNTING:
             self.totals.update(other.totals)
             self.of_user.update(other.of_user)
             self.rejects.extend(other.rejects)
+            self.unknown_keys.update(other.unknown_keys)
             self.rejected_output.extend(other.rejected_output)
 
 

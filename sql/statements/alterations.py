@@ -61,6 +61,11 @@ class AlterColumns(Statement):
 
 
 @dataclass(frozen=True)
+class RefreshColumns(Statement):
+    table: QualifiedName
+
+
+@dataclass(frozen=True)
 class AlterPartitionColumn(Statement):
     table: QualifiedName
     column: ColumnDefinition

@@ -114,13 +114,15 @@ class Parsed:
 
     `faults` has a test for each fault, true of the rows that have it. Those expressions
     see the values too, each named by `value_name`. Where rows and lines are not one to one,
-    `starts` has the line at which each row starts, counted from 0.
+    `starts` has the line at which each row starts, counted from 0. `unknown_keys` are some of
+    those in the lines that no column reads.
     """
 
     rows: pl.LazyFrame
     values: Mapping[int, pl.Expr]
     faults: Mapping[Fault, pl.Expr]
     starts: pl.Series | None = None
+    unknown_keys: frozenset[str] = frozenset()
 
     def evaluate(self) -> tuple[int, dict[int, pl.Series], dict[Fault, pl.Series]]:
         """The number of rows, the columns, and a mask of the rows for each fault that occurs."""
@@ -139,7 +141,7 @@ class Parsed:
 class ParsedColumns:
     """The rows of some lines. `faults` has a mask of the rows for each fault that occurs.
 
-    `starts` is as in `Parsed`. A scan lists some `unknown_keys`, which no column reads.
+    `starts` and `unknown_keys` are as in `Parsed`.
     """
 
     row_count: int
@@ -153,7 +155,7 @@ class ParsedColumns:
     def of(cls, parsed: Parsed, lines: bytes) -> ParsedColumns:
         row_count, values, faults = parsed.evaluate()
         line_count = row_count if parsed.starts is None else lines.count(b"\n")
-        return cls(row_count, line_count, values, faults, parsed.starts)
+        return cls(row_count, line_count, values, faults, parsed.starts, parsed.unknown_keys)
 
 
 class LineSerDe(Protocol):
@@ -204,6 +206,14 @@ class FramingSerDe(Protocol):
         self, blocks: Iterator[bytes], path: str, encoding: str
     ) -> tuple[LineSerDe, Iterator[bytes]]:
         """The SerDe for this file, and blocks of whole records that keep their line numbers."""
+
+
+@runtime_checkable
+class PaddedSerDe(Protocol):
+    """A FramingSerDe that skips other lines than blank ones."""
+
+    def first_records(self, texts: pl.Series) -> pl.Series:
+        """Each text is a record and the skipped lines after it. This gives the record alone."""
 
 
 @runtime_checkable

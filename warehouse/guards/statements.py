@@ -25,6 +25,7 @@ _HARMLESS = (
     *(sql.ListResources, sql.DeleteResource, sql.DropMacro),
     *(alter.AlterColumns, alter.AlterPartitionColumn, alter.RenameTable, alter.RenamePartition),
     *(alter.TruncateTable, alter.CompactTable, alter.AnalyzeTable, alter.UpdateStatistics),
+    alter.RefreshColumns,
     *(views.RenameView, views.ChangeViewProperties, views.DropView, views.ShowViews),
     *(views.AddViewPartitions, views.DropViewPartitions, views.SetRewrite),
 )

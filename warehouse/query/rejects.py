@@ -10,6 +10,7 @@ from warre.core.context import Reject
 from warre.core.settings import BAD_FILES
 from warre.exec.job import Job
 from warre.exec.physical_nodes import ReadSplit
+from warre.query.unknown_keys import unknown_key_warnings
 from warre.state.faults import Faults, FaultyScan
 from warre.storage.interface.scans import FILE_NAME, ScanRequest
 from warre.storage.read.rejects import only_files
@@ -29,10 +30,14 @@ def rejects_of(job: Job) -> list[Reject]:
     return sorted(rejects, key=attrgetter("table", "path", "line"))
 
 
+def _requests_of(job: Job) -> list[ScanRequest]:
+    nodes = (node for report in job.reports for node in report.fragment.walk())
+    return [node.request for node in nodes if isinstance(node, ReadSplit)]
+
+
 def _faulty_scans(job: Job, listings: Sequence[TableFiles]) -> Iterator[FaultyScan]:
     rejects = rejects_of(job)
-    nodes = (node for report in job.reports for node in report.fragment.walk())
-    requests = [node.request for node in nodes if isinstance(node, ReadSplit)]
+    requests = _requests_of(job)
     for table in {files.table.id: files.table for files in listings}.values():
         paths = {reject.path for reject in rejects if reject.table == str(table.name)}
         files = _together([files for files in listings if files.table.id == table.id])
@@ -50,6 +55,7 @@ def _together(listings: Sequence[TableFiles]) -> TableFiles:
 
 
 def warnings_of(job: Job, scans: Sequence[FaultyScan]) -> Iterator[str]:
+    yield from unknown_key_warnings(job, (request.table for request in _requests_of(job)))
     if skipped := [file for scan in scans for file in scan.files.skipped]:
         what = "1 file was" if len(skipped) == 1 else f"{len(skipped):,} files were"
         lines = [f"  {file.reason}" for file in skipped[:_SKIPPED_FILES_NAMED]]

@@ -1,4 +1,4 @@
-"""The columns that say where a table's row is stored."""
+"""The columns that say where a table's row is stored, and how it is written there."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan
+from warre.storage.interface.record_columns import RECORD_COLUMNS
 from warre.storage.interface.scans import FILE_NAME, FILE_OFFSET
 
-_VIRTUAL = (FILE_NAME, FILE_OFFSET)
+_VIRTUAL = (FILE_NAME, FILE_OFFSET, *RECORD_COLUMNS)
 
 
 def with_virtual_columns(relation: Relation, context: Context) -> Relation:

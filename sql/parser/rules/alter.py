@@ -260,6 +260,7 @@ _DEFINITION_CHANGES: dict[str, Callable[[Cursor], DefinitionChange]] = {
 
 _TABLE_ACTIONS: dict[str, Callable[[Cursor, QualifiedName], Statement]] = {
     "PARTITION COLUMN": _partition_column,
+    "REFRESH COLUMNS": lambda _, table: alterations.RefreshColumns(table),
     "EXCHANGE PARTITION": _exchange,
     "TOUCH": _touch,
     **partitions.ALTER_ACTIONS,

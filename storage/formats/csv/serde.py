@@ -95,6 +95,7 @@ class CsvSerDe:
     width: int
     has_footer: bool
     is_spaced: bool = False
+    unread_headings: frozenset[str] = frozenset()
     break_even = BY_PYTHON
 
     @property
@@ -175,7 +176,15 @@ class CsvSerDe:
         def exactly(records: Sequence[bytes]) -> Parsed:
             return self._from_records(dialect.each_alone(map(bytes.decode, records)), positions)
 
-        return scan.merged({at: plain_values(at) for at in positions}, from_texts, exactly)
+        merged = scan.merged({at: plain_values(at) for at in positions}, from_texts, exactly)
+        return replace(merged, unknown_keys=self.unread_headings)
+
+    def first_records(self, texts: pl.Series) -> pl.Series:
+        def first(text: str) -> str:
+            count = next(self.dialect.records(f"{text}\n")).next_line
+            return "\n".join(text.split("\n", count)[:count])
+
+        return pl.Series(list(map(first, texts)), dtype=pl.String)
 
     def _from_records(self, found: Iterable[Record], positions: Sequence[int]) -> Parsed:
         records = [record for record in found if not record.is_empty]
@@ -235,7 +244,7 @@ class CsvSerDe:
             raise DataError("a row with no text would not read back; give the table a quoteChar")
 
     def _for_file(self, top: str) -> tuple[CsvSerDe, int, Record | None]:
-        """The SerDe of a file that starts so, how many lines stand above its rows, and its header."""
+        """The SerDe of a file that starts so, the count of lines above its rows, and its header."""
         stated = csv_layout.stated_separator(top)
         separators = stated or dict.fromkeys(self.separators + csv_layout.SEPARATORS)
         dialects = [replace(self.dialect, separator=separator) for separator in separators]
@@ -249,7 +258,7 @@ class CsvSerDe:
                 header, places = found
                 serde = replace(self, dialect=dialect)
                 if self.is_by_name or None not in places:
-                    serde = serde._under(header.cells, places)
+                    serde = serde._under(header.cells, places)._noting_unread(header, records)
                 return serde._with_conventions_of(records), max(skipped, header.next_line), header
         for dialect in dialects if self.finds_separator and self.width > 1 else ():
             records = csv_layout.top_records(top, dialect)
@@ -276,6 +285,17 @@ class CsvSerDe:
         if is_in_order and len(headings) == self.width:
             return serde
         return replace(serde, places=places, width=len(headings))
+
+    def _noting_unread(self, header: Record, records: Sequence[Record]) -> CsvSerDe:
+        """A column with neither a heading nor a value is only padding."""
+        names, read = csv_layout.column_names(header.cells), set(self.places)
+        below = [record.cells for record in records if record.line >= header.line]
+        unread = (
+            names[place]
+            for place in range(len(names))
+            if place not in read and any("".join(row[place : place + 1]).strip() for row in below)
+        )
+        return replace(self, unread_headings=frozenset(unread))
 
     def _width_of(self, cells: Sequence[str]) -> int:
         """Empty fields past the last column do not count."""
@@ -307,7 +327,7 @@ class CsvSerDe:
             values[position] = self.lenient.read(text, column.type)
             if not is_text(column.type):
                 faults |= self.lenient.faults(position, column, text)
-        return Parsed(cells.lazy(), values, faults, starts)
+        return Parsed(cells.lazy(), values, faults, starts, self.unread_headings)
 
 
 def without_empty_end(blocks: Iterator[bytes], separator: bytes) -> Iterator[bytes]:

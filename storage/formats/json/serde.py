@@ -82,12 +82,13 @@ class JsonSerDe:
         return self.parse_block(join_lines(lines.collect().to_series()).encode(), positions)
 
     def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
-        rows = self._shaped(data, positions)
+        rows, unknown_keys = self._shaped(data, positions)
         faults = {Fault("the text is not a JSON object"): pl.col(_MALFORMED)}
         if self._rejects_extra:
             faults[Fault("the object has a key that is not a column")] = pl.col(_EXTRA)
         parsed = self._converted(rows.lazy(), positions)
-        return replace(parsed, faults={**faults, **parsed.faults}, starts=rows[_START])
+        faults |= parsed.faults
+        return replace(parsed, faults=faults, starts=rows[_START], unknown_keys=unknown_keys)
 
     def scan(self, data: bytes, positions: Sequence[int]) -> ParsedColumns | None:
         from warre.storage.formats.json.scanner import scan_json_lines
@@ -126,7 +127,8 @@ class JsonSerDe:
         fields = [Field(column.name, column.type) for column in self._columns]
         return rows.select(writer.object(fields, map(pl.nth, range(len(fields))))).to_series()
 
-    def _shaped(self, data: bytes, positions: Sequence[int]) -> pl.DataFrame:
+    def _shaped(self, data: bytes, positions: Sequence[int]) -> tuple[pl.DataFrame, frozenset[str]]:
+        """The rows, and the keys that the table lacks."""
         shaper, names = Shaper(self._keys), [self._names[position] for position in positions]
         known = {self._keys.folded(key) for keys in self._names for key in keys}
         types = [self._columns[position].type for position in positions]
@@ -140,10 +142,11 @@ class JsonSerDe:
                 f"shaped {position}": shape_of(data_type),
                 f"misfit {position}": pl.Boolean(),
             }
-        rows = []
+        rows, met = [], set[str]()
         for number, record in self._records(data):
             is_object = isinstance(record, dict)
             if is_object:
+                met.update(record)
                 members = self._keys.members(record, names)
             else:
                 items = record if isinstance(record, list) else []
@@ -158,12 +161,11 @@ class JsonSerDe:
                 shaper.misfits = 0
                 row += [shaper.shaped(member, data_type), shaper.misfits > 0]
             rows.append(row)
-        return pl.DataFrame(
-            [
-                pl.Series(name, [row[place] for row in rows], shape)
-                for place, (name, shape) in enumerate(schema.items())
-            ]
-        )
+        columns = [
+            pl.Series(name, [row[place] for row in rows], shape)
+            for place, (name, shape) in enumerate(schema.items())
+        ]
+        return pl.DataFrame(columns), frozenset(self._keys.others(met, known) | shaper.unknown_keys)
 
     def _records(self, data: bytes) -> Iterator[tuple[int, Any]]:
         for number, line in enumerate(data.decode().split("\n")[:-1]):

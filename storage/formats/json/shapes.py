@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,6 +48,11 @@ class Keys:
         key = key.lower() if self.ignores_case else key
         return key.replace(".", "_") if self.has_dots else key
 
+    def others(self, keys: Iterable[str], known: Iterable[str]) -> set[str]:
+        """The keys that match none of the known ones."""
+        folded = set(map(self.folded, known))
+        return {key for key in keys if self.folded(key) not in folded}
+
     def members(self, value: Any, names: Sequence[Sequence[str]]) -> list[Any]:
         """For each field, the value under the first of its keys that an object has."""
         folded = None
@@ -73,11 +79,20 @@ def shape_of(data_type: DataType) -> pl.DataType:
 
 
 class Shaper:
-    """What does not fit becomes NULL, and is counted in `misfits`."""
+    """What does not fit becomes NULL, and is counted in `misfits`. Keys of no field are noted."""
 
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
         self.misfits = 0
+        self.unknown_keys: set[str] = set()
+        self._met: defaultdict[int, set[str]] = defaultdict(set)
+
+    def _note_keys(self, value: dict[str, Any], data_type: StructType) -> None:
+        met = self._met[id(data_type)]  # since hashing a type for each value would be slow
+        if not met.issuperset(value):
+            met.update(value)
+            names = (self._keys.written(member.name) for member in data_type.fields)
+            self.unknown_keys |= self._keys.others(value, names)
 
     def shaped(self, value: Any, data_type: DataType) -> Any:
         if value is None:
@@ -98,6 +113,7 @@ class Shaper:
                 ]
             case StructType(fields), dict() | list():
                 if isinstance(value, dict):
+                    self._note_keys(value, data_type)
                     value = self._keys.members(
                         value, [[self._keys.written(f.name)] for f in fields]
                     )

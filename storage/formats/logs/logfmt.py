@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
 
+from warre.core.context import Cancellation
 from warre.core.types.data_types import (
     BIGINT,
     BOOLEAN,
@@ -15,6 +16,7 @@ from warre.core.types.data_types import (
     INSTANT,
     STRING,
     TIMESTAMP,
+    VOID,
     DataType,
 )
 from warre.storage.formats.logs import times
@@ -26,7 +28,12 @@ from warre.storage.formats.logs.layout import (
     column_name,
     group,
     literal,
+    without_noise,
 )
+from warre.storage.formats.scanning.kernels.grammars import MOST_KEYS
+from warre.storage.formats.scanning.sieve import Sieve
+from warre.storage.formats.text.survey import excerpts
+from warre.storage.fs.files import DataFile
 
 _KEY = r'[^ ="\x00\x1b]+'
 _VALUE = rf'"{QUOTED}"|(?:[^ "][^ ]*)?'
@@ -34,7 +41,6 @@ _PAIR = rf"{_KEY}(?:=(?:{_VALUE}))?"
 _LINE = rf" *(?:{_KEY} +)*{_KEY}=(?:{_VALUE})(?: +{_PAIR})* *\z"
 SIGNATURE = rf"[\w.@/-]+=(?:{_VALUE})(?: +[\w.@/-]+(?:=(?:{_VALUE}))?)* *\z"
 
-_MOST_COLUMNS = 200
 ESCAPES = {'\\"': '"', "\\\\": "\\", "\\n": "\n", "\\t": "\t", "\\r": "\r"}
 # A number with a leading zero, or too long to be exact, is an identifier.
 _SHAPES: dict[DataType, str] = {
@@ -50,21 +56,51 @@ def logfmt_layout(columns: Iterable[tuple[str, DataType]]) -> Layout:
     return Layout((group("pairs", _LINE),), fields, SIGNATURE)
 
 
+def infer_logfmt(
+    files: Sequence[DataFile], properties: Mapping[str, str], cancellation: Cancellation
+) -> list[tuple[str, DataType]]:
+    sieve = Sieve()
+
+    def lines() -> Iterator[str]:
+        for excerpt in excerpts(files, properties, cancellation):
+            texts = pl.Series(sieve.logfmt(excerpt.blocks(may_skip=True)).split("\n"))
+            for line in without_noise(texts):
+                cancellation.check()
+                yield line
+
+    return logfmt_columns(lines())
+
+
+def unknown_keys(lines: pl.Series, fields: Iterable[Field]) -> frozenset[str]:
+    """The keys of these lines that none of the fields reads."""
+    if not (known := {field.key for field in fields if field.key}):
+        return frozenset()
+    pairs = lines.filter(lines.str.contains(rf"\A{_LINE}")).str.extract_all(_PAIR).explode()
+    keys = pairs.str.split_exact("=", 1).struct[0].drop_nulls().unique()
+    return frozenset(key for key in keys if _is_name(key) and column_name(key) not in known)
+
+
+def _is_name(key: str) -> bool:
+    return bool(re.search("[A-Za-z0-9]", key))
+
+
 def logfmt_columns(lines: Iterable[str]) -> list[tuple[str, DataType]]:
     """The keys of these lines, each in the narrowest type that holds its values."""
     values: dict[str, set[str]] = {}
     for line in filter(re.compile(_LINE.replace(r"\z", r"\Z")).match, lines):
         for key, value in re.findall(rf"({_KEY})(?:=({_VALUE}))?", line):
-            if re.search("[A-Za-z0-9]", key):
+            if _is_name(key):
                 values.setdefault(column_name(key), set()).add(value.strip('"'))
-    return [(name, _type_of(seen - {""})) for name, seen in values.items()][:_MOST_COLUMNS]
+    return [(name, _type_of(seen - {""})) for name, seen in values.items()][:MOST_KEYS]
 
 
 def _type_of(values: set[str]) -> DataType:
+    if not values:
+        return VOID
     fitting = (
         data_type
         for data_type, shape in _SHAPES.items()
-        if values and all(re.fullmatch(shape, value) for value in values)
+        if all(re.fullmatch(shape, value) for value in values)
     )
     return next(fitting, STRING)
 

@@ -60,9 +60,11 @@ class Scan:
         starts, line_count = self.taken, len(self.fates)
         if starts is None:
             return ParsedColumns(line_count, line_count, columns, faults, None, self.unknown_keys)
+        unknown_keys = self.unknown_keys
         if left := self._left():
             records, lines = left
             parsed = exactly(records)
+            unknown_keys |= parsed.unknown_keys
             _, other_columns, other_faults = parsed.evaluate()
             lines = lines if parsed.starts is None else lines[parsed.starts.to_numpy()]
             merge = _Merge(starts, lines)
@@ -74,7 +76,7 @@ class Scan:
             }
             starts = merge.lines
         firsts = pl.Series(starts)
-        return ParsedColumns(len(starts), line_count, columns, faults, firsts, self.unknown_keys)
+        return ParsedColumns(len(starts), line_count, columns, faults, firsts, unknown_keys)
 
     def _left(self) -> tuple[list[bytes], Lines] | None:
         """The records that the kernel left, and the numbers of all their lines."""

@@ -140,8 +140,9 @@ class PythonFiles:
     def parse(
         self, pieces: Mapping[int, Piece], positions: Sequence[int], context: TaskContext
     ) -> Generator[ParsedBatch]:
+        own = [position for position in positions if position >= 0]  # these files have no lines
         for index, piece in pieces.items():
-            yield from self._parse_file(index, piece, positions or [0], context)
+            yield from self._parse_file(index, piece, own or [0], context)
 
     def _parse_file(
         self, index: int, piece: Piece, positions: Sequence[int], context: TaskContext

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, starmap
 from typing import TypeGuard, TypeVar, cast
 
 import polars as pl
@@ -27,7 +27,9 @@ from warre.storage.formats.text.blocks import Block, Cursor
 from warre.storage.formats.text.options import TextOptions
 from warre.storage.formats.text.parsing import ParsedBatch, Run
 from warre.storage.formats.text.record_delimiter import unmasked
-from warre.storage.formats.text.rejected_lines import NO_FAULTS, faults_of, with_text
+from warre.storage.formats.text.record_places import line_numbers, record_texts, starts_by_block
+from warre.storage.interface.record_columns import LINE_NUMBER, RAW_TEXT
+from warre.storage.formats.text.rejected_lines import NO_FAULTS, faults_of, with_text, with_unknown_keys
 
 _Protocol = TypeVar("_Protocol")
 _conforming: dict[tuple[type, object], bool] = {}
@@ -42,6 +44,8 @@ class _ParsedBlocks:
     faults: Mapping[Fault, pl.Series]
     line_counts: Sequence[int]
     row_counts: Sequence[int]
+    unknown_keys: Sequence[Collection[str]]
+    starts: pl.Series | None
 
 
 class BlockParser:
@@ -51,7 +55,9 @@ class BlockParser:
         self, options: TextOptions, positions: Sequence[int], context: TaskContext
     ) -> None:
         self._has_delimiter = options.record_delimiter is not None
-        self._positions = positions
+        self._positions = [position for position in positions if position >= 0]
+        self._wants_numbers = LINE_NUMBER.id in positions
+        self._wants_texts = RAW_TEXT.id in positions
         self._context = context
 
     def batches(self, groups: Iterable[Sequence[Block]], threads: int) -> Generator[ParsedBatch]:
@@ -85,7 +91,8 @@ class BlockParser:
         if damaged is not None:
             reason = f"a byte is not valid {cursor.encoding.upper()} (see serialization.encoding)"
             faults = {Fault(reason): damaged, **faults}
-        return _ParsedBlocks(blocks, values, faults, line_counts, row_counts)
+        unknown_keys = _keys_by_block(blocks, parsed.unknown_keys)
+        return _ParsedBlocks(blocks, values, faults, line_counts, row_counts, unknown_keys, parsed.starts)
 
     def _run_serde(self, data: bytes, cursor: Cursor) -> tuple[ParsedColumns, pl.Series | None]:
         """The rows and, if any line held a byte that is not in the encoding, a mask of those."""
@@ -113,15 +120,29 @@ class BlockParser:
 
     def _numbered(self, parsed: _ParsedBlocks) -> ParsedBatch:
         """Give the faults their line numbers, which are known once earlier blocks are counted."""
+        values = {**parsed.values, **self._record_columns(parsed)}
         runs, start = [], 0
         counts = zip(parsed.blocks, parsed.line_counts, parsed.row_counts, strict=True)
-        for block, line_count, row_count in counts:
+        for (block, line_count, row_count), keys in zip(counts, parsed.unknown_keys, strict=True):
             masks = {fault: mask.slice(start, line_count) for fault, mask in parsed.faults.items()}
             cursor = block.cursor
-            runs.append(Run(cursor.piece, cursor.file.path, row_count, self._faults(block, masks)))
+            faults = with_unknown_keys(self._faults(block, masks), keys)
+            runs.append(Run(cursor.piece, cursor.file.path, row_count, faults))
             cursor.lines_passed += line_count
             start += line_count
-        return ParsedBatch(parsed.values, runs)
+        return ParsedBatch(values, runs)
+
+    def _record_columns(self, parsed: _ParsedBlocks) -> dict[int, pl.Series]:
+        if not (self._wants_numbers or self._wants_texts):
+            return {}
+        starts = starts_by_block(parsed.starts, parsed.line_counts, parsed.row_counts)
+        pairs, columns = list(zip(parsed.blocks, starts, strict=True)), {}
+        if self._wants_numbers:
+            columns[LINE_NUMBER.id] = pl.concat(starmap(line_numbers, pairs))
+        if self._wants_texts:
+            texts = pl.concat(starmap(record_texts, pairs))
+            columns[RAW_TEXT.id] = unmasked(texts) if self._has_delimiter else texts
+        return columns
 
     def _faults(self, block: Block, masks: Mapping[Fault, pl.Series]) -> pl.DataFrame:
         if not any(mask.any() for mask in masks.values()):
@@ -139,6 +160,19 @@ def _conforms(serde: LineSerDe, protocol: Callable[..., _Protocol]) -> TypeGuard
     if (key := (type(serde), protocol)) not in _conforming:
         _conforming[key] = isinstance(serde, cast(type, protocol))
     return _conforming[key]
+
+
+def _keys_by_block(blocks: Sequence[Block], keys: Collection[str]) -> list[Collection[str]]:
+    """Small files are parsed together, and each is searched for the keys that they had.
+
+    A key that none spells plainly, such as one with an escape, may be in any of them.
+    """
+    if len(blocks) == 1 or not keys:
+        return [keys] * len(blocks)
+    spellings = {key: key.encode(blocks[0].cursor.encoding, "replace") for key in keys}
+    found = [{key for key, text in spellings.items() if text in block.data} for block in blocks]
+    unplaced = set(keys).difference(*found)
+    return [own | unplaced for own in found]
 
 
 def _by_line(row_mask: pl.Series, starts: pl.Series, line_count: int) -> pl.Series:

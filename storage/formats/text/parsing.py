@@ -8,19 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO, Protocol, TypeGuard
 
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.core.context import Reject, TaskContext
+from warre.core.context import Reject, TaskContext, UnknownKey
 from warre.core.frames.streams import lazy_from
 from warre.core.types.data_types import polars_type
 from warre.storage.formats.base import FileFormat, Piece, Reading
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.formats.text.rejected_lines import rejected_lines
 from warre.storage.fs.files import DataFile
+from warre.storage.interface.record_columns import RECORD_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,10 @@ class ParsedBatch:
 
 
 Parse = Callable[[Mapping[int, Piece], Sequence[int], TaskContext], Generator[ParsedBatch]]
-"""Reads the columns at some positions. Each piece's key is the `piece` of its runs."""
+"""Reads the columns at some positions. Each piece's key is the `piece` of its runs.
+
+A negative position is the id of one of the `RECORD_COLUMNS`, which may be left out.
+"""
 
 
 class ParsingFormat(FileFormat, Protocol):
@@ -75,16 +79,19 @@ def parses(format: FileFormat) -> TypeGuard[ParsingFormat]:
 
 def read_parsed(format: ParsingFormat, reading: Reading, parse: Parse) -> pl.LazyFrame:
     places = {column.id: place for place, column in enumerate(format.columns)}
+    if of_records := [c.id for c in RECORD_COLUMNS if c in reading.columns.values()]:
+        places |= {own: own for own in of_records}
+        parse = format.parse  # since the cache keeps only the table's own columns
     positions = sorted({places[c.id] for c in reading.columns.values() if c.id in places})
 
     def column_of(batch: ParsedBatch, column: TableColumn) -> pl.Series:
         """A partition may lack a column of its table, or hold it in an earlier type."""
         place = places.get(column.id)
-        if place is None:
+        if place is None or place not in batch.values:
             row_count = sum(run.row_count for run in batch.runs)
             return pl.Series(dtype=polars_type(column.type)).clear(row_count)
-        values, stored = batch.values[place], format.columns[place].type
-        if stored == column.type:
+        values = batch.values[place]
+        if place < 0 or (stored := format.columns[place].type) == column.type:
             return values
         cast = format.zones.cast(pl.col(values.name), stored, column.type)
         return values.to_frame().select(cast).to_series()
@@ -112,6 +119,12 @@ def _repeated(constants: pl.DataFrame, runs: Sequence[Run]) -> list[pl.Series]:
 
 def _report_rejects(run: Run, reading: Reading) -> None:
     if run.faults.is_empty():
+        return
+    if run.faults["line"].has_nulls():
+        keys = run.faults.filter(pl.col("line").is_null())["reason"]
+        met = (UnknownKey(reading.table_name, run.path, key) for key in keys)
+        reading.context.counters.add_unknown_keys(met)
+        _report_rejects(replace(run, faults=run.faults.drop_nulls("line")), reading)
         return
     line, reason = run.faults.sort("line", maintain_order=True).select("line", "reason").row(0)
     count = run.faults["line"].n_unique()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 
 import polars as pl
 
@@ -15,7 +15,19 @@ REJECT_SCHEMA = pl.Schema(
 NO_FAULTS = pl.DataFrame(
     schema={"line": pl.Int64, "reason": pl.String, "position": pl.Int32, "text": pl.String}
 )
-"""`reason` and `position` are those of a `Fault`. `text` is NULL until `with_text` fills it."""
+"""`reason` and `position` are those of a `Fault`. `text` is NULL until `with_text` fills it.
+
+A row with no `line` rejects nothing. Its `reason` is a key that no column reads.
+"""
+
+_MOST_UNKNOWN_KEYS = 64
+
+
+def with_unknown_keys(faults: pl.DataFrame, keys: Collection[str]) -> pl.DataFrame:
+    if not keys:
+        return faults
+    shown = [key.encode(errors="replace").decode() for key in sorted(keys)[:_MOST_UNKNOWN_KEYS]]
+    return pl.concat([faults, NO_FAULTS.clear(len(shown)).with_columns(reason=pl.Series(shown))])
 
 
 def faults_of(masks: Mapping[Fault, pl.Series], first_line: int) -> pl.DataFrame:

@@ -57,6 +57,6 @@ SELECT * FROM written;
 
 CREATE EXTERNAL TABLE words (name STRING, n INT) STORED AS CSV LOCATION '{{dir}}/words';
 
-SHOW REJECTS words;
+SHOW REJECTS FROM words;
 --| {{dir}}/words/a.csv	2	ann,many	the value of n is not a valid int
 --| {{dir}}/words/a.csv	3	bob,1.234	the value of n is not a valid int; if it is like 1,234 or 1.234, set 'decimal.mark' to '.' or ','

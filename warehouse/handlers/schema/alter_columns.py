@@ -1,4 +1,4 @@
-"""ALTER TABLE ADD COLUMNS, REPLACE COLUMNS, CHANGE COLUMN and PARTITION COLUMN."""
+"""ALTER TABLE ADD COLUMNS, REPLACE COLUMNS, CHANGE COLUMN, REFRESH COLUMNS and PARTITION COLUMN."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from warre.ddl.column_changes import Columns, changed_columns
 from warre.ddl.constraints import check_expression, find_columns, with_constraints
 from warre.ddl.file_formats import refuse_for_orc
 from warre.ddl.partition_specs import chosen_partitions, require_partitioned
+from warre.ddl.refreshing import refreshed
 from warre.ddl.table_definition import check_table, numbered_columns
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
@@ -30,6 +31,7 @@ from warre.sql.statements.alterations import (
     AlterPartitionColumn,
     ChangeColumn,
     ColumnChange,
+    RefreshColumns,
 )
 from warre.sql.statements.nodes import ColumnDefinition, Name
 from warre.state.catalog import SessionCatalog
@@ -50,11 +52,7 @@ def alter_columns(
     statement: AlterColumns, engine: Engine, catalog: SessionCatalog, settings: Settings
 ) -> Result:
     table = catalog.find_table(statement.table)
-    if schema_columns(table.format, table.properties):
-        raise SemanticError(
-            f"the columns of {table.name} come from its Avro schema; change avro.schema.literal "
-            "or avro.schema.url instead"
-        )
+    _refuse_dictated_columns(table)
     if statement.partitions:
         _alter_partitions(table, statement, catalog, settings)
         return Result()
@@ -87,6 +85,29 @@ def alter_columns(
 
 
 @handler
+def refresh_columns(statement: RefreshColumns, engine: Engine, catalog: SessionCatalog) -> Result:
+    table = catalog.find_table(statement.table)
+    _refuse_dictated_columns(table)
+    found = refreshed(table, engine)
+    _check_names_and_types(table, found.columns)
+    new = replace(_with_columns(table, found.columns), format=found.format)
+    check_table(new)
+
+    def follow(partition: Partition) -> Partition:
+        if partition.format != table.format:  # its files were not made for these columns
+            return partition
+        return replace(with_columns_of(new, _linked(partition, table, new)), format=new.format)
+
+    catalog.commit(AlterTable(table, new, follow))
+    kept = {column.id for column in new.columns}
+    if dropped := [column.name for column in table.columns if column.id not in kept]:
+        engine.activity.warn(
+            f"{table.name} no longer has {', '.join(dropped)}, which its log format lacks"
+        )
+    return Result()
+
+
+@handler
 def alter_partition_column(
     statement: AlterPartitionColumn, engine: Engine, catalog: SessionCatalog
 ) -> Result:
@@ -105,6 +126,14 @@ def alter_partition_column(
 
     catalog.commit(AlterTable(table, new, retype))
     return Result()
+
+
+def _refuse_dictated_columns(table: Table) -> None:
+    if schema_columns(table.format, table.properties):
+        raise SemanticError(
+            f"the columns of {table.name} come from its Avro schema; change avro.schema.literal "
+            "or avro.schema.url instead"
+        )
 
 
 def _refuse_shifted_values(table: Table, engine: Engine) -> None:

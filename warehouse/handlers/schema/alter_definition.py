@@ -9,6 +9,7 @@ from warre.catalog.model import Bucketing, Owner, Table, TableKind
 from warre.core.errors import SemanticError, unknown_name
 from warre.ddl.constraints import with_constraints
 from warre.ddl.partition_specs import find_partition
+from warre.ddl.refreshing import check_awaiting_refresh
 from warre.ddl.table_definition import (
     all_properties,
     check_table,
@@ -31,7 +32,7 @@ def alter_definition(
 ) -> Result:
     table = catalog.find_table(statement.table)
     new = following_schema(_changed(table, statement.change, engine), catalog)
-    check_table(new)
+    check_awaiting_refresh(new, engine.activity)
     if statement.partition:
         find_partition(table, catalog.partitions(table), statement.partition)
     else:

@@ -14,6 +14,7 @@ from warre.ddl.partition_specs import (
     spec_values,
 )
 from warre.ddl.python_serdes import with_parser_located
+from warre.ddl.refreshing import check_awaiting_refresh, readable_columns
 from warre.ddl.table_definition import check_name, check_table, following_schema
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
@@ -125,7 +126,7 @@ def alter_format(statement: AlterFormat, engine: Engine, catalog: SessionCatalog
     format = _format(table.format, statement, engine.user_code)
     new = table if statement.partitions else replace(table, format=format)
     new = following_schema(new, catalog)
-    check_table(new)
+    check_awaiting_refresh(new, engine.activity)
     if not is_orc(format):
         refuse_for_orc(table, "change the format", engine.settings)
     changed = {}
@@ -154,7 +155,7 @@ def _reformatted(
 ) -> Partition:
     """A managed table's files are rewritten if only the old format can read them."""
     new = replace(old, format=_format(old.format, statement, engine.user_code))
-    check_format(new.format, new.columns, table.properties)
+    check_format(new.format, readable_columns(replace(table, format=new.format, columns=new.columns)), table.properties)
     files = engine.catalog.files(table, lambda _: [old])
     if _can_read(new.format, files):
         return new

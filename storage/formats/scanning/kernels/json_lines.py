@@ -241,7 +241,7 @@ def _walk(
             node = _member(data, at + 1, end, nodes, container, names, spellings)
             if node == UNSURE:
                 return UNSURE
-            if node == _UNKNOWN and depth == 3:
+            if node == _UNKNOWN and container != codes.SKIPPED:
                 list_once(data, at + 1, end, unknown)
             node = max(node, codes.SKIPPED)
             head, tail = short_text(data, at, min(end - at, 7)), data[end - 1]
