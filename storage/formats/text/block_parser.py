@@ -28,8 +28,13 @@ from warre.storage.formats.text.options import TextOptions
 from warre.storage.formats.text.parsing import ParsedBatch, Run
 from warre.storage.formats.text.record_delimiter import unmasked
 from warre.storage.formats.text.record_places import line_numbers, record_texts, starts_by_block
+from warre.storage.formats.text.rejected_lines import (
+    NO_FAULTS,
+    faults_of,
+    with_text,
+    with_unknown_keys,
+)
 from warre.storage.interface.record_columns import LINE_NUMBER, RAW_TEXT
-from warre.storage.formats.text.rejected_lines import NO_FAULTS, faults_of, with_text, with_unknown_keys
 
 _Protocol = TypeVar("_Protocol")
 _conforming: dict[tuple[type, object], bool] = {}
@@ -92,7 +97,9 @@ class BlockParser:
             reason = f"a byte is not valid {cursor.encoding.upper()} (see serialization.encoding)"
             faults = {Fault(reason): damaged, **faults}
         unknown_keys = _keys_by_block(blocks, parsed.unknown_keys)
-        return _ParsedBlocks(blocks, values, faults, line_counts, row_counts, unknown_keys, parsed.starts)
+        return _ParsedBlocks(
+            blocks, values, faults, line_counts, row_counts, unknown_keys, parsed.starts
+        )
 
     def _run_serde(self, data: bytes, cursor: Cursor) -> tuple[ParsedColumns, pl.Series | None]:
         """The rows and, if any line held a byte that is not in the encoding, a mask of those."""

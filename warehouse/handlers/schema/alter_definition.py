@@ -12,7 +12,6 @@ from warre.ddl.partition_specs import find_partition
 from warre.ddl.refreshing import check_awaiting_refresh
 from warre.ddl.table_definition import (
     all_properties,
-    check_table,
     following_schema,
     warn_of_idle_properties,
 )

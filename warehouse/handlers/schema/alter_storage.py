@@ -155,7 +155,11 @@ def _reformatted(
 ) -> Partition:
     """A managed table's files are rewritten if only the old format can read them."""
     new = replace(old, format=_format(old.format, statement, engine.user_code))
-    check_format(new.format, readable_columns(replace(table, format=new.format, columns=new.columns)), table.properties)
+    check_format(
+        new.format,
+        readable_columns(replace(table, format=new.format, columns=new.columns)),
+        table.properties,
+    )
     files = engine.catalog.files(table, lambda _: [old])
     if _can_read(new.format, files):
         return new
