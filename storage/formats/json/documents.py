@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import accumulate
 from typing import Any
 
 from warre.core.cancel_points import cancel_point
@@ -46,19 +46,17 @@ _RECORD_START = re.compile(
 )
 _TOP_LINES = 20
 _MOST_DEPTH = 200
+_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|([\[\]{}])')
+_DEPTH_CHANGES = {"[": 1, "{": 1, "]": -1, "}": -1, "": 0}
 
 
 def records_on(line: str) -> Iterator[Any]:
     """Each object or list on a line. What is left when they stop being JSON is one `Malformed`."""
-    place = _skip(line, 0)
+    place, may_be_deep = _skip(line, 0), _may_be_deep(line)
     while place < len(line):
         cancel_point()
         try:
-            start = place
-            value, place = _DECODER.raw_decode(line, start)
-            brackets = line.count("[", start, place) + line.count("{", start, place)
-            if brackets > _MOST_DEPTH and _is_too_deep(value):
-                value = None
+            value, place = _decoded(line, place, may_be_deep)
         except (ValueError, RecursionError):
             value = None
         if not isinstance(value, dict | list):
@@ -69,17 +67,23 @@ def records_on(line: str) -> Iterator[Any]:
         place = _skip(line, place)
 
 
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(_MOST_DEPTH + 1):
-        items = (
-            each.values() if type(each) is dict else each
-            for each in level
-            if type(each) in (dict, list)
-        )
-        if not (level := list(chain.from_iterable(items))):
-            return False
-    return True
+def _may_be_deep(text: str) -> bool:
+    if text.count("[") + text.count("{") <= _MOST_DEPTH:
+        return False
+    depths = [0, *accumulate(map(_DEPTH_CHANGES.__getitem__, _BRACKET.findall(text)))]
+    return max(depths) - min(depths) > _MOST_DEPTH
+
+
+def _decoded(text: str, place: int, may_be_deep: bool) -> tuple[Any, int]:
+    """A value and its end. Depth is checked first, or the decoder could overflow the C stack."""
+    depth = 0
+    for match in _BRACKET.finditer(text, place) if may_be_deep else ():
+        depth += _DEPTH_CHANGES[match[1] or ""]
+        if depth > _MOST_DEPTH:
+            raise RecursionError
+        if depth <= 0:
+            break
+    return _DECODER.raw_decode(text, place)
 
 
 def json_text(value: Any) -> str:
@@ -111,7 +115,7 @@ def is_json_lines(head: bytes) -> bool:
     if _LIST_OPENING.match(text):
         return False
     try:
-        return "\n" not in text[: _DECODER.raw_decode(text)[1]]
+        return "\n" not in text[: _decoded(text, 0, True)[1]]
     except (ValueError, RecursionError):
         # The first record is damaged, or longer than the head.
         top = text.split("\n", _TOP_LINES)[:_TOP_LINES]
@@ -146,11 +150,12 @@ class _Unwrapper:
         self._closing = "]}" if is_trail else "]"
         self._awaited = ""
         self._line: list[str] = []
+        self._may_be_deep = False
 
     def advance(self, text: str) -> tuple[str, str]:
         """The finished lines, and the text that waits for more."""
         done: list[str] = []
-        place = 0
+        place, self._may_be_deep = 0, _may_be_deep(text)
         while place < len(text):
             end, record = self._next(text, place)
             if end == place:
@@ -178,7 +183,7 @@ class _Unwrapper:
             self._awaited = self._closing
             return opening.end(), False
         try:
-            return _DECODER.raw_decode(text, place)[1], True
+            return _decoded(text, place, self._may_be_deep)[1], True
         except json.JSONDecodeError as error:
             if not text[error.pos :].strip():
                 return place, False

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from warre.core.context import Cancellation
+from warre.core.cancel_points import cancel_point
 from warre.core.types.data_types import (
     BIGINT,
     BOOLEAN,
@@ -57,18 +57,18 @@ def logfmt_layout(columns: Iterable[tuple[str, DataType]]) -> Layout:
 
 
 def infer_logfmt(
-    files: Sequence[DataFile], properties: Mapping[str, str], cancellation: Cancellation
+    files: Sequence[DataFile], properties: Mapping[str, str]
 ) -> list[tuple[str, DataType]]:
     sieve = Sieve()
 
     def lines() -> Iterator[str]:
-        for excerpt in excerpts(files, properties, cancellation):
+        for excerpt in excerpts(files, properties, None):
             texts = pl.Series(sieve.logfmt(excerpt.blocks(may_skip=True)).split("\n"))
             for line in without_noise(texts):
-                cancellation.check()
+                cancel_point()
                 yield line
 
-    return logfmt_columns(lines())
+    return _columns_of(lines())
 
 
 def unknown_keys(lines: pl.Series, fields: Iterable[Field]) -> frozenset[str]:
@@ -84,7 +84,7 @@ def _is_name(key: str) -> bool:
     return bool(re.search("[A-Za-z0-9]", key))
 
 
-def logfmt_columns(lines: Iterable[str]) -> list[tuple[str, DataType]]:
+def _columns_of(lines: Iterable[str]) -> list[tuple[str, DataType]]:
     """The keys of these lines, each in the narrowest type that holds its values."""
     values: dict[str, set[str]] = {}
     for line in filter(re.compile(_LINE.replace(r"\z", r"\Z")).match, lines):

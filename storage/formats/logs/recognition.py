@@ -1,4 +1,4 @@
-"""The format and the columns of a new LOG table, from the first lines of its files."""
+"""The format and the columns of a new LOG table. The format shows in its first lines."""
 
 from __future__ import annotations
 
@@ -19,9 +19,10 @@ from warre.storage.formats.logs.generic import GENERIC, Shape
 from warre.storage.formats.logs.headers import header_layout
 from warre.storage.formats.logs.json_logs import infer_json_log
 from warre.storage.formats.logs.layout import EXTRA, Layout, starts_with, without_noise
-from warre.storage.formats.logs.logfmt import logfmt_columns
+from warre.storage.formats.logs.logfmt import infer_logfmt
 from warre.storage.formats.logs.spellings import UNSETTLED
 from warre.storage.formats.opening import HEAD_SIZE, open_listed
+from warre.storage.formats.samples import sample_of
 from warre.storage.formats.text.decoding import (
     contents,
     declared_encoding,
@@ -35,8 +36,9 @@ _SHOWN_CHARACTERS = 200
 
 
 def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
-    size = max(_SAMPLE_SIZE // max(len(files), 1), _SAMPLE_SIZE // 8)
-    samples = {file.path: _first_lines(file, properties, size) for file in files}
+    sampled = sample_of(files)
+    size = max(_SAMPLE_SIZE // max(len(sampled), 1), _SAMPLE_SIZE // 8)
+    samples = {file.path: _first_lines(file, properties, size) for file in sampled}
     lines = pl.Series([line for own in samples.values() for line in own], dtype=pl.String)
     lines = without_noise(lines)
     lines = lines.filter(lines.str.strip_chars() != "")
@@ -60,7 +62,7 @@ def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Infer
     if len(records) and not formats.w3c_fields(format) and not is_met:
         raise _misfit(samples, format, recognize(lines, "", {}))
     if format == "logfmt":
-        return Inferred([Field(*column) for column in logfmt_columns(lines)], found)
+        return Inferred([Field(*c) for c in infer_logfmt(files, properties)], found)
     if format == "syslog" and matches.has_nulls() and formats.MULTILINE not in properties:
         found[formats.MULTILINE] = "true"
     columns = [Field(field.name, field.type) for field in layout.fields]

@@ -17,6 +17,7 @@ from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.logs.cri import CRI, with_parts_joined
 from warre.storage.formats.logs.formats import JSON_FORMATS, format_in_use, layout_of, w3c_fields
 from warre.storage.formats.logs.layout import READ_ONLY, Field, starts_with, without_noise
+from warre.storage.formats.logs.logfmt import unknown_keys
 from warre.storage.formats.logs.w3c import in_order_of
 from warre.storage.formats.scanning.start_up import BY_POLARS
 from warre.storage.formats.schema.zones import LOG_ZONE, Zones
@@ -75,7 +76,8 @@ class LogSerDe:
                 return fields[name]
         raise SemanticError(
             f"this log has no field {column.name}; leave the list of columns out, "
-            f"or choose from {', '.join(fields)}"
+            f"or choose from {', '.join(fields)}. After a change of log.format, "
+            "ALTER TABLE ... REFRESH COLUMNS fits the columns to it"
         )
 
     def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
@@ -89,7 +91,8 @@ class LogSerDe:
                 starts = is_row.arg_true() if starts is None else starts.filter(is_row)
         parsed = self._converted(rows, {position: self._fields[position] for position in positions})
         faults = {Fault(self._no_match): pl.col(MATCHED).is_null(), **parsed.faults}
-        return replace(parsed, faults=faults, starts=starts)
+        others = unknown_keys(records, self.layout.fields)
+        return replace(parsed, faults=faults, starts=starts, unknown_keys=others)
 
     def scan(self, data: bytes, positions: Sequence[int]) -> ParsedColumns | None:
         from warre.storage.formats.logs.scanner import scan_log
@@ -147,6 +150,9 @@ class _W3cSerDe(_ReadFromStart, LogSerDe):
         fields = w3c_fields(format_in_use(self._properties))
         assert fields
         return self, in_order_of(*fields, blocks)
+
+    def first_records(self, texts: pl.Series) -> pl.Series:
+        return texts.str.extract("(.*)")
 
 
 class _CriSerDe(_ReadFromStart, LogSerDe):

@@ -111,3 +111,23 @@ CREATE TABLE plain (s STRING) STORED AS TEXTFILE;
 
 ALTER TABLE plain REFRESH COLUMNS;
 -- error: SemanticError: do not name their columns
+
+-- logfmt
+
+-- file: pairs/a.log
+--| ts=2024-01-31T10:00:00Z level=info n=1
+
+CREATE EXTERNAL TABLE pairs STORED AS LOG LOCATION '{{dir}}/pairs';
+
+-- file: pairs/b.log
+--| ts=2024-01-31T10:00:01Z Log.Level=error n=2 msg="a b=c"
+
+SELECT count(level) FROM pairs;
+--| 1
+-- warning: the fields 'Log.Level', 'msg', as in
+
+ALTER TABLE pairs REFRESH COLUMNS;
+
+SELECT n + 1, log_level, msg FROM pairs;
+--| 2	NULL	NULL
+--| 3	error	a b=c
