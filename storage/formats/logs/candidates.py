@@ -47,14 +47,15 @@ def recognize(lines: pl.Series, family: str, properties: Mapping[str, str]) -> s
     best = next((f for f, n in counts.items() if n and n >= most - max(most // 10, most > 2)), None)
     if best == "common":
         return _access_format(lines, properties)
-    if best in _STANDARD or (best and formats.TIME_FORMAT in properties):
+    if best and best != "syslog" and (best in _STANDARD or formats.TIME_FORMAT in properties):
         return best
     if not (shape := find_shape(lines, properties)):
         return best or (_UNTIMED if not family and _records(lines, _UNTIMED, properties) else None)
     if best is None:
         return str(shape)
+    # Where many records are of other layouts, only the generic one reads them all.
     timed = int(starts_with(lines, formats.layout_of(str(shape), properties).signature).sum())
-    return best if most >= (0.7 if best in patterns and not family else 0.5) * timed else str(shape)
+    return best if most >= (0.5 if family or shape.prefix else 0.8) * timed else str(shape)
 
 
 def _records(lines: pl.Series, format: str, properties: Mapping[str, str]) -> int:

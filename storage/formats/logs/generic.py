@@ -29,13 +29,14 @@ _MOST_WORDS = 8
 _STORED = re.compile(
     rf"{GENERIC} time=([\w|]+) prefix=([0-9]) level=(none|some|first|after_([0-9]))"
 )
-_WORD = r"(?:[^ \t|,;\[\n]*\[[^\]\n]*\][ \t|,;:]*|[^ \t|,;\n]+[ \t|,;]+)"
-_OPENING = r'[\[(<"]?'
+_WORD = r"(?:[^ \t|,;\[\n]*\[[^\]\n]*\][ \t|,;:]*|<[^ >\n]*>|[^ \t|,;\n]+[ \t|,;]+)"
+_OPENING = r'(?:(?:ts?|time|date|timestamp)=)?[\[(<"]?'
 _AFTER_TIME = r'\b[\])>"]?[ \t|,;:]*(?:-+[ \t]+)?\n?'
 _BEFORE_LEVEL = r'(?:(?:level|lvl|severity)=)?[\[(<"*]? *'
 _LEVEL_MARK = r'(?: *[\])>"*]:?|:| *\|)'
 _AFTER_LEVEL = r"[ \t]*(?:[-|:,;]+[ \t]+|[|,;])?"
 _SURELY_LEVELS = rf"\A(?:{CAPITAL_LEVEL}|(?i:info|information|debug|notice|warn|trace))\z"
+_UNMISTAKABLE = {*spellings.UNAMBIGUOUS, "name_day"} - {spellings.EPOCH}
 _TIMES = ("ts", "time_text")
 _ORDERS = {"mdy": "month_first", "dmy": "day_first", "ymd": "short_year_first"}
 
@@ -154,7 +155,7 @@ def _leading_spellings(lines: pl.Series, names: Sequence[str]) -> tuple[str, ...
     found: list[str] = []
     while any(totals := lengths.sum().row(0)):
         name = names[totals.index(max(totals))]
-        if not found or (name in spellings.UNAMBIGUOUS and name != spellings.EPOCH):
+        if not found or name in _UNMISTAKABLE:
             found.append(name)
         lengths = lengths.filter(pl.col(name).is_null())
     return tuple(found)

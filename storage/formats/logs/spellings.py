@@ -15,7 +15,7 @@ from warre.storage.formats.schema.zones import Zones
 
 _MONTHS = "January February March April May June July August September October November December"
 _MONTH_NUMBERS = {name[:3].lower(): f"{n:02}" for n, name in enumerate(_MONTHS.split(), 1)}
-_NAMES = "|".join(f"{name}|{name[:3]}|{name[:3].upper()}" for name in _MONTHS.split())
+_NAMES = "|".join(f"{name}|{name[:3]}" for name in _MONTHS.split())
 _FIRST_SHORT_YEAR = "69"
 
 _WEEKDAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?"
@@ -24,7 +24,7 @@ _SHORT_YEAR = "(?P<year>[0-9]{2})"
 _ANY_YEAR = "(?P<year>(?:19|20)?[0-9]{2})"
 _MONTH, _MM = "(?P<month>1[0-2]|0?[1-9])", "(?P<month>1[0-2]|0[1-9])"
 _DAY, _DD = "(?P<day>[12][0-9]|3[01]|0?[1-9])", "(?P<day>[12][0-9]|3[01]|0[1-9])"
-_NAME = f"(?P<month>{_NAMES})"
+_NAME = f"(?P<month>{_NAMES}|{_NAMES.upper()}|{_NAMES.lower()})"
 _HALF = r"(?: ?(?P<half>[AP]M|[ap]m)\b)?"
 _SECOND = "(?P<second>[0-5]?[0-9])(?:[.,](?P<fraction>[0-9]+)|:(?P<millis>[0-9]{1,3})\\b)?"
 _CLOCK = f"(?P<hour>[012]?[0-9]):(?P<minute>[0-5]?[0-9]):{_SECOND}{_HALF}"
@@ -49,10 +49,11 @@ _ISO = ("iso", "iso_zoned")
 _WITH_YEAR = {
     "iso": times.ISO + times.ZONE_APART,
     "iso_zoned": times.ISO + r"(?: (?:[A-Z]{2,5}|[+-][0-9:]{2,5})\b)?",
-    "year_first": f"{_WEEKDAY}{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}{_TIME}",
+    "year_first": f"{_WEEKDAY}{_YEAR}[-/.:]{_MONTH}[-/.:]{_DAY}{_TIME}",
     "year_name_day": f"{_YEAR}[-/ ]{_NAME}[-/ ] ?{_DAY}{_TIME}",
     "day_name_year": f"{_WEEKDAY}{_DAY}[-/ ]?{_NAME}[-/ ]?{_ANY_YEAR}{_THEN}{_CLOCK}{_ZONE}",
     "name_day_year": f"{_WEEKDAY}{_NAME}[-/. ]+{_DAY}(?:st|nd|rd|th)?[-/, ]+{_YEAR}{_TIME}",
+    "name_day_short_year": f"{_NAME}[-/]{_DD}[-/]{_SHORT_YEAR} {_CLOCK}{_ZONE}",
     "ctime": f"{_WEEKDAY}{_NAME} +{_DAY} +{_CLOCK}{_ZONE} {_YEAR}",
     "packed_date": f"{_YEAR}{_MM}{_DD}[-T_ ]{_CLOCK}{_ZONE}",
     "packed": f"{_YEAR}{_MM}{_DD}[-T_: ]?{_PACKED_CLOCK}{_ZONE}",
@@ -99,9 +100,10 @@ def spelled_field(source: str, names: Sequence[str], year: Year) -> Field:
     """The field of a time that has any of these spellings."""
     if any(name in UNDATED for name in names):
         return Field("time_text", source)
-    if all(name in _ISO for name in names):
-        return times.time_field(source, times.parse_iso, ISO_8601)
-    return times.time_field(source, lambda text, zones: parse_spelled(text, zones, names, year))
+    usual = ISO_8601 if names[0] in _ISO else None
+    return times.time_field(
+        source, lambda text, zones: parse_spelled(text, zones, names, year), usual
+    )
 
 
 def parse_spelled(text: pl.Expr, zones: Zones, names: Sequence[str], year: Year) -> pl.Expr:

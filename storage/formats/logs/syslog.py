@@ -32,7 +32,8 @@ _RFC_3164 = tuple(
     rf"{_TIME}{header}(?P<message>{ANYTHING})"
     for header in (f"(?:{_HOST})?{_TAG}", _HOST + _SPACED_TAG, f"(?:{_HOST})?")
 )
-_RECORD_START = rf"(?:[0-9]+ )?<[0-9]+>|{_YEARLESS}|{times.ISO}"
+# A line with a time in another layout is rejected, not hidden in the message above it.
+_RECORD_START = r"(?:[0-9]+ )?<[0-9]+>|\[?(?:[A-Za-z0-9,/.-]+ +){0,4}[0-9T/:-]*[0-9]{2}:[0-9]{2}:"
 # Many programs' lines begin with an ISO time too, and then have a level where a host would be.
 _SIGNATURE = (
     rf"{_RFC_5424}|(?:{_PRIORITY} ?)?(?:{_YEARLESS} "
