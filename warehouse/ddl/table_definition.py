@@ -85,8 +85,18 @@ def define_table(
         temporary=statement.temporary,
     )
     check_table(table)
+    if format.serde == LOG.serde and statement.location is not None:
+        _say_log_format(table, engine.activity)
     inline = [c for d in (*declared, *statement.partition_columns) for c in d.constraints]
     return with_constraints(table, (*inline, *statement.constraints), engine)
+
+
+def _say_log_format(table: Table, activity: Activity) -> None:
+    from warre.storage.formats.logs.formats import RECOGNIZED
+    from warre.storage.formats.logs.recognition import choice_of
+
+    if RECOGNIZED in table.format.properties:
+        activity.inform(f"Reading {table.name.table} as {choice_of(table.format.properties)}.")
 
 
 def check_table(table: Table) -> None:

@@ -144,7 +144,7 @@ def _timed_shapes(
 
 
 def _leading_spellings(lines: pl.Series, names: Sequence[str]) -> tuple[str, ...]:
-    """Those that lines start with. The one that accounts for the most text comes first."""
+    """Those that lines start with. The one that fits the most lines, and most text, is first."""
     lengths = lines.to_frame().select(
         pl.first()
         .str.extract(rf"\A{_OPENING}({time_pattern([name])})\b")
@@ -153,7 +153,7 @@ def _leading_spellings(lines: pl.Series, names: Sequence[str]) -> tuple[str, ...
         for name in names
     )
     found: list[str] = []
-    while any(totals := lengths.sum().row(0)):
+    while max(totals := [(own.count(), own.sum()) for own in lengths])[0]:
         name = names[totals.index(max(totals))]
         if not found or name in _UNMISTAKABLE:
             found.append(name)

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+import polars as pl
+
 from warre.core.types.data_types import STRING
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.access import FIELD_TYPES
@@ -27,7 +29,8 @@ _HEADER_LINE = re.compile(rb"(#Fields:(?<![^\n]#Fields:)[^\n]*\n)")
 _ABSENT = b"-"
 _SPACED_VALUE = r'[^ \t"][^ \t]*|"(?:[^"]|"")*"|"[^ \t]*'
 _SEPARATORS_AND_VALUES = ((r"\t", r"[^\t]*"), (r"[ \t]+", _SPACED_VALUE))
-_DATE_AND_TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ \t][0-9:.]+"
+_FIRST_VALUE = r'"[^"]*"|[^# \t][^ \t]*'  # so that a comment is no row
+_DATE_AND_TIME = ("[0-9]{4}-[0-9]{2}-[0-9]{2}", "[0-9:.]+")
 
 
 def listed_fields(line: str) -> list[str]:
@@ -39,22 +42,32 @@ def w3c_layout(names: Sequence[str], required: int) -> Layout:
     columns = [column_name(name) for name in names]
     fields = [Field(name, f"f{n}", FIELD_TYPES.get(name, STRING)) for n, name in enumerate(columns)]
     fields = [replace(field, read=unquoted) if field.type == STRING else field for field in fields]
-    dates = [at for at in range(len(columns)) if columns[at : at + 2] == ["date", "time"]]
-    for at in dates[:1]:
-        fields[at : at + 2] = [times.in_zone(times.time_field("time", times.parse_iso), "UTC")]
-        required -= 1
+    date = next((n for n in range(len(columns)) if columns[n : n + 2] == ["date", "time"]), None)
     starts, patterns = [], []
     for separator, value in _SEPARATORS_AND_VALUES:
-        cells = [group(f.group, _DATE_AND_TIME if f.group == "time" else value) for f in fields]
-        if fields[0].group != "time":  # so that a comment is no row
-            cells[0] = group("f0", r'"[^"]*"|[^# \t][^ \t]*')
+        values = [_FIRST_VALUE, *[value] * (len(fields) - 1)]
+        if date == 0:
+            values[:2] = _DATE_AND_TIME
+        cells = [group(field.group, own) for field, own in zip(fields, values, strict=True)]
+        needed = required
+        if date is not None:
+            cells[date : date + 2] = [group("time", separator.join(cells[date : date + 2]))]
+            needed -= 1
         rest = MORE_FIELDS
-        for cell in reversed(cells[required:]):
+        for cell in reversed(cells[needed:]):
             rest = rf"(?:{separator}{cell}{rest}|{END})"
-        starts.append(separator.join(cells[:required]))
+        starts.append(separator.join(cells[:needed]))
         patterns.append(starts[-1] + rest)
+    if date is not None:
+        ts = replace(times.in_zone(times.time_field("time", times.parse_iso), "UTC"), cut=_spaced)
+        fields = [ts, *fields[2:]] if date == 0 else [*fields, ts]
     signature = "|".join(starts)
     return Layout(tuple(patterns), with_distinct_names(fields), signature, comment=f"#|{END}")
+
+
+def _spaced(date_and_time: pl.Expr) -> pl.Expr:
+    is_given = ~date_and_time.str.starts_with("-")
+    return pl.when(is_given).then(date_and_time.str.replace(r"[ \t]{2,}", " "))
 
 
 def in_order_of(names: Sequence[str], required: int, blocks: Iterable[bytes]) -> Iterator[bytes]:

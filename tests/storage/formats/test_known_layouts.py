@@ -16,9 +16,8 @@ def test_the_sample_is_recognized_and_read(con, tmp_path, name):
         "TBLPROPERTIES ('log.time.zone' = 'UTC', 'log.year' = '2025')",
         [str(log)],
     )
-    assert f"'log.recognized.format'='{name}'" in str(
-        con.sql("SHOW CREATE TABLE t").fetchall()
-    ).replace("\\", "")
+    definition = "".join(line for (line,) in con.sql("SHOW CREATE TABLE t").fetchall())
+    assert f"'log.recognized.format'='{name}'" in definition
     rows = con.sql("SELECT * FROM t").to_arrow().to_pylist()
     assert known.rows
     for row, expected in zip(rows, known.rows, strict=True):
