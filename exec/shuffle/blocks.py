@@ -171,10 +171,13 @@ def with_own_strings(rows: pl.DataFrame) -> pl.DataFrame:
     names = [name for name, dtype in rows.schema.items() if dtype == pl.String]
     if names:
         rows = rows.with_columns(pl.concat_str(pl.col(name), pl.lit("")) for name in names)
-    others = [
-        name for name, dtype in rows.schema.items() if dtype.is_nested() or dtype == pl.Binary
-    ]
-    return rows.with_columns(detached(rows.select(others))) if others else rows
+    return rows
+
+
+def with_own_nested_values(rows: pl.DataFrame) -> pl.DataFrame:
+    """The same for arrays, maps and structs, at several times the cost."""
+    names = [name for name, dtype in rows.schema.items() if dtype.is_nested()]
+    return rows.with_columns(detached(rows.select(names))) if names else rows
 
 
 def joined(parts: Sequence[Blocks]) -> Blocks:

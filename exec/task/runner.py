@@ -12,15 +12,15 @@ from warre.core.context import Counters, TaskContext
 from warre.core.errors import Internal, WarreError, error_number, io_error, is_transient
 from warre.core.frames.batch_kernels import plain_kernel_errors
 from warre.core.frames.streams import POLARS_REWRITES
-from warre.core.types.data_types import is_text, polars_type
+from warre.core.types.data_types import is_text
 from warre.exec.physical_nodes import ReadSplit, Receive
 from warre.exec.python.pool import PythonWorkers
-from warre.exec.shuffle.blocks import BlockKeeper, Blocks, with_own_strings
+from warre.exec.shuffle.blocks import BlockKeeper, Blocks, with_own_nested_values, with_own_strings
 from warre.exec.shuffle.writer import ShuffleWriter
 from warre.exec.stages import Task
 from warre.exec.task.pipeline import Pipeline
 from warre.sql.expr.nodes import TRUE, Column
-from warre.sql.plan.nodes import Plan, Project, Sort, Union, Window
+from warre.sql.plan.nodes import Filter, Plan, Project, Sort, Union, Window
 from warre.storage.interface.sink import StagedFile, TableWriter
 from warre.storage.interface.source import Split
 
@@ -40,9 +40,11 @@ def run_task(
     pipeline = Pipeline(task.inputs, context, workers)
     writer = ShuffleWriter(task.partitioner, context, store)
     copies_strings = _may_pin_text(task)
+    copies_nested = task.number > 0 and any(map(_picks_rows, task.fragment.walk()))
 
     def write(batch: pl.DataFrame) -> None:
         context.cancellation.check()
+        batch = with_own_nested_values(batch) if copies_nested else batch
         writer.write(with_own_strings(batch) if copies_strings else batch)
 
     try:
@@ -74,13 +76,13 @@ def _keeps_all_text(node: Plan) -> bool:
             return node.predicate == TRUE
         case Project(_, items):
             return all(
-                isinstance(value, Column) or not _may_hold_text(c) for c, value in items.items()
+                isinstance(value, Column) or not is_text(c.type) for c, value in items.items()
             )
     return isinstance(node, Receive | Sort | Union | Window)
 
 
-def _may_hold_text(column: Column) -> bool:
-    return is_text(column.type) or polars_type(column.type).is_nested()
+def _picks_rows(node: Plan) -> bool:
+    return node.predicate != TRUE if isinstance(node, ReadSplit) else isinstance(node, Filter)
 
 
 def _diagnosis(task: Task, error: Exception) -> WarreError:

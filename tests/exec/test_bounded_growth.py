@@ -14,7 +14,7 @@ from warre.core.context import MemoryBudget, TaskContext
 from warre.core.errors import StorageError
 from warre.core.frames.sizes import size_of
 from warre.core.scratch_budget import ScratchBudget
-from warre.exec.shuffle.blocks import BlockStore, with_own_strings
+from warre.exec.shuffle.blocks import BlockStore, with_own_nested_values
 
 NUMBERS = "(SELECT posexplode(split(space(19999), ' ')) AS (n, s))"
 PAIRS = f"SELECT a.n, b.n AS m FROM {NUMBERS} a CROSS JOIN {NUMBERS} b"
@@ -37,7 +37,7 @@ def test_a_few_nested_strings_leave_the_others_behind(kind, tmp_path):
     assert block.load().equals(few)
     assert block.length < 3000
     assert size_of(few) >= few.estimated_size() + 16 * few.height
-    owned = with_own_strings(few)
+    owned = with_own_nested_values(few)
     assert owned.equals(few)
     assert len(owned.write_ipc_stream(None).getvalue()) < 5000
 
@@ -143,3 +143,17 @@ def test_a_commit_does_not_look_at_each_tables_folder(session, monkeypatch):
     monkeypatch.setattr(os.path, "islink", lambda path: looked_at.add(path) or is_link(path))
     session.execute("INSERT INTO t0 VALUES (1)")
     assert len(looked_at) < 30
+
+
+def test_plain_columns_are_inferred_without_a_query_each(session, tmp_path, monkeypatch):
+    rows = [[f"c{at}" for at in range(300)], *([str(n), f"{n}.5", "true"] * 100 for n in range(9))]
+    (path := tmp_path / "wide.csv").write_text("".join(f"{','.join(row)}\n" for row in rows))
+    queries, select = [], pl.DataFrame.select
+    monkeypatch.setattr(
+        pl.DataFrame, "select", lambda *given, **named: queries.append(1) or select(*given, **named)
+    )
+    session.execute(f"CREATE EXTERNAL TABLE t STORED AS CSV LOCATION '{path}'")
+    assert len(queries) < 100
+    assert (
+        next(session.execute("SELECT sum(c297 + c298) FROM t WHERE c299").frames()).item() == 76.5
+    )

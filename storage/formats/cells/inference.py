@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -34,15 +35,23 @@ from warre.storage.formats.schema.zones import Zones
 
 _FEW_CELLS = 256
 _CELL = pl.col("cell")
-_HAS_MARK = _CELL.str.contains("[.,]")
-_IS_PLAIN = _CELL.str.contains(r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?$")
+_HAS_MARK = re.compile("[.,]")
+_PLAIN = re.compile(r"\A-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?\Z")
+_PLAIN_FRACTION = re.compile(r"\.(?![0-9]{3}\Z)")  # three digits could be a group
+_WHOLE = re.compile(r"\A[+-]?[0-9]+\Z")
+_SHORT = re.compile(r"\A.{1,18}\Z")
+_TRUTH = re.compile(r"\A(?:true|false)\Z", re.IGNORECASE | re.ASCII)
+_NUMBER_LIKE = re.compile(rf"\A[^a-df-z]*\Z|{'|'.join(map(re.escape, NOT_FINITE))}", re.IGNORECASE)
+_DAY_FIRST = re.compile(r"\A[0-9]{1,2}(/[0-9]{1,2}/|-[0-9]{1,2}-[0-9]{4})")
 _DATE_LIKE = r"^(?:[0-9]{4}[-/.]|[0-9]{1,2}/|[0-9]{1,2}[-.][0-9]{1,2}[-.][0-9]{4}|.*[A-Za-z]{3})"
 
 
 def distinct(cells: Iterable[str], absent: Sequence[str]) -> pl.DataFrame:
     cancel_point()
-    frame = pl.DataFrame({"cell": list(dict.fromkeys(cells))}, {"cell": pl.String})
-    return frame.select(_CELL.str.strip_chars()).filter(~_CELL.is_in(absent))
+    stripped = (cell.strip() for cell in dict.fromkeys(cells))
+    return pl.Series(
+        "cell", [cell for cell in stripped if cell not in absent], pl.String
+    ).to_frame()
 
 
 def _all(cells: pl.DataFrame, test: pl.Expr) -> bool:
@@ -53,8 +62,14 @@ def _all(cells: pl.DataFrame, test: pl.Expr) -> bool:
     return bool(cells.height) and all(part.select(holds).item() for part in parts)
 
 
-def _any(cells: pl.DataFrame, test: pl.Expr) -> bool:
-    return bool(cells.select(test.any()).item())
+def _matches(cells: pl.DataFrame, pattern: re.Pattern[str]) -> Iterator[bool]:
+    """Polars would compile the pattern again for each of perhaps thousands of short columns."""
+    cancel_point()
+    return (bool(cell is not None and pattern.search(cell)) for cell in cells["cell"].to_list())
+
+
+def _all_match(cells: pl.DataFrame, pattern: re.Pattern[str]) -> bool:
+    return bool(cells.height) and all(_matches(cells, pattern))
 
 
 @cache
@@ -68,7 +83,10 @@ def _is_number(mark: str) -> pl.Expr:
 def decimal_mark(columns: Iterable[tuple[str, pl.DataFrame]], separator: str | None) -> str | None:
     shown, doubtful = set(), None
     for name, cells in columns:
-        if not _any(cells, _HAS_MARK):
+        if not any(_matches(cells, _HAS_MARK)):
+            continue
+        if _all_match(cells, _PLAIN) and any(_matches(cells, _PLAIN_FRACTION)):
+            shown.add(".")
             continue
         marks = {mark for mark in ".," if _all(cells, _is_number(mark))}
         if len(marks) == 1:
@@ -87,7 +105,7 @@ def decimal_mark(columns: Iterable[tuple[str, pl.DataFrame]], separator: str | N
 def date_order(columns: Iterable[tuple[str, pl.DataFrame]]) -> str | None:
     shown, doubtful = set(), None
     for name, cells in columns:
-        if not _all(cells, _CELL.str.contains(r"^[0-9]{1,2}(/[0-9]{1,2}/|-[0-9]{1,2}-[0-9]{4})")):
+        if not _all_match(cells, _DAY_FIRST):
             continue
         orders = {
             order for order in ("dmy", "mdy") if _are_dates(cells, LenientReader(None, order))
@@ -122,19 +140,19 @@ def cell_type(cells: pl.DataFrame, lenient: LenientReader) -> DataType:
     if cells.is_empty():
         return VOID
     mark = lenient.decimal_mark or "."
-    if mark == "." and _all(cells, _IS_PLAIN):  # far quicker than the full test
+    if mark == "." and _all_match(cells, _PLAIN):  # far quicker than the full test
         return number_type(cells)
-    if _all(cells, _CELL.str.to_lowercase().is_in(["true", "false"])):
+    if _all_match(cells, _TRUTH):
         return BOOLEAN
-    if _all(cells, _is_number(mark)):
+    if _all_match(cells, _NUMBER_LIKE) and _all(cells, _is_number(mark)):
         return number_type(cells.select(with_decimal_mark(bare_number(_CELL), mark).alias("cell")))
     return text_type(cells, lenient)
 
 
 def number_type(plain: pl.DataFrame) -> DataType:
-    if not _all(plain, _CELL.str.contains("^[+-]?[0-9]+$")):
+    if not _all_match(plain, _WHOLE):
         return DOUBLE
-    if _all(plain, _CELL.cast(pl.Int64, strict=False).is_not_null()):
+    if _all_match(plain, _SHORT) or _all(plain, _CELL.cast(pl.Int64, strict=False).is_not_null()):
         return BIGINT
     return DecimalType(38) if _all(plain, _CELL.str.len_bytes() <= 38) else STRING
 
