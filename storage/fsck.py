@@ -19,6 +19,8 @@ from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.integrity import verify_file, with_checksums
 from warre.storage.trash.contents import is_whole
 
+_REPLACE = "replace the file with a sound copy, or move it away"
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -137,4 +139,5 @@ def _faults_of_contents(files: TableFiles) -> Iterator[tuple[str, str]]:
             except (FileChanged, Unsupported):  # neither says that the file is damaged
                 continue
             except WarreError as error:
-                yield error.message, "replace the file with a sound copy, or move it away"
+                advice = repair_advice(file.table_name) if file.checksum else _REPLACE
+                yield error.message.removesuffix(f"; {advice}"), advice

@@ -42,7 +42,10 @@ def main() -> int:
             from warre.command.backup import run_backup
 
             return run_backup(arguments[1:])
-        return 0 if _run(_parser().parse_args()) else 1
+        options = (parser := _parser()).parse_args()
+        if options.deep and options.command != "check":
+            parser.error("--deep goes with check")
+        return 0 if _run(options) else 1
     except WarreError as error:
         report_failure(error)
         return 1

@@ -31,7 +31,7 @@ class Expectation:
             if (size := sizes.get(path)) is None:
                 yield LostFile(path, "is missing")
             elif size != written:
-                yield LostFile(path, f"is damaged: it has {size:,} of its {written:,} bytes")
+                yield LostFile(path, f"is damaged: it has {size:,} bytes, and had {written:,}")
 
     def real_path(self, path: str) -> str:
         return self.real_folder + path.removeprefix(self.listed.partition.location)

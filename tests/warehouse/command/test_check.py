@@ -29,7 +29,7 @@ def only(folder):
 DAMAGE = {
     "u is missing": lambda root: shutil.rmtree(root / "u"),
     "the partition folder": lambda root: shutil.rmtree(root / "t/p=2"),
-    "is damaged: it has 9 of its": lambda root: only(root / "u").write_text("cut short"),
+    "is damaged: it has 9 bytes": lambda root: only(root / "u").write_text("cut short"),
     "p=9 is not a partition yet": lambda root: kit.lay_out(root, {"t/p=9/f": ""}),
     r"a\n\udcff is in no partition": lambda root: kit.lay_out(root, {"t/a\n\udcff": ""}),
     "PURGE TRASH": lambda root: shutil.rmtree(only(root / ".warre/trash")),
