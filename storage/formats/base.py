@@ -64,7 +64,7 @@ class Inferred:
 
 
 Infer = Callable[[Sequence[DataFile], Mapping[str, str]], Inferred]
-"""From a sample of a new table's files, none empty, and its properties. There may be no files."""
+"""From a table's files, none empty and perhaps none, and its properties. VOID is for no values."""
 
 
 class FileFormat(Protocol):

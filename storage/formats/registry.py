@@ -9,12 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from warre.catalog.model import Format, Partition, Table, TableColumn
-from warre.core.context import Cancellation
 from warre.core.errors import StorageError, TransientIOError, Unsupported, unknown_name
 from warre.core.user_serdes import LoadSerDe
 from warre.storage.formats.avro.format import AvroFormat, avro_fields
 from warre.storage.formats.avro.schema import declared_columns
-from warre.storage.formats.base import FileFormat, Infer, Inferred, LineSerDe
+from warre.storage.formats.base import FileFormat, Infer, LineSerDe
 from warre.storage.formats.orc.format import OrcFormat, orc_fields
 from warre.storage.formats.parquet.format import ParquetFormat, parquet_fields
 from warre.storage.formats.samples import sample_of
@@ -24,8 +23,6 @@ from warre.storage.fs.files import DataFile
 
 Columns = Sequence[TableColumn]
 Properties = Mapping[str, str]
-Survey = Callable[[Sequence[DataFile], Properties, Cancellation], Inferred]
-"""Infers from all of a table's files, none empty. A type is VOID where no value was seen."""
 
 _HIVE = "org.apache.hadoop.hive"
 
@@ -121,7 +118,7 @@ def _line_serdes() -> dict[str, Callable[[Columns, Properties], LineSerDe]]:
 
 
 @cache
-def _inferences() -> dict[str, Survey]:
+def _inferences() -> dict[str, Infer]:
     """The SerDes whose tables need no list of columns."""
     from warre.storage.formats.csv.inference import infer_csv
     from warre.storage.formats.json.inference import infer_json, infer_trail
@@ -133,15 +130,15 @@ def _inferences() -> dict[str, Survey]:
         "parquet.hive.serde.ParquetHiveSerDe": _sampling(from_schemas(parquet_fields)),
         ORC.serde: _sampling(from_schemas(orc_fields)),
         AVRO.serde: _sampling(from_schemas(avro_fields)),
-        LOG.serde: _sampling(infer_log),
+        LOG.serde: infer_log,
         CSV.serde: infer_csv,
         **dict.fromkeys(_JSON_SERDES, infer_json),
         _CLOUD_TRAIL: infer_trail,
     }
 
 
-def _sampling(infer: Infer) -> Survey:
-    return lambda files, properties, _: infer(sample_of(files), properties)
+def _sampling(infer: Infer) -> Infer:
+    return lambda files, properties: infer(sample_of(files), properties)
 
 
 def stored_as_names() -> list[str]:
@@ -168,7 +165,7 @@ def schema_columns(format: Format, table_properties: Properties) -> Columns | No
     return declared_columns({**format.properties, **table_properties})
 
 
-def inference_for(format: Format) -> Survey | None:
+def inference_for(format: Format) -> Infer | None:
     return _inferences().get(format.input_format) or _inferences().get(format.serde)
 
 

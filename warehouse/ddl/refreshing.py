@@ -28,7 +28,7 @@ def refreshed(table: Table, engine: Engine) -> Table:
         alike = (p for p in listed.partitions if p.partition.format.serde == table.format.serde)
         files = [file for each in alike for file in each.files if file.size]
         properties = {**_own_keys(table), **table.format.properties, **table.properties}
-        found = infer(files, properties, engine.activity.cancellation)
+        found = infer(files, properties)
     format = replace(table.format, properties={**table.format.properties, **found.properties})
     table = replace(table, format=format)
     in_folders = {column.name for column in table.partition_columns}

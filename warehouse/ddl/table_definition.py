@@ -59,9 +59,9 @@ def define_table(
     external = external or location_kind is not LocationKind.FOLDER
     format = with_parser_located(_format(statement, external, engine.settings), engine.user_code)
     if statement.location is not None and not statement.columns and fields is None:
-        statement, format = _inferred(statement, format, location, location_kind, engine)
+        statement, format = _inferred(statement, format, location, location_kind)
     elif format.serde == LOG.serde and statement.location is not None:
-        _, format = _inferred(statement, format, location, location_kind, engine)
+        _, format = _inferred(statement, format, location, location_kind)
     declared = statement.columns or _of_fields(fields or parser_fields(format, engine.user_code))
     if dictated := schema_columns(format, properties):
         if fields and [f.type for f in fields] != [column.type for column in dictated]:
@@ -125,7 +125,7 @@ def _location(statement: CreateTable, catalog: SessionCatalog) -> tuple[str, Loc
 
 
 def _inferred(
-    statement: CreateTable, format: Format, location: str, kind: LocationKind, engine: Engine
+    statement: CreateTable, format: Format, location: str, kind: LocationKind
 ) -> tuple[CreateTable, Format]:
     """The definition with columns inferred from the files, and partition columns from folders."""
     files = files_at(location, kind)
@@ -134,9 +134,7 @@ def _inferred(
     infer = inference_for(format)
     if infer is None or schema_columns(format, statement.properties):
         return statement, format
-    found = infer(
-        files, {**format.properties, **statement.properties}, engine.activity.cancellation
-    )
+    found = infer(files, {**format.properties, **statement.properties})
     if not (files or found.columns or statement.columns):
         what = "is empty" if kind is LocationKind.FILE else "has no files, or only empty ones"
         raise SemanticError(f"{location} {what}, so it gives no columns; list the columns")

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
-from warre.core.context import Cancellation
+from warre.core.cancel_points import cancel_point
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import (
     Field,
@@ -42,8 +41,6 @@ from warre.storage.formats.text.options import TextOptions
 from warre.storage.formats.text.survey import Excerpt, excerpts
 from warre.storage.fs.files import DataFile
 
-_T = TypeVar("_T")
-
 _FEWEST_LINES = 3
 _LAYOUT_RECORDS = 1000
 _FORMULA_ERRORS = ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
@@ -63,15 +60,13 @@ class _Layout:
 def infer_csv(
     files: Sequence[DataFile],
     properties: Mapping[str, str],
-    cancellation: Cancellation | None = None,
 ) -> Inferred:
     """The first file with a header gives the first columns, and others may add to them."""
-    cancellation = cancellation or Cancellation()
     cells: dict[str, list[str]] = {}
     found: dict[str, str] = {}
     by_first_line: dict[bytes, _Layout] = {}
     sieve = Sieve()
-    for excerpt in excerpts(files, properties, cancellation):
+    for excerpt in excerpts(files, properties):
         top = _top_of(excerpt)
         first_line = top.partition(b"\n")[0]
         layout = by_first_line.get(first_line) or _layout(
@@ -84,25 +79,19 @@ def infer_csv(
         found.setdefault(SEPARATOR, layout.dialect.separator)
         rows = _telling_rows(excerpt, layout, sieve, properties)
         for place, name in enumerate(_used_names(layout, rows)):
-            cancellation.check()
+            cancel_point()
             cells.setdefault(name, []).extend(row[place] for row in rows if place < len(row))
     absent = [*ABSENT, *_FORMULA_ERRORS, properties.get("serialization.null.format", "")]
-    columns = {name: distinct(texts, absent) for name, texts in _checked(cells, cancellation)}
+    columns = {name: distinct(texts, absent) for name, texts in cells.items()}
     lenient = LenientReader.of(properties)
     separator = found.get(SEPARATOR)
-    if mark := lenient.decimal_mark or decimal_mark(_checked(columns, cancellation), separator):
+    if mark := lenient.decimal_mark or decimal_mark(columns.items(), separator):
         found[DECIMAL_MARK] = mark
-    if order := lenient.date_order or date_order(_checked(columns, cancellation)):
+    if order := lenient.date_order or date_order(columns.items()):
         found[DATE_ORDER] = order
     lenient = replace(lenient, decimal_mark=mark, date_order=order)
-    fields = (Field(name, cell_type(own, lenient)) for name, own in _checked(columns, cancellation))
+    fields = (Field(name, cell_type(own, lenient)) for name, own in columns.items())
     return Inferred(list(fields), found)
-
-
-def _checked(columns: Mapping[str, _T], cancellation: Cancellation) -> Iterator[tuple[str, _T]]:
-    for column in columns.items():
-        cancellation.check()
-        yield column
 
 
 def _top_of(excerpt: Excerpt) -> bytes:
@@ -152,7 +141,7 @@ def _telling_rows(
     text = sieve.separated(blocks, layout.names, dialect.separator, dialect.quote)
     rows = []
     for record in dialect.records(text):
-        excerpt.cancellation.check()
+        cancel_point()
         if not (record.is_empty or csv_layout.is_repeat(record.cells, layout.headings)):
             rows.append(record.cells)
     if footer is None:

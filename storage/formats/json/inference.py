@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from warre.core.context import Cancellation
+from warre.core.cancel_points import cancel_point
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import (
     BOOLEAN,
@@ -41,45 +41,39 @@ _MOST_FIELDS = 200
 _MOST_DEPTH = 20
 
 
-def infer_json(
-    files: Sequence[DataFile],
-    properties: Mapping[str, str],
-    cancellation: Cancellation | None = None,
-) -> Inferred:
-    return _infer_objects(files, properties, cancellation or Cancellation(), is_trail=False)
+def infer_json(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
+    return columns_of(telling_objects(files, properties, is_trail=False), properties)
 
 
-def infer_trail(
-    files: Sequence[DataFile],
-    properties: Mapping[str, str],
-    cancellation: Cancellation | None = None,
-) -> Inferred:
-    return _infer_objects(files, properties, cancellation or Cancellation(), is_trail=True)
+def infer_trail(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
+    return columns_of(telling_objects(files, properties, is_trail=True), properties)
 
 
-def _infer_objects(
-    files: Sequence[DataFile],
-    properties: Mapping[str, str],
-    cancellation: Cancellation,
-    is_trail: bool,
-) -> Inferred:
+def telling_objects(
+    files: Sequence[DataFile], properties: Mapping[str, str], is_trail: bool
+) -> list[dict[str, Any]]:
+    """Enough of the files' objects to show every key, and every form of value under it."""
     objects, sieve = [], Sieve()
-    for excerpt in excerpts(files, properties, cancellation):
+    for excerpt in excerpts(files, properties):
         if is_trail or not json_documents.is_json_lines(excerpt.top()[:SAMPLE_SIZE]):
             path = excerpt.file.path
             blocks = json_documents.record_lines(excerpt.blocks(), path, "utf-8", is_trail)
         else:
             blocks = excerpt.blocks(may_skip=True)
         for line in sieve.json_lines(blocks).split("\n"):
-            cancellation.check()
+            cancel_point()
             objects += [
                 value for value in json_documents.records_on(line) if isinstance(value, dict)
             ]
     if files and not objects:
         raise SemanticError(f"{files[0].path} holds no JSON objects; check its format")
+    return objects
+
+
+def columns_of(objects: Sequence[dict[str, Any]], properties: Mapping[str, str]) -> Inferred:
     keys = Keys.of(properties)
     keys = replace(keys, ignores_case=keys.ignores_case and not _needs_case(objects))
-    types = _ObjectTypes(LenientReader.of(properties), keys, cancellation)
+    types = _ObjectTypes(LenientReader.of(properties), keys)
     columns = types.fields(objects, 0)
     found = {f"mapping.{name}": key for key, name in types.names.items() if name != key}
     if types.lenient.date_order:
@@ -101,20 +95,19 @@ def _needs_case(values: Sequence[Any]) -> bool:
 class _ObjectTypes:
     """A mapping holds at every depth, so each key has one name, and each name one key."""
 
-    def __init__(self, lenient: LenientReader, keys: Keys, cancellation: Cancellation) -> None:
+    def __init__(self, lenient: LenientReader, keys: Keys) -> None:
         self.lenient = lenient
         self.names: dict[str, str] = {}
         self._keys = keys
         self._declared = {keys.folded(key): name for name, key in keys.mappings.items()}
         self._taken = ColumnNames()
-        self._cancellation = cancellation
         for name in keys.mappings:
             self._taken.add(name)
 
     def fields(self, objects: Sequence[dict[str, Any]], depth: int) -> list[Field]:
         members: dict[str, list[Any]] = {}
         for each in objects:
-            self._cancellation.check()
+            cancel_point()
             for key, value in each.items():
                 members.setdefault(self._keys.folded(key), []).append(value)
         return [
@@ -130,7 +123,7 @@ class _ObjectTypes:
 
     def _type(self, values: Sequence[Any], depth: int) -> DataType:
         """Values of several kinds are kept as JSON text."""
-        self._cancellation.check()
+        cancel_point()
         values = [value for value in values if value is not None]
         if all(value == "" for value in values):
             return VOID

@@ -62,7 +62,7 @@ def infer_logfmt(
     sieve = Sieve()
 
     def lines() -> Iterator[str]:
-        for excerpt in excerpts(files, properties, None):
+        for excerpt in excerpts(files, properties):
             texts = pl.Series(sieve.logfmt(excerpt.blocks(may_skip=True)).split("\n"))
             for line in without_noise(texts):
                 cancel_point()

@@ -9,7 +9,7 @@ from itertools import accumulate, islice
 from operator import attrgetter
 from typing import BinaryIO
 
-from warre.core.context import Cancellation
+from warre.core.cancel_points import cancel_point
 from warre.core.errors import StorageError
 from warre.storage.formats.opening import HEAD_SIZE, open_listed
 from warre.storage.formats.samples import sample_of
@@ -45,7 +45,6 @@ class Excerpt:
     file: DataFile
     size: int
     encoding: str
-    cancellation: Cancellation
 
     def top(self) -> bytes:
         return next(self.blocks(), b"")
@@ -65,7 +64,7 @@ class Excerpt:
             read = read if encoding == "utf-8" else as_utf8(read, encoding)
             try:
                 for block in without_byte_order_mark(lines.line_blocks(read, _BLOCK_SIZE)):
-                    self.cancellation.check()
+                    cancel_point()
                     yield block
                     if (left := left - len(block)) < 0:
                         return
@@ -84,14 +83,12 @@ class Excerpt:
                 yield ByteRange(stream, self.file, first, end).read()
 
 
-def excerpts(
-    files: Sequence[DataFile], properties: Mapping[str, str], cancellation: Cancellation | None
-) -> Iterator[Excerpt]:
+def excerpts(files: Sequence[DataFile], properties: Mapping[str, str]) -> Iterator[Excerpt]:
     """In the order of the files."""
     encoding = declared_encoding(properties.get("serialization.encoding", "utf-8"))
     sizes = _sizes_read(files)
     for file in filter(sizes.__contains__, files):
-        yield Excerpt(file, sizes[file], encoding, cancellation or Cancellation())
+        yield Excerpt(file, sizes[file], encoding)
 
 
 def _sizes_read(files: Sequence[DataFile]) -> dict[DataFile, int]:

@@ -7,6 +7,7 @@ import random
 
 import pytest
 
+from warre.core.cancel_points import cancelled_by
 from warre.core.context import Cancellation
 from warre.core.errors import Cancelled
 from warre.storage.formats.csv.inference import infer_csv
@@ -99,5 +100,5 @@ def test_inference_can_be_cancelled(tmp_path, infer):
     (tmp_path / "f").write_text("1\n")
     cancellation = Cancellation()
     cancellation.cancel()
-    with pytest.raises(Cancelled):
-        infer(list_files(str(tmp_path)), {}, cancellation)
+    with cancelled_by(cancellation.check), pytest.raises(Cancelled):
+        infer(list_files(str(tmp_path)), {})
