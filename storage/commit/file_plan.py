@@ -179,6 +179,8 @@ class FilePlan:
             return "a folder cannot move into itself"
         if self.owners.holds_another(source, move.table.id):
             return "it holds the location of another table or database"
+        if stuck := [path for path in self.trash.left_behind() if is_within(path, source)]:
+            return f"it holds {stuck[0]}, which an earlier statement has yet to remove"
         if not disk.can_rename(os.path.dirname(source), os.path.dirname(target)):
             return "they are on different filesystems"
         return None

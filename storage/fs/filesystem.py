@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Container
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from warre.core.errors import Unsupported
@@ -107,8 +108,9 @@ def apply_moves(moves: Moves) -> Outcome:
         steps = {name: share(paths, filesystem) for name, paths in vars(moves).items()}
         return filesystem.apply(Moves(**steps))
 
-    apply_on(_LOCAL)  # first, since every bin's link is local; it copies and leaves nothing
-    return apply_on(_OBJECTS)
+    local, remote = apply_on(_LOCAL), apply_on(_OBJECTS)  # in this order: a bin's link is local
+    left = replace(remote.left, retirements=local.left.retirements | remote.left.retirements)
+    return Outcome(remote.copied, left, local.refusals + remote.refusals)
 
 
 # A private folder holds staged files or a bin of the trash. It is known by a local path, which

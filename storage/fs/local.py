@@ -157,9 +157,16 @@ class LocalFileSystem(FileSystem):
     def apply(self, moves: Moves) -> Outcome:
         disk.make_folders(map(os.path.dirname, moves.folders.values()))
         renames = [*moves.folders.items(), *moves.bins.items(), *moves.retirements.items()]
+        left, refusals = Moves(), []
         for source, target in renames:
-            if os.path.lexists(source) and not os.path.lexists(target):
-                os.rename(source, target)
+            try:
+                if os.path.lexists(source) and not os.path.lexists(target):
+                    os.rename(source, target)
+            except PermissionError as error:  # such as for a file that is marked immutable
+                if source not in moves.retirements:
+                    raise
+                left.retirements[source] = target
+                refusals.append(f"cannot move {source}: {error.strerror}")
         for folder in sorted(moves.emptied_folders, reverse=True):
             with suppress(OSError):  # it holds files that are not this statement's to move
                 os.rmdir(folder)
@@ -172,4 +179,4 @@ class LocalFileSystem(FileSystem):
         changed = [*moves.emptied_folders, *moves.new_folders]
         changed += (path for pair in (*renames, *moves.arrivals.items()) for path in pair)
         disk.sync_folders(set(map(os.path.dirname, changed)))
-        return Outcome([], Moves(), [])
+        return Outcome([], left, refusals)

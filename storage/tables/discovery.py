@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, compress, groupby
 
 from warre.catalog.metastore import Metastore
@@ -18,19 +18,18 @@ from warre.catalog.model import (
     TableColumn,
     TableKind,
 )
-from warre.core.errors import SemanticError, StorageError
+from warre.core.errors import StorageError
 from warre.storage.fs import filesystem
-from warre.storage.fs.base import FolderEntry
 from warre.storage.fs.disk import os_errors
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import glob_files
 from warre.storage.fs.local_listing import change_time
-from warre.storage.fs.paths import is_data_name, lineage
+from warre.storage.fs.paths import is_data_name
 from warre.storage.fs.spelling import Lookalikes, is_same_entry
-from warre.storage.interface.partition_names import canonical_partition_value, unescape_name
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.tables.projection import Projection, is_projected
+from warre.storage.tables.walk import PartitionWalk, folder_value, read_level
 
 _SECOND_NS = 10**9
 _CLOCK_TICK_NS = 20 * 10**6
@@ -60,7 +59,7 @@ class PartitionListing:
     is_reusable: bool = True
     notes: Sequence[str] = ()
     merged: Mapping[str, str] = field(default_factory=dict)
-    left_behind: frozenset[str] = frozenset()  # removed files that a store has refused to give up
+    left_behind: frozenset[str] = frozenset()  # removed files that could not be taken away yet
 
     @cached_property
     def partitions(self) -> tuple[Partition, ...]:
@@ -97,7 +96,7 @@ class PartitionListing:
         else:
             folders = self.folders(partition)
             files = (file for folder in folders for file in list_files(folder, self.locations))
-        return tuple(file for file in files if file.path not in self.left_behind)
+        return _without(self.left_behind, files)
 
     def is_fresh(self) -> bool:
         """Whether the folders are surely as they were, which is far cheaper than reading them."""
@@ -144,7 +143,7 @@ def _list(
     tombstones = metastore.tombstones(table)
     owners = {tombstone.location: tombstone.values for tombstone in tombstones}
     owners |= {partition.location: values for values, partition in registered.items()}
-    walk = _Walk(table.partition_columns, owners)
+    walk = PartitionWalk(table.partition_columns, owners)
     with os_errors(f"list the partitions of table {table.name}"):
         walk.run(table.location, prefix_filter)
     dropped = {tombstone.values for tombstone in tombstones}
@@ -157,11 +156,11 @@ def _list(
             unregistered.append(Partition(values, folders[0], table.format, table.columns))
         if len(folders) > 1 or values in dropped:  # an overwrite must find a dropped one's too
             folder_variants[values] = folders
-    if table.kind is TableKind.MANAGED and not filesystem.is_local(table.location):
+    left_behind = metastore.journal.left_behind()
+    if table.kind is TableKind.MANAGED and (left_behind or not filesystem.is_local(table.location)):
         # A dropped partition leaves its folder's marker, which cannot safely be deleted.
-        live_files = partial(list_files, excluded=metastore.journal.left_behind())
-        held = filesystem.for_each(live_files, [partition.location for partition in unregistered])
-        unregistered = list(compress(unregistered, held))
+        held = filesystem.for_each(list_files, [partition.location for partition in unregistered])
+        unregistered = list(compress(unregistered, (_without(left_behind, each) for each in held)))
     known = list(registered.values())
     return PartitionListing(
         table,
@@ -173,6 +172,12 @@ def _list(
         started_ns,
         merged=_merged([p.location for p in known], walk.found),
     )
+
+
+def _without(real_paths: Collection[str], files: Iterable[DataFile]) -> tuple[DataFile, ...]:
+    if not real_paths:
+        return tuple(files)
+    return tuple(file for file in files if filesystem.in_real_folder(file.path) not in real_paths)
 
 
 def _merged(locations: Sequence[str], found: Mapping[PartitionValues, list[str]]) -> dict[str, str]:
@@ -212,7 +217,7 @@ def _path_values(folder: str, columns: Sequence[TableColumn]) -> PartitionValues
     names = folder.split("/")[::-1]
     values: list[str | None] = []
     for column in columns:
-        values += next(filter(None, (_folder_value(name, column) for name in names)), ())
+        values += next(filter(None, (folder_value(name, column) for name in names)), ())
     return tuple(values)
 
 
@@ -223,7 +228,7 @@ def _list_projected(table: Table) -> PartitionListing:
     change_times: dict[str, int | None] = {}
     waiting, misfit = [projection.top], None
     while waiting:
-        level, waiting = _read_level(waiting, change_times), []
+        level, waiting = read_level(waiting, change_times), []
         for entry in chain.from_iterable(level):
             if entry.is_folder and (values := projection.values_at(entry.path)):
                 found.setdefault(values, []).append(entry.path)
@@ -247,102 +252,6 @@ def _list_projected(table: Table) -> PartitionListing:
         is_reusable=not projection.follows_clock,
         notes=notes,
     )
-
-
-class _Walk:
-    """Reads a level of folders for each partition column, and nothing inside a partition.
-
-    `owners` gives the values of the partition, live or dropped, that each known location is for.
-    """
-
-    def __init__(
-        self, columns: Sequence[TableColumn], owners: Mapping[str, PartitionValues]
-    ) -> None:
-        self.found: dict[PartitionValues, list[str]] = {}
-        self.strays: list[str] = []
-        self.change_times: dict[str, int | None] = {}
-        self._columns = columns
-        self._owners = owners
-
-    def run(self, top: str, prefix_filter: PartitionFilter | None) -> None:
-        level: dict[str, PartitionValues] = {top: ()}
-        for depth, column in enumerate(self._columns):
-            if prefix_filter and depth and level:
-                level = self._filtered(level, prefix_filter)
-            level = dict(self._below(level, column))
-        for folder, values in level.items():
-            self.found.setdefault(values, []).append(folder)
-
-    def _filtered(
-        self, level: dict[str, PartitionValues], prefix_filter: PartitionFilter
-    ) -> dict[str, PartitionValues]:
-        """Folders inside a known partition always stay, so that it can leave their files out."""
-        wanted = set(prefix_filter(list(level.values())))
-        return {
-            folder: values
-            for folder, values in level.items()
-            if values in wanted or not self._owners.keys().isdisjoint(lineage(folder))
-        }
-
-    def _below(
-        self, level: Mapping[str, PartitionValues], column: TableColumn
-    ) -> Iterator[tuple[str, PartitionValues]]:
-        for above, entries in zip(
-            level.values(), _read_level(level, self.change_times), strict=True
-        ):
-            for path, name, is_folder in map(self._as_registered, entries):
-                value = _folder_value(name, column) if is_folder else ()
-                values = above + value
-                if not value:
-                    if is_data_name(name) and path not in self._accounted_for:
-                        self.strays.append(path)
-                elif self._owners.get(path, values) == values:  # else it is another partition's
-                    yield path, values
-
-    def _as_registered(self, entry: FolderEntry) -> FolderEntry:
-        """A disk may list a known folder in another spelling, such as with accents decomposed."""
-        if (
-            self._owners
-            and entry.path not in self._owners
-            and entry.path not in self._accounted_for
-        ):
-            for known in self._lookalikes.of(entry.path):
-                if filesystem.is_local(known) and is_same_entry(known, entry.path):
-                    return FolderEntry(known, os.path.basename(known), entry.is_folder)
-        return entry
-
-    @cached_property
-    def _lookalikes(self) -> Lookalikes:
-        return Lookalikes(self._accounted_for)
-
-    @cached_property
-    def _accounted_for(self) -> set[str]:
-        """Locations such as `2024/01/31`, and the folders on the way to them."""
-        folders: set[str] = set()
-        for location in self._owners:
-            while location not in folders:
-                folders.add(location)
-                location = os.path.dirname(location)
-        return folders
-
-
-def _read_level(
-    folders: Collection[str], change_times: dict[str, int | None]
-) -> list[list[FolderEntry]]:
-    change_times |= {folder: change_time(folder) for folder in folders}
-    return filesystem.for_each(filesystem.entries, folders)
-
-
-def _folder_value(name: str, column: TableColumn) -> PartitionValues:
-    """The one value that a folder's name gives to `column`, or none."""
-    key, equals, text = name.partition("=")
-    if not equals or unescape_name(key).lower() != column.name:
-        return ()
-    try:
-        text.encode()  # a name need not be UTF-8, and a value must be
-        return (canonical_partition_value(unescape_name(text), column.type),)
-    except (SemanticError, UnicodeEncodeError):
-        return ()
 
 
 def _is_settled(stamp: int, read_ns: int) -> bool:

@@ -202,3 +202,30 @@ if __name__ == "__main__":  # in a private mount namespace
     trouble, template, disk = sys.argv[1:]
     mount("-t", "tmpfs", "-o", "size=2m", "tmpfs", disk)
     globals()[trouble](shutil.copytree(template, Path(disk, "warehouse")))
+
+
+@pytest.mark.parametrize(
+    ("statement", "rows"),
+    [
+        ("ALTER TABLE t DROP PARTITION (p = 1)", [(2,)]),
+        ("UPDATE t SET n = n + 4", [(5,), (6,)]),
+    ],
+)
+def test_a_file_that_cannot_be_moved_blocks_no_table(warehouse, monkeypatch, statement, rows):
+    (immutable,), rename = (warehouse / "t/p=1").iterdir(), os.rename
+
+    def refusing(source, target):
+        if source == str(immutable):
+            raise PermissionError(errno.EPERM, "Operation not permitted")
+        rename(source, target)
+
+    with monkeypatch.context() as patch, warre.connect(warehouse) as con:
+        patch.setattr(os, "rename", refusing)
+        with pytest.warns(warre.Warning, match=immutable.name):
+            con.execute(statement)
+        con.execute("INSERT INTO t VALUES (9, 1)")
+        assert con.execute("SELECT n FROM t ORDER BY n").fetchall() == [*rows, (9,)]
+        with pytest.raises(warre.Error, match="has yet to remove"):
+            con.execute("ALTER TABLE t RENAME TO u")
+    warre.connect(warehouse).close()
+    assert not immutable.exists()

@@ -88,7 +88,11 @@ class ObjectFileSystem(FileSystem):
         """The only way to learn what a store permits is to try."""
         probe = f"{folder}/{STATE_FOLDER}-{uuid.uuid4().hex}"
         keys.touch(probe)
-        keys.delete(probe)
+        try:
+            keys.copy(probe, f"{probe}-copy", 0)
+            keys.delete(f"{probe}-copy")
+        finally:
+            keys.delete(probe)
 
     def check_movable(self, path: str) -> None:
         keys.check_readable(path)

@@ -48,6 +48,14 @@ def test_a_write_that_is_not_permitted_changes_nothing(run, relay, refused):
     run("DROP TABLE u")
 
 
+@pytest.mark.usefixtures("table")
+def test_a_store_that_refuses_copies_is_found_out_before_the_commit(run, relay):
+    relay.intercept = lambda request: 403 if request.is_copy else None
+    with pytest.raises(warre.Error, match="check the credentials"):
+        run("INSERT INTO t VALUES (2)")
+    assert run("SELECT n FROM t") == [(1,)]
+
+
 def test_permission_for_the_tables_own_prefix_is_enough(run, relay):
     relay.intercept = lambda r: None if "team/t" in r.target or "?delete" in r.target else 403
     run("CREATE TABLE t (n INT) LOCATION '@/team/t'")
@@ -60,7 +68,9 @@ def test_permission_for_the_tables_own_prefix_is_enough(run, relay):
 
 @pytest.mark.usefixtures("table")
 def test_a_commit_that_is_cut_off_is_finished_only_on_its_own_store(run, relay, stored):
-    relay.intercept = lambda request: 403 if request.is_copy else None
+    relay.intercept = lambda request: (
+        403 if r.is_copy and "/part-" in r.target else None
+    )
     with pytest.warns(warre.Warning, match="is committed"):
         run("INSERT OVERWRITE TABLE t VALUES (2)")
     relay.intercept = lambda request: 404 if request.method == "HEAD" else None  # an empty store
