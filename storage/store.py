@@ -215,7 +215,8 @@ class Store:
         self, table: Table, prefix_filter: PartitionFilter | None = None
     ) -> PartitionListing:
         revision = self.metastore.revision(table)
-        if not filesystem.is_local(table.location):  # nothing tells whether a prefix has changed
+        # Nothing tells whether a prefix has changed, or which files a commit has left behind.
+        if not filesystem.is_local(table.location) or self.metastore.journal.left_behind():
             return list_partitions(self.metastore, table, prefix_filter)
         cached_revision, listing = self._listings.get(table.id, (None, None))
         if listing is None or cached_revision != revision or not listing.is_fresh():

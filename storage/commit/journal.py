@@ -40,7 +40,8 @@ class Journal:
                     return
             for commit_id, locks in abandoned.items():
                 self._recover(commit_id, locks)
-                if exclusive:  # moves may be repeated only until the next write
+                # Moves may be repeated only until the next write.
+                if exclusive and self._records.locks().get(commit_id):
                     self._records.remove(commit_id)
                 carried_out.add(commit_id)
 
@@ -74,8 +75,8 @@ class Journal:
                 self._metastore.checksums.set_times((f.path, f.modified_ns) for f in arrived)
             if not left:
                 self._records.remove(commit_id)
-            elif left != moves or self._records.locks().get(commit_id):
-                self._records.keep_unlocked(commit_id, vars(left))
+        if left and (left != moves or self._records.locks().get(commit_id)):
+            self._records.keep_unlocked(commit_id, vars(left))
         return [
             f"{len(refusals)} old file(s) could not be removed; Warre no longer reads them, and "
             f"will try again, but other programs still see them: {first}"
