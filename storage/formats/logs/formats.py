@@ -13,7 +13,7 @@ from functools import lru_cache
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.types.data_types import DataType
+from warre.core.types.data_types import INSTANT, DataType
 from warre.storage.formats.logs import access, application, aws, w3c
 from warre.storage.formats.logs.catalog import known_layouts
 from warre.storage.formats.logs.generic import GENERIC, Shape, generic_layout, with_other_lines
@@ -29,6 +29,7 @@ TIME_FORMAT = "log.time.format"
 YEAR = "log.year"
 MULTILINE = "log.multiline"
 LENIENT = "log.lenient"
+TIME_KEY = "log.keys.ts"
 JSON_FORMATS = JSON, CLOUD_TRAIL = "json", "cloudtrail"
 
 _COMMON = '$remote_addr $ident $remote_user [$time_local] "$request" $status $body_bytes_sent'
@@ -129,7 +130,7 @@ def layout_of(
     written: datetime = Year.written,
 ) -> Layout:
     if format == "logfmt":
-        return logfmt_layout(columns)
+        return _with_time(logfmt_layout(columns), properties.get(TIME_KEY))
     year = Year(_year(properties), written)
     if format == "syslog":
         return syslog_layout(year, is_multiline=_is_on(properties, MULTILINE))
@@ -175,6 +176,14 @@ def _main_layout() -> Layout:
     """What nginx's packages configure. Another field after the agent goes to `extra`."""
     main = access.nginx_layout(_COMMON, [_AGENT, ' "$http_x_forwarded_for"'])
     return replace(main, patterns=(*main.patterns, NAMED["combined"]().patterns[-1]))
+
+
+def _with_time(layout: Layout, key: str | None) -> Layout:
+    """The column `ts` of logfmt may read a key of another name."""
+    if key is None:
+        return layout
+    ts = replace(logfmt_layout([(key, INSTANT)]).fields[0], name="ts")
+    return replace(layout, fields=tuple(ts if f.name == "ts" else f for f in layout.fields))
 
 
 def _is_on(properties: Mapping[str, str], key: str) -> bool:

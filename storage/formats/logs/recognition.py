@@ -9,7 +9,7 @@ from dataclasses import replace
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.types.data_types import Field
+from warre.core.types.data_types import INSTANT, DataType, Field
 from warre.storage.formats.base import Inferred
 from warre.storage.formats.cells.lenient_values import DATE_ORDER
 from warre.storage.formats.logs import formats, w3c
@@ -33,6 +33,7 @@ from warre.storage.fs.files import DataFile
 
 _SAMPLE_SIZE = 256 << 10
 _SHOWN_CHARACTERS = 200
+_TIME_KEYS = ("time", "timestamp", "t")
 
 
 def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
@@ -62,7 +63,7 @@ def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Infer
     if len(records) and not formats.w3c_fields(format) and not is_met:
         raise _misfit(samples, format, recognize(lines, "", {}))
     if format == "logfmt":
-        return Inferred([Field(*c) for c in infer_logfmt(files, properties)], found)
+        return _with_ts(dict(infer_logfmt(files, properties)), found)
     if format == "syslog" and matches.has_nulls() and formats.MULTILINE not in properties:
         found[formats.MULTILINE] = "true"
     columns = [Field(field.name, field.type) for field in layout.fields]
@@ -84,6 +85,15 @@ def choice_of(properties: Mapping[str, str]) -> str:
         return "a W3C log"
     title = f" ({known_layouts()[format].title})" if format in known_layouts() else ""
     return f"the log format {format!r}{title}"
+
+
+def _with_ts(types: Mapping[str, DataType], found: Mapping[str, str]) -> Inferred:
+    """The columns of logfmt, and `ts` if its time has another key."""
+    columns = [Field(*column) for column in types.items()]
+    keys = [key for key in _TIME_KEYS if types.get(key) is INSTANT]
+    if "ts" in types or not keys:
+        return Inferred(columns, found)
+    return Inferred([*columns, Field("ts", INSTANT)], {**found, formats.TIME_KEY: keys[0]})
 
 
 def _has_extra(records: pl.Series, layout: Layout) -> bool:

@@ -79,7 +79,7 @@ _SINCE_1970 = r"(?:9[0-9]{8}|1[0-9]{9}(?:[0-9]{3}){0,3}|2[01][0-9]{8})(?:\.[0-9]
 # Where a line has several times, the first of these is taken.
 SPELLINGS = {**_WITH_YEAR, **NUMERIC, EPOCH: _SINCE_1970, **YEARLESS, **UNDATED}
 UNAMBIGUOUS = tuple(
-    name for name in (*_WITH_YEAR, EPOCH) if name not in ("iso_zoned", "short_packed")
+    name for name in (EPOCH, *_WITH_YEAR) if name not in ("iso_zoned", "short_packed")
 )
 _PARTS = ("year", "month", "day", "hour", "minute", "second", "fraction", "millis", "half")
 
