@@ -201,7 +201,8 @@ class FilePlan:
 
     def prepare(self, work_folder: str, made: list[str]) -> None:
         """Check the moves, and build the bins in `work_folder`, noting each in `made`."""
-        filesystem.for_each(check_writable, self._changed_prefixes)
+        only_deletes = not (self.moves.retirements or self.moves.arrivals)
+        filesystem.for_each(lambda at: check_writable(at, only_deletes), self._changed_prefixes)
         moving = [*self.moves.retirements, *filterfalse(_is_staged, self.moves.arrivals)]
         filesystem.for_each(filesystem.check_movable, moving)
         for empty in self._bins:

@@ -52,9 +52,9 @@ def require_registry(table: Table) -> None:
         )
 
 
-def check_writable(folder: str) -> None:
+def check_writable(folder: str, only_deletes: bool = False) -> None:
     check_length(folder)
-    filesystem_of(folder).check_writable(folder)
+    filesystem_of(folder).check_writable(folder, only_deletes)
 
 
 def check_length(path: str) -> None:

@@ -108,8 +108,8 @@ class FileSystem(Protocol):
 
     # Writing
 
-    def check_writable(self, folder: str) -> None:
-        """Raise a StorageError unless files can be added to the folder, and removed from it."""
+    def check_writable(self, folder: str, only_deletes: bool = False) -> None:
+        """Raise a StorageError unless files can be moved into the folder, and out of it."""
 
     def check_movable(self, path: str) -> None:
         """Raise a StorageError if the file itself cannot be moved, whatever its folder permits."""

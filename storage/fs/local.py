@@ -90,7 +90,7 @@ class LocalFileSystem(FileSystem):
     def read(self, path: str) -> bytes:
         return Path(path).read_bytes()
 
-    def check_writable(self, folder: str) -> None:
+    def check_writable(self, folder: str, only_deletes: bool = False) -> None:
         existing = disk.nearest_existing(folder)
         if not os.path.isdir(existing):
             raise StorageError(f"cannot write to {folder}: {existing} is not a folder")

@@ -84,13 +84,14 @@ class ObjectFileSystem(FileSystem):
     def read(self, path: str) -> bytes:
         return keys.read(path)
 
-    def check_writable(self, folder: str) -> None:
+    def check_writable(self, folder: str, only_deletes: bool = False) -> None:
         """The only way to learn what a store permits is to try."""
         probe = f"{folder}/{STATE_FOLDER}-{uuid.uuid4().hex}"
         keys.touch(probe)
         try:
-            keys.copy(probe, f"{probe}-copy", 0)
-            keys.delete(f"{probe}-copy")
+            if not only_deletes:
+                keys.copy(probe, f"{probe}-copy", 0)
+                keys.delete(f"{probe}-copy")
         finally:
             keys.delete(probe)
 
