@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from warre.core.context import TaskContext
 from warre.core.errors import StorageError
@@ -78,12 +78,15 @@ class BlockReader:
     def __init__(self, serde: LineSerDe, options: TextOptions) -> None:
         self._serde = serde
         self._options = options
+        is_framing = isinstance(serde, FramingSerDe) and not options.record_delimiter
+        self._framing = cast(FramingSerDe, serde) if is_framing else None
 
     def framer(self, stream: BinaryIO, file: DataFile) -> FramingSerDe | None:
         """The SerDe, if it must see this file from its start to tell the records apart."""
-        if self._options.record_delimiter or not isinstance(self._serde, FramingSerDe):
-            return None
-        return None if self._serde.can_cut(contents(stream, file)(SAMPLE_SIZE)) else self._serde
+        return self._framing and self._framer_for(contents(stream, file)(SAMPLE_SIZE))
+
+    def _framer_for(self, sample: bytes) -> FramingSerDe | None:
+        return None if not self._framing or self._framing.can_cut(sample) else self._framing
 
     def groups(self, pieces: Mapping[int, Piece], context: TaskContext) -> Iterator[list[Block]]:
         """The blocks to parse in one call: one of a large file, or those of many small files."""
@@ -117,8 +120,10 @@ class BlockReader:
         with open_listed(file, may_grow=True) as stream, _naming_long_lines(file):
             if fingerprint_of(stream, file) != piece.fingerprint:
                 raise changed(file)
-            read = contents(stream, file)
-            head = read(HEAD_SIZE)
+            codec, source = codec_in(stream, file.path), ByteRange(stream, file, 0, file.size)
+            read = codec(source) if codec else source.read
+            top = read(max(size, SAMPLE_SIZE) if codec else SAMPLE_SIZE)
+            head = top[:HEAD_SIZE]
             refuse_other_format(stream, file, head, self._serde, options.encoding)
             cursor = Cursor(index, file, encoding_in_use(head, options.encoding), self._serde)
             end = file.size
@@ -126,10 +131,10 @@ class BlockReader:
                 # Its line endings cannot be told from a range, so the first piece reads it all.
                 if piece.start:
                     return
-                read = as_utf8(prefixed(head, read), cursor.encoding)
+                read = as_utf8(prefixed(top, read), cursor.encoding)
                 cursor.encoding = "utf-8"
-            elif codec_in(stream, file.path):
-                read = prefixed(head, read)
+            elif codec:
+                read = prefixed(top, read)
             else:
                 cursor.offset, end = owned_range(stream, file, piece.start, piece.end or file.size)
                 read = ByteRange(stream, file, cursor.offset, end).read_to_line_end
@@ -139,15 +144,18 @@ class BlockReader:
             if header and cursor.offset < end:
                 header = max(header - lines_before(stream, file, cursor.offset, header), 0)
             cursor.lines_passed = header
-            framer = self.framer(stream, file)
+            framer = self._framer_for(top[:SAMPLE_SIZE])
             keeps_cr = framer is not None and (b"\n" in head or b"\r" not in head)
             blocks = lines.line_blocks(read, size, keeps_cr=keeps_cr)
             if cursor.offset == 0:
                 blocks = without_byte_order_mark(blocks)
             if framer:
                 cursor.serde, blocks = framer.frame(blocks, file.path, cursor.encoding)
-            blocks = lines.without_first_lines(blocks, header)
-            for data in lines.without_last_lines(blocks, options.footer_lines):
+            if header:
+                blocks = lines.without_first_lines(blocks, header)
+            if options.footer_lines:
+                blocks = lines.without_last_lines(blocks, options.footer_lines)
+            for data in blocks:
                 if fingerprint_of(stream, file) != piece.fingerprint:
                     raise changed(file)  # it was emptied, and has grown again
                 yield Block(data, cursor)

@@ -130,6 +130,7 @@ _MARKS: dict[re.Pattern[bytes], Codec] = {
     re.compile(rb"\x04\x22\x4d\x18"): _by_arrow("lz4"),
     re.compile(hadoop_codecs.SNAPPY_FRAME_MARK): _in_chunks(hadoop_codecs.framed_snappy),
 }
+_SUFFIXES = tuple(_CODECS)
 _HEAD_SIZE = 64
 # A browser may unpack gzip as it downloads, and keep the name.
 _PLAIN_TEXT = re.compile(rb"[^\0\x04-\x08\x0e-\x1a\x1c-\x1f]+")
@@ -146,6 +147,10 @@ def codec_in(stream: BinaryIO, path: str) -> Codec | None:
         raise Unsupported(f"{path}: text compressed as {suffix}; use one of {', '.join(_CODECS)}")
     is_unpacked = suffix in (".gz", ".gzip") and _PLAIN_TEXT.fullmatch(head)
     return None if is_unpacked else _CODECS.get(suffix)
+
+
+def has_compressed_name(path: str) -> bool:
+    return path.endswith(_SUFFIXES)
 
 
 def marked_codec(head: bytes) -> Codec | None:

@@ -9,8 +9,9 @@ from itertools import islice
 from typing import BinaryIO
 
 from warre.core.errors import SemanticError, Unsupported
+from warre.storage.formats.base import SMALL_FILE_SIZE
 from warre.storage.formats.opening import HEAD_SIZE, binary_kind, wrong_format
-from warre.storage.formats.text.compression import Read, codec_in, marked_codec
+from warre.storage.formats.text.compression import Read, codec_in, has_compressed_name, marked_codec
 from warre.storage.formats.text.line_ranges import ByteRange
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
@@ -31,9 +32,15 @@ def contents(stream: BinaryIO, file: DataFile) -> Read:
     return codec(source) if codec else source.read
 
 
+def is_no_live_log(file: DataFile) -> bool:
+    """An object never grows, and a small archive that was made anew fails its own checks."""
+    is_small_archive = file.size <= SMALL_FILE_SIZE and has_compressed_name(file.path)
+    return is_small_archive or isinstance(file, ObjectFile)
+
+
 def fingerprint_of(stream: BinaryIO, file: DataFile) -> int:
     """Tells a log that grew from one that was emptied, or made anew, and then outgrew its size."""
-    if isinstance(file, ObjectFile):  # which never grows
+    if is_no_live_log(file):
         return 0
     head = ByteRange(stream, file, 0, file.size).read(HEAD_SIZE)
     tail = ByteRange(stream, file, max(file.size - HEAD_SIZE, len(head)), file.size).read()

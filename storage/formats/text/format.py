@@ -37,6 +37,7 @@ from warre.storage.formats.text.decoding import (
     encoding_in_use,
     fingerprint_of,
     is_misleading,
+    is_no_live_log,
     is_wide,
     prefixed,
 )
@@ -47,7 +48,6 @@ from warre.storage.formats.text.options import TextOptions
 from warre.storage.formats.text.parsing import ParsedBatch, read_parsed
 from warre.storage.formats.text.wrong_format import refuse_other_format
 from warre.storage.fs.files import DataFile
-from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.interface.scans import Bound
 
 _MOST_PARSERS = 4  # that one reader can feed
@@ -76,7 +76,7 @@ class TextFormat:
         return blocks.split_size(total_size, working_memory)
 
     def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
-        if isinstance(file, ObjectFile) and file.size <= size:  # with no request
+        if is_no_live_log(file) and file.size <= size:  # without opening it
             yield Piece(file, file.size)
             return
         with open_listed(file, may_grow=True) as stream:

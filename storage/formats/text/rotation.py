@@ -8,15 +8,14 @@ from contextlib import suppress
 from warre.core.errors import StorageError
 from warre.storage.formats.base import Piece
 from warre.storage.formats.opening import open_listed
-from warre.storage.formats.text.decoding import fingerprint_of
+from warre.storage.formats.text.decoding import fingerprint_of, is_no_live_log
 from warre.storage.fs.files import DataFile
-from warre.storage.fs.objects.streams import ObjectFile
 
 
 def listed_or_copy(piece: Piece) -> DataFile:
     """The piece's file or, if that has lost its listed bytes, a newer neighbour that has them."""
     file = piece.file
-    if isinstance(file, ObjectFile) or _is_untouched(file) or _has_bytes(file, piece):
+    if is_no_live_log(file) or _is_untouched(file) or _has_bytes(file, piece):
         return file
     with suppress(OSError), os.scandir(os.path.dirname(file.path)) as entries:
         for entry in entries:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from warre.storage.formats.base import LineSerDe, StrictSerDe
 from warre.storage.formats.opening import wrong_format
@@ -26,7 +26,8 @@ def refuse_other_format(
         if _is_noise(data, encoding):
             return "not text but binary data"
         top = data.decode(encoding, "replace").removeprefix("\ufeff")
-        return serde.other_format(top) if isinstance(serde, StrictSerDe) else None
+        is_strict = issubclass(type(serde), StrictSerDe)  # which, unlike isinstance, is remembered
+        return cast(StrictSerDe, serde).other_format(top) if is_strict else None
 
     if verdict(head) and (what := verdict(contents(stream, file)(_LONGEST_PREAMBLE))):
         raise wrong_format(file, what)
