@@ -10,6 +10,7 @@ import polars as pl
 
 from warre.catalog.model import TableColumn, required_fields
 from warre.core.errors import DataError, SemanticError
+from warre.core.scanning.start_up import BY_PYTHON
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
 from warre.storage.formats.base import Fault, Parsed, ParsedColumns
@@ -17,7 +18,6 @@ from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.csv import header as csv_layout
 from warre.storage.formats.csv.dialect import Dialect, Record
 from warre.storage.formats.json import documents as json_documents
-from warre.storage.formats.scanning.start_up import BY_PYTHON
 from warre.storage.formats.text.lines import join_lines, without_first_lines
 
 SEPARATOR = "separatorChar"

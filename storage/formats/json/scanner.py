@@ -1,104 +1,21 @@
-"""Scans lines that each hold one JSON object, for the values in the shape of some types."""
+"""Makes columns of the values that the kernel finds in JSON lines."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from warre.core.scanning.json_walk import JSON_ESCAPES, JsonWalk, Member, Node, walk_json_lines
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.keys import listed_keys
 from warre.core.types.data_types import STRING, ArrayType, DataType, MapType, StructType
 from warre.storage.formats.json.shapes import Keys
-from warre.storage.formats.scanning.blocks import Block, Ints
-from warre.storage.formats.scanning.cells import Cells, Escapes, PlainValues
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.keys import KeyTable, listed_keys, new_key_list
-from warre.storage.formats.scanning.machine_code import run_kernel
+from warre.storage.formats.scanning.cells import Cells, PlainValues
 from warre.storage.formats.scanning.scan import Scan
-
-Member = tuple[tuple[str, ...], DataType]
-"""The keys that a value may stand under, and its type."""
-
-_ESCAPES = Escapes(
-    {f"\\{letter}": meant for letter, meant in zip('"\\/bfnrt', '"\\/\b\f\n\r\t', strict=True)},
-    has_unicode=True,
-)
-_USUAL_ITEMS = 4  # of an array or map, on each line
-_GROWTH = 4
-
-
-@dataclass
-class _Node:
-    """`owner` is the nearest array or map around it."""
-
-    number: int
-    type: DataType
-    owner: int
-    children: list[_Node] = field(default_factory=list)
-
-
-class _SharedKey(Exception):
-    """Two fields read one key, and the kernel notes a value only once."""
-
-
-class _Shape:
-    """The tree of the wanted values, as the kernel's tables."""
-
-    def __init__(self, members: Sequence[Member], others: Sequence[str], keys: Keys) -> None:
-        beyond_ascii = bytes(range(0x80, 0x100)) if keys.ignores_case else b""
-        self._keys, self._table = keys, KeyTable(keys.folded, b"\\" + beyond_ascii)
-        self._rows = [[0] * codes.NODE_SIZE]
-        self.root = self._new_node(StructType(()), codes.SKIPPED)
-        self._add_members(self.root, members, others)
-        self.nodes = np.array(self._rows, np.int32)
-        self.nodes[:, codes.LAST_LINE] = -1
-        self.names, self.spellings = self._table.arrays()
-
-    def _new_node(self, data_type: DataType, owner: int) -> _Node:
-        self._rows.append([0] * codes.NODE_SIZE)
-        self._rows[-1][codes.OWNER] = owner * codes.NODE_SIZE
-        return _Node(len(self._rows) - 1, data_type, owner)
-
-    def _add(self, data_type: DataType, owner: int) -> _Node:
-        node = self._new_node(data_type, owner)
-        match data_type:
-            case StructType(fields):
-                self._add_members(node, [((self._keys.written(f.name),), f.type) for f in fields])
-            case ArrayType(element):
-                self._add_items(node, codes.ARRAY, element)
-            case MapType(key, value):
-                self._add_items(node, codes.MAP, key, value)
-            case _:
-                self._describe(node, codes.LEAF, 0, 0)
-        return node
-
-    def _add_items(self, node: _Node, kind: int, *types: DataType) -> None:
-        node.children = [self._add(data_type, node.number) for data_type in types]
-        first, last = (node.children[end].number * codes.NODE_SIZE for end in (0, -1))
-        self._describe(node, kind, first, last)
-
-    def _add_members(
-        self, node: _Node, members: Sequence[Member], others: Sequence[str] = ()
-    ) -> None:
-        node.children = [self._add(data_type, node.owner) for _, data_type in members]
-        fields: dict[str, int] = {}
-        for (keys, _), child in zip(members, node.children, strict=True):
-            for key in keys:
-                if fields.setdefault(self._keys.folded(key), child.number) != child.number:
-                    raise _SharedKey
-        first = len(self._table.rows)
-        skipped = dict.fromkeys(map(self._keys.folded, others), codes.SKIPPED)
-        for name, number in (skipped | fields).items():
-            if "\\" not in name:  # a key with an escape is never taken as it is written
-                self._table.add(name, number * codes.NODE_SIZE)
-        self._describe(node, codes.STRUCT, first, len(self._table.rows))
-
-    def _describe(self, node: _Node, kind: int, first: int, last: int) -> None:
-        row = self._rows[node.number]
-        row[codes.KIND], row[codes.FIRST], row[codes.LAST] = kind, first, last
 
 
 @dataclass(frozen=True)
@@ -106,24 +23,22 @@ class JsonScan:
     """Members are asked for by their places in the list that was scanned for."""
 
     scan: Scan
-    _root: _Node
-    _nodes: Ints
-    _spans: Ints
+    _walk: JsonWalk
 
     def values(self, place: int, plain: PlainValues) -> pl.Series | None:
         """The member in its type, or None unless all its leaves are plainly written."""
-        member = self._root.children[place]
+        member = self._walk.root.children[place]
         return self._column(member, lambda cells, type: cells.values(type, plain), STRING)
 
     def texts(self, place: int) -> pl.Series:
         """The member in its shape, with text at the leaves."""
-        column = self._column(self._root.children[place], lambda cells, _: cells.texts(), None)
+        column = self._column(self._walk.root.children[place], lambda cells, _: cells.texts(), None)
         assert column is not None
         return column
 
     def _column(
         self,
-        node: _Node,
+        node: Node,
         read: Callable[[Cells, DataType], pl.Series | None],
         key_type: DataType | None,
     ) -> pl.Series | None:
@@ -148,48 +63,19 @@ class JsonScan:
         offsets = np.append(0, np.cumsum(cells.ends - cells.starts, dtype=np.int64))
         return pl.Series(pa.LargeListArray.from_arrays(offsets, children[0], mask=mask))
 
-    def _cells(self, node: _Node) -> Cells:
-        start, capacity = self._nodes[node.number, [codes.STARTS, codes.CAPACITY]]
-        spans = self._spans[start : start + 2 * capacity].reshape(2, -1)
+    def _cells(self, node: Node) -> Cells:
+        spans = self._walk.spans(node)
         if node.owner == codes.SKIPPED:
-            return self.scan.cells(spans, _ESCAPES)
-        starts, ends = spans[:, : self._nodes[node.owner, codes.COUNT]]
-        return Cells(self.scan.block, starts, ends, _ESCAPES)
+            return self.scan.cells(spans, JSON_ESCAPES)
+        starts, ends = spans
+        return Cells(self.scan.block, starts, ends, JSON_ESCAPES)
 
 
 def scan_json_lines(
     data: bytes, members: Sequence[Member], others: Sequence[str], keys: Keys
 ) -> JsonScan | None:
     """`others` are the keys that are known, but not wanted."""
-    shape = _shape(tuple(members), tuple(others), keys)
-    if not (shape and (block := Block.of(data, len(shape.nodes)))):
+    walk = walk_json_lines(data, members, others, keys)
+    if walk is None:
         return None
-    lines = len(block.ends)
-    item_room, taken = _USUAL_ITEMS * lines, -1
-    while taken < 0:
-        nodes, fates, unknown = shape.nodes.copy(), block.new_fates(), new_key_list()
-        capacities = np.where(nodes[:, codes.OWNER], item_room, lines)
-        capacities[codes.SKIPPED] = 0
-        if capacities.sum() > 4 * len(data):
-            return None
-        nodes[:, codes.CAPACITY] = capacities
-        nodes[:, codes.STARTS] = 2 * (capacities.cumsum() - capacities)
-        spans = np.full(2 * capacities.sum(), codes.ABSENT, np.int32)
-        taken = run_kernel(
-            "json_lines",
-            *(block.buffer, block.ends, fates, spans, nodes, shape.names, shape.spellings),
-            np.empty(3 * codes.MOST_DEPTH, np.int32),
-            *(np.full(codes.GUESSES * codes.GUESS_SIZE, -1, np.int32), unknown),
-            np.empty(codes.MOST_STEPS * codes.STEP_SIZE, np.int32),
-        )
-        item_room *= _GROWTH
-    scan = Scan(block, fates, listed_keys(block, unknown))
-    return JsonScan(scan, shape.root, nodes, spans) if taken else None
-
-
-@lru_cache(maxsize=64)
-def _shape(members: tuple[Member, ...], others: tuple[str, ...], keys: Keys) -> _Shape | None:
-    try:
-        return _Shape(members, others, keys)
-    except _SharedKey:
-        return None
+    return JsonScan(Scan(walk.block, walk.fates, listed_keys(walk.block, walk.unknown)), walk)

@@ -10,6 +10,7 @@ import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
+from warre.core.scanning.start_up import BY_PYTHON
 from warre.core.types.data_types import (
     BINARY,
     ArrayType,
@@ -26,7 +27,6 @@ from warre.storage.formats.base import Fault, Parsed, ParsedColumns
 from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.json import documents as json_documents
 from warre.storage.formats.json.shapes import Keys, Shaper, shape_of
-from warre.storage.formats.scanning.start_up import BY_PYTHON
 from warre.storage.formats.text.lines import join_lines
 
 _START, _MALFORMED, _EXTRA = "start", "malformed", "extra"

@@ -9,6 +9,7 @@ from dataclasses import replace
 import polars as pl
 
 from warre.core.cancel_points import cancel_point
+from warre.core.scanning.kernels.grammars import MOST_KEYS
 from warre.core.types.data_types import (
     BIGINT,
     BOOLEAN,
@@ -30,7 +31,6 @@ from warre.storage.formats.logs.layout import (
     literal,
     without_noise,
 )
-from warre.storage.formats.scanning.kernels.grammars import MOST_KEYS
 from warre.storage.formats.scanning.sieve import Sieve
 from warre.storage.formats.text.survey import excerpts
 from warre.storage.fs.files import DataFile

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import polars as pl
 
+from warre.core.scanning.blocks import Block
 from warre.core.types.data_types import INSTANT, STRING, TIMESTAMP, DataType
 from warre.core.values.text_forms import NO_VALUE
 from warre.storage.formats.base import Parsed, ParsedColumns
 from warre.storage.formats.logs import logfmt
 from warre.storage.formats.logs.layout import ISO_8601, Field, Layout, present, unescaped, unquoted
-from warre.storage.formats.scanning.blocks import Block
 from warre.storage.formats.scanning.cells import Cells, PlainValues
 from warre.storage.formats.scanning.logfmt import scan_logfmt
 from warre.storage.formats.scanning.patterns import scan_patterns

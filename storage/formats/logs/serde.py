@@ -11,6 +11,7 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
 from warre.core.java.regex import MATCHED
+from warre.core.scanning.start_up import BY_POLARS
 from warre.core.types.data_types import INSTANT, STRING, is_complex, is_text
 from warre.storage.formats.base import Fault, LineSerDe, Parsed, ParsedColumns, value_name
 from warre.storage.formats.cells.lost_cells import is_lost
@@ -19,7 +20,6 @@ from warre.storage.formats.logs.formats import JSON_FORMATS, format_in_use, layo
 from warre.storage.formats.logs.layout import READ_ONLY, Field, starts_with, without_noise
 from warre.storage.formats.logs.logfmt import unknown_keys
 from warre.storage.formats.logs.w3c import in_order_of
-from warre.storage.formats.scanning.start_up import BY_POLARS
 from warre.storage.formats.schema.zones import LOG_ZONE, Zones
 from warre.storage.formats.text import lines
 from warre.storage.formats.text.lines import LINE

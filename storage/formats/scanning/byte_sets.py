@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
 
-from warre.storage.formats.scanning.kernels import codes
+from warre.core.scanning.kernels import codes
 
 
 @lru_cache(maxsize=1024)

@@ -1,14 +1,17 @@
-"""One field of many records, as spans of a block, and its way into an Arrow column."""
+"""Turns the spans of one field of many records into a column of its type."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
+from warre.core.scanning.blocks import as_word
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.machine_code import run_kernel
+from warre.core.scanning.spans import Spans
 from warre.core.types.data_types import (
     BOOLEAN,
     DATE,
@@ -20,9 +23,6 @@ from warre.core.types.data_types import (
     DataType,
     DecimalType,
 )
-from warre.storage.formats.scanning.blocks import Block, Bytes, Ints, Longs, as_word
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.machine_code import run_kernel
 from warre.storage.formats.scanning.value_rules import (
     ValueRules,
     iso_format_of,
@@ -33,22 +33,6 @@ from warre.storage.formats.scanning.value_rules import (
 from warre.storage.formats.schema.zones import Zones
 
 _EXAMPLE_ROWS = 256
-
-
-@dataclass(frozen=True)
-class Escapes:
-    """Each text of `meanings` stands for one ASCII character. They start in at most two ways."""
-
-    meanings: Mapping[str, str] = field(default_factory=dict)
-    has_unicode: bool = False
-
-    def table(self) -> Longs:
-        pairs = sorted((written.encode(), meant) for written, meant in self.meanings.items())
-        rows = [(as_word(written), len(written), ord(meant)) for written, meant in pairs]
-        return np.array(rows, np.int64)
-
-
-NO_ESCAPES = Escapes()
 
 
 @dataclass(frozen=True)
@@ -68,33 +52,7 @@ class PlainValues:
     points: str = ".."
 
 
-@dataclass(frozen=True)
-class Cells:
-    block: Block
-    starts: Ints
-    ends: Ints
-    escapes: Escapes = NO_ESCAPES
-
-    def texts(self) -> pl.Series:
-        texts = self.texts_without(None)
-        assert texts is not None
-        return texts
-
-    def texts_without(self, refused: str | None, null: str | None = None) -> pl.Series | None:
-        """None if one holds the character that is `refused`."""
-        count, null_word = len(self.starts), (null or "").encode()
-        size = int((self.ends - self.starts).sum(dtype=np.int64))
-        heap = np.empty(size + codes.VECTOR_SIZE, np.uint8)
-        views, validity = np.empty(count * codes.VIEW_SIZE, np.uint8), self._all_valid()
-        used = run_kernel(
-            "texts",
-            *(self.block.buffer, self.starts, self.ends),
-            *(self.escapes.table(), self.escapes.has_unicode, ord(refused) if refused else -1),
-            *(as_word(null_word), -1 if null is None else len(null_word)),
-            *(views, heap, validity),
-        )
-        return None if used < 0 else _series(pa.string_view(), count, validity, views, heap[:used])
-
+class Cells(Spans):
     def values(self, data_type: DataType, plain: PlainValues) -> pl.Series | None:
         """None unless each is plainly written, so that the SerDe would read it just so."""
         if plain.null and not self._is_word(plain.null):
@@ -122,7 +80,7 @@ class Cells:
         times = self._read(rules, plain) if rules else None
         if times is None or not (rules and plain.zones) or rules.type == target:
             return times
-        return pl.select(plain.zones.cast(pl.lit(times), rules.type, target)).to_series()
+        return pl.select(plain.zones.cast(pl.lit(times), rules.type, target)).toseries_of()
 
     def _longest_of_first(self) -> bytes:
         sizes = self.ends[:_EXAMPLE_ROWS] - self.starts[:_EXAMPLE_ROWS]
@@ -141,11 +99,4 @@ class Cells:
             *(self.block.buffer, self.starts, self.ends),
             *(rules.table, rules.template, nulls, values, validity),
         )
-        return _series(rules.arrow_type, count, validity, values) if is_plain else None
-
-    def _all_valid(self) -> Bytes:
-        return np.full(len(self.starts) // 8 + 1, 0xFF, np.uint8)
-
-
-def _series(arrow_type: pa.DataType, count: int, *buffers: Bytes) -> pl.Series:
-    return pl.Series(pa.Array.from_buffers(arrow_type, count, list(map(pa.py_buffer, buffers))))
+        return series_of(rules.arrow_type, count, validity, values) if is_plain else None

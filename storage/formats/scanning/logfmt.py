@@ -7,11 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from warre.storage.formats.scanning.blocks import Block, Bytes, Ints
-from warre.storage.formats.scanning.cells import Cells, Escapes
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.keys import KeyTable, listed_keys, new_key_list
-from warre.storage.formats.scanning.machine_code import run_kernel
+from warre.core.scanning.blocks import Block, Bytes, Ints
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.keys import KeyTable, listed_keys, new_key_list
+from warre.core.scanning.machine_code import run_kernel
+from warre.core.scanning.spans import Escapes
+from warre.storage.formats.scanning.cells import Cells
 from warre.storage.formats.scanning.scan import Scan
 
 _DOUBTFUL = b'"\0\x1b' + bytes(range(0x80, 0x100))

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from warre.storage.formats.scanning.blocks import Block, Bytes, Ints
+from warre.core.scanning.blocks import Block, Bytes, Ints
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.machine_code import run_kernel
 from warre.storage.formats.scanning.cells import Cells
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.machine_code import run_kernel
 from warre.storage.formats.scanning.regex_program import Program, compile_pattern
 from warre.storage.formats.scanning.scan import Scan
 

@@ -11,7 +11,7 @@ from functools import reduce
 from itertools import combinations, groupby
 from operator import or_
 
-from warre.storage.formats.scanning.kernels import codes
+from warre.core.scanning.kernels import codes
 from warre.storage.formats.scanning.regex_tree import (
     ASCII,
     BEYOND_ASCII,

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warre.storage.formats.scanning.blocks import Bytes, Longs, as_word
+from warre.core.scanning.blocks import Bytes, Longs, as_word
+from warre.core.scanning.kernels import codes
 from warre.storage.formats.scanning.byte_sets import kinds_table, set_table
-from warre.storage.formats.scanning.kernels import codes
 from warre.storage.formats.scanning.regex_analysis import (
     ANY_SYMBOL,
     as_characters,

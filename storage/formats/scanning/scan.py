@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from warre.core.scanning.blocks import Block, Bytes, Ints
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.spans import NO_ESCAPES, Escapes
 from warre.storage.formats.base import Fault, Parsed, ParsedColumns
-from warre.storage.formats.scanning.blocks import Block, Bytes, Ints
-from warre.storage.formats.scanning.cells import NO_ESCAPES, Cells, Escapes
-from warre.storage.formats.scanning.kernels import codes
+from warre.storage.formats.scanning.cells import Cells
 
 Lines = NDArray[np.intp]
 

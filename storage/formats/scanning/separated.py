@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from warre.storage.formats.scanning.blocks import Block
-from warre.storage.formats.scanning.cells import Cells, Escapes
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.machine_code import run_kernel
+from warre.core.scanning.blocks import Block
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.machine_code import run_kernel
+from warre.core.scanning.spans import Escapes
+from warre.storage.formats.scanning.cells import Cells
 from warre.storage.formats.scanning.scan import Scan
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from warre.storage.formats.scanning.kernels import codes, grammars
+from warre.core.scanning.kernels import codes, grammars
 
 if TYPE_CHECKING:
-    from warre.storage.formats.scanning.blocks import Longs
+    from warre.core.scanning.blocks import Longs
 
 _KEPT_WHOLE = 1 << 20  # so that small files need no kernel
 _SLOTS = 1 << 21
@@ -52,7 +52,7 @@ class Sieve:
     def _new(self, block: bytes, *syntax: int) -> bytes:
         import numpy as np
 
-        from warre.storage.formats.scanning.machine_code import run_kernel
+        from warre.core.scanning.machine_code import run_kernel
 
         data = np.frombuffer(block if block.endswith(b"\n") else block + b"\n", np.uint8)
         kept, owners = np.empty_like(data), np.empty(codes.MOST_DEPTH, np.int64)

@@ -11,6 +11,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from warre.core.scanning.blocks import Bytes, Longs
+from warre.core.scanning.kernels import codes
 from warre.core.types.data_types import (
     DATE,
     DOUBLE,
@@ -21,8 +23,6 @@ from warre.core.types.data_types import (
     DecimalType,
     polars_type,
 )
-from warre.storage.formats.scanning.blocks import Bytes, Longs
-from warre.storage.formats.scanning.kernels import codes
 
 _LARGEST_EXACT_DOUBLE = 2**53
 _MOST_DIGITS = 18

@@ -8,10 +8,10 @@ import polars as pl
 
 from warre.catalog.model import TableColumn, required_fields
 from warre.core.errors import DataError, SemanticError, Unsupported
+from warre.core.scanning.start_up import BY_POLARS
 from warre.core.types.data_types import Field, is_text
 from warre.core.values.text_forms import NO_VALUE
 from warre.storage.formats.base import Fault, Parsed, ParsedColumns, value_name
-from warre.storage.formats.scanning.start_up import BY_POLARS
 from warre.storage.formats.serdes.delimited_fields import FieldSyntax, levels_used
 from warre.storage.formats.text.lines import LINE, decode_lines, join_lines, utf8_frame
 

@@ -11,11 +11,11 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.errors import SemanticError
 from warre.core.java.regex import MATCHED, JavaPattern, group_field
+from warre.core.scanning.start_up import BY_POLARS
 from warre.core.types.data_types import is_complex, is_text
 from warre.core.values.text_forms import NO_VALUE
 from warre.storage.formats.base import Fault, Parsed, ParsedColumns, value_name
 from warre.storage.formats.cells.lost_cells import is_lost
-from warre.storage.formats.scanning.start_up import BY_POLARS
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.formats.text.lines import LINE, utf8_frame
 
@@ -63,7 +63,7 @@ class RegexSerDe:
         return replace(parsed, faults={_NO_MATCH: pl.col(MATCHED).is_null(), **parsed.faults})
 
     def scan(self, data: bytes, positions: Sequence[int]) -> ParsedColumns | None:
-        from warre.storage.formats.scanning.blocks import Block
+        from warre.core.scanning.blocks import Block
         from warre.storage.formats.scanning.cells import PlainValues
         from warre.storage.formats.scanning.patterns import scan_patterns
 

@@ -13,6 +13,7 @@ import polars as pl
 
 from warre.core.cancel_points import cancelled_by
 from warre.core.context import TaskContext
+from warre.core.scanning.start_up import is_worth_scanning
 from warre.storage.formats.base import (
     BlockSerDe,
     Fault,
@@ -21,7 +22,6 @@ from warre.storage.formats.base import (
     PerFileSerDe,
     ScanningSerDe,
 )
-from warre.storage.formats.scanning.start_up import is_worth_scanning
 from warre.storage.formats.text import lines
 from warre.storage.formats.text.blocks import Block, Cursor
 from warre.storage.formats.text.options import TextOptions
@@ -123,7 +123,7 @@ class BlockParser:
     def _scanner(self, serde: LineSerDe, data: bytes) -> ScanningSerDe | None:
         if self._has_delimiter or not _conforms(serde, ScanningSerDe):
             return None
-        return serde if is_worth_scanning(data, serde.break_even) else None
+        return serde if is_worth_scanning(len(data), serde.break_even) else None
 
     def _numbered(self, parsed: _ParsedBlocks) -> ParsedBatch:
         """Give the faults their line numbers, which are known once earlier blocks are counted."""

@@ -8,9 +8,9 @@ import pytest
 
 from support.random_text import CASES
 from support.scans import Scan, make_table
+from warre.core.scanning.kernels import codes
 from warre.storage.formats.registry import file_format
 from warre.storage.formats.scanning import scan
-from warre.storage.formats.scanning.kernels import codes
 from warre.storage.formats.text import block_parser
 
 

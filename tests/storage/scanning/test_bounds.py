@@ -8,7 +8,7 @@ from pathlib import Path
 
 OVERRUN = """
 import numpy as np
-from warre.storage.formats.scanning.machine_code import run_kernel
+from warre.core.scanning.machine_code import run_kernel
 run_kernel("lines", np.zeros(9, np.uint8), np.zeros(99, np.int32), np.zeros(0, np.uint8))
 """
 

@@ -5,9 +5,9 @@ from random import Random
 import polars as pl
 import pytest
 
+from warre.core.scanning.blocks import Block
+from warre.core.scanning.kernels import codes
 from warre.storage.formats.logs.formats import FAMILIES, layout_of
-from warre.storage.formats.scanning.blocks import Block
-from warre.storage.formats.scanning.kernels import codes
 from warre.storage.formats.scanning.patterns import scan_patterns
 from warre.storage.formats.scanning.regex_program import compile_pattern
 

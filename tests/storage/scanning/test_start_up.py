@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from warre.command.sample_log import write_sample_log
-from warre.storage.formats.scanning import machine_code
-from warre.storage.formats.scanning.kernels import building
+from warre.core.scanning import machine_code
+from warre.core.scanning.kernels import building
 
 COUNT_LINES = """
 import sys, warre

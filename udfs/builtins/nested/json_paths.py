@@ -13,8 +13,10 @@ from typing import Any
 
 import polars as pl
 
-from warre.core.frames.batch_kernels import map_distinct, over_batches, over_values
+from warre.core.frames.batch_kernels import map_distinct, over_batches
+from warre.core.frames.sizes import slices_of
 from warre.core.java.formatter import double_text
+from warre.core.scanning.start_up import BY_POLARS, is_worth_scanning
 from warre.core.types.data_types import STRING
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import checks_text
@@ -27,6 +29,7 @@ _INDEX = re.compile(r"\[([0-9]{1,9}|\*)\]")
 _INDEXES = f"(?:{_INDEX.pattern})"
 _PATH = re.compile(rf"\$(?:\.?{_INDEXES}+)?(?:\.{_KEY.pattern}{_INDEXES}*)*", re.ASCII)
 _NEEDLESS_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\(.)', re.DOTALL)
+_BLOCK_SIZE = 4 << 20
 _DECODER = json.JSONDecoder(strict=False)
 # What Polars may print differently from Hive: containers, and numbers that are not whole.
 _PRINTS_DIFFERENTLY = r"\A(?:[\[{]|-?[0-9]+(?:\.[0-9]+|[0-9.]*e[+-]?[0-9]+)\z)"
@@ -67,10 +70,7 @@ def get_json_object(call: Invocation) -> Scalar:
 
 def json_member(text: pl.Expr, key: str) -> pl.Expr:
     """A member of a JSON object, as text. Its key may be one that no path can spell."""
-    steps = [_Step(key, ())]
-    if _KEY.fullmatch(key):
-        return over_batches(partial(_extract_column, steps), [text], pl.String())
-    return over_values(partial(_extract, steps), [text], pl.String())
+    return over_batches(partial(_extract_column, [_Step(key, ())]), [text], pl.String())
 
 
 def _lower(text: pl.Expr, path: str) -> pl.Expr:
@@ -95,9 +95,44 @@ def _steps(path: str) -> list[_Step] | None:
 
 
 def _extract_column(steps: Sequence[_Step], texts: pl.Series) -> pl.Series:
-    """Polars answers for the rows where a path with no `[*]` leads straight to a plain value."""
-    in_full = partial(_extract, steps)
+    """The kernel answers for the rows where a path with no `[*]` leads to a plain value."""
     if not steps or any(None in step.positions for step in steps):
+        return map_distinct(partial(_extract, steps), [texts], pl.String())
+    if steps[0].key is None:
+        return _parsed(steps, texts)
+    route = tuple(
+        part for step in steps for part in (step.key, *step.positions) if part is not None
+    )
+    blocks = (block.to_series() for block in slices_of(texts.to_frame(), _BLOCK_SIZE))
+    return pl.concat(_scanned(steps, route, block) for block in blocks)
+
+
+def _scanned(steps: Sequence[_Step], route: tuple[str | int, ...], texts: pl.Series) -> pl.Series:
+    if not is_worth_scanning(int(texts.str.len_bytes().cast(pl.Int64).sum()), BY_POLARS):
+        return _parsed(steps, texts)
+    from warre.udfs.kernels.json_values import scan_values
+
+    found = scan_values(texts, route)
+    if found is None:
+        return _parsed(steps, texts)
+    values = found.values
+    if len(rows := found.unusual_numbers):
+        values = values.scatter(
+            rows, map_distinct(_number_text, [values.gather(rows)], pl.String())
+        )
+    if len(rows := found.left):
+        values = values.scatter(rows, _parsed(steps, texts.gather(rows)))
+    return values
+
+
+def _number_text(written: str) -> str | None:
+    return _extract([_Step(None, (0,))], f"[{written}]")
+
+
+def _parsed(steps: Sequence[_Step], texts: pl.Series) -> pl.Series:
+    """By Polars, and by Python where that might print the value differently from Hive."""
+    in_full = partial(_extract, steps)
+    if not all(step.key is None or _KEY.fullmatch(step.key) for step in steps):
         return map_distinct(in_full, [texts], pl.String())
     path = "$" + "".join(
         (f"['{step.key}']" if step.key else "") + "".join(f"[{at}]" for at in step.positions)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from warre.storage.formats.scanning.blocks import Block, Bytes, Ints
-from warre.storage.formats.scanning.kernels import codes
+from warre.core.scanning.blocks import Block, Bytes, Ints
+from warre.core.scanning.kernels import codes
 
 
 class KeyTable:

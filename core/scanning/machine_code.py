@@ -53,7 +53,7 @@ def object_code(name: str, folders: Sequence[Path]) -> bytes:
     code = next(filter(None, (_read(folder / file_name) for folder in folders)), None)
     if code is None:
         _announce_compiling()
-        from warre.storage.formats.scanning.kernels.building import object_file
+        from warre.core.scanning.kernels.building import object_file
 
         code = object_file(name, _symbol(name), _machine())
         any(_write(folder / file_name, code) for folder in folders)

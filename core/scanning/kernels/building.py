@@ -6,7 +6,7 @@ from importlib import import_module
 
 import llvmlite.binding as llvm
 
-from warre.storage.formats.scanning.kernels.primitives import entry_point
+from warre.core.scanning.kernels.primitives import entry_point
 
 
 def object_file(name: str, symbol: str, machine: llvm.TargetMachine) -> bytes:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.kernels.bytewise import CR, LF, bits_of
-from warre.storage.formats.scanning.kernels.primitives import (
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.kernels.bytewise import CR, LF, bits_of
+from warre.core.scanning.kernels.primitives import (
     Bytes,
     Ints,
     bit_count,

@@ -10,15 +10,15 @@ slash. Once a lane has shown that shape, the lanes that have it too pass the par
 
 from __future__ import annotations
 
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.kernels.bytewise import (
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.kernels.bytewise import (
     LOWER_CASE,
     first_bytes,
     is_digit,
     short_text,
 )
-from warre.storage.formats.scanning.kernels.codes import LANES
-from warre.storage.formats.scanning.kernels.primitives import (
+from warre.core.scanning.kernels.codes import LANES
+from warre.core.scanning.kernels.primitives import (
     Bytes,
     Ints,
     Longs,

@@ -10,8 +10,8 @@ fixed text and then a value, and the next line is first tried against those.
 
 from __future__ import annotations
 
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.kernels.bytewise import (
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.kernels.bytewise import (
     BACKSLASH,
     QUOTE,
     bits_of,
@@ -19,15 +19,15 @@ from warre.storage.formats.scanning.kernels.bytewise import (
     list_once,
     short_text,
 )
-from warre.storage.formats.scanning.kernels.codes import ABSENT, NODE_SIZE
-from warre.storage.formats.scanning.kernels.json_tokens import (
+from warre.core.scanning.kernels.codes import ABSENT, NODE_SIZE
+from warre.core.scanning.kernels.json_tokens import (
     UNSURE,
     after_blanks,
     closing_quote,
     is_null,
     scalar_end,
 )
-from warre.storage.formats.scanning.kernels.primitives import (
+from warre.core.scanning.kernels.primitives import (
     Bytes,
     Ints,
     compiled,

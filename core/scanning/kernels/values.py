@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.kernels.bytewise import (
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.kernels.bytewise import (
     MINUS,
     PLUS,
     POINT,
@@ -13,7 +13,7 @@ from warre.storage.formats.scanning.kernels.bytewise import (
     look_ahead,
     short_text,
 )
-from warre.storage.formats.scanning.kernels.primitives import (
+from warre.core.scanning.kernels.primitives import (
     Bytes,
     Ints,
     Longs,

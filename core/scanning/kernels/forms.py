@@ -7,7 +7,7 @@ known by the hash of its path, and its count says how varied its values have bee
 
 from __future__ import annotations
 
-from warre.storage.formats.scanning.kernels.bytewise import (
+from warre.core.scanning.kernels.bytewise import (
     LOWER_CASE,
     MINUS,
     POINT,
@@ -15,7 +15,7 @@ from warre.storage.formats.scanning.kernels.bytewise import (
     digit_count,
     is_digit,
 )
-from warre.storage.formats.scanning.kernels.primitives import Bytes, Longs, compiled
+from warre.core.scanning.kernels.primitives import Bytes, Longs, compiled
 
 # No byte has these values.
 BLANK, QUOTED, BARE, OBJECT, ARRAY = range(256, 261)

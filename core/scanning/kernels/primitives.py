@@ -16,7 +16,7 @@ from numba.core import cgutils, types
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from warre.storage.formats.scanning.kernels.codes import VECTOR_SIZE, WORD_SIZE
+from warre.core.scanning.kernels.codes import VECTOR_SIZE, WORD_SIZE
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

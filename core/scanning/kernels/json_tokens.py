@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from warre.storage.formats.scanning.kernels.bytewise import (
+from warre.core.scanning.kernels.bytewise import (
     BACKSLASH,
     CR,
     LF,
@@ -19,7 +19,7 @@ from warre.storage.formats.scanning.kernels.bytewise import (
     is_digit,
     short_text,
 )
-from warre.storage.formats.scanning.kernels.primitives import (
+from warre.core.scanning.kernels.primitives import (
     Bytes,
     compiled,
     first_bit,

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from warre.storage.formats.scanning.kernels.codes import MOST_UNKNOWN, VECTOR_SIZE, WORD_SIZE
-from warre.storage.formats.scanning.kernels.primitives import (
+from warre.core.scanning.kernels.codes import MOST_UNKNOWN, VECTOR_SIZE, WORD_SIZE
+from warre.core.scanning.kernels.primitives import (
     Bytes,
     Ints,
     Vector,

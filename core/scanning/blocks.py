@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.machine_code import run_kernel
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.machine_code import run_kernel
 
 Bytes = NDArray[np.uint8]
 Ints = NDArray[np.int32]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from warre.storage.formats.scanning.kernels import codes
-from warre.storage.formats.scanning.kernels.bytewise import (
+from warre.core.scanning.kernels import codes
+from warre.core.scanning.kernels.bytewise import (
     BACKSLASH,
     LF,
     QUOTE,
@@ -12,7 +12,7 @@ from warre.storage.formats.scanning.kernels.bytewise import (
     is_repeat,
     list_once,
 )
-from warre.storage.formats.scanning.kernels.primitives import (
+from warre.core.scanning.kernels.primitives import (
     Bytes,
     Ints,
     compiled,

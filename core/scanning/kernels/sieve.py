@@ -6,9 +6,9 @@ to add what it shows, so that a damaged one never stands in for the sound ones t
 
 from __future__ import annotations
 
-from warre.storage.formats.scanning.kernels import grammars
-from warre.storage.formats.scanning.kernels.bytewise import BACKSLASH, CR, LF, QUOTE, SPACE, bits_of
-from warre.storage.formats.scanning.kernels.forms import (
+from warre.core.scanning.kernels import grammars
+from warre.core.scanning.kernels.bytewise import BACKSLASH, CR, LF, QUOTE, SPACE, bits_of
+from warre.core.scanning.kernels.forms import (
     ARRAY,
     BARE,
     BLANK,
@@ -19,7 +19,7 @@ from warre.storage.formats.scanning.kernels.forms import (
     member,
     mixed,
 )
-from warre.storage.formats.scanning.kernels.primitives import (
+from warre.core.scanning.kernels.primitives import (
     Bytes,
     Longs,
     compiled,

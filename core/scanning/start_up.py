@@ -13,9 +13,9 @@ _SMALLEST_BLOCK = 4 << 10  # less is parsed sooner than a scan is set up
 _share_spent = 0.0
 
 
-def is_worth_scanning(data: bytes, break_even: int) -> bool:
+def is_worth_scanning(size: int, break_even: int) -> bool:
     global _share_spent
-    if len(data) < _SMALLEST_BLOCK:
+    if size < _SMALLEST_BLOCK:
         return False
-    _share_spent += len(data) / break_even
+    _share_spent += size / break_even
     return _share_spent >= 1

@@ -1,0 +1,1 @@
+"""Compiled kernels that cut text into fields, for file formats and for functions."""
