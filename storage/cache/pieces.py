@@ -13,7 +13,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from warre import core
 from warre.catalog.model import Partition, Table
-from warre.core.context import Reject
+from warre.core.context import Reject, UnknownKey
 from warre.storage import formats
 from warre.storage.cache.segments import FileEntry, Segment, trusted_stamp
 from warre.storage.cache.skipping import Skipping, rejects_in
@@ -46,7 +46,8 @@ class SkippedPiece(Piece):
     """An empty range that stands for a file's skipped segments, and carries their rejects."""
 
     skipped_size: int
-    rejects: tuple[Reject, ...]
+    rejects: Sequence[Reject]
+    unknown_keys: Sequence[UnknownKey]
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,7 @@ def _not_excluded(
     file, searched, table_name = like.file, frozenset(skipping.searched), str(table.name)
     pieces: list[Piece] = []
     rejects: list[Reject] = []
+    keys: set[str] = set()
     size = 0
     for at, segment in enumerate(segments):
         known = {place: found for place, column in summaries.items() if (found := column[at])}
@@ -118,12 +120,16 @@ def _not_excluded(
         if faults is not None and skipping.excludes(entry, segment, known):
             size += (segment.end or file.size) - segment.start
             rejects += (Reject(table_name, count, file.path, at, why) for count, at, why in faults)
+            keys.update(key for summary in known.values() for key in summary.unknown_keys)
         else:
             lacking = frozenset(summaries.keys() - known.keys())
             piece = _piece_of(segment, like, entry)
             pieces.append(replace(piece, lacking=lacking, searched=searched))
     if size:
-        yield SkippedPiece(file, 0, 0, 0, is_first=False, skipped_size=size, rejects=tuple(rejects))
+        unknown = tuple(UnknownKey(table_name, file.path, key) for key in keys)
+        yield SkippedPiece(
+            file, 0, 0, 0, False, skipped_size=size, rejects=tuple(rejects), unknown_keys=unknown
+        )
     yield from pieces
 
 

@@ -176,5 +176,6 @@ def _count(split: FileSplit, context: TaskContext) -> None:
     for piece in split.pieces:
         if isinstance(piece, SkippedPiece):
             counters.add("bytes skipped", piece.skipped_size)
+            counters.add_unknown_keys(piece.unknown_keys)
             for reject in piece.rejects:
                 counters.reject(reject)

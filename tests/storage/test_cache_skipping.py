@@ -120,6 +120,16 @@ def test_random_conditions_give_the_uncached_answers_and_warnings(table, long):
     assert sum(share > 0 for share in shares) > len(shares) / 5
 
 
+def test_a_key_that_no_column_reads_is_noticed_in_a_skipped_segment(table):
+    table.records[100]["novel"] = 1
+    table.write()
+    table.check("n > 1400", "*")
+    (met,) = {
+        key for report in table.session.activity.job.reports for key in report.counters.unknown_keys
+    }
+    assert met.key == "novel"
+
+
 def test_a_regex_with_a_backslash_is_not_taken_for_plain_text(table):
     assert table.check(r"id RLIKE '\d\d\d\d\d\d'") == 0
 

@@ -11,7 +11,7 @@ import polars as pl
 from warre.core.scanning.blocks import as_word
 from warre.core.scanning.kernels import codes
 from warre.core.scanning.machine_code import run_kernel
-from warre.core.scanning.spans import Spans
+from warre.core.scanning.spans import Spans, series_of
 from warre.core.types.data_types import (
     BOOLEAN,
     DATE,
