@@ -75,7 +75,8 @@ class Backend(ABC):
     def _lost(self, state: str) -> DamagedMetastore:
         return DamagedMetastore(
             f"the metastore {self.name} is {state}; the tables' files are untouched, and warre "
-            f"recover --warehouse {shlex.quote(self._warehouse)} puts back a recent copy of it"
+            f"recover --warehouse {shlex.quote(self._warehouse)} puts back a recent copy of it, "
+            "unless you would rather restore the warehouse from a backup"
         )
 
     @contextmanager

@@ -15,6 +15,10 @@ from warre.catalog.migrations import APPLICATION_ID, MIGRATIONS
 from warre.core.errors import Conflict, SemanticError, StorageError
 
 _BUSY_SECONDS = 120
+_UNREADABLE_DEFINITIONS = " UNION ALL ".join(
+    f"SELECT 1 FROM {name} WHERE NOT json_valid(definition)"
+    for name in ("databases", "tables", "layouts", "functions")
+)
 
 
 class SqliteBackend(Backend):
@@ -59,6 +63,9 @@ class SqliteBackend(Backend):
 
     def copy_to(self, path: Path) -> None:
         with self._lock, self._translating_errors():
+            self._version()
+            if self.run(_UNREADABLE_DEFINITIONS):
+                raise self.damaged("a definition cannot be read")
             if (fault := self.run("PRAGMA quick_check(1)")[0][0]) != "ok":
                 raise self.damaged(fault)
             with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as copy:

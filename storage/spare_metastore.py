@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
+import shlex
 import time
 import uuid
 from collections.abc import Callable
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 
 from warre.catalog.backend import Backend
@@ -19,7 +22,37 @@ from warre.storage.fs.paths import METASTORE, STATE_FOLDER
 SPARE = f"{STATE_FOLDER}/metastore.spare.db"
 
 _BYTES_PER_SECOND = 200_000  # copies are spaced by their size, so that they take little of the time
-_ALWAYS_COPIED_AT_CLOSE = 8 << 20
+_ALWAYS_COPIED_AT_CLOSE = 2 << 20
+_WRITTEN_NAME = re.compile(r"(part-\d+-|\d+_0_)[0-9a-f]{32}(_\d+)?(\.\w+)*")
+_ENTRIES_SAMPLED = 20
+
+
+def refuse_lost_state(root: Path) -> None:
+    """A folder that has Warre's tables and no state folder is not a new warehouse."""
+    state = root / STATE_FOLDER
+    # The second look is for another process, which may have made the warehouse meanwhile.
+    if not state.exists() and (sign := _written_file(str(root))) and not state.exists():
+        raise DamagedMetastore(
+            f"{state} is missing, although Warre wrote {sign}; put that folder back, go back to a "
+            f"backup, or start with no tables by running warre recover --warehouse "
+            f"{shlex.quote(str(root))}, which leaves their files untouched"
+        )
+
+
+def _written_file(folder: str, holds_tables: bool = True) -> str | None:
+    """One of a table's files. Only Hive's layout is searched, and only a sample of each table."""
+    if os.path.isdir(os.path.join(folder, STATE_FOLDER)):  # another warehouse
+        return None
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries if holds_tables else islice(entries, _ENTRIES_SAMPLED):
+            if not entry.is_dir(follow_symlinks=False):
+                if not holds_tables and _WRITTEN_NAME.fullmatch(entry.name):
+                    return entry.path
+            elif holds_tables or "=" in entry.name:
+                is_database = holds_tables and entry.name.endswith(".db")
+                if found := _written_file(entry.path, is_database):
+                    return found
+    return None
 
 
 def refresh_spare(
@@ -48,12 +81,13 @@ def recover_metastore(root: Path) -> float | None:
     The damaged metastore is kept under another name.
     """
     live, spare = root / METASTORE, root / SPARE
-    if not (root / STATE_FOLDER).is_dir():
+    if not (live.parent.is_dir() or _written_file(str(root))):
         raise StorageError(f"there is no warehouse to recover: {root / STATE_FOLDER} is missing")
     if _is_sound(live, root):
         raise StorageError(f"the metastore {live} is sound, so there is nothing to recover")
     draft = live.with_name(f"recovered-{uuid.uuid4().hex}.db")
     with disk.os_errors("recover the metastore"):
+        disk.make_folders([str(live.parent)], 0o700)
         copied = spare.stat().st_mtime if _is_sound(spare, root) else None
         if copied is not None:
             disk.copy_durably(str(spare), str(draft))

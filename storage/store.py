@@ -34,7 +34,7 @@ from warre.storage.fs.retired import links_beside, remove_links
 from warre.storage.fs.spelling import Speller, escaped
 from warre.storage.interface.partition_names import partition_name
 from warre.storage.interface.partitions import PartitionFilter
-from warre.storage.spare_metastore import SPARE, refresh_spare
+from warre.storage.spare_metastore import SPARE, refresh_spare, refuse_lost_state
 from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.integrity import with_checksums
@@ -61,6 +61,7 @@ class Store:
             state = self.root / STATE_FOLDER
             locks, trash, work = (str(state / name) for name in ("locks", "trash", "work"))
             self.cache_folder = state / "cache"
+            refuse_lost_state(self.root)
             make_folders([str(self.root)])
             make_folders([locks, trash, work], 0o700)
             keep_private(str(state))

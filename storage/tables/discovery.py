@@ -24,15 +24,13 @@ from warre.storage.fs.disk import os_errors
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import list_files
 from warre.storage.fs.globs import glob_files
-from warre.storage.fs.local_listing import change_time
+from warre.storage.fs.local_listing import change_time, is_settled
 from warre.storage.fs.paths import is_data_name
 from warre.storage.fs.spelling import Lookalikes, is_same_entry
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.tables.projection import Projection, is_projected
 from warre.storage.tables.walk import PartitionWalk, folder_value, read_level
 
-_SECOND_NS = 10**9
-_CLOCK_TICK_NS = 20 * 10**6
 _STRAYS_NAMED = 3
 
 
@@ -103,7 +101,7 @@ class PartitionListing:
         return self.is_reusable and all(
             filesystem.is_local(folder)
             and stamp == change_time(folder)
-            and (stamp is None or _is_settled(stamp, self.started_ns))
+            and (stamp is None or is_settled(stamp, self.started_ns))
             for folder, stamp in self.change_times.items()
         )
 
@@ -252,12 +250,6 @@ def _list_projected(table: Table) -> PartitionListing:
         is_reusable=not projection.follows_clock,
         notes=notes,
     )
-
-
-def _is_settled(stamp: int, read_ns: int) -> bool:
-    """A second change within one tick of a filesystem's clock leaves the same stamp."""
-    tick = _CLOCK_TICK_NS if stamp % _SECOND_NS else 2 * _SECOND_NS
-    return stamp + tick < read_ns
 
 
 def _some(paths: Sequence[str]) -> str:

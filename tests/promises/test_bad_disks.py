@@ -201,7 +201,9 @@ def test_a_metastore_that_becomes_newer_under_an_open_session(warehouse):
 if __name__ == "__main__":  # in a private mount namespace
     trouble, template, disk = sys.argv[1:]
     mount("-t", "tmpfs", "-o", "size=2m", "tmpfs", disk)
-    globals()[trouble](shutil.copytree(template, Path(disk, "warehouse")))
+    copy = shutil.copytree(template, Path(disk, "warehouse"))
+    warre.connect(copy).close()  # it notes its new path, which would count as a change
+    globals()[trouble](copy)
 
 
 @pytest.mark.parametrize(

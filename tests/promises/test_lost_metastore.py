@@ -1,10 +1,14 @@
 """A metastore that is lost, damaged or moved is never taken for an empty one."""
 
+import shutil
+from contextlib import closing
+
 import pytest
 
 import warre
 from warre.command.backup import run_recover
 from warre.core.errors import StorageError
+from warre.storage.store import Store
 
 
 @pytest.fixture
@@ -36,6 +40,30 @@ def test_it_is_refused_and_then_recovered(root, loss):
     with warre.connect(root) as con:
         assert con.execute("SELECT sum(n) FROM v").fetchall() == [(6,)]
     assert any(root.glob(".warre/metastore.db.damaged-*[0-9]")) == (loss != "deleted")
+
+
+def test_tables_with_no_state_folder_are_not_a_new_warehouse(root):
+    shutil.rmtree(root / ".warre")
+    for _ in range(2):
+        with pytest.raises(warre.Error, match=r"\.warre is missing, although Warre wrote"):
+            warre.connect(root)
+    assert run_recover(root)
+    with warre.connect(root) as con:
+        con.sql("CREATE TABLE t (n INT) PARTITIONED BY (p INT); MSCK REPAIR TABLE t")
+        assert con.execute("SELECT sum(n) FROM t").fetchall() == [(6,)]
+
+
+def test_a_folder_above_a_warehouse_may_be_a_new_one(root):
+    with warre.connect(root.parent) as con:
+        assert con.execute("SHOW TABLES").fetchall() == []
+
+
+def test_damage_does_not_pass_into_the_spare(root):
+    with closing(Store(root)) as store:
+        store.metastore.backend.run("UPDATE tables SET definition = '{'")
+    assert run_recover(root)
+    with warre.connect(root) as con:
+        assert con.execute("SELECT sum(n) FROM v").fetchall() == [(6,)]
 
 
 def test_a_sound_one_is_not_replaced(root):

@@ -10,6 +10,7 @@ from warre.control_characters import visible
 from warre.core.errors import StorageError
 from warre.display.terminal import write
 from warre.storage.fs.paths import STATE_FOLDER
+from warre.storage.spare_metastore import refuse_lost_state
 from warre.storage.store import Store
 
 
@@ -26,6 +27,7 @@ def run_check(warehouse: Path, deep: bool = False) -> bool:
 
 
 def open_existing(warehouse: Path, purpose: str) -> Store:
+    refuse_lost_state(warehouse)
     if not (state := warehouse / STATE_FOLDER).exists():
         raise StorageError(f"there is no warehouse to {purpose}: {state} is missing")
     return Store(warehouse)
