@@ -68,9 +68,7 @@ def test_permission_for_the_tables_own_prefix_is_enough(run, relay):
 
 @pytest.mark.usefixtures("table")
 def test_a_commit_that_is_cut_off_is_finished_only_on_its_own_store(run, relay, stored):
-    relay.intercept = lambda request: (
-        403 if r.is_copy and "/part-" in r.target else None
-    )
+    relay.intercept = lambda r: 403 if r.is_copy and "/part-" in r.target else None
     with pytest.warns(warre.Warning, match="is committed"):
         run("INSERT OVERWRITE TABLE t VALUES (2)")
     relay.intercept = lambda request: 404 if request.method == "HEAD" else None  # an empty store
