@@ -12,12 +12,16 @@ from warre.core.types.data_types import STRING, VOID, Field, replacing
 from warre.ddl.table_definition import check_table
 from warre.query.engine import Engine
 from warre.state.activity import Activity
+from warre.storage.formats.logs.json_logs import ROLE_KEYS
 from warre.storage.formats.registry import CSV, LOG, check_format, inference_for
 from warre.storage.tables.widening import widened
 
 
 def refreshed(table: Table, engine: Engine) -> Table:
-    """Columns are added and widened. One goes only if the table's log format has no such field."""
+    """Columns are added and widened. One goes only if the table's log format has no such field.
+
+    A JSON log keeps the keys that its `level` and the like are read from, and may gain others.
+    """
     infer = inference_for(table.format)
     if infer is None:
         raise SemanticError(
@@ -27,9 +31,15 @@ def refreshed(table: Table, engine: Engine) -> Table:
         listed = engine.catalog.files(table, lambda partitions: partitions)
         alike = (p for p in listed.partitions if p.partition.format.serde == table.format.serde)
         files = [file for each in alike for file in each.files if file.size]
-        properties = {**_own_keys(table), **table.format.properties, **table.properties}
-        found = infer(files, properties)
-    format = replace(table.format, properties={**table.format.properties, **found.properties})
+        kept = table.format.properties
+        settled = {key: text for key, text in kept.items() if not key.startswith(ROLE_KEYS)}
+        found = infer(files, {**_own_keys(table), **settled, **table.properties})
+    roles = {
+        key: ",".join(dict.fromkeys(f"{kept[key]},{paths}".split(",")))
+        for key, paths in found.properties.items()
+        if key in kept and key not in settled
+    }
+    format = replace(table.format, properties={**kept, **found.properties, **roles})
     table = replace(table, format=format)
     in_folders = {column.name for column in table.partition_columns}
     fields = [field for field in found.columns if field.name.lower() not in in_folders]

@@ -14,8 +14,7 @@ from warre.core.errors import SemanticError
 from warre.core.types.data_types import INSTANT, STRING, Field, is_complex
 from warre.storage.formats.base import Fault, Inferred, LineSerDe, Parsed, ParsedColumns, value_name
 from warre.storage.formats.cells.lost_cells import is_lost
-from warre.storage.formats.json import documents
-from warre.storage.formats.json.inference import infer_json, infer_trail
+from warre.storage.formats.json.inference import columns_of, telling_objects
 from warre.storage.formats.json.serde import CloudTrailSerDe, JsonSerDe
 from warre.storage.formats.json.shapes import Keys
 from warre.storage.formats.logs import levels
@@ -23,10 +22,9 @@ from warre.storage.formats.logs.formats import CLOUD_TRAIL, JSON
 from warre.storage.formats.logs.layout import READ_ONLY
 from warre.storage.formats.logs.spellings import UNAMBIGUOUS, Year, parse_spelled
 from warre.storage.formats.schema.zones import Zones
-from warre.storage.formats.text.lines import join_lines
 from warre.storage.fs.files import DataFile
 
-_KEYS, _CODES = "log.keys.", "log.level.codes"
+ROLE_KEYS, _CODES = "log.keys.", "log.level.codes"
 # The likeliest first. A slash leads into an object.
 _USUAL_KEYS = {
     "ts": """ts @timestamp timestamp time __realtime_timestamp eventtime @t t/$date t asctime
@@ -51,28 +49,21 @@ def json_format(lines: pl.Series) -> str | None:
 
 
 def infer_json_log(
-    format: str, files: Sequence[DataFile], properties: Mapping[str, str], lines: pl.Series
+    format: str, files: Sequence[DataFile], properties: Mapping[str, str]
 ) -> Inferred:
     is_trail = format == CLOUD_TRAIL
-    inferred = (infer_trail if is_trail else infer_json)(files, properties)
-    found = {f"{_KEYS}ts": "eventtime"} if is_trail else _roles(_objects(lines))
+    objects = telling_objects(files, properties, is_trail)
+    inferred = columns_of(objects, properties)
+    found = {f"{ROLE_KEYS}ts": "eventtime"} if is_trail else _roles(list(map(_lowered, objects)))
     roles = {role: INSTANT if role == "ts" else STRING for role in _USUAL_KEYS}
     added = [
-        Field(role, own) for role, own in roles.items() if _KEYS + role in {**found, **properties}
+        Field(role, own)
+        for role, own in roles.items()
+        if ROLE_KEYS + role in {**found, **properties}
     ]
     others = [c for c in inferred.columns if c.name not in {field.name for field in added}]
     found = {key: value for key, value in found.items() if key not in properties}
     return replace(inferred, columns=[*added, *others], properties={**inferred.properties, **found})
-
-
-def _objects(lines: pl.Series) -> list[dict[str, Any]]:
-    data = join_lines(lines).encode()
-    if not documents.is_json_lines(data):
-        data = b"".join(documents.record_lines([data], "", "utf-8", False))
-    records = (
-        record for line in data.decode().split("\n") for record in documents.records_on(line)
-    )
-    return [_lowered(record) for record in records if isinstance(record, dict)]
 
 
 def _lowered(members: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,9 +91,9 @@ def _roles(objects: Sequence[Mapping[str, Any]]) -> dict[str, str]:
         if paths and (
             role in paths or not any(role in each for each in objects) or role == "level"
         ):
-            found[_KEYS + role] = ",".join(paths)
-    if found.get(f"{_KEYS}message") == "log" and f"{_KEYS}level" not in found:  # Docker's
-        found |= {f"{_KEYS}level": "log", _CODES: levels.IN_MESSAGE}
+            found[ROLE_KEYS + role] = ",".join(paths)
+    if found.get(f"{ROLE_KEYS}message") == "log" and f"{ROLE_KEYS}level" not in found:  # Docker's
+        found |= {f"{ROLE_KEYS}level": "log", _CODES: levels.IN_MESSAGE}
     return found
 
 
@@ -146,7 +137,7 @@ class JsonLogSerDe:
         mappings = {}
         for position, column in enumerate(columns):
             role = (column.name, *column.former_names)[-1]
-            if is_complex(column.type) or not (paths := properties.get(_KEYS + role)):
+            if is_complex(column.type) or not (paths := properties.get(ROLE_KEYS + role)):
                 continue
             self._sources[position] = role, []
             for key, _, member in (path.strip().partition("/") for path in paths.split(",")):

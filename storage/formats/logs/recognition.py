@@ -53,7 +53,7 @@ def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Infer
             found[formats.LENIENT] = "true"
     format = formats.format_in_use({**properties, **found})
     if format in formats.JSON_FORMATS:
-        inferred = infer_json_log(format, files, properties, lines)
+        inferred = infer_json_log(format, files, properties)
         return replace(inferred, properties={**inferred.properties, **found})
     layout = formats.layout_of(format, properties)
     records = lines.filter(~starts_with(lines, layout.comment))

@@ -63,14 +63,14 @@ class LogSerDe:
         self._columns = columns
         self._zones = Zones.of_log(properties)
         self._properties = properties
-        self._fields = [self._field_of(column) for column in columns]
+        by_name = {field.name: field for field in self.layout.fields}
+        self._fields = [self._field_of(column, by_name) for column in columns]
 
-    def _field_of(self, column: TableColumn) -> Field:
+    def _field_of(self, column: TableColumn, fields: Mapping[str, Field]) -> Field:
         if is_complex(column.type):
             raise SemanticError(
                 f"a log has only primitive types, and {column.name} is {column.type}"
             )
-        fields = {field.name: field for field in self.layout.fields}
         for name in reversed(_names(column)):
             if name in fields:
                 return fields[name]

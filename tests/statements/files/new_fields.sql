@@ -131,3 +131,23 @@ ALTER TABLE pairs REFRESH COLUMNS;
 SELECT n + 1, log_level, msg FROM pairs;
 --| 2	NULL	NULL
 --| 3	error	a b=c
+
+-- A JSON log whose level was renamed
+
+-- file: service/a.log
+--| {"time": "2024-01-31T10:00:00Z", "level": "info", "msg": "up"}
+
+CREATE EXTERNAL TABLE service STORED AS LOG LOCATION '{{dir}}/service';
+
+-- file: service/b.log
+--| {"time": "2024-01-31T10:00:01Z", "severity": "error", "msg": "down"}
+
+SELECT count(level) FROM service;
+--| 1
+-- warning: the field 'severity'
+
+ALTER TABLE service REFRESH COLUMNS;
+
+SELECT level, message FROM service;
+--| info	up
+--| error	down
