@@ -80,7 +80,7 @@ class Cells(Spans):
         times = self._read(rules, plain) if rules else None
         if times is None or not (rules and plain.zones) or rules.type == target:
             return times
-        return pl.select(plain.zones.cast(pl.lit(times), rules.type, target)).toseries_of()
+        return pl.select(plain.zones.cast(pl.lit(times), rules.type, target)).to_series()
 
     def _longest_of_first(self) -> bytes:
         sizes = self.ends[:_EXAMPLE_ROWS] - self.starts[:_EXAMPLE_ROWS]
