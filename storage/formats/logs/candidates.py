@@ -27,7 +27,8 @@ _BARE_PATTERNS = ("%d [%p] %m%n", "[%d] %p %m%n", "%d %p %m%n", "%d %m%n", "[%d]
 _UNTIMED = "leveled"
 _NAMES = {
     "logger": r"\A[A-Za-z_<][\w$.<>/:@#\[\]-]*\z",
-    "host": r"\A(?:[\w.:@/%-]*[A-Za-z.:][\w.:@/%-]*|\[[0-9A-Fa-f:.]+\])\z",
+    "host": r"\A(?:[\w.@/-]*[A-Za-z.][\w.@/-]*|\[?[0-9A-Fa-f]*:[0-9A-Fa-f]*:[\w:.%]*\]?)\z",
+    "app": r"\w",
 }
 _ADDRESSES = r"\A(?:unknown|[0-9A-Fa-f.:]*[.:][0-9A-Fa-f.:]*)(?:,|\z)"
 

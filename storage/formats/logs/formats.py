@@ -29,6 +29,7 @@ TIME_FORMAT = "log.time.format"
 YEAR = "log.year"
 MULTILINE = "log.multiline"
 LENIENT = "log.lenient"
+LOCAL_TIME = "log.time.local"
 TIME_KEY = "log.keys.ts"
 JSON_FORMATS = JSON, CLOUD_TRAIL = "json", "cloudtrail"
 
@@ -135,6 +136,8 @@ def layout_of(
     if format == "syslog":
         return syslog_layout(year, is_multiline=_is_on(properties, MULTILINE))
     layout = _fixed_layout(format, properties.get(TIME_FORMAT), year)
+    if w3c_fields(format) and _is_on(properties, LOCAL_TIME):
+        return w3c.in_local_time(layout)
     return with_other_lines(layout) if _is_on(properties, LENIENT) and "%" in format else layout
 
 

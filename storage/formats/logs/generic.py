@@ -29,7 +29,7 @@ _MOST_WORDS = 8
 _STORED = re.compile(
     rf"{GENERIC} time=([\w|]+) prefix=([0-9]) level=(none|some|first|after_([0-9]))"
 )
-_WORD = r"(?:[^ \t|,;\[\n]*\[[^\]\n]*\][ \t|,;:]*|<[^ >\n]*>|[^ \t|,;\n]+[ \t|,;]+)"
+_WORD = r"(?:[^ \t|,;\[\n]*\[[^\]\n]*\][ \t|,;:]*|<[^ >\n]*>|[^ :\n]+::|[^ \t|,;\n]+[ \t|,;]+)"
 _OPENING = r'(?:(?:ts?|time|date|timestamp)=)?[\[(<"]?'
 _AFTER_TIME = r'\b[\])>"]?[ \t|,;:]*(?:-+[ \t]+)?\n?'
 _BEFORE_LEVEL = r'(?:(?:level|lvl|severity)=)?[\[(<"*]? *'
@@ -37,6 +37,7 @@ _LEVEL_MARK = r'(?: *[\])>"*]:?|:| *\|)'
 _AFTER_LEVEL = r"[ \t]*(?:[-|:,;]+[ \t]+|[|,;])?"
 _SURELY_LEVELS = rf"\A(?:{CAPITAL_LEVEL}|(?i:info|information|debug|notice|warn|trace))\z"
 _UNMISTAKABLE = {*spellings.UNAMBIGUOUS, "name_day"} - {spellings.EPOCH}
+_SENTENCE = r"\A *(?:(?:[A-Za-z]+ ){2,}[a-z]+|(?:[A-Za-z]+ ){3,}[A-Za-z]+)\z"
 _TIMES = ("ts", "time_text")
 _ORDERS = {"mdy": "month_first", "dmy": "day_first", "ymd": "short_year_first"}
 
@@ -199,8 +200,16 @@ def _with_level(shape: Shape, lines: pl.Series) -> Shape:
         return first
     if are_usual(found := levels(replace(shape, level="after", context=_MOST_WORDS))):
         context = _fewest_words(records, start, _level(LEVEL), len(found))
-        return replace(shape, level="after", context=context)
+        after = replace(shape, level="after", context=context)
+        if not _is_in_sentences(generic_layout(after, Year()).match(records, ["context", "level"])):
+            return after
     return some if len(levels(some := replace(shape, level="some"))) else shape
+
+
+def _is_in_sentences(found: pl.DataFrame) -> bool:
+    """Whether plain words lead up to the levels, as in `ada got info about bob`."""
+    text = found.select(pl.col("context") + pl.col("level")).to_series()
+    return 2 * text.str.contains(_SENTENCE).sum() > len(found)
 
 
 def _fewest_words(lines: pl.Series, before: str, after: str, count: int) -> int:

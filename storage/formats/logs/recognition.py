@@ -66,6 +66,8 @@ def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Infer
         return _with_ts(dict(infer_logfmt(files, properties)), found)
     if format == "syslog" and matches.has_nulls() and formats.MULTILINE not in properties:
         found[formats.MULTILINE] = "true"
+    if formats.w3c_fields(format) and lines.str.starts_with(w3c.LOCAL_TIME_HEADER).any():
+        found[formats.LOCAL_TIME] = "true"
     columns = [Field(field.name, field.type) for field in layout.fields]
     if named == format and not format.isidentifier() and not _has_extra(records, layout):
         columns = [column for column in columns if column.name != EXTRA]

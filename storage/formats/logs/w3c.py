@@ -23,6 +23,7 @@ from warre.storage.formats.logs.layout import (
 )
 
 HEADER = "#Fields:"
+LOCAL_TIME_HEADER = "#Time Format: Local"
 
 # The literal comes first, so that the search skips ahead quickly.
 _HEADER_LINE = re.compile(rb"(#Fields:(?<![^\n]#Fields:)[^\n]*\n)")
@@ -63,6 +64,12 @@ def w3c_layout(names: Sequence[str], required: int) -> Layout:
         fields = [ts, *fields[2:]] if date == 0 else [*fields, ts]
     signature = "|".join(starts)
     return Layout(tuple(patterns), with_distinct_names(fields), signature, comment=f"#|{END}")
+
+
+def in_local_time(layout: Layout) -> Layout:
+    """For a log whose header says that it departs from UTC, as that of Windows' firewall does."""
+    fields = (replace(f, read_time=times.parse_iso) if f.read_time else f for f in layout.fields)
+    return replace(layout, fields=tuple(fields))
 
 
 def _spaced(date_and_time: pl.Expr) -> pl.Expr:

@@ -53,6 +53,8 @@ def test_any_spelling_of_a_time(read, time):
     ("text", "rows"),
     [
         ("{t} CRON ran\n{t} CRON error", [(TEN, "CRON ran"), (TEN, "CRON error")]),
+        ("{t} ada got info on bob", [(TEN, "ada got info on bob")]),
+        ("2025-03-14T10:00:00Z cpu3:20 WARNING: a", [(TEN, "WARNING", "a", "cpu3:20")]),
         ("{t}|ERROR|a|b", [(TEN, "ERROR", "a|b")]),
         ("WARN [{t}] a", [(TEN, "WARN", "a")]),
         ("node-1 {t} 77 [a b] INFO: c", [(TEN, "INFO", "c", "node-1", "77 [a b]")]),
@@ -157,6 +159,11 @@ def test_json_logs(read, text, level):
     assert read(text, "ts, level, message") == [(TEN, level, "x")]
 
 
+def test_a_w3c_log_may_say_that_it_is_in_local_time(read):
+    text = "#Time Format: Local\n#Fields: date time action\n2025-03-14 11:00:00 DROP"
+    assert read(text, log_time_zone="Europe/Paris") == [(TEN, "DROP")]
+
+
 def test_cloudtrail_has_a_row_for_each_event(read):
     event = '{"eventTime":"2025-03-14T10:00:00Z","eventName":"Login"}'
     assert read(f'{{"Records":[{event},{event}]}}', "ts, eventname") == [(TEN, "Login")] * 2
@@ -180,3 +187,16 @@ def test_create_says_which_format_it_chose(session, tmp_path):
     (tmp_path / "a.log").write_text(ACCESS)
     session.execute(f"CREATE EXTERNAL TABLE t STORED AS LOG LOCATION '{tmp_path}/a.log'")
     assert notes == ["Reading t as the log format 'combined'."]
+
+
+def test_logfmt_has_ts_whatever_its_key(read):
+    assert read("t=2025-03-14T12:00:00+0200 lvl=eror", "t, ts") == [(TEN, TEN)]
+
+
+def test_a_json_level_is_followed_to_its_new_key(read):
+    text = '{"level":"info","msg":"a long enough message"}\n' * 8000 + '{"severity":"error"}'
+    assert read(text, "count(level), min(level)") == [(8001, "error")]
+
+
+def test_a_json_key_that_holds_no_level_keeps_its_values(read):
+    assert read('{"level":7,"severity":"info"}\n{"level":10}', "level") == [(7,), (10,)]
