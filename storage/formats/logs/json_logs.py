@@ -73,7 +73,8 @@ def _lowered(members: Mapping[str, Any]) -> dict[str, Any]:
 def _roles(objects: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     """The properties that say which keys hold the time, the level and the message."""
     found: dict[str, str] = {}
-    has_syslog_numbers = any(_SYSLOG_NUMBERS & each.keys() for each in objects)
+    seen = set[str]().union(*objects)
+    has_syslog_numbers = bool(_SYSLOG_NUMBERS & seen)
     for role, usual in _USUAL_KEYS.items():
         paths, lacking = [], objects
         for path in usual.split():
@@ -81,18 +82,17 @@ def _roles(objects: Sequence[Mapping[str, Any]]) -> dict[str, str]:
             values = pl.Series(texts, dtype=pl.String).drop_nulls()
             if role == "level" and len(values) and not levels.are_levels(values):
                 codes = "syslog" if has_syslog_numbers else "initials" if path == "s" else "pino"
-                if not values.is_in(list(levels.CODES[codes])).any():
+                if values.is_in(list(levels.CODES[codes])).sum() < 0.8 * len(values):
                     continue
                 found[_CODES] = codes
             if len(values) and (role != "ts" or _are_times(values)):
                 paths.append(path)
                 lacking = [each for each, text in zip(lacking, texts, strict=True) if text is None]
-        # A key of the column's own name must not be hidden by it.
-        if paths and (
-            role in paths or not any(role in each for each in objects) or role == "level"
-        ):
+        # The column must not hide a key of its name, unless that is Monolog's number for a level.
+        if paths and (role in paths or role not in seen or "level_name" in paths):
             found[ROLE_KEYS + role] = ",".join(paths)
-    if found.get(f"{ROLE_KEYS}message") == "log" and f"{ROLE_KEYS}level" not in found:  # Docker's
+    is_wrapped = found.get(f"{ROLE_KEYS}message") == "log"  # as Docker does it
+    if is_wrapped and f"{ROLE_KEYS}level" not in found and "level" not in seen:
         found |= {f"{ROLE_KEYS}level": "log", _CODES: levels.IN_MESSAGE}
     return found
 
