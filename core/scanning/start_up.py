@@ -1,11 +1,11 @@
-"""Decides when the kernels are worth loading, which takes about a tenth of a second.
+"""Decides when the kernels are worth loading, which takes about a fifth of a second.
 
-They are loaded once the exact parsers have had that much work, so a small input never pays.
+They are loaded for a file that would take an exact parser longer, or once smaller inputs have.
 """
 
 from __future__ import annotations
 
-BY_PYTHON, BY_POLARS = 2 << 20, 6 << 20
+BY_PYTHON, BY_JSON_PATHS, BY_POLARS = 3 << 20, 6 << 20, 32 << 20
 """The bytes that an exact parser of each kind reads in about that time."""
 
 _SMALLEST_BLOCK = 4 << 10  # less is parsed sooner than a scan is set up
@@ -13,9 +13,9 @@ _SMALLEST_BLOCK = 4 << 10  # less is parsed sooner than a scan is set up
 _share_spent = 0.0
 
 
-def is_worth_scanning(size: int, break_even: int) -> bool:
+def is_worth_scanning(size: int, break_even: int, file_size: int = 0) -> bool:
     global _share_spent
     if size < _SMALLEST_BLOCK:
         return False
-    _share_spent += size / break_even
+    _share_spent += 1 if file_size >= break_even else size / break_even
     return _share_spent >= 1

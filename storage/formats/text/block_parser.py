@@ -106,7 +106,7 @@ class BlockParser:
         serde, encoding, positions = cursor.serde, cursor.encoding, self._positions
         if _conforms(serde, PerFileSerDe):
             serde = serde.for_file(cursor.file)
-        scanner = self._scanner(serde, data)
+        scanner = self._scanner(serde, data, cursor.file.size)
         if encoding == "utf-8" and not self._has_delimiter:
             if scanner and (scanned := scanner.scan(data, positions)):
                 return scanned, None
@@ -120,10 +120,10 @@ class BlockParser:
         texts = unmasked(texts) if self._has_delimiter else texts
         return ParsedColumns.of(serde.parse(texts.to_frame().lazy(), positions), data), damaged
 
-    def _scanner(self, serde: LineSerDe, data: bytes) -> ScanningSerDe | None:
+    def _scanner(self, serde: LineSerDe, data: bytes, file_size: int) -> ScanningSerDe | None:
         if self._has_delimiter or not _conforms(serde, ScanningSerDe):
             return None
-        return serde if is_worth_scanning(len(data), serde.break_even) else None
+        return serde if is_worth_scanning(len(data), serde.break_even, file_size) else None
 
     def _numbered(self, parsed: _ParsedBlocks) -> ParsedBatch:
         """Give the faults their line numbers, which are known once earlier blocks are counted."""

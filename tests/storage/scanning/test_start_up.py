@@ -59,6 +59,6 @@ def test_a_small_log_loads_no_kernel_and_a_large_one_no_compiler(tmp_path):
 
     write_sample_log(tmp_path / "log", 5000)
     assert output() == ["5000"]
-    write_sample_log(tmp_path / "log", 50_000)
+    write_sample_log(tmp_path / "log", 200_000)
     output()  # which compiles, if nothing has yet
-    assert output() == ["50000", "llvmlite"]
+    assert output() == ["200000", "llvmlite"]

@@ -16,7 +16,7 @@ import polars as pl
 from warre.core.frames.batch_kernels import map_distinct, over_batches
 from warre.core.frames.sizes import slices_of
 from warre.core.java.formatter import double_text
-from warre.core.scanning.start_up import BY_POLARS, is_worth_scanning
+from warre.core.scanning.start_up import BY_JSON_PATHS, is_worth_scanning
 from warre.core.types.data_types import STRING
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import checks_text
@@ -108,7 +108,7 @@ def _extract_column(steps: Sequence[_Step], texts: pl.Series) -> pl.Series:
 
 
 def _scanned(steps: Sequence[_Step], route: tuple[str | int, ...], texts: pl.Series) -> pl.Series:
-    if not is_worth_scanning(int(texts.str.len_bytes().cast(pl.Int64).sum()), BY_POLARS):
+    if not is_worth_scanning(int(texts.str.len_bytes().cast(pl.Int64).sum()), BY_JSON_PATHS):
         return _parsed(steps, texts)
     from warre.udfs.kernels.json_values import scan_values
 
