@@ -61,8 +61,12 @@ KINDS = {
 
 
 def prepare(bench: Bench) -> list[Query]:
-    folder = bench.data_set("requests", partial(_write_files, bench.scaled(LINES)))
+    folder = requests_folder(bench)
     return [query for name in KINDS for query in _queries(bench, name, folder / f"requests.{name}")]
+
+
+def requests_folder(bench: Bench) -> Path:
+    return bench.data_set("requests", partial(_write_files, bench.scaled(LINES)))
 
 
 def _queries(bench: Bench, name: str, path: Path) -> list[Query]:

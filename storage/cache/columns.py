@@ -18,6 +18,7 @@ import polars as pl
 from xxhash import xxh3_128_hexdigest
 
 from warre.core.context import TaskContext
+from warre.core.scanning.start_up import is_worth_scanning
 from warre.storage.cache.pieces import CachedPiece
 from warre.storage.cache.records import END, Miss, as_record, read_records
 from warre.storage.cache.segments import digest_of, stamp_of
@@ -38,6 +39,7 @@ from warre.storage.formats.text.rotation import listed_or_copy
 _NO_ROWS = b"-"
 _SHORT_STRING = 8
 _USUAL_COMPRESSION = 8
+_SIZE_WORTH_A_FILTER = 6 << 20  # a kernel builds it, and must be loaded
 
 
 def read_cached(format: ParsingFormat, reading: Reading) -> pl.LazyFrame:
@@ -146,7 +148,9 @@ class _SegmentReader:
 
     def _summarizer(self, position: int, digest: bytes) -> Summarizer:
         text_size = self.piece.size * (1 if self.piece.end else _USUAL_COMPRESSION)
-        needs_filter = self._lacks_filter(position, digest)
+        needs_filter = self._lacks_filter(position, digest) and is_worth_scanning(
+            text_size, _SIZE_WORTH_A_FILTER
+        )
         data_type, size = self.format.columns[position].type, block_size(self.context)
         return Summarizer(data_type, size, text_size if needs_filter else None)
 

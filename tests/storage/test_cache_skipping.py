@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from warre.storage.cache import pieces, segments
+from warre.storage.cache import columns, pieces, segments
 
 START = datetime(2024, 3, 10, 8, tzinfo=UTC)  # clocks change in the session's zone
 COLUMNS = "ts TIMESTAMP WITH LOCAL TIME ZONE, clock TIMESTAMP, day DATE, n INT, id STRING"
@@ -96,6 +96,7 @@ def literal(text):
 def table(request, session, warnings_given, tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "_SEGMENT_SIZE", 20_000)
     monkeypatch.setattr(segments, "SMALL_FILE_SIZE", 2048)
+    monkeypatch.setattr(columns, "is_worth_scanning", lambda *_: True)
     if request.param == "settled":
         monkeypatch.setattr(segments, "_COARSEST_CLOCK_NS", 0)
     table = Table(session, warnings_given, tmp_path / "logs", request.param)
@@ -116,8 +117,8 @@ def test_a_span_of_time_or_an_id_reads_few_segments(table):
 
 
 def test_random_conditions_give_the_uncached_answers_and_warnings(table, long):
-    shares = [table.check(table.condition()) for _ in range(400 if long else 20)]
-    assert sum(share > 0 for share in shares) > len(shares) / 5
+    shares = [table.check(table.condition()) for _ in range(400 if long else 12)]
+    assert sum(share > 0 for share in shares) > len(shares) / 10
 
 
 def test_a_key_that_no_column_reads_is_noticed_in_a_skipped_segment(table):

@@ -21,6 +21,7 @@ from warre.storage.formats.text.decoding import (
     fingerprint_of,
     is_wide,
     prefixed,
+    to_line_ends,
     without_byte_order_mark,
 )
 from warre.storage.formats.text.line_ranges import ByteRange, lines_before, owned_range
@@ -121,7 +122,7 @@ class BlockReader:
             if fingerprint_of(stream, file) != piece.fingerprint:
                 raise changed(file)
             codec, source = codec_in(stream, file.path), ByteRange(stream, file, 0, file.size)
-            read = codec(source) if codec else source.read
+            read = to_line_ends(codec(source)) if codec else source.read
             top = read(max(size, SAMPLE_SIZE) if codec else SAMPLE_SIZE)
             head = top[:HEAD_SIZE]
             refuse_other_format(stream, file, head, self._serde, options.encoding)

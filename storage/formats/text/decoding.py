@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import zlib
 from collections.abc import Iterator
 from itertools import islice
@@ -16,6 +17,8 @@ from warre.storage.formats.text.line_ranges import ByteRange
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
 
+_PART_SIZE = 256 << 10
+_NEAR = 16 << 10
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -70,6 +73,30 @@ def is_wide(encoding: str) -> bool:
 def prefixed(head: bytes, read: Read) -> Read:
     waiting = [head] if head else []
     return lambda size: waiting.pop() if waiting else read(size)
+
+
+def to_line_ends(read: Read) -> Read:
+    """About as many bytes as are asked for, ending with a line if one ends near.
+
+    A codec's output is then copied only once, and while it is in the processor's cache.
+    """
+    rest = b""
+
+    def read_lines(size: int) -> bytes:
+        nonlocal rest
+        block = io.BytesIO()
+        block.write(rest)
+        rest = b""
+        while part := read(min(size, _PART_SIZE)):
+            if block.tell() + len(part) >= size:
+                end = part.rfind(b"\n", -_NEAR) + 1 or len(part)
+                block.write(part[:end])
+                rest = part[end:]
+                break
+            block.write(part)
+        return block.getvalue()
+
+    return read_lines
 
 
 def as_utf8(read: Read, encoding: str) -> Read:
