@@ -14,6 +14,7 @@ import pytest
 import warre
 from support.real_processes import COMMIT_POINT, Writer
 from warre.catalog.journal import JournalRecords
+from warre.storage import file_source
 from warre.storage.commit.journal import Journal
 
 SETUP = [
@@ -161,6 +162,7 @@ def test_without_recovery_a_kill_leaves_half_a_statement(start, duck, monkeypatc
     writer.join()
     with monkeypatch.context() as patch:
         patch.setattr(JournalRecords, "locks", lambda _: {})
+        patch.setattr(file_source, "refuse_lost_files", lambda _: None)  # it would notice first
         with pytest.raises(AssertionError, match="half a statement"):
             is_new(folder, "update", duck)
     assert is_new(folder, "update", duck)
