@@ -120,8 +120,8 @@ def parse_spelled(text: pl.Expr, zones: Zones, names: Sequence[str], year: Year)
 def _from_epoch(text: pl.Expr, zones: Zones) -> pl.Expr:
     """The number of digits tells seconds from their thousandths, millionths and billionths."""
     digits = pl.when(text.str.contains(rf"\A(?:{SPELLINGS[EPOCH]})\z")).then(text)
-    digits = pl.when(digits.str.starts_with("9")).then("0" + digits).otherwise(digits)
-    micros = digits.str.replace(".", "", literal=True).str.pad_end(16, "0").str.head(16)
+    padded = pl.when(digits.str.starts_with("9")).then("0" + digits).otherwise(digits)
+    micros = padded.str.replace(".", "", literal=True).str.pad_end(16, "0").str.head(16)
     return micros.cast(pl.Int64).cast(pl.Datetime("us", "UTC"))
 
 
