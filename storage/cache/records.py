@@ -30,7 +30,7 @@ def read_records(path: Path) -> Generator[bytes]:
     """The file is open only while a record is read, since a table may have very many columns."""
     mark_used(path)
     offset = 0
-    while data := _record_in(path, offset):
+    while data := _record_at(path, offset):
         yield data
         offset += _HEADER.size + len(data)
 
@@ -52,23 +52,23 @@ def write_note(space: CacheSpace, path: Path, data: bytes) -> None:
     draft.publish()
 
 
-def record_at(descriptor: int, offset: int, file_size: int) -> bytes:
+def record_of_size(descriptor: int, offset: int, size: int) -> bytes:
+    """In one read, from an open file."""
+    record = os.pread(descriptor, _HEADER.size + size, offset)
+    data = record[_HEADER.size :]
+    if len(data) != size or record != as_record(data):
+        raise Miss
+    return data
+
+
+def _record_at(path: Path, offset: int) -> bytes:
     try:
-        size, checksum = _HEADER.unpack(os.pread(descriptor, _HEADER.size, offset))
-        data = os.pread(descriptor, min(size, file_size), offset + _HEADER.size)
+        with path.open("rb", buffering=0) as stream:
+            stream.seek(offset)
+            size, checksum = _HEADER.unpack(stream.read(_HEADER.size))
+            data = stream.read(min(size, os.fstat(stream.fileno()).st_size))
     except (OSError, struct.error):
         raise Miss from None
     if xxh3_64_intdigest(data) != checksum:
         raise Miss
     return data
-
-
-def _record_in(path: Path, offset: int) -> bytes:
-    try:
-        descriptor = os.open(path, os.O_RDONLY)
-    except OSError:
-        raise Miss from None
-    try:
-        return record_at(descriptor, offset, os.fstat(descriptor).st_size)
-    finally:
-        os.close(descriptor)

@@ -7,6 +7,7 @@ the warning is the same as if it had been read.
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -23,6 +24,8 @@ from warre.storage.cache.space import mark_used
 from warre.storage.cache.summaries import RANGED_TYPES, BatchFaults, Summary, filter_name
 from warre.storage.cache.word_filters import SoughtText, WordFilter
 from warre.storage.interface.scans import AnyOf, Bound, Condition, Containing, ScanRequest
+
+_SECONDS_BETWEEN_MARKS = 60  # marking a filter as used costs more than probing it
 
 
 @dataclass
@@ -46,7 +49,8 @@ class _Evidence:
             if position not in self.filters:
                 descriptor = os.open(path, os.O_RDONLY)
                 self.descriptors.append(descriptor)
-                mark_used(path)
+                if os.fstat(descriptor).st_mtime < time.time() - _SECONDS_BETWEEN_MARKS:
+                    mark_used(path)
                 self.filters[position] = WordFilter(descriptor)
             words = self.filters[position]
             return words is None or words.may_hold(sought)

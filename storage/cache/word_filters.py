@@ -8,11 +8,9 @@ Its file has a record with the bits of a slot's index, as built and as kept, and
 
 from __future__ import annotations
 
-import os
-
 import polars as pl
 
-from warre.storage.cache.records import END, as_record, record_at
+from warre.storage.cache.records import END, as_record, record_of_size
 
 _GRAM_SIZE = 6
 _WORD_SIZE = 8
@@ -67,15 +65,14 @@ class WordFilter:
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
-        self._size = os.fstat(descriptor).st_size
-        self._built_bits, self._bits = record_at(descriptor, 0, self._size)
+        self._built_bits, self._bits = record_of_size(descriptor, 0, 2)
 
     def may_hold(self, sought: SoughtText) -> bool:
         grams = sought.grams
         for at, gram in enumerate(grams):
             built_slot = gram * _MULTIPLIER >> 64 - self._built_bits
             page, slot = divmod(built_slot % (1 << self._bits), 8 * _PAGE_SIZE)
-            data = record_at(self._descriptor, _FIRST_PAGE + page * _PAGE_STEP, self._size)
+            data = record_of_size(self._descriptor, _FIRST_PAGE + page * _PAGE_STEP, _PAGE_SIZE)
             if not data[slot >> 3] >> (slot & 7) & 1:
                 grams.insert(0, grams.pop(at))  # the next filter probably lacks it too
                 return False

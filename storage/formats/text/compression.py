@@ -22,7 +22,7 @@ _EITHER_HEADER = 32 + zlib_ng.MAX_WBITS
 
 
 def _gzip(source: io.RawIOBase) -> Read:
-    return _Members(source, _Inflater, zlib_ng.error).read
+    return _Members(source, _Inflater, cast(type[Exception], zlib_ng.error)).read
 
 
 def _by_arrow(name: str) -> Codec:
