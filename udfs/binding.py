@@ -200,9 +200,11 @@ class Tabular:
 
     `lower` takes a column for each argument, and gives an elementwise expression for each field:
     a list with an item for each row that is made or, with `one_row`, the value itself.
+    `expected_rows` is a guess at how many it makes of each row.
     """
 
     parameters: tuple[DataType, ...]
     fields: tuple[Field, ...]
     lower: Callable[..., Sequence[pl.Expr]]
     one_row: bool = False
+    expected_rows: float = 5

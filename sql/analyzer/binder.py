@@ -15,8 +15,18 @@ from warre.sql.analyzer.macros import expand
 from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn
 from warre.sql.analyzer.slips import check_call, check_keys, check_quoted_names
+from warre.sql.analyzer.stars import qualifier_of, star_columns
 from warre.sql.analyzer.subqueries import bind_subquery
-from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr, Literal, UserCall, is_constant
+from warre.sql.expr.nodes import (
+    TRUE,
+    AggregateCall,
+    Column,
+    Expr,
+    Literal,
+    UserCall,
+    columns_in,
+    is_constant,
+)
 from warre.sql.expr.user_aggregates import user_aggregate_call
 from warre.sql.parser.limits import MAX_NESTING, too_deep
 from warre.sql.quoting import quoted_name, quoted_text
@@ -37,6 +47,7 @@ class Binder:
     So it is with `groupings`, for the calls of grouping() by their arguments (GROUPING__ID has
     none), and with `windows`, which binds a call that has or needs OVER.
     `aliases` hide the columns of `scope`, except inside an aggregate or a node in `verbatim`.
+    `last_resort` gives the value of a name that no column has, here or in an outer query.
     `mentions` remembers where each value was named, for errors that are found later.
     """
 
@@ -50,6 +61,7 @@ class Binder:
     depth: int = 0
     groupings: dict[tuple[Expr, ...], Column] | None = None
     windows: Callable[[exp.Expr, Binder], Expr] | None = None
+    last_resort: Callable[[str], Expr | None] = lambda _: None
 
     def bind(self, node: exp.Expr) -> Expr:
         if isinstance(node, exp.Literal):
@@ -94,15 +106,7 @@ class Binder:
         check_quoted_names(nodes, Scope(entries), self.context)
 
     def star(self, node: exp.Star) -> list[ScopeColumn]:
-        (table,) = self.context.parts(node, "this")
-        qualifier = _path(table) if table else ()
-        if qualifier is None:
-            raise self.context.error(node, "only the name of a table may come before .*")
-        entries = self.scope.star(qualifier)
-        if not entries and qualifier:
-            raise self.scope.unknown_table(qualifier[-1]).at(self.context.syntax.position(table))
-        if not entries:
-            raise self.context.error(node, "* needs a FROM clause")
+        entries = star_columns(node, self.scope, self.bind, self.context)
         self.mentions.update((entry.value, node) for entry in entries)
         return entries
 
@@ -146,6 +150,11 @@ class Binder:
                 return self._windowed(node)
             case exp.Dot():
                 return self._dotted(node)
+            case exp.TryCast():
+                value, data_type = parts(node, "this", "to")
+                return builder.try_cast(self.bind(value), data_type)
+            case exp.Array():
+                return self._array(node)
             case exp.Cast():
                 value, data_type = parts(node, "this", "to")
                 return builder.cast(self.bind(value), data_type)
@@ -165,6 +174,14 @@ class Binder:
             case exp.Star():
                 raise SemanticError("* may only be selected, or be the argument of a function")
         raise self.context.unsupported(node)
+
+    def _array(self, node: exp.Array) -> Expr:
+        """Where a column is called `array`, `array[0]` is an item of it."""
+        nodes, is_bare = self.context.parts(node, "expressions", "bracket_notation")
+        items = self.arguments(nodes)
+        if not is_bare and len(items) == 1 and self._sees_column("array"):
+            return self.context.builder.call("index", (self.bind(exp.column("array")), *items))
+        return self.context.builder.call("array", items)
 
     def _refuse_quoted_column(self, node: exp.Literal) -> None:
         """Hive reads "c" as text and the standard as a column, so neither is assumed."""
@@ -201,20 +218,28 @@ class Binder:
         if self.context.outer:
             with suppress(SemanticError):
                 return self.context.outer(node)
+        if isinstance(node, exp.Column) and (value := self.last_resort(node.name)):
+            return value
         raise failure()
 
     def _dotted(self, node: exp.Dot) -> Expr:
         """`a.b` is a column of the table `a` if there is one, and else a field of the value `a`."""
         parent, member = self.context.parts(node, "this", "expression")
-        if qualifier := _path(parent):
+        if qualifier := qualifier_of(parent):
             if entry := self.scope.find(member.name, qualifier):
                 self.mentions[entry.value] = parent
                 return entry.value
             if len(qualifier) == 1 and not self._is_column(qualifier[0]):
                 if self.scope.star(qualifier):
                     raise self._unknown_qualified(node, qualifier)
-                return self._outer(node, lambda: self._unknown_qualified(node, qualifier))
+                if not self.last_resort(qualifier[0]) or self._is_outer(node):
+                    return self._outer(node, lambda: self._unknown_qualified(node, qualifier))
         return self.context.builder.call(".", (self.bind(parent), Literal(member.name, STRING)))
+
+    def _is_outer(self, node: exp.Expr) -> bool:
+        with suppress(SemanticError):
+            return bool(self.context.outer and self.context.outer(node))
+        return False
 
     def _is_column(self, name: str) -> bool:
         return bool((self.aliases and self.aliases.find(name)) or self.scope.find(name))
@@ -237,7 +262,7 @@ class Binder:
             if self.calls is None:
                 return self._outer(node, lambda: self._misplaced_aggregate(name))
             inner = Binder(self.context, self.scope, "another aggregate", depth=self.depth)
-            call = inner.aggregate_call(node)
+            call = replace(inner, last_resort=self._row_alias).aggregate_call(node)
             return self.calls.setdefault(call, Column(name, call.type))
         if isinstance(function, AnalyticFunction):
             return self._windowed(node)
@@ -260,6 +285,14 @@ class Binder:
             arguments = with_regexes(name, self._naming_null(name, arguments))
             return self.context.builder.call(name, arguments)
         return UserCall(*self.context.builder.user(user_functions[name], arguments))
+
+    def _row_alias(self, name: str) -> Expr | None:
+        """An alias inside an aggregate must have a value for each input row."""
+        value = self.last_resort(name)
+        of_rows = columns_in(*(entry.value for entry in self.scope.entries)) if value else set()
+        if value and not columns_in(value) <= of_rows:
+            raise SemanticError(f"{name!r} is an aggregate or a window, so it cannot be aggregated")
+        return value
 
     def _naming_null(self, name: str, arguments: list[Expr]) -> list[Expr]:
         """Hive's scripts find the partition of NULL by comparing its column with its name."""
@@ -315,12 +348,3 @@ def _with_plain_field_names(nodes: Sequence[exp.Expr]) -> list[exp.Expr]:
         exp.Literal(this=node.this) if at % 2 == 0 and isinstance(node, exp.Literal) else node
         for at, node in enumerate(nodes)
     ]
-
-
-def _path(node: exp.Expr) -> Qualifier | None:
-    """The names in `a` or `a.b`, which is as long as a table's name can be."""
-    if isinstance(node, exp.Column):
-        return (node.name,)
-    if isinstance(node, exp.Dot) and isinstance(node.this, exp.Column):
-        return node.this.name, node.name
-    return None

@@ -55,6 +55,19 @@ class Scope:
             by_name[entry.name].append(entry)
         return by_name
 
+    def beside(self, other: Scope) -> Scope:
+        """Both tables' columns. Only their databases can tell apart two tables of one name."""
+        for qualifier in other.qualifiers:
+            if qualifier in self.qualifiers:
+                message = f"two tables are called {qualifier[-1]!r}; give one of them another alias"
+                raise SemanticError(message)
+        return Scope(self.entries + other.entries)
+
+    def over(self, old: Sequence[Column], new: Sequence[Column]) -> Scope:
+        """The same names, for other columns that hold the same values."""
+        copies = dict(zip(old, new, strict=True))
+        return Scope(tuple(replace(e, value=substitute(e.value, copies)) for e in self.entries))
+
     def candidates(self, name: str, qualifier: Qualifier = ()) -> list[ScopeColumn]:
         return [entry for entry in self._by_name.get(name, ()) if entry.is_in(qualifier)]
 
@@ -89,10 +102,9 @@ class Relation:
 
     def shared(self) -> Relation:
         """One more use of the plan, with columns of its own."""
-        copies = {column: column.fresh() for column in self.plan.columns}
-        entries = (replace(e, value=substitute(e.value, copies)) for e in self.scope.entries)
-        fields = {copy: column for column, copy in copies.items()}
-        return Relation(Shared(self.plan, fields), Scope(tuple(entries)))
+        columns = self.plan.columns
+        use = Shared(self.plan, {column.fresh(): column for column in columns})
+        return Relation(use, self.scope.over(columns, use.columns))
 
     def named(self, qualifier: Qualifier, names: Sequence[str] | None = None) -> Relation:
         """The same rows under an alias, and under other column names if any are given."""

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.expr.builder import conjunction
-from warre.sql.expr.nodes import Column, Expr, Subquery, SubqueryKind
+from warre.sql.expr.nodes import TRUE, Column, Expr, Subquery, SubqueryKind
 
 
 @dataclass
@@ -22,6 +23,16 @@ class _Correlation:
     def parameter(self, node: exp.Expr) -> Column:
         value = self.bind_outside(node)
         return self.parameters.setdefault(value, Column(node.name, value.type))
+
+
+def correlated_rows(
+    plan: Callable[[Context], Relation], bind: Callable[[exp.Expr], Expr], context: Context
+) -> tuple[Subquery, Scope]:
+    """The rows that `plan` makes in a context where `bind` knows the names that it lacks."""
+    correlation = _Correlation(bind)
+    rows = plan(replace(context, outer=correlation.parameter))
+    arguments, parameters = tuple(correlation.parameters), tuple(correlation.parameters.values())
+    return Subquery(SubqueryKind.ROWS, rows.plan, TRUE, parameters, arguments), rows.scope
 
 
 def bind_subquery(node: exp.Expr, bind: Callable[[exp.Expr], Expr], context: Context) -> Subquery:

@@ -31,7 +31,12 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.casts import can_cast, cast
 from warre.sql.expr.constants import evaluate, evaluate_column
-from warre.sql.expr.conversions import as_milliseconds, checked_store, following_overflow
+from warre.sql.expr.conversions import (
+    as_milliseconds,
+    checked_store,
+    following_overflow,
+    null_on_overflow,
+)
 from warre.sql.expr.nodes import FALSE, TRUE, AggregateCall, Call, Expr, Literal, is_constant, walk
 from warre.sql.expr.text import call_text
 from warre.sql.expr.text_comparisons import COMPARISONS, with_exact_text, with_text_as_boolean
@@ -135,6 +140,10 @@ class ExpressionBuilder:
         if isinstance(cast, Call) and cast is not expr:
             return following_overflow(cast, self.function_context.settings)
         return cast
+
+    def try_cast(self, expr: Expr, target: DataType) -> Expr:
+        cast = self._unchecked_cast(expr, target)
+        return null_on_overflow(cast) if isinstance(cast, Call) and cast is not expr else cast
 
     def store(self, expr: Expr, column: TableColumn) -> Expr:
         """The cast that a write makes to its column's type."""

@@ -25,7 +25,7 @@ from warre.core.types.data_types import (
     is_text,
     polars_type,
 )
-from warre.core.values.cast_losses import Loss, losses, overflows
+from warre.core.values.cast_losses import AFTER, Loss, losses, overflows
 from warre.core.values.casts import item_type
 from warre.core.values.checked_casts import Check, Refuse, checked_cast, checks_of, key_checks
 from warre.sql.expr.nodes import Call, Expr
@@ -46,6 +46,26 @@ def following_overflow(cast: Call, settings: Settings) -> Call:
     checks = checks_of(operand.type, cast.type, overflows)
     origin = f" of {expression_text(operand)}" if operand.reads else ""
     return _checked(cast, checks, partial(_overflow_error, origin, cast.type))
+
+
+def null_on_overflow(cast: Call) -> Call:
+    """The cast, made to give NULL for a number beyond its type, as TRY_CAST does."""
+    unchecked, source = cast.implementation, cast.arguments[0].type
+    if is_complex(source) and checks_of(source, cast.type, overflows):
+        raise SemanticError(f"TRY_CAST cannot narrow the numbers inside {source}; use CAST")
+    found = [] if is_complex(source) else overflows(source, cast.type)
+    if not found:
+        return cast
+
+    def kernel(before: pl.Series, after: pl.Series) -> pl.Series:
+        is_lost = pl.any_horizontal(pl.all_horizontal(loss.tests) for loss in found)
+        pairs = pl.DataFrame({"before": before, "after": after})
+        return pairs.select(pl.when(is_lost).then(None).otherwise(AFTER)).to_series()
+
+    def lower(value: pl.Expr) -> pl.Expr:
+        return over_batches(kernel, [value, unchecked.lower(value)], polars_type(cast.type))
+
+    return replace(cast, name="try_cast", implementation=replace(unchecked, lower=lower))
 
 
 def checked_store(value: Expr, column: TableColumn, unchecked_cast: Cast) -> Expr:

@@ -155,6 +155,7 @@ class SubqueryKind(Enum):
     SCALAR = auto()
     EXISTS = auto()
     IN = auto()  # whether `test` is true of a row, with the NULL logic of IN
+    ROWS = auto()  # no value: a `Lateral` node joins its rows
 
 
 @dataclass(frozen=True)

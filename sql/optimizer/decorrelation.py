@@ -40,6 +40,7 @@ from warre.sql.plan.nodes import (
     Hinted,
     Join,
     JoinKind,
+    Lateral,
     Limit,
     Plan,
     Project,
@@ -195,7 +196,7 @@ def over_domain(
             node = replace(node, kept=kept + extra)
         case Sort() | Distribute():
             node = child
-        case Filter() | Hinted():
+        case Filter() | Hinted() | Lateral():
             pass
         case _:
             raise Unsupported(f"{type(node).__name__} in a correlated subquery")

@@ -3,6 +3,7 @@
 WHERE [NOT] EXISTS (q)  ->  a semi or anti join with q
 WHERE x IN (q)          ->  a semi join with q on x
 any other use           ->  a left join that brings the answer in as a column
+JOIN LATERAL (q)        ->  a join of the same kind with q
 """
 
 from __future__ import annotations
@@ -35,6 +36,7 @@ from warre.sql.expr.nodes import (
     walk,
     with_arguments,
 )
+from warre.sql.expr.picks import any_value
 from warre.sql.optimizer.decorrelation import (
     Carried,
     Lifted,
@@ -51,6 +53,7 @@ from warre.sql.plan.nodes import (
     Filter,
     Join,
     JoinKind,
+    Lateral,
     Limit,
     Plan,
     Project,
@@ -67,7 +70,7 @@ from warre.sql.plan.traversal import (
     widened,
     with_fresh_columns,
 )
-from warre.udfs.binding import Aggregator, Guarding, Scalar
+from warre.udfs.binding import Guarding, Scalar
 
 _UNKNOWN = Literal(None, BOOLEAN)
 _REACHED = Column("reached", BOOLEAN)
@@ -101,6 +104,8 @@ def _unnest(node: Plan) -> Plan:
             sides = _OuterQuery(left), _OuterQuery(right)
             condition = rewrite(condition, partial(_unnest_in_a_side, sides))
             return Join(kind, sides[0].plan, sides[1].plan, condition)
+        case Lateral(child):
+            return _OuterQuery(child).joined_to(node)
     assert isinstance(node, Unary)
     outer = _OuterQuery(node.input)
     return map_expressions(node, outer.unnested).with_inputs(outer.plan)
@@ -167,6 +172,15 @@ class _OuterQuery:
         lifted = lift(rows, set(subquery.parameters)) or self._for_each_value(rows, subquery)
         self._join(kind, lifted if lifted.terms else Lifted(Limit(lifted.plan, 1)), subquery)
 
+    def joined_to(self, lateral: Lateral) -> Plan:
+        subquery = self._prepared(lateral.rows)
+        named = Project(
+            subquery.plan, dict(zip(lateral.fields, subquery.plan.columns, strict=True))
+        )
+        rows = lift(named, set(subquery.parameters)) or self._for_each_value(named, subquery)
+        self._join(lateral.kind, Lifted(rows.plan, [*rows.terms, lateral.condition]), subquery)
+        return self.plan
+
     def reusable(self, subquery: Subquery) -> Subquery:
         """IN is answered by two joins, for which its operand and its rows are computed once."""
         subquery = self._prepared(subquery)
@@ -230,7 +244,7 @@ class _OuterQuery:
             case Project(Aggregate(keys=())):
                 self.plan = Join(JoinKind.INNER, self.plan, plan)
                 return plan.columns[0]
-        counted = _any_value(plan.columns[0]), aggregate_call("count")
+        counted = any_value(plan.columns[0]), aggregate_call("count")
         calls = {Column(call.name, call.type): call for call in counted}
         if is_correlated:
             return _only_value(*self._join_aggregates(plan, counted, subquery))
@@ -341,14 +355,6 @@ def _is_unknown(subquery: Subquery) -> Expr:
             return conjunction([has_rows, disjunction([has_null, lacks_value])])
     undecided = Filter(subquery.plan, operator("isnull", subquery.test))
     return replace(subquery, kind=SubqueryKind.EXISTS, plan=undecided, test=TRUE)
-
-
-def _any_value(column: Column) -> AggregateCall:
-    def pick(values: pl.Expr) -> list[pl.Expr]:
-        return [values.first(ignore_nulls=True)]
-
-    implementation = Aggregator((column.type,), column.type, pick, pick, lambda value: value)
-    return AggregateCall("any_value", (column,), False, implementation)
 
 
 def _only_value(value: Expr, rows: Expr) -> Expr:

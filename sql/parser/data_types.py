@@ -30,6 +30,14 @@ _PRIMITIVES = {
     "TIMESTAMPLOCALTZ": data_types.INSTANT,
     "TIMESTAMP": data_types.TIMESTAMP,
 }
+_OTHER_ENGINES_NAMES = {
+    "TEXT": data_types.STRING,
+    "LONG": data_types.BIGINT,
+    "BOOL": data_types.BOOLEAN,
+    "TIMESTAMPTZ": data_types.INSTANT,
+    "TIMESTAMP_LTZ": data_types.INSTANT,
+    "TIMESTAMP_NTZ": data_types.TIMESTAMP,
+}
 _DECIMALS = ("DECIMAL", "NUMERIC", "DEC")
 _KEYWORDS = (*_PRIMITIVES, *_DECIMALS, "CHAR", "VARCHAR", "ARRAY", "MAP", "STRUCT")
 _COUNT = re.compile(r"[0-9]{1,10}")
@@ -41,6 +49,10 @@ def parse_data_type(cursor: Cursor, depth: int = 0) -> DataType:
     if depth > MAX_TYPE_DEPTH:
         raise ParseError(f"types may be nested at most {MAX_TYPE_DEPTH} deep", position)
     cursor.refuse("UNIONTYPE")
+    for name, data_type in _OTHER_ENGINES_NAMES.items():
+        if cursor.at(name):  # an error does not offer these
+            cursor.take(name)
+            return data_type
     keyword = cursor.take(*_KEYWORDS)
     if keyword is None:
         raise cursor.error("a type such as STRING, INT or ARRAY<DOUBLE>")
@@ -55,7 +67,7 @@ def _with_parameters(keyword: str, cursor: Cursor, depth: int) -> DataType:
         case "CHAR":
             return data_types.CharType(_length(cursor))
         case "VARCHAR":
-            return data_types.VarcharType(_length(cursor))
+            return data_types.VarcharType(_length(cursor)) if cursor.at("(") else data_types.STRING
         case _ if keyword in _DECIMALS:
             return _decimal(cursor)
     cursor.expect("<")

@@ -13,7 +13,7 @@ from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
 from warre.sql.parser.lexemes import BLANK, CODE, COMMENT, QUOTED
 
-_OPERATORS = ("==", "!=", "<>", "<=", ">=", "||", "/*+")
+_OPERATORS = ("==", "!=", "<>", "<=", ">=", "||", "::", "/*+")
 _RESERVED = """
     ALL AND AS BETWEEN CASE CROSS DISTINCT ELSE END EXCEPT EXISTS FALSE FROM FULL HAVING IN INNER
     INSERT INTERSECT INTO IS JOIN LATERAL LEFT LIKE NOT NULL ON OR OUTER OVER REGEXP RIGHT RLIKE

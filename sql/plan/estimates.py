@@ -41,8 +41,8 @@ from warre.sql.plan.nodes import (
     Values,
 )
 from warre.sql.plan.traversal import snapshot_of
+from warre.udfs.binding import Tabular
 
-_ROWS_GENERATED = 5
 _EQUALITY_KEEPS = 0.1
 _UNKNOWN_TEST_KEEPS = 0.3
 
@@ -138,7 +138,8 @@ class Estimator:
             case Limit(child, count):
                 return replace(self._of(child), rows=min(count, self.rows(child)))
             case Generate(child, function=function) if not function.one_row:
-                return replace(self._of(child), rows=self.rows(child) * _ROWS_GENERATED)
+                each = getattr(function, "expected_rows", Tabular.expected_rows)
+                return replace(self._of(child), rows=self.rows(child) * each)
             case Sample(child) if (taken := rows_in_sample(plan)) is not None:
                 return replace(self._of(child), rows=min(taken, self.rows(child)))
         return self._of(plan.inputs[0])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from warre.catalog.model import Format, Table, TableColumn
-from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr
+from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr, Subquery
 from warre.sql.expr.nodes import Plan as Plan
 from warre.sql.expr.window_calls import WindowCall
 from warre.storage.interface.sink import TableWriter
@@ -165,6 +165,24 @@ class Join(Plan):
 
     def with_inputs(self, *inputs: Plan) -> Plan:
         return replace(self, left=inputs[0], right=inputs[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Lateral(Unary):
+    """Joins each input row to the `rows` that a subquery gives for it, here called `fields`.
+
+    The optimizer's first rule turns it into a `Join`, whose `kind` keeps no right row alone.
+    """
+
+    kind: JoinKind
+    rows: Subquery
+    fields: tuple[Column, ...]
+    condition: Expr = TRUE
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        is_filter = self.kind in (JoinKind.SEMI, JoinKind.ANTI)
+        return self.input.columns + (() if is_filter else self.fields)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ from warre.sql.plan.nodes import Plan, SortKey, Window
 
 
 def numbered(
-    plan: Plan, keys: Sequence[Column], order: Sequence[SortKey] = ()
+    plan: Plan, keys: Sequence[Column], order: Sequence[SortKey] = (), function: str = "row_number"
 ) -> tuple[Plan, Column]:
     """The plan with one more column, which counts from 1 among the rows with equal keys."""
-    call = analytic_call("row_number")
+    call = analytic_call(function)
     number = Column(call.name, call.type)
     return Window(plan, tuple(keys), tuple(order), {number: call}), number

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sqlglot import exp
 
@@ -13,7 +14,7 @@ from warre.core.types.data_types import BIGINT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.grouping_sets import MAX_KEYS, KeySet, keys_and_sets, set_id
-from warre.sql.analyzer.queries.select_list import Item, is_position, item_at
+from warre.sql.analyzer.queries.select_list import Item, is_position, item_at, value_named
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.expr.nodes import (
     AggregateCall,
@@ -60,12 +61,18 @@ class Grouping:
         return Scope(tuple(entries)) if entries else None
 
     def bind_keys(self, items: Sequence[Item], aliases: Scope) -> None:
-        binder = Binder(self._context, self._source.scope, "GROUP BY")
+        """A name is a column if there is one, and else an alias."""
+        binder = Binder(
+            self._context, self._source.scope, "GROUP BY", last_resort=partial(value_named, items)
+        )
         keys = [self._key(node, items, binder) for node in self.key_nodes]
         selected = [item.value for item in items]
         replace(binder, aliases=aliases).check_keys(
             [node for node, key in zip(self.key_nodes, keys, strict=True) if key not in selected]
         )
+        if self._clause and self._clause.args.get("all"):
+            of_rows = set(self._source.plan.columns)
+            keys = [value for value in selected if columns_in(value) <= of_rows]
         self._input, columns = widened(self._source.plan, keys)
         self._keys = dict(zip(keys, columns, strict=True))
         self.keys = keys
@@ -141,7 +148,8 @@ class Grouping:
 
     def _not_grouped(self, column: Expr, mentions: Mapping[Expr, exp.Expr]) -> SemanticError:
         value = column if column in mentions else next(v for v in mentions if column in walk(v))
-        name = next(entry.name for entry in self._source.scope.entries if entry.value == value)
+        names = {entry.value: entry.name for entry in reversed(self._source.scope.entries)}
+        name = next(names[part] for part in walk(value) if part in names)
         message = f"column {name!r} must be in GROUP BY or inside an aggregate"
         if any(map(is_position, self.key_nodes)) and not self._takes_positions():
             message += (
@@ -150,9 +158,8 @@ class Grouping:
         return self._context.error(mentions[value], message)
 
     def _key(self, node: exp.Expr, items: Sequence[Item], binder: Binder) -> Expr:
-        if not (is_position(node) and self._takes_positions()):
-            return binder.bind(node)
-        value = item_at(node, items, self._context).value
+        is_number = is_position(node) and self._takes_positions()
+        value = item_at(node, items, self._context).value if is_number else binder.bind(node)
         if columns_in(value) & {*self.calls.values(), *(self.groupings or {}).values()}:
             raise self._context.error(node, "GROUP BY cannot refer to an aggregate")
         return value

@@ -20,6 +20,8 @@ def keys_and_sets(
     clause: exp.Group, context: Context
 ) -> tuple[list[exp.Expr], list[KeySet] | None]:
     """The keys come in the order of GROUPING__ID's bits. A plain GROUP BY has no sets."""
+    if clause.args.get("all"):
+        return [], None
     nodes, listed_sets, rollup, cube = context.parts(
         clause, "expressions", "grouping_sets", "rollup", "cube"
     )

@@ -1,22 +1,27 @@
-"""Table functions: in LATERAL VIEW, as LATERAL TABLE(VALUES ...), and in the select list."""
+"""Table functions: in FROM, in LATERAL VIEW, and in the select list."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import polars as pl
 from sqlglot import exp
 
-from warre.core.errors import SemanticError, unknown_name
+from warre.core.errors import WarreError, unknown_name
+from warre.core.types.data_types import BIGINT, ArrayType, Field, StructType
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.queries.series import SERIES, plan_series
+from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
 from warre.sql.expr.nodes import Column, Expr, is_constant
-from warre.sql.plan.nodes import Filter, Generate, JoinKind, Plan, Project
+from warre.sql.plan.nodes import Generate, Plan, Project
 from warre.sql.plan.traversal import keep_only
 from warre.udfs.binding import Tabular
 from warre.udfs.python.kinds import UserTable
 from warre.udfs.registry import TableFunction, built_ins
+
+_SELECTED = "selected function"
 
 
 @dataclass(frozen=True)
@@ -35,13 +40,52 @@ class SelectedFunction:
 
 def selected_function(select: exp.Select, context: Context) -> SelectedFunction | None:
     for item in select.expressions:
-        call = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
-        if _is_table_function(call, context):
-            _check_alone(call, select, context)
-            names = [item.args["alias"]] if isinstance(item, exp.Alias) else item.expressions
-            return SelectedFunction(call, () if item is call else names)
-        if isinstance(item, exp.Aliases):
-            raise context.error(item, "only a table function takes a list of names after AS")
+        if function := _as_function(item, context):
+            if _is_beside_columns(select, context):
+                return None
+            _check_alone(function.call, select, context)
+            return function
+    return None
+
+
+def with_selected_rows(
+    source: Relation, select: exp.Select, context: Context
+) -> tuple[Relation, list[exp.Expr], exp.Expr | None]:
+    """A table function among other items is a lateral view, whose columns take its place.
+
+    Gives the new source, the new select list, and the function's call if there is one.
+    """
+    nodes: list[exp.Expr] = []
+    call = None
+    for item in select.expressions:
+        function = _as_function(item, context) if _is_beside_columns(select, context) else None
+        if not function:
+            nodes.append(item)
+            continue
+        if call:
+            raise context.error(item, "only one table function can be selected; use LATERAL VIEW")
+        call = function.call
+        arguments = _arguments(call, source.scope, "a table function", context)
+        node = _generate(source.plan, call.name, arguments, function.names, call, context)
+        table = exp.Column(this=exp.Identifier(this=_SELECTED))
+        nodes += [exp.Dot(this=table, expression=exp.Identifier(this=c.name)) for c in node.fields]
+        made = (ScopeColumn((_SELECTED,), c.name, c, hidden=True) for c in node.fields)
+        source = Relation(node, Scope((*source.scope.entries, *made)))
+    return source, nodes, call
+
+
+def _is_beside_columns(select: exp.Select, context: Context) -> bool:
+    has_more = len(select.expressions) > 1 or bool(select.args.get("distinct"))
+    return has_more and context.dialect.standard_results
+
+
+def _as_function(item: exp.Expr, context: Context) -> SelectedFunction | None:
+    call = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
+    if isinstance(call, exp.Anonymous) and _is_table_function(call, context):
+        names = [item.args["alias"]] if isinstance(item, exp.Alias) else item.expressions
+        return SelectedFunction(call, () if item is call else names)
+    if isinstance(item, exp.Aliases):
+        raise context.error(item, "only a table function takes a list of names after AS")
     return None
 
 
@@ -49,21 +93,46 @@ def with_lateral_views(left: Relation, views: Sequence[exp.Lateral], context: Co
     for view in views:
         call, outer, alias = context.parts(view, "this", "outer", "alias")
         if not _is_table_function(call, context):
-            raise _not_a_table_function(call, context).at(context.syntax.position(call))
-        _, nodes = context.parts(call, "this", "expressions")
-        arguments = Binder(context, left.scope, "LATERAL VIEW").arguments(nodes)
+            raise _not_a_table_function(call, "LATERAL VIEW", context)
+        arguments = _arguments(call, left.scope, "LATERAL VIEW", context)
         names = alias.args.get("columns") or ()
         node = _generate(left.plan, call.name, arguments, names, call, context, outer=bool(outer))
         left = _beside(left, node, alias.this, context)
     return left
 
 
-def join_lateral_table(left: Relation, join: exp.Join, context: Context) -> Relation:
+def with_function_rows(
+    left: Relation, node: exp.TableFromRows, context: Context, *, outer: bool = False
+) -> Relation:
+    """Each left row beside the rows of a table function in FROM."""
+    call, alias, ordinality = context.parts(node, "this", "alias", "ordinality")
+    is_own = call.name in context.environment.user_functions
+    is_series = call.name in SERIES and not is_own
+    if not (is_series or _is_table_function(call, context)):
+        raise _not_a_table_function(call, "FROM", context)
+    arguments = _arguments(call, left.scope, "FROM", context)
+    names = (alias and alias.args.get("columns")) or ()
+    if is_series:
+        with context.blaming(call):
+            plan, fields = plan_series(left.plan, call.name, arguments, context.builder)
+        fields = fields if ordinality else fields[:1]
+    else:
+        name = call.name if is_own else _by_names(call.name, arguments, len(names) - ordinality)
+        plan = _generate(left.plan, name, arguments, (), call, context, outer=outer)
+        plan = _with_ordinality(plan, call, context) if ordinality else plan
+        fields = plan.fields
+    made = Relation(plan, Scope.of(fields))
+    labels = [each.name for each in names]
+    if alias and not names and fields[0].name in ("unnest", "generate_series"):
+        labels = [alias.name]  # as in `UNNEST(tags) AS tag`
+    with context.blaming(node):
+        labels += [field.name for field in fields[len(labels) :]]
+        made = made.named((alias.name,) if alias else (), labels)
+        return Relation(plan, left.scope.beside(made.scope))
+
+
+def with_lateral_values(left: Relation, table: exp.Subquery, context: Context) -> Relation:
     """As in Hive, the rows of VALUES become an array of structs, which `inline` takes apart."""
-    lateral, kind, on, views = context.parts(join, "this", "kind", "on", "laterals")
-    table = lateral.this
-    if kind is not JoinKind.INNER or not isinstance(table.this, exp.Values):
-        raise context.unsupported(lateral, "LATERAL other than an inner join with TABLE(VALUES)")
     values, alias = context.parts(table, "this", "alias")
     if not alias:
         raise context.error(table, "LATERAL TABLE needs an alias, as in TABLE(VALUES ...) t (a, b)")
@@ -73,11 +142,33 @@ def join_lateral_table(left: Relation, join: exp.Join, context: Context) -> Rela
         structs = call("array", [binder.bind(row) for row in rows])
     names = alias.args.get("columns") or ()
     node = _generate(left.plan, "inline", [structs], names, values, context)
-    joined = with_lateral_views(_beside(left, node, alias.this, context), views or (), context)
-    if not on:
-        return joined
-    condition = Binder(context, joined.scope, "ON").condition(on)
-    return Relation(Filter(joined.plan, condition), joined.scope)
+    return _beside(left, node, alias.this, context)
+
+
+def _arguments(call: exp.Expr, scope: Scope, clause: str, context: Context) -> list[Expr]:
+    _, nodes = context.parts(call, "this", "expressions")
+    return Binder(context, scope, clause).arguments(nodes)
+
+
+def _by_names(function: str, arguments: Sequence[Expr], name_count: int) -> str:
+    """UNNEST takes structs apart if there are names for their fields."""
+    match [argument.type for argument in arguments]:
+        case [ArrayType(StructType())] if function == "unnest" and name_count > 1:
+            return "inline"
+    return function
+
+
+def _with_ordinality(node: Generate, call: exp.Expr, context: Context) -> Generate:
+    plain = node.function
+    if not isinstance(plain, Tabular) or plain.one_row:
+        raise context.unsupported(call, f"WITH ORDINALITY after {call.name}")
+
+    def lower(*arguments: pl.Expr) -> list[pl.Expr]:
+        lists = plain.lower(*arguments)
+        return [*lists, pl.int_ranges(1, lists[0].list.len() + 1, dtype=pl.Int64)]
+
+    function = replace(plain, fields=(*plain.fields, Field("ordinality", BIGINT)), lower=lower)
+    return replace(node, function=function, fields=(*node.fields, Column("ordinality", BIGINT)))
 
 
 def _is_table_function(node: exp.Expr, context: Context) -> bool:
@@ -97,13 +188,14 @@ def _bound(
         return context.builder.tabular(name, arguments)
 
 
-def _not_a_table_function(node: exp.Expr, context: Context) -> SemanticError:
-    known = sorted(name for name, each in built_ins().items() if isinstance(each, TableFunction))
+def _not_a_table_function(node: exp.Expr, clause: str, context: Context) -> WarreError:
+    known = [name for name, each in built_ins().items() if isinstance(each, TableFunction)]
+    known = sorted([*known, *SERIES] if clause == "FROM" else known)
     is_defined = node.name in built_ins() or node.name in context.environment.user_functions
     if isinstance(node, exp.Anonymous) and not is_defined:
-        return unknown_name("table function", node.name, known)
+        return unknown_name("table function", node.name, known).at(context.syntax.position(node))
     choices = f"{', '.join(known)}, or a Python generator"
-    return SemanticError(f"LATERAL VIEW needs a table function: {choices}")
+    return context.error(node, f"{clause} needs a table function: {choices}")
 
 
 def _check_alone(call: exp.Anonymous, select: exp.Select, context: Context) -> None:
@@ -148,4 +240,4 @@ def _beside(left: Relation, node: Generate, alias: exp.Identifier, context: Cont
     if any(qualifier[-1] == alias.name for qualifier in left.scope.qualifiers):
         message = f"two tables are called {alias.name!r}; give one of them another alias"
         raise context.error(alias, message)
-    return Relation(node, Scope(left.scope.entries + Scope.of(node.fields, (alias.name,)).entries))
+    return Relation(node, left.scope.beside(Scope.of(node.fields, (alias.name,))))

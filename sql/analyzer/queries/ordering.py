@@ -8,16 +8,20 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from warre.core.settings import BOTH_BY_POSITION, ORDER_BY_POSITION
+from warre.core.types.data_types import BIGINT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.select_list import Item, is_position, item_at, listed
 from warre.sql.analyzer.scope import Relation
-from warre.sql.expr.nodes import Column, Expr
-from warre.sql.plan.nodes import Distribute, Limit, Plan, Sort, SortKey
+from warre.sql.expr.builder import operator
+from warre.sql.expr.nodes import Column, Expr, Literal
+from warre.sql.plan.nodes import Distribute, Filter, Limit, Plan, Sort, SortKey
+from warre.sql.plan.numbering import numbered
 from warre.sql.plan.traversal import keep_only, widened
 
 ORDERING_PARTS = ("order", "cluster", "distribute", "sort", "limit")
 
+_ALL_ROWS = 10**18
 _EXCLUSIVE = (
     ("order", "cluster"),
     ("order", "sort"),
@@ -57,6 +61,9 @@ class Ordering:
         """One expression for each of `nodes`. `DISTRIBUTE BY 1` is the idiom for one task."""
         if not self.nodes:
             return []
+        if self._order and isinstance(self._order[0].node, exp.All):
+            self._order = [self._order[0]] * len(items)
+            return [*(binder.bind(key.node) for key in self._spread), *(i.value for i in items)]
         settings = self._context.settings
         takes_positions = (self._is_total or settings.dialect.standard_results) and (
             settings[ORDER_BY_POSITION] or settings[BOTH_BY_POSITION]
@@ -71,20 +78,38 @@ class Ordering:
         binder.check_keys(self.nodes)
         return spread + order
 
-    def apply(self, plan: Plan, keys: Sequence[Expr]) -> Plan:
-        """Order and limit a plan from whose columns the keys can be computed."""
+    def apply(self, plan: Plan, keys: Sequence[Expr], distinct_on: Sequence[Expr] = ()) -> Plan:
+        """Order and limit a plan from whose columns the keys can be computed.
+
+        Of the rows that are equal in `distinct_on`, only the first in that order is kept.
+        """
         plan, columns = widened(plan, keys)
         spread = tuple(dict.fromkeys(columns[: len(self._spread)]))
         order: dict[Column, SortKey] = {}
         for column, key in zip(columns[len(self._spread) :], self._order, strict=True):
             order.setdefault(column, SortKey(column, key.descending, key.nulls_last))
+        if distinct_on:
+            plan, equal = widened(plan, distinct_on)
+            plan = _first_rows(1, *numbered(plan, equal, tuple(order.values())))
+        count, offset, with_ties = self._row_counts()
+        if with_ties and count:
+            ranked = numbered(plan, (), tuple(order.values()), "rank")
+            plan, count = _first_rows(offset + count, *ranked), None
         if self._is_total:
             plan = Sort(plan, tuple(order.values()))
         elif columns:
             plan = Distribute(plan, spread, tuple(order.values()))
-        if self._limit:
-            plan = Limit(plan, *self._context.parts(self._limit, "expression", "offset"))
+        if count is not None or offset:
+            plan = Limit(plan, _ALL_ROWS if count is None else count, offset)
         return plan
+
+    def _row_counts(self) -> tuple[int | None, int, bool]:
+        if not self._limit:
+            return None, 0, False
+        count, offset, ties = self._context.parts(self._limit, "expression", "offset", "with_ties")
+        if ties and not self._is_total:
+            raise self._context.error(self._limit, "WITH TIES needs ORDER BY")
+        return count, offset, ties
 
     def over_output(self, output: Relation) -> Relation:
         """Apply the clauses where only the output can be named, as after UNION or a script."""
@@ -101,3 +126,7 @@ class Ordering:
             else:
                 keys.append(_Key(node))
         return keys
+
+
+def _first_rows(count: int, plan: Plan, number: Column) -> Plan:
+    return Filter(plan, operator("<=", number, Literal(count, BIGINT)))

@@ -1,9 +1,10 @@
-"""One SELECT: FROM, WHERE, GROUP BY, HAVING, windows, the select list, DISTINCT, ordering."""
+"""One SELECT: FROM, WHERE, GROUP BY, HAVING, windows, QUALIFY, select list, DISTINCT, ordering."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sqlglot import exp
 
@@ -12,11 +13,23 @@ from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.grouping import Grouping
 from warre.sql.analyzer.queries.hints import with_hints
-from warre.sql.analyzer.queries.laterals import selected_function, with_lateral_views
+from warre.sql.analyzer.queries.laterals import (
+    selected_function,
+    with_lateral_views,
+    with_selected_rows,
+)
 from warre.sql.analyzer.queries.ordering import ORDERING_PARTS, Ordering
 from warre.sql.analyzer.queries.samples import within_partitions
 from warre.sql.analyzer.queries.scripts import plan_script
-from warre.sql.analyzer.queries.select_list import Item, select_items, with_casts_named
+from warre.sql.analyzer.queries.select_list import (
+    Item,
+    is_position,
+    item_at,
+    seeing_aliases,
+    select_items,
+    value_named,
+    with_casts_named,
+)
 from warre.sql.analyzer.queries.tables import plan_from
 from warre.sql.analyzer.queries.windows import Windows
 from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
@@ -27,20 +40,22 @@ from warre.sql.plan.traversal import keep_only
 
 def plan_select(select: exp.Select, context: Context, source: Relation | None = None) -> Relation:
     """`source` stands for the FROM clause, where several INSERTs share one."""
-    from_, where, group, having, nodes, distinct, script, hint, *_ = context.parts(
+    from_, where, group, having, nodes, distinct, script, hint, qualify, on, *_ = context.parts(
         select,
         *("from_", "where", "group", "having", "expressions", "distinct", "transform"),
-        *("hint", "laterals", "windows", "with_", *ORDERING_PARTS),
+        *("hint", "qualify", "distinct_on", "laterals", "windows", "with_", *ORDERING_PARTS),
     )
     source = source or (plan_from(from_, context) if from_ else Relation.of(Values((), ((),))))
     source = with_lateral_views(source, select.args.get("laterals") or (), context)
     source = with_hints(hint, source)
     is_bare_table = isinstance(source.plan, Scan)
     if where:
-        predicate = Binder(context, source.scope, "WHERE").condition(*context.parts(where, "this"))
+        in_where = seeing_aliases(Binder(context, source.scope, "WHERE"), nodes or ())
+        predicate = in_where.condition(*context.parts(where, "this"))
         source = Relation(
             Filter(within_partitions(source.plan, predicate), predicate), source.scope
         )
+    source, nodes, generated = with_selected_rows(source, select, context)
 
     grouping, ordering = Grouping(group, source, context), Ordering(select, context)
     binder = Binder(context, source.scope, "SELECT", grouping.calls, grouping.settled_names())
@@ -49,15 +64,23 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
     function = selected_function(select, context)
     consumer = function.call if function else script
     items = select_items(consumer.expressions if consumer else nodes, binder)
+    if generated and grouping.applies:
+        raise context.error(
+            generated, f"{generated.name} cannot be selected with an aggregate; use LATERAL VIEW"
+        )
     unnamed = items
     if is_bare_table and not (consumer or distinct or grouping.applies or windows.applies):
         items = with_casts_named(items, nodes, binder)
     grouping.bind_keys(items, _aliases(items, binder))
+    binder = replace(binder, last_resort=partial(value_named, items))
     conditions = [_having(having, items, grouping, binder)] if having else []
     windows.refuse_in("GROUP BY", grouping.keys, group)
     windows.refuse_in("HAVING", conditions, having)
+    qualifications = [_qualify(qualify, items, grouping, windows, binder)] if qualify else []
     sortable = _sortable(items, unnamed) if context.dialect.standard_results else items
     keys = [] if consumer else _ordering_keys(ordering, sortable, grouping, binder)
+    order_count = len(keys)
+    keys += _distinct_keys(on or (), items, binder)
 
     columns = [Column(item.name, item.value.type) for item in items]
     plan, values = source.plan, [item.value for item in items]
@@ -69,9 +92,12 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
         for condition in grouping.over_groups(conditions, binder.mentions):
             plan = Filter(plan, condition)
         plan = windows.plan(plan, lambda exprs: grouping.over_groups(exprs, binder.mentions))
+        qualifications = grouping.over_groups(qualifications, binder.mentions)
     else:
         keys = [rewrite(key, selected) for key in keys] if selected else keys
         plan = windows.plan(plan, list)
+    for condition in qualifications:
+        plan = Filter(plan, condition)
 
     outputs = dict(zip(columns, values, strict=True))
     if function:
@@ -81,7 +107,9 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
     constants = {value: column for column, value in outputs.items() if is_constant(value)}
     keys = [constants.get(key, key) for key in keys]
     plan = _project(plan, outputs, keys, ordering, bool(distinct), context)
-    return Relation.of(keep_only(ordering.apply(plan, keys), columns))
+    return Relation.of(
+        keep_only(ordering.apply(plan, keys[:order_count], keys[order_count:]), columns)
+    )
 
 
 def _aliases(items: Sequence[Item], binder: Binder) -> Scope:
@@ -99,10 +127,36 @@ def _sortable(items: Sequence[Item], unnamed: Sequence[Item]) -> list[Item]:
 
 def _having(clause: exp.Having, items: Sequence[Item], grouping: Grouping, binder: Binder) -> Expr:
     """A name is a column if that is a key of the groups, and else an alias if there is one."""
+    binder = replace(_after_grouping(items, grouping, binder), clause="HAVING", windows=None)
+    return binder.condition(*binder.context.parts(clause, "this"))
+
+
+def _after_grouping(items: Sequence[Item], grouping: Grouping, binder: Binder) -> Binder:
     keys = {entry.name for entry in binder.scope.star() if grouping.is_key(entry.value)}
     aliases = _aliases([item for item in items if item.name not in keys], binder)
-    binder = replace(binder, clause="HAVING", aliases=aliases, verbatim=_computed_keys(grouping))
-    return replace(binder, windows=None).condition(*binder.context.parts(clause, "this"))
+    return replace(binder, aliases=aliases, verbatim=_computed_keys(grouping))
+
+
+def _qualify(
+    clause: exp.Qualify, items: Sequence[Item], grouping: Grouping, windows: Windows, binder: Binder
+) -> Expr:
+    """Names are as in HAVING or, where there are no groups, a column and else an alias."""
+    binder = _after_grouping(items, grouping, binder) if grouping.applies else binder
+    condition = replace(binder, clause="QUALIFY").condition(*binder.context.parts(clause, "this"))
+    if not windows.applies:
+        raise binder.context.error(clause, "QUALIFY needs a window function; use WHERE or HAVING")
+    return condition
+
+
+def _distinct_keys(nodes: Sequence[exp.Expr], items: Sequence[Item], binder: Binder) -> list[Expr]:
+    """Names and numbers are as in ORDER BY."""
+    if not nodes:
+        return []
+    binder = replace(binder, clause="DISTINCT ON", aliases=_aliases(items, binder))
+    return [
+        item_at(node, items, binder.context).value if is_position(node) else binder.bind(node)
+        for node in nodes
+    ]
 
 
 def _ordering_keys(
@@ -138,10 +192,12 @@ def _project(
 ) -> Plan:
     """The outputs, and beside them the columns that only the keys read."""
     hidden: dict[Column, Expr] = {}
-    for key, node in zip(keys, ordering.nodes, strict=False):
+    for at, key in enumerate(keys):
         unselected = sorted(columns_in(key).difference(outputs), key=lambda column: column.id)
         if unselected and distinct:
-            raise context.error(node, "with SELECT DISTINCT, only what is selected can be ordered")
+            raise context.error(
+                ordering.nodes[at], "with SELECT DISTINCT, only what is selected can be ordered"
+            )
         hidden.update((column, column) for column in unselected)
     plan = Project(plan, outputs | hidden)
     return Aggregate(plan, tuple(outputs), {}) if distinct else plan

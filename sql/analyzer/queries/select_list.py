@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlglot import exp
 
+from warre.core.errors import SemanticError
 from warre.core.settings import QUOTED_IDENTIFIERS
 from warre.core.types.data_types import INT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.scope import ScopeColumn
+from warre.sql.analyzer.scope import Scope, ScopeColumn
 from warre.sql.analyzer.slips import check_alias
 from warre.sql.expr.nodes import Column, Expr
 
@@ -24,8 +26,12 @@ class Item:
 
 
 def select_items(nodes: Sequence[exp.Expr], binder: Binder) -> list[Item]:
-    """As in Hive, an expression with no alias is named for its position: `_c0`, `_c1`..."""
+    """As in Hive, an expression with no alias is named for its position: `_c0`, `_c1`...
+
+    An item may use the aliases before it, where no column has that name.
+    """
     items: list[Item] = []
+    binder = replace(binder, last_resort=partial(value_named, items))
     for node in nodes:
         if entries := _expansion(node, binder):
             items.extend(Item(entry.name, entry.value) for entry in entries)
@@ -37,6 +43,33 @@ def select_items(nodes: Sequence[exp.Expr], binder: Binder) -> list[Item]:
             name = node.name if isinstance(node, exp.Column | exp.Dot) else f"_c{len(items)}"
             items.append(Item(name, binder.bind(node)))
     return items
+
+
+def value_named(items: Sequence[Item], name: str) -> Expr | None:
+    named = Scope(tuple(ScopeColumn((), name, item.value) for item in items if item.name == name))
+    return entry.value if (entry := named.find(name)) else None
+
+
+def seeing_aliases(binder: Binder, nodes: Sequence[exp.Expr]) -> Binder:
+    """For WHERE, which is bound before the select list: an alias stands for its expression."""
+
+    def value(name: str) -> Expr | None:
+        places = [at for at, n in enumerate(nodes) if isinstance(n, exp.Alias) and n.alias == name]
+        if len(places) != 1:
+            return None
+        if name not in values:
+            values[name] = None  # in its own expression, it is not an alias
+            values[name] = seeing.bind(nodes[places[0]].this)
+        if (found := values[name]) and found.is_volatile:
+            raise SemanticError(
+                f"{name!r} may have another value each time that it is computed; "
+                "select it in a subquery, and filter that"
+            )
+        return found
+
+    values: dict[str, Expr | None] = {}
+    seeing = replace(binder, last_resort=value)
+    return seeing
 
 
 def with_casts_named(
@@ -76,6 +109,8 @@ def item_at(node: exp.Expr, items: Sequence[Item], context: Context) -> Item:
 def _cast_column(node: exp.Expr, binder: Binder) -> Column | None:
     if not isinstance(node, exp.Cast) or not isinstance(node.this, exp.Column | exp.Dot):
         return None
+    if isinstance(node.this, exp.Column) and not binder.scope.candidates(node.this.name):
+        return None  # an alias
     value = binder.bind(node.this)
     return value if isinstance(value, Column) else None
 

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
-from dataclasses import replace
 
 from sqlglot import exp
 
 from warre.catalog.model import Table, TableKind
-from warre.core.errors import SemanticError, WarreError, unknown_table
-from warre.sql.analyzer.binder import Binder
+from warre.core.errors import SemanticError, unknown_table
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.queries.laterals import join_lateral_table, with_lateral_views
+from warre.sql.analyzer.queries.joins import plan_join
+from warre.sql.analyzer.queries.laterals import with_function_rows, with_lateral_views
+from warre.sql.analyzer.queries.pivots import plan_pivot
 from warre.sql.analyzer.queries.samples import sampled
 from warre.sql.analyzer.queries.views import as_first_seen, plan_view
 from warre.sql.analyzer.queries.virtual_columns import with_virtual_columns
 from warre.sql.analyzer.scope import Qualifier, Relation, Scope, ScopeColumn
-from warre.sql.expr.builder import conjunction
-from warre.sql.expr.nodes import TRUE, Column, Expr
-from warre.sql.plan.nodes import Join, JoinKind, Scan
+from warre.sql.expr.nodes import Column
+from warre.sql.plan.nodes import Scan, Values
 from warre.sql.statements.nodes import QualifiedName
 
 
@@ -30,10 +28,8 @@ def plan_from(clause: exp.From, context: Context) -> Relation:
     for step in steps:
         if isinstance(step, exp.Lateral):
             relation = with_lateral_views(relation, [step], context)
-        elif isinstance(step.this, exp.Lateral):
-            relation = join_lateral_table(relation, step, context)
         else:
-            relation = _join(relation, step, context)
+            relation = plan_join(relation, step, _source, context)
     return relation
 
 
@@ -57,33 +53,21 @@ def _source(node: exp.Expr, context: Context) -> Relation:
     match node:
         case exp.From():
             return plan_from(node, context)
-        case exp.Table() if "properties" in node.args:
-            raise _refuse_parentheses(node, context)
+        case exp.TableFromRows():
+            return with_function_rows(Relation.of(Values((), ((),))), node, context)
+        case exp.Pivot():
+            pivoted = plan_pivot(node, _source(node.this, context), context)
+            return aliased(pivoted, node.args.get("alias"), context)
         case exp.Table():
             *_, sample, alias = context.parts(node, "db", "this", "sample", "alias")
             relation = _named_source(node, context)
-            relation = aliased(relation, alias, context) if alias else relation
+            relation = aliased(relation, alias, context)
             relation = with_virtual_columns(relation, context)
             return sampled(relation, sample, context) if sample else relation
         case exp.Subquery():
             query, alias = context.parts(node, "this", "alias")
-            if not alias:
-                raise context.error(node, "a subquery in FROM needs an alias, as in (SELECT ...) t")
             return aliased(context.plan_query(query, context), alias, context)
     raise context.error(node, "LATERAL needs a table before it")
-
-
-def _refuse_parentheses(node: exp.Table, context: Context) -> WarreError:
-    """Hive takes a table's properties there, as in t('key'='value'). Others mean a function."""
-    items = node.args["properties"]
-    if all(isinstance(item, exp.Anonymous) and item.name == "=" for item in items):
-        return context.unsupported(items[0], "a list of table properties in FROM")
-    call = f"{node.name}(...)"
-    return context.error(
-        node,
-        f"a table function cannot be called in FROM; write FROM (SELECT {call}) t, "
-        f"or LATERAL VIEW {call} t after a table",
-    )
 
 
 def _named_source(node: exp.Table, context: Context) -> Relation:
@@ -107,48 +91,9 @@ def _named_source(node: exp.Table, context: Context) -> Relation:
     return as_first_seen(Relation(Scan(table, fields), Scope(entries)), table, context)
 
 
-def aliased(relation: Relation, alias: exp.TableAlias, context: Context) -> Relation:
+def aliased(relation: Relation, alias: exp.TableAlias | None, context: Context) -> Relation:
+    if not alias:
+        return relation
     name, columns = context.parts(alias, "this", "columns")
     with context.blaming(name):
         return relation.named((name.name,), [column.name for column in columns or ()])
-
-
-def _join(left: Relation, join: exp.Join, context: Context) -> Relation:
-    table, kind, on, using, views = context.parts(join, "this", "kind", "on", "using", "laterals")
-    right = with_lateral_views(_source(table, context), views or (), context)
-    if repeated := left.scope.qualifiers & right.scope.qualifiers:
-        message = f"two tables are called {min(repeated)[-1]!r}; give one of them another alias"
-        raise context.error(table, message)
-    if using:
-        condition, scope = _using(using, kind, left.scope, right.scope, context)
-    else:
-        scope = Scope(left.scope.entries + right.scope.entries)
-        condition = Binder(context, scope, "ON").condition(on) if on else TRUE
-    plan = Join(kind, left.plan, right.plan, condition)
-    return Relation(plan, left.scope if kind is JoinKind.SEMI else scope)
-
-
-def _using(
-    names: Sequence[exp.Identifier], kind: JoinKind, left: Scope, right: Scope, context: Context
-) -> tuple[Expr, Scope]:
-    """Each key becomes one column, ahead of the rest. Either side's own needs its table's name."""
-    equalities, merged = [], {}
-    for name in names:
-        with context.blaming(name):
-            pair = _key(name.name, left), _key(name.name, right)
-            equalities.append(context.builder.call("=", pair))
-            if kind is JoinKind.FULL:
-                value = context.builder.call("coalesce", pair)
-            else:
-                value = pair[1] if kind is JoinKind.RIGHT else pair[0]
-        merged[name.name] = ScopeColumn((), name.name, value)
-    rest = (
-        replace(e, hidden=True) if e.name in merged else e for e in left.entries + right.entries
-    )
-    return conjunction(equalities), Scope((*merged.values(), *rest))
-
-
-def _key(name: str, scope: Scope) -> Expr:
-    if entry := scope.find(name):
-        return entry.value
-    raise scope.unknown_column(name)

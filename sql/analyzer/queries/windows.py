@@ -15,7 +15,8 @@ from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.select_list import listed
 from warre.sql.analyzer.queries.window_frames import bind_frame
-from warre.sql.expr.nodes import FALSE, TRUE, Column, Expr, columns_in, is_constant
+from warre.sql.expr.constants import evaluate
+from warre.sql.expr.nodes import FALSE, TRUE, Column, Expr, Literal, columns_in, is_constant
 from warre.sql.expr.window_calls import Frame, WindowCall
 from warre.sql.plan.nodes import Plan, SortKey, Window
 from warre.sql.plan.traversal import widened
@@ -24,6 +25,8 @@ from warre.udfs.python.kinds import UserAggregate
 from warre.udfs.registry import AggregateFunction, AnalyticFunction, built_ins
 
 _SHIFTS = ("lag", "lead")
+_NEAREST = {"lag": ("last_value", Frame(None, -1)), "lead": ("first_value", Frame(1, None))}
+_MOST_STEPS = 32
 _SKIP_NULLS = ("first_value", "last_value")
 
 
@@ -61,7 +64,7 @@ class Windows:
     def applies(self) -> bool:
         return bool(self._calls)
 
-    def bind(self, node: exp.Expr, binder: Binder) -> Column:
+    def bind(self, node: exp.Expr, binder: Binder) -> Expr:
         if not isinstance(node, exp.Window):
             raise SemanticError(f"{node.name} needs an OVER clause")
         keys, order, frame_node = self._clauses(node)
@@ -70,6 +73,8 @@ class Windows:
         frame = bind_frame(frame_node, [key.value.type for key in layout.order], in_clauses)
         inner = replace(binder, windows=partial(self._nested, layout))
         with self._context.blaming(node.this):
+            if node.this.name in _SHIFTS and node.this.args.get("nulls") == "ignore":
+                return self._shifted_past_nulls(layout, node.this, inner)
             return self._column(layout, self._call(node.this, frame, inner))
 
     def refuse_in(self, clause: str, exprs: Sequence[Expr], node: exp.Expr) -> None:
@@ -110,6 +115,22 @@ class Windows:
 
     def _column(self, layout: _Layout, call: WindowCall) -> Column:
         return self._calls.setdefault((layout, call), Column(call.name, call.type))
+
+    def _shifted_past_nulls(self, layout: _Layout, node: exp.Expr, binder: Binder) -> Expr:
+        """lag or lead with IGNORE NULLS, as one step to the nearest value for each of its count."""
+        builder = self._context.builder
+        name, nodes, _ = self._context.parts(node, "this", "expressions", "nulls")
+        value, *others = builder.analytic(name, binder.arguments(nodes)).arguments
+        steps = evaluate(others[0]) if others else 1
+        if steps > _MOST_STEPS:
+            raise SemanticError(f"with IGNORE NULLS, {name} goes at most {_MOST_STEPS} values away")
+        nearest, frame = _NEAREST[name]
+        has_value, found = builder.call("isnotnull", [value]), value
+        for _ in range(steps):
+            of_values = builder.call("case", (has_value, found, Literal(None, value.type)))
+            call = builder.analytic(nearest, [of_values, TRUE])
+            found = self._column(layout, replace(call, frame=frame))
+        return builder.call("coalesce", (found, others[1])) if steps and others[1:] else found
 
     def _nested(self, layout: _Layout, node: exp.Expr, binder: Binder) -> Column:
         """In the argument of a window call, Hive lets lag and lead borrow its window."""

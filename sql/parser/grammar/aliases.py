@@ -15,21 +15,11 @@ _JOIN_WORDS = {
 }
 _OUTER_JOINS = ("LEFT", "RIGHT", "FULL")
 _OTHER_JOINS = {
-    "ANTI": "use NOT EXISTS",
     "ANY": "keep one row of each key with row_number()",
     "ARRAY": "use LATERAL VIEW explode(...)",
-    "ASOF": "join on the inequality, and keep the nearest row with row_number()",
     "EXCEPTION": "use NOT EXISTS",
-    "NATURAL": "use JOIN ... USING (columns)",
     "PASTE": "join on row_number()",
     "POSITIONAL": "join on row_number()",
-    "SEMI": "use LEFT SEMI JOIN",
-}
-_OTHER_CLAUSES = {
-    "FETCH": "FETCH is not supported: use LIMIT",
-    "OFFSET": "OFFSET follows LIMIT, as in LIMIT 10 OFFSET 20",
-    "QUALIFY": "QUALIFY is not supported: select the window function in a subquery, and filter it",
-    "UNPIVOT": "UNPIVOT is not supported: use LATERAL VIEW stack(...)",
 }
 _NULL_TESTS = {"ISNULL": "IS NULL", "NOTNULL": "IS NOT NULL"}
 _OTHER_UNITS = ("WEEK", "QUARTER", "MILLISECOND", "MICROSECOND")
@@ -38,9 +28,15 @@ _OTHER_UNITS = ("WEEK", "QUARTER", "MILLISECOND", "MICROSECOND")
 def doubt_of_table_alias(tokens: list[Token], at: int) -> str | None:
     """A word that qualifies a column somewhere, as in `asof.ts`, is meant for an alias."""
     word = _word(tokens[at])
-    before_join = any(token.token_type in _JOIN_WORDS for token in tokens[at + 1 : at + 2])
-    doubt = _OTHER_CLAUSES.get(word) or (_doubt_before_join(word) if before_join else None)
+    doubt = _doubt_before_join(word) if _is_before_join(tokens, at) else None
     return None if doubt is None or _qualifies(word, tokens) else doubt
+
+
+def is_kind_of_join(tokens: list[Token], at: int) -> bool:
+    """Whether the word starts a join that Hive lacks, and is not used as a table's alias."""
+    word = _word(tokens[at])
+    is_kind = word in ("ANTI", "ASOF", "NATURAL", "SEMI")
+    return is_kind and _is_before_join(tokens, at) and not _qualifies(word, tokens)
 
 
 def doubt_of_column_alias(tokens: list[Token], at: int) -> str | None:
@@ -52,6 +48,10 @@ def doubt_of_column_alias(tokens: list[Token], at: int) -> str | None:
     if is_added and amount.token_type is TokenType.NUMBER and word.rstrip("S") in _OTHER_UNITS:
         return f"{amount.text} {word} is no interval: use INTERVAL with a unit such as DAY"
     return None
+
+
+def _is_before_join(tokens: list[Token], at: int) -> bool:
+    return any(token.token_type in _JOIN_WORDS for token in tokens[at + 1 : at + 2])
 
 
 def _doubt_before_join(word: str) -> str | None:

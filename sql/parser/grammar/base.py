@@ -23,6 +23,15 @@ Node = TypeVar("Node", bound=exp.Expr)
 _MOST_DIGITS = 18
 # Names elsewhere, these words begin or belong to a clause where an alias without AS could stand.
 _NOT_ALIASES = ("BY", "GROUP", "LIMIT", "MAP", "ORDER", "PARTITION", "REDUCE", "SET", "TABLE")
+_OPERAND_STARTS = {
+    *NAMES,
+    *(TokenType.STRING, TokenType.NUMBER, TokenType.NULL, TokenType.L_PAREN),
+    *(TokenType.CASE, TokenType.NOT, TokenType.ALL),
+}
+_LIST_ENDS = (
+    *(TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.FROM, TokenType.HAVING, TokenType.WINDOW),
+    *(TokenType.ORDER_BY, TokenType.UNION, TokenType.INTERSECT, TokenType.EXCEPT),
+)
 
 
 def _subclassable_parser() -> Any:
@@ -103,6 +112,34 @@ class Grammar(Parser):
         self._match_r_paren()
         return inside
 
+    def _listed(self, rule: Callable[[], T]) -> list[T]:
+        """Items with commas between them, and perhaps one after the last."""
+        items = [rule()]
+        while self._match(TokenType.COMMA):
+            if not self._curr or self._at(*_LIST_ENDS) or self._at_clause():
+                break
+            items.append(rule())
+        return items
+
+    def _one_or_wrapped(self, rule: Callable[[], T]) -> list[T]:
+        if self._at(TokenType.L_PAREN):
+            return self._parse_wrapped(lambda: self._listed(rule))
+        return [rule()]
+
+    def _operand_follows(self) -> bool:
+        """Whether an expression could start after the current word, which is then no alias."""
+        following = self._next
+        is_clause = following.token_type is TokenType.VAR and following.text.upper() == "LIMIT"
+        return following.token_type in _OPERAND_STARTS and not is_clause
+
+    def _at_clause(self) -> bool:
+        """Whether a word that is a name elsewhere starts a clause here."""
+        if self._at_word("LIMIT", "OFFSET"):
+            return self._next.token_type in (TokenType.NUMBER, TokenType.ALL)
+        if self._at_word("FETCH"):
+            return self._source(self._next).upper() in ("FIRST", "NEXT")
+        return self._at_word("QUALIFY") and self._operand_follows()
+
     def _descend(self) -> None:
         self._nesting += 1
         if self._nesting > MAX_NESTING:
@@ -125,7 +162,9 @@ class Grammar(Parser):
         """`doubt` tells what else a word with no AS before it may have been meant for."""
         if self._match(TokenType.ALIAS):
             return self._name("an alias")
-        if self._curr.token_type in NAMES and not self._at_word(*_NOT_ALIASES):
+        if self._curr.token_type in NAMES and not (
+            self._at_word(*_NOT_ALIASES) or self._at_clause()
+        ):
             if self._rules.checks_aliases and (other := doubt(self._tokens, self._index)):
                 self.raise_error(f"{other}; for an alias, write AS {self._curr.text}")
             return self._name()

@@ -76,9 +76,9 @@ _CONSTANTS = {
 }
 _CAST_FUNCTIONS = {str(each): each for each in data_types.Primitive if each is not data_types.VOID}
 _BARE_FUNCTIONS = ("CURRENT_DATE", "CURRENT_TIMESTAMP")
+_FLOOR_UNITS = ("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")
 _DATE_PARTS = {
-    **{part: part.lower() for part in ("YEAR", "QUARTER", "MONTH", "DAY", "DAYOFWEEK")},
-    **{part: part.lower() for part in ("HOUR", "MINUTE", "SECOND")},
+    **{part: part.lower() for part in (*_FLOOR_UNITS, "DAYOFWEEK")},
     "WEEK": "weekofyear",
 }
 _UNITS = {f"{unit}{s}".upper(): unit for unit in literals.INTERVAL_UNITS for s in ("", "s")}
@@ -120,7 +120,7 @@ class ExpressionGrammar(Grammar):
             return self._accessors(self._atom())
         self._advance()
         if token.token_type is TokenType.DASH and self._at_number():
-            return self._number(token)
+            return self._accessors(self._number(token))
         level, name = _PREFIX[token.token_type]
         return _call(name, token, self._expression(level))
 
@@ -134,13 +134,18 @@ class ExpressionGrammar(Grammar):
         if kind is TokenType.IS:
             return self._is(left, loosest)
         negated = kind is TokenType.NOT
-        if (self._next if negated else token).token_type in _NEGATABLE:
+        if (self._next if negated else token).token_type in _NEGATABLE or self._at_ilike():
             if loosest > Level.COMPARISON:
                 return None
             self._match(TokenType.NOT)
             predicate = self._predicate(left)
             return _call("not", token, predicate) if negated else predicate
         return None
+
+    def _at_ilike(self) -> bool:
+        if self._at(TokenType.NOT):
+            return self._source(self._next).upper() == "ILIKE"
+        return self._at_word("ILIKE") and self._operand_follows()
 
     def _infix(self, left: exp.Expr, level: Level, name: str) -> exp.Expr:
         token = self._curr
@@ -179,16 +184,25 @@ class ExpressionGrammar(Grammar):
             self._expect(TokenType.AND, "AND")
             high = self._expression(Level.BIT_OR)
             return placed(exp.Between(this=left, low=low, high=high), token)
-        name = "like" if token.token_type is TokenType.LIKE else "rlike"
-        if name == "like" and self._at_quantifier():
-            name += self._curr.text.lower()
+        if token.token_type is TokenType.RLIKE:
+            return _call("rlike", token, left, self._expression(Level.IS_NULL))
+        name, patterns = self._like_patterns()
+        operands = [left, *patterns]
+        if token.token_type is not TokenType.LIKE:  # ILIKE
+            operands = [_call("lower", token, operand) for operand in operands]
+        return _call(name, token, *operands)
+
+    def _like_patterns(self) -> tuple[str, list[exp.Expr]]:
+        """The function for what follows LIKE, and its arguments after the first."""
+        if self._at_quantifier():
+            name = "likeall" if self._at(TokenType.ALL) else "likeany"
             self._advance()
-            return _call(name, token, left, *self._parse_wrapped_csv(self._expression))
+            return name, self._parse_wrapped_csv(self._expression)
         pattern = self._expression(Level.IS_NULL)
-        if name == "like" and self._at_word("ESCAPE") and self._next.token_type is TokenType.STRING:
+        if self._at_word("ESCAPE") and self._next.token_type is TokenType.STRING:
             self._advance()
-            return _call("like_escape", token, left, pattern, self._atom())
-        return _call(name, token, left, pattern)
+            return "like_escape", [pattern, self._atom()]
+        return "like", [pattern]
 
     def _refuse_lost_comma(self, items: list[exp.Expr]) -> None:
         for item in items if self._rules.refuses_slips else ():
@@ -197,33 +211,69 @@ class ExpressionGrammar(Grammar):
                 self.raise_error(message, self._tokens[second])
 
     def _at_quantifier(self) -> bool:
-        is_quantifier = self._at(TokenType.ALL) or self._at_word("ANY")
+        is_quantifier = self._at(TokenType.ALL) or self._at_word("ANY", "SOME")
         return is_quantifier and self._next.token_type is TokenType.L_PAREN
 
     def _list_or_query(self) -> list[exp.Expr] | exp.Expr:
         if self._at(*QUERY_STARTS):
             return self._query()
-        items = self._parse_csv(self._expression)
+        items = self._listed(self._expression)
         if len(items) == 1 and isinstance(items[0], exp.Subquery):
             return self._query(items[0])
         return items
 
     def _accessors(self, node: exp.Expr) -> exp.Expr:
-        """Fields and indexes, as in `a.b[0].c`, and the star of `t.*`."""
+        """Fields and indexes, as in `a.b[0].c`, the star of `t.*`, `::` and AT TIME ZONE."""
         while True:
             token = self._curr
             if token.token_type is TokenType.L_BRACKET:
                 self._advance()
                 node = _call("index", token, node, self._expression())
                 self._expect(TokenType.R_BRACKET, "']'")
+            elif self._match(TokenType.DCOLON):
+                node = self._cast(exp.Cast, node, token)
+            elif token.token_type is TokenType.VAR and self._match_text_seq("AT", "TIME", "ZONE"):
+                node = _call("timezone", token, self._atom(), node)
             elif token.token_type is not TokenType.DOT:
                 return node
             elif self._match_pair(TokenType.DOT, TokenType.STAR):
-                return placed(exp.Star(this=node), token)
+                return self._star(node, token)
             else:
                 self._advance()
                 name = self._word() if self._source(self._curr).isalpha() else self._name()
                 node = placed(exp.Dot(this=node, expression=name), self._prev)
+
+    def _cast(self, kind: type[exp.Cast], value: exp.Expr, token: Token) -> exp.Expr:
+        """The type comes next."""
+        is_text = isinstance(value, exp.Literal) and value.this.type is data_types.STRING
+        if is_text and self._match_text_seq("INTERVAL"):
+            return self._checked(token, literals.spelt_interval, value.this.value)
+        return placed(kind(this=value, to=self._shared_with_ddl(parse_data_type)), token)
+
+    def _star(self, table: exp.Expr | None, token: Token) -> exp.Star:
+        """What may follow a star. Before a query, EXCEPT is the set operation."""
+        star = placed(exp.Star(this=table), token)
+        ahead = [each.token_type for each in self._tokens[self._index + 1 : self._index + 3]]
+        lists_names = len(ahead) == 2 and ahead[0] is TokenType.L_PAREN and ahead[1] in NAMES
+        if (lists_names and self._match(TokenType.EXCEPT)) or self._match_text_seq("EXCLUDE"):
+            star.set("except_", self._one_or_wrapped(self._operand))
+        if self._match_text_seq("REPLACE"):
+            star.set("replace", self._one_or_wrapped(self._aliased_expression))
+        if self._match_text_seq("RENAME"):
+            star.set("rename", self._one_or_wrapped(self._aliased_expression))
+        return star
+
+    def _aliased_expression(self) -> exp.Alias:
+        value = self._expression()
+        self._expect(TokenType.ALIAS, "AS")
+        return exp.Alias(this=value, alias=self._name("a column name"))
+
+    def _array(self, token: Token) -> exp.Expr:
+        self._expect(TokenType.L_BRACKET, "'['")
+        items = [] if self._at(TokenType.R_BRACKET) else self._listed(self._expression)
+        self._expect(TokenType.R_BRACKET, "']'")
+        has_keyword = token.token_type is TokenType.VAR
+        return placed(exp.Array(expressions=items, bracket_notation=not has_keyword), token)
 
     def _word(self) -> exp.Identifier:
         """A name in a place where even a keyword can be nothing else."""
@@ -241,6 +291,8 @@ class ExpressionGrammar(Grammar):
             return self._named()
         if kind is TokenType.L_PAREN:
             return self._parenthesized()
+        if kind is TokenType.L_BRACKET:
+            return self._array(token)
         if self._match_set(_CONSTANTS):
             return _constant(_CONSTANTS[kind], token)
         if self._match(TokenType.CASE):
@@ -336,9 +388,25 @@ class ExpressionGrammar(Grammar):
             amount = self._parse_wrapped(self._expression)
             unit = _constant(Literal(self._interval_unit(), data_types.STRING), token)
             return _call("interval", token, amount, unit)
+        text = self._signed_text()
+        if any(map(str.isalpha, text)) and self._prev.token_type is TokenType.STRING:
+            return self._checked(token, literals.spelt_interval, text)
+        start = self._index
+        quantities = [text]
+        while self._at(TokenType.VAR) and literals.is_interval_unit(self._curr.text):
+            quantities.append(self._word().name)
+            if not self._at(TokenType.NUMBER):
+                break
+            quantities.append(self._signed_text())
+        if len(quantities) > 2 or (quantities[1:] and quantities[1].upper() not in _UNITS):
+            return self._checked(token, literals.spelt_interval, " ".join(quantities))
+        self._retreat(start)
+        return self._checked(token, literals.interval, text, self._interval_unit())
+
+    def _signed_text(self) -> str:
         text = ("-" if self._match(TokenType.DASH) else "") + self._curr.text
         self._advance()
-        return self._checked(token, literals.interval, text, self._interval_unit())
+        return text
 
     def _named(self) -> exp.Expr:
         """What starts with a word: a typed literal, a call or a column."""
@@ -349,13 +417,16 @@ class ExpressionGrammar(Grammar):
             return self._interval(token)
         if following is TokenType.L_PAREN:
             return self._function(word)
+        if following is TokenType.L_BRACKET and word == "ARRAY":
+            self._advance()
+            return self._array(token)
         if self._at_qualified_call():
             return self._qualified_function()
         if following is TokenType.STRING and word in ("DATE", "TIMESTAMP"):
             self._advance()
             text, data_type = self._string("a date"), _CAST_FUNCTIONS[word.lower()]
             return self._checked(token, literals.date_or_timestamp, text, data_type)
-        if following is TokenType.STRING and word == "TIMESTAMPLOCALTZ":
+        if following is TokenType.STRING and word in ("TIMESTAMPLOCALTZ", "TIMESTAMPTZ"):
             self._advance()
             return placed(exp.Cast(this=self._atom(), to=data_types.INSTANT), token)
         if word in _BARE_FUNCTIONS:
@@ -386,15 +457,19 @@ class ExpressionGrammar(Grammar):
         token = self._curr
         self._advance(2)
         call = self._special_arguments(word, token) or self._arguments(token, prefix)
+        self._null_treatment(call)
         self._match_r_paren()
-        if self._match_text_seq("IGNORE", "NULLS") or self._match_text_seq("RESPECT", "NULLS"):
-            call.set("nulls", self._tokens[self._index - 2].text.lower())
+        self._null_treatment(call)
         if self._at_word("FILTER") and self._next.token_type is TokenType.L_PAREN:
             self._advance()
             call.set("filter", self._parse_wrapped(self._parse_where))
         if self._at(TokenType.OVER):
             return placed(self._parse_window(call) or call, token)
         return call
+
+    def _null_treatment(self, call: exp.Expr) -> None:
+        if self._match_text_seq("IGNORE", "NULLS") or self._match_text_seq("RESPECT", "NULLS"):
+            call.set("nulls", self._tokens[self._index - 2].text.lower())
 
     def _arguments(self, token: Token, prefix: str) -> exp.Expr:
         name = prefix + token.text.lower()
@@ -404,7 +479,7 @@ class ExpressionGrammar(Grammar):
         if name in _CAST_FUNCTIONS and len(arguments) == 1 and not distinct:
             return placed(exp.Cast(this=arguments[0], to=_CAST_FUNCTIONS[name]), token)
         if name == "floor" and len(arguments) == 1 and self._match_text_seq("TO"):
-            name = f"floor_{self._date_part().lower()}"
+            name = f"floor_{self._floor_unit()}"
         elif name in ("substr", "substring") and self._match(TokenType.FROM):
             arguments.append(self._expression())
             arguments += [self._expression()] if self._match_text_seq("FOR") else []
@@ -414,27 +489,32 @@ class ExpressionGrammar(Grammar):
         return call
 
     def _special_arguments(self, word: str, token: Token) -> exp.Expr | None:
-        if word == "CAST":
+        if word in ("CAST", "TRY_CAST"):
             value = self._expression()
             self._expect(TokenType.ALIAS, "AS")
-            return placed(exp.Cast(this=value, to=self._shared_with_ddl(parse_data_type)), token)
+            return self._cast(exp.Cast if word == "CAST" else exp.TryCast, value, token)
         if word == "EXTRACT":
-            name = _DATE_PARTS[self._date_part()]
+            if not self._at(TokenType.VAR, TokenType.STRING):
+                self._expected("a part of a date, such as YEAR")
+            part = self._word().name
             self._expect(TokenType.FROM, "FROM")
-            return _call(name, token, self._expression())
+            if name := _DATE_PARTS.get(part.upper()):
+                return _call(name, token, self._expression())
+            named = _constant(Literal(part, data_types.STRING), token)
+            return _call("date_part", token, named, self._expression())
         if word == "TRIM" and self._next.token_type is TokenType.FROM and self._match_texts(_TRIMS):
             name = _TRIMS[self._prev.text.upper()]
             self._advance()
             return _call(name, token, self._expression())
         return None
 
-    def _date_part(self) -> str:
-        if not self._match_texts(_DATE_PARTS):
-            self._expected(f"one of {', '.join(_DATE_PARTS)}")
-        return self._prev.text.upper()
+    def _floor_unit(self) -> str:
+        if not self._match_texts(_FLOOR_UNITS):
+            self._expected(f"one of {', '.join(_FLOOR_UNITS)}")
+        return self._prev.text.lower()
 
     def _expression_or_star(self) -> exp.Expr:
-        return placed(exp.Star(), self._prev) if self._match(TokenType.STAR) else self._expression()
+        return self._star(None, self._prev) if self._match(TokenType.STAR) else self._expression()
 
     def _parse_case(self) -> exp.Expr:
         subject = None if self._at(TokenType.WHEN) else self._expression()
@@ -458,8 +538,9 @@ class ExpressionGrammar(Grammar):
 
     def _sort_keys(self) -> list[exp.Ordered]:
         """Hive allows parentheses around the whole list: `SORT BY (a, b DESC)`."""
-        listed = self._parse_wrapped_csv if self._at_wrapped_keys() else self._parse_csv
-        return listed(self._parse_ordered)
+        if self._at_wrapped_keys():
+            return self._parse_wrapped_csv(self._parse_ordered)
+        return [key for key in self._listed(self._parse_ordered) if key]
 
     def _at_wrapped_keys(self) -> bool:
         """Whether a parenthesis opens here that holds more than one expression could."""

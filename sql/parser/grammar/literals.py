@@ -30,6 +30,23 @@ _DAY_TO_SECOND = re.compile(
     r"([+-]?)(\d{1,8}) ([01]?\d|2[0-3]):([0-5]?\d):([0-5]?\d(?:\.\d{1,9})?)"
 )
 
+_QUANTITY = re.compile(r"\s*([+-]?\d{1,12}(?:\.\d{1,9})?)\s*([a-z]+),?", re.ASCII)
+_MONTHS_IN = {**INTERVAL_MONTHS, "quarter": 3, "mon": 1, "yr": 12, "y": 12}
+_SECONDS_IN: dict[str, int | Decimal] = {
+    **INTERVAL_SECONDS,
+    "w": 604_800,
+    "d": 86_400,
+    "h": 3_600,
+    "hr": 3_600,
+    "m": 60,
+    "min": 60,
+    "s": 1,
+    "sec": 1,
+    "millisecond": Decimal("1e-3"),
+    "ms": Decimal("1e-3"),
+    "microsecond": Decimal("1e-6"),
+}
+
 INTERVAL_UNITS = (*INTERVAL_MONTHS, *INTERVAL_SECONDS)
 
 
@@ -104,6 +121,34 @@ def interval(text: str, unit: str) -> Literal:
         return _duration(Decimal(text) * INTERVAL_SECONDS[unit])
     form = {"year to month": "1-11", "day to second": "1 23:59:59.5"}.get(unit, "3")
     raise ParseError(f"{text!r} is not an interval of {unit.upper()}; write one such as {form!r}")
+
+
+def is_interval_unit(word: str) -> bool:
+    """Whether it is a unit's full name, singular or plural."""
+    unit = word.lower().removesuffix("s")
+    return unit in (*INTERVAL_UNITS, "quarter", "millisecond", "microsecond")
+
+
+def spelt_interval(text: str) -> Literal:
+    """Amounts that each have their unit, as in '1 hour 30 minutes'."""
+    spelling = text.strip().lower()
+    months, seconds = [], []
+    at = 0
+    while at < len(spelling) or not at:
+        match = _QUANTITY.match(spelling, at)
+        unit = match and (match[2] if match[2] in _SECONDS_IN else match[2].removesuffix("s"))
+        if match and unit and unit in _MONTHS_IN:
+            months.append(Decimal(match[1]) * _MONTHS_IN[unit])
+        elif match and unit and unit in _SECONDS_IN:
+            seconds.append(Decimal(match[1]) * _SECONDS_IN[unit])
+        else:
+            raise ParseError(f"{text!r} is not an interval; write one such as '1 hour 30 minutes'")
+        at = match.end()
+    if months and seconds:
+        raise ParseError("months differ in length, so add them and the days as two intervals")
+    if seconds:
+        return _duration(sum(seconds, Decimal()))
+    return interval(f"{sum(months, Decimal()).normalize():f}", "month")
 
 
 def _duration(seconds: Decimal) -> Literal:

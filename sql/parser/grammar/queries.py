@@ -44,6 +44,8 @@ class QueryGrammar(TableGrammar):
         name = self._name("a name for the subquery")
         columns = self._names() if self._at(TokenType.L_PAREN) else None
         self._expect(TokenType.ALIAS, "AS")
+        if not self._match_text_seq("MATERIALIZED"):  # the optimizer decides
+            self._match_text_seq("NOT", "MATERIALIZED")
         alias = exp.TableAlias(this=name, columns=columns)
         return exp.CTE(this=self._parse_wrapped(self._query), alias=alias)
 
@@ -87,8 +89,16 @@ class QueryGrammar(TableGrammar):
             token = self._curr
             if clause := rule():
                 select.set(key, placed(clause, token))
+        self._qualify(select)
         select.set("windows", self._parse_window_clause())
+        self._qualify(select)
         return select
+
+    def _qualify(self, select: exp.Select) -> None:
+        """Engines differ on whether it comes before or after WINDOW."""
+        token = self._curr
+        if "qualify" not in select.args and self._match_text_seq("QUALIFY"):
+            select.set("qualify", placed(exp.Qualify(this=self._expression()), token))
 
     def _parse_named_window(self) -> exp.Expr:
         token, name = self._curr, self._name("a name for the window")
@@ -114,7 +124,10 @@ class QueryGrammar(TableGrammar):
             select.set(
                 "distinct", not self._match(TokenType.ALL) and self._match(TokenType.DISTINCT)
             )
-            select.set("expressions", self._parse_csv(self._select_item))
+            if select.args["distinct"] and self._match(TokenType.ON):
+                select.set("distinct", False)
+                select.set("distinct_on", self._parse_wrapped_csv(self._expression))
+            select.set("expressions", self._listed(self._select_item))
         return select
 
     def _select_item(self) -> exp.Expr:
@@ -171,7 +184,9 @@ class QueryGrammar(TableGrammar):
     def _group_by(self) -> exp.Expr | None:
         if not self._match(TokenType.GROUP_BY):
             return None
-        keys = [] if self._at(TokenType.GROUPING_SETS) else self._parse_csv(self._grouping_key)
+        if self._match(TokenType.ALL):
+            return exp.Group(all=True)
+        keys = [] if self._at(TokenType.GROUPING_SETS) else self._listed(self._grouping_key)
         group = exp.Group(expressions=keys, grouping_sets=self._parse_grouping_sets())
         if self._match(TokenType.WITH):
             if not self._match_set((TokenType.ROLLUP, TokenType.CUBE)):
@@ -203,17 +218,45 @@ class QueryGrammar(TableGrammar):
             ("sort", TokenType.SORT_BY, exp.Sort),
         ):
             token = self._curr
-            if self._match(opening):
+            if key == "order" and self._match_pair(opening, TokenType.ALL):
+                every = self._parse_ordered(exp.All)
+                query.set(key, placed(kind(expressions=[every]), token))
+            elif self._match(opening):
                 sorts = key in ("order", "sort")
                 keys = self._sort_keys() if sorts else self._parse_csv(self._expression)
                 query.set(key, placed(kind(expressions=keys), token))
-        if self._match_text_seq("LIMIT"):
-            query.set("limit", self._limit())
+        if self._at_word("LIMIT", "OFFSET", "FETCH"):
+            token = self._curr
+            query.set("limit", placed(self._limit(), token))
 
     def _limit(self) -> exp.Limit:
-        offset, count = 0, self._whole_number()
-        if self._match(TokenType.COMMA):
-            offset, count = count, self._whole_number()
-        elif self._match_text_seq("OFFSET"):
-            offset = self._whole_number()
-        return exp.Limit(expression=count, offset=offset)
+        """A count of None keeps every row."""
+        offset, count, with_ties = self._offset(), None, False
+        if self._match_text_seq("FETCH"):
+            count, with_ties = self._fetch()
+        elif self._match_text_seq("LIMIT") and not self._match(TokenType.ALL):
+            count = self._whole_number()
+            if offset is None and self._match(TokenType.COMMA):
+                offset, count = count, self._whole_number()
+        if offset is None:
+            offset = self._offset()
+        return exp.Limit(expression=count, offset=offset or 0, with_ties=with_ties)
+
+    def _offset(self) -> int | None:
+        if not self._match_text_seq("OFFSET"):
+            return None
+        offset = self._whole_number()
+        self._match_texts(("ROW", "ROWS"))
+        return offset
+
+    def _fetch(self) -> tuple[int, bool]:
+        """{FIRST | NEXT} [count] {ROW | ROWS} {ONLY | WITH TIES}"""
+        if not self._match_texts(("FIRST", "NEXT")):
+            self._expected("FIRST")
+        count = self._whole_number() if self._at(TokenType.NUMBER) else 1
+        if not self._match_texts(("ROW", "ROWS")):
+            self._expected("ROWS")
+        with_ties = bool(self._match_text_seq("WITH", "TIES"))
+        if not with_ties:
+            self._expect_words("ONLY")
+        return count, with_ties

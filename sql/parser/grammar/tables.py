@@ -1,4 +1,4 @@
-"""The FROM clause: tables, subqueries, VALUES, joins, lateral views and samples."""
+"""The FROM clause: tables, subqueries, VALUES, functions, joins, lateral views and samples."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from warre.core.errors import SemanticError, Unsupported
-from warre.sql.parser.grammar.aliases import doubt_of_table_alias
+from warre.sql.parser.grammar.aliases import doubt_of_table_alias, is_kind_of_join
 from warre.sql.parser.grammar.base import placed
-from warre.sql.parser.grammar.expressions import QUERY_STARTS, ExpressionGrammar
+from warre.sql.parser.grammar.expressions import QUERY_STARTS
+from warre.sql.parser.grammar.pivots import PivotGrammar
 from warre.sql.parser.limits import MAX_NESTING
 from warre.sql.plan.nodes import JoinKind
 
@@ -17,9 +18,10 @@ _OUTER_JOINS = {
     TokenType.RIGHT: JoinKind.RIGHT,
     TokenType.FULL: JoinKind.FULL,
 }
+_FILTERING_JOINS = {"SEMI": JoinKind.SEMI, "ANTI": JoinKind.ANTI}
 
 
-class TableGrammar(ExpressionGrammar):
+class TableGrammar(PivotGrammar):
     def _from(self) -> exp.From | None:
         if not self._match(TokenType.FROM):
             return None
@@ -35,15 +37,28 @@ class TableGrammar(ExpressionGrammar):
             if len(steps) > MAX_NESTING:
                 message = f"a FROM clause may have at most {MAX_NESTING} joins"
                 raise SemanticError(message, self._position(self._prev))
-        return exp.From(this=first, expressions=steps)
+        joined = exp.From(this=first, expressions=steps)
+        return self._joined(self._pivoted(joined)) if self._at_pivot() else joined
+
+    def _pivoted(self, rows: exp.Expr) -> exp.Expr:
+        nesting = self._nesting
+        while self._at_pivot():
+            self._descend()
+            rows = self._pivot(rows)
+            rows.set("alias", self._table_alias())
+        self._nesting = nesting
+        return rows
 
     def _join(self) -> exp.Join | None:
         token = self._curr
+        method = self._prev.text.upper() if self._match_texts(("ASOF", "NATURAL")) else None
         kind = self._join_kind()
         if kind is None:
-            return None
-        join = placed(exp.Join(this=self._table(), kind=kind), token)
+            return self._expected("JOIN") if method else None
+        join = placed(exp.Join(this=self._table(), kind=kind, method=method), token)
         join.set("laterals", self._lateral_views())
+        if method == "NATURAL":
+            return join
         if self._match(TokenType.ON):
             join.set("on", self._expression())
         elif self._match(TokenType.USING):
@@ -55,8 +70,12 @@ class TableGrammar(ExpressionGrammar):
             return JoinKind.INNER
         if self._match_set((TokenType.INNER, TokenType.CROSS)):
             kind = JoinKind.INNER
-        elif self._match_text_seq("LEFT", "SEMI"):
-            kind = JoinKind.SEMI
+        elif (
+            self._match_text_seq("LEFT", "SEMI")
+            or self._match_text_seq("LEFT", "ANTI")
+            or self._match_texts(_FILTERING_JOINS)
+        ):
+            kind = _FILTERING_JOINS[self._prev.text.upper()]
         elif self._match_set(_OUTER_JOINS):
             kind = _OUTER_JOINS[self._prev.token_type]
             self._match(TokenType.OUTER)
@@ -69,12 +88,16 @@ class TableGrammar(ExpressionGrammar):
         token = self._curr
         if self._match(TokenType.LATERAL):
             return placed(exp.Lateral(this=self._uncorrelated_table()), token)
-        return self._uncorrelated_table()
+        return self._pivoted(self._uncorrelated_table())
 
     def _uncorrelated_table(self) -> exp.Expr:
         token = self._curr
         if self._match_text_seq("TABLE", "("):
             self._retreat(self._index - 1)
+        if self._at(TokenType.VALUES):
+            return placed(exp.Subquery(this=self._values(), alias=self._table_alias()), token)
+        if self._at_table_function():
+            return self._table_function()
         if self._at(TokenType.L_PAREN):
             inside = self._parse_wrapped(self._query_or_joins)
             if isinstance(inside, exp.From):
@@ -85,18 +108,37 @@ class TableGrammar(ExpressionGrammar):
             if self._next.token_type is TokenType.ON:
                 position = self._position(token)
                 raise Unsupported("partitioned table functions are not supported", position)
-            table.set("properties", self._parse_wrapped_csv(self._expression))
+            message = "a list of table properties in FROM is not supported"
+            raise Unsupported(message, self._position(self._next))
         table.set("sample", self._sample())
         table.set("alias", self._table_alias())
         return table
+
+    def _at_table_function(self) -> bool:
+        """Hive has other things in parentheses after a name: `t('key'='value')` and `f(ON t)`."""
+        is_qualified = self._next.token_type is TokenType.DOT
+        start = self._index + (3 if is_qualified else 1)
+        ahead = [token.token_type for token in self._tokens[start : start + 3]]
+        if self._at(TokenType.L_PAREN) or ahead[:1] != [TokenType.L_PAREN]:
+            return False
+        return ahead[1:2] != [TokenType.ON] and ahead[1:] != [TokenType.STRING, TokenType.EQ]
+
+    def _table_function(self) -> exp.TableFromRows:
+        token = self._curr
+        function = exp.TableFromRows(this=self._atom())
+        function.set("ordinality", self._match_text_seq("WITH", "ORDINALITY"))
+        function.set("alias", self._table_alias())
+        return placed(function, token)
 
     def _query_or_joins(self) -> exp.Expr:
         if self._at(*QUERY_STARTS) or self._at_script():
             return self._query()
         first = self._table()
-        if isinstance(first, exp.Subquery) and not first.args.get("alias"):
-            return self._query(first)
-        return self._joined(first)
+        joined = self._joined(first)
+        is_alone = joined.this is first and not joined.expressions
+        if is_alone and isinstance(first, exp.Subquery) and not first.args.get("alias"):
+            return self._query(first.pop())
+        return joined
 
     def _at_script(self) -> bool:
         return self._at_word("MAP", "REDUCE") and self._next.token_type is not TokenType.JOIN
@@ -109,8 +151,11 @@ class TableGrammar(ExpressionGrammar):
         return placed(exp.Table(this=name), token)
 
     def _table_alias(self) -> exp.TableAlias | None:
-        if self._next.token_type is TokenType.JOIN and self._at_word("NATURAL", "ANTI", "SEMI"):
-            self._expected("a join that Hive has, such as JOIN ... USING or LEFT SEMI JOIN")
+        may_be_asof = self._rules.checks_aliases or not self._at_word("ASOF")
+        if self._at_pivot() or (
+            self._curr and may_be_asof and is_kind_of_join(self._tokens, self._index)
+        ):
+            return None
         name = self._alias(doubt_of_table_alias)
         if name is None:
             return None

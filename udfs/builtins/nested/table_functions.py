@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -49,6 +50,29 @@ def posexplode(call: Invocation) -> Tabular:
         return [pl.int_ranges(collection.list.len(), dtype=pl.Int32), *items.lower(collection)]
 
     return Tabular(call.types, (Field("pos", INT), *items.fields), lower)
+
+
+@tabular("unnest", "unnest(array or map, ...)", Example("unnest([1, 2], ['a'])", "1, a; 2, NULL"))
+def unnest(call: Invocation) -> Tabular:
+    """Like `explode`, for several arrays or maps side by side. NULL pads the shorter ones."""
+    parameters(call, ANY, rest=ANY)
+    sides = [
+        _items(replace(call, arguments=(argument,)), item_name="unnest", value_name="value")
+        for argument in call.arguments
+    ]
+    if len(sides) == 1:
+        return sides[0]
+
+    def lower(*collections: pl.Expr) -> list[pl.Expr]:
+        places = pl.int_ranges(pl.max_horizontal(each.list.len() for each in collections))
+        return [
+            items.fill_null([]).list.gather(places, null_on_oob=True)
+            for side, collection in zip(sides, collections, strict=True)
+            for items in side.lower(collection)
+        ]
+
+    types = [field.type for side in sides for field in side.fields]
+    return Tabular(call.types, _numbered("col", types), lower)
 
 
 def _items(call: Invocation, *, item_name: str, value_name: str) -> Tabular:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import Any
 
 import polars as pl
 
@@ -15,7 +16,7 @@ from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import BIGINT, DATE, INSTANT, STRING, TIMESTAMP, DataType, is_text
 from warre.core.values.casts import cast, literal
 from warre.core.values.datetimes import MICROS_PER_SECOND
-from warre.core.values.instants import local_time
+from warre.core.values.instants import instant_at, local_time
 from warre.core.values.time_zones import Zone, from_utc, java_zone, python_zone, to_utc, zone_name
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.conversions import check_conversions
@@ -168,14 +169,42 @@ def to_utc_timestamp(call: Invocation) -> Scalar:
     return _in_named_zone(call, types, lower)
 
 
+@scalar(
+    "timezone",
+    "time AT TIME ZONE zone",
+    Example("TIMESTAMP '2024-01-01 12:00:00Z' AT TIME ZONE 'Asia/Tokyo'", "2024-01-01 21:00:00"),
+)
+@checks_text(0, known_zone)
+def at_time_zone(call: Invocation) -> Scalar:
+    """What clocks in the zone show at an instant or, of any other time, when they show it.
+
+    `timezone(zone, time)` is the same.
+    """
+    types = parameters(call, TEXT, _ANY_TIME)
+    source = types[1]
+
+    def move(value: pl.Expr, zone: str) -> pl.Expr:
+        if source is INSTANT:
+            return local_time(value, zone)
+        return instant_at(cast(value, source, TIMESTAMP, zone, call.dialect), zone)
+
+    result = TIMESTAMP if source is INSTANT else INSTANT
+    return _in_named_zone(call, types, move, result, zone_at=0)
+
+
 def _in_named_zone(
-    call: Invocation, types: tuple[DataType, ...], move: Callable[[pl.Expr, str], pl.Expr]
+    call: Invocation,
+    types: tuple[DataType, ...],
+    move: Callable[[pl.Expr, str], pl.Expr],
+    result: DataType = TIMESTAMP,
+    zone_at: int = 1,
 ) -> Scalar:
     """A row whose zone is unknown gives NULL, where Hive takes it for UTC."""
-    check_conversions(call, [TIMESTAMP])
+    check_conversions(call, [STRING] * (1 - zone_at) + [TIMESTAMP])
 
-    def lower(value: pl.Expr, zone: str) -> pl.Expr:
+    def lower(*arguments: Any) -> pl.Expr:
+        zone, value = arguments[zone_at], arguments[1 - zone_at]
         name = zone_name(zone) if call.dialect.standard_results else zone
-        return literal(None, TIMESTAMP) if name is None else move(value, name)
+        return literal(None, result) if name is None else move(value, name)
 
-    return specialized(call, types, TIMESTAMP, lower, on=[1])
+    return specialized(call, types, result, lower, on=[zone_at])
