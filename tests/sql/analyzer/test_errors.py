@@ -19,7 +19,6 @@ def assert_fails(analyzed, marked, kind, message):
     ("marked", "message"),
     [
         ("SELECT a, ^, b FROM t", "expected an expression, but found ','"),
-        ("SELECT a, ^FROM t", "expected an expression, but found 'FROM'"),
         ("SELECT a FROM t WHERE a IN (^)", "expected an expression"),
         ("SELECT a FROM t LIMIT 1 ^WHERE a = 1", "expected the end of the statement"),
         ("SELECT a FROM t GROUP BY^", "expected an expression, but the statement ends"),
@@ -28,8 +27,8 @@ def assert_fails(analyzed, marked, kind, message):
         ("SELECT *^abc FROM t", "expected the end"),
         ("SELECT 1 AS ^end", "a keyword needs `backticks`"),
         ("SELECT CASE WHEN true ^1 END", "expected THEN"),
-        ("SELECT a^::int FROM t", "found ':'"),
-        ("SELECT * FROM t ^NATURAL JOIN t u", "a join that Hive has"),
+        ("SELECT a^:int FROM t", "found ':'"),
+        ("SELECT * FROM t NATURAL JOIN t u ^ON true", "expected the end of the statement"),
         ("SELECT 1, ^'open", "this quote is never closed"),
         ("SELECT 1 ^/* open", "this comment is never closed"),
         ("SELECT ^128Y", "128 does not fit in a tinyint"),

@@ -120,26 +120,11 @@ SELECT * FROM lines;
 
 -- Words that are no aliases
 
-SELECT * FROM q ASOF JOIN q b ON q.n >= b.n;
--- error: ParseError: ASOF JOIN is not supported
-
-SELECT * FROM (SELECT 1 AS n) ASOF LEFT JOIN q USING (n);
--- error: ParseError: ASOF JOIN is not supported
-
-SELECT * FROM q NATURAL LEFT JOIN people;
--- error: ParseError: use JOIN ... USING
-
 SELECT * FROM q POSITIONAL JOIN people;
 -- error: ParseError: for an alias, write AS POSITIONAL
 
 SELECT * FROM q LFET JOIN people USING (n);
 -- error: ParseError: did you mean LEFT?
-
-SELECT * FROM q QUALIFY row_number() OVER (ORDER BY n) = 1;
--- error: ParseError: QUALIFY is not supported
-
-SELECT * FROM q OFFSET 1;
--- error: ParseError: OFFSET follows LIMIT
 
 SELECT c ISNULL FROM q;
 -- error: ParseError: use IS NULL

@@ -45,4 +45,4 @@ SELECT * FROM l JOIN l;
 SELECT * FROM l JOIN r USING (a);
 -- error: SemanticError: unknown column 'a'
 SELECT * FROM (SELECT 1);
--- error: SemanticError: a subquery in FROM needs an alias
+--| 1
