@@ -124,7 +124,7 @@ def _not_excluded(
         else:
             lacking = frozenset(summaries.keys() - known.keys())
             piece = _piece_of(segment, like, entry)
-            pieces.append(replace(piece, lacking=lacking, searched=searched))
+            pieces.append(replace(piece, is_first=not pieces, lacking=lacking, searched=searched))
     if size:
         unknown = tuple(UnknownKey(table_name, file.path, key) for key in keys)
         yield SkippedPiece(
