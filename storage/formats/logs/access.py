@@ -35,6 +35,7 @@ _CONFIGURATION = re.compile(
 )
 _APACHE_TIME = re.compile(r"%\{([^}]*%[^}]*)\}t(?:([.,])%\{[mu]sec_frac\}t)?( ?)%\{%z\}t")
 _SEPARATORS = "\t|,;"
+_NAME_PART = r'[^- \["][^ \["]*'  # a dash is the next field, so the line has more than its format
 _BASIC_VARIABLES = ("time_local", "time_iso8601", "ts", "request", "status", "body_bytes_sent")
 
 # Apache's directives as nginx's variables, or as names of ours where it has none.
@@ -274,13 +275,15 @@ def _variable(
         strict, lenient = QUOTED, f"{QUOTED}|{word}"
         field = replace(field, read=unescaped)
     elif variable.name == "remote_user":
-        strict, lenient = word, f'{word}|[^- ][^\\["]*?'
+        strict, lenient = word, f"{word}|{_NAME_PART}(?: +{_NAME_PART})*?"
     elif variable.name == "http_user_agent" and end == " ":  # only what follows can end it
         strict = lenient = ".*"
     elif end == ":":  # perhaps an IPv6 address before its port
         strict, lenient = word, "[^ ]*"
     else:
         lenient = f"(?:{word}(?:, | : ))*{word}"
+        if variable.name == "remote_addr" and end == " ":  # the proxy's may follow a forwarded list
+            lenient += f"|(?:{word}, )+{word} {word}"
         strict = lenient if re.search("upstream_|forwarded_for", variable.name) else word
     return (group(source, strict), group(source, lenient)), [field]
 

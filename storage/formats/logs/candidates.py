@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 
 import polars as pl
 
 from warre.core.java.regex import MATCHED
 from warre.storage.formats.logs import aws, formats, w3c
 from warre.storage.formats.logs.catalog import known_layouts
-from warre.storage.formats.logs.generic import GENERIC, find_shape
+from warre.storage.formats.logs.generic import GENERIC, Shape, find_shape
 from warre.storage.formats.logs.headers import header_format
 from warre.storage.formats.logs.json_logs import json_format
 from warre.storage.formats.logs.layout import Layout, starts_with
@@ -17,7 +18,10 @@ from warre.storage.formats.logs.levels import LEVEL, are_levels
 from warre.storage.formats.schema.zones import Zones
 
 # A format that says more comes before those that would match its lines too.
-_STANDARD = ("alb", "s3", "cloudfront", "vhost_combined", "common", "syslog", "logfmt")
+_STANDARD = (
+    *("alb", "s3", "cloudfront", "vhost_combined", "common", "vhost_common"),
+    *("syslog", "logfmt"),
+)
 _PLAIN_PATTERNS = (
     *("%d %p %c: %m%n", "%d %p - %m%n", "%d - %p - %m%n"),
     "%(asctime)s %(name)-12s %(levelname)s %(message)s",
@@ -25,6 +29,7 @@ _PLAIN_PATTERNS = (
 # Only for a time whose format the user has given. The generic layout reads the others.
 _BARE_PATTERNS = ("%d [%p] %m%n", "[%d] %p %m%n", "%d %p %m%n", "%d %m%n", "[%d] %m%n")
 _UNTIMED = "leveled"
+_FIRST_SPARK_YEAR = 2010
 _NAMES = {
     "logger": r"\A[A-Za-z_<][\w$.<>/:@#\[\]-]*\z",
     "host": r"\A(?:[\w.@/-]*[A-Za-z.][\w.@/-]*|\[?[0-9A-Fa-f]*:[0-9A-Fa-f]*:[\w:.%]*\]?)\z",
@@ -52,11 +57,19 @@ def recognize(lines: pl.Series, family: str, properties: Mapping[str, str]) -> s
         return best
     if not (shape := find_shape(lines, properties)):
         return best or (_UNTIMED if not family and _records(lines, _UNTIMED, properties) else None)
-    if best is None:
+    if best is None or (best == formats.SPARK and not _has_spark_dates(lines, shape)):
         return str(shape)
     # Where many records are of other layouts, only the generic one reads them all.
     timed = int(starts_with(lines, formats.layout_of(str(shape), properties).signature).sum())
     return best if most >= (0.5 if family or shape.prefix else 0.8) * timed else str(shape)
+
+
+def _has_spark_dates(lines: pl.Series, shape: Shape) -> bool:
+    """Spark puts the year first, but other programs write `03/04/25` in the same layout."""
+    if shape.spellings[0] in ("month_first", "day_first"):
+        return False
+    years = 2000 + lines.str.extract(r"\A([0-9]{2})/[0-9]{2}/").drop_nulls().cast(pl.Int32)
+    return bool(years.is_between(_FIRST_SPARK_YEAR, date.today().year + 1).all())
 
 
 def _records(lines: pl.Series, format: str, properties: Mapping[str, str]) -> int:
@@ -82,6 +95,10 @@ def _records(lines: pl.Series, format: str, properties: Mapping[str, str]) -> in
 
 def _has_likely_values(records: pl.Series, layout: Layout, format: str) -> bool:
     """A field counts as a time, level, logger or host only if its values look like one."""
+    if format == "vhost_common":  # and not a second address
+        return 2 * starts_with(records, r"[\w.-]*[A-Za-z_][\w-]*(?::[0-9]+)? ").sum() >= len(
+            records
+        )
     if format in _STANDARD and format != "syslog":
         return True
     checked = ("host", "app") if format == "syslog" else ("ts", "level", "logger")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -36,10 +36,15 @@ _SHAPES: dict[str, tuple[str, DataType]] = {
     "text": (".*?", STRING),
     "bracketed": (r"[^\]\n]*", STRING),
     "quoted": (QUOTED, STRING),
+    "doubled": ('(?:[^"]|"")*', STRING),
     "int": ("[-+]?[0-9]+|-", BIGINT),
     "number": (r"-?[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?|-", DOUBLE),
     "level": (levels.LEVEL, STRING),
     "rest": (ANYTHING, STRING),
+}
+_READERS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
+    "quoted": unescaped,
+    "doubled": lambda text: text.str.replace_all('""', '"', literal=True),
 }
 _USUAL_SHAPES = {"level": "level", "message": "rest", "pid": "int"}
 
@@ -56,6 +61,7 @@ class KnownLayout:
     level_codes: str | None = None
     wraps_lines: bool = False
     has_extra: bool = False
+    quotes_text: bool = False
     sample: str = ""
     rows: Sequence[Mapping[str, Any]] = ()
 
@@ -120,7 +126,7 @@ def _expand(found: re.Match[str], fields: dict[str, Field], time_names: list[str
         return group(name, time_pattern([shape]) + "|-")
     pattern, data_type = _SHAPES[shape]
     field = message_field(name) if name == "message" else typed(name, name, data_type)
-    fields.setdefault(name, replace(field, read=unescaped) if shape == "quoted" else field)
+    fields.setdefault(name, replace(field, read=_READERS.get(shape, field.read)))
     return group(name, pattern)
 
 

@@ -16,7 +16,13 @@ from warre.core.errors import SemanticError
 from warre.core.types.data_types import INSTANT, DataType
 from warre.storage.formats.logs import access, application, aws, w3c
 from warre.storage.formats.logs.catalog import known_layouts
-from warre.storage.formats.logs.generic import GENERIC, Shape, generic_layout, with_other_lines
+from warre.storage.formats.logs.generic import (
+    GENERIC,
+    Shape,
+    generic_layout,
+    with_other_lines,
+    with_other_times,
+)
 from warre.storage.formats.logs.headers import header_layout
 from warre.storage.formats.logs.layout import Layout
 from warre.storage.formats.logs.logfmt import logfmt_layout
@@ -42,6 +48,7 @@ NAMED: dict[str, Callable[[], Layout]] = {
     "combined": lambda: access.nginx_layout(_COMMON, [_AGENT]),
     "main": lambda: _main_layout(),
     "vhost_combined": lambda: access.nginx_layout(f"$server_name:$server_port {_COMMON}{_AGENT}"),
+    "vhost_common": lambda: access.nginx_layout(f"$server_name {_COMMON}", [_AGENT]),
     "alb": aws.alb_layout,
     "cloudfront": aws.cloudfront_layout,
     "s3": aws.s3_layout,
@@ -55,6 +62,7 @@ _OTHER_SPELLINGS = {
     "postgres": "postgresql",
 }
 
+SPARK = "%d{yy/MM/dd HH:mm:ss} %p %c: %m%n"
 # Each name stands for the first of its patterns, unless CREATE TABLE recognized another.
 FAMILIES = {
     "log4j": (
@@ -70,7 +78,7 @@ FAMILIES = {
         "%d{HH:mm:ss.SSS} [%t] %p %c - %m%n",
         "%d{HH:mm:ss.SSS} [%t] %p %c -%kvp- %m%n",
         "%d [%t] %p %c -%kvp- %m%n",
-        "%d{yy/MM/dd HH:mm:ss} %p %c: %m%n",
+        SPARK,
         "%d{yyyy/MM/dd HH:mm:ss} [%p] %pid#%T: %m%n",
         "%-4r [%t] %p %-1c - %m%n",
     ),
@@ -138,7 +146,9 @@ def layout_of(
     layout = _fixed_layout(format, properties.get(TIME_FORMAT), year)
     if w3c_fields(format) and _is_on(properties, LOCAL_TIME):
         return w3c.in_local_time(layout)
-    return with_other_lines(layout) if _is_on(properties, LENIENT) and "%" in format else layout
+    if not _is_on(properties, LENIENT):
+        return layout
+    return with_other_times(with_other_lines(layout) if "%" in format else layout, year)
 
 
 @lru_cache(maxsize=256)

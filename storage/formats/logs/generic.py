@@ -15,12 +15,14 @@ from warre.storage.formats.logs.layout import (
     ANYTHING,
     Field,
     Layout,
+    capturing,
     group,
     message_field,
     starts_with,
 )
 from warre.storage.formats.logs.levels import CAPITAL_LEVEL, LEVEL
 from warre.storage.formats.logs.spellings import Year, parse_spelled, spelled_field, time_pattern
+from warre.storage.formats.logs.times import by_runs
 from warre.storage.formats.schema.zones import Zones
 
 GENERIC = "generic"
@@ -38,6 +40,7 @@ _AFTER_LEVEL = r"[ \t]*(?:[-|:,;]+[ \t]+|[|,;])?"
 _SURELY_LEVELS = rf"\A(?:{CAPITAL_LEVEL}|(?i:info|information|debug|notice|warn|trace))\z"
 _UNMISTAKABLE = {*spellings.UNAMBIGUOUS, "name_day"} - {spellings.EPOCH}
 _SENTENCE = r"\A *(?:(?:[A-Za-z]+ ){2,}[a-z]+|(?:[A-Za-z]+ ){3,}[A-Za-z]+)\z"
+_OTHER_TIMES = ("iso", "year_first", "day_name_year", "name_day_year", "ctime")
 _TIMES = ("ts", "time_text")
 _ORDERS = {"mdy": "month_first", "dmy": "day_first", "ymd": "short_year_first"}
 
@@ -101,10 +104,35 @@ def with_other_lines(layout: Layout) -> Layout:
     groups = {field.name: field.group for field in layout.fields}
     if not (layout.record_start and "message" in groups and layout.fields[0].name in _TIMES):
         return layout
+    return replace(layout, patterns=(*layout.patterns, layout.record_start + _rest(groups)))
+
+
+def with_other_times(layout: Layout, year: Year) -> Layout:
+    """A line that starts with a time in another spelling is a record, as where programs share a log."""
+    groups = {field.name: field.group for field in layout.fields}
+    ts, *others = layout.fields
+    if not (layout.record_start and "message" in groups and (read_own := ts.read_time)):
+        return layout
+    names = [*_OTHER_TIMES, *["name_day", "day_name"] * layout.needs_year]
+
+    def read_other(text: pl.Expr, zones: Zones) -> pl.Expr:
+        return parse_spelled(text, zones, names, year)
+
+    ts = replace(ts, read_time=lambda text, zones: by_runs(text, zones, read_own, read_other))
+    start = r"\[?" + group(ts.group, time_pattern(names))
+    return replace(
+        layout,
+        patterns=(*layout.patterns, start + _rest(groups)),
+        fields=(ts, *others),
+        record_start=rf"{layout.record_start}|{capturing(start, ())}\b",
+    )
+
+
+def _rest(groups: Mapping[str, str]) -> str:
+    """What follows a time is the message, whose first words may give the level."""
     level = group(groups.get("level", "level"), CAPITAL_LEVEL)
     leveled = rf"(?:{_WORD}{{0,2}}?{_OPENING}{level}\b)?"
-    other = layout.record_start + _AFTER_TIME + group(groups["message"], leveled + ANYTHING)
-    return replace(layout, patterns=(*layout.patterns, other))
+    return _AFTER_TIME + group(groups["message"], leveled + ANYTHING)
 
 
 def find_shape(lines: pl.Series, properties: Mapping[str, str]) -> Shape | None:

@@ -8,7 +8,7 @@ import polars as pl
 
 _WORDS = """trace debug info information informational notice note warn warning error fatal crit
     critical alert emerg emergency severe panic dpanic fine finer finest config verbose success
-    failure trc vrb dbg inf wrn err ftl trac debu erro eror fata dbug"""
+    failure trc vrb dbg inf wrn err ftl trac debu erro eror fata dbug debug1 debug2 debug3"""
 _SEVERITIES = "emerg alert crit err warning notice info debug"
 _PINO = "trace debug info warn error fatal"
 
@@ -20,6 +20,7 @@ CODES: Mapping[str, Mapping[str, str]] = {
     "syslog": {str(number): name for number, name in enumerate(_SEVERITIES.split())},
     "pino": {str(10 * place): name for place, name in enumerate(_PINO.split(), 1)},
     "redis": {".": "debug", "-": "verbose", "*": "notice", "#": "warning"},
+    "dotnet": {"trce": "trace", "dbug": "debug", "fail": "error", "crit": "critical"},
     "initials": {
         **{name[0]: name for name in ("TRACE", "VERBOSE", "DEBUG", "INFO", "WARNING", "ERROR")},
         "F": "FATAL",

@@ -49,7 +49,7 @@ def infer_log(files: Sequence[DataFile], properties: Mapping[str, str]) -> Infer
         if recognized is None:
             raise _unrecognized(samples, named)
         found = {formats.RECOGNIZED: recognized}
-        if "%" in recognized and formats.LENIENT not in properties:
+        if _takes_other_records(recognized) and formats.LENIENT not in properties:
             found[formats.LENIENT] = "true"
     format = formats.format_in_use({**properties, **found})
     if format in formats.JSON_FORMATS:
@@ -87,6 +87,12 @@ def choice_of(properties: Mapping[str, str]) -> str:
         return "a W3C log"
     title = f" ({known_layouts()[format].title})" if format in known_layouts() else ""
     return f"the log format {format!r}{title}"
+
+
+def _takes_other_records(format: str) -> bool:
+    if known := known_layouts().get(format):
+        return bool(known.record_start) and not known.quotes_text
+    return "%" in format or format.startswith(GENERIC)
 
 
 def _with_ts(types: Mapping[str, DataType], found: Mapping[str, str]) -> Inferred:

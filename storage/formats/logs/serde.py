@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import chain, islice
 
 import polars as pl
 
@@ -16,10 +17,16 @@ from warre.core.types.data_types import INSTANT, STRING, is_complex, is_text
 from warre.storage.formats.base import Fault, LineSerDe, Parsed, ParsedColumns, value_name
 from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.logs.cri import CRI, with_parts_joined
-from warre.storage.formats.logs.formats import JSON_FORMATS, format_in_use, layout_of, w3c_fields
+from warre.storage.formats.logs.formats import (
+    JSON_FORMATS,
+    LOCAL_TIME,
+    format_in_use,
+    layout_of,
+    w3c_fields,
+)
 from warre.storage.formats.logs.layout import READ_ONLY, Field, starts_with, without_noise
 from warre.storage.formats.logs.logfmt import unknown_keys
-from warre.storage.formats.logs.w3c import in_order_of
+from warre.storage.formats.logs.w3c import in_order_of, stated_offset
 from warre.storage.formats.schema.zones import LOG_ZONE, Zones
 from warre.storage.formats.text import lines
 from warre.storage.formats.text.lines import LINE
@@ -149,7 +156,12 @@ class _W3cSerDe(_ReadFromStart, LogSerDe):
     ) -> tuple[LineSerDe, Iterator[bytes]]:
         fields = w3c_fields(format_in_use(self._properties))
         assert fields
-        return self, in_order_of(*fields, blocks)
+        serde, top = self, list(islice(blocks, 1))
+        if offset := stated_offset(b"".join(top)):
+            serde = type(self)(
+                self._columns, {**self._properties, LOG_ZONE: offset, LOCAL_TIME: "true"}
+            )
+        return serde, in_order_of(*fields, chain(top, blocks))
 
     def first_records(self, texts: pl.Series) -> pl.Series:
         return texts.str.extract("(.*)")

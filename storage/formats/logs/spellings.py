@@ -45,6 +45,7 @@ _TIME = f"{_THEN}{_ANY_CLOCK}{_ZONE}"
 EPOCH = "epoch"
 CLOCK_ALONE = "clock"
 UNSETTLED = "unsettled_date"
+_TAI64N, _ORDINAL = "tai64n", "year_day"
 _ISO = ("iso", "iso_zoned")
 _WITH_YEAR = {
     "iso": times.ISO + times.ZONE_APART,
@@ -59,6 +60,8 @@ _WITH_YEAR = {
     "packed": f"{_YEAR}{_MM}{_DD}[-T_: ]?{_PACKED_CLOCK}{_ZONE}",
     "short_packed": f"{_SHORT_YEAR}{_MM}{_DD} +(?P<hour>[012]?[0-9]):?(?P<minute>[0-5][0-9]):?"
     "(?P<second>[0-5][0-9])",
+    _ORDINAL: f"{_YEAR}-[0-3][0-9]{{2}}T[0-9]{{2}}:[0-9]{{2}}:[0-9]{{2}}(?:[.,][0-9]+)?{_ZONE}",
+    _TAI64N: "@40000000[0-9a-f]{16}",
 }
 # The same text may fit several of these.
 NUMERIC = {
@@ -110,6 +113,10 @@ def parse_spelled(text: pl.Expr, zones: Zones, names: Sequence[str], year: Year)
     def parser(name: str) -> times.Parse:
         if name == EPOCH:
             return _from_epoch
+        if name == _TAI64N:
+            return _from_tai64n
+        if name == _ORDINAL:
+            return _from_ordinal
         if name in _ISO:
             return times.parse_iso
         return lambda text, zones: _from_parts(text, zones, SPELLINGS[name], year)
@@ -123,6 +130,20 @@ def _from_epoch(text: pl.Expr, zones: Zones) -> pl.Expr:
     padded = pl.when(digits.str.starts_with("9")).then("0" + digits).otherwise(digits)
     micros = padded.str.replace(".", "", literal=True).str.pad_end(16, "0").str.head(16)
     return micros.cast(pl.Int64).cast(pl.Datetime("us", "UTC"))
+
+
+def _from_tai64n(text: pl.Expr, zones: Zones) -> pl.Expr:
+    """daemontools and runit write the system's clock, ten seconds ahead."""
+    label = pl.when(text.str.starts_with("@")).then(text)
+    seconds, nanos = (
+        label.str.slice(at, 8).str.to_integer(base=16, strict=False) for at in (9, 17)
+    )
+    return ((seconds - 10) * 1_000_000 + nanos // 1000).cast(pl.Datetime("us", "UTC"))
+
+
+def _from_ordinal(text: pl.Expr, zones: Zones) -> pl.Expr:
+    date = text.str.head(8).str.to_date("%Y-%j", strict=False)
+    return times.parse_any_iso(date.cast(pl.String) + text.str.slice(8), zones)
 
 
 def _from_parts(text: pl.Expr, zones: Zones, pattern: str, year: Year) -> pl.Expr:

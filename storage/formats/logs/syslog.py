@@ -7,7 +7,15 @@ from collections.abc import Iterable
 import polars as pl
 
 from warre.storage.formats.logs import times
-from warre.storage.formats.logs.layout import ANYTHING, QUOTED, Field, Layout, message_field, typed
+from warre.storage.formats.logs.layout import (
+    ANYTHING,
+    QUOTED,
+    Field,
+    Layout,
+    literal,
+    message_field,
+    typed,
+)
 from warre.storage.formats.logs.levels import CODES
 from warre.storage.formats.logs.spellings import Year
 from warre.storage.formats.schema.zones import Zones
@@ -19,8 +27,27 @@ _RFC_5424 = (
     rf" (?P<pid>[^ ]+) (?P<msgid>[^ ]+) (?P<data>-|(?:{_ELEMENT})+)"
     r"(?: +\x{feff}?(?P<message>(?s:.*)))?\z"
 )
-_YEARLESS = r"[A-Z][a-z]{2} [ 0-9]?[0-9] [0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
-_TIME = rf"(?:{_PRIORITY} ?)?(?P<time>{_YEARLESS}|{times.ISO}) +"
+# journalctl names the months in its user's language.
+_LOCAL_MONTHS = {
+    "Jan": "jan janv. ene gen Jän",
+    "Feb": "feb févr. fev",
+    "Mar": "mar mars Mär mrt",
+    "Apr": "apr avril avr. abr",
+    "May": "may mai Mai mag mei maj",
+    "Jun": "jun juin giu",
+    "Jul": "jul juil. lug",
+    "Aug": "aug août ago",
+    "Sep": "sep sept. sept set",
+    "Oct": "oct oct. Okt okt ott out",
+    "Nov": "nov nov.",
+    "Dec": "dec déc. Dez dez dic",
+}
+_IN_ENGLISH = {
+    f"{own} ": f"{name} " for name, own_names in _LOCAL_MONTHS.items() for own in own_names.split()
+}
+_DAY_AND_CLOCK = r"[ 0-9]?[0-9] [0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
+_YEARLESS = f"[A-Z][a-z]{{2}} {_DAY_AND_CLOCK}"
+_LOCALIZED = f"(?:{'|'.join(map(literal, _IN_ENGLISH))}){_DAY_AND_CLOCK}"
 _HOST = r"(?P<host>[^ \n]*[^ :\]\n]|[0-9A-Fa-f:]+|\[[0-9A-Fa-f:.]+\])(?: +|\z)"
 # Details may follow the process's number, in place of the colon. They begin the message.
 _TAG = (
@@ -29,14 +56,18 @@ _TAG = (
 )
 _SPACED_TAG = r"(?P<app>[A-Z][A-Za-z0-9.]*(?: [A-Za-z0-9.()]+){1,4})\[(?P<pid>[0-9]+)\]: ?"
 _RFC_3164 = tuple(
-    rf"{_TIME}{header}(?P<message>{ANYTHING})"
+    rf"(?:{_PRIORITY} ?)?(?P<time>{time}) +{header}(?P<message>{ANYTHING})"
+    for time in (f"{_YEARLESS}|{times.ISO}", _LOCALIZED)
     for header in (f"(?:{_HOST})?{_TAG}", _HOST + _SPACED_TAG, f"(?:{_HOST})?")
 )
 # A line with a time in another layout is rejected, not hidden in the message above it.
-_RECORD_START = r"(?:[0-9]+ )?<[0-9]+>|\[?(?:[A-Za-z0-9,/.-]+ +){0,4}[0-9T/:-]*[0-9]{2}:[0-9]{2}:"
+_RECORD_START = (
+    r"(?:[0-9]+ )?<[0-9]+>|\[?(?:[A-Za-z0-9,/.-]+ +){0,4}[0-9T/:-]*[0-9]{2}:[0-9]{2}:"
+    rf"|[^ \t\n]+ {_DAY_AND_CLOCK} "
+)
 # Many programs' lines begin with an ISO time too, and then have a level where a host would be.
 _SIGNATURE = (
-    rf"{_RFC_5424}|(?:{_PRIORITY} ?)?(?:{_YEARLESS} "
+    rf"{_RFC_5424}|(?:{_PRIORITY} ?)?(?:{_YEARLESS} |{_LOCALIZED} "
     rf"|[0-9-]{{10}}T[0-9:.]+(?:Z|[+-][0-9:]+) [A-Za-z0-9][A-Za-z0-9._:-]* {_TAG})"
 )
 _FACILITIES = """kern user mail daemon auth syslog lpr news uucp cron authpriv ftp ntp audit alert
@@ -46,7 +77,7 @@ _FACILITIES = """kern user mail daemon auth syslog lpr news uucp cron authpriv f
 def syslog_layout(year: Year, *, is_multiline: bool) -> Layout:
     def time(text: pl.Expr, zones: Zones) -> pl.Expr:
         has_year = text.str.contains(r"\A[0-9]")
-        yearless = pl.when(~has_year).then(text)
+        yearless = pl.when(~has_year).then(text.str.replace_many(_IN_ENGLISH, leftmost=True))
         return pl.coalesce(
             times.parse_iso(pl.when(has_year).then(text), zones),
             times.parse_in_year(yearless, year.stated, zones)

@@ -27,6 +27,8 @@ LOCAL_TIME_HEADER = "#Time Format: Local"
 
 # The literal comes first, so that the search skips ahead quickly.
 _HEADER_LINE = re.compile(rb"(#Fields:(?<![^\n]#Fields:)[^\n]*\n)")
+_OFFSET_LINE = re.compile(rb"^#GMT-Offset: *([+-][01][0-9]):?([0-5][0-9])", re.MULTILINE)
+_HEADER_SIZE = 4 << 10
 _ABSENT = b"-"
 _SPACED_VALUE = r'[^ \t"][^ \t]*|"(?:[^"]|"")*"|"[^ \t]*'
 _SEPARATORS_AND_VALUES = ((r"\t", r"[^\t]*"), (r"[ \t]+", _SPACED_VALUE))
@@ -70,6 +72,12 @@ def in_local_time(layout: Layout) -> Layout:
     """For a log whose header says that it departs from UTC, as that of Windows' firewall does."""
     fields = (replace(f, read_time=times.parse_iso) if f.read_time else f for f in layout.fields)
     return replace(layout, fields=tuple(fields))
+
+
+def stated_offset(top: bytes) -> str | None:
+    """The zone of a file's times, if its header has a line such as `#GMT-Offset: -0800`."""
+    found = _OFFSET_LINE.search(top[:_HEADER_SIZE])
+    return b":".join(found.groups()).decode() if found else None
 
 
 def _spaced(date_and_time: pl.Expr) -> pl.Expr:

@@ -41,6 +41,8 @@ def read(con, tmp_path):
         "14.03.2025 10:00:00",
         "[03.14 10:00:00]",
         "Mar 14 10:00:00.000",
+        "2025-073T10:00:00,000",
+        "@4000000067d3fe2a00000000",
         "1741946400",
         "1741946400000",
     ],
@@ -200,3 +202,44 @@ def test_a_json_level_is_followed_to_its_new_key(read):
 
 def test_a_json_key_that_holds_no_level_keeps_its_values(read):
     assert read('{"level":7,"severity":"info"}\n{"level":10}', "level") == [(7,), (10,)]
+
+
+def test_a_list_of_forwarded_addresses_shifts_no_field(read):
+    text = f"{ACCESS}\n192.0.2.1, 192.0.2.2 {ACCESS}"
+    assert read(text, "host, ident, username")[1] == ("192.0.2.1, 192.0.2.2 10.0.0.1", None, None)
+
+
+def test_a_virtual_host_needs_no_port(read):
+    assert read(f"shop.example {ACCESS}", "server_name, host") == [("shop.example", "10.0.0.1")]
+
+
+@pytest.mark.parametrize(
+    ("dates", "properties", "first"),
+    [
+        (["25/03/14"], {}, TEN),
+        (["14/03/25", "15/03/25"], {}, TEN),
+        (["14/03/25"], {"date_order": "dmy"}, TEN),
+        (["03/04/25"], {}, "03/04/25 10:00:00"),
+    ],
+)
+def test_sparks_layout_with_dates_in_another_order(read, dates, properties, first):
+    text = "".join(f"{date} 10:00:00 INFO a.B: x\n" for date in dates)
+    assert read(text, **properties)[0][0] == first
+
+
+@pytest.mark.parametrize(
+    "own", ["2025-03-14 09:00:00,000 [m] INFO a.B - x", "I0314 09:00:00.000000 1 a.go:1] x"]
+)
+def test_a_time_in_another_spelling_starts_a_record(read, own):
+    rows = read(f"{own}\n" * 9 + "[14-Mar-2025 10:00:00] ERROR y\n  z", "ts, level, message")
+    assert (rows[-2][2], rows[-1]) == ("x", (TEN, "ERROR", "ERROR y\n  z"))
+
+
+@pytest.mark.parametrize("month", ["Mär", "mars", "mar"])
+def test_syslog_in_another_language(read, month):
+    assert read(f"{month} 14 10:00:00 pc cron[1]: x", "ts, app") == [(TEN, "cron")]
+
+
+def test_a_w3c_log_may_state_its_offset(read):
+    text = "#GMT-Offset: -0800\n#Fields: date time action\n2025-03-14 02:00:00 DROP"
+    assert read(text) == [(TEN, "DROP")]
