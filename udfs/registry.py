@@ -11,7 +11,7 @@ from functools import cache
 from typing import Generic, TypeVar
 
 from warre.udfs.binding import Aggregator, Analytic, Invocation, Scalar, Tabular
-from warre.udfs.checks.conversions import check_conversions
+from warre.udfs.conversions import check_conversions
 
 Implementation = TypeVar("Implementation", Scalar, Aggregator, Analytic, Tabular)
 Binder = Callable[[Invocation], Implementation]

@@ -50,8 +50,7 @@ if TYPE_CHECKING:
     from warre.dbapi.cursor import Cursor
     from warre.dbapi.rows import Rows
     from warre.udfs.python.counters import increment_counter
-    from warre.udfs.python.functions import udf
-    from warre.udfs.python.kinds import udaf, udtf
+    from warre.udfs.python.decorators import udaf, udf, udtf
 else:
     _HOMES = {
         "connect": "warre.dbapi.connection",
@@ -59,9 +58,9 @@ else:
         "Cursor": "warre.dbapi.cursor",
         "Rows": "warre.dbapi.rows",
         "increment_counter": "warre.udfs.python.counters",
-        "udaf": "warre.udfs.python.kinds",
-        "udf": "warre.udfs.python.functions",
-        "udtf": "warre.udfs.python.kinds",
+        "udaf": "warre.udfs.python.decorators",
+        "udf": "warre.udfs.python.decorators",
+        "udtf": "warre.udfs.python.decorators",
     }
 
     def __getattr__(name):

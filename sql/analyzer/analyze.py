@@ -13,7 +13,7 @@ from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.double_shifts import refuse_double_shifts
 from warre.sql.analyzer.environment import Environment
-from warre.sql.analyzer.macros import Macro, bind_body
+from warre.sql.analyzer.macros import Macro
 from warre.sql.analyzer.queries.query import plan_query
 from warre.sql.analyzer.queries.views import plan_view
 from warre.sql.analyzer.scope import Scope
@@ -84,7 +84,7 @@ def check_macro(macro: Macro, environment: Environment) -> None:
     if query := body.find(exp.Select):
         raise context.error(query, "a macro cannot hold a subquery")
     arguments = [Column(parameter.name, parameter.type) for parameter in macro.parameters]
-    bind_body(macro, arguments, Binder(context, Scope(), "a macro"))
+    Binder(context, Scope(), "a macro").macro_body(macro, arguments)
     used = {node.name for node in body.find_all(exp.Column)}
     if unused := [parameter.name for parameter in macro.parameters if parameter.name not in used]:
         raise context.error(body, f"the macro does not use its parameter {unused[0]!r}")

@@ -11,7 +11,7 @@ from sqlglot import exp
 from warre.core.errors import SemanticError, WarreError, unknown_name
 from warre.core.types.data_types import BIGINT, BOOLEAN, STRING, VOID, is_text
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.macros import expand
+from warre.sql.analyzer.macros import Macro
 from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn
 from warre.sql.analyzer.slips import check_call, check_keys, check_quoted_names
@@ -251,12 +251,26 @@ class Binder:
             return self.scope.unknown_column(node.name, qualifier)
         return self.scope.unknown_table(qualifier[0]).at(self.context.syntax.position(node.this))
 
+    def macro_body(self, macro: Macro, arguments: Sequence[Expr]) -> Expr:
+        environment = self.context.environment.in_dialect(macro.body.dialect)
+        environment = replace(environment, macros=macro.earlier)
+        inside = replace(self.context, environment=environment, syntax=macro.body, outer=None)
+        scope = macro.scope(arguments, self.context.builder)
+        return Binder(inside, scope, "a macro", depth=self.depth).bind(macro.body.tree)
+
+    def _expand(self, macro: Macro, arguments: Sequence[Expr]) -> Expr:
+        macro.check_arguments(arguments)
+        try:
+            return self.macro_body(macro, arguments)
+        except WarreError as error:
+            raise type(error)(f"in the macro {macro.name}: {error.message}") from None
+
     def _call(self, node: exp.Anonymous) -> Expr:
         name = node.name
         user_functions = self.context.environment.user_functions
         if name not in user_functions and (macro := self.context.environment.macros.get(name)):
             nodes, _ = self.context.parts(node, "expressions", "this")
-            return expand(macro, self.arguments(nodes), self)
+            return self._expand(macro, self.arguments(nodes))
         function = user_functions.get(name) or built_ins().get(name)
         if isinstance(function, AggregateFunction | UserAggregate):
             if self.calls is None:

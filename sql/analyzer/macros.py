@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
-from warre.core.errors import SemanticError, WarreError
+from warre.core.errors import SemanticError
 from warre.core.types.coercion import converts_implicitly
 from warre.core.types.data_types import Field
 from warre.sql.analyzer.scope import Scope, ScopeColumn
+from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.expr.nodes import Expr
 from warre.sql.parser.syntax import Syntax
-
-if TYPE_CHECKING:
-    from warre.sql.analyzer.binder import Binder
 
 
 @dataclass(frozen=True)
@@ -30,28 +27,19 @@ class Macro:
     def signature(self) -> str:
         return f"{self.name}({', '.join(f'{p.name} {p.type}' for p in self.parameters)})"
 
-
-def expand(macro: Macro, arguments: Sequence[Expr], caller: Binder) -> Expr:
-    if len(arguments) != len(macro.parameters) or not all(
-        converts_implicitly(argument.type, parameter.type)
-        for argument, parameter in zip(arguments, macro.parameters, strict=True)
-    ):
-        given = ", ".join(str(argument.type) for argument in arguments)
-        raise SemanticError(f"the macro {macro.signature} cannot take ({given})")
-    try:
-        return bind_body(macro, arguments, caller)
-    except WarreError as error:
-        raise type(error)(f"in the macro {macro.name}: {error.message}") from None
-
-
-def bind_body(macro: Macro, arguments: Sequence[Expr], caller: Binder) -> Expr:
-    context = caller.context
-    scope = Scope(
-        tuple(
-            ScopeColumn((), parameter.name, context.builder.cast(argument, parameter.type))
-            for parameter, argument in zip(macro.parameters, arguments, strict=True)
+    def scope(self, arguments: Sequence[Expr], builder: ExpressionBuilder) -> Scope:
+        """The names that the body sees: each parameter, standing for its argument."""
+        return Scope(
+            tuple(
+                ScopeColumn((), parameter.name, builder.cast(argument, parameter.type))
+                for parameter, argument in zip(self.parameters, arguments, strict=True)
+            )
         )
-    )
-    environment = replace(context.environment.in_dialect(macro.body.dialect), macros=macro.earlier)
-    inside = replace(context, environment=environment, syntax=macro.body, outer=None)
-    return type(caller)(inside, scope, "a macro", depth=caller.depth).bind(macro.body.tree)
+
+    def check_arguments(self, arguments: Sequence[Expr]) -> None:
+        if len(arguments) != len(self.parameters) or not all(
+            converts_implicitly(argument.type, parameter.type)
+            for argument, parameter in zip(arguments, self.parameters, strict=True)
+        ):
+            given = ", ".join(str(argument.type) for argument in arguments)
+            raise SemanticError(f"the macro {self.signature} cannot take ({given})")

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar, overload
+from typing import Self
 
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import ArrayType, DataType, DecimalType, Field, MapType, StructType
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -111,24 +109,3 @@ class Options:
 
 
 OPTIONS_ATTRIBUTE = "__warre_options__"
-
-
-@overload
-def udf(function: F, /, *, pure: bool = False, returns: str | None = None) -> F: ...
-@overload
-def udf(*, pure: bool = False, returns: str | None = None) -> Callable[[F], F]: ...
-def udf(function: F | None = None, /, *, pure: bool = False, returns: str | None = None) -> Any:
-    """Mark a function as meant for SQL. Its annotations are checked now, and it stays callable.
-
-    `pure` promises that equal arguments give equal results, so that a call may be saved.
-    `returns` names the SQL type of the result, such as "decimal(9,2)".
-    """
-    from warre.udfs.python.callee import read_callee
-
-    def mark(function: F) -> F:
-        options = Options(pure, returns)
-        read_callee(getattr(function, "__name__", repr(function)), function, options)
-        setattr(function, OPTIONS_ATTRIBUTE, options)
-        return function
-
-    return mark if function is None else mark(function)

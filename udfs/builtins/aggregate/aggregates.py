@@ -23,8 +23,8 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.decimals import divide_half_up, from_units, largest_in, shifted, wide
 from warre.udfs.binding import Aggregator, Fold, Invocation
-from warre.udfs.checks.conversions import check_conversions
 from warre.udfs.checks.formatted_numbers import numbers_in
+from warre.udfs.conversions import check_conversions
 from warre.udfs.kernels.decimal_arithmetic import division
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.overflow import narrowed

@@ -19,10 +19,10 @@ from warre.core.values.datetimes import MICROS_PER_SECOND
 from warre.core.values.instants import instant_at, local_time
 from warre.core.values.time_zones import Zone, from_utc, java_zone, python_zone, to_utc, zone_name
 from warre.udfs.binding import Invocation, Scalar
-from warre.udfs.checks.conversions import check_conversions
 from warre.udfs.checks.date_patterns import date_pattern, printed_date_pattern
 from warre.udfs.checks.declaring import checks_text
 from warre.udfs.checks.zones import known_zone
+from warre.udfs.conversions import check_conversions
 from warre.udfs.kernels.specializing import specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import LONG, MOMENT, TEXT, is_primitive, kept, parameters

@@ -35,9 +35,9 @@ from warre.core.values.decimals import divide_half_up
 from warre.core.values.instants import local_time
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.temporal.clocks import zone_of_pattern
-from warre.udfs.checks.conversions import check_conversions
 from warre.udfs.checks.date_patterns import printed_date_pattern
 from warre.udfs.checks.declaring import checks_text
+from warre.udfs.conversions import check_conversions
 from warre.udfs.kernels.specializing import specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import (
