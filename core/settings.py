@@ -396,6 +396,12 @@ ORDER_BY_POSITION = Setting(
 BOTH_BY_POSITION = Setting(
     "hive.groupby.orderby.position.alias", _flag, "false", "`true` turns on both of the above."
 )
+RECURSION_LIMIT = Setting(
+    "warre.recursion.limit",
+    _count(100_000),
+    "1000",
+    "Fails a WITH RECURSIVE query that adds rows for more rounds than this.",
+)
 QUOTED_IDENTIFIERS = Setting(
     "hive.support.quoted.identifiers",
     _choice(column=True, none=False),

@@ -17,6 +17,7 @@ from warre.exec.physical_nodes import FinalAggregate, PartialAggregate, PartialG
 from warre.exec.planner.concurrency import Once, PlanningThreads
 from warre.exec.planner.exchanges import Exchanges, MaterializedStage, OpenStage, RunStage
 from warre.exec.planner.join_planner import JoinPlanner
+from warre.exec.planner.recursion import RecursionPlanner
 from warre.exec.planner.runtime_filters import RuntimeFilters
 from warre.exec.planner.scans import scan_stage, with_small_first_tasks
 from warre.exec.planner.stage_reuse import StageReuse
@@ -27,6 +28,7 @@ from warre.sql.plan.estimates import Estimator, rows_in_sample
 from warre.sql.plan.nodes import (
     Aggregate,
     Distribute,
+    EarlierRows,
     GroupingSets,
     Hinted,
     Join,
@@ -34,6 +36,7 @@ from warre.sql.plan.nodes import (
     Plan,
     Project,
     PythonStep,
+    Recursion,
     Reread,
     Sample,
     Scan,
@@ -113,6 +116,8 @@ class StagePlanner:
                 return self._joins.stage(plan)
             case Union():
                 return self._union(plan)
+            case Recursion() | EarlierRows():
+                return RecursionPlanner(self._exchanges, self._open).stage(plan)
             case Sort():
                 return self._sort(plan)
             case Distribute():

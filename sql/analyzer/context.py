@@ -23,7 +23,6 @@ from warre.sql.parser.syntax import Syntax
 _FEATURES: dict[type[exp.Expr] | str, str] = {
     "filter": "FILTER on a function that is not an aggregate",
     "nulls": "IGNORE NULLS or RESPECT NULLS on this function",
-    "recursive": "WITH RECURSIVE",
 }
 
 

@@ -18,6 +18,7 @@ from warre.sql.plan.nodes import (
     Join,
     Plan,
     Project,
+    Recursion,
     Reread,
     Scan,
     Shared,
@@ -71,8 +72,8 @@ def prune_columns(plan: Plan) -> Plan:
                 return replace(
                     node, input=at_least(child, columns_in(*kept, *arguments)), kept=kept
                 )
-            case Write(child) | Reread(child):
-                return node.with_inputs(exactly(child, set(child.columns)))
+            case Write() | Reread() | Recursion():
+                return node.map_inputs(lambda child: exactly(child, set(child.columns)))
             case Join(condition=condition):
                 return node.map_inputs(lambda side: exactly(side, wanted | columns_in(condition)))
         return node.map_inputs(lambda child: exactly(child, wanted | columns_read(node)))

@@ -24,6 +24,7 @@ from warre.sql.expr.nodes import Call, Column, Expr, Literal, columns_in, conjun
 from warre.sql.plan.join_keys import split_condition
 from warre.sql.plan.nodes import (
     Aggregate,
+    EarlierRows,
     Filter,
     Generate,
     GroupingSets,
@@ -32,6 +33,7 @@ from warre.sql.plan.nodes import (
     Limit,
     Plan,
     Project,
+    Recursion,
     Reread,
     Sample,
     SampleUnit,
@@ -43,6 +45,7 @@ from warre.sql.plan.nodes import (
 from warre.sql.plan.traversal import snapshot_of
 from warre.udfs.binding import Tabular
 
+_ROUNDS = 10
 _EQUALITY_KEEPS = 0.1
 _UNKNOWN_TEST_KEEPS = 0.3
 
@@ -117,6 +120,10 @@ class Estimator:
                 return Estimate(snapshot_of(plan).estimate_rows())
             case Values(rows=rows):
                 return Estimate(len(rows))
+            case EarlierRows(expected_rows=count):
+                return Estimate(count)
+            case Recursion(anchor, step):
+                return Estimate(self.rows(anchor) + self.rows(step) * _ROUNDS)
             case Shared(source, fields):
                 return self._renamed(self._of(source), fields)
             case Project(child, items):

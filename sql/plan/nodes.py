@@ -211,6 +211,52 @@ class Union(Plan):
         return replace(self, branches=inputs)
 
 
+@dataclass(frozen=True, eq=False)
+class Loop:
+    """Ties a `Recursion` to the `EarlierRows` in its step. It fails after `limit` rounds."""
+
+    name: str
+    limit: int
+
+
+@dataclass(frozen=True, eq=False)
+class Recursion(Plan):
+    """The rows of `anchor`, and then of `step`, run again and again until it gives none.
+
+    The columns of both match `fields` by position and type.
+    """
+
+    anchor: Plan
+    step: Plan
+    fields: tuple[Column, ...]
+    loop: Loop
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.fields
+
+    @property
+    def inputs(self) -> tuple[Plan, ...]:
+        return self.anchor, self.step
+
+    def with_inputs(self, *inputs: Plan) -> Plan:
+        return replace(self, anchor=inputs[0], step=inputs[1])
+
+
+@dataclass(frozen=True, eq=False)
+class EarlierRows(Plan):
+    """In a recursion's step, the rows of the last round or, with `of_all_rounds`, of every one."""
+
+    fields: tuple[Column, ...]
+    loop: Loop
+    of_all_rounds: bool = False
+    expected_rows: float = 1
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.fields
+
+
 @dataclass(frozen=True)
 class SortKey:
     column: Column

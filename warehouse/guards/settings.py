@@ -34,6 +34,7 @@ CLIENT_SETTINGS = (
     settings.PRINT_HEADER,
     settings.QUOTED_IDENTIFIERS,
     settings.RECORD_DELIMITER,
+    settings.RECURSION_LIMIT,
     settings.REDUCERS,
     settings.REWRITES_VALUES,
     settings.SCHEMA_EVOLUTION,

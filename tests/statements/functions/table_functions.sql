@@ -123,8 +123,8 @@ SELECT word FROM words UNION ALL SELECT CAST(n AS STRING) FROM numbers;
 --| 0
 --| 2
 
-SELECT id, explode(tags) FROM t;
--- error: SemanticError: explode cannot be selected with other columns
+SELECT count(*), explode(tags) FROM t;
+-- error: SemanticError: explode cannot be selected with an aggregate
 
 SELECT explode(array(id)) FROM t GROUP BY id;
 -- error: SemanticError: with GROUP BY

@@ -1,0 +1,98 @@
+"""Runs a recursion round by round. Each round's rows are a stage's output, so they can spill."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from warre.core.errors import DataError
+from warre.core.settings import RECURSION_LIMIT
+from warre.exec.planner.exchanges import Exchanges, MaterializedStage, OpenStage
+from warre.exec.shuffle.blocks import joined
+from warre.exec.stages import StageOutput
+from warre.sql.plan.nodes import EarlierRows, Loop, Plan, Project, Recursion, Shared, Values
+from warre.sql.plan.traversal import all_nodes, bottom_up, map_parts
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _KnownRows(EarlierRows):
+    """Rows that a stage has given, whose columns match `fields` by position."""
+
+    rows: MaterializedStage
+
+
+class RecursionPlanner:
+    def __init__(self, exchanges: Exchanges, open_stage: Callable[[Plan], OpenStage]) -> None:
+        self._exchanges = exchanges
+        self._open = open_stage
+
+    def stage(self, node: Recursion | EarlierRows) -> OpenStage:
+        if isinstance(node, Recursion):
+            return self._exchanges.spread(_together(self._rounds(node)))
+        assert isinstance(node, _KnownRows)
+        named = Project(node, dict(zip(node.fields, node.rows.columns, strict=True)))
+        return self._exchanges.spread(node.rows).then(named)
+
+    def _rounds(self, node: Recursion) -> list[MaterializedStage]:
+        """Under EXPLAIN no stage gives a row, so the step is planned once."""
+
+        def run(plan: Plan) -> MaterializedStage:
+            return self._run(Project(plan, dict(zip(node.fields, plan.columns, strict=True))))
+
+        rounds = [run(node.anchor)]
+        step = self._with_constant_parts_run(node)
+        while (last := run(_reading(rounds, step, node.loop))).output.whole.rows:
+            if len(rounds) > node.loop.limit:
+                raise DataError(
+                    f"{node.loop.name!r} still gives new rows after {node.loop.limit:,} rounds; "
+                    "end it with a condition, use UNION without ALL to stop at cycles, "
+                    f"or SET {RECURSION_LIMIT.key}"
+                )
+            rounds.append(last)
+        return rounds
+
+    def _with_constant_parts_run(self, node: Recursion) -> Plan:
+        """What is the same in every round, such as a table's scan, runs only once."""
+
+        @cache
+        def visit(part: Plan) -> Plan:
+            if isinstance(part, Values | EarlierRows):
+                return part
+            if not _depends_on_a_round(part):
+                return _known(EarlierRows(part.columns, node.loop), self._run(part))
+            if isinstance(part, Shared):
+                return replace(part, source=visit(part.source))
+            return part.map_inputs(visit)
+
+        return visit(node.step)
+
+    def _run(self, plan: Plan) -> MaterializedStage:
+        return self._exchanges.materialize(self._open(plan))
+
+
+def _depends_on_a_round(plan: Plan) -> bool:
+    nodes = list(all_nodes(plan))
+    own_loops = {node.loop for node in nodes if isinstance(node, Recursion)}
+    return any(type(node) is EarlierRows and node.loop not in own_loops for node in nodes)
+
+
+def _reading(rounds: Sequence[MaterializedStage], step: Plan, loop: Loop) -> Plan:
+    """The step that follows these rounds."""
+
+    def bind(node: Plan) -> Plan:
+        if type(node) is EarlierRows and node.loop is loop:
+            return _known(node, _together(rounds) if node.of_all_rounds else rounds[-1])
+        return node
+
+    return map_parts(step, lambda part: bottom_up(part, bind))
+
+
+def _known(node: EarlierRows, rows: MaterializedStage) -> _KnownRows:
+    return _KnownRows(node.fields, node.loop, expected_rows=rows.output.whole.rows, rows=rows)
+
+
+def _together(rounds: Sequence[MaterializedStage]) -> MaterializedStage:
+    rows = joined([each.output.whole for each in rounds])
+    size = sum(each.output.size for each in rounds)
+    return replace(rounds[-1], output=StageOutput(rounds[-1].output.stage, [rows], size))

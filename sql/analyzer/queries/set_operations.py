@@ -1,0 +1,77 @@
+"""UNION, INTERSECT and EXCEPT, and the column types that hold all their branches."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial, reduce
+
+from sqlglot import exp
+
+from warre.core.types.coercion import common_type
+from warre.core.types.data_types import VOID, DataType, is_text
+from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.scope import Relation
+from warre.sql.expr.builder import conjunction, operator
+from warre.sql.expr.nodes import Column, Expr
+from warre.sql.plan.nodes import Aggregate, Join, JoinKind, Plan, Project, Union
+from warre.sql.plan.numbering import numbered
+from warre.sql.plan.traversal import keep_only
+
+
+def plan_set_operation(
+    operation: exp.Expr, nodes: Sequence[exp.Expr], distinct: bool, context: Context
+) -> Relation:
+    branches = [context.plan_query(node, context) for node in nodes]
+    names = [entry.name for entry in branches[0].scope.entries]
+    types: list[DataType] = [VOID] * len(names)
+    for node, branch in zip(nodes, branches, strict=True):
+        given = [column.type for column in branch.plan.columns]
+        types = widened_types(types, given, f"branch of the {operation.key.upper()}", node, context)
+    fields = tuple(map(Column, names, types))
+    plans = [cast_columns(each.plan, fields, context) for each in branches]
+    if isinstance(operation, exp.Union):
+        union = Union(tuple(plans), fields)
+        return Relation.of(Aggregate(union, fields, {}) if distinct else union)
+    kind = JoinKind.SEMI if isinstance(operation, exp.Intersect) else JoinKind.ANTI
+    kept = reduce(partial(matched_rows, kind, distinct), plans)
+    return Relation.of(Project(kept, dict(zip(fields, kept.columns, strict=True))))
+
+
+def matched_rows(kind: JoinKind, distinct: bool, left: Plan, right: Plan) -> Plan:
+    """The left rows that have, or lack, an equal on the right. NULL equals NULL here.
+
+    With ALL, the copies of a row are numbered, and so pair off one by one.
+    """
+    columns = left.columns
+    if distinct:
+        left = Aggregate(left, columns, {})
+    else:
+        (left, _), (right, _) = numbered(left, columns), numbered(right, right.columns)
+    equal = conjunction(map(partial(operator, "<=>"), left.columns, right.columns))
+    return keep_only(Join(kind, left, right, equal), columns)
+
+
+def widened_types(
+    types: list[DataType], given: list[DataType], what: str, node: exp.Expr, context: Context
+) -> list[DataType]:
+    """Column types that hold one more row or branch too. Hive mixes text with nothing else."""
+    if len(given) != len(types):
+        message = f"this {what} has {len(given)} columns, but the first has {len(types)}"
+        raise context.error(node, message)
+    widened = []
+    for number, (known, new) in enumerate(zip(types, given, strict=True), 1):
+        common = common_type(known, new)
+        if common is None or (is_text(known) != is_text(new) and VOID not in (known, new)):
+            message = f"column {number} is {new} in this {what}, but {known} before it; CAST one"
+            raise context.error(node, message)
+        widened.append(common)
+    return widened
+
+
+def cast_columns(plan: Plan, fields: Sequence[Column], context: Context) -> Plan:
+    """The plan, with its columns in the types of `fields`."""
+    items: dict[Column, Expr] = {}
+    for column, field in zip(plan.columns, fields, strict=True):
+        is_right = column.type == field.type
+        items[column if is_right else field.fresh()] = context.builder.cast(column, field.type)
+    return plan if tuple(items) == plan.columns else Project(plan, items)
