@@ -121,6 +121,7 @@ def _view_document(view: ViewDefinition) -> Document:
         "rewrite_enabled": view.rewrite_enabled,
         "temporary_functions": view.temporary_functions,
         "dialect": view.dialect.name,
+        "folder": view.folder,
     }
 
 
@@ -135,6 +136,7 @@ def _read_view(document: Document | None) -> ViewDefinition | None:
         partitions=tuple(map(tuple, document["partitions"])),
         rewrite_enabled=document["rewrite_enabled"],
         temporary_functions=tuple(document["temporary_functions"]),
+        folder=document.get("folder", ""),
         dialect=_read_dialect(document),
     )
 

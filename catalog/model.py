@@ -11,6 +11,8 @@ from warre.core.types.data_types import DataType
 
 DEFAULT_DATABASE = "default"
 INFORMATION_SCHEMA = "information_schema"
+NO_DATABASE = ""  # of the files that a query names by their path
+UNDECLARED_ID = "files-"  # how the id of their table begins
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class TableName:
     table: str
 
     def __str__(self) -> str:
-        return f"{self.database}.{self.table}"
+        return f"{self.database}.{self.table}" if self.database else self.table
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,7 @@ class ViewDefinition:
     """A query as it was written, with what its names meant at CREATE.
 
     `database` was the current one, and `sources` has the columns of each table and view read.
-    `temporary_functions` are those that the session had.
+    `temporary_functions` are those that the session had. Relative paths start at `folder`.
     A view's `partitions` are labels, with no files.
     """
 
@@ -165,6 +167,7 @@ class ViewDefinition:
     rewrite_enabled: bool = False
     temporary_functions: tuple[str, ...] = ()
     dialect: Dialect = WARRE
+    folder: str = ""
 
 
 @dataclass(frozen=True)
@@ -195,6 +198,11 @@ class Table:
     @property
     def all_columns(self) -> tuple[TableColumn, ...]:
         return self.columns + self.partition_columns
+
+    @property
+    def is_declared(self) -> bool:
+        """False if it only stands for the files that a query names by their path."""
+        return self.name.database != NO_DATABASE
 
     @property
     def is_materialized_view(self) -> bool:

@@ -13,6 +13,9 @@ from enum import Enum, IntFlag
 from warre.catalog.model import PartitionValues, TableName
 from warre.catalog.snapshots import Snapshot
 
+UNDO_OF_REPLACE = "RESTORE"
+"""The statement of the entry for a table that made way for the one that it had replaced."""
+
 
 class Reason(Enum):
     """What the statement did. The values are stored."""
@@ -99,6 +102,11 @@ class TrashEntry:
     effects: Effects
     bins: Sequence[Bin]
     followed_by: LaterChange
+
+    @property
+    def was_replaced(self) -> bool:
+        """Whether the statement that dropped the table put another in its place."""
+        return self.reason is Reason.DROP_TABLE and self.effects.statement is not None
 
     @property
     def size(self) -> int:

@@ -52,7 +52,9 @@ class FileSource(TableSource):
     def _readable(self, files: TableFiles) -> TableFiles:
         refuse_hive_transactions(files)
         refuse_lake_folder(files.table)
-        files = replace(files, settings=self.settings.for_files(), cache=self.cache)
+        is_stream = files.table.temporary and not files.table.is_declared
+        cache = None if is_stream else self.cache
+        files = replace(files, settings=self.settings.for_files(), cache=cache)
         if self.may_skip and self.settings[BAD_FILES] == "skip":
             return without_bad_files(files, self.settings[WORKERS], self.cancellation)
         refuse_lost_files(files)

@@ -215,6 +215,8 @@ class Store:
     def _listing(
         self, table: Table, prefix_filter: PartitionFilter | None = None
     ) -> PartitionListing:
+        if not table.is_declared:
+            return list_partitions(self.metastore, table, prefix_filter)
         revision = self.metastore.revision(table)
         # Nothing tells whether a prefix has changed, or which files a commit has left behind.
         if not filesystem.is_local(table.location) or self.metastore.journal.left_behind():

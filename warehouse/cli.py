@@ -173,6 +173,9 @@ def _run_statements(options: argparse.Namespace, session: Session, interrupts: I
     null = "" if options.hides_null else "NULL"
     style = Style(options.outputformat, options.header, null, options.escapes_formulas)
     batch = BatchRun(session, interrupts, force=options.force, silent=options.silent, style=style)
+    has_script = options.sql is not None or options.file not in (None, "/dev/stdin")
+    if has_script and sys.stdin and not sys.stdin.isatty():
+        session.catalog.streams.standard_input = sys.stdin.buffer
     for path in options.init:
         batch.run_file(path)
     if options.sql is not None:

@@ -7,16 +7,22 @@ from dataclasses import dataclass, field, replace
 
 from warre.catalog.model import Table, ViewDefinition
 from warre.core.dialects import Dialect
+from warre.core.errors import SemanticError
 from warre.sql.analyzer.macros import Macro
 from warre.sql.expr.builder import ExpressionBuilder
-from warre.sql.statements.nodes import QualifiedName
+from warre.sql.statements.nodes import NamedFiles, QualifiedName
 from warre.udfs.python.functions import UserFunction
+
+
+def _no_files(files: NamedFiles, folder: str) -> Table:
+    raise SemanticError("files cannot be read here")
 
 
 @dataclass(frozen=True)
 class Environment:
     """`find_table` gives a table or a view, or raises. `resources` are ADD FILE's paths.
 
+    `find_files` gives a table for some files, from the folder at which a relative path starts.
     `schema_rows` gives the rows of a view of `information_schema`, by its name.
     `functions_for_view` gives the `user_functions` of a view's query.
     `check_code` raises if the session may not run a script or Python of its own.
@@ -30,6 +36,7 @@ class Environment:
     schema_rows: Callable[[str], Sequence[Sequence[object]]] = lambda _: ()
     functions_for_view: Callable[[ViewDefinition], Mapping[str, UserFunction]] = lambda _: {}
     check_code: Callable[[str], None] = lambda _: None
+    find_files: Callable[[NamedFiles, str], Table] = _no_files
 
     def inside(self, view: ViewDefinition) -> Environment:
         return replace(self.in_dialect(view.dialect), user_functions=self.functions_for_view(view))

@@ -33,6 +33,7 @@ class PartitionChoice:
 @dataclass(frozen=True)
 class AddColumns:
     columns: tuple[ColumnDefinition, ...]
+    if_not_exists: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,18 @@ class ChangeColumn:
     after: Name | None = None
 
 
+@dataclass(frozen=True)
+class RenameColumn:
+    old_name: Name
+    new_name: Name
+
+
+@dataclass(frozen=True)
+class DropColumns:
+    names: tuple[Name, ...]
+    if_exists: bool = False
+
+
 ColumnChange = AddColumns | ReplaceColumns | ChangeColumn
 
 
@@ -58,6 +71,14 @@ class AlterColumns(Statement):
     change: ColumnChange
     cascade: bool = False
     restrict: bool = False
+
+
+@dataclass(frozen=True)
+class EditColumns(Statement):
+    """ADD, RENAME or DROP COLUMN. Unlike Hive's own forms, they hold for all of a table's rows."""
+
+    table: QualifiedName
+    change: AddColumns | RenameColumn | DropColumns
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,15 @@ class QualifiedName:
 
 
 @dataclass(frozen=True)
+class NamedFiles:
+    """A file, glob, folder, URL or pipe in place of a table. `path` is as it is written."""
+
+    path: str
+    format: Format | None = None
+    properties: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class ConstraintDefinition:
     name: str | None
     kind: ConstraintKind
@@ -84,6 +93,11 @@ class Query(Statement):
     """A SELECT or an INSERT, in any of their spellings."""
 
     syntax: Syntax
+
+
+@dataclass(frozen=True)
+class Summarize(Statement):
+    query: Syntax
 
 
 @dataclass(frozen=True)
@@ -140,6 +154,8 @@ class CreateTable(Statement):
     skew: Skew | None = None
     constraints: tuple[ConstraintDefinition, ...] = ()
     temporary: bool = False
+    or_replace: bool = False
+    partition_names: tuple[Name, ...] = ()  # of a PARTITIONED BY that gives no types
 
 
 @dataclass(frozen=True)
@@ -163,6 +179,21 @@ class ExportTable(Statement):
     table: QualifiedName
     partition: PartitionSpec
     path: str
+
+
+@dataclass(frozen=True)
+class CopyTo(Statement):
+    """`format` and `compression` are in lower case. Without them, the path's suffixes tell."""
+
+    query: Syntax
+    path: str
+    format: str | None = None
+    compression: str | None = None
+    partition_by: tuple[Name, ...] = ()
+    overwrite: bool = False
+    header: bool | None = None
+    delimiter: str | None = None
+    escapes_formulas: bool = True
 
 
 @dataclass(frozen=True)
@@ -283,7 +314,7 @@ class DescribeDatabase(Statement):
 class DescribeTable(Statement):
     """`column` is a path: a column, then struct fields, `$elem$`, `$key$` or `$value$`."""
 
-    table: QualifiedName
+    table: QualifiedName | NamedFiles
     partition: PartitionSpec = ()
     column: tuple[Name, ...] = ()
     formatted: bool = False

@@ -13,6 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from warre.catalog.model import UNDECLARED_ID
+
 _DISK_BLOCK = 4096
 _SPARE_DISK = 256 << 20  # left for the statement's own spills and writes
 
@@ -116,7 +118,7 @@ def mark_used(path: Path | str) -> None:
 def forget_dropped_tables(folder: Path, exists: Callable[[str], object]) -> None:
     with suppress(OSError):
         for table_id in os.listdir(folder):
-            if not exists(table_id):
+            if not (table_id.startswith(UNDECLARED_ID) or exists(table_id)):
                 shutil.rmtree(folder / table_id, ignore_errors=True)
 
 

@@ -17,6 +17,7 @@ class Removal:
 
     A statement that only adds files has a removal of nothing, so that it gets a trash entry too.
     `partly_kept` are the partitions that lose only some of their files.
+    `successor` is the id of a table that takes over the name, and perhaps the folder.
     """
 
     table: Table
@@ -26,6 +27,7 @@ class Removal:
     spared: Container[str] = ()
     purge: bool = False
     partly_kept: Sequence[PartitionValues] = ()
+    successor: str | None = None
 
     @property
     def is_drop(self) -> bool:

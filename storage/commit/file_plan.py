@@ -252,14 +252,15 @@ class FilePlan:
         self, removal: Removal, folder: str, bins: dict[tuple[str, Disposal], Bin]
     ) -> None:
         table = removal.table
-        scan = RemovalScan(self.owners, self._tree, self.moves.emptied_folders, self.warnings)
+        owners = self.owners.without(removal.successor)
+        scan = RemovalScan(owners, self._tree, self.moves.emptied_folders, self.warnings)
         root = scan.root(removal, folder)
         if root is None:
             return
         site = self._bin_site(table, root)
         # A remote bin mirrors its whole bucket, so that a reader can work out a retired file's URL.
         origin = site if is_local(site) else top_folder(site)
-        shared = removal.is_drop and self.owners.is_in_another_table(root, table.id)
+        shared = removal.is_drop and owners.is_in_another_table(root, table.id)
         left, parents = False, set()
         for path in scan.contents(removal, folder, root):
             if self._is_moving(path):

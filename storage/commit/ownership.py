@@ -23,7 +23,9 @@ _LOCATIONS_WORTH_A_LISTING = 50
 class FolderOwners:
     """Locations may be shared or nested, so a change in one table's folder can be another's too."""
 
-    def __init__(self, metastore: Metastore) -> None:
+    def __init__(self, metastore: Metastore, ignored: str | None = None) -> None:
+        """The table whose id is `ignored` owns nothing."""
+        self._metastore = metastore
         self._speller = Speller()
         self.resolve = cache(self._resolve_uncached)
         self._homes: dict[str, str] = {}
@@ -34,7 +36,7 @@ class FolderOwners:
             for table in metastore.tables_that_mention(TEMPLATE)
             for top in template_folders(table)
         ]
-        locations = [*metastore.locations(), *templated]
+        locations = [row for row in (*metastore.locations(), *templated) if row[0] != ignored]
         self._link_free = _link_free_parents(folder for _, _, folder in locations)
         for table_id, home, folder in locations:
             real = self.resolve(folder)
@@ -44,6 +46,9 @@ class FolderOwners:
             self._homes[table_id] = self.resolve(home)
             self._tables[real].add(table_id)
         self._databases = {self.resolve(database.location) for database in metastore.databases()}
+
+    def without(self, table_id: str | None) -> FolderOwners:
+        return FolderOwners(self._metastore, table_id) if table_id else self
 
     def is_owned(self, folder: str) -> bool:
         """Whether a resolved folder is a database's, a table's or an outside partition's."""

@@ -30,6 +30,7 @@ class CommitState:
         self.later_changes: set[tuple[str, LaterChange]] = set()  # with no undo, by table id
         self.warnings: list[str] = []
         self.created: set[str] = set()  # the ids of this commit's new tables
+        self.dropped_folders: set[str] = set()  # those whose files go with a dropped table
         self._listings: dict[str, PartitionListing] = {}
         self._folders: dict[str, PartitionFolders] = {}
         self._registered: dict[str, dict[PartitionValues, Partition]] = {}

@@ -55,6 +55,8 @@ CSV = Format("warre.CsvSerDe", TEXT.input_format, TEXT.output_format)
 JSON = Format(f"{_HIVE}.serde2.JsonSerDe", TEXT.input_format, TEXT.output_format)
 LOG = Format("warre.LogSerDe", TEXT.input_format, TEXT.output_format)
 
+REGEX_SERDE = f"{_HIVE}.serde2.RegexSerDe"
+
 _CLOUD_TRAIL = "com.amazon.emr.cloudtrail.CloudTrailInputFormat"
 _GROK_SERDE = "com.amazonaws.glue.serde.GrokSerDe"
 _JSON_SERDES = (
@@ -110,7 +112,7 @@ def _line_serdes() -> dict[str, Callable[[Columns, Properties], LineSerDe]]:
         "com.bizo.hive.serde.csv.CSVSerde": open_csv_serde,
         CSV.serde: named_csv_serde,
         **dict.fromkeys(_JSON_SERDES, JsonSerDe),
-        f"{_HIVE}.serde2.RegexSerDe": RegexSerDe,
+        REGEX_SERDE: RegexSerDe,
         f"{_HIVE}.contrib.serde2.RegexSerDe": RegexSerDe,
         _GROK_SERDE: GrokSerDe,
         LOG.serde: log_serde,

@@ -9,6 +9,7 @@ from warre.catalog.model import Partition, Table, TableKind
 from warre.catalog.trash_entries import Reason, TrashEntry
 from warre.core.errors import Conflict, SemanticError
 from warre.storage.commit.changes.base import TableChange
+from warre.storage.commit.changes.tables import DropTable
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Delivery, Removal
 from warre.storage.commit.state import CommitState
@@ -38,6 +39,8 @@ def restore(
             planned = _plan(context, entry, alias, is_named)
         locations = [planned.table.location, *(p.location for p in planned.partitions)]
         scope.paths += locations
+        if planned.displaced:
+            scope.add_table(planned.displaced)
         for location in locations if planned.created else ():
             scope.check_location(location, planned.table)
         staged = stage(planned, transaction.staging.new_folder, context.metastore.checksums)
@@ -70,6 +73,8 @@ class Restore(TableChange):
         is_available = self.alias or state.metastore.trash.discard(entry)
         if not is_available or _plan(state.context, entry, self.alias, self.is_named) != planned:
             raise Conflict(f"table {entry.table_name} or its trash changed during the restore")
+        if planned.displaced:
+            DropTable(planned.displaced, successor=table.id).apply(state)
         if planned.created:
             state.is_name_free(table, if_not_exists=False)
             state.metastore.add_table_again(table, planned.created)

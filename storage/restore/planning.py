@@ -34,6 +34,7 @@ class Restoration:
 
     `created` is set if the table must be defined again. If it exists, its `retired` files make way
     and its `dropped` partitions go. `reason` is that of the restore's own entry.
+    `displaced` is the table that had replaced this one, and is dropped in turn.
     `later_statements` counts those that came after the undone one, and that stay.
     """
 
@@ -47,6 +48,7 @@ class Restoration:
     warnings: Sequence[str] = ()
     reason: Reason = Reason.RESTORE
     later_statements: int = 0
+    displaced: Table | None = None
 
 
 class Planner:
@@ -61,12 +63,14 @@ class Planner:
         self._list_partitions = context.listing
         self._entry = entry
         self._old = entry.snapshot
+        self._displaced: Table | None = None
         added = set(entry.effects.new_partitions)
         self._partitions = [p for p in entry.snapshot.partitions if p.values not in added]
 
     def _recreate(self, table: Table, files: Sequence[RetiredFile]) -> Restoration:
         """Define a dropped table again, over the folders that it had."""
-        if existing := self._metastore.table(table.name, table.temporary):
+        self._displaced = existing = self._metastore.table(table.name, table.temporary)
+        if existing and (existing.view or not self._entry.was_replaced):
             raise self._refusal(f"{existing.noun} {table.name} exists; {USE_ANOTHER_NAME}")
         locations = {p.location: p.location for p in self._partitions}
         locations[table.location] = table.location
@@ -91,13 +95,16 @@ class Planner:
         self._refuse_others_folders(table, by_target, roots)
         modes = modes or self._entry.effects.folder_modes
         moved_modes = {target: modes[path] for path in modes if (target := moved(path))}
-        return Restoration(table, partitions, by_target, moved_modes, created)
+        return Restoration(
+            table, partitions, by_target, moved_modes, created, displaced=self._displaced
+        )
 
     def _refuse_others_folders(
         self, table: Table, files: Mapping[str, RetiredFile], roots: set[str]
     ) -> None:
         """A table that exists may share its own folders, as its other writes do."""
-        owners, is_new = FolderOwners(self._metastore), not self._metastore.table_with_id(table.id)
+        owners = FolderOwners(self._metastore, self._displaced.id if self._displaced else None)
+        is_new = not self._metastore.table_with_id(table.id)
         for folder in set(map(os.path.dirname, files.keys() - roots)):
             for above in lineage(folder):
                 if (is_new or above not in roots) and owners.is_owned(owners.resolve(above)):

@@ -40,6 +40,7 @@ class FileWriter(TableWriter):
     """
 
     static_values: PartitionValues = ()
+    keeps_empty_file: bool = False
 
     def stage(self, rows: pl.LazyFrame, context: TaskContext) -> list[StagedFile]:
         return _write_rows(self, rows, context)
@@ -93,7 +94,7 @@ def _write_files(
     paths = [folder / (stem + format.extension) for stem in stems]
     counts = format.write(dict(zip(paths, frames.values(), strict=True)), context)
     for path, key in zip(paths, frames, strict=True):
-        if counts[path]:
+        if counts[path] or writer.keeps_empty_file:
             values = writer.static_values + (key[:-1] if writer.table.bucketing else key)
             checksum = checksum_of(str(path)) if writer.table.kind is TableKind.MANAGED else None
             saved = filesystem.save_draft(path, writer.folder)

@@ -9,7 +9,7 @@ from itertools import count
 from uuid import uuid4
 
 from warre.catalog.model import Format, LocationKind, Table, TableColumn, TableKind
-from warre.core.errors import Position, SemanticError
+from warre.core.errors import Position, SemanticError, unknown_name
 from warre.core.settings import DEFAULT_FILE_FORMAT, MANAGED_FILE_FORMAT, Settings
 from warre.core.types import data_types
 from warre.core.types.data_types import DataType, Field
@@ -39,7 +39,7 @@ MAX_NAME_LENGTH = 128
 _NAME = re.compile(r"[\w/]+", re.ASCII)
 _FILE_PROPERTIES = ("avro.", "orc.", "parquet.", "serialization.", "bucketing_version")
 _DELETING_PROPERTIES = ("external.table.purge", "partition.retention.period")
-_UNSTORABLE = (data_types.VOID, data_types.INTERVAL_YEAR_MONTH, data_types.INTERVAL_DAY_TIME)
+UNSTORABLE = (data_types.VOID, data_types.INTERVAL_YEAR_MONTH, data_types.INTERVAL_DAY_TIME)
 
 
 def define_table(
@@ -50,6 +50,9 @@ def define_table(
     name = engine.catalog.table_name(statement.name)
     if statement.like:
         statement = _spelled_out(statement, engine.catalog.find_relation(statement.like))
+    if fields is not None and statement.partition_names:
+        fields, keys = partitioned_fields(fields, statement.partition_names)
+        statement = replace(statement, partition_columns=_of_fields(keys))
     properties = dict(statement.properties)
     comment = properties.pop("comment", statement.comment)
     if properties.get(TEMPLATE):
@@ -149,6 +152,27 @@ def _of_fields(fields: Sequence[Field]) -> tuple[ColumnDefinition, ...]:
     return tuple(ColumnDefinition(Name(field.name.lower()), field.type) for field in fields)
 
 
+def partitioned_fields(
+    fields: Sequence[Field], names: Sequence[Name]
+) -> tuple[list[Field], list[Field]]:
+    """A query's fields, as those that go into files and those that the names pick for folders."""
+    data, keys = list(fields), list[Field]()
+    for name in names:
+        if any(key.name.lower() == name.text for key in keys):
+            raise SemanticError(f"{name.text!r} is named twice", name.position)
+        known = [field.name.lower() for field in data]
+        if name.text not in known:
+            raise unknown_name("column", name.text, known).at(name.position)
+        keys.append(data.pop(known.index(name.text)))
+    if not data:
+        raise SemanticError("at least one column must stay out of the partitions")
+    return data, keys
+
+
+def numbered_fields(data: Sequence[Field], keys: Sequence[Field]) -> tuple[TableColumn, ...]:
+    return numbered_columns(_of_fields(data), _of_fields(keys), None)
+
+
 def following_schema(table: Table, catalog: SessionCatalog) -> Table:
     """The table with the columns of its Avro schema, if it has one. Known names keep their ids."""
     dictated = schema_columns(table.format, table.properties)
@@ -244,7 +268,7 @@ def numbered_columns(
 
 
 def _check_storable(column: ColumnDefinition) -> None:
-    if any(leaf in _UNSTORABLE for leaf in _leaves(column.type)):
+    if any(leaf in UNSTORABLE for leaf in _leaves(column.type)):
         raise SemanticError(
             f"column {column.name.text!r} has the type {column.type}, which no table can hold;"
             " CAST it to another"

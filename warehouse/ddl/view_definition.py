@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from uuid import uuid4
@@ -14,7 +15,7 @@ from warre.query.engine import Engine
 from warre.query.planning import environment_of
 from warre.sql.analyzer.analyze import Selection, analyze
 from warre.sql.parser.syntax import Syntax
-from warre.sql.statements.nodes import Name, QualifiedName
+from warre.sql.statements.nodes import Name, NamedFiles, QualifiedName
 from warre.sql.statements.views import CreateView, ViewColumn
 
 
@@ -56,12 +57,23 @@ def analyze_definition(
         sources[source.name] = tuple(column.name for column in source.all_columns)
         return source
 
-    selection = analyze(query, replace(environment, find_table=find_source))
+    def find_files(files: NamedFiles, folder: str) -> Table:
+        source = environment.find_files(files, folder)
+        if source.temporary:
+            raise SemanticError(f"a view cannot read {source.name}; save it with CREATE TABLE AS")
+        sources[source.name] = tuple(column.name for column in source.all_columns)
+        return source
+
+    selection = analyze(query, replace(environment, find_table=find_source, find_files=find_files))
     if not isinstance(selection, Selection):
         raise SemanticError("a view is defined by a query, not by a statement that writes")
-    temporary = tuple(engine.user_code.functions)
     return selection, ViewDefinition(
-        text, engine.catalog.database, sources, temporary_functions=temporary, dialect=query.dialect
+        text,
+        engine.catalog.database,
+        sources,
+        temporary_functions=tuple(engine.user_code.functions),
+        dialect=query.dialect,
+        folder="" if all(source.database for source in sources) else os.getcwd(),
     )
 
 

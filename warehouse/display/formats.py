@@ -14,6 +14,7 @@ import polars as pl
 
 from warre.core.settings import PRINT_HEADER
 from warre.core.types.data_types import BINARY, is_numeric, is_text
+from warre.core.values.formulas import FormulaEscaper
 from warre.display.cells import cell_texts, in_zone, spelled_out
 from warre.display.json_text import json_object
 from warre.display.style import AUTO, Style
@@ -24,12 +25,6 @@ _CHUNK_ROWS = 100_000
 _MEASURED_ROWS = 1000  # Beeline's --incrementalBufferRows
 _WIDEST_COLUMN = 50  # Beeline's --maxColumnWidth
 
-_FORMULA = r"(?s)^\s*(=.|[+@-].*[(|\d])"  # after a sign, words alone compute nothing
-_NO_FORMULA = r"""(?x) ^\s* (
-      [+-] \.? \d [\d.,:\x20]* ([eE][+-]?\d+ | %)?  # -1,234.50 or +02:00
-    | \+ \d+ \x20 [(\d] [\d()\x20-]*                # +1 (555) 123-4567
-    | @\w+
-    ) \s*$"""
 _MARKUP = r"[\\`*\[\]<>|&~$]"
 _EMPHASIS = r"\b_|_\b"  # inside a word, an underscore is only itself
 
@@ -79,18 +74,11 @@ def _hive(source: _Source) -> Iterator[str]:
 def _separated(separator: str, needs_quotes: str, source: _Source) -> Iterator[str]:
     style, fields = source.style, source.result.fields
     free_texts = [at for at, f in enumerate(fields) if is_text(f.type) or f.type is BINARY]
-    formulas = 0
+    escaper = FormulaEscaper()
 
     def lines(texts: pl.DataFrame, suspects: Sequence[int]) -> str:
-        nonlocal formulas
-        if style.escapes_formulas and suspects:
-            marks = texts.select(_is_formula(pl.nth(at)) for at in suspects)
-            formulas += sum(marks.sum().row(0))
-            texts = texts.with_columns(
-                pl.when(mark).then("'" + pl.col(mark.name)).otherwise(mark.name).alias(mark.name)
-                for mark in marks
-                if mark.any()
-            )
+        if style.escapes_formulas:
+            texts = escaper.escaped(texts, suspects)
         quoting = texts.select(pl.all().str.contains(needs_quotes) | (pl.all() == style.null))
         texts = texts.with_columns(
             pl.when(mark).then(_quoted(pl.col(mark.name))).otherwise(mark.name).alias(mark.name)
@@ -103,15 +91,8 @@ def _separated(separator: str, needs_quotes: str, source: _Source) -> Iterator[s
         yield lines(source.names(), range(len(fields)))
     for texts in source.texts():
         yield lines(texts, free_texts)
-    if formulas:
-        source.warn(
-            f"put ' before {formulas:,} {'text' if formulas == 1 else 'texts'} that a spreadsheet "
-            "would run as a formula; --escapeFormulas=false leaves them as they are"
-        )
-
-
-def _is_formula(text: pl.Expr) -> pl.Expr:
-    return text.str.contains(_FORMULA) & ~text.str.contains(_NO_FORMULA)
+    if escaper.count:
+        source.warn(escaper.warning("--escapeFormulas=false"))
 
 
 def _quoted(text: pl.Expr) -> pl.Expr:

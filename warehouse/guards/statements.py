@@ -21,17 +21,18 @@ _HARMLESS = (
     *(sql.ShowDatabases, sql.ShowTables, sql.ShowColumns, sql.ShowPartitions, sql.ShowFunctions),
     *(sql.ShowTableProperties, sql.ShowTableExtended, sql.ShowCreateTable, sql.ShowCreateDatabase),
     *(sql.ShowCounters, sql.ShowRejects, sql.ShowConf, sql.Reset, trash.ShowTrash),
-    *(sql.DescribeDatabase, sql.DescribeTable, sql.DescribeFunction, sql.ReloadFunctions),
+    *(sql.DescribeDatabase, sql.DescribeFunction, sql.ReloadFunctions),
     *(sql.ListResources, sql.DeleteResource, sql.DropMacro),
     *(alter.AlterColumns, alter.AlterPartitionColumn, alter.RenameTable, alter.RenamePartition),
     *(alter.TruncateTable, alter.CompactTable, alter.AnalyzeTable, alter.UpdateStatistics),
-    alter.RefreshColumns,
+    *(alter.RefreshColumns, alter.EditColumns),
     *(views.RenameView, views.ChangeViewProperties, views.DropView, views.ShowViews),
     *(views.AddViewPartitions, views.DropViewPartitions, views.SetRewrite),
 )
 # What these need shows only as they are analyzed or carried out, and the guard is asked there.
 _CHECKED_LATER = (
     *(sql.Query, sql.CreateMacro, views.CreateView, views.RebuildMaterializedView),
+    *(sql.DescribeTable, sql.Summarize),
     *(sql.SetValue, sql.ShowValue, sql.ShowSettings, trash.RestoreTable),
 )
 _HARMLESS_CHANGES = (
@@ -118,6 +119,11 @@ def _load(statement: sql.LoadData, guard: Guard, find_table: FindTable) -> None:
 
 @check_statement.register(sql.ExportTable)
 def _export(statement: sql.ExportTable, guard: Guard, find_table: FindTable) -> None:
+    guard.check_path(statement.path)
+
+
+@check_statement.register(sql.CopyTo)
+def _copy(statement: sql.CopyTo, guard: Guard, find_table: FindTable) -> None:
     guard.check_path(statement.path)
 
 

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from warre.core.errors import DataError
 from warre.core.forks import temporary_folder
 from warre.core.types.data_types import BIGINT, STRING
 from warre.exec.job import Job
 from warre.query.engine import Engine
 from warre.query.planning import job_for
-from warre.query.unknown_keys import named, unknown_keys_of
-from warre.query.writes import require_unchanged, sink_for, write_node
+from warre.query.writes import refuse_losses, require_unchanged, sink_for, write_node
 from warre.sql.analyzer.analyze import Mutation
 from warre.sql.expr.nodes import Column, Expr, Literal
 from warre.sql.plan.nodes import Plan, Project, Reread, Union
@@ -65,17 +63,5 @@ def _with_write(mutation: Mutation, writer: TableWriter) -> Plan:
 
 def replace_files(old: Snapshot, job: Job, sink: TableSink) -> None:
     """Swap in the job's files, unless the old ones have lines or fields that would be lost."""
-    paths = old.paths
-    for reject in (reject for report in job.reports for reject in report.counters.rejects):
-        if reject.path in paths:
-            raise DataError(
-                f"cannot rewrite {reject.path}, since at line {reject.line:,} {reject.reason}; "
-                "mend the file, or store NULL for what cannot be read with INSERT OVERWRITE"
-            )
-    if keys := [key for key in unknown_keys_of(job, old.table) if key.path in paths]:
-        raise DataError(
-            f"cannot rewrite {keys[0].path}, since {old.table.name} has no column for "
-            f"{named([key for key in keys if key.path == keys[0].path])}, which would be lost; "
-            f"run ALTER TABLE {old.table.name} REFRESH COLUMNS first"
-        )
+    refuse_losses(old.table, job, old.paths.__contains__)
     sink.commit_rewrite(old, [file for _, file in job.staged])

@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 
+from warre.core.errors import SemanticError
 from warre.core.settings import (
     CACHE,
     CACHE_SIZE,
@@ -22,6 +23,7 @@ from warre.core.values.time_zones import python_zone
 from warre.exec.job import Job
 from warre.exec.resources import Resources
 from warre.query.engine import Engine
+from warre.query.named_files import FileFinder
 from warre.query.rejects import faults_in, warnings_of
 from warre.sql.analyzer.analyze import DirectoryTarget, Insertion, Mutation, Selection, analyze
 from warre.sql.analyzer.environment import Environment
@@ -46,6 +48,14 @@ def analyze_query(syntax: Syntax, engine: Engine) -> Selection | Insertion | Mut
     return analyzed
 
 
+def analyze_selection(syntax: Syntax, engine: Engine, statement: str) -> Selection:
+    """The query within another `statement`."""
+    selection = analyze_query(syntax, engine)
+    if not isinstance(selection, Selection):
+        raise SemanticError(f"{statement} takes a query, not a statement that writes")
+    return selection
+
+
 def environment_of(engine: Engine) -> Environment:
     now = datetime.now(UTC)
     if fixed := engine.settings[FIXED_TIME]:
@@ -59,6 +69,7 @@ def environment_of(engine: Engine) -> Environment:
     environment = Environment(
         builder=ExpressionBuilder(function_context),
         find_table=engine.catalog.find_relation,
+        find_files=FileFinder(engine),
         user_functions=engine.user_code.visible_functions(),
         functions_for_view=engine.user_code.visible_functions,
         macros=engine.user_code.macros,

@@ -24,10 +24,12 @@ def unknown_key_warnings(job: Job, tables: Iterable[Table]) -> Iterator[str]:
     for table in {table.id: table for table in tables}.values():
         is_decided = _DECIDED in {**table.format.properties, **table.properties}
         if not is_decided and (keys := unknown_keys_of(job, table)):
+            refresh = f"ALTER TABLE {table.name} REFRESH COLUMNS"
+            remedy = refresh if table.is_declared else "a table that lists its columns"
             yield (
-                f"{table.name} has no column for {named(keys)}, as in {keys[0].path}; "
-                f"ALTER TABLE {table.name} REFRESH COLUMNS adds what it lacks, and the table "
-                f"property '{_DECIDED}' = 'true' ends this warning"
+                f"{table.name} has no column for {named(keys)}, as in {keys[0].path}; {remedy} "
+                f"adds what it lacks, and the table property '{_DECIDED}' = 'true' "
+                "ends this warning"
             )
 
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from warre.catalog.model import PartitionValues, Table
-from warre.core.errors import SemanticError
+from warre.core.errors import DataError, SemanticError
 from warre.core.forks import temporary_folder
 from warre.exec.job import Job
 from warre.query import write_guards
 from warre.query.directories import as_table
 from warre.query.engine import Engine
 from warre.query.planning import environment_of, job_for
+from warre.query.unknown_keys import named, unknown_keys_of
 from warre.sql.analyzer.analyze import DirectoryTarget, InsertTarget
 from warre.sql.analyzer.writes.store_assignment import enforced
 from warre.sql.plan.buckets import in_buckets
@@ -21,7 +22,7 @@ from warre.sql.plan.nodes import Plan, Scan, Union, Write
 from warre.sql.plan.traversal import all_nodes
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.preconditions import RequireAbsent
-from warre.storage.commit.changes.tables import CreateTable
+from warre.storage.commit.changes.tables import CreateTable, ReplaceTable
 from warre.storage.commit.transaction import Transaction
 from warre.storage.file_sink import DirectorySink, FileSink
 from warre.storage.interface.sink import TableSink, TableWriter
@@ -36,12 +37,20 @@ def insert(targets: Sequence[InsertTarget | DirectoryTarget], engine: Engine) ->
     return 0
 
 
-def create_filled(table: Table, rows: Plan, engine: Engine) -> None:
-    """The table and its rows appear together."""
+def create_filled(
+    table: Table, rows: Plan, engine: Engine, old: Table | None = None, is_copy: bool = False
+) -> None:
+    """The table and its rows appear together, in place of the `old` table if there is one.
+
+    One that `is_copy` of the old table is refused unless all of that could be read.
+    """
     target = InsertTarget(table, (), overwrite=False, if_not_exists=False, plan=rows)
     with engine.catalog.transaction() as transaction:
-        transaction.add(CreateTable(table))
-        _write([target], transaction, engine)
+        if old is None:
+            transaction.add(CreateTable(table))
+        _write([target], transaction, engine, ReplaceTable(table, old) if old else None)
+        if is_copy and old and (job := engine.activity.job):
+            refuse_losses(old, job, lambda _: True)
 
 
 @contextmanager
@@ -58,6 +67,22 @@ def rehearse_insert(
             yield job_and_plan
 
 
+def refuse_losses(table: Table, job: Job, is_replaced: Callable[[str], bool]) -> None:
+    """Raise if a file that is to be replaced has lines or fields that the job did not read."""
+    for reject in (reject for report in job.reports for reject in report.counters.rejects):
+        if is_replaced(reject.path):
+            raise DataError(
+                f"cannot rewrite {reject.path}, since at line {reject.line:,} {reject.reason}; "
+                "mend the file, or store NULL for what cannot be read with INSERT OVERWRITE"
+            )
+    if keys := [key for key in unknown_keys_of(job, table) if is_replaced(key.path)]:
+        raise DataError(
+            f"cannot rewrite {keys[0].path}, since {table.name} has no column for "
+            f"{named([key for key in keys if key.path == keys[0].path])}, which would be lost; "
+            f"run ALTER TABLE {table.name} REFRESH COLUMNS first"
+        )
+
+
 def write_node(rows: Plan, writer: TableWriter) -> Write:
     return Write(in_buckets(writer.table, rows) if writer.table.bucketing else rows, writer)
 
@@ -71,14 +96,22 @@ def sink_for(
     return FileSink(transaction, table, static_values, overwrite)
 
 
-def require_unchanged(plan: Plan, sink: TableSink, may_grow: bool = False) -> None:
+def require_unchanged(
+    plan: Plan, sink: TableSink, may_grow: bool = False, table: Table | None = None
+) -> None:
     """Fail the commit if the table changed after the plan read it, or rows would be lost."""
+    table = table or sink.writer.table
     for node in all_nodes(plan):
-        if isinstance(node, Scan) and node.snapshot and node.table.id == sink.writer.table.id:
+        if isinstance(node, Scan) and node.snapshot and node.table.id == table.id:
             sink.require_unchanged(node.snapshot, may_grow)
 
 
-def _write(targets: Sequence[InsertTarget], transaction: Transaction, engine: Engine) -> int:
+def _write(
+    targets: Sequence[InsertTarget],
+    transaction: Transaction,
+    engine: Engine,
+    replacement: ReplaceTable | None = None,
+) -> int:
     sinks = [_sink(target, transaction) for target in targets]
     writes = [
         _checked_write(t, sink.writer, engine) for t, sink in zip(targets, sinks, strict=True)
@@ -89,6 +122,9 @@ def _write(targets: Sequence[InsertTarget], transaction: Transaction, engine: En
     for target, sink in zip(targets, sinks, strict=True):  # before any change of our own
         if target.overwrite:
             require_unchanged(plan, sink)
+    if replacement:
+        require_unchanged(plan, sinks[0], table=replacement.old)
+        transaction.add(replacement)
     for target, sink in zip(targets, sinks, strict=True):
         files = [file for writer, file in job.staged if writer is sink.writer]
         write_guards.check_written(target, files, engine.settings)

@@ -15,6 +15,7 @@ from warre.command.programs import run_as_hive_does, run_as_typed
 from warre.core.errors import ParseError, unknown_name
 from warre.credentials import holds_credential
 from warre.display.style import FORMATS
+from warre.query.named_files import find_source
 from warre.result import Result
 from warre.shell.editor import edit_file, edit_text
 from warre.shell.shell import Shell
@@ -117,7 +118,7 @@ def _describe(shell: Shell, name: str) -> None:
     statement = parse_statement(shell.session.variables.substitute(f"DESCRIBE {name}"))
     if not isinstance(statement, DescribeTable):
         raise ParseError("expected a table's name after .describe")
-    table = shell.session.catalog.find_relation(statement.table)
+    table = find_source(statement.table, shell.session.engine)
     rows = [
         [
             column.name,

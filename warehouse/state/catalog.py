@@ -18,6 +18,7 @@ from warre.catalog.model import (
 from warre.core.errors import SemanticError, unknown_name, unknown_table
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.state.information_schema import schema_view, schema_view_names
+from warre.state.streams import Streams
 from warre.storage.store import Store
 from warre.storage.tables.files import TableFiles
 from warre.storage.tables.integrity import refuse_lost_files
@@ -35,6 +36,7 @@ class SessionCatalog:
         self.metastore = store.metastore
         self.warn = warn
         self.database = DEFAULT_DATABASE
+        self.streams = Streams(store.scratch_folder)
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         return self.store.transaction(self.warn)

@@ -110,7 +110,8 @@ def _views(metastore: Metastore) -> Iterator[Row]:
 def _view_table_usage(metastore: Metastore) -> Iterator[Row]:
     for table in _all_tables(metastore):
         for source in table.view.sources if table.view else ():
-            yield *_name(table), _CATALOG, source.database, source.table
+            if source.database:  # and not a path
+                yield *_name(table), _CATALOG, source.database, source.table
 
 
 def _table_constraints(metastore: Metastore) -> Iterator[Row]:

@@ -38,11 +38,16 @@ def find_table(node: exp.Table, context: Context) -> Table:
     table = _find_relation(node, context)
     if table.view:
         raise context.error(node, f"{table.name} is a {table.noun}, which cannot be written to")
+    if not table.is_declared:
+        raise context.error(node, "only a table can be changed; COPY (query) TO writes a file")
     return table
 
 
 def _find_relation(node: exp.Table, context: Context) -> Table:
     view = context.views[-1].view if context.views else None
+    if files := node.args.get("files"):
+        with context.blaming(node):
+            return context.environment.find_files(files, view.folder if view else "")
     database = node.db or (view.database if view else None)
     name = QualifiedName(database, node.name, context.syntax.position(node))
     with context.blaming(node):
@@ -59,7 +64,7 @@ def _source(node: exp.Expr, context: Context) -> Relation:
             pivoted = plan_pivot(node, _source(node.this, context), context)
             return aliased(pivoted, node.args.get("alias"), context)
         case exp.Table():
-            *_, sample, alias = context.parts(node, "db", "this", "sample", "alias")
+            *_, sample, alias = context.parts(node, "db", "this", "files", "sample", "alias")
             relation = _named_source(node, context)
             relation = aliased(relation, alias, context)
             relation = with_virtual_columns(relation, context)

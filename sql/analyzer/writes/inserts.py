@@ -21,6 +21,7 @@ from warre.sql.analyzer.writes.store_assignment import (
     check_names,
     default_of,
     is_default,
+    name_at,
     stored,
 )
 from warre.sql.expr.nodes import Column
@@ -77,15 +78,15 @@ def _directory(insert: exp.Insert, source: Relation | None, context: Context) ->
     """What no file format has a type for is written as text."""
     directory, query, _ = context.parts(insert, "directory", "expression", "overwrite")
     path, format = context.parts(directory, "this", "format")
-    rows = _selected(query, source, context)
+    rows = _selected(query, source, context).plan
     as_text = (VOID, INTERVAL_YEAR_MONTH, INTERVAL_DAY_TIME)
     values = (context.builder.cast(c, STRING) if c.type in as_text else c for c in rows.columns)
     items = {Column(f"_col{place}", value.type): value for place, value in enumerate(values)}
     return DirectoryTarget(path, format, Project(rows, items))
 
 
-def _selected(query: exp.Select, source: Relation | None, context: Context) -> Plan:
-    return (plan_select(query, context, source) if source else plan_query(query, context)).plan
+def _selected(query: exp.Select, source: Relation | None, context: Context) -> Relation:
+    return plan_select(query, context, source) if source else plan_query(query, context)
 
 
 def _collide(one: InsertTarget, other: InsertTarget) -> bool:
@@ -97,8 +98,8 @@ def _collide(one: InsertTarget, other: InsertTarget) -> bool:
 
 
 def _target(insert: exp.Insert, source: Relation | None, context: Context) -> InsertTarget:
-    name, partition, names, overwrite, if_not_exists, query = context.parts(
-        insert, "this", "partition", "columns", "overwrite", "exists", "expression"
+    name, partition, names, by_name, overwrite, if_not_exists, query = context.parts(
+        insert, "this", "partition", "columns", "by_name", "overwrite", "exists", "expression"
     )
     table = find_table(name, context)
     static_values = _static_values(table, partition, context) if partition else ()
@@ -109,9 +110,15 @@ def _target(insert: exp.Insert, source: Relation | None, context: Context) -> In
     given = _listed_columns(names, written, table, context) if names else written
 
     if isinstance(query, exp.Values) and len(query.args) == 1:
+        if by_name:
+            raise context.error(query, "VALUES has no names; list the columns instead of BY NAME")
         rows = _rows(query, table, given, context)
     else:
-        rows = _selected(query, source, context)
+        selected = _selected(query, source, context)
+        rows = selected.plan
+        if by_name:
+            names = [name_at(entry.name, query, context) for entry in selected.scope.entries]
+            given = _listed_columns(names, written, table, context)
     check_count(len(rows.columns), given, query, context)
     if not names:
         check_column_order(rows, given, table, query, context)

@@ -12,7 +12,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from sqlglot import exp
 
@@ -24,9 +23,8 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.query import with_ctes
 from warre.sql.analyzer.queries.tables import find_table, plan_from
 from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.writes.actions import Side, cells_of, check_clauses, side_of
 from warre.sql.analyzer.writes.store_assignment import (
-    check_count,
-    check_names,
     default_of,
     enforced,
     guarded,
@@ -51,6 +49,14 @@ from warre.sql.plan.traversal import keep_only, widened
 from warre.storage.interface.scans import FILE_NAME, ROW_NUMBER
 
 _IDENTITY = (FILE_NAME, ROW_NUMBER)
+
+# By whether rows of the target alone, and of the source alone, have a clause.
+_JOINS = {
+    (False, False): JoinKind.INNER,
+    (True, False): JoinKind.LEFT,
+    (False, True): JoinKind.RIGHT,
+    (True, True): JoinKind.FULL,
+}
 
 Action = exp.Update | exp.Delete | exp.Insert
 
@@ -108,44 +114,39 @@ def _target(node: exp.Expr, context: Context) -> _Target:
 
 def _merge(statement: exp.Merge, target: _Target, context: Context) -> Mutation:
     using, on, whens, *_ = context.parts(statement, "using", "on", "whens", "this", "with_")
-    _check_clauses(whens, context)
+    check_clauses(whens, context)
     source, stored_rows = plan_from(exp.From(this=using, expressions=[]), context), target.relation
     if repeated := source.scope.qualifiers & stored_rows.scope.qualifiers:
         message = f"two tables are called {min(repeated)[-1]!r}; give one of them another alias"
         raise context.error(using, message)
     both = Scope(stored_rows.scope.entries + source.scope.entries)
-    kind = JoinKind.INNER if whens[-1].args["matched"] else JoinKind.RIGHT
-    pairs = Join(kind, stored_rows.plan, source.plan, Binder(context, both, "ON").condition(on))
+    sides = {side_of(when) for when in whens}
+    source_rows, (marker,) = widened(source.plan, [TRUE])
+    condition = Binder(context, both, "ON").condition(on)
+    kind = _JOINS[Side.TARGET_ONLY in sides, Side.SOURCE_ONLY in sides]
+    pairs = Join(kind, stored_rows.plan, source_rows, condition)
 
-    has_match = operator("isnotnull", target.identity[-1])
+    has_target, has_source = (operator("isnotnull", c) for c in (target.identity[-1], marker))
+    tests = {
+        Side.BOTH: [has_target, has_source] if Side.TARGET_ONLY in sides else [has_target],
+        Side.TARGET_ONLY: [operator("not", has_source)],
+        Side.SOURCE_ONLY: [operator("not", has_target)],
+    }
+    scopes = {Side.BOTH: both, Side.TARGET_ONLY: stored_rows.scope, Side.SOURCE_ONLY: source.scope}
     arms: list[Expr] = []
     actions = []
-    for number, when in enumerate(whens):
-        matched, condition, action = context.parts(when, "matched", "condition", "then")
-        scope = both if matched else source.scope
+    for number, when in enumerate(sorted(whens, key=lambda w: side_of(w) is Side.SOURCE_ONLY)):
+        condition, action, *_ = context.parts(when, "condition", "then", "matched", "source")
+        scope = scopes[side_of(when)]
         test = Binder(context, scope, "WHEN").condition(condition) if condition else TRUE
-        side = has_match if matched else operator("not", has_match)
-        arms += [conjunction([side, test]), Literal(number, INT)]
-        actions.append((action, scope))
+        arms += [conjunction([*tests[side_of(when)], test]), Literal(number, INT)]
+        actions.append((action, source.scope if action.args.get("star") else scope))
     plan, (choice,) = widened(pairs, [operator("case", *arms, Literal(None, INT))])
     affected = _Affected(target, plan, choice, actions, context)
     mutation = affected.mutation()
-    if whens[0].args["matched"] and context.settings[MERGE_CHECKS_CARDINALITY]:
+    if Side.BOTH in sides and context.settings[MERGE_CHECKS_CARDINALITY]:
         return replace(mutation, files=_union([mutation.files, affected.rows_matched_twice()]))
     return mutation
-
-
-def _check_clauses(whens: Sequence[exp.When], context: Context) -> None:
-    for before, when in pairwise(whens):
-        if not before.args["matched"]:
-            raise context.error(when, "WHEN NOT MATCHED must be the last clause of a MERGE")
-        if when.args["matched"] and not before.args["condition"]:
-            message = "the first of two WHEN MATCHED clauses needs a condition: WHEN MATCHED AND"
-            raise context.error(before, message)
-    kinds = [when.args["then"].key for when in whens]
-    for place, kind in enumerate(kinds):
-        if kind in kinds[:place]:
-            raise context.error(whens[place], f"a MERGE may have only one {kind.upper()} clause")
 
 
 @dataclass(frozen=True)
@@ -200,7 +201,7 @@ class _Affected:
         return Shared(self.plan, {copy: column for column, copy in own.items()}), own
 
     def _removed(self) -> Plan:
-        """An INSERT can only be the last action."""
+        """The actions that INSERT come last."""
         rows, own = self._use()
         count = sum(not isinstance(action, exp.Insert) for action, _ in self.actions)
         removed = Filter(rows, operator("<", own[self.choice], Literal(count, INT)))
@@ -222,7 +223,7 @@ class _Affected:
         use = Relation(self.plan, scope).shared()
         own = dict(zip(self.plan.columns, use.plan.columns, strict=True))
         is_update = isinstance(action, exp.Update)
-        cells = (_assignments if is_update else _inserted_cells)(action, table, context)
+        cells = cells_of(action, table, self.target.relation.scope, scope, context)
         binder = Binder(context, use.scope, "SET" if is_update else "VALUES")
 
         def value(column: TableColumn) -> Expr:
@@ -235,30 +236,6 @@ class _Affected:
 
         chosen = Filter(use.plan, operator("=", own[self.choice], Literal(number, INT)))
         return Project(chosen, {Column(c.name, c.type): value(c) for c in table.all_columns})
-
-
-def _assignments(update: exp.Expr, table: Table, context: Context) -> dict[str, exp.Expr]:
-    names = [assignment.this for assignment in update.expressions]
-    check_names(names, table.all_columns, "column", context)
-    placing = dict.fromkeys(table.bucketing.columns if table.bucketing else (), "bucket")
-    placing |= {column.name: "partition" for column in table.partition_columns}
-    for name in names:
-        if what := placing.get(name.name):
-            message = f"the {what} column {name.name!r} cannot be updated; DELETE, then INSERT"
-            raise context.error(name, message)
-    return {assignment.this.name: assignment.expression for assignment in update.expressions}
-
-
-def _inserted_cells(insert: exp.Expr, table: Table, context: Context) -> dict[str, exp.Expr]:
-    names, values = context.parts(insert, "columns", "expression")
-    check_names(names or (), table.all_columns, "column", context)
-    by_name = {column.name: column for column in table.all_columns}
-    columns = [by_name[name.name] for name in names] if names else table.all_columns
-    row, *others = values.expressions
-    if others:
-        raise context.error(others[0], "the INSERT of a MERGE takes one row of VALUES")
-    check_count(len(row.expressions), columns, row, context)
-    return {column.name: cell for column, cell in zip(columns, row.expressions, strict=True)}
 
 
 def _union(branches: Sequence[Plan]) -> Plan:

@@ -41,6 +41,13 @@ def default_of(table: Table, column: TableColumn, environment: Environment) -> E
     return Literal(None, column.type)
 
 
+def name_at(name: str, node: exp.Expr, context: Context) -> exp.Identifier:
+    """A name that the statement only implies. Errors about it point at the node."""
+    identifier = exp.Identifier(this=name, quoted=True)
+    identifier.meta["start"] = context.syntax.position(node).offset
+    return identifier
+
+
 def check_names(
     names: Sequence[exp.Expr], columns: Sequence[TableColumn], what: str, context: Context
 ) -> None:

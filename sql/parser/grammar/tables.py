@@ -11,7 +11,9 @@ from warre.sql.parser.grammar.base import placed
 from warre.sql.parser.grammar.expressions import QUERY_STARTS
 from warre.sql.parser.grammar.pivots import PivotGrammar
 from warre.sql.parser.limits import MAX_NESTING
+from warre.sql.parser.named_files import take_named_files
 from warre.sql.plan.nodes import JoinKind
+from warre.sql.statements.nodes import NamedFiles
 
 _OUTER_JOINS = {
     TokenType.LEFT: JoinKind.LEFT,
@@ -96,6 +98,8 @@ class TableGrammar(PivotGrammar):
             self._retreat(self._index - 1)
         if self._at(TokenType.VALUES):
             return placed(exp.Subquery(this=self._values(), alias=self._table_alias()), token)
+        if files := self._shared_with_ddl(take_named_files):
+            return placed(self._file_table(files), token)
         if self._at_table_function():
             return self._table_function()
         if self._at(TokenType.L_PAREN):
@@ -112,6 +116,14 @@ class TableGrammar(PivotGrammar):
             raise Unsupported(message, self._position(self._next))
         table.set("sample", self._sample())
         table.set("alias", self._table_alias())
+        return table
+
+    def _file_table(self, files: NamedFiles) -> exp.Table:
+        """With no alias, the table is called as its file is, less the suffixes."""
+        table = exp.Table(files=files, sample=self._sample(), alias=self._table_alias())
+        stem = files.path.rstrip("/").rpartition("/")[2].partition(".")[0].lower()
+        if stem.isidentifier() and not table.args["alias"]:
+            table.set("alias", exp.TableAlias(this=exp.Identifier(this=stem)))
         return table
 
     def _at_table_function(self) -> bool:

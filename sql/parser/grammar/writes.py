@@ -41,12 +41,12 @@ class WriteGrammar(QueryGrammar):
                 return exp.MultitableInserts(source=source, expressions=self._inserts())
             return self._query(self._select(source))
         if self._match_text_seq("UPDATE"):
-            table = self._table_name()
+            table = self._changed_table()
             return exp.Update(
                 this=table, expressions=self._assignments(), where=self._parse_where()
             )
         if self._match_text_seq("DELETE", "FROM"):
-            return exp.Delete(this=self._table_name(), where=self._parse_where())
+            return exp.Delete(this=self._changed_table(), where=self._parse_where())
         if self._match_text_seq("MERGE", "INTO"):
             return self._merge()
         return self._query(self._term())
@@ -79,6 +79,9 @@ class WriteGrammar(QueryGrammar):
         if self._match_text_seq("PARTITION"):
             insert.set("partition", self._parse_wrapped_csv(self._partition_term))
         insert.set("exists", overwrite and self._match_text_seq("IF", "NOT", "EXISTS"))
+        insert.set("by_name", self._match_text_seq("BY", "NAME"))
+        if insert.args["by_name"] or self._match_text_seq("BY", "POSITION"):
+            return insert
         starts_query = self._next.token_type in (*QUERY_STARTS, TokenType.L_PAREN)
         if self._at(TokenType.L_PAREN) and not starts_query:
             insert.set("columns", self._names())
@@ -106,9 +109,22 @@ class WriteGrammar(QueryGrammar):
         return self._parse_csv(self._assignment)
 
     def _assignment(self) -> exp.Expr:
-        column = self._name("a column name")
+        column = self._target_column()
         self._expect(TokenType.EQ, "'='")
         return exp.EQ(this=column, expression=self._expression())
+
+    def _target_column(self) -> exp.Column:
+        """[table.]column"""
+        token, name = self._curr, self._name("a column name")
+        if self._match(TokenType.DOT):
+            return placed(exp.Column(table=name, this=self._name("a column name")), token)
+        return placed(exp.Column(this=name), token)
+
+    def _changed_table(self) -> exp.Table:
+        table = self._table_name()
+        if self._curr.text.upper() != "SET":
+            table.set("alias", self._table_alias())
+        return table
 
     def _merge(self) -> exp.Merge:
         target = self._table()
@@ -124,16 +140,29 @@ class WriteGrammar(QueryGrammar):
         token = self._prev
         matched = not self._match(TokenType.NOT)
         self._expect_words("MATCHED")
+        by_source = not matched and self._match_text_seq("BY", "SOURCE")
+        if not (matched or by_source):
+            self._match_text_seq("BY", "TARGET")
         condition = self._expression() if self._match(TokenType.AND) else None
         self._expect(TokenType.THEN, "THEN")
         action: exp.Expr
-        if not matched:
-            self._expect(TokenType.INSERT, "INSERT")
-            columns = self._names() if self._at(TokenType.L_PAREN) else None
-            action = exp.Insert(columns=columns, expression=self._values())
+        if not (matched or by_source):
+            action = self._merge_insert()
         elif self._match_text_seq("DELETE"):
             action = exp.Delete()
         else:
             self._expect_words("UPDATE")
-            action = exp.Update(expressions=self._assignments())
-        return placed(exp.When(matched=matched, condition=condition, then=action), token)
+            takes_all = matched and self._match_text_seq("SET", "*")
+            action = (
+                exp.Update(star=True) if takes_all else exp.Update(expressions=self._assignments())
+            )
+        when = exp.When(matched=matched, source=by_source, condition=condition, then=action)
+        return placed(when, token)
+
+    def _merge_insert(self) -> exp.Insert:
+        self._expect(TokenType.INSERT, "INSERT")
+        if self._match(TokenType.STAR) or self._match_text_seq("BY", "NAME"):
+            return exp.Insert(star=True)
+        has_list = self._at(TokenType.L_PAREN)
+        columns = self._parse_wrapped_csv(self._target_column) if has_list else None
+        return exp.Insert(columns=columns, expression=self._values())

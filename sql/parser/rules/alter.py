@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from warre.catalog.model import Owner
 from warre.core.errors import ParseError, SemanticError
@@ -15,6 +16,7 @@ from warre.sql.statements import alterations
 from warre.sql.statements.alterations import ColumnChange, DefinitionChange, PartitionChoice
 from warre.sql.statements.nodes import Name, PartitionSpec, PartitionTerm, QualifiedName, Statement
 
+T = TypeVar("T")
 _Action = Callable[[Cursor, QualifiedName, PartitionChoice], Statement]
 
 _UNSUPPORTED = ("UPDATE COLUMNS", "SET SKEWED LOCATION", "ARCHIVE", "UNARCHIVE")
@@ -81,7 +83,33 @@ def _columns(
 
 
 def _add_columns(cursor: Cursor) -> ColumnChange:
-    return alterations.AddColumns(cursor.parenthesized(table_clauses.parse_column))
+    return alterations.AddColumns(_listed(cursor, table_clauses.parse_column))
+
+
+def _listed(cursor: Cursor, rule: Callable[[Cursor], T]) -> tuple[T, ...]:
+    return cursor.parenthesized(rule) if cursor.next_is("(") else cursor.separated(rule)
+
+
+def _add_column(cursor: Cursor, table: QualifiedName) -> Statement:
+    """[IF NOT EXISTS] name type, ..."""
+    if_not_exists = bool(cursor.take("IF NOT EXISTS"))
+    columns = _listed(cursor, table_clauses.parse_column)
+    return alterations.EditColumns(table, alterations.AddColumns(columns, if_not_exists))
+
+
+def _rename_column(cursor: Cursor, table: QualifiedName) -> Statement:
+    """old TO new"""
+    old_name = cursor.name("a column name")
+    cursor.expect("TO")
+    change = alterations.RenameColumn(old_name, cursor.name("a column name"))
+    return alterations.EditColumns(table, change)
+
+
+def _drop_columns(cursor: Cursor, table: QualifiedName) -> Statement:
+    """[IF EXISTS] name, ..."""
+    if_exists = bool(cursor.take("IF EXISTS"))
+    names = _listed(cursor, lambda cursor: cursor.name("a column name"))
+    return alterations.EditColumns(table, alterations.DropColumns(names, if_exists))
 
 
 def _replace_columns(cursor: Cursor) -> ColumnChange:
@@ -263,6 +291,10 @@ _TABLE_ACTIONS: dict[str, Callable[[Cursor, QualifiedName], Statement]] = {
     "REFRESH COLUMNS": lambda _, table: alterations.RefreshColumns(table),
     "EXCHANGE PARTITION": _exchange,
     "TOUCH": _touch,
+    "ADD COLUMN": _add_column,
+    "RENAME COLUMN": _rename_column,
+    "DROP COLUMN": _drop_columns,
+    "DROP COLUMNS": _drop_columns,
     **partitions.ALTER_ACTIONS,
 }
 

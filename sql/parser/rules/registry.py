@@ -1,6 +1,16 @@
 """The rules of every family together."""
 
-from warre.sql.parser.rules import alter, databases, exports, functions, show, tables, trash, views
+from warre.sql.parser.rules import (
+    alter,
+    copy,
+    databases,
+    exports,
+    functions,
+    show,
+    tables,
+    trash,
+    views,
+)
 
 RULES = {
     **databases.RULES,
@@ -10,5 +20,6 @@ RULES = {
     **show.RULES,
     **views.RULES,
     **exports.RULES,
+    **copy.RULES,
     **trash.RULES,
 }

@@ -8,6 +8,7 @@ from dataclasses import replace
 from warre.core.errors import SemanticError
 from warre.sql.parser.clauses import parse_optional_partition, parse_qualified_name
 from warre.sql.parser.cursor import Cursor, Rule
+from warre.sql.parser.named_files import take_named_files
 from warre.sql.statements import nodes as statements
 from warre.sql.statements.nodes import Name, QualifiedName, Statement
 
@@ -109,7 +110,8 @@ def _describe(cursor: Cursor) -> Statement:
 def _describe_table(cursor: Cursor) -> Statement:
     """[FORMATTED | EXTENDED] table [PARTITION (...)] [column[.member]...]"""
     mode = cursor.take("FORMATTED", "EXTENDED")
-    table, partition = parse_qualified_name(cursor), parse_optional_partition(cursor)
+    table = take_named_files(cursor) or parse_qualified_name(cursor)
+    partition = parse_optional_partition(cursor)
     column = cursor.take_name("a column name")
     members = cursor.separated(_member, ".") if column and cursor.take(".") else ()
     path = (column, *members) if column else ()

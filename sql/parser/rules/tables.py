@@ -3,31 +3,34 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import product
 
 from warre.core.dialects import Dialect
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.row_formats import parse_file_format, parse_row_format
 from warre.sql.parser.syntax import Syntax, parse_query
-from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData
+from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData, Name
 
 
-def _create_table(cursor: Cursor, external: bool, temporary: bool = False) -> CreateTable:
+def _create_table(cursor: Cursor, external: bool, temporary: bool, or_replace: bool) -> CreateTable:
     """[IF NOT EXISTS] name [(column, ...) | LIKE table] [option]... [AS query]"""
-    if_not_exists = bool(cursor.take("IF NOT EXISTS"))
+    if_not_exists = not or_replace and bool(cursor.take("IF NOT EXISTS"))
     name = clauses.parse_qualified_name(cursor)
     like = clauses.parse_qualified_name(cursor) if cursor.take("LIKE") else None
     has_list = not like and cursor.next_is("(")
     columns, constraints = table_clauses.parse_table_elements(cursor) if has_list else ((), ())
     options = clauses.parse_options(cursor, _LIKE_OPTIONS if like else _OPTIONS)
     cursor.refuse("STORED BY")
+    keys = options.get("PARTITIONED BY", ())
     return CreateTable(
         name,
         external,
         if_not_exists,
         columns,
         comment=options.get("COMMENT"),
-        partition_columns=options.get("PARTITIONED BY", ()),
+        partition_columns=tuple(key for key in keys if isinstance(key, ColumnDefinition)),
+        partition_names=tuple(key for key in keys if isinstance(key, Name)),
         row_format=options.get("ROW FORMAT"),
         file_format=options.get("STORED AS"),
         location=options.get("LOCATION"),
@@ -38,10 +41,15 @@ def _create_table(cursor: Cursor, external: bool, temporary: bool = False) -> Cr
         skew=options.get("SKEWED BY"),
         constraints=constraints,
         temporary=temporary,
+        or_replace=or_replace,
     )
 
 
-def _columns(cursor: Cursor) -> tuple[ColumnDefinition, ...]:
+def _partition_keys(cursor: Cursor) -> tuple[ColumnDefinition | Name, ...]:
+    """(column type, ...) | (column, ...)"""
+    after_first = cursor.tokens[cursor.index + 2 : cursor.index + 3]
+    if after_first and after_first[0].text in (",", ")"):
+        return cursor.parenthesized(lambda cursor: cursor.name("a column name"))
     return cursor.parenthesized(table_clauses.parse_column)
 
 
@@ -84,16 +92,18 @@ _LIKE_OPTIONS = {
 }
 _OPTIONS = {
     **_LIKE_OPTIONS,
-    "PARTITIONED BY": _columns,
+    "PARTITIONED BY": _partition_keys,
     "CLUSTERED BY": table_clauses.parse_bucketing,
     "SKEWED BY": table_clauses.parse_skew,
 }
 
 RULES: dict[str, Rule] = {
-    "CREATE TABLE": partial(_create_table, external=False),
-    "CREATE EXTERNAL TABLE": partial(_create_table, external=True),
-    "CREATE TEMPORARY TABLE": partial(_create_table, external=False, temporary=True),
-    "CREATE TEMPORARY EXTERNAL TABLE": partial(_create_table, external=True, temporary=True),
+    **{
+        f"CREATE {'OR REPLACE ' * again}{'TEMPORARY ' * brief}{'EXTERNAL ' * external}TABLE": (
+            partial(_create_table, external=external, temporary=brief, or_replace=again)
+        )
+        for again, brief, external in product((False, True), repeat=3)
+    },
     "DROP TABLE": _drop_table,
     "LOAD DATA": _load_data,
 }

@@ -28,7 +28,8 @@ class AddFiles(TableChange):
 
     def apply(self, state: CommitState) -> None:
         table, listing = self.table, state.listing(self.table)
-        if table.id in state.created and not self.overwrite and list_files(table.location):
+        is_new = table.id in state.created and table.location not in state.dropped_folders
+        if is_new and not self.overwrite and list_files(table.location):
             raise SemanticError(
                 f"cannot fill the new table {table.name}: {table.location} already holds files, "
                 "whose rows would be mixed with the query's; move them, or give another LOCATION"

@@ -138,6 +138,7 @@ class DropTable(TableChange):
     """Or a view, which has no folder to lock."""
 
     purge: bool = False
+    successor: str | None = None
 
     def prepare(self, scope: Scope) -> None:
         if self.table.kind is not TableKind.VIEW:
@@ -161,7 +162,25 @@ class DropTable(TableChange):
             folders = list(dict.fromkeys([table.location, *outside]))
         purge = self.purge or state.context.is_in_workspace(table)
         snapshot = state.snapshot(table, partitions)
-        return Removal(table, Reason.DROP_TABLE, folders, snapshot, purge=purge)
+        state.dropped_folders.update(folders)
+        return Removal(
+            table, Reason.DROP_TABLE, folders, snapshot, purge=purge, successor=self.successor
+        )
+
+
+@dataclass(frozen=True)
+class ReplaceTable(TableChange):
+    """Drop the `old` table, and create this one under its name."""
+
+    old: Table
+
+    def prepare(self, scope: Scope) -> None:
+        DropTable(self.old).prepare(scope)
+        CreateTable(self.table).prepare(scope)
+
+    def apply(self, state: CommitState) -> None:
+        DropTable(self.old, successor=self.table.id).apply(state)
+        CreateTable(self.table).apply(state)
 
 
 @dataclass(frozen=True)

@@ -122,6 +122,7 @@ CREATE TABLE bad LOCATION 'logs' AS SELECT 1;
 
 DROP TABLE events;
 DROP TABLE events;
+-- warning: nothing was dropped: unknown table 'events'
 SET hive.exec.drop.ignorenonexistent=false;
 DROP TABLE IF EXISTS events;
 

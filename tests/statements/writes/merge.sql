@@ -42,10 +42,8 @@ SELECT count(*), sum(balance) FROM accounts;
 
 MERGE INTO accounts a USING moves m ON a.id = m.id WHEN MATCHED THEN DELETE WHEN MATCHED THEN UPDATE SET balance = 1;
 -- error: SemanticError: needs a condition
-MERGE INTO accounts a USING moves m ON a.id = m.id WHEN MATCHED AND amount > 0 THEN DELETE WHEN MATCHED THEN DELETE;
--- error: SemanticError: only one DELETE
 MERGE INTO accounts a USING moves m ON a.id = m.id WHEN NOT MATCHED THEN INSERT (balance) VALUES (1) WHEN MATCHED THEN DELETE;
--- error: SemanticError: must be the last
+-- error: SemanticError: must come before
 MERGE INTO accounts a USING moves m ON a.id = m.id WHEN NOT MATCHED THEN INSERT VALUES (1);
 -- error: SemanticError: takes 4 columns
 MERGE INTO accounts a USING moves a ON true WHEN MATCHED THEN DELETE;

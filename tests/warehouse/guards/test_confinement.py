@@ -142,6 +142,17 @@ NAMING_A_PATH = [
     "INSERT OVERWRITE DIRECTORY '{listed}/out' ROW FORMAT SERDE"
     " 'org.apache.hadoop.hive.serde2.avro.AvroSerDe'"
     " WITH SERDEPROPERTIES ('avro.schema.url'='@') SELECT 1",
+    "SELECT * FROM '@'",
+    "SELECT * FROM t WHERE s IN (SELECT line FROM csv.`@/*`)",
+    "SELECT * FROM '{listed}/data' STORED AS AVRO TBLPROPERTIES ('avro.schema.url'='@')",
+    "DESCRIBE '@'",
+    "SUMMARIZE '@'",
+    "EXPLAIN SELECT * FROM read_parquet('@')",
+    "CREATE VIEW x AS SELECT * FROM '@'",
+    "CREATE OR REPLACE TABLE t LOCATION '@' AS SELECT 1 AS n",
+    "COPY '@' TO '{listed}/stolen.csv'",
+    "COPY t TO '@' (FORMAT csv, OVERWRITE)",
+    "COPY parts TO '@' (PARTITION_BY p, OVERWRITE)",
     "SELECT in_file('x', '@')",
     "CREATE VIEW x AS SELECT in_file('x', concat('@', '')) AS found",
     "CREATE TEMPORARY MACRO x(s STRING) in_file(s, '@')",
@@ -194,6 +205,10 @@ def test_no_statement_names_a_path_that_is_not_allowed(site, client, statement):
         " ('avro.schema.url'='file://{listed}/%2e%2e/outside/schema.json')",
         "ALTER TABLE t SET TBLPROPERTIES ('avro.schema.url'='{listed}/door/../schema.json')",
         "SELECT in_file('x', '{listed}/door/../schema.json')",
+        "SELECT * FROM '{listed}/d??r/secret'",
+        "SELECT * FROM '-'",
+        "SELECT * FROM '/dev/stdin'",
+        "COPY t TO '{listed}/door/new.csv'",
         "IMPORT TABLE x FROM '{listed}/avro'",
         "IMPORT EXTERNAL TABLE x FROM '{listed}/templated'",
     ],
@@ -248,6 +263,8 @@ def test_listed_folders_and_the_warehouse_can_be_named(client):
     )
     found = client("SELECT s, in_file(s, '{listed}/result/000000_0') FROM linked")
     assert found == [("listed", True)]
+    client("COPY '{listed}/data' TO '{listed}/copied.json'")
+    assert client("SELECT * FROM '{listed}/cop*.json'") == [("listed",)]
 
 
 def test_a_listed_prefix_opens_no_other_key(site, bucket):

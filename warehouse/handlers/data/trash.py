@@ -8,7 +8,7 @@ from datetime import datetime
 
 import polars as pl
 
-from warre.catalog.trash_entries import Disposal, LaterChange, Reason, TrashEntry
+from warre.catalog.trash_entries import UNDO_OF_REPLACE, Disposal, LaterChange, Reason, TrashEntry
 from warre.control_characters import visible
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import BIGINT, STRING, Field, polars_type
@@ -70,6 +70,8 @@ def restore_table(
         name = catalog.table_name(statement.alias)
         catalog.find_database(Name(name.database, statement.alias.position))
         alias = Alias(uuid.uuid4().hex, name, catalog.store.table_location(name))
+    if entry.was_replaced:
+        activity.statement.kind = UNDO_OF_REPLACE
     with catalog.transaction() as transaction:
         restoration = restore(transaction, entry, alias, is_named=statement.entry_id is not None)
     activity.inform(_account(entry, restoration, alias))
@@ -106,6 +108,7 @@ def _entry_to_restore(statement: RestoreTable, catalog: SessionCatalog) -> Trash
         entry
         for entry in entries
         if entry.reason.is_in_history
+        and entry.effects.statement != UNDO_OF_REPLACE
         and entry.snapshot
         and entry.snapshot.table.temporary == temporary
     ]
@@ -160,7 +163,7 @@ def _row(entry: TrashEntry) -> list[str | int | None]:
     row: list[str | int | None] = [
         entry.id,
         str(entry.table_name) if entry.table_name else None,
-        entry.reason.value,
+        "replace table" if entry.was_replaced else entry.reason.value,
         _local_time(entry.retired_ns),
         None if is_kept else _local_time(entry.expires_ns),
         entry.effects.file_count,

@@ -17,6 +17,8 @@ from warre.ddl.table_details import (
     one_line,
 )
 from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
+from warre.query.named_files import find_source
 from warre.result import Result
 from warre.sql.statements.nodes import DescribeDatabase, DescribeTable, Name
 from warre.state.catalog import SessionCatalog
@@ -40,8 +42,10 @@ def describe_database(statement: DescribeDatabase, catalog: SessionCatalog) -> R
 
 
 @handler
-def describe_table(statement: DescribeTable, catalog: SessionCatalog, settings: Settings) -> Result:
-    table, partition = catalog.find_relation(statement.table), None
+def describe_table(
+    statement: DescribeTable, engine: Engine, catalog: SessionCatalog, settings: Settings
+) -> Result:
+    table, partition = find_source(statement.table, engine), None
     if statement.partition:
         partitions = catalog.partitions(table)
         partition = find_partition(table, partitions, statement.partition)

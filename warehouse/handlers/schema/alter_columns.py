@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import count
 
-from warre.catalog.model import ConstraintKind, Format, Partition, Table, TableColumn, TableKind
+from warre.catalog.model import Format, Partition, Table, TableKind
 from warre.core.errors import SemanticError
 from warre.core.settings import (
     DYNAMIC_PARTITIONS,
@@ -17,12 +17,19 @@ from warre.core.settings import (
 from warre.core.types.coercion import converts_implicitly, member_pairs
 from warre.core.types.data_types import DataType, DecimalType, is_complex, is_numeric, is_text
 from warre.core.values.cast_losses import losses
+from warre.ddl.altered_tables import (
+    check_names_and_types,
+    checked,
+    linked,
+    refuse_dictated_columns,
+    with_columns,
+)
 from warre.ddl.column_changes import Columns, changed_columns
-from warre.ddl.constraints import check_expression, find_columns, with_constraints
+from warre.ddl.constraints import find_columns, with_constraints
 from warre.ddl.file_formats import refuse_for_orc
 from warre.ddl.partition_specs import chosen_partitions, require_partitioned
 from warre.ddl.refreshing import refreshed
-from warre.ddl.table_definition import check_table, numbered_columns
+from warre.ddl.table_definition import check_table
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.result import Result
@@ -33,7 +40,6 @@ from warre.sql.statements.alterations import (
     ColumnChange,
     RefreshColumns,
 )
-from warre.sql.statements.nodes import ColumnDefinition, Name
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.tables import AlterTable
 from warre.storage.formats.registry import (
@@ -41,7 +47,6 @@ from warre.storage.formats.registry import (
     check_format,
     has_named_fields,
     is_positional,
-    schema_columns,
 )
 from warre.storage.interface.partition_names import canonical_partition_value
 from warre.storage.tables.schema_evolution import with_columns_of
@@ -52,7 +57,7 @@ def alter_columns(
     statement: AlterColumns, engine: Engine, catalog: SessionCatalog, settings: Settings
 ) -> Result:
     table = catalog.find_table(statement.table)
-    _refuse_dictated_columns(table)
+    refuse_dictated_columns(table)
     if statement.partitions:
         _alter_partitions(table, statement, catalog, settings)
         return Result()
@@ -72,7 +77,7 @@ def alter_columns(
 
     def follow(partition: Partition) -> Partition:
         follows = statement.cascade or (spreads and partition.columns == table.columns)
-        partition = _linked(partition, table, new)
+        partition = linked(partition, table, new)
         return with_columns_of(new, partition) if follows else partition
 
     catalog.commit(AlterTable(table, new, follow))
@@ -87,16 +92,16 @@ def alter_columns(
 @handler
 def refresh_columns(statement: RefreshColumns, engine: Engine, catalog: SessionCatalog) -> Result:
     table = catalog.find_table(statement.table)
-    _refuse_dictated_columns(table)
+    refuse_dictated_columns(table)
     found = refreshed(table, engine)
-    _check_names_and_types(table, found.columns)
-    new = replace(_with_columns(table, found.columns), format=found.format)
+    check_names_and_types(table, found.columns)
+    new = replace(with_columns(table, found.columns), format=found.format)
     check_table(new)
 
     def follow(partition: Partition) -> Partition:
         if partition.format != table.format:  # its files were not made for these columns
             return partition
-        return replace(with_columns_of(new, _linked(partition, table, new)), format=new.format)
+        return replace(with_columns_of(new, linked(partition, table, new)), format=new.format)
 
     catalog.commit(AlterTable(table, new, follow))
     kept = {column.id for column in new.columns}
@@ -117,7 +122,7 @@ def alter_partition_column(
     column = replace(old, type=definition.type, comment=definition.comment)
     keys = tuple(column if key == old else key for key in table.partition_columns)
     new = replace(table, partition_columns=keys)
-    _check_names_and_types(new, new.columns)
+    check_names_and_types(new, new.columns)
     new = with_constraints(new, definition.constraints, engine)
 
     def retype(partition: Partition) -> Partition:
@@ -126,14 +131,6 @@ def alter_partition_column(
 
     catalog.commit(AlterTable(table, new, retype))
     return Result()
-
-
-def _refuse_dictated_columns(table: Table) -> None:
-    if schema_columns(table.format, table.properties):
-        raise SemanticError(
-            f"the columns of {table.name} come from its Avro schema; change avro.schema.literal "
-            "or avro.schema.url instead"
-        )
 
 
 def _refuse_shifted_values(table: Table, engine: Engine) -> None:
@@ -165,38 +162,11 @@ def _altered_table(table: Table, change: ColumnChange, engine: Engine) -> Table:
     ids = count(engine.catalog.metastore.next_column_id(table))
     by_name = _is_read_by_name(table.format, table, engine.settings)
     columns = changed_columns(table.columns, change, lambda _: next(ids), by_name)
-    _check_names_and_types(table, columns)
+    check_names_and_types(table, columns)
     _check_old_files_fit(table, columns, engine.settings)
-    new = _with_columns(table, columns)
-    check_table(new)
-    for constraint in new.constraints:
-        if constraint.kind is ConstraintKind.CHECK:
-            check_expression(new, constraint, engine)
+    new = with_columns(table, columns)
     definitions = (change.column,) if isinstance(change, ChangeColumn) else change.columns
-    return with_constraints(new, [c for d in definitions for c in d.constraints], engine)
-
-
-def _with_columns(table: Table, columns: Columns) -> Table:
-    """Buckets and constraints follow a rename, and a dropped column takes its constraints along."""
-    by_id = {column.id: column for column in columns + table.partition_columns}
-    names = {old.name: by_id[old.id].name for old in table.all_columns if old.id in by_id}
-    for old in find_columns(table.columns, table.skew.columns if table.skew else ()):
-        if names.get(old.name) != old.name or by_id[old.id].type != old.type:
-            raise SemanticError(f"the table is skewed by {old.name!r}; make it NOT SKEWED first")
-    constraints = tuple(
-        replace(constraint, columns=tuple(names[name] for name in constraint.columns))
-        for constraint in table.constraints
-        if names.keys() >= set(constraint.columns)
-    )
-    if bucketing := table.bucketing:
-        if lost := {*bucketing.columns, *(c.name for c in bucketing.sorted_by)} - names.keys():
-            raise SemanticError(f"the buckets need {min(lost)!r}; make the table NOT CLUSTERED")
-        bucketing = replace(
-            bucketing,
-            columns=tuple(names[name] for name in bucketing.columns),
-            sorted_by=tuple(replace(c, name=names[c.name]) for c in bucketing.sorted_by),
-        )
-    return replace(table, columns=columns, constraints=constraints, bucketing=bucketing)
+    return checked(new, definitions, engine)
 
 
 def _alter_partitions(
@@ -223,28 +193,11 @@ def _alter_partitions(
             lambda name: ids.get(name) or next(spare),
             _is_read_by_name(partition.format, table, settings),
         )
-        _check_names_and_types(table, columns)
+        check_names_and_types(table, columns)
         check_format(partition.format, columns, table.properties)
         return replace(partition, columns=columns)
 
     catalog.commit(AlterTable(table, table, change))
-
-
-def _linked(partition: Partition, old: Table, new: Table) -> Partition:
-    """A column that only the partition had becomes the table's new column of that name."""
-    old_ids = {column.id for column in old.columns}
-    added = {column.name: column.id for column in new.columns if column.id not in old_ids}
-    columns = tuple(
-        c if c.id in old_ids else replace(c, id=added.get(c.name, c.id)) for c in partition.columns
-    )
-    return replace(partition, columns=columns)
-
-
-def _check_names_and_types(table: Table, columns: Columns) -> None:
-    def definition(column: TableColumn) -> ColumnDefinition:
-        return ColumnDefinition(Name(column.name), column.type)
-
-    numbered_columns([*map(definition, columns)], [*map(definition, table.partition_columns)], None)
 
 
 def _check_old_files_fit(table: Table, columns: Columns, settings: Settings) -> None:

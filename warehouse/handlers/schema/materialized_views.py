@@ -75,8 +75,10 @@ def _check_rewrite(table: Table, catalog: SessionCatalog) -> None:
     """Hive's rule, which keeps a script that runs here valid there."""
     assert table.view is not None
     for name in table.view.sources if table.view.rewrite_enabled else ():
-        source = catalog.find_relation(QualifiedName(name.database, name.table))
-        if not source.view and source.properties.get("transactional", "").lower() != "true":
+        source = name.database and catalog.find_relation(QualifiedName(name.database, name.table))
+        if not source or not (
+            source.view or source.properties.get("transactional", "").lower() == "true"
+        ):
             raise SemanticError(
                 f"rewriting cannot be enabled for {table.name}, since {name} is not transactional;"
                 " create the materialized view with DISABLE REWRITE after its name"

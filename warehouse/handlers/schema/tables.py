@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from warre.catalog.model import Table, TableKind
 from warre.core.errors import SemanticError
 from warre.core.settings import DROP_IGNORES_MISSING, Settings
 from warre.ddl.table_definition import define_table, warn_of_idle_properties
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
-from warre.query.planning import analyze_query
+from warre.query.planning import analyze_selection
 from warre.query.writes import create_filled
 from warre.result import Result
-from warre.sql.analyzer.analyze import Selection
+from warre.sql.plan.traversal import keep_only
 from warre.sql.statements.nodes import CreateTable, DropTable, Name
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes import tables as table_changes
@@ -22,47 +23,66 @@ from warre.user_paths import location_path
 def create_table(statement: CreateTable, engine: Engine, catalog: SessionCatalog) -> Result:
     name = catalog.table_name(statement.name)
     catalog.find_database(Name(name.database, statement.name.position))
-    if existing := catalog.metastore.table(name, statement.temporary):
+    if old := catalog.metastore.table(name, statement.temporary):
         if statement.if_not_exists:
             return Result()
-        raise SemanticError(f"{existing.noun} {name} already exists", statement.name.position)
+        if old.view or not statement.or_replace:
+            raise SemanticError(f"{old.noun} {name} already exists", statement.name.position)
+        engine.activity.statement.kind = "CREATE OR REPLACE"
     warn_of_idle_properties(statement.properties, engine.activity)
     if statement.query:
-        _check_as_select(statement)
-        return _create_table_as(statement, engine)
+        _check_as_select(statement, old)
+        return _create_table_as(statement, old, engine)
+    if names := statement.partition_names:
+        message = "a partition column needs a type, unless the table is made AS SELECT"
+        raise SemanticError(message, names[0].position)
     table = define_table(statement, engine)
-    catalog.commit(table_changes.CreateTable(table, statement.if_not_exists))
+    if old:
+        catalog.commit(table_changes.ReplaceTable(table, old))
+    else:
+        catalog.commit(table_changes.CreateTable(table, statement.if_not_exists))
     return Result()
 
 
-def _check_as_select(statement: CreateTable) -> None:
+def _check_as_select(statement: CreateTable, old: Table | None) -> None:
     if declared := statement.columns + statement.partition_columns:
         raise SemanticError(
-            "CREATE TABLE AS SELECT takes its columns from the query and has no partitions;"
-            " to declare either, CREATE the table and then INSERT",
+            "CREATE TABLE AS SELECT takes its columns from the query; "
+            "list none, and give PARTITIONED BY only names",
             declared[0].name.position,
         )
-    if statement.location and list_files(location := location_path(statement.location)):
+    if not statement.location:
+        return
+    location = location_path(statement.location)
+    is_emptied = old and old.kind is TableKind.MANAGED and old.location == location
+    if not is_emptied and list_files(location):
         raise SemanticError(f"CREATE TABLE AS SELECT needs an empty folder, and {location} is not")
+
+
+def _create_table_as(statement: CreateTable, old: Table | None, engine: Engine) -> Result:
+    assert statement.query is not None
+    selection = analyze_selection(statement.query, engine, "CREATE TABLE AS")
+    table, rows = define_table(statement, engine, selection.fields), selection.plan
+    if statement.partition_names:
+        by_name = dict(zip(map(str.lower, selection.names), rows.columns, strict=True))
+        keys = [by_name.pop(column.name) for column in table.partition_columns]
+        rows = keep_only(rows, (*by_name.values(), *keys))
+    create_filled(table, rows, engine, old)
+    return Result()
 
 
 @handler
 def drop_table(statement: DropTable, catalog: SessionCatalog, settings: Settings) -> Result:
     """As in Hive, IF EXISTS also passes over a view."""
     found = catalog.metastore.table(catalog.table_name(statement.name))
-    if found is None and (statement.if_exists or settings[DROP_IGNORES_MISSING]):
+    if statement.if_exists and (found is None or found.view):
         return Result()
-    if found and found.view and statement.if_exists:
+    try:
+        table = catalog.find_table(statement.name)
+    except SemanticError as error:
+        if found or not settings[DROP_IGNORES_MISSING]:
+            raise
+        catalog.warn(f"nothing was dropped: {error.message}")
         return Result()
-    table = catalog.find_table(statement.name)
     catalog.commit(table_changes.DropTable(table, statement.purge))
-    return Result()
-
-
-def _create_table_as(statement: CreateTable, engine: Engine) -> Result:
-    assert statement.query is not None
-    selection = analyze_query(statement.query, engine)
-    if not isinstance(selection, Selection):
-        raise SemanticError("CREATE TABLE AS takes a query, not an INSERT")
-    create_filled(define_table(statement, engine, selection.fields), selection.plan, engine)
     return Result()

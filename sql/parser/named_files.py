@@ -1,0 +1,42 @@
+"""Files in place of a table's name."""
+
+from __future__ import annotations
+
+import re
+
+from sqlglot.tokenizer_core import TokenType
+
+from warre.sql.parser.clauses import parse_options, parse_properties
+from warre.sql.parser.cursor import Cursor
+from warre.sql.parser.row_formats import parse_file_format
+from warre.sql.statements.nodes import NamedFiles
+from warre.storage.formats.registry import stored_as
+
+_READER = re.compile(r"read_(?:nd)?(csv|json|parquet|avro)(?:_auto)?", re.IGNORECASE)
+_SPARK_FORMATS = ("csv", "json", "parquet", "orc", "avro", "log")
+_NO_TABLE_NAME = re.compile(r"^/|[.*:]")
+_OPTIONS = {"STORED AS": parse_file_format, "TBLPROPERTIES": parse_properties}
+
+
+def take_named_files(cursor: Cursor) -> NamedFiles | None:
+    """'path' | format.`path` | read_format('path') [STORED AS format] [TBLPROPERTIES (...)]"""
+    ahead = cursor.tokens[cursor.index : cursor.index + 3]
+    texts, format = [token.text for token in ahead], None
+    match [token.token_type for token in ahead]:
+        case [TokenType.STRING, *_]:
+            path = cursor.string("a path")
+        case [_, TokenType.DOT, TokenType.IDENTIFIER] if _is_spark_path(texts[0], texts[2]):
+            format, path = stored_as(texts[0]), texts[2]
+            cursor.index += len(ahead)
+        case [_, TokenType.L_PAREN, TokenType.STRING] if reader := _READER.fullmatch(texts[0]):
+            format, path = stored_as(reader[1]), texts[2]
+            cursor.index += len(ahead)
+            cursor.expect(")")
+        case _:
+            return None
+    options = parse_options(cursor, _OPTIONS)
+    return NamedFiles(path, options.get("STORED AS", format), options.get("TBLPROPERTIES", {}))
+
+
+def _is_spark_path(format: str, name: str) -> bool:
+    return format.lower() in _SPARK_FORMATS and bool(_NO_TABLE_NAME.search(name))

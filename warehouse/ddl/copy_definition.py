@@ -1,0 +1,113 @@
+"""Checks a COPY, and makes the table that describes its files. No catalog holds that table."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+from warre.catalog.model import NO_DATABASE, Format, LocationKind, Table, TableKind, TableName
+from warre.core.errors import SemanticError, unknown_name
+from warre.core.names import unique_names
+from warre.core.settings import COMPRESS_OUTPUT
+from warre.core.types import data_types
+from warre.core.types.data_types import STRING, DataType, Field
+from warre.ddl.table_definition import UNSTORABLE, numbered_fields, partitioned_fields
+from warre.sql.statements.nodes import CopyTo
+from warre.storage.formats.csv.serde import HEADER_LINES, SEPARATOR
+from warre.storage.formats.registry import CSV, JSON, PARQUET, check_format
+from warre.storage.formats.text.compression import has_compressed_name
+from warre.storage.fs.filesystem import real_path
+from warre.user_paths import path_or_url
+
+_FORMATS = {
+    "parquet": PARQUET,
+    "csv": CSV,
+    "tsv": replace(CSV, properties={SEPARATOR: "\t"}),
+    **dict.fromkeys(("json", "jsonl", "ndjson"), JSON),
+}
+
+
+def define_copy(statement: CopyTo, fields: Sequence[Field]) -> tuple[Table, list[int]]:
+    """The table, and for each of its columns the place of the query's field that fills it.
+
+    The id is a hash of the path, so a later statement knows an earlier one's files.
+    """
+    if statement.path in ("-", "/dev/stdout"):
+        raise SemanticError("COPY writes files; to print rows, use SELECT with --outputformat")
+    location = real_path(path_or_url(statement.path))
+    format = _format(statement)
+    names = unique_names([field.name for field in fields])
+    types = (_written_type(field.type, format) for field in fields)
+    own = list(map(Field, names, types))
+    data, keys = partitioned_fields(own, statement.partition_by)
+    columns = numbered_fields(data, keys)
+    check_format(format, columns[: len(data)], {})
+    table = Table(
+        id=sha256(os.fsencode(location)).hexdigest(),
+        name=TableName(NO_DATABASE, statement.path),
+        kind=TableKind.EXTERNAL,
+        columns=columns[: len(data)],
+        partition_columns=columns[len(data) :],
+        location=location,
+        location_kind=LocationKind.FOLDER if keys else LocationKind.FILE,
+        format=format,
+    )
+    return table, [own.index(field) for field in (*data, *keys)]
+
+
+def file_suffix(statement: CopyTo, table: Table) -> str:
+    """For the files in a partitioned folder."""
+    is_compressed = table.format.properties.get(COMPRESS_OUTPUT.key) == "true"
+    return f".{_format_name(statement)}" + ".gz" * is_compressed
+
+
+def _format_name(statement: CopyTo) -> str:
+    if statement.format is not None:
+        if statement.format not in _FORMATS:
+            raise unknown_name("format", statement.format, _FORMATS)
+        return statement.format
+    _, *suffixes = os.path.basename(statement.path.rstrip("/")).lower().split(".")
+    if named := [suffix for suffix in suffixes[-2:] if suffix in _FORMATS]:
+        return named[-1]
+    if statement.partition_by:
+        return "parquet"
+    raise SemanticError(
+        f"the name {statement.path!r} shows no format; end it with .parquet, .csv, .tsv or .json, "
+        "or add (FORMAT csv)"
+    )
+
+
+def _format(statement: CopyTo) -> Format:
+    format = _FORMATS[_format_name(statement)]
+    properties = {**format.properties, **_compression(statement, format)}
+    if format.serde != CSV.serde and (statement.header, statement.delimiter) != (None, None):
+        raise SemanticError("HEADER and DELIMITER are options of CSV")
+    if statement.header is False:
+        properties[HEADER_LINES] = "0"
+    if statement.delimiter:
+        properties[SEPARATOR] = statement.delimiter
+    return replace(format, properties=properties)
+
+
+def _compression(statement: CopyTo, format: Format) -> dict[str, str]:
+    chosen, path = statement.compression, statement.path
+    if format == PARQUET:
+        if has_compressed_name(path):
+            raise SemanticError("Parquet is compressed inside the file; use (COMPRESSION zstd)")
+        return {"parquet.compression": chosen} if chosen else {}
+    is_gzip = chosen == "gzip" or (chosen is None and path.endswith(".gz"))
+    is_misnamed = has_compressed_name(path) and not (is_gzip and path.endswith(".gz"))
+    if is_misnamed or chosen not in (None, "gzip", "none", "uncompressed"):
+        raise SemanticError("CSV and JSON are compressed only by gzip, whose suffix is .gz")
+    return {COMPRESS_OUTPUT.key: str(is_gzip).lower()}
+
+
+def _written_type(data_type: DataType, format: Format) -> DataType:
+    """What the format has no type for is written as text."""
+    if format.serde == CSV.serde and data_types.is_complex(data_type):
+        return STRING
+    for unstorable in UNSTORABLE:
+        data_type = data_types.replacing(data_type, unstorable, STRING)
+    return data_type

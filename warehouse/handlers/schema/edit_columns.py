@@ -1,0 +1,141 @@
+"""ALTER TABLE ADD, RENAME and DROP COLUMN.
+
+Only the definition changes where the files would still be read rightly. Else they are rewritten.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import count
+from uuid import uuid4
+
+from warre.catalog.model import ConstraintKind, Partition, Table, TableKind
+from warre.core.errors import SemanticError, unknown_name
+from warre.core.settings import ORC_BY_POSITION, PARQUET_BY_POSITION
+from warre.ddl import altered_tables
+from warre.ddl.column_changes import Columns, changed_columns
+from warre.ddl.file_formats import is_orc
+from warre.handlers.dispatch import handler
+from warre.query.engine import Engine
+from warre.query.planning import environment_of
+from warre.query.writes import create_filled
+from warre.result import Result
+from warre.sql.analyzer.writes.store_assignment import default_of
+from warre.sql.expr.nodes import Column
+from warre.sql.plan.nodes import Project, Scan
+from warre.sql.statements.alterations import (
+    AddColumns,
+    ChangeColumn,
+    DropColumns,
+    EditColumns,
+    RenameColumn,
+)
+from warre.sql.statements.nodes import ColumnDefinition, Name
+from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.tables import AlterTable
+from warre.storage.formats.registry import PARQUET, is_positional
+from warre.storage.tables.files import TableFiles
+from warre.storage.tables.schema_evolution import with_columns_of
+
+
+@handler
+def edit_columns(statement: EditColumns, engine: Engine, catalog: SessionCatalog) -> Result:
+    old, change = catalog.find_table(statement.table), statement.change
+    altered_tables.refuse_dictated_columns(old)
+    if isinstance(change, AddColumns) and change.if_not_exists:
+        known = {column.name for column in old.all_columns}
+        change = AddColumns(tuple(c for c in change.columns if c.name.text not in known))
+    columns = _edited(old, change, catalog)
+    if columns == old.columns:
+        return Result()
+    altered_tables.check_names_and_types(old, columns)
+    added = change.columns if isinstance(change, AddColumns) else ()
+    new = altered_tables.checked(altered_tables.with_columns(old, columns), added, engine)
+
+    def follow(partition: Partition) -> Partition:
+        return with_columns_of(new, altered_tables.linked(partition, old, new))
+
+    has_default = any(c.kind is ConstraintKind.DEFAULT for d in added for c in d.constraints)
+    if not (has_default or isinstance(change, DropColumns)):
+        catalog.commit(AlterTable(old, new, follow))
+        return Result()
+    files = catalog.files(old)
+    needs_rewrite = files.size and (has_default or not _forgets_columns(files, new, engine))
+    if not needs_rewrite:
+        catalog.commit(AlterTable(old, new, follow))
+    elif old.kind is TableKind.MANAGED:
+        _rewrite(files, new, engine)
+    else:
+        cause = "have no place for a DEFAULT" if has_default else "may be read by position"
+        raise SemanticError(
+            f"the files of the external table {old.name} {cause}, and are not Warre's to rewrite; "
+            "make a view, or a copy with CREATE TABLE AS"
+        )
+    return Result()
+
+
+def _edited(
+    table: Table, change: AddColumns | RenameColumn | DropColumns, catalog: SessionCatalog
+) -> Columns:
+    ids = count(catalog.metastore.next_column_id(table))
+    if isinstance(change, AddColumns):
+        return changed_columns(table.columns, change, lambda _: next(ids), by_name=True)
+    if isinstance(change, RenameColumn):
+        _refuse_partition_column(table, change.old_name)
+        types = {column.name: column.type for column in table.columns}
+        if change.old_name.text not in types:
+            raise unknown_name("column", change.old_name.text, types).at(change.old_name.position)
+        renamed = ColumnDefinition(change.new_name, types[change.old_name.text])
+        same = ChangeColumn(change.old_name, renamed)
+        return changed_columns(table.columns, same, lambda _: next(ids), by_name=True)
+    known = [column.name for column in table.columns]
+    for name in change.names:
+        _refuse_partition_column(table, name)
+        if name.text not in known and not change.if_exists:
+            raise unknown_name("column", name.text, known).at(name.position)
+    if not (kept := tuple(c for c in table.columns if Name(c.name) not in change.names)):
+        raise SemanticError("a table needs at least one column that is not a partition's")
+    return kept
+
+
+def _refuse_partition_column(table: Table, name: Name) -> None:
+    if any(column.name == name.text for column in table.partition_columns):
+        raise SemanticError(
+            f"{name.text!r} is a partition column, which names the table's folders; "
+            "use CREATE OR REPLACE TABLE ... AS SELECT",
+            name.position,
+        )
+
+
+def _forgets_columns(files: TableFiles, new: Table, engine: Engine) -> bool:
+    """Whether the files can be read without some columns, and no later column gets their values.
+
+    Only our Parquet files know a column by its id. An external table's columns merely choose
+    among what its files hold, which takes names unless the last ones go.
+    """
+    old, settings = files.table, engine.settings.for_files()
+    formats = [part.partition.format for part in files.partitions if part.files]
+    by_position = any(
+        {**settings, **format.properties, **old.properties}.get(key, "").lower() == "true"
+        for format in formats
+        for key in (PARQUET_BY_POSITION.key, ORC_BY_POSITION.key)
+    )
+    if old.kind is TableKind.MANAGED:
+        return not by_position and all(format.serde == PARQUET.serde for format in formats)
+    by_position = by_position or any(is_positional(f) or is_orc(f) for f in formats)
+    return not by_position or new.columns == old.columns[: len(new.columns)]
+
+
+def _rewrite(files: TableFiles, new: Table, engine: Engine) -> None:
+    """A new table takes the old one's place, so that RESTORE TABLE brings back both parts."""
+    old, environment = files.table, environment_of(engine)
+    fields = {Column(column.name, column.type): column for column in old.all_columns}
+    stored = {column.id: value for value, column in fields.items()}
+    values = {
+        Column(c.name, c.type): stored.get(c.id) or default_of(new, c, environment)
+        for c in new.all_columns
+    }
+    columns = tuple(replace(c, former_names=(), is_added=False) for c in new.columns)
+    new = replace(new, id=uuid4().hex, columns=columns)
+    engine.activity.statement.kind = "ALTER TABLE"
+    create_filled(new, Project(Scan(old, fields), values), engine, old, is_copy=True)
