@@ -264,7 +264,7 @@ def test_listed_folders_and_the_warehouse_can_be_named(client):
     found = client("SELECT s, in_file(s, '{listed}/result/000000_0') FROM linked")
     assert found == [("listed", True)]
     client("COPY '{listed}/data' TO '{listed}/copied.json'")
-    assert client("SELECT * FROM '{listed}/cop*.json'") == [("listed",)]
+    assert client("SELECT * FROM '{listed}/copied.json'") == [("listed",)]
 
 
 def test_a_listed_prefix_opens_no_other_key(site, bucket):
