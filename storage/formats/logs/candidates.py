@@ -35,6 +35,7 @@ _NAMES = {
     "host": r"\A(?:[\w.@/-]*[A-Za-z.][\w.@/-]*|\[?[0-9A-Fa-f]*:[0-9A-Fa-f]*:[\w:.%]*\]?)\z",
     "app": r"\w",
 }
+_SERVER_NAME = r"[\w.-]*[A-Za-z_][\w-]*(?::[0-9]+)? "
 _ADDRESSES = r"\A(?:unknown|[0-9A-Fa-f.:]*[.:][0-9A-Fa-f.:]*)(?:,|\z)"
 
 
@@ -96,9 +97,7 @@ def _records(lines: pl.Series, format: str, properties: Mapping[str, str]) -> in
 def _has_likely_values(records: pl.Series, layout: Layout, format: str) -> bool:
     """A field counts as a time, level, logger or host only if its values look like one."""
     if format == "vhost_common":  # and not a second address
-        return 2 * starts_with(records, r"[\w.-]*[A-Za-z_][\w-]*(?::[0-9]+)? ").sum() >= len(
-            records
-        )
+        return 2 * starts_with(records, _SERVER_NAME).sum() >= len(records)
     if format in _STANDARD and format != "syslog":
         return True
     checked = ("host", "app") if format == "syslog" else ("ts", "level", "logger")

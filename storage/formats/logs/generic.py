@@ -108,7 +108,7 @@ def with_other_lines(layout: Layout) -> Layout:
 
 
 def with_other_times(layout: Layout, year: Year) -> Layout:
-    """A line that starts with a time in another spelling is a record, as where programs share a log."""
+    """A line that starts with a time in another spelling is a record: programs may share a log."""
     groups = {field.name: field.group for field in layout.fields}
     ts, *others = layout.fields
     if not (layout.record_start and "message" in groups and (read_own := ts.read_time)):

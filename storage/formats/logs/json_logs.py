@@ -25,15 +25,17 @@ from warre.storage.formats.schema.zones import Zones
 from warre.storage.fs.files import DataFile
 
 ROLE_KEYS, _CODES = "log.keys.", "log.level.codes"
-# The likeliest first. A slash leads into an object.
+# The likeliest first. A slash leads into an object, where letter case counts.
 _USUAL_KEYS = {
     "ts": """ts @timestamp timestamp time __realtime_timestamp eventtime @t t/$date t asctime
         datetime date timemillis time_iso8601 time_local start_time startutc _time event_time
         logtime log_time created_at created published edgestarttimestamp
-        requestreceivedtimestamp timegenerated timeunixnano""",
+        requestreceivedtimestamp timegenerated timeunixnano instant/epochSecond
+        record/time/timestamp""",
     "level": """level_name level log.level log/level severity levelname loglevel log_level lvl @l
-        @level severitytext severity_text priority s l""",
-    "message": "message msg @m @message @mt short_message log textpayload fields/message event",
+        @level severitytext severity_text priority s l record/level/name""",
+    "message": """message msg @m @message @mt short_message log textpayload fields/message event
+        jsonpayload/message record/message""",
 }
 _SYSLOG_NUMBERS = {"__realtime_timestamp", "short_message"}  # journald's and GELF's
 
@@ -101,7 +103,7 @@ def _text_at(members: Mapping[str, Any], path: str) -> str | None:
     key, _, inner = path.partition("/")
     value = members.get(key)
     if inner:
-        return _text_at(_lowered(value), inner) if isinstance(value, dict) else None
+        return _text_at(value, inner) if isinstance(value, dict) else None
     return value.encode(errors="replace").decode() if isinstance(value, str) else None
 
 
@@ -204,6 +206,7 @@ class JsonLogSerDe:
         return values, faults
 
 
-def _member(text: pl.Expr, name: str) -> pl.Expr:
-    """The text itself or, if a `name` is given, that member of the object which it spells."""
-    return text.str.json_path_match(f"$[{json.dumps(name)}]") if name else text
+def _member(text: pl.Expr, path: str) -> pl.Expr:
+    """The text itself or, if a `path` is given, that member of the object which it spells."""
+    steps = "".join(f"[{json.dumps(name)}]" for name in path.split("/"))
+    return text.str.json_path_match(f"${steps}") if path else text

@@ -31,10 +31,17 @@ CODES: Mapping[str, Mapping[str, str]] = {
 
 IN_MESSAGE = "in_message"
 
-_KEYED, _LEADING = (
-    rf'(?:\A|[ {{,])"?(?:level|lvl|severity)(?:=|": ?)"?({LEVEL})\b',
-    rf"\A(?:[^ ]*[0-9][^ ]*[ \t]+(?:- )?){{0,3}}"
-    rf"(?:\[ *({LEVEL}) *\]|({CAPITAL_LEVEL})(?:[ :\t]|\z))",
+_KEYED = rf'(?:\A|[ {{,])"?(?:level|lvl|severity)(?:=|": ?)"?({LEVEL})\b'
+_NUMBERED = r'\A\{"level":([1-6]0),'  # as pino starts a line
+_AFTER_NUMBERS = (
+    r"\A(?:[^ \t]*[0-9][^ \t]*[ \t]+(?:[-|] )?){0,3}"
+    rf"(?:\[ *({LEVEL}) *\]|({CAPITAL_LEVEL})(?:[ :\t]|\z))"
+)
+# After a time, a few words such as a zone, a thread or a logger may come before the level.
+_AFTER_TIME = (
+    r"\A\[?[0-9][-0-9A-Za-z/.]*[ T][0-9]{2}:[0-9]{2}:[^ \t]*[ \t]+"
+    r"(?:(?:[^ \t]*[^ \ta-z][^ \t]*|\[[^\]]*\]|[a-z]+ -)[ \t]+){0,4}?"
+    rf"(?:\[ *({LEVEL}) *\]|({CAPITAL_LEVEL})(?:[ :\t]|\z)|({LEVEL})[:\t])"
 )
 _GLOG_INITIAL = r"\A([IWEF])[0-9]{4} [0-9]{2}:"
 
@@ -54,7 +61,13 @@ def level_in(message: pl.Expr) -> pl.Expr:
     """The level of a program's own line, which a container's log holds as its message."""
     return pl.coalesce(
         decoded(message.str.extract(_GLOG_INITIAL), "initials"),
-        message.str.extract(_LEADING, 1),
-        message.str.extract(_LEADING, 2),
+        _any_group(message, _AFTER_NUMBERS, 2),
+        decoded(message.str.extract(_NUMBERED), "pino"),
         message.str.extract(_KEYED),
+        _any_group(message, _AFTER_TIME, 3),
     )
+
+
+def _any_group(text: pl.Expr, pattern: str, count: int) -> pl.Expr:
+    found = pl.coalesce(pl.field(str(number + 1)) for number in range(count))
+    return text.str.extract_groups(pattern).struct.with_fields(found=found).struct.field("found")

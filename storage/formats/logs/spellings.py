@@ -10,7 +10,8 @@ import polars as pl
 
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.abbreviations import ABBREVIATION
-from warre.storage.formats.logs.layout import ISO_8601, Field, capturing
+from warre.storage.formats.logs.layout import ISO_8601, Field, capturing, literal
+from warre.storage.formats.logs.months import FOREIGN_MONTHS
 from warre.storage.formats.schema.zones import Zones
 
 _MONTHS = "January February March April May June July August September October November December"
@@ -25,6 +26,7 @@ _ANY_YEAR = "(?P<year>(?:19|20)?[0-9]{2})"
 _MONTH, _MM = "(?P<month>1[0-2]|0?[1-9])", "(?P<month>1[0-2]|0[1-9])"
 _DAY, _DD = "(?P<day>[12][0-9]|3[01]|0?[1-9])", "(?P<day>[12][0-9]|3[01]|0[1-9])"
 _NAME = f"(?P<month>{_NAMES}|{_NAMES.upper()}|{_NAMES.lower()})"
+_ANY_NAME = f"(?P<month>{_NAMES}|{'|'.join(map(literal, FOREIGN_MONTHS))})"
 _HALF = r"(?: ?(?P<half>[AP]M|[ap]m)\b)?"
 _SECOND = "(?P<second>[0-5]?[0-9])(?:[.,](?P<fraction>[0-9]+)|:(?P<millis>[0-9]{1,3})\\b)?"
 _CLOCK = f"(?P<hour>[012]?[0-9]):(?P<minute>[0-5]?[0-9]):{_SECOND}{_HALF}"
@@ -60,6 +62,8 @@ _WITH_YEAR = {
     "packed": f"{_YEAR}{_MM}{_DD}[-T_: ]?{_PACKED_CLOCK}{_ZONE}",
     "short_packed": f"{_SHORT_YEAR}{_MM}{_DD} +(?P<hour>[012]?[0-9]):?(?P<minute>[0-5][0-9]):?"
     "(?P<second>[0-5][0-9])",
+    "day_foreign_name": f"{_DAY}[-/. ]+{_ANY_NAME}[-/ ]{_YEAR}{_THEN}{_CLOCK}{_ZONE}",
+    "east_asian": f"{_YEAR}[年년] ?{_MONTH}[月월] ?{_DAY}[日일] ?{_CLOCK}{_ZONE}",
     _ORDINAL: f"{_YEAR}-[0-3][0-9]{{2}}T[0-9]{{2}}:[0-9]{{2}}:[0-9]{{2}}(?:[.,][0-9]+)?{_ZONE}",
     _TAI64N: "@40000000[0-9a-f]{16}",
 }
@@ -153,6 +157,8 @@ def _from_parts(text: pl.Expr, zones: Zones, pattern: str, year: Year) -> pl.Exp
         return pl.field(name) if f"<{name}>" in pattern else pl.lit(None, pl.String)
 
     years, month, day, hour, minute, second, fraction, millis, half = map(part, _PARTS)
+    if _ANY_NAME in pattern:
+        month = month.replace(FOREIGN_MONTHS)
     month = month.str.head(3).str.to_lowercase().replace(_MONTH_NUMBERS).str.zfill(2)
     date = month + "-" + day.str.zfill(2)
     written = hour.cast(pl.Int32)

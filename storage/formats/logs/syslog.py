@@ -9,6 +9,7 @@ import polars as pl
 from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import (
     ANYTHING,
+    END,
     QUOTED,
     Field,
     Layout,
@@ -17,6 +18,7 @@ from warre.storage.formats.logs.layout import (
     typed,
 )
 from warre.storage.formats.logs.levels import CODES
+from warre.storage.formats.logs.months import FOREIGN_MONTHS
 from warre.storage.formats.logs.spellings import Year
 from warre.storage.formats.schema.zones import Zones
 
@@ -28,23 +30,7 @@ _RFC_5424 = (
     r"(?: +\x{feff}?(?P<message>(?s:.*)))?\z"
 )
 # journalctl names the months in its user's language.
-_LOCAL_MONTHS = {
-    "Jan": "jan janv. ene gen Jän",
-    "Feb": "feb févr. fev",
-    "Mar": "mar mars Mär mrt",
-    "Apr": "apr avril avr. abr",
-    "May": "may mai Mai mag mei maj",
-    "Jun": "jun juin giu",
-    "Jul": "jul juil. lug",
-    "Aug": "aug août ago",
-    "Sep": "sep sept. sept set",
-    "Oct": "oct oct. Okt okt ott out",
-    "Nov": "nov nov.",
-    "Dec": "dec déc. Dez dez dic",
-}
-_IN_ENGLISH = {
-    f"{own} ": f"{name} " for name, own_names in _LOCAL_MONTHS.items() for own in own_names.split()
-}
+_IN_ENGLISH = {f"{own} ": f"{name} " for own, name in FOREIGN_MONTHS.items()}
 _DAY_AND_CLOCK = r"[ 0-9]?[0-9] [0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
 _YEARLESS = f"[A-Z][a-z]{{2}} {_DAY_AND_CLOCK}"
 _LOCALIZED = f"(?:{'|'.join(map(literal, _IN_ENGLISH))}){_DAY_AND_CLOCK}"
@@ -70,6 +56,7 @@ _SIGNATURE = (
     rf"{_RFC_5424}|(?:{_PRIORITY} ?)?(?:{_YEARLESS} |{_LOCALIZED} "
     rf"|[0-9-]{{10}}T[0-9:.]+(?:Z|[+-][0-9:]+) [A-Za-z0-9][A-Za-z0-9._:-]* {_TAG})"
 )
+_JOURNAL_LINE = "-- (?:(?:Logs|Journal) begins? at |Boot |Reboot |No entries ).*--"
 _FACILITIES = """kern user mail daemon auth syslog lpr news uucp cron authpriv ftp ntp audit alert
     clock local0 local1 local2 local3 local4 local5 local6 local7"""
 
@@ -101,8 +88,9 @@ def syslog_layout(year: Year, *, is_multiline: bool) -> Layout:
         message_field("message") if is_multiline else Field("message", "message"),
     )
     tagged, *others = _RFC_3164
-    start = _RECORD_START if is_multiline else None
-    return Layout((tagged, _RFC_5424, *others), fields, _SIGNATURE, start, needs_year=True)
+    start = f"{_RECORD_START}|{_JOURNAL_LINE}" if is_multiline else None
+    patterns = tagged, _RFC_5424, *others
+    return Layout(patterns, fields, _SIGNATURE, start, f"{_JOURNAL_LINE}|{END}", needs_year=True)
 
 
 def _number(text: pl.Expr) -> pl.Expr:

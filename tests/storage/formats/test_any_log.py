@@ -42,6 +42,9 @@ def read(con, tmp_path):
         "[03.14 10:00:00]",
         "Mar 14 10:00:00.000",
         "2025-073T10:00:00,000",
+        "14. März 2025 10:00:00",
+        "14-mars-2025 10:00:00.000",
+        "2025年3月14日 10:00:00",
         "@4000000067d3fe2a00000000",
         "1741946400",
         "1741946400000",
@@ -243,3 +246,35 @@ def test_syslog_in_another_language(read, month):
 def test_a_w3c_log_may_state_its_offset(read):
     text = "#GMT-Offset: -0800\n#Fields: date time action\n2025-03-14 02:00:00 DROP"
     assert read(text) == [(TEN, "DROP")]
+
+
+@pytest.mark.parametrize(
+    ("line", "level"),
+    [
+        ("2025-03-14 10:00:00.123 UTC [7] ada@shop ERROR:  x", "ERROR"),
+        ("2025-03-14 10:00:00,123 [main thread] WARN a.B - x", "WARN"),
+        ("2025-03-14 10:00:00,123 - shop - ERROR - x", "ERROR"),
+        ("2025-03-14 10:00:00.123 | INFO     | x", "INFO"),
+        ("2025-03-14T10:00:00Z\twarn\tx", "warn"),
+        ('{"level":50,"msg":"x"}', "error"),
+        ("2025-03-14 10:00:00 there was no ERROR today", None),
+    ],
+)
+def test_the_level_of_a_line_in_a_container(read, line, level):
+    assert read(f"2025-03-14T10:00:00Z stdout F {line}", "level") == [(level,)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"instant":{"epochSecond":1741946400},"level":"INFO","message":"x"}',
+        '{"record":{"time":{"timestamp":1741946400.0},"level":{"name":"INFO"},"message":"x"}}',
+    ],
+)
+def test_a_json_time_inside_an_object(read, line):
+    assert read(line, "ts, level, message") == [(TEN, "INFO", "x")]
+
+
+def test_journalctls_own_lines_are_no_records(read):
+    text = "-- Logs begin at x. --\nMar 14 10:00:00 pc a[1]: x\n-- Reboot --\n"
+    assert read(text, "message") == [("x",)]
