@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
 import errno
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
+
+from warre.core.near_names import near_names
 
 _EXCERPT_RADIUS = 60
 _PASSING_NUMBERS = (
@@ -184,8 +185,8 @@ class Internal(WarreError):
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> SemanticError:
-    """An error for a name that does not exist, which offers the nearest one that does."""
-    nearest = difflib.get_close_matches(name.lower(), sorted(set(known)), n=1, cutoff=0.5)
+    """An error for a name that does not exist, which offers one that is a slip away."""
+    nearest = near_names(name, known)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
     return SemanticError(f"unknown {what} {name!r}{hint}")
 

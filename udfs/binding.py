@@ -40,6 +40,22 @@ class FunctionContext:
 
 
 @dataclass(frozen=True)
+class Body:
+    """A lambda for known parameter types. `kernels/higher_order.py` says how to `run` it."""
+
+    type: DataType
+    run: Callable[..., pl.Series]
+
+
+@dataclass(frozen=True)
+class LambdaArgument:
+    """`bind` takes the types of the parameters, and the type that the lambda must give, if any."""
+
+    arity: int
+    bind: Callable[[Sequence[DataType], DataType | None], Body]
+
+
+@dataclass(frozen=True)
 class Argument:
     """`constant` is None unless the value is the same on every row.
 
@@ -48,6 +64,7 @@ class Argument:
 
     type: DataType
     constant: Callable[[DataType], Any] | None = None
+    lambda_: LambdaArgument | None = None
 
 
 @dataclass(frozen=True)
@@ -138,6 +155,9 @@ class Aggregator:
     state. Both run in `group_by().agg()` and, with no keys, in `select()` over rows that may be
     none. `final` is elementwise, from state columns to `polars_type(result)`. A row whose first
     argument is NULL must count for nothing. `user` is set if the work is done by a user's class.
+
+    One that `sees_nulls` gets an extra first argument, which is NULL only on rows that do not
+    count. ORDER BY inside a call is ignored unless the function `is_order_sensitive`.
     """
 
     parameters: tuple[DataType, ...]
@@ -147,6 +167,8 @@ class Aggregator:
     final: Callable[..., pl.Expr]
     fold: Fold | None = None
     user: UserAggregate | None = None
+    sees_nulls: bool = False
+    is_order_sensitive: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Hive's functions that Warre lacks, which fail as `Unsupported` rather than as unknown names."""
+"""Other engines' functions that Warre lacks. Hive's fail as `Unsupported`."""
 
 from __future__ import annotations
 
@@ -19,3 +19,63 @@ def refuse_if_missing(name: str) -> None:
     for reason, names in _REASONS.items():
         if name in names.split():
             raise Unsupported(f"the function {name} is not supported: {reason}")
+
+
+# What to write here, and the names under which other engines do that job.
+_OURS = {
+    "aggregate(array, 0, (total, x) -> total + x)": "list_sum list_reduce array_sum list_aggregate",
+    "any_value(x)": "arbitrary",
+    "approx_count_distinct(x)": "approx_distinct uniq hll ndv",
+    "array(a, b)": "list_value list_pack make_array",
+    "array_contains(array, value)": "list_contains list_has array_has has",
+    "array_distinct(array)": "list_distinct",
+    "array_position(array, value)": "list_position list_indexof indexof",
+    "array_sort(array)": "list_sort",
+    "base64(binary)": "to_base64",
+    "CAST(x AS type)": "convert to_number try_to_number tostring to_binary",
+    "collect_list(x)": "list grouparray",
+    "concat(a, b)": "array_concat list_concat array_cat",
+    "count(DISTINCT x)": "count_distinct countdistinct uniqexact",
+    "date_format(time, 'yyyy-MM-dd')": "strftime to_char to_varchar format_datetime format_date",
+    "date_trunc('hour', time)": "datetrunc timestamp_trunc datetime_trunc",
+    "element_at(array, position)": "list_extract array_extract list_element map_extract",
+    "explode(array)": "unnest arrayjoin",
+    "filter(array, x -> condition)": "list_filter array_filter",
+    "format_string('%s', x)": "format sprintf",
+    "from_json(json, 'a INT, b STRING')": "json_parse parse_json json_transform",
+    "get_json_object(json, '$.key')": (
+        "json_extract json_extract_string json_extract_scalar json_value json_query "
+        "json_extract_path_text"
+    ),
+    "instr(string, piece)": "strpos charindex",
+    "length(string)": "strlen",
+    "levenshtein(a, b)": "levenshtein_distance editdist3",
+    "map_from_entries(collect_list(struct(key, value)))": "map_agg",
+    "now()": "getdate sysdate get_current_timestamp systimestamp",
+    "percentile(x, 0.5)": "quantile",
+    "rand()": "random",
+    "regexp_like(string, regex)": "regexp_contains regexp_full_match regex_match",
+    "sequence(start, stop)": "generate_series range generate_array",
+    "sha2(x, 256)": "sha256",
+    "slice(array, start, length)": "list_slice array_slice",
+    "split(string, regex)": (
+        "string_split str_split string_to_array regexp_split regexp_split_to_array"
+    ),
+    "stddev_samp(x)": "stdev",
+    "sum(if(condition, x, NULL))": "sumif sum_if",
+    "time_bucket(INTERVAL 5 MINUTES, time)": "date_bin time_slice window",
+    "timestamp_millis(n) or unix_millis(time)": "epoch_ms",
+    "to_timestamp(string, 'yyyy-MM-dd')": (
+        "strptime try_strptime str_to_date date_parse parse_datetime parse_timestamp"
+    ),
+    "transform(array, x -> value)": "list_transform array_transform list_apply array_map",
+    "unbase64(string)": "from_base64",
+    "unix_timestamp(time)": "epoch to_unixtime unixepoch",
+    "parse_url(url, 'HOST')": "url_extract_host url_extract_path url_extract_query",
+    "uuid()": "gen_random_uuid newid generate_uuid",
+    "weekofyear(date)": "week",
+}
+
+
+def our_spelling(name: str) -> str | None:
+    return next((ours for ours, names in _OURS.items() if name in names.split()), None)

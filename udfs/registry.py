@@ -5,13 +5,16 @@ from __future__ import annotations
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from warre.udfs.binding import Aggregator, Analytic, Invocation, Scalar, Tabular
 from warre.udfs.conversions import check_conversions
+
+FAMILIES = "warre.udfs.builtins"
 
 Implementation = TypeVar("Implementation", Scalar, Aggregator, Analytic, Tabular)
 Binder = Callable[[Invocation], Implementation]
@@ -49,6 +52,10 @@ class Function(Generic[Implementation]):
 
 class ScalarFunction(Function[Scalar]):
     """Gives one value for each row."""
+
+    @property
+    def takes_lambdas(self) -> bool:
+        return "->" in self.signature
 
 
 class AggregateFunction(Function[Aggregator]):
@@ -96,11 +103,36 @@ def analytic(
     return _declarer(AnalyticFunction, names, signature, example)
 
 
-@cache
+class _BuiltIns(Mapping[str, BuiltIn]):
+    """Imports the module of a function when it is first asked for."""
+
+    def __getitem__(self, name: str) -> BuiltIn:
+        if name not in _declared:
+            importlib.import_module(f"{FAMILIES}.{_index()[name]}")
+        return _declared[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(every_declaration())
+
+    def __len__(self) -> int:
+        return len(every_declaration())
+
+
 def built_ins() -> Mapping[str, BuiltIn]:
     """Every built-in function, under each of its names."""
-    package = importlib.import_module("warre.udfs.builtins")
-    for family in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+    return _BuiltIns()
+
+
+@cache
+def _index() -> Mapping[str, str]:
+    words = Path(__file__).with_name("index.txt").read_text(encoding="utf-8").split()
+    return dict(zip(words[::2], words[1::2], strict=True))
+
+
+@cache
+def every_declaration() -> Mapping[str, BuiltIn]:
+    """Imports all the modules, whatever the index says."""
+    for family in pkgutil.walk_packages(importlib.import_module(FAMILIES).__path__, f"{FAMILIES}."):
         importlib.import_module(family.name)
     return _declared
 

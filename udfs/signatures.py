@@ -78,6 +78,17 @@ DAY = cast_to(DATE, "date", _is_datetime_or_text)
 MOMENT = cast_to(TIMESTAMP, "timestamp", _is_datetime_or_text)
 ARRAY = kept("array", lambda given: isinstance(given, ArrayType), ArrayType(VOID))
 MAP = kept("map", lambda given: isinstance(given, MapType), MapType(VOID, VOID))
+LAMBDA = Parameter("lambda", lambda given: given)  # `lambda_at` checks it
+
+
+def item_type(array: DataType) -> DataType:
+    assert isinstance(array, ArrayType)
+    return array.element
+
+
+def entry_types(entries: DataType) -> tuple[DataType, DataType]:
+    assert isinstance(entries, MapType)
+    return entries.key, entries.value
 
 
 def parameters(

@@ -24,6 +24,7 @@ from warre.core.java.date_patterns import (
     days_since_sunday,
     pattern_parts,
 )
+from warre.core.values.datetimes import MICROS_PER_SECOND
 from warre.core.values.time_zones import HOURS_AHEAD, Zone, to_utc
 
 Parts = Sequence[DateField | str]
@@ -59,6 +60,18 @@ def parse_seconds(
 
     Java ignores text past the pattern and rolls a 13th month over. With `whole`, both are NULL.
     """
+    micros = over_batches(
+        partial(map_runs, _reader(pattern, zone, today, whole)), [text], pl.Int64()
+    )
+    return micros // MICROS_PER_SECOND if whole else micros.truncdiv(MICROS_PER_SECOND)
+
+
+def parse_micros(text: pl.Expr, pattern: str, zone: Zone, today: date) -> pl.Expr:
+    """Microseconds since 1970, of text that fits whole. `S` is a fraction of the second."""
+    return over_batches(partial(map_runs, _reader(pattern, zone, today, True)), [text], pl.Int64())
+
+
+def _reader(pattern: str, zone: Zone, today: date, whole: bool) -> Callable[[pl.Series], pl.Series]:
     parts = pattern_parts(pattern)
     if any(isinstance(part, DateField) and part.letter in "WF" for part in parts):
         raise Unsupported("reading dates by their week of the month (the fields W and F)")
@@ -69,13 +82,13 @@ def parse_seconds(
     def kernel(texts: pl.Series) -> pl.Series:
         if strict is None:
             return in_full(texts)
-        seconds = strict(texts)
-        if seconds.null_count() == texts.null_count():
-            return seconds
-        left = (seconds.is_null() & texts.is_not_null()).arg_true()
-        return seconds.scatter(left, in_full(texts.gather(left)))
+        micros = strict(texts)
+        if micros.null_count() == texts.null_count():
+            return micros
+        left = (micros.is_null() & texts.is_not_null()).arg_true()
+        return micros.scatter(left, in_full(texts.gather(left)))
 
-    return over_batches(partial(map_runs, kernel), [text], pl.Int64())
+    return kernel
 
 
 def _strict_reader(parts: Parts, in_utc: Shift) -> Callable[[pl.Series], pl.Series] | None:
@@ -105,12 +118,16 @@ def _strict_reader(parts: Parts, in_utc: Shift) -> Callable[[pl.Series], pl.Seri
     }
     if has_offset:
         read["offset"] = text.str.tail(5).cast(pl.Int32)
-        seconds = local.dt.epoch("s") - (offset - offset.truncdiv(100) * 40) * 60
+        micros = local.dt.epoch("us") - _in_micros(offset - offset.truncdiv(100) * 40)
     else:
-        seconds = in_utc(local).dt.epoch("s")
+        micros = in_utc(local).dt.epoch("us")
     return lambda texts: (
-        texts.to_frame("text").select(text=shaped).select(**read).select(seconds).to_series()
+        texts.to_frame("text").select(text=shaped).select(**read).select(micros).to_series()
     )
+
+
+def _in_micros(minutes: pl.Expr) -> pl.Expr:
+    return minutes.cast(pl.Int64) * (60 * MICROS_PER_SECOND)
 
 
 def _read_in_full(
@@ -118,6 +135,7 @@ def _read_in_full(
 ) -> pl.Series:
     shape = r"\A(?P<matched>)"
     values: dict[str, pl.Expr] = {}
+    digits = pl.lit("")
     for number, (part, following) in enumerate(zip_longest(parts, parts[1:])):
         if isinstance(part, str):
             shape += pl.escape_regex(part)
@@ -125,12 +143,15 @@ def _read_in_full(
             shape += rf"[ \t]*(?P<field{number}>{_shape(part, following)})"
             letter = {"L": "M", "k": "H", "K": "h", "u": "E", "Z": "z", "X": "z"}
             name = letter.get(part.letter, part.letter)
+            if whole and name == "S":  # a fraction, where Java would count 123456 milliseconds
+                digits = pl.col(f"field{number}")
+                continue
             values.pop(name, None)  # the order of the fields settles conflicts
             values[name] = _value(part, pl.col(f"field{number}"), today).cast(pl.Int64)
-    if whole:
-        values.pop("S", None)  # a fraction, where Java would count 123456 milliseconds
-        ends_in_seconds = parts[-1:] in ((DateField("s", 1),), (DateField("s", 2),))
-        shape += r"(?:[.,][0-9]+)?\s*\z" if ends_in_seconds else r"\s*\z"
+    if whole and parts[-1:] in ((DateField("s", 1),), (DateField("s", 2),)):
+        shape, digits = rf"{shape}(?:[.,](?P<fraction>[0-9]+))?", pl.col("fraction")
+    shape += r"\s*\z" if whole else ""
+    fraction = digits.str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)
     given = {name: pl.col(name) for name in values}
     local = pl.col("local")
     in_range = pl.col("matched").is_not_null() & (local.abs() < _MOST_MILLISECONDS)
@@ -142,7 +163,7 @@ def _read_in_full(
         .struct.unnest()
         .with_columns(**values)
         .with_columns(local=_day_number(given) * 86_400_000 + _time_of_day(given))
-        .select((utc.dt.epoch("ms") - given.get("z", 0) * 60_000).truncdiv(1000))
+        .select(utc.dt.epoch("us") - _in_micros(given.get("z", pl.lit(0))) + fraction.clip(0))
         .to_series()
     )
 

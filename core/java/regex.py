@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 MATCHED = "matched"
 
 _PLAIN = re.compile(r"([^][\\.$|(){^?*+]+)|\\([^0-9A-Za-z])")
+_ASSERTION = re.compile(r"\\[AzbB]|(?<![\[\\])[$^]")
 _REPLACEMENT_PART = re.compile(r"\\(.)|([^\\$]+)|\$\{(\w+)\}|\$([0-9]+)|.", re.DOTALL)
 
 
@@ -88,6 +89,37 @@ class JavaPattern:
 
         fields = pl.Struct(dict.fromkeys([*map(group_field, numbers), MATCHED], pl.String()))
         return self._run(text, _for_polars(self, numbers), by_polars, by_backtracking, fields)
+
+    def extract_all(self, text: pl.Expr, group: int) -> pl.Expr:
+        """A list with that group of each match, which is '' where it took no part."""
+
+        def by_backtracking(value: str) -> list[str]:
+            return [found[group] or "" for found in self._matches(value)]
+
+        def by_polars(text: pl.Expr, source: str) -> pl.Expr:
+            matches = text.str.extract_all(source)
+            if group == 0:
+                return matches
+            return matches.list.eval(pl.element().str.extract(source, 1).fill_null(""))
+
+        # A group is found by matching each match again, without the text around it.
+        translation = self._for_repeated_search((group,) if group else ())
+        if group and translation and _ASSERTION.search(translation.source):
+            translation = None
+        return self._run(text, translation, by_polars, by_backtracking, pl.List(pl.String()))
+
+    def position(self, text: pl.Expr) -> pl.Expr:
+        """Where the first match starts, in characters from 1, or 0 if there is none."""
+
+        def by_polars(text: pl.Expr, source: str) -> pl.Expr:
+            before = text.str.extract(rf"\A((?s:.*?))(?:{source})").str.len_chars().cast(pl.Int32)
+            return pl.when(text.is_not_null()).then((before + 1).fill_null(0))
+
+        def by_backtracking(value: str) -> int:
+            found = _for_backtracking(self).search(value)
+            return found.start() + 1 if found else 0
+
+        return self._run(text, _for_polars(self, ()), by_polars, by_backtracking, pl.Int32())
 
     def replace_all(self, text: pl.Expr, replacement: str) -> pl.Expr:
         """In `replacement`, `$1` and `${name}` are groups, and a backslash escapes."""

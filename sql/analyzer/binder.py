@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from warre.core.errors import SemanticError, WarreError, unknown_name
+from warre.core.errors import SemanticError, WarreError
 from warre.core.types.data_types import BIGINT, BOOLEAN, STRING, VOID, is_text
+from warre.sql.analyzer.call_forms import with_quoted_unit, with_value_first
 from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.hints import unknown_function
+from warre.sql.analyzer.lambdas import bind_with_lambdas
 from warre.sql.analyzer.macros import Macro
 from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn
@@ -27,11 +30,11 @@ from warre.sql.expr.nodes import (
     columns_in,
     is_constant,
 )
+from warre.sql.expr.ordered_aggregates import OrderKey, ordered
 from warre.sql.expr.user_aggregates import user_aggregate_call
 from warre.sql.parser.limits import MAX_NESTING, too_deep
 from warre.sql.quoting import quoted_name, quoted_text
 from warre.storage.interface.partition_names import DEFAULT_PARTITION
-from warre.udfs.missing import refuse_if_missing
 from warre.udfs.python.kinds import UserAggregate, UserTable
 from warre.udfs.registry import AggregateFunction, AnalyticFunction, TableFunction, built_ins
 
@@ -48,6 +51,7 @@ class Binder:
     none), and with `windows`, which binds a call that has or needs OVER.
     `aliases` hide the columns of `scope`, except inside an aggregate or a node in `verbatim`.
     `last_resort` gives the value of a name that no column has, here or in an outer query.
+    `parameters` are those of the lambdas around, and hide every other name.
     `mentions` remembers where each value was named, for errors that are found later.
     """
 
@@ -62,6 +66,7 @@ class Binder:
     groupings: dict[tuple[Expr, ...], Column] | None = None
     windows: Callable[[exp.Expr, Binder], Expr] | None = None
     last_resort: Callable[[str], Expr | None] = lambda _: None
+    parameters: Mapping[str, Column] = field(default_factory=dict)
 
     def bind(self, node: exp.Expr) -> Expr:
         if isinstance(node, exp.Literal):
@@ -112,21 +117,35 @@ class Binder:
 
     def aggregate_call(self, node: exp.Expr, *, in_window: bool = False) -> AggregateCall:
         """FILTER makes the arguments NULL, and every aggregate leaves out such a row."""
-        name, nodes, distinct, where = self.context.parts(
-            node, "this", "expressions", "distinct", "filter"
+        function = self.context.environment.user_functions.get(node.name)
+        name, nodes, distinct, where, order = self.context.parts(
+            node if function else with_value_first(node),
+            *("this", "expressions", "distinct", "filter", "order"),
         )
-        function = self.context.environment.user_functions.get(name)
+        keys = [self._order_key(key) for key in order or ()]
         if isinstance(function, UserAggregate):
             function, arguments = self.context.builder.user(function, self.arguments(nodes))
             counted = self._filtered([TRUE, *arguments], where)
-            return user_aggregate_call(function, counted, bool(distinct))
+            return ordered(user_aggregate_call(function, counted, bool(distinct)), keys)
         if name == "count" and not nodes:
             raise SemanticError("count needs an argument; count(*) counts rows")
         counts_rows = name == "count" and not distinct and list(nodes) == [exp.Star()]
-        values = self._filtered([TRUE] if counts_rows else self.arguments(nodes), where)
+        given = [TRUE] if counts_rows else self.arguments(nodes)
+        if distinct and any(key.value not in given for key in keys):
+            raise SemanticError("with DISTINCT, an aggregate can be ordered only by its arguments")
         check_quoted_names(nodes[:1], self.scope, self.context)
-        values = [] if counts_rows and not where else values
-        return self.context.builder.aggregate(name, values, bool(distinct), in_window=in_window)
+        values = [] if counts_rows and not where else self._filtered(given, where)
+        call = self.context.builder.aggregate(name, values, bool(distinct), in_window=in_window)
+        if call.implementation.sees_nulls:
+            call = replace(call, arguments=(*self._filtered([TRUE], where), *call.arguments[1:]))
+        return ordered(call, keys)
+
+    def _order_key(self, node: exp.Ordered) -> OrderKey:
+        value, descending, first = self.context.parts(node, "this", "desc", "nulls_first")
+        if isinstance(value, exp.Literal):
+            message = "inside an aggregate, ORDER BY takes a value of each row, and no position"
+            raise self.context.error(value, message)
+        return OrderKey(self.bind(value), bool(descending), not first)
 
     def _filtered(self, arguments: list[Expr], where: exp.Expr | None) -> list[Expr]:
         if not where:
@@ -171,6 +190,8 @@ class Binder:
             case exp.Subquery() | exp.Exists() | exp.In() if self.clause != "VALUES":
                 context = replace(self.context, is_outer_column=self._sees_column)
                 return bind_subquery(node, self.bind, context)
+            case exp.Lambda():
+                raise SemanticError("this function takes no lambda")
             case exp.Star():
                 raise SemanticError("* may only be selected, or be the argument of a function")
         raise self.context.unsupported(node)
@@ -194,12 +215,16 @@ class Binder:
                 )
 
     def _sees_column(self, name: str) -> bool:
+        if name in self.parameters:
+            return True
         if self.scope.candidates(name) or (self.aliases and self.aliases.candidates(name)):
             return True
         return self.context.outer is not None and self.context.is_outer_column(name)
 
     def _column(self, node: exp.Column) -> Expr:
         name = node.name
+        if name in self.parameters:
+            return self.parameters[name]
         entry = (self.aliases and self.aliases.find(name)) or self.scope.find(name)
         if entry:
             self.mentions[entry.value] = node
@@ -225,7 +250,7 @@ class Binder:
     def _dotted(self, node: exp.Dot) -> Expr:
         """`a.b` is a column of the table `a` if there is one, and else a field of the value `a`."""
         parent, member = self.context.parts(node, "this", "expression")
-        if qualifier := qualifier_of(parent):
+        if (qualifier := qualifier_of(parent)) and qualifier[0] not in self.parameters:
             if entry := self.scope.find(member.name, qualifier):
                 self.mentions[entry.value] = parent
                 return entry.value
@@ -280,13 +305,18 @@ class Binder:
             return self.calls.setdefault(call, Column(name, call.type))
         if isinstance(function, AnalyticFunction):
             return self._windowed(node)
-        nodes, distinct, _ = self.context.parts(node, "expressions", "distinct", "this")
+        if not function:
+            raise unknown_function(node, self)
+        if node.args.get("order"):
+            raise SemanticError(f"ORDER BY is for aggregate functions, and {name} is not one")
+        node = node if name in user_functions else with_quoted_unit(node)
+        nodes, distinct, name = self.context.parts(node, "expressions", "distinct", "this")
         if isinstance(function, TableFunction | UserTable):
             raise SemanticError(f"{name} gives rows: select it alone, or use LATERAL VIEW")
-        if not function:
-            raise self._unknown_function(node)
         if distinct:
             raise SemanticError(f"DISTINCT is for aggregate functions, and {name} is not one")
+        if any(isinstance(each, exp.Lambda) for each in nodes):
+            return bind_with_lambdas(function, node, self._bind_seeing, self.context.builder)
         if name == "named_struct":
             nodes = _with_plain_field_names(nodes)
         arguments = self.arguments(nodes, with_partitions=False)
@@ -299,6 +329,9 @@ class Binder:
             arguments = with_regexes(name, self._naming_null(name, arguments))
             return self.context.builder.call(name, arguments)
         return UserCall(*self.context.builder.user(user_functions[name], arguments))
+
+    def _bind_seeing(self, node: exp.Expr, parameters: Mapping[str, Column]) -> Expr:
+        return replace(self, parameters={**self.parameters, **parameters}).bind(node)
 
     def _row_alias(self, name: str) -> Expr | None:
         """An alias inside an aggregate must have a value for each input row."""
@@ -319,12 +352,6 @@ class Binder:
             else argument
             for argument in arguments
         ]
-
-    def _unknown_function(self, node: exp.Anonymous) -> WarreError:
-        refuse_if_missing(node.name)
-        environment = self.context.environment
-        known = (*environment.user_functions, *environment.macros, *built_ins())
-        return unknown_name("function", node.name, known)
 
     def _misplaced_aggregate(self, name: str) -> SemanticError:
         hint = "; filter groups with HAVING" if self.clause == "WHERE" else ""

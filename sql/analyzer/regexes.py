@@ -9,13 +9,19 @@ from warre.sql.expr.nodes import Call, EscapedText, Expr, Literal, with_argument
 # The arguments that are regexes, or a replacement, in which a backslash escapes too.
 _REGEX_ARGUMENTS = {
     "regexp": (1,),
+    "regexp_count": (1,),
     "regexp_extract": (1,),
+    "regexp_extract_all": (1,),
+    "regexp_instr": (1,),
+    "regexp_like": (1,),
+    "regexp_matches": (1,),
     "regexp_replace": (1, 2),
+    "regexp_substr": (1,),
     "rlike": (1,),
     "split": (1,),
     "str_to_map": (1, 2),
 }
-_PASS_TEXT_ON = ("case", "coalesce", "concat", "if", "nvl")
+_PASS_TEXT_ON = ("case", "coalesce", "concat", "if", "ifnull", "iff", "nvl")
 
 
 def with_regexes(function: str, arguments: Sequence[Expr]) -> list[Expr]:

@@ -111,6 +111,7 @@ class ExpressionBuilder:
             binding.cast_to(bound.parameters),
             self.function_context.settings.other_dialect,
         )
+        operands = (TRUE, *operands) if bound.sees_nulls else operands
         return AggregateCall(function.names[0], operands, distinct, bound, dialect)
 
     def analytic(self, name: str, arguments: Sequence[Expr]) -> WindowCall:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 from warre.core.types.data_types import DATE, INSTANT, TIMESTAMP
 from warre.sql.expr.nodes import (
@@ -22,11 +23,26 @@ _MOST_ARGUMENTS = 12
 _MOST_LEVELS = 12
 
 
+@dataclass(frozen=True, eq=False)
+class Phrase(Literal):
+    """SQL among a call's arguments that is no value, such as a lambda. It prints as it is."""
+
+    meaning: Hashable
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Phrase) and self.meaning == other.meaning
+
+    def __hash__(self) -> int:
+        return hash(self.meaning)
+
+
 def expression_text(expr: Expr | AggregateCall, levels: int = _MOST_LEVELS) -> str:
     """Long argument lists, and calls nested deeper than `levels`, are cut short."""
     match expr:
         case Column(name):
             return name
+        case Phrase(text):
+            return str(text)
         case Literal():
             return _literal_text(expr)
         case _ if levels == 0:

@@ -8,15 +8,23 @@ from warre.core.settings import Settings
 from warre.core.types.data_types import polars_type
 from warre.core.values.text_forms import display_text
 from warre.session import Session
+from warre.udfs.index import index_text
 from warre.udfs.reference import example_query, reference_page
 from warre.udfs.registry import ScalarFunction, built_ins
 
-PAGE = Path(__file__).parents[2] / "docs" / "reference" / "functions.md"
+ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs" / "reference" / "functions.md"
 
 
 def test_the_reference_page_is_current():
     assert PAGE.read_text(encoding="utf-8") == reference_page(), (
         "run: python -m warre.udfs.reference > docs/reference/functions.md"
+    )
+
+
+def test_the_index_is_current():
+    assert (ROOT / "udfs" / "index.txt").read_text(encoding="utf-8") == index_text(), (
+        "run: python -m warre.udfs.index > udfs/index.txt"
     )
 
 

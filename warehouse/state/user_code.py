@@ -18,6 +18,7 @@ from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.udfs.python.functions import Code, UserFunction
 from warre.udfs.registry import built_ins
+from warre.udfs.reserved import is_reserved
 from warre.user_paths import absolute_path
 
 
@@ -93,15 +94,15 @@ class VisibleFunctions(Mapping[str, UserFunction]):
 
     def __iter__(self) -> Iterator[str]:
         permanent = self.catalog.metastore.functions
-        short = (name for name in permanent.names_in(self.database) if name not in built_ins())
+        short = (name for name in permanent.names_in(self.database) if not is_reserved(name))
         return iter({*self.temporary, *short, *permanent.names()})
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def stored(self, name: str) -> StoredFunction | None:
-        """As in Hive, a name with no database means a built-in function or a macro first."""
-        if name in built_ins() or name in self.user_code.macros:
+        """As in Hive, a name with no database means one of Hive's functions or a macro first."""
+        if is_reserved(name) or name in self.user_code.macros:
             return None
         database, _, own_name = name.rpartition(".")
         return self.catalog.metastore.functions.find(database or self.database, own_name)

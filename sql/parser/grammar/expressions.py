@@ -18,7 +18,8 @@ from warre.core.types import data_types
 from warre.sql.expr.nodes import FALSE, TRUE, EscapedText, Literal
 from warre.sql.parser.data_types import parse_data_type
 from warre.sql.parser.grammar import literals
-from warre.sql.parser.grammar.base import Grammar, placed
+from warre.sql.parser.grammar.base import placed
+from warre.sql.parser.grammar.calls import CAST_FUNCTIONS, CallGrammar, call_node, constant_node
 from warre.sql.parser.tokens import NAMES, regex_text
 
 
@@ -74,27 +75,16 @@ _CONSTANTS = {
     TokenType.FALSE: FALSE,
     TokenType.NULL: Literal(None, data_types.VOID),
 }
-_CAST_FUNCTIONS = {str(each): each for each in data_types.Primitive if each is not data_types.VOID}
 _BARE_FUNCTIONS = ("CURRENT_DATE", "CURRENT_TIMESTAMP")
-_FLOOR_UNITS = ("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")
-_DATE_PARTS = {
-    **{part: part.lower() for part in (*_FLOOR_UNITS, "DAYOFWEEK")},
-    "WEEK": "weekofyear",
-}
 _UNITS = {f"{unit}{s}".upper(): unit for unit in literals.INTERVAL_UNITS for s in ("", "s")}
 _BARE_UNITS = tuple(word for word, unit in _UNITS.items() if unit != "week")
-_TRIMS = {"BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
 _ENCODED_STRING = re.compile(r"_([\w.:-]+)\s+0x([0-9a-f]+)\b", re.IGNORECASE)
 _UNQUOTED_DATE = re.compile(r"(?:19|20)\d\d([-/])(?:0\d|1[012])\1[0-3]\d(?![\d.])")
 
 QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM, TokenType.VALUES)
 
 
-def _call(name: str, token: Token, *arguments: exp.Expr) -> exp.Expr:
-    return placed(exp.Anonymous(this=name, expressions=list(arguments)), token)
-
-
-class ExpressionGrammar(Grammar):
+class ExpressionGrammar(CallGrammar):
     def _query(self, first: exp.Expr | None = None) -> exp.Expr:
         """A query, or the rest of one whose first term has been read."""
         raise NotImplementedError
@@ -122,7 +112,7 @@ class ExpressionGrammar(Grammar):
         if token.token_type is TokenType.DASH and self._at_number():
             return self._accessors(self._number(token))
         level, name = _PREFIX[token.token_type]
-        return _call(name, token, self._expression(level))
+        return call_node(name, token, self._expression(level))
 
     def _operation(self, left: exp.Expr, loosest: int) -> exp.Expr | None:
         token = self._curr
@@ -139,7 +129,7 @@ class ExpressionGrammar(Grammar):
                 return None
             self._match(TokenType.NOT)
             predicate = self._predicate(left)
-            return _call("not", token, predicate) if negated else predicate
+            return call_node("not", token, predicate) if negated else predicate
         return None
 
     def _at_ilike(self) -> bool:
@@ -153,7 +143,7 @@ class ExpressionGrammar(Grammar):
         operands = [left, self._expression(level + 1)]
         while name in _FLAT and self._match(token.token_type):
             operands.append(self._expression(level + 1))
-        return _call(name, token, *operands)
+        return call_node(name, token, *operands)
 
     def _is(self, left: exp.Expr, loosest: int) -> exp.Expr | None:
         token, start = self._curr, self._index
@@ -163,12 +153,12 @@ class ExpressionGrammar(Grammar):
             self._retreat(start)
             return None
         if self._match_pair(TokenType.DISTINCT, TokenType.FROM):
-            same = _call("<=>", token, left, self._expression(Level.COMPARISON))
-            return same if negated else _call("not", token, same)
+            same = call_node("<=>", token, left, self._expression(Level.COMPARISON))
+            return same if negated else call_node("not", token, same)
         if not self._match_texts(("NULL", "TRUE", "FALSE", "UNKNOWN")):
             self._expected("NULL, TRUE, FALSE or DISTINCT FROM")
         what = self._prev.text.lower().replace("unknown", "null")
-        return _call(f"isnot{what}" if negated else f"is{what}", token, left)
+        return call_node(f"isnot{what}" if negated else f"is{what}", token, left)
 
     def _predicate(self, left: exp.Expr) -> exp.Expr:
         token = self._curr
@@ -177,7 +167,7 @@ class ExpressionGrammar(Grammar):
             items = self._parse_wrapped(self._list_or_query)
             if isinstance(items, list):
                 self._refuse_lost_comma(items)
-                return _call("in", token, left, *items)
+                return call_node("in", token, left, *items)
             return placed(exp.In(this=left, query=items), token)
         if token.token_type is TokenType.BETWEEN:
             low = self._expression(Level.BIT_OR)
@@ -185,12 +175,12 @@ class ExpressionGrammar(Grammar):
             high = self._expression(Level.BIT_OR)
             return placed(exp.Between(this=left, low=low, high=high), token)
         if token.token_type is TokenType.RLIKE:
-            return _call("rlike", token, left, self._expression(Level.IS_NULL))
+            return call_node("rlike", token, left, self._expression(Level.IS_NULL))
         name, patterns = self._like_patterns()
         operands = [left, *patterns]
         if token.token_type is not TokenType.LIKE:  # ILIKE
-            operands = [_call("lower", token, operand) for operand in operands]
-        return _call(name, token, *operands)
+            operands = [call_node("lower", token, operand) for operand in operands]
+        return call_node(name, token, *operands)
 
     def _like_patterns(self) -> tuple[str, list[exp.Expr]]:
         """The function for what follows LIKE, and its arguments after the first."""
@@ -228,12 +218,12 @@ class ExpressionGrammar(Grammar):
             token = self._curr
             if token.token_type is TokenType.L_BRACKET:
                 self._advance()
-                node = _call("index", token, node, self._expression())
+                node = call_node("index", token, node, self._expression())
                 self._expect(TokenType.R_BRACKET, "']'")
             elif self._match(TokenType.DCOLON):
                 node = self._cast(exp.Cast, node, token)
             elif token.token_type is TokenType.VAR and self._match_text_seq("AT", "TIME", "ZONE"):
-                node = _call("timezone", token, self._atom(), node)
+                node = call_node("timezone", token, self._atom(), node)
             elif token.token_type is not TokenType.DOT:
                 return node
             elif self._match_pair(TokenType.DOT, TokenType.STAR):
@@ -275,11 +265,6 @@ class ExpressionGrammar(Grammar):
         has_keyword = token.token_type is TokenType.VAR
         return placed(exp.Array(expressions=items, bracket_notation=not has_keyword), token)
 
-    def _word(self) -> exp.Identifier:
-        """A name in a place where even a keyword can be nothing else."""
-        self._advance()
-        return placed(exp.Identifier(this=self._prev.text.lower(), quoted=False), self._prev)
-
     def _atom(self) -> exp.Expr:
         token = self._curr
         kind = token.token_type
@@ -294,9 +279,11 @@ class ExpressionGrammar(Grammar):
         if kind is TokenType.L_BRACKET:
             return self._array(token)
         if self._match_set(_CONSTANTS):
-            return _constant(_CONSTANTS[kind], token)
+            return constant_node(_CONSTANTS[kind], token)
         if self._match(TokenType.CASE):
             return placed(self._parse_case(), token)
+        if kind is TokenType.EXISTS and self._at_call_with_lambda():
+            return self._function("")
         self._expect(TokenType.EXISTS, "an expression")
         return placed(exp.Exists(this=self._parse_wrapped(self._query)), token)
 
@@ -310,7 +297,7 @@ class ExpressionGrammar(Grammar):
         if "\\" in source:
             regex = "".join(regex_text(piece, self.sql, self._rules) for piece in pieces)
             value = EscapedText(text, data_types.STRING, regex)
-        node = self._bare_interval(text, token) or _constant(value, token)
+        node = self._bare_interval(text, token) or constant_node(value, token)
         if len(pieces) > 1:
             node.meta["second_piece"] = start + 1
         if '"' in source and self._rules.standard_quotes:
@@ -365,7 +352,7 @@ class ExpressionGrammar(Grammar):
 
     def _checked(self, token: Token, read: Callable[..., Literal], *parts: object) -> exp.Expr:
         try:
-            return _constant(read(*parts), token)
+            return constant_node(read(*parts), token)
         except ParseError as error:
             raise error.at(self._position(token)) from None
 
@@ -386,8 +373,8 @@ class ExpressionGrammar(Grammar):
     def _interval(self, token: Token) -> exp.Expr:
         if self._at(TokenType.L_PAREN):
             amount = self._parse_wrapped(self._expression)
-            unit = _constant(Literal(self._interval_unit(), data_types.STRING), token)
-            return _call("interval", token, amount, unit)
+            unit = constant_node(Literal(self._interval_unit(), data_types.STRING), token)
+            return call_node("interval", token, amount, unit)
         text = self._signed_text()
         if any(map(str.isalpha, text)) and self._prev.token_type is TokenType.STRING:
             return self._checked(token, literals.spelt_interval, text)
@@ -424,13 +411,13 @@ class ExpressionGrammar(Grammar):
             return self._qualified_function()
         if following is TokenType.STRING and word in ("DATE", "TIMESTAMP"):
             self._advance()
-            text, data_type = self._string("a date"), _CAST_FUNCTIONS[word.lower()]
+            text, data_type = self._string("a date"), CAST_FUNCTIONS[word.lower()]
             return self._checked(token, literals.date_or_timestamp, text, data_type)
         if following is TokenType.STRING and word in ("TIMESTAMPLOCALTZ", "TIMESTAMPTZ"):
             self._advance()
             return placed(exp.Cast(this=self._atom(), to=data_types.INSTANT), token)
         if word in _BARE_FUNCTIONS:
-            return _call(self._name().name, token)
+            return call_node(self._name().name, token)
         if word.startswith("_") and (match := _ENCODED_STRING.match(self.sql, token.start)):
             while self._curr and self._curr.start < match.end():
                 self._advance()
@@ -442,79 +429,6 @@ class ExpressionGrammar(Grammar):
             unit = self._tokens[self._index + 3 : self._index + 4]
             return bool(unit) and unit[0].text.upper() in _UNITS
         return self._next.token_type in (TokenType.STRING, TokenType.NUMBER, TokenType.L_PAREN)
-
-    def _at_qualified_call(self) -> bool:
-        ahead = [token.token_type for token in self._tokens[self._index + 1 : self._index + 4]]
-        return ahead[::2] == [TokenType.DOT, TokenType.L_PAREN]
-
-    def _qualified_function(self) -> exp.Expr:
-        """`database.name(...)` calls a function whose name has the dot in it."""
-        database = self._name("an expression").name
-        self._advance()
-        return self._function("", prefix=f"{database}.")
-
-    def _function(self, word: str, prefix: str = "") -> exp.Expr:
-        token = self._curr
-        self._advance(2)
-        call = self._special_arguments(word, token) or self._arguments(token, prefix)
-        self._null_treatment(call)
-        self._match_r_paren()
-        self._null_treatment(call)
-        if self._at_word("FILTER") and self._next.token_type is TokenType.L_PAREN:
-            self._advance()
-            call.set("filter", self._parse_wrapped(self._parse_where))
-        if self._at(TokenType.OVER):
-            return placed(self._parse_window(call) or call, token)
-        return call
-
-    def _null_treatment(self, call: exp.Expr) -> None:
-        if self._match_text_seq("IGNORE", "NULLS") or self._match_text_seq("RESPECT", "NULLS"):
-            call.set("nulls", self._tokens[self._index - 2].text.lower())
-
-    def _arguments(self, token: Token, prefix: str) -> exp.Expr:
-        name = prefix + token.text.lower()
-        distinct = self._match(TokenType.DISTINCT)
-        is_empty = not distinct and not self._match(TokenType.ALL) and self._at(TokenType.R_PAREN)
-        arguments = [] if is_empty else self._parse_csv(self._expression_or_star)
-        if name in _CAST_FUNCTIONS and len(arguments) == 1 and not distinct:
-            return placed(exp.Cast(this=arguments[0], to=_CAST_FUNCTIONS[name]), token)
-        if name == "floor" and len(arguments) == 1 and self._match_text_seq("TO"):
-            name = f"floor_{self._floor_unit()}"
-        elif name in ("substr", "substring") and self._match(TokenType.FROM):
-            arguments.append(self._expression())
-            arguments += [self._expression()] if self._match_text_seq("FOR") else []
-        call = _call(name, token, *arguments)
-        if distinct:
-            call.set("distinct", True)
-        return call
-
-    def _special_arguments(self, word: str, token: Token) -> exp.Expr | None:
-        if word in ("CAST", "TRY_CAST"):
-            value = self._expression()
-            self._expect(TokenType.ALIAS, "AS")
-            return self._cast(exp.Cast if word == "CAST" else exp.TryCast, value, token)
-        if word == "EXTRACT":
-            if not self._at(TokenType.VAR, TokenType.STRING):
-                self._expected("a part of a date, such as YEAR")
-            part = self._word().name
-            self._expect(TokenType.FROM, "FROM")
-            if name := _DATE_PARTS.get(part.upper()):
-                return _call(name, token, self._expression())
-            named = _constant(Literal(part, data_types.STRING), token)
-            return _call("date_part", token, named, self._expression())
-        if word == "TRIM" and self._next.token_type is TokenType.FROM and self._match_texts(_TRIMS):
-            name = _TRIMS[self._prev.text.upper()]
-            self._advance()
-            return _call(name, token, self._expression())
-        return None
-
-    def _floor_unit(self) -> str:
-        if not self._match_texts(_FLOOR_UNITS):
-            self._expected(f"one of {', '.join(_FLOOR_UNITS)}")
-        return self._prev.text.lower()
-
-    def _expression_or_star(self) -> exp.Expr:
-        return self._star(None, self._prev) if self._match(TokenType.STAR) else self._expression()
 
     def _parse_case(self) -> exp.Expr:
         subject = None if self._at(TokenType.WHEN) else self._expression()
@@ -555,7 +469,3 @@ class ExpressionGrammar(Grammar):
             if depth == 1 and self._source(token).upper() in (",", "ASC", "DESC", "NULLS"):
                 return True
         return False
-
-
-def _constant(value: Literal, token: Token) -> exp.Expr:
-    return placed(exp.Literal(this=value), token)

@@ -116,7 +116,8 @@ class QueryGrammar(TableGrammar):
         select = placed(exp.Select(), token)
         if self._match(TokenType.HINT):
             select.set("hint", placed(exp.Hint(this=self._prev.text), self._prev))
-        if self._at_word("TRANSFORM") and self._next.token_type is TokenType.L_PAREN:
+        is_transform = self._at_word("TRANSFORM") and self._next.token_type is TokenType.L_PAREN
+        if is_transform and not self._at_call_with_lambda():
             self._advance()
             script = self._script(self._parse_wrapped_csv(self._expression_or_star))
             select.set("transform", placed(script, token))

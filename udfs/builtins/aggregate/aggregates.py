@@ -64,7 +64,7 @@ def sum_(call: Invocation) -> Aggregator:
     return _from_total(given, result, lambda _, total: narrowed(call, total, result))
 
 
-@aggregate("avg", "avg(x)", Example("avg(x)", "1.5", _ROWS))
+@aggregate("avg mean", "avg(x)", Example("avg(x)", "1.5", _ROWS))
 def average(call: Invocation) -> Aggregator:
     """The mean of the values that are not NULL. Text that is no number is left out.
 
@@ -107,7 +107,9 @@ def maximum(call: Invocation) -> Aggregator:
     return _extreme(call, pl.Expr.nan_max if given in FLOATS else pl.Expr.max, Fold.MAX)
 
 
-@aggregate("collect_list", "collect_list(x)", Example("size(collect_list(x))", "2", _ROWS))
+@aggregate(
+    "collect_list array_agg", "collect_list(x)", Example("size(collect_list(x))", "2", _ROWS)
+)
 def collect_list(call: Invocation) -> Aggregator:
     """An array of the values that are not NULL."""
     return _collector(call, lambda values: values)
@@ -230,4 +232,5 @@ def _collector(call: Invocation, keep: Callable[[pl.Expr], pl.Expr]) -> Aggregat
         lambda value: [keep(value.drop_nulls()).implode()],
         lambda lists: [keep(lists.explode(empty_as_null=False, keep_nulls=False)).implode()],
         lambda collected: collected,
+        is_order_sensitive=True,
     )

@@ -11,7 +11,9 @@ import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import over_batches
+from warre.core.types.coercion import TIMES
 from warre.core.types.data_types import (
+    BOOLEAN,
     DOUBLE,
     INT,
     ArrayType,
@@ -23,7 +25,7 @@ from warre.core.types.data_types import (
 from warre.udfs.binding import Aggregator, Invocation
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.registry import Example, aggregate
-from warre.udfs.signatures import ANY, MEASURE, WHOLE, constant, parameters
+from warre.udfs.signatures import ANY, MEASURE, TRUTH, WHOLE, constant, parameters
 
 _ROWS = "(SELECT 1 AS x UNION ALL SELECT 2 UNION ALL SELECT 9) t"
 _BIN = StructType((Field("x", DOUBLE), Field("y", DOUBLE)))
@@ -33,18 +35,54 @@ _FINE_BINS = 1000  # many distinct values are first gathered into at least so ma
 _VALUE, _COUNT = pl.col("value"), pl.col("count")
 
 
-@aggregate("percentile", "percentile(x, p)", Example("percentile(x, 0.75)", "5.5", _ROWS))
+@aggregate(
+    "percentile percentile_cont quantile_cont",
+    "percentile(x, p)",
+    Example("percentile(x, 0.75)", "5.5", _ROWS),
+)
 def percentile(call: Invocation) -> Aggregator:
     """The exact percentile for a fraction `p` from 0 to 1, or an array of them for an array."""
     parameters(call, MEASURE, ANY)
+    return _percentiles(call, _between_ranks)
 
-    def between_ranks(fraction: float) -> pl.Expr:
-        rank = (_COUNT.sum() - 1) * fraction
-        low, high = (_VALUE.filter(_COUNT.cum_sum() > r).first() for r in (rank, rank.ceil()))
-        mixed = (rank.ceil() - rank) * low + (rank - rank.floor()) * high
-        return pl.when(low == high).then(low).otherwise(mixed)
 
-    return _percentiles(call, between_ranks)
+@aggregate("median", "median(x)", Example("median(x)", "2.0", _ROWS))
+def median(call: Invocation) -> Aggregator:
+    """The middle value, or the mean of the two in the middle. That of times is a time."""
+    parameters(call, MEASURE)
+    result = call.types[0] if call.types[0] in TIMES else DOUBLE
+
+    def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
+        numbers = tallies.with_columns(_VALUE.to_physical().cast(pl.Float64))
+        middles = numbers.group_by("group").agg(result=_between_ranks(0.5))
+        return middles.with_columns(pl.col("result").cast(polars_type(result)))
+
+    return from_tallies((result,), result, summarize)
+
+
+@aggregate(
+    "percentile_disc quantile_disc",
+    "percentile_disc(x, p[, descending])",
+    Example("percentile_disc(0.75) WITHIN GROUP (ORDER BY x)", "9.0", _ROWS),
+)
+def discrete_percentile(call: Invocation) -> Aggregator:
+    """The first value, in order, by which a fraction `p` of the rows have come."""
+    types = parameters(call, MEASURE, ANY, optional=[TRUTH])
+    descending = len(types) == 3 and bool(constant(call, 2, BOOLEAN))
+
+    def read_off(fraction: float) -> pl.Expr:
+        share = ieee_quotient(_COUNT.cum_sum(reverse=descending), _COUNT.sum())
+        reached = _VALUE.filter(share >= fraction)
+        return reached.last() if descending else reached.first()
+
+    return _percentiles(call, read_off, BOOLEAN)
+
+
+def _between_ranks(fraction: float) -> pl.Expr:
+    rank = (_COUNT.sum() - 1) * fraction
+    low, high = (_VALUE.filter(_COUNT.cum_sum() > r).first() for r in (rank, rank.ceil()))
+    mixed = (rank.ceil() - rank) * low + (rank - rank.floor()) * high
+    return pl.when(low == high).then(low).otherwise(mixed)
 
 
 @aggregate(
@@ -85,10 +123,11 @@ def histogram(call: Invocation) -> Aggregator:
         joined = [_joined_bins(values, counts, bins) for _, values, counts in groups.iter_rows()]
         return groups.select("group", result=pl.Series(joined, dtype=polars_type(ArrayType(_BIN))))
 
-    return _from_tallies(given, ArrayType(_BIN), summarize)
+    return from_tallies(given, ArrayType(_BIN), summarize)
 
 
-def _percentiles(call: Invocation, read: Callable[[float], pl.Expr]) -> Aggregator:
+def asked_fractions(call: Invocation) -> tuple[DataType, list[float]]:
+    """The second argument's type, a double or an array of them, and its values."""
     result: DataType = ArrayType(DOUBLE) if isinstance(call.types[1], ArrayType) else DOUBLE
     asked = constant(call, 1, result)
     fractions = asked if isinstance(asked, list) else [asked]
@@ -96,6 +135,13 @@ def _percentiles(call: Invocation, read: Callable[[float], pl.Expr]) -> Aggregat
         if fraction is None or not 0 <= fraction <= 1:
             shown = "NULL" if fraction is None else fraction
             raise SemanticError(f"{call.name} takes fractions from 0 to 1, not {shown}")
+    return result, fractions
+
+
+def _percentiles(
+    call: Invocation, read: Callable[[float], pl.Expr], third: DataType = INT
+) -> Aggregator:
+    result, fractions = asked_fractions(call)
 
     def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
         readings = {str(at): read(fraction) for at, fraction in enumerate(fractions)}
@@ -103,7 +149,7 @@ def _percentiles(call: Invocation, read: Callable[[float], pl.Expr]) -> Aggregat
         groups = tallies.group_by("group").agg(**readings)
         return groups.select("group", result=listed.list.first() if result is DOUBLE else listed)
 
-    return _from_tallies((DOUBLE, result, INT)[: len(call.types)], result, summarize)
+    return from_tallies((DOUBLE, result, third)[: len(call.types)], result, summarize)
 
 
 def _bin_count(call: Invocation, index: int) -> int:
@@ -113,7 +159,7 @@ def _bin_count(call: Invocation, index: int) -> int:
     return bins
 
 
-def _from_tallies(
+def from_tallies(
     given: Sequence[DataType], result: DataType, summarize: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> Aggregator:
     """`summarize` turns the tallies of many groups into their `group` and `result` columns."""

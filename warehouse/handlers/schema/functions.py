@@ -17,6 +17,7 @@ from warre.storage.commit.changes import databases as database_changes
 from warre.udfs.python.functions import UserFunction
 from warre.udfs.python.inline import inline_module
 from warre.udfs.registry import built_ins
+from warre.udfs.reserved import is_reserved
 from warre.user_paths import absolute_path
 
 
@@ -101,7 +102,7 @@ def _create_permanent(
     )
     catalog.commit(database_changes.CreateFunction(stored, files, statement.or_replace))
     user_code.loaded[stored.id] = function
-    if name in built_ins() or name in user_code.functions or name in user_code.macros:
+    if is_reserved(name) or name in user_code.functions or name in user_code.macros:
         catalog.warn(f"{name} alone means another function, so call this as {full_name}")
 
 

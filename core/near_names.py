@@ -1,0 +1,37 @@
+"""Which known names a mistyped one may have been meant for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+_SHORT, _LONG = 3, 7
+
+
+def near_names(name: str, known: Iterable[str]) -> list[str]:
+    """Those that a slip of the hand explains, the nearest first."""
+    slips = {each: _slips(name.lower(), each.lower()) for each in sorted(set(known))}
+    near = {each: count for each, count in slips.items() if count is not None}
+    return sorted(near, key=near.__getitem__)
+
+
+def _slips(typed: str, meant: str) -> int | None:
+    """None where the difference is more likely another word: now and pow, min and max, p95 and p99."""
+    from rapidfuzz.distance import OSA, Indel
+
+    typed, meant = typed.replace("_", ""), meant.replace("_", "")
+    numbers = re.findall(r"\d+", typed), re.findall(r"\d+", meant)
+    if all(numbers) and numbers[0] != numbers[1]:
+        return None
+    edits, longest = OSA.distance(typed, meant), max(len(typed), len(meant))
+    if sorted(typed) == sorted(meant) and edits <= 1:
+        return edits
+    if longest <= _SHORT:
+        is_alike = longest == _SHORT or set(typed) == set(meant)
+        is_near = edits == 1 and len(typed) != len(meant) and is_alike
+    elif edits == 2:
+        replaces_two = Indel.distance(typed, meant) == 4 and sorted(typed) != sorted(meant)
+        is_near = longest >= _LONG and typed[0] == meant[0] and not replaces_two
+    else:
+        is_near = edits == 1
+    return edits if is_near else None

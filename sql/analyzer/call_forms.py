@@ -1,0 +1,72 @@
+"""Turns the special forms of some built-in calls into plain arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from sqlglot import exp
+
+from warre.core.errors import SemanticError
+from warre.core.types.data_types import INT, STRING
+from warre.sql.expr.nodes import FALSE, TRUE, Literal
+from warre.udfs.kernels.time_units import UNITS
+
+Node = TypeVar("Node", bound=exp.Expr)
+
+# With three arguments, each of these means the function that takes a unit first.
+_WITH_BARE_UNIT = {
+    **dict.fromkeys(("timestampadd", "dateadd", "date_add"), "timestampadd"),
+    **dict.fromkeys(("timestampdiff", "datediff", "date_diff"), "timestampdiff"),
+}
+_WITH_QUOTED_UNIT = {"date_add": "timestampadd", "datediff": "date_diff"}
+_OF_SORTED_VALUES = ("percentile_cont", "percentile_disc", "mode")
+_SKIPPING_ON_REQUEST = ("first", "last")
+_ALWAYS_SKIPPING = ("any_value", "array_agg", "collect_list", "collect_set")
+
+
+def with_quoted_unit(node: exp.Anonymous) -> exp.Anonymous:
+    """`datediff(DAY, a, b)` becomes `timestampdiff('day', a, b)`."""
+    if node.name not in _WITH_BARE_UNIT or len(node.expressions) != 3:
+        return node
+    unit, *rest = node.expressions
+    if isinstance(unit, exp.Column) and unit.name in UNITS:
+        quoted = exp.Literal(this=Literal(unit.name, STRING))
+        return _changed(node, [quoted, *rest], this=_WITH_BARE_UNIT[node.name])
+    return _changed(node, node.expressions, this=_WITH_QUOTED_UNIT.get(node.name, node.name))
+
+
+def with_value_first(node: exp.Expr) -> exp.Expr:
+    """An aggregate call with its IGNORE NULLS, or the value that WITHIN GROUP sorts, as arguments."""
+    nulls = node.args.get("nulls")
+    if nulls and node.name in _SKIPPING_ON_REQUEST:
+        return _changed(node, [*node.expressions, _truth(nulls == "ignore")], nulls=None)
+    if nulls == "ignore" and node.name in _ALWAYS_SKIPPING:
+        return _changed(node, node.expressions, nulls=None)
+    if not (node.meta.get("within_group") and node.name in _OF_SORTED_VALUES):
+        return node
+    key, *others = node.args["order"]
+    wanted = 0 if node.name == "mode" else 1
+    if others or len(node.expressions) != wanted:
+        raise SemanticError(f"write {node.name}({'0.5' * wanted}) WITHIN GROUP (ORDER BY x)")
+    descending = bool(key.args.get("desc"))
+    if node.name == "mode":
+        rest = [_truth(not descending)]
+    elif node.name == "percentile_disc":
+        rest = [*node.expressions, _truth(descending)]
+    elif descending:
+        one = exp.Literal(this=Literal(1, INT))
+        rest = [exp.Anonymous(this="-", expressions=[one, *node.expressions])]
+    else:
+        rest = node.expressions
+    return _changed(node, [key.this, *rest], order=None)
+
+
+def _truth(value: bool) -> exp.Expr:
+    return exp.Literal(this=TRUE if value else FALSE)
+
+
+def _changed(node: Node, arguments: Sequence[exp.Expr], **parts: Any) -> Node:
+    changed = type(node)(**{**node.args, "expressions": list(arguments), **parts})
+    changed.meta.update(node.meta)
+    return changed

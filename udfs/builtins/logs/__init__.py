@@ -1,0 +1,1 @@
+"""Functions for what logs hold: addresses, user agents and messages."""

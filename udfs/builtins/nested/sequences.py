@@ -1,0 +1,81 @@
+"""Arrays of evenly spaced numbers, dates and times."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from warre.core.errors import DataError
+from warre.core.types.coercion import INTERVALS, MOMENTS
+from warre.core.types.data_types import (
+    BIGINT,
+    DATE,
+    INSTANT,
+    INTEGERS,
+    INTERVAL_DAY_TIME,
+    INTERVAL_YEAR_MONTH,
+    TIMESTAMP,
+    VOID,
+    ArrayType,
+    DataType,
+    polars_type,
+)
+from warre.core.values.datetimes import MICROS_PER_DAY, add_months
+from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.kernels.lists import Items, check_lengths, in_batches
+from warre.udfs.registry import Example, scalar
+from warre.udfs.signatures import ANY, parameters, unified
+
+_START, _STOP, _STEP, _TAKEN = map(pl.col, ("start", "stop", "step", "taken"))
+
+
+@scalar("sequence", "sequence(start, stop[, step])", Example("sequence(1, 7, 3)", "[1,4,7]"))
+def sequence(call: Invocation) -> Scalar:
+    """The integers, dates or times from `start` up to and including `stop`.
+
+    Dates and times step by an interval. The step is by default 1 or a day, towards `stop`.
+    """
+    start, stop, *step = parameters(call, ANY, ANY, optional=[ANY])
+    item = unified(call, [start, stop])
+    if item in (*INTEGERS, VOID) and set(step) <= {*INTEGERS, VOID}:
+        item = BIGINT if item is VOID else item
+        return _sequence(call, (BIGINT,) * len(call.types), item, 1)
+    if item not in MOMENTS or not set(step) <= {*INTERVALS}:
+        raise call.mismatch("two integers and a step, or two dates or timestamps and an interval")
+    by_months = step == [INTERVAL_YEAR_MONTH]
+    bounds = INSTANT if item is INSTANT and not by_months else TIMESTAMP
+    return _sequence(call, (bounds, bounds, *step), item, MICROS_PER_DAY)
+
+
+def _sequence(call: Invocation, types: tuple[DataType, ...], item: DataType, unit: int) -> Scalar:
+    def count(value: pl.Expr) -> pl.Expr:
+        if INTERVAL_YEAR_MONTH in types:
+            value = value.dt.year() * 12 + value.dt.month()
+        return value.to_physical().cast(pl.Int128)
+
+    if INTERVAL_YEAR_MONTH in types:
+        value = add_months(_START, _TAKEN * _STEP)
+    else:
+        value = (count(_START) + _TAKEN * _STEP).cast(pl.Int64).cast(polars_type(types[0]))
+
+    def kernel(start: pl.Series, stop: pl.Series, *step: pl.Series) -> pl.Series:
+        towards = pl.when(_START <= _STOP).then(unit).otherwise(-unit)
+        stride = (pl.lit(step[0]).to_physical() if step else towards).cast(pl.Int128)
+        rows = pl.DataFrame({"start": start, "stop": stop}).with_columns(step=stride)
+        astray = ((_START < _STOP) & (_STEP <= 0)) | ((_START > _STOP) & (_STEP >= 0))
+        if not rows.filter(astray).is_empty():
+            raise DataError(f"in {call.describe()}, the step does not lead from start to stop")
+        if item is DATE and INTERVAL_DAY_TIME in types and (rows["step"] % unit != 0).any():
+            raise DataError(f"in {call.describe()}, dates step by whole days; cast to TIMESTAMP")
+        steps = (count(_STOP) - count(_START)) // pl.when(_STEP == 0).then(1).otherwise(_STEP)
+        lengths = rows.select(steps + 1).to_series()
+        check_lengths(call, lengths.cast(pl.Float64))
+        places = Items(pl.int_ranges(0, lengths.cast(pl.Int64), eager=True))
+        made = rows[places.rows].with_columns(taken=places.values).with_columns(value=value)
+        within = (
+            pl.when(_STEP < 0).then(pl.col("value") >= _STOP).otherwise(pl.col("value") <= _STOP)
+        )
+        return places.regrouped(
+            *made.select(call.cast(pl.col("value"), types[0], item), keep=within)
+        )
+
+    return in_batches(types, ArrayType(item), kernel, may_fail=True)

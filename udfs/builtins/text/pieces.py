@@ -1,0 +1,148 @@
+"""Testing for a piece of text, and taking one out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from urllib.parse import quote_plus, unquote_plus
+
+import polars as pl
+
+from warre.core.frames.batch_kernels import over_batches, over_values
+from warre.core.frames.fast_paths import amended
+from warre.core.types.data_types import BOOLEAN, INT, STRING
+from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.builtins.text.formatting import printf
+from warre.udfs.builtins.text.strings import length, octet_length
+from warre.udfs.checks.declaring import checks_integer
+from warre.udfs.registry import Example, scalar
+from warre.udfs.signatures import LONG, TEXT, parameters
+
+
+def _test(call: Invocation, holds: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> Scalar:
+    return Scalar(parameters(call, TEXT, TEXT), BOOLEAN, holds, plain=True)
+
+
+@scalar("contains", "contains(string, piece)", Example("contains('Warre', 'rr')", "true"))
+def contains(call: Invocation) -> Scalar:
+    """Whether the piece is in the string."""
+    return _test(call, lambda text, piece: text.str.contains(piece, literal=True))
+
+
+@scalar(
+    "startswith starts_with",
+    "startswith(string, piece)",
+    Example("startswith('Warre', 'W')", "true"),
+)
+def startswith(call: Invocation) -> Scalar:
+    """Whether the string starts with the piece."""
+    return _test(call, lambda text, piece: text.str.starts_with(piece))
+
+
+@scalar("endswith ends_with", "endswith(string, piece)", Example("endswith('Warre', 'W')", "false"))
+def endswith(call: Invocation) -> Scalar:
+    """Whether the string ends with the piece."""
+    return _test(call, lambda text, piece: text.str.ends_with(piece))
+
+
+@scalar("left", "left(string, count)", Example("left('Warre', 3)", "War"))
+def left(call: Invocation) -> Scalar:
+    """The first so many characters."""
+    return Scalar(parameters(call, TEXT, LONG), STRING, lambda text, n: text.str.head(n.clip(0)))
+
+
+@scalar("right", "right(string, count)", Example("right('Warre', 3)", "rre"))
+def right(call: Invocation) -> Scalar:
+    """The last so many characters."""
+    return Scalar(parameters(call, TEXT, LONG), STRING, lambda text, n: text.str.tail(n.clip(0)))
+
+
+@scalar(
+    "split_part", "split_part(string, delimiter, n)", Example("split_part('a.b.c', '.', -1)", "c")
+)
+@checks_integer(2, lambda n: None if n else "parts count from 1, or back from -1")
+def split_part(call: Invocation) -> Scalar:
+    """A piece between plain delimiters, counting from 1 or back from -1, or '' if there is none."""
+
+    def lower(text: pl.Expr, delimiter: pl.Expr, n: pl.Expr) -> pl.Expr:
+        piece = text.str.split(delimiter).list.get(n - (n > 0).cast(pl.Int64), null_on_oob=True)
+        chosen = pl.when(delimiter != "").then(piece).when(n.abs() == 1).then(text)
+        is_known = text.is_not_null() & delimiter.is_not_null() & (n != 0)
+        return pl.when(is_known).then(chosen.fill_null(""))
+
+    return Scalar(parameters(call, TEXT, TEXT, LONG), STRING, lower)
+
+
+@scalar(
+    "overlay",
+    "overlay(string PLACING new FROM start [FOR length])",
+    Example("overlay('bee hive' PLACING '_' FROM 4)", "bee_hive"),
+)
+def overlay(call: Invocation) -> Scalar:
+    """The string with `new` in the place of so many characters, by default as many as it has."""
+
+    def lower(text: pl.Expr, new: pl.Expr, start: pl.Expr, *count: pl.Expr) -> pl.Expr:
+        removed = new.str.len_chars().cast(pl.Int64)
+        if count:
+            removed = pl.when(count[0] < 0).then(removed).otherwise(count[0])
+        after = pl.when(removed.is_not_null()).then(text.str.slice((start - 1 + removed).clip(0)))
+        return text.str.head((start - 1).clip(0)) + new + after
+
+    return Scalar(parameters(call, TEXT, TEXT, LONG, optional=[LONG]), STRING, lower)
+
+
+@scalar("btrim", "btrim(string[, characters])", Example("btrim('/a/b/', '/')", "a/b"))
+def btrim(call: Invocation) -> Scalar:
+    """The string without these characters, by default spaces, at either end."""
+
+    def lower(text: pl.Expr, unwanted: pl.Expr | None = None) -> pl.Expr:
+        if unwanted is None:
+            return text.str.strip_chars(" ")
+        return pl.when(unwanted.is_not_null()).then(text.str.strip_chars(unwanted))
+
+    return Scalar(parameters(call, TEXT, optional=[TEXT]), STRING, lower)
+
+
+@scalar("len", "len(string)", Example("len('bee')", "3"))
+def len_(call: Invocation) -> Scalar:
+    """The number of characters, as `length` gives it."""
+    return length(call)
+
+
+@scalar("bit_length", "bit_length(string)", Example("bit_length('bee')", "24"))
+def bit_length(call: Invocation) -> Scalar:
+    """Eight times `octet_length`."""
+    octets = octet_length(call)
+    return Scalar(octets.parameters, INT, lambda value: octets.lower(value) * 8)
+
+
+@scalar("format_string", "format_string(format, ...)", Example("format_string('%03d', 7)", "007"))
+def format_string(call: Invocation) -> Scalar:
+    """The values in a Java format, as `printf` gives them."""
+    return printf(call)
+
+
+@scalar("url_encode", "url_encode(string)", Example("url_encode('a b/é')", "a+b%2F%C3%A9"))
+def url_encode(call: Invocation) -> Scalar:
+    """The text as an HTML form sends it."""
+    return _recoded(call, r"[^A-Za-z0-9._*-]", lambda t: quote_plus(t, "*").replace("~", "%7E"))
+
+
+@scalar(
+    "url_decode try_url_decode",
+    "url_decode(string)",
+    Example("url_decode('a+b%2F%C3%A9')", "a b/é"),
+)
+def url_decode(call: Invocation) -> Scalar:
+    """The text with its `%` escapes read and `+` as a space. A broken escape stays as it is."""
+    return _recoded(call, "[%+]", unquote_plus)
+
+
+def _recoded(call: Invocation, special: str, recode: Callable[[str], str]) -> Scalar:
+    def kernel(texts: pl.Series) -> pl.Series:
+        is_special = texts.str.contains(special).fill_null(False)
+        return amended(
+            texts.clone(), is_special, texts, lambda t: over_values(recode, [t], pl.String())
+        )
+
+    types = parameters(call, TEXT)
+    return Scalar(types, STRING, lambda text: over_batches(kernel, [text], pl.String()))
