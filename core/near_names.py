@@ -27,8 +27,8 @@ def _slips(typed: str, meant: str) -> int | None:
     if sorted(typed) == sorted(meant) and edits <= 1:
         return edits
     if longest <= _SHORT:
-        is_alike = longest == _SHORT or set(typed) == set(meant)
-        is_near = edits == 1 and len(typed) != len(meant) and is_alike
+        starts_alike = longest == _SHORT and typed[:1] == meant[:1]
+        is_near = edits == 1 and (starts_alike or set(typed) == set(meant))
     elif edits == 2:
         replaces_two = Indel.distance(typed, meant) == 4 and sorted(typed) != sorted(meant)
         is_near = longest >= _LONG and typed[0] == meant[0] and not replaces_two

@@ -130,7 +130,7 @@ class Binder:
         if name == "count" and not nodes:
             raise SemanticError("count needs an argument; count(*) counts rows")
         counts_rows = name == "count" and not distinct and list(nodes) == [exp.Star()]
-        given = [TRUE] if counts_rows else self.arguments(nodes)
+        given: list[Expr] = [TRUE] if counts_rows else self.arguments(nodes)
         if distinct and any(key.value not in given for key in keys):
             raise SemanticError("with DISTINCT, an aggregate can be ordered only by its arguments")
         check_quoted_names(nodes[:1], self.scope, self.context)
@@ -306,7 +306,7 @@ class Binder:
         if isinstance(function, AnalyticFunction):
             return self._windowed(node)
         if not function:
-            raise unknown_function(node, self)
+            raise unknown_function(node, self.context.environment, replace(self, calls={}).bind)
         if node.args.get("order"):
             raise SemanticError(f"ORDER BY is for aggregate functions, and {name} is not one")
         node = node if name in user_functions else with_quoted_unit(node)

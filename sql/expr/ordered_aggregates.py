@@ -45,9 +45,8 @@ def ordered(call: AggregateCall, keys: Sequence[OrderKey]) -> AggregateCall:
     descending, nulls_last = [k.descending for k in keys], [k.nulls_last for k in keys]
 
     def partial(*values: pl.Expr) -> list[pl.Expr]:
-        fields = dict(zip(names, values, strict=True))
-        del fields[names[count]]
-        return [pl.struct(**fields).filter(values[0].is_not_null()).implode()]
+        fields = [value.alias(names[at]) for at, value in enumerate(values) if at != count]
+        return [pl.struct(fields).filter(values[0].is_not_null()).implode()]
 
     def finish(states: pl.Series) -> pl.Series:
         items = Items(states)

@@ -119,7 +119,7 @@ class CallGrammar(Grammar):
             return self._trim(token)
         if word == "POSITION" and self._inside_call(TokenType.IN, self._index):
             start, piece = self._index, self._parse_bitwise()
-            if self._match(TokenType.IN):
+            if piece and self._match(TokenType.IN):
                 return call_node("position", token, piece, self._expression())
             self._retreat(start)
         return None

@@ -28,7 +28,7 @@ DESCRIBE t PARTITION (site = 'c', hr = 8);
 ALTER TABLE t ADD PARTITION (site = 'c');
 -- error: SemanticError: needs a value for hr
 
-ALTER TABLE t ADD PARTITION (site = 'c', hour = 1);
+ALTER TABLE t ADD PARTITION (site = 'c', hrs = 1);
 -- error: SemanticError: did you mean 'hr'?
 
 ALTER TABLE t ADD PARTITION (site = 'c', hr = 'noon');

@@ -72,7 +72,7 @@ def ip_in_network(call: Invocation) -> Scalar:
         network = _network(text)
         if isinstance(network, IPv4Network):
             return {"low": int(network[0]), "high": int(network[-1])}
-        return network and {"low": 1, "high": 0}
+        return None if network is None else {"low": 1, "high": 0}
 
     def holds(text: str, cidr: str) -> bool | None:
         address, network = _address(text), _network(cidr)

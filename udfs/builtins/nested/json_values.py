@@ -109,6 +109,7 @@ def _lower_case(data_type: DataType) -> DataType:
 def _read(call: Invocation, texts: pl.Series, data_type: DataType) -> pl.Series:
     """Each level is cut into the texts of its members, which are then read as columns."""
     rows, text = texts.to_frame("text"), pl.col("text")
+    value: pl.Expr
     match data_type:
         case StructType(fields):
             members = rows.select(json_member(text, f.name).alias(f.name) for f in fields)
