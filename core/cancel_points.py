@@ -1,4 +1,4 @@
-"""Lets a long loop notice a cancel, though it is too deep to be handed the statement's flag."""
+"""Lets a long loop notice a cancellation without being passed the statement's flag."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def cancelled_by(check: Callable[[], None]) -> Iterator[None]:
     try:
         yield
     finally:
-        checks.clear()  # a function that was carried may outlive the block
+        checks.clear()  # a function wrapped by `carried` may outlive the block
         _CHECKS.reset(token)
 
 
@@ -30,7 +30,7 @@ def cancel_point() -> None:
 
 
 def carried(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """The function, with this thread's cancel points on whichever thread it runs."""
+    """Wrap a function so that it obeys this thread's cancellation on whichever thread it runs."""
     checks = _CHECKS.get([])
 
     def run(*arguments: _Parameters.args, **named: _Parameters.kwargs) -> _Result:

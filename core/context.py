@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class MemoryBudget:
-    """Bytes that a query's tasks may hold between them. Who is refused must spill.
+    """The bytes that a query's tasks may hold in total. A task that is refused must spill.
 
     `held_elsewhere` gives the bytes that other processes hold on the query's behalf.
     """
@@ -45,7 +45,7 @@ class MemoryBudget:
 
 
 class Cancellation:
-    """A flag that any thread may raise. Long work checks it between batches."""
+    """A flag that any thread may set. Long work checks it between batches."""
 
     def __init__(self, parent: Cancellation | None = None) -> None:
         self._raised = threading.Event()
@@ -69,7 +69,7 @@ class Cancellation:
 
 @dataclass(frozen=True)
 class Reject:
-    """Lines or cells of one batch of a table or script that are unreadable, and the first."""
+    """How many lines or cells of one batch were unreadable, with where and why for the first."""
 
     table: str
     count: int
@@ -88,9 +88,10 @@ class UnknownKey:
 
 
 class Counters:
-    """The engine's `totals`, those `of_user` code, and rejects. Any thread may update them.
+    """What a query counts: the engine's `totals`, the counters of users' code, and rejects.
 
-    A script's output cannot be read again, so `rejected_output` keeps some of its faulty lines.
+    Any thread may update them. A script's output cannot be read again, so `rejected_output` keeps
+    some of its faulty lines.
     """
 
     def __init__(self) -> None:
@@ -131,7 +132,7 @@ _SAMPLED_ROWS = 64
 
 @dataclass
 class Meter:
-    """How far a task has come, for those who watch it. Sizes are estimates."""
+    """A task's progress, for progress displays. Sizes are estimates."""
 
     rows: int = 0
     size: int = 0
@@ -165,7 +166,8 @@ class TaskContext:
     meter: Meter = field(default_factory=Meter)
     workers: int = field(default_factory=WORKERS.default)  # bounds the task's own threads
     disk: ScratchBudget = field(default_factory=ScratchBudget)  # shared, like `memory`
-    outlet: Callable[[pl.DataFrame], None] | None = None  # takes output that will not wait
+    # Receives rows that are streamed before the task ends.
+    outlet: Callable[[pl.DataFrame], None] | None = None
 
     @property
     def operator_memory(self) -> int:

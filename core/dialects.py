@@ -1,6 +1,6 @@
-"""The dialects of SQL. Each is one value that lists how it answers where dialects differ.
+"""The dialects of SQL. Each is one value, with a flag for each point on which dialects differ.
 
-Code asks a dialect for one of its rules and never for its name, so a new dialect is a new value.
+Code tests a flag and never the dialect's name, so a new dialect is only a new value.
 """
 
 from __future__ import annotations
@@ -14,10 +14,10 @@ class Dialect:
     name: str
 
     reads_times_whole: bool = True
-    """The text of a time is read whole, offset included, or is NULL."""
+    """Text is parsed as a time in full, offset included, or else is NULL. Hive ignores the rest."""
 
     times_are_instants: bool = True
-    """The present and a count from 1970 are instants, and an instant prints as a plain clock."""
+    """The current time and epoch counts are instants. An instant prints with no zone name."""
 
     checks_stores: bool = True
     """INSERT, UPDATE and MERGE fail on a value that its column would wrap or lose."""
@@ -26,10 +26,10 @@ class Dialect:
     """`warre.overflow` governs numeric casts as well as arithmetic."""
 
     standard_quotes: bool = True
-    """`''` in a string is a quote, and `"c"` may not be taken for a string where c is a column."""
+    """`''` in a string is a quote, and `"c"` is an error, not a string, where c is a column."""
 
     keeps_regex_backslashes: bool = True
-    """In a literal that is a regex, a backslash that is no escape of the string's stays."""
+    r"""A literal that is used as a regex keeps the backslash of an unknown escape such as `\d`."""
 
     requires_variables: bool = True
     """A `${name}` that has no value is an error."""
@@ -41,7 +41,7 @@ class Dialect:
     """A constant argument that could only give NULL or nonsense is an error."""
 
     refuses_slips: bool = True
-    """SQL that is valid but nearly always a slip, such as `1 < x < 3`, is an error."""
+    """SQL that is valid but nearly always a mistake, such as `1 < x < 3`, is an error."""
 
     standard_results: bool = True
     """Functions, casts and clauses give the standard's answer where Hive's is a quirk."""

@@ -1,7 +1,7 @@
 """Keeps a forked child of the user's program from hanging, and from harming its parent.
 
-A child has copies of our objects and descriptors, but none of our threads. Polars does not start
-its own again, and so waits for them for ever.
+A child has copies of our objects and descriptors, but none of our threads. Polars does not restart
+its threads, so a query in the child would wait for them for ever.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ _had_polars_threads = _lost_polars_threads = False
 
 
 def own(thing: object) -> None:
-    """A child knows it as inherited and never collects it, which would run its clean-up."""
+    """Mark an object as this process's. A forked child never collects it, so never cleans it up."""
     _owned.add(thing)
 
 
@@ -38,7 +38,7 @@ def is_inherited(thing: object) -> bool:
 
 
 def close_in_children(file: _File) -> None:
-    """For a lock or a pipe, which would stay held or open for as long as a child lived."""
+    """Close a lock file or pipe in forked children, which would otherwise keep it open."""
     _files.add(file)
 
 
@@ -67,13 +67,17 @@ def has_lost_polars_threads() -> bool:
 
 
 def _polars_has_threads() -> bool:
-    """The program may have started them itself. With no list of them, any query counts."""
+    """Whether Polars has started threads, for us or for the user's program.
+
+    Where the system cannot list threads, assume so once any query has run.
+    """
     if "polars" not in sys.modules:
         return False
     if not os.path.isdir(_THREADS):
         return "warre.handlers.data.queries" in sys.modules
     for thread in os.listdir(_THREADS):
-        with suppress(OSError), open(f"{_THREADS}/{thread}/comm", "rb") as name:  # it may just end
+        # It may have ended.
+        with suppress(OSError), open(f"{_THREADS}/{thread}/comm", "rb") as name:
             if _POLARS_THREAD.match(name.read()):
                 return True
     return False

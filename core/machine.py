@@ -31,10 +31,10 @@ def cores(root: Path = _ROOT) -> int:
 
 
 def _control_groups(controller: str, root: Path) -> Iterator[Path]:
-    """The folders of the process's cgroups, v1 and v2, and of all above, whose limits also bind.
+    """The folders of the process's cgroups, v1 and v2, and of their ancestors.
 
-    A container may see its own group at the top of the mount, under the host's name for it. The
-    folders that this name adds below the top are then simply absent.
+    An ancestor's limit applies too. In a container, /proc may give the host's path for a group that
+    is mounted at the top, so leading parts of the path that do not exist are dropped.
     """
     for line in _text(root / "proc/self/cgroup").splitlines():
         _, controllers, name = line.split(":", 2)
@@ -48,7 +48,7 @@ def _control_groups(controller: str, root: Path) -> Iterator[Path]:
 
 
 def _numbers(file: Path) -> list[int]:
-    """No limit is written as `max` or -1."""
+    """The numbers in a cgroup file. `max` and -1, which mean no limit, are skipped."""
     return [int(word) for word in _text(file).split() if word.isdigit()]
 
 

@@ -14,7 +14,7 @@ _SPARE_DISK = 64 << 20  # so that other statements can still commit
 
 
 class ScratchBudget:
-    """With no `limit`, a share of the disk that would be free without the query."""
+    """Counts scratch bytes against `limit` or, with none, against a share of the free disk."""
 
     def __init__(self, limit: int | None = None) -> None:
         self._limit = limit
@@ -22,7 +22,7 @@ class ScratchBudget:
         self._lock = threading.RLock()  # a finalizer may release while its thread reserves
 
     def reserve(self, size: int, folder: Path) -> None:
-        """Call it before writing so many bytes there. It fails if they may not be written."""
+        """Reserve room before writing `size` bytes in the folder. Fails if there is none."""
         free = shutil.disk_usage(folder).free
         with self._lock:
             limit = self._limit or int((self._held + free) * _SHARE_OF_FREE_DISK)

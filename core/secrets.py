@@ -16,7 +16,7 @@ def is_secret(key: str) -> bool:
 
 
 def is_engine_secret(key: str) -> bool:
-    """Whether scripts are denied this setting. They do get the user's own, such as `my.token`."""
+    """Whether this setting is kept from scripts. They do get the user's own, such as `my.token`."""
     return _has(rf"\A(fs|hive|hadoop|javax|warre)\..*({SECRET_WORD}|\.key)", key)
 
 

@@ -36,7 +36,7 @@ FIXED = {
     "mapreduce.input.linerecordreader.line.maxlength": "2147483647",
     "mapreduce.input.pathfilter.class": "",
 }
-"""Hive's keys that change results, with the one value of each that Warre works by."""
+"""Hive's keys that change results, each with the only value that Warre supports."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Settings:
         return settings
 
     def for_files(self) -> dict[str, str]:
-        """Those that act as the properties of any table that has none of their name."""
+        """The settings that readers and writers see, as defaults for a table's properties."""
         flags = (PARQUET_BY_POSITION, ORC_BY_POSITION, SHORT_BOOLEANS, COMPRESS_OUTPUT)
         texts = {flag.key: "true" for flag in flags if self[flag]}
         if delimiter := self[RECORD_DELIMITER]:
@@ -150,13 +150,13 @@ def _check_fixed(key: str, text: str) -> None:
 
 
 def _refuse_endpoint(key: str) -> None:
-    """Ignoring it would send a script's rows to the bucket of that name on AWS."""
+    """Refuse an S3 endpoint setting. If it were ignored, rows would go to AWS instead."""
     if re.fullmatch(r"fs\.s3[an]?\.(bucket\..+\.)?endpoint", key, re.IGNORECASE):
         raise Unsupported(f"{key} is not supported; put the address in $AWS_ENDPOINT_URL")
 
 
 def _refuse_foreign_zone(key: str, dialect: Dialect) -> None:
-    """Ignoring another engine's name for the session's zone would shift every time."""
+    """Refuse other engines' time zone settings. If one were ignored, every time would be off."""
     is_zone = key.lower() in ("timezone", "time_zone", "spark.sql.session.timezone")
     if is_zone and dialect.refuses_slips:
         raise Unsupported(
@@ -189,7 +189,7 @@ def _count(most: int) -> Callable[[str], int]:
 
 
 def _unless(word: str, parse: Callable[[str], T]) -> Callable[[str], T | None]:
-    """`word` stands for no value."""
+    """A parser that also accepts `word`, and gives None for it."""
 
     def parse_optional(text: str) -> T | None:
         try:

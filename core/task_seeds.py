@@ -12,7 +12,7 @@ _SEEDS: ContextVar[Random | None] = ContextVar("seeds", default=None)
 
 @contextmanager
 def seeded_with(seed: str) -> Iterator[None]:
-    """Holds for the expressions that this thread lowers meanwhile."""
+    """Seed the random functions in the expressions that this thread lowers within the block."""
     token = _SEEDS.set(Random(seed))
     try:
         yield
@@ -21,6 +21,6 @@ def seeded_with(seed: str) -> Iterator[None]:
 
 
 def next_seed() -> int | None:
-    """A different one each time, or None where nothing has to be repeated."""
+    """The next seed for a random function, or None outside `seeded_with`."""
     seeds = _SEEDS.get()
     return seeds.getrandbits(128) if seeds else None

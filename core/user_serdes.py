@@ -1,4 +1,4 @@
-"""A user's own parser, as storage is handed it. What runs it is no concern of storage's."""
+"""The interface through which storage calls a user's SerDe, without knowing how it is run."""
 
 from __future__ import annotations
 
@@ -33,11 +33,11 @@ class UserSerDe(Protocol):
     def parse_file(
         self, source: Path, fields: Sequence[Field], positions: Sequence[int]
     ) -> list[Path]:
-        """Its rows, in Arrow files beside it."""
+        """Parse a file into Arrow files in the same folder, and return their paths."""
 
     def write_file(self, batches: Sequence[Path], fields: Sequence[Field], target: Path) -> None:
-        """From rows in Arrow files."""
+        """Write the rows of the Arrow files `batches` to `target`."""
 
 
 LoadSerDe = Callable[[str, str | None, str], UserSerDe]
-"""From `module.name`, the folder or archive that holds the module, and the session's zone."""
+"""Loads a SerDe, given `module.name`, the module's folder or archive, and the session's zone."""

@@ -1,4 +1,4 @@
-"""Constant text that stands where a date or a number must, and is none."""
+"""Rejects a string constant that is used as a date or a number, but cannot be cast to one."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _WANTED: dict[DataType, str] = {
 
 
 def check_conversions(call: Invocation, targets: Sequence[DataType]) -> None:
-    """The leading arguments will be read as these types."""
+    """Fail if a constant argument would become NULL when it is cast to its type in `targets`."""
     if not call.dialect.checks_constants:
         return
     for argument, target in zip(call.arguments, targets, strict=False):

@@ -17,7 +17,7 @@ _ROWS_BETWEEN_CHECKS = 256
 
 @contextmanager
 def plain_kernel_errors() -> Iterator[None]:
-    """Take off the note about its own expression that Polars adds to a kernel's error."""
+    """Remove the note that Polars appends to an error that one of our kernels raises."""
     try:
         yield
     except WarreError as error:
@@ -103,7 +103,7 @@ def map_distinct(
 
 
 def map_runs(kernel: Callable[[pl.Series], pl.Series], column: pl.Series) -> pl.Series:
-    """Give `kernel` one value from each run of equal ones, such as a log's times come in."""
+    """Call `kernel` on one value from each run of equal values, as a log's timestamps have."""
     runs = column.rle_id()
     starts = runs.ne_missing(runs.shift())
     if starts.sum() > len(column) * 3 // 4:

@@ -1,4 +1,4 @@
-"""A quick rule that is right for most rows, mended by the full rule where it may be wrong."""
+"""Runs a fast path on all rows, and the slow, exact path on those where it may be wrong."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import polars as pl
 def amended(
     results: pl.Series, doubtful: pl.Series, inputs: pl.Series, redo: Callable[[pl.Expr], pl.Expr]
 ) -> pl.Series:
-    """The results, with those of the doubtful rows computed again from their inputs."""
+    """The results, with the `doubtful` rows computed again from their inputs by `redo`."""
     if not doubtful.any():
         return results
     rows = doubtful.arg_true()

@@ -11,7 +11,11 @@ import polars as pl
 def write_stream(
     frame: pl.DataFrame, file: IO[bytes], compression: Literal["lz4", "uncompressed"] = "lz4"
 ) -> None:
-    """As views, nested strings would take along every buffer that they point into."""
+    """Write a frame as an Arrow IPC stream.
+
+    Nested strings use the older layout. As string views they would carry along every buffer that
+    they point into, even for rows that are not in the frame.
+    """
     is_nested = any(dtype.is_nested() for dtype in frame.dtypes)
     layout = pl.CompatLevel.oldest() if is_nested else pl.CompatLevel.newest()
     frame.write_ipc_stream(file, compression=compression, compat_level=layout)

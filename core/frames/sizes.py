@@ -11,7 +11,7 @@ _VIEW_SIZE = 16
 
 
 def size_of(frame: pl.DataFrame) -> int:
-    """Polars' own estimate leaves out the view that points to each text."""
+    """The frame's bytes, including the 16-byte view of each string that Polars' estimate omits."""
     views = sum(isinstance(dtype, pl.String | pl.Binary) for dtype in frame.dtypes) * frame.height
     if any(dtype.is_nested() for dtype in frame.dtypes):
         views = sum(map(_count_texts, frame))
@@ -32,7 +32,7 @@ def slices_of(frame: pl.DataFrame, size: int) -> Iterator[pl.DataFrame]:
 
 
 def chunks_of(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
-    """The same rows in frames of at least that many bytes, but for the last. None is empty."""
+    """Regroup the rows into frames of at least `size` bytes, except the last. No frame is empty."""
     held: list[pl.DataFrame] = []
     total = 0
     for frame in frames:

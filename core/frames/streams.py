@@ -12,7 +12,7 @@ from warre.core.frames.sizes import slices_of
 
 _BATCH_SIZE = 1 << 20
 
-# The plan is ours, and a pipeline is a tree with its common subexpressions already named.
+# We order joins and share subplans and subexpressions ourselves, so Polars need not.
 POLARS_REWRITES = pl.QueryOptFlags(
     join_order=False, comm_subplan_elim=False, comm_subexpr_elim=False
 )
@@ -25,7 +25,10 @@ def batches_of(frame: pl.LazyFrame, rows: int | None = None) -> Iterator[pl.Data
 def lazy_in_batches(
     produce: Callable[[], Generator[pl.DataFrame]], schema: Mapping[str, pl.DataType]
 ) -> pl.LazyFrame:
-    """For large frames. A pipeline pulls dozens ahead of a slow consumer, whatever their size."""
+    """Like `lazy_from`, but cuts large frames into small batches.
+
+    Polars reads dozens of frames ahead of a slow consumer, whatever their size.
+    """
 
     def batches() -> Generator[pl.DataFrame]:
         with closing(produce()) as frames:

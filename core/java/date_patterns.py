@@ -68,7 +68,7 @@ def shows_zone(pattern: str) -> bool:
 
 
 def ends_in_z(pattern: str) -> bool:
-    """Whether it ends in the plain letter with which ISO 8601 says that a time is in UTC."""
+    """Whether the pattern ends in a literal 'Z', which marks UTC in ISO 8601."""
     return pattern.endswith("'Z'") and not shows_zone(pattern)
 
 
@@ -77,7 +77,11 @@ def days_since_sunday(day_number: pl.Expr) -> pl.Expr:
 
 
 def hybrid_date(day_number: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
-    """A date with the month and day that Java shows, and the years to add to its year."""
+    """Java's date for a day number, as a stand-in date and the years to add to it.
+
+    Java's calendar is Julian before 1582, and Polars' is not. The stand-in has the right month and
+    day.
+    """
     is_julian = day_number < FIRST_GREGORIAN_DAY
     since = day_number - _JULIAN_1904
     stand_in = pl.when(is_julian).then(since % _FOUR_YEARS + _GREGORIAN_1904).otherwise(day_number)
@@ -87,7 +91,7 @@ def hybrid_date(day_number: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
 def print_moments(
     moment: pl.Expr, pattern: str, zone: Zone = timedelta(), *, hybrid: bool = False
 ) -> pl.Expr:
-    """Print UTC timestamps as clocks in `zone` show them; if `hybrid`, old ones as Julian."""
+    """Format UTC timestamps in the local time of `zone`. With `hybrid`, old dates are Julian."""
     printed = [
         pl.lit(part) if isinstance(part, str) else _print_field(part, zone)
         for part in pattern_parts(pattern)

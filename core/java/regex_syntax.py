@@ -56,10 +56,10 @@ _QUOTED = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
 
 @dataclass(frozen=True)
 class Translation:
-    """`source` names Java's group 1 `g1`, and so on.
+    """A translated pattern. In `source`, Java's group 1 is named `g1`, and so on.
 
-    Polars can run it unless it `backtracks`. If it `looks_at_end`, then it was written
-    on the assumption that the text does not end with a line terminator.
+    Polars can run it unless it `backtracks`. If it `looks_at_end`, it is right only for text that
+    does not end with a line terminator.
     """
 
     source: str

@@ -21,7 +21,7 @@ _MOST_SPANS_PER_BYTE = 2
 
 @dataclass(frozen=True)
 class Block:
-    """`ends` has the place of each LF. A control is a NUL, an ESC or a CR."""
+    """Whole lines of text. `ends` has the offset of each LF; a control is a NUL, an ESC or a CR."""
 
     data: bytes
     buffer: Bytes
@@ -30,7 +30,10 @@ class Block:
 
     @classmethod
     def of(cls, data: bytes, span_count: int) -> Block | None:
-        """None if it is not UTF-8, or has so many lines that their spans would dwarf it."""
+        """Index the lines.
+
+        None if the text is not UTF-8, or its spans would take too much memory.
+        """
         if not data.endswith(b"\n"):  # every kernel counts on this to stop
             return None
         buffer, contents = np.frombuffer(data, np.uint8), np.zeros(1, np.uint8)
@@ -50,15 +53,16 @@ class Block:
         return starts
 
     def new_fates(self) -> Bytes:
+        """A status for each line, which a kernel sets. See `codes.LEFT` and those after it."""
         return np.full(len(self.ends), codes.LEFT, np.uint8)
 
     def new_spans(self, fields: int) -> Ints:
-        """For each field, a row of starts and a row of ends, with a place for each line."""
+        """For each field, a row of start offsets and a row of end offsets, one for each line."""
         return np.full((fields, 2, len(self.ends)), codes.ABSENT, np.int32)
 
 
 def as_word(text: bytes) -> int:
-    """Up to eight bytes, as a kernel loads them."""
+    """Up to eight bytes as the little-endian integer that a kernel would load."""
     return int.from_bytes(text.ljust(codes.WORD_SIZE, b"\0"), "little", signed=True)
 
 

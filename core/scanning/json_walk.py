@@ -1,4 +1,4 @@
-"""Walks lines that each hold one JSON object, for the values in the shape of some types."""
+"""Scans JSON lines for the values of some typed columns. It drives the `json_lines` kernel."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from warre.core.scanning.spans import Escapes
 from warre.core.types.data_types import ArrayType, DataType, MapType, StructType
 
 Member = tuple[tuple[str, ...], DataType]
-"""The keys that a value may stand under, and its type."""
+"""A column to extract: the keys under which it may appear, and its type."""
 
 JSON_ESCAPES = Escapes(
     {f"\\{letter}": meant for letter, meant in zip('"\\/bfnrt', '"\\/\b\f\n\r\t', strict=True)},
@@ -42,7 +42,7 @@ class KeyMatching(Protocol):
 
 @dataclass
 class Node:
-    """`owner` is the nearest array or map around it."""
+    """One wanted value in the tree of types. `owner` numbers the nearest enclosing array or map."""
 
     number: int
     type: DataType
@@ -51,7 +51,7 @@ class Node:
 
 
 class _SharedKey(Exception):
-    """Two fields read one key, and the kernel notes a value only once."""
+    """Two fields read the same key. The kernel can record a value for only one of them."""
 
 
 class _Shape:
@@ -113,7 +113,7 @@ class _Shape:
 
 @dataclass(frozen=True)
 class JsonWalk:
-    """Each line has a fate. `unknown` lists some top-level keys that were not known."""
+    """A scan's result: each line's status, the spans of its values, and some unknown keys."""
 
     block: Block
     fates: Bytes
@@ -123,9 +123,9 @@ class JsonWalk:
     _spans: Ints
 
     def spans(self, node: Node) -> Ints:
-        """A row of starts and a row of ends, with a place for each line or each owner's item.
+        """A row of start offsets and a row of end offsets, for each line or each item of its owner.
 
-        Those of an array or map are the places of its items.
+        For an array or map they are not offsets in the text, but the range of its items' slots.
         """
         start, capacity = self._nodes[node.number, [codes.STARTS, codes.CAPACITY]]
         spans = self._spans[start : start + 2 * capacity].reshape(2, -1)
@@ -136,7 +136,7 @@ class JsonWalk:
 def walk_json_lines(
     data: bytes, members: Sequence[Member], others: Sequence[str], keys: KeyMatching
 ) -> JsonWalk | None:
-    """`others` are the keys that are known, but not wanted. None if no line is taken."""
+    """Scan a block. `others` are keys that are known but not wanted. None if no line parses."""
     shape = _shape(tuple(members), tuple(others), keys)
     if not (shape and (block := Block.of(data, len(shape.nodes)))):
         return None

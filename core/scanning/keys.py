@@ -11,7 +11,11 @@ from warre.core.scanning.kernels import codes
 
 
 class KeyTable:
-    """Names are added folded. A key with a `doubtful` byte may match where it seems not to."""
+    """The names of fields, which are added case-folded, and a table that folds each byte.
+
+    A key with a `doubtful` byte, such as a backslash, cannot be compared byte by byte. If it
+    matches no name, the kernel leaves its line to the exact parser.
+    """
 
     def __init__(self, fold: Callable[[str], str], doubtful: bytes) -> None:
         folded = bytes(ord(fold(chr(byte))) if byte < 0x80 else byte for byte in range(256))

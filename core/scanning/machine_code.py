@@ -48,7 +48,7 @@ def run_kernel(name: str, *arguments: int | NDArray[Any]) -> int:
 
 
 def object_code(name: str, folders: Sequence[Path]) -> bytes:
-    """From the first folder that has it. Or else compiled, and kept in the first that can."""
+    """The kernel's code from the first folder that has it, or else compiled and saved."""
     file_name = f"{name}.{_version()}.o"
     code = next(filter(None, (_read(folder / file_name) for folder in folders)), None)
     if code is None:
@@ -80,7 +80,7 @@ def _announce_compiling() -> None:
 
 @cache
 def _version() -> str:
-    """It differs with whatever the code depends on."""
+    """A hash of everything that the machine code depends on."""
     checks_bounds = os.environ.get("NUMBA_BOUNDSCHECK")
     facts = (llvmlite.__version__, llvm.get_process_triple(), _processor(), checks_bounds)
     sources = (path.read_bytes() for path in sorted(_SOURCES.glob("*.py")))
@@ -107,7 +107,7 @@ def _engine() -> llvm.ExecutionEngine:
 
 
 def _read(path: Path) -> bytes | None:
-    """None if it is missing or damaged."""
+    """The saved code, or None if it is missing or damaged."""
     try:
         content = path.read_bytes()
     except OSError:

@@ -1,4 +1,4 @@
-"""One field of many records, as spans of a block, and its way into a column of text."""
+"""One field of many records as byte ranges of a block, and their conversion to strings."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from warre.core.scanning.machine_code import run_kernel
 
 @dataclass(frozen=True)
 class Escapes:
-    """Each text of `meanings` stands for one ASCII character. They start in at most two ways."""
+    """Maps each escape sequence to one ASCII character. At most two first bytes may occur."""
 
     meanings: Mapping[str, str] = field(default_factory=dict)
     has_unicode: bool = False
@@ -43,7 +43,7 @@ class Spans:
         return texts
 
     def texts_without(self, refused: str | None, null: str | None = None) -> pl.Series | None:
-        """None if one holds the character that is `refused`."""
+        """The strings, with `null` as NULL. None if one of them holds the character `refused`."""
         count, null_word = len(self.starts), (null or "").encode()
         size = int((self.ends - self.starts).sum(dtype=np.int64))
         heap = np.empty(size + codes.VECTOR_SIZE, np.uint8)

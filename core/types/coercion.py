@@ -63,6 +63,7 @@ def is_exact(data_type: DataType) -> bool:
 
 
 def holds_moments(data_type: DataType) -> bool:
+    """Whether the type is, or contains, a date, a timestamp or an instant."""
     return any(replacing(data_type, moment, STRING) != data_type for moment in MOMENTS)
 
 
@@ -72,7 +73,7 @@ def as_decimal(exact: DataType) -> DecimalType:
 
 
 def narrowest_type(value: Decimal) -> DecimalType:
-    """Trailing zeros do not count, so that of 1.50 is decimal(2,1)."""
+    """The smallest type for the value, ignoring trailing zeros: decimal(2,1) for 1.50."""
     whole, _, fraction = f"{value:f}".partition(".")
     scale = len(fraction.rstrip("0"))
     return DecimalType(len(whole.lstrip("-0")) + scale or 1, scale)

@@ -45,9 +45,10 @@ _WIDEN = "give the column a wider type"
 
 @dataclass(frozen=True, eq=False)
 class Loss:
-    """A value is lost if it passes all the `tests` of `BEFORE` and `AFTER`, the cheapest first.
+    """One way to lose a value. It applies where all the `tests` of `BEFORE` and `AFTER` are true.
 
-    `fault` completes "it ...", and `remedy` is for a value that was to be stored.
+    The cheapest test comes first. For the error message, `fault` completes "it ...", and `remedy`
+    is the advice for a write.
     """
 
     fault: str
@@ -62,13 +63,13 @@ class Loss:
 
 
 def overflows(source: DataType, target: DataType) -> list[Loss]:
-    """Of numbers beyond the target's range. Text that is no number is not among them."""
+    """The checks for numbers beyond the target's range. Text that is no number passes them."""
     tests = _overflow_tests(source, target) if source not in (target, VOID) else ()
     return [Loss("is out of range", _WIDEN, tests)] if tests else []
 
 
 def losses(source: DataType, target: DataType) -> list[Loss]:
-    """All of them. To round a fraction, or to take a moment's date, is no loss."""
+    """All the checks for a cast. Rounding a fraction, or taking a time's date, is not a loss."""
     if source in (target, VOID):
         return []
     if is_text(target):
@@ -126,7 +127,7 @@ def _holds_range(source: DataType, target: DataType) -> bool:
 
 
 def _into_text(source: DataType, target: DataType) -> list[Loss]:
-    """Only text is measured, so any other value must be cast to STRING first."""
+    """The checks for a cast to text. Length is checked only if the source is text too."""
     if source is BINARY:
         changes = AFTER.cast(pl.Binary) != BEFORE
         return [Loss("is not UTF-8 text", "use base64() or decode()", (changes,))]

@@ -61,7 +61,7 @@ def cast(
 ) -> pl.Expr:
     """Convert between types that `can_cast` allows. It is elementwise and never raises.
 
-    A DATE or a TIMESTAMP is what clocks show in `zone`.
+    A DATE or a TIMESTAMP is a local time in `zone`.
     """
     if source == target:
         return value

@@ -40,7 +40,10 @@ _MERGED_KEYS = Loss(
 
 @dataclass(frozen=True)
 class Check:
-    """`path` leads from a value to its members of type `source`: a field's place, or the items."""
+    """A loss to look for in the members of type `source` of a value.
+
+    `path` leads to them. Each step is a struct field's index, or None for a list's items.
+    """
 
     path: _Path
     source: DataType
@@ -69,7 +72,7 @@ def checks_of(source: DataType, target: DataType, find: FindLosses) -> tuple[Che
 
 @cache
 def key_checks(source: DataType, target: DataType) -> tuple[Check, ...]:
-    """That no two keys of a map become one."""
+    """The checks that a cast does not make two keys of a map equal."""
     return tuple(
         Check(path, old, _MERGED_KEYS)
         for path, old, new in _changed_members((), source, target)

@@ -1,4 +1,4 @@
-"""Decimals as the Int128 counts of their smallest unit, on which arithmetic is exact."""
+"""Decimals as unscaled Int128 values, called units, on which arithmetic is exact."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from warre.core.types.data_types import DecimalType, polars_type
 
 
 class FromUnits(pl.Expr):
-    """A decimal that gives back the units it was made from.
+    """A decimal expression that remembers the unscaled integers that it was made from.
 
-    Making a decimal checks every value, so a chain of arithmetic skips all but the last. No
-    value has more units than `largest`, which may be far fewer than the type allows.
+    Polars checks every value when it makes a decimal. A chain of arithmetic works on `units`
+    instead, so only its last step is checked. `largest` bounds the units, and may be far less than
+    the type allows.
     """
 
     units: pl.Expr
@@ -40,7 +41,7 @@ def largest_in(value: pl.Expr, data_type: DecimalType) -> int:
 
 
 def from_units(units: pl.Expr, data_type: DecimalType, largest: int | None = None) -> pl.Expr:
-    """The decimal of so many units, which must fit the type."""
+    """The decimal with these unscaled values, which must fit the type."""
     decimal = units.reinterpret(dtype=polars_type(data_type))
     return FromUnits.of(decimal, units, largest or largest_units(data_type))
 

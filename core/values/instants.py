@@ -10,7 +10,7 @@ from warre.core.values.time_zones import from_utc, java_zone, to_utc
 
 
 def instant_at(local: pl.Expr, zone: str) -> pl.Expr:
-    """When clocks in the zone show this timestamp; the first time, if they show it twice."""
+    """The instant of a local time in the zone. If the time occurs twice, the earlier one."""
     return to_utc(local, java_zone(zone), "earliest").to_physical().cast(pl.Datetime("us", "UTC"))
 
 
@@ -19,7 +19,10 @@ def local_time(instant: pl.Expr, zone: str) -> pl.Expr:
 
 
 def polars_zone(name: str) -> str:
-    """Polars names offsets only in whole hours, and by POSIX's reversed sign. Others are UTC."""
+    """The zone's name for Polars, or UTC if it has none.
+
+    Polars names only offsets of whole hours, with POSIX's reversed sign.
+    """
     zone = java_zone(name)
     if isinstance(zone, str):
         return zone

@@ -27,7 +27,7 @@ class JsonWriter(ABC):
 
     @abstractmethod
     def text(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
-        """A primitive, before it is quoted."""
+        """The text of a primitive value, before it is quoted."""
 
     def value(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
         match data_type:

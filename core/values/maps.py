@@ -12,7 +12,7 @@ VALUE = pl.element().struct.field("value")
 
 
 def without_repeated_keys(entries: pl.Expr, data_type: MapType) -> pl.Expr:
-    """A key that comes again keeps its first place and takes its last value."""
+    """Deduplicate each map's keys. A repeated key keeps its first position and its last value."""
 
     def kernel(maps: pl.Series) -> pl.Series:
         rows = maps.to_frame("entries").with_row_index()

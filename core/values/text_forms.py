@@ -80,7 +80,7 @@ def plain_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
 def parse_field(
     text: pl.Expr, data_type: DataType, zone: str = "UTC", dialect: Dialect = WARRE
 ) -> pl.Expr:
-    """A primitive as LazySimpleSerDe reads it, with clocks in `zone`. The unreadable is null."""
+    """Parse a primitive as LazySimpleSerDe does, or give NULL. Local times are in `zone`."""
     match data_type:
         case _ if data_type in INTEGERS:
             return text_parsing.parse_integer(text, data_type, trim=False)

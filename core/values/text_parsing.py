@@ -98,9 +98,9 @@ def parse_hive_date(text: pl.Expr) -> pl.Expr:
 
 
 def parse_hive_timestamp(text: pl.Expr, *, lenient: bool = False) -> pl.Expr:
-    """The time may be missing or follow a `T`. A zone after it is ignored.
+    """Parse a timestamp as Hive does. The time may be missing or follow a `T`; a zone is ignored.
 
-    CAST is lenient, and a SerDe is not: it takes a date with an unreadable time for its midnight.
+    With `lenient`, as in CAST but not in a SerDe, a date with an unreadable time gives midnight.
     """
     pattern = f"{_DAY}(?:(?:[ T]{_CLOCK})?{_ZONE}?${'|[ T]' * lenient})"
 
@@ -134,7 +134,7 @@ def parse_day_time(text: pl.Expr) -> pl.Expr:
 
 
 def parse_base64(text: pl.Expr) -> pl.Expr:
-    """Text that is not Base64 stands for its own bytes."""
+    """Decode Base64. Text that is not Base64 gives its own bytes."""
     symbols = text.str.replace_many(["-", "_"], ["+", "/"]).str.replace_all(r"(?s)\s|=.*", "")
     padded = symbols.str.pad_end((symbols.str.len_bytes() + 3) // 4 * 4, "=")
     decoded = pl.when(text.str.contains(_BASE64)).then(padded.str.decode("base64", strict=False))

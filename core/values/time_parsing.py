@@ -43,9 +43,9 @@ _SHAPES = {
 
 
 def parse_time(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:
-    """A DATE, a TIMESTAMP or an instant.
+    """Parse text as a DATE, a TIMESTAMP or an instant.
 
-    Text that names an offset or a zone is an instant, and other text is a clock in `zone`.
+    Text that names an offset or a zone is an instant, and other text is a local time in `zone`.
     """
 
     def kernel(text: pl.Series) -> pl.Series:
@@ -61,7 +61,7 @@ def parse_time(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:
 
 
 def read_time(text: str) -> datetime | None:
-    """One time, which is aware if its text has an offset or a zone."""
+    """Parse one time. The result is timezone-aware if the text has an offset or a zone."""
     found = re.match(_TIME, text)
     if not found or found["year"] == "0000":
         return None
@@ -80,7 +80,7 @@ def _layout(sample: str) -> str:
 
 
 def _shape(layout: str) -> str:
-    """Polars takes more than fits a layout: it would read a date and drop the time after it."""
+    """A regex for exactly the layout. Polars alone would read a date and drop the time after it."""
     return "^" + re.sub(r"%\.?.", lambda field: _SHAPES.get(field[0], "[0-9]{2}"), layout) + "$"
 
 
@@ -103,7 +103,7 @@ def _in_full(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:
 
 
 def _clock() -> pl.Expr:
-    """The timestamp in the fields of `_TIME`, or NULL if no calendar or clock shows it."""
+    """The timestamp in the groups of `_TIME`, or NULL if it is not a valid date and time."""
     year, month, day, hour, minute, second = (
         pl.field(name).cast(pl.Int64).fill_null(0)
         for name in ("year", "month", "day", "hour", "minute", "second")

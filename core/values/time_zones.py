@@ -169,7 +169,11 @@ def from_utc(moment: pl.Expr, zone: Zone) -> pl.Expr:
 
 
 def to_utc(moment: pl.Expr, zone: Zone, repeated: Literal["earliest", "latest"]) -> pl.Expr:
-    """`repeated` settles a time that clocks show twice. One that they skip has the old offset."""
+    """Convert local times to UTC.
+
+    Around a change of offset, `repeated` chooses for a time that occurs twice, and a time that is
+    skipped takes the old offset.
+    """
     if isinstance(zone, timedelta):
         return moment - zone if zone else moment
 
@@ -181,7 +185,10 @@ def to_utc(moment: pl.Expr, zone: Zone, repeated: Literal["earliest", "latest"])
 
 
 def _shifted(moment: pl.Expr, shift: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
-    """`shift` looks up each row's offset, which is slow. Most batches have just one offset."""
+    """Apply `shift`, which is slow since it looks up each row's offset.
+
+    Most batches have a single offset. If a probe of each day confirms that, it is simply added.
+    """
     shifted = shift(pl.first())
 
     def kernel(moments: pl.Series) -> pl.Series:
@@ -195,7 +202,7 @@ def _shifted(moment: pl.Expr, shift: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
 
 
 def _each_day_of(moments: pl.Series) -> pl.Series | None:
-    """Times a day apart that span the moments, if they are far fewer."""
+    """Times a day apart that span the moments, or None unless they are far fewer than the rows."""
     first, last = moments.to_physical().min(), moments.to_physical().max()
     if not (isinstance(first, int) and isinstance(last, int)):
         return None

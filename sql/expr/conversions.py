@@ -39,7 +39,7 @@ _RECENT_SECONDS = (1_100_000_000, 2_100_000_000)  # 2004 to 2036; as millisecond
 
 
 def following_overflow(cast: Call, settings: Settings) -> Call:
-    """The cast, made to fail on a number beyond its type if the settings ask for that."""
+    """The cast, made to fail on a number that does not fit, if the settings ask for that."""
     if not (settings.dialect.casts_follow_overflow and settings[OVERFLOW_FAILS]):
         return cast
     (operand,) = cast.arguments
@@ -69,10 +69,10 @@ def null_on_overflow(cast: Call) -> Call:
 
 
 def checked_store(value: Expr, column: TableColumn, unchecked_cast: Cast) -> Expr:
-    """The value in the column's type. One that would wrap or be lost fails the statement."""
+    """Cast a value to its column's type for a write, failing if it would wrap or be lost."""
     lined_up = in_order_of(value.type, column.type)
     _refuse_misplaced_fields(value.type, lined_up, column)
-    # Text can be measured only before it is cut.
+    # Go by way of STRING, so that the length of text is checked before it is truncated.
     steps = [lined_up] if is_text(value.type) else [_unbounded(lined_up), lined_up]
     for target in steps if value.type != lined_up else ():
         cast = unchecked_cast(value, target)
@@ -88,7 +88,10 @@ def checked_store(value: Expr, column: TableColumn, unchecked_cast: Cast) -> Exp
 
 
 def as_milliseconds(count: Expr, settings: Settings) -> Expr:
-    """A count from 1970. Unless the unit was chosen, one that is plainly seconds is refused."""
+    """Check an integer that is about to be cast to a time as milliseconds since 1970.
+
+    A value that looks like seconds is an error, unless the user has set the unit.
+    """
     if INTEGERS_ARE_SECONDS.key in settings.texts or not settings.dialect.refuses_slips:
         return count
     checked = partial(_not_seconds, dtype=polars_type(count.type))
@@ -135,7 +138,7 @@ def _store_error(column: TableColumn, value: str, loss: Loss) -> DataError:
 
 
 def _unbounded(data_type: DataType) -> DataType:
-    """With STRING for each CHAR and VARCHAR."""
+    """The type with each CHAR and VARCHAR in it replaced by STRING."""
     match data_type:
         case ArrayType(element):
             return ArrayType(_unbounded(element))
@@ -147,7 +150,7 @@ def _unbounded(data_type: DataType) -> DataType:
 
 
 def _refuse_misplaced_fields(source: DataType, target: DataType, column: TableColumn) -> None:
-    """Fields of other names pair off by position, which must not part two of the same name."""
+    """Fail if matching struct fields by position would store one under another field's name."""
     if isinstance(source, StructType) and isinstance(target, StructType):
         names = {field.name for field in target.fields}
         for given, wanted in zip(source.fields, target.fields, strict=False):
@@ -162,7 +165,7 @@ def _refuse_misplaced_fields(source: DataType, target: DataType, column: TableCo
 
 
 def _by_name(value: pl.Expr, source: DataType, target: DataType) -> pl.Expr:
-    """Between types that differ only in the order of their structs' fields."""
+    """Reorder struct fields. The two types may differ only in that order."""
     if source == target:
         return value
     if isinstance(source, StructType) and isinstance(target, StructType):

@@ -1,6 +1,6 @@
-"""A long CASE, tried a run of arms at a time on the rows that no earlier arm took.
+"""Evaluates a long CASE a few arms at a time, on the rows that no earlier arm matched.
 
-Lowered whole, it would hold a column for each step of every arm at once.
+As one Polars expression, it would hold the intermediate columns of every arm in memory at once.
 """
 
 from __future__ import annotations
@@ -17,14 +17,17 @@ from warre.sql.expr.nodes import TRUE, Call, Literal, is_harmless, walk
 from warre.udfs.binding import Guarding
 
 Arms = Callable[[pl.LazyFrame], pl.LazyFrame]
-"""Adds the columns `is_taken`, whether one of a run's conditions is true, and `value`."""
+"""Evaluates a run of arms. Adds the columns `is_taken` (whether one matched) and `value`."""
 
 _ARMS_IN_RUN = 32
 _LONGEST_WHOLE = 2 * _ARMS_IN_RUN
 
 
 def is_long_case(call: Call) -> bool:
-    """Arms that only test and give constants cost a bit a row, and are quicker left whole."""
+    """Whether the call is a CASE that is worth splitting.
+
+    Arms that only compare and return constants need little memory, and are faster left whole.
+    """
     is_case = call.implementation.guarding is Guarding.BRANCHES
     if not is_case or len(call.arguments) // 2 <= _LONGEST_WHOLE:
         return False
@@ -35,7 +38,7 @@ def is_long_case(call: Call) -> bool:
 
 
 def runs_of_arms(call: Call) -> Iterator[Call]:
-    """Short CASEs with no ELSE. The call's own becomes a last arm that takes every row."""
+    """Split the CASE into short ones with no ELSE. Its ELSE becomes a last `WHEN TRUE` arm."""
     *arms, default = call.arguments
     arms += [TRUE, default]
     for at in range(0, len(arms), 2 * _ARMS_IN_RUN):
@@ -43,7 +46,10 @@ def runs_of_arms(call: Call) -> Iterator[Call]:
 
 
 def first_taken(call: Call, runs: Sequence[Arms], numbers: pl.Expr, reached: pl.Expr) -> pl.Expr:
-    """`numbers` are the rows' own. Rows that are not `reached` give NULL."""
+    """The value of each row's first matching arm, or NULL for a row that is not `reached`.
+
+    `numbers` holds the row numbers, which stop Polars from treating the inputs as constants.
+    """
     result, keys = polars_type(call.type), [column.key for column in call.reads]
     names = ["number", "reached", *keys]
 

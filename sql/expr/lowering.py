@@ -46,7 +46,10 @@ class _Value:
 
 @dataclass(frozen=True, eq=False)
 class _Guard:
-    """The rows that reach an expression: a subset of those of `outer`. None is every row."""
+    """A mask of the rows on which CASE, AND or OR evaluates an operand.
+
+    It is a subset of the enclosing mask, `outer`. None in place of a guard means every row.
+    """
 
     rows: _Value
     outer: _Guard | None
@@ -57,7 +60,11 @@ def refuse_user_calls(function: UserFunction, arguments: pl.DataFrame) -> pl.Ser
 
 
 class Lowering:
-    """Lower expressions first; then `frame()` has all the columns that they refer to."""
+    """Lowers expressions over one frame.
+
+    Call `value` or `column` for each expression first. Then `frame()` has all the temporary columns
+    that the results refer to.
+    """
 
     def __init__(self, frame: pl.LazyFrame, call_user: CallUser = refuse_user_calls) -> None:
         self._frame = frame
@@ -86,7 +93,10 @@ class Lowering:
         return frame
 
     def _operand(self, expr: Expr, guard: _Guard | None, *, nested: bool) -> _Value:
-        """With `nested`, a plain call is left as it is rather than given a name."""
+        """Lower an expression to a temporary column, reusing one that has its value already.
+
+        With `nested`, a call that is declared `plain` stays inline and gets no column.
+        """
         if isinstance(expr, Column):
             return _Value(pl.col(expr.key))
         if isinstance(expr, Literal):
@@ -110,7 +120,7 @@ class Lowering:
         else:
             arguments = [self._operand(a, guard, nested=function.plain) for a in call.arguments]
         if arguments and isinstance(call.arguments[0], Literal) and not call.reads:
-            # Polars does not repeat every result of literals alone, such as that of `is_in`.
+            # On literals alone, some Polars functions (`is_in`) give one value, not one a row.
             arguments[0] = self._name(arguments[0].expr)
         if function.may_fail and guard:
             rows, filler = guard.rows, function.when_excluded
@@ -139,6 +149,7 @@ class Lowering:
         return lambda rows: inner._with_layers(rows).with_columns(value=value, is_taken=is_taken)
 
     def _guarded_operands(self, call: Call, guard: _Guard | None) -> Iterator[_Value]:
+        """Lower the operands of CASE, AND and the like, each for the rows that reach it."""
         guarding = call.implementation.guarding
         *earlier, last = call.arguments
         pending = iter(earlier)
@@ -157,6 +168,7 @@ class Lowering:
         return _Guard(self._name(guard.rows.expr & rows, guard.rows, test), guard)
 
     def _user(self, call: UserCall, guard: _Guard | None) -> _Value:
+        """Lower a call of a user's function, which is given only the rows that the guard admits."""
         reached = guard.rows if guard else self._name(pl.lit(True))
         operands = [self._operand(a, guard, nested=False) for a in call.arguments]
         arguments = [self._name(operand.expr, operand) for operand in operands] or [reached]
@@ -183,12 +195,16 @@ class Lowering:
 
     @cached_property
     def _row_numbers(self) -> _Value:
-        """Given only constant columns, Polars would call a function on one row for them all."""
+        """A column of row numbers, to pass to volatile and users' functions.
+
+        If all of a function's inputs were constant, Polars would call it once for all the rows.
+        """
         name = f"t{next(_temporary_ids)}"
         self._row_number_name = name
         return _Value(pl.col(name))
 
     def _name_result(self, value: _Value, data_type: DataType) -> _Value:
+        """Like `_name`, but a decimal also keeps its unscaled integers for later arithmetic."""
         if not (isinstance(value.expr, FromUnits) and isinstance(data_type, DecimalType)):
             return self._name(value.expr, value)
         units = self._name(value.expr.units, value)
@@ -196,6 +212,7 @@ class Lowering:
         return _Value(FromUnits.of(decimal.expr, units.expr, value.expr.largest), decimal.depth)
 
     def _name(self, expr: pl.Expr, *inputs: _Value) -> _Value:
+        """Store the expression as a temporary column, in the first layer after its inputs'."""
         depth = _deepest(inputs)
         if depth == len(self._layers):
             self._layers.append({})
@@ -209,6 +226,7 @@ def _deepest(values: Sequence[_Value]) -> int:
 
 
 def _covers(computed: _Guard | None, wanted: _Guard | None) -> bool:
+    """Whether a value computed under the guard `computed` is valid on all the rows of `wanted`."""
     while wanted is not None and wanted is not computed:
         wanted = wanted.outer
     return wanted is computed

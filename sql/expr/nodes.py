@@ -37,7 +37,7 @@ class _Node:
 
 @dataclass(frozen=True, eq=False)
 class Column(_Node):
-    """A column of a plan. It equals only itself; its name is only for people."""
+    """A column of a plan. Columns compare by identity; the name is only for display."""
 
     name: str
     type: DataType
@@ -57,7 +57,7 @@ class Column(_Node):
 
     @classmethod
     def working(cls, name: str, type: DataType) -> Column:
-        """For an operator's own use: it cannot clash with one of a plan from another process."""
+        """A temporary column for an operator. Its id is negative, so no plan's column has it."""
         return cls(name, type, next(_working_ids))
 
 
@@ -81,7 +81,10 @@ class Literal(_Node):
 
 @dataclass(frozen=True, eq=False)
 class EscapedText(Literal):
-    """A string with backslashes that it drops, and that it keeps if it is taken for a `regex`."""
+    r"""A string literal with unknown escapes, such as '\d'.
+
+    `value` drops those backslashes, as Hive does. `regex` keeps them, for use as a pattern.
+    """
 
     regex: str
 
@@ -90,7 +93,8 @@ class EscapedText(Literal):
 class Call(_Node):
     """A built-in function or operator. A cast is a call too, named `cast`.
 
-    `other_dialect` keeps a call of stored SQL apart from the session's, which may answer otherwise.
+    `other_dialect` is set if the call is from a view or macro in another dialect than the
+    session's. Its result may then differ, so it must not compare equal to the session's own call.
     """
 
     name: str
@@ -160,9 +164,10 @@ class SubqueryKind(Enum):
 
 @dataclass(frozen=True)
 class Subquery(_Node):
-    """A plan that reads the outer row's `arguments` as its `parameters`, and so does `test`.
+    """A subquery in an expression. The optimizer's first rule turns every one into a join.
 
-    The optimizer's first rule turns every one into a join.
+    If it is correlated, `plan` and `test` read the columns `parameters`, whose values are the outer
+    row's `arguments`.
     """
 
     kind: SubqueryKind
@@ -222,7 +227,7 @@ def columns_in(*exprs: Expr) -> set[Column]:
 
 
 def is_harmless(expr: Expr) -> bool:
-    """Whether it may run on rows that the query excludes, or twice, with no visible effect."""
+    """Whether it can neither fail nor vary, so that it is safe to evaluate early or twice."""
     return not (expr.may_fail or expr.is_volatile)
 
 

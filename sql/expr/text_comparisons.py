@@ -1,4 +1,4 @@
-"""Text that is compared with a boolean or a long number. Hive reads both sides as DOUBLE."""
+"""Compares text exactly with a boolean or a long number, where Hive casts both sides to DOUBLE."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def with_exact_text(operands: Sequence[Expr]) -> list[Expr] | None:
     if not all(is_exact(each.type) for each in numbers) or not any(map(_is_long, numbers)):
         return None
     types = [as_decimal(number.type) for number in numbers]
-    # A spare whole digit keeps text beyond the range apart from every number.
+    # With a spare digit, text that is clamped to the type's range equals none of the numbers.
     whole_digits = max(each.precision - each.scale for each in types) + 1
     scale = max(MAX_PRECISION - whole_digits, *(each.scale for each in types))
     target = DecimalType(MAX_PRECISION, scale)

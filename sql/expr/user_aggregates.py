@@ -1,8 +1,8 @@
-"""Fits a user's aggregate to the steps of a built-in one.
+"""Adapts a user's aggregate to the partial, merge and final steps of a built-in one.
 
-A call's first argument is TRUE on the rows that count and NULL on the others, since the user's own
-arguments may admit NULL. A state is a list of pickled instances. These steps only gather such
-lists, and the engine has the worker processes make, merge and read the instances.
+A call's first argument is TRUE on the rows to aggregate and NULL on the others, since the user's
+own arguments may be NULL. A state is a list of pickled instances of the user's class. The steps
+here only collect such lists; worker processes create, merge and finish the instances.
 """
 
 from __future__ import annotations

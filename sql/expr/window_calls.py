@@ -14,11 +14,12 @@ Offset = int | Decimal
 
 @dataclass(frozen=True)
 class Frame:
-    """The ends are offsets from the current row: negative before it, and None if unbounded.
+    """A window frame. Its ends are offsets from the current row: negative before, None unbounded.
 
-    They count rows or, `by_value`, the units of the order key. Then 0 takes in the row's peers.
-    Unless the frame `is_standard` it has Hive's edges: an end that faces the current row leaves out
-    the rows at exactly its distance, and a distance between decimals loses its fraction.
+    Offsets count rows or, with `by_value` (RANGE), units of the order key; then 0 includes the
+    row's peers. If `is_standard` is false the frame has Hive's quirks: a start that is FOLLOWING or
+    an end that is PRECEDING excludes rows at exactly that distance, and a distance between decimals
+    is truncated.
     """
 
     start: Offset | None = None

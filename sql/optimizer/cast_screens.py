@@ -1,9 +1,9 @@
-"""Derives, from a test with a CAST that may overflow, a weaker one that is safe to move.
+"""Derives a safe prefilter, or screen, from a predicate with a CAST that may overflow.
 
 CAST(dt AS int) > 5  ->  cast_or_null(dt) > 5 OR cast_or_null(dt) IS NULL
 
-This screen cannot fail, so it may be pushed down to prune partitions and a join's input. It passes
-every row that overflows, so the original test, which stays in place, still reports those.
+The screen cannot fail, so it may be pushed down to prune partitions and a join's input. It passes
+every row that overflows, so the original predicate, which stays in place, still reports those.
 """
 
 from __future__ import annotations
@@ -21,7 +21,10 @@ from warre.sql.expr.nodes import Call, Expr, is_harmless, rewrite
 
 
 def screens(terms: Iterable[Expr]) -> list[Expr]:
-    """Only a test of one column is likely to move far enough to repay a second evaluation."""
+    """The screens of those terms that may fail and that read a single column.
+
+    A term that reads more columns is rarely pushed far enough to be worth evaluating twice.
+    """
     found = (_screen(term) for term in terms if term.may_fail and len(term.reads) == 1)
     return [screen for screen in found if is_harmless(screen)]
 

@@ -36,9 +36,11 @@ def prune_columns(plan: Plan) -> Plan:
     wanted_of: dict[Plan, set[Column]] = defaultdict(set, {plan: set(plan.columns)})
 
     def exactly(node: Plan, wanted: Set[Column]) -> Plan:
+        """The pruned node, with a projection on top if it still has unwanted columns."""
         return keep_only(at_least(node, wanted), tuple(c for c in node.columns if c in wanted))
 
     def at_least(node: Plan, wanted: Set[Column]) -> Plan:
+        """The pruned node. It may keep columns that it needs itself, such as a filter's."""
         match node:
             case Scan(fields=fields, predicate=predicate):
                 return replace(node, fields=_only(fields, wanted | columns_in(predicate)))

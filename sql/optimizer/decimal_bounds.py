@@ -56,6 +56,7 @@ def _is_decimal(call: Call) -> bool:
 
 
 def _at_most(column: Column, limit: Literal) -> Call:
+    """The column's values unchanged, tagged with the upper bound that arithmetic reads."""
     assert isinstance(column.type, DecimalType)
     largest = int(limit.value * 10**column.type.scale) + 1
 

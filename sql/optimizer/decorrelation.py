@@ -1,11 +1,13 @@
-"""Frees a subquery's plan of its parameters, so that it runs once for all the outer rows.
+"""Decorrelates a subquery, so that it runs once and not once for each outer row.
 
-`lift` moves the tests of parameters out of the plan, to become a join's condition:
+A parameter, here p, stands for a column of the outer query. `lift` pulls the predicates that read
+parameters out of the plan, to become a join's condition:
 
     Filter(t, t.k = p AND t.x > 0)  ->  Filter(t, t.x > 0), joined on t.k = p
 
-Where that cannot be done, `over_domain` runs the plan for every distinct value of the
-parameters at once, as columns that each node carries along and each aggregate groups by.
+Where that cannot be done, `over_domain` joins the plan to its domain, which is the set of distinct
+values of the parameters. Each node carries those along as columns, and each aggregate groups by
+them.
 """
 
 from __future__ import annotations
@@ -79,9 +81,9 @@ def lift(plan: Plan, parameters: Set[Column]) -> Lifted | None:
     node = plan.with_inputs(*(each.plan for each in lifted))
     match node:
         case Filter(child, predicate):
-            return _lift_tests(child, terms, predicate, parameters)
+            return _lift_predicate(child, terms, predicate, parameters)
         case Join(JoinKind.INNER, left, right, condition):
-            return _lift_tests(Join(JoinKind.INNER, left, right), terms, condition, parameters)
+            return _lift_predicate(Join(JoinKind.INNER, left, right), terms, condition, parameters)
         case _ if not parameters.isdisjoint(columns_read(node)):
             return None
         case Join(JoinKind.LEFT | JoinKind.SEMI | JoinKind.ANTI) if not lifted[1].terms:
@@ -92,17 +94,21 @@ def lift(plan: Plan, parameters: Set[Column]) -> Lifted | None:
         case Sort(child) | Distribute(child) | Hinted(child):
             return Lifted(child, terms)
         case Aggregate(child, keys, calls) if keys:
-            return grouped_by_tests(Lifted(child, terms), parameters, keys, calls)
+            return lift_above_aggregate(Lifted(child, terms), parameters, keys, calls)
     return None
 
 
-def grouped_by_tests(
+def lift_above_aggregate(
     rows: Lifted,
     parameters: Set[Column],
     keys: tuple[Column, ...],
     calls: Mapping[Column, AggregateCall],
 ) -> Lifted | None:
-    """Pull equalities above an aggregate by grouping on their columns. None for other terms."""
+    """Pull correlated equalities above an aggregate, by adding their columns to its keys.
+
+    `sum(x) WHERE k = p` becomes `sum(x) GROUP BY k`, joined on `k = p`. None if a term that reads
+    the subquery's own columns is not an equality.
+    """
     own = set(rows.plan.columns)
     of_parameters = [term for term in rows.terms if columns_in(term) <= parameters]
     found = [as_key(term, own, parameters) for term in rows.terms if term not in of_parameters]
@@ -119,9 +125,9 @@ def grouped_by_tests(
 
 
 def outer_joined(calls: Iterable[AggregateCall]) -> tuple[dict[Column, AggregateCall], list[Expr]]:
-    """The calls to compute for each group, and their values after a left join to the groups.
+    """The aggregates to compute for each group, and how to read each after a left join to them.
 
-    The join gives NULL for a missing group, where `count`, for one, must give 0.
+    The join gives NULL for a missing group, but `count` over no rows must be 0 (the "COUNT bug").
     """
     needed = {Column(call.name, call.type): call for call in calls}
     count = Column("count", BIGINT)
@@ -132,17 +138,24 @@ def outer_joined(calls: Iterable[AggregateCall]) -> tuple[dict[Column, Aggregate
 
 
 def _or_value_over_no_rows(column: Column, call: AggregateCall, count: Column) -> Expr:
-    """A group with no rows is NULL. A user's aggregate may give NULL for other groups too."""
+    """The column, or the aggregate's value over no rows where the left join found no group.
+
+    A user's aggregate may return NULL for a group that exists, so there a NULL `count` marks the
+    missing group.
+    """
     if function := call.implementation.user:
         return operator("case", operator("isnull", count), UserCall(function, ()), column)
     empty = value_over_no_rows(call)
     return column if empty is None else operator("coalesce", column, Literal(empty, call.type))
 
 
-def _lift_tests(
+def _lift_predicate(
     plan: Plan, lifted: list[Expr], predicate: Expr, parameters: Set[Column]
 ) -> Lifted | None:
-    """Correlated terms move up, with any later term that may fail without their guard."""
+    """Add the predicate's correlated terms to `lifted`, and filter the plan by the others.
+
+    A term that may fail moves too if it follows a lifted one, which may be guarding it.
+    """
     staying: list[Expr] = []
     for term in conjuncts(predicate):
         was_guarded = lifted and not term.has_subquery and not is_harmless(simplify(term))
@@ -154,9 +167,10 @@ def _lift_tests(
 def over_domain(
     plan: Plan, parameters: Set[Column], domain: Callable[[], tuple[Plan, Carried]]
 ) -> tuple[Plan, Carried]:
-    """The plan's rows for all values of the parameters, and the columns that hold them.
+    """Rewrite the plan to compute its rows for every value of the parameters at once.
 
-    Each call of `domain` makes a new plan of the parameters' distinct values.
+    Also returns the columns that say which values each row belongs to. Each call of `domain` makes
+    a new plan of the parameters' distinct values.
     """
     if not reads_any(plan, parameters):
         values, carried = domain()
@@ -223,7 +237,7 @@ def _join_over_domain(
 def _total_over_domain(
     total: Aggregate, carried: Carried, values: Plan, of_values: Carried
 ) -> tuple[Plan, Carried]:
-    """An aggregate with no keys has a row even for parameters that no input row has."""
+    """Rewrite a global aggregate, which must give a row even for values with no input rows."""
     calls, results = outer_joined(total.calls.values())
     groups = Aggregate(total.input, tuple(carried.values()), calls)
     joined = Join(JoinKind.LEFT, values, groups, conjunction(_same_values(of_values, carried)))

@@ -49,6 +49,7 @@ def split_distinct_aggregates(plan: Plan) -> Plan:
 
 
 def _split(node: Grouped) -> Plan:
+    """Aggregate once for each set of DISTINCT arguments, and join the results on the keys."""
     rows, calls = _with_named_arguments(node)
     by_rows_needed: dict[frozenset[Expr], dict[Column, AggregateCall]] = defaultdict(dict)
     for column, call in calls.items():
@@ -81,7 +82,7 @@ def _labels(node: Grouped) -> tuple[Column, ...]:
 
 
 def _with_named_arguments(node: Grouped) -> tuple[Plan, Calls]:
-    """The keys and a column for each argument, and the calls on those columns."""
+    """Project the keys and each argument to a column, and make the calls read those columns."""
     keys = node.keys if isinstance(node, Aggregate) else node.keys.values()
     named: dict[Expr, Column] = {key: key for key in keys}
     for call in node.calls.values():
@@ -96,6 +97,7 @@ def _with_named_arguments(node: Grouped) -> tuple[Plan, Calls]:
 
 
 def _aggregate(node: Grouped, distinct_on: Set[Expr]) -> Grouped:
+    """The node, with its input first deduplicated on its keys and `distinct_on`."""
     if not distinct_on:
         return node
     if isinstance(node, GroupingSets):
@@ -105,7 +107,10 @@ def _aggregate(node: Grouped, distinct_on: Set[Expr]) -> Grouped:
 
 
 def _aggregate_sets(node: GroupingSets, distinct_on: Set[Expr]) -> Aggregate:
-    """Each set gains the arguments as keys. A row of NULLs keeps the empty set from vanishing."""
+    """DISTINCT under grouping sets: deduplicate by adding the arguments to each set's keys.
+
+    The empty set must give its total even if there is no input, so a row of NULLs is added for it.
+    """
     arguments = {c: c.fresh() for c in node.input.columns if c in distinct_on}
     own = {column: column.fresh() for column in (*node.labels, *arguments.values())}
     extra = {own[copy]: column for column, copy in arguments.items()}

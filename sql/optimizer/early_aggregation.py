@@ -111,6 +111,7 @@ class _CallSplitter:
     early: dict[Column, AggregateCall] = field(default_factory=dict)
 
     def late(self, call: AggregateCall) -> AggregateCall:
+        """The half of the call that runs above the join, and merges the early results."""
         whole = call.implementation
         if whole.fold is not Fold.SUM:
             return replace(call, arguments=(self._column(call),))
@@ -125,6 +126,7 @@ class _CallSplitter:
         )
 
     def _state_values(self, call: AggregateCall) -> tuple[Expr, ...]:
+        """An expression for each partial state of the call, over columns of `early`."""
         match call.arguments:
             case (Call("case" | "if", (test, *branches)),) if (
                 self.defers_case and len(branches) == 2
@@ -146,6 +148,7 @@ class _CallSplitter:
 
 
 def _one_state(call: AggregateCall, at: int, data_type: DataType) -> AggregateCall:
+    """An aggregate whose result is the call's partial state number `at`."""
     whole = call.implementation
     state = Aggregator(
         whole.parameters,
@@ -159,11 +162,16 @@ def _one_state(call: AggregateCall, at: int, data_type: DataType) -> AggregateCa
 
 @dataclass(frozen=True)
 class _Placer:
+    """Chooses where in a tree of joins the early aggregate goes."""
+
     estimator: Estimator
     rows_at_top: float
 
     def placed(self, plan: Plan, needed: Set[Column], calls: Calls) -> Plan | None:
-        """The plan with the calls computed as far below its joins as pays, or None if nowhere."""
+        """The plan with the calls computed below the deepest join where that is worthwhile.
+
+        `needed` are the other columns that the nodes above read. None if no join qualifies.
+        """
         match plan:
             case Project(child, items) if all(map(is_harmless, items.values())):
                 kept = {column: item for column, item in items.items() if column in needed}

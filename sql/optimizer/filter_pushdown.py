@@ -2,8 +2,8 @@
 
 Filter(Join(a, b), a.k = b.k AND a.x > 1)  ->  Join(Scan(a, x > 1), b, a.k = b.k)
 
-A term that may fail, or that calls a user's function, stays where it was written, so it never
-meets a row that the query excludes.
+A term is one operand of a predicate's AND. One that may fail, or that calls a user's function,
+stays where it was written, so it is never evaluated on a row that the query excludes.
 """
 
 from __future__ import annotations
@@ -51,7 +51,10 @@ _NULL_IN_NULL_OUT = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "cast"
 
 
 def push_filters(plan: Plan) -> Plan:
-    """A shared plan is filtered only by predicates that every one of its uses implies."""
+    """Push down all filters.
+
+    A shared plan gets only predicates that every one of its uses implies.
+    """
     asked: dict[Plan, list[list[Expr]]] = defaultdict(list)
 
     def push_part(part: Plan) -> Plan:
@@ -67,7 +70,7 @@ def push_filters(plan: Plan) -> Plan:
 
 
 def push(plan: Plan, terms: Sequence[Expr]) -> Plan:
-    """The rows of the plan for which all the terms, which are harmless, are true."""
+    """The plan filtered by `terms`, each pushed as far down as it can go. All must be harmless."""
     match plan:
         case Filter(child, predicate):
             own = conjuncts(predicate)
@@ -159,7 +162,7 @@ def _push_into_join(join: Join, above: Sequence[Expr]) -> Plan:
 def _tightest_kind(
     kind: JoinKind, above: Sequence[Expr], left: Set[Column], right: Set[Column]
 ) -> JoinKind:
-    """An outer join need not pad a side with NULLs that the filter would then reject."""
+    """Simplify an outer join whose NULL-padded rows the filter above it would reject anyway."""
     if kind not in (JoinKind.LEFT, JoinKind.RIGHT, JoinKind.FULL):
         return kind
     pads_left = kind is not JoinKind.LEFT and not any(_rejects_nulls(t, left) for t in above)
@@ -170,6 +173,7 @@ def _tightest_kind(
 
 
 def _rejects_nulls(term: Expr, columns: Set[Column]) -> bool:
+    """Whether the term cannot be true when all these columns are NULL."""
     match term:
         case Call("and", terms):
             return any(_rejects_nulls(part, columns) for part in terms)
@@ -187,7 +191,7 @@ def _is_null_with(expr: Expr, columns: Set[Column]) -> bool:
 
 
 def _implied(facts: Sequence[Expr], side: Set[Column]) -> list[Expr]:
-    """Tests of one side alone that follow from facts about both.
+    """Predicates on one side of a join that follow from predicates on both.
 
     a.k = b.k AND b.k > 5 gives a.k > 5, and (a.x AND b.y) OR (a.z AND b.w) gives a.x OR a.z.
     """

@@ -49,7 +49,7 @@ def _flatten(plan: Plan) -> tuple[list[Plan], list[Expr]]:
 
 @dataclass(frozen=True, eq=False)
 class _Group:
-    """Some of the inputs, joined."""
+    """A subtree of the join order so far: one input, or several that are already joined."""
 
     plan: Plan
     columns: frozenset[Column]
@@ -69,7 +69,7 @@ class _Candidate:
 
     @property
     def is_volatile(self) -> bool:
-        """Such a join goes last, so that a user's function sees no row that another would drop."""
+        """Volatile joins go last, so a user's function sees no row that another join would drop."""
         return any(term.is_volatile for term in self.terms)
 
 
@@ -104,7 +104,10 @@ class _JoinGraph:
         return filtered(self._groups[0].plan, self._terms)
 
     def _absorb_equality(self, term: Expr) -> bool:
-        """Record `a = b` as an equivalence, unless two columns of one input would then be in it."""
+        """Add `a = b` to the equivalence classes, and return whether it was added.
+
+        A class may hold only one column of each input, since a join could not equate two of them.
+        """
         match term:
             case Call("=", (Column() as a, Column() as b)) if a.type == b.type:
                 touched = [

@@ -23,7 +23,7 @@ from warre.storage.interface.source import TableSource
 Rule = Callable[[Plan], Plan]
 
 
-BEFORE_BINDING: Sequence[Rule] = (  # these bring to each scan the filters that choose partitions
+BEFORE_BINDING: Sequence[Rule] = (  # these push down the filters that prune partitions
     unnest_subqueries,
     inline_shared,
     simplify_expressions,
@@ -42,7 +42,7 @@ _REQUIRED = (unnest_subqueries, split_distinct_aggregates)
 
 
 def prepare(plan: Plan, source: TableSource, *, optimize: bool) -> Plan:
-    """A plan that the engine can run. Without `optimize`, only the rewrites that it needs."""
+    """Turn an analyzed plan into one that can run. Without `optimize`, only required rules run."""
     plan = _apply(BEFORE_BINDING, plan, optimize)
     plan = bind_snapshots(plan, source)
     return _apply(AFTER_BINDING, plan, optimize)

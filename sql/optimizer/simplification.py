@@ -83,11 +83,12 @@ def _in_64_bits(expr: Expr) -> Expr:
 def _fold(call: Call) -> Expr:
     try:
         return Literal(evaluate(call), call.type)
-    except DataError:  # an error only if a row reaches it
+    except DataError:  # leave it to fail at run time, if a row reaches it
         return call
 
 
 def _factor(alternatives: list[Expr]) -> Expr:
+    """The OR of the alternatives, with the terms that they all share factored out."""
     branches = [conjuncts(alternative) for alternative in alternatives]
     if len(branches) < 2:
         return disjunction(alternatives)

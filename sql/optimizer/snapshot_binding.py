@@ -2,7 +2,7 @@
 
 Scan(hits, dt = '2024-01-02' AND status = 404)  ->  Scan(snapshot of dt=2024-01-02, status = 404)
 
-It is not a rule: it alone looks at the tables as they are now, in one call to the source.
+Rules are pure. This phase alone reads the tables' current state, in one call to the source.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from warre.storage.interface.source import Snapshot, SnapshotRequest, TableSourc
 
 
 def bind_snapshots(plan: Plan, source: TableSource) -> Plan:
-    """A scan that was made with a snapshot keeps it."""
+    """Give a snapshot to each scan that does not have one yet."""
     nodes = list(all_nodes(plan))
     if not (scans := [node for node in nodes if isinstance(node, Scan) and not node.snapshot]):
         return plan
@@ -43,7 +43,7 @@ def bind_snapshots(plan: Plan, source: TableSource) -> Plan:
 
 
 def _bound(scan: Scan, snapshot: Snapshot) -> Scan:
-    """The terms that read only partition columns are true of the whole snapshot, so they go."""
+    """The scan with its snapshot, less the terms that partition pruning has already applied."""
     if not (keys := _partition_keys(scan)):
         return replace(scan, snapshot=snapshot)
     undecided = [term for term in conjuncts(scan.predicate) if not columns_in(term) <= {*keys}]
@@ -59,6 +59,7 @@ def _partition_keys(scan: Scan, depth: int | None = None) -> dict[Column, TableC
 def _wanted_partitions(
     scan: Scan, partitions: Sequence[PartitionValues]
 ) -> Sequence[PartitionValues]:
+    """The partitions that may satisfy the predicate. They may give only their leading values."""
     depth = len(partitions[0]) if partitions else 0
     keys = _partition_keys(scan, depth)
     if not keys or (test := _weakened(scan.predicate, {*keys})) == TRUE:
@@ -71,7 +72,7 @@ def _wanted_partitions(
 
 
 def _weakened(predicate: Expr, columns: set[Column]) -> Expr:
-    """A test of these columns alone that is true wherever the predicate is."""
+    """A predicate on these columns alone that is true wherever the given one is."""
     match predicate:
         case _ if columns_in(predicate) <= columns:
             return predicate

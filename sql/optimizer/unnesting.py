@@ -40,8 +40,8 @@ from warre.sql.expr.picks import any_value
 from warre.sql.optimizer.decorrelation import (
     Carried,
     Lifted,
-    grouped_by_tests,
     lift,
+    lift_above_aggregate,
     outer_joined,
     over_domain,
     reads_any,
@@ -74,7 +74,7 @@ from warre.udfs.binding import Guarding, Scalar
 
 _UNKNOWN = Literal(None, BOOLEAN)
 _REACHED = Column("reached", BOOLEAN)
-"""A parameter that no plan reads: whether the guards around a subquery let the outer row in."""
+"""An extra parameter: true on the outer rows for which CASE, AND or OR evaluates the subquery."""
 _STOPS_AT = {Guarding.UNTIL_FALSE: FALSE, Guarding.UNTIL_TRUE: TRUE, Guarding.BRANCHES: TRUE}
 
 
@@ -88,7 +88,7 @@ def unnest_subqueries(plan: Plan) -> Plan:
             return replace(node, source=sources[node.source])
         if isinstance(node, Scan | Values) or not any(e.has_subquery for e in expressions_of(node)):
             return node.map_inputs(visit)
-        # Outermost first, so that a subquery's own are met when it has no parameters left.
+        # Outermost first, so that a nested subquery is unnested after its parent is decorrelated.
         return keep_only(visit(_unnest(node)), node.columns)
 
     return visit(plan)
@@ -148,8 +148,8 @@ class _OuterQuery:
     def unnested(self, expr: Expr, reached: Expr = TRUE) -> Expr:
         """The expression with each subquery replaced by columns, which are joined to `plan`.
 
-        `reached` is true on the rows for which CASE, AND and OR would evaluate the expression.
-        An argument of a subquery that may fail is computed only on those rows.
+        `reached` is true on the rows for which CASE, AND and OR would evaluate the expression. If
+        an argument of a subquery may fail, it is computed only on those rows.
         """
 
         def answer(node: Expr) -> Expr | None:
@@ -166,7 +166,7 @@ class _OuterQuery:
         self.plan = filtered(self.plan, [term])
 
     def keep(self, kind: JoinKind, subquery: Subquery) -> None:
-        """Keep the rows for which the subquery has a matching row, or has none."""
+        """Keep the rows for which the subquery has a matching row (SEMI), or has none (ANTI)."""
         subquery = self._prepared(subquery)
         rows = _matching_rows(subquery)
         lifted = lift(rows, set(subquery.parameters)) or self._for_each_value(rows, subquery)
@@ -182,7 +182,7 @@ class _OuterQuery:
         return self.plan
 
     def reusable(self, subquery: Subquery) -> Subquery:
-        """IN is answered by two joins, for which its operand and its rows are computed once."""
+        """The subquery, with its operand and its rows computed once for the two joins of an IN."""
         subquery = self._prepared(subquery)
         plan = subquery.plan
         if reads_any(plan, set(subquery.parameters)):
@@ -190,7 +190,7 @@ class _OuterQuery:
         return replace(subquery, plan=Shared(plan, {column: column for column in plan.columns}))
 
     def _only_where(self, reached: Expr, subquery: Subquery) -> Subquery:
-        """The subquery, changed so that it cannot fail or call a user's code for other rows."""
+        """The subquery, changed so that it cannot fail or call a user's code unless `reached`."""
         arguments = (_or_null(reached, self.unnested(a, reached)) for a in subquery.arguments)
         subquery = replace(subquery, arguments=tuple(arguments))
         if reached == TRUE or not _has_effects_for_each_row(subquery):
@@ -199,7 +199,10 @@ class _OuterQuery:
         return replace(subquery, parameters=parameters, arguments=(*subquery.arguments, reached))
 
     def _guarded_operands(self, call: Call, reached: Expr) -> Iterator[Expr]:
-        """Each guard becomes a column, since both the call and the later operands read it."""
+        """Unnest the operands of a CASE, AND, OR or COALESCE, each for the rows that reach it.
+
+        Each condition becomes a column, since both the call and the later operands read it.
+        """
         guarding = call.implementation.guarding
         *earlier, last = call.arguments
         pending = iter(earlier)
@@ -215,6 +218,7 @@ class _OuterQuery:
         yield self.unnested(last, reached)
 
     def _answer(self, subquery: Subquery) -> Expr:
+        """Join the subquery to the outer rows, once, and return the expression for its value."""
         if subquery not in self._answers:
             if subquery.kind is SubqueryKind.IN:
                 rows = self.reusable(subquery)
@@ -234,6 +238,7 @@ class _OuterQuery:
         return operator(">", found, Literal(0, count.type))
 
     def _scalar(self, subquery: Subquery) -> Expr:
+        """The value of a scalar subquery, checked to have at most one row if it could have more."""
         plan, parameters = subquery.plan, set(subquery.parameters)
         is_correlated = reads_any(plan, parameters)
         match plan:
@@ -264,7 +269,7 @@ class _OuterQuery:
         values_read = [argument for call in calls for argument in call.arguments]
         is_volatile = any(value.is_volatile for value in values_read)
         if lifted and not is_volatile and parameters.isdisjoint(columns_in(*values_read)):
-            groups = grouped_by_tests(lifted, parameters, (), named)
+            groups = lift_above_aggregate(lifted, parameters, (), named)
         if groups is None:
             groups = self._for_each_value(Aggregate(rows, (), named), subquery)
         self._join(JoinKind.LEFT, groups, subquery)
@@ -300,7 +305,7 @@ class _OuterQuery:
 
 
 def _guards_a_subquery(call: Call) -> bool:
-    """Whether it is a CASE or the like that keeps rows from a subquery with visible effects."""
+    """Whether the call short-circuits around a subquery that may fail or has side effects."""
     if not call.has_subquery or call.implementation.guarding is Guarding.NONE:
         return False
     later = (node for argument in call.arguments[1:] for node in walk(argument))
@@ -329,6 +334,7 @@ def _arguments(subquery: Subquery) -> dict[Column, Column]:
 
 
 def _matching_rows(subquery: Subquery) -> Plan:
+    """A plan that has a row exactly when the EXISTS or IN is true."""
     plan = subquery.plan
     if subquery.kind is SubqueryKind.IN:
         return Filter(plan, subquery.test)

@@ -15,14 +15,14 @@ _ALL_BUT_THE_SIGN = Literal(2**31 - 1, INT)
 
 
 def bucket_number(table: Table, keys: Sequence[Expr], count: int) -> Expr:
-    """From 0 to `count` - 1, by the hash that the table's `bucketing_version` names."""
+    """The row's bucket, from 0 to `count` - 1. The table's `bucketing_version` picks the hash."""
     name = "hash" if table.properties.get("bucketing_version") == "1" else "murmur_hash"
     positive = operator("&", operator(name, *keys), _ALL_BUT_THE_SIGN)
     return operator("%", positive, Literal(count, INT))
 
 
 def in_buckets(table: Table, rows: Plan) -> Plan:
-    """Rows for a bucketed table, then their bucket. Those of one file meet, in their order."""
+    """Add each row's bucket number, and send the rows of each bucket file to one task, sorted."""
     assert table.bucketing
     by_name = dict(zip((column.name for column in table.columns), rows.columns, strict=False))
     keys = [by_name[name] for name in table.bucketing.columns]

@@ -1,4 +1,4 @@
-"""Hive's planner writes each folded constant back as a literal, which drops trailing zeros.
+"""Drops the trailing zeros of constant decimal columns in a result, as Hive's planner does.
 
 So `SELECT 1.25 * 4` prints `5`, and not `5.00`. Tables and views keep the declared types.
 """
@@ -32,7 +32,7 @@ def _narrow_type(plan: Plan, value: Expr) -> DecimalType | None:
     ):
         value = plan.items[value] if isinstance(plan, Project) else value
         (plan,) = plan.inputs
-    with suppress(DataError):  # an error only if a row reaches it
+    with suppress(DataError):  # leave it to fail at run time, if a row reaches it
         if is_constant(value) and (number := evaluate(value)) is not None:
             return narrowest_type(number)
     return None

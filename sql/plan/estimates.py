@@ -1,4 +1,4 @@
-"""Guesses how many rows a plan gives. A wrong guess costs time, and never changes an answer."""
+"""Cardinality estimates. A wrong estimate costs time, and never changes an answer."""
 
 from __future__ import annotations
 
@@ -45,14 +45,14 @@ from warre.sql.plan.nodes import (
 from warre.sql.plan.traversal import snapshot_of
 from warre.udfs.binding import Tabular
 
-_ROUNDS = 10
-_EQUALITY_KEEPS = 0.1
-_UNKNOWN_TEST_KEEPS = 0.3
+_RECURSION_ROUNDS = 10
+_EQUALITY_SELECTIVITY = 0.1
+_DEFAULT_SELECTIVITY = 0.3
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`origins` has the scan and column from which a column's values come, where known."""
+    """A row count and, where known, the scan and column that each column is copied from."""
 
     rows: float
     origins: Mapping[Column, tuple[Scan, Column]] = field(default_factory=dict)
@@ -70,20 +70,20 @@ class Estimator:
         return self._of(plan).rows
 
     def size(self, plan: Plan) -> float:
-        """Bytes in memory."""
+        """The estimated bytes of the plan's rows in memory."""
         return self.rows(plan) * _row_width(plan)
 
     def table_size(self, scan: Scan) -> float:
-        """Bytes in memory, before the scan's predicate."""
+        """The estimated bytes of the scan's rows in memory, before its predicate."""
         return self.table_rows(scan) * _row_width(scan)
 
     def domain(self, plan: Plan, expr: Expr) -> float:
-        """How many values the expression could take before any filter."""
+        """The estimated number of distinct values of the expression, before any filter."""
         estimate = self._of(plan)
         return math.prod(self._domain(estimate, column) for column in columns_in(expr))
 
     def span(self, plan: Plan, column: Column) -> float:
-        """From the column's least value to its greatest, or infinity if that is not known."""
+        """The column's greatest value minus its least, or infinity if they are not known."""
         ends = self._span(self._of(plan), column)
         return ends[1] - ends[0] if ends else math.inf
 
@@ -93,7 +93,7 @@ class Estimator:
         return self._table_rows[scan]
 
     def narrow(self, scan: Scan, share: float) -> None:
-        """Take note that the scan will keep only this share of the rows that it would have."""
+        """Record that a runtime filter will keep only this share of the scan's rows."""
         estimate = self._of(scan)
         self._estimates = {p: e for p, e in self._estimates.items() if scan not in self._leaves(p)}
         self._estimates[scan] = replace(estimate, rows=max(1.0, estimate.rows * share))
@@ -123,7 +123,7 @@ class Estimator:
             case EarlierRows(expected_rows=count):
                 return Estimate(count)
             case Recursion(anchor, step):
-                return Estimate(self.rows(anchor) + self.rows(step) * _ROUNDS)
+                return Estimate(self.rows(anchor) + self.rows(step) * _RECURSION_ROUNDS)
             case Shared(source, fields):
                 return self._renamed(self._of(source), fields)
             case Project(child, items):
@@ -138,7 +138,7 @@ class Estimator:
             case Join():
                 return self._joined(plan)
             case Union(branches):
-                largest = max(branches, key=self.rows)  # whose values stand for them all
+                largest = max(branches, key=self.rows)  # its statistics stand for all the branches
                 renamed = dict(zip(plan.columns, largest.columns, strict=True))
                 total = sum(map(self.rows, branches))
                 return replace(self._renamed(self._of(largest), renamed), rows=total)
@@ -152,7 +152,7 @@ class Estimator:
         return self._of(plan.inputs[0])
 
     def _groups(self, plan: Plan, keys: Iterable[Column]) -> float:
-        """The keys that come from one scan have no more combinations than it has rows."""
+        """The number of groups. Keys from one scan have no more combinations than it has rows."""
         estimate = self._of(plan)
         combinations: dict[Plan, float] = defaultdict(lambda: 1.0)
         for key in keys:
@@ -176,49 +176,51 @@ class Estimator:
             min(self.domain(join.left, key.left), self.domain(join.right, key.right))
             for key in keys
         ]
-        pairs = matching_pairs(left.rows, right.rows, domains) * _UNKNOWN_TEST_KEEPS ** bool(others)
+        pairs = matching_pairs(left.rows, right.rows, domains) * _DEFAULT_SELECTIVITY ** bool(
+            others
+        )
         rows = {
             JoinKind.INNER: pairs,
             JoinKind.LEFT: max(pairs, left.rows),
             JoinKind.RIGHT: max(pairs, right.rows),
             JoinKind.FULL: max(pairs, left.rows + right.rows),
             JoinKind.SEMI: min(pairs, left.rows),
-            JoinKind.ANTI: max(left.rows - pairs, left.rows * _UNKNOWN_TEST_KEEPS),
+            JoinKind.ANTI: max(left.rows - pairs, left.rows * _DEFAULT_SELECTIVITY),
         }[join.kind]
         return Estimate(rows, {**left.origins, **right.origins})
 
     def _filtered(self, estimate: Estimate, predicate: Expr) -> Estimate:
-        return replace(estimate, rows=estimate.rows * self._share_kept(estimate, predicate))
+        return replace(estimate, rows=estimate.rows * self._selectivity(estimate, predicate))
 
-    def _share_kept(self, estimate: Estimate, test: Expr) -> float:
+    def _selectivity(self, estimate: Estimate, test: Expr) -> float:
         match test:
             case Literal(value):
                 return float(bool(value))
             case Call("and"):
-                return self._share_kept_by_all(estimate, conjuncts(test))
+                return self._selectivity_of_all(estimate, conjuncts(test))
             case Call("or", terms):
-                return min(1.0, sum(self._share_kept(estimate, term) for term in terms))
+                return min(1.0, sum(self._selectivity(estimate, term) for term in terms))
             case Call("not", (term,)):
-                return max(_EQUALITY_KEEPS, 1 - self._share_kept(estimate, term))
+                return max(_EQUALITY_SELECTIVITY, 1 - self._selectivity(estimate, term))
             case Call("isnotnull" | "<>"):
-                return 1 - _EQUALITY_KEEPS
+                return 1 - _EQUALITY_SELECTIVITY
             case Call("=" | "in", (Column() as column, *values)):
                 span = self._span(estimate, column)
-                each = 1 / (span[1] - span[0] + 1) if span else _EQUALITY_KEEPS
+                each = 1 / (span[1] - span[0] + 1) if span else _EQUALITY_SELECTIVITY
                 return min(1.0, each * len(values))
             case Call("<" | "<=" | ">" | ">=" as name, (Column() as column, Literal(value))):
                 span, point = self._span(estimate, column), _as_number(value)
                 if span and point is not None:
                     below = min(1.0, max(0.0, (point - span[0] + 0.5) / (span[1] - span[0] + 1)))
                     return below if name.startswith("<") else 1 - below
-        return _UNKNOWN_TEST_KEEPS
+        return _DEFAULT_SELECTIVITY
 
-    def _share_kept_by_all(self, estimate: Estimate, terms: Iterable[Expr]) -> float:
-        """Tests are taken to be independent, but for the two ends of one column's range."""
+    def _selectivity_of_all(self, estimate: Estimate, terms: Iterable[Expr]) -> float:
+        """The selectivity of an AND. Terms count as independent, except two bounds on a column."""
         kept = 1.0
         sides: dict[Column, dict[str, float]] = defaultdict(dict)
         for term in terms:
-            share = self._share_kept(estimate, term)
+            share = self._selectivity(estimate, term)
             match term:
                 case Call("<" | "<=" | ">" | ">=" as name, (Column() as column, Literal())) if (
                     self._span(estimate, column)
@@ -266,7 +268,7 @@ def rows_in_sample(sample: Sample) -> int | None:
 
 
 def matching_pairs(left_rows: float, right_rows: float, key_domains: Iterable[float]) -> float:
-    """A join's rows, given the number of distinct values of each key.
+    """The estimated rows of an inner join, given the number of distinct values of each key.
 
     Keys are rarely independent, so together they have no more values than the larger side has rows.
     """

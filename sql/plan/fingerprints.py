@@ -13,7 +13,10 @@ class _Unrepeatable(Exception):
 
 
 def fingerprint(plan: Plan) -> Hashable | None:
-    """Equal for plans whose rows are equal, column by column. None if that cannot be told."""
+    """A value that is equal for plans that give the same rows, column by column.
+
+    None if the plan is not deterministic, or has a kind of node that is not compared.
+    """
     numbers: dict[Column, int] = {}
 
     def key(part: object) -> Hashable:

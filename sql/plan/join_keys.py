@@ -34,6 +34,7 @@ _splits: WeakKeyDictionary[Join, tuple[list[JoinKey], list[Expr]]] = WeakKeyDict
 
 
 def as_key(term: Expr, left: Set[Column], right: Set[Column]) -> JoinKey | None:
+    """The term as a hash key, if it equates an expression of each side. Otherwise None."""
     if not (isinstance(term, Call) and term.name in ("=", "<=>")):
         return None
     for one, other in (term.arguments, term.arguments[::-1]):
@@ -47,7 +48,11 @@ def as_key(term: Expr, left: Set[Column], right: Set[Column]) -> JoinKey | None:
 
 
 def key_candidates(terms: Sequence[Expr]) -> list[Expr]:
-    """A user's function may be a key, unless an earlier term that must wait could guard it."""
+    """The terms that may become hash keys, which are computed on every row of a side.
+
+    A volatile term, such as a user's function, qualifies only if every term before it is harmless.
+    Otherwise an earlier term may be guarding it.
+    """
     first = next((term for term in terms if not is_harmless(term)), None)
     return [term for term in terms if term is first or not term.is_volatile]
 
@@ -76,7 +81,7 @@ def _split(join: Join) -> tuple[list[JoinKey], list[Expr]]:
 
 
 def _guarded(key: Expr, terms: Sequence[Expr], side: Set[Column]) -> Expr:
-    """A key that may fail is not computed on the rows that a test of their side alone rejects."""
+    """Make a key that may fail NULL on the rows that a predicate on its own side rejects."""
     guards = [term for term in terms if is_harmless(term) and columns_in(term) <= side]
     if is_harmless(key) or not guards:
         return key

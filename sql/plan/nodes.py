@@ -81,7 +81,10 @@ class Shared(Plan):
 
 @dataclass(frozen=True, eq=False)
 class Filter(Unary):
-    """The rows for which the predicate is true. Each conjunct guards those after it."""
+    """The rows for which the predicate is true.
+
+    The terms of an AND short-circuit: a later one cannot fail on a row that an earlier one rejects.
+    """
 
     predicate: Expr
 
@@ -113,8 +116,8 @@ class Aggregate(Unary):
 class GroupingSets(Unary):
     """The rows of an aggregate by each of several sets of keys.
 
-    `keys` maps its own columns to the input's. `sets` lists some of them for each value of
-    `set_id`, and the others are NULL in that set's rows.
+    `keys` maps each output key to its input column. `sets` maps each value of `set_id` to the keys
+    that it groups by; the other keys are NULL in that set's rows.
     """
 
     keys: Mapping[Column, Column]
@@ -124,7 +127,7 @@ class GroupingSets(Unary):
 
     @property
     def labels(self) -> tuple[Column, ...]:
-        """The columns that tell its rows apart."""
+        """The columns that identify an output row: the keys and the set's id."""
         return (*self.keys, self.set_id)
 
     @property
@@ -169,9 +172,9 @@ class Join(Plan):
 
 @dataclass(frozen=True, eq=False)
 class Lateral(Unary):
-    """Joins each input row to the `rows` that a subquery gives for it, here called `fields`.
+    """Joins each input row to the rows that the subquery `rows` gives for it, as `fields`.
 
-    The optimizer's first rule turns it into a `Join`, whose `kind` keeps no right row alone.
+    The optimizer's first rule turns it into a `Join`. `kind` is never RIGHT or FULL.
     """
 
     kind: JoinKind
@@ -187,7 +190,7 @@ class Lateral(Unary):
 
 @dataclass(frozen=True, eq=False)
 class Hinted(Unary):
-    """Its input, which the query asks to have broadcast to the join above, or else streamed."""
+    """Passes its input through, with a hint to the join above: broadcast it, or stream it."""
 
     broadcast: bool
 
@@ -361,9 +364,9 @@ class Transform(Unary):
 
 @dataclass(frozen=True, eq=False)
 class PythonStep(Unary):
-    """The rows, of `fields`, that a Python mapper or reducer makes of the columns `arguments`.
+    """Runs a Python mapper or reducer on the columns `arguments`, and gives the columns `fields`.
 
-    A reducer's key is the first `key_count` of those, and it takes its rows in `order`. The
+    A reducer's key is the first `key_count` arguments, and it gets each key's rows in `order`. The
     input column `placement`, if there is one, has the number of each row's reducer.
     """
 
@@ -385,9 +388,10 @@ class PythonStep(Unary):
 
 @dataclass(frozen=True, eq=False)
 class Reread(Unary):
-    """All the rows of the files that the input's one column names, with `fields` as in a scan.
+    """Reads in full the files whose names are in its input, so that they can be rewritten.
 
-    The names come from the scan below that defines `origin`. Both read one version of its table.
+    `origin` is the file name column of a scan below, whose snapshot is read again. `fields` is as
+    in a scan.
     """
 
     origin: Column
@@ -400,7 +404,7 @@ class Reread(Unary):
 
 @dataclass(frozen=True, eq=False)
 class Write(Unary):
-    """Stages the input's rows as files and gives no columns. A union runs several writes."""
+    """Writes its input to staged files, and gives no columns. A multi-insert is a union of them."""
 
     writer: TableWriter
 

@@ -22,7 +22,7 @@ def bottom_up(plan: Plan, change: Callable[[Plan], Plan]) -> Plan:
 
 
 def map_expressions(node: Node, change: Callable[[Expr], Expr]) -> Node:
-    """The node with each of its own expressions changed, the columns that it defines too."""
+    """The node with `change` applied to each of its expressions and each column that it defines."""
 
     def visit(part: Any) -> Any:
         if isinstance(part, Expr):
@@ -57,14 +57,14 @@ def expressions_of(node: Plan) -> list[Expr]:
 
 
 def map_calls(node: Node, change: Callable[[Expr], Expr]) -> Node:
-    """`map_expressions` for a change that leaves columns and literals as they are."""
+    """Like `map_expressions` but faster, since it skips bare columns and literals."""
     if isinstance(node, Scan):  # spares a visit to each of a wide table's columns
         return replace(node, predicate=change(node.predicate))
     return map_expressions(node, lambda e: e if isinstance(e, Column | Literal) else change(e))
 
 
 def with_fresh_columns(plan: Plan) -> tuple[Plan, dict[Column, Column]]:
-    """A copy that can stand beside the original, and the new column for each one it defines."""
+    """A copy of the plan with new column identities, and the map from old columns to new."""
     fresh = {column: column.fresh() for node in plan.walk() for column in node.columns}
 
     def rename(node: Plan) -> Plan:
@@ -82,7 +82,7 @@ def keep_only(plan: Plan, columns: Sequence[Column]) -> Plan:
 
 
 def widened(plan: Plan, exprs: Sequence[Expr]) -> tuple[Plan, tuple[Column, ...]]:
-    """The plan with a column added for each expression that needs one, and their columns."""
+    """The plan with each computed expression added as a column, and the column for each of them."""
     computed = {
         expr: Column(f"_k{position}", expr.type)
         for position, expr in enumerate(exprs)
@@ -99,7 +99,7 @@ def columns_read(node: Plan) -> set[Column]:
 
 
 def parts_of(plan: Plan) -> list[Plan]:
-    """The plan and the sources of its `Shared` nodes, each before those that it uses."""
+    """The plan and every subplan that it shares through `Shared`, consumers before producers."""
     uses: dict[Plan, list[Plan]] = {}
     pending = [plan]
     while pending:
@@ -122,7 +122,7 @@ def snapshot_of(reread: Reread) -> Snapshot:
 
 
 def map_parts(plan: Plan, change: Callable[[Plan], Plan]) -> Plan:
-    """Change the plan and then each shared source, once, keeping the sources shared."""
+    """Apply `change` once to each of `parts_of(plan)`, and point `Shared` nodes at the results."""
     parts = parts_of(plan)
     changed = {part: change(part) for part in parts}
     if len(parts) == 1:

@@ -1,4 +1,4 @@
-"""Date patterns that Java takes, but that were written for another language or with a slip."""
+"""Finds date patterns that Java accepts, but that are mistyped or meant for another language."""
 
 from __future__ import annotations
 
@@ -48,11 +48,11 @@ def date_pattern(pattern: str) -> str | None:
         return f"it has no field of a date; an example is {_EXAMPLE!r}"
     letters = {field.letter for field in fields}
     padded = [_NO_FIELD, *fields, _NO_FIELD]
-    slips = (
-        _slip(field, before.letter, after.letter, letters)
+    mistakes = (
+        _field_mistake(field, before.letter, after.letter, letters)
         for before, field, after in zip(padded, fields, padded[2:], strict=False)
     )
-    return "; ".join(dict.fromkeys(filter(None, slips))) or None
+    return "; ".join(dict.fromkeys(filter(None, mistakes))) or None
 
 
 def printed_date_pattern(pattern: str) -> str | None:
@@ -72,15 +72,18 @@ def _fields(pattern: str) -> list[DateField]:
 
 
 def _as_java(pattern: str) -> str:
-    """The same pattern as strftime's, if Java has all of its fields, and otherwise an example."""
+    """The Java form of a strftime pattern, or an example pattern if a field has no equivalent."""
     pieces = re.findall(r"%-?(.)|([A-Za-z]+)|(.)", pattern)
     if any(field and field not in _FROM_STRFTIME for field, _, _ in pieces):
         return _EXAMPLE
     return "".join(_FROM_STRFTIME.get(field) or mark or f"'{word}'" for field, word, mark in pieces)
 
 
-def _slip(field: DateField, before: str, after: str, letters: set[str]) -> str | None:
-    """`before` and `after` are the letters of the fields on either side, of all the `letters`."""
+def _field_mistake(field: DateField, before: str, after: str, letters: set[str]) -> str | None:
+    """What is probably wrong with a field, or None.
+
+    `before` and `after` are its neighbours' letters, and `letters` are all those in the pattern.
+    """
     is_in_clock = before in _HOURS or after == "s"
     is_in_date = after in _DATE or (before in _DATE and "M" not in letters)
     match field.letter:

@@ -1,4 +1,4 @@
-"""How a function's declaration says which constants it has no use for.
+"""Decorators with which a function's declaration rejects bad constant arguments.
 
     @scalar("sha2", ...)
     @checks_integer(1, one_of((224, 256, 384, 512), "the sizes"))
@@ -46,7 +46,7 @@ def check_integer(call: Invocation, at: int | slice, check: Check[int]) -> None:
 
 
 def one_of(choices: Collection[object], plural: str) -> Check[object]:
-    """Text may be in any letter case, and its choices are in capitals."""
+    """A check that the value is one of `choices`. Text may be in any case; list it in capitals."""
     listed = f"{plural} are {', '.join(map(str, choices))}"
     return lambda v: None if (v.upper() if isinstance(v, str) else v) in choices else listed
 

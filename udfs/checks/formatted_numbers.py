@@ -1,4 +1,4 @@
-"""Numbers that were formatted for people, which a total must not leave out in silence."""
+"""Stops an aggregate from silently skipping numbers with separators or currency signs."""
 
 from __future__ import annotations
 

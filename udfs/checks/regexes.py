@@ -11,7 +11,7 @@ _REPEATED_SPACE = re.compile(r" +[*+?].*")
 
 
 def regex(pattern: str) -> str | None:
-    """An empty alternative matches at every place in any text."""
+    """Reject a pattern with an empty alternative, such as `|`, which matches everywhere."""
     outline = _GROUP.sub("x", _ESCAPED.sub("x", pattern))
     if "|" in outline and "(" not in outline and "" in outline.split("|"):
         return f"in a regular expression | means 'or', so this matches anywhere; {_plain(pattern)}"
@@ -26,12 +26,12 @@ def delimiter(pattern: str) -> str | None:
 
 
 def removed_text(pattern: str) -> str | None:
-    """Removing one of these removes everything or nothing."""
+    """Reject `.`, `$` and `^` as text to remove: they would remove everything or nothing."""
     return delimiter(pattern) if pattern in (".", "$", "^") else None
 
 
 def replacement_text(replacement: str) -> str | None:
-    r"""Where sed and Python read \1 as a group, Java reads the digit."""
+    r"""Reject \1 in a replacement. It is a group in sed and Python, but just the digit in Java."""
     digit = next((c for c in re.findall(r"\\(.)", replacement, re.DOTALL) if c.isdecimal()), None)
     return digit and f"write ${digit} for the group, or {digit} for the digit"
 

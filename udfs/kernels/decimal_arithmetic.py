@@ -1,7 +1,8 @@
 """Exact decimal arithmetic, with Hive's rules for the result's precision and scale.
 
-Values are computed as Int128 counts of units. Where the types cannot rule out an intermediate
-of more than 38 digits, each batch is measured, and only one that needs it goes through Python.
+Values are computed as units, which are unscaled Int128 values. Where the types cannot rule out an
+intermediate of more than 38 digits, each batch is measured, and only one that needs it goes through
+Python.
 """
 
 from __future__ import annotations
@@ -39,8 +40,9 @@ _EXACT = decimal.Context(prec=4 * MAX_PRECISION, rounding=decimal.ROUND_DOWN)
 class Operation:
     """One operator on two decimal types.
 
-    `on_units` is right as long as `reach`, given the operands' greatest magnitudes in units,
-    stays within 38 digits. `exactly` is always right. `fits` says that no result can overflow.
+    `on_units` is the fast path. `reach` bounds its largest intermediate, given bounds on the
+    operands' units, and it is right while that has at most 38 digits. `exactly` is the slow path,
+    which is always right. `fits` says that no result can overflow.
     """
 
     left: DecimalType
@@ -166,11 +168,11 @@ def _batch_units(operation: Operation, left: pl.Series, right: pl.Series) -> pl.
 
 
 def _operand_type(call: Invocation, argument: Argument) -> DecimalType:
-    """A constant has only the precision of its own digits."""
+    """The argument's decimal type. For a constant, the narrowest that holds its value."""
     if argument.constant and (
         argument.type in INTEGERS or call.function_context.settings[REWRITES_VALUES]
     ):
-        with suppress(DataError):  # an error only if a row reaches it
+        with suppress(DataError):  # leave it to fail at run time, if a row reaches it
             return narrowest_type(decimal.Decimal(argument.constant(argument.type) or 0))
     return as_decimal(argument.type)
 
@@ -203,7 +205,7 @@ def _aligned(
 
 
 def _adjusted(whole_digits: int, scale: int) -> DecimalType:
-    """Past 38 digits the scale gives way, but not below six."""
+    """Hive's result type. Past 38 digits the scale is reduced, but not below six."""
     kept = min(scale, max(MAX_PRECISION - whole_digits, _LEAST_KEPT_SCALE))
     return DecimalType(min(whole_digits + kept, MAX_PRECISION), kept)
 

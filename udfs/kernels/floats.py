@@ -11,9 +11,9 @@ def ieee_quotient(dividend: pl.Expr, divisor: pl.Expr) -> pl.Expr:
 
 
 def varying_with(column: pl.Expr, operand: pl.Expr) -> pl.Expr:
-    """The operand as a value for each row of the column.
+    """The operand as a full column, so that Polars does not treat it as a constant.
 
-    Polars takes short cuts for a constant, such as multiplying by a divisor's reciprocal, and
-    they change the last digit.
+    Its shortcuts for constants, such as multiplying by a divisor's reciprocal, change the last
+    digit.
     """
     return operand + column.is_null().cast(pl.Float64)

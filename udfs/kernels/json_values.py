@@ -14,8 +14,8 @@ from warre.core.scanning.kernels import codes
 from warre.core.scanning.spans import Spans
 from warre.core.types.data_types import STRING, ArrayType, DataType, Field, StructType
 
-_LARGEST_BLOCK = 1 << 28  # the kernel's places have 32 bits
-_REPLACEMENT = "\ufffd"  # which it gives for half a surrogate pair
+_LARGEST_BLOCK = 1 << 28  # the kernel's offsets have 32 bits
+_REPLACEMENT = "\ufffd"  # the kernel's output for half a surrogate pair
 # Whole numbers, and fractions of at most 15 digits that Java prints with no exponent.
 _PRINTS_AS_WRITTEN = (
     r"\A(?:true|false|0|-?[1-9][0-9]{0,99}"
@@ -25,7 +25,11 @@ _PRINTS_AS_WRITTEN = (
 
 @dataclass(frozen=True)
 class FoundValues:
-    """The rows that are `left` have no answer yet, and `unusual_numbers` are as written."""
+    """The values found, with the numbers of the rows that need more work.
+
+    The kernel could not parse the rows `left`. The `unusual_numbers` are as written, which may not
+    be how Java prints them.
+    """
 
     values: pl.Series
     left: pl.Series
@@ -44,7 +48,10 @@ class _ExactKeys:
 
 
 def scan_values(texts: pl.Series, route: Sequence[str | int]) -> FoundValues | None:
-    """The route is a key, and then keys and positions. None if the kernel is sure of no row."""
+    """Extract the value at `route`, which is a key and then keys and array indexes.
+
+    None if the kernel could parse no row.
+    """
     walk = _walk(texts.fill_null("{}"), route)
     if walk is None:
         return None
@@ -59,7 +66,7 @@ def scan_values(texts: pl.Series, route: Sequence[str | int]) -> FoundValues | N
 
 
 def _walk(texts: pl.Series, route: Sequence[str | int]) -> JsonWalk | None:
-    """A text of several lines gives way to an empty line, which the kernel leaves."""
+    """Scan the texts as lines. One with a line break is blanked, so the kernel leaves it."""
     shape: DataType = STRING
     for part in reversed(route[1:]):
         shape = StructType((Field(part, shape),)) if isinstance(part, str) else ArrayType(shape)
@@ -73,7 +80,7 @@ def _walk(texts: pl.Series, route: Sequence[str | int]) -> JsonWalk | None:
 
 
 def _spans_at(walk: JsonWalk, route: Sequence[str | int]) -> Ints:
-    """Of the value on each line."""
+    """The span of the value at `route` on each line."""
     node, places = walk.root, np.arange(len(walk.fates))
 
     def spans_of_node() -> Ints:

@@ -59,9 +59,10 @@ def _of_decimals(decimals: pl.Series, data_type: DecimalType) -> pl.Series:
 
 
 def _of_times(micros: pl.Series) -> pl.Series:
-    """31 bits of seconds; then, if needed, the fraction's digits reversed, and the other bits.
+    """Hash timestamps in the bytes of Hive's TimestampWritable.
 
-    The digits are a VInt of Hadoop's, which is negative if the other bits follow.
+    Those are 31 bits of seconds and then, if needed, the fraction's digits reversed and the
+    seconds' high bits. The digits are a Hadoop VInt, which is negative if the high bits follow.
     """
     import numpy as np
 
@@ -113,7 +114,7 @@ def _of_binaries(binaries: pl.Series) -> pl.Series:
 
 
 def _hashes(data: NDArray[np.uint8], lengths: NDArray[np.int64]) -> Words:
-    """`data` holds the values end to end. Each step takes a word of every value that has one."""
+    """Hash values that lie end to end in `data`, one 4-byte word of every value at each step."""
     import numpy as np
 
     padded = np.concatenate([data, np.zeros(4, np.uint8)])

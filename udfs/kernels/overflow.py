@@ -25,7 +25,10 @@ def overflow_error(call: Invocation, result: DataType) -> DataError:
 
 
 def narrowed(call: Invocation, wide: pl.Expr, result: DataType) -> pl.Expr:
-    """An integer, or a decimal's units, as the result type. It fails if `overflow_fails`."""
+    """Convert a wide integer, or a decimal's units, to the result type.
+
+    An overflow is an error if `overflow_fails`, and otherwise wraps or gives NULL as in Hive.
+    """
     dtype = polars_type(result)
     if isinstance(result, DecimalType):
         as_in_hive = from_units(null_beyond(wide, largest_units(result)), result)
@@ -41,7 +44,7 @@ def narrowed(call: Invocation, wide: pl.Expr, result: DataType) -> pl.Expr:
 
 
 def narrowed_batch(call: Invocation, wide: pl.Series, result: DataType) -> pl.Series:
-    """`narrowed` for a batch, which the conversion itself checks."""
+    """Like `narrowed`, but for a Series, where a strict cast does the checking."""
     dtype = polars_type(result)
     try:
         return wide.reinterpret(dtype=dtype) if dtype.is_decimal() else wide.cast(dtype)

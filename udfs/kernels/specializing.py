@@ -23,10 +23,11 @@ def specialized(
     on: Sequence[int],
     may_fail: bool = False,
 ) -> Scalar:
-    """`lower` gets the arguments at the positions `on` as Python values; a NULL there gives NULL.
+    """A function that is compiled for the values of some arguments, such as a pattern.
 
-    It may refuse a value with a SemanticError. That fails the query before it runs if the value
-    is a constant, and otherwise when a row holds it.
+    `lower` gets the arguments at the positions `on` as Python values; a NULL there gives NULL. It
+    may refuse a value with a SemanticError. That fails the query before it runs if the value is a
+    constant, and otherwise when a row holds it.
     """
     keys = [position for position in on if position < len(types)]
     values = {
@@ -44,7 +45,7 @@ def specialized(
     def lower_constants(*arguments: pl.Expr) -> pl.Expr:
         return lower(*(values.get(at, argument) for at, argument in enumerate(arguments)))
 
-    lower_constants(*(literal(None, data_type) for data_type in types))  # to refuse them now
+    lower_constants(*(literal(None, data_type) for data_type in types))  # so a bad one fails now
     return Scalar(types, result, lower_constants, may_fail=may_fail)
 
 

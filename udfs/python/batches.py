@@ -11,7 +11,7 @@ from warre.core.types.names import parse_type
 
 
 class BatchKind(Enum):
-    """Each value is the library's name, so that telling them apart imports none of them."""
+    """Each value is the library's module name, so that no library is imported to identify it."""
 
     ARROW = "pyarrow"
     POLARS = "polars"

@@ -1,4 +1,4 @@
-"""The files that a permanent function takes into the warehouse, and its code made from them."""
+"""Packs a permanent function's files for the warehouse to store, and unpacks them to run it."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ _MOST_MEGABYTES = 256
 
 
 def bundle(code: Code, used: Sequence[str]) -> dict[str, bytes]:
-    """By relative path: the user's modules that the code imports, and the files that it `used`.
+    """The files to store, by relative path: the user's modules, and the files named in `used`.
 
-    Of the other added files only archives are taken, since modules may come from them.
+    Added archives are always included, since modules may be imported from them.
     """
     archives = [path for path in code.resources if path.endswith(ARCHIVES)]
     try:
@@ -49,7 +49,7 @@ def unbundle(target: str, files: Mapping[str, bytes], folder: Path) -> Code:
 
 
 def _files_under(root: Path) -> Iterator[tuple[str, Path]]:
-    """Less compiled copies, and hidden things such as .git and .env."""
+    """Each file with its relative path, except `__pycache__` and hidden ones such as `.git`."""
     if root.is_file():
         yield root.name, root
     for parent, folders, names in os.walk(root):

@@ -22,9 +22,10 @@ _CALL_METHODS = ("__call__", "evaluate")
 
 @dataclass(frozen=True)
 class Parameter:
-    """With `any_decimal`, a decimal argument keeps its own precision and scale.
+    """One parameter of a user's function.
 
-    With `batch`, it takes a column of values, and with `any_type` they may be of any type.
+    With `any_decimal`, a decimal argument keeps its own precision and scale. With `batch`, it takes
+    a whole column, whose values may be of any type if `any_type` is set.
     """
 
     name: str
@@ -37,7 +38,10 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Callee:
-    """The first `required` parameters have no default. With `variadic`, the last is `*args`."""
+    """A user's function and its types.
+
+    The first `required` parameters have no default. With `variadic`, the last is `*args`.
+    """
 
     function: Callable[..., Any]
     parameters: tuple[Parameter, ...]
@@ -53,7 +57,7 @@ class Callee:
 
     @cached_property
     def ready(self) -> Callable[..., Any]:
-        """What to call. A class is set up here, once in each process that uses it."""
+        """The callable to invoke. A class is instantiated here, once in each process."""
         if not inspect.isclass(self.function):
             return self.function
         method: Callable[..., Any] = getattr(self.function(), call_method(self.function) or "")
@@ -106,7 +110,7 @@ def call_method(a_class: type) -> str | None:
 
 
 def as_called(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    """Something with the signature that a class will have once it is set up."""
+    """A callable with the signature that SQL will call. For a class, that is its method's."""
     if not inspect.isclass(function):
         return function
     if (method_name := call_method(function)) is None:

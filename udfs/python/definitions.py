@@ -90,7 +90,7 @@ def _is_table_function(name: str, definition: Callable[..., Any]) -> bool:
 
 
 def _refuse_shared_state(name: str, a_class: Any) -> None:
-    """With `items = []` in the class body, the groups would silently see one another's rows."""
+    """Reject state such as `items = []` in the class body, which all groups would share."""
     if a_class.__init__ is not object.__init__:
         return
     for attribute, value in inspect.getmembers_static(a_class):

@@ -84,7 +84,10 @@ class UserFunction:
 
 
 def in_order_of(given: DataType, wanted: DataType) -> DataType:
-    """A cast pairs a struct's fields by position, so those with the same names are lined up."""
+    """The type `wanted`, with its struct fields in the order of `given` if their names match.
+
+    A cast pairs fields by position, so casting to this type pairs them by name.
+    """
     match given, wanted:
         case ArrayType(), ArrayType():
             return ArrayType(in_order_of(given.element, wanted.element))

@@ -59,7 +59,7 @@ def _parsed(code: InlineCode) -> list[ast.stmt]:
 
 
 def _own(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
-    """These nodes and those under them, less the definitions that they hold."""
+    """These nodes and their descendants, without entering a def, a class or a lambda."""
     for node in nodes:
         if not isinstance(node, _Definition | ast.Lambda):
             yield node

@@ -1,4 +1,4 @@
-"""Packs a user's function for the trip to a worker process, and loads it there."""
+"""Packs a user's function to send to a worker process, and loads it there."""
 
 from __future__ import annotations
 
@@ -39,13 +39,13 @@ def named_code(target: str, resources: Sequence[str]) -> Code:
 
 
 def written_code(name: str, text: str, attribute: str, resources: Sequence[str]) -> Code:
-    """The code of a function in a module that is no file, but only this text."""
+    """The code of a function in a module that exists only as this text."""
     source = ModuleSource(f"<function {name}>", text.encode())
     return replace(named_code(f"{_INLINE}.{attribute}", resources), sources={_INLINE: source})
 
 
 def code_at(target: str, home: str | None) -> Code:
-    """The same, from the folder or archive that holds the module, or else from the Python path."""
+    """The code of `module.function`, from the folder or archive `home`, or else the Python path."""
     code = named_code(target, ())
     return replace(code, folder=home) if home else code
 
@@ -60,11 +60,12 @@ def pickled_code(
 
     homes = {sys.modules.get(getattr(each, "__module__", "")) for each in functions or [value]}
     modules = [m for m in homes if m and _is_users(m.__name__, getattr(m, "__file__", None))]
-    # By name, a worker would import a module afresh and miss what the program has set in it.
+    # Pickle by value. A worker that imported the module anew would miss the program's changes to
+    # its globals.
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        with suppress(TypeError, pickle.PicklingError):  # it holds a lock, say
+        with suppress(TypeError, pickle.PicklingError):  # the module may hold a lock, for example
             return _code(pickled(value), resources)
     finally:
         for module in modules:
@@ -91,10 +92,10 @@ def _is_users(module: str, path: str | None) -> bool:
 
 
 class Importer(MetaPathFinder):
-    """One function's view of the user's modules, which it has inside a `with` block.
+    """Gives one function its own copies of the user's modules, inside a `with` block.
 
-    Each function has its own, so two versions of a module can live in one worker. It changes
-    the imports and the working folder of the whole process, and so is only for workers.
+    So two versions of a module can live in one worker. It changes the imports and the working
+    folder of the whole process, so only workers may use it.
     """
 
     def __init__(self, code: Code) -> None:
@@ -107,7 +108,7 @@ class Importer(MetaPathFinder):
         archives = [path for path in code.resources if path.endswith(ARCHIVES)]
         beside_resources = map(os.path.dirname, code.resources)
         sys.path[:] = [*archives, code.folder, *code.python_path, *beside_resources]
-        with suppress(OSError):  # the code is at hand even if its folder has gone
+        with suppress(OSError):  # the sources are in memory, so the folder need not exist
             os.chdir(code.folder)
         sys.modules.update(self._modules)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
@@ -158,7 +159,7 @@ class Importer(MetaPathFinder):
                 return
 
     def code_read(self) -> Code:
-        """With the text of each of the user's modules that has been imported so far."""
+        """The code, with the text of each of the user's modules that has been imported so far."""
         return replace(self._code, sources=dict(self._sources))
 
     def describe(self, name: str, callee: Callee) -> UserFunction:
@@ -178,12 +179,15 @@ class Importer(MetaPathFinder):
 
 
 def as_callee(name: str, loaded: Any) -> Callee:
-    """A live function arrives with its annotations read, since they may name what stayed behind."""
+    """The loaded function with its types.
+
+    A pickled one has them already, since its annotations may use names that the worker lacks.
+    """
     return loaded if isinstance(loaded, Callee) else read_definition(name, loaded)
 
 
 def _docstring(function: Any) -> str:
-    """A class or an instance with none of its own has that of its `__call__`."""
+    """The function's docstring. A class or an instance with none uses that of its `__call__`."""
     function = getattr(function, "func", function)  # of a partial
     method = inspect.getattr_static(function, "__call__", None)
     return inspect.cleandoc(
@@ -192,7 +196,7 @@ def _docstring(function: Any) -> str:
 
 
 def _imports_in(module: str, source: ModuleSource) -> Iterator[str]:
-    """The names of all that the import statements of a module may mean."""
+    """Every module name that the module's import statements could refer to."""
     package = module if Path(source.path).stem == "__init__" else module.rpartition(".")[0]
     with suppress(SyntaxError, ImportError):  # it will be reported if the import ever runs
         for node in ast.walk(ast.parse(source.text)):

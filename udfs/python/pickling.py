@@ -30,7 +30,7 @@ class _SourcePickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def _goes_by_value(function: Any) -> bool:
-    """Whether a worker could not import it, or should not."""
+    """Whether the function must be pickled with its code, and not as a name to import."""
     modules = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
     return function.__module__ in modules or "<locals>" in function.__qualname__
 
@@ -40,7 +40,7 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
 
 
 def _restored_code(marshalled: bytes, lines: list[str]) -> CodeType:
-    """The lines come along because a notebook's cell is in no file."""
+    """Unpickle a code object and cache its source lines, since a notebook's cell has no file."""
     code: CodeType = marshal.loads(marshalled)
     linecache.cache[code.co_filename] = len(lines), None, lines, code.co_filename
     return code

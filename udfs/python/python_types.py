@@ -1,4 +1,4 @@
-"""How each SQL type looks in Python, and how its values cross over in each direction."""
+"""The Python form of each SQL type, and the conversions of values in both directions."""
 
 from __future__ import annotations
 
@@ -29,23 +29,24 @@ session_zone: ContextVar[tzinfo] = ContextVar("session_zone", default=UTC)
 """The zone of the statement for which a worker is calling a user's code."""
 
 
-class Misfit(Exception):
+class TypeMismatch(Exception):
     """A returned value, or a member of one, is not of the SQL type that was promised."""
 
     def __init__(self, value: object, expected: DataType, reason: str = "") -> None:
         super().__init__(value, expected, reason)
         self.value = value
         self.expected = expected
-        self.reason = reason
+        self.reason = reason or f"is of type {type(value).__name__}"
 
 
 @dataclass(frozen=True)
 class PythonType:
-    """A SQL type as one annotation sees it. Neither conversion is ever given None.
+    """A SQL type with the Python form that an annotation asks for. A cell is a value in Polars.
 
-    `from_cell` turns what Polars gives into what the function expects, and is None where they
-    are the same. `to_cell` goes back, and raises Misfit. Values that start with one of the class
-    `native` need no `to_cell`, since Polars then refuses by itself any that does not fit.
+    `from_cell` turns a cell into what the function expects, and is None if they are the same.
+    `to_cell` goes back, and raises TypeMismatch. Neither is ever given None. If the first value of
+    a column is of the class `native`, `to_cell` can be skipped, since Polars itself then refuses
+    any value that does not fit.
     """
 
     sql: DataType
@@ -79,7 +80,7 @@ def array_of(element: PythonType, python_class: type) -> PythonType:
     def to_cell(items: Any) -> Any:
         if not isinstance(items, list | tuple | Set):
             if not getattr(items, "ndim", 0) or not hasattr(items, "tolist"):
-                raise Misfit(items, sql)
+                raise TypeMismatch(items, sql)
             items = items.tolist()  # of a numpy array
         if native is str and set(map(type, items)) == {str}:
             return list(items)
@@ -97,7 +98,7 @@ def map_of(key: PythonType, value: PythonType) -> PythonType:
 
     def to_cell(mapping: Any) -> Any:
         if not isinstance(mapping, Mapping):
-            raise Misfit(mapping, sql)
+            raise TypeMismatch(mapping, sql)
         # Keys that differ in Python may be one key in SQL, as 1.001 and 1.002 are once rounded.
         entries = {_unless_none(key.to_cell, k): v for k, v in mapping.items()}
         return [(k, _unless_none(value.to_cell, v)) for k, v in entries.items()]
@@ -112,7 +113,7 @@ def map_of(key: PythonType, value: PythonType) -> PythonType:
 
 
 def struct_of(members: Mapping[str, PythonType], python_class: type) -> PythonType:
-    """A struct whose Python form is made by calling `python_class` with a keyword a member."""
+    """A struct whose Python form is `python_class`, called with one keyword for each member."""
     sql = StructType(tuple(Field(name.lower(), member.sql) for name, member in members.items()))
     readers = [(name, name.lower(), member.from_cell) for name, member in members.items()]
 
@@ -124,7 +125,7 @@ def struct_of(members: Mapping[str, PythonType], python_class: type) -> PythonTy
                 return [getattr(record, name) for name in members]
         elif isinstance(record, tuple) and len(record) == len(members):
             return record
-        raise Misfit(record, sql)
+        raise TypeMismatch(record, sql)
 
     def to_cell(record: Any) -> Any:
         pairs = zip(members.values(), member_values(record), strict=True)
@@ -148,9 +149,9 @@ def _integer(sql: DataType, bits: int) -> PythonType:
         try:
             number = operator.index(value)
         except TypeError:
-            raise Misfit(value, sql) from None
+            raise TypeMismatch(value, sql) from None
         if not -limit <= number < limit:
-            raise Misfit(value, sql, "is out of range")
+            raise TypeMismatch(value, sql, "is out of range")
         return number
 
     return PythonType(sql, int, to_cell, native=int)
@@ -159,11 +160,11 @@ def _integer(sql: DataType, bits: int) -> PythonType:
 def _floating(sql: DataType) -> PythonType:
     def to_cell(value: Any) -> float:
         if not isinstance(value, float | numbers.Real | Decimal):
-            raise Misfit(value, sql)
+            raise TypeMismatch(value, sql)
         try:
             return float(value)
         except (OverflowError, ValueError):
-            raise Misfit(value, sql, "is out of range") from None
+            raise TypeMismatch(value, sql, "is out of range") from None
 
     return PythonType(sql, float, to_cell, native=float)
 
@@ -174,14 +175,14 @@ def _decimal(sql: DecimalType) -> PythonType:
 
     def to_cell(value: Any) -> Decimal:
         if not isinstance(value, Decimal | int):
-            raise Misfit(value, sql)
+            raise TypeMismatch(value, sql)
         number = Decimal(value)
         if number.is_nan():
-            raise Misfit(value, sql, "is not a number")
+            raise TypeMismatch(value, sql, "is not a number")
         try:
             return context.quantize(number, step)
         except InvalidOperation:
-            raise Misfit(value, sql, "is out of range") from None
+            raise TypeMismatch(value, sql, "is out of range") from None
 
     return PythonType(sql, Decimal, to_cell)
 
@@ -193,35 +194,35 @@ def _bounded_text(sql: CharType | VarcharType) -> PythonType:
 
 def _text(value: Any, sql: DataType = data_types.STRING) -> str:
     if not isinstance(value, str):
-        raise Misfit(value, sql)
+        raise TypeMismatch(value, sql)
     try:
         return value.encode().decode()  # also makes a plain str of a subclass, such as an enum
     except UnicodeEncodeError:
-        raise Misfit(value, sql, "is not valid Unicode") from None
+        raise TypeMismatch(value, sql, "is not valid Unicode") from None
 
 
 def _boolean(value: Any) -> bool:
     is_numpy_bool = getattr(value, "shape", None) == () and value.dtype.kind == "b"
     if not (isinstance(value, bool) or is_numpy_bool):
-        raise Misfit(value, data_types.BOOLEAN)
+        raise TypeMismatch(value, data_types.BOOLEAN)
     return bool(value)
 
 
 def _binary(value: Any) -> bytes:
     if not isinstance(value, bytes | bytearray | memoryview):
-        raise Misfit(value, data_types.BINARY)
+        raise TypeMismatch(value, data_types.BINARY)
     return bytes(value)
 
 
 def _date(value: Any) -> date:
     if not isinstance(value, date) or isinstance(value, datetime):
-        raise Misfit(value, data_types.DATE)
+        raise TypeMismatch(value, data_types.DATE)
     return value
 
 
 def _timestamp(value: Any) -> datetime:
     if not isinstance(value, datetime):
-        raise Misfit(value, data_types.TIMESTAMP)
+        raise TypeMismatch(value, data_types.TIMESTAMP)
     return value if value.tzinfo is None else _in_session_zone(value).replace(tzinfo=None)
 
 
@@ -231,17 +232,17 @@ def _in_session_zone(instant: datetime) -> datetime:
 
 def _instant(value: Any) -> datetime:
     if not isinstance(value, datetime):
-        raise Misfit(value, data_types.INSTANT)
+        raise TypeMismatch(value, data_types.INSTANT)
     if value.tzinfo is None:
-        raise Misfit(value, data_types.INSTANT, "has no time zone")
+        raise TypeMismatch(value, data_types.INSTANT, "has no time zone")
     return value.astimezone(UTC)
 
 
 def _interval(value: Any) -> timedelta:
     if not isinstance(value, timedelta):
-        raise Misfit(value, data_types.INTERVAL_DAY_TIME)
+        raise TypeMismatch(value, data_types.INTERVAL_DAY_TIME)
     if abs(value // timedelta(microseconds=1)) >= 1 << 63:
-        raise Misfit(value, data_types.INTERVAL_DAY_TIME, "is out of range")
+        raise TypeMismatch(value, data_types.INTERVAL_DAY_TIME, "is out of range")
     return value
 
 

@@ -11,20 +11,23 @@ import polars as pl
 
 from warre.core.errors import UserCodeError
 from warre.udfs.python.callee import Callee
-from warre.udfs.python.python_types import Misfit
+from warre.udfs.python.python_types import TypeMismatch
 from warre.udfs.worker.row_calls import Calls, Results, column_of, raised
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The arguments of each row, or None for a row that does not count."""
+    """The arguments of each row, or None for a row that the aggregate skips."""
 
     values: Sequence[tuple[Any, ...] | None]
     calls: Calls
 
 
 class Aggregation:
-    """In frames of rows, `_0` is NULL on those that do not count, and `_1`... are the arguments."""
+    """One user's aggregate. Its states are pickled instances of the user's class.
+
+    In an input frame, `_0` is NULL on the rows to skip, and `_1`... are the arguments.
+    """
 
     def __init__(self, name: str, callee: Callee) -> None:
         from warre.udfs.worker.instances import InstancePickler
@@ -34,7 +37,7 @@ class Aggregation:
         self._pickler = InstancePickler(callee.function)
 
     def updated(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """An `instance` for each run of one `group`, with the run's first `row`."""
+        """The partial step: an `instance` for each run of equal `group`, with its first `row`."""
         rows, runs = self.rows_of(frame), _runs(frame["group"])
         instances = []
         for run in runs:
@@ -44,13 +47,13 @@ class Aggregation:
         return _beside_runs(frame["row"], runs, instances)
 
     def merged(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """One `instance` for each run of one `group`."""
+        """The merge step: one `instance` for each run of equal `group`."""
         pickles, runs = frame["instance"].to_list(), _runs(frame["group"])
         instances = [self.pack(self.merge_all(pickles[run.start : run.stop])) for run in runs]
         return _beside_runs(frame["group"], runs, instances)
 
     def results(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """The result of each list of instances."""
+        """The final step: the result of each list of instances."""
         return self.result_column(map(self.merge_all, frame["instance"].to_list()))
 
     def rows_of(self, frame: pl.DataFrame) -> Rows:
@@ -105,11 +108,11 @@ class Aggregation:
         if result.native:
             return results.column(list(values)).to_frame()
         cells = []
-        for value in values:  # each at once, since it may be a part of a state that goes on
+        for value in values:  # convert each now, since it may alias a state that is updated later
             try:
                 cells.append(None if value is None else result.to_cell(value))
-            except Misfit as misfit:
-                raise results.wrong(len(cells), value, misfit) from None
+            except TypeMismatch as mismatch:
+                raise results.wrong(len(cells), value, mismatch) from None
         return column_of(cells, result).to_frame()
 
     def _result(self, instance: Any) -> Any:

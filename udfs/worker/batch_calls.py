@@ -22,7 +22,7 @@ _VALUES_SHOWN = 5
 def call_batch(
     name: str, callee: Callee, arguments: Sequence[pl.Series], types: Sequence[DataType]
 ) -> pl.Series:
-    """The function's result for each row. Rows with a NULL that it does not admit are left out."""
+    """The function's result for each row. It is not given rows with a NULL that it cannot take."""
     given = (replace(callee.parameter(at), type=python_type(sql)) for at, sql in enumerate(types))
     bound = replace(callee, function=callee.ready, parameters=tuple(given))
     return on_admitted_rows(bound, arguments, lambda kept: _BatchCall(name, bound, kept).run())
@@ -102,7 +102,7 @@ class _BatchCall(Calls):
 
 
 def _fitted(returned: Any, sql: DataType) -> pl.Series | None:
-    """The column, if it is of the SQL type or a cast makes it so. Else each value needs a look."""
+    """The returned column as the SQL type, or None if each value must be checked in Python."""
     if "char(" in str(sql).lower():  # at any depth, text must be cut to its length
         return None
     wanted = polars_type(sql)
@@ -121,7 +121,7 @@ def _fitted(returned: Any, sql: DataType) -> pl.Series | None:
 
 
 def _as_series(returned: Any) -> pl.Series | None:
-    """None for Python objects, among which Polars would guess at a common type."""
+    """The column as a Series. None if it holds Python objects, whose type Polars would guess."""
     if getattr(getattr(returned, "dtype", None), "name", "") == "object":
         return None
     match batch_of(type(returned)):

@@ -1,7 +1,8 @@
 """Runs a user's aggregate over window frames, in a worker process.
 
 A frame that starts where the last one did adds its new rows to the same instance. Any other gets a
-new instance, which merges in aligned blocks of 64, 128, 256... rows and is updated with the rest.
+new instance, as in a segment tree: it merges the cached states of aligned blocks of 64, 128, 256...
+rows, and is updated with the rows that are left.
 """
 
 from __future__ import annotations
@@ -19,7 +20,11 @@ _SMALLEST_BLOCK = 64
 def frame_results(
     aggregation: Aggregation, spans: pl.DataFrame, rows: pl.DataFrame, core: pl.DataFrame
 ) -> pl.DataFrame:
-    """`core` has instances for rows that are in every frame, just before the row number `gap`."""
+    """The aggregate of each frame in `spans`, which has the columns start, end and gap.
+
+    `core` has the states of rows that are in every frame, and so were left out of `rows`. They
+    belong just before the row numbered `gap`.
+    """
     return aggregation.result_column(_Frames(aggregation, rows, core).instances(spans))
 
 
@@ -33,7 +38,7 @@ class _Frames:
         self._blocks: dict[tuple[int, int], bytes] = {}
 
     def instances(self, spans: pl.DataFrame) -> Iterator[Any]:
-        """Each is valid until the next is asked for."""
+        """An instance for each frame. It is valid only until the next is taken."""
         instance, last_start, last_end = None, -1, -1
         for start, end, gap in spans.iter_rows():
             if start != last_start:

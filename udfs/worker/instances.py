@@ -11,7 +11,7 @@ _running: list[Any] = [None]  # a worker runs one class at a time
 
 
 class InstancePickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """While it is the latest one made, `pickle.loads` reads what it or its like has written."""
+    """Pickles instances of one class. They unpickle only while it is the latest one created."""
 
     def __init__(self, a_class: Any) -> None:
         self._buffer = io.BytesIO()
@@ -26,7 +26,7 @@ class InstancePickler(cloudpickle.Pickler):  # type: ignore[misc]
         return self._buffer.getvalue()
 
     def reducer_override(self, value: Any) -> Any:
-        if value is _running[0]:  # one from a notebook would be copied whole each time
+        if value is _running[0]:  # a class from a notebook would be copied with each instance
             return _running_class, ()
         if value is _running_class or type(value) is _running[0]:
             return NotImplemented

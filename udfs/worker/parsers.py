@@ -18,11 +18,11 @@ from warre.core.errors import SemanticError, UserCodeError, WarreError
 from warre.core.types.data_types import Field, StructType
 from warre.core.user_serdes import REFUSED
 from warre.udfs.python.annotations import annotated_type, without_none
-from warre.udfs.python.python_types import Misfit, PythonType, python_type
+from warre.udfs.python.python_types import PythonType, TypeMismatch, python_type
 from warre.udfs.worker.row_calls import column_of, user_traceback
 
 _ROWS_IN_BATCH = 32_768
-_REFUSALS = (ValueError, LookupError)
+_BAD_LINE_ERRORS = (ValueError, LookupError)
 _TEXT_FILES = (TextIO, IO[str])
 _FILES = (BinaryIO, IO[bytes], *_TEXT_FILES)
 
@@ -47,11 +47,11 @@ class Parser:
         self, lines: pl.Series, fields: Sequence[Field], positions: Sequence[int]
     ) -> pl.DataFrame:
         parse, records, line = self._parse, [], ""
-        with self._blamed(lambda: f"on the line {line[:300]!r}"):
+        with self._reporting_failures(lambda: f"on the line {line[:300]!r}"):
             for line in lines.to_list():
                 try:
                     records.append(parse(line))
-                except _REFUSALS:
+                except _BAD_LINE_ERRORS:
                     records.append(None)
         return self._frame(records, fields, positions)
 
@@ -59,7 +59,7 @@ class Parser:
         self, source: Path, fields: Sequence[Field], positions: Sequence[int]
     ) -> list[Path]:
         batches: list[Path] = []
-        with self._open(source, "r") as file, self._blamed(lambda: "on a file"):
+        with self._open(source, "r") as file, self._reporting_failures(lambda: "on a file"):
             records = iter(self._parse(file))
             while batch := list(islice(records, _ROWS_IN_BATCH)):
                 batches.append(source.with_suffix(f".{len(batches)}"))
@@ -68,7 +68,7 @@ class Parser:
 
     def format_lines(self, rows: pl.DataFrame, fields: Sequence[Field]) -> pl.Series:
         format = self._writer("format(self, row) -> str")
-        with self._blamed(lambda: "on a row"):
+        with self._reporting_failures(lambda: "on a row"):
             lines = list(map(format, self._records(rows, fields)))
         for line in lines:
             if not isinstance(line, str) or "\n" in line or "\r" in line:
@@ -81,7 +81,7 @@ class Parser:
     def write_file(self, batches: Sequence[Path], fields: Sequence[Field], target: Path) -> None:
         write = self._writer("write(self, rows, file)")
         rows = (row for path in batches for row in self._records(pl.read_ipc_stream(path), fields))
-        with self._open(target, "x") as file, self._blamed(lambda: "in writing a file"):
+        with self._open(target, "x") as file, self._reporting_failures(lambda: "in writing a file"):
             write(rows, file)
 
     def _annotations(self) -> tuple[Any, Any]:
@@ -118,7 +118,7 @@ class Parser:
         return writer
 
     def _records(self, rows: pl.DataFrame, fields: Sequence[Field]) -> list[Any]:
-        """Of the class that the parser returns, if that has just these fields. Else dicts."""
+        """The rows as the parser's record class if it has exactly these fields, else as dicts."""
         row_type = StructType(tuple(fields))
         try:
             record = self._record_type()
@@ -143,7 +143,7 @@ class Parser:
         )
 
     def _cells(self, record: Any, names: list[str]) -> Sequence[Any]:
-        """By name in any letter case, or else by position."""
+        """A record's value for each column: by name in any letter case, or for a tuple in order."""
         if is_dataclass(record):
             record = {name: getattr(record, name) for name in record.__dataclass_fields__}
         elif hasattr(record, "_asdict"):
@@ -163,15 +163,14 @@ class Parser:
         wanted = python_type(field.type)
         try:
             return column_of([None if v is None else wanted.to_cell(v) for v in values], wanted)
-        except Misfit as misfit:
-            fault = misfit.reason or f"is of type {type(misfit.value).__name__}"
+        except TypeMismatch as mismatch:
             raise UserCodeError(
-                f"{self._name} returned {reprlib.repr(misfit.value)}, which {fault}, "
+                f"{self._name} returned {reprlib.repr(mismatch.value)}, which {mismatch.reason}, "
                 f"for the {field.type} column {field.name}"
             ) from None
 
     @contextmanager
-    def _blamed(self, where: Callable[[], str]) -> Iterator[None]:
+    def _reporting_failures(self, where: Callable[[], str]) -> Iterator[None]:
         try:
             yield
         except WarreError:

@@ -14,7 +14,7 @@ import polars as pl
 from warre.core.errors import DataError, UserCodeError
 from warre.core.types.data_types import is_complex, polars_type
 from warre.udfs.python.callee import Callee, Parameter
-from warre.udfs.python.python_types import Misfit, PythonType
+from warre.udfs.python.python_types import PythonType, TypeMismatch
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 300
@@ -22,7 +22,7 @@ _OUR_MODULES = ("warre.", "importlib", "functools")
 
 
 def call_rows(name: str, callee: Callee, arguments: Sequence[pl.Series], height: int) -> pl.Series:
-    """The function's result for each row. A NULL that it does not admit gives NULL uncalled."""
+    """The function's result for each row. A NULL argument gives NULL, unless it accepts None."""
 
     def call(kept: Sequence[pl.Series]) -> pl.Series:
         return Calls(name, callee, kept, len(kept[0]) if kept else height).run()
@@ -35,7 +35,7 @@ def on_admitted_rows(
     arguments: Sequence[pl.Series],
     call: Callable[[Sequence[pl.Series]], pl.Series],
 ) -> pl.Series:
-    """The results of `call`, with NULL for the rows that hold a NULL which is not admitted."""
+    """Run `call` on the rows whose NULLs the function accepts, and give NULL for the others."""
     reached = None
     for position, argument in enumerate(arguments):
         if argument.has_nulls() and not callee.parameter(position).admits_none:
@@ -90,7 +90,7 @@ class Calls:
         return Results(self._callee.result, self.describe_call).column(values)
 
     def admitted_rows(self, reached: pl.Series) -> list[tuple[Any, ...] | None]:
-        """The arguments of each row; None if it is not reached, or has a NULL not admitted."""
+        """The arguments of each row, or None if it is not `reached` or has an unaccepted NULL."""
         columns = []
         for position, argument in enumerate(self._arguments):
             parameter = self._callee.parameter(position)
@@ -136,14 +136,15 @@ class Results:
     def column(self, values: list[Any]) -> pl.Series:
         result = self._declared
         if type(next((value for value in values if value is not None), None)) is result.native:
-            with suppress(TypeError, ValueError, OverflowError):  # the slow way finds the value
+            # The slow path reports the bad value.
+            with suppress(TypeError, ValueError, OverflowError):
                 return column_of(values, result)
         remaining = iter(values)
         try:
             return column_of([None if v is None else result.to_cell(v) for v in remaining], result)
-        except Misfit as misfit:
+        except TypeMismatch as mismatch:
             row = len(values) - length_hint(remaining) - 1
-            raise self.wrong(row, values[row], misfit) from None
+            raise self.wrong(row, values[row], mismatch) from None
         except UnicodeEncodeError as error:
             text = ascii(error.object)
             row = next((at for at, value in enumerate(values) if text in ascii(value)), 0)
@@ -152,13 +153,12 @@ class Results:
                 "which is not valid Unicode"
             ) from None
 
-    def wrong(self, row: int, value: object, misfit: Misfit) -> UserCodeError:
+    def wrong(self, row: int, value: object, mismatch: TypeMismatch) -> UserCodeError:
         result = self._declared
-        fault = misfit.reason or f"is of type {type(misfit.value).__name__}"
-        if misfit.value is value:
-            problem = f"which {fault}"
+        if mismatch.value is value:
+            problem = f"which {mismatch.reason}"
         else:
-            problem = f"whose member {brief(misfit.value)} {fault}"
+            problem = f"whose member {brief(mismatch.value)} {mismatch.reason}"
         return UserCodeError(
             f"{self._describe_call(row)} {self._verb}ed {brief(value)}, {problem}, but it is "
             f"declared to {self._verb} {result.python_class.__name__} (SQL {result.sql})"

@@ -111,7 +111,10 @@ def _groups(
 def _runs(
     frames: Iterator[pl.DataFrame], types: Sequence[PythonType], key_count: int
 ) -> Iterator[tuple[int, Any, list[Any]]]:
-    """A number, the key and the values, for each key of each frame. Keys are equal as in SQL."""
+    """Each run of equal keys in each frame, as a group number, the key and the values.
+
+    A group that spans frames keeps its number. Keys are compared as in SQL.
+    """
     number, last_key = -1, None
     for frame in frames:
         keys, values = frame[:, :key_count], frame[:, key_count:]
@@ -127,7 +130,7 @@ def _runs(
 
 
 def _records(frame: pl.DataFrame, types: Sequence[PythonType], height: int) -> list[Any]:
-    """One column gives its values, and any other number gives tuples."""
+    """The frame's rows: bare values if it has one column, and otherwise tuples."""
     columns = python_columns(frame, types)
     if len(columns) == 1:
         return columns[0]

@@ -1,6 +1,6 @@
-"""The types of a job's step that declares none, found from all the rows that it gave.
+"""Infers the output types of a MapReduce step that declares none, from all its rows.
 
-Until they are known, each row is kept pickled, beside the annotation that its batch would need.
+Until the types are known, each row is kept pickled, with the annotation that fits its batch.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ PACKED_COLUMNS = {"data": python_type(BINARY), "annotation": python_type(BINARY)
 
 
 class RowPacker:
-    """Stands in for a RowMaker."""
+    """Takes the place of a `RowMaker`, and pickles each row instead of converting it."""
 
     plain_width = None
 
@@ -46,7 +46,7 @@ def unpack(data: bytes) -> Iterator[Any]:
 
 
 def row_annotation(maker: str, packed: Iterable[bytes]) -> Any:
-    """One that fits every batch. What was never more than None is text."""
+    """An annotation that fits every batch. A column that only ever held None is `str`."""
     annotations = [*map(pickle.loads, packed)] or [tuple[str, str]]
     return _settled(_common(maker, annotations))
 

@@ -1,4 +1,4 @@
-"""How rows cross between frames and a user's mapper or reducer."""
+"""Converts rows between frames and a user's mapper or reducer."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import polars as pl
 
 from warre.core.errors import DataError, UserCodeError
 from warre.core.types.data_types import is_complex
-from warre.udfs.python.python_types import Misfit, PythonType
+from warre.udfs.python.python_types import PythonType, TypeMismatch
 from warre.udfs.worker.row_calls import brief, column_of
 
 
@@ -28,7 +28,7 @@ def python_columns(frame: pl.DataFrame, types: Sequence[PythonType]) -> list[lis
 
 
 def rows_in(result: Any) -> Iterable[Any]:
-    """A function may return several rows, one or none."""
+    """The rows in a function's result, which may be several rows, one, or None."""
     if result is None:
         return ()
     is_one = isinstance(result, tuple | str | bytes | Mapping) or not isinstance(result, Iterable)
@@ -36,7 +36,7 @@ def rows_in(result: Any) -> Iterable[Any]:
 
 
 class RowMaker:
-    """Checks what `maker` gives against its columns, and makes frames of it."""
+    """Checks the rows that a step gives against its columns, and builds frames of them."""
 
     def __init__(self, maker: str, columns: Mapping[str, PythonType]) -> None:
         self._maker = maker
@@ -46,7 +46,10 @@ class RowMaker:
         """A tuple of this length needs no call of `row`."""
 
     def row(self, given: Any) -> Sequence[Any]:
-        """Nested values are copied at once, since the function may go on to change them."""
+        """One row's values.
+
+        Nested ones are copied now, since the function may change them later.
+        """
         values = self._values(given)
         if not self._is_nested:
             return values
@@ -83,7 +86,8 @@ class RowMaker:
         if self._is_nested:
             return column_of(values, column)
         if type(next((value for value in values if value is not None), None)) is column.native:
-            with suppress(TypeError, ValueError, OverflowError):  # the slow way finds the value
+            # The slow path reports the bad value.
+            with suppress(TypeError, ValueError, OverflowError):
                 return column_of(values, column)
         return column_of([self._cell(name, value) for value in values], column)
 
@@ -91,10 +95,9 @@ class RowMaker:
         column = self._columns[name]
         try:
             return None if value is None else column.to_cell(value)
-        except Misfit as misfit:
-            subject = "which" if misfit.value is value else f"where {brief(misfit.value)}"
-            fault = misfit.reason or f"is of type {type(misfit.value).__name__}"
+        except TypeMismatch as mismatch:
+            subject = "which" if mismatch.value is value else f"where {brief(mismatch.value)}"
             raise UserCodeError(
-                f"{self._maker} gave {brief(value)}, {subject} {fault}, but its column "
+                f"{self._maker} gave {brief(value)}, {subject} {mismatch.reason}, but its column "
                 f"{name} is declared as {column.python_class.__name__} (SQL {column.sql})"
             ) from None

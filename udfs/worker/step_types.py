@@ -76,7 +76,7 @@ def row_columns(who: str, row: Any) -> dict[str, PythonType]:
 
 
 def as_key(key: PythonType) -> PythonType:
-    """The same type, whose equal maps are written alike whatever the order of their entries."""
+    """The type for use as a key: it sorts the entries of maps, so that equal maps are identical."""
     if not is_complex(key.sql):
         return key
     return replace(key, to_cell=lambda value: _canonical(key.to_cell(value), key.sql))
@@ -91,12 +91,12 @@ def check_arity(who: str, role: Role, function: Callable[..., Any], columns: int
         inspect.signature(function).bind(*range(count))
     except TypeError as error:
         raise SemanticError(f"{who} must take {wanted}: {error}") from None
-    except ValueError:  # a built-in that does not tell
+    except ValueError:  # a built-in with no signature
         return
 
 
 def _signature(function: Callable[..., Any]) -> inspect.Signature:
-    """For a class, that of a call of its instance."""
+    """The function's signature or, for a class, that of its instances' `__call__`."""
     if inspect.isclass(function):
         method = _signature(function.__call__)
         return method.replace(parameters=list(method.parameters.values())[1:])

@@ -12,7 +12,7 @@ import polars as pl
 from warre.core.errors import UserCodeError
 from warre.core.types.data_types import StructType
 from warre.udfs.python.callee import Callee
-from warre.udfs.python.python_types import Misfit, python_type
+from warre.udfs.python.python_types import TypeMismatch, python_type
 from warre.udfs.worker.row_calls import Calls, Results, brief, column_of, raised
 
 SECONDS_FOR_BATCH = 0.25
@@ -20,7 +20,10 @@ _ROWS_BETWEEN_CLOCKS = 256
 
 
 class Run:
-    """In `arguments`, `_0` is only there to give the row count, and `_1`... are the arguments."""
+    """The calls for one frame of arguments.
+
+    `_0` only gives the row count; `_1`... are the values.
+    """
 
     def __init__(self, name: str, callee: Callee, arguments: pl.DataFrame, *, outer: bool) -> None:
         self.is_done = False
@@ -40,9 +43,9 @@ class Run:
         self._is_flat = all(member.native for member in self._members or [callee.result])
 
     def take(self, most: int) -> pl.DataFrame:
-        """The next rows, each with the number of its `source` among the arguments.
+        """The next output rows, each with the number of its input row as `source`.
 
-        There are fewer than `most` if they come slowly, as they do when they turn large.
+        It stops short of `most` after a time limit, since rows that come slowly are often large.
         """
         values: list[Any] = []
         sources: list[int] = []
@@ -91,8 +94,8 @@ class Run:
             for item in items:
                 is_plain = type(item) in plain and isinstance(item, tuple) and len(item) == width
                 values.append(item if is_plain or item is None else to_cell(item))
-        except Misfit as misfit:
-            raise self._results.wrong(len(values), item, misfit) from None
+        except TypeMismatch as mismatch:
+            raise self._results.wrong(len(values), item, mismatch) from None
         except BaseException as error:
             raise raised(self._calls.describe_call(self._row), error) from None
 

@@ -1,1 +1,1 @@
-"""The scanners' inner loops, which Numba compiles. Only compiling imports those that use it."""
+"""The scanners' inner loops. Those that need Numba are imported only in order to compile them."""

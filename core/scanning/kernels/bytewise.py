@@ -1,4 +1,4 @@
-"""Small steps over bytes that several kernels take."""
+"""Byte operations that several kernels share."""
 
 from __future__ import annotations
 
@@ -20,12 +20,13 @@ from warre.core.scanning.kernels.primitives import (
 )
 
 TAB, LF, CR, SPACE, QUOTE, PLUS, MINUS, POINT, ZERO, BACKSLASH = b'\t\n\r "+-.0\\'
-LOWER_CASE = 0x20  # the bit that makes an ASCII letter so
+LOWER_CASE = 0x20  # the bit that makes an ASCII letter lower case
 _ROWS_AHEAD = 24
 
 
 @compiled
 def bits_of(vector: Vector, byte: int) -> int:
+    """A mask with a bit set for each byte of the vector that equals `byte`."""
     mask: int = equal(vector, repeated(byte))
     return mask
 
@@ -37,9 +38,20 @@ def is_digit(byte: int) -> bool:
 
 @compiled
 def digit_count(data: Bytes, at: int) -> int:
-    """How many digits stand here, up to 64."""
+    """The number of consecutive digits at `at`, up to 64."""
     count: int = first_bit(~within(vector_at(data, at), repeated(ZERO), repeated(9)))
     return count
+
+
+@compiled
+def next_of(data: Bytes, at: int, one: int, other: int) -> int:
+    """The offset of the next of these two bytes, or else of the line's LF."""
+    while True:
+        vector = vector_at(data, at)
+        stops = bits_of(vector, one) | bits_of(vector, other) | bits_of(vector, LF)
+        at += int(first_bit(stops))
+        if stops:
+            return at
 
 
 @compiled
@@ -54,7 +66,7 @@ def short_text(data: Bytes, at: int, size: int) -> int:
 
 @compiled
 def is_repeat(data: Bytes, at: int, earlier: int, size: int) -> bool:
-    """Whether the same text stands at both places."""
+    """Whether the `size` bytes at `at` equal those at `earlier`."""
     same = first_bit(~equal(vector_at(data, at), vector_at(data, earlier)))
     while VECTOR_SIZE <= same < size and data[at + same] == data[earlier + same]:
         same += 1
@@ -63,7 +75,7 @@ def is_repeat(data: Bytes, at: int, earlier: int, size: int) -> bool:
 
 @compiled
 def look_ahead(data: Bytes, starts: Ints, row: int) -> None:
-    """A block outgrows the processor's cache, so a later row's text is sent for early."""
+    """Prefetch a later row's text, since a block is larger than the CPU's cache."""
     start = starts[min(row + _ROWS_AHEAD, len(starts) - 1)]
     prefetch(data, start)
     prefetch(data, start + VECTOR_SIZE - 1)
@@ -71,7 +83,7 @@ def look_ahead(data: Bytes, starts: Ints, row: int) -> None:
 
 @compiled
 def list_once(data: Bytes, start: int, end: int, listed: Ints) -> None:
-    """Appends a span if its text is new and there is room. `listed` starts with their count."""
+    """Append a span to `listed` if its text is new and there is room. `listed[0]` is the count."""
     count = listed[0]
     for row in range(1, 2 * count, 2):
         size = listed[row + 1] - listed[row]
@@ -83,9 +95,10 @@ def list_once(data: Bytes, start: int, end: int, listed: Ints) -> None:
 
 @compiled
 def list_bits(mask: int, offset: int, places: Ints, count: int) -> int:
-    """Appends the place of each bit and gives the new count. `places` needs LIST_SLACK to spare.
+    """Append `offset` plus the index of each set bit to `places`, and return the new count.
 
-    It writes several at a time, since a loop of varying length is often mispredicted.
+    It writes four at a time, since a loop of varying length is often mispredicted. So `places`
+    needs LIST_SLACK spare items.
     """
     total: int = count + bit_count(mask)
     while True:

@@ -1,8 +1,11 @@
-"""Remembers which forms of value each field has shown, such as a fraction or `9999-99-99`.
+"""Records which forms of value each field has had, for type inference.
 
-Values of one form have one type, so one example of each is enough to infer a column. `seen` is a
-hash table of keys and counts, whose last item says how many more keys it has room for. A field is
-known by the hash of its path, and its count says how varied its values have been.
+A form is a class of spellings, such as "a fraction" or `9999-99-99`. Values of one form have one
+type, so one example of each is enough to infer a column's.
+
+`seen` is an open-addressing hash table of keys and counts. Its last item is the number of keys that
+it still has room for. A field's key is the hash of its path, and its count measures how varied its
+values have been. Functions change the table only if `adds` is true.
 """
 
 from __future__ import annotations
@@ -17,14 +20,14 @@ from warre.core.scanning.kernels.bytewise import (
 )
 from warre.core.scanning.kernels.primitives import Bytes, Longs, compiled
 
-# No byte has these values.
+# Tags to mix into hashes. They are above 255, so that none equals a byte.
 BLANK, QUOTED, BARE, OBJECT, ARRAY = range(256, 261)
 _WHOLE, _EITHER_MARK, _FRACTION, _TEXT, _MEMBERS, _ANY_MEMBER, _LETTERS, _DIGITS = range(261, 269)
 
 _MULTIPLIER = 0x2545F4914F6CDD1D
 _A, _Z = b"az"
-_SURELY_TEXT = 512  # a field of so many forms
-_WORD_WEIGHT = 16  # few words are anything but text
+_SURELY_TEXT = 512  # a field whose count reaches this is text, and is no longer examined
+_WORD_WEIGHT = 16  # a word counts for more, since most words mean text
 _LONGEST_WORD = len("September")
 _LONGEST_VALUE = 64
 _MOST_RUNS = 16
@@ -60,7 +63,10 @@ def _add(seen: Longs, key: int, weight: int) -> None:
 def member(
     seen: Longs, data: Bytes, start: int, end: int, owner: int, most: int, adds: bool
 ) -> int:
-    """The field under a key. Past `most` keys the owner is a map, whose values are one field."""
+    """The hash of the field that a key names within the object `owner`.
+
+    After `most` distinct keys the object counts as a map, and further keys share one field.
+    """
     field = mixed(owner, end - start)
     for at in range(start, end):
         field = 31 * field + data[at]
@@ -86,7 +92,7 @@ def is_new_form(seen: Longs, field: int, form: int, weight: int, adds: bool) -> 
 
 @compiled
 def _number_form(data: Bytes, start: int, end: int) -> int:
-    """Of a short, plain number, and otherwise 0."""
+    """The form of a short, plain number, or 0 for any other text."""
     start += data[start] == MINUS
     whole = digit_count(data, start)
     if not 0 < whole <= _EXACT_DIGITS or (whole > 1 and data[start] == ZERO):
@@ -102,7 +108,11 @@ def _number_form(data: Bytes, start: int, end: int) -> int:
 
 @compiled
 def _digits_form(data: Bytes, start: int, size: int, earlier: int) -> int:
-    """What a type may depend on: a leading zero, a day that is no month, a year, and the size."""
+    """Classify a run of digits by all that could affect the type that is inferred.
+
+    That is its length, a leading zero, and whether it is too large for a month. `earlier` counts
+    the runs of digits before it in the value.
+    """
     if earlier > 1:
         return int(earlier == 2 and size == 4)
     is_padded = earlier == 0 and size > 1 and data[start] == ZERO
@@ -120,7 +130,10 @@ def _digits_form(data: Bytes, start: int, size: int, earlier: int) -> int:
 
 @compiled
 def _spelled_form(data: Bytes, start: int, end: int) -> tuple[int, int]:
-    """The form and its weight. A run of letters or digits counts as one, but a word as itself."""
+    """The form and weight of text that is not a plain number.
+
+    In text with digits, any run of letters is like any other. Without digits, each word is a form.
+    """
     if end - start > _LONGEST_VALUE:
         return _TEXT, _SURELY_TEXT
     at, form, word, numbers, runs = start, 0, 0, 0, 0
@@ -145,7 +158,10 @@ def _spelled_form(data: Bytes, start: int, end: int) -> tuple[int, int]:
 def is_new_value(
     seen: Longs, data: Bytes, start: int, end: int, field: int, kind: int, adds: bool
 ) -> bool:
-    """`kind` is QUOTED where quotes make text of a number, BLANK for a null, or else BARE."""
+    """Whether the value has a form that is new for its field.
+
+    `kind` is QUOTED where quotes make text of a number, BLANK for a null, and otherwise BARE.
+    """
     variety = seen[_slot(seen, field) + 1]
     if variety >= _SURELY_TEXT:
         return False

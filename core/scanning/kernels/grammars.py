@@ -1,4 +1,4 @@
-"""The kinds of text that the sieve walks, and its limit."""
+"""The formats that the `sieve` kernel can read, and its limit on keys."""
 
 JSON, LOGFMT, SEPARATED = range(3)
-MOST_KEYS = 10_000  # at the top of a table's records
+MOST_KEYS = 10_000  # distinct top-level keys in one table

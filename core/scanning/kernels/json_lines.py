@@ -1,11 +1,11 @@
-"""Walks lines that each hold one JSON object, checks them, and notes where the wanted values are.
+"""Validates lines that each hold one JSON object, and records where the wanted values are.
 
-Each node of the wanted shape has a span for each of its slots. The top-level fields have a slot
-for each line, and the items of an array or map have theirs one after another, counted by their
-owner. The span of an array or map is that of its items' slots.
+The wanted values form a tree of nodes. Each node has an array of slots, and a slot holds the span
+(start and end) of one value. A top-level field has a slot for each line. The items of an array or
+map take consecutive slots, and the span of the array or map itself is that range of slots.
 
-Most lines differ from the last only in their scalars. So a walk also notes its steps, each some
-fixed text and then a value, and the next line is first tried against those.
+Most lines differ from the one before only in their scalars. So a full parse also records the line
+as steps, each some fixed text and then a value, and the next line is first matched against those.
 """
 
 from __future__ import annotations
@@ -41,14 +41,14 @@ _WRITTEN_NULL = ABSENT - 1
 _MOST_ENTRIES = 256  # of a map, since each key is compared with those before it
 _FULL, _UNKNOWN = -2, -3
 _TO_VALUE, _TO_STRUCT, _TO_END = range(3)
-_MOST_CREDIT = 32  # the misses in a row after which steps are seldom tried
+_MOST_CREDIT = 32  # after this many misses in a row, steps are tried on one line in so many
 
 
 @compiled
 def _member(
     data: Bytes, start: int, end: int, nodes: Ints, struct: int, names: Ints, spellings: Bytes
 ) -> int:
-    """The node that a key names. `spellings` starts with how to fold each byte."""
+    """The node that a key names. `spellings` is a `KeyTable`'s: it starts with the case folding."""
     for name in range(nodes[struct + codes.FIRST], nodes[struct + codes.LAST], codes.NAME_ROW_SIZE):
         if names[name + codes.NAME_SIZE] == end - start:
             at, shift = start, names[name + codes.NAME_START] - start
@@ -65,7 +65,7 @@ def _member(
 
 @compiled
 def _new_item(nodes: Ints, spans: Ints, owner: int, slot: int, line: int) -> int:
-    """The slot of one more item of the array or map in `slot`."""
+    """Allocate a slot for one more item of the array or map in `slot`, or return _FULL."""
     count = nodes[owner + codes.COUNT]
     if count == nodes[nodes[owner + codes.FIRST] + codes.CAPACITY]:
         return _FULL
@@ -102,7 +102,7 @@ def _is_new_key(data: Bytes, nodes: Ints, spans: Ints, keys: int, first: int, la
 
 @compiled
 def _add_step(steps: Ints, row: int, start: int, end: int, kind: int, node: int) -> int:
-    """Gives the next row. That is `len(steps)` once the line's steps cannot all be kept."""
+    """Record a step and return the next row, which is `len(steps)` once there is no room."""
     if row == len(steps):
         return row
     steps[row], steps[row + 1], steps[row + 2], steps[row + 3] = start, end - start, kind, node
@@ -111,7 +111,7 @@ def _add_step(steps: Ints, row: int, start: int, end: int, kind: int, node: int)
 
 @compiled
 def _repeat_steps(data: Bytes, at: int, line: int, spans: Ints, nodes: Ints, steps: Ints) -> int:
-    """As `_walk`, for a line that has the fixed texts of the last one that was walked."""
+    """The fast path: like `_walk`, for a line with the same fixed text as the last one parsed."""
     for row in range(0, len(steps), codes.STEP_SIZE):
         size, kind, node = steps[row + 1], steps[row + 2], steps[row + 3]
         if not is_repeat(data, at, steps[row], size):
@@ -148,10 +148,11 @@ def _walk(
     unknown: Ints,
     steps: Ints,
 ) -> int:
-    """Where the object and the blanks after it end.
+    """Parse one line in full. Returns the offset after the object and its blanks, or a negative.
 
-    Records mostly repeat their keys. So each key leads to a guess at the next: its container,
-    where it was last seen, its size with its colon, its node, and the guess that it leads to.
+    Records mostly repeat their keys in order, so each key predicts the next. A row of `guesses` has
+    the predicted key's container, the offset at which it was last seen, its size with its colon,
+    its node, and the row that predicts the key after it.
     """
     node, slot = codes.ROOT * NODE_SIZE, line
     container = container_slot = closer = depth = guess = step = 0
@@ -254,7 +255,7 @@ def _walk(
 
 @compiled
 def _forget(nodes: Ints, spans: Ints, line: int) -> None:
-    """Empties the slots that a line has filled."""
+    """Undo what a line has recorded, after it failed to parse."""
     for node in range(codes.ROOT * NODE_SIZE, len(nodes), NODE_SIZE):
         owner = nodes[node + codes.OWNER]
         if owner == codes.SKIPPED:
@@ -281,7 +282,7 @@ def kernel(
     unknown: Ints,
     steps: Ints,
 ) -> int:
-    """Gives how many lines it took, or -1 if some items have too few slots."""
+    """Returns how many lines it parsed, or -1 if an array or map ran out of slots."""
     taken = start = 0
     has_steps, credit = False, _MOST_CREDIT
     for line in range(len(ends)):

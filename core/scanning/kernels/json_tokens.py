@@ -66,7 +66,7 @@ def _after_digits(data: Bytes, at: int) -> int:
 
 @compiled
 def scalar_end(data: Bytes, at: int) -> int:
-    """Of a number, true or false."""
+    """The end of the number, `true` or `false` at `at`, or UNSURE."""
     if data[at] > _A:
         if short_text(data, at, 4) == _TRUE:
             return at + 4

@@ -21,7 +21,7 @@ _ESCAPE = 0x1B
 
 @compiled
 def kernel(data: Bytes, ends: Ints, contents: Bytes) -> int:
-    """Lists the place of each LF and gives their count, or -1 if `ends` is too short."""
+    """Fills `ends` with the offset of each LF. Returns their count, or -1 if they do not fit."""
     count = beyond_ascii = controls = 0
     for at in range(0, len(data), codes.VECTOR_SIZE):
         if count + codes.LIST_SLACK > len(ends):

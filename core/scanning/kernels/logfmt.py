@@ -8,36 +8,19 @@ from warre.core.scanning.kernels.bytewise import (
     LF,
     QUOTE,
     SPACE,
-    bits_of,
     is_repeat,
     list_once,
+    next_of,
 )
-from warre.core.scanning.kernels.primitives import (
-    Bytes,
-    Ints,
-    compiled,
-    first_bit,
-    vector_at,
-)
+from warre.core.scanning.kernels.primitives import Bytes, Ints, compiled
 
 _EQUALS, _UNDERSCORE = b"=_"
 _UNSURE, _UNKNOWN = -1, -3
 
 
 @compiled
-def _next_of(data: Bytes, at: int, one: int, other: int) -> int:
-    """The next of these bytes, or the line's LF."""
-    while True:
-        vector = vector_at(data, at)
-        stops = bits_of(vector, one) | bits_of(vector, other) | bits_of(vector, LF)
-        at += int(first_bit(stops))
-        if stops:
-            return at
-
-
-@compiled
 def _spells(data: Bytes, start: int, end: int, spellings: Bytes, name: int, size: int) -> bool:
-    """A run of bytes that fold to `_` stands for one, and for none at either end of a key."""
+    """Whether a key matches a name. Runs of punctuation count as one `_`, or none at either end."""
     matched, is_apart = 0, False
     for at in range(start, end):
         byte = spellings[data[at]]
@@ -76,10 +59,10 @@ def kernel(
     guesses: Ints,
     unknown: Ints,
 ) -> int:
-    """Takes the lines in which every key has a value, and gives how many.
+    """Parses the lines in which every key has a value, and returns how many.
 
-    Lines mostly repeat their keys. So for each place among the pairs, `guesses` has where its key
-    was last seen, its size with its `=`, and its field.
+    Lines mostly repeat their keys in order. So for the nth pair of a line, `guesses` has the offset
+    at which its key was last seen, its size with its `=`, and its field.
     """
     lines, taken = len(ends), 0
     for line in range(lines):
@@ -94,7 +77,7 @@ def kernel(
                 break
             size, field = guesses[row + 1], guesses[row + 2]
             if not (size and is_repeat(data, at, guesses[row], size)):
-                size = _next_of(data, at, _EQUALS, SPACE) + 1 - at
+                size = next_of(data, at, _EQUALS, SPACE) + 1 - at
                 field = _field(data, at, at + size - 1, names, spellings)
                 if size == 1 or data[at + size - 1] != _EQUALS or field == _UNSURE:
                     break
@@ -105,18 +88,18 @@ def kernel(
             start, row = at + size, min(row + 3, len(guesses) - 3)
             if data[start] == QUOTE:
                 start += 1
-                end = _next_of(data, start, QUOTE, BACKSLASH)
+                end = next_of(data, start, QUOTE, BACKSLASH)
                 while data[end] == BACKSLASH and data[end + 1] != LF:
-                    end = _next_of(data, end + 2, QUOTE, BACKSLASH)
+                    end = next_of(data, end + 2, QUOTE, BACKSLASH)
                 if data[end] != QUOTE or data[end + 1] not in (SPACE, LF):
                     break
                 at = end + 1
             else:
-                at = end = _next_of(data, start, SPACE, BACKSLASH)
+                at = end = next_of(data, start, SPACE, BACKSLASH)
                 if data[end] == BACKSLASH and field >= 0:
                     break  # it is no escape here, but the value would be unescaped
                 if data[end] == BACKSLASH:
-                    at = _next_of(data, end, SPACE, SPACE)
+                    at = next_of(data, end, SPACE, SPACE)
             if field >= 0 and spans[2 * field * lines + line] == codes.ABSENT:
                 spans[2 * field * lines + line], spans[(2 * field + 1) * lines + line] = start, end
     return taken

@@ -1,11 +1,12 @@
-"""Runs a regular expression's program on each record, by backtracking.
+"""A backtracking regex engine that runs a compiled program on 64 records at a time.
 
-The records go through it 64 at a time, each in a lane. Every instruction has a queue of the lanes
-that wait for it, and serves them in one tight loop. So an instruction is decoded once for them
-all, and the processor overlaps their work. An entry of a queue is a lane and its place in the text.
+Each of the 64 records has a lane. Every instruction has a queue of the lanes that wait at it, and
+serves them in one tight loop. So an instruction is decoded once for them all, and the CPU overlaps
+their work. An entry of a queue packs a lane and its offset in the text into one integer.
 
-A part such as a time takes many instructions, and has one shape in most records: digit, digit,
-slash. Once a lane has shown that shape, the lanes that have it too pass the part in one step.
+Part of a pattern, such as a date, may take many instructions but match the same shape in most
+records: digit, digit, slash. LEARN_SHAPE records the shape from one lane. SKIP_SHAPE then lets the
+lanes that have it too pass the part in one vector comparison.
 """
 
 from __future__ import annotations
@@ -31,9 +32,9 @@ from warre.core.scanning.kernels.primitives import (
     word_at,
 )
 
-_MOST_FAILURES = 256  # of one record, which keeps the time linear
+_MOST_FAILURES = 256  # backtracks before a record is given up, which keeps the time linear
 _SHORT_RUN = 4
-_FETCHED_EACH_STEP = 16  # vectors of the next 64 records, sent for while these are served
+_FETCHED_EACH_STEP = 16  # vectors of the next 64 records to prefetch at each instruction
 _A, _Z, _UNDERSCORE = b"az_"
 
 
@@ -55,7 +56,10 @@ def _enqueue(queues: Longs, sizes: Ints, instruction: int, entry: int) -> None:
 
 @compiled
 def _push(choices: Ints, depths: Ints, lane: int, resume: int, place: int, floor: int) -> bool:
-    """Keeps a way back. A negative `resume` has a saved place to restore instead."""
+    """Push a backtracking point, or return False if the lane's stack is full.
+
+    A negative `resume` marks an undo entry, which restores the capture `spans[floor]` to `place`.
+    """
     depth = depths[lane]
     if depth == codes.MOST_CHOICES:
         return False
@@ -74,9 +78,10 @@ def _is_word(byte: int) -> bool:
 def _learn_shape(
     data: Bytes, start: int, end: int, sets: Bytes, kinds: int, shapes: Bytes, shape: int
 ) -> None:
-    """`kinds` has, for each byte, the range of those that the part cannot tell from it.
+    """Record the shape of the text from `start` to `end`, as a range of bytes for each offset.
 
-    The byte after the part counts too, since it is what ended the part.
+    The table at `kinds` gives, for each byte, the range of bytes that this part of the pattern
+    treats alike. The byte after the text is included, since it is what ended the part.
     """
     for place in range(codes.VECTOR_SIZE):
         low, span = 0, 0xFF
@@ -105,10 +110,10 @@ def kernel(
     shapes: Bytes,
     marks: Ints,
 ) -> int:
-    """Tries the records that are LEFT, and gives how many it took.
+    """Matches the records whose status is LEFT, and returns how many matched.
 
-    `spans` has a row for each slot, with a place for each record. A lane that meets anything
-    that it is unsure of joins no queue, and so its record stays LEFT.
+    `spans` has a row for each capture's start or end, with an item for each record. A lane that
+    meets something that the program cannot decide joins no queue, so its record stays LEFT.
     """
     records, taken = len(fates), 0
     for first in range(0, records, LANES):
@@ -139,7 +144,8 @@ def kernel(
                 fetched += codes.VECTOR_SIZE * (fetched < fetch_limit)
 
             if operation == codes.RUN_TO_TEXT:
-                # The text cannot start inside the run. Lanes that do not meet it go on as in RUN.
+                # A repeated class and then literal text, which cannot start inside the run. Lanes
+                # on which this shortcut fails fall through to RUN.
                 text_mask, ranges = first_bytes(-1, text_size), members + codes.TWO_RANGES
                 low_a, span_a = repeated(sets[ranges]), repeated(sets[ranges + 1])
                 low_b, span_b = repeated(sets[ranges + 2]), repeated(sets[ranges + 3])
@@ -275,7 +281,8 @@ def kernel(
                 continue
 
             elif operation == codes.GIVE_BACK:
-                # It is reached only by the choice just taken, which it keeps with a shorter run.
+                # Backtrack into a greedy run: shorten it, and push the entry that was just popped
+                # back on the stack.
                 for index in range(queue, queue + waiting):
                     entry = queues[index]
                     lane, at = _lane(entry), _place(entry) - 1

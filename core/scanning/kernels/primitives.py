@@ -22,7 +22,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class Bytes(Protocol):
-    """A buffer of uint8. Unlike an array, it has no negative indexes and no count of references."""
+    """A buffer of uint8. Unlike an array, it has no negative indexes and no reference count."""
 
     def __len__(self) -> int: ...
     def __getitem__(self, index: int) -> int: ...
@@ -65,7 +65,7 @@ def _declare(function: Any, build: Callable[..., Any], result: Any, *parameters:
 
 
 def _primitive(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Kernels call the function with these types, and it emits the instructions for the call."""
+    """Declare an intrinsic. Kernels call it with these types, and its body emits the LLVM IR."""
 
     def declare(build: Callable[..., Any]) -> Callable[..., Any]:
         _declare(build, build, _TYPES[result], *(_TYPES[each] for each in parameters))
@@ -129,13 +129,13 @@ def vector_at(builder: Any, data: Any, at: Any) -> Any:
 
 @_primitive(int, Bytes, int)
 def word_at(builder: Any, data: Any, at: Any) -> Any:
-    """Eight bytes, of which the first is the lowest."""
+    """Eight bytes as a little-endian integer."""
     return _load(builder, data, at, _LONG, WORD_SIZE)
 
 
 @_primitive(type(None), Bytes, int)
 def prefetch(builder: Any, data: Any, at: Any) -> None:
-    """Asks the processor to bring a byte into its cache. It reads nothing, so any place will do."""
+    """Ask the CPU to bring a byte into its cache. It reads nothing, so any offset is safe."""
     address = builder.gep(builder.extract_value(data, 0), [at])
     signature = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
@@ -165,13 +165,13 @@ def equal(builder: Any, left: Any, right: Any) -> Any:
 
 @_primitive(int, Vector, Vector, Vector)
 def within(builder: Any, vector: Any, lows: Any, spans: Any) -> Any:
-    """The bytes from their low to their low plus their span, where 0 follows 255."""
+    """A mask of the bytes that lie from their low to their low plus their span, modulo 256."""
     return builder.bitcast(builder.icmp_unsigned("<=", builder.sub(vector, lows), spans), _LONG)
 
 
 @_primitive(int, int)
 def first_bit(builder: Any, mask: Any) -> Any:
-    """It is 64 if none is set."""
+    """The index of the lowest set bit, or 64 if none is set."""
     return builder.cttz(mask, cgutils.false_bit)
 
 
@@ -182,7 +182,7 @@ def without_first_bit(builder: Any, mask: Any) -> Any:
 
 @_primitive(int, int)
 def through_first_bit(builder: Any, mask: Any) -> Any:
-    """That bit and all those before it, or all bits if none is set."""
+    """A mask of the lowest set bit and all below it, or of all bits if none is set."""
     return builder.xor(mask, builder.sub(mask, _LONG(1)))
 
 
@@ -193,7 +193,7 @@ def bit_count(builder: Any, mask: Any) -> Any:
 
 @_primitive(int, int, int, bool)
 def float_bits(builder: Any, dividend: Any, divisor: Any, is_negative: Any) -> Any:
-    """The double that is the quotient, as a word."""
+    """The quotient as a double, with its bits reinterpreted as an integer."""
     quotient = builder.fdiv(*(builder.sitofp(n, ir.DoubleType()) for n in (dividend, divisor)))
     return builder.bitcast(builder.select(is_negative, builder.fneg(quotient), quotient), _LONG)
 
@@ -211,7 +211,10 @@ def compiled(function: _Function) -> _Function:
 
 
 def entry_point(kernel: Any) -> Any:
-    """A C function of one array, which has each number and each buffer's address and length."""
+    """Wrap a kernel as a C function of one int64 array, in which its arguments are packed.
+
+    A number takes one item. A buffer takes two, its address and its length.
+    """
     annotations = _parameters(kernel.py_func)
     arguments = numba.types.Tuple([_TYPES[each] for each in annotations])
 

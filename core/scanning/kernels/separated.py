@@ -20,7 +20,7 @@ _END_OF_FILE = 0x1A
 
 @compiled
 def _running_parity(mask: int) -> int:
-    """The bits from each odd one of those set up to the next."""
+    """The prefix XOR of a mask. For a mask of quotes, that is the bytes inside quotes."""
     mask ^= mask << 1
     mask ^= mask << 2
     mask ^= mask << 4
@@ -43,9 +43,10 @@ def _active(escapes: int, is_first_escaped: int) -> int:
 
 @compiled
 def _divide(data: Bytes, at: int, separator: int, quote: int, escape: int, bounds: Ints) -> int:
-    """Lists the separators and the LF of a regular record, and gives their count, or else 0.
+    """Fill `bounds` with the offsets of a record's separators and LF, and return their count.
 
-    In such a record, quotes stand only around whole fields, and a CR only before the LF.
+    It returns 0 unless the record is regular: quotes only around whole fields, and a CR only before
+    the LF.
     """
     count = returns = is_inside = follows_closing = is_escaped = 0
     follows_edge = 1
@@ -93,7 +94,7 @@ def _ends_field(byte: int, separator: int) -> bool:
 
 @compiled
 def _record_end(data: Bytes, at: int, separator: int, quote: int, escape: int) -> int:
-    """The LF that ends any record. A quote that does not close at its field's end is data."""
+    """The LF that ends an irregular record. A quote that is not closed at a field's end is data."""
     last = len(data) - 1
     while True:
         ahead = _after_padding(data, at, separator)
@@ -133,9 +134,10 @@ def kernel(
     places: Ints,
     bounds: Ints,
 ) -> int:
-    """Takes the regular records of `width` fields that are not blank, and gives how many.
+    """Parses the regular records of `width` fields that are not blank, and returns how many.
 
-    `quote` and `escape` may be -1. Without a quote, a record that has an escape is left.
+    `places` are the indexes of the wanted fields. `quote` and `escape` may be -1 for none. With no
+    quote, a record that has an escape is left to the exact parser.
     """
     lines, line, taken = len(ends), 0, 0
     while line < lines:

@@ -1,13 +1,14 @@
-"""Copies out the records that show a new key, or a new form of value under a known one.
+"""Picks a sample for type inference: the records with a new key, or a new form of value.
 
-Each walk gives where its record ends, and whether it is new. Only then is the record walked again
-to add what it shows, so that a damaged one never stands in for the sound ones that follow.
+Each `_walk` function returns where its record ends, and whether it has anything new. Only then is
+the record walked again, with `adds`, to record that. So a malformed record never hides a form from
+the valid ones after it.
 """
 
 from __future__ import annotations
 
 from warre.core.scanning.kernels import grammars
-from warre.core.scanning.kernels.bytewise import BACKSLASH, CR, LF, QUOTE, SPACE, bits_of
+from warre.core.scanning.kernels.bytewise import BACKSLASH, CR, LF, QUOTE, SPACE, next_of
 from warre.core.scanning.kernels.forms import (
     ARRAY,
     BARE,
@@ -23,8 +24,6 @@ from warre.core.scanning.kernels.primitives import (
     Bytes,
     Longs,
     compiled,
-    first_bit,
-    vector_at,
 )
 
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _CLOSE_ARRAY, _COMMA, _COLON, _EQUALS, _N = b"{}[],:=n"
@@ -32,22 +31,11 @@ _MOST_MEMBERS = 256  # more than any STRUCT has
 
 
 @compiled
-def _next_of(data: Bytes, at: int, one: int, other: int) -> int:
-    """The next of these bytes, or the line's LF."""
-    while True:
-        vector = vector_at(data, at)
-        stops = bits_of(vector, one) | bits_of(vector, other) | bits_of(vector, LF)
-        at += int(first_bit(stops))
-        if stops:
-            return at
-
-
-@compiled
 def _closing_quote(data: Bytes, at: int) -> int:
-    """Or the line's LF, if there is none."""
-    at = _next_of(data, at, QUOTE, BACKSLASH)
+    """The offset of the closing quote, or of the line's LF if there is none."""
+    at = next_of(data, at, QUOTE, BACKSLASH)
     while data[at] == BACKSLASH:
-        at = _next_of(data, at + 1 + (data[at + 1] != LF), QUOTE, BACKSLASH)
+        at = next_of(data, at + 1 + (data[at + 1] != LF), QUOTE, BACKSLASH)
     return at
 
 
@@ -63,7 +51,7 @@ def _walk_json(
             continue
         if byte in (_OPEN_OBJECT, _OPEN_ARRAY):
             if depth == len(owners):
-                return _next_of(data, at, LF, LF), True
+                return next_of(data, at, LF, LF), True
             form = OBJECT if byte == _OPEN_OBJECT else ARRAY
             is_new |= is_new_form(seen, field, form, 1, adds)
             owners[depth], depth = field, depth + 1
@@ -101,18 +89,18 @@ def _walk_logfmt(data: Bytes, at: int, seen: Longs, root: int, adds: bool) -> tu
         if data[at] == SPACE:
             at += 1
             continue
-        start = end = _next_of(data, at, _EQUALS, SPACE)
-        if _next_of(data, at, QUOTE, _EQUALS) < start or start == at:
-            return _next_of(data, at, LF, LF), False
+        start = end = next_of(data, at, _EQUALS, SPACE)
+        if next_of(data, at, QUOTE, _EQUALS) < start or start == at:
+            return next_of(data, at, LF, LF), False
         field = member(seen, data, at, end, root, grammars.MOST_KEYS, adds)
         at = end
         if data[at] == _EQUALS and data[at + 1] == QUOTE:
             start, end, has_pair = at + 2, _closing_quote(data, at + 2), True
             if data[end] == LF or data[end + 1] not in (SPACE, LF):
-                return _next_of(data, end, LF, LF), False
+                return next_of(data, end, LF, LF), False
             at = end + 1
         elif data[at] == _EQUALS:
-            start, end, has_pair = at + 1, _next_of(data, at + 1, SPACE, SPACE), True
+            start, end, has_pair = at + 1, next_of(data, at + 1, SPACE, SPACE), True
             at = end
         is_new |= is_new_value(seen, data, start, end, field, BARE, adds)
     return at, is_new and has_pair
@@ -120,9 +108,9 @@ def _walk_logfmt(data: Bytes, at: int, seen: Longs, root: int, adds: bool) -> tu
 
 @compiled
 def _closing_of_field(data: Bytes, at: int, quote: int) -> int:
-    """Or -1 if there is none."""
+    """The offset of the quote that closes a field, or -1 if there is none."""
     while at < len(data):
-        at = _next_of(data, at, quote, quote)
+        at = next_of(data, at, quote, quote)
         if data[at] == quote and data[at + 1] != quote:
             return at
         at += 1 + (data[at] == quote)
@@ -139,7 +127,7 @@ def _walk_separated(
         while data[start] == SPACE != separator:
             start += 1
         end = _closing_of_field(data, start + 1, quote) if data[start] == quote else -1
-        at = _next_of(data, max(start, end), separator, separator)
+        at = next_of(data, max(start, end), separator, separator)
         if end < 0:
             end = at - (at > start and data[at - 1] == CR)
         else:
@@ -161,7 +149,7 @@ def kernel(
     separator: int,
     quote: int,
 ) -> int:
-    """Gives how many bytes it kept. Fields of different `source`s are apart."""
+    """Copies the sample to `kept`, and returns its size. Each `source` has fields of its own."""
     start, size, root, adds = 0, 0, mixed(source, OBJECT), False
     while start < len(data):
         if grammar == grammars.JSON:

@@ -33,7 +33,7 @@ _HIGH_HALF, _LOW_HALF, _REPLACEMENT = 0xD800, 0xDC00, 0xFFFD
 
 @compiled
 def _code_unit(data: Bytes, at: int, end: int) -> int:
-    """Of an escape such as \\u00e9, or -1 if none stands here."""
+    """The UTF-16 code unit of the Unicode escape at `at`, or -1 if there is none."""
     if at + _UNICODE_ESCAPE_SIZE > end or data[at] != BACKSLASH or data[at + 1] != _U:
         return -1
     unit = 0
@@ -56,7 +56,7 @@ def _put_utf8(heap: Bytes, at: int, code: int) -> int:
 def _unescape(
     data: Bytes, at: int, end: int, escapes: Longs, has_unicode: int, heap: Bytes, used: int
 ) -> int:
-    """Gives the size of the text, which is never longer than its span."""
+    """Unescape a span into `heap` at `used`, and return its size, which is at most the span's."""
     out, last = used, len(escapes) - 3
     while at < end:
         vector = vector_at(data, at)
@@ -99,11 +99,11 @@ def kernel(
     heap: Bytes,
     validity: Bytes,
 ) -> int:
-    """Gives the bytes used of `heap`, which needs room for all the spans and a vector more.
+    """Returns the bytes used of `heap`, which needs room for all the spans and one more vector.
 
-    Each escape is a word, its size and the byte that it means. They all start as the first or
-    the last does. A text that is the word `null` is NULL. With no escapes, it gives -1 if a text
-    holds the byte `refused`.
+    `escapes` has three items for each escape: its text as a word, its size, and the byte that it
+    means. They are sorted, and start with one of at most two bytes. A text equal to the word `null`
+    becomes NULL. With no escapes, it returns -1 if a text holds the byte `refused`.
     """
     used, has_escapes = 0, len(escapes) > 0
     one_mark, other_mark = (

@@ -1,4 +1,4 @@
-"""Reads spans of a block as numbers, truth values or times, if they are all plainly written."""
+"""Parses spans of a block as numbers, booleans or times, if all are in the usual spelling."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ _MICRO_DIGITS, _NANO_DIGITS = 6, 9
 
 @compiled
 def _ten_to(exponent: int) -> int:
-    """Up to the 18th power."""
+    """Ten to a power of at most 18."""
     low = (10 if exponent & 1 else 1) * (100 if exponent & 2 else 1)
     high = (10_000 if exponent & 4 else 1) * (100_000_000 if exponent & 8 else 1)
     return low * (10_000_000_000_000_000 if exponent & 16 else high)
@@ -50,14 +50,14 @@ def _ten_to(exponent: int) -> int:
 
 @compiled
 def _aligned_digits(data: Bytes, at: int, count: int) -> int:
-    """A word with the values of up to eight digits, after as many zeros as fill it."""
+    """Up to eight digits as a word with one digit's value in each byte, padded with zeros."""
     word: int = word_at(data, at) ^ ZERO * _EACH_BYTE
     return word << 8 * (codes.WORD_SIZE - count)
 
 
 @compiled
 def _sum_of_digits(word: int) -> int:
-    """They are added in pairs, fours and eights."""
+    """The number that the word's digits spell. They are combined in pairs, fours and eights."""
     word = (word * 10 + (word >> 8)) & 0x00FF_00FF_00FF_00FF
     word = (word * 100 + (word >> 16)) & 0x0000_FFFF_0000_FFFF
     return (word * 10_000 + (word >> 32)) & 0xFFFF_FFFF
@@ -65,7 +65,7 @@ def _sum_of_digits(word: int) -> int:
 
 @compiled
 def _digits(data: Bytes, at: int, count: int, number: int) -> int:
-    """`number` with these digits after it."""
+    """`number` with `count` more decimal digits appended, which are read at `at`."""
     while count > 0:
         some = min(count, codes.WORD_SIZE)
         word = _sum_of_digits(_aligned_digits(data, at, some))
@@ -76,7 +76,10 @@ def _digits(data: Bytes, at: int, count: int, number: int) -> int:
 
 @compiled
 def _number(data: Bytes, at: int, end: int, reader: int, scale: int, limit: int) -> int:
-    """Digits with an optional minus and fraction. A float is one exact division, so it is right."""
+    """Parse digits with an optional minus and fraction, or return _NOT_PLAIN.
+
+    A float is one division of two exact numbers, so it is correctly rounded.
+    """
     if scale == 0 and 0 < end - at <= codes.WORD_SIZE:
         word = _aligned_digits(data, at, end - at)
         if (word + 6 * _EACH_BYTE | word) & ~(0x0F * _EACH_BYTE) == 0:  # no byte is above 9
@@ -120,7 +123,7 @@ def _two_digits(data: Bytes, at: int) -> int:
 
 @compiled
 def _days(data: Bytes, at: int, rules: Longs) -> int:
-    """From 1970, by the Gregorian calendar."""
+    """Parse the date as days since 1970, in the Gregorian calendar."""
     year = _digits(data, at + rules[codes.YEAR], 4, 0)
     day, month = _two_digits(data, at + rules[codes.DAY]), 0
     if rules[codes.MONTH_NAME] < 0:
@@ -141,7 +144,7 @@ def _days(data: Bytes, at: int, rules: Longs) -> int:
 
 @compiled
 def _offset_minutes(data: Bytes, at: int, end: int) -> int:
-    """Of Z, +0130 or +01:30."""
+    """Parse a UTC offset, written as Z, +0130 or +01:30."""
     if end - at == 1 and data[at] == _Z:
         return 0
     if not (end - at == 5 or (end - at == 6 and data[at + 3] == _COLON)):
@@ -155,7 +158,11 @@ def _offset_minutes(data: Bytes, at: int, end: int) -> int:
 
 @compiled
 def _time(data: Bytes, at: int, end: int, rules: Longs, template: Bytes) -> int:
-    """Its fixed part must fit the template's lows and spans. The rest follows the rules."""
+    """Parse a date to days or a time to microseconds, or return _NOT_PLAIN.
+
+    `template` has the range of bytes allowed at each offset of the fixed-width part. `rules` says
+    where the fields are, and whether a fraction and an offset may follow.
+    """
     size = rules[codes.FIXED_SIZE]
     lows, spans = vector_at(template, 0), vector_at(template, codes.VECTOR_SIZE)
     if end - at < size or first_bit(~within(vector_at(data, at), lows, spans)) < size:
@@ -203,9 +210,10 @@ def kernel(
     values: Bytes,
     validity: Bytes,
 ) -> int:
-    """Gives whether each span is plain or one of `nulls`, which are words and their sizes.
+    """Returns 1 if every span was parsed or is one of `nulls`, and otherwise 0.
 
-    Only the first of those may look like a value. `values` needs a word to spare.
+    `nulls` has pairs of a word and its size. Only the first may also be a valid value. `values`
+    needs a spare word at its end.
     """
     reader, width = rules[codes.READER], rules[codes.SIZE]
     scale, limit = rules[codes.SCALE], rules[codes.LIMIT]
@@ -231,7 +239,7 @@ def kernel(
                 return 0
             validity[row >> 3] &= ~(1 << (row & 7))
             value = 0
-        put_word(values, width * row, value)  # the next value covers the bytes that are too many
+        put_word(values, width * row, value)  # the next row overwrites the excess bytes
         if width > codes.WORD_SIZE:
             put_word(values, width * row + codes.WORD_SIZE, value >> 63)
     return 1
