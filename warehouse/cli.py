@@ -11,10 +11,16 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from warre import __version__
-from warre.command.startup import assignment, load_engine, size_thread_pool, utf8_text
+from warre.command.startup import (
+    assignment,
+    load_engine,
+    noting_new_warehouse,
+    size_thread_pool,
+    utf8_text,
+)
 from warre.core.errors import Cancelled, StorageError, WarreError
 from warre.core.settings import Settings
-from warre.display.style import AUTO, FORMATS, Style
+from warre.display.style import AUTO, FORMATS, Style, format_named
 from warre.display.terminal import (
     Interrupts,
     prepare_stdout,
@@ -109,10 +115,10 @@ def _parser() -> argparse.ArgumentParser:
     add_output(
         "--outputformat",
         metavar="FORMAT",
-        type=str.lower,
+        type=format_named,
         choices=FORMATS,
         default=AUTO,
-        help="one of %(choices)s",
+        help="one of %(choices)s; csv and tsv mean csv2 and tsv2",
     )
     switch = partial(add_output, metavar="true|false", type=_truth, nargs="?", const=True)
     switch("--showHeader", dest="header", help="print the columns' names")
@@ -156,7 +162,9 @@ def _run(options: argparse.Namespace) -> bool:
 
     from warre.session import Session
 
-    with closing(Session(warehouse_folder(options.warehouse), settings, report_warning)) as session:
+    with noting_new_warehouse(None if options.silent else options.warehouse):
+        session = Session(warehouse_folder(options.warehouse), settings, report_warning)
+    with closing(session):
         session.activity.inform = report_note
         session.variables.values.update(options.hivevar)
         if options.database:

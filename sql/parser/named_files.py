@@ -14,6 +14,7 @@ from warre.storage.formats.registry import stored_as
 
 _READER = re.compile(r"read_(?:nd)?(csv|json|parquet|avro)(?:_auto)?", re.IGNORECASE)
 _SPARK_FORMATS = ("csv", "json", "parquet", "orc", "avro", "log")
+_ALWAYS_ON = ("AUTO_DETECT", "HIVE_PARTITIONING", "UNION_BY_NAME")
 _NO_TABLE_NAME = re.compile(r"^/|[.*:]")
 _OPTIONS = {"STORED AS": parse_file_format, "TBLPROPERTIES": parse_properties}
 
@@ -22,6 +23,7 @@ def take_named_files(cursor: Cursor) -> NamedFiles | None:
     """'path' | format.`path` | read_format('path') [STORED AS format] [TBLPROPERTIES (...)]"""
     ahead = cursor.tokens[cursor.index : cursor.index + 3]
     texts, format = [token.text for token in ahead], None
+    properties: dict[str, str] = {}
     match [token.token_type for token in ahead]:
         case [TokenType.STRING, *_]:
             path = cursor.string("a path")
@@ -31,11 +33,27 @@ def take_named_files(cursor: Cursor) -> NamedFiles | None:
         case [_, TokenType.L_PAREN, TokenType.STRING] if reader := _READER.fullmatch(texts[0]):
             format, path = stored_as(reader[1]), texts[2]
             cursor.index += len(ahead)
+            while cursor.take(","):
+                properties |= _reader_option(cursor)
             cursor.expect(")")
         case _:
             return None
     options = parse_options(cursor, _OPTIONS)
-    return NamedFiles(path, options.get("STORED AS", format), options.get("TBLPROPERTIES", {}))
+    properties |= options.get("TBLPROPERTIES", {})
+    return NamedFiles(path, options.get("STORED AS", format), properties)
+
+
+def _reader_option(cursor: Cursor) -> dict[str, str]:
+    """The table properties that one of DuckDB's arguments stands for."""
+    name = cursor.expect("DELIM", "SEP", "HEADER", *_ALWAYS_ON)
+    cursor.expect("=")
+    if name in _ALWAYS_ON:
+        cursor.expect("TRUE", "1")
+        return {}
+    if name == "HEADER":
+        has_header = cursor.expect("TRUE", "FALSE", "1", "0") in ("TRUE", "1")
+        return {"skip.header.line.count": str(int(has_header))}
+    return {"separatorChar": cursor.string("a character")}
 
 
 def _is_spark_path(format: str, name: str) -> bool:

@@ -252,6 +252,9 @@ class FilePlan:
         self, removal: Removal, folder: str, bins: dict[tuple[str, Disposal], Bin]
     ) -> None:
         table = removal.table
+        if removal.successor and self.owners.is_folder_of(folder, removal.successor):
+            # A drop would spare shared files and remove a link, but the folder must be emptied.
+            removal = replace(removal, reason=Reason.OVERWRITE)
         owners = self.owners.without(removal.successor)
         scan = RemovalScan(owners, self._tree, self.moves.emptied_folders, self.warnings)
         root = scan.root(removal, folder)

@@ -54,6 +54,9 @@ class FolderOwners:
         """Whether a resolved folder is a database's, a table's or an outside partition's."""
         return folder in self._tables or folder in self._databases
 
+    def is_folder_of(self, folder: str, table_id: str) -> bool:
+        return table_id in self._tables.get(self.resolve(folder), ())
+
     def is_read_by_another(self, path: str, table_id: str) -> bool:
         """Whether a path is another table's file, a link on its way, or the start of its glob."""
         readers = self._tables.get(path, set()) | self._links.get(path, set())

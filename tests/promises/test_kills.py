@@ -35,6 +35,10 @@ CHANGES = {
         {"t": T[:2] + U, "u": [*U, (5, 33, 2), (5, 44, 3)]},
     ),
     "create as select": ("CREATE TABLE w AS SELECT * FROM t", OLD | {"w": T}),
+    "replace": (
+        "CREATE OR REPLACE TABLE t PARTITIONED BY (p) AS SELECT * FROM u",
+        {"t": U, "u": U},
+    ),
     "load": (
         "LOAD DATA INPATH '{folder}/incoming' OVERWRITE INTO TABLE t PARTITION (p = 1)",
         {"t": [T[2], (7, 70, 1), (8, 80, 1)], "u": U},

@@ -5,9 +5,14 @@ from __future__ import annotations
 import argparse
 import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from warre.core.settings import WORKERS, Settings
+from warre.display.terminal import report_note
+from warre.locations import warehouse_folder
+from warre.storage.fs.paths import STATE_FOLDER
 
 
 def utf8_text(argument: str) -> str:
@@ -35,3 +40,12 @@ def load_engine() -> None:
     import_module("warre.handlers.data.queries")
     gc.freeze()
     gc.enable()
+
+
+@contextmanager
+def noting_new_warehouse(given: str | None) -> Iterator[None]:
+    """Surround the opening of the --warehouse, whose name may have been mistyped."""
+    is_new = given and not os.path.exists(warehouse_folder(given) / STATE_FOLDER)
+    yield
+    if is_new:
+        report_note(f"Created a new, empty warehouse in {warehouse_folder(given)}.")

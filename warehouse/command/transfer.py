@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import warre
+from warre.command.startup import noting_new_warehouse
 from warre.core.errors import Cancelled
 from warre.display.terminal import ignore_stop_signals, report_failure, report_warning, write
 
@@ -39,7 +40,9 @@ def run_transfer(arguments: Sequence[str]) -> int:
 
     signal.signal(signal.SIGTERM, interrupt)  # so as not to die mid-commit
     try:
-        with warnings.catch_warnings(), warre.connect(options.warehouse) as con:
+        with noting_new_warehouse(options.warehouse):
+            con = warre.connect(options.warehouse)
+        with warnings.catch_warnings(), con:
             warnings.showwarning = lambda message, *_, **__: report_warning(str(message))
             copy = con.import_table if arguments[0] == "import" else con.export_table
             count = copy(

@@ -7,7 +7,7 @@ import sys
 import traceback
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 from weakref import WeakSet
@@ -25,7 +25,7 @@ from warre.dbapi.exceptions import (
 from warre.dbapi.functions import create_function
 from warre.dbapi.jobs import JobResult
 from warre.dbapi.names import is_table_name, query_of, table_name
-from warre.dbapi.parameters import bind_each, bind_parameters
+from warre.dbapi.parameters import Parameters, bind_each, bind_parameters
 from warre.dbapi.rows import Rows
 from warre.locations import warehouse_folder
 from warre.result import Result
@@ -68,8 +68,8 @@ class Connection:
             checked = Settings({key: str(value) for key, value in settings.items()})
             self.session = Session(warehouse_folder(path), checked, self._warnings.append)
 
-    def sql(self, text: str, parameters: Sequence[object] | None = None) -> Rows:
-        """Run one or more statements, with a parameter for each `?`, and give the last's rows."""
+    def sql(self, text: str, parameters: Parameters | None = None) -> Rows:
+        """Run statements, with a value for each `?` or `:name`, and give the last's rows."""
         result = Result()
         with self._working():
             if parameters is not None:
@@ -88,13 +88,13 @@ class Connection:
         self._check_open()
         return Cursor(self)
 
-    def execute(self, operation: str, parameters: Sequence[object] | None = None) -> Cursor:
+    def execute(self, operation: str, parameters: Parameters | None = None) -> Cursor:
         return self.cursor().execute(operation, parameters)
 
-    def executemany(self, operation: str, seq_of_parameters: Iterable[Sequence[object]]) -> Cursor:
+    def executemany(self, operation: str, seq_of_parameters: Iterable[Parameters]) -> Cursor:
         return self.cursor().executemany(operation, seq_of_parameters)
 
-    def run_many(self, text: str, many: Iterable[Sequence[object]]) -> int:
+    def run_many(self, text: str, many: Iterable[Parameters]) -> int:
         """Check every row of parameters, run the text for each, and give the `rowcount`."""
         with self._working():
             statements = bind_each(self.session.variables.expand(text), many)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from warre.core.types.data_types import DecimalType, Field
 from warre.dbapi.exceptions import InterfaceError, ProgrammingError
+from warre.dbapi.parameters import Parameters
 from warre.dbapi.rows import Rows
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class Cursor:
         self._unread: Iterator[Row] = iter(())
         self._closed = False
 
-    def execute(self, operation: str, parameters: Sequence[object] | None = None) -> Self:
+    def execute(self, operation: str, parameters: Parameters | None = None) -> Self:
         self._check_open()
         self._forget_rows()
         rows = self._rows = self.connection.sql(operation, parameters)
@@ -49,7 +50,7 @@ class Cursor:
         self._unread = chain.from_iterable(frame.iter_rows() for frame in rows.frames())
         return self
 
-    def executemany(self, operation: str, seq_of_parameters: Iterable[Sequence[object]]) -> Self:
+    def executemany(self, operation: str, seq_of_parameters: Iterable[Parameters]) -> Self:
         """All the rows of an INSERT ... VALUES are one write, which happens whole or not at all."""
         self._check_open()
         self._forget_rows()

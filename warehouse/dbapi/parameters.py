@@ -1,4 +1,4 @@
-"""Puts Python values in the place of `?`, as literals that can only be read as values."""
+"""Puts Python values in the place of `?` or `:name`, as literals that can be nothing else."""
 
 from __future__ import annotations
 
@@ -6,16 +6,29 @@ import datetime
 import numbers
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from itertools import groupby
 from operator import itemgetter
+from typing import TypeGuard
 
 from warre.dbapi.exceptions import ProgrammingError
 from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED
 from warre.sql.parser.script import split_script
 
-_MARKER_OR_SKIPPED = re.compile(rf"\?|{QUOTED}|{CODE}|{COMMENT}", re.DOTALL)
+Parameters = Sequence[object] | Mapping[str, object]
+
+
+def _marker_or_skipped(marker: str) -> re.Pattern[str]:
+    """A marker that is all of an IN's list is matched with the IN and any parentheses."""
+    after_in = r"(?P<in>\b(?i:IN)\b\s*+(?P<open>\(\s*+)?)?"
+    found = rf"{after_in}(?P<marker>{marker})(?(open)\s*+\))"
+    return re.compile(rf"{found}|{QUOTED}|{CODE}|{COMMENT}", re.DOTALL)
+
+
+_MARKER_OR_SKIPPED = _marker_or_skipped(r"\?")
+# Not the colons of `x::INT` and `STRUCT<a:INT>`.
+_NAMED_OR_SKIPPED = _marker_or_skipped(r"\?|(?<![\w:`$])[:$][^\W\d]\w*+")
 _HIDDEN = re.compile(rf"{QUOTED}|{COMMENT}", re.DOTALL)
 _INSERT_VALUES = re.compile(r"(\s*INSERT\s+INTO\b.*?\bVALUES)\s*\(.*\)\s*", re.DOTALL | re.I)
 _READS_ROWS = re.compile(r"\b(?:SELECT|FROM|UNION|INTERSECT|EXCEPT|MINUS|BY|LIMIT)\b", re.I)
@@ -25,21 +38,57 @@ _STRING_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x20), *b"'\"`\\;$
 _BIGINT_RANGE = range(-(2**63) + 1, 2**63)  # the least is no literal: its digits overflow
 
 
-def bind_parameters(text: str, parameters: Sequence[object]) -> str:
-    if isinstance(parameters, str | bytes | Mapping) or not hasattr(parameters, "__len__"):
+def bind_parameters(text: str, parameters: Parameters) -> str:
+    is_named = isinstance(parameters, Mapping)
+    pattern = _NAMED_OR_SKIPPED if is_named else _MARKER_OR_SKIPPED
+    markers = [found["marker"] for found in pattern.finditer(text) if found["marker"]]
+    values = iter(_values(markers, parameters))
+
+    def bound(found: re.Match[str]) -> str:
+        if not found["marker"]:
+            return found[0]
+        value = next(values)
+        if found["in"] and _is_list(value):
+            return f" IN ({_members(value)}) "
+        # The spaces keep `1-?` from becoming the comment `1--2`.
+        start, end = (at - found.start() for at in found.span("marker"))
+        return f"{found[0][:start]} {literal(value)} {found[0][end:]}"
+
+    return pattern.sub(bound, text)
+
+
+def _values(markers: Sequence[str], parameters: Parameters) -> Iterable[object]:
+    if isinstance(parameters, Mapping):
+        for marker in markers:
+            if marker == "?":
+                raise ProgrammingError("a ? takes its value from a list; with a dict, write :name")
+            if marker[1:] not in parameters:
+                raise ProgrammingError(f"no value is given for the parameter {marker}")
+        return [parameters[marker[1:]] for marker in markers]
+    if isinstance(parameters, str | bytes | Set) or not hasattr(parameters, "__len__"):
         given = type(parameters).__name__
-        raise ProgrammingError(f"parameters must be a list or tuple, one for each ?, not {given}")
-    markers = _MARKER_OR_SKIPPED.findall(text).count("?")
-    if markers != len(parameters):
-        raise ProgrammingError(f"the statement has {markers} ? but got {len(parameters)} values")
-    values = iter(parameters)
-    # The spaces keep `1-?` from becoming the comment `1--2`.
-    return _MARKER_OR_SKIPPED.sub(
-        lambda found: f" {literal(next(values))} " if found[0] == "?" else found[0], text
+        raise ProgrammingError(f"parameters must be a list or tuple, or a dict, not {given}")
+    if len(markers) != len(parameters):
+        counts = f"{len(markers)} ? but got {len(parameters)}"
+        raise ProgrammingError(f"the statement has {counts} values")
+    return parameters
+
+
+def _is_list(value: object) -> TypeGuard[Collection[object]]:
+    is_single = isinstance(value, str | bytes | bytearray | memoryview | Mapping)
+    return isinstance(value, Collection) and not is_single
+
+
+def _members(values: Collection[object]) -> str:
+    """What IN has between its parentheses. A tuple there is a row, as in `(a, b) IN ?`."""
+    members = (
+        f"({', '.join(map(literal, value))})" if isinstance(value, tuple) else literal(value)
+        for value in values
     )
+    return ", ".join(members) or "SELECT NULL WHERE FALSE"
 
 
-def bind_each(text: str, many: Iterable[Sequence[object]]) -> list[str]:
+def bind_each(text: str, many: Iterable[Parameters]) -> list[str]:
     """The statements that run `text` for each row of parameters: one, if it is INSERT ... VALUES.
 
     Parameters that choose a PARTITION start a new statement whenever they change.

@@ -28,6 +28,11 @@ from warre.result import Result
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_MASKED: dict[pl.DataType, str] = {
+    pl.Boolean(): "boolean",
+    **{dtype: str(dtype) for dtype in (pl.Int8(), pl.Int16(), pl.Int32(), pl.Int64())},
+}
+
 
 class Rows:
     """A query's rows. Convert them whole as often as you like, or stream them once."""
@@ -57,9 +62,14 @@ class Rows:
         return self.to_polars().to_arrow().rename_columns(self.names)
 
     def to_pandas(self) -> Any:
-        """Integer columns with NULLs hold Python objects, since floats would lose digits."""
-        table = self.to_polars().to_arrow()
-        frame = table.to_pandas(integer_object_nulls=True, maps_as_pydicts="strict")
+        """Integers and booleans with NULLs get pandas' nullable types. Floats would lose digits."""
+        rows = self.to_polars()
+        nullable = [column for column in rows if column.dtype in _MASKED and column.has_nulls()]
+        filled = rows.with_columns(column.fill_null(strategy="zero") for column in nullable)
+        frame = filled.to_arrow().to_pandas(integer_object_nulls=True, maps_as_pydicts="strict")
+        for column in nullable:
+            masked = frame[column.name].astype(_MASKED[column.dtype])
+            frame[column.name] = masked.mask(column.is_null().to_numpy())
         return frame.set_axis(self.names, axis="columns")
 
     def fetchall(self) -> list[tuple[Any, ...]]:

@@ -15,7 +15,7 @@ from warre.core.types import data_types
 from warre.core.types.data_types import STRING, DataType, Field
 from warre.ddl.table_definition import UNSTORABLE, numbered_fields, partitioned_fields
 from warre.sql.statements.nodes import CopyTo
-from warre.storage.formats.csv.serde import HEADER_LINES, SEPARATOR
+from warre.storage.formats.csv.serde import HEADER_LINES, QUOTES_ALL, SEPARATOR
 from warre.storage.formats.registry import CSV, JSON, PARQUET, check_format
 from warre.storage.formats.text.compression import has_compressed_name
 from warre.storage.fs.filesystem import real_path
@@ -23,8 +23,8 @@ from warre.user_paths import path_or_url
 
 _FORMATS = {
     "parquet": PARQUET,
-    "csv": CSV,
-    "tsv": replace(CSV, properties={SEPARATOR: "\t"}),
+    "csv": replace(CSV, properties={QUOTES_ALL: "false"}),
+    "tsv": replace(CSV, properties={QUOTES_ALL: "false", SEPARATOR: "\t"}),
     **dict.fromkeys(("json", "jsonl", "ndjson"), JSON),
 }
 

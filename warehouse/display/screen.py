@@ -21,7 +21,7 @@ from warre.display.numbers import describe_run
 from warre.display.pager import page
 from warre.display.progress import live_progress
 from warre.display.stage_boxes import draw_stages
-from warre.display.style import AUTO, FORMATS, Style
+from warre.display.style import AUTO, FORMATS, Style, format_named
 from warre.display.tables import Line, draw_table, draw_whole_table
 from warre.display.terminal import Interrupts, write
 from warre.exec.explain import counted, explain
@@ -60,9 +60,9 @@ class Screen:
         return self._style.format
 
     def set_format(self, name: str) -> None:
-        if name.lower() not in FORMATS:
+        if format_named(name) not in FORMATS:
             raise SemanticError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")
-        self._style = replace(self._style, format=name.lower())
+        self._style = replace(self._style, format=format_named(name))
 
     def send_to(self, path: str | Path | None) -> None:
         """Write later results to a file, or to the terminal if None. It must be new or ours."""

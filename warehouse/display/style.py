@@ -20,3 +20,8 @@ class Style:
     header: bool | None = None
     null: str = "NULL"
     escapes_formulas: bool = True
+
+
+def format_named(name: str) -> str:
+    """Beeline's names end in 2, since it has older formats of the plain names."""
+    return {"csv": "csv2", "tsv": "tsv2"}.get(name.lower(), name.lower())

@@ -48,7 +48,8 @@ def create_filled(
     with engine.catalog.transaction() as transaction:
         if old is None:
             transaction.add(CreateTable(table))
-        _write([target], transaction, engine, ReplaceTable(table, old) if old else None)
+        replacement = ReplaceTable(table, old) if old else None
+        _write([target], transaction, engine, replacement, may_skip=not is_copy)
         if is_copy and old and (job := engine.activity.job):
             refuse_losses(old, job, lambda _: True)
 
@@ -111,12 +112,13 @@ def _write(
     transaction: Transaction,
     engine: Engine,
     replacement: ReplaceTable | None = None,
+    may_skip: bool = True,
 ) -> int:
     sinks = [_sink(target, transaction) for target in targets]
     writes = [
         _checked_write(t, sink.writer, engine) for t, sink in zip(targets, sinks, strict=True)
     ]
-    with job_for(_together(writes), engine) as (job, plan):
+    with job_for(_together(writes), engine, may_skip) as (job, plan):
         deque(job.run(plan), maxlen=0)
 
     for target, sink in zip(targets, sinks, strict=True):  # before any change of our own

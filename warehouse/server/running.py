@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from warre.command.startup import noting_new_warehouse
 from warre.core.errors import SemanticError
 from warre.core.settings import Settings
 from warre.display.terminal import write
@@ -43,7 +44,8 @@ def serve(
     logging.basicConfig(format="%(asctime)s %(levelname)s: %(message)s")
     stop = _stop_at_a_signal()
     with ExitStack() as parts:
-        service = QueryService(warehouse, settings.texts, limits, confinement)
+        with noting_new_warehouse(options.warehouse):
+            service = QueryService(warehouse, settings.texts, limits, confinement)
         parts.enter_context(closing(service))
         with _listening(where, options.port, "--port"):
             hive = HiveServer(service, passwords, where.address, options.port, where.tls)

@@ -71,6 +71,7 @@ class Streams:
 
     def _downloaded(self, url: str, label: str) -> str:
         from http.client import HTTPException
+        from urllib.error import HTTPError
         from urllib.request import urlopen
 
         try:
@@ -80,6 +81,9 @@ class Streams:
                 _save(response, file := self._new_folder(url) / name)
                 if response.length:
                     raise StorageError(f"cannot read {label}: the download was cut short")
+        except HTTPError as error:  # whose text would show the whole URL
+            error.close()
+            raise StorageError(f"cannot read {label}: HTTP {error.code} {error.reason}") from None
         except (HTTPException, ValueError):
             raise StorageError(f"cannot read {label}: a bad address or a bad answer") from None
         return str(file)

@@ -76,6 +76,8 @@ class RequireEmpty(TableChange):
     partitions: Sequence[PartitionValues]
 
     def apply(self, state: CommitState) -> None:
+        if self.table.location in state.dropped_folders:
+            return
         listing = state.listing(self.table)
         for partition in filter(None, map(listing.by_values.get, self.partitions)):
             if listing.files(partition):

@@ -33,6 +33,7 @@ class Dialect:
     separator: str = ","
     quote: str | None = '"'
     escape: str | None = None
+    quotes_all: bool = True  # when writing; else only empty text, and what could be misread
 
     def records(self, text: str) -> Iterator[Record]:
         """Of whole lines. A field whose quote does not close at its end is taken as unquoted."""
@@ -63,7 +64,12 @@ class Dialect:
             text = text.str.replace_all(self.escape, self.escape * 2, literal=True)
         if not self.quote:
             return text
-        return self.quote + text.str.replace_many([self.quote], [self.quote * 2]) + self.quote
+        quoted = self.quote + text.str.replace_many([self.quote], [self.quote * 2]) + self.quote
+        if self.quotes_all:
+            return quoted
+        # A reader that has to guess the separator might take any of the usual ones for it.
+        special = text.str.contains_any([self.separator, self.quote, *",;|\t\r\n"])
+        return pl.when(special | text.str.contains(r"^$|^[\s#]|\s$")).then(quoted).otherwise(text)
 
     def whole_records(self, blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
         """Blocks of lines, cut again so that none ends between quotes."""

@@ -21,6 +21,7 @@ from warre.storage.formats.json import documents as json_documents
 from warre.storage.formats.text.lines import join_lines, without_first_lines
 
 SEPARATOR = "separatorChar"
+QUOTES_ALL = "applyQuotesToAll"
 HEADER_LINES = "skip.header.line.count"
 FOOTER_LINES = "skip.footer.line.count"
 
@@ -49,7 +50,8 @@ def dialect_of(properties: Mapping[str, str], usual_escape: str = "") -> Dialect
         raise SemanticError(
             "separatorChar must differ from quoteChar and escapeChar, and none may be a line break"
         )
-    return Dialect(separator, quote, None if escape == quote else escape)
+    quotes_all = properties.get(QUOTES_ALL, "").lower() != "false"
+    return Dialect(separator, quote, None if escape == quote else escape, quotes_all)
 
 
 def _csv_serde(

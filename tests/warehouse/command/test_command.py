@@ -28,10 +28,23 @@ def test_options_set_up_the_session(warre):
         *("--hiveconf", "hive.cli.print.header=true"),
         *("-e", "SELECT '${x}' AS x, NULL AS y, array('é') AS z"),
     )
-    assert (first.returncode, first.stdout, first.stderr) == (0, 'x\ty\tz\na=b\tNULL\t["é"]\n', "")
+    assert (first.returncode, first.stdout) == (0, 'x\ty\tz\na=b\tNULL\t["é"]\n')
+    assert first.stderr == f"Created a new, empty warehouse in {Path.cwd() / 'other'}.\n"
     second = warre("--warehouse", "other", "--database", "shop", input="SELECT current_database()")
-    assert second.stdout == "shop\n"
+    assert (second.stdout, second.stderr) == ("shop\n", "")
     assert not Path("warehouse").exists()
+
+
+def test_piped_data_is_a_table_for_every_statement(warre):
+    script = "SELECT sum(n) AS n FROM '-'; SELECT s, n FROM '/dev/stdin' WHERE n = 2"
+    done = warre("--outputformat=csv", "-e", script, input="n;s\n1;a\n2;b,c\n")
+    assert (done.stdout, done.stderr) == ('n\n3\ns,n\n"b,c",2\n', "")
+
+
+def test_a_piped_script_is_not_its_own_data(warre):
+    done = warre(input="SELECT * FROM '-';\nSELECT 1;")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "piped to the command" in done.stderr
 
 
 def test_beelines_options_choose_the_output(warre):
@@ -83,7 +96,8 @@ def test_a_script_runs_programs_as_hive_does(warre):
 
 def test_the_warehouse_may_be_named_before_export(warre):
     done = warre("--warehouse", "other", "export", "SELECT 1 AS n", "sqlite:///a.db", "--into", "t")
-    assert (done.returncode, done.stderr) == (0, "Exported 1 row\n")
+    created = f"Created a new, empty warehouse in {Path.cwd() / 'other'}.\n"
+    assert (done.returncode, done.stderr) == (0, f"{created}Exported 1 row\n")
     assert not Path("warehouse").exists()
 
 

@@ -55,6 +55,35 @@ def test_a_parameter_stays_a_value(con, text):
     ]
 
 
+def test_parameters_may_have_names(con):
+    text = "SELECT :a, $a + :b_2, ':a', :b_2::STRING, CAST(NULL AS STRUCT<a:INT>) -- :c"
+    assert con.sql(text, {"a": 1, "b_2": 2, "unused": 3}).fetchall() == [(1, 3, ":a", "2", None)]
+    with pytest.raises(warre.ProgrammingError, match="no value is given for the parameter :b"):
+        con.sql("SELECT :a, :b", {"a": 1})
+    con.sql("CREATE TABLE t (n INT)")
+    assert con.executemany("INSERT INTO t VALUES (:n)", [{"n": 1}, {"n": 2}]).rowcount == 2
+
+
+@pytest.mark.parametrize(
+    ("condition", "parameters", "expected"),
+    [
+        ("n IN ?", [[1, 3]], [1, 3]),
+        ("n in ( ? )", [(2,)], [2]),
+        ("n NOT IN :some", {"some": {1, 2}}, [3]),
+        ("n IN (:some)", {"some": range(2, 9)}, [2, 3]),
+        ("n IN ?", [[]], []),
+        ("n NOT IN ? OR n = 1", [[]], [1, 2, 3]),
+        ("n IN (?)", [2], [2]),
+        ("n IN (?, ?)", [1, 2], [1, 2]),
+        ("(n, -n) IN ?", [[(1, -1), (2, 2)]], [1]),
+        ("CAST(n AS STRING) IN ?", [["1", "2') OR ('1"]], [1]),
+    ],
+)
+def test_a_list_fills_an_in(con, condition, parameters, expected):
+    rows = con.sql(f"SELECT n FROM ({THREE_ROWS}) t WHERE {condition} ORDER BY n", parameters)
+    assert [n for (n,) in rows.fetchall()] == expected
+
+
 def test_a_raw_string_hides_only_its_own_markers(con):
     assert con.sql(r"SELECT r'?\', ?, '1' RLIKE ?", ["'", r"\d"]).fetchall() == [("?\\", "'", True)]
 
@@ -77,6 +106,7 @@ def test_a_variable_cannot_turn_a_parameter_into_code(con):
         ([], "got 0 values"),
         ("a", "list or tuple"),
         ([object()], "no SQL type"),
+        ({"a": 1}, "write :name"),
     ],
 )
 def test_wrong_parameters(con, parameters, message):
@@ -94,8 +124,11 @@ def test_frames_have_real_names_and_maps(con):
 
 
 def test_pandas_keeps_every_digit_beside_a_null(con):
-    frame = con.sql("SELECT 9007199254740993 AS n UNION ALL SELECT NULL").to_pandas()
-    assert set(frame["n"]) == {9007199254740993, None}
+    rows = "(9007199254740993, 1Y, TRUE, 1), (NULL, NULL, NULL, 2)"
+    frame = con.sql(f"SELECT * FROM (VALUES {rows}) t (n, tiny, b, whole)").to_pandas()
+    assert list(map(str, frame.dtypes)) == ["Int64", "Int8", "boolean", "int32"]
+    assert frame["n"][0] == 9007199254740993
+    assert frame.isna().sum().tolist() == [1, 1, 1, 0]
 
 
 def test_no_rows_still_have_types(con):

@@ -81,8 +81,11 @@ def _by_final_path(files: Sequence[StagedFile], table: Table, statement: CopyTo)
     if not table.partition_columns:
         return {table.location: files[0].path}
     folders = PartitionFolders(table.location, table.partition_columns, ())
-    name = "data" + file_suffix(statement, table)
-    return {os.path.join(folders.folder_for(file.values), name): file.path for file in files}
+    suffix = file_suffix(statement, table)
+    return {
+        os.path.join(folders.folder_for(file.values), f"part-{number:05}{suffix}"): file.path
+        for number, file in enumerate(files)
+    }
 
 
 def _task_context(engine: Engine) -> TaskContext:

@@ -11,10 +11,8 @@ from uuid import uuid4
 
 from warre.catalog.model import ConstraintKind, Partition, Table, TableKind
 from warre.core.errors import SemanticError, unknown_name
-from warre.core.settings import ORC_BY_POSITION, PARQUET_BY_POSITION
 from warre.ddl import altered_tables
 from warre.ddl.column_changes import Columns, changed_columns
-from warre.ddl.file_formats import is_orc
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.planning import environment_of
@@ -33,7 +31,7 @@ from warre.sql.statements.alterations import (
 from warre.sql.statements.nodes import ColumnDefinition, Name
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.tables import AlterTable
-from warre.storage.formats.registry import PARQUET, is_positional
+from warre.storage.tables import stored_names
 from warre.storage.tables.files import TableFiles
 from warre.storage.tables.schema_evolution import with_columns_of
 
@@ -55,21 +53,16 @@ def edit_columns(statement: EditColumns, engine: Engine, catalog: SessionCatalog
     def follow(partition: Partition) -> Partition:
         return with_columns_of(new, altered_tables.linked(partition, old, new))
 
-    has_default = any(c.kind is ConstraintKind.DEFAULT for d in added for c in d.constraints)
-    if not (has_default or isinstance(change, DropColumns)):
-        catalog.commit(AlterTable(old, new, follow))
-        return Result()
     files = catalog.files(old)
-    needs_rewrite = files.size and (has_default or not _forgets_columns(files, new, engine))
-    if not needs_rewrite:
+    obstacle = _obstacle(files, new, change, engine) if files.size else None
+    if obstacle is None:
         catalog.commit(AlterTable(old, new, follow))
     elif old.kind is TableKind.MANAGED:
         _rewrite(files, new, engine)
     else:
-        cause = "have no place for a DEFAULT" if has_default else "may be read by position"
         raise SemanticError(
-            f"the files of the external table {old.name} {cause}, and are not Warre's to rewrite; "
-            "make a view, or a copy with CREATE TABLE AS"
+            f"the files of the external table {old.name} {obstacle}, and are not Warre's to "
+            "rewrite; make a view, or a copy with CREATE TABLE AS"
         )
     return Result()
 
@@ -107,23 +100,28 @@ def _refuse_partition_column(table: Table, name: Name) -> None:
         )
 
 
-def _forgets_columns(files: TableFiles, new: Table, engine: Engine) -> bool:
-    """Whether the files can be read without some columns, and no later column gets their values.
-
-    Only our Parquet files know a column by its id. An external table's columns merely choose
-    among what its files hold, which takes names unless the last ones go.
-    """
-    old, settings = files.table, engine.settings.for_files()
-    formats = [part.partition.format for part in files.partitions if part.files]
-    by_position = any(
-        {**settings, **format.properties, **old.properties}.get(key, "").lower() == "true"
-        for format in formats
-        for key in (PARQUET_BY_POSITION.key, ORC_BY_POSITION.key)
-    )
-    if old.kind is TableKind.MANAGED:
-        return not by_position and all(format.serde == PARQUET.serde for format in formats)
-    by_position = by_position or any(is_positional(f) or is_orc(f) for f in formats)
-    return not by_position or new.columns == old.columns[: len(new.columns)]
+def _obstacle(
+    files: TableFiles, new: Table, change: AddColumns | RenameColumn | DropColumns, engine: Engine
+) -> str | None:
+    """Why the files do not fit the new table as they are. It reads on from "the files"."""
+    files = replace(files, settings=engine.settings.for_files())
+    former = {name: column for column in files.table.columns for name in column.former_names}
+    match change:
+        case AddColumns(added):
+            if any(c.kind is ConstraintKind.DEFAULT for d in added for c in d.constraints):
+                return "have no place for a DEFAULT"
+            taken = [column.name.text for column in added if column.name.text in former]
+        case RenameColumn(old_name, new_name):
+            name, owner = new_name.text, former.get(new_name.text)
+            is_taken = owner.name != old_name.text if owner else stored_names.holds(files, name)
+            taken = [name] if is_taken else []
+        case DropColumns():
+            if files.table.kind is TableKind.MANAGED:
+                return "hold the dropped values"
+            return "are read by position" if stored_names.go_by_position(files) else None
+    if taken and stored_names.may_go_by_name(files):
+        return f"have other values under the name {taken[0]!r}"
+    return None
 
 
 def _rewrite(files: TableFiles, new: Table, engine: Engine) -> None:

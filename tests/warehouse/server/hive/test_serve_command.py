@@ -134,7 +134,8 @@ def test_a_busy_port_is_named(tmp_path):
         port = str(taken.getsockname()[1])
         ended = serve_briefly("--warehouse", tmp_path, "--port", "0", "--web-port", port)
     assert ended.returncode == 1
-    assert re.fullmatch(f"FAILED: .*cannot listen on port {port} .*--web-port\n", ended.stderr)
+    failure = f"FAILED: .*cannot listen on port {port} .*--web-port\n"
+    assert re.fullmatch(f"Created a new, empty warehouse in .*\n{failure}", ended.stderr)
 
 
 def test_a_users_file_cannot_be_where_clients_reach(tmp_path):
