@@ -11,7 +11,7 @@ from typing import Self
 from warre.core.near_names import near_names
 
 _EXCERPT_RADIUS = 60
-_PASSING_NUMBERS = (
+_TRANSIENT_ERRNOS = (
     errno.EAGAIN,
     errno.ECONNABORTED,
     errno.ECONNRESET,
@@ -61,7 +61,7 @@ class WarreError(Exception):
         return type(self).__name__
 
     def at(self, position: Position | None) -> Self:
-        """Place the error, unless code nearer to its cause already has."""
+        """Set the error's position, unless it already has one."""
         self.position = self.position or position
         return self
 
@@ -81,7 +81,7 @@ class SemanticError(WarreError):
 
 
 class UnknownTable(SemanticError):
-    """Clients tell a missing table from other mistakes. Users see it as a SemanticError."""
+    """A missing table, which clients need to tell apart. Users see it as a SemanticError."""
 
     @property
     def kind(self) -> str:
@@ -93,7 +93,7 @@ class Unsupported(WarreError):
 
 
 class Forbidden(WarreError):
-    """The operator of the server has not allowed its clients this."""
+    """The server does not allow its clients to do this."""
 
 
 class DataError(WarreError):
@@ -133,7 +133,7 @@ class Conflict(WarreError):
 
 
 class StaleRead(Conflict):
-    """Rows that a write depends on have changed. It is still the same table, so a retry is safe."""
+    """Rows that a write read have since changed. The table is the same, so a retry is safe."""
 
     def __init__(self, message: str, table_id: str = "") -> None:
         super().__init__(message)
@@ -149,7 +149,7 @@ class UserCodeError(WarreError):
 
 
 class TransientError(WarreError):
-    """A fault that may be gone on a second attempt. Users see the kind that it is mixed with."""
+    """A mixin for failures that a retry may cure. Users see the kind of the other base class."""
 
     @property
     def kind(self) -> str:
@@ -157,7 +157,7 @@ class TransientError(WarreError):
 
 
 class TransientIOError(TransientError, StorageError):
-    """The disk or the network failed in a way that says nothing about the file."""
+    """The disk or the network failed. The file itself may be sound."""
 
 
 class WorkerLost(TransientError, UserCodeError):
@@ -196,7 +196,7 @@ def unknown_table(name: str, known: Iterable[str]) -> UnknownTable:
 
 
 def error_number(error: BaseException) -> int | None:
-    """The system's number for a failed call, which Polars gives only in its message."""
+    """The errno of a failed system call. Polars gives it only in its message."""
     if isinstance(error, OSError) and error.errno:
         return error.errno
     found = re.search(r"\(os error (\d+)\)", str(error))
@@ -204,7 +204,7 @@ def error_number(error: BaseException) -> int | None:
 
 
 def is_transient(error: BaseException) -> bool:
-    return error_number(error) in _PASSING_NUMBERS
+    return error_number(error) in _TRANSIENT_ERRNOS
 
 
 def io_error(message: str, cause: BaseException) -> StorageError:

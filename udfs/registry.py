@@ -25,7 +25,7 @@ class Example:
     """An expression and the text that selecting it prints. The tests run every one.
 
     `rows` is a FROM clause, for a function that needs rows to work on. In the result of a table
-    function, commas part the columns and semicolons the rows.
+    function, commas separate the columns and semicolons the rows.
     """
 
     expression: str
@@ -35,7 +35,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Function(Generic[Implementation]):
-    """The first name is the one that plans show."""
+    """A built-in function's declaration. Plans show the first of its `names`."""
 
     names: tuple[str, ...]
     signature: str

@@ -125,7 +125,7 @@ def unified(
     types: Sequence[DataType],
     meet: Callable[[DataType, DataType], DataType | None] = common_type,
 ) -> DataType:
-    """The one type for all of these, or the error that names the two that do not meet."""
+    """The common type of all these, or an error that names two that are incompatible."""
     result: DataType = VOID
     for data_type in dict.fromkeys(types):
         met = meet(result, data_type)

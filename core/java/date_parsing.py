@@ -1,7 +1,7 @@
 """Reads columns of text as a lenient java.text.SimpleDateFormat does.
 
-Blanks may come before any field. Text that is exactly as the pattern would print it takes a
-quicker route.
+Blanks may come before any field. Text that is exactly as the pattern would print it takes a fast
+path.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ _RANGES = {
     "s": (0, 60),
 }
 _HOUR, _MINUTE = "(?:[01][0-9]|2[0-3])", "[0-5][0-9]"
-# The fields of the quick route: the text that each must be, its width, and its strptime form.
+# The fields of the fast path, each with its regex, its width and its strptime format.
 _STRICT = {
     DateField("y", 4): ("(?:1[6-9]|[2-9][0-9])[0-9]{2}", 4, "%Y"),
     DateField("M", 2): ("[0-9]{2}", 2, "%m"),
@@ -56,9 +56,10 @@ _STRICT = {
 def parse_seconds(
     text: pl.Expr, pattern: str, zone: Zone, today: date, *, whole: bool = False
 ) -> pl.Expr:
-    """Seconds since 1970, or NULL. `zone` is for text with none; `today` places 2-digit years.
+    """Parse text to seconds since 1970, or NULL.
 
-    Java ignores text past the pattern and rolls a 13th month over. With `whole`, both are NULL.
+    `zone` applies to text that names none, and `today` decides the century of 2-digit years. Java
+    ignores text after the pattern and rolls a 13th month over. With `whole`, both are NULL.
     """
     micros = over_batches(
         partial(map_runs, _reader(pattern, zone, today, whole)), [text], pl.Int64()
@@ -199,7 +200,7 @@ def _names(field: DateField) -> Sequence[str]:
 
 
 def _value(field: DateField, text: pl.Expr, today: date) -> pl.Expr:
-    """Months count from 1, weekdays from Sunday's 0, and a zone is its minutes ahead of UTC."""
+    """A field as a number: months from 1, weekdays from Sunday as 0, zones as minutes from UTC."""
     if field.letter in "zZX":
         return _minutes_ahead(text)
     if not field.is_number:
@@ -248,7 +249,11 @@ def _day_number(given: Mapping[str, pl.Expr]) -> pl.Expr:
 
 
 def _hybrid_day_number(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-    """Counts in years that start in March, so that a leap day comes last. Any field may roll."""
+    """Days since 1970 in Java's calendar, which is Julian before 1582.
+
+    Years are counted from March, so that a leap day comes last. A field that is out of range
+    carries into the next.
+    """
     months = year * 12 + month - 3
     years = months // 12
     julian = years * 365 + years // 4 + (months % 12 * 153 + 2) // 5 + day - 719_471

@@ -191,7 +191,10 @@ class JavaPattern:
         return [*pieces, value[end:]]
 
     def _for_repeated_search(self, keep: tuple[int, ...]) -> Translation | None:
-        """Polars skips an empty match that touches the match before it, and Java does not."""
+        """The Polars form of the pattern for finding all matches, or None if one may be empty.
+
+        Polars skips an empty match that touches the match before it, and Java does not.
+        """
         translation = _for_polars(self, keep)
         return None if translation is None or translation.matches_empty else translation
 

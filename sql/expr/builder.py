@@ -88,7 +88,10 @@ class ExpressionBuilder:
         return Call(function.names[0], operands, bound.result, bound, dialect)
 
     def _before_session_clock(self, expr: Expr) -> Expr:
-        """What a cast or `from_unixtime` made the session's clock of, which is not UTC's."""
+        """Undo a conversion to the session's time zone in the argument of `from_utc_timestamp`.
+
+        That function expects UTC, but a cast of an instant, or `from_unixtime`, gives local time.
+        """
         dialect = self.function_context.settings.dialect
         match expr:
             case Call("cast", (operand,)) if expr.type is TIMESTAMP:
@@ -167,7 +170,10 @@ class ExpressionBuilder:
 
 
 def cast_to(expr: Expr, target: DataType, settings: Settings | None = None) -> Expr:
-    """`settings` may be left out only if neither type is a date, a time or a boolean."""
+    """The expression cast to `target`, with no check for overflow.
+
+    `settings` may be left out only if neither type is a date, a time or a boolean.
+    """
     source = expr.type
     if source == target:
         return expr
@@ -185,7 +191,7 @@ def cast_to(expr: Expr, target: DataType, settings: Settings | None = None) -> E
 
 
 def operator(name: str, *arguments: Expr) -> Expr:
-    """A call that a rewrite adds. It takes no account of settings, and its arithmetic wraps."""
+    """A built-in call for a rewrite to add. It ignores the settings, and its arithmetic wraps."""
     return _OPERATORS.call(name, arguments)
 
 
@@ -208,7 +214,7 @@ def disjunction(terms: Iterable[Expr]) -> Expr:
 
 
 class _Binding:
-    """One call's arguments. Its literals are cast together, since IN may have thousands."""
+    """Casts one call's arguments. Literals are cast in one batch, since IN may have thousands."""
 
     def __init__(self, arguments: Sequence[Expr], settings: Settings) -> None:
         self._arguments = arguments
@@ -231,7 +237,7 @@ class _Binding:
         return evaluate(self._cast(expr, target))
 
     def _cast_to(self, expr: Expr, target: DataType) -> Expr:
-        """A count or a position that is too large for its parameter must not wrap."""
+        """Cast an argument. An integer that is too large for its parameter counts as overflow."""
         cast = cast_to(expr, target, self._settings)
         narrows = expr.type in INTEGERS and target in INTEGERS and cast is not expr
         if narrows and isinstance(cast, Call):
@@ -251,7 +257,10 @@ class _Binding:
 
 
 def prints_instant(expr: Expr) -> bool:
-    """Whether it is `from_unixtime`, other than to give back a clock that `unix_timestamp` read."""
+    """Whether the expression is a `from_unixtime` call that formats a true instant.
+
+    It is not if its seconds come from `unix_timestamp(x)`, since the two time zone shifts cancel.
+    """
     if not isinstance(expr, Call) or expr.name != "from_unixtime":
         return False
     calls = (part for part in walk(expr) if isinstance(part, Call))
@@ -265,7 +274,7 @@ def _find(name: str) -> BuiltIn:
 
 
 def _plainly_cast(literal: Literal, target: DataType) -> Literal | None:
-    """The commonest casts of literals, which change no value, without a call to Polars."""
+    """A fast path, without Polars, for common casts that keep a literal's value. Else None."""
     source, value = literal.type, literal.value
     if value is None or (source in INTEGERS and target in INTEGERS[INTEGERS.index(source) :]):
         return Literal(value, target)

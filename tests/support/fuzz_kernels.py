@@ -5,6 +5,7 @@ from random import Random
 
 from support.random_text import CASES
 from support.scans import make_table
+from warre.storage.formats.base import ParsedColumns
 from warre.storage.formats.registry import file_format
 from warre.storage.formats.scanning.scan import Scan
 
@@ -30,6 +31,7 @@ def main(rounds):
         nonlocal taken
         taken += scan.frame({}).height
         from_texts(list(values))
+        return ParsedColumns(0, 0, {}, {})
 
     Scan.merged = without_exact_parsers
     for case in CASES.values():
