@@ -47,6 +47,10 @@ def _jobs(bench: Bench) -> dict[str, str]:
     folder = bench.data_set("long-sort", partial(terasort.generate, bench.scaled(SORTED_ROWS)))
     bench.add_parquet_table(folder / "records.parquet")
     jobs["sort"] = f"CREATE TABLE ordered STORED AS PARQUET AS {terasort.SORT}"
+    jobs["join"] = (
+        "SELECT count(*), max(concat(a.payload, b.payload))"
+        " FROM records a JOIN records b ON a.key = b.key"
+    )
     if bench.setup.query_root:
         add_tpc_tables(bench, "tpch", 10)
         jobs["tpch10"] = "\n;".join(bench.query_texts("tpch").values())

@@ -134,9 +134,13 @@ class Job:
                     yield from output[0].frames()
 
     def _run_stage(self, threads: Scheduler, stage: Stage) -> StageOutput:
+        gathered: dict[int, list[Blocks]] = {}
         with closing(self._task_outputs(threads, stage)) as outputs:
-            by_task = list(outputs)
-        partitions = [joined(pieces) for pieces in zip(*by_task, strict=True)]
+            for output in outputs:
+                for at, piece in enumerate(output):
+                    if piece.blocks or at not in gathered:  # the first gives the schema
+                        gathered.setdefault(at, []).append(piece)
+        partitions = list(map(joined, gathered.values()))
         return StageOutput(stage.id, partitions, sum(blocks.size for blocks in partitions))
 
     def _task_outputs(

@@ -19,6 +19,8 @@ from warre.core.settings import (
 )
 
 _MOST_REDUCERS = 1009
+_LEAST_FAN_OUT = 32
+_SIZE_WORTH_A_BLOCK = 128 << 10
 _SIZE_WORTH_A_WORKER = 8 << 20
 _SHARE_SLACK = 1.05  # blocks are not cut, so exact shares would leave some for an extra task
 
@@ -89,7 +91,21 @@ class Resources:
         return min(self.operator_memory, math.ceil(even * _SHARE_SLACK))
 
     def reducers_for(self, size: float, least: int = 1) -> int:
-        return self.fixed_reducers or min(max(least, self._tasks_for(size)), _MOST_REDUCERS)
+        """Past the fan-out, this is a multiple of it, so that two passes can partition the rows."""
+        if self.fixed_reducers:
+            return self.fixed_reducers
+        count = min(max(least, self._tasks_for(size)), _MOST_REDUCERS)
+        return count if count <= self.fan_out else self.fan_out * math.ceil(count / self.fan_out)
+
+    @property
+    def fan_out(self) -> int:
+        """The most partitions that one pass cuts a task's rows into.
+
+        With more, the blocks get tiny, and their number grows with the square of the input.
+        """
+        if self.fixed_reducers or self.is_cluster:
+            return self.fixed_reducers or _MOST_REDUCERS
+        return max(_LEAST_FAN_OUT, self.operator_memory // _SIZE_WORTH_A_BLOCK)
 
     def _tasks_for(self, size: float) -> int:
         """A multiple of the tasks that run at once, so that the last wave leaves no worker idle."""

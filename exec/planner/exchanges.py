@@ -159,7 +159,9 @@ class Exchanges:
             )
             return resources.reducers_for(2 * size, least)
         is_large = size > resources.block_memory and not stage.is_one_task
-        return resources.reducers_for(2 * size) if is_large or resources.fixed_reducers else 1
+        if is_large or resources.fixed_reducers:
+            return min(resources.reducers_for(2 * size), resources.fan_out)
+        return 1
 
     def _materialize_in(
         self, count: int, stage: OpenStage, keys: tuple[Column, ...]
@@ -186,9 +188,14 @@ class Exchanges:
         runs = list(self._coalesced(sides, least_reducers))
         return [(side, [joined(side.output.partitions[run]) for run in runs]) for side in sides]
 
-    def _repartition(self, side: MaterializedStage, partitioner: Partitioner) -> MaterializedStage:
+    def _repartition(
+        self, side: MaterializedStage, partitioner: HashPartitioner | RangePartitioner
+    ) -> MaterializedStage:
+        """Past the fan-out this takes two passes, so that no task writes to every partition."""
         if len(side.output.partitions) == partitioner.count:
             return side
+        if partitioner.count > self._resources.fan_out:
+            side = self._repartition(side, partitioner.coarsened(self._resources.fan_out))
         return replace(side, output=self._run(self.close(self.spread(side), partitioner)))
 
     def _coalesced(

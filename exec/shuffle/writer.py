@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import polars as pl
@@ -31,6 +31,10 @@ class HashPartitioner:
     def assign(self, rows: pl.DataFrame) -> pl.Series:
         return rows.select(key.key for key in dict.fromkeys(self.keys)).hash_rows() % self.count
 
+    def coarsened(self, count: int) -> HashPartitioner:
+        """One whose partitions are unions of these. `count` must divide this one's."""
+        return replace(self, count=count)
+
 
 @dataclass(frozen=True)
 class RangePartitioner:
@@ -55,6 +59,11 @@ class RangePartitioner:
         sample = pl.concat(frame.select(names).gather_every(stride) for frame in rows.frames())
         ordered = sort_rows(sample.lazy(), keys).collect()
         return cls(keys, count, ordered[[ordered.height * at // count for at in range(1, count)]])
+
+    def coarsened(self, count: int) -> RangePartitioner:
+        """One whose partitions are unions of these. `count` must divide this one's."""
+        step = self.count // count
+        return replace(self, count=count, starts=self.starts.gather_every(step, offset=step - 1))
 
     def assign(self, rows: pl.DataFrame) -> pl.Series:
         """Binary search on the first key places most rows. NULLs and ties need all the keys."""

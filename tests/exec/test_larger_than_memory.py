@@ -1,5 +1,7 @@
 """Operators whose rows overflow the budget give the answers that they give in memory."""
 
+import re
+
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -113,3 +115,22 @@ def test_what_python_workers_hold_sends_blocks_to_disk(con):
     con.create_function("same", same)
     assert "bytes spilled" in plan("8MB")
     assert "bytes spilled" not in plan("4GB")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM hot ORDER BY k DESC, text",
+        "SELECT a.n, b.text FROM even a JOIN hot b ON a.text = b.text ORDER BY a.n",
+    ],
+)
+def test_a_shuffle_to_many_reducers_takes_two_passes(con, query, monkeypatch):
+    monkeypatch.setattr("warre.exec.resources._LEAST_FAN_OUT", 3)
+    monkeypatch.setattr("warre.exec.resources._SIZE_WORTH_A_BLOCK", 1 << 30)
+    assert_same_in_little_memory(con, query, ordered=True)
+    for explain in ("EXPLAIN", "EXPLAIN ANALYZE"):
+        plan = "\n".join(answer(con, f"{explain} {query}", "8MB").to_series())
+        counts = [int(count) for count in re.findall(r"Partition into (\d+)", plan)]
+        assert 3 in counts
+        assert max(counts) > 3
+        assert all(count % 3 == 0 for count in counts if count > 3)
