@@ -25,7 +25,7 @@ _UNPACKING = threading.Lock()
 
 @dataclass(frozen=True)
 class AddedFiles:
-    """`stamp` tells one state of the files from another. `archive` holds that state."""
+    """The added files. `stamp` hashes their sizes and times, and `archive` is a copy's URL."""
 
     paths: tuple[str, ...]
     stamp: str
@@ -44,7 +44,7 @@ class AddedFiles:
         return added
 
     def copies_in(self, local_folder: Path) -> Path | None:
-        """A folder that lasts as long as the worker, or None if it sees the files themselves."""
+        """The folder of this worker's copies, or None if it can see the originals."""
         if _stamp(self.paths) == self.stamp:
             return None
         copies = local_folder / f"warre-added-{self.stamp}"

@@ -21,7 +21,7 @@ OUTSIDE = "_outside"
 
 
 class Wanted(NamedTuple):
-    """`owner` is the table whose queries verify the file, if any."""
+    """A file to back up. `owner` is the id of the table whose queries verify it, if any."""
 
     file: DataFile
     owner: str
@@ -29,7 +29,10 @@ class Wanted(NamedTuple):
 
 @dataclass
 class Contents:
-    """Places are relative to the backup. `left_out` are external tables with files elsewhere."""
+    """The files and folders of a backup, by their paths relative to it.
+
+    `left_out` are the external tables that have files outside the warehouse.
+    """
 
     root: str
     files: dict[str, Wanted] = field(default_factory=dict)

@@ -14,7 +14,7 @@ _CHUNK_SIZE = 4 << 20
 
 
 def is_held(file: DataFile, path: str, record: FileRecord) -> bool:
-    """Whether the copy at `path`, which an earlier backup recorded, is still one of this file."""
+    """Whether the earlier backup's copy at `path` is intact and still matches this file."""
     if file.checksum:
         is_same = file.checksum == record.checksum
     else:
@@ -27,7 +27,7 @@ def is_held(file: DataFile, path: str, record: FileRecord) -> bool:
 
 
 def copy_file(file: DataFile, path: str) -> Checksum:
-    """It is the copy that is verified, so damage never passes into a backup."""
+    """Copy a file, and verify the copy, so that damage never passes into a backup."""
     with open_listed(file, may_grow=True, verifies=False) as stream, open(path, "xb") as copy:
         while left := file.size - copy.tell():
             if not copy.write(read_at(stream, min(left, _CHUNK_SIZE), copy.tell())):
@@ -35,6 +35,7 @@ def copy_file(file: DataFile, path: str) -> Checksum:
     checksum = checksum_of(path)
     if file.checksum not in (None, checksum):
         raise damaged(file, "its bytes do not match their checksum")
-    os.utime(path, ns=(file.modified_ns, file.modified_ns))  # by which Warre knows its own files
+    # Warre recognizes its own files by mtime.
+    os.utime(path, ns=(file.modified_ns, file.modified_ns))
     disk.sync(path)
     return checksum

@@ -103,7 +103,7 @@ def _take_snapshot(source: Store, draft: Path) -> Contents:
 
 
 def _plan_folders(backup: Store, contents: Contents, moves: Moves) -> None:
-    """The folder of a dropped partition must go, or its table would warn of it."""
+    """Add the folders to create and to remove. A table would warn of a dropped partition's."""
     root, metastore = str(backup.root), backup.metastore
     wanted = {os.path.normpath(os.path.join(root, place)) for place in contents.folders}
     wanted.update(map(os.path.dirname, moves.arrivals.values()))
@@ -126,7 +126,7 @@ def _check_place(source: Store, target: Path) -> None:
 
 
 def _require_replaceable(source: Store, backup: Store) -> None:
-    """It must be an untouched backup of this warehouse, or hold nothing at all."""
+    """Refuse a target that is neither empty nor an untouched backup of this warehouse."""
     metastore = backup.metastore
     if metastore.identity.id() == source.metastore.identity.id():
         if not metastore.identity.is_backup():

@@ -39,7 +39,7 @@ from warre.storage.formats.text.rotation import listed_or_copy
 _NO_ROWS = b"-"
 _SHORT_STRING = 8
 _USUAL_COMPRESSION = 8
-_SIZE_WORTH_A_FILTER = 6 << 20  # a kernel builds it, and must be loaded
+_SIZE_WORTH_A_FILTER = 6 << 20  # less text does not repay loading the kernel
 
 
 def read_cached(format: ParsingFormat, reading: Reading) -> pl.LazyFrame:
@@ -52,7 +52,7 @@ def _parse(
     positions: Sequence[int],
     context: TaskContext,
 ) -> Generator[ParsedBatch]:
-    """Pieces that are not cached are left to the format, which parses small files together."""
+    """Read cached pieces from the cache. The format parses the others, small files together."""
     for is_cached, group in groupby(pieces.items(), lambda item: isinstance(item[1], CachedPiece)):
         version = format.user_code_version() if is_cached else None
         if version is None:
@@ -104,7 +104,7 @@ class _SegmentReader:
             self.context.counters.add("bytes from the cache", self.piece.size)
 
     def _fill(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
-        """The columns are kept only if the bytes that were parsed are those that were hashed."""
+        """Parse the columns and cache them, unless the file's bytes change in the meantime."""
         piece, entry = self.piece, self.piece.entry
         file = listed_or_copy(piece)
         with open_listed(file, may_grow=True) as stream:
@@ -135,7 +135,10 @@ class _SegmentReader:
                     draft.discard()
 
     def _paths(self, digest: bytes, positions: Sequence[int]) -> Mapping[int, Path]:
-        """The size of a block is in the name, so that all columns have the same batches."""
+        """Each column's cache file.
+
+        Its name includes the block size, so that their batches line up.
+        """
         facts = repr((digest, self.version, block_size(self.context)))
         key, piece = xxh3_128_hexdigest(facts.encode()), self.piece
         return {place: piece.entry.path(piece.segment, f"{key}.{place}") for place in positions}
@@ -155,7 +158,7 @@ class _SegmentReader:
         return Summarizer(data_type, size, text_size if needs_filter else None)
 
     def _stored(self, position: int, path: Path, digest: bytes) -> Iterator[ParsedBatch]:
-        """On the way it builds the column's summary and word filter, if the scan missed them."""
+        """Read a cached column, and build its summary and word filter if they are missing."""
         piece, records = self.piece, read_records(path)
         is_missed = position in piece.lacking or self._lacks_filter(position, digest)
         summarizer = self._summarizer(position, digest) if is_missed else None
@@ -171,13 +174,13 @@ class _SegmentReader:
 
 
 def _narrowed(batch: ParsedBatch, positions: Sequence[int]) -> ParsedBatch:
-    """Without the faults of cells in other columns."""
+    """The batch, without the faults of cells in other columns."""
     (run,) = batch.runs
     return ParsedBatch(batch.values, [replace(run, faults=faults_for(run.faults, positions))])
 
 
 def _side_by_side(parts: Sequence[ParsedBatch | None]) -> ParsedBatch:
-    """One batch from several that have other columns of the same rows."""
+    """Combine batches that have different columns of the same rows."""
     whole = sorted(filter(None, parts), key=lambda part: min(part.values))
     runs = [part.runs[0] for part in whole]
     if len(whole) < len(parts) or len({run.row_count for run in runs}) > 1:

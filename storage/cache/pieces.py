@@ -28,12 +28,15 @@ from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.interface.scans import ScanRequest
 
 _SEGMENT_SIZE = 7 << 20  # one block of a scan
-_SMALLEST_WHOLE_FILE = 32 << 10  # most of those are compressed
+_SMALLEST_WHOLE_FILE = 32 << 10  # most small files are compressed, so are larger as text
 
 
 @dataclass(frozen=True, kw_only=True)
 class CachedPiece(Piece):
-    """The task builds the summaries that are `lacking`, and word filters for the `searched`."""
+    """A piece that is one segment of the cache.
+
+    Its task also builds summaries for the columns `lacking`, and word filters for the `searched`.
+    """
 
     entry: FileEntry
     segment: Segment
@@ -63,7 +66,7 @@ class TableCache:
 def cached_cut(
     format: ParsingFormat, file: DataFile, size: int, partition: Partition, kept: TableCache | None
 ) -> Iterator[Piece]:
-    """The segments that may have wanted rows, and then the rest, which every query parses."""
+    """Cut a file into its segments that may have wanted rows, and then its uncached tail."""
     plain = format.cut(file, size, ())
     is_small = file.size < _SMALLEST_WHOLE_FILE or size < SMALL_FILE_SIZE
     if kept is None or is_small or isinstance(file, ObjectFile):
@@ -108,7 +111,7 @@ def _not_excluded(
     skipping: Skipping,
     table: Table,
 ) -> Iterator[Piece]:
-    """One empty piece stands for the excluded segments, and comes first."""
+    """The segments that cannot be skipped, after one `SkippedPiece` for all that can."""
     file, searched, table_name = like.file, frozenset(skipping.searched), str(table.name)
     pieces: list[Piece] = []
     rejects: list[Reject] = []

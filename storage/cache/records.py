@@ -1,4 +1,4 @@
-"""The cache's files: a run of records, each with its length and checksum, and an empty last one."""
+"""The format of cache files: records that each have a length and a checksum, then an empty one."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ END = as_record(b"")
 
 
 def read_records(path: Path) -> Generator[bytes]:
-    """The file is open only while a record is read, since a table may have very many columns."""
+    """Each record in turn. The file is reopened for each, since a wide table has many files."""
     mark_used(path)
     offset = 0
     while data := _record_at(path, offset):
@@ -36,7 +36,7 @@ def read_records(path: Path) -> Generator[bytes]:
 
 
 def read_note(path: Path) -> bytes | None:
-    """A file of one record."""
+    """The only record of a small file, or None if it is missing or damaged."""
     try:
         with closing(read_records(path)) as records:
             return next(records, None)
@@ -53,7 +53,7 @@ def write_note(space: CacheSpace, path: Path, data: bytes) -> None:
 
 
 def record_of_size(descriptor: int, offset: int, size: int) -> bytes:
-    """In one read, from an open file."""
+    """Read a record of known size from an open file, in one system call."""
     record = os.pread(descriptor, _HEADER.size + size, offset)
     data = record[_HEADER.size :]
     if len(data) != size or record != as_record(data):

@@ -34,10 +34,11 @@ _COARSEST_CLOCK_NS = 2 * 10**9
 
 
 class Segment(NamedTuple):
-    """A range of a file, cut when the file had `file_size` bytes. Its rows may depend on them all.
+    """A byte range of a file, which is cached as a unit. Its `name` is never reused.
 
-    An `end` of None is the whole of a file that cannot be cut. The hash goes to `hashed_end`,
-    so that the last segment's takes in an unfinished record. No `name` is used twice.
+    An `end` of None means all of a file that cannot be cut. The hash covers the bytes up to
+    `hashed_end`, which for the last segment includes any unfinished record. `file_size` is the
+    file's size when it was cut; how the segment parses may depend on all those bytes.
     """
 
     name: str
@@ -49,7 +50,7 @@ class Segment(NamedTuple):
 
 @dataclass(frozen=True)
 class FileEntry:
-    """The folder of what is cached of one file, under one definition of its table."""
+    """The cache's folder for one file, under one definition of its table."""
 
     space: CacheSpace
     folder: Path
@@ -71,7 +72,7 @@ class FileEntry:
         record_start: RecordStart,
         size: int,
     ) -> list[Segment]:
-        """Those still valid, then new ones of about `size` bytes up to the last record."""
+        """The segments that are still valid, then new ones of about `size` bytes for the rest."""
         index = read_note(self.folder / _INDEX)
         known_stamp, listed = json.loads(index) if index else (None, [])
         known = [Segment(*fields) for fields in listed]
@@ -113,7 +114,7 @@ def stamp_of(stream: BinaryIO) -> Stamp:
 
 
 def trusted_stamp(stream: BinaryIO, file: DataFile) -> Stamp | None:
-    """None for a file so fresh that it could be written again within one tick of its clock."""
+    """The file's stamp, or None if it is so recent that another write might not change it."""
     now = time.time_ns()
     *listed, changed_ns = stamp = stamp_of(stream)
     is_as_listed = listed == [file.size, file.modified_ns]
@@ -123,7 +124,7 @@ def trusted_stamp(stream: BinaryIO, file: DataFile) -> Stamp | None:
 def _new_segments(
     kept: Sequence[Segment], file: DataFile, record_start: RecordStart, size: int
 ) -> list[Segment]:
-    """A short tail is not cached yet, or a growing log would get many tiny segments."""
+    """Cut the rest of the file. A short tail waits, or a growing log would get tiny segments."""
     settled = record_start(file.size)
     if settled is None:
         return [] if kept else [Segment(uuid.uuid4().hex, 0, None, file.size, file.size)]

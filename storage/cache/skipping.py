@@ -65,9 +65,9 @@ _Test = Callable[[_Evidence], bool]
 
 
 class Skipping:
-    """One scan's conditions, for files that have these columns.
+    """Tests segments against one scan's conditions, for files that have these columns.
 
-    `positions` are those that the scan reads, and `searched` those whose words it asks about.
+    `positions` are the columns that the scan reads, and `searched` those that need a word filter.
     """
 
     def __init__(self, request: ScanRequest, columns: Sequence[TableColumn]) -> None:
@@ -122,9 +122,9 @@ def _range_test(position: int, bound: Bound) -> _Test:
 
 
 def rejects_in(summaries: Collection[Summary]) -> list[tuple[int, int, str]] | None:
-    """For each batch with faults in these columns: its count of such lines, and the first fault.
+    """For each batch with faults in these columns: the number of bad lines, and the first fault.
 
-    None if the summaries do not tell.
+    None if the summaries do not have enough detail.
     """
     batches: dict[int, list[BatchFaults]] = {}
     for summary in summaries:

@@ -26,10 +26,10 @@ class _Stored(NamedTuple):
 
 
 class CacheSpace:
-    """One statement's use of the cache. A file's modification time is when it was last used.
+    """One statement's use of the cache, with LRU eviction. A file's mtime is its last use.
 
-    To make room it removes only what was last used before the statement began, so a table that
-    is larger than the cache keeps a part there, and does not push out its own start.
+    Only files that were last used before the statement began are evicted. So a scan of a table that
+    is larger than the cache keeps its first part there, and does not evict its own columns.
     """
 
     def __init__(self, folder: Path, limit: int) -> None:
@@ -56,7 +56,7 @@ class CacheSpace:
             self._room -= size
 
     def close(self) -> None:
-        """Restore the bound, which statements that ran side by side may have passed."""
+        """Evict down to the limit, which concurrent statements may together have exceeded."""
         with self._lock:
             if self._room is None:
                 return
@@ -137,4 +137,4 @@ def _on_disk(size: int) -> int:
 def _remove(path: str) -> None:
     with suppress(OSError):
         os.unlink(path)
-        os.rmdir(os.path.dirname(path))  # if that was the last
+        os.rmdir(os.path.dirname(path))  # fails unless the folder is now empty

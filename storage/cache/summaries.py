@@ -27,9 +27,10 @@ BatchFaults = tuple[int, int, list[int], int, str]
 
 
 class Summary(NamedTuple):
-    """`ends` are the least and greatest value, with times as numbers: none if all are NULL.
+    """One column of one segment.
 
-    It, or `faults`, is None where it would be long. Batches depend on the `block_size`.
+    `ends` are its least and greatest value, with times as numbers, and are empty if all are NULL.
+    `ends` or `faults` is None if it would be too long to keep. `block_size` decides the batches.
     """
 
     digest: str
@@ -48,7 +49,7 @@ def filter_name(segment: Segment, digest: str, position: int) -> str:
 
 
 class Summarizer:
-    """Is shown each batch of a column. Given the size of the text, it builds a word filter too."""
+    """Builds a column's summary from its batches and, given `text_size`, its word filter too."""
 
     def __init__(self, data_type: DataType, block_size: int, text_size: int | None) -> None:
         self._ends: list[Any] | None = [] if data_type in RANGED_TYPES else None
@@ -96,8 +97,8 @@ def read_summaries(
 ) -> dict[int, list[Summary | None]]:
     """Each column's summary of each segment.
 
-    Tasks write one file for each. Here those of a column are gathered in one overview, which
-    holds for as long as the text's `stamp` does.
+    Tasks write one file for each. To save reading them all next time, this also merges a column's
+    into one overview file, which is valid while the text file's `stamp` is unchanged.
     """
     digests: dict[str, bytes | None] = {}
     key = [stamp, len(segments), segments[-1].name]

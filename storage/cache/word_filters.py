@@ -1,9 +1,10 @@
-"""A Bloom filter of every six adjacent bytes of a column's values.
+"""A Bloom filter of every six adjacent bytes, or gram, of a column's values.
 
-Whole words would not do, since `LIKE '%id%'` may match inside a longer one. Values are joined by
-a few NULs, so the filter also knows how they start and end.
+Whole words would not do, since `LIKE '%id%'` may match inside a longer one. Values are joined by a
+few NULs, so the filter also knows how they start and end.
 
-Its file has a record with the bits of a slot's index, as built and as kept, and one for each page.
+The file's first record has the filter's size as built and as stored, each as a power of two. A
+record for each page of bits follows.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from warre.storage.cache.records import END, as_record, record_of_size
 _GRAM_SIZE = 6
 _WORD_SIZE = 8
 _EDGE = "\0" * 3
-# It shifts out the bytes of a word that follow the gram.
+# A hash multiplier, shifted left so that the two bytes of a word after its gram have no effect.
 _MULTIPLIER = 0x9E3779B97F4A7C15 << 8 * (_WORD_SIZE - _GRAM_SIZE) & (1 << 64) - 1
 _PAGE_SIZE = 512
 _LEAST_BITS, _MOST_BITS = 12, 26
@@ -40,7 +41,7 @@ class FilterBuilder:
         run_kernel("grams", text, len(data) - _GRAM_SIZE + 1, _MULTIPLIER, self._bits, flags)
 
     def file_contents(self) -> bytes:
-        """A filter that is nearly empty is halved, by laying one half over the other."""
+        """The filter's file. A sparse filter is first shrunk, by ORing one half with the other."""
         import numpy as np
 
         flags = np.frombuffer(self._flags, np.uint64)

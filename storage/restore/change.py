@@ -27,10 +27,10 @@ from warre.storage.restore.staging import StagedRestoration, stage
 def restore(
     transaction: Transaction, entry: TrashEntry, alias: Alias | None = None, is_named: bool = False
 ) -> Restoration:
-    """Undo an entry's statement. With an alias, the entry stays in the trash.
+    """Undo a trash entry's statement. With an alias, the entry stays in the trash.
 
-    One that the user named is undone whatever came later, even where its files return to a
-    partition that has been filled again.
+    `is_named` means that the user gave the entry's id. It is then undone even if later statements
+    followed it, or if its files return to a partition that has been filled again.
     """
     context, scope = transaction.context, transaction.scope
     live = entry.snapshot and context.metastore.table_with_id(entry.snapshot.table.id)
@@ -95,7 +95,8 @@ class Restore(TableChange):
         for partition in planned.partitions:
             state.register(table, partition)
         for home, values in homes.items() if table.kind is TableKind.MANAGED else ():
-            if planned.files.keys().isdisjoint(lineage(home)):  # else it returns as a link
+            # Otherwise a symlink is being restored there.
+            if planned.files.keys().isdisjoint(lineage(home)):
                 new = () if values in listing.by_values else values
                 state.deliveries.append(Delivery(table, home, new_partition=new))
         state.deliveries += (

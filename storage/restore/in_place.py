@@ -32,7 +32,9 @@ class InPlacePlanner(Planner):
         return self.undo(table, files, may_mix=is_named)
 
     def _require_last(self) -> None:
-        """Else the rows of a later, bad statement would stay, and a good one be undone."""
+        """Refuse unless the entry is the table's last change, or the wrong statement could be
+        undone.
+        """
         entry = self._entry
         if (
             self._metastore.trash.count_later_statements(entry)
@@ -46,7 +48,7 @@ class InPlacePlanner(Planner):
             )
 
     def _has_unrecorded_insert(self) -> bool:
-        """Format 1 made no entry for INSERT INTO, so only a newer file gives one away."""
+        """Whether a newer file shows a later INSERT INTO, for which format 1 made no entry."""
         entry = self._entry
         if LaterChange.UNKNOWN not in entry.followed_by:
             return False
@@ -55,7 +57,10 @@ class InPlacePlanner(Planner):
         return any(time > entry.retired_ns and name not in own for name, _, time in written)
 
     def undo(self, table: Table, files: Sequence[RetiredFile], may_mix: bool) -> Restoration:
-        """With `may_mix`, files also return to a partition that has been filled again."""
+        """Plan the undo.
+
+        With `may_mix`, files also return to a partition that has been filled again.
+        """
         old, listing = self._old.table, self._list_partitions(table)
         if _partition_keys(table) != _partition_keys(old):
             raise self._refusal(f"the partition columns have changed; {USE_ANOTHER_NAME}")
@@ -99,7 +104,7 @@ class InPlacePlanner(Planner):
     def _partitions_to_drop(
         self, listing: PartitionListing, filled: set[PartitionValues]
     ) -> list[Partition]:
-        """The partitions that the statement made, but for those that later ones have filled."""
+        """The partitions that the statement created, except those that later statements filled."""
         entry = self._entry
         added = list(filter(None, map(listing.by_values.get, entry.effects.new_partitions)))
         is_last = not (
@@ -111,7 +116,7 @@ class InPlacePlanner(Planner):
         return [partition for partition in added if partition.values not in filled]
 
     def _refuse_mixing(self, refilled: Sequence[Partition], targets: Iterable[str]) -> None:
-        """What was emptied has often been loaded with the same rows again."""
+        """Refuse to return files to a refilled partition, which often holds the same rows again."""
         receiving = {above for target in targets for above in lineage(target)}
         if partition := next((p for p in refilled if p.location in receiving), None):
             raise self._refusal(
@@ -135,7 +140,9 @@ class InPlacePlanner(Planner):
     def _with_layout(
         self, partition: Partition, listing: PartitionListing, filled: set[PartitionValues]
     ) -> Partition:
-        """A partition has one layout, which must suit the files that stay and those that return."""
+        """The partition, with a format and columns that can read both its old and its present
+        files.
+        """
         present = listing.by_values.get(partition.values)
         if present and _can_read(present, partition):
             return present
@@ -151,6 +158,6 @@ def _partition_keys(table: Table) -> list[object]:
 
 
 def _can_read(present: Partition, old: Partition) -> bool:
-    """Whether columns have at most been added, renamed or retyped, as they may be over files."""
+    """Whether the present layout reads the old files: columns were only added, renamed or retyped."""
     ids = [column.id for column in present.columns[: len(old.columns)]]
     return present.format == old.format and ids == [column.id for column in old.columns]

@@ -30,12 +30,15 @@ class Alias:
 
 @dataclass(frozen=True)
 class Restoration:
-    """`table` as it is to be, with the `partitions` that come back and the `files`, by target.
+    """The plan of a restore: the `table` as it will be, and the `partitions` and `files` that
+    return.
 
-    `created` is set if the table must be defined again. If it exists, its `retired` files make way
-    and its `dropped` partitions go. `reason` is that of the restore's own entry.
-    `displaced` is the table that had replaced this one, and is dropped in turn.
-    `later_statements` counts those that came after the undone one, and that stay.
+    - `files` is keyed by the path that each will have.
+    - `created` is set if the table must be defined again.
+    - `retired` files and `dropped` partitions are what the undone statement had added.
+    - `reason` is recorded in the trash entry of the restore itself.
+    - `displaced` is a table that had replaced this one, and is now dropped in turn.
+    - `later_statements` counts the statements after the undone one, whose effects stay.
     """
 
     table: Table
@@ -52,7 +55,10 @@ class Restoration:
 
 
 class Planner:
-    """Changes nothing. `locations` always maps the entry's folders to those that get its files."""
+    """The base of the two planners. They only read.
+
+    In its methods, `locations` maps each of the entry's folders to the one that gets its files.
+    """
 
     def __init__(self, context: CommitContext, entry: TrashEntry) -> None:
         if entry.snapshot is None or entry.reason is Reason.LOAD:
@@ -102,7 +108,7 @@ class Planner:
     def _refuse_others_folders(
         self, table: Table, files: Mapping[str, RetiredFile], roots: set[str]
     ) -> None:
-        """A table that exists may share its own folders, as its other writes do."""
+        """Refuse to put files in another table's folder, unless a live table already shares it."""
         owners = FolderOwners(self._metastore, self._displaced.id if self._displaced else None)
         is_new = not self._metastore.table_with_id(table.id)
         for folder in set(map(os.path.dirname, files.keys() - roots)):

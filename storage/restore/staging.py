@@ -29,7 +29,7 @@ from warre.storage.trash.contents import RetiredFile
 
 @dataclass
 class StagedRestoration:
-    """The arrivals of each folder, and the private folders that are made ahead, by target."""
+    """The staged files by target folder, and the folders that are staged to keep their modes."""
 
     arrivals: dict[str, list[Arrival]] = field(default_factory=lambda: defaultdict(list))
     folders: dict[str, str] = field(default_factory=dict)

@@ -134,7 +134,7 @@ def _evaluated(rows: pl.DataFrame, value: pl.Expr) -> Pieces:
 
 
 def _sorted_with_spans(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
-    """A number stands for each partition, since it sorts faster than keys would."""
+    """Sort the rows and add their spans. Partitions sort by a number, which is faster than keys."""
     keys = [key.key for key in dict.fromkeys(node.keys)]
     partition = ROW.first().over(keys) if keys else pl.lit(0)
     rows = with_row_numbers(rows.rechunk()).with_columns(partition=partition)

@@ -127,7 +127,10 @@ class LongFrames:
         return self._function.merged(pl.concat(self._summaries.values()))
 
     def _leading_core(self, last: int) -> pl.DataFrame:
-        """Cores from the partition's start only grow, so one summary is enough."""
+        """The core of a frame that starts with the partition.
+
+        It only grows, so one summary is kept.
+        """
         done, summaries = self._prefix if self._prefix[0] <= last else (0, [])
         for at in range(done, last):
             summaries.append(self._summary(at))

@@ -17,7 +17,7 @@ PEER_GROUP = pl.col("peer_group")
 
 
 class LongSpans:
-    """Row numbers count from the partition's start."""
+    """Reads a stored partition by blocks, with spans as row numbers from the partition's start."""
 
     def __init__(self, rows: StoredRows, order: Sequence[SortKey]) -> None:
         self._rows = rows
@@ -57,7 +57,7 @@ class LongSpans:
         return with_changes(iter(self._rows), self._names)
 
     def _search(self, spanned: pl.DataFrame, edge: Edge) -> pl.Series:
-        """The blocks' last keys tell in which block each edge is."""
+        """Find each RANGE edge: first its block, by the blocks' last keys, and then its row."""
         rows = spanned.select(edge.key.column.key)
         rows = rows.with_columns(block=edges_among(self._last_keys, rows, edge))
         edges = []

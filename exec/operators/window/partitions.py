@@ -72,7 +72,7 @@ def _operator_memory(context: TaskContext) -> int:
 def _sorted(
     frames: Iterator[pl.DataFrame], node: Window, context: TaskContext
 ) -> Iterator[pl.DataFrame]:
-    """Peers stay in the order in which they came, as they do in memory."""
+    """Sort externally by partition and order. The sort is stable, as it is in memory."""
     if not (node.keys or node.order):
         return frames
     keys = (*map(SortKey, node.keys), *node.order, SortKey(_ARRIVAL))

@@ -21,7 +21,7 @@ Pieces = Iterable[pl.Series]
 
 
 def cell_counts(values: pl.Series) -> pl.Series:
-    """How many plain values each one holds, at any depth. It is at least 1."""
+    """A measure of each value's size: one more than the primitives in it, at any depth."""
     physical = values.to_physical().alias("value")
     counts = _cells(pl.col("value"), physical.dtype).fill_null(0) + 1
     return physical.to_frame().select(counts).to_series()

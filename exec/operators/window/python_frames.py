@@ -21,7 +21,7 @@ def python_frame_values(
     arguments: Sequence[pl.Expr],
     python: PythonAggregates,
 ) -> Pieces:
-    """`rows` has the columns `arguments`, and FRAME unless the frame is the whole partition."""
+    """The aggregate of each row's frame. `rows` are as for `FrameAggregate`."""
     values = rows.select(**argument_columns(arguments))
     if call.distinct:
         keyed = values.with_columns(rows.select(PARTITION, ROW))

@@ -64,7 +64,7 @@ class PublishCopy(TableChange):
         return True
 
     def _has_old_partitions(self) -> bool:
-        """A slip such as TO '.' must not take away a folder of other things."""
+        """A mistake such as TO '.' must not take away a folder of other things."""
         path = self.table.location
         entries = [entry for entry in filesystem.entries(path) if is_data_name(entry.name)]
         if others := [e.path for e in entries if not (e.is_folder and "=" in e.name)]:

@@ -1,4 +1,4 @@
-"""Sets of bytes, each a number with a bit for each, as the tables that the kernel reads."""
+"""Turns sets of bytes, held as integer bitmaps, into the tables that the regex kernel reads."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def kinds_table(sets: Sequence[int]) -> bytes:
 
 
 def _ranges_around(members: list[int], count: int) -> bytes:
-    """The ranges that leave out the widest gaps. They may wrap round, so that 0 follows 255."""
+    """`count` byte ranges that cover the members as tightly as possible. They may wrap past 255."""
     pairs = zip(members, members[1:] + members[:1], strict=True)
     gaps = sorted(pairs, key=lambda pair: (pair[1] - pair[0] - 1) % 256, reverse=True)
     cuts = sorted(gaps[:count])

@@ -1,6 +1,6 @@
-"""What the compiler of patterns must know of their parts.
+"""Analyses and rewrites of a regex's tree, for the compiler in `regex_program`.
 
-A set of symbols is a number with a bit for each byte, and one more for the end of the record.
+A set of symbols is an integer with a bit for each byte, and one more for the end of the record.
 """
 
 from __future__ import annotations
@@ -28,13 +28,13 @@ from warre.storage.formats.scanning.regex_tree import (
 
 _END = 1 << codes.END_OF_RECORD
 ANY_SYMBOL = ASCII | BEYOND_ASCII | _END
-_EMPTY = _END << 1  # stands for what follows, to find whether a part can match no text
-_NARROW_SET = 52  # the letters
+_EMPTY = _END << 1  # an extra symbol, like epsilon in a FIRST set: the part can match no text
+_NARROW_SET = 52  # a class of at most this many bytes, such as the letters, is narrow
 _LEAST_SHAPED_PARTS = 4
 
 
 def first_symbols(nodes: Nodes, following: int) -> int:
-    """At least the symbols at which these can start, where the `following` ones come after."""
+    """The FIRST set of the nodes, or a superset of it, given the FIRST set of what follows."""
     for node in reversed(nodes):
         match node:
             case Characters(inside, unsure):
@@ -61,7 +61,11 @@ def as_characters(nodes: Nodes) -> Characters | None:
 
 
 def usual_and_rest(body: Nodes) -> tuple[Characters | None, Nodes]:
-    """A loop's first branch, if it is one character that starts no other, and the others."""
+    """Split a loop's body into its first branch and the others, for unrolling.
+
+    That branch must be one character, and no two branches may start alike. Otherwise the result is
+    None and the whole body.
+    """
     if characters := as_characters(body):
         return characters, body
     match body:
@@ -76,7 +80,10 @@ def usual_and_rest(body: Nodes) -> tuple[Characters | None, Nodes]:
 
 
 def with_literals_joined(nodes: Nodes) -> Sequence[Node]:
-    """Literals move ahead of saves, and join into words, so that a run can check the next one."""
+    """Merge adjacent literals into words of up to 8 bytes, moving captures out from between them.
+
+    A repeated class can then test the literal after it in the same instruction.
+    """
     joined: list[Node] = []
     saves: list[Save] = []
     for node in nodes:
@@ -100,7 +107,7 @@ def can_be_empty(nodes: Nodes) -> bool:
 
 
 def without_optional_end(nodes: Nodes) -> Nodes:
-    """It cannot change whether a record matches, nor any group if it saves none."""
+    """Drop optional parts that end the pattern and capture nothing, since they change no result."""
     while nodes and isinstance(last := nodes[-1], Repeat) and not (last.least or _saves(last)):
         nodes = nodes[:-1]
     return nodes
@@ -116,7 +123,10 @@ def _saves(node: Node) -> bool:
 
 
 def in_stretches(nodes: Sequence[Node]) -> list[tuple[Nodes, bool]]:
-    """The nodes in order, with each stretch marked that tends to have one shape, as a time has."""
+    """Split the nodes into stretches, each marked True if it is likely to match a fixed shape.
+
+    Such a stretch has several narrow classes of bounded length, as a timestamp does.
+    """
     stretches = []
     for is_narrow, group in groupby(nodes, _is_narrow):
         own = tuple(group)

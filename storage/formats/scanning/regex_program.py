@@ -1,6 +1,7 @@
-"""Compiles the tree of a pattern to instructions for the kernel, from its end to its start.
+"""Compiles a regex's tree to instructions for the `patterns` kernel.
 
-So each part knows the bytes that can follow it, and keeps a way back only where it may need one.
+It works from the end to the start, so each part knows which bytes can follow it, and pushes a
+backtracking point only where one may be needed.
 """
 
 from __future__ import annotations
@@ -41,7 +42,7 @@ from warre.storage.formats.scanning.regex_tree import (
     parse_pattern,
 )
 
-_WITHIN_CHARACTERS = ((1 << 0x40) - 1) << 0x80  # the bytes that start none
+_WITHIN_CHARACTERS = ((1 << 0x40) - 1) << 0x80  # UTF-8's continuation bytes
 _MOST_INSTRUCTIONS = 2000
 _ANCHORS = {"A": codes.AT_START, "z": codes.AT_END, "b": codes.AT_BOUNDARY}
 
@@ -63,7 +64,7 @@ class _Target(NamedTuple):
 
 @lru_cache(maxsize=256)
 def compile_pattern(source: str, groups: tuple[str, ...]) -> Program | None:
-    """It matches at the start of a record. None if the kernel cannot run it."""
+    """A program that matches at the start of a record, or None if the kernel cannot run it."""
     compiler = _Compiler()
     try:
         nodes = without_optional_end(parse_pattern(source, groups))
@@ -80,7 +81,8 @@ class _Compiler:
         self.sets: dict[bytes, int] = {}
         self.shape_count = 0
         self._exits: dict[int, int] = {}  # from a loop to the literal that surely ends it
-        self._tested: list[int] | None = None  # the sets of bytes that a shaped stretch asks about
+        # Within a fixed-shape stretch, the byte sets that it tests.
+        self._tested: list[int] | None = None
         self._emit(codes.FAIL, {})
         self.match = _Target(self._emit(codes.MATCH, {}), ANY_SYMBOL)
 
@@ -170,13 +172,13 @@ class _Compiler:
         return self.sequence(body * least, rest).number
 
     def _loop(self, node: Repeat, after: _Target) -> _Target:
-        """Takes the usual characters in runs: (?:A|B)* is A*(?:BA*)* if B cannot start as A."""
+        """Compile a loop, unrolled if it can be: (?:A|B)* is A*(?:BA*)* if B cannot start as A."""
         usual, rest = usual_and_rest(node.body)
-        if node.is_lazy and usual:  # only those run at which the loop cannot end
+        if node.is_lazy and usual:  # run only over characters that cannot end the loop
             ending = Characters(usual.inside & after.first, usual.unsure)
             usual = replace(usual, inside=usual.inside & ~after.first)
             rest = (ending,) if rest == node.body else (Choice(((ending,), rest)),)
-            if after.first & BEYOND_ASCII:  # which a run must take whole, or not at all
+            if after.first & BEYOND_ASCII:  # a run must not split a character of several bytes
                 doubtful = usual.unsure | usual.inside & BEYOND_ASCII
                 usual = Characters(usual.inside & ASCII, doubtful)
         run = (Repeat((usual,)),) if usual else ()
@@ -206,7 +208,7 @@ class _Compiler:
         return self._emit(operation, fields | {codes.SET: self._set(inside, unsure)})
 
     def _likely_literal(self, number: int) -> list[int] | None:
-        """The literal that this instruction is, or that it surely chooses where the text has it."""
+        """The LITERAL instruction that comes next: this one, or the exit of the loop that this is."""
         row = self.rows[number]
         if row[codes.OPERATION] == codes.LITERAL:
             return row

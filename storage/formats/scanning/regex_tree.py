@@ -28,7 +28,10 @@ class TooIntricate(Exception):
 
 @dataclass(frozen=True)
 class Characters:
-    """One character. Bit b of `inside` is set if byte b is surely part of such a character."""
+    """A character class. Bit b of `inside` is set if byte b is certainly in it.
+
+    On a byte in `unsure`, the kernel leaves the record to the exact parser.
+    """
 
     inside: int
     unsure: int = 0
@@ -41,7 +44,7 @@ class Literal:
 
 @dataclass(frozen=True)
 class Save:
-    """Notes the place that is `back` bytes earlier. A group has a slot for each of its ends."""
+    """Records the offset `back` bytes ago in a capture slot. A group has a slot for each end."""
 
     slot: int
     back: int = 0
@@ -70,7 +73,7 @@ Nodes = tuple[Node, ...]
 
 
 def parse_pattern(source: str, groups: Sequence[str]) -> Nodes:
-    """Only these named groups are saved. The pattern must be one that Polars accepts."""
+    """Parse a pattern that Polars accepts. Only the named `groups` capture."""
     parser = _Parser(source, groups)
     return parser.choice(frozenset())
 

@@ -24,9 +24,9 @@ def scan_separated(
     escape: str | None = None,
     allows_trailing: bool = True,
 ) -> tuple[Scan, dict[int, Cells]] | None:
-    """The cells at these places, of records that have `width` fields.
+    """Extract the fields at the indexes `places` from the records that have `width` fields.
 
-    One more field may trail them, if it is empty. Without a quote, no escape is understood.
+    With `allows_trailing`, one more field may follow if it is empty. Escapes need a `quote`.
     """
     marks = [separator, *filter(None, (quote, escape))]
     are_plain = all(len(mark.encode()) == 1 and mark not in "\0\r\n" for mark in marks)

@@ -30,7 +30,7 @@ class Sieve:
     def separated(
         self, blocks: Iterable[bytes], names: Iterable[str], separator: str, quote: str | None
     ) -> str:
-        """The blocks end between records, whose fields are the columns of these names."""
+        """Sample CSV whose columns have these `names`. Each block must hold whole records."""
         marks = (mark.encode()[0] if mark else -1 for mark in (separator, quote))
         return self._sifted(blocks, grammars.SEPARATED, hash(tuple(names)), *marks)
 

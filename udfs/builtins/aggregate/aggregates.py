@@ -122,7 +122,7 @@ def collect_set(call: Invocation) -> Aggregator:
 
 
 def _count(value: pl.Expr) -> pl.Expr:
-    """Polars counts NULLs for nothing where there are none, but visits every value to count it."""
+    """The count of values as rows minus NULLs, which is free where there are no NULLs."""
     return pl.len().cast(pl.Int64) - value.to_physical().null_count()
 
 
@@ -169,7 +169,7 @@ def _decimal_mean(call: Invocation, given: DecimalType, result: DecimalType) -> 
 
 
 def _mean_of_text(call: Invocation) -> Aggregator:
-    """Text with no number in it has the mean zero, as it has the sum zero."""
+    """The mean of the text that is numeric. If none of it is, the mean is zero, as the sum is."""
 
     def partial(text: pl.Expr) -> Sequence[pl.Expr]:
         numbers = numbers_in(text, call)
@@ -188,14 +188,14 @@ def _sum_of_text(call: Invocation) -> Aggregator:
     def partial(text: pl.Expr) -> Sequence[pl.Expr]:
         return [_count(text), numbers_in(text, call).sum()]
 
-    # It may fail, so with no fold it is never moved before a join that would drop the row.
+    # It may fail, so it has no `fold`: that stops it from being moved below a join.
     return replace(numbers, parameters=(STRING,), partial=partial, fold=None)
 
 
 def _totals(value: pl.Expr, given: DataType) -> list[pl.Expr]:
-    """The sum, as Int128 if it is exact.
+    """The states of a sum, which is an Int128 if it is exact.
 
-    That of very wide decimals could wrap even so, and a rough sum goes with it as a witness.
+    A sum of very wide decimals could wrap even so. A second, floating-point sum detects that.
     """
     if given is DOUBLE:
         return [value.sum()]
@@ -207,12 +207,12 @@ def _totals(value: pl.Expr, given: DataType) -> list[pl.Expr]:
         return [total]
     if largest_in(value, given) < 10**_SAFE_PRECISION:
         return [total, pl.len() * 0.0]
-    is_large = units.cast(pl.Int64, strict=False).is_null()  # the rest cannot add up to a wrap
+    is_large = units.cast(pl.Int64, strict=False).is_null()  # smaller values cannot overflow
     return [total, pl.when(is_large).then(units.cast(pl.Float64)).sum()]
 
 
 def _unwrapped(total: pl.Expr, rough_total: pl.Expr) -> pl.Expr:
-    """The sum if it is the true one, and otherwise a number too large for any decimal."""
+    """The sum if it did not wrap, and otherwise a number too large for any decimal."""
     is_true_sum = rough_total.abs() < _WELL_BEFORE_WRAPPING
     return pl.when(is_true_sum).then(total).otherwise(wide(10**MAX_PRECISION))
 

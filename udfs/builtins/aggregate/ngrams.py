@@ -95,7 +95,7 @@ def _commonest(call: Invocation, shape: Parameter, context: Sequence[str | None]
 
 
 def _top(texts: pl.Series, context: Sequence[str | None], most: int) -> pl.Series:
-    """Each text is the list of one group's sentences."""
+    """The commonest runs of each group, whose sentences are one item of `texts`."""
     groups = texts.to_frame("word").with_row_index("group")
     sentences = groups.explode("word", empty_as_null=False).with_row_index("sentence")
     words = sentences.explode("word", empty_as_null=False, keep_nulls=False)

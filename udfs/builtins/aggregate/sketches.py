@@ -47,7 +47,7 @@ def approximate_distinct(call: Invocation) -> Aggregator:
         raise SemanticError(f"{call.name} takes a relative error above 0, such as 0.01")
     kept = min(max(math.ceil(max(error, 1e-6) ** -2), _FEWEST_HASHES), _MOST_HASHES)
 
-    # The k smallest hashes: the closer together they lie, the more values there were.
+    # A k-minimum-values sketch: the smaller the kth smallest hash, the more distinct values.
     def smallest(hashes: pl.Expr) -> list[pl.Expr]:
         return [hashes.unique().bottom_k(kept).implode()]
 
@@ -107,7 +107,7 @@ def approximate_percentile(call: Invocation) -> Aggregator:
 
 
 def _coarsened(most: int, lists: pl.Series) -> pl.Series:
-    """At most so many buckets, from each list of values or of buckets.
+    """Merge each list of values, or of buckets, into at most `most` buckets.
 
     A bucket holds the doubles that agree in all but their last `shift` bits. Each list gets the
     least shift that is enough.

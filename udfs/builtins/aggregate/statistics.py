@@ -142,7 +142,7 @@ def _spread(call: Invocation, finish: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> 
     parameters(call, MEASURE)
 
     def partial(x: pl.Expr) -> list[pl.Expr]:
-        is_constant = (x.nan_max() - x.min()) == 0  # then no rounding may leave a variance
+        is_constant = (x.nan_max() - x.min()) == 0  # its variance must be exactly 0
         mean = pl.when(is_constant).then(x.min()).otherwise(x.mean())
         squares = pl.when(is_constant).then(0.0).otherwise(x.var(ddof=0) * x.count())
         return [x.count().cast(pl.Float64), mean, squares]
@@ -178,7 +178,7 @@ def _merged_pairs(*state: pl.Expr) -> list[pl.Expr]:
 
 
 def _pooled_mean(rows: pl.Expr, means: pl.Expr) -> pl.Expr:
-    """Measured from one of the means, so that equal ones give exactly that one."""
+    """The weighted mean, as an offset from one of the means, so that it is exact if all are equal."""
     return means.max() + (rows * (means - means.max())).sum() / rows.sum()
 
 
