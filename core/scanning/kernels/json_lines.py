@@ -1,11 +1,6 @@
 """Validates lines that each hold one JSON object, and records where the wanted values are.
 
-The wanted values form a tree of nodes. Each node has an array of slots, and a slot holds the span
-(start and end) of one value. A top-level field has a slot for each line. The items of an array or
-map take consecutive slots, and the span of the array or map itself is that range of slots.
-
-Most lines differ from the one before only in their scalars. So a full parse also records the line
-as steps, each some fixed text and then a value, and the next line is first matched against those.
+A line that is parsed in full is also recorded as steps, which the next lines are matched against.
 """
 
 from __future__ import annotations
@@ -20,16 +15,27 @@ from warre.core.scanning.kernels.bytewise import (
     short_text,
 )
 from warre.core.scanning.kernels.codes import ABSENT, NODE_SIZE
+from warre.core.scanning.kernels.json_slots import FULL, WRITTEN_NULL, forget, new_item, note
+from warre.core.scanning.kernels.json_steps import (
+    TO_END,
+    TO_FLAT_ARRAY,
+    TO_STRUCT,
+    TO_VALUE,
+    add_step,
+    match_steps,
+)
 from warre.core.scanning.kernels.json_tokens import (
     UNSURE,
     after_blanks,
     closing_quote,
+    flat_array_end,
     is_null,
     scalar_end,
 )
 from warre.core.scanning.kernels.primitives import (
     Bytes,
     Ints,
+    Longs,
     compiled,
     first_bit,
     vector_at,
@@ -37,11 +43,10 @@ from warre.core.scanning.kernels.primitives import (
 
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _COMMA, _COLON = b"{}[,:"
 _TO_CLOSER = _CLOSE_OBJECT - _OPEN_OBJECT  # and likewise from [ to ]
-_WRITTEN_NULL = ABSENT - 1
 _MOST_ENTRIES = 256  # of a map, since each key is compared with those before it
-_FULL, _UNKNOWN = -2, -3
-_TO_VALUE, _TO_STRUCT, _TO_END = range(3)
-_MOST_CREDIT = 32  # after this many misses in a row, steps are tried on one line in so many
+_UNKNOWN = -3
+_MOST_CREDIT = 256
+_LINES_PER_CREDIT = 8  # so where steps keep missing, they are seldom tried
 
 
 @compiled
@@ -64,25 +69,6 @@ def _member(
 
 
 @compiled
-def _new_item(nodes: Ints, spans: Ints, owner: int, slot: int, line: int) -> int:
-    """Allocate a slot for one more item of the array or map in `slot`, or return _FULL."""
-    count = nodes[owner + codes.COUNT]
-    if count == nodes[nodes[owner + codes.FIRST] + codes.CAPACITY]:
-        return _FULL
-    if nodes[owner + codes.LAST_LINE] != line:
-        nodes[owner + codes.LAST_LINE], nodes[owner + codes.KEPT_COUNT] = line, count
-    nodes[owner + codes.COUNT] = count + 1
-    spans[nodes[owner + codes.STARTS] + nodes[owner + codes.CAPACITY] + slot] = count + 1
-    return count
-
-
-@compiled
-def _note(nodes: Ints, spans: Ints, node: int, slot: int, start: int, end: int) -> None:
-    place = nodes[node + codes.STARTS] + slot
-    spans[place], spans[place + nodes[node + codes.CAPACITY]] = start, end
-
-
-@compiled
 def _is_new_key(data: Bytes, nodes: Ints, spans: Ints, keys: int, first: int, last: int) -> bool:
     """Whether the key in the last slot surely differs from those before it."""
     starts = nodes[keys + codes.STARTS]
@@ -98,40 +84,6 @@ def _is_new_key(data: Bytes, nodes: Ints, spans: Ints, keys: int, first: int, la
         ):
             return False
     return last - first < _MOST_ENTRIES
-
-
-@compiled
-def _add_step(steps: Ints, row: int, start: int, end: int, kind: int, node: int) -> int:
-    """Record a step and return the next row, which is `len(steps)` once there is no room."""
-    if row == len(steps):
-        return row
-    steps[row], steps[row + 1], steps[row + 2], steps[row + 3] = start, end - start, kind, node
-    return row + codes.STEP_SIZE
-
-
-@compiled
-def _repeat_steps(data: Bytes, at: int, line: int, spans: Ints, nodes: Ints, steps: Ints) -> int:
-    """The fast path: like `_walk`, for a line with the same fixed text as the last one parsed."""
-    for row in range(0, len(steps), codes.STEP_SIZE):
-        size, kind, node = steps[row + 1], steps[row + 2], steps[row + 3]
-        if not is_repeat(data, at, steps[row], size):
-            break
-        start = end = at = at + size
-        if kind == _TO_END:
-            return at
-        if kind == _TO_VALUE:
-            if data[at] == QUOTE:
-                start, end = at + 1, closing_quote(data, at + 1)
-                at = end + 1
-            elif is_null(data, at):
-                start, end, at = _WRITTEN_NULL, _WRITTEN_NULL, at + 4
-            else:
-                at = end = scalar_end(data, at)
-            if end == UNSURE:
-                break
-        if node:
-            _note(nodes, spans, node, line, start, end)
-    return UNSURE
 
 
 @compiled
@@ -163,50 +115,55 @@ def _walk(
         if node and spans[nodes[node + codes.STARTS] + slot] != ABSENT:
             return UNSURE  # a second key for one field
         is_opening = False
+        flat_end = flat_array_end(data, at) if byte == _OPEN_ARRAY and not node else UNSURE
         if byte == QUOTE:
             end = closing_quote(data, at + 1)
             if end < 0 or kind > codes.LEAF:
                 return UNSURE
             if node:
-                _note(nodes, spans, node, slot, at + 1, end)
+                note(nodes, spans, node, slot, at + 1, end)
             at = end + 1
+        elif flat_end != UNSURE:
+            at = flat_end
         elif byte in (_OPEN_OBJECT, _OPEN_ARRAY):
             is_misfit = kind == codes.LEAF or (kind == codes.ARRAY) != (byte == _OPEN_ARRAY)
             if (node and is_misfit) or depth == 3 * codes.MOST_DEPTH:
                 return UNSURE
             if node:
                 count = nodes[node + codes.COUNT]
-                _note(nodes, spans, node, slot, count, count)
+                note(nodes, spans, node, slot, count, count)
             stack[depth], stack[depth + 1], stack[depth + 2] = container, container_slot, closer
             container, container_slot, closer, depth = node, slot, byte + _TO_CLOSER, depth + 3
             at = after_blanks(data, at + 1)
             is_opening = data[at] != closer
         elif depth and is_null(data, at):
             if node:
-                _note(nodes, spans, node, slot, _WRITTEN_NULL, _WRITTEN_NULL)
+                note(nodes, spans, node, slot, WRITTEN_NULL, WRITTEN_NULL)
             at += 4
         else:
             end = scalar_end(data, at)
             if end < 0 or kind > codes.LEAF:
                 return UNSURE
             if node:
-                _note(nodes, spans, node, slot, at, end)
+                note(nodes, spans, node, slot, at, end)
             at = end
 
         if kind >= codes.ARRAY:
             step = len(steps)
-        elif kind == codes.STRUCT and byte == _OPEN_OBJECT:
-            step = _add_step(steps, step, fixed_start, start, _TO_STRUCT, node)
+        elif flat_end != UNSURE:
+            step, fixed_start = add_step(steps, step, fixed_start, start, TO_FLAT_ARRAY, node), at
+        elif kind == codes.STRUCT and byte == _OPEN_OBJECT and node != codes.ROOT * NODE_SIZE:
+            step = add_step(steps, step, fixed_start, start, TO_STRUCT, node)
             fixed_start = start
         elif kind != codes.STRUCT and byte not in (_OPEN_OBJECT, _OPEN_ARRAY):
-            step, fixed_start = _add_step(steps, step, fixed_start, start, _TO_VALUE, node), at
+            step, fixed_start = add_step(steps, step, fixed_start, start, TO_VALUE, node), at
 
         while not is_opening:
             at = after_blanks(data, at)
             if depth == 0:
                 if step == len(steps):
                     steps[2] = UNSURE
-                _add_step(steps, step, fixed_start, at, _TO_END, 0)
+                add_step(steps, step, fixed_start, at, TO_END, 0)
                 return at
             if data[at] == _COMMA:
                 at = after_blanks(data, at + 1)
@@ -218,7 +175,7 @@ def _walk(
 
         kind, slot = nodes[container + codes.KIND], container_slot
         if kind >= codes.ARRAY:
-            slot = _new_item(nodes, spans, container, container_slot, line)
+            slot = new_item(nodes, spans, container, container_slot, line)
             if slot < 0:
                 return slot
         if closer != _CLOSE_OBJECT:
@@ -234,7 +191,7 @@ def _walk(
             return UNSURE
         if kind == codes.MAP:
             keys, node = nodes[container + codes.FIRST], nodes[container + codes.LAST]
-            _note(nodes, spans, keys, slot, at + 1, end)
+            note(nodes, spans, keys, slot, at + 1, end)
             first = spans[nodes[container + codes.STARTS] + container_slot]
             if not _is_new_key(data, nodes, spans, keys, first, slot):
                 return UNSURE
@@ -254,21 +211,6 @@ def _walk(
 
 
 @compiled
-def _forget(nodes: Ints, spans: Ints, line: int) -> None:
-    """Undo what a line has recorded, after it failed to parse."""
-    for node in range(codes.ROOT * NODE_SIZE, len(nodes), NODE_SIZE):
-        owner = nodes[node + codes.OWNER]
-        if owner == codes.SKIPPED:
-            _note(nodes, spans, node, line, ABSENT, ABSENT)
-        elif nodes[owner + codes.LAST_LINE] == line:
-            for slot in range(nodes[owner + codes.KEPT_COUNT], nodes[owner + codes.COUNT]):
-                _note(nodes, spans, node, slot, ABSENT, ABSENT)
-    for node in range(0, len(nodes), NODE_SIZE):
-        if nodes[node + codes.LAST_LINE] == line:
-            nodes[node + codes.COUNT] = nodes[node + codes.KEPT_COUNT]
-
-
-@compiled
 def kernel(
     data: Bytes,
     ends: Ints,
@@ -281,28 +223,29 @@ def kernel(
     guesses: Ints,
     unknown: Ints,
     steps: Ints,
+    lanes: Longs,
 ) -> int:
     """Returns how many lines it parsed, or -1 if an array or map ran out of slots."""
-    taken = start = 0
-    has_steps, credit = False, _MOST_CREDIT
+    taken, credit = 0, _MOST_CREDIT
+    has_steps = are_steps_untried = False
     for line in range(len(ends)):
-        end = UNSURE
-        if has_steps and (credit > 0 or line % _MOST_CREDIT == 0):
-            end = _repeat_steps(data, start, line, spans, nodes, steps)
-            credit = min(credit + 1, _MOST_CREDIT) if end == ends[line] else max(credit - 1, 0)
-            if end != ends[line]:
-                _forget(nodes, spans, line)
-        if end != ends[line]:
+        credit += line % _LINES_PER_CREDIT == 0
+        are_steps_untried |= line % codes.LANES == 0
+        if has_steps and are_steps_untried and credit > 0 and fates[line] == codes.LEFT:
+            stop = min((line | codes.LANES - 1) + 1, len(ends))
+            saved = match_steps(data, ends, fates, spans, nodes, steps, lanes, line, stop)
+            credit, are_steps_untried = min(credit + saved, _MOST_CREDIT), False
+        if fates[line] == codes.LEFT:
+            start = ends[line - 1] + 1 if line else 0
             end = _walk(
                 data, start, line, spans, nodes, names, spellings, stack, guesses, unknown, steps
             )
-            has_steps = end == ends[line] and steps[2] != UNSURE
-        if end == ends[line]:
-            fates[line] = codes.TAKEN
-            taken += 1
-        elif end == _FULL:
-            return -1
-        else:
-            _forget(nodes, spans, line)
-        start = ends[line] + 1
+            if end == FULL:
+                return -1
+            has_steps = are_steps_untried = end == ends[line] and steps[2] != UNSURE
+            if end == ends[line]:
+                fates[line] = codes.TAKEN
+            else:
+                forget(nodes, spans, line)
+        taken += fates[line] == codes.TAKEN
     return taken

@@ -28,6 +28,7 @@ from warre.core.scanning.kernels.primitives import (
 
 UNSURE = -1
 _A, _E, _F, _U = b"aefu"
+_OPEN_ARRAY, _CLOSE_ARRAY, _COMMA = b"[],"
 _SHORT_ESCAPES = tuple(b'"\\/bfnrt')
 _TRUE, _FALSE, _NULL = (int.from_bytes(word, "little") for word in (b"true", b"false", b"null"))
 
@@ -85,3 +86,22 @@ def scalar_end(data: Bytes, at: int) -> int:
 @compiled
 def is_null(data: Bytes, at: int) -> bool:
     return data[at] > _F and short_text(data, at, 4) == _NULL
+
+
+@compiled
+def flat_array_end(data: Bytes, at: int) -> int:
+    """The offset after an array of strings, numbers and booleans."""
+    if data[at] != _OPEN_ARRAY:
+        return UNSURE
+    at = after_blanks(data, at + 1)
+    if data[at] == _CLOSE_ARRAY:
+        return at + 1
+    while True:
+        is_string = data[at] == QUOTE
+        end = closing_quote(data, at + 1) if is_string else scalar_end(data, at)
+        if end == UNSURE:
+            return UNSURE
+        at = after_blanks(data, end + is_string)
+        if data[at] != _COMMA:
+            return at + 1 if data[at] == _CLOSE_ARRAY else UNSURE
+        at = after_blanks(data, at + 1)
