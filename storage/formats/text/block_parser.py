@@ -107,16 +107,15 @@ class BlockParser:
         if _conforms(serde, PerFileSerDe):
             serde = serde.for_file(cursor.file)
         scanner = self._scanner(serde, data, cursor.file.size)
-        if encoding == "utf-8" and not self._has_delimiter:
-            if scanner and (scanned := scanner.scan(data, positions)):
-                return scanned, None
-            if isinstance(serde, BlockSerDe) and lines.is_utf8(data):
-                return ParsedColumns.of(serde.parse_block(data, positions), data), None
-        texts, damaged = lines.decode_lines(data, encoding, serde.separators)
-        if scanner and (encoding != "utf-8" or not lines.is_utf8(data)):
-            recoded = lines.join_lines(texts).encode()  # where a CR is data, even before an LF
-            if b"\r\n" not in recoded and (scanned := scanner.scan(recoded, positions)):
-                return scanned, damaged
+        if scanner and encoding == "utf-8" and (scanned := scanner.scan(data, positions)):
+            return scanned, None
+        text, damaged = lines.to_utf8(data, encoding, serde.separators)
+        is_untried = encoding != "utf-8" or damaged is not None
+        if scanner and is_untried and (scanned := scanner.scan(text, positions)):
+            return scanned, damaged
+        if _conforms(serde, BlockSerDe) and not self._has_delimiter:
+            return ParsedColumns.of(serde.parse_block(text, positions), data), damaged
+        texts = lines.utf8_lines(text)
         texts = unmasked(texts) if self._has_delimiter else texts
         return ParsedColumns.of(serde.parse(texts.to_frame().lazy(), positions), data), damaged
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import polars as pl
 
@@ -12,6 +13,8 @@ LINE = "line"
 MAX_LINE_SIZE = 64 << 20
 
 _COMPRESSION_MARKS = (b"x", b"\x1f", b"(")
+_WORTH_NUMPY = 4 << 20
+_REPLACEMENT = "\ufffd"
 
 
 class LineTooLong(ValueError):
@@ -29,7 +32,7 @@ def line_blocks(read: Read, block_size: int, *, keeps_cr: bool = False) -> Itera
             data = data.removeprefix(b"\n")
         after_cr = not keeps_cr and data.endswith(b"\r")
         if not keeps_cr and b"\r" in data:
-            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            data = _with_lf_endings(data)
         end = data.rfind(b"\n") + 1
         if unfinished_size + (data.find(b"\n") if end else len(data)) > MAX_LINE_SIZE:
             raise LineTooLong
@@ -41,6 +44,17 @@ def line_blocks(read: Read, block_size: int, *, keeps_cr: bool = False) -> Itera
             unfinished_size += len(data) - end
     if unfinished_size:
         yield b"".join([*unfinished, b"\n"])
+
+
+def _with_lf_endings(data: bytes) -> bytes:
+    if len(data) >= _WORTH_NUMPY:
+        import numpy as np
+
+        codes = np.frombuffer(data, np.uint8)
+        following = codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip")
+        if (following == ord("\n")).all():
+            return data.replace(b"\r", b"")  # several times quicker than replacing pairs
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def line_starts(read: Read, block_size: int) -> pl.Series:
@@ -82,26 +96,36 @@ def without_last_lines(blocks: Iterable[bytes], count: int) -> Iterator[bytes]:
 def decode_lines(
     data: bytes, encoding: str = "utf-8", separators: str = ""
 ) -> tuple[pl.Series, pl.Series | None]:
-    """The lines and, if any held a byte that is not in the encoding, a mask of those lines.
+    """As `to_utf8`, with the text as a column of lines."""
+    text, damaged = to_utf8(data, encoding, separators)
+    return utf8_lines(text), damaged
+
+
+def to_utf8(data: bytes, encoding: str, separators: str = "") -> tuple[bytes, pl.Series | None]:
+    """The text and, if any line held a byte that is not in the encoding, a mask of those lines.
 
     Such a byte becomes U+FFFD, unless it is the one byte of a separator.
     """
-    try:
-        return _utf8_lines(data if encoding == "utf-8" else data.decode(encoding).encode()), None
-    except (pl.exceptions.ComputeError, UnicodeDecodeError):
-        pass
-    if encoding == "utf-8" and not separators.isascii():
+    if encoding != "utf-8":
+        with suppress(UnicodeDecodeError):
+            return data.decode(encoding).encode(), None
+    elif is_utf8(data):
+        return data, None
+    elif not separators.isascii():
         text = data.decode(errors="surrogateescape")
         for separator in filter(lambda character: "\x80" <= character <= "\xff", separators):
             text = text.replace(chr(0xDC00 + ord(separator)), separator)
         data = text.encode(errors="surrogateescape")
-    lines = _utf8_lines(data.decode(encoding, "replace").encode())
-    return lines, lines != _utf8_lines(data.decode(encoding, "ignore").encode())
+    mended = data.decode(encoding, "replace").encode()
+    lines = utf8_lines(mended)
+    if encoding == "utf-8" and _REPLACEMENT.encode() not in data:
+        return mended, lines.str.contains(_REPLACEMENT, literal=True)
+    return mended, lines != utf8_lines(data.decode(encoding, "ignore").encode())
 
 
 def utf8_frame(data: bytes) -> pl.LazyFrame:
     """Valid lines, as a SerDe takes them."""
-    return _utf8_lines(data).to_frame().lazy()
+    return utf8_lines(data).to_frame().lazy()
 
 
 def is_utf8(data: bytes) -> bool:
@@ -115,8 +139,8 @@ def join_lines(lines: pl.Series) -> str:
     return "" if lines.is_empty() else f"{lines.str.join(chr(10)).item()}\n"
 
 
-def _utf8_lines(data: bytes) -> pl.Series:
+def utf8_lines(data: bytes) -> pl.Series:
     # Polars would try to decompress text that begins like zlib, gzip or zstd data.
     if data.startswith(_COMPRESSION_MARKS):
-        return _utf8_lines(b"\n" + data).slice(1)
+        return utf8_lines(b"\n" + data).slice(1)
     return pl.read_lines(data, name=LINE).to_series()
