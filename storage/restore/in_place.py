@@ -32,9 +32,7 @@ class InPlacePlanner(Planner):
         return self.undo(table, files, may_mix=is_named)
 
     def _require_last(self) -> None:
-        """Refuse unless the entry is the table's last change, or the wrong statement could be
-        undone.
-        """
+        """Refuse unless it is the table's last change, or the wrong statement could be undone."""
         entry = self._entry
         if (
             self._metastore.trash.count_later_statements(entry)
@@ -140,9 +138,7 @@ class InPlacePlanner(Planner):
     def _with_layout(
         self, partition: Partition, listing: PartitionListing, filled: set[PartitionValues]
     ) -> Partition:
-        """The partition, with a format and columns that can read both its old and its present
-        files.
-        """
+        """The partition, with a layout that can read both its old and its present files."""
         present = listing.by_values.get(partition.values)
         if present and _can_read(present, partition):
             return present
@@ -158,6 +154,6 @@ def _partition_keys(table: Table) -> list[object]:
 
 
 def _can_read(present: Partition, old: Partition) -> bool:
-    """Whether the present layout reads the old files: columns were only added, renamed or retyped."""
+    """Whether old files are readable: columns were at most added, renamed or retyped."""
     ids = [column.id for column in present.columns[: len(old.columns)]]
     return present.format == old.format and ids == [column.id for column in old.columns]

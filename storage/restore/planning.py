@@ -30,8 +30,7 @@ class Alias:
 
 @dataclass(frozen=True)
 class Restoration:
-    """The plan of a restore: the `table` as it will be, and the `partitions` and `files` that
-    return.
+    """The plan of a restore: the `table` as it will be, and the partitions and files that return.
 
     - `files` is keyed by the path that each will have.
     - `created` is set if the table must be defined again.

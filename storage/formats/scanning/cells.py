@@ -37,11 +37,11 @@ _EXAMPLE_ROWS = 256
 
 @dataclass(frozen=True)
 class PlainValues:
-    """What a SerDe shares with the kernels, which read only the plainest spelling of each type.
+    """A SerDe's conventions, for the kernel that parses the usual spelling of each type.
 
-    `null` is NULL in any column, and the `absent` words in any that is not text. Times are read
-    only with `zones`, and are in ISO 8601 unless there is a `time_format`. Either of the two
-    `points` may start a fraction of a second.
+    `null` is NULL in any column, and the `absent` words in any that is not text. Times are parsed
+    only if `zones` is set, as ISO 8601 unless there is a `time_format`. Either of the two `points`
+    may start a fraction of a second.
     """
 
     null: str | None = None
@@ -54,7 +54,7 @@ class PlainValues:
 
 class Cells(Spans):
     def values(self, data_type: DataType, plain: PlainValues) -> pl.Series | None:
-        """None unless each is plainly written, so that the SerDe would read it just so."""
+        """The cells as a typed column, or None if any is unusual and needs the SerDe's own parser."""
         if plain.null and not self._is_word(plain.null):
             return None
         if data_type == STRING:
@@ -69,7 +69,7 @@ class Cells(Spans):
         return self._read(number_rules(data_type), plain) if is_read else None
 
     def _is_word(self, text: str) -> bool:
-        """Whether a kernel can tell the text, as it is written, by comparing one word."""
+        """Whether a kernel can match the text in one comparison: 8 bytes at most, and no escapes."""
         is_short = len(text.encode()) <= codes.WORD_SIZE
         return is_short and not any(written in text for written in self.escapes.meanings)
 

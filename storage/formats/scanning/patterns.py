@@ -21,10 +21,10 @@ def scan_patterns(
     record_start: str | None = None,
     comment: str | None = None,
 ) -> tuple[Scan, dict[str, Cells]] | None:
-    """The cells of these groups, by the first pattern that matches at each record's start.
+    """Extract these groups from each record, with the first pattern that matches at its start.
 
     With a `record_start`, a line that does not match it belongs to the record above. A line that
-    starts as a `comment` does is left.
+    begins with the first byte of `comment` is left to the exact parser.
     """
     starts, ends, heads = block.starts(), block.ends, None
     if record_start is not None:
@@ -50,7 +50,7 @@ def scan_patterns(
 
 
 def _starts_record(block: Block, starts: Ints, pattern: str) -> np.ndarray | None:
-    """None if that is in doubt for some line, or if no line does."""
+    """A mask of the lines that match. None if none does, or if the kernel cannot tell for one."""
     fates, _ = _first_matches(block, starts, block.ends, [pattern], ())
     is_head: np.ndarray = fates == codes.TAKEN
     return is_head if is_head.any() and not (fates == codes.LEFT).any() else None
@@ -59,7 +59,7 @@ def _starts_record(block: Block, starts: Ints, pattern: str) -> np.ndarray | Non
 def _first_matches(
     block: Block, starts: Ints, ends: Ints, patterns: Sequence[str], groups: tuple[str, ...]
 ) -> tuple[Bytes, Ints]:
-    """Each pattern is tried on the records that surely match none before it."""
+    """The status and spans of each record. A pattern is tried where those before it failed."""
     fates = np.full(len(starts), codes.LEFT, np.uint8)
     spans = absent_spans(len(groups), 2, len(starts))
     if program := compile_pattern(patterns[0], groups):

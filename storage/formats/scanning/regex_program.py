@@ -208,7 +208,7 @@ class _Compiler:
         return self._emit(operation, fields | {codes.SET: self._set(inside, unsure)})
 
     def _likely_literal(self, number: int) -> list[int] | None:
-        """The LITERAL instruction that comes next: this one, or the exit of the loop that this is."""
+        """The LITERAL that comes next: this instruction, or the exit of the loop that it is."""
         row = self.rows[number]
         if row[codes.OPERATION] == codes.LITERAL:
             return row

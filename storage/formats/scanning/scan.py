@@ -1,4 +1,4 @@
-"""What a kernel made of a block, and how its rows join those of the exact parser."""
+"""A kernel's result for a block, and the merging of its rows with the exact parser's."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ Lines = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Scan:
-    """Each line has a fate. `unknown_keys` are some of those that no column of the table has."""
+    """A block with a status for each line. `unknown_keys` are some keys that no column reads."""
 
     block: Block
     fates: Bytes
@@ -29,12 +29,12 @@ class Scan:
 
     @cached_property
     def taken(self) -> Lines | None:
-        """The lines at which the kernel's records start, unless that is all of them."""
+        """The first line of each record that the kernel parsed, or None if that is every line."""
         is_taken = self.fates == codes.TAKEN
         return None if is_taken.all() else np.flatnonzero(is_taken)
 
     def cells(self, spans: Ints, escapes: Escapes = NO_ESCAPES) -> Cells:
-        """From a row of starts and a row of ends, which have a place for each line."""
+        """The cells of the parsed records, from a row of starts and a row of ends for all lines."""
         starts, ends = spans if self.taken is None else spans.take(self.taken, axis=1)
         return Cells(self.block, starts, ends, escapes)
 
@@ -50,8 +50,9 @@ class Scan:
     ) -> ParsedColumns:
         """All the rows of the block, in order.
 
-        `values` are the columns of the kernel's records by position. The SerDe makes those that
-        are None `from_texts`, and reads the other records `exactly`, as if they stood together.
+        `values` has the kernel's columns by position, with None for one that it could not convert.
+        The SerDe converts those in `from_texts`, and parses the records that the kernel left in
+        `exactly`.
         """
         columns = {at: column for at, column in values.items() if column is not None}
         faults: dict[Fault, pl.Series] = {}

@@ -1,4 +1,4 @@
-"""The tables by which a kernel reads numbers, truth values and times."""
+"""The tables that tell the `values` kernel how to parse numbers, booleans and times."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from warre.core.types.data_types import (
 
 _LARGEST_EXACT_DOUBLE = 2**53
 _MOST_DIGITS = 18
-# Each directive's rule, and the least and greatest byte at each of its places.
+# Each directive's index among the rules, and the lowest and highest byte at each of its offsets.
 _DIRECTIVES = {
     "%Y": (codes.YEAR, b"0000", b"9999"),
     "%m": (codes.MONTH, b"00", b"99"),
@@ -42,7 +42,10 @@ _DAYS, _CLOCKS = ("Ydm", "Ybd"), ("HMSYdm", "HMSYbd")  # their letters, sorted
 
 @dataclass(frozen=True)
 class ValueRules:
-    """`template` has a vector of least bytes, and a vector of how far above them each may be."""
+    """How to parse one type.
+
+    `template` has the lowest byte at each offset, then each range's width.
+    """
 
     type: DataType
     arrow_type: pa.DataType
@@ -76,7 +79,7 @@ def iso_format_of(example: bytes) -> str:
 
 @lru_cache(maxsize=256)
 def time_rules(format: str, is_for_date: bool, points: str) -> ValueRules | None:
-    """Of a strftime format with fields of fixed width, and then any fraction and offset."""
+    """The rules for a strftime format of fixed-width fields, a fraction and an offset, or None."""
     if not (found := _FORMAT.fullmatch(format)):
         return None
     fixed, fraction, offset = found.groups()

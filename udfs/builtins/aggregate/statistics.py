@@ -178,7 +178,7 @@ def _merged_pairs(*state: pl.Expr) -> list[pl.Expr]:
 
 
 def _pooled_mean(rows: pl.Expr, means: pl.Expr) -> pl.Expr:
-    """The weighted mean, as an offset from one of the means, so that it is exact if all are equal."""
+    """The weighted mean, as an offset from one of the means, so exact if all are equal."""
     return means.max() + (rows * (means - means.max())).sum() / rows.sum()
 
 
