@@ -1,4 +1,4 @@
-"""Which known names a mistyped one may have been meant for."""
+"""Finds the known names of which a given name may be a typo."""
 
 from __future__ import annotations
 
@@ -9,14 +9,17 @@ _SHORT, _LONG = 3, 7
 
 
 def near_names(name: str, known: Iterable[str]) -> list[str]:
-    """Those that a slip of the hand explains, the nearest first."""
-    slips = {each: _slips(name.lower(), each.lower()) for each in sorted(set(known))}
-    near = {each: count for each, count in slips.items() if count is not None}
+    """The known names that are a typo away from this one, the nearest first."""
+    distances = {each: _typo_distance(name.lower(), each.lower()) for each in sorted(set(known))}
+    near = {each: count for each, count in distances.items() if count is not None}
     return sorted(near, key=near.__getitem__)
 
 
-def _slips(typed: str, meant: str) -> int | None:
-    """None where the difference is more likely another word: now and pow, min and max, p95 and p99."""
+def _typo_distance(typed: str, meant: str) -> int | None:
+    """The number of edits between two names, or None if they are probably different words.
+
+    Examples are now and pow, min and max, and p95 and p99.
+    """
     from rapidfuzz.distance import OSA, Indel
 
     typed, meant = typed.replace("_", ""), meant.replace("_", "")

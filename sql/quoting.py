@@ -22,7 +22,10 @@ def quoted_text(text: str) -> str:
 
 
 def without_variables(sql: str) -> str:
-    """The same SQL, in whose strings `${` starts no variable. A script's command has no escapes."""
+    """The same SQL, with `${` escaped inside strings so that it is not read as a variable.
+
+    The command after USING is left alone, since escapes are not decoded there.
+    """
     return _STRING_OR_SKIPPED.sub(
         lambda found: found[0].replace("${", "$\\u007B") if found[0][0] in "'\"" else found[0], sql
     )

@@ -38,7 +38,7 @@ __all__ = [
 
 @dataclass(frozen=True)
 class Selection:
-    """`names` has one name for each column of the plan. They need not differ."""
+    """An analyzed query. `names` has a name for each column of the plan, and may repeat one."""
 
     plan: Plan
     names: tuple[str, ...]
@@ -92,7 +92,7 @@ def check_macro(macro: Macro, environment: Environment) -> None:
 
 def _check(roots: Sequence[Plan], context: Context) -> None:
     _check_depth(roots, context)
-    if "from_utc_timestamp" in context.syntax.text.lower():  # spares other queries the search
+    if "from_utc_timestamp" in context.syntax.text.lower():  # other queries skip the search
         for plan in roots:
             refuse_double_shifts(plan, context.settings)
 

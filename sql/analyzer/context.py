@@ -1,4 +1,4 @@
-"""What every step of the analysis is given, and the one way to open a node of the tree."""
+"""The context that every step of the analysis is given."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.expr.nodes import Expr
 from warre.sql.parser.syntax import Syntax
 
-# Users' names for what the grammar takes and nothing analyzes, by kind of node or by part.
+# What to call a feature that parses but is unsupported, by node class or child name.
 _FEATURES: dict[type[exp.Expr] | str, str] = {
     "filter": "FILTER on a function that is not an aggregate",
     "nulls": "IGNORE NULLS or RESPECT NULLS on this function",
@@ -28,11 +28,12 @@ _FEATURES: dict[type[exp.Expr] | str, str] = {
 
 @dataclass(frozen=True)
 class Context:
-    """`plan_query` is handed down, so that a clause can hold a query without importing it.
+    """Where in the statement the analyzer is, and what it can see there.
 
-    `ctes` gives a new use of each WITH query in sight. `depth` counts the queries around.
-    `views` are those whose text this is within, the innermost last.
-    In a subquery of an expression, `outer` binds a name in the query around it.
+    - `plan_query` is passed down so that a clause can plan a subquery with no circular import.
+    - `ctes` maps each visible WITH query to a function that plans one use of it.
+    - `depth` counts the enclosing queries, and `views` lists the enclosing views, innermost last.
+    - `outer` binds a name in the enclosing query, if this one may be correlated.
     """
 
     environment: Environment
@@ -57,7 +58,7 @@ class Context:
         return self.settings.dialect
 
     def parts(self, node: exp.Expr, *keys: str) -> list[Any]:
-        """These parts of the node. If it has any other, that is refused, never dropped."""
+        """The named children of a syntax node. Any other child is an error, so none is ignored."""
         for key, part in node.args.items():
             if part and key not in keys:
                 first = part[0] if isinstance(part, list) else part
@@ -74,7 +75,7 @@ class Context:
 
     @contextmanager
     def blaming(self, node: exp.Expr) -> Iterator[None]:
-        """Place at the node any error that has no place yet."""
+        """Give the node's position to any error in the block that has none yet."""
         try:
             yield
         except WarreError as error:

@@ -1,4 +1,4 @@
-"""`from_utc_timestamp` of a column that a subquery has already put in the session's zone."""
+"""Rejects `from_utc_timestamp` of a column that a subquery has already converted to local time."""
 
 from __future__ import annotations
 

@@ -19,7 +19,7 @@ def bind_with_lambdas(
     bind: Callable[[exp.Expr, Mapping[str, Column]], Expr],
     builder: ExpressionBuilder,
 ) -> Expr:
-    """`bind` is given a node and the parameters that it sees besides the clause's names."""
+    """Bind the call. `bind` takes a node, and the lambda parameters that are in scope for it."""
     if not isinstance(function, ScalarFunction):
         raise SemanticError(f"{node.name} takes no lambda")
 

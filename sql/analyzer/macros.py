@@ -1,4 +1,4 @@
-"""Macros: named expressions, which are bound anew in the place of each call."""
+"""Macros: named expressions, which are expanded at each call."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from warre.sql.parser.syntax import Syntax
 
 @dataclass(frozen=True)
 class Macro:
-    """`earlier` are the macros that the body can call, as they were at CREATE."""
+    """A macro. `earlier` are the macros that existed at its CREATE, which its body can call."""
 
     name: str
     parameters: tuple[Field, ...]

@@ -1,4 +1,4 @@
-"""Gives a string that stands for a regular expression the backslashes that it was written with."""
+r"""Restores the backslashes, as in '\d', of string literals that are used as regexes."""
 
 from __future__ import annotations
 

@@ -12,14 +12,15 @@ from warre.sql.expr.nodes import Column, Expr, substitute
 from warre.sql.plan.nodes import Plan, Shared
 
 Qualifier = tuple[str, ...]
-"""A table's alias, after its database if it has no alias. A reference may give just the end."""
+"""A table's alias, or else its database and name. A reference may leave out the database."""
 
 
 @dataclass(frozen=True)
 class ScopeColumn:
-    """A `hidden` entry needs its qualifier, as each side's key does after JOIN ... USING.
+    """A name that a clause can see, and its value.
 
-    No star stands for a `virtual` one, and none in a scalar function's call for a partition column.
+    A `hidden` one needs its qualifier, as each side's key does after JOIN ... USING. `*` leaves out
+    a `virtual` one. As the argument of a scalar function, `*` also leaves out partition columns.
     """
 
     qualifier: Qualifier
@@ -56,7 +57,7 @@ class Scope:
         return by_name
 
     def beside(self, other: Scope) -> Scope:
-        """Both tables' columns. Only their databases can tell apart two tables of one name."""
+        """The scope of a join. Two tables may share a name only if their databases differ."""
         for qualifier in other.qualifiers:
             if qualifier in self.qualifiers:
                 message = f"two tables are called {qualifier[-1]!r}; give one of them another alias"

@@ -1,6 +1,6 @@
-"""Valid SQL that is nearly always a slip of the hand or a habit from another language.
+"""Rejects valid SQL that is nearly always a typo or a habit from another language.
 
-Each check refuses it, and names both what was likely meant and the way to insist.
+Each error says what was probably meant, and how to write the literal meaning if it was intended.
 """
 
 from __future__ import annotations
@@ -52,7 +52,7 @@ def check_call(
 
 
 def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Context) -> None:
-    """A key that spells one of these names as text would order or group nothing."""
+    """Reject a sort or group key that is a column's name in quotes, and so a constant."""
     for node in nodes if context.dialect.refuses_slips else ():
         is_text = isinstance(node, exp.Literal) and node.this.type is STRING
         if is_text and (name := node.this.value.lower()) in names:
@@ -64,7 +64,7 @@ def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Conte
 
 
 def check_quoted_names(nodes: Iterable[exp.Expr], scope: Scope, context: Context) -> None:
-    """Where a constant is of no use, double-quoted text that is nearly a column is a slip."""
+    """Reject double-quoted text that is nearly a column's name, where a constant is useless."""
     for node in nodes if context.dialect.refuses_slips else ():
         for name in node.meta.get("double_quoted", ()):
             columns = (entry.name for entry in scope.entries)
@@ -74,7 +74,7 @@ def check_quoted_names(nodes: Iterable[exp.Expr], scope: Scope, context: Context
 
 
 def check_alias(node: exp.Alias, scope: Scope, context: Context) -> None:
-    """`SELECT a b`, where both are columns, has lost a comma."""
+    """Reject `SELECT a b` where both are columns, since a comma is probably missing."""
     if not (context.dialect.refuses_slips and isinstance(node.this, exp.Column)):
         return
     column, alias = node.this.name, node.alias
@@ -93,9 +93,10 @@ def check_column_order(
     query: exp.Expr,
     context: Context,
 ) -> None:
-    """INSERT goes by position, which must not cross columns that the query names as the table.
+    """Reject an INSERT whose query has the table's column names in another order.
 
-    A column that is given a constant was filled on purpose, and its name may go elsewhere.
+    INSERT matches by position, so it would swap them. A column that is given a constant was filled
+    on purpose, so its name may appear in another position.
     """
     if not context.dialect.refuses_slips:
         return
@@ -116,7 +117,7 @@ def check_column_order(
 
 
 def _quoted_subject(nodes: Sequence[exp.Expr]) -> str | None:
-    """The name in `"name" = 'x'`: a test of constants alone, of which the first is quoted apart."""
+    """The name in a test such as `"name" = 'x'`: all constants, only the first double-quoted."""
     subject, *others = nodes
     if all(isinstance(node, exp.Literal) and "double_quoted" not in node.meta for node in others):
         return next(iter(subject.meta.get("double_quoted", ())), None)
@@ -146,7 +147,7 @@ def _looks_like_power(nodes: Sequence[exp.Expr]) -> bool:
 
 
 def _number_for_time(operands: Sequence[Expr]) -> str | None:
-    """A year, a day or a moment in digits alone, such as 20241231, beside a timestamp."""
+    """An integer such as 2024 or 20241231 that is compared with a timestamp, if there is one."""
     if not any(operand.type in TIMES for operand in operands):
         return None
     numbers = (str(o.value) for o in operands if isinstance(o, Literal) and o.type in INTEGERS)

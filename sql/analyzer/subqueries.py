@@ -28,7 +28,7 @@ class _Correlation:
 def correlated_rows(
     plan: Callable[[Context], Relation], bind: Callable[[exp.Expr], Expr], context: Context
 ) -> tuple[Subquery, Scope]:
-    """The rows that `plan` makes in a context where `bind` knows the names that it lacks."""
+    """Plan the right side of a LATERAL join. `bind` resolves its references to the left side."""
     correlation = _Correlation(bind)
     rows = plan(replace(context, outer=correlation.parameter))
     arguments, parameters = tuple(correlation.parameters), tuple(correlation.parameters.values())

@@ -2,8 +2,8 @@
 
     transform(a, x -> x + b)  ->  Call(transform, a, Lambda(x -> x + #0), b)
 
-A lambda is closed: what it reads from the row becomes a further argument of the call. So it is a
-constant, and no rule has to look inside it.
+This is lambda lifting: each value that a lambda captures from the row becomes one more argument of
+the call. The lambda is then a constant, and no rule has to look inside it.
 """
 
 from __future__ import annotations
@@ -125,7 +125,10 @@ class _Closer:
 
 @cache
 def _slot(place: int, data_type: DataType) -> Column:
-    """All lambdas use the same columns, so that two which mean the same are equal."""
+    """The column for a parameter or captured value.
+
+    It is cached, so equal lambdas compare equal.
+    """
     return Column.working(f"#{place}", data_type)
 
 

@@ -28,7 +28,10 @@ class OrderKey:
 
 
 def ordered(call: AggregateCall, keys: Sequence[OrderKey]) -> AggregateCall:
-    """The keys become further arguments, after a phrase that tells them from the rest."""
+    """The aggregate with ORDER BY.
+
+    The keys become extra arguments, after a `Phrase` as a marker.
+    """
     inner = call.implementation
     if not keys:
         return call
@@ -51,7 +54,7 @@ def ordered(call: AggregateCall, keys: Sequence[OrderKey]) -> AggregateCall:
     def finish(states: pl.Series) -> pl.Series:
         items = Items(states)
         rows = items.values.struct.unnest().with_columns(group=items.rows)
-        # A row of NULLs counts for nothing, and keeps a group with no rows from vanishing.
+        # Give each empty group a row of NULLs, which the aggregate skips, so that it has a result.
         empty = (items.lengths == 0).arg_true().to_frame("group")
         rows = pl.concat([rows, empty], how="diagonal").sort(
             ["group", *names[count + 1 :]],

@@ -114,7 +114,7 @@ def parse_partition_value(cursor: Cursor) -> str | None:
 
 
 def _number(cursor: Cursor) -> str:
-    """Less its idle zeros: in Hive `hr = 07` names the partition `hr=7`, even of a STRING."""
+    """A number without redundant zeros. In Hive `hr = 07` names `hr=7`, even for a STRING."""
     sign = "-" if cursor.at("-") else ""
     cursor.index += len(sign)
     whole, fraction, exponent = cursor.matching(_NUMBER, "a number").groups("")

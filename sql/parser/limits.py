@@ -23,6 +23,6 @@ def too_deep(position: Position | None) -> SemanticError:
 
 
 def reserve_stack() -> None:
-    """Let every recursive pass over a query within the limits reach its bottom."""
+    """Raise Python's recursion limit enough for any query that is within these limits."""
     needed = _FRAMES_PER_LEVEL * (MAX_NESTING + MAX_PLAN_DEPTH)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), needed))

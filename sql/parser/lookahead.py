@@ -18,7 +18,10 @@ def is_reserved(word: str) -> bool:
 
 
 def expected_after(text: str) -> list[str]:
-    """Keywords, symbols and descriptions such as "a table name". Of a query it knows nothing."""
+    """What may come next: keywords, symbols and descriptions such as "a table name".
+
+    It covers only the hand-written rules, and not the inside of a query.
+    """
     try:
         cursor = Cursor(tokenize(text), text)
     except WarreError:

@@ -54,7 +54,7 @@ def _serde(cursor: Cursor) -> Format:
 
 
 def combined_format(files: Format, rows: Format) -> Format:
-    """STORED AS gives the files and a SerDe; ROW FORMAT gives another SerDe, or its properties."""
+    """Combine STORED AS with ROW FORMAT, which overrides the SerDe or sets its properties."""
     serde = files.serde if rows.serde == TEXT.serde else rows.serde
     return replace(files, serde=serde, properties=rows.properties)
 

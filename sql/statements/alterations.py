@@ -75,7 +75,7 @@ class AlterColumns(Statement):
 
 @dataclass(frozen=True)
 class EditColumns(Statement):
-    """ADD, RENAME or DROP COLUMN. Unlike Hive's own forms, they hold for all of a table's rows."""
+    """ADD, RENAME or DROP COLUMN. Unlike Hive's own forms, these apply to every partition."""
 
     table: QualifiedName
     change: AddColumns | RenameColumn | DropColumns
@@ -128,7 +128,7 @@ class RenamePartition(Statement):
 
 @dataclass(frozen=True)
 class ExchangePartitions(Statement):
-    """The partitions leave `source` for `table`."""
+    """Moves the partitions from `source` to `table`."""
 
     table: QualifiedName
     spec: PartitionSpec
@@ -221,7 +221,7 @@ DefinitionChange = (
 
 @dataclass(frozen=True)
 class AlterDefinition(Statement):
-    """With a `partition`, the change is only checked: partitions record none of these."""
+    """Changes a table's definition. With a `partition` it is only validated, and not stored."""
 
     table: QualifiedName
     partition: PartitionSpec

@@ -21,7 +21,7 @@ ResourceKind = Literal["file", "jar", "archive"]
 
 @dataclass(frozen=True)
 class Name:
-    """A database or a column."""
+    """The name of a database or a column, with its position."""
 
     text: str
     position: Position | None = field(default=None, compare=False)
@@ -155,7 +155,7 @@ class CreateTable(Statement):
     constraints: tuple[ConstraintDefinition, ...] = ()
     temporary: bool = False
     or_replace: bool = False
-    partition_names: tuple[Name, ...] = ()  # of a PARTITIONED BY that gives no types
+    partition_names: tuple[Name, ...] = ()  # from a PARTITIONED BY with names but no types
 
 
 @dataclass(frozen=True)
@@ -183,7 +183,10 @@ class ExportTable(Statement):
 
 @dataclass(frozen=True)
 class CopyTo(Statement):
-    """`format` and `compression` are in lower case. Without them, the path's suffixes tell."""
+    """COPY ...
+
+    TO. `format` and `compression` are in lower case, and default from the path's suffixes.
+    """
 
     query: Syntax
     path: str

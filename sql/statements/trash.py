@@ -21,7 +21,7 @@ class RestoreTable(Statement):
 
 @dataclass(frozen=True)
 class PurgeTrash(Statement):
-    """With neither a table nor an id, it is for all of the trash."""
+    """With neither a table nor an id, it purges the whole trash."""
 
     table: QualifiedName | None = None
     entry_id: str | None = None

@@ -1,4 +1,4 @@
-"""The items of a batch of arrays or maps as one flat column, and the way back."""
+"""Flattens a batch of arrays or maps into one column of items, and regroups such a column."""
 
 from __future__ import annotations
 
@@ -59,12 +59,18 @@ class Items:
         return (numbers - self.starts.gather(self.rows)).cast(pl.Int32)
 
     def regrouped(self, values: pl.Series, keep: pl.Series | None = None) -> pl.Series:
-        """The same lists, with these values in the place of the items, less any not to `keep`."""
+        """Lists of the same shape with these values as items.
+
+        `keep` is a mask of those that stay.
+        """
         items = pl.DataFrame({"row": self.rows, "value": values})
         return self.collected(items if keep is None else items.filter(keep))
 
     def collected(self, items: pl.DataFrame) -> pl.Series:
-        """Lists of each `value` by its `row`, which rises. A list that was NULL stays so."""
+        """Group `value` into lists by `row`, which must be sorted.
+
+        A list that was NULL stays NULL.
+        """
         groups = items.set_sorted("row").group_by("row", maintain_order=True).agg("value")
         if len(groups) == len(self._lists):
             return groups["value"]
@@ -75,7 +81,10 @@ class Items:
 
 
 def side_by_side(*lists: pl.Series) -> tuple[Items, list[pl.Series]]:
-    """The items of lists that NULLs fill to the longest one's length, or NULL if any is NULL."""
+    """The items of several lists, aligned by position. Shorter lists are padded with NULLs.
+
+    A row has no items if any of its lists is NULL.
+    """
     lengths = [pl.lit(each.list.len()) for each in lists]
     known = pl.all_horizontal(length.is_not_null() for length in lengths)
     longest = pl.when(known).then(pl.max_horizontal(lengths))

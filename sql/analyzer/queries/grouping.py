@@ -31,7 +31,7 @@ from warre.sql.plan.traversal import widened
 
 
 class Grouping:
-    """The keys of one SELECT. `calls` fills as its clauses are bound, and then `plan` is made."""
+    """The grouping of one SELECT. Binding its clauses fills `calls`; `plan` is called after."""
 
     def __init__(self, clause: exp.Group | None, source: Relation, context: Context) -> None:
         self.calls: dict[AggregateCall, Column] = {}
@@ -50,7 +50,10 @@ class Grouping:
         return self._clause is not None or bool(self.calls)
 
     def settled_names(self) -> Scope | None:
-        """After `GROUP BY a.k`, Hive reads `k` as that key, though other tables have one too."""
+        """The names that GROUP BY disambiguates.
+
+        After `GROUP BY a.k`, Hive reads a bare `k` as that key, even if other tables have a `k`.
+        """
         scope = self._source.scope
         entries = [
             entry
@@ -61,7 +64,7 @@ class Grouping:
         return Scope(tuple(entries)) if entries else None
 
     def bind_keys(self, items: Sequence[Item], aliases: Scope) -> None:
-        """A name is a column if there is one, and else an alias."""
+        """Bind the keys. A name means a column if there is one, and otherwise a select alias."""
         binder = Binder(
             self._context, self._source.scope, "GROUP BY", last_resort=partial(value_named, items)
         )
@@ -94,7 +97,10 @@ class Grouping:
         mentions: Mapping[Expr, exp.Expr],
         selected: Callable[[Expr], Expr | None] | None = None,
     ) -> list[Expr]:
-        """The expressions in terms of what is selected, the keys and the aggregates."""
+        """Rewrite expressions to read the aggregate's output. An ungrouped column is an error.
+
+        `selected` finds an output column that already holds a subexpression.
+        """
         keys: dict[Expr, Expr] = {k: c for k, c in self._keys.items() if not is_constant(k)}
         keys |= {column: self._grouping(of) for of, column in (self.groupings or {}).items()}
         ungrouped = set(self._source.plan.columns)
@@ -105,12 +111,12 @@ class Grouping:
                 raise self._not_grouped(expr, mentions)
             return found
 
-        # A constant that is a key can be NULL in a grouping set, if it stands alone.
+        # A constant key is NULL in the sets that omit it, but only where it is a whole expression.
         nullable = {k: c for k, c in self._keys.items() if self._sets and is_constant(k)}
         return [nullable.get(expr) or rewrite(expr, replacement) for expr in exprs]
 
     def _bind_sets(self, sets: Sequence[KeySet], bind: Callable[[exp.Expr], Expr]) -> None:
-        """As in Hive, a set that is listed twice gives its rows once."""
+        """Bind the grouping sets. As in Hive, a set that is listed twice gives its rows once."""
         if len(self.keys) > MAX_KEYS:
             raise self._error(f"GROUP BY with grouping sets may have at most {MAX_KEYS} keys")
         if not any(sets):

@@ -19,7 +19,7 @@ MAX_SETS = 4096
 def keys_and_sets(
     clause: exp.Group, context: Context
 ) -> tuple[list[exp.Expr], list[KeySet] | None]:
-    """The keys come in the order of GROUPING__ID's bits. A plain GROUP BY has no sets."""
+    """The keys, in the order of GROUPING__ID's bits, and the sets, or None for a plain GROUP BY."""
     if clause.args.get("all"):
         return [], None
     nodes, listed_sets, rollup, cube = context.parts(

@@ -28,7 +28,7 @@ _FILTERS = (JoinKind.SEMI, JoinKind.ANTI)
 
 
 def plan_join(left: Relation, join: exp.Join, source: PlanSource, context: Context) -> Relation:
-    """`source` plans the right side. A table function is lateral without the word."""
+    """Plan one join. `source` plans the right side. A table function is implicitly LATERAL."""
     table, kind, views, method, *_ = context.parts(
         join, "this", "kind", "laterals", "method", "on", "using"
     )
@@ -59,7 +59,7 @@ def plan_join(left: Relation, join: exp.Join, source: PlanSource, context: Conte
 def _generated(
     left: Relation, table: exp.Expr, join: exp.Join, context: Context
 ) -> Relation | None:
-    """The rows of a function or of VALUES, made beside each left row where that needs no join."""
+    """Plan a lateral function or VALUES as a `Generate` node, or None if it needs a real join."""
     kind, on, views = join.args["kind"], join.args.get("on"), join.args.get("laterals") or ()
     if join.args.get("using") or join.args.get("method"):
         return None
@@ -116,9 +116,10 @@ def _condition(join: exp.Join, left: Scope, right: Scope, context: Context) -> t
 def _using(
     names: Sequence[exp.Identifier], join: exp.Join, left: Scope, right: Scope, context: Context
 ) -> tuple[Expr, Scope]:
-    """Each key becomes one column, ahead of the rest. Either side's own needs its table's name.
+    """The condition and scope of USING. Each key becomes one column, ahead of the others.
 
-    In an ASOF join, the last key is the one that need not be equal.
+    Either side's own key then needs its table's name. In an ASOF join, the last key is the
+    inequality.
     """
     kind, tests, merged = join.args["kind"], [], {}
     for name in names:

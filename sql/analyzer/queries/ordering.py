@@ -38,7 +38,7 @@ class _Key:
 
 
 class Ordering:
-    """The ORDERING_PARTS of a query. Their keys are bound first, and applied over the output."""
+    """A query's ORDERING_PARTS. `bind` binds their keys, and `apply` then adds the plan nodes."""
 
     def __init__(self, query: exp.Expr, context: Context) -> None:
         clauses = {key: query.args.get(key) for key in ORDERING_PARTS}
@@ -58,7 +58,10 @@ class Ordering:
         return [key.node for key in self._spread + self._order]
 
     def bind(self, items: Sequence[Item], binder: Binder) -> list[Expr]:
-        """One expression for each of `nodes`. `DISTRIBUTE BY 1` is the idiom for one task."""
+        """One expression for each of `nodes`.
+
+        A number in DISTRIBUTE BY is a constant and not a position: it is Hive's idiom for one task.
+        """
         if not self.nodes:
             return []
         if self._order and isinstance(self._order[0].node, exp.All):

@@ -23,7 +23,7 @@ from warre.udfs.python.steps import Role, Step
 def plan_python_step(
     target: str, role: Role, arguments: Plan, fields: tuple[Column, ...], resources: Sequence[str]
 ) -> PythonStep:
-    """A reducer's key is what its input is distributed by, or else its first argument."""
+    """Plan the step. A reducer's key is its input's DISTRIBUTE BY, or else its first argument."""
     from warre.udfs.python.loading import named_code
 
     step = Step(role, target, named_code(target, resources))
@@ -32,7 +32,7 @@ def plan_python_step(
     keys, order = _arrangement(arguments, {column: column for column in arguments.columns})
     keys = tuple(c for c in arguments.columns if c in keys) or arguments.columns[:1]
     values = tuple(column for column in arguments.columns if column not in keys)
-    order = (*order, *map(SortKey, (*keys, *values)))  # so that no tie is left to chance
+    order = (*order, *map(SortKey, (*keys, *values)))  # sort fully, so that the order is repeatable
     by_key = sorted(order, key=lambda key: key.column not in keys)
     return PythonStep(_unarranged(arguments), step, keys + values, fields, len(keys), (*by_key,))
 
@@ -40,7 +40,10 @@ def plan_python_step(
 def _arrangement(
     plan: Plan, arguments: dict[Column, Column]
 ) -> tuple[tuple[Column, ...], tuple[SortKey, ...]]:
-    """The arguments by which the plan distributes and sorts. Its columns map to `arguments`."""
+    """The arguments by which the plan is distributed, and those by which it is sorted.
+
+    `arguments` maps the plan's columns to the reducer's arguments.
+    """
 
     def argument(column: Column) -> Column:
         if column not in arguments:
@@ -69,7 +72,7 @@ def _arrangement(
 
 
 def _unarranged(plan: Plan) -> Plan:
-    """Without the shuffle that the reducer now does for itself."""
+    """The plan without its DISTRIBUTE BY or sort, since the reducer does its own shuffle."""
     if isinstance(plan, Project | Filter):
         return plan.map_inputs(_unarranged)
     return plan.input if isinstance(plan, Distribute | Sort) else plan

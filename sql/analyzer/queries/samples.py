@@ -39,7 +39,7 @@ def sampled(relation: Relation, node: exp.TableSample, context: Context) -> Rela
 
 
 def within_partitions(plan: Plan, predicate: Expr) -> Plan:
-    """As in Hive, a sample is taken from the partitions that WHERE chooses."""
+    """Push WHERE's partition filters below a sample, since Hive samples the chosen partitions."""
     if not isinstance(plan, Sample) or not isinstance(scan := plan.input, Scan):
         return plan
     keys = {column for column, own in scan.fields.items() if own in scan.table.partition_columns}
@@ -49,7 +49,10 @@ def within_partitions(plan: Plan, predicate: Expr) -> Plan:
 
 
 def _in_bucket(relation: Relation, node: exp.TableSample, context: Context) -> Expr:
-    """Rows are hashed even in a bucketed table, since its older files may be laid out otherwise."""
+    """The filter for a bucket sample.
+
+    Rows are hashed even in a bucketed table, since its older files may be bucketed differently.
+    """
     number, count, nodes = context.parts(
         node, "bucket_numerator", "bucket_denominator", "expressions"
     )

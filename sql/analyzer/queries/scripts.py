@@ -25,7 +25,7 @@ _TO_SCRIPT = replace(_FROM_SCRIPT, serde="org.apache.hadoop.hive.serde2.Delimite
 
 
 def plan_script(node: exp.QueryTransform, arguments: Plan, context: Context) -> Relation:
-    """With no AS, the script gives `key`, up to the first tab, and `value`, the rest."""
+    """Plan a script. With no AS, its columns are `key`, up to the first tab, and `value`."""
     with context.blaming(node):
         context.environment.check_code("TRANSFORM, MAP or REDUCE")
     command, schema, reduces, before, after, *records, _ = context.parts(
@@ -71,14 +71,14 @@ def plan_script(node: exp.QueryTransform, arguments: Plan, context: Context) -> 
 
 
 def _in_session(output: Format, context: Context) -> Format:
-    """The times that a script prints are read as a cast reads them."""
+    """Add the session's zone and dialect to a format, so that times parse as in a CAST."""
     zone = context.builder.function_context.settings[TIME_ZONE]
     session = {TIME_ZONE.key: zone, DIALECT.key: context.dialect.name}
     return replace(output, properties={**output.properties, **session})
 
 
 def _with_clocks(arguments: Plan, context: Context) -> Plan:
-    """A script reads an instant as a query prints it."""
+    """Cast instants to local timestamps, so that a script sees them as a query prints them."""
     if not any(holds_instants(column.type) for column in arguments.columns):
         return arguments
     items: dict[Column, Expr] = {}

@@ -26,9 +26,9 @@ class Item:
 
 
 def select_items(nodes: Sequence[exp.Expr], binder: Binder) -> list[Item]:
-    """As in Hive, an expression with no alias is named for its position: `_c0`, `_c1`...
+    """Bind the select list. An item may use an earlier alias, if no column has that name.
 
-    An item may use the aliases before it, where no column has that name.
+    As in Hive, an expression with no alias is named for its position: `_c0`, `_c1`...
     """
     items: list[Item] = []
     binder = replace(binder, last_resort=partial(value_named, items))
@@ -51,7 +51,7 @@ def value_named(items: Sequence[Item], name: str) -> Expr | None:
 
 
 def seeing_aliases(binder: Binder, nodes: Sequence[exp.Expr]) -> Binder:
-    """For WHERE, which is bound before the select list: an alias stands for its expression."""
+    """A binder for WHERE that binds a select alias on demand, since the list is bound later."""
 
     def value(name: str) -> Expr | None:
         places = [at for at, n in enumerate(nodes) if isinstance(n, exp.Alias) and n.alias == name]
@@ -75,7 +75,10 @@ def seeing_aliases(binder: Binder, nodes: Sequence[exp.Expr]) -> Binder:
 def with_casts_named(
     items: Sequence[Item], nodes: Sequence[exp.Expr], binder: Binder
 ) -> list[Item]:
-    """Over a bare table, Hive names the CAST of a column after it, unless that name is taken."""
+    """Name each CAST of a column after that column, unless the name is taken.
+
+    Hive does so in a plain SELECT from one table.
+    """
     taken = {item.name for item in items}
     names: dict[int, str] = {}
     position = 0
@@ -89,7 +92,7 @@ def with_casts_named(
 
 
 def listed(nodes: Sequence[exp.Expr]) -> Iterator[exp.Expr]:
-    """The keys of a clause, which Hive lets stand in parentheses: `GROUP BY (a, b)`."""
+    """The keys of a clause, without the parentheses that Hive allows: `GROUP BY (a, b)`."""
     for node in nodes:
         yield from node.expressions if isinstance(node, exp.Tuple) else (node,)
 
@@ -116,7 +119,7 @@ def _cast_column(node: exp.Expr, binder: Binder) -> Column | None:
 
 
 def _expansion(node: exp.Expr, binder: Binder) -> list[ScopeColumn] | None:
-    """The columns for which a star stands or, where backticks hold patterns, a pattern."""
+    """The columns that a star or a backticked regex expands to, or None for any other item."""
     if isinstance(node, exp.Star):
         return binder.star(node)
     if not isinstance(node, exp.Column | exp.Dot) or binder.context.settings[QUOTED_IDENTIFIERS]:

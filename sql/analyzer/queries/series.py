@@ -46,7 +46,7 @@ _SHORTEST_MONTH = 28 * 86_400
 def plan_series(
     rows: Plan, name: str, arguments: Sequence[Expr], builder: ExpressionBuilder
 ) -> tuple[Plan, tuple[Column, ...]]:
-    """The rows, each beside its series; and the columns of the value and of its place from 1."""
+    """Expand each input row to its series. Also returns the value and ordinality columns."""
     start, end, step = _bounds(name, arguments, builder)
     call, place = builder.call, Column("place", BIGINT)
     stride = evaluate(step) if is_constant(step) else None
@@ -58,7 +58,8 @@ def plan_series(
     else:
         size, distance = _time_step(stride, place, builder)
         span = call("-", [call("date_part", (Literal("epoch", STRING), t)) for t in (end, start)])
-        span = call("+", (span, Literal(math.copysign(3_600, size), DOUBLE)))  # a change of clocks
+        # Allow for daylight saving.
+        span = call("+", (span, Literal(math.copysign(3_600, size), DOUBLE)))
     steps = call("/", (builder.cast(span, DOUBLE), Literal(float(size), DOUBLE)))
     comparison = ("<" if size > 0 else ">") + ("" if name == "range" else "=")
     value, ordinal = Column(SERIES[name], start.type), Column("ordinality", BIGINT)
@@ -88,7 +89,7 @@ def _bounds(name: str, arguments: Sequence[Expr], builder: ExpressionBuilder) ->
 def _time_step(
     stride: timedelta | int, place: Column, builder: ExpressionBuilder
 ) -> tuple[Decimal, Expr]:
-    """The least seconds in a step, and the interval from the start to a place."""
+    """The shortest that a step can be in seconds, and the interval to element number `place`."""
     if isinstance(stride, timedelta):
         seconds = amount = Decimal(stride // timedelta(microseconds=1)).scaleb(-6)
     else:
@@ -100,7 +101,7 @@ def _time_step(
 
 
 def _places(rows: Plan, steps: Expr, place: Column) -> Plan:
-    """Beside each row, the whole numbers from 0 to `steps`."""
+    """Expand each row to the numbers from 0 to `steps`, in two stages to bound memory."""
     length = max(1.0, evaluate(steps) or 0) if is_constant(steps) else Tabular.expected_rows
     first, run = Column("first", BIGINT), min(length, _RUN)
     firsts = Tabular((DOUBLE,), (Field("first", BIGINT),), _run_starts, expected_rows=length / run)

@@ -38,9 +38,9 @@ def plan_set_operation(
 
 
 def matched_rows(kind: JoinKind, distinct: bool, left: Plan, right: Plan) -> Plan:
-    """The left rows that have, or lack, an equal on the right. NULL equals NULL here.
+    """The left rows that have (SEMI) or lack (ANTI) an equal right row. NULL equals NULL here.
 
-    With ALL, the copies of a row are numbered, and so pair off one by one.
+    With ALL, the duplicates of a row are numbered, so that each matches at most one.
     """
     columns = left.columns
     if distinct:
@@ -54,7 +54,7 @@ def matched_rows(kind: JoinKind, distinct: bool, left: Plan, right: Plan) -> Pla
 def widened_types(
     types: list[DataType], given: list[DataType], what: str, node: exp.Expr, context: Context
 ) -> list[DataType]:
-    """Column types that hold one more row or branch too. Hive mixes text with nothing else."""
+    """The column types widened to hold one more row or branch. Text mixes only with text."""
     if len(given) != len(types):
         message = f"this {what} has {len(given)} columns, but the first has {len(types)}"
         raise context.error(node, message)

@@ -22,7 +22,7 @@ from warre.sql.statements.nodes import QualifiedName
 
 
 def plan_from(clause: exp.From, context: Context) -> Relation:
-    """Joins apply from left to right, commas among them, as in Hive."""
+    """Plan FROM. Joins apply from left to right, and a comma is a join too, as in Hive."""
     first, steps = context.parts(clause, "this", "expressions")
     relation = _source(first, context)
     for step in steps:

@@ -1,4 +1,4 @@
-"""A view's query, planned in its place with the meaning that its names had at CREATE."""
+"""Expands a view: its query is planned in place, with names resolved as they were at CREATE."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from warre.sql.plan.nodes import Values
 
 
 class _BrokenView(SemanticError):
-    """Already names the view at fault, so the views around that one add nothing."""
+    """An error that already names the faulty view, so enclosing views pass it on unchanged."""
 
     @property
     def kind(self) -> str:
@@ -50,7 +50,7 @@ def plan_view(view: Table, context: Context) -> Relation:
 
 
 def as_first_seen(relation: Relation, source: Table, context: Context) -> Relation:
-    """Inside a view, a source has the columns that it had at CREATE, in that order.
+    """Inside a view, limit a table to the columns that it had at CREATE VIEW, in that order.
 
     So `*` keeps its meaning, and a new column makes no name ambiguous.
     """

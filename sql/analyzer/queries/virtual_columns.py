@@ -15,7 +15,7 @@ _VIRTUAL = (FILE_NAME, FILE_OFFSET, *RECORD_COLUMNS)
 
 
 def with_virtual_columns(relation: Relation, context: Context) -> Relation:
-    """Only those that the statement spells are added, so no other scan pays for them."""
+    """Add to a scan the virtual columns whose names occur in the statement's text."""
     scan, scope = relation.plan, relation.scope
     if not isinstance(scan, Scan):
         return relation

@@ -31,9 +31,9 @@ from warre.storage.interface.partition_names import stored_partition_value
 
 @dataclass(frozen=True)
 class InsertTarget:
-    """`plan` gives the table's data columns, then the partition columns after the static ones.
+    """One table that an INSERT writes. `plan` gives its data and dynamic partition columns.
 
-    A target that `is_directory` has a table that only describes the files of a folder.
+    With `is_directory`, the table is not in the catalog, and only describes a folder's files.
     """
 
     table: Table
@@ -46,7 +46,7 @@ class InsertTarget:
 
 @dataclass(frozen=True)
 class DirectoryTarget:
-    """`path` is as the statement spells it."""
+    """An INSERT OVERWRITE DIRECTORY. `path` is as written, and not yet resolved."""
 
     path: str
     format: Format
@@ -75,7 +75,7 @@ def plan_inserts(
 
 
 def _directory(insert: exp.Insert, source: Relation | None, context: Context) -> DirectoryTarget:
-    """What no file format has a type for is written as text."""
+    """Plan a write to a directory. Types that no file format has are cast to STRING."""
     directory, query, _ = context.parts(insert, "directory", "expression", "overwrite")
     path, format = context.parts(directory, "this", "format")
     rows = _selected(query, source, context).plan
@@ -133,7 +133,7 @@ def _target(insert: exp.Insert, source: Relation | None, context: Context) -> In
 
 
 def _static_values(table: Table, terms: Sequence[exp.Expr], context: Context) -> PartitionValues:
-    """Static columns may be named in any order, and must come before the dynamic ones."""
+    """The static partition values, named in any order. No dynamic column may be above one."""
     by_name = _partition_terms(table, terms, context)
     values: list[str | None] = []
     dynamic: list[str] = []
@@ -179,7 +179,7 @@ def _listed_columns(
 def _rows(
     values: exp.Values, table: Table, columns: Sequence[TableColumn], context: Context
 ) -> Plan:
-    """Cells of mixed types are cast one by one, so that no row changes how another is stored."""
+    """Plan VALUES. Cells of mixed types are each cast to the column's type, not to a common one."""
     binder = Binder(context, Scope(), "VALUES")
     for row in values.expressions:
         check_count(len(row.expressions), columns, row, context)

@@ -1,6 +1,6 @@
 """UPDATE, DELETE and MERGE, as the files to replace and the rows to write in their place.
 
-    affected = the rows that the statement acts on, each with its file and its number there
+    affected = the rows that the statement acts on, each with its file and row number
     removed  = those of them that are updated or deleted
     files    = the distinct files of removed
     rows     = (Reread(files) ANTI JOIN removed) UNION ALL the updated and inserted rows
@@ -50,7 +50,7 @@ from warre.storage.interface.scans import FILE_NAME, ROW_NUMBER
 
 _IDENTITY = (FILE_NAME, ROW_NUMBER)
 
-# By whether rows of the target alone, and of the source alone, have a clause.
+# The join of a MERGE, by whether it has clauses for unmatched target and source rows.
 _JOINS = {
     (False, False): JoinKind.INNER,
     (True, False): JoinKind.LEFT,
@@ -63,8 +63,9 @@ Action = exp.Update | exp.Delete | exp.Insert
 
 @dataclass(frozen=True)
 class Mutation:
-    """`files` gives the names of the files that go, and `rows` has all the table's columns.
+    """An analyzed UPDATE, DELETE or MERGE, as three plans.
 
+    `files` gives the names of the files to replace, and `rows` the rows to write in their place.
     `count` gives the number of rows that are updated, deleted or inserted.
     """
 
@@ -151,9 +152,10 @@ def _merge(statement: exp.Merge, target: _Target, context: Context) -> Mutation:
 
 @dataclass(frozen=True)
 class _Affected:
-    """In `plan`, the column `choice` has the place among `actions` of the one that a row gets.
+    """The rows that a statement acts on, and the plans that are derived from them.
 
-    Each action comes with the names that its expressions can see.
+    The column `choice` of `plan` holds each row's index into `actions`, or NULL for none. Each
+    action is paired with the scope of its expressions.
     """
 
     target: _Target
@@ -178,7 +180,7 @@ class _Affected:
         return Mutation(table, files.shared().plan, rows, self._count(), inserts, kind)
 
     def rows_matched_twice(self) -> Plan:
-        """Gives nothing, or fails."""
+        """MERGE's cardinality check: a plan with no rows, which fails if a row matches twice."""
         rows, own = self._use()
         file, number = (own[column] for column in self.target.identity)
         matches, count = Filter(rows, operator("isnotnull", number)), Column("count", BIGINT)
@@ -201,13 +203,17 @@ class _Affected:
         return Shared(self.plan, {copy: column for column, copy in own.items()}), own
 
     def _removed(self) -> Plan:
-        """The actions that INSERT come last."""
+        """The file and row number of each row that is updated or deleted.
+
+        INSERT actions are numbered last, so one comparison excludes them.
+        """
         rows, own = self._use()
         count = sum(not isinstance(action, exp.Insert) for action, _ in self.actions)
         removed = Filter(rows, operator("<", own[self.choice], Literal(count, INT)))
         return keep_only(removed, tuple(own[column] for column in self.target.identity))
 
     def _kept(self, files: Plan) -> Plan:
+        """The rows of the replaced files that the statement leaves unchanged."""
         table, removed = self.target.table, self._removed()
         fields = {Column(f.name, f.type): f for f in (*table.all_columns, *_IDENTITY)}
         *values, file, number = fields

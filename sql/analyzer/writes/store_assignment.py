@@ -42,7 +42,7 @@ def default_of(table: Table, column: TableColumn, environment: Environment) -> E
 
 
 def name_at(name: str, node: exp.Expr, context: Context) -> exp.Identifier:
-    """A name that the statement only implies. Errors about it point at the node."""
+    """An identifier for a name that is not written in the statement, positioned at the node."""
     identifier = exp.Identifier(this=name, quoted=True)
     identifier.meta["start"] = context.syntax.position(node).offset
     return identifier
@@ -76,7 +76,7 @@ def checks_rows(table: Table) -> bool:
 def enforced(
     table: Table, static_values: PartitionValues, rows: Plan, environment: Environment
 ) -> Plan:
-    """The rows to be written, unless one breaks a NOT NULL or a CHECK, which fails the query."""
+    """The rows, with a check that fails the query if one breaks a NOT NULL or a CHECK."""
     if not checks_rows(table):
         return rows
     static = (
@@ -95,7 +95,7 @@ def enforced(
 
 
 def guarded(value: Expr, rules: dict[str, Expr]) -> Expr:
-    """The value, where no rule is false. One that is fails the query, with its message."""
+    """The value, with a check that fails with a rule's message if that rule is false."""
 
     def kernel(_rows: pl.Series, *outcomes: pl.Series) -> pl.Series:
         for message, outcome in zip(rules, outcomes, strict=True):
@@ -129,7 +129,7 @@ def _enabled(table: Table, kind: ConstraintKind) -> list[Constraint]:
 
 
 def _bound(constraint: Constraint, scope: Scope, environment: Environment) -> Expr:
-    """A stored expression means the same in every session, so users' functions are left out."""
+    """Bind a constraint's expression. Users' functions are hidden, since they vary by session."""
     try:
         syntax = parse_query(
             f"SELECT 1 WHERE ({constraint.expression})", dialect=constraint.dialect

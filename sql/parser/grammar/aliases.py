@@ -1,6 +1,6 @@
-"""Words that would pass for an alias, where their writer meant something else.
+"""Detects words that would parse as an alias, but were meant as something else.
 
-Each function takes the place of a word with no AS before it, and says what is wrong with it.
+Each check takes the index of a word with no AS before it, and returns an error message or None.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ _OTHER_UNITS = ("WEEK", "QUARTER", "MILLISECOND", "MICROSECOND")
 
 
 def doubt_of_table_alias(tokens: list[Token], at: int) -> str | None:
-    """A word that qualifies a column somewhere, as in `asof.ts`, is meant for an alias."""
+    """Check a word before JOIN. It is a real alias if it qualifies a column, as in `asof.ts`."""
     word = _word(tokens[at])
     doubt = _doubt_before_join(word) if _is_before_join(tokens, at) else None
     return None if doubt is None or _qualifies(word, tokens) else doubt
@@ -57,7 +57,7 @@ def _is_before_join(tokens: list[Token], at: int) -> bool:
 def _doubt_before_join(word: str) -> str | None:
     if word in _OTHER_JOINS:
         return f"{word} JOIN is not supported: {_OTHER_JOINS[word]}"
-    if len(word) < 3:  # the usual alias, which need not wait for the import
+    if len(word) < 3:  # a short alias, which skips the slow import
         return None
     from warre.sql.parser.misspellings import one_slip_from
 

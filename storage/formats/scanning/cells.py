@@ -54,7 +54,7 @@ class PlainValues:
 
 class Cells(Spans):
     def values(self, data_type: DataType, plain: PlainValues) -> pl.Series | None:
-        """The cells as a typed column, or None if any is unusual and needs the SerDe's own parser."""
+        """The cells as a typed column, or None if any of them needs the SerDe's own parser."""
         if plain.null and not self._is_word(plain.null):
             return None
         if data_type == STRING:
@@ -69,7 +69,7 @@ class Cells(Spans):
         return self._read(number_rules(data_type), plain) if is_read else None
 
     def _is_word(self, text: str) -> bool:
-        """Whether a kernel can match the text in one comparison: 8 bytes at most, and no escapes."""
+        """Whether a kernel can match the text as one word: at most 8 bytes, with no escape."""
         is_short = len(text.encode()) <= codes.WORD_SIZE
         return is_short and not any(written in text for written in self.escapes.meanings)
 
