@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 
 from warre.core.errors import DataError
 from warre.core.settings import RECURSION_LIMIT
 from warre.exec.planner.exchanges import Exchanges, MaterializedStage, OpenStage
 from warre.exec.shuffle.blocks import joined
 from warre.exec.stages import StageOutput
-from warre.sql.plan.nodes import EarlierRows, Loop, Plan, Project, Recursion, Shared, Values
+from warre.sql.plan.nodes import EarlierRows, Filter, Loop, Plan, Project, Recursion, Shared, Values
 from warre.sql.plan.traversal import all_nodes, bottom_up, map_parts
 
 
@@ -29,18 +29,38 @@ class RecursionPlanner:
 
     def stage(self, node: Recursion | EarlierRows) -> OpenStage:
         if isinstance(node, Recursion):
-            return self._exchanges.spread(_together(self._rounds(node)))
+            return self._exchanges.spread(_together(list(self._rounds(node))))
         assert isinstance(node, _KnownRows)
         named = Project(node, dict(zip(node.fields, node.rows.columns, strict=True)))
         return self._exchanges.spread(node.rows).then(named)
 
-    def _rounds(self, node: Recursion) -> list[MaterializedStage]:
+    def first_rows(self, plan: Plan, count: int) -> OpenStage | None:
+        """If the plan just filters or projects a recursion, only the rounds that give `count` rows.
+
+        So LIMIT ends a recursion that has no end of its own.
+        """
+        steps: list[Plan] = []
+        while isinstance(plan, Project | Filter | Shared):
+            steps.append(Project(plan.source, plan.fields) if isinstance(plan, Shared) else plan)
+            plan = steps[-1].inputs[0]
+        if not isinstance(plan, Recursion):
+            return None
+        found = []
+        for rows in self._rounds(plan):
+            stage = reduce(OpenStage.then, reversed(steps), self._exchanges.spread(rows))
+            found.append(self._exchanges.materialize(stage))
+            if (count := count - found[-1].output.whole.rows) <= 0:
+                break
+        return self._exchanges.spread(_together(found))
+
+    def _rounds(self, node: Recursion) -> Iterator[MaterializedStage]:
         """Under EXPLAIN no stage gives a row, so the step is planned once."""
 
         def run(plan: Plan) -> MaterializedStage:
             return self._run(Project(plan, dict(zip(node.fields, plan.columns, strict=True))))
 
         rounds = [run(node.anchor)]
+        yield rounds[0]
         step = self._with_constant_parts_run(node)
         while (last := run(_reading(rounds, step, node.loop))).output.whole.rows:
             if len(rounds) > node.loop.limit:
@@ -50,7 +70,7 @@ class RecursionPlanner:
                     f"or SET {RECURSION_LIMIT.key}"
                 )
             rounds.append(last)
-        return rounds
+            yield last
 
     def _with_constant_parts_run(self, node: Recursion) -> Plan:
         """What is the same in every round, such as a table's scan, runs only once."""

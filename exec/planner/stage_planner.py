@@ -84,6 +84,7 @@ class StagePlanner:
             threads,
             self._open,
         )
+        self._recursions = RecursionPlanner(self._exchanges, self._open)
         self._shared: dict[Plan, Once[MaterializedStage]] = defaultdict(lambda: Once(threads))
         self._feeds_script = False
 
@@ -117,7 +118,7 @@ class StagePlanner:
             case Union():
                 return self._union(plan)
             case Recursion() | EarlierRows():
-                return RecursionPlanner(self._exchanges, self._open).stage(plan)
+                return self._recursions.stage(plan)
             case Sort():
                 return self._sort(plan)
             case Distribute():
@@ -229,7 +230,10 @@ class StagePlanner:
         """Each task keeps its own first rows, and one task picks among those."""
         needed, child = node.offset + node.count, node.input
         is_top_k = isinstance(child, Sort) and needed <= _LARGEST_TOP_K
-        stage = self._open(child.inputs[0]).then(child) if is_top_k else self._open(child)
+        if is_top_k:
+            stage = self._open(child.inputs[0]).then(child)
+        else:
+            stage = self._recursions.first_rows(child, needed) or self._open(child)
         stage = with_small_first_tasks(stage)
         if not stage.is_one_task:
             firsts = replace(stage.then(Limit(child, needed)), expected_size=0)

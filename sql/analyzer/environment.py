@@ -10,12 +10,17 @@ from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
 from warre.sql.analyzer.macros import Macro
 from warre.sql.expr.builder import ExpressionBuilder
+from warre.sql.plan.nodes import Plan
 from warre.sql.statements.nodes import NamedFiles, QualifiedName
 from warre.udfs.python.functions import UserFunction
 
 
 def _no_files(files: NamedFiles, folder: str) -> Table:
     raise SemanticError("files cannot be read here")
+
+
+def _no_pivot_values(plan: Plan) -> Sequence[Sequence[object]]:
+    raise SemanticError("here the columns must be known beforehand, so PIVOT must list them with IN")
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Environment:
     `schema_rows` gives the rows of a view of `information_schema`, by its name.
     `functions_for_view` gives the `user_functions` of a view's query.
     `check_code` raises if the session may not run a script or Python of its own.
+    `pivot_values` runs the plan that finds the columns of a PIVOT.
     """
 
     builder: ExpressionBuilder
@@ -37,6 +43,7 @@ class Environment:
     functions_for_view: Callable[[ViewDefinition], Mapping[str, UserFunction]] = lambda _: {}
     check_code: Callable[[str], None] = lambda _: None
     find_files: Callable[[NamedFiles, str], Table] = _no_files
+    pivot_values: Callable[[Plan], Sequence[Sequence[object]]] = _no_pivot_values
 
     def inside(self, view: ViewDefinition) -> Environment:
         return replace(self.in_dialect(view.dialect), user_functions=self.functions_for_view(view))

@@ -34,6 +34,15 @@ _OTHER_ENGINES_NAMES = {
     "TEXT": data_types.STRING,
     "LONG": data_types.BIGINT,
     "BOOL": data_types.BOOLEAN,
+    "INT2": data_types.SMALLINT,
+    "INT4": data_types.INT,
+    "INT8": data_types.BIGINT,
+    "FLOAT4": data_types.FLOAT,
+    "FLOAT8": data_types.DOUBLE,
+    "BLOB": data_types.BINARY,
+    "DATETIME": data_types.TIMESTAMP,
+    "TIMESTAMP WITHOUT TIME ZONE": data_types.TIMESTAMP,
+    "TIMESTAMP WITH TIME ZONE": data_types.INSTANT,
     "TIMESTAMPTZ": data_types.INSTANT,
     "TIMESTAMP_LTZ": data_types.INSTANT,
     "TIMESTAMP_NTZ": data_types.TIMESTAMP,
@@ -45,9 +54,23 @@ _TYPE_PUNCTUATION = re.compile(r"[<>(),:]")
 
 
 def parse_data_type(cursor: Cursor, depth: int = 0) -> DataType:
-    position = cursor.position
+    """type [[]]..., where each pair of brackets makes an array."""
+    data_type = _named_type(cursor, depth)
+    while cursor.at("[ ]"):
+        cursor.take("[ ]")
+        _check_depth(cursor, depth := depth + 1)
+        data_type = data_types.ArrayType(data_type)
+    return data_type
+
+
+def _check_depth(cursor: Cursor, depth: int) -> None:
     if depth > MAX_TYPE_DEPTH:
-        raise ParseError(f"types may be nested at most {MAX_TYPE_DEPTH} deep", position)
+        raise ParseError(f"types may be nested at most {MAX_TYPE_DEPTH} deep", cursor.position)
+
+
+def _named_type(cursor: Cursor, depth: int) -> DataType:
+    position = cursor.position
+    _check_depth(cursor, depth)
     cursor.refuse("UNIONTYPE")
     for name, data_type in _OTHER_ENGINES_NAMES.items():
         if cursor.at(name):  # an error does not offer these

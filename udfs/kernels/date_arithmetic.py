@@ -1,4 +1,4 @@
-"""`+` and `-` on dates, timestamps and intervals. A result off the calendar is NULL."""
+"""Arithmetic on dates, timestamps and intervals. A result off the calendar is NULL."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from warre.core.types.coercion import INTERVALS, MOMENTS
 from warre.core.types.data_types import (
     BIGINT,
     DATE,
+    DOUBLE,
     INSTANT,
     INTEGERS,
     INTERVAL_DAY_TIME,
@@ -17,12 +18,14 @@ from warre.core.types.data_types import (
     TIMESTAMP,
     VOID,
     DataType,
+    is_numeric,
     is_text,
     polars_type,
 )
 from warre.core.values.datetimes import add_months, date_from_days, timestamp_from_micros
 from warre.core.values.instants import instant_at
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.kernels.floats import ieee_quotient
 
 Combine = Callable[[pl.Expr, pl.Expr], pl.Expr]
 
@@ -45,6 +48,26 @@ def bind_date_difference(call: Invocation) -> Scalar:
         common = INSTANT if INSTANT in (left, right) else TIMESTAMP
         return Scalar((common, common), INTERVAL_DAY_TIME, pl.Expr.sub)
     return _with_interval(call, left, right, pl.Expr.sub)
+
+
+def bind_scaled_interval(call: Invocation, *, divides: bool) -> Scalar:
+    """An interval times or over a number, to the nearest microsecond or month."""
+    is_first = call.types[0] in INTERVALS
+    interval, number = call.types if is_first else call.types[::-1]
+    if not (is_numeric(number) or number is VOID) or (divides and not is_first):
+        raise call.mismatch("numbers, or an interval and a number")
+    factor = BIGINT if number in INTEGERS and not divides else DOUBLE
+
+    def lower(*operands: pl.Expr) -> pl.Expr:
+        span, by = operands if is_first else operands[::-1]
+        if factor is BIGINT:
+            count = _count(span) * by
+        else:
+            scale = ieee_quotient if divides else pl.Expr.mul
+            count = scale(_count(span).cast(pl.Float64), by).round(0, "half_away_from_zero")
+        return count.cast(pl.Int64, strict=False).cast(polars_type(interval), strict=False)
+
+    return Scalar((interval, factor) if is_first else (factor, interval), interval, lower)
 
 
 def _operand_types(call: Invocation) -> tuple[DataType, DataType]:

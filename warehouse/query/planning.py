@@ -39,7 +39,8 @@ from warre.user_paths import path_or_url
 
 
 def analyze_query(syntax: Syntax, engine: Engine) -> Selection | Insertion | Mutation:
-    analyzed = analyze(syntax, environment_of(engine))
+    environment = replace(environment_of(engine), pivot_values=partial(_rows_of, engine))
+    analyzed = analyze(syntax, environment)
     if engine.guard and isinstance(analyzed, Insertion):
         for target in analyzed.targets:
             if isinstance(target, DirectoryTarget):
@@ -106,6 +107,12 @@ def run_write(plan: Plan, engine: Engine) -> Job:
     with job_for(plan, engine) as (job, prepared):
         deque(job.run(prepared), maxlen=0)
     return job
+
+
+def _rows_of(engine: Engine, plan: Plan) -> list[tuple[object, ...]]:
+    with job_for(plan, engine) as (job, prepared):
+        names = [column.key for column in prepared.columns]
+        return [row for frame in job.run(prepared) for row in frame.select(names).rows()]
 
 
 def _new_job(engine: Engine) -> Job:

@@ -102,6 +102,8 @@ def _terms(
 
 
 def _comparison(term: Expr, join: Join, builder: ExpressionBuilder) -> _Comparison | None:
+    if term.reads <= set(join.left.columns):
+        return _Comparison("=", term, TRUE)
     if not isinstance(term, Call) or term.name not in _FLIPPED:
         return None
     name, (left, right) = term.name, term.arguments

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -51,27 +51,72 @@ def selected_function(select: exp.Select, context: Context) -> SelectedFunction 
 def with_selected_rows(
     source: Relation, select: exp.Select, context: Context
 ) -> tuple[Relation, list[exp.Expr], exp.Expr | None]:
-    """A table function among other items is a lateral view, whose columns take its place.
+    """Table functions among other items are lateral views, whose columns take their places.
 
-    Gives the new source, the new select list, and the function's call if there is one.
+    Gives the new source, the new select list, and one of the calls if there are any.
     """
+    if not context.dialect.standard_results or selected_function(select, context):
+        return source, select.expressions, None
+    source, items, call = _with_unnested(source, select.expressions, context)
     nodes: list[exp.Expr] = []
-    call = None
-    for item in select.expressions:
-        function = _as_function(item, context) if _is_beside_columns(select, context) else None
-        if not function:
+    for item in items:
+        if not (function := _as_function(item, context)):
             nodes.append(item)
             continue
-        if call:
-            raise context.error(item, "only one table function can be selected; use LATERAL VIEW")
         call = function.call
         arguments = _arguments(call, source.scope, "a table function", context)
         node = _generate(source.plan, call.name, arguments, function.names, call, context)
-        table = exp.Column(this=exp.Identifier(this=_SELECTED))
-        nodes += [exp.Dot(this=table, expression=exp.Identifier(this=c.name)) for c in node.fields]
-        made = (ScopeColumn((_SELECTED,), c.name, c, hidden=True) for c in node.fields)
-        source = Relation(node, Scope((*source.scope.entries, *made)))
+        source, references = _with_hidden_columns(source, node)
+        nodes += references
     return source, nodes, call
+
+
+def _with_unnested(
+    source: Relation, items: list[exp.Expr], context: Context
+) -> tuple[Relation, list[exp.Expr], exp.Expr | None]:
+    """As in DuckDB, UNNEST may be part of an expression, and several go side by side."""
+    calls = [call for item in items for call in _unnest_calls(item, context)]
+    if not calls:
+        return source, items, None
+    arrays = [_arguments(call, source.scope, "UNNEST", context)[0] for call in calls]
+    if not all(isinstance(array.type, ArrayType) for array in arrays):
+        return source, items, None
+    node = _generate(source.plan, "unnest", arrays, (), calls[0], context)
+    source, references = _with_hidden_columns(source, node)
+    columns = iter(references)
+
+    def changed(item: exp.Expr) -> exp.Expr:
+        if not any(_unnest_calls(item, context)):
+            return item
+        holder = exp.Alias(this=item.copy(), alias=exp.Identifier(this="unnest"))
+        holder.parent = item.parent
+        for call in list(_unnest_calls(holder, context)):
+            call.replace(next(columns))
+        return holder if item in calls else holder.this
+
+    return source, list(map(changed, items)), calls[0]
+
+
+def _unnest_calls(item: exp.Expr, context: Context) -> Iterator[exp.Expr]:
+    def is_call(node: exp.Expr) -> bool:
+        is_named = isinstance(node, exp.Anonymous) and node.name == "unnest"
+        return is_named and len(node.expressions) == 1 and not node.expressions[0].is_star
+
+    if "unnest" in context.environment.user_functions:
+        return iter(())
+    ends = exp.Query | exp.Aliases
+    return filter(is_call, item.dfs(prune=lambda node: isinstance(node, ends) or is_call(node)))
+
+
+def _with_hidden_columns(source: Relation, node: Generate) -> tuple[Relation, list[exp.Expr]]:
+    """The function's columns, which only the given references can reach."""
+    table = f"{_SELECTED} {len(source.scope.entries)}"
+    made = (ScopeColumn((table,), c.name, c, hidden=True) for c in node.fields)
+    references: list[exp.Expr] = [
+        exp.Dot(this=exp.column(table), expression=exp.Identifier(this=column.name))
+        for column in node.fields
+    ]
+    return Relation(node, Scope((*source.scope.entries, *made))), references
 
 
 def _is_beside_columns(select: exp.Select, context: Context) -> bool:
@@ -236,7 +281,11 @@ def _generate(
     return Generate(plan, plan.columns, name, function, arguments, fields, outer)
 
 
-def _beside(left: Relation, node: Generate, alias: exp.Identifier, context: Context) -> Relation:
+def _beside(
+    left: Relation, node: Generate, alias: exp.Identifier | None, context: Context
+) -> Relation:
+    if not alias:
+        return Relation(node, left.scope.beside(Scope.of(node.fields)))
     if any(qualifier[-1] == alias.name for qualifier in left.scope.qualifiers):
         message = f"two tables are called {alias.name!r}; give one of them another alias"
         raise context.error(alias, message)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import reduce
+from itertools import product
 
 from sqlglot import exp
 
 from warre.core.errors import SemanticError
 from warre.core.types.coercion import common_type
-from warre.core.types.data_types import INT, STRING, VOID, DataType, is_text
+from warre.core.types.data_types import BIGINT, INT, STRING, VOID, DataType, is_complex, is_text
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.queries.select_list import listed
+from warre.sql.analyzer.queries.select_list import listed, select_items
 from warre.sql.analyzer.scope import Relation, ScopeColumn
 from warre.sql.expr.builder import conjunction, disjunction
 from warre.sql.expr.constants import evaluate
@@ -25,8 +28,19 @@ from warre.sql.expr.nodes import (
     is_constant,
 )
 from warre.sql.expr.picks import any_value
-from warre.sql.plan.nodes import Aggregate, Filter, Generate, Plan, Project
+from warre.sql.plan.nodes import Aggregate, EarlierRows, Filter, Generate, Limit, Plan, Project, Sort, SortKey
 from warre.sql.plan.traversal import widened
+
+MAX_COLUMNS = 2_000
+_ZERO = Literal(0, BIGINT)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """What becomes a column in PIVOT, or a row in UNPIVOT."""
+
+    label: str
+    values: Sequence[Expr]
 
 
 def plan_pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
@@ -37,7 +51,7 @@ def plan_pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
 def _pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
     """Groups by the pivot's columns and those that it does not mention, then lays the groups out.
 
-    As in Spark, a cell that has no rows is NULL even for `count`.
+    As in Spark, a cell that has no rows is NULL. In DuckDB's own form, it is 0 for `count`.
     """
     builder, measure_nodes = context.builder, node.expressions
     calls: dict[AggregateCall, Column] = {}
@@ -47,44 +61,92 @@ def _pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
         if not measure.reads or not measure.reads <= set(calls.values()):
             raise context.error(each, "PIVOT needs an aggregate here, such as sum(x)")
     plain = Binder(context, rows.scope, "PIVOT")
-    spread = plain.arguments(node.args["columns"])
-    others = _unmentioned(rows, [*spread, *(a for call in calls for a in call.arguments)])
+    spreads = [plain.arguments(field.this.expressions) for field in node.args["fields"]]
+    spread = [value for each in spreads for value in each]
+    if group := node.args.get("group"):
+        others = [ScopeColumn((), item.name, item.value) for item in select_items(group, plain)]
+    else:
+        others = _unmentioned(rows, [*spread, *(a for call in calls for a in call.arguments)])
     plan, keys = widened(rows.plan, [*(entry.value for entry in others), *spread])
     groups = Aggregate(plan, tuple(dict.fromkeys(keys)), {c: call for call, c in calls.items()})
+    lists = [
+        _listed_choices(field, len(values), plain) or _found_choices(rows.plan, values[0], context)
+        for field, values in zip(node.args["fields"], spreads, strict=True)
+    ]
+    if math.prod(map(len, lists)) * len(measures) > MAX_COLUMNS:
+        raise SemanticError(
+            f"PIVOT would make more than {MAX_COLUMNS:,} columns; choose some values with IN"
+        )
+    opens_query = node.meta.get("opens_query", False)
     cells: dict[Column, AggregateCall] = {}
-    for choice in node.args["fields"]:
-        values = _members(choice, len(spread), plain)
-        if not all(map(is_constant, values)):
-            raise context.error(choice, "PIVOT needs a constant here")
-        pairs = zip(keys[len(others) :], values, strict=True)
+    made: dict[Column, Expr] = {}
+    for choices in product(*lists):
+        pairs = zip(keys[len(others) :], (v for c in choices for v in c.values), strict=True)
         matches = conjunction(builder.call("<=>", pair) for pair in pairs)
-        label = choice.alias or "_".join(_text(value, context) for value in values)
+        label = "_".join(choice.label for choice in choices)
         for at, (each, measure) in enumerate(zip(measure_nodes, measures, strict=True)):
-            name = f"{label}_{each.alias or f'c{at}'}" if measures[1:] else label
-            cell = builder.call("case", (matches, measure, Literal(None, measure.type)))
-            cells[Column(name.lower(), cell.type)] = any_value(cell)
+            has_suffix = measures[1:] or (opens_query and each.alias)
+            name = f"{label}_{each.alias or f'c{at}'}" if has_suffix else label
+            value = builder.call("case", (matches, measure, Literal(None, measure.type)))
+            cell = Column(name.lower(), value.type)
+            cells[cell] = any_value(value)
+            is_zero = opens_query and each.unalias().name in ("count", "count_if")
+            made[cell.fresh()] = builder.call("coalesce", (cell, _ZERO)) if is_zero else cell
     kept = keys[: len(others)]
-    table = Aggregate(groups, tuple(dict.fromkeys(kept)), cells)
-    return _named(table, others, kept, tuple(cells))
+    if not (kept or cells):
+        raise SemanticError("PIVOT found no value to make a column of")
+    return _named(Aggregate(groups, tuple(dict.fromkeys(kept)), cells), others, kept, made)
+
+
+def _listed_choices(field: exp.In, width: int, binder: Binder) -> list[_Choice]:
+    choices = []
+    for node in field.expressions:
+        values = _members(node, width, binder)
+        if not all(map(is_constant, values)):
+            raise binder.context.error(node, "PIVOT needs a constant here")
+        label = node.alias or "_".join(_text(value, binder.context) for value in values)
+        choices.append(_Choice(label, values))
+    return choices
+
+
+def _found_choices(rows: Plan, value: Expr, context: Context) -> list[_Choice]:
+    """The values that the data has, but for NULL. A query of their own finds them."""
+    reads_rounds = any(isinstance(node, EarlierRows) for node in rows.walk())
+    if context.outer or reads_rounds or is_complex(value.type):
+        raise SemanticError("this PIVOT must list its values with IN")
+    key, label = Column("key", value.type), Column("label", STRING)
+    known = Filter(Project(rows, {key: value}), context.builder.call("isnotnull", [key]))
+    first = Limit(Sort(Aggregate(known, (key,), {}), (SortKey(key),)), MAX_COLUMNS + 1)
+    labelled = Project(first, {key: key, label: context.builder.cast(key, STRING)})
+    found = context.environment.pivot_values(labelled)
+    return [_Choice(text, [Literal(each, value.type)]) for each, text in found]
 
 
 def _unpivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
     builder, binder = context.builder, Binder(context, rows.scope, "UNPIVOT")
-    choices, width = node.args["fields"], len(node.expressions)
-    table = [_members(choice, width, binder) for choice in choices]
+    (field,), width = node.args["fields"], len(node.expressions)
+    choices = [choice for each in field.expressions for choice in _unpivoted(each, width, binder)]
+    table = [choice.values for choice in choices]
     types = [reduce(_holding, (row[at].type for row in table)) for at in range(width)]
     arguments: list[Expr] = [Literal(len(table), INT)]
-    for choice, row in zip(choices, table, strict=True):
-        label = choice.alias or "_".join(member.name for member in listed([choice]))
-        arguments += [Literal(label, STRING), *map(builder.cast, row, types)]
-    names = [each.name for each in (*node.args["columns"], *node.expressions)]
+    for choice in choices:
+        arguments += [Literal(choice.label, STRING), *map(builder.cast, choice.values, types)]
+    names = [each.name for each in (*field.this.expressions, *node.expressions)]
     fields = tuple(map(Column, names, [STRING, *types]))
     function, operands = builder.tabular("stack", arguments)
     plan: Plan = Generate(rows.plan, rows.plan.columns, "stack", function, operands, fields, False)
     if not node.args.get("include_nulls"):
         plan = Filter(plan, disjunction(builder.call("isnotnull", [c]) for c in fields[1:]))
     others = _unmentioned(rows, [value for row in table for value in row])
-    return _named(plan, others, [entry.value for entry in others], fields)
+    return _named(plan, others, [entry.value for entry in others], {c: c for c in fields})
+
+
+def _unpivoted(node: exp.Expr, width: int, binder: Binder) -> list[_Choice]:
+    if isinstance(node, exp.Star) and width == 1:
+        return [_Choice(entry.name, [entry.value]) for entry in binder.star(node)]
+    columns = [each.find(exp.Dot, exp.Column) or each for each in listed([node])]
+    label = node.alias or "_".join(column.name for column in columns)
+    return [_Choice(label, _members(node, width, binder))]
 
 
 def _members(choice: exp.Expr, count: int, binder: Binder) -> list[Expr]:
@@ -112,7 +174,7 @@ def _holding(one: DataType, other: DataType) -> DataType:
 
 
 def _named(
-    plan: Plan, others: Sequence[ScopeColumn], values: Sequence[Expr], made: Sequence[Column]
+    plan: Plan, others: Sequence[ScopeColumn], values: Sequence[Expr], made: Mapping[Column, Expr]
 ) -> Relation:
     kept = {Column(e.name, value.type): value for e, value in zip(others, values, strict=True)}
-    return Relation.of(Project(plan, {**kept, **{column: column for column in made}}))
+    return Relation.of(Project(plan, {**kept, **made}))

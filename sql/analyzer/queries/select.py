@@ -68,6 +68,9 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
         raise context.error(
             generated, f"{generated.name} cannot be selected with an aggregate; use LATERAL VIEW"
         )
+    if generated and generated.name == "unnest" and windows.applies:
+        message = "a window could see the rows before or after unnest; put one in a subquery"
+        raise context.error(generated, message)
     unnamed = items
     if is_bare_table and not (consumer or distinct or grouping.applies or windows.applies):
         items = with_casts_named(items, nodes, binder)

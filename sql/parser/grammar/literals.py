@@ -31,6 +31,7 @@ _DAY_TO_SECOND = re.compile(
 )
 
 _QUANTITY = re.compile(r"\s*([+-]?\d{1,12}(?:\.\d{1,9})?)\s*([a-z]+),?", re.ASCII)
+_CLOCK = re.compile(r"(?<!\S)([+-]?)(\d{1,8}):([0-5]?\d)(?::([0-5]?\d(?:\.\d{1,9})?))?$")
 _MONTHS_IN = {**INTERVAL_MONTHS, "quarter": 3, "mon": 1, "yr": 12, "y": 12}
 _SECONDS_IN: dict[str, int | Decimal] = {
     **INTERVAL_SECONDS,
@@ -131,7 +132,7 @@ def is_interval_unit(word: str) -> bool:
 
 def spelt_interval(text: str) -> Literal:
     """Amounts that each have their unit, as in '1 hour 30 minutes'."""
-    spelling = text.strip().lower()
+    spelling = _CLOCK.sub(_spelt_clock, text.strip().lower())
     months, seconds = [], []
     at = 0
     while at < len(spelling) or not at:
@@ -149,6 +150,11 @@ def spelt_interval(text: str) -> Literal:
     if seconds:
         return _duration(sum(seconds, Decimal()))
     return interval(f"{sum(months, Decimal()).normalize():f}", "month")
+
+
+def _spelt_clock(clock: re.Match[str]) -> str:
+    sign, hours, minutes, seconds = clock.groups()
+    return f"{sign}{hours} h {sign}{minutes} m {sign}{seconds or 0} s"
 
 
 def _duration(seconds: Decimal) -> Literal:

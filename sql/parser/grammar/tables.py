@@ -143,7 +143,7 @@ class TableGrammar(PivotGrammar):
         return placed(function, token)
 
     def _query_or_joins(self) -> exp.Expr:
-        if self._at(*QUERY_STARTS) or self._at_script():
+        if self._at(*QUERY_STARTS) or self._at_script() or self._at_pivot_query():
             return self._query()
         first = self._table()
         joined = self._joined(first)
@@ -177,14 +177,11 @@ class TableGrammar(PivotGrammar):
     def _values(self) -> exp.Values:
         token = self._curr
         self._expect(TokenType.VALUES, "VALUES")
-        return placed(exp.Values(expressions=self._parse_csv(self._row)), token)
+        return placed(exp.Values(expressions=self._listed(self._row)), token)
 
     def _row(self) -> exp.Tuple:
         token = self._curr
-        in_parentheses = self._at(TokenType.L_PAREN)
-        cells = (
-            self._parse_wrapped_csv(self._expression) if in_parentheses else [self._expression()]
-        )
+        cells = self._one_or_wrapped(self._expression)
         return placed(exp.Tuple(expressions=cells), token)
 
     def _lateral_views(self) -> list[exp.Lateral]:
@@ -193,7 +190,7 @@ class TableGrammar(PivotGrammar):
             token = self._tokens[self._index - 2]
             outer = self._match(TokenType.OUTER)
             function = self._atom()
-            name = self._name("an alias for the lateral view")
+            name = None if self._at(TokenType.ALIAS) else self._name("an alias for the lateral view")
             columns = self._parse_csv(self._name) if self._match(TokenType.ALIAS) else None
             alias = exp.TableAlias(this=name, columns=columns)
             views.append(placed(exp.Lateral(this=function, outer=outer, alias=alias), token))

@@ -23,7 +23,7 @@ from warre.core.types.data_types import (
 )
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels import decimal_arithmetic as exact
-from warre.udfs.kernels.date_arithmetic import bind_date_difference, bind_date_sum, involves_time
+from warre.udfs.kernels.date_arithmetic import bind_date_difference, bind_date_sum, bind_scaled_interval, involves_time
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.overflow import narrowed, overflow_fails
 from warre.udfs.registry import Example, scalar
@@ -52,13 +52,17 @@ def subtract(call: Invocation) -> Scalar:
 
 @scalar("*", "a * b", Example("1.25 * 0.1", "0.125"))
 def multiply(call: Invocation) -> Scalar:
-    """The product of two numbers."""
+    """The product of two numbers, or of an interval and a number."""
+    if _has_interval(call):
+        return bind_scaled_interval(call, divides=False)
     return _ring_operator(call, operator.mul, exact.multiplication)
 
 
 @scalar("/", "a / b", Example("7 / 2", "3.5"))
 def divide(call: Invocation) -> Scalar:
-    """The quotient: a double, unless an operand is a decimal. NULL if `b` is zero."""
+    """The quotient: a double, except with a decimal or of an interval. NULL if `b` is zero."""
+    if _has_interval(call):
+        return bind_scaled_interval(call, divides=True)
     if isinstance(_operand_type(call), DecimalType):
         return exact.bind_decimal(call, exact.division)
     return Scalar((DOUBLE, DOUBLE), DOUBLE, ieee_quotient)
@@ -148,6 +152,10 @@ def bitwise_not(call: Invocation) -> Scalar:
     """The integer with every bit flipped."""
     (operand,) = parameters(call, INTEGER)
     return Scalar((operand,), operand, operator.invert)
+
+
+def _has_interval(call: Invocation) -> bool:
+    return any(given in INTERVALS for given in parameters(call, ANY, ANY))
 
 
 def _operand_type(call: Invocation) -> DataType:
