@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from sqlglot import exp
 
+from warre.core.errors import SemanticError
 from warre.core.types.data_types import STRING, StructType
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn
@@ -26,7 +27,13 @@ def star_columns(node: exp.Star, scope: Scope, bind: Bind, context: Context) -> 
         for entry in _named(item.this, whole, context):
             changes[entry] = replace(changes.get(entry) or entry, name=item.alias)
     for name in left_out or ():
-        changes |= dict.fromkeys(_named(name, whole, context))
+        column, fields = _column_and_fields(name, whole)
+        for entry in _named(column, whole, context):
+            if fields and (current := changes.get(entry, entry)):
+                with context.blaming(name):
+                    changes[entry] = replace(current, value=_without(current.value, fields, context))
+            else:
+                changes[entry] = None
     if not changes:
         return list(whole.entries)
     kept = [changed for entry in whole.entries if (changed := changes.get(entry, entry))]
@@ -60,6 +67,33 @@ def _all_columns(node: exp.Star, scope: Scope, bind: Bind, context: Context) -> 
         ScopeColumn((), field.name, context.builder.call(".", (value, Literal(field.name, STRING))))
         for field in value.type.fields
     ]
+
+
+def _column_and_fields(node: exp.Expr, columns: Scope) -> tuple[exp.Expr, list[str]]:
+    """Parts `t.s.a` into the column `t.s` and the path to one of its fields."""
+    path = qualifier_of(node)
+    if isinstance(node, exp.Dot) and not (path and columns.star(path[:-1])):
+        column, fields = _column_and_fields(node.this, columns)
+        return column, [*fields, node.name]
+    return node, []
+
+
+def _without(struct: Expr, path: Sequence[str], context: Context) -> Expr:
+    call = context.builder.call
+    call(".", (struct, Literal(path[0], STRING)))  # fails if there is no such field
+    if not isinstance(struct.type, StructType):
+        raise SemanticError(f"only a struct's field can be left out, and this is {struct.type}")
+    arguments: list[Expr] = []
+    for field in struct.type.fields:
+        name = Literal(field.name, STRING)
+        if field.name != path[0]:
+            arguments += [name, call(".", (struct, name))]
+        elif path[1:]:
+            arguments += [name, _without(call(".", (struct, name)), path[1:], context)]
+    if not arguments:
+        raise SemanticError("this leaves out every field; leave out the struct itself")
+    smaller = call("named_struct", arguments)
+    return call("case", (call("isnotnull", [struct]), smaller, Literal(None, smaller.type)))
 
 
 def _named(node: exp.Expr, columns: Scope, context: Context) -> list[ScopeColumn]:

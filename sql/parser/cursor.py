@@ -147,11 +147,13 @@ class Cursor:
         return tuple(items)
 
     def parenthesized(self, rule: Callable[[Cursor], T]) -> tuple[T, ...]:
-        """(rule [, rule]...)"""
+        """(rule [, rule]... [,])"""
         self.expect("(")
-        items = self.separated(rule)
+        items = [rule(self)]
+        while self.take(",") and not self.at(")"):
+            items.append(rule(self))
         self.expect(")")
-        return items
+        return tuple(items)
 
     def expect_end(self) -> None:
         if self.index < len(self.tokens):

@@ -14,7 +14,7 @@ from warre.sql.parser.tokens import tokenize
 from warre.sql.statements.nodes import Explain, Query, Statement
 
 _QUERY_WORDS: tuple[str, ...] = ("SELECT", "WITH", "FROM", "INSERT", "VALUES", "MAP", "REDUCE")
-_QUERY_WORDS += ("UPDATE", "DELETE FROM", "MERGE")
+_QUERY_WORDS += ("UPDATE", "DELETE FROM", "MERGE", "PIVOT", "UNPIVOT")
 _QUERY_START = re.compile(rf"\(|(?:{'|'.join(_QUERY_WORDS)})\b", re.IGNORECASE)
 _COMMAND_WORDS = ("SET", "RESET", "ADD FILE", "LIST FILES")
 

@@ -95,8 +95,9 @@ class FrameAggregate:
     def _by_frame(
         self, states_of: Callable[[pl.DataFrame], pl.DataFrame], work: pl.Expr, most_work: int
     ) -> Pieces:
-        """Each frame that has rows is computed once, in batches of bounded `work`."""
-        is_new = (FRAME.size > 0) & pl.struct(FRAME.start, FRAME.end).is_first_distinct()
+        """Equal frames in a row are computed once, in batches of bounded `work`."""
+        span = pl.struct(FRAME.start, FRAME.end)
+        is_new = (FRAME.size > 0) & span.ne_missing(span.shift())
         rows = self._rows.select(FRAME.start, FRAME.end, is_new=is_new)
         rows = rows.with_columns(batch=(work * pl.col("is_new")).cum_sum() // most_work)
         of_no_rows = self._final(self._rows.clear().select(**self._partial))

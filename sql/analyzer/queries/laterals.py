@@ -173,7 +173,10 @@ def with_function_rows(
     with context.blaming(node):
         labels += [field.name for field in fields[len(labels) :]]
         made = made.named((alias.name,) if alias else (), labels)
-        return Relation(plan, left.scope.beside(made.scope))
+        entries = made.scope.entries
+        if is_series and call.name == "range" and not names:  # DuckDB's name for Spark's `id`
+            entries += (replace(entries[0], name="range", virtual=True),)
+        return Relation(plan, left.scope.beside(Scope(entries)))
 
 
 def with_lateral_values(left: Relation, table: exp.Subquery, context: Context) -> Relation:

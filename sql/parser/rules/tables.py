@@ -56,7 +56,7 @@ def _partition_keys(cursor: Cursor) -> tuple[ColumnDefinition | Name, ...]:
 def parse_final_query(cursor: Cursor, dialect: Dialect) -> Syntax:
     """The rest of the statement."""
     start = cursor.position
-    cursor.expect("SELECT", "WITH", "FROM", "VALUES", "(")
+    cursor.expect("SELECT", "WITH", "FROM", "VALUES", "PIVOT", "UNPIVOT", "(")
     cursor.index = len(cursor.tokens)
     return parse_query(start.text, start.first_line, start.offset, dialect)
 

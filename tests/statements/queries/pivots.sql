@@ -1,0 +1,41 @@
+CREATE TABLE sales (shop INT, season STRING, n INT);
+INSERT INTO sales VALUES
+  (1, 'dry', 1), (1, 'dry', 2), (1, 'wet', NULL), (2, 'wet', 4), (NULL, 'dry', 5), (2, NULL, 6);
+
+SELECT shop, dry, rain FROM sales PIVOT (sum(n) FOR season IN ('dry', 'wet' AS rain));
+--| 2	NULL	4
+--| NULL	5	NULL
+--| 1	3	NULL
+
+SELECT shop, dry_total, dry_lines
+FROM sales PIVOT (sum(n) AS total, count(*) AS lines FOR season IN ('dry'));
+--| 2	NULL	NULL
+--| NULL	5	1
+--| 1	3	2
+
+SELECT `1_dry`, `2_wet` FROM sales PIVOT (sum(n) FOR (shop, season) IN ((1, 'dry'), (2, 'wet')));
+--| 3	4
+
+SELECT * FROM sales PIVOT (count(*) FOR season IN ('dry', NULL) GROUP BY shop);
+--| 2	NULL	1
+--| NULL	1	NULL
+--| 1	2	NULL
+
+SELECT * FROM sales PIVOT (n FOR season IN ('dry'));
+-- error: SemanticError: PIVOT needs an aggregate
+
+CREATE TABLE months (id INT, jan INT, feb BIGINT);
+INSERT INTO months VALUES (1, 10, 20), (2, NULL, 30);
+
+SELECT * FROM months UNPIVOT (n FOR month IN (jan, feb));
+--| 1	jan	10
+--| 1	feb	20
+--| 2	feb	30
+
+SELECT * FROM months UNPIVOT INCLUDE NULLS (n FOR month IN (jan AS Jan, feb AS 'Feb.')) u
+WHERE u.id = 2;
+--| 2	Jan	NULL
+--| 2	Feb.	30
+
+SELECT * FROM sales UNPIVOT (n FOR what IN (shop, season));
+-- error: SemanticError: CAST one first
