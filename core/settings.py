@@ -396,9 +396,10 @@ ORDER_BY_POSITION = Setting(
 BOTH_BY_POSITION = Setting(
     "hive.groupby.orderby.position.alias", _flag, "false", "`true` turns on both of the above."
 )
+MOST_ROUNDS = 100_000
 RECURSION_LIMIT = Setting(
     "warre.recursion.limit",
-    _count(100_000),
+    _count(MOST_ROUNDS),
     "1000",
     "Fails a WITH RECURSIVE query that adds rows for more rounds than this.",
 )

@@ -67,7 +67,7 @@ class RecursionPlanner:
                 raise DataError(
                     f"{node.loop.name!r} still gives new rows after {node.loop.limit:,} rounds; "
                     "end it with a condition, use UNION without ALL to stop at cycles, "
-                    f"or SET {RECURSION_LIMIT.key}"
+                    f"or raise {RECURSION_LIMIT.key}"
                 )
             rounds.append(last)
             yield last

@@ -26,13 +26,15 @@ class Frame:
     end: Offset | None = None
     by_value: bool = False
     is_standard: bool = True
+    in_months: tuple[bool, bool] = (False, False)  # for the start and the end
 
     @property
     def is_whole(self) -> bool:
         return self.start is None and self.end is None
 
     def __str__(self) -> str:
-        start, end = _end_text(self.start, "PRECEDING"), _end_text(self.end, "FOLLOWING")
+        sides = ("PRECEDING", "FOLLOWING")
+        start, end = map(_end_text, (self.start, self.end), self.in_months, sides)
         return f"{'RANGE' if self.by_value else 'ROWS'} BETWEEN {start} AND {end}"
 
 
@@ -49,9 +51,8 @@ class WindowCall:
         return self.implementation.result
 
 
-def _end_text(offset: Offset | None, unbounded_side: str) -> str:
+def _end_text(offset: Offset | None, in_months: bool, unbounded_side: str) -> str:
     if offset is None:
         return f"UNBOUNDED {unbounded_side}"
-    return (
-        f"{abs(offset)} {'PRECEDING' if offset < 0 else 'FOLLOWING'}" if offset else "CURRENT ROW"
-    )
+    side = "PRECEDING" if offset < 0 else "FOLLOWING"
+    return f"{abs(offset)}{' MONTHS' * in_months} {side}" if offset else "CURRENT ROW"

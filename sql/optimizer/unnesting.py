@@ -8,7 +8,7 @@ JOIN LATERAL (q)        ->  a join of the same kind with q
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -177,9 +177,20 @@ class _OuterQuery:
         named = Project(
             subquery.plan, dict(zip(lateral.fields, subquery.plan.columns, strict=True))
         )
+        keeps_all = lateral.kind is JoinKind.LEFT and lateral.condition == TRUE
+        if (keeps_all or lateral.kind is JoinKind.INNER) and _has_no_from(named):
+            return filtered(self._with_values(named, _arguments(subquery)), [lateral.condition])
         rows = lift(named, set(subquery.parameters)) or self._for_each_value(named, subquery)
         self._join(lateral.kind, Lifted(rows.plan, [*rows.terms, lateral.condition]), subquery)
         return self.plan
+
+    def _with_values(self, row: Plan, arguments: Mapping[Column, Column]) -> Plan:
+        """A subquery with no FROM needs no join: its values are computed beside each outer row."""
+        if not isinstance(row, Project):
+            return self.plan
+        items = {column: substitute(value, arguments) for column, value in row.items.items()}
+        kept: dict[Column, Expr] = {column: column for column in self.plan.columns}
+        return Project(self._with_values(row.input, arguments), kept | items)
 
     def reusable(self, subquery: Subquery) -> Subquery:
         """The subquery, with its operand and its rows computed once for the two joins of an IN."""
@@ -302,6 +313,12 @@ class _OuterQuery:
         return replace(
             subquery, plan=plan, test=substitute(subquery.test, fresh), arguments=arguments
         )
+
+
+def _has_no_from(plan: Plan) -> bool:
+    while isinstance(plan, Project):
+        plan = plan.input
+    return isinstance(plan, Values) and plan.rows == ((),)
 
 
 def _guards_a_subquery(call: Call) -> bool:

@@ -10,7 +10,8 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.types.data_types import FLOATS, INSTANT, TIMESTAMP, DataType, DecimalType, is_text
+from warre.core.types.data_types import FLOATS, INSTANT, TIMESTAMP, DataType, DecimalType, is_text, polars_type
+from warre.core.values.datetimes import add_months
 from warre.core.values.decimals import wide
 from warre.sql.expr.window_calls import Frame, Offset
 from warre.sql.plan.nodes import SortKey
@@ -35,6 +36,7 @@ class Edge:
     offset: Offset
     is_end: bool
     is_standard: bool
+    in_months: bool
 
     @property
     def is_past_ties(self) -> bool:
@@ -47,6 +49,7 @@ Search = Callable[[Edge], pl.Series]
 
 _MICROSECONDS = 1_000_000
 _LARGEST_WIDE = 2**127 - 1
+_PAST_THE_CALENDAR = 2**62
 
 
 def with_row_numbers(rows: pl.DataFrame) -> pl.DataFrame:
@@ -77,9 +80,8 @@ def with_frame(
             return (ROW + (int(offset) + is_end)).clip(PARTITION_SPAN.start, PARTITION_SPAN.end)
         if not offset or not order:
             return PEERS.end if is_end else PEERS.start
-        return _edge_at_distance(
-            search or in_partitions, Edge(order[0], offset, is_end, frame.is_standard)
-        )
+        at = Edge(order[0], offset, is_end, frame.is_standard, frame.in_months[is_end])
+        return _edge_at_distance(search or in_partitions, at)
 
     framed = rows.with_columns(
         frame_start=PARTITION_SPAN.start
@@ -120,10 +122,11 @@ def _edge_at_distance(search: Search, edge: Edge) -> pl.Expr:
 def _search(others: pl.DataFrame, rows: pl.DataFrame, within: Span, edge: Edge) -> pl.Series:
     """A binary search of each row's span of the others, for all the rows at once."""
     value = _rising(edge.key)
+    own = _months_away(edge) if edge.in_months else value
     values = pl.lit(others.select(value).to_series())
     found, probe, end = pl.col("found"), pl.col("probe"), pl.col("end")
     is_before = _is_before(pl.col("other"), pl.col("own"), edge).fill_null(not edge.key.nulls_last)
-    search = rows.select(own=value, found=within.start, end=within.end)
+    search = rows.select(own=own, found=within.start, end=within.end)
     longest: int = rows.select(within.size.max()).item()
     for power in reversed(range(longest.bit_length())):
         search = (
@@ -144,8 +147,18 @@ def _rising(key: SortKey) -> pl.Expr:
     return 0 - value if key.descending else value
 
 
+def _months_away(edge: Edge) -> pl.Expr:
+    """Where the edge lies among the `_rising` keys. Past the calendar, it is beyond them all."""
+    key, sign = edge.key, -1 if edge.key.descending else 1
+    moved = add_months(pl.col(key.column.key).cast(pl.Datetime("us")), pl.lit(sign * edge.offset))
+    place = moved.cast(polars_type(key.column.type)).to_physical().cast(pl.Int128) * sign
+    return place.fill_null(_PAST_THE_CALENDAR if edge.offset > 0 else -_PAST_THE_CALENDAR)
+
+
 def _is_before(other: pl.Expr, own: pl.Expr, edge: Edge) -> pl.Expr:
     precedes = pl.Expr.le if edge.is_past_ties else pl.Expr.lt
+    if edge.in_months:
+        return precedes(other, own)
     is_float = edge.key.column.type in FLOATS
     limit = pl.lit(float(edge.offset)) if is_float else wide(_whole_units(edge))
     if is_float and edge.is_standard:

@@ -69,7 +69,7 @@ class _Cte:
     """
 
     def __init__(self, node: exp.CTE, inside: Context, outside: Context, may_recur: bool) -> None:
-        self._query, self._alias = inside.parts(node, "this", "alias")
+        self._query, self._alias, self._limit = inside.parts(node, "this", "alias", "limit")
         self._inside = inside
         self._outside = outside
         self._may_recur = may_recur
@@ -90,7 +90,8 @@ class _Cte:
         ctes = {**self._outside.ctes, **siblings}
         context = replace(self._inside, ctes=ctes, depth=depth, outer=None)
         if self._may_recur and refers_to(self._query, name):
-            return plan_recursion(self._query, self._alias, with_ctes(self._query, context))
+            inside = with_ctes(self._query, context)
+            return plan_recursion(self._query, self._alias, self._limit, inside)
         return aliased(plan_query(self._query, context), self._alias, context)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from warre.core.settings import RECURSION_LIMIT
+from warre.core.settings import MOST_ROUNDS, RECURSION_LIMIT
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.set_operations import (
     cast_columns,
@@ -27,7 +27,7 @@ def refers_to(query: exp.Expr, name: str) -> bool:
     return any(table.name == name and not table.db for table in query.find_all(exp.Table))
 
 
-def plan_recursion(query: exp.Expr, alias: exp.TableAlias, context: Context) -> Relation:
+def plan_recursion(query: exp.Expr, alias: exp.TableAlias, limit: int | None, context: Context) -> Relation:
     """Without ALL, a row that an earlier round gave is dropped, so a cycle ends."""
     name = alias.name
     branches = query.expressions if isinstance(query, exp.Union) else []
@@ -40,7 +40,7 @@ def plan_recursion(query: exp.Expr, alias: exp.TableAlias, context: Context) -> 
         raise context.error(clause, f"order or limit the query that reads {name!r}, not its rounds")
     _, distinct, _ = context.parts(query, "expressions", "distinct", "with_")
     first = aliased(_union(query, starts, context), alias, context)
-    loop = Loop(name, context.settings[RECURSION_LIMIT])
+    loop = Loop(name, min(limit or context.settings[RECURSION_LIMIT], MOST_ROUNDS))
     fields = tuple(Column(entry.name, entry.value.type) for entry in first.scope.entries)
     for _ in range(_MOST_WIDENINGS):
         step = _step(query, steps, EarlierRows(fields, loop), context)

@@ -13,8 +13,10 @@ from warre.core.errors import SemanticError
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import (
     DATE,
+    INSTANT,
     INTEGERS,
     INTERVAL_DAY_TIME,
+    INTERVAL_YEAR_MONTH,
     VOID,
     DataType,
     is_numeric,
@@ -27,6 +29,7 @@ from warre.sql.expr.nodes import Expr, is_constant
 from warre.sql.expr.window_calls import Frame, Offset
 
 _MOST_ROWS = 2**31 - 1
+_MOST_MONTHS = 12 * 10_000  # the whole calendar
 
 
 def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binder: Binder) -> Frame:
@@ -40,6 +43,7 @@ def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binde
     if kind.upper() == "GROUPS":
         raise context.unsupported(node, "a frame of GROUPS")
     by_value = kind.upper() == "RANGE"
+    in_months = {"PRECEDING": False, "FOLLOWING": False}
 
     def offset(amount: str | exp.Expr, side: str | None, unbounded_side: str) -> Offset | None:
         side = side and side.upper()
@@ -54,13 +58,16 @@ def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binde
             raise SemanticError("each end of a frame is CURRENT ROW, or has PRECEDING or FOLLOWING")
         given = binder.bind(amount)
         size = _distance(given, key_types) if by_value else _row_count(given)
+        in_months[unbounded_side] = given.type is INTERVAL_YEAR_MONTH
         return -size if side == "PRECEDING" else size
 
     first = offset(start, start_side, "PRECEDING")
     last = offset(end or "CURRENT ROW", end_side, "FOLLOWING")
     has_distance = by_value and bool(first or last)
-    frame = Frame(first, last, by_value, not has_distance or context.dialect.standard_results)
-    if first is not None and last is not None and first > last:
+    is_standard = not has_distance or context.dialect.standard_results
+    frame = Frame(first, last, by_value, is_standard, (in_months["PRECEDING"], in_months["FOLLOWING"]))
+    has_one_unit = len(set(frame.in_months)) == 1
+    if first is not None and last is not None and first > last and (has_one_unit or first * last <= 0):
         raise SemanticError(f"the frame {frame} starts after it ends")
     if has_distance:
         _check_measurable(key_types, context.dialect)
@@ -75,7 +82,7 @@ def _row_count(amount: Expr) -> int:
 
 
 def _distance(amount: Expr, key_types: Sequence[DataType]) -> Offset:
-    """In the key's units, which are days for a date and seconds for a timestamp."""
+    """In the key's units, which are days for a date and seconds for a timestamp; or in months."""
     value = evaluate(amount) if is_constant(amount) else None
     distance = None
     if value is not None and is_numeric(amount.type):
@@ -83,10 +90,14 @@ def _distance(amount: Expr, key_types: Sequence[DataType]) -> Offset:
     elif value is not None and amount.type is INTERVAL_DAY_TIME and set(key_types) <= {*MOMENTS}:
         unit = MICROS_PER_DAY if DATE in key_types else MICROS_PER_SECOND
         distance = Decimal(value // timedelta(microseconds=1)) / unit
+    elif value is not None and amount.type is INTERVAL_YEAR_MONTH and set(key_types) <= {*MOMENTS}:
+        if INSTANT in key_types:
+            raise SemanticError("months need a calendar: ORDER BY CAST(... AS TIMESTAMP)")
+        distance = Decimal(min(value, _MOST_MONTHS))
     if distance is None or not distance.is_finite() or distance < 0:
         raise SemanticError(
             "RANGE measures by a constant that is not negative: a number or, along dates and "
-            "timestamps, an interval of days or less such as INTERVAL 5 MINUTES"
+            "timestamps, an interval such as INTERVAL 5 MINUTES"
         )
     return int(distance) if distance == int(distance) else distance
 

@@ -174,6 +174,8 @@ class Windows:
         function = self._context.environment.user_functions.get(name) or built_ins().get(name)
         if isinstance(function, AggregateFunction | UserAggregate):
             call = binder.aggregate_call(node, in_window=True)
+            if call.implementation.user and any(frame.in_months):
+                raise self._context.unsupported(node, "a Python aggregate over a frame of months")
             return WindowCall(call.name, call.arguments, call.implementation, call.distinct, frame)
         if not isinstance(function, AnalyticFunction):
             binder.bind(node)  # an unknown function has a better error of its own

@@ -14,7 +14,7 @@ from warre.sql.parser.grammar.aliases import doubt_of_column_alias
 from warre.sql.parser.grammar.base import placed
 from warre.sql.parser.grammar.tables import TableGrammar
 from warre.sql.parser.row_formats import parse_row_format
-from warre.sql.parser.tokens import is_raw
+from warre.sql.parser.tokens import NAMES, is_raw
 
 _SET_OPERATIONS = {
     TokenType.UNION: exp.Union,
@@ -36,18 +36,22 @@ class QueryGrammar(TableGrammar):
         token = self._curr
         if not self._match(TokenType.WITH):
             return None
-        recursive = self._next.token_type is TokenType.VAR and self._match_text_seq("RECURSIVE")
-        ctes = self._parse_csv(self._parse_cte)
+        recursive = self._next.token_type in NAMES and self._match_text_seq("RECURSIVE")
+        ctes = [self._parse_cte()]
+        while self._match(TokenType.COMMA) and not self._at(TokenType.SELECT, TokenType.FROM):
+            ctes.append(self._parse_cte())
         return placed(exp.With(expressions=ctes, recursive=recursive), token)
 
     def _parse_cte(self) -> exp.CTE:
         name = self._name("a name for the subquery")
         columns = self._names() if self._at(TokenType.L_PAREN) else None
+        has_limit = self._match_text_seq("MAX", "RECURSION", "LEVEL")
+        limit = self._whole_number() if has_limit else None
         self._expect(TokenType.ALIAS, "AS")
         if not self._match_text_seq("MATERIALIZED"):  # the optimizer decides
             self._match_text_seq("NOT", "MATERIALIZED")
         alias = exp.TableAlias(this=name, columns=columns)
-        return exp.CTE(this=self._parse_wrapped(self._query), alias=alias)
+        return exp.CTE(this=self._parse_wrapped(self._query), alias=alias, limit=limit)
 
     def _set_operations(self, query: exp.Expr, only: TokenType | None = None) -> exp.Expr:
         """A run of one operation is one node with many branches.
@@ -72,11 +76,16 @@ class QueryGrammar(TableGrammar):
             return placed(exp.Subquery(this=self._parse_wrapped(self._query)), token)
         if self._at(TokenType.VALUES):
             return self._values()
+        if self._at_pivot_query():
+            return self._pivot_query(self._uncorrelated_table)
         return self._select(self._from())
 
     def _select(self, source: exp.From | None, may_have_from: bool = True) -> exp.Select:
-        """`source` is the FROM clause, if it came first."""
-        select = self._select_list()
+        """`source` is the FROM clause, if it came first. Alone, it selects every column."""
+        if source and not (self._at(TokenType.SELECT) or self._at_word("MAP", "REDUCE")):
+            select = placed(exp.Select(expressions=[exp.Star()]), self._prev)
+        else:
+            select = self._select_list()
         if not source and may_have_from:
             source = self._from()
         select.set("from_", source)
