@@ -20,7 +20,9 @@ def _no_files(files: NamedFiles, folder: str) -> Table:
 
 
 def _no_pivot_values(plan: Plan) -> Sequence[Sequence[object]]:
-    raise SemanticError("here the columns must be known beforehand, so PIVOT must list them with IN")
+    raise SemanticError(
+        "here the columns must be known beforehand, so PIVOT must list them with IN"
+    )
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,9 @@ def star_columns(node: exp.Star, scope: Scope, bind: Bind, context: Context) -> 
         for entry in _named(column, whole, context):
             if fields and (current := changes.get(entry, entry)):
                 with context.blaming(name):
-                    changes[entry] = replace(current, value=_without(current.value, fields, context))
+                    changes[entry] = replace(
+                        current, value=_without(current.value, fields, context)
+                    )
             else:
                 changes[entry] = None
     if not changes:

@@ -10,7 +10,15 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.types.data_types import FLOATS, INSTANT, TIMESTAMP, DataType, DecimalType, is_text, polars_type
+from warre.core.types.data_types import (
+    FLOATS,
+    INSTANT,
+    TIMESTAMP,
+    DataType,
+    DecimalType,
+    is_text,
+    polars_type,
+)
 from warre.core.values.datetimes import add_months
 from warre.core.values.decimals import wide
 from warre.sql.expr.window_calls import Frame, Offset

@@ -28,7 +28,17 @@ from warre.sql.expr.nodes import (
     is_constant,
 )
 from warre.sql.expr.picks import any_value
-from warre.sql.plan.nodes import Aggregate, EarlierRows, Filter, Generate, Limit, Plan, Project, Sort, SortKey
+from warre.sql.plan.nodes import (
+    Aggregate,
+    EarlierRows,
+    Filter,
+    Generate,
+    Limit,
+    Plan,
+    Project,
+    Sort,
+    SortKey,
+)
 from warre.sql.plan.traversal import widened
 
 MAX_COLUMNS = 2_000

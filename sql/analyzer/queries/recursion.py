@@ -27,7 +27,9 @@ def refers_to(query: exp.Expr, name: str) -> bool:
     return any(table.name == name and not table.db for table in query.find_all(exp.Table))
 
 
-def plan_recursion(query: exp.Expr, alias: exp.TableAlias, limit: int | None, context: Context) -> Relation:
+def plan_recursion(
+    query: exp.Expr, alias: exp.TableAlias, limit: int | None, context: Context
+) -> Relation:
     """Without ALL, a row that an earlier round gave is dropped, so a cycle ends."""
     name = alias.name
     branches = query.expressions if isinstance(query, exp.Union) else []

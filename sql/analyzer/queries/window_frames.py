@@ -65,9 +65,16 @@ def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binde
     last = offset(end or "CURRENT ROW", end_side, "FOLLOWING")
     has_distance = by_value and bool(first or last)
     is_standard = not has_distance or context.dialect.standard_results
-    frame = Frame(first, last, by_value, is_standard, (in_months["PRECEDING"], in_months["FOLLOWING"]))
+    frame = Frame(
+        first, last, by_value, is_standard, (in_months["PRECEDING"], in_months["FOLLOWING"])
+    )
     has_one_unit = len(set(frame.in_months)) == 1
-    if first is not None and last is not None and first > last and (has_one_unit or first * last <= 0):
+    if (
+        first is not None
+        and last is not None
+        and first > last
+        and (has_one_unit or first * last <= 0)
+    ):
         raise SemanticError(f"the frame {frame} starts after it ends")
     if has_distance:
         _check_measurable(key_types, context.dialect)

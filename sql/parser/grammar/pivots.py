@@ -41,7 +41,9 @@ class PivotGrammar(ExpressionGrammar):
         self._expect_words("FOR")
         columns = [self._name()] if pivot.unpivot else self._one_or_wrapped(self._operand)
         self._expect(TokenType.IN, "IN")
-        pivot.set("fields", [exp.In(this=exp.Tuple(expressions=columns), expressions=self._choices())])
+        pivot.set(
+            "fields", [exp.In(this=exp.Tuple(expressions=columns), expressions=self._choices())]
+        )
         if not pivot.unpivot:
             pivot.set("group", self._kept_columns())
         self._match_r_paren()

@@ -190,7 +190,9 @@ class TableGrammar(PivotGrammar):
             token = self._tokens[self._index - 2]
             outer = self._match(TokenType.OUTER)
             function = self._atom()
-            name = None if self._at(TokenType.ALIAS) else self._name("an alias for the lateral view")
+            name = (
+                None if self._at(TokenType.ALIAS) else self._name("an alias for the lateral view")
+            )
             columns = self._parse_csv(self._name) if self._match(TokenType.ALIAS) else None
             alias = exp.TableAlias(this=name, columns=columns)
             views.append(placed(exp.Lateral(this=function, outer=outer, alias=alias), token))

@@ -149,7 +149,7 @@ def test_an_error_gives_its_place_and_what_would_work():
         ("create table t (a int) stored parquet", "expected AS, but"),
         ("create table t (a int) location /tmp", "expected a path in quotes"),
         ("create table t (a int) comment 'a' comment 'b'", "COMMENT is given twice"),
-        ("create table t (a int,)", "expected a column name"),
+        ("create table t (a int,,)", "expected a column name"),
         ("create table t (a char)", r"expected '\('"),
         ("create table a-b (a int)", r"expected '\.', LIKE, '\(', COMMENT"),
         ("create table t (a int", "found the end of the statement"),

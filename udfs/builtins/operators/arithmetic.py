@@ -23,7 +23,12 @@ from warre.core.types.data_types import (
 )
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels import decimal_arithmetic as exact
-from warre.udfs.kernels.date_arithmetic import bind_date_difference, bind_date_sum, bind_scaled_interval, involves_time
+from warre.udfs.kernels.date_arithmetic import (
+    bind_date_difference,
+    bind_date_sum,
+    bind_scaled_interval,
+    involves_time,
+)
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.overflow import narrowed, overflow_fails
 from warre.udfs.registry import Example, scalar
