@@ -129,7 +129,7 @@ def _found_choices(rows: Plan, value: Expr, context: Context) -> list[_Choice]:
     first = Limit(Sort(Aggregate(known, (key,), {}), (SortKey(key),)), MAX_COLUMNS + 1)
     labelled = Project(first, {key: key, label: context.builder.cast(key, STRING)})
     found = context.environment.pivot_values(labelled)
-    return [_Choice(text, [Literal(each, value.type)]) for each, text in found]
+    return [_Choice(str(text), [Literal(each, value.type)]) for each, text in found]
 
 
 def _unpivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:

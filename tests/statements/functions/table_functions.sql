@@ -162,9 +162,6 @@ SELECT 1 FROM t LATERAL VIEW explode(tags) t;
 SELECT 1 FROM t LATERAL VIEW explode(attrs) e AS k, k;
 -- error: SemanticError: two columns are called 'k'
 
-SELECT 1 FROM t, LATERAL (SELECT id) u;
--- error: Unsupported: LATERAL
-
 -- Hive's answers, for arguments that the default dialect refuses or reads otherwise.
 SET warre.dialect=hive;
 

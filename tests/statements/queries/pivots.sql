@@ -24,6 +24,30 @@ SELECT * FROM sales PIVOT (count(*) FOR season IN ('dry', NULL) GROUP BY shop);
 SELECT * FROM sales PIVOT (n FOR season IN ('dry'));
 -- error: SemanticError: PIVOT needs an aggregate
 
+PIVOT sales ON season GROUP BY shop;
+--| 2	0	1
+--| NULL	1	0
+--| 1	2	1
+
+SELECT shop, dry_total FROM (PIVOT sales ON season USING sum(n) AS total GROUP BY shop);
+--| 2	NULL
+--| NULL	5
+--| 1	3
+
+WITH few AS (FROM sales WHERE n < 5) PIVOT few ON season, shop USING max(n);
+--| 2	NULL	NULL	4
+
+CREATE TABLE wide AS PIVOT sales ON upper(season) USING sum(n);
+
+SELECT sum(dry), sum(wet) FROM wide;
+--| 8	4
+
+CREATE VIEW changing AS PIVOT sales ON season;
+-- error: SemanticError: must list them with IN
+
+PIVOT range(2001) ON id;
+-- error: SemanticError: more than 2,000 columns
+
 CREATE TABLE months (id INT, jan INT, feb BIGINT);
 INSERT INTO months VALUES (1, 10, 20), (2, NULL, 30);
 
@@ -39,3 +63,6 @@ WHERE u.id = 2;
 
 SELECT * FROM sales UNPIVOT (n FOR what IN (shop, season));
 -- error: SemanticError: CAST one first
+
+UNPIVOT months ON COLUMNS(* EXCLUDE (id)) INTO NAME month VALUE n ORDER BY n LIMIT 1;
+--| 1	jan	10

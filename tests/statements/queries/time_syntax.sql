@@ -34,3 +34,21 @@ SELECT id, sum(id) OVER (ORDER BY ts RANGE INTERVAL '2 hours' PRECEDING) FROM ev
 --| 2	2
 --| 3	5
 --| 4	4
+
+SELECT id, sum(id) OVER (ORDER BY ts RANGE INTERVAL 1 MONTH PRECEDING),
+  sum(id) OVER (ORDER BY date(ts) DESC RANGE BETWEEN INTERVAL 1 MONTH PRECEDING AND INTERVAL 1 DAY PRECEDING)
+FROM events;
+--| 4	9	NULL
+--| 3	6	4
+--| 2	2	7
+--| 1	1	NULL
+--| 5	5	5
+
+-- At a month's end, a later row's frame can start earlier.
+SELECT hour(ts), count(DISTINCT ts) OVER (
+  ORDER BY ts RANGE BETWEEN INTERVAL 1 MONTH PRECEDING AND INTERVAL 20 DAYS PRECEDING)
+FROM (SELECT ts FROM events WHERE id < 4 UNION ALL SELECT TIMESTAMP '2024-03-30 02:00:00');
+--| 12	0
+--| 2	1
+--| 23	0
+--| 1	1
