@@ -6,7 +6,7 @@ import pytest
 
 import warre
 from warre.storage.formats import opening
-from warre.storage.write import writer
+from warre.storage.fs.local import LocalFileSystem
 
 ROWS = [(n, n % 3) for n in range(30)]
 
@@ -43,7 +43,7 @@ def target_rows(con):
 
 
 def test_a_write_that_fails_halfway_doubles_no_row(con, monkeypatch):
-    fired = fail_calls(monkeypatch, writer, "sync", errno.EIO, {2, 4})
+    fired = fail_calls(monkeypatch, LocalFileSystem, "save_draft", errno.EIO, {2, 4})
     copy_rows(con)
     assert fired == [2, 4]
     assert target_rows(con) == ROWS
@@ -62,7 +62,7 @@ def test_a_read_is_retried_four_times(con, monkeypatch, failures, succeeds):
 
 
 def test_a_full_disk_is_not_retried(con, monkeypatch):
-    fail_calls(monkeypatch, writer, "sync", errno.ENOSPC, {1})
+    fail_calls(monkeypatch, LocalFileSystem, "save_draft", errno.ENOSPC, {1})
     with pytest.raises(warre.OperationalError, match="free some space"):
         copy_rows(con)
     assert target_rows(con) == []

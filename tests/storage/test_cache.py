@@ -226,10 +226,10 @@ def test_off_neither_reads_nor_fills(logs):
 
 def test_the_least_recently_used_goes_first(logs):
     logs.create(count=500)
-    logs.run("SET warre.cache.size=16KB")  # an index, a digest and two columns
+    logs.run("SET warre.cache.size=20KB")  # an index, a digest, two columns and a summary
     for column in ["n", "word", "n", "size"]:
         logs.check(column)
-    assert len(logs.files()) == 4
+    assert len(logs.files()) == 5
     assert logs.check("n") == logs.check("size") == 0
     assert logs.check("word") > 0
 

@@ -95,7 +95,9 @@ SELECT words(text) FROM t WHERE id > 9;
 SELECT words(NULL);
 
 SELECT id, words(text) FROM t;
--- error: SemanticError: LATERAL VIEW
+--| 1	to
+--| 1	be
+--| 4	a
 
 SELECT * FROM t LATERAL VIEW numbered(text) w AS only_one;
 -- error: SemanticError: numbered
@@ -104,7 +106,8 @@ SELECT * FROM t LATERAL VIEW shout(text) w AS loud;
 -- error: SemanticError: needs a table function
 
 SELECT * FROM words('to be');
--- error: SemanticError: write FROM (SELECT words(...)) t
+--| to
+--| be
 
 SELECT * FROM t('skip.header.line.count'='1');
 -- error: Unsupported: a list of table properties
