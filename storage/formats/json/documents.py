@@ -37,6 +37,7 @@ _DECODER = json.JSONDecoder(
     object_pairs_hook=_members,
     strict=False,
 )
+_SKIMMER = json.JSONDecoder(parse_int=str, strict=False)  # for finding where a value ends
 _BETWEEN = re.compile(r"[\s,\x1a\x1e\ufeff]*")
 _LIST_OPENING = re.compile(r"\[\s*(?=[{\]])")
 _TRAIL_OPENING = re.compile(r'\{\s*"Records"\s*:\s*\[')
@@ -47,6 +48,7 @@ _RECORD_START = re.compile(
 _TOP_LINES = 20
 _MOST_DEPTH = 200
 _BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|([\[\]{}])')
+_NOT_STRUCTURE = bytes(set(range(256)).difference(b'[]{}"\n'))
 _DEPTH_CHANGES = {"[": 1, "{": 1, "]": -1, "}": -1, "": 0}
 
 
@@ -70,11 +72,15 @@ def records_on(line: str) -> Iterator[Any]:
 def _may_be_deep(text: str) -> bool:
     if text.count("[") + text.count("{") <= _MOST_DEPTH:
         return False
-    depths = [0, *accumulate(map(_DEPTH_CHANGES.__getitem__, _BRACKET.findall(text)))]
+    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    outline = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"").decode()
+    depths = [0, *accumulate(map(_DEPTH_CHANGES.__getitem__, _BRACKET.findall(outline)))]
     return max(depths) - min(depths) > _MOST_DEPTH
 
 
-def _decoded(text: str, place: int, may_be_deep: bool) -> tuple[Any, int]:
+def _decoded(
+    text: str, place: int, may_be_deep: bool, decoder: json.JSONDecoder = _DECODER
+) -> tuple[Any, int]:
     """A value and its end. Depth is checked first, or the decoder could overflow the C stack."""
     depth = 0
     for match in _BRACKET.finditer(text, place) if may_be_deep else ():
@@ -83,7 +89,7 @@ def _decoded(text: str, place: int, may_be_deep: bool) -> tuple[Any, int]:
             raise RecursionError
         if depth <= 0:
             break
-    return _DECODER.raw_decode(text, place)
+    return decoder.raw_decode(text, place)
 
 
 def json_text(value: Any) -> str:
@@ -124,10 +130,10 @@ def is_json_lines(head: bytes) -> bool:
 
 
 def record_lines(
-    blocks: Iterable[bytes], path: str, encoding: str, is_trail: bool
+    blocks: Iterable[bytes], path: str, encoding: str, is_trail: bool, record_end: str = ""
 ) -> Iterator[bytes]:
     """Each record moved to the line on which it starts, and out of any list around it."""
-    unwrapper = _Unwrapper(is_trail)
+    unwrapper = _Unwrapper(is_trail, record_end)
     text = ""
     for block in blocks:
         done, text = unwrapper.advance(text + block.decode(encoding, "surrogateescape"))
@@ -145,7 +151,8 @@ def record_lines(
 class _Unwrapper:
     """A line break inside a record is owed, and paid after it, so that lines keep their numbers."""
 
-    def __init__(self, is_trail: bool) -> None:
+    def __init__(self, is_trail: bool, record_end: str) -> None:
+        self._record_end = record_end
         self._opening = _TRAIL_OPENING if is_trail else _LIST_OPENING
         self._closing = "]}" if is_trail else "]"
         self._awaited = ""
@@ -162,6 +169,7 @@ class _Unwrapper:
                 break
             if record:
                 self._line.append(text[place:end].replace("\n", " ").replace("\r", " "))
+                self._line.append(self._record_end)
             if breaks := text.count("\n", place, end):
                 done += [*self._line, "\n" * breaks]
                 self._line = []
@@ -183,7 +191,7 @@ class _Unwrapper:
             self._awaited = self._closing
             return opening.end(), False
         try:
-            return _decoded(text, place, self._may_be_deep)[1], True
+            return _decoded(text, place, self._may_be_deep, _SKIMMER)[1], True
         except json.JSONDecodeError as error:
             if not text[error.pos :].strip():
                 return place, False

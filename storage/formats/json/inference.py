@@ -57,7 +57,8 @@ def telling_objects(
     for excerpt in excerpts(files, properties):
         if is_trail or not json_documents.is_json_lines(excerpt.top()[:SAMPLE_SIZE]):
             path = excerpt.file.path
-            blocks = json_documents.record_lines(excerpt.blocks(), path, "utf-8", is_trail)
+            # The sieve keeps whole lines, so each record gets its own.
+            blocks = json_documents.record_lines(excerpt.blocks(), path, "utf-8", is_trail, "\n")
         else:
             blocks = excerpt.blocks(may_skip=True)
         for line in sieve.json_lines(blocks).split("\n"):
