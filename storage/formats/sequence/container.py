@@ -29,6 +29,15 @@ _SYNC_SIZE = 16
 _SYNC_FOLLOWS = -1
 _EMPTY_KEY = bytes(4)
 _SMALLEST_ONE_BYTE_NUMBER = -112
+_LENGTHS = struct.Struct(">ii")  # of a record, and of its key
+# Both classes put their length first. Its first byte tells how many bytes that takes.
+_BYTES_PREFIXES = [4] * 256
+_TEXT_PREFIXES = [
+    1 + max(_SMALLEST_ONE_BYTE_NUMBER - first, 0)
+    for first in struct.unpack("256b", bytes(range(256)))
+]
+
+_Unpack = Callable[[bytes], bytes]
 
 
 def read_values(source: io.BufferedReader) -> Iterator[bytes]:
@@ -42,19 +51,37 @@ def read_values(source: io.BufferedReader) -> Iterator[bytes]:
     for _ in range(2 * read_int(source)):  # the names and values of metadata
         _text(source)
     sync = read_exactly(source, _SYNC_SIZE)
+    prefixes = _BYTES_PREFIXES if value_class == _BYTES else _TEXT_PREFIXES
+    values = _in_blocks if is_in_blocks else _one_by_one
+    return (value and value[prefixes[value[0]] :] for value in values(source, sync, unpack))
+
+
+def _one_by_one(source: io.BufferedReader, sync: bytes, unpack: _Unpack) -> Iterator[bytes]:
+    while lengths := source.read(_LENGTHS.size):
+        if len(lengths) < _LENGTHS.size:
+            raise OSError("the data is cut short")
+        length, key_length = _LENGTHS.unpack(lengths)
+        if length == _SYNC_FOLLOWS:
+            _check_sync(lengths[4:] + read_exactly(source, _SYNC_SIZE - 4), sync)
+        else:
+            yield unpack(read_exactly(source, length)[key_length:])
+
+
+def _in_blocks(source: io.BufferedReader, sync: bytes, unpack: _Unpack) -> Iterator[bytes]:
     while source.peek(1):
-        length = read_int(source)
-        if length != _SYNC_FOLLOWS and not is_in_blocks:
-            key_length = read_int(source)
-            yield _content(unpack(read_exactly(source, length)[key_length:]), value_class)
-        elif read_exactly(source, _SYNC_SIZE) != sync:
-            raise OSError("the data is damaged (a sync marker is wrong)")
-        elif is_in_blocks and source.peek(1):
+        read_int(source)
+        _check_sync(read_exactly(source, _SYNC_SIZE), sync)
+        if source.peek(1):
             count = _number(source)
             *_, packed_lengths, packed_values = (_text(source) for _ in range(4))  # keys come first
             lengths, values = io.BytesIO(unpack(packed_lengths)), io.BytesIO(unpack(packed_values))
             for _ in range(count):
-                yield _content(read_exactly(values, _number(lengths)), value_class)
+                yield read_exactly(values, _number(lengths))
+
+
+def _check_sync(found: bytes, sync: bytes) -> None:
+    if found != sync:
+        raise OSError("the data is damaged (a sync marker is wrong)")
 
 
 class Writer:
@@ -68,23 +95,15 @@ class Writer:
     def write(self, values: Iterable[bytes]) -> None:
         """A sync marker follows, at which Hadoop may split the file."""
         for text in map(_as_text, values):
-            lengths = struct.pack(">ii", len(_EMPTY_KEY) + len(text), len(_EMPTY_KEY))
+            lengths = _LENGTHS.pack(len(_EMPTY_KEY) + len(text), len(_EMPTY_KEY))
             self._target.write(lengths + _EMPTY_KEY + text)
         self._target.write(struct.pack(">i", _SYNC_FOLLOWS) + self._sync)
 
 
-def _codec(class_name: str) -> Callable[[bytes], bytes]:
+def _codec(class_name: str) -> _Unpack:
     if suffix := _SUFFIXES.get(class_name.rpartition(".")[2]):
         return partial(decompress, suffix)
     raise Unsupported(f"a SequenceFile compressed by {class_name}")
-
-
-def _content(value: bytes, value_class: str) -> bytes:
-    """Both classes put their length first."""
-    if value_class == _BYTES:
-        return value[4:]
-    first = int.from_bytes(value[:1], signed=True)
-    return value[1 + max(_SMALLEST_ONE_BYTE_NUMBER - first, 0) :]
 
 
 def _text(source: IO[bytes]) -> bytes:

@@ -25,6 +25,7 @@ from warre.storage.formats.text.record_delimiter import masked
 from warre.storage.fs.files import DataFile
 
 _USUAL_RECORD_SIZE = 100
+_VALUES_AT_ONCE = 32
 
 
 class SequenceFileFormat(TextFormat):
@@ -90,8 +91,9 @@ def _values(stream: BinaryIO, file: DataFile) -> Iterator[bytes]:
 
 def _as_lines(values: Iterator[bytes], size: int) -> Iterator[bytes]:
     block = bytearray()
-    for value in values:
-        block += masked(value) + b"\n"
+    while batch := list(islice(values, _VALUES_AT_ONCE)):
+        together = b"".join(batch)
+        block += b"\n".join(batch if masked(together) == together else map(masked, batch)) + b"\n"
         if len(block) >= size:
             yield bytes(block)
             block.clear()
