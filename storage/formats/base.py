@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -94,6 +94,14 @@ class FileFormat(Protocol):
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
         """Write each frame, its columns by position, to a new file, and count its rows."""
+
+
+@runtime_checkable
+class PartlyReadFormat(Protocol):
+    """A FileFormat whose files may hold more than a scan reads or rejects."""
+
+    def unread(self, file: DataFile, elsewhere: Collection[str]) -> str | None:
+        """Words that complete `FILE holds ...`. Columns named in `elsewhere` do not count."""
 
 
 @dataclass(frozen=True)
@@ -223,6 +231,14 @@ class FootedSerDe(Protocol):
     @property
     def footer_line(self) -> str:
         """What a written file has for each line of its footer."""
+
+
+@runtime_checkable
+class TitledSerDe(Protocol):
+    """A LineSerDe that skips whatever stands above a file's header."""
+
+    def title(self, top: str) -> str | None:
+        """The first such text in a file that starts so."""
 
 
 @runtime_checkable

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
-from warre.core.errors import StorageError
+from warre.core.errors import DataError, StorageError
+from warre.storage.formats.base import PartlyReadFormat
+from warre.storage.formats.registry import file_format
 from warre.storage.tables.copies import copies_among
 from warre.storage.tables.files import PartitionFiles, TableFiles
 
@@ -30,4 +32,21 @@ def files_to_rewrite(listed: TableFiles, uris: Collection[str]) -> TableFiles:
             raise StorageError(
                 f"cannot rewrite {file.path}: two partitions of {table.name} read it"
             )
-    return replace(listed, partitions=tuple(chosen))
+    old = replace(listed, partitions=tuple(chosen))
+    _refuse_loss(old)
+    return old
+
+
+def _refuse_loss(old: TableFiles) -> None:
+    """Raise DataError if a file holds something that its rows do not carry."""
+    in_folders = {column.name for column in old.table.partition_columns}
+    for part in old.partitions:
+        format = file_format(old.table, part.partition, old.settings)
+        if not isinstance(format, PartlyReadFormat):
+            continue
+        for file in part.files:
+            if file.size and (unread := format.unread(file, in_folders)):
+                raise DataError(
+                    f"cannot rewrite {file.path} without loss, since it holds {unread}; "
+                    "INSERT OVERWRITE keeps only what the table reads"
+                )

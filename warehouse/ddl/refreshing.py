@@ -12,6 +12,7 @@ from warre.core.types.data_types import STRING, VOID, Field, replacing
 from warre.ddl.table_definition import check_table
 from warre.query.engine import Engine
 from warre.state.activity import Activity
+from warre.storage.formats.csv.serde import STRICT_HEADINGS, has_strict_headings
 from warre.storage.formats.logs.json_logs import ROLE_KEYS
 from warre.storage.formats.registry import CSV, LOG, check_format, inference_for
 from warre.storage.tables.widening import widened
@@ -39,7 +40,9 @@ def refreshed(table: Table, engine: Engine) -> Table:
         for key, paths in found.properties.items()
         if key in kept and key not in settled
     }
-    format = replace(table.format, properties={**kept, **found.properties, **roles})
+    # Columns that the user named may not be named as their headings are.
+    shown = {key: text for key, text in found.properties.items() if key != STRICT_HEADINGS}
+    format = replace(table.format, properties={**kept, **shown, **roles})
     table = replace(table, format=format)
     in_folders = {column.name for column in table.partition_columns}
     fields = [field for field in found.columns if field.name.lower() not in in_folders]
@@ -108,6 +111,7 @@ def _places(table: Table, fields: Sequence[Field]) -> list[int | None]:
     places = list(map(place_of, table.columns))
     is_in_order = all(place in (None, own) for own, place in enumerate(places))
     is_unnamed = all(place is None for place in places)
-    if is_csv and is_in_order and (is_unnamed or len(fields) == len(places)):
+    is_strict = has_strict_headings({**table.format.properties, **table.properties})
+    if is_csv and is_in_order and (is_unnamed or (len(fields) == len(places) and not is_strict)):
         return [own if own < len(fields) else None for own in range(len(places))]
     return places

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -27,12 +27,12 @@ from warre.storage.formats.avro.values import counted_type, decoded, default_val
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
 from warre.storage.formats.batches import at_place, microseconds_in, place_name, read_batches
 from warre.storage.formats.opening import open_listed
+from warre.storage.formats.schema.as_text import union_texts
 from warre.storage.formats.schema.calendars import Calendar
 from warre.storage.formats.schema.conforming import conform, find_name
 from warre.storage.formats.schema.file_columns import (
     FIELD_ID_KEY,
     TABLE_KEY,
-    UNION,
     FileColumns,
     Layout,
 )
@@ -92,6 +92,11 @@ class AvroFormat:
             for start, end, _ in avro.runs(avro.start, file.size, _BATCH_BYTES, _BATCH_ROWS):
                 avro.records(start, end)
 
+    def unread(self, file: DataFile, elsewhere: Collection[str]) -> str | None:
+        aliases = (name for field in self._fields.values() for name in field.get("aliases", ()))
+        with open_listed(file) as stream, container_in(stream, file) as avro:
+            return self._known.unread(_layout(avro), {*elsewhere, *map(str.lower, aliases)})
+
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
         return {path: self._write_file(rows, path, context) for path, rows in files.items()}
 
@@ -114,7 +119,7 @@ class AvroFormat:
             for start, end, rows in avro.runs(*limits, _BATCH_BYTES, _BATCH_ROWS):
                 records = avro.records(start, end) if wanted else []
                 stored = {
-                    name: decoded([record[field["name"]] for record in records], field["type"])
+                    name: _column([record[field["name"]] for record in records], field["type"])
                     for name, field in wanted.items()
                 }
                 yield pl.DataFrame(stored or None, height=rows).with_columns(**values)
@@ -206,8 +211,10 @@ def avro_fields(file: DataFile) -> list[Field]:
 
 
 def _inferred_type(schema: Schema, has_instants: bool) -> DataType:
-    """A union is listed as STRING, and fails only the queries that read it."""
-    return STRING if _stored_type(schema) == UNION else hive_type(schema, has_instants)
+    try:
+        return hive_type(schema, has_instants)
+    except Unsupported:
+        return STRING
 
 
 def _writer_zone(avro: Container) -> str | None:
@@ -226,7 +233,7 @@ def _calendar(avro: Container) -> Calendar:
 def _layout(avro: Container) -> Layout:
     written_for = avro.notes.get(TABLE_KEY)
     return Layout(
-        pl.Schema({field["name"]: _stored_type(field["type"]) for field in avro.fields}),
+        pl.Schema({field["name"]: _column([], field["type"]).dtype for field in avro.fields}),
         [field.get(FIELD_ID_KEY) for field in avro.fields],
         written_for.decode() if written_for else None,
         _writer_zone(avro),
@@ -234,8 +241,8 @@ def _layout(avro: Container) -> Layout:
     )
 
 
-def _stored_type(schema: Schema) -> pl.DataType:
+def _column(values: list[Any], schema: Schema) -> pl.Series:
     try:
-        return decoded([], schema).dtype
-    except Unsupported:  # no fault, unless a query reads this column
-        return UNION
+        return decoded(values, schema)
+    except Unsupported:  # it has a union
+        return pl.Series(union_texts(values), dtype=pl.String)

@@ -65,9 +65,12 @@ def filled(record: Record) -> int:
 
 
 def find_header(
-    records: Sequence[Record], columns: Sequence[TableColumn]
+    records: Sequence[Record], columns: Sequence[TableColumn], is_expected: bool = False
 ) -> tuple[Record, tuple[int | None, ...]] | None:
-    """The record that names the columns, below any titles, and the place of each column in it."""
+    """The record that names the columns, below any titles, and the place of each column in it.
+
+    If a header `is_expected`, one name in its own place is enough to tell it.
+    """
     spellings = [
         [column_names([name])[0].replace("_", "") for name in (column.name, *column.former_names)]
         for column in columns
@@ -83,6 +86,8 @@ def find_header(
         )
         found = sum(place is not None and bool(record.cells[place].strip()) for place in places)
         is_named = found >= min(2, len(columns)) and 2 * found >= min(len(columns), filled(record))
+        if is_expected and found and filled(record) == len(columns):
+            is_named = is_named or any(place == own for own, place in enumerate(places))
         if is_named and filled(record) > widest_title:
             return record, places
         if not record.cells[0].startswith("#"):

@@ -30,6 +30,7 @@ from warre.storage.formats.csv.serde import (
     FOOTER_LINES,
     HEADER_LINES,
     SEPARATOR,
+    STRICT_HEADINGS,
     dialect_of,
     without_empty_end,
 )
@@ -77,6 +78,8 @@ def infer_csv(
         if layout.top_lines == 1 and layout.headings:
             by_first_line[first_line] = layout
         found.setdefault(SEPARATOR, layout.dialect.separator)
+        if layout.headings and STRICT_HEADINGS not in properties:
+            found[STRICT_HEADINGS] = "true"
         rows = _telling_rows(excerpt, layout, sieve, properties)
         for place, name in enumerate(_used_names(layout, rows)):
             cancel_point()

@@ -22,6 +22,7 @@ from warre.storage.formats.text.lines import join_lines, without_first_lines
 
 SEPARATOR = "separatorChar"
 QUOTES_ALL = "applyQuotesToAll"
+STRICT_HEADINGS = "csv.strict.headings"
 HEADER_LINES = "skip.header.line.count"
 FOOTER_LINES = "skip.footer.line.count"
 
@@ -54,6 +55,11 @@ def dialect_of(properties: Mapping[str, str], usual_escape: str = "") -> Dialect
     return Dialect(separator, quote, None if escape == quote else escape, quotes_all)
 
 
+def has_strict_headings(properties: Mapping[str, str]) -> bool:
+    """Whether the columns were named for the headings, so that another heading is another field."""
+    return properties.get(STRICT_HEADINGS, "").lower() == "true"
+
+
 def _csv_serde(
     columns: Sequence[TableColumn],
     properties: Mapping[str, str],
@@ -78,6 +84,7 @@ def _csv_serde(
         finds_separator=is_by_name or SEPARATOR not in properties,
         places=tuple(range(len(columns))),
         width=len(columns),
+        has_strict_headings=has_strict_headings(properties),
         has_footer=is_by_name and bool(properties.get(FOOTER_LINES, "").strip(" 0")),
     )
 
@@ -96,6 +103,7 @@ class CsvSerDe:
     places: tuple[int | None, ...]
     width: int
     has_footer: bool
+    has_strict_headings: bool
     is_spaced: bool = False
     unread_headings: frozenset[str] = frozenset()
     break_even = BY_PYTHON
@@ -121,6 +129,12 @@ class CsvSerDe:
     def other_format(self, top: str) -> str | None:
         is_json = self.is_by_name and self.width > 1 and json_documents.starts_with_object(top)
         return "not CSV but JSON" if is_json else None
+
+    def title(self, top: str) -> str | None:
+        serde, _, header = self._for_file(top)
+        first = next(iter(csv_layout.top_records(top, serde.dialect, 1)), None)
+        is_titled = first and header and first.line < header.line
+        return " ".join(first.cells).strip() if first and is_titled else None
 
     def can_cut(self, head: bytes) -> bool:
         return False
@@ -256,7 +270,7 @@ class CsvSerDe:
             skipped = max([skipped + self.header_lines, *(record.next_line for record in declared)])
         for dialect in dialects if self._has_header else ():
             records = csv_layout.top_records(top, dialect)
-            if found := csv_layout.find_header(records, self.columns):
+            if found := csv_layout.find_header(records, self.columns, self.has_strict_headings):
                 header, places = found
                 serde = replace(self, dialect=dialect)
                 if self.is_by_name or None not in places:
@@ -280,11 +294,11 @@ class CsvSerDe:
         return replace(self, lenient=self.lenient.as_shown_by(dates, numbers))
 
     def _under(self, headings: Sequence[str], places: tuple[int | None, ...]) -> CsvSerDe:
-        """Where the headings that match are all in their columns' places, the rest are too."""
+        """Where the headings that match are all in their columns' places, the rest may be too."""
         is_spaced = len(headings) > 1 and all(text.startswith(" ") for text in headings[1:])
         serde = replace(self, is_spaced=is_spaced)
         is_in_order = all(place in (None, own) for own, place in enumerate(places))
-        if is_in_order and len(headings) == self.width:
+        if is_in_order and len(headings) == self.width and not self.has_strict_headings:
             return serde
         return replace(serde, places=places, width=len(headings))
 

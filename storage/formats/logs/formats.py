@@ -120,7 +120,10 @@ def format_in_use(properties: Mapping[str, str]) -> str:
     if format == GENERIC:
         return recognized if recognized.startswith(GENERIC) else str(Shape(("iso",), level="some"))
     if not (format or recognized):
-        raise SemanticError(f"there is no log to recognize the format from; {what_works()}")
+        raise SemanticError(
+            f"there is no log to recognize the format from: the files are "
+            f"missing or empty; {what_works()}"
+        )
     return format or recognized
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +26,6 @@ from warre.storage.formats.schema.conforming import stored_type
 from warre.storage.formats.schema.file_columns import (
     FIELD_ID_KEY,
     TABLE_KEY,
-    UNION,
     FileColumns,
     Layout,
     stored_columns,
@@ -97,11 +96,14 @@ class OrcFormat:
         from warre.storage.formats.orc.stripes import provide_writer_zones, read_stripe
 
         with open_listed(file) as stream, _opened(stream, file) as orc:
-            stored = _layout(orc.schema, stream).schema.dtypes() if orc.nrows else []
-            places = [place for place, dtype in enumerate(stored) if dtype != UNION]
+            places = list(range(len(orc.schema))) if orc.nrows else []
             provide_writer_zones(orc, stream, slice(None), places)
             for stripe in range(orc.nstripes):
                 deque(read_stripe(orc, stream, stripe, places), maxlen=0)
+
+    def unread(self, file: DataFile, elsewhere: Collection[str]) -> str | None:
+        with open_listed(file) as stream, _opened(stream, file) as orc:
+            return self._known.unread(_layout(orc.schema, stream), elsewhere) if orc.nrows else None
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
         provide_zones()
@@ -179,15 +181,13 @@ class OrcFormat:
 
 
 def orc_fields(file: DataFile) -> list[Field]:
-    """A union is listed as STRING, and fails only the queries that read it."""
     import pyarrow as pa
 
-    from warre.storage.formats.orc.stripes import decoded_type
+    from warre.storage.formats.orc.stripes import has_union
 
     with open_listed(file) as stream, _opened(stream, file) as orc:
-        types = {field.name: decoded_type(field.type) for field in orc.schema}
-        stored = pl.Schema(pa.schema(f for f in orc.schema if types[f.name] != UNION))
-        return fields_of({name: stored.get(name, pl.String()) for name in types}, file)
+        fields = (f.with_type(pa.string()) if has_union(f.type) else f for f in orc.schema)
+        return fields_of(pl.Schema(pa.schema(fields)), file)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from pyorc.converters import ORCConverter
 
 from warre.storage.formats.batches import microseconds_in
 from warre.storage.formats.orc.zone_files import provide_zones
-from warre.storage.formats.schema.file_columns import UNION
+from warre.storage.formats.schema.as_text import union_texts, with_valid_text
 
 _BATCH_ROWS = 16_384
 _SECOND = 1_000_000
@@ -34,15 +34,15 @@ def read_stripe(
     types = [orc.schema.field(place).type for place in places]
     casts = [pl.nth(n).cast(decoded_type(arrow_type)) for n, arrow_type in enumerate(types)]
     has_maps = any("map<" in str(arrow_type) for arrow_type in types)
-    if not (has_maps and _has_null_keys(stream, places)):
+    if not (any(map(has_union, types)) or (has_maps and _has_null_keys(stream, places))):
         try:
             with closing(
                 orc.iter_batches(_BATCH_ROWS, stripes=[stripe], columns=places)
             ) as batches:
                 for batch in batches:
-                    batch = batch.replace_schema_metadata()  # Polars panics on any that is binary
-                    frame = pl.DataFrame(batch) if places else pl.DataFrame(height=batch.num_rows)
-                    frame = frame.with_columns(casts)
+                    arrays = map(with_valid_text, batch.columns)
+                    columns = [pl.Series(str(n), array) for n, array in enumerate(arrays)]
+                    frame = pl.DataFrame(columns or None, height=batch.num_rows).with_columns(casts)
                     if any(map(_is_doubtful, microseconds_in(frame))):
                         break
                     done += batch.num_rows
@@ -65,9 +65,11 @@ def provide_writer_zones(orc: Any, stream: BinaryIO, stripes: slice, places: Seq
 
 def decoded_type(arrow_type: Any) -> pl.DataType:
     """The type that `read_stripe` gives a column."""
-    if "_union<" in str(arrow_type):
-        return UNION
-    return pl.Series(pa.nulls(0, _roomy(arrow_type))).dtype
+    return _column([], arrow_type).dtype
+
+
+def has_union(arrow_type: Any) -> bool:
+    return "_union<" in str(arrow_type)
 
 
 def has_early_fractions(frame: pl.DataFrame) -> bool:
@@ -107,10 +109,19 @@ def _read_rows(
     stream: BinaryIO, stripe: int, places: Sequence[int], schema: Any, skip: int
 ) -> Iterator[pl.DataFrame]:
     reader = pyorc.Reader(stream, column_indices=places, converters=_CONVERTERS)
-    row_type = _roomy(pa.struct([schema.field(place) for place in places]))
     rows = islice(reader.read_stripe(stripe), skip, None)
-    while batch := [_maps_as_lists(row) for row in islice(rows, _BATCH_ROWS)]:
-        yield pl.Series(pa.array(batch, row_type)).struct.unnest()
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        columns = zip(zip(*batch, strict=True), map(schema.field, places), strict=True)
+        yield pl.DataFrame({field.name: _column(values, field.type) for values, field in columns})
+
+
+def _column(values: Sequence[Any], arrow_type: Any) -> pl.Series:
+    if has_union(arrow_type):
+        return pl.Series(union_texts(values), dtype=pl.String)
+    kind = _roomy(arrow_type)
+    if not values:  # without `pa.array`, which imports pandas
+        return pl.Series(pa.nulls(0, kind))
+    return pl.Series(pa.array(list(map(_maps_as_lists, values)), kind))
 
 
 class _Microseconds(ORCConverter):

@@ -11,6 +11,7 @@ import polars as pl
 from warre.core.types.data_types import MAX_PRECISION
 from warre.core.values.time_zones import java_zone
 from warre.storage.formats.batches import place_name
+from warre.storage.formats.schema.as_text import is_valid, with_valid_text
 
 _ENCODINGS_POLARS_LACKS = {"BYTE_STREAM_SPLIT", "DELTA_BYTE_ARRAY"}  # for values of fixed length
 _UNDERSTATES_CHUNKS = re.compile(r"parquet-mr(?: version 1\.[0-2]\..*)?")
@@ -79,11 +80,21 @@ def read_groups(
         )
 
 
+def column_of_invalid_text(stream: BinaryIO) -> str | None:
+    """The first column with a string that is not UTF-8, for which Polars refuses a file."""
+    for batch in open_parquet(stream).iter_batches():
+        for name, array in zip(batch.column_names, batch.columns, strict=True):
+            if not is_valid(array) and is_valid(with_valid_text(array)):
+                return str(name)
+    return None
+
+
 def _plain_array(array: Any, wanted: pl.DataType) -> Any:
     import pyarrow as pa
 
     if wanted == pl.Duration and pa.types.is_time64(array.type):  # as fastparquet stores one
         return array.view(pa.duration(array.type.unit))
+    array = with_valid_text(array)
     return array.cast(_plain(array.type))
 
 

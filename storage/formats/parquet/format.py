@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -16,14 +16,15 @@ import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
-from warre.core.errors import SemanticError, Unsupported
+from warre.core.errors import SemanticError, StorageError, Unsupported
 from warre.core.types.data_types import Field
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
 from warre.storage.formats.batches import at_place, read_batches
 from warre.storage.formats.checksums import verify
 from warre.storage.formats.opening import open_listed
-from warre.storage.formats.parquet.arrow_reader import read_groups
+from warre.storage.formats.parquet.arrow_reader import column_of_invalid_text, read_groups
 from warre.storage.formats.parquet.bounds import excluded_groups, value_ranges
+from warre.storage.formats.parquet.calendars import column_beyond_calendar
 from warre.storage.formats.parquet.footer import (
     Footer,
     footer_in,
@@ -42,6 +43,7 @@ from warre.storage.fs.objects.streams import ObjectStream
 from warre.storage.interface.scans import Bound
 
 _LEGACY_FORMAT = "parquet.write.legacy.format"
+_REPLACES_TEXT = "parquet.replace.invalid.text"
 _GROUPS_READ_AHEAD = 40
 _COMPRESSIONS: dict[str, Any] = {
     "uncompressed": "uncompressed",
@@ -69,10 +71,8 @@ class ParquetFormat:
                 f"parquet.compression={compression}; use one of {', '.join(_COMPRESSIONS)}"
             )
         self._compression = _COMPRESSIONS[compression.lower()]
-        legacy = properties.get(_LEGACY_FORMAT, "false")
-        if legacy.lower() not in ("true", "false"):
-            raise SemanticError(f"{_LEGACY_FORMAT} must be true or false, not {legacy!r}")
-        self._writes_legacy = legacy.lower() == "true"
+        self._writes_legacy = _is_on(properties, _LEGACY_FORMAT)
+        self._replaces_text = _is_on(properties, _REPLACES_TEXT)
 
     def check(self, file: DataFile) -> None:
         footer_of(file)
@@ -138,14 +138,27 @@ class ParquetFormat:
         with open_listed(file) as stream, naming_damage(file, stream):
             footer = footer_in(stream, file)
             schema, groups = footer.layout.schema, range(len(footer.row_counts))
-            stream.seek(0)
-            if footer.layout.needs_arrow:
+            if self._needs_arrow(footer):
                 deque(read_groups(stream, schema, groups, range(len(schema))), maxlen=0)
-            elif isinstance(stream, ObjectStream):
-                with stream.sparse_copy([(0, file.size)], None) as copy:
-                    deque(pl.scan_parquet(copy, schema=schema).collect_batches(), maxlen=0)
-            else:
-                deque(pl.scan_parquet(stream, schema=schema).collect_batches(), maxlen=0)
+                return
+            try:
+                _read_through(stream, file, schema)
+            except pl.exceptions.ComputeError:
+                if name := column_of_invalid_text(stream):
+                    raise StorageError(
+                        f"{file.path} has bytes that are not UTF-8 in the column {name!r}; the "
+                        f"table property '{_REPLACES_TEXT}' = 'true' reads them as U+FFFD"
+                    ) from None
+                raise
+
+    def unread(self, file: DataFile, elsewhere: Collection[str]) -> str | None:
+        footer = footer_of(file)
+        if name := column_beyond_calendar(footer.metadata):
+            return f"a value of {name!r} outside the years 1 to 9999"
+        return self._known.unread(footer.layout, elsewhere)
+
+    def _needs_arrow(self, footer: Footer) -> bool:
+        return footer.layout.needs_arrow or self._replaces_text
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
         columns = stored_columns(self._known.columns, "Parquet")
@@ -203,7 +216,7 @@ class ParquetFormat:
         footer = footer_in(stream, piece.file)
         chunks = partial(self._chunks, footer, piece, reading.columns.values())
         verify(stream, piece.file, chunks())
-        if isinstance(stream, ObjectStream) and not footer.layout.needs_arrow:
+        if isinstance(stream, ObjectStream) and not self._needs_arrow(footer):
             ranges = [*chunks(), (footer_start(stream), piece.file.size)]
             stream = opened.enter_context(stream.sparse_copy(ranges, reading.context.scratch))
         stream.seek(0)  # Polars takes a file to begin where it stands
@@ -220,7 +233,7 @@ class ParquetFormat:
     def _scan(self, sources: list[_Source], reading: Reading) -> pl.LazyFrame:
         first = sources[0]
         layout = first.footer.layout
-        if layout.needs_arrow:
+        if self._needs_arrow(first.footer):
             return self._scan_by_arrow(sources, reading)
         constants = (
             reading.constants[[source.index for source in sources]]
@@ -273,6 +286,21 @@ def parquet_fields(file: DataFile) -> list[Field]:
         if schema.get(name) == pl.Binary and (by_impala or kind in ("JSON", "ENUM")):
             schema[name] = pl.String()
     return fields_of(schema, file)
+
+
+def _is_on(properties: Mapping[str, str], key: str) -> bool:
+    text = properties.get(key, "false")
+    if text.lower() not in ("true", "false"):
+        raise SemanticError(f"{key} must be true or false, not {text!r}")
+    return text.lower() == "true"
+
+
+def _read_through(stream: BinaryIO, file: DataFile, schema: pl.Schema) -> None:
+    stream.seek(0)
+    with ExitStack() as opened:
+        if isinstance(stream, ObjectStream):
+            stream = opened.enter_context(stream.sparse_copy([(0, file.size)], None))
+        deque(pl.scan_parquet(stream, schema=schema).collect_batches(), maxlen=0)
 
 
 def _note_rows(counts: dict[Path, int], path: Path, written: Any) -> None:

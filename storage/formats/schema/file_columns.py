@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.core.errors import DataError, StorageError, Unsupported
+from warre.core.errors import DataError, StorageError
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.data_types import polars_type
 from warre.storage.formats.schema.calendars import Calendar
@@ -23,9 +23,6 @@ TABLE_KEY = "warre.table"
 
 FIELD_ID_KEY = "warre.id"
 """On each column of a file that we wrote, where the format has no field ids of its own."""
-
-UNION = pl.Object()
-"""Stands in a layout for a column that holds a union of types."""
 
 _PLACEHOLDER = re.compile(r"_col\d+")
 
@@ -94,6 +91,15 @@ class FileColumns:
         place = self.place(layout, column)
         return None if place is None else layout.names[place]
 
+    def unread(self, layout: Layout, elsewhere: Collection[str]) -> str | None:
+        """Words for the first of a file's columns that the table lacks, and did not drop itself."""
+        if layout.written_for == self.table_id:
+            return None
+        read = {self.place(layout, column) for column in self.columns}
+        others = (name for place, name in enumerate(layout.names) if place not in read)
+        name = next((name for name in others if name.lower() not in elsewhere), None)
+        return name and f"the column {name!r}, which ALTER TABLE ... REFRESH COLUMNS would add"
+
     def value(
         self,
         layout: Layout,
@@ -112,8 +118,6 @@ class FileColumns:
     ) -> pl.Expr:
         name = layout.names[place]
         stored = layout.schema[name]
-        if stored == UNION:
-            raise Unsupported(f"{file.path} holds {name} as a union, which Warre cannot read")
         zones = self.zones.written_in(layout.writer_zone)
         if calendar := layout.calendars.get(name):
             zones = replace(zones, calendar=calendar)

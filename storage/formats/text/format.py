@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import gzip
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,6 +24,7 @@ from warre.storage.formats.base import (
     PerFileSerDe,
     Piece,
     Reading,
+    TitledSerDe,
 )
 from warre.storage.formats.opening import HEAD_SIZE, open_listed
 from warre.storage.formats.schema.zones import Zones
@@ -50,6 +51,7 @@ from warre.storage.formats.text.wrong_format import refuse_other_format
 from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import Bound
 
+_LONGEST_TITLE = 60
 _MOST_PARSERS = 4  # that one reader can feed
 _GZIP_LEVEL = 3
 _USUAL_COMPRESSION = 8
@@ -151,6 +153,15 @@ class TextFormat:
         """Divides the file into records as a scan does, and parses none."""
         for piece in self.cut(file, file.size, ()):
             deque(self._reader.blocks(0, piece, LARGEST_BLOCK), maxlen=0)
+
+    def unread(self, file: DataFile, elsewhere: Collection[str]) -> str | None:
+        if not isinstance(self.serde, TitledSerDe):
+            return None
+        with open_listed(file, may_grow=True) as stream:
+            head = contents(stream, file)(SAMPLE_SIZE)
+        top = head.decode(encoding_in_use(head, self._options.encoding), "replace")
+        title = self.serde.title(top.removeprefix("\ufeff"))
+        return title and f"{title[:_LONGEST_TITLE]!r} above its header"
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
         if self._options.record_delimiter:

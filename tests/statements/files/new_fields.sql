@@ -151,3 +151,34 @@ ALTER TABLE service REFRESH COLUMNS;
 SELECT level, message FROM service;
 --| info	up
 --| error	down
+
+-- file: prices/a.csv
+--| id,price
+--| 1,2.5
+
+CREATE EXTERNAL TABLE prices STORED AS CSV LOCATION '{{dir}}/prices';
+
+-- file: prices/b.csv
+--| id,discount
+--| 2,0.1
+
+SELECT id, price FROM prices;
+--| 1	2.5
+--| 2	NULL
+-- warning: 'discount'
+
+ALTER TABLE prices REFRESH COLUMNS;
+
+SELECT id, price, discount FROM prices;
+--| 1	2.5	NULL
+--| 2	NULL	0.1
+
+-- file: titled/a.csv
+--| Sales in March
+--| id,name
+--| 1,a
+
+CREATE EXTERNAL TABLE titled STORED AS CSV LOCATION '{{dir}}/titled';
+
+UPDATE titled SET name = 'b';
+-- error: DataError: 'Sales in March' above its header

@@ -137,16 +137,21 @@ def test_an_orc_map_may_have_a_null_key(con, folder):
 
 
 @pytest.mark.parametrize("format", ["ORC", "AVRO"])
-def test_a_union_fails_only_the_queries_that_read_it(con, folder, format):
+def test_a_union_reads_as_text(con, folder, format):
+    rows = [("x", {"a": 1, "b": "é"}), (5, {}), (None, {})]
     if format == "ORC":
-        write_orc(folder, "struct<n:int,u:uniontype<int,string>>", [(1, "x")])
+        write_orc(
+            folder, "struct<u:uniontype<int,string>,m:map<string,uniontype<int,string>>>", rows
+        )
     else:
-        write_avro(folder, {"n": "int", "u": ["int", "string"]}, [(1, "x")])
-    assert select(con, folder, format, "n INT, u STRING", "n") == [(1,)]
+        write_avro(
+            folder,
+            {"u": ["null", "int", "string"], "m": {"type": "map", "values": ["int", "string"]}},
+            rows,
+        )
     con.execute(f"CREATE EXTERNAL TABLE inferred STORED AS {format} LOCATION '{folder}'")
-    assert con.execute("SELECT n FROM inferred").fetchall() == [(1,)]
-    with pytest.raises(warre.Error, match="holds u as a union"):
-        con.execute("SELECT u FROM t").fetchall()
+    found = con.execute("SELECT * FROM inferred").fetchall()
+    assert found == [("x", '{"a": 1, "b": "é"}'), ("5", "{}"), (None, "{}")]
 
 
 @pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "bzip2", "xz", "zstandard"])

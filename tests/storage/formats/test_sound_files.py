@@ -265,3 +265,47 @@ def test_an_empty_file_is_called_empty(con, path, format):
     with pytest.raises(warre.ProgrammingError, match="data is empty"):
         select(con, path, format)
     assert select(con, path, format, columns="(n INT)") == []
+
+
+def latin_table():
+    text = pa.array([b"caf\xe9", None]).view(pa.string())
+    pairs = pa.StructArray.from_arrays([text], ["s"], mask=pa.array([False, True]))
+    return pa.table({"s": text, "a": pa.ListArray.from_arrays([0, 2, 2], pairs)})
+
+
+REPLACED = [("caf\ufffd", "caf\ufffd"), (None, None)]
+
+
+def test_orc_strings_that_are_not_utf8(con, path):
+    pyarrow.orc.write_table(latin_table(), path)
+    assert select(con, path, "ORC", "s, a[0].s") == REPLACED
+
+
+def test_parquet_strings_that_are_not_utf8(con, path):
+    pq.write_table(latin_table(), path)
+    with pytest.raises(warre.Error, match="not UTF-8 in the column 's'"):
+        select(con, path, "PARQUET")
+    con.execute("ALTER TABLE t SET TBLPROPERTIES ('parquet.replace.invalid.text' = 'true')")
+    assert con.execute("SELECT s, a[0].s FROM t").fetchall() == REPLACED
+
+
+@pytest.mark.parametrize("format", ["PARQUET", "ORC", "AVRO"])
+def test_a_rewrite_drops_no_column(con, path, format):
+    con.execute(f"CREATE TABLE w STORED AS {format} AS SELECT 1 n, 'x' s")
+    path.mkdir()
+    (path / "f").write_bytes(Path(written_file(con)).read_bytes())
+    select(con, path, format, columns="(n INT)")
+    with pytest.raises(warre.Error, match="holds the column 's'"):
+        con.execute("UPDATE t SET n = 2")
+    con.execute("ALTER TABLE t REFRESH COLUMNS")
+    with pytest.warns(warre.Warning, match="trash"):
+        con.execute("UPDATE t SET n = 2")
+    assert con.execute("SELECT * FROM t").fetchall() == [(2, "x")]
+
+
+def test_a_rewrite_drops_no_date_past_9999(con, path):
+    path.mkdir()
+    pq.write_table(pa.table({"n": [1], "d": pa.array([2**31 - 1], pa.date32())}), path / "f")
+    select(con, path, "PARQUET")
+    with pytest.raises(warre.Error, match="'d' outside the years"):
+        con.execute("UPDATE t SET n = 2")
