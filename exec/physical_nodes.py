@@ -23,7 +23,7 @@ class ReadSplit(Scan):
 
 
 class Exchange(StrEnum):
-    """How one stage's rows are shared among the tasks of the next."""
+    """How one stage's rows are divided among the tasks of the next."""
 
     BROADCAST = auto()  # every task gets all of them
     GATHER = auto()  # one task gets all of them

@@ -27,7 +27,7 @@ from warre.udfs.python.kinds import UserAggregate
 class FunctionContext:
     """What a result may depend on besides the arguments. It is fixed for one statement.
 
-    `resources` are the paths of ADD FILE. A function asks `check_file` before it opens one.
+    `resources` are the paths of ADD FILE. A function must call `check_file` before it opens a file.
     `user` is the name with which a server's client logged in.
     """
 
@@ -57,9 +57,9 @@ class LambdaArgument:
 
 @dataclass(frozen=True)
 class Argument:
-    """`constant` is None unless the value is the same on every row.
+    """One argument of a call. `constant` is None unless its value is the same on every row.
 
-    Called with a type, it gives the value cast to that type, as a Python object.
+    Otherwise `constant(type)` returns the value cast to that type, as a Python object.
     """
 
     type: DataType
@@ -105,7 +105,7 @@ class Invocation:
 
 
 class Guarding(Enum):
-    """How earlier arguments decide which rows reach a later one."""
+    """How a function short-circuits: which rows go on from an argument to the next."""
 
     NONE = auto()
     UNTIL_FALSE = auto()  # AND
@@ -118,15 +118,16 @@ class Guarding(Enum):
 class Scalar:
     """A scalar function for known argument types.
 
-    `lower` takes one Polars expression for each argument, and gives an elementwise expression
-    of exactly `polars_type(result)`. Each argument is a column or a literal, so using it twice
-    costs nothing, unless the function is `plain`: one that uses each argument once, and is
-    left nested so that Polars can push it into a scan.
+    `lower` takes one Polars expression for each argument, and returns an elementwise expression of
+    exactly `polars_type(result)`. Each argument is a column or a literal, so it may be used twice
+    at no cost.
 
-    It runs on rows that a guard excludes too, so it must not raise unless it says `may_fail`;
-    then its arguments are NULL, or `when_excluded`, on those rows. A `volatile` function gives
-    another value on each call, and gets one more argument, some column, from which to learn the
-    row count.
+    - A `plain` function uses each argument once. Its arguments stay nested expressions, so that
+      Polars can push it into a scan.
+    - `lower` also runs on rows that a CASE, AND or OR excludes, so it must not raise unless it
+      sets `may_fail`. Then its arguments are NULL, or `when_excluded`, on those rows.
+    - A `volatile` function gives another value on each call. It gets one extra column, which
+      tells it the number of rows.
     """
 
     parameters: tuple[DataType, ...]
@@ -140,7 +141,7 @@ class Scalar:
 
 
 class Fold(Enum):
-    """What `merge` does to each state column, where it is that simple. Windows take short cuts."""
+    """What `merge` does to every state column, if it is that simple. It enables fast paths."""
 
     SUM = auto()
     MIN = auto()
@@ -151,13 +152,12 @@ class Fold(Enum):
 class Aggregator:
     """An aggregate function for known argument types, in three steps that allow a combiner.
 
-    `partial` reduces argument columns to state, and `merge` reduces state columns to the same
-    state. Both run in `group_by().agg()` and, with no keys, in `select()` over rows that may be
-    none. `final` is elementwise, from state columns to `polars_type(result)`. A row whose first
-    argument is NULL must count for nothing. `user` is set if the work is done by a user's class.
+    `partial` reduces argument columns to state columns, and `merge` reduces several states to one.
+    Both run in `group_by().agg()` or, with no keys, in `select()`, possibly over no rows. `final`
+    is elementwise, from state columns to `polars_type(result)`.
 
-    One that `sees_nulls` gets an extra first argument, which is NULL only on rows that do not
-    count. ORDER BY inside a call is ignored unless the function `is_order_sensitive`.
+    A row whose first argument is NULL must be ignored. `user` is set if a user's class does the
+    work.
     """
 
     parameters: tuple[DataType, ...]
@@ -188,7 +188,7 @@ class Span:
 
 @dataclass(frozen=True, eq=False)
 class Place:
-    """Where each row stands among sorted rows. Its `peers` tie with it in the window's order.
+    """Each row's position in a sorted window. Its `peers` are the rows that tie with it.
 
     `peer_group` numbers the sets of peers in each partition, from 1.
     """
@@ -204,9 +204,10 @@ class Place:
 class Analytic:
     """A window function for known argument types.
 
-    `lower` takes a `Place` and a column for each argument, and is elementwise. Its first argument
-    comes from `rows_back` rows earlier. One that `reads_frame` gets only the row and frame of the
-    place, and may read a frame's first and last rows, and its first and last that are not NULL.
+    `lower` takes a `Place` and a column for each argument, and is elementwise. With `rows_back`, as
+    for LAG, the first argument is shifted by that many rows. With `reads_frame`, only the `row` and
+    `frame` of the place are valid, and the function may read only a frame's first and last rows,
+    and its first and last that are not NULL.
     """
 
     parameters: tuple[DataType, ...]
@@ -220,9 +221,9 @@ class Analytic:
 class Tabular:
     """A table function for known argument types.
 
-    `lower` takes a column for each argument, and gives an elementwise expression for each field:
-    a list with an item for each row that is made or, with `one_row`, the value itself.
-    `expected_rows` is a guess at how many it makes of each row.
+    `lower` takes a column for each argument, and returns an elementwise expression for each field:
+    a list with an item for each output row or, with `one_row`, the value itself. `expected_rows` is
+    the planner's estimate of the output rows for each input row.
     """
 
     parameters: tuple[DataType, ...]

@@ -51,7 +51,7 @@ class Environment:
         return replace(self.in_dialect(view.dialect), user_functions=self.functions_for_view(view))
 
     def in_dialect(self, dialect: Dialect) -> Environment:
-        """For stored SQL, which keeps the meaning that it had when it was written."""
+        """The environment for stored SQL, which keeps the dialect in which it was written."""
         function_context = self.builder.function_context
         settings = function_context.settings.in_dialect(dialect)
         return replace(

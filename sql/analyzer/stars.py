@@ -45,7 +45,7 @@ def star_columns(node: exp.Star, scope: Scope, bind: Bind, context: Context) -> 
 
 
 def qualifier_of(node: exp.Expr) -> Qualifier | None:
-    """The names in `a` or `a.b`, which is as long as a table's name can be."""
+    """The names in `a` or `a.b`, which could name a table. None for any other node."""
     if isinstance(node, exp.Column):
         return (node.name,)
     if isinstance(node, exp.Dot) and isinstance(node.this, exp.Column):

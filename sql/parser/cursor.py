@@ -1,4 +1,4 @@
-"""A place in a statement's tokens, with which each grammar rule reads like the grammar."""
+"""A cursor over a statement's tokens, for the hand-written grammar rules."""
 
 from __future__ import annotations
 
@@ -24,10 +24,10 @@ _LONGEST_SHOWN = 40
 
 
 class Cursor:
-    """No word is reserved: a rule asks for a keyword where one may stand, and else for a name.
+    """A position in the tokens. No word is reserved: a rule tries keywords, and then a name.
 
-    A phrase is keywords and symbols with spaces between them, such as `"IF NOT EXISTS"`.
-    What was asked for in vain is remembered, so an error can say all that would have worked.
+    A phrase is keywords and symbols with spaces between them, such as `"IF NOT EXISTS"`. Failed
+    attempts are remembered, so that an error can list everything that was expected.
     """
 
     def __init__(
@@ -80,7 +80,7 @@ class Cursor:
         raise self.error()
 
     def refuse(self, *phrases: str, within: str = "") -> None:
-        """Fail, by its name, if one of these phrases of Hive's stands here."""
+        """Raise Unsupported if one of these phrases comes next."""
         for phrase in phrases:
             if self.at(phrase):
                 name = f"{within} {phrase.removesuffix(' (')}".lstrip()
@@ -161,7 +161,10 @@ class Cursor:
             raise self.error()
 
     def error(self, summary: str | None = None) -> ParseError:
-        """An error at the furthest place tried. A summary stands in for a long list of words."""
+        """An error at the furthest token reached.
+
+        `summary` replaces a long list of expected words.
+        """
         token = self._token(self._furthest)
         found = repr(self.text[token.start : token.end + 1][:_LONGEST_SHOWN]) if token else _END
         expected = summary if summary and len(self._expected) > _MOST_LISTED else None

@@ -35,7 +35,10 @@ class ChecksumMoves:
             self.records.move(path, target + path.removeprefix(source), owner)
 
     def forget_lost(self, removal: Removal, is_arriving: Callable[[str], bool]) -> None:
-        """Call this after `retire`. A folder that has been emptied no longer misses any file."""
+        """Forget the records of missing files in folders that are emptied.
+
+        Call it after `retire`.
+        """
         if removal.reason is Reason.DROP_TABLE:
             self.records.forget_table(removal.table.id)
         elif removal.is_drop or removal.keeps_folders:

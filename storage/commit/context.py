@@ -16,7 +16,7 @@ from warre.storage.trash.bins import Trash
 
 @dataclass(frozen=True)
 class CommitContext:
-    """`listing` raises Conflict if the table is no longer the one that it is given."""
+    """`listing` lists a table's partitions, or raises Conflict if its definition has changed."""
 
     root: str
     metastore: Metastore

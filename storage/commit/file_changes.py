@@ -13,11 +13,11 @@ from warre.catalog.trash_entries import Reason
 
 @dataclass(frozen=True)
 class Removal:
-    """Folders or files to move to the trash, less the `spared` folders of other partitions.
+    """Folders or files to move to the trash, except the `spared` folders of other partitions.
 
-    A statement that only adds files has a removal of nothing, so that it gets a trash entry too.
-    `partly_kept` are the partitions that lose only some of their files.
-    `successor` is the id of a table that takes over the name, and perhaps the folder.
+    A statement that only adds files has an empty removal, so that it gets a trash entry too.
+    `partly_kept` are the partitions that lose only some of their files. `successor` is the id of a
+    table that takes over the name, and perhaps the folder.
     """
 
     table: Table
@@ -66,7 +66,7 @@ class Delivery:
 
 @dataclass(frozen=True)
 class Relocation:
-    """A whole folder of `table` that moves to `target`, where it is the `receiver`'s."""
+    """A whole folder of `table` that moves to `target`, where it belongs to `receiver`."""
 
     table: Table
     folder: str

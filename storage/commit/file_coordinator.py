@@ -58,7 +58,8 @@ class FileCoordinator(Coordinator):
                     try:
                         held.enter_context(file_lock(path, operation))
                     except OSError:
-                        # A read-only or full warehouse is read without a lock that no writer made.
+                        # If the lock file cannot be created, the warehouse is read-only or full.
+                        # Readers go on without it.
                         if exclusive or os.path.exists(path):
                             raise
             yield
@@ -78,7 +79,7 @@ class FileCoordinator(Coordinator):
     def join(self) -> None:
         with self._joining:
             if not self._has_joined:
-                with file_lock(self._session_list_lock, fcntl.LOCK_SH):  # none sees it half made
+                with file_lock(self._session_list_lock, fcntl.LOCK_SH):  # so `reap` waits
                     os.makedirs(self._folder, 0o700, exist_ok=True)
                     alive = os.path.join(self._folder, _ALIVE)
                     self._alive.enter_context(file_lock(alive, fcntl.LOCK_EX))
@@ -95,7 +96,7 @@ class FileCoordinator(Coordinator):
         for session in sessions:
             folder = os.path.join(self._work_folder, session)
             with (
-                suppress(OSError, StorageError),  # it lives, or another has just reaped it
+                suppress(OSError, StorageError),  # it is alive, or was just reaped
                 file_lock(os.path.join(folder, _ALIVE), fcntl.LOCK_EX | fcntl.LOCK_NB),
             ):
                 for pin in _pins(folder):
@@ -142,4 +143,4 @@ def file_lock(path: str, operation: int) -> Iterator[None]:
         try:
             yield
         finally:
-            fcntl.flock(file, fcntl.LOCK_UN)  # a child forked just after `open` has a copy of it
+            fcntl.flock(file, fcntl.LOCK_UN)  # closing is not enough if a child has a copy

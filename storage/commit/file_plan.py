@@ -36,9 +36,10 @@ from warre.storage.trash.bins import Trash, file_key
 
 @dataclass
 class FilePlan:
-    """Runs inside the metastore transaction, after the catalog has changed, and moves nothing.
+    """Plans a commit's moves, inside the metastore transaction and after the catalog has changed.
 
-    Whatever could stop a move is looked for here, while the statement can still fail whole.
+    It moves nothing. Whatever could stop a move is looked for here, while the statement can still
+    fail with no effect.
     """
 
     commit_id: str
@@ -58,7 +59,7 @@ class FilePlan:
 
     @cached_property
     def _leaving(self) -> set[str]:
-        """The files that this commit takes away, and those that earlier ones have yet to."""
+        """The files that this commit removes, and those that earlier commits failed to remove."""
         return set(self.trash.left_behind())
 
     def prefetch(self, deliveries: Sequence[Delivery], removals: Sequence[Removal]) -> None:
@@ -200,7 +201,7 @@ class FilePlan:
             self.moves.emptied_folders.append(folder)
 
     def prepare(self, work_folder: str, made: list[str]) -> None:
-        """Check the moves, and build the bins in `work_folder`, noting each in `made`."""
+        """Check the moves, and create the trash's bins in `work_folder`, adding each to `made`."""
         only_deletes = not (self.moves.retirements or self.moves.arrivals)
         filesystem.for_each(lambda at: check_writable(at, only_deletes), self._changed_prefixes)
         moving = [*self.moves.retirements, *filterfalse(_is_staged, self.moves.arrivals)]
@@ -288,7 +289,7 @@ class FilePlan:
             self.checksums.retire(path, target)
             self._leaving.add(path)
             parents.add(os.path.dirname(path))
-        # A folder may be all that keeps its files private, so a restore makes it as it was.
+        # Files may be private only through their folder's mode, so keep that for a restore.
         self._effects[table.id].folder_modes |= disk.closed_folders(parents, origin)
         if parents and not is_local(site):
             self._will_change(site, table)
@@ -301,7 +302,7 @@ class FilePlan:
         return path in self._leaving or path in self.moves.arrivals or path in self._loaded_in_place
 
     def _prune(self, removal: Removal, folder: str, root: str) -> None:
-        """A dropped folder goes, and with it those above it in the table that it leaves empty."""
+        """Remove a dropped folder, and its parents inside the table if they become empty."""
         self.moves.emptied_folders.append(root)
         for above, real in zip(lineage(folder), lineage(root), strict=False):
             if above in removal.spared or not above.startswith(removal.table.location + "/"):

@@ -40,13 +40,17 @@ class Journal:
                     return
             for commit_id, locks in abandoned.items():
                 self._recover(commit_id, locks)
-                # Moves may be repeated only until the next write.
+                # The entry could not be deleted. It must go before a write, after which repeating
+                # it is unsafe.
                 if exclusive and self._records.locks().get(commit_id):
                     self._records.remove(commit_id)
                 carried_out.add(commit_id)
 
     def recover(self) -> None:
-        """Finish what can be finished. The rest is reported to whoever uses its tables."""
+        """Finish the commits of dead writers.
+
+        One that fails is reported when its tables are used.
+        """
         for commit_id, locks in self._records.locks().items():
             with suppress(StorageError):
                 self._recover(commit_id, locks)

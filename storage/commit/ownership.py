@@ -21,7 +21,7 @@ _LOCATIONS_WORTH_A_LISTING = 50
 
 
 class FolderOwners:
-    """Locations may be shared or nested, so a change in one table's folder can be another's too."""
+    """Finds the tables that use a folder. There may be several, since locations can overlap."""
 
     def __init__(self, metastore: Metastore, ignored: str | None = None) -> None:
         """The table whose id is `ignored` owns nothing."""
@@ -124,7 +124,7 @@ class FolderOwners:
 
 
 def _link_free_parents(folders: Iterable[str]) -> set[str]:
-    """Parents of many of the folders that hold no link. One listing spares a look at each."""
+    """The parents of many of these folders that contain no symlink, found by one listing each."""
     found = set()
     for parent, count in Counter(folder.rpartition("/")[0] for folder in folders).items():
         if count >= _LOCATIONS_WORTH_A_LISTING and is_local(parent):

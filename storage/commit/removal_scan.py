@@ -16,7 +16,7 @@ from warre.storage.fs.paths import STATE_FOLDER, is_data_name, lineage
 
 @dataclass(frozen=True)
 class RemovalScan:
-    """It adds to the plan's `emptied_folders` and `warnings` as it goes."""
+    """Walks the folders of a removal, and adds to the plan's `emptied_folders` and `warnings`."""
 
     owners: FolderOwners
     tree: Tree
@@ -69,13 +69,17 @@ class RemovalScan:
                 self.emptied_folders.append(real_child)
 
     def _is_anothers(self, removal: Removal, path: str) -> bool:
-        """Only a drop spares a file that others read: else the table would keep its old rows."""
+        """Whether the path must stay because it belongs to another table or database.
+
+        A file that another table merely reads stays only in a drop. If an overwrite left it, this
+        table would keep its old rows.
+        """
         if self.owners.is_owned(path) and not self.tree.leads_to_file(path):
             return True
         return removal.is_drop and self.owners.is_read_by_another(path, removal.table.id)
 
     def _refuse_nested(self, removal: Removal, path: str) -> None:
-        """A table reads the folders inside its own, but those may be another table's."""
+        """Refuse to rewrite a file in a subfolder that is another table's location."""
         for above in lineage(path):
             if above in removal.spared or above == removal.table.location:
                 return

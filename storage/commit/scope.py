@@ -1,4 +1,4 @@
-"""What a transaction touches, from which follow the locks that its commit takes."""
+"""The tables and paths that a transaction touches, which decide the locks of its commit."""
 
 from __future__ import annotations
 

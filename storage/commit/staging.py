@@ -17,7 +17,7 @@ from warre.storage.interface.sink import StagedFile
 
 
 class Staging:
-    """`folders` are the private folders made so far, which go when the transaction ends."""
+    """A transaction's staged files. Its private `folders` are removed when it ends."""
 
     def __init__(self, context: CommitContext) -> None:
         self.folders: list[str] = []
@@ -31,7 +31,10 @@ class Staging:
     def written_files(
         self, table: Table, files: Sequence[StagedFile]
     ) -> dict[PartitionValues, list[Arrival]]:
-        """By partition. A file is copied if its partition is on another filesystem."""
+        """The tasks' files by partition.
+
+        One is copied if its partition is on another filesystem.
+        """
         arrivals: defaultdict[PartitionValues, list[Arrival]] = defaultdict(list)
         outside = self._context.metastore.outside_partitions(table)
         for file in files:
@@ -45,9 +48,9 @@ class Staging:
     def loaded_files(
         self, table: Table, values: PartitionValues, sources: Sequence[str], move: bool
     ) -> tuple[list[Arrival], list[str]]:
-        """The arrivals of a user's files, and those of the files that had to be copied."""
+        """The arrivals for a LOAD, and the paths of the sources that had to be copied."""
         folder = self._context.metastore.outside_partitions(table).get(values, table.location)
-        may_rename = move and not table.temporary  # its files are deleted, and skip the trash
+        may_rename = move and not table.temporary  # its files have no trash to go to
         renamed = [path for path in sources if may_rename and _is_movable(path, folder)]
         copied = sorted(set(sources).difference(renamed))
         for path in filter(filesystem.is_local, renamed):  # its writer may not have synced it
@@ -66,7 +69,7 @@ class Staging:
 
 
 def _with_checksum(arrival: Arrival, original: str) -> Arrival:
-    """A file that goes from one bucket to another is not fetched just to be hashed."""
+    """The arrival with its checksum, unless that would mean downloading it."""
     local = next(filter(filesystem.is_local, (arrival.source, original)), None)
     return replace(arrival, checksum=checksum_of(local)) if local else arrival
 

@@ -17,7 +17,7 @@ from warre.storage.tables.partition_folders import PartitionFolders
 
 
 class CommitState:
-    """The catalog is changed at once. Work on files is only collected here, for FilePlan."""
+    """Changes edit the catalog directly, but only list their file work here, for `FilePlan`."""
 
     def __init__(self, context: CommitContext) -> None:
         self.context = context
@@ -25,9 +25,9 @@ class CommitState:
         self.deliveries: list[Delivery] = []
         self.removals: list[Removal] = []
         self.relocations: list[Relocation] = []
-        self.staged_folders: dict[str, str] = {}  # by where they go
+        self.staged_folders: dict[str, str] = {}  # by target
         self.vacated: list[str] = []  # folders to remove, if they end up empty
-        self.later_changes: set[tuple[str, LaterChange]] = set()  # with no undo, by table id
+        self.later_changes: set[tuple[str, LaterChange]] = set()  # those with no trash entry
         self.warnings: list[str] = []
         self.created: set[str] = set()  # the ids of this commit's new tables
         self.dropped_folders: set[str] = set()  # those whose files go with a dropped table
@@ -50,9 +50,9 @@ class CommitState:
         return existing is None
 
     def listing(self, table: Table) -> PartitionListing:
-        """The table as it was before this commit. Conflict, if it is no longer this table.
+        """The table's partitions before this commit. Raises Conflict if its definition has changed.
 
-        A change calls this before the methods below.
+        A change must call this before the methods below.
         """
         if table.id not in self._listings:
             listing = self._listings[table.id] = self.context.listing(table)
@@ -74,7 +74,7 @@ class CommitState:
         return known or self.new_partition(table, values)
 
     def new_partition(self, table: Table, values: PartitionValues) -> Partition:
-        """In its usual folder, and in the table's format."""
+        """A partition for these values, in its usual folder and the table's format."""
         if table.id not in self._folders:
             taken = self._listings[table.id].locations
             self._folders[table.id] = PartitionFolders(
@@ -93,7 +93,7 @@ class CommitState:
         self.metastore.remove_partition(table, partition.values)
 
     def snapshot(self, table: Table, partitions: Iterable[Partition]) -> Snapshot:
-        """For the trash. The one partition of an unpartitioned table is left out."""
+        """The definitions of the table and these partitions, for the trash to keep."""
         return self.metastore.snapshot(table, (p for p in partitions if p.values))
 
     def note_addition(self, table: Table, partitions: Iterable[Partition]) -> None:
@@ -103,7 +103,7 @@ class CommitState:
             self.removals.append(Removal(table, Reason.INSERT, (), snapshot))
 
     def note_new_partitions(self, table: Table, new: Sequence[Partition]) -> None:
-        """They add rows to the table only if their folders hold files."""
+        """Record new partitions for RESTORE, if their folders hold files and so add rows."""
         if any(filesystem.list_files(partition.location) for partition in new):
             self.note_addition(table, new)
             self.deliveries += (Delivery(table, p.location, new_partition=p.values) for p in new)

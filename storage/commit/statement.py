@@ -15,7 +15,7 @@ REST_NOT_RUN = "interrupted after a statement that took effect; what follows it 
 
 @dataclass
 class RunningStatement:
-    """`kind`, such as UPDATE, is what SHOW TRASH calls it if its effects do not say."""
+    """A statement's progress towards its commit. `kind`, such as UPDATE, is for SHOW TRASH."""
 
     warn: Callable[[str], None]
     cancellation: Cancellation = field(default_factory=Cancellation)
@@ -29,7 +29,7 @@ class RunningStatement:
         return self.was_interrupted or (self.has_taken_effect and self.cancellation.is_cancelled)
 
     def begin_commit(self) -> None:
-        """The last moment at which a cancel stops it."""
+        """Make the last check for a cancellation."""
         self.is_committing = True  # first, so that no signal falls between the two
         if self.cancellation.is_cancelled:
             self.is_committing = False
@@ -40,7 +40,7 @@ class RunningStatement:
 
     @contextmanager
     def succeeding_once_committed(self) -> Iterator[None]:
-        """A failure after the commit point is a warning, since a rerun would write twice."""
+        """Turn a failure after the commit point into a warning, since a rerun would write twice."""
         try:
             yield
         except KeyboardInterrupt:

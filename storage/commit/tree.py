@@ -14,7 +14,10 @@ from warre.storage.fs.urls import is_addressable
 
 
 class Tree:
-    """A disk is asked each time. A remote folder is listed once, since each request is slow."""
+    """Looks up paths.
+
+    A local one is checked each time; a remote folder is listed once and cached.
+    """
 
     def __init__(self) -> None:
         self._listed: set[str] = set()
@@ -22,7 +25,7 @@ class Tree:
         self._names: defaultdict[str, set[str]] = defaultdict(set)
 
     def prepare(self, paths: Iterable[str]) -> None:
-        """List, concurrently, the remote paths at or below which there will be questions."""
+        """List the remote paths among these, concurrently, ahead of look-ups at or below them."""
         urls = set(filterfalse(is_local, paths))
         tops = [
             url

@@ -15,7 +15,7 @@ from warre.storage.fs.filesystem import is_at_hand, make_private_folder, remove_
 
 
 class Workspace:
-    """It holds only folders and links to folders. Plain files in it are the coordinator's."""
+    """A session's folder. It holds folders and links to them; plain files are the coordinator's."""
 
     def __init__(self, work_folder: str, coordinator: Coordinator) -> None:
         self._work_folder = work_folder
@@ -71,7 +71,10 @@ class Workspace:
             self._is_made = False
 
     def _clear(self, session: str) -> bool:
-        """False if folders remain, in a bucket that this process has not used."""
+        """Remove a dead session's folders.
+
+        False if some remain in a bucket that we have not used.
+        """
         with os.scandir(os.path.join(self._work_folder, session)) as entries:
             folders = [entry.path for entry in entries if not entry.is_file(follow_symlinks=False)]
         for path in sorted(filter(is_at_hand, folders), key=os.path.islink):  # local ones first

@@ -14,7 +14,7 @@ _MAX_NAME_BYTES = 255
 
 
 def check_location(location: str, warehouse: str, owned: bool) -> None:
-    """`owned` is for a folder whose files a DROP would take."""
+    """Refuse a location that is not allowed. `owned` means that a DROP would remove its files."""
     if not is_local(location):
         if is_in_private_folder(normal_path(location)):
             raise SemanticError(f"{location} is in a folder that Warre keeps for itself")

@@ -30,7 +30,10 @@ _LAST_ROW = pl.when(FRAME.size > 0).then(FRAME.end - 1)
 
 
 class FrameAggregate:
-    """`rows` has the columns `arguments`, and FRAME unless the frame is the whole partition."""
+    """Computes one aggregate for the frame of each of the `rows`, which are in memory.
+
+    They have the columns `arguments`, and FRAME unless the frame is the whole partition.
+    """
 
     def __init__(
         self,
@@ -79,7 +82,7 @@ class FrameAggregate:
         return self._by_frame(merged, FRAME.size.clip(0, 2 * len(blocks)), _ROWS_AT_ONCE)
 
     def _blank_duplicates(self) -> None:
-        """An aggregate leaves out a row whose first argument is NULL."""
+        """For DISTINCT, set the first argument of each repeat to NULL, so that it is skipped."""
         is_first = pl.struct(PARTITION, *self._arguments).is_first_distinct()
         self._rows = self._rows.with_columns(pl.when(is_first).then(self._arguments[0]))
 
@@ -95,7 +98,7 @@ class FrameAggregate:
     def _by_frame(
         self, states_of: Callable[[pl.DataFrame], pl.DataFrame], work: pl.Expr, most_work: int
     ) -> Pieces:
-        """Equal frames in a row are computed once, in batches of bounded `work`."""
+        """Compute each distinct frame once, in batches whose total `work` is bounded."""
         span = pl.struct(FRAME.start, FRAME.end)
         is_new = (FRAME.size > 0) & span.ne_missing(span.shift())
         rows = self._rows.select(FRAME.start, FRAME.end, is_new=is_new)
@@ -116,7 +119,10 @@ class FrameAggregate:
         return values.unique(maintain_order=True).group_by(_GROUP).agg(**self._partial)
 
     def _blocks(self, states: pl.DataFrame) -> list[pl.DataFrame]:
-        """Row i of level k is the state of the rows from i * 2**k up to (i + 1) * 2**k."""
+        """A segment tree.
+
+        Row i of level k is the state of the rows from i * 2**k to (i + 1) * 2**k.
+        """
         longest: int = self._rows.select(FRAME.size.max()).item()
         levels = [states]
         for _ in range(1, longest.bit_length()):
@@ -137,7 +143,7 @@ class FrameAggregate:
 
 
 def keeps_duplicates(call: WindowCall) -> bool:
-    """Whether equal rows may all be given to the function."""
+    """Whether duplicates may stay: the call has no DISTINCT, or it is min or max."""
     function = call.implementation
     return not call.distinct or (
         isinstance(function, Aggregator) and function.fold in (Fold.MIN, Fold.MAX)
@@ -149,7 +155,7 @@ def state_columns(states: Sequence[pl.Expr]) -> dict[str, pl.Expr]:
 
 
 def _cells_to_merge(blocks: Sequence[pl.DataFrame]) -> pl.Expr:
-    """For each frame, at most the cells of its rows, and at most those of two blocks a level."""
+    """An upper bound, for each frame, on the number of nested values in the states to merge."""
     cells = [pl.select(pl.sum_horizontal(map(cell_counts, level))).to_series() for level in blocks]
     totals = pl.lit(pl.concat([pl.Series([0]), cells[0].cum_sum()]))
     in_rows = totals.gather(FRAME.end) - totals.gather(FRAME.start)
@@ -157,7 +163,7 @@ def _cells_to_merge(blocks: Sequence[pl.DataFrame]) -> pl.Expr:
 
 
 def _covering_blocks(frames: pl.DataFrame, levels: int) -> Iterator[tuple[int, pl.DataFrame]]:
-    """The blocks that make up each frame, in the order of their rows: two at most of a level."""
+    """The segment tree's blocks that make up each frame, in row order: at most two of a level."""
     right_ends = []
     for level in range(levels):
         yield level, frames.filter(FRAME.start % 2 == 1).select(_GROUP, block=FRAME.start)
@@ -170,7 +176,7 @@ def _covering_blocks(frames: pl.DataFrame, levels: int) -> Iterator[tuple[int, p
 
 
 def _difference_of_totals(rows: pl.DataFrame) -> pl.DataFrame:
-    """Exact even if the running total wraps."""
+    """Each frame's sum from prefix sums. It is exact even if those wrap."""
     totals = pl.concat([pl.Series([0], dtype=rows["state"].dtype), rows["state"].cum_sum()])
     return (totals.gather(rows["frame_end"]) - totals.gather(rows["frame_start"])).to_frame()
 
@@ -181,7 +187,10 @@ def _running_sum(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _running_extreme(rows: pl.DataFrame, best_so_far: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
-    """Polars folds only numbers, and skips NaN, so other values take part by their ranks."""
+    """The running min or max. Values other than integers are compared by their ranks.
+
+    Polars' `cum_min` and `cum_max` take only numbers, and skip NaN.
+    """
     is_exact = rows["state"].to_physical().dtype.is_integer()
     rows = rows.with_columns(rank=_STATE.to_physical() if is_exact else _STATE.rank("dense"))
     is_record = pl.col("rank") == best_so_far(pl.col("rank")).over(PARTITION)
@@ -190,7 +199,10 @@ def _running_extreme(rows: pl.DataFrame, best_so_far: Callable[[pl.Expr], pl.Exp
 
 
 def _sliding(rows: pl.DataFrame, join: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> pl.DataFrame:
-    """`state` covers twice as many rows in each round, which takes one bit of the frame's size."""
+    """Fold sliding frames by doubling, as a sparse table does.
+
+    In round k, `state` covers 2**k rows, and is added to the frames whose size has bit k set.
+    """
     longest: int = rows.select(FRAME.size.max()).item()
     rows = rows.select(_STATE, at=FRAME.start, size=FRAME.size, total=pl.when(False).then(_STATE))
     for power in range(max(longest, 1).bit_length()):

@@ -65,7 +65,7 @@ def with_row_numbers(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_spans(rows: pl.DataFrame, order: Sequence[SortKey]) -> pl.DataFrame:
-    """The rows are numbered, and sorted by PARTITION and then by the order."""
+    """Add PARTITION_SPAN and PEERS to rows that are numbered, and sorted by partition and order."""
     changes = [_changes(PARTITION), *(_changes(pl.col(key.column.key)) for key in order)]
     rows = rows.with_columns(new_partition=changes[0], new_peers=pl.any_horizontal(changes))
     partition, peers = runs(pl.col("new_partition")), runs(pl.col("new_peers"))
@@ -105,7 +105,7 @@ def _changes(value: pl.Expr) -> pl.Expr:
 
 
 def runs(is_first: pl.Expr, *, last_is_open: bool = False) -> Span:
-    """An end that is not among the rows is NULL."""
+    """The span of each row's run, given where runs start. An end outside the rows is NULL."""
     is_last = is_first.shift(-1, fill_value=not last_is_open)
     return Span(
         pl.when(is_first).then(ROW).forward_fill(), pl.when(is_last).then(ROW + 1).backward_fill()
@@ -146,7 +146,7 @@ def _search(others: pl.DataFrame, rows: pl.DataFrame, within: Span, edge: Edge) 
 
 
 def _rising(key: SortKey) -> pl.Expr:
-    """The key as numbers that rise along the order."""
+    """The key as numbers that increase in the window's order."""
     value = pl.col(key.column.key)
     if key.column.type in FLOATS:
         value = value.cast(pl.Float64).fill_nan(float("inf"))
@@ -177,7 +177,7 @@ def _is_before(other: pl.Expr, own: pl.Expr, edge: Edge) -> pl.Expr:
 
 
 def _whole_units(edge: Edge) -> int:
-    """The offset in the steps by which an exact key is stored."""
+    """The offset in the integer units in which the key is stored, such as microseconds."""
     data_type = edge.key.column.type
     one = _steps_in_unit(data_type)
     units = Fraction(edge.offset) * one

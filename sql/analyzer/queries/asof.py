@@ -1,7 +1,7 @@
-"""ASOF JOIN: each left row, with the nearest right row on one side of it.
+"""ASOF JOIN: each left row, with the nearest right row before or after it.
 
-Both sides' rows are put in one order, where a window carries each right row on to the left rows
-after it. So the join costs one sort, and spills as a window does.
+The rows of both sides are unioned and sorted together. A window's `last_value` then copies each
+right row to the left rows that follow it. So the join costs one sort, and spills as a window does.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ _EQUALITIES = ("=", "<=>")
 
 @dataclass(frozen=True)
 class _Comparison:
-    """Its operands have one type, and each reads one side."""
+    """A comparison between the two sides of the join, with its operands cast to one type."""
 
     name: str
     left: Expr
@@ -55,7 +55,7 @@ def nearest_rows(join: Join, builder: ExpressionBuilder) -> Plan:
         *join.right.columns,
     )
     is_right, found = builder.call("not", [is_left]), Column("found", BOOLEAN)
-    # In a struct, a right row's NULL is carried on like any other value.
+    # Wrap each value in a struct, so that `last_value` does not skip a right row's NULL.
     boxes = [builder.call("struct", [column]) for column in right_columns]
     carried = {Column("nearest", box.type): box for box in boxes}
     calls = {

@@ -32,7 +32,7 @@ class SelectedFunction:
     names: Sequence[exp.Identifier]
 
     def plan(self, rows: Project, context: Context) -> Relation:
-        """`rows` has the arguments. The function must still see which are constants."""
+        """Plan the function over `rows`, whose columns are its arguments. Constants stay inline."""
         arguments = [item if is_constant(item) else column for column, item in rows.items.items()]
         node = _generate(rows, self.call.name, arguments, self.names, self.call, context)
         return Relation.of(keep_only(node, node.fields))
@@ -51,9 +51,10 @@ def selected_function(select: exp.Select, context: Context) -> SelectedFunction 
 def with_selected_rows(
     source: Relation, select: exp.Select, context: Context
 ) -> tuple[Relation, list[exp.Expr], exp.Expr | None]:
-    """Table functions among other items are lateral views, whose columns take their places.
+    """Turn a table function that is selected with other items into a lateral view.
 
-    Gives the new source, the new select list, and one of the calls if there are any.
+    Returns the new source, the select list with the view's columns in place of the function, and
+    the function's call if there is one.
     """
     if not context.dialect.standard_results or selected_function(select, context):
         return source, select.expressions, None
@@ -199,7 +200,7 @@ def _arguments(call: exp.Expr, scope: Scope, clause: str, context: Context) -> l
 
 
 def _by_names(function: str, arguments: Sequence[Expr], name_count: int) -> str:
-    """UNNEST takes structs apart if there are names for their fields."""
+    """The function to use. UNNEST of structs is `inline` if several column names are given."""
     match [argument.type for argument in arguments]:
         case [ArrayType(StructType())] if function == "unnest" and name_count > 1:
             return "inline"

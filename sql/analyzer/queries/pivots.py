@@ -59,9 +59,10 @@ def plan_pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
 
 
 def _pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
-    """Groups by the pivot's columns and those that it does not mention, then lays the groups out.
+    """Plan PIVOT as two aggregates.
 
-    As in Spark, a cell that has no rows is NULL. In DuckDB's own form, it is 0 for `count`.
+    The first groups by the FOR columns and all that are not mentioned. The second moves each
+    group's result to its own column. As in Spark, a cell with no rows is NULL even for `count`.
     """
     builder, measure_nodes = context.builder, node.expressions
     calls: dict[AggregateCall, Column] = {}

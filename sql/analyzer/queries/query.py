@@ -63,9 +63,9 @@ def with_ctes(statement: exp.Expr, context: Context) -> Context:
 
 
 class _Cte:
-    """Planned when it is first used, as in Hive.
+    """A WITH query, which is planned when it is first used, as in Hive.
 
-    In its own text, its name means what it hides, unless it `may_recur`.
+    Inside it, its own name means the outer table or CTE of that name, unless it `may_recur`.
     """
 
     def __init__(self, node: exp.CTE, inside: Context, outside: Context, may_recur: bool) -> None:

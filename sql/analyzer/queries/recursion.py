@@ -30,7 +30,7 @@ def refers_to(query: exp.Expr, name: str) -> bool:
 def plan_recursion(
     query: exp.Expr, alias: exp.TableAlias, limit: int | None, context: Context
 ) -> Relation:
-    """Without ALL, a row that an earlier round gave is dropped, so a cycle ends."""
+    """Plan the CTE. Without ALL, rows from earlier rounds are dropped, so that a cycle ends."""
     name = alias.name
     branches = query.expressions if isinstance(query, exp.Union) else []
     steps = [branch for branch in branches if refers_to(branch, name)]

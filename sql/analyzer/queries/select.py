@@ -39,7 +39,7 @@ from warre.sql.plan.traversal import keep_only
 
 
 def plan_select(select: exp.Select, context: Context, source: Relation | None = None) -> Relation:
-    """`source` stands for the FROM clause, where several INSERTs share one."""
+    """Plan a SELECT. `source` replaces its FROM clause, where several INSERTs share one."""
     from_, where, group, having, nodes, distinct, script, hint, qualify, on, *_ = context.parts(
         select,
         *("from_", "where", "group", "having", "expressions", "distinct", "transform"),
@@ -116,20 +116,23 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
 
 
 def _aliases(items: Sequence[Item], binder: Binder) -> Scope:
-    """The items by name, ahead of the aliases that the binder has."""
+    """A scope of the select items by name, and of the binder's aliases that they do not hide."""
     names = {item.name for item in items}
     rest = [e for e in binder.aliases.entries if e.name not in names] if binder.aliases else []
     return Scope((*(ScopeColumn((), item.name, item.value) for item in items), *rest))
 
 
 def _sortable(items: Sequence[Item], unnamed: Sequence[Item]) -> list[Item]:
-    """`ORDER BY n` means the column, and not the text of `CAST(n AS STRING)` that took its name."""
+    """The items as ORDER BY sees them.
+
+    `CAST(n AS STRING)` may have been named `n`, but `ORDER BY n` still sorts by the number.
+    """
     pairs = zip(items, unnamed, strict=True)
     return [before if is_text(item.value.type) else item for item, before in pairs]
 
 
 def _having(clause: exp.Having, items: Sequence[Item], grouping: Grouping, binder: Binder) -> Expr:
-    """A name is a column if that is a key of the groups, and else an alias if there is one."""
+    """Bind HAVING. A name means a grouping key first, then a select alias, then a column."""
     binder = replace(_after_grouping(items, grouping, binder), clause="HAVING", windows=None)
     return binder.condition(*binder.context.parts(clause, "this"))
 
@@ -143,7 +146,10 @@ def _after_grouping(items: Sequence[Item], grouping: Grouping, binder: Binder) -
 def _qualify(
     clause: exp.Qualify, items: Sequence[Item], grouping: Grouping, windows: Windows, binder: Binder
 ) -> Expr:
-    """Names are as in HAVING or, where there are no groups, a column and else an alias."""
+    """Bind QUALIFY.
+
+    Names resolve as in HAVING or, with no grouping, to a column before an alias.
+    """
     binder = _after_grouping(items, grouping, binder) if grouping.applies else binder
     condition = replace(binder, clause="QUALIFY").condition(*binder.context.parts(clause, "this"))
     if not windows.applies:
@@ -152,7 +158,7 @@ def _qualify(
 
 
 def _distinct_keys(nodes: Sequence[exp.Expr], items: Sequence[Item], binder: Binder) -> list[Expr]:
-    """Names and numbers are as in ORDER BY."""
+    """Bind DISTINCT ON. Names and positions resolve as in ORDER BY."""
     if not nodes:
         return []
     binder = replace(binder, clause="DISTINCT ON", aliases=_aliases(items, binder))
@@ -165,7 +171,7 @@ def _distinct_keys(nodes: Sequence[exp.Expr], items: Sequence[Item], binder: Bin
 def _ordering_keys(
     ordering: Ordering, items: Sequence[Item], grouping: Grouping, binder: Binder
 ) -> list[Expr]:
-    """A name is an alias if there is one, and else a column, selected or not."""
+    """Bind ORDER BY and the like. A name means an alias first, and then any input column."""
     if not ordering.nodes:
         return []
     aliases, verbatim = _aliases(items, binder), _computed_keys(grouping)
@@ -179,7 +185,10 @@ def _computed_keys(grouping: Grouping) -> set[exp.Expr]:
 
 
 def _selected(columns: Sequence[Column], values: Sequence[Expr]) -> Callable[[Expr], Expr | None]:
-    """Finds the output that holds a value. Two calls of rand() are equal, but not the same."""
+    """A function that finds the output column which holds a value.
+
+    It tries identity first, since two calls of rand() are equal expressions with different values.
+    """
     pairs = [pair for pair in zip(values, columns, strict=True) if not is_constant(pair[0])]
     same, equal = {id(value): column for value, column in pairs}, dict(pairs)
     return lambda expr: same.get(id(expr)) or equal.get(expr)

@@ -33,7 +33,7 @@ _MOST_MONTHS = 12 * 10_000  # the whole calendar
 
 
 def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binder: Binder) -> Frame:
-    """`key_types` are those of the window's ORDER BY."""
+    """Bind the frame, or give the default. `key_types` are those of the window's ORDER BY."""
     if node is None:
         return Frame(None, 0, by_value=True) if key_types else Frame()
     context = binder.context
@@ -89,7 +89,7 @@ def _row_count(amount: Expr) -> int:
 
 
 def _distance(amount: Expr, key_types: Sequence[DataType]) -> Offset:
-    """In the key's units, which are days for a date and seconds for a timestamp; or in months."""
+    """A RANGE offset in the key's units, which are days for a date and seconds for a timestamp."""
     value = evaluate(amount) if is_constant(amount) else None
     distance = None
     if value is not None and is_numeric(amount.type):

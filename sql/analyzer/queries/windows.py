@@ -50,7 +50,7 @@ class _Layout:
 
 
 class Windows:
-    """The window calls of one SELECT. Each stands as a column, which `plan` then defines."""
+    """Collects one SELECT's window calls. `bind` replaces each by a column that `plan` computes."""
 
     def __init__(self, definitions: Sequence[exp.Window] | None, context: Context) -> None:
         self._context = context
@@ -78,12 +78,12 @@ class Windows:
             return self._column(layout, self._call(node.this, frame, inner))
 
     def refuse_in(self, clause: str, exprs: Sequence[Expr], node: exp.Expr) -> None:
-        """For a clause that could reach a window call through an alias or a position."""
+        """Fail if a clause refers to a window call, as it could through an alias or a position."""
         if not columns_in(*exprs).isdisjoint(self._calls.values()):
             raise self._context.error(node, f"{clause} cannot refer to a window function")
 
     def plan(self, plan: Plan, over_rows: Callable[[Sequence[Expr]], Sequence[Expr]]) -> Plan:
-        """`over_rows` puts expressions in terms of the plan's columns."""
+        """Add the `Window` nodes. `over_rows` rewrites expressions to read the plan's columns."""
         named: dict[Expr, Expr] = {}  # a key that several windows compute needs one shuffle
         for layout, calls in self._steps():
             values = over_rows(layout.exprs)
@@ -98,7 +98,11 @@ class Windows:
         return plan
 
     def _steps(self) -> list[tuple[_Layout, dict[Column, WindowCall]]]:
-        """A call follows those that it reads. A shuffle on few keys serves the later steps too."""
+        """The calls grouped by layout, in the order in which to compute them.
+
+        A call comes after those that it reads. Then fewer partition keys come first, since a
+        shuffle on those also serves a later window that partitions by more.
+        """
         depths: dict[Column, int] = {}
         steps: dict[tuple[int, _Layout], dict[Column, WindowCall]] = defaultdict(dict)
         for (layout, call), column in self._calls.items():
@@ -141,7 +145,7 @@ class Windows:
     def _clauses(
         self, node: exp.Window, seen: tuple[str, ...] = ()
     ) -> tuple[list[exp.Expr], exp.Order | None, exp.WindowSpec | None]:
-        """What a window leaves out comes from the one that it names."""
+        """A window's PARTITION BY, ORDER BY and frame, each inherited from its base if left out."""
         keys, order, frame, base, *_ = self._context.parts(
             node, "partition_by", "order", "spec", "alias", "this", "over"
         )

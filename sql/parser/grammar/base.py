@@ -21,7 +21,7 @@ T = TypeVar("T")
 Node = TypeVar("Node", bound=exp.Expr)
 
 _MOST_DIGITS = 18
-# Names elsewhere, these words begin or belong to a clause where an alias without AS could stand.
+# These words can be names, but not aliases without AS, since they may start a clause there.
 _NOT_ALIASES = ("BY", "GROUP", "LIMIT", "MAP", "ORDER", "PARTITION", "REDUCE", "SET", "TABLE")
 _OPERAND_STARTS = {
     *NAMES,
@@ -35,7 +35,7 @@ _LIST_ENDS = (
 
 
 def _subclassable_parser() -> Any:
-    """sqlglotc overlays compiled classes, which cannot be subclassed, but leaves the source."""
+    """sqlglot's Parser, loaded from source if it is compiled and so cannot be subclassed."""
     loaded = Path(sqlglot.parser.__file__)
     source = loaded.with_name("parser.py")
     if loaded == source:
@@ -61,7 +61,7 @@ def placed(node: Node, token: Token) -> Node:
 
 
 class Grammar(Parser):
-    """A rule named `_parse_…` is sqlglot's, or replaces it. Ours give a node or raise."""
+    """Methods named `_parse_…` are sqlglot's or override them. Ours return a node or raise."""
 
     def __init__(self, text: str, first_line: int, start: int, dialect: Dialect) -> None:
         super().__init__(dialect=DIALECT)
@@ -159,7 +159,10 @@ class Grammar(Parser):
         return self._parse_wrapped_csv(lambda: self._name("a column name"))
 
     def _alias(self, doubt: Callable[[list[Token], int], str | None]) -> exp.Identifier | None:
-        """`doubt` tells what else a word with no AS before it may have been meant for."""
+        """An optional alias.
+
+        `doubt` checks a word with no AS before it, and gives an error message.
+        """
         if self._match(TokenType.ALIAS):
             return self._name("an alias")
         if self._curr.token_type in NAMES and not (

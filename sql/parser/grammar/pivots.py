@@ -18,7 +18,10 @@ from warre.sql.parser.tokens import NAMES
 
 class PivotGrammar(ExpressionGrammar):
     def _at_pivot(self) -> bool:
-        """`pivot (a, b)` is an alias and its columns: only names and commas are in parentheses."""
+        """Whether PIVOT or UNPIVOT starts here.
+
+        `pivot (a, b)`, with only names, is a table alias.
+        """
         if not self._at_word("PIVOT", "UNPIVOT"):
             return False
         if self._next.token_type is not TokenType.L_PAREN:

@@ -54,7 +54,7 @@ class QueryGrammar(TableGrammar):
         return exp.CTE(this=self._parse_wrapped(self._query), alias=alias, limit=limit)
 
     def _set_operations(self, query: exp.Expr, only: TokenType | None = None) -> exp.Expr:
-        """A run of one operation is one node with many branches.
+        """Parse set operations. A chain of the same one becomes a single node with many branches.
 
         The standard binds INTERSECT tighter than the others, and Hive binds all alike.
         """
@@ -104,7 +104,10 @@ class QueryGrammar(TableGrammar):
         return select
 
     def _qualify(self, select: exp.Select) -> None:
-        """Engines differ on whether it comes before or after WINDOW."""
+        """Parse QUALIFY if it is here.
+
+        Engines differ on whether it comes before or after WINDOW.
+        """
         token = self._curr
         if "qualify" not in select.args and self._match_text_seq("QUALIFY"):
             select.set("qualify", placed(exp.Qualify(this=self._expression()), token))
@@ -170,7 +173,10 @@ class QueryGrammar(TableGrammar):
         return script
 
     def _command(self) -> str:
-        """As in Hive, backslashes reach the program as they were written."""
+        """A script's command.
+
+        As in Hive, its backslashes reach the program as they were written.
+        """
         self._expect(TokenType.STRING, "a command in quotes")
         quoted = self._source(self._prev)
         if is_raw(quoted):
@@ -240,7 +246,7 @@ class QueryGrammar(TableGrammar):
             query.set("limit", placed(self._limit(), token))
 
     def _limit(self) -> exp.Limit:
-        """A count of None keeps every row."""
+        """Parse LIMIT, OFFSET and FETCH. A count of None keeps every row."""
         offset, count, with_ties = self._offset(), None, False
         if self._match_text_seq("FETCH"):
             count, with_ties = self._fetch()

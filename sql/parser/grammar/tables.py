@@ -127,7 +127,7 @@ class TableGrammar(PivotGrammar):
         return table
 
     def _at_table_function(self) -> bool:
-        """Hive has other things in parentheses after a name: `t('key'='value')` and `f(ON t)`."""
+        """Whether a function call starts here, and not Hive's `t('key'='value')` or `f(ON t)`."""
         is_qualified = self._next.token_type is TokenType.DOT
         start = self._index + (3 if is_qualified else 1)
         ahead = [token.token_type for token in self._tokens[start : start + 3]]

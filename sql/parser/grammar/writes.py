@@ -89,7 +89,7 @@ class WriteGrammar(QueryGrammar):
 
     def _directory(self) -> exp.Directory:
         token = self._curr
-        self._match_text_seq("LOCAL")  # every folder is
+        self._match_text_seq("LOCAL")  # LOCAL makes no difference
         self._expect_words("DIRECTORY")
         path, rows = self._string("a path"), self._row_format()
         is_named = self._match_text_seq("STORED", "AS")
@@ -98,7 +98,7 @@ class WriteGrammar(QueryGrammar):
         return placed(exp.Directory(this=path, format=format), token)
 
     def _partition_term(self) -> exp.Expr:
-        """A dynamic column is its name. A static one has its value's text, or None for NULL."""
+        """column [= constant]. A static value is kept as text, or as None for NULL."""
         name = self._name("a partition column")
         if not self._match(TokenType.EQ):
             return name

@@ -20,7 +20,7 @@ class Change(ABC):
         return ()
 
     def prepare(self, scope: Scope) -> None:  # noqa: B027 - many changes touch no folder
-        """On being added, with no lock held: refuse what cannot work, and say what it touches."""
+        """Refuse what cannot work, and add what it touches to `scope`. No lock is held yet."""
 
     @abstractmethod
     def apply(self, state: CommitState) -> None:
@@ -33,7 +33,7 @@ class Change(ABC):
 
 @dataclass(frozen=True)
 class TableChange(Change):
-    """`table` is the definition that the statement saw."""
+    """A change to one table. `table` is the definition that the statement saw."""
 
     table: Table
 

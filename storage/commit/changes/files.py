@@ -21,7 +21,7 @@ from warre.storage.tables.schema_evolution import ready_for_append
 
 @dataclass(frozen=True)
 class AddFiles(TableChange):
-    """With `overwrite`, each partition in `arrivals` first gives up the files that it has."""
+    """Adds files to partitions. With `overwrite`, it first empties each partition in `arrivals`."""
 
     arrivals: Mapping[PartitionValues, Sequence[Arrival]]
     overwrite: bool
@@ -81,7 +81,10 @@ class Truncate(TableChange):
 
 @dataclass(frozen=True)
 class RetireFiles(Change):
-    """A partition with an older layout gives up all its files, and takes the table's layout."""
+    """Moves the `old` files to the trash, and gives their partitions the table's present layout.
+
+    If a partition has an older layout, `old` must hold all of its files.
+    """
 
     old: TableFiles
 
@@ -103,7 +106,10 @@ class RetireFiles(Change):
 
 @dataclass(frozen=True)
 class RetireSources(TableChange):
-    """A LOAD moves its `sources`. Those that had to be `copied` instead go to the trash."""
+    """Removes the `sources` of a LOAD that moves files.
+
+    Those that were `copied` go to the trash.
+    """
 
     sources: Sequence[str]
     copied: Sequence[str]
@@ -122,7 +128,7 @@ class RetireSources(TableChange):
 
 @dataclass(frozen=True)
 class PurgeEntries(Change):
-    """The trash deletes their files as soon as no query reads them."""
+    """Purges trash entries. Their files are deleted as soon as no query reads them."""
 
     entries: Sequence[TrashEntry]
 

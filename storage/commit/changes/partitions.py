@@ -81,7 +81,7 @@ class SetPartitionLocation(TableChange):
 class MovePartition(TableChange):
     """Rename a partition, or hand it to another table that has the same columns.
 
-    A renamed one's files stay put in an external table, or outside a managed table's folder.
+    A rename moves the folder only if it is inside a managed table's own.
     """
 
     values: PartitionValues

@@ -48,7 +48,11 @@ class RequireUnchanged(Change):
             raise StaleRead(message, read.table.id)
 
     def _is_intact(self, read: PartitionFiles, listing: PartitionListing) -> bool:
-        """A partition in an older layout may not grow, since a rewrite gives it the table's."""
+        """Whether the partition is as it was read.
+
+        One in an older layout may not have grown, since the rewrite changes the layout of all of
+        it.
+        """
         table, partition = listing.table, read.partition
         if listing.by_values.get(partition.values) != partition:
             return False

@@ -18,10 +18,10 @@ from warre.storage.trash.bins import file_key
 
 @dataclass(frozen=True)
 class AcceptFiles(TableChange):
-    """Stop expecting files that have gone, and take the checksums of those that were edited.
+    """Stop expecting files that have gone, and record new checksums for those that were edited.
 
-    A file with its old size and time was not edited. If it has decayed, it stays an error.
-    Files that Warre wrote with no checksum, or that were moved by hand, get one.
+    A file with its old size and time was not edited, so a mismatch there is damage and stays an
+    error. Files that Warre wrote with no checksum, or that were moved by hand, get one.
     """
 
     def apply(self, state: CommitState) -> None:

@@ -82,7 +82,10 @@ class AlterTable(TableChange):
             self._retype_tombstones(state)
 
     def _alter_partitions(self, state: CommitState) -> None:
-        """A discovered partition is registered only where discovery would now give another."""
+        """Alter each partition.
+
+        A discovered one is registered only if discovery would lose the change.
+        """
         old, new = self.table, self.new
         alter = self.alter_partition or (lambda partition: partition)
         registered = state.registered(old)
@@ -135,7 +138,7 @@ class MoveTable(TableChange):
 
 @dataclass(frozen=True)
 class DropTable(TableChange):
-    """Or a view, which has no folder to lock."""
+    """Drops a table or a view. A view has no folder to lock."""
 
     purge: bool = False
     successor: str | None = None

@@ -12,7 +12,10 @@ ABBREVIATION = "|".join(HOURS_AHEAD)
 
 
 def abbreviated_instant(clock: pl.Expr, name: pl.Expr, log_zone: str) -> pl.Expr:
-    """The log's own zone has the first say. A name that several others share gives NULL."""
+    """The instant of a local time with a zone's abbreviation.
+
+    The log's own zone is tried first. Otherwise an ambiguous abbreviation, such as CST, gives NULL.
+    """
     readings: list[pl.Expr] = []
     if isinstance(zone := java_zone(log_zone), str):
         for utc in (to_utc(clock, zone, "earliest"), to_utc(clock, zone, "latest")):

@@ -144,7 +144,7 @@ def _unescaped(format: str) -> str:
 
 
 def _whole_time(found: re.Match[str]) -> str:
-    """Apache needs three directives for a time with a fraction and an offset."""
+    """Merge Apache's three directives for a time, its fraction and its offset into one."""
     time, point, space = found.groups()
     return f"%{{{time}{f'{point}%f' if point else ''}{space}%z}}t"
 
@@ -178,7 +178,7 @@ def _apache_parts(found: re.Match[str]) -> list[_Part]:
 
 
 def _layout(sections: Sequence[Sequence[_Part]]) -> Layout:
-    """The strict pattern needs no backtracking. Lines that it misses get the lenient one."""
+    """A layout with a strict pattern that needs no backtracking, and a lenient one as fallback."""
     fields: list[Field] = []
     strict, lenient = [""] * len(sections), [""] * len(sections)
     separator = _separator(sections[0])
@@ -206,7 +206,10 @@ def _layout(sections: Sequence[Sequence[_Part]]) -> Layout:
 
 
 def _growing_layout(format: Sequence[_Part]) -> Layout:
-    """Older lines may lack fields that were appended since, but never half, nor a basic one."""
+    """A layout that also accepts older lines, which lack fields that were appended later.
+
+    A line must still have the first half of the fields, and all of `_BASIC_VARIABLES`.
+    """
     parts = _with_quotes_joined(format)
     layout, separator = _layout([parts]), _separator(parts)
     names = {at: part.name for at, part in enumerate(parts) if isinstance(part, _Variable)}
@@ -230,13 +233,13 @@ def _unless_blank(text: pl.Expr) -> pl.Expr:
 
 
 def _separator(section: Sequence[_Part]) -> str:
-    """What would stand before a field that is added at the end."""
+    """The commonest separator, which a field that is added at the end would follow."""
     between = "".join(part for part in section if isinstance(part, str))
     return max(f" {_SEPARATORS}", key=between.count)
 
 
 def _with_quotes_joined(section: Sequence[_Part]) -> list[_Part]:
-    """A variable takes over the quotes that stand right around it."""
+    """Move the quotes around a variable from the literal text into its `is_quoted`."""
     parts = list(section)
     for place in range(1, len(parts) - 1):
         match parts[place - 1 : place + 2]:
@@ -255,7 +258,7 @@ def _joined(sections: Sequence[str], rest: str, end: str) -> str:
 def _variable(
     variable: _Variable, source: str, following: _Part
 ) -> tuple[tuple[str, str], Sequence[Field]]:
-    """Its strict and lenient patterns, and its fields."""
+    """A variable's strict and lenient patterns, and the fields that it gives."""
     if time := _time(variable, source):
         pattern, field = time
         name = variable.name if variable.name == "request_creation_time" else field.name

@@ -82,7 +82,7 @@ _Piece = tuple[str, Field | None]
 
 
 def is_log4j_pattern(format: str) -> bool:
-    """Apache's directives look alike, but none of them is one of these."""
+    """Whether it has a conversion that only log4j has. Apache's directives look much alike."""
     words = {found[2] for found in _LOG4J_CONVERSION.finditer(re.sub(r"%\{[^}]*\}", "", format))}
     return bool(words & {"d", "date", "c", "logger", "level", "msg", "message"}) or "%m%n" in format
 

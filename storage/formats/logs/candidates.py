@@ -17,7 +17,7 @@ from warre.storage.formats.logs.layout import Layout, starts_with
 from warre.storage.formats.logs.levels import LEVEL, are_levels
 from warre.storage.formats.schema.zones import Zones
 
-# A format that says more comes before those that would match its lines too.
+# More specific formats come before those that would match their lines too.
 _STANDARD = (
     *("alb", "s3", "cloudfront", "vhost_combined", "common", "vhost_common"),
     *("syslog", "logfmt"),
@@ -83,7 +83,7 @@ def _records(lines: pl.Series, format: str, properties: Mapping[str, str]) -> in
     expected = len(records)
     if layout.record_start:
         starts = starts_with(records, layout.record_start)
-        # Stack traces may outnumber the records, but one line in another log is only a chance.
+        # Stack traces may outnumber the records, but a single match may be a coincidence.
         if not (starts[0] or count >= max(len(records) // 50, 2)):
             return 0
         expected = int(starts.sum())
@@ -114,7 +114,7 @@ def _has_likely_values(records: pl.Series, layout: Layout, format: str) -> bool:
 
 
 def _has_tags_or_hosts(records: pl.Series, apps: pl.Series, hosts: pl.Series) -> bool:
-    """With no priority before it and no tag after it, only a word that recurs is a host."""
+    """Whether these look like syslog: they have priorities, tags, or a few recurring hosts."""
     if records[0].startswith("<") or 2 * apps.count() >= len(records):
         return True
     return 2 * hosts.count() >= len(records) and hosts.n_unique() <= max(len(records) // 4, 1)
@@ -127,7 +127,7 @@ def _are_names(values: pl.Series, pattern: str) -> bool:
 
 
 def _access_format(lines: pl.Series, properties: Mapping[str, str]) -> str:
-    """The one that has the fields which follow those of the common format."""
+    """Choose `common`, `combined` or `main`, by the fields that follow the common ones."""
     layout = formats.layout_of("main", properties)
     groups = {field.name: field.group for field in layout.fields}
     wanted = [groups["agent"], groups["http_x_forwarded_for"]]

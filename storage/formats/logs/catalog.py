@@ -107,7 +107,7 @@ def known_layouts() -> dict[str, KnownLayout]:
 
 
 def _expand(found: re.Match[str], fields: dict[str, Field], time_names: list[str]) -> str:
-    """The pattern of a placeholder. Its fields and the spellings of its time are noted."""
+    """The regex for a placeholder. It also adds to `fields` and `time_names`."""
     name, shape, plain_group = found.groups()
     if plain_group:
         fields.setdefault(plain_group, typed(plain_group, plain_group))

@@ -13,7 +13,7 @@ _LINE = re.compile(rb"([^ ]+ (stdout|stderr) )([PF])[^ ]* ?(.*?)\r?", re.DOTALL)
 
 
 def with_parts_joined(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """A whole line takes the place of its last part. The others leave empty lines."""
+    """Join partial lines. Each part but the last leaves an empty line, to keep the line numbers."""
     unfinished: dict[bytes, bytearray] = {}
 
     def joined(line: bytes) -> bytes:

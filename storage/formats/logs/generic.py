@@ -100,7 +100,7 @@ def generic_layout(shape: Shape, year: Year) -> Layout:
 
 
 def with_other_lines(layout: Layout) -> Layout:
-    """A record that starts with the layout's time, but goes on otherwise, is all message."""
+    """Add a fallback: a record with the layout's time, but not its other fields, is all message."""
     groups = {field.name: field.group for field in layout.fields}
     if not (layout.record_start and "message" in groups and layout.fields[0].name in _TIMES):
         return layout
@@ -155,7 +155,7 @@ def _timed_shapes(
     """Each with the number of records that it finds, in the order of preference."""
     if leading := _leading_spellings(lines, names):
         is_start = starts_with(lines, _OPENING + rf"(?:{time_pattern(leading)})\b")
-        # Stack traces may outnumber the records, but one line in another text is only a chance.
+        # Stack traces may outnumber the records, but a single match may be a coincidence.
         if is_start[0] or is_start.sum() >= max(len(lines) // 50, 2):
             yield Shape(leading), int(is_start.sum())
             if 2 * is_start.sum() >= unindented:
@@ -173,7 +173,7 @@ def _timed_shapes(
 
 
 def _leading_spellings(lines: pl.Series, names: Sequence[str]) -> tuple[str, ...]:
-    """Those that lines start with. The one that fits the most lines, and most text, is first."""
+    """The time spellings that lines start with, by most lines matched and then by most text."""
     lengths = lines.to_frame().select(
         pl.first()
         .str.extract(rf"\A{_OPENING}({time_pattern([name])})\b")
@@ -205,7 +205,7 @@ def _with_date_order(shape: Shape, lines: pl.Series, properties: Mapping[str, st
         fitting = [readings[stated]]
     elif texts.str.contains(r"(?i)[ap]m\b").any():
         fitting = [own for own in fitting if own.name != "short_year_first"]
-    # From one day to the next, the wrong order leaps a month or a year.
+    # With the wrong order, consecutive days are a month or a year apart.
     days = [own.drop_nulls().dt.epoch("d").to_list() or [0] for own in fitting]
     spans = [max(own) - min(own) for own in days]
     fitting = [own for own, span in zip(fitting, spans, strict=True) if span < min(spans) + 25]

@@ -207,6 +207,6 @@ class JsonLogSerDe:
 
 
 def _member(text: pl.Expr, path: str) -> pl.Expr:
-    """The text itself or, if a `path` is given, that member of the object which it spells."""
+    """The text itself or, given a `path`, that member of the JSON object in it."""
     steps = "".join(f"[{json.dumps(name)}]" for name in path.split("/"))
     return text.str.json_path_match(f"${steps}") if path else text

@@ -31,11 +31,13 @@ _ESCAPE = re.compile(r'\\["\\]|(?:\\x[0-9A-Fa-f]{2})+')
 
 @dataclass(frozen=True)
 class Field:
-    """`read` takes the text of `group`, and gives the value where `Zones.parse` would not.
+    """One field of a log, taken from the regex group named `group`.
 
-    `cut` first finds the field's text, in a group that holds several fields. An instant has
-    `read_time` in place of `read`, and the `time_format` of its usual text if that alone gives
-    its value. In logfmt, `key` is the one that `cut` looks for.
+    - `cut` extracts the field's text, if the group holds several fields.
+    - `read` converts that text, where the default `Zones.parse` will not do.
+    - `read_time` replaces `read` for an instant. `time_format` is its usual format, if that is
+      enough for a kernel to parse it.
+    - `key` is, in logfmt, the key that `cut` looks for.
     """
 
     name: str
@@ -58,11 +60,12 @@ class Field:
 
 @dataclass(frozen=True)
 class Layout:
-    """A record takes the first of `patterns` that matches at its start. They are for Polars.
+    """How to parse a log: with the first of the Polars regexes `patterns` that matches a record.
 
-    `signature` tells this layout from others. With a `record_start`, a line that does not match
-    that belongs to the record above it. A line that matches only `comment` is no record. One
-    that `needs_year` has times without one, so it is made anew for each file.
+    - `signature` is a regex that tells this layout from others.
+    - With a `record_start`, a line that does not match it belongs to the record above.
+    - A line that matches `comment`, and no pattern, is skipped.
+    - `needs_year` means that times have no year, so the layout is rebuilt for each file.
     """
 
     patterns: tuple[str, ...]
@@ -118,7 +121,7 @@ def present(text: pl.Expr) -> pl.Expr:
 
 
 def unescaped(text: pl.Expr) -> pl.Expr:
-    """What stood between quotes, with the characters that the server escaped restored."""
+    """The text of a quoted field, with the server's escapes decoded."""
 
     def kernel(texts: pl.Series) -> pl.Series:
         if not texts.str.contains("\\", literal=True).any():
@@ -132,7 +135,7 @@ def unescaped(text: pl.Expr) -> pl.Expr:
 
 
 def _meant(escape: re.Match[str]) -> str:
-    """Bytes that are no printable text stay as the server wrote them."""
+    """Decode an escape. Bytes that are not printable text stay escaped."""
     if escape[0] in _ESCAPES:
         return _ESCAPES[escape[0]]
     data = bytes.fromhex(escape[0].replace("\\x", ""))
@@ -145,7 +148,7 @@ def _meant(escape: re.Match[str]) -> str:
 
 
 def unquoted(text: pl.Expr) -> pl.Expr:
-    """A W3C value may stand between quotes, and then doubles its own."""
+    """A W3C value without its quotes, if it has any. Inside them, a quote is doubled."""
     inner = text.str.extract(r'\A"(.*)"\z').str.replace_all('""', '"', literal=True)
     return present(pl.coalesce(inner, text))
 
@@ -163,9 +166,9 @@ def typed(name: str, source: str, data_type: DataType = STRING) -> Field:
 
 
 def request_line(name: str, bare: str | None) -> tuple[tuple[str, str], Sequence[Field]]:
-    """The patterns of `GET /index.html HTTP/1.1` and of whatever else, and the fields.
+    """The strict and lenient patterns for a request such as `GET / HTTP/1.1`, and its fields.
 
-    Where no quotes surround it, `bare` is the pattern of whatever else.
+    If the request is not in quotes, `bare` is the pattern for a malformed one.
     """
     method, url, protocol = (f"{name}_{part}" for part in ("method", "url", "protocol"))
     verb, version = group(method, "[A-Z][A-Z_-]*"), group(protocol, "HTTP/[0-9.]+")
@@ -186,7 +189,7 @@ def capturing(pattern: str, groups: Collection[str]) -> str:
 
 
 def _extract(records: pl.Series, pattern: str, groups: Collection[str]) -> pl.DataFrame:
-    """One lazy query, which shares the records among the cores."""
+    """Match the pattern and extract the groups, in a lazy query so that it uses every core."""
     source, record = rf"\A(?:{capturing(pattern, groups)})", pl.first()
     if groups:
         found = record.str.extract_groups(f"{source}(?P<{MATCHED}>)").struct.unnest()

@@ -1,4 +1,4 @@
-"""The words that logs use for how grave a record is."""
+"""The words and codes that logs use for a record's severity level."""
 
 from __future__ import annotations
 

@@ -65,7 +65,8 @@ def _scan(
         return scan_logfmt(block, groups, keys, logfmt.ESCAPES)
     if not (block.has_controls and (b"\0" in block.data or b"\x1b" in block.data)):
         return scan_patterns(block, layout.patterns, groups, layout.record_start)
-    # Only the first pattern is ever tried on a line with its noise.
+    # The exact parser strips colours and NULs before it tries the later patterns, so use only the
+    # first.
     return None if layout.record_start else scan_patterns(block, layout.patterns[:1], groups)
 
 

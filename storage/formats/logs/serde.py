@@ -134,7 +134,7 @@ class LogSerDe:
 
 
 class _PerFileSerDe(LogSerDe):
-    """The first lines of one file never continue the last record of another, nor share its year."""
+    """Parses each file separately, so that records and missing years do not carry across files."""
 
     def for_file(self, file: DataFile) -> LineSerDe:
         if not self.layout.needs_year:
@@ -223,5 +223,5 @@ class _ManyLineSerDe(_ReadFromStart, _PerFileSerDe):
 
 
 def _names(column: TableColumn) -> tuple[str, ...]:
-    """From the latest to the first, which is the one that it reads by."""
+    """The column's names, newest first. The original one names the field that it reads."""
     return column.name, *column.former_names
