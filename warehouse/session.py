@@ -139,6 +139,8 @@ def _started(result: Result) -> Generator[pl.DataFrame]:
 def _only_our_errors() -> Iterator[None]:
     try:
         yield
+    except GeneratorExit:  # as Python exits, the names below may be gone
+        raise
     except WarreError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 from operator import attrgetter
 
 import polars as pl
@@ -85,9 +86,10 @@ def _format_of_text(top: str, named: Format | None, properties: Mapping[str, str
         return CSV
     log = recognize(without_noise(lines.head(_TOP_LINES)), "", properties)
     # The generic layout fits any row that starts with a time, and a time may hold one comma.
-    if log and (named == LOG or width <= 2 or not log.startswith(GENERIC)):
+    may_be_csv = width > 1 and (has_header or named != LOG)
+    if log and not (may_be_csv and width > 2 and log.startswith(GENERIC)):
         return LOG
-    return CSV if width > 1 and (has_header or named != LOG) else TEXT
+    return CSV if may_be_csv else TEXT
 
 
 def _table_in(top: str) -> tuple[int, bool]:
@@ -100,7 +102,7 @@ def _table_in(top: str) -> tuple[int, bool]:
         return 1, False
     records = header.top_records(top, replace(dialect_of({}), separator=separator))
     width, agreeing = header.usual_width(records)
-    if 4 * agreeing < 3 * len(records):
+    table = list(dropwhile(lambda record: len(record.cells) != width, records))  # less any title
+    if 4 * agreeing < 3 * len(table) or 2 * agreeing <= len(records):
         return 1, False
-    first = next(record.cells for record in records if len(record.cells) == width)
-    return width, not any(re.search(r"^\W*\d|\d:\d|=", cell) for cell in first)
+    return width, not any(re.search(r"^\W*\d|\d:\d|=", cell) for cell in table[0].cells)

@@ -7,12 +7,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 
+import polars as pl
+
 from warre.catalog.model import NO_DATABASE, Format, LocationKind, Table, TableKind, TableName
 from warre.core.errors import SemanticError, unknown_name
 from warre.core.names import unique_names
 from warre.core.settings import COMPRESS_OUTPUT
 from warre.core.types import data_types
 from warre.core.types.data_types import STRING, DataType, Field
+from warre.core.values.formulas import FormulaEscaper
 from warre.ddl.table_definition import UNSTORABLE, numbered_fields, partitioned_fields
 from warre.sql.statements.nodes import CopyTo
 from warre.storage.formats.csv.serde import HEADER_LINES, QUOTES_ALL, SEPARATOR
@@ -29,19 +32,27 @@ _FORMATS = {
 }
 
 
-def define_copy(statement: CopyTo, fields: Sequence[Field]) -> tuple[Table, list[int]]:
+def define_copy(
+    statement: CopyTo, fields: Sequence[Field], escaper: FormulaEscaper
+) -> tuple[Table, list[int]]:
     """The table, and for each of its columns the place of the query's field that fills it.
 
     The id is a hash of the path, so a later statement knows an earlier one's files.
     """
     if statement.path in ("-", "/dev/stdout"):
         raise SemanticError("COPY writes files; to print rows, use SELECT with --outputformat")
+    if statement.path.endswith("/") and not statement.partition_by:
+        raise SemanticError(f"{statement.path!r} is a folder; name a file, or use PARTITION_BY")
     location = real_path(path_or_url(statement.path))
     format = _format(statement)
     names = unique_names([field.name for field in fields])
     types = (_written_type(field.type, format) for field in fields)
     own = list(map(Field, names, types))
     data, keys = partitioned_fields(own, statement.partition_by)
+    places = [own.index(field) for field in (*data, *keys)]
+    if escapes_formulas(statement, format):
+        headings = escaper.escaped(pl.DataFrame({"name": [f.name for f in data]}), [0])
+        data = list(map(Field, headings["name"], (field.type for field in data)))
     columns = numbered_fields(data, keys)
     check_format(format, columns[: len(data)], {})
     table = Table(
@@ -54,7 +65,11 @@ def define_copy(statement: CopyTo, fields: Sequence[Field]) -> tuple[Table, list
         location_kind=LocationKind.FOLDER if keys else LocationKind.FILE,
         format=format,
     )
-    return table, [own.index(field) for field in (*data, *keys)]
+    return table, places
+
+
+def escapes_formulas(statement: CopyTo, format: Format) -> bool:
+    return statement.escapes_formulas and format.serde == CSV.serde
 
 
 def file_suffix(statement: CopyTo, table: Table) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
@@ -26,6 +27,8 @@ from warre.storage.tables.integrity import refuse_lost_files
 if TYPE_CHECKING:  # these load at the first write, so that a query starts sooner
     from warre.storage.commit.changes.base import Change
     from warre.storage.commit.transaction import Transaction
+
+_FILE_NAME = re.compile(r"[.](csv|tsv|jsonl?|parquet|orc|avro|log|txt|gz)$")
 
 
 class SessionCatalog:
@@ -70,6 +73,9 @@ class SessionCatalog:
             return schema_view(name.name)
         if table := self.metastore.table(full_name):
             return table
+        if _FILE_NAME.search(str(name)) and not self.metastore.database(name.database or ""):
+            message = f"unknown table {name}; to read a file, put its path in quotes: '{name}'"
+            raise SemanticError(message, name.position)
         self.find_database(Name(full_name.database, name.position))
         tables = self.metastore.table_names(full_name.database)
         raise unknown_table(name.name, tables).at(name.position)

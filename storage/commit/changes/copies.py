@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -31,6 +32,7 @@ class PublishCopy(TableChange):
         if self.check(state.context):
             reason = Reason.REWRITE if self._is_one_file else Reason.OVERWRITE
             state.removals.append(Removal(table, reason, [table.location], None))
+            self._keep_permissions()
         if not self._is_one_file:
             state.deliveries.append(Delivery(table, table.location))
         for path, source in self.staged.items():
@@ -54,6 +56,13 @@ class PublishCopy(TableChange):
     @property
     def _is_one_file(self) -> bool:
         return self.table.location_kind is LocationKind.FILE
+
+    def _keep_permissions(self) -> None:
+        """A private file stays private. A folder keeps its own, since it is only emptied."""
+        path = self.table.location
+        if self._is_one_file and filesystem.is_local(path):
+            with os_errors(f"write {path}"):
+                shutil.copymode(path, self.staged[path])
 
     def _has_old_file(self) -> bool:
         path = self.table.location

@@ -38,6 +38,19 @@ SELECT e.id, e.user.name FROM 'events' e;
 --| 1	ann
 SELECT line FROM 'notes.txt' WHERE line LIKE 'B%';
 --| Buy wax, and jars
+-- file: report
+--| # Exported on Monday
+--| # by Ann
+--| item,jars
+--| honey,40
+--| wax,2
+SELECT sum(jars) FROM 'report';
+--| 42
+-- file: table.log
+--| time,level,took
+--| 2025-03-01 10:00:00,INFO,7
+SELECT took FROM 'table.log';
+--| 7
 
 -- file: stock/day=2025-03-01/a.csv
 --| item,jars
@@ -65,6 +78,8 @@ CREATE TABLE far STORED AS ORC LOCATION '{{bucket}}/far' AS SELECT 7 AS n;
 SELECT n FROM '{{bucket}}/far';
 --| 7
 
+SELECT * FROM people.csv;
+-- error: SemanticError: put its path in quotes: 'people.csv'
 SELECT * FROM 'nobody.csv';
 -- error: StorageError: there is no file or folder
 SELECT * FROM 'logs/*.json';
@@ -78,3 +93,14 @@ SELECT * FROM '-';
 -- error: SemanticError: piped to the command
 MERGE INTO 'people.csv' p USING 'events' e ON TRUE WHEN MATCHED THEN DELETE;
 -- error: SemanticError: only a table can be changed
+
+-- file: ragged.csv
+--| a,b
+--| 1,2
+--| 3,4,5
+--| 6,7
+SELECT count(a) FROM 'ragged.csv';
+--| 3
+-- warning: ragged.csv
+SHOW REJECTS;
+-- contains: 3,4,5

@@ -29,6 +29,11 @@ COPY (SELECT '=1+1' AS s, -1 AS n) TO 'out/formula-as-is.csv' (ESCAPE_FORMULAS f
 SELECT s, n FROM 'out/formula*';
 --| '=1+1	-1
 --| =1+1	-1
+COPY (SELECT 1 AS `=f(1)`) TO 'out/heading.csv';
+-- warning: would run as a formula
+SELECT line FROM 'out/heading.csv' STORED AS TEXTFILE;
+--| '=f(1)
+--| 1
 
 -- Nothing is replaced unasked, or by a statement that fails.
 COPY (SELECT 9 AS id) TO 'out/t.parquet';
@@ -76,5 +81,7 @@ COPY t TO 'out/t.xlsx';
 -- error: SemanticError: shows no format
 COPY t TO 'x' (PARTITION_BY dya);
 -- error: SemanticError: unknown column 'dya'
+COPY t TO 'new/' (FORMAT csv);
+-- error: SemanticError: is a folder
 COPY t FROM 'out/t.csv';
 -- error: ParseError: INSERT INTO table SELECT

@@ -18,7 +18,7 @@ from warre.core.types.data_types import INSTANT, STRING, DataType, Field
 from warre.core.values.casts import cast
 from warre.core.values.formulas import FormulaEscaper
 from warre.core.values.text_forms import display_text
-from warre.ddl.copy_definition import define_copy, file_suffix
+from warre.ddl.copy_definition import define_copy, escapes_formulas, file_suffix
 from warre.exec.resources import Resources
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
@@ -26,7 +26,6 @@ from warre.query.planning import analyze_selection, job_for
 from warre.result import Result
 from warre.sql.statements.nodes import CopyTo
 from warre.storage.commit.changes.copies import PublishCopy
-from warre.storage.formats.registry import CSV
 from warre.storage.interface.sink import StagedFile
 from warre.storage.tables.partition_folders import PartitionFolders
 from warre.storage.write.writer import FileWriter
@@ -35,11 +34,11 @@ from warre.storage.write.writer import FileWriter
 @handler
 def copy_to(statement: CopyTo, engine: Engine) -> Result:
     selection = analyze_selection(statement.query, engine, "COPY")
-    table, places = define_copy(statement, selection.fields)
+    escaper = FormulaEscaper()
+    table, places = define_copy(statement, selection.fields, escaper)
     values = _values(selection.fields, places, table, engine.settings)
     schema = {f"value {c.id}": data_types.polars_type(c.type) for c in table.all_columns}
-    escaper, may_be_formulas = FormulaEscaper(), statement.escapes_formulas
-    is_escaped = may_be_formulas and table.format.serde == CSV.serde
+    is_escaped = escapes_formulas(statement, table.format)
     texts = [at for at, c in enumerate(table.columns) if is_escaped and data_types.is_text(c.type)]
 
     engine.activity.statement.kind = "COPY"
