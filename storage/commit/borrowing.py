@@ -16,7 +16,10 @@ from warre.storage.fs.paths import METASTORE, is_within, lineage
 
 
 def spare_borrowed_folders(state: CommitState) -> None:
-    """A drop leaves their files. Any other change is refused while the original exists."""
+    """Keep a copied warehouse from changing folders that its original owns.
+
+    A drop leaves their files. Any other change is refused while the original exists.
+    """
     root = state.context.root
     recorded = state.metastore.identity.borrowed_folders()
     if not (originals := {at: owner for at, owner in recorded.items() if owner != root}):

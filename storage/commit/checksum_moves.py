@@ -14,7 +14,10 @@ from warre.storage.fs import filesystem
 
 @dataclass(frozen=True)
 class ChecksumMoves:
-    """A file's record goes by its path, so it follows even a move made for another table."""
+    """Updates checksum records as a commit moves files.
+
+    Records are keyed by path, so one follows its file even when another table's commit moves it.
+    """
 
     records: ChecksumRecords
     resolve: Callable[[str], str]

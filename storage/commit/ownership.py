@@ -58,7 +58,11 @@ class FolderOwners:
         return table_id in self._tables.get(self.resolve(folder), ())
 
     def is_read_by_another(self, path: str, table_id: str) -> bool:
-        """Whether a path is another table's file, a link on its way, or the start of its glob."""
+        """Whether another table depends on this path.
+
+        It does if the path is its location, a link that leads there, or the folder its glob starts
+        in.
+        """
         readers = self._tables.get(path, set()) | self._links.get(path, set())
         return bool(readers - {table_id}) or path in self._glob_folders
 
@@ -89,9 +93,10 @@ class FolderOwners:
             )
 
     def locks_for(self, table_ids: Collection[str], paths: Iterable[str]) -> set[str]:
-        """What a writer of these tables and paths locks: each table that could see the change.
+        """The locks that a writer of these tables and paths must take.
 
-        A reader then needs only the lock on its table's own location.
+        There is one for each table that could see the change, so a reader needs only the lock on
+        its own table's location.
         """
         touched = set(map(self.resolve, paths))
         touched |= {folder for folder, ids in self._tables.items() if not ids.isdisjoint(table_ids)}

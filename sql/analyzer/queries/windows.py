@@ -121,7 +121,10 @@ class Windows:
         return self._calls.setdefault((layout, call), Column(call.name, call.type))
 
     def _shifted_past_nulls(self, layout: _Layout, node: exp.Expr, binder: Binder) -> Expr:
-        """lag or lead with IGNORE NULLS, as one step to the nearest value for each of its count."""
+        """Compute lag or lead with IGNORE NULLS.
+
+        An offset of n becomes n chained calls of last_value or first_value that skip NULLs.
+        """
         builder = self._context.builder
         name, nodes, _ = self._context.parts(node, "this", "expressions", "nulls")
         value, *others = builder.analytic(name, binder.arguments(nodes)).arguments
@@ -137,7 +140,7 @@ class Windows:
         return builder.call("coalesce", (found, others[1])) if steps and others[1:] else found
 
     def _nested(self, layout: _Layout, node: exp.Expr, binder: Binder) -> Column:
-        """In the argument of a window call, Hive lets lag and lead borrow its window."""
+        """Bind lag or lead inside another window call. As in Hive, it uses that window."""
         if isinstance(node, exp.Window) or node.name not in _SHIFTS:
             raise SemanticError("a window function cannot be used in the argument of another")
         return self._column(layout, self._call(node, Frame(), binder))

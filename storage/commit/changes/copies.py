@@ -22,7 +22,10 @@ from warre.storage.fs.paths import is_data_name, is_within
 
 @dataclass(frozen=True)
 class PublishCopy(TableChange):
-    """`staged` has each staged file by the path that it is to have. What it replaces is kept."""
+    """Delivers a COPY's files. `staged` maps each target path to its staged file.
+
+    Files that it replaces go to the trash.
+    """
 
     overwrite: bool
     staged: Mapping[str, str]
@@ -41,7 +44,7 @@ class PublishCopy(TableChange):
             state.deliveries.append(Delivery(table, folder, [arrival], exact_names=True))
 
     def check(self, context: CommitContext) -> bool:
-        """Raise unless the files may go there, and say whether others must make way."""
+        """Raise unless the files may go there. Returns whether they replace existing ones."""
         path = self.table.location
         check_location(path, context.root, owned=False)
         self._refuse_managed_folder(context)
@@ -73,7 +76,7 @@ class PublishCopy(TableChange):
         return True
 
     def _has_old_partitions(self) -> bool:
-        """A mistake such as TO '.' must not take away a folder of other things."""
+        """Whether the folder holds partitions. Anything else in it is an error, as for TO '.'."""
         path = self.table.location
         entries = [entry for entry in filesystem.entries(path) if is_data_name(entry.name)]
         if others := [e.path for e in entries if not (e.is_folder and "=" in e.name)]:

@@ -32,13 +32,13 @@ def top_records(text: str, dialect: Dialect, count: int | None = TOP_RECORDS) ->
 
 
 def usual_width(records: Sequence[Record]) -> tuple[int, int]:
-    """The commonest count of fields over one, and how many records have it."""
+    """The commonest field count above 1, and how many records have it."""
     widths = Counter(len(r.cells) for r in records if len(r.cells) > 1 and not r.has_stray_quote)
     return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
 
 
 def likeliest_separator(text: str, dialect: Dialect) -> str | None:
-    """The one that gives most records the same number of fields, if any does."""
+    """The separator that gives the most records the same field count, or None."""
 
     def agreement(separator: str) -> float:
         records = top_records(text, replace(dialect, separator=separator))

@@ -132,7 +132,7 @@ def _layout(
 def _telling_rows(
     excerpt: Excerpt, layout: _Layout, sieve: Sieve, properties: Mapping[str, str]
 ) -> list[list[str]]:
-    """Enough of a file's rows to show every form of value in it."""
+    """A sample of a file's rows that includes each form of value, for type inference."""
     dialect, footer = layout.dialect, properties.get(FOOTER_LINES)
     top = excerpt.top()
     may_skip = not (dialect.quote and dialect.quote.encode() in top)  # or it might land in quotes
@@ -175,7 +175,11 @@ def _header(
 
 
 def _is_units(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
-    """It has words above several columns of figures, or above one and nothing else."""
+    """Whether a row below the header gives units, such as `kg`.
+
+    It does if it has no figures, and has words above two numeric columns, or its only word is above
+    one.
+    """
     words = [place for place, cell in enumerate(row) if cell.strip() not in ABSENT]
     count = sum(_heads_figures(row[place], place, rows) for place in words)
     return count >= min(2, len(words)) > 0 and len(row) > 1 and not any(map(_is_figure, row))
@@ -200,7 +204,10 @@ def _numbered(width: int) -> set[str]:
 
 
 def _below_titles(records: Sequence[Record], width: int) -> int:
-    """A title, even one that a spreadsheet padded, fills fewer fields than the rows below it."""
+    """The index of the first record below any title and comment lines.
+
+    A title fills fewer fields than the rows below it, even if a spreadsheet padded it.
+    """
     top = records[: csv_layout.TOP_RECORDS]
     fullest = max(map(csv_layout.filled, top))
     for place, record in enumerate(top):
@@ -213,7 +220,10 @@ def _below_titles(records: Sequence[Record], width: int) -> int:
 
 
 def _is_header(first: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
-    """It is, if it has a word above numbers or dates, or else only words that do not recur."""
+    """Whether the first row is a header.
+
+    It is if it has a word above numbers or dates, or has only words that do not recur below.
+    """
     headings = [(text, place) for place, text in enumerate(first) if text.strip() not in ABSENT]
     if any(_heads_figures(text, place, rows) for text, place in headings):
         return True
@@ -231,7 +241,7 @@ def _heads_figures(text: str, place: int, rows: Sequence[Sequence[str]]) -> bool
 
 
 def _is_figure(cell: str) -> bool:
-    """A number, date, time or truth value, roughly."""
+    """Whether a cell looks like a number, date, time or boolean."""
     digits = sum(map(str.isdigit, cell))
     return digits > sum(map(str.isalpha, cell)) or cell.strip().lower() in ("true", "false")
 

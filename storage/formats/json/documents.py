@@ -25,7 +25,7 @@ class Malformed:
 
 
 def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Of a repeated key the first value counts, as it does for Polars."""
+    """Build an object. If a key repeats, the first value wins, as in Polars."""
     members = dict(pairs)
     return members if len(members) == len(pairs) else members | dict(reversed(pairs))
 
@@ -115,7 +115,7 @@ def starts_with_object(top: str) -> bool:
 
 
 def is_json_lines(head: bytes) -> bool:
-    """Whether a file that starts so is not one list, nor laid out over several lines a record."""
+    """Whether a file is JSON Lines, rather than one array or pretty-printed records."""
     text = head.decode(encoding_in_use(head, "utf-8"), "replace")
     text = text[_skip(text, 0) :]
     if _LIST_OPENING.match(text):
@@ -132,7 +132,7 @@ def is_json_lines(head: bytes) -> bool:
 def record_lines(
     blocks: Iterable[bytes], path: str, encoding: str, is_trail: bool, record_end: str = ""
 ) -> Iterator[bytes]:
-    """Each record moved to the line on which it starts, and out of any list around it."""
+    """Rewrite JSON as JSON Lines, keeping each record on the line where it starts."""
     unwrapper = _Unwrapper(is_trail, record_end)
     text = ""
     for block in blocks:
@@ -149,7 +149,10 @@ def record_lines(
 
 
 class _Unwrapper:
-    """A line break inside a record is owed, and paid after it, so that lines keep their numbers."""
+    """Puts each JSON record on one line, and strips any enclosing array.
+
+    Line breaks inside a record are moved to its end, so later records keep their line numbers.
+    """
 
     def __init__(self, is_trail: bool, record_end: str) -> None:
         self._record_end = record_end

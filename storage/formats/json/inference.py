@@ -94,7 +94,10 @@ def _needs_case(values: Sequence[Any]) -> bool:
 
 
 class _ObjectTypes:
-    """A mapping holds at every depth, so each key has one name, and each name one key."""
+    """Infers struct fields from JSON objects.
+
+    A key-to-name mapping applies at every depth, so keys and names are kept one-to-one.
+    """
 
     def __init__(self, lenient: LenientReader, keys: Keys) -> None:
         self.lenient = lenient
@@ -123,7 +126,7 @@ class _ObjectTypes:
         return self.names[key]
 
     def _type(self, values: Sequence[Any], depth: int) -> DataType:
-        """Values of several kinds are kept as JSON text."""
+        """Infer the type of a key's values. Mixed kinds become STRING, holding JSON text."""
         cancel_point()
         values = [value for value in values if value is not None]
         if all(value == "" for value in values):

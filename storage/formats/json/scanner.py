@@ -20,7 +20,7 @@ from warre.storage.formats.scanning.scan import Scan
 
 @dataclass(frozen=True)
 class JsonScan:
-    """Members are asked for by their places in the list that was scanned for."""
+    """The result of scanning JSON. Members are indexed in the order they were requested."""
 
     scan: Scan
     _walk: JsonWalk
@@ -42,7 +42,11 @@ class JsonScan:
         read: Callable[[Cells, DataType], pl.Series | None],
         key_type: DataType | None,
     ) -> pl.Series | None:
-        """Keys of another type than `key_type` might be equal once they are read."""
+        """Build a member's column from its cells, or return None to decline.
+
+        It declines a map whose keys are not of `key_type`: distinct keys might be equal once
+        converted.
+        """
         cells = self._cells(node)
         if not isinstance(node.type, StructType | ArrayType | MapType):
             return read(cells, node.type)

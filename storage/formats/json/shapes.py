@@ -79,7 +79,11 @@ def shape_of(data_type: DataType) -> pl.DataType:
 
 
 class Shaper:
-    """What does not fit becomes NULL, and is counted in `misfits`. Keys of no field are noted."""
+    """Fits parsed JSON values to a column's type.
+
+    A value that does not fit becomes NULL and is counted in `misfits`. Keys that match no field are
+    collected in `unknown_keys`.
+    """
 
     def __init__(self, keys: Keys) -> None:
         self._keys = keys

@@ -108,7 +108,10 @@ def with_other_lines(layout: Layout) -> Layout:
 
 
 def with_other_times(layout: Layout, year: Year) -> Layout:
-    """A line that starts with a time in another spelling is a record: programs may share a log."""
+    """Extend a layout so that a time in any known format starts a record.
+
+    Programs with different time formats may write to one log.
+    """
     groups = {field.name: field.group for field in layout.fields}
     ts, *others = layout.fields
     if not (layout.record_start and "message" in groups and (read_own := ts.read_time)):
@@ -152,7 +155,7 @@ def find_shape(lines: pl.Series, properties: Mapping[str, str]) -> Shape | None:
 def _timed_shapes(
     lines: pl.Series, names: Sequence[str], unindented: int
 ) -> Iterator[tuple[Shape, int]]:
-    """Each with the number of records that it finds, in the order of preference."""
+    """Candidate line shapes, best first, each with how many records it matches."""
     if leading := _leading_spellings(lines, names):
         is_start = starts_with(lines, _OPENING + rf"(?:{time_pattern(leading)})\b")
         # Stack traces may outnumber the records, but a single match may be a coincidence.

@@ -116,7 +116,10 @@ def _instant(text: pl.Expr, zones: Zones) -> pl.Expr:
 
 
 class JsonLogSerDe:
-    """Reads with a JsonSerDe that has a further column of text for each key of a role."""
+    """Reads JSON logs, whose standard columns (roles) may come from several keys.
+
+    It wraps a JsonSerDe that has an extra text column for each of those keys.
+    """
 
     separators = ""
     header = ""

@@ -93,7 +93,10 @@ _PARTS = ("year", "month", "day", "hour", "minute", "second", "fraction", "milli
 
 @dataclass(frozen=True)
 class Year:
-    """Of times that have none: the `stated` one, or one that suits when the file was `written`."""
+    """How to choose a year for times that lack one.
+
+    It is `stated` if given, and otherwise inferred from when the file was last `written`.
+    """
 
     stated: int | None = None
     written: datetime = datetime(1970, 1, 1)
@@ -129,7 +132,7 @@ def parse_spelled(text: pl.Expr, zones: Zones, names: Sequence[str], year: Year)
 
 
 def _from_epoch(text: pl.Expr, zones: Zones) -> pl.Expr:
-    """The number of digits tells seconds from their thousandths, millionths and billionths."""
+    """Parse Unix time. The digit count gives the unit, from seconds to nanoseconds."""
     digits = pl.when(text.str.contains(rf"\A(?:{SPELLINGS[EPOCH]})\z")).then(text)
     padded = pl.when(digits.str.starts_with("9")).then("0" + digits).otherwise(digits)
     micros = padded.str.replace(".", "", literal=True).str.pad_end(16, "0").str.head(16)
@@ -137,7 +140,7 @@ def _from_epoch(text: pl.Expr, zones: Zones) -> pl.Expr:
 
 
 def _from_tai64n(text: pl.Expr, zones: Zones) -> pl.Expr:
-    """daemontools and runit write the system's clock, ten seconds ahead."""
+    """Parse TAI64N, which daemontools and runit write as Unix time plus ten seconds."""
     label = pl.when(text.str.starts_with("@")).then(text)
     seconds, nanos = (
         label.str.slice(at, 8).str.to_integer(base=16, strict=False) for at in (9, 17)
@@ -151,7 +154,7 @@ def _from_ordinal(text: pl.Expr, zones: Zones) -> pl.Expr:
 
 
 def _from_parts(text: pl.Expr, zones: Zones, pattern: str, year: Year) -> pl.Expr:
-    """Spells the time again as ISO 8601 does."""
+    """Parse a time by rewriting the named groups of `pattern` as ISO 8601."""
 
     def part(name: str) -> pl.Expr:
         return pl.field(name) if f"<{name}>" in pattern else pl.lit(None, pl.String)

@@ -86,9 +86,9 @@ def _spaced(date_and_time: pl.Expr) -> pl.Expr:
 
 
 def in_order_of(names: Sequence[str], required: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Rewrites the lines below a header that lists other fields, so that they hold these.
+    """Reorder the fields of each line to match `names`, where its header differs.
 
-    Lines that only lack some after the `required` number can be read as they are.
+    Lines that lack only trailing fields, after the first `required`, are left as they are.
     """
     wanted = listed = [name.lower() for name in names]
     for block in blocks:
