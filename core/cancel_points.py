@@ -20,7 +20,7 @@ def cancelled_by(check: Callable[[], None]) -> Iterator[None]:
     try:
         yield
     finally:
-        checks.clear()  # a function wrapped by `carried` may outlive the block
+        checks.clear()  # a function wrapped by `with_cancel_points` may outlive the block
         _CHECKS.reset(token)
 
 
@@ -29,7 +29,7 @@ def cancel_point() -> None:
         check()
 
 
-def carried(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+def with_cancel_points(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Wrap a function so that it obeys this thread's cancellation on whichever thread it runs."""
     checks = _CHECKS.get([])
 

@@ -73,7 +73,13 @@ class WarreError(Exception):
 
 
 class ParseError(WarreError):
-    """The text is not HiveQL."""
+    """The text is not HiveQL. `suggests_keyword` is set if the message offers a correction."""
+
+    def __init__(
+        self, message: str, position: Position | None = None, *, suggests_keyword: bool = False
+    ) -> None:
+        super().__init__(message, position)
+        self.suggests_keyword = suggests_keyword
 
 
 class SemanticError(WarreError):
@@ -185,7 +191,7 @@ class Internal(WarreError):
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> SemanticError:
-    """An error for a name that does not exist, which offers one that is a slip away."""
+    """An error for a name that does not exist, which suggests a similar name."""
     nearest = near_names(name, known)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
     return SemanticError(f"unknown {what} {name!r}{hint}")

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from warre.core.cancel_points import cancel_point, carried
+from warre.core.cancel_points import cancel_point, with_cancel_points
 from warre.core.errors import WarreError
 
 _POLARS_POSTSCRIPT = "\n\nThis error occurred in the following expression"
@@ -36,7 +36,9 @@ def over_batches(
             return pl.Series(dtype=result)
         return kernel(*(c if len(c) == height else c.new_from_index(0, height) for c in columns))
 
-    return pl.map_batches(arguments, carried(run), return_dtype=result, is_elementwise=True)
+    return pl.map_batches(
+        arguments, with_cancel_points(run), return_dtype=result, is_elementwise=True
+    )
 
 
 def over_groups(

@@ -172,7 +172,9 @@ class Cursor:
         nearest = difflib.get_close_matches(self._keyword(self._furthest), keywords, 1, 0.7)
         hint = f"; did you mean {nearest[0]}?" if nearest else ""
         message = f"expected {expected or _either(self._expected)}, but found {found}{hint}"
-        return ParseError(message, self._position_of(self._furthest))
+        return ParseError(
+            message, self._position_of(self._furthest), suggests_keyword=bool(nearest)
+        )
 
     def _token(self, index: int) -> Token | None:
         return self.tokens[index] if index < len(self.tokens) else None

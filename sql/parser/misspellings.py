@@ -27,21 +27,23 @@ _MOST_SUSPECTS = 3
 
 def misspelt_keyword(error: ParseError, parse: Callable[[str], object]) -> ParseError | None:
     place = error.position
-    if place is None or "did you mean" in error.message:
+    if place is None or error.suggests_keyword:
         return None
     text, offset = place.text, place.offset
     near = _WORD.finditer(text, max(0, offset - _REACH), offset + _REACH)
     suspects = [word for word in near if word.start() <= offset][-_MOST_SUSPECTS:]
     for word in reversed(suspects):
-        for keyword in one_slip_from(word[0].upper(), _KEYWORDS):
+        for keyword in one_edit_from(word[0].upper(), _KEYWORDS):
             mended = text[: word.start()] + keyword + text[word.end() :]
             if _gets_past(mended, max(offset, word.end()) + len(mended) - len(text), parse):
                 message = f"unexpected {word[0]!r}; did you mean {keyword}?"
-                return ParseError(message, replace(place, offset=word.start()))
+                return ParseError(
+                    message, replace(place, offset=word.start()), suggests_keyword=True
+                )
     return None
 
 
-def one_slip_from(word: str, keywords: Sequence[str]) -> list[str]:
+def one_edit_from(word: str, keywords: Sequence[str]) -> list[str]:
     return [] if word in keywords else [k for k in keywords if OSA.distance(word, k) == 1]
 
 

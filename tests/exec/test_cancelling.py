@@ -5,7 +5,7 @@ import json
 import polars as pl
 import pytest
 
-from warre.core.cancel_points import cancelled_by, carried
+from warre.core.cancel_points import cancelled_by, with_cancel_points
 from warre.core.context import Cancellation
 from warre.core.errors import Cancelled
 from warre.core.frames.batch_kernels import map_distinct
@@ -60,6 +60,6 @@ def test_a_python_function_over_values():
 def test_a_kernel_that_outlives_its_statement_is_not_cancelled_with_it():
     cancellation = Cancellation()
     with cancelled_by(cancellation.check):
-        kernel = carried(lambda: 7)
+        kernel = with_cancel_points(lambda: 7)
     cancellation.cancel()
     assert kernel() == 7

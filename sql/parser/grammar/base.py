@@ -158,18 +158,21 @@ class Grammar(Parser):
     def _names(self) -> list[exp.Identifier]:
         return self._parse_wrapped_csv(lambda: self._name("a column name"))
 
-    def _alias(self, doubt: Callable[[list[Token], int], str | None]) -> exp.Identifier | None:
-        """An optional alias.
-
-        `doubt` checks a word with no AS before it, and gives an error message.
-        """
+    def _alias(
+        self, check: Callable[[list[Token], int], ParseError | None]
+    ) -> exp.Identifier | None:
+        """An optional alias. `check` may reject a word that has no AS before it."""
         if self._match(TokenType.ALIAS):
             return self._name("an alias")
         if self._curr.token_type in NAMES and not (
             self._at_word(*_NOT_ALIASES) or self._at_clause()
         ):
-            if self._rules.checks_aliases and (other := doubt(self._tokens, self._index)):
-                self.raise_error(f"{other}; for an alias, write AS {self._curr.text}")
+            if self._rules.checks_aliases and (error := check(self._tokens, self._index)):
+                raise ParseError(
+                    f"{error.message}; for an alias, write AS {self._curr.text}",
+                    self._position(self._curr),
+                    suggests_keyword=error.suggests_keyword,
+                )
             return self._name()
         return None
 

@@ -10,7 +10,7 @@ from sqlglot.tokenizer_core import TokenType
 from warre.catalog.model import Format
 from warre.core.types.data_types import DataType
 from warre.sql.parser.data_types import parse_data_type
-from warre.sql.parser.grammar.aliases import doubt_of_column_alias
+from warre.sql.parser.grammar.aliases import column_alias_error
 from warre.sql.parser.grammar.base import placed
 from warre.sql.parser.grammar.tables import TableGrammar
 from warre.sql.parser.row_formats import parse_row_format
@@ -152,7 +152,7 @@ class QueryGrammar(TableGrammar):
             self._advance()
             return placed(exp.Aliases(this=item, expressions=self._names()), token)
         has_as = self._at(TokenType.ALIAS)
-        if not (alias := self._alias(doubt_of_column_alias)):
+        if not (alias := self._alias(column_alias_error)):
             return item
         named = placed(exp.Alias(this=item, alias=alias), token)
         named.meta["has_as"] = has_as

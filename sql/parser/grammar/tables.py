@@ -6,7 +6,7 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from warre.core.errors import SemanticError, Unsupported
-from warre.sql.parser.grammar.aliases import doubt_of_table_alias, is_kind_of_join
+from warre.sql.parser.grammar.aliases import is_kind_of_join, table_alias_error
 from warre.sql.parser.grammar.base import placed
 from warre.sql.parser.grammar.expressions import QUERY_STARTS
 from warre.sql.parser.grammar.pivots import PivotGrammar
@@ -168,7 +168,7 @@ class TableGrammar(PivotGrammar):
             self._curr and may_be_asof and is_kind_of_join(self._tokens, self._index)
         ):
             return None
-        name = self._alias(doubt_of_table_alias)
+        name = self._alias(table_alias_error)
         if name is None:
             return None
         columns = self._names() if self._at(TokenType.L_PAREN) else None
