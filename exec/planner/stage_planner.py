@@ -21,6 +21,7 @@ from warre.exec.planner.recursion import RecursionPlanner
 from warre.exec.planner.runtime_filters import RuntimeFilters
 from warre.exec.planner.scans import scan_stage, with_small_first_tasks
 from warre.exec.planner.stage_reuse import StageReuse
+from warre.exec.planner.top_rows import with_contenders_only
 from warre.exec.resources import Resources
 from warre.exec.shuffle.writer import ColumnPartitioner, EvenPartitioner, HashPartitioner
 from warre.exec.stages import Stage, TaskInputs
@@ -29,6 +30,7 @@ from warre.sql.plan.nodes import (
     Aggregate,
     Distribute,
     EarlierRows,
+    Filter,
     GroupingSets,
     Hinted,
     Join,
@@ -105,6 +107,8 @@ class StagePlanner:
                 return OpenStage(plan, [{}])
             case Hinted(child):
                 return self._open(child)
+            case Filter() if self._resources.optimizes:
+                return self._open(with_contenders_only(plan).input).then(plan)
             case Shared():
                 return self._share(plan)
             case Aggregate():

@@ -48,6 +48,7 @@ from warre.sql.plan.nodes import (
     Project,
     Sort,
     Union,
+    Values,
     Window,
 )
 from warre.sql.plan.numbering import numbered
@@ -193,8 +194,13 @@ def over_domain(
             first, last = Literal(offset + 1, BIGINT), Literal(offset + count, BIGINT)
             tests = [operator(">=", number, first), operator("<=", number, last)]
             return filtered(rows, tests), carried
-    if len(plan.inputs) != 1:
-        raise Unsupported("a column of an outer query in VALUES")
+        case Values(fields, cells):
+            one_row = Values((), ((),))
+            each = (
+                Project(one_row, dict(zip(map(Column.fresh, fields), row, strict=True)))
+                for row in cells
+            )
+            return inputs(Union(tuple(each), fields))
 
     child, carried = inputs(plan.inputs[0])
     node = map_expressions(plan.with_inputs(child), partial(substitute, definitions=carried))

@@ -141,7 +141,8 @@ def _sorted_with_spans(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
     if not _needs_sort(node):
         return rows
     order = (SortKey(_PARTITION_NUMBER), *node.order)
-    rows = rows.with_columns(PARTITION.alias(_PARTITION_NUMBER.key))
+    # Polars sorts several times faster by keys that together fit in 128 bits.
+    rows = rows.with_columns(PARTITION.cast(pl.UInt32).alias(_PARTITION_NUMBER.key))
     rows = sort_rows(rows.lazy(), order, stable=True).collect(engine="in-memory")
     return with_spans(with_row_numbers(rows), node.order)
 

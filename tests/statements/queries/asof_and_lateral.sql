@@ -53,6 +53,10 @@ SELECT id, a FROM trades LEFT JOIN LATERAL (SELECT t * 2 AS a) ON a > 50 WHERE i
 --| 4	60
 --| 5	NULL
 
+SELECT id, n FROM trades LEFT JOIN LATERAL (VALUES (id), (t)) v (n) ON n > 4 WHERE id IN (3, 5);
+--| 3	5
+--| 5	5
+
 SELECT id, tag, place FROM trades, UNNEST(tags) WITH ORDINALITY AS u (tag, place);
 --| 1	x	1
 --| 1	y	2
