@@ -15,8 +15,8 @@ from warre.sql.analyzer.double_shifts import refuse_double_shifts
 from warre.sql.analyzer.environment import Environment
 from warre.sql.analyzer.macros import Macro
 from warre.sql.analyzer.queries.query import plan_query
-from warre.sql.analyzer.queries.views import plan_view
 from warre.sql.analyzer.scope import Scope
+from warre.sql.analyzer.sources.views import plan_view
 from warre.sql.analyzer.writes.inserts import DirectoryTarget, InsertTarget, plan_inserts
 from warre.sql.analyzer.writes.mutations import Mutation, plan_mutation
 from warre.sql.expr.nodes import Column

@@ -14,8 +14,8 @@ from warre.core.types.data_types import BIGINT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.grouping_sets import MAX_KEYS, KeySet, keys_and_sets, set_id
-from warre.sql.analyzer.queries.select_list import Item, is_position, item_at, value_named
 from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.select_list import Item, is_position, item_at, value_named
 from warre.sql.expr.nodes import (
     AggregateCall,
     Column,

@@ -11,8 +11,8 @@ from warre.core.settings import BOTH_BY_POSITION, ORDER_BY_POSITION
 from warre.core.types.data_types import BIGINT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.queries.select_list import Item, is_position, item_at, listed
 from warre.sql.analyzer.scope import Relation
+from warre.sql.analyzer.select_list import Item, is_position, item_at, listed
 from warre.sql.expr.builder import operator
 from warre.sql.expr.nodes import Column, Expr, Literal
 from warre.sql.plan.nodes import Distribute, Filter, Limit, Plan, Sort, SortKey

@@ -14,8 +14,8 @@ from warre.sql.analyzer.queries.ordering import ORDERING_PARTS, Ordering
 from warre.sql.analyzer.queries.recursion import plan_recursion, refers_to
 from warre.sql.analyzer.queries.select import plan_select
 from warre.sql.analyzer.queries.set_operations import plan_set_operation, widened_types
-from warre.sql.analyzer.queries.tables import aliased
 from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.sources.tables import aliased
 from warre.sql.expr.nodes import Column
 from warre.sql.parser.limits import MAX_NESTING, too_deep
 from warre.sql.plan.nodes import Values

@@ -15,8 +15,8 @@ from warre.sql.analyzer.queries.set_operations import (
     plan_set_operation,
     widened_types,
 )
-from warre.sql.analyzer.queries.tables import aliased
 from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.sources.tables import aliased
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Aggregate, EarlierRows, JoinKind, Loop, Plan, Recursion
 

@@ -13,15 +13,12 @@ from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.grouping import Grouping
 from warre.sql.analyzer.queries.hints import with_hints
-from warre.sql.analyzer.queries.laterals import (
-    selected_function,
-    with_lateral_views,
-    with_selected_rows,
-)
 from warre.sql.analyzer.queries.ordering import ORDERING_PARTS, Ordering
-from warre.sql.analyzer.queries.samples import within_partitions
 from warre.sql.analyzer.queries.scripts import plan_script
-from warre.sql.analyzer.queries.select_list import (
+from warre.sql.analyzer.queries.selected_functions import selected_function, with_selected_rows
+from warre.sql.analyzer.queries.windows import Windows
+from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
+from warre.sql.analyzer.select_list import (
     Item,
     is_position,
     item_at,
@@ -30,9 +27,9 @@ from warre.sql.analyzer.queries.select_list import (
     value_named,
     with_casts_named,
 )
-from warre.sql.analyzer.queries.tables import plan_from
-from warre.sql.analyzer.queries.windows import Windows
-from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
+from warre.sql.analyzer.sources.laterals import with_lateral_views
+from warre.sql.analyzer.sources.samples import within_partitions
+from warre.sql.analyzer.sources.tables import plan_from
 from warre.sql.expr.nodes import Column, Expr, columns_in, is_constant, rewrite
 from warre.sql.plan.nodes import Aggregate, Filter, Plan, Project, Scan, Values
 from warre.sql.plan.traversal import keep_only

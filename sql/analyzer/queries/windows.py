@@ -13,8 +13,8 @@ from warre.core.errors import SemanticError, unknown_name
 from warre.core.types.data_types import MapType
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.queries.select_list import listed
 from warre.sql.analyzer.queries.window_frames import bind_frame
+from warre.sql.analyzer.select_list import listed
 from warre.sql.expr.constants import evaluate
 from warre.sql.expr.nodes import FALSE, TRUE, Column, Expr, Literal, columns_in, is_constant
 from warre.sql.expr.window_calls import Frame, WindowCall

@@ -13,9 +13,9 @@ from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.query import plan_query, with_ctes
 from warre.sql.analyzer.queries.select import plan_select
-from warre.sql.analyzer.queries.tables import find_table, plan_from
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.analyzer.slips import check_column_order
+from warre.sql.analyzer.sources.tables import find_table, plan_from
 from warre.sql.analyzer.writes.store_assignment import (
     check_count,
     check_names,

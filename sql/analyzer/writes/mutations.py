@@ -21,8 +21,8 @@ from warre.core.types.data_types import BIGINT, INT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.query import with_ctes
-from warre.sql.analyzer.queries.tables import find_table, plan_from
 from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.sources.tables import find_table, plan_from
 from warre.sql.analyzer.writes.actions import Side, cells_of, check_clauses, side_of
 from warre.sql.analyzer.writes.store_assignment import (
     default_of,

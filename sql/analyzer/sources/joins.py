@@ -9,14 +9,14 @@ from sqlglot import exp
 
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.queries.asof import nearest_rows
-from warre.sql.analyzer.queries.laterals import (
+from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
+from warre.sql.analyzer.sources.asof import nearest_rows
+from warre.sql.analyzer.sources.laterals import (
     with_function_rows,
     with_lateral_values,
     with_lateral_views,
 )
-from warre.sql.analyzer.queries.series import SERIES
-from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
+from warre.sql.analyzer.sources.series import SERIES
 from warre.sql.analyzer.subqueries import correlated_rows
 from warre.sql.expr.builder import conjunction
 from warre.sql.expr.nodes import TRUE, Expr

@@ -1,9 +1,9 @@
-"""Table functions: in FROM, in LATERAL VIEW, and in the select list."""
+"""Table functions in FROM and in LATERAL VIEW."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 from sqlglot import exp
@@ -12,137 +12,23 @@ from warre.core.errors import WarreError, unknown_name
 from warre.core.types.data_types import BIGINT, ArrayType, Field, StructType
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.queries.series import SERIES, plan_series
-from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
-from warre.sql.expr.nodes import Column, Expr, is_constant
-from warre.sql.plan.nodes import Generate, Plan, Project
-from warre.sql.plan.traversal import keep_only
+from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.sources.series import SERIES, plan_series
+from warre.sql.expr.nodes import Column, Expr
+from warre.sql.plan.nodes import Generate, Plan
 from warre.udfs.binding import Tabular
 from warre.udfs.python.kinds import UserTable
 from warre.udfs.registry import TableFunction, built_ins
-
-_SELECTED = "selected function"
-
-
-@dataclass(frozen=True)
-class SelectedFunction:
-    """A table function that is the whole select list, and the names after its AS."""
-
-    call: exp.Anonymous
-    names: Sequence[exp.Identifier]
-
-    def plan(self, rows: Project, context: Context) -> Relation:
-        """Plan the function over `rows`, whose columns are its arguments. Constants stay inline."""
-        arguments = [item if is_constant(item) else column for column, item in rows.items.items()]
-        node = _generate(rows, self.call.name, arguments, self.names, self.call, context)
-        return Relation.of(keep_only(node, node.fields))
-
-
-def selected_function(select: exp.Select, context: Context) -> SelectedFunction | None:
-    for item in select.expressions:
-        if function := _as_function(item, context):
-            if _is_beside_columns(select, context):
-                return None
-            _check_alone(function.call, select, context)
-            return function
-    return None
-
-
-def with_selected_rows(
-    source: Relation, select: exp.Select, context: Context
-) -> tuple[Relation, list[exp.Expr], exp.Expr | None]:
-    """Turn a table function that is selected with other items into a lateral view.
-
-    Returns the new source, the select list with the view's columns in place of the function, and
-    the function's call if there is one.
-    """
-    if not context.dialect.standard_results or selected_function(select, context):
-        return source, select.expressions, None
-    source, items, call = _with_unnested(source, select.expressions, context)
-    nodes: list[exp.Expr] = []
-    for item in items:
-        if not (function := _as_function(item, context)):
-            nodes.append(item)
-            continue
-        call = function.call
-        arguments = _arguments(call, source.scope, "a table function", context)
-        node = _generate(source.plan, call.name, arguments, function.names, call, context)
-        source, references = _with_hidden_columns(source, node)
-        nodes += references
-    return source, nodes, call
-
-
-def _with_unnested(
-    source: Relation, items: list[exp.Expr], context: Context
-) -> tuple[Relation, list[exp.Expr], exp.Expr | None]:
-    """As in DuckDB, UNNEST may be part of an expression, and several go side by side."""
-    calls = [call for item in items for call in _unnest_calls(item, context)]
-    if not calls:
-        return source, items, None
-    arrays = [_arguments(call, source.scope, "UNNEST", context)[0] for call in calls]
-    if not all(isinstance(array.type, ArrayType) for array in arrays):
-        return source, items, None
-    node = _generate(source.plan, "unnest", arrays, (), calls[0], context)
-    source, references = _with_hidden_columns(source, node)
-    columns = iter(references)
-
-    def changed(item: exp.Expr) -> exp.Expr:
-        if not any(_unnest_calls(item, context)):
-            return item
-        holder = exp.Alias(this=item.copy(), alias=exp.Identifier(this="unnest"))
-        holder.parent = item.parent
-        for call in list(_unnest_calls(holder, context)):
-            call.replace(next(columns))
-        return holder if item in calls else holder.this
-
-    return source, list(map(changed, items)), calls[0]
-
-
-def _unnest_calls(item: exp.Expr, context: Context) -> Iterator[exp.Expr]:
-    def is_call(node: exp.Expr) -> bool:
-        is_named = isinstance(node, exp.Anonymous) and node.name == "unnest"
-        return is_named and len(node.expressions) == 1 and not node.expressions[0].is_star
-
-    if "unnest" in context.environment.user_functions:
-        return iter(())
-    ends = exp.Query | exp.Aliases
-    return filter(is_call, item.dfs(prune=lambda node: isinstance(node, ends) or is_call(node)))
-
-
-def _with_hidden_columns(source: Relation, node: Generate) -> tuple[Relation, list[exp.Expr]]:
-    """The function's columns, which only the given references can reach."""
-    table = f"{_SELECTED} {len(source.scope.entries)}"
-    made = (ScopeColumn((table,), c.name, c, hidden=True) for c in node.fields)
-    references: list[exp.Expr] = [
-        exp.Dot(this=exp.column(table), expression=exp.Identifier(this=column.name))
-        for column in node.fields
-    ]
-    return Relation(node, Scope((*source.scope.entries, *made))), references
-
-
-def _is_beside_columns(select: exp.Select, context: Context) -> bool:
-    has_more = len(select.expressions) > 1 or bool(select.args.get("distinct"))
-    return has_more and context.dialect.standard_results
-
-
-def _as_function(item: exp.Expr, context: Context) -> SelectedFunction | None:
-    call = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
-    if isinstance(call, exp.Anonymous) and _is_table_function(call, context):
-        names = [item.args["alias"]] if isinstance(item, exp.Alias) else item.expressions
-        return SelectedFunction(call, () if item is call else names)
-    if isinstance(item, exp.Aliases):
-        raise context.error(item, "only a table function takes a list of names after AS")
-    return None
 
 
 def with_lateral_views(left: Relation, views: Sequence[exp.Lateral], context: Context) -> Relation:
     for view in views:
         call, outer, alias = context.parts(view, "this", "outer", "alias")
-        if not _is_table_function(call, context):
+        if not is_table_function(call, context):
             raise _not_a_table_function(call, "LATERAL VIEW", context)
-        arguments = _arguments(call, left.scope, "LATERAL VIEW", context)
+        arguments = function_arguments(call, left.scope, "LATERAL VIEW", context)
         names = alias.args.get("columns") or ()
-        node = _generate(left.plan, call.name, arguments, names, call, context, outer=bool(outer))
+        node = generate(left.plan, call.name, arguments, names, call, context, outer=bool(outer))
         left = _beside(left, node, alias.this, context)
     return left
 
@@ -154,9 +40,9 @@ def with_function_rows(
     call, alias, ordinality = context.parts(node, "this", "alias", "ordinality")
     is_own = call.name in context.environment.user_functions
     is_series = call.name in SERIES and not is_own
-    if not (is_series or _is_table_function(call, context)):
+    if not (is_series or is_table_function(call, context)):
         raise _not_a_table_function(call, "FROM", context)
-    arguments = _arguments(call, left.scope, "FROM", context)
+    arguments = function_arguments(call, left.scope, "FROM", context)
     names = (alias and alias.args.get("columns")) or ()
     if is_series:
         with context.blaming(call):
@@ -164,7 +50,7 @@ def with_function_rows(
         fields = fields if ordinality else fields[:1]
     else:
         name = call.name if is_own else _by_names(call.name, arguments, len(names) - ordinality)
-        plan = _generate(left.plan, name, arguments, (), call, context, outer=outer)
+        plan = generate(left.plan, name, arguments, (), call, context, outer=outer)
         plan = _with_ordinality(plan, call, context) if ordinality else plan
         fields = plan.fields
     made = Relation(plan, Scope.of(fields))
@@ -190,11 +76,11 @@ def with_lateral_values(left: Relation, table: exp.Subquery, context: Context) -
     with context.blaming(values):
         structs = call("array", [binder.bind(row) for row in rows])
     names = alias.args.get("columns") or ()
-    node = _generate(left.plan, "inline", [structs], names, values, context)
+    node = generate(left.plan, "inline", [structs], names, values, context)
     return _beside(left, node, alias.this, context)
 
 
-def _arguments(call: exp.Expr, scope: Scope, clause: str, context: Context) -> list[Expr]:
+def function_arguments(call: exp.Expr, scope: Scope, clause: str, context: Context) -> list[Expr]:
     _, nodes = context.parts(call, "this", "expressions")
     return Binder(context, scope, clause).arguments(nodes)
 
@@ -220,7 +106,7 @@ def _with_ordinality(node: Generate, call: exp.Expr, context: Context) -> Genera
     return replace(node, function=function, fields=(*node.fields, Column("ordinality", BIGINT)))
 
 
-def _is_table_function(node: exp.Expr, context: Context) -> bool:
+def is_table_function(node: exp.Expr, context: Context) -> bool:
     if not isinstance(node, exp.Anonymous):
         return False
     function = context.environment.user_functions.get(node.name) or built_ins().get(node.name)
@@ -247,23 +133,7 @@ def _not_a_table_function(node: exp.Expr, clause: str, context: Context) -> Warr
     return context.error(node, f"{clause} needs a table function: {choices}")
 
 
-def _check_alone(call: exp.Anonymous, select: exp.Select, context: Context) -> None:
-    context.parts(call, "this", "expressions")
-    others = {
-        "other columns": select.expressions[1:],
-        "GROUP BY": select.args.get("group"),
-        "SORT BY": select.args.get("sort"),
-        "DISTRIBUTE BY": select.args.get("distribute"),
-        "CLUSTER BY": select.args.get("cluster"),
-        "DISTINCT": select.args.get("distinct"),
-    }
-    for what, is_there in others.items():
-        if is_there:
-            message = f"{call.name} cannot be selected with {what}; use LATERAL VIEW"
-            raise context.error(call, message)
-
-
-def _generate(
+def generate(
     plan: Plan,
     name: str,
     arguments: Sequence[Expr],

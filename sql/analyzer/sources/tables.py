@@ -9,13 +9,13 @@ from sqlglot import exp
 from warre.catalog.model import Table, TableKind
 from warre.core.errors import SemanticError, unknown_table
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.queries.joins import plan_join
-from warre.sql.analyzer.queries.laterals import with_function_rows, with_lateral_views
-from warre.sql.analyzer.queries.pivots import plan_pivot
-from warre.sql.analyzer.queries.samples import sampled
-from warre.sql.analyzer.queries.views import as_first_seen, plan_view
-from warre.sql.analyzer.queries.virtual_columns import with_virtual_columns
 from warre.sql.analyzer.scope import Qualifier, Relation, Scope, ScopeColumn
+from warre.sql.analyzer.sources.joins import plan_join
+from warre.sql.analyzer.sources.laterals import with_function_rows, with_lateral_views
+from warre.sql.analyzer.sources.pivots import plan_pivot
+from warre.sql.analyzer.sources.samples import sampled
+from warre.sql.analyzer.sources.views import as_first_seen, plan_view
+from warre.sql.analyzer.sources.virtual_columns import with_virtual_columns
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Values
 from warre.sql.statements.nodes import QualifiedName

@@ -15,8 +15,8 @@ from warre.core.types.coercion import common_type
 from warre.core.types.data_types import BIGINT, INT, STRING, VOID, DataType, is_complex, is_text
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.queries.select_list import listed, select_items
 from warre.sql.analyzer.scope import Relation, ScopeColumn
+from warre.sql.analyzer.select_list import listed, select_items
 from warre.sql.expr.builder import conjunction, disjunction
 from warre.sql.expr.constants import evaluate
 from warre.sql.expr.nodes import (

@@ -1,0 +1,1 @@
+"""Plans what FROM reads: tables, views, joins, table functions and pivots."""
