@@ -119,7 +119,10 @@ class Settings:
         self.texts[_stored_key(key)] = text
 
     def reset(self, keys: Sequence[str] = ()) -> None:
-        """With no keys, resets all but the user's own, which scripts use as variables."""
+        """Reset these settings, or with no keys all except user-defined ones.
+
+        Scripts use user-defined keys as variables.
+        """
         engine_keys = [
             key for key in self.texts if key in KNOWN or key.startswith(_ENGINE_PREFIXES)
         ]

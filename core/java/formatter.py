@@ -78,7 +78,7 @@ def _justified(text: str, flags: str, width: str) -> str:
 def _converted(
     operand: Operand, conversion: str, flags: str, width: int, digits: int | None
 ) -> str | None:
-    """None if the conversion does not suit the value."""
+    """Format one operand, or return None if the conversion does not suit its type."""
     match conversion[:1].lower(), operand.value:
         case "b", value:
             return ("false" if value is None or value is False else "true")[:digits]

@@ -63,7 +63,7 @@ class Block:
 
 
 def new_bytes(size: int) -> Bytes:
-    """From Arrow's pool, which reuses memory. NumPy's fresh pages would cost more than a kernel."""
+    """Allocate bytes from Arrow's pool, which avoids the page faults of fresh memory."""
     return np.frombuffer(pa.allocate_buffer(size), np.uint8)
 
 

@@ -107,7 +107,7 @@ _ROWS_PER_PROBE = 16
 
 
 def java_zone(name: str) -> Zone:
-    """As `TimeZone.getTimeZone`, which takes a name that it does not know for GMT."""
+    """Look up a zone as `TimeZone.getTimeZone` does: an unknown name means GMT."""
     return _known_zone(_SHORT_IDS.get(name, name)) or timedelta()
 
 
