@@ -95,6 +95,8 @@ def _csv(values: Values, quote: str = '""', backslash: str = "\\") -> str:
             return cell
         return '"' + cell.replace("\\", backslash).replace('"', quote) + '"'
 
+    if values.random.random() < 0.01:
+        return values.one_of(["", "\ufeff"]) + ",".join(_COLUMNS)
     return ",".join(map(written, values.cells(_MARKED_WORDS)))
 
 
@@ -117,6 +119,7 @@ def _json(values: Values) -> str:
     record |= {"Odd.Key": leaf("string"), "inner": inner(), "items": some(inner)}
     record["counts"] = {values.one_of(_WORDS[:8]): leaf("int") for _ in range(3)}
     record["by_number"] = {values.one_of(["1", "01", "2"]): leaf("string") for _ in range(2)}
+    record["unread"] = some(lambda: leaf(values.one_of(["string", "double"])))[:3]
     if values.is_uniform:
         record |= {"inner": {"n": leaf("int")}, "items": None, "counts": {}, "by_number": {}}
         return json.dumps(record, ensure_ascii=False)
@@ -156,6 +159,9 @@ def _log4j(values: Values) -> str:
 def _syslog(values: Values) -> str:
     starts = ["Feb  9 07:15:00 h sshd[12]: ", "<34>Oct 11 22:14:15 ::1 é: ", "Jan 10 00:00:00 h "]
     starts.append('<165>1 2003-10-11T22:14:15.003Z h app - ID47 [x@1 a="b\\"c"] ')
+    if values.is_uniform:  # which the kernel reads without the SerDe's help
+        days = ["Jan  1", "Jan 01", "Feb 28", "Mar 30", "Jul  4", "Oct 26", "Dec 31"]
+        starts = [f"{day} 02:30:00{part} h a: " for day in days for part in ("", ".25")]
     return values.one_of(starts) + values.cell("string")
 
 
@@ -222,5 +228,11 @@ CASES = {
     ),
     "syslog": Case(
         LOG, _log_columns("host app pid severity message"), _syslog, {"log.format": "syslog"}
+    ),
+    "syslog_of_a_year": Case(
+        LOG,
+        _log_columns("host app pid message"),
+        _syslog,
+        {"log.format": "syslog", "log.year": "2025", **_ZONED},
     ),
 }

@@ -50,8 +50,8 @@ DOUBTFUL_BYTES = 256  # where a `KeyTable`'s flags start, after its case-folding
 
 # The rules for reading a value are these fields.
 READER, SIZE, LIMIT, SCALE, YEAR, MONTH, MONTH_NAME, DAY, HOUR, MINUTE, SECOND = range(11)
-FIXED_SIZE, POINT, OTHER_POINT, HAS_OFFSET = range(11, 15)
-RULE_COUNT = 15
+FIXED_SIZE, POINT, OTHER_POINT, HAS_OFFSET, LATEST, LATEST_YEAR = range(11, 17)
+RULE_COUNT = 17
 EXACT_NUMBER, FLOAT, TRUTH, DATE, TIME = range(5)
 
 VECTOR_SIZE = 64

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
+
 from warre.core.scanning.kernels import codes
-from warre.core.scanning.kernels.bytewise import CR, LF, SPACE, TAB, bits_of, list_bits
+from warre.core.scanning.kernels.bytewise import CR, LF, SPACE, TAB, bits_of, list_bits, short_text
 from warre.core.scanning.kernels.primitives import (
     Bytes,
     Ints,
     bit_count,
     compiled,
+    equal,
     first_bit,
     through_first_bit,
     vector_at,
@@ -16,6 +19,7 @@ from warre.core.scanning.kernels.primitives import (
 )
 
 _END_OF_FILE = 0x1A
+_BYTE_ORDER_MARK = int.from_bytes(BOM_UTF8, "little")
 
 
 @compiled
@@ -121,6 +125,14 @@ def _is_blank(data: Bytes, at: int, separator: int) -> bool:
 
 
 @compiled
+def _may_be_header(data: Bytes, at: int, header: Bytes) -> bool:
+    if data[at] != header[0]:
+        return short_text(data, at, 3) == _BYTE_ORDER_MARK
+    same = first_bit(~equal(vector_at(data, at), vector_at(header, 0)))
+    return bool(same >= min(len(header), codes.VECTOR_SIZE))
+
+
+@compiled
 def kernel(
     data: Bytes,
     ends: Ints,
@@ -132,6 +144,7 @@ def kernel(
     width: int,
     allows_trailing: int,
     places: Ints,
+    header: Bytes,
     bounds: Ints,
 ) -> int:
     """Parses the regular records of `width` fields that are not blank, and returns how many.
@@ -151,7 +164,8 @@ def kernel(
                 count = width
         else:
             end = _record_end(data, start, separator, quote, escape)
-        if count == width and not _is_blank(data, start, separator):
+        is_row = not (_is_blank(data, start, separator) or _may_be_header(data, start, header))
+        if count == width and is_row:
             for field in range(len(places)):
                 place = places[field]
                 first = bounds[place - 1] + 1 if place else start

@@ -7,6 +7,7 @@ from warre.core.scanning.kernels.bytewise import (
     MINUS,
     PLUS,
     POINT,
+    SPACE,
     ZERO,
     digit_count,
     is_repeat,
@@ -122,10 +123,13 @@ def _two_digits(data: Bytes, at: int) -> int:
 
 
 @compiled
-def _days(data: Bytes, at: int, rules: Longs) -> int:
+def _days(data: Bytes, at: int, rules: Longs, year: int) -> int:
     """Parse the date as days since 1970, in the Gregorian calendar."""
-    year = _digits(data, at + rules[codes.YEAR], 4, 0)
+    if rules[codes.YEAR] >= 0:
+        year = _digits(data, at + rules[codes.YEAR], 4, 0)
     day, month = _two_digits(data, at + rules[codes.DAY]), 0
+    if data[at + rules[codes.DAY]] == SPACE:
+        day = data[at + rules[codes.DAY] + 1] - ZERO
     if rules[codes.MONTH_NAME] < 0:
         month = _two_digits(data, at + rules[codes.MONTH])
     else:
@@ -157,7 +161,7 @@ def _offset_minutes(data: Bytes, at: int, end: int) -> int:
 
 
 @compiled
-def _time(data: Bytes, at: int, end: int, rules: Longs, template: Bytes) -> int:
+def _time(data: Bytes, at: int, end: int, rules: Longs, template: Bytes, year: int) -> int:
     """Parse a date to days or a time to microseconds, or return _NOT_PLAIN.
 
     `template` has the range of bytes allowed at each offset of the fixed-width part. `rules` says
@@ -167,7 +171,7 @@ def _time(data: Bytes, at: int, end: int, rules: Longs, template: Bytes) -> int:
     lows, spans = vector_at(template, 0), vector_at(template, codes.VECTOR_SIZE)
     if end - at < size or first_bit(~within(vector_at(data, at), lows, spans)) < size:
         return _NOT_PLAIN
-    days = _days(data, at, rules)
+    days = _days(data, at, rules, year)
     if days == _NOT_PLAIN or rules[codes.HOUR] < 0:
         in_unit = 1 if rules[codes.READER] == codes.DATE else 86_400_000_000
         return days * in_unit if days != _NOT_PLAIN and end - at == size else _NOT_PLAIN
@@ -232,7 +236,10 @@ def kernel(
         elif size == earlier_size and is_repeat(data, start, earlier, size):
             value = earlier_value
         else:
-            value = _time(data, start, end, rules, template)
+            year = rules[codes.LATEST_YEAR]
+            value = _time(data, start, end, rules, template, year)
+            if rules[codes.YEAR] < 0 and value > rules[codes.LATEST]:
+                value = _time(data, start, end, rules, template, year - 1)
             earlier, earlier_size, earlier_value = start, size, value
         if value == _NOT_PLAIN:
             if start >= 0 and not _is_among(data, start, size, nulls):

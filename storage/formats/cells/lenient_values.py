@@ -210,9 +210,9 @@ class LenientReader:
         ]
         moments = pl.select(ways[0](pl.lit(cells))).to_series()
         if moments.null_count() > cells.null_count():
-            is_present = ~cells.is_in(ABSENT)
+            has_digit = cells.str.contains(r"\d")
             for way in ways[1:]:
-                moments = amended(moments, moments.is_null() & is_present, cells, way)
+                moments = amended(moments, moments.is_null() & has_digit, cells, way)
         return moments.cast(polars_type(data_type))
 
     def _by_order(self, text: pl.Expr, target: DataType) -> pl.Expr:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
@@ -17,7 +17,7 @@ _ESCAPED_ESCAPE, _ESCAPED_QUOTE = "\ufdd0", "\ufdd1"  # non-characters, for a pr
 
 
 class Record(NamedTuple):
-    """`line` and `next_line` count from 0. An empty record is a blank line, or only separators."""
+    """`line` and `next_line` count from 0. An empty record has no cells, or is the header."""
 
     line: int
     next_line: int
@@ -34,6 +34,7 @@ class Dialect:
     quote: str | None = '"'
     escape: str | None = None
     quotes_all: bool = True  # when writing; else only empty text, and what could be misread
+    header: str | None = None  # as this file spells it; files that were joined repeat it
 
     def records(self, text: str) -> Iterator[Record]:
         """Of whole lines. A field whose quote does not close at its end is taken as unquoted."""
@@ -85,35 +86,29 @@ class Dialect:
         if held:
             yield held
 
-    def without_record(self, data: bytes, line: bytes, encoding: str) -> bytes:
-        """Whole records, with an empty line for each that is spelled as `line`."""
-        parts, done, at = [], 0, data.find(line)
-        while at >= 0:
-            start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at)
-            if data[start:end].removeprefix(BOM_UTF8).rstrip(b"\r") == line:
-                before = data[done:start]
-                if not self.quote or self._last_record_end(before, encoding) == len(before):
-                    parts.append(before)
-                    done = end
-            at = data.find(line, end)
-        return b"".join([*parts, data[done:]]) if parts else data
-
     def _reveal(self, cell: str) -> str:
         escape, quote = self.escape or "", self.quote or ""
         return cell.replace(_ESCAPED_ESCAPE, escape).replace(_ESCAPED_QUOTE, quote)
 
-    def _records(self, text: str) -> Iterator[Record]:
+    @cached_property
+    def _field(self) -> re.Pattern[str]:
         separator, quote = re.escape(self.separator), re.escape(self.quote or "")
         pad = "" if self.separator == " " else " *+"
         inside = f"((?:[^{quote}]++|{quote}{quote})*+)"
         quoted = f"{pad}{quote}{inside}{quote}{pad}" if quote else "(?!)()"
-        field = re.compile(f"(?:{quoted}|([^{separator}\r\n]*+))({separator}|\r*\n|\r|\\Z)")
+        return re.compile(f"(?:{quoted}|([^{separator}\r\n]*+))({separator}|\r*\n|\r|\\Z)")
+
+    def _records(self, text: str) -> Iterator[Record]:
+        header = self.header and self._hide_escapes(self.header)
         start = line = 0
         while start < len(text):
             end = text.find("\n", start) + 1 or len(text)
             bare = text[start:end].rstrip("\r\n")
-            if "\r" in bare or (self.quote and self.quote in bare):
-                cells, has_stray_quote, end = self._quoted_cells(field, text, start)
+            if bare.removeprefix("\ufeff") == header:
+                next_line = line + 1
+                yield Record(line, next_line, [""], is_empty=True)
+            elif "\r" in bare or (self.quote and self.quote in bare):
+                cells, has_stray_quote, end = self._quoted_cells(text, start)
                 next_line = line + text.count("\n", start, end)
                 is_empty = not text[start:end].strip(f"{self.separator}\r\n")
                 yield Record(line, next_line, cells, is_empty, has_stray_quote)
@@ -122,11 +117,9 @@ class Dialect:
                 yield Record(line, next_line, bare.split(self.separator), is_empty)
             start, line = end, next_line
 
-    def _quoted_cells(
-        self, field: re.Pattern[str], text: str, start: int
-    ) -> tuple[list[str], bool, int]:
+    def _quoted_cells(self, text: str, start: int) -> tuple[list[str], bool, int]:
         cells, has_stray_quote, quote = [], False, self.quote or "\n"
-        for match in field.finditer(text, start):
+        for match in self._field.finditer(text, start):
             quoted, plain, ending = match.groups()
             if quoted is None:
                 has_stray_quote |= plain.lstrip(" ").startswith(quote)

@@ -147,12 +147,12 @@ class CsvSerDe:
             top += block
         text = top[: top.find(b"\n", _TOP_SIZE) + 1 or None].decode(encoding, "replace")
         serde, skipped, header = self._for_file(text)
+        if header and len(header.cells) > 1:  # alone, a heading may well be a value too
+            lines = text.removeprefix("\ufeff").split("\n", header.next_line)
+            spelled = "\n".join(lines[header.line : header.next_line]).rstrip("\r")
+            serde = replace(serde, dialect=replace(serde.dialect, header=spelled))
         body = without_first_lines(chain([top], blocks), skipped)
         whole = serde.dialect.whole_records(body, encoding)
-        if header and len(header.cells) > 1:  # alone, a heading may well be a value too
-            line = b"\n".join(top.split(b"\n", header.next_line)[header.line : header.next_line])
-            spelled = line.rstrip(b"\r")
-            whole = (serde.dialect.without_record(data, spelled, encoding) for data in whole)
         if self.has_footer:
             whole = without_empty_end(whole, serde.separators.encode(encoding, "replace"))
         return serde, _after_blank_lines(skipped, whole)
@@ -174,6 +174,7 @@ class CsvSerDe:
             separator=dialect.separator,
             quote=dialect.quote,
             escape=dialect.escape,
+            header=dialect.header,
         )
         if not found:
             return None

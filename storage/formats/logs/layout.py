@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 import polars as pl
 
@@ -48,6 +49,7 @@ class Field:
     read_time: Callable[[pl.Expr, Zones], pl.Expr] | None = None
     time_format: str | None = None
     key: str | None = None
+    latest: datetime | None = None  # that a time can be, if it may lack its year as in syslog
 
     def text(self) -> pl.Expr:
         return self.cut(pl.col(self.group)) if self.cut else pl.col(self.group)

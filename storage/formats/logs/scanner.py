@@ -75,7 +75,8 @@ def _plain_values(cells: Cells, field: Field, target: DataType, zones: Zones) ->
         return None
     if field.time_format and target in (INSTANT, TIMESTAMP):
         format = None if field.time_format == ISO_8601 else field.time_format
-        instants = cells.values(INSTANT, PlainValues(None, NO_VALUE, zones, format, points=".,"))
+        plain = PlainValues(None, NO_VALUE, zones, format, points=".,", latest=field.latest)
+        instants = cells.values(INSTANT, plain)
         if instants is None or target is INSTANT:
             return instants
         return pl.select(zones.cast(pl.lit(instants), INSTANT, target)).to_series()

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
 
 import polars as pl
 
@@ -10,6 +12,7 @@ from warre.storage.formats.logs import times
 from warre.storage.formats.logs.layout import (
     ANYTHING,
     END,
+    ISO_8601,
     QUOTED,
     Field,
     Layout,
@@ -72,8 +75,9 @@ def syslog_layout(year: Year, *, is_multiline: bool) -> Layout:
             else times.parse_before(yearless, year.written, zones),
         )
 
+    latest = datetime.max.replace(year.stated) if year.stated else year.written + times.ZONE_SLACK
     fields = (
-        times.time_field("time", time),
+        replace(times.time_field("time", time, ISO_8601), latest=latest),
         *(typed(name, name) for name in ("host", "app", "pid")),
         Field(
             "facility", "priority", read=lambda text: _name(_number(text) // 8, _FACILITIES.split())

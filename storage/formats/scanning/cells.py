@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -29,6 +30,7 @@ from warre.storage.formats.scanning.value_rules import (
     number_rules,
     time_rules,
     truth_rules,
+    yearless_rules,
 )
 from warre.storage.formats.schema.zones import Zones
 
@@ -50,6 +52,7 @@ class PlainValues:
     time_format: str | None = None
     reads_numbers: bool = True
     points: str = ".."
+    latest: datetime | None = None  # that a time can be, if it may lack its year
 
 
 class Cells(Spans):
@@ -75,8 +78,12 @@ class Cells(Spans):
 
     def _times(self, target: DataType, plain: PlainValues) -> pl.Series | None:
         reads_times = plain.zones and plain.zones.dialect.reads_times_whole
-        format = plain.time_format or iso_format_of(self._longest_of_first())
-        rules = time_rules(format, target is DATE, plain.points) if reads_times else None
+        example, rules = self._longest_of_first(), None
+        if reads_times and plain.latest and example[:1].isalpha():
+            rules = yearless_rules(plain.latest)
+        elif reads_times:
+            format = plain.time_format or iso_format_of(example)
+            rules = time_rules(format, target is DATE, plain.points)
         times = self._read(rules, plain) if rules else None
         if times is None or not (rules and plain.zones) or rules.type == target:
             return times

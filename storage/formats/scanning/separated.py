@@ -22,11 +22,13 @@ def scan_separated(
     separator: str,
     quote: str | None = None,
     escape: str | None = None,
+    header: str | None = None,
     allows_trailing: bool = True,
 ) -> tuple[Scan, dict[int, Cells]] | None:
     """Extract the fields at the indexes `places` from the records that have `width` fields.
 
     With `allows_trailing`, one more field may follow if it is empty. Escapes need a `quote`.
+    A record that may be the `header` again is left to the exact parser.
     """
     marks = [separator, *filter(None, (quote, escape))]
     are_plain = all(len(mark.encode()) == 1 and mark not in "\0\r\n" for mark in marks)
@@ -40,6 +42,7 @@ def scan_separated(
         *(block.buffer, block.ends, fates, spans),
         *(ord(mark) if mark else -1 for mark in (separator, quote, escape)),
         *(width, allows_trailing, np.array(places, np.int32)),
+        np.frombuffer((header or "\n").encode(), np.uint8),
         np.empty(width + 2 + codes.LIST_SLACK, np.int32),
     )
     if not taken:

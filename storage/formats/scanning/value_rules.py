@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cache, lru_cache
 
 import numpy as np
@@ -32,6 +33,7 @@ _DIRECTIVES = {
     "%m": (codes.MONTH, b"00", b"99"),
     "%b": (codes.MONTH_NAME, b"Aaa", b"Zzz"),
     "%d": (codes.DAY, b"00", b"99"),
+    "%e": (codes.DAY, b" 0", b"99"),
     "%H": (codes.HOUR, b"00", b"99"),
     "%M": (codes.MINUTE, b"00", b"99"),
     "%S": (codes.SECOND, b"00", b"99"),
@@ -87,20 +89,36 @@ def time_rules(format: str, is_for_date: bool, points: str) -> ValueRules | None
     is_day = letters in _DAYS and not (fraction or offset)
     if not (is_day or (letters in _CLOCKS and not is_for_date)):
         return None
-    rules, lows, highs = {}, b"", b""
-    for part in re.findall("%.|.", fixed):
-        if part in _DIRECTIVES:
-            rules[_DIRECTIVES[part][0]] = len(lows)
-        low, high = _DIRECTIVES[part][1:] if part in _DIRECTIVES else (part.encode(),) * 2
-        lows, highs = lows + low, highs + high
+    rules, lows, highs = _fixed_fields(fixed)
     if len(lows) > codes.VECTOR_SIZE:
         return None
     rules |= {codes.READER: codes.DATE if is_for_date else codes.TIME}
-    rules |= {codes.FIXED_SIZE: len(lows), codes.HAS_OFFSET: bool(offset)}
+    rules |= {codes.HAS_OFFSET: bool(offset)}
     if fraction:
         rules[codes.POINT], rules[codes.OTHER_POINT] = points.encode()
     data_type = DATE if is_for_date else INSTANT if offset else TIMESTAMP
     return _rules(data_type, rules, lows, highs)
+
+
+@lru_cache(maxsize=256)
+def yearless_rules(latest: datetime) -> ValueRules:
+    """For `Feb  9 07:15:00`, in the last year that does not put it after `latest`."""
+    rules, lows, highs = _fixed_fields("%b %e %H:%M:%S")
+    rules |= {codes.READER: codes.TIME, codes.HAS_OFFSET: False, codes.POINT: ord(".")}
+    rules[codes.LATEST] = (latest - datetime(1970, 1, 1)) // timedelta(microseconds=1)
+    rules[codes.LATEST_YEAR] = latest.year
+    return _rules(TIMESTAMP, rules, lows, highs)
+
+
+def _fixed_fields(format: str) -> tuple[dict[int, int], bytes, bytes]:
+    """The offset of each field, and the least and greatest byte at each offset."""
+    rules, lows, highs = {}, b"", b""
+    for part in re.findall("%.|.", format):
+        if part in _DIRECTIVES:
+            rules[_DIRECTIVES[part][0]] = len(lows)
+        low, high = _DIRECTIVES[part][1:] if part in _DIRECTIVES else (part.encode(),) * 2
+        lows, highs = lows + low, highs + high
+    return rules | {codes.FIXED_SIZE: len(lows)}, lows, highs
 
 
 def _rules(
