@@ -106,3 +106,6 @@ SELECT * FROM distinct_rows;
 -- error: SemanticError: default.t has lost the column 'c'
 SELECT count(*) FROM parts;
 --| 3
+
+DROP VIEW no_such_view;
+-- warning: nothing was dropped

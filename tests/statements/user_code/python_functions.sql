@@ -57,6 +57,7 @@ SELECT inverse(1);
 -- error: SemanticError: unknown function
 
 DROP TEMPORARY FUNCTION inverse;
+-- warning: nothing was dropped: unknown function 'inverse'
 SET hive.exec.drop.ignorenonexistent=false;
 DROP TEMPORARY FUNCTION IF EXISTS inverse;
 

@@ -7,7 +7,8 @@ from uuid import uuid4
 
 from warre.catalog.functions import StoredFunction
 from warre.core.errors import SemanticError, UserCodeError, unknown_name
-from warre.core.settings import DROP_IGNORES_MISSING, Settings
+from warre.core.settings import Settings
+from warre.ddl.missing_objects import report_missing
 from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements.nodes import CreateFunction, DropFunction, Name, ReloadFunctions
@@ -53,8 +54,9 @@ def drop_function(
         raise SemanticError(f"{name} is temporary; use DROP TEMPORARY FUNCTION", position)
     elif is_bare and name in built_ins() and not statement.if_exists:
         raise SemanticError(f"{name} is built in, and cannot be dropped", position)
-    elif not (statement.if_exists or settings[DROP_IGNORES_MISSING]):
-        raise unknown_name("function", name, user_code.visible_functions()).at(position)
+    elif not statement.if_exists:
+        error = unknown_name("function", name, user_code.visible_functions()).at(position)
+        report_missing(error, settings, catalog.warn)
     return Result()
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from warre.catalog.model import Table, TableKind
 from warre.core.errors import SemanticError
-from warre.core.settings import DROP_IGNORES_MISSING, Settings
+from warre.core.settings import Settings
+from warre.ddl.missing_objects import report_missing
 from warre.ddl.table_definition import define_table, warn_of_idle_properties
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
@@ -80,9 +81,9 @@ def drop_table(statement: DropTable, catalog: SessionCatalog, settings: Settings
     try:
         table = catalog.find_table(statement.name)
     except SemanticError as error:
-        if found or not settings[DROP_IGNORES_MISSING]:
+        if found:
             raise
-        catalog.warn(f"nothing was dropped: {error.message}")
+        report_missing(error, settings, catalog.warn)
         return Result()
     catalog.commit(table_changes.DropTable(table, statement.purge))
     return Result()

@@ -8,6 +8,7 @@ from dataclasses import replace
 from warre.catalog.model import INFORMATION_SCHEMA, PartitionValues, Table
 from warre.core.errors import SemanticError
 from warre.core.settings import DROP_IGNORES_MISSING, Settings
+from warre.ddl.missing_objects import report_missing
 from warre.ddl.name_patterns import names_like
 from warre.ddl.partition_specs import matching_partitions, new_partition_values, no_such_partition
 from warre.ddl.table_definition import all_properties, check_name
@@ -118,11 +119,15 @@ def drop_view(statement: views.DropView, catalog: SessionCatalog, settings: Sett
     name = catalog.table_name(statement.name)
     refuse_information_schema(Name(name.database, statement.name.position))
     found = catalog.metastore.table(name)
-    if found is None and (statement.if_exists or settings[DROP_IGNORES_MISSING]):
+    if statement.if_exists and not (found and is_view(found, statement.materialized)):
         return Result()
-    if found and statement.if_exists and not is_view(found, statement.materialized):
+    try:
+        view = catalog.find_view(statement.name, statement.materialized)
+    except SemanticError as error:
+        if found:
+            raise
+        report_missing(error, settings, catalog.warn)
         return Result()
-    view = catalog.find_view(statement.name, statement.materialized)
     catalog.commit(DropTable(view))
     return Result()
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from warre.core.errors import SemanticError, unknown_name
-from warre.core.settings import DROP_IGNORES_MISSING, Settings
 from warre.core.types.data_types import Field
+from warre.ddl.missing_objects import report_missing
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.planning import environment_of
@@ -12,7 +12,6 @@ from warre.result import Result
 from warre.sql.analyzer.analyze import check_macro
 from warre.sql.analyzer.macros import Macro
 from warre.sql.statements.nodes import CreateMacro, DropMacro
-from warre.state.user_code import UserCode
 
 
 @handler
@@ -36,9 +35,9 @@ def create_macro(statement: CreateMacro, engine: Engine) -> Result:
 
 
 @handler
-def drop_macro(statement: DropMacro, settings: Settings, user_code: UserCode) -> Result:
-    name = statement.name
-    may_be_missing = statement.if_exists or settings[DROP_IGNORES_MISSING]
-    if not (user_code.macros.pop(name.text, None) or may_be_missing):
-        raise unknown_name("macro", name.text, user_code.macros).at(name.position)
+def drop_macro(statement: DropMacro, engine: Engine) -> Result:
+    name, macros = statement.name, engine.user_code.macros
+    if not (macros.pop(name.text, None) or statement.if_exists):
+        error = unknown_name("macro", name.text, macros).at(name.position)
+        report_missing(error, engine.settings, engine.activity.warn)
     return Result()
