@@ -30,7 +30,7 @@ class FileRecord(NamedTuple):
 
 
 class ChecksumRecords:
-    """In every path, the links above the file are resolved."""
+    """The stored checksums of data files, keyed by path with folder symlinks resolved."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend

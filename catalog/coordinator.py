@@ -11,7 +11,7 @@ from warre.core.context import Cancellation
 
 
 class Coordinator(ABC):
-    """One session's locks, pins and sign of life. Its locks are freed if the session dies."""
+    """One session's locks, pins and liveness. Its locks are freed if the session dies."""
 
     def __init__(self) -> None:
         self.session = uuid.uuid4().hex
@@ -22,7 +22,7 @@ class Coordinator(ABC):
 
     @abstractmethod
     def turn(self, name: str, cancellation: Cancellation) -> AbstractContextManager[None]:
-        """Wait until no one else has this turn. It excludes no lock; take it before any."""
+        """Hold a named mutex that is independent of `lock`. Take it before any lock."""
 
     @abstractmethod
     def lock_everything(self, exclusive: bool) -> AbstractContextManager[None]:
@@ -49,4 +49,4 @@ class Coordinator(ABC):
 
     @abstractmethod
     def oldest_pin_ns(self) -> int:
-        """No running query needs a file that was retired before this time."""
+        """The time of the oldest pin. No running query needs a file retired before it."""

@@ -29,14 +29,14 @@ class StoredFunction:
 
 
 class FunctionCatalog:
-    """As with the rest of the catalog, changes are made inside a storage transaction."""
+    """Permanent functions. Changes must be made inside a storage transaction."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._run = backend.run
 
     def names(self) -> list[str]:
-        """Each as `database.name`."""
+        """The names of all functions, as `database.name`."""
         rows = self._run("SELECT database, name FROM functions ORDER BY database, name")
         return [f"{database}.{name}" for database, name in rows]
 
@@ -63,7 +63,7 @@ class FunctionCatalog:
         return [path for (path,) in rows]
 
     def files(self, function: StoredFunction) -> dict[str, bytes]:
-        """By their relative paths, with `/` between folders."""
+        """A function's files, keyed by relative path with `/` between folders."""
         rows = self._run(
             "SELECT path, content FROM function_files WHERE function_id = ?", function.id
         )

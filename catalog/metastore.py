@@ -153,7 +153,7 @@ class Metastore:
         self._run("DELETE FROM tables WHERE id = ?", table.id)
 
     def partitions(self, table: Table) -> list[Partition]:
-        """Those that are registered. Discovered ones have no row."""
+        """A table's registered partitions. Discovered ones are not stored."""
         rows = self._run(
             "SELECT key, location, layout_id FROM partitions WHERE table_id = ?", table.id
         )
@@ -252,7 +252,7 @@ class Metastore:
         return [(table_id, self._full(home), self._full(path)) for table_id, home, path in rows]
 
     def tables_that_mention(self, text: str) -> list[Table]:
-        """Those whose stored definition has the text, in any letter case. No other is decoded."""
+        """The tables whose stored definition contains the text, ignoring case."""
         return self._tables("definition LIKE ?", f"%{text}%")
 
     def snapshot(self, table: Table, partitions: Iterable[Partition]) -> Snapshot:

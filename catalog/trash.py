@@ -97,7 +97,7 @@ class TrashRecords:
             self._remove(self._run(_ADDITIONS, snapshot.table.id)[ADDITIONS_KEPT:])
 
     def entries(self) -> list[TrashEntry]:
-        """Those that still have something to undo, the latest first."""
+        """The entries that still have something to undo, newest first."""
         full, bins = self._full, defaultdict(list)
         rows = self._run(
             "SELECT id, reason, retired_ns, expires_ns, snapshot, effects, followed_by FROM trash"
@@ -178,7 +178,10 @@ class TrashRecords:
             self._run("DELETE FROM trash WHERE id = ?", entry_id)
 
     def _mark_earlier_entries(self, lost_id: str) -> None:
-        """Else a RESTORE that is meant for the lost entry would undo the statement before it."""
+        """Flag a table's earlier entries as followed by one that is lost.
+
+        Otherwise a RESTORE meant for the lost entry would undo the statement before it.
+        """
         query = "SELECT rowid, table_id, reason FROM trash WHERE id = ?"
         for position, table_id, reason in self._run(query, lost_id):
             if Reason(reason).is_in_history:

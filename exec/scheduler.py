@@ -23,7 +23,7 @@ class Scheduler(ThreadPoolExecutor):
     """A job's threads, which all its stages share."""
 
     def __init__(self, workers: int, cancellation: Cancellation, rounds: int = 2) -> None:
-        """It starts up to so many `rounds` of tasks ahead of the consumer."""
+        """At most `rounds * workers` tasks are started ahead of the consumer."""
         super().__init__(workers, thread_name_prefix="warre-task")
         self._most_started = rounds * workers
         self._cancellation = cancellation

@@ -13,7 +13,10 @@ from warre.storage.fs.paths import METASTORE, STATE_FOLDER, is_within
 
 
 def note_home(metastore: Metastore, root: str) -> None:
-    """One that kept its path was restored, and one that kept its inode was moved."""
+    """Record the warehouse's path and inode, and detect that it is a copy.
+
+    It is a copy if both changed. The same path means a restore, and the same inode means a move.
+    """
     identity = metastore.identity
     now = Home(root, str(os.stat(os.path.join(root, STATE_FOLDER)).st_ino))
     if identity.home() == now:

@@ -155,7 +155,10 @@ def _portable(table: Table) -> Table:
 
 
 def _folder_name(table: Table, values: PartitionValues, recorded: str | None) -> str:
-    """It may differ from Hive's name only in its escapes, so it cannot lead out of the export."""
+    """A partition's folder in an export.
+
+    The recorded name may differ from Hive's only in escaping, so it cannot lead outside the export.
+    """
     usual = partition_name(table.partition_columns, values) or _DATA
     levels = zip((recorded or usual).split("/"), usual.split("/"), strict=True)
     if any(unescape_name(given) != unescape_name(name) for given, name in levels):

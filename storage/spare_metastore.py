@@ -40,7 +40,7 @@ def refuse_lost_state(root: Path) -> None:
 
 
 def _written_file(folder: str, holds_tables: bool = True) -> str | None:
-    """One of a table's files. Only Hive's layout is searched, and only a sample of each table."""
+    """Find any data file that Warre wrote, sampling the folders of Hive's layout."""
     if os.path.isdir(os.path.join(folder, STATE_FOLDER)):  # another warehouse
         return None
     with suppress(OSError), os.scandir(folder) as entries:

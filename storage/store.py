@@ -141,7 +141,7 @@ class Store:
 
     @contextmanager
     def reading(self, tables: Sequence[Table]) -> Iterator[ReadView]:
-        """One version of all the tables. Their writers wait, so list the files and leave."""
+        """A consistent view of the tables. It blocks their writers, so hold it only to list."""
         locations = {filesystem.real_path(table.location) for table in tables}
         with self._journal.locked(locations, exclusive=False):
             yield ReadView(self._listing, self._trash.folder, self.metastore.checksums)
@@ -169,7 +169,7 @@ class Store:
             yield from ConsistencyCheck(self.commit_context(), deep).problems()
 
     def turn(self, table_id: str, cancellation: Cancellation) -> AbstractContextManager[None]:
-        """Only one session at a time is inside for a table. Readers and commits do not wait."""
+        """A per-table mutex between sessions. It does not block readers or commits."""
         return self._coordinator.turn(table_id, cancellation)
 
     def pinned(self) -> AbstractContextManager[None]:
@@ -239,7 +239,7 @@ class Store:
                     transaction.add(DropTable(table))
 
     def _note_home(self) -> None:
-        """Nothing may be changed before a copy knows which files are the original's."""
+        """Detect, before the first change, whether this warehouse is a copy of another."""
         if not self._is_home_noted:
             with os_errors(f"open the warehouse {self.root}"):
                 note_home(self.metastore, str(self.root))

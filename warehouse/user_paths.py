@@ -30,7 +30,7 @@ def absolute_path(text: str, base: str = "") -> str:
 
 
 def path_or_url(text: str, base: str = "") -> str:
-    """For where a table's files may be: on this machine, or on object storage."""
+    """Normalize a location to an absolute local path or an object storage URL."""
     if is_url(text) and not _FILE_SCHEME.match(text):
         return canonical_url(text)
     if is_url(base) and text.strip() and not text.startswith(("/", "~", "file:")):

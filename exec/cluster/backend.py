@@ -42,7 +42,7 @@ class _SentStage:
 
 
 class OnCluster:
-    """For one job. Its `resources` are those of the workers that the cluster has now."""
+    """Runs one job on a cluster. `resources` reflects the workers connected now."""
 
     _scratch: Scratch
 

@@ -71,7 +71,7 @@ class ClusterConnection:
         self._client.close()
 
     def workers(self, patience: int, cancellation: Cancellation) -> Mapping[str, Machine]:
-        """By address. Waits so many seconds for the first, which a launcher may be starting."""
+        """The cluster's workers by address, waiting up to `patience` seconds for the first."""
         deadline = time.monotonic() + patience
         while not (workers := self._count_workers()):
             if time.monotonic() > deadline:
@@ -105,7 +105,10 @@ class ClusterConnection:
         return Attempt(key, future)
 
     def answer(self, attempt: Attempt) -> bytes | None:
-        """None until there is one. If its worker dies just after the end, the task runs again."""
+        """A task's result, or None if it is not ready.
+
+        If the worker dies before the result is fetched, the task runs again.
+        """
         if not attempt.future.done():
             return None
         try:
@@ -124,7 +127,7 @@ class ClusterConnection:
         return answer
 
     def drop(self, attempt: Attempt) -> None:
-        """Its worker stops it, if it has not ended."""
+        """Forget an attempt. If it is still running, its worker stops it."""
         with self._watching:
             del self._watched[attempt.key]
             if not attempt.future.done():

@@ -38,7 +38,7 @@ class StageTemplate:
     parsers: Mapping[ParserName, Code]
 
     def packed(self, folder: scratch.Scratch, send_files: SendFiles) -> bytes | str:
-        """Its pickle or, where the keys of a join or users' code make that large, its URL."""
+        """Pickle the stage. A large pickle is written to scratch, and its URL is returned."""
         buffer = io.BytesIO()
         _Packer(buffer, send_files).dump(self)
         data = buffer.getvalue()

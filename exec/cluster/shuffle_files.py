@@ -67,7 +67,7 @@ class StoredBlock:
 
 
 class ShuffleFile:
-    """Its blocks can be read once it is closed. With no blocks there is no file."""
+    """A file of shuffle blocks. It is created on first write and readable once closed."""
 
     def __init__(self, url: str, counters: Counters) -> None:
         self._url = url
@@ -108,6 +108,6 @@ def fetched(share: Blocks) -> Blocks:
 
 
 def lost_files(blocks: Iterable[StoredBlock]) -> list[str]:
-    """Those that are gone or cut short."""
+    """The URLs of these blocks' files that are missing or truncated."""
     ends = {url: at + length for url, at, length in sorted(block.extent for block in blocks)}
     return [url for url, end in ends.items() if not scratch.is_present(url, end)]

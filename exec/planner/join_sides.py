@@ -16,9 +16,11 @@ from warre.sql.plan.nodes import Hinted, Join, JoinKind, Plan, Project, row_sour
 class JoinSide:
     """One input of a join.
 
-    It `may_replicate`, or be copied to several tasks, if its rows are in the result only as
-    halves of pairs. Otherwise each copy could give the same row again. It `drops_unmatched` if a
-    row with no match is never in the result, so that it is safe to filter such rows out early.
+    `may_replicate`: it can be copied to several tasks, because its rows reach the result only in
+    matched pairs. Otherwise each copy could emit the same row.
+
+    `drops_unmatched`: a row with no match never reaches the result, so it can be filtered out
+    early.
     """
 
     plan: Plan

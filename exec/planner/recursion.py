@@ -35,9 +35,9 @@ class RecursionPlanner:
         return self._exchanges.spread(node.rows).then(named)
 
     def first_rows(self, plan: Plan, count: int) -> OpenStage | None:
-        """If the plan just filters or projects a recursion, only the rounds that give `count` rows.
+        """Run a recursive CTE only until it has given `count` rows, so LIMIT can end it.
 
-        So LIMIT ends a recursion that has no end of its own.
+        Returns None unless the plan is only filters and projections over a recursion.
         """
         steps: list[Plan] = []
         while isinstance(plan, Project | Filter | Shared):

@@ -51,7 +51,7 @@ def scan_stage(
 
 
 def with_small_first_tasks(stage: OpenStage) -> OpenStage:
-    """For a LIMIT, which the first few rows of the first task may satisfy."""
+    """Split a scan's first task into small ones, so that a LIMIT can stop early."""
     node = row_source(stage.fragment)
     if not isinstance(node, ReadSplit) or not isinstance(split := stage.inputs[0].get(node), Split):
         return stage

@@ -33,7 +33,10 @@ _START, _END = pl.col("start"), pl.col("end")
 
 
 class PythonAggregates:
-    """In `arguments`, the first column is NULL on the rows that do not count."""
+    """Runs user aggregates in Python workers.
+
+    In `arguments`, the first column is NULL on the rows to skip.
+    """
 
     def __init__(self, workers: PythonWorkers, context: TaskContext) -> None:
         self._workers = workers

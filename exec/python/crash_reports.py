@@ -22,7 +22,7 @@ class CrashReport:
         weakref.finalize(self, os.close, self.descriptor)
 
     def users_frames(self) -> list[str]:
-        """In a traceback's order, and without the frames through which we called the code."""
+        """The user's stack frames at the crash, outermost first, without Warre's own."""
         lines = os.pread(self.descriptor, _MOST_BYTES, 0).decode(errors="replace").splitlines()
         frames = (line for line in lines if line.startswith(_FRAME))
         return list(takewhile(lambda line: not line.startswith(_OUR_FRAMES), frames))[::-1]

@@ -13,7 +13,10 @@ from typing import Any
 
 
 def exit_after_users_code() -> None:
-    """For `os.register_at_fork`. A trace in the child costs the calls that never fork nothing."""
+    """Make a child forked by user code exit when it returns to Warre's code.
+
+    This is an `os.register_at_fork` hook. It traces only the child, so other calls pay nothing.
+    """
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
     caller = next(filter(_is_ours, frames), None)
     if caller is None:  # one of the user's threads forked, and the child ends with it

@@ -79,7 +79,7 @@ class WorkerAffinity:
 
 
 class PythonWorkers:
-    """At most `count` processes, which any number of threads may share."""
+    """A thread-safe pool of up to `count` Python worker processes."""
 
     def __init__(self, count: int) -> None:
         self.count = count
@@ -345,7 +345,10 @@ class _Worker:
 
 
 def _finished(workers: Sequence[_Worker]) -> list[_Worker]:
-    """Those that answer or die within a moment. A forked child may hold a dead one's pipe open."""
+    """The workers that answer or die within one poll.
+
+    Liveness is checked too, since a forked child may hold a dead worker's pipe open.
+    """
     if not workers:
         return []
     ready = wait([worker.connection for worker in workers], POLL_SECONDS)

@@ -75,7 +75,7 @@ class TableStream:
     def rows(
         self, inputs: Iterator[tuple[pl.DataFrame, pl.DataFrame]]
     ) -> Generator[tuple[pl.DataFrame, pl.DataFrame]]:
-        """From kept columns and arguments to kept columns and made ones, in the input's order."""
+        """Map (kept columns, arguments) to (kept columns, generated columns), in input order."""
         waiting, active = self._pieces(inputs), self._active
         try:
             while True:

@@ -34,7 +34,10 @@ _JSON_SERDE = "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe"
 def run_script(
     transform: Transform, rows: Iterator[pl.DataFrame], context: TaskContext
 ) -> Iterator[pl.DataFrame]:
-    """As in Hive, no rows start no script. Closing the iterator kills one that is running."""
+    """Pipe rows through a TRANSFORM script. Closing the iterator kills the script.
+
+    As in Hive, the script is not started if there are no rows.
+    """
     script = transform.script
     blocks = _Encoder(transform).blocks(rows)
     if (first := next(blocks, None)) is None:
@@ -124,7 +127,10 @@ class _Encoder:
                 yield lines
 
     def _as_shown(self, column: Column) -> bool:
-        """With no ROW FORMAT, Hive passes complex values as JSON and bytes as text."""
+        """Whether a column is passed in display form: JSON if complex, text if binary.
+
+        Hive does this when there is no ROW FORMAT.
+        """
         is_special = is_complex(column.type) or column.type is BINARY
         return is_special and self._format.serde == _JSON_SERDE
 

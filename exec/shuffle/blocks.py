@@ -38,7 +38,7 @@ class BlockKeeper(Protocol):
 
 
 class SpillFile:
-    """One task's spilled blocks, back to back as Arrow IPC. It goes when its last block does."""
+    """One task's spilled blocks, as Arrow IPC. It is deleted when its last block is freed."""
 
     def __init__(self, folder: Path, disk: ScratchBudget) -> None:
         descriptor, name = tempfile.mkstemp(prefix="shuffle-", suffix=".arrow", dir=folder)
@@ -143,7 +143,7 @@ class Blocks:
         return all(isinstance(block, MemoryBlock) for block in self.blocks)
 
     def renamed(self, names: Sequence[str]) -> Blocks:
-        """Only for rows in memory, which it does not copy."""
+        """The same blocks with new column names, without copying. They must be in memory."""
         new_names = dict(zip(self.schema, names, strict=False))  # a filler keeps its name
         blocks = [MemoryBlock(b.load().rename(new_names), b.rows, b.size) for b in self.blocks]
         schema = {new_names.get(name, name): dtype for name, dtype in self.schema.items()}

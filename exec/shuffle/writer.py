@@ -32,7 +32,7 @@ class HashPartitioner:
         return rows.select(key.key for key in dict.fromkeys(self.keys)).hash_rows() % self.count
 
     def coarsened(self, count: int) -> HashPartitioner:
-        """One whose partitions are unions of these. `count` must divide this one's."""
+        """Merge the partitions into `count`, which must divide the current number."""
         return replace(self, count=count)
 
 
@@ -47,7 +47,7 @@ class RangePartitioner:
 
     @staticmethod
     def stride(count: int, rows: Blocks) -> int:
-        """One row in so many makes a sample."""
+        """The sampling interval, in rows, for choosing the bounds of `count` ranges."""
         return max(1, rows.rows // (count * _SAMPLES_PER_RANGE))
 
     @classmethod
@@ -61,7 +61,7 @@ class RangePartitioner:
         return cls(keys, count, ordered[[ordered.height * at // count for at in range(1, count)]])
 
     def coarsened(self, count: int) -> RangePartitioner:
-        """One whose partitions are unions of these. `count` must divide this one's."""
+        """Merge the partitions into `count`, which must divide the current number."""
         step = self.count // count
         return replace(self, count=count, starts=self.starts.gather_every(step, offset=step - 1))
 

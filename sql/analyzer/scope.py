@@ -102,7 +102,7 @@ class Relation:
         return Relation(plan, Scope.of(plan.columns))
 
     def shared(self) -> Relation:
-        """One more use of the plan, with columns of its own."""
+        """Another reference to the same plan, with fresh columns."""
         columns = self.plan.columns
         use = Shared(self.plan, {column.fresh(): column for column in columns})
         return Relation(use, self.scope.over(columns, use.columns))

@@ -37,9 +37,10 @@ NAMES = frozenset({TokenType.VAR, TokenType.IDENTIFIER}) | {
 
 
 class HiveQL(sqlglot.Dialect):
-    """Only the words that shape a query are keywords; every other word is a VAR.
+    """The sqlglot dialect that tokenizes queries.
 
-    So is a number with a suffix, such as `1L`, since names may start with a digit.
+    Only structural words are keywords. Every other word is a VAR, and so is a number with a suffix,
+    such as `1L`, since names may start with a digit.
     """
 
     IDENTIFIERS_CAN_START_WITH_DIGIT = True

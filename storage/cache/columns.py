@@ -72,7 +72,7 @@ class _SegmentReader:
     context: TaskContext
 
     def batches(self, positions: Sequence[int]) -> Generator[ParsedBatch]:
-        """If the cache fails half way, the file is parsed and gives the remaining batches."""
+        """Read batches from the cache. On a miss partway through, parse the file for the rest."""
         read = positions or [0]  # a query of no columns needs one to count the rows
         given = 0
         try:

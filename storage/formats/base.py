@@ -185,7 +185,7 @@ class BlockSerDe(Protocol):
     """A LineSerDe that reads a block's bytes, with their line endings."""
 
     def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
-        """As `parse`, of whole lines of valid UTF-8."""
+        """Like `parse`, for a block of whole lines of valid UTF-8."""
 
 
 @runtime_checkable

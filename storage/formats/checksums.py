@@ -22,7 +22,7 @@ _FILES_REMEMBERED = 16_384
 
 
 def checksum_of(path: str) -> Checksum:
-    """Of a local file."""
+    """Compute the checksum of a local file."""
     with open(path, "rb") as stream:
         return checksum_in(stream)
 
@@ -56,7 +56,7 @@ def verify(stream: BinaryIO, file: DataFile, ranges: Iterable[tuple[int, int]]) 
 
 
 def _sound_blocks(stream: BinaryIO, file: DataFile) -> set[int]:
-    """Those that were verified lately. Any write to a file moves its change time."""
+    """The file's recently verified blocks. Keyed by ctime, so any write resets them."""
     changed_ns = os.fstat(stream.fileno()).st_ctime_ns
     if not is_settled(changed_ns, time.time_ns()):
         return set()

@@ -50,9 +50,10 @@ def binary_kind(head: bytes) -> str | None:
 def open_listed(
     file: DataFile, *, may_grow: bool = False, verifies: bool = True
 ) -> Iterator[BinaryIO]:
-    """With `may_grow`, the caller must read no more than `file.size` bytes.
+    """Open a file as it was when listed, and raise if it has changed.
 
-    It `verifies` the whole file against its checksum. A caller that declines calls `verify` itself.
+    With `may_grow`, appended data is allowed, and the caller must read at most `file.size` bytes.
+    With `verifies` off, the caller must call `verify` to check the checksum.
     """
     verified = [(0, file.size)] if verifies else []
     try:
@@ -73,7 +74,7 @@ def open_listed(
 
 
 def read_at(stream: BinaryIO, size: int, offset: int) -> bytes:
-    """From what `open_listed` gave, leaving its position as it is."""
+    """Read at an offset of a stream from `open_listed`, without moving its position."""
     if isinstance(stream, ObjectStream):
         return stream.read_at(size, offset)
     return os.pread(stream.fileno(), size, offset)
@@ -120,7 +121,7 @@ def _find(file: DataFile) -> BinaryIO:
 
 
 def _places(file: DataFile) -> Iterator[str]:
-    """Where it was listed, where a writer retires or moves it, and where a log is rotated to."""
+    """The paths where a listed file may be now: in place, in the trash, moved or rotated."""
     yield file.path
     trash = file.retired_folder
     if retired := find_retired(trash, file):

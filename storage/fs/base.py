@@ -89,13 +89,16 @@ class FileSystem(Protocol):
         """The path itself if it exists, or else the deepest folder above it that does."""
 
     def status(self, path: str) -> FileStatus:
-        """Of a link itself, not of its target. Raises FileNotFoundError if nothing is there."""
+        """A path's status, not following a link. Raises FileNotFoundError if it is missing."""
 
     def entries(self, folder: str) -> list[FolderEntry]:
         """A folder's children in order of name, following links. A missing folder has none."""
 
     def walk(self, path: str) -> list[FileStatus]:
-        """All that is below a folder, hidden or not, following no link. Of a file, the file."""
+        """List a folder recursively, hidden entries too, not following links.
+
+        A file lists itself.
+        """
 
     def list_files(self, location: str, excluded: Container[str]) -> list[DataFile]:
         """The data files at or below `location` and outside `excluded`, in order of name."""
@@ -121,7 +124,7 @@ class FileSystem(Protocol):
         """Make a finished file of the draft folder durable in `folder`, and give its path."""
 
     def copy_durably(self, source: str, target: str) -> None:
-        """One of the two paths may be local instead. The target must not exist."""
+        """Copy a file durably. One of the paths may be local. The target must not exist."""
 
     # Committing
 

@@ -65,7 +65,7 @@ def sync(path: str) -> None:
 
 
 def _flush(descriptor: int) -> None:
-    """On macOS, `fsync` leaves the data in the drive's own cache."""
+    """Flush to disk. macOS needs F_FULLFSYNC, since `fsync` stops at the drive's cache."""
     if (full_sync := getattr(fcntl, "F_FULLFSYNC", None)) is not None:
         try:
             fcntl.fcntl(descriptor, full_sync)

@@ -131,7 +131,10 @@ def contents_of(private_folder: str) -> str:
 
 
 def is_at_hand(private_folder: str) -> bool:
-    """Only a process that has used a bucket cleans up in it: another may lack its credentials."""
+    """Whether this process has connected to the folder's storage, and so may clean it.
+
+    A process that has not used a bucket may lack its credentials.
+    """
     contents = contents_of(private_folder)
     return filesystem_of(contents).is_connected(contents)
 

@@ -98,7 +98,7 @@ class LocalFileSystem(FileSystem):
             raise StorageError(f"cannot write to {folder}: no permission to change {existing}")
 
     def check_movable(self, path: str) -> None:
-        """In a sticky folder, such as /tmp, only the owner of a file or of the folder may."""
+        """Raise if a sticky folder, such as /tmp, forbids this user to move the file."""
         folder = os.stat(os.path.dirname(path))
         if folder.st_mode & stat.S_ISVTX and os.geteuid() not in (
             0,
@@ -124,9 +124,10 @@ class LocalFileSystem(FileSystem):
         return disk.can_rename(source_folder, target_folder)
 
     def make_private_folder(self, path: str, near: str) -> None:
-        """If `near` is on another device, `path` is a link to a hidden folder on that one.
+        """Make a folder from which files can be renamed to `near`.
 
-        It is beside `near` if possible, since other programs' globs see a table's hidden folders.
+        If `near` is on another device, `path` is a link to a hidden folder on that one. That folder
+        is beside `near` if possible, since other programs' globs see a table's hidden folders.
         """
         if self.can_move(path, near):
             os.mkdir(path, 0o700)

@@ -103,5 +103,5 @@ class Speller:
 
 
 def _ignores_case(folder: str, name: str) -> bool:
-    """One quick call spares most disks the listing of the folder."""
+    """Whether the disk may ignore case here. This cheap test avoids listing the folder."""
     return name != name.swapcase() and os.path.lexists(os.path.join(folder, name.swapcase()))

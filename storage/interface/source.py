@@ -75,11 +75,11 @@ class Snapshot(ABC):
         return None
 
     def guaranteed_range(self, column: TableColumn) -> ValueRange | None:
-        """No value lies outside it. None if that is unknown, or too costly to find out."""
+        """Bounds on a column's values, or None if unknown or too costly to find."""
         return None
 
     def file_statistics(self, columns: Sequence[TableColumn]) -> Sequence[FileStatistics] | None:
-        """None unless they are exact for every file, and cheaper than reading the rows."""
+        """Statistics for each file, or None unless all are exact and cheaper than a scan."""
         return None
 
     @abstractmethod

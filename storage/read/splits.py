@@ -52,7 +52,7 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
 
 
 def _evened(size: int, total: int, at_once: int, is_text: bool) -> int:
-    """At most `size`, and such that no round of so many splits leaves a worker idle."""
+    """Shrink the split size so that the splits fill whole rounds of `at_once` workers."""
     if at_once == 1 or not total:
         return size
     share = total / (at_once * math.ceil(total / (size * at_once)))

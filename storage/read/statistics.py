@@ -23,7 +23,7 @@ _SIZE_WORTH_A_FOOTER = 1 << 20  # smaller files are read as soon, and on every c
 
 
 def estimate_rows(files: TableFiles) -> int:
-    """From the footers or first lines of a few files, scaled to the size of them all."""
+    """Estimate the row count from a few files' footers or first lines, scaled by size."""
     rows = 0
     for format, alike in by_format(files):
         if sample := _sample(alike):
@@ -63,7 +63,10 @@ def guaranteed_range(files: TableFiles, column: TableColumn) -> ValueRange | Non
 def file_statistics(
     files: TableFiles, columns: Sequence[TableColumn]
 ) -> list[FileStatistics] | None:
-    """None unless every file records what is asked, exactly, and is large enough to gain by it."""
+    """Exact statistics from each file's footer, or None.
+
+    It is None if any file lacks them, or if the files are so small that a scan costs no more.
+    """
     table, filled = files.table, [listed for listed in files.partitions if listed.files]
     if files.size <= sum(len(listed.files) for listed in filled) * _SIZE_WORTH_A_FOOTER:
         return None

@@ -119,7 +119,7 @@ class PartitionListing:
 def list_partitions(
     metastore: Metastore, table: Table, prefix_filter: PartitionFilter | None = None
 ) -> PartitionListing:
-    """With a `prefix_filter`, it may leave out partitions that the filter rejects."""
+    """List a table's partitions. Those that `prefix_filter` rejects may be left out."""
     listing = _list(metastore, table, prefix_filter)
     if not (left_behind := metastore.journal.left_behind()):
         return listing
@@ -220,7 +220,7 @@ def _path_values(folder: str, columns: Sequence[TableColumn]) -> PartitionValues
 
 
 def _list_projected(table: Table) -> PartitionListing:
-    """Only folders that exist, and that fit the template so far, are read."""
+    """List projected partitions, entering only folders that can match the template."""
     started_ns, projection = time.time_ns(), Projection(table)
     found: dict[PartitionValues, list[str]] = {}
     change_times: dict[str, int | None] = {}

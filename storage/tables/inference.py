@@ -18,13 +18,13 @@ _KEY_TYPES = (data_types.INT, data_types.BIGINT, data_types.DATE, data_types.TIM
 
 
 def files_at(location: str, kind: LocationKind) -> list[DataFile]:
-    """Those that are not empty."""
+    """The non-empty files at a location."""
     files = glob_files(location) if kind is LocationKind.GLOB else list_files(location)
     return [file for file in files if file.size]
 
 
 def storable(fields: Sequence[Field]) -> list[Field]:
-    """With text where no value showed a type."""
+    """Replace VOID with STRING, for columns whose values showed no type."""
     return [
         Field(field.name, data_types.replacing(field.type, data_types.VOID, data_types.STRING))
         for field in fields

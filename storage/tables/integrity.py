@@ -38,7 +38,7 @@ class Expectation:
 
 
 def expectations(records: ChecksumRecords, files: TableFiles) -> list[Expectation]:
-    """One for each partition. The files of an external table are their owner's to change."""
+    """The files that each partition should have. External tables expect none."""
     table = files.table
     folders = [listed.partition.location for listed in files.partitions]
     if table.kind is not TableKind.MANAGED:

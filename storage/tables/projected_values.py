@@ -210,7 +210,7 @@ def _end(text: str, layout: _DateLayout, now: datetime) -> datetime | None:
 
 
 def _moved(moment: datetime, count: int, unit: str) -> datetime:
-    """It stops at the ends of the calendar."""
+    """Add `count` units to a time, clamping to the range of `datetime`."""
     try:
         if unit in _LENGTHS:
             return moment + count * _LENGTHS[unit]

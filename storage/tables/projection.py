@@ -34,7 +34,10 @@ def template_folders(table: Table) -> list[str]:
 
 
 class Projection:
-    """All its partitions are below the folder `top`. Making one checks the table's properties."""
+    """Athena-style partition projection. All its partitions are below the folder `top`.
+
+    The constructor validates the table's properties.
+    """
 
     def __init__(self, table: Table) -> None:
         import regex
@@ -54,7 +57,7 @@ class Projection:
         self._pattern = regex.compile(self._shape())
 
     def values_at(self, folder: str) -> PartitionValues | None:
-        """Those of the partition that a folder is, if it is one."""
+        """The partition values of a folder, or None if it is not a partition."""
         if not (match := self._pattern.fullmatch(self._below_top(folder))):
             return None
         found = []

@@ -66,5 +66,5 @@ def _has_own_names(format: Format) -> bool:
 
 
 def _loose(name: str) -> str:
-    """As a heading of CSV is matched."""
+    """A name without case or underscores, which is how CSV headings are matched."""
     return name.lower().replace("_", "")

@@ -37,7 +37,7 @@ def checks_integer(at: int | slice, check: Check[int]) -> _Decorator:
 
 
 def check_text(call: Invocation, at: int | slice, check: Check[str]) -> None:
-    """For a binder whose check depends on another argument."""
+    """Check a text argument from inside a binder, when the check depends on other arguments."""
     _check(call, at, check, STRING)
 
 

@@ -30,7 +30,7 @@ class TypedStep:
 def typed_by_query(
     name: str, role: Role, function: Any, reads: Sequence[DataType], writes: Mapping[str, DataType]
 ) -> TypedStep:
-    """For `USING 'python:...'`, where the arguments and the AS clause give the types."""
+    """Type a `USING 'python:...'` step from its arguments and its AS clause."""
     if not callable(function):
         raise SemanticError(f"the {role} {name} is {brief(function)}, not a function")
     taken = argument_types(function, reads) if role is Role.MAPPER else [*map(python_type, reads)]

@@ -15,7 +15,7 @@ _VARIABLE = re.compile(r"\$\{[^}$\s]+\}")
 
 
 def run_as_hive_does(command: str, session: Session, interrupts: Interrupts) -> None:
-    """For scripts: a program and its words, with no shell and no standard input."""
+    """Run a script's `!command` as Hive does, with no shell and no standard input."""
     words = session.variables.substitute_in_words(command.replace(r"\;", ";")).split()
     if not words:
         raise ParseError("expected a program after !")

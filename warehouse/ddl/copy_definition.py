@@ -73,7 +73,7 @@ def escapes_formulas(statement: CopyTo, format: Format) -> bool:
 
 
 def file_suffix(statement: CopyTo, table: Table) -> str:
-    """For the files in a partitioned folder."""
+    """The extension of the files that a partitioned COPY writes."""
     is_compressed = table.format.properties.get(COMPRESS_OUTPUT.key) == "true"
     return f".{_format_name(statement)}" + ".gz" * is_compressed
 

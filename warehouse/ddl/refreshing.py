@@ -64,7 +64,7 @@ def check_awaiting_refresh(table: Table, activity: Activity) -> None:
 
 
 def readable_columns(table: Table) -> Sequence[TableColumn]:
-    """All but those that the table's log format has no field for."""
+    """The table's columns, except any that its log format has no field for."""
     if table.format.serde != LOG.serde or _can_read(table, table.columns):
         return table.columns
     return [column for column in table.columns if _can_read(table, [column])]

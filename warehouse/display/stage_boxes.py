@@ -68,7 +68,10 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 
 def _lanes(arrows: Arrows) -> dict[int, int]:
-    """Of two arrows that overlap, the one that starts later runs nearer the boxes, in lane 0."""
+    """Give each arrow a lane, so that overlapping arrows do not share one.
+
+    Lane 0 is nearest the boxes, and arrows that start later get the nearer lanes.
+    """
     lanes: dict[int, int] = {}
     for start in sorted(arrows, reverse=True):
         taken = {lane for other, lane in lanes.items() if other <= arrows[start][-1]}

@@ -60,7 +60,7 @@ def draw_table(rows: KeptRows, width: int, height: int | None = None) -> Drawing
 
 
 def draw_whole_table(rows: KeptRows) -> Drawing:
-    """For a pager that scrolls sideways."""
+    """Draw the table at full width, for a pager that scrolls sideways."""
     columns = _columns(rows, None)
     widths = [min(column.width, _WIDEST_PAGED) for column in columns]
     return Drawing(list(_grid(columns, widths, wraps=True)))

@@ -11,7 +11,7 @@ ENVIRONMENT_OPTION = "--allow-env"
 
 @dataclass(frozen=True)
 class Confinement:
-    """With no arguments, a client has the warehouse's tables and nothing else."""
+    """What a server's clients may use. By default, only the warehouse's tables."""
 
     paths: tuple[str, ...] = ()  # folders and URL prefixes, to read and to write
     allows_code: bool = False

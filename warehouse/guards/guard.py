@@ -59,7 +59,7 @@ class Guard:
         self._paths.check(path_or_url(text, base), repr(text))
 
     def check_file(self, path: str) -> None:
-        """For a path that is opened as it is written."""
+        """Check access to a local path that will be opened exactly as written."""
         self._paths.check(os.path.join(os.getcwd(), path), repr(path))
 
     def check_pattern(self, text: str) -> None:

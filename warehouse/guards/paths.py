@@ -21,7 +21,7 @@ _AROUND_PRIVATE = "holds a folder that Warre keeps for itself; name a folder of 
 
 
 class AllowedPaths:
-    """All that is in the `listed` places, less the `private` ones and any warehouse's state."""
+    """Allows paths under `listed`, except under `private` or a warehouse's state folder."""
 
     def __init__(self, listed: Iterable[str], private: Iterable[str]) -> None:
         self._listed = [real_path(path_or_url(text)) for text in listed]

@@ -30,7 +30,7 @@ class Limits:
 
     @property
     def query_memory(self) -> int:
-        """For all the queries that are running."""
+        """The memory that all running queries share."""
         return self.memory - self.result_memory
 
     @property

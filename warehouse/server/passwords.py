@@ -68,7 +68,7 @@ def take_password_from_environment() -> str | None:
 
 
 def add_user(path: Path, user: str, password: str) -> None:
-    """Or change that user's password. Only its owner can read the file."""
+    """Add a user or change their password. Only the file's owner can read it."""
     if not (_USER.fullmatch(user) and user.isprintable()):
         raise SemanticError(f"a user's name has no space or colon, and no # first: {user!r}")
     if not password:

@@ -54,7 +54,7 @@ class QueryService:
         self._sweeper.start()
 
     def connect(self, user: str, client: str) -> ClientConnection:
-        """For a user whose password has been checked. `client` names the way they came in."""
+        """Open a connection for an authenticated user. `client` names the interface used."""
         with self._opening:
             if self._closed.is_set():
                 raise Gone("the server is stopping")
@@ -67,7 +67,7 @@ class QueryService:
         return connection
 
     def connections(self) -> list[ClientConnection]:
-        """Those that are open, of all users."""
+        """The open connections of all users."""
         with self._lock:
             self._connections = {c.id: c for c in self._connections.values() if not c.is_closed}
             return list(self._connections.values())
@@ -79,7 +79,7 @@ class QueryService:
         return query
 
     def queries(self, user: str) -> list[Query]:
-        """Those that wait or run, and the latest that have ended. The newest is first."""
+        """A user's queued, running and recently ended queries, newest first."""
         with self._lock:
             return [query for query in reversed(self._history.values()) if query.user == user]
 

@@ -23,7 +23,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class ShortCommand:
-    """Such as `.tables`, `!ls` or `quit`. It ends with its line, or at a semicolon."""
+    """A shell command, such as `.tables` or `quit`. It ends at a newline or semicolon."""
 
     text: str
     first_line: int

@@ -101,7 +101,7 @@ class VisibleFunctions(Mapping[str, UserFunction]):
         return sum(1 for _ in self)
 
     def stored(self, name: str) -> StoredFunction | None:
-        """As in Hive, a name with no database means one of Hive's functions or a macro first."""
+        """Find a permanent function. As in Hive, built-ins and macros hide unqualified names."""
         if is_reserved(name) or name in self.user_code.macros:
             return None
         database, _, own_name = name.rpartition(".")

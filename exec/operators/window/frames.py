@@ -156,7 +156,10 @@ def _rising(key: SortKey) -> pl.Expr:
 
 
 def _months_away(edge: Edge) -> pl.Expr:
-    """Where the edge lies among the `_rising` keys. Past the calendar, it is beyond them all."""
+    """Each row's frame bound for a RANGE in months, on the scale of `_rising` keys.
+
+    A bound outside the calendar sorts beyond every key.
+    """
     key, sign = edge.key, -1 if edge.key.descending else 1
     moved = add_months(pl.col(key.column.key).cast(pl.Datetime("us")), pl.lit(sign * edge.offset))
     place = moved.cast(polars_type(key.column.type)).to_physical().cast(pl.Int128) * sign

@@ -30,7 +30,7 @@ class _Comparison:
 
 
 def nearest_rows(join: Join, builder: ExpressionBuilder) -> Plan:
-    """Of the pairs that the join would give, those with the nearest right row."""
+    """Plan an ASOF JOIN: each left row is paired with its nearest matching right row."""
     if join.kind not in (JoinKind.INNER, JoinKind.LEFT):
         raise SemanticError("an ASOF JOIN is an inner or a left join")
     keys, nearness, right_tests = _terms(join, builder)

@@ -67,7 +67,7 @@ def with_function_rows(
 
 
 def with_lateral_values(left: Relation, table: exp.Subquery, context: Context) -> Relation:
-    """As in Hive, the rows of VALUES become an array of structs, which `inline` takes apart."""
+    """Plan LATERAL TABLE(VALUES ...) as `inline` of an array of structs, as Hive does."""
     values, alias = context.parts(table, "this", "alias")
     if not alias:
         raise context.error(table, "LATERAL TABLE needs an alias, as in TABLE(VALUES ...) t (a, b)")

@@ -119,7 +119,7 @@ class TableGrammar(PivotGrammar):
         return table
 
     def _file_table(self, files: NamedFiles) -> exp.Table:
-        """With no alias, the table is called as its file is, less the suffixes."""
+        """A file path in FROM. Its default alias is the file's name without extensions."""
         table = exp.Table(files=files, sample=self._sample(), alias=self._table_alias())
         stem = files.path.rstrip("/").rpartition("/")[2].partition(".")[0].lower()
         if stem.isidentifier() and not table.args["alias"]:

@@ -93,7 +93,7 @@ class RequireEmpty(TableChange):
 
 @dataclass(frozen=True)
 class RequireOnlyResults(TableChange):
-    """All that is visible in a directory must be an earlier query's result, unchanged."""
+    """Requires that a directory to overwrite holds only unchanged output of past queries."""
 
     def apply(self, state: CommitState) -> None:
         self.check(state.context)

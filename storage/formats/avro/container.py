@@ -67,7 +67,7 @@ class Container:
             raise ValueError(str(error) or "a block cannot be decoded") from None
 
     def _block_at(self, position: int) -> tuple[int, int]:
-        """Its number of rows, and where it ends."""
+        """The row count and end offset of the block at this position."""
         self._stream.seek(position)
         rows, length = self._read("long"), self._read("long")
         end = self._stream.tell() + length + _SYNC_SIZE

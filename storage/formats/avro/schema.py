@@ -103,12 +103,12 @@ def not_null(schema: Schema) -> Schema:
 
 
 def is_instant(schema: Schema) -> bool:
-    """Of a type whose logical type is in `TIME_UNITS`."""
+    """Whether a timestamp type, one in `TIME_UNITS`, is an instant and not local time."""
     return not schema["logicalType"].startswith("local") and schema.get(ADJUSTED) is not False
 
 
 def hive_type(schema: Schema, has_instants: bool = False) -> DataType:
-    """Of a type that `record_fields` gave. To Hive, every time is a TIMESTAMP."""
+    """The SQL type of a field from `record_fields`. To Hive, every time is a TIMESTAMP."""
     match not_null(schema):
         case list():
             raise Unsupported("an Avro union of several types, which Hive reads as UNIONTYPE")

@@ -166,6 +166,6 @@ def text_type(cells: pl.DataFrame, lenient: LenientReader) -> DataType:
 
 
 def _are_clocks(cells: pl.DataFrame, lenient: LenientReader) -> bool:
-    """Only a time that has no zone of its own reads the same in every zone."""
+    """Whether none of the times states a zone, tested by reading them in two zones."""
     here, there = (replace(lenient, zones=Zones(zone)) for zone in ("UTC", "GMT+1"))
     return _all(cells, here.read(_CELL, TIMESTAMP) == there.read(_CELL, TIMESTAMP))

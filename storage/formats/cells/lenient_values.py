@@ -276,7 +276,7 @@ def cell_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
 
 
 def bare_number(text: pl.Expr) -> pl.Expr:
-    """With its sign in front, and with no currency or spaces among its digits."""
+    """Move a number's sign to the front, and strip currency symbols and digit spacing."""
     return (
         text.str.replace_many(_PLAIN_SIGNS)
         .str.replace_all(r"\s*\p{Sc}\s*", "")

@@ -28,7 +28,10 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Dialect:
-    """`escape` makes data of a quote or of itself, and is data before anything else."""
+    """The separator, quote and escape characters of a CSV file.
+
+    `escape` is special only before a quote or another escape. Elsewhere it is ordinary data.
+    """
 
     separator: str = ","
     quote: str | None = '"'
@@ -37,7 +40,10 @@ class Dialect:
     header: str | None = None  # as this file spells it; files that were joined repeat it
 
     def records(self, text: str) -> Iterator[Record]:
-        """Of whole lines. A field whose quote does not close at its end is taken as unquoted."""
+        """Parse whole lines into records.
+
+        A field that opens with a quote but does not end with one is read as unquoted.
+        """
         hidden = self._hide_escapes(text)
         for record in self._records(hidden):
             if hidden is not text and hidden != text:
@@ -45,7 +51,7 @@ class Dialect:
             yield record
 
     def each_alone(self, texts: Iterable[str]) -> Iterator[Record]:
-        """The records of texts that stood apart, so a quote in one never closes in another."""
+        """Parse each text separately, so that a quote in one never closes in another."""
         passed = 0
         for text in texts:
             for record in self.records(text):
@@ -129,7 +135,10 @@ class Dialect:
         return cells, has_stray_quote, match.end()
 
     def _last_record_end(self, data: bytes, encoding: str) -> int:
-        """Found from the back, so that only the last few quotes are looked at."""
+        """The offset after the last complete record.
+
+        It searches backwards, so only the last few quotes are examined.
+        """
         if self.escape and (escape := self.escape.encode(encoding)) in data:
             for pair in (escape * 2, escape + str(self.quote).encode(encoding)):
                 data = data.replace(pair, b"_" * len(pair))

@@ -91,7 +91,7 @@ def _csv_serde(
 
 @dataclass(frozen=True)
 class CsvSerDe:
-    """A record has `width` fields, and `places` says which of them each column is."""
+    """Reads and writes CSV. Records have `width` fields; `places` maps columns to them."""
 
     columns: tuple[TableColumn, ...]
     dialect: Dialect
@@ -261,7 +261,11 @@ class CsvSerDe:
             raise DataError("a row with no text would not read back; give the table a quoteChar")
 
     def _for_file(self, top: str) -> tuple[CsvSerDe, int, Record | None]:
-        """The SerDe of a file that starts so, the count of lines above its rows, and its header."""
+        """Adapt to the file that starts with `top`.
+
+        Returns the adapted SerDe, the number of lines above the data, and the header if there is
+        one.
+        """
         stated = csv_layout.stated_separator(top)
         separators = stated or dict.fromkeys(self.separators + csv_layout.SEPARATORS)
         dialects = [replace(self.dialect, separator=separator) for separator in separators]
@@ -295,7 +299,11 @@ class CsvSerDe:
         return replace(self, lenient=self.lenient.as_shown_by(dates, numbers))
 
     def _under(self, headings: Sequence[str], places: tuple[int | None, ...]) -> CsvSerDe:
-        """Where the headings that match are all in their columns' places, the rest may be too."""
+        """Map columns to fields by a file's headings.
+
+        If every heading that matches a column is in that column's position, all are read by
+        position.
+        """
         is_spaced = len(headings) > 1 and all(text.startswith(" ") for text in headings[1:])
         serde = replace(self, is_spaced=is_spaced)
         is_in_order = all(place in (None, own) for own, place in enumerate(places))
@@ -304,7 +312,7 @@ class CsvSerDe:
         return replace(serde, places=places, width=len(headings))
 
     def _noting_unread(self, header: Record, records: Sequence[Record]) -> CsvSerDe:
-        """A column with neither a heading nor a value is only padding."""
+        """Record the file's columns that the table does not read, except empty ones."""
         names, read = csv_layout.column_names(header.cells), set(self.places)
         below = [record.cells for record in records if record.line >= header.line]
         unread = (
@@ -315,7 +323,7 @@ class CsvSerDe:
         return replace(self, unread_headings=frozenset(unread))
 
     def _width_of(self, cells: Sequence[str]) -> int:
-        """Empty fields past the last column do not count."""
+        """A record's field count, ignoring empty fields past the last column."""
         return len(cells) if any(cells[self.width :]) else min(len(cells), self.width)
 
     def _wanted(self, positions: Sequence[int]) -> dict[int, str]:
@@ -348,7 +356,7 @@ class CsvSerDe:
 
 
 def without_empty_end(blocks: Iterator[bytes], separator: bytes) -> Iterator[bytes]:
-    """The empty rows that a spreadsheet leaves below a footer would be skipped in its place."""
+    """Drop trailing empty rows, which would otherwise be counted as the footer."""
     empty_lines = 0
     for block in blocks:
         filled = len(block.rstrip(separator + b" \t\r\n\x1a"))

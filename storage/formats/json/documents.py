@@ -184,7 +184,7 @@ class _Unwrapper:
         return f"{rest}\n" if rest.strip() else ""
 
     def _next(self, text: str, place: int) -> tuple[int, bool]:
-        """Where the next thing ends, and whether it is a record and not mere punctuation."""
+        """The end of the next record or punctuation, and whether it is a record."""
         if (end := _skip(text, place)) > place:
             return end, False
         if text[place] == self._awaited[:1]:

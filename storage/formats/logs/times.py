@@ -1,4 +1,4 @@
-"""The times in logs, which are instants. One that says no zone is in the log's."""
+"""Parses log times into instants. A time with no zone is read in the log's time zone."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def time_field(source: str, read: Parse, format: str | None = None) -> Field:
 
 
 def in_zone(field: Field, zone: str) -> Field:
-    """For a layout that settles the zone of its times."""
+    """Make a field's times be read in a fixed zone, for a layout that specifies one."""
     if strict_zone(zone) is None:
         raise SemanticError(f"there is no time zone {zone!r}; write one such as Europe/Paris")
     if not (read := field.read_time):
@@ -101,7 +101,7 @@ def parse_iso(text: pl.Expr, zones: Zones) -> pl.Expr:
 
 
 def parse_any_iso(text: pl.Expr, zones: Zones) -> pl.Expr:
-    """Also a date alone, a time to the minute, and one that names its zone in full."""
+    """Parse ISO 8601, including a bare date, a time without seconds, or a zone name."""
 
     def otherwise(text: pl.Expr, zones: Zones) -> pl.Expr:
         return pl.coalesce(_abbreviated(text, zones), zones.parse(text, INSTANT))
@@ -110,7 +110,7 @@ def parse_any_iso(text: pl.Expr, zones: Zones) -> pl.Expr:
 
 
 def parse_in_year(text: pl.Expr, year: int, zones: Zones) -> pl.Expr:
-    """Of a text such as `Feb  9 07:15:00`."""
+    """Parse a time with no year, such as `Feb  9 07:15:00`, in the given year."""
 
     def parse(text: pl.Expr, zones: Zones) -> pl.Expr:
         return zones.cast(_in_year(text, year), TIMESTAMP, INSTANT)
@@ -119,7 +119,7 @@ def parse_in_year(text: pl.Expr, year: int, zones: Zones) -> pl.Expr:
 
 
 def parse_before(text: pl.Expr, written: datetime, zones: Zones) -> pl.Expr:
-    """The same, in the latest year that does not put it after its file was last `written`."""
+    """Parse a time with no year, in the latest year that keeps it before `written`."""
     latest = written + ZONE_SLACK
 
     def parse(text: pl.Expr, zones: Zones) -> pl.Expr:
@@ -156,7 +156,7 @@ def _in_year(text: pl.Expr, year: int) -> pl.Expr:
 
 
 def by_runs(text: pl.Expr, zones: Zones, parse: Parse, *others: Parse) -> pl.Expr:
-    """Each of the `others` is given only the texts that those before it have left."""
+    """Parse each run of equal texts once. `others` are fallback parsers, tried in turn."""
 
     def kernel(texts: pl.Series) -> pl.Series:
         instants = texts.to_frame().lazy().select(parse(pl.first(), zones)).collect().to_series()

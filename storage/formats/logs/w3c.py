@@ -69,7 +69,7 @@ def w3c_layout(names: Sequence[str], required: int) -> Layout:
 
 
 def in_local_time(layout: Layout) -> Layout:
-    """For a log whose header says that it departs from UTC, as that of Windows' firewall does."""
+    """Read times as local, for a log whose header says so, such as Windows Firewall's."""
     fields = (replace(f, read_time=times.parse_iso) if f.read_time else f for f in layout.fields)
     return replace(layout, fields=tuple(fields))
 

@@ -132,7 +132,7 @@ class OrcFormat:
                     yield frame.with_columns(**values)
 
     def _refuse_transactions(self, layout: Layout, file: DataFile) -> None:
-        """Its rows are one level down, and other files may have changed or deleted them."""
+        """Reject a Hive ACID file: its rows are nested, and delta files may override them."""
         is_wanted = any(column.name == "originaltransaction" for column in self._known.columns)
         if layout.schema.names() == _TRANSACTION_COLUMNS and not is_wanted:
             raise Unsupported(

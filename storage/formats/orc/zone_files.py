@@ -25,7 +25,7 @@ _LOCK = threading.Lock()
 
 
 def provide_zones(names: Iterable[str] = ()) -> None:
-    """If a zone's file is missing, turn the libraries to a folder of ours that has them all."""
+    """Make sure these zones have tz files. If one is missing, point TZDIR at our own."""
     with _LOCK:
         for name in (*_ALWAYS_NEEDED, *names):
             if not _is_provided(name) and zone_name(name) == name:

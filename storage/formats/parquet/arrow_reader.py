@@ -24,7 +24,7 @@ def open_parquet(stream: BinaryIO) -> Any:
 
 
 def has_pages_polars_misreads(metadata: Any) -> bool:
-    """Some writers leave the file's count of rows at 0, or misstate where a column's pages lie."""
+    """Whether the file has a wrong row count, bad page offsets or an unsupported encoding."""
     groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
     places = range(metadata.num_columns)
     fixed = [n for n in places if metadata.schema.column(n).physical_type == "FIXED_LEN_BYTE_ARRAY"]
@@ -38,7 +38,7 @@ def has_pages_polars_misreads(metadata: Any) -> bool:
 
 
 def has_types_polars_lacks(parquet: Any) -> bool:
-    """Those on which it would panic, or fail only once it reads rows."""
+    """Whether the file has types on which Polars would panic, or fail while reading rows."""
     types = " ".join(map(str, parquet.schema_arrow.types))
     zones = set(re.findall(r"timestamp\[\w+, tz=(.*?)\]", types)) - {"UTC", "+00:00"}
     return (

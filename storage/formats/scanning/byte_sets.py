@@ -20,7 +20,10 @@ def set_table(inside: int, unsure: int) -> bytes:
 
 
 def kinds_table(sets: Sequence[int]) -> bytes:
-    """For each byte, the range of its neighbours that are in the same sets as it."""
+    """For each byte, the run of adjacent bytes that are in exactly the same sets.
+
+    Each entry is two bytes: the first of the run, and its length minus one.
+    """
     distinct, table = set(sets), b""
     for _, group in groupby(range(256), lambda byte: [each >> byte & 1 for each in distinct]):
         kind = list(group)

@@ -36,7 +36,7 @@ def from_schemas(schema_of: Callable[[DataFile], Sequence[Field]]) -> Infer:
 
 
 def fields_of(schema: Mapping[str, Any], file: DataFile) -> list[Field]:
-    """From the types in which Polars holds a file's columns."""
+    """Convert a file's Polars schema to SQL fields."""
     return [Field(name, _column_type(t, f"{name} in {file.path}")) for name, t in schema.items()]
 
 

@@ -35,7 +35,7 @@ class Zones:
 
     @classmethod
     def of(cls, properties: Mapping[str, str]) -> Zones:
-        """From a table's properties, with the session's `Settings.for_files` among them."""
+        """Build from table properties that include the session's `Settings.for_files`."""
         session = properties.get(TIME_ZONE.key, "UTC")
         dialect = STORED_DIALECTS.get(properties.get(DIALECT.key, ""), WARRE)
         shown = session if dialect.times_are_instants else "UTC"

@@ -41,7 +41,7 @@ _Unpack = Callable[[bytes], bytes]
 
 
 def read_values(source: io.BufferedReader) -> Iterator[bytes]:
-    """As in Hive, keys are ignored. Raises OSError if the file is damaged."""
+    """The file's values; as in Hive, keys are ignored. Raises OSError on damage."""
     read_exactly(source, len(MAGIC))
     _, value_class = _text(source), _text(source).decode(errors="replace")
     if value_class not in (_TEXT, _BYTES):

@@ -105,7 +105,7 @@ class DelimitedSerDe:
         return rows.select(pl.concat_str(fields, separator=self._divider)).to_series()
 
     def _split(self, line: pl.Expr, positions: Sequence[int]) -> list[pl.Expr]:
-        """Nothing after the last wanted field is looked at."""
+        """Split a line into fields, stopping at the last one wanted."""
         if not positions:
             return []
         last, separator = max(positions), self._divider

@@ -50,7 +50,7 @@ class Cursor:
     _lines_before: int | None = None
 
     def line_number(self) -> int:
-        """Of the next line. The first call reads all of the file that precedes the piece."""
+        """The next line's number. The first call reads the file up to this piece."""
         if self._lines_before is None and self.offset:
             with open_listed(self.file, may_grow=True) as stream:
                 self._lines_before = lines_before(stream, self.file, self.offset)

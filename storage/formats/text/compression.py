@@ -158,6 +158,6 @@ def marked_codec(head: bytes) -> Codec | None:
 
 
 def decompress(suffix: str, data: bytes) -> bytes:
-    """All that a file with this suffix and this data holds."""
+    """Decompress a whole file's data with the codec for its suffix."""
     read = _CODECS[suffix](cast(io.RawIOBase, io.BytesIO(data)))
     return b"".join(iter(lambda: read(_INPUT_SIZE), b""))

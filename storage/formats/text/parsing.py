@@ -65,7 +65,7 @@ class ParsingFormat(FileFormat, Protocol):
         """What the rows depend on, besides the file's bytes and the table's definition."""
 
     def user_code_version(self) -> str | None:
-        """Of the user's parser. Empty if there is none; None if an edit could go unnoticed."""
+        """The user parser's version: empty with no parser, None if edits are undetectable."""
 
     def parse(
         self, pieces: Mapping[int, Piece], positions: Sequence[int], context: TaskContext

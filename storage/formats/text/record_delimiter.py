@@ -16,7 +16,10 @@ _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 def declared_delimiter(properties: Mapping[str, str]) -> str | None:
-    """None stands for the usual line endings. A value from SET still has its quotes and escapes."""
+    """The record delimiter, or None for ordinary line endings.
+
+    A value from SET still has its quotes and escapes, which are removed here.
+    """
 
     def character(found: re.Match[str]) -> str:
         control, octal = found.groups()

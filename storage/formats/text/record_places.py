@@ -14,7 +14,7 @@ from warre.storage.formats.text.lines import decode_lines
 def starts_by_block(
     starts: pl.Series | None, line_counts: Sequence[int], row_counts: Sequence[int]
 ) -> Iterator[pl.Series]:
-    """For blocks that were parsed as one, the line of its own block at which each row starts."""
+    """Split the starting lines of rows, from blocks parsed together, back into blocks."""
     first_line = first_row = 0
     for line_count, row_count in zip(line_counts, row_counts, strict=True):
         if starts is None:
@@ -30,7 +30,7 @@ def line_numbers(block: Block, starts: pl.Series) -> pl.Series:
 
 
 def record_texts(block: Block, starts: pl.Series) -> pl.Series:
-    """Without line endings, but for an LF between the lines of one record."""
+    """The raw text of each record. Lines of one record are joined with LF."""
     serde = block.cursor.serde
     lines, _ = decode_lines(block.data, block.cursor.encoding, serde.separators)
     texts = lines.gather(starts)

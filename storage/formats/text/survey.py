@@ -84,7 +84,7 @@ class Excerpt:
 
 
 def excerpts(files: Sequence[DataFile], properties: Mapping[str, str]) -> Iterator[Excerpt]:
-    """In the order of the files."""
+    """The samples of the files that inference reads, in file order."""
     encoding = declared_encoding(properties.get("serialization.encoding", "utf-8"))
     sizes = _sizes_read(files)
     for file in filter(sizes.__contains__, files):

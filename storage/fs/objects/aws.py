@@ -19,7 +19,7 @@ def environment() -> tuple[tuple[str, str], ...]:
 
 
 def endpoint() -> str | None:
-    """None for AWS itself."""
+    """The configured S3 endpoint, or None for AWS itself."""
     given = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
     if not given:
         config, profile = _profile_in("AWS_CONFIG_FILE", "~/.aws/config")

@@ -69,7 +69,10 @@ def _keep_folder(url: str) -> None:
 
 
 def _commit_time(private_folders: Iterable[str]) -> float:
-    """By the store's clock. Refuses another endpoint, where every file would seem already moved."""
+    """When the commit was made, by the store's clock, read from its witness objects.
+
+    A missing one is an error: on a wrong endpoint, every file would seem already moved.
+    """
     times = []
     for folder in private_folders:
         if not (witness := keys.look_up(witness_in(folder))):

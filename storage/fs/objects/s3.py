@@ -44,7 +44,7 @@ def _copy_parts(client: Any, original: dict[str, str], upload: dict[str, str], s
 
 
 def check_readable(url: str) -> None:
-    """Only a read shows whether an object is archived, or has a KMS key that we may not use."""
+    """Read one byte, to find out if the object is archived or its KMS key is forbidden."""
     client, bucket, key = s3_client_for(url)
     with s3_errors(f"read {url}"):
         try:

@@ -53,7 +53,7 @@ class ObjectFile(DataFile):
 
 
 class ObjectStream(io.RawIOBase):
-    """If a commit retires the object during the read, the stream goes on from the trash."""
+    """Reads an object. If a commit retires it meanwhile, reading continues from the trash."""
 
     def __init__(self, file: ObjectFile, retired_folder: str | None) -> None:
         self._file = file

@@ -47,7 +47,10 @@ def message_template(call: Invocation) -> Scalar:
 
 
 def _templates(texts: pl.Series) -> pl.Series:
-    """With one digit for all, few texts are distinct, and only those meet the patterns."""
+    """Mask the variable parts of log messages.
+
+    All digits become 0 first, so the regexes run on far fewer distinct texts.
+    """
     zeroed = texts.str.replace_many(list("123456789"), ["0"] * 9)
     shapes = templates = zeroed.unique()
     for pattern, mask in _MASKS:

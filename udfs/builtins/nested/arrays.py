@@ -39,7 +39,7 @@ def _not_zero(position: int) -> str | None:
 
 
 def _offset(items: pl.Expr, position: pl.Expr) -> pl.Expr:
-    """From 0, for a position that counts from 1 or back from -1. NULL for 0."""
+    """Convert a 1-based or negative position to a 0-based offset. Position 0 gives NULL."""
     return pl.when(position > 0).then(position - 1).when(position < 0).then(_size(items) + position)
 
 

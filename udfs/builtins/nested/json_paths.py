@@ -130,7 +130,7 @@ def _number_text(written: str) -> str | None:
 
 
 def _parsed(steps: Sequence[_Step], texts: pl.Series) -> pl.Series:
-    """By Polars, and by Python where that might print the value differently from Hive."""
+    """Extract a JSON path with Polars, redoing in Python what Hive would print otherwise."""
     in_full = partial(_extract, steps)
     if not all(step.key is None or _KEY.fullmatch(step.key) for step in steps):
         return map_distinct(in_full, [texts], pl.String())

@@ -216,7 +216,7 @@ def _signed_type(call: Invocation) -> DataType:
 
 
 def _sign_change(call: Invocation, operand: DataType, change: Callable[..., pl.Expr]) -> Scalar:
-    """Only the least integer of a type has no opposite."""
+    """Bind negation or abs, which overflow only on an integer type's minimum value."""
     value = call.arguments[0].constant
     if (
         operand not in INTEGERS

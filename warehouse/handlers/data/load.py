@@ -58,7 +58,10 @@ def _fill_buckets(files: Sequence[DataFile], table: Table) -> bool:
 def _scan(
     table: Table, values: PartitionValues, groups: Sequence[tuple[Format, Sequence[DataFile]]]
 ) -> Scan:
-    """As in Hive, partition columns that are given no value are the last columns of the files."""
+    """A scan of the files to load.
+
+    As in Hive, partition columns that are given no value are the last columns of the files.
+    """
     columns = table.columns + table.partition_columns[len(values) :]
     source = replace(table, id=uuid4().hex, columns=columns, partition_columns=())
     parts = tuple(

@@ -50,7 +50,7 @@ def show_table_extended(statement: statements.ShowTableExtended, catalog: Sessio
 
 
 def _status(table: Table, spec: PartitionSpec, catalog: SessionCatalog) -> Iterator[str]:
-    """In Hive's words, for scripts that read them."""
+    """The lines of SHOW TABLE EXTENDED, worded as in Hive since scripts parse them."""
     partition = None
     if spec:
         partition = find_partition(table, catalog.partitions(table), spec)

@@ -90,7 +90,7 @@ def _names(table: Table, partitions: Iterable[Partition]) -> set[str]:
 def _report(
     found: set[str], missing: set[str], added: set[str], dropped: set[str]
 ) -> Iterator[str]:
-    """In Hive's words, for scripts that read them."""
+    """The output of MSCK, worded as in Hive since scripts parse it."""
     if found:
         yield "\t".join(["Partitions not in metastore:", *sorted(found)])
     if missing:

@@ -32,7 +32,7 @@ def catalog(session: Session) -> Document:
 
 
 def columns(session: Session, name: TableName) -> Document:
-    """None for a table that has been dropped since the page listed it."""
+    """A table's columns, or an empty list if it was dropped after the page listed it."""
     table = session.catalog.metastore.table(name)
     if table is None:
         return {"columns": []}

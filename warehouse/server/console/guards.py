@@ -94,6 +94,9 @@ class Guarded(RequestHandler):
 
 
 def _is_one_of(host: str, names: Sequence[str]) -> bool:
-    """As in a certificate, `*` stands for one label. Any port will do, for a tunnel's sake."""
+    """Whether a Host header matches an allowed name, where `*` stands for one label.
+
+    The port is ignored, so that tunnels work.
+    """
     name = split_host_and_port(host.lower())[0].removeprefix("[").removesuffix("]")
     return not {name, f"*.{name.partition('.')[2]}"}.isdisjoint(map(str.lower, names))

@@ -32,7 +32,10 @@ _COLUMNS: dict[DataType, tuple[str, Struct, object]] = {  # a member, its class,
 
 
 def type_family(data_type: DataType) -> str:
-    """Such as DECIMAL or ARRAY. Instants are sent as TIMESTAMP, since few clients know better."""
+    """A type's name without parameters, such as DECIMAL or ARRAY.
+
+    Instants are sent as TIMESTAMP, since few clients support a zoned type.
+    """
     if data_type is data_types.INSTANT:
         return "TIMESTAMP"
     return str(data_type).partition("<")[0].partition("(")[0].upper()

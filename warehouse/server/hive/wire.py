@@ -26,13 +26,13 @@ class BadMessage(Exception):
 
 
 class Wire:
-    """Its methods raise OSError or EOFError once the client has gone."""
+    """A client's socket. Its methods raise OSError or EOFError once the client has gone."""
 
     def __init__(self, client: socket.socket) -> None:
         self._socket = client
 
     def log_in(self, passwords: Passwords) -> str:
-        """The name of the user, whose password is right."""
+        """Authenticate the client, and return its user name."""
         try:
             user, password = self._credentials(time.monotonic() + LOGIN_SECONDS)
             if not passwords.accepts(user, password):

@@ -155,7 +155,7 @@ def _columns(scope: Scope, qualifier: Sequence[str]) -> Iterator[_Candidate]:
 
 
 def _keywords(context: Context, document: Document) -> Iterator[_Candidate]:
-    """They follow the letter case of what has been typed."""
+    """Keyword candidates, in the letter case of what has been typed."""
     if context.qualifier:
         return
     words = list(context.keywords)
@@ -177,7 +177,7 @@ def _plain(texts: Iterable[str]) -> Iterator[_Candidate]:
 
 
 def _matching(candidates: Sequence[_Candidate], typed: str) -> Iterable[_Candidate]:
-    """Those that start with the text, or else those that hold it: `price` finds `o_totalprice`."""
+    """Prefix matches, or failing that substring matches: `price` finds `o_totalprice`."""
     found = [each for each in candidates if each.name.lower().startswith(typed)]
     found = found or [each for each in candidates if each.note and typed in each.name.lower()]
     distinct: dict[str, _Candidate] = {}

@@ -46,7 +46,7 @@ class Level:
 
 
 def levels_at_cursor(tokens: Iterable[Token]) -> list[Level]:
-    """From the whole statement inwards."""
+    """The bracket groups that enclose the cursor, outermost first."""
     stack, levels = [Group()], []
     for token in tokens:
         if token.text in ("(", "["):
