@@ -18,7 +18,10 @@ threading._register_atexit(_exit.cancel)  # type: ignore[attr-defined]
 
 
 class Outlet:
-    """The task waits until each frame is taken, so its rows never pile up in memory or on disk."""
+    """Hands a running task's frames straight to the consumer.
+
+    The task waits until each frame is taken, so its rows never pile up in memory or on disk.
+    """
 
     def __init__(self) -> None:
         self.offered: Future[pl.DataFrame] = Future()

@@ -46,9 +46,10 @@ class Outline:
 
 @dataclass(frozen=True)
 class StageView:
-    """A stage has `ended` with fewer `tasks_done` than `tasks` after a LIMIT or a failure.
+    """A stage's progress, for display.
 
-    `rows_seen` and `bytes_seen` grow while a task runs. They estimate what has passed the scans'
+    After a LIMIT or a failure, it may have `ended` with fewer `tasks_done` than `tasks`.
+    `rows_seen` and `bytes_seen` grow while a task runs, and estimate what has passed the scans'
     filters or come from other stages. `rows_out` and `bytes_out` are exact, for finished tasks.
     """
 
@@ -72,7 +73,7 @@ _outlines: WeakKeyDictionary[StageReport, Outline] = WeakKeyDictionary()
 
 
 def stage_graph(job: Job) -> StageGraph:
-    """Any thread may ask. Planning is late, so a stage appears only as it starts."""
+    """The job's stages so far; each is planned only as it starts. This is thread-safe."""
     return tuple(map(_view, job.reports.copy()))
 
 

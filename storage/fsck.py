@@ -30,9 +30,10 @@ class Problem:
 
 
 class ConsistencyCheck:
-    """Each table is looked at under its lock, so that writers may run meanwhile.
+    """Checks that the catalog and the files agree.
 
-    A `deep` check then reads each file, with no lock.
+    Each table is checked under its own lock, so writers may run meanwhile. A `deep` check then
+    reads each file, with no lock.
     """
 
     def __init__(self, context: CommitContext, deep: bool = False) -> None:

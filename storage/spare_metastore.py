@@ -58,7 +58,10 @@ def _written_file(folder: str, holds_tables: bool = True) -> str | None:
 def refresh_spare(
     backend: Backend, root: Path, draft_folder: Callable[[], str], is_closing: bool
 ) -> None:
-    """The spare has the modification time that the metastore had when it was copied."""
+    """Copy the metastore to its spare, if it has changed and a copy is due.
+
+    The spare has the modification time that the metastore had when it was copied.
+    """
     live, spare = os.stat(root / METASTORE), root / SPARE
     with suppress(FileNotFoundError):
         old = spare.stat()

@@ -117,7 +117,7 @@ class Store:
         return location
 
     def _own_folder(self, parent: str, name: str, suffix: str = "") -> str:
-        """The name is escaped if the disk takes it for another that is there, such as `Sales`."""
+        """A folder for a name, escaped if the disk would confuse it with one such as `Sales`."""
         path = os.path.join(parent, name + suffix)
         if not filesystem.is_local(path) or Speller().child(parent, name + suffix) == path:
             return path

@@ -34,7 +34,7 @@ _BASE64 = r"^[A-Za-z0-9+/_\-=\s]*$"
 
 
 def parse_integer(text: pl.Expr, data_type: DataType, *, trim: bool) -> pl.Expr:
-    """A fraction is cut off. CAST trims blanks, and a SerDe does not."""
+    """Parse an integer, truncating any fraction. CAST trims blanks; a SerDe does not."""
     target = polars_type(data_type)
 
     def in_full(text: pl.Expr) -> pl.Expr:
@@ -83,7 +83,7 @@ def parse_decimal(text: pl.Expr, data_type: DecimalType) -> pl.Expr:
 
 
 def parse_hive_date(text: pl.Expr) -> pl.Expr:
-    """A time after the date is ignored, and a day past its month's end rolls over."""
+    """Parse a date as Hive does: a time is ignored, and an overflowing day rolls over."""
 
     def in_full(text: pl.Expr) -> pl.Expr:
         parts = text.str.strip_chars(_BLANKS).str.extract_groups(_DAY + "(?:$|[ T])")

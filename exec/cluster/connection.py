@@ -179,7 +179,10 @@ class ClusterConnection:
 
 
 def _entry_point() -> Callable[[Mapping[str, str], bytes, bytes], bytes | str]:
-    """A local function is sent whole, so it runs where Warre is missing or of another version."""
+    """The function that Dask runs for each task. It first checks package versions.
+
+    It is local, so it is pickled by value and runs even where Warre is missing or differs.
+    """
 
     def warre_task(versions: Mapping[str, str], request: bytes, key: bytes) -> bytes | str:
         from distributed import get_worker

@@ -36,7 +36,10 @@ def join_on_keys(
 def _with_keys(
     frame: pl.LazyFrame, keys: Sequence[Column], null_safe: Sequence[bool]
 ) -> tuple[pl.LazyFrame, list[str]]:
-    """Polars has one NULL rule for all the keys, but a struct that holds NULL is not NULL."""
+    """Add the join's key columns, wrapping null-safe ones in structs.
+
+    Polars has one NULL rule for all keys, but a struct that holds NULL is not NULL, so it matches.
+    """
     names = [key.key for key in keys]
     if all(null_safe):
         return frame, names

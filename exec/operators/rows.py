@@ -44,7 +44,7 @@ def project(frame: pl.LazyFrame, items: Mapping[Column, Expr], call_user: CallUs
 
 
 def filter_rows(frame: pl.LazyFrame, predicate: Expr, call_user: CallUser) -> pl.LazyFrame:
-    """The result may have temporary columns too."""
+    """Apply a predicate's terms in order. The result may have temporary columns too."""
     for harmless, terms in groupby(conjuncts(predicate), key=is_harmless):
         for batch in [list(terms)] if harmless else [[term] for term in terms]:
             lowering = Lowering(frame, call_user)

@@ -73,7 +73,7 @@ def _plain_words(command: str, folder: Path, path: str) -> list[str] | None:
 
 
 def _keep_escape(match: re.Match[str]) -> str:
-    r"""A shell would turn `tr \t _` into `tr t _`, which nobody means."""
+    r"""Protect a backslash from the shell, which would turn `tr \t _` into `tr t _`."""
     return rf"\\{match[2]}" if match[2] else match[0]
 
 

@@ -135,7 +135,10 @@ class _Encoder:
         return is_special and self._format.serde == _JSON_SERDE
 
     def _stray_separator(self, lines: bytes, height: int, width: int) -> str | None:
-        """A row's only field is the whole line, so a delimiter in it shifts nothing."""
+        """A separator that occurs inside a value of the encoded rows, or None.
+
+        With a single field the delimiter is harmless, since the field is the whole line.
+        """
         expected = {"\n": height, "\r": 0}
         if len(self._arguments) > 1 and not self._syntax.escape:
             expected[self._syntax.separators[0]] = height * (width - 1)

@@ -74,7 +74,10 @@ _MEMORY_TOLERANCE = 1.5  # partitions are planned to fill the budget, and some c
 
 
 class Pipeline:
-    """Each node's frame has exactly the node's columns. A write runs as it is built."""
+    """Builds the Polars query for one task's plan fragment.
+
+    Each node's frame has exactly the node's columns. A write runs as it is built.
+    """
 
     def __init__(self, inputs: TaskInputs, context: TaskContext, workers: PythonWorkers) -> None:
         self._inputs = inputs
@@ -236,7 +239,10 @@ class Pipeline:
         return stream
 
     def _checkpoint(self, frame: pl.LazyFrame, *, meters: bool = False) -> pl.LazyFrame:
-        """Polars cannot be interrupted from outside, but stops when a batch's callback raises."""
+        """Check for cancellation at each batch, and optionally count its rows.
+
+        Polars cannot be interrupted from outside, but stops when a batch's callback raises.
+        """
 
         def check(batch: pl.DataFrame) -> pl.DataFrame:
             self._context.cancellation.check()

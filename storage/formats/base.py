@@ -221,7 +221,7 @@ class PaddedSerDe(Protocol):
     """A FramingSerDe that skips other lines than blank ones."""
 
     def first_records(self, texts: pl.Series) -> pl.Series:
-        """Each text is a record and the skipped lines after it. This gives the record alone."""
+        """From texts that each hold a record and the skipped lines after it, keep the record."""
 
 
 @runtime_checkable

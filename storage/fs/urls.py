@@ -42,7 +42,7 @@ def canonical_url(text: str) -> str:
 
 
 def is_addressable(url: str) -> bool:
-    """A key may hold `..`, `.` or `//`, but a request for it would reach another key, or none."""
+    """Whether a request can reach this key, which it cannot with `..`, `.` or `//` in it."""
     return {"", ".", ".."}.isdisjoint(url.split("/")[3:])
 
 

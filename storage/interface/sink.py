@@ -33,7 +33,10 @@ class TableWriter(ABC):
 
     @abstractmethod
     def stage(self, rows: pl.LazyFrame, context: TaskContext) -> Sequence[StagedFile]:
-        """A task may be retried. Only the files of the attempt that succeeded are committed."""
+        """Write rows to files that readers cannot see yet.
+
+        A task may be retried. Only the files of the attempt that succeeded are committed.
+        """
 
 
 class TableSink(ABC):

@@ -22,7 +22,10 @@ from warre.storage.tables.integrity import verify_file
 
 
 def without_bad_files(files: TableFiles, workers: int, cancellation: Cancellation) -> TableFiles:
-    """Each file is read through first, so that one that fails halfway gives no rows at all."""
+    """Drop damaged files from a listing.
+
+    Each file is read through first, so that one that fails halfway gives no rows at all.
+    """
 
     def try_file(file: DataFile, format: FileFormat) -> SkippedFile | None:
         cancellation.check()

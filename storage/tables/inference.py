@@ -67,7 +67,7 @@ def _key_type(texts: Collection[str]) -> DataType:
 
 
 def _fits(text: str, data_type: DataType) -> bool:
-    """An hour or a month may be padded, as `07`. A code such as `00501` would lose its zeros."""
+    """Whether a partition value survives conversion to a type: `07` does, `00501` does not."""
     try:
         value = canonical_partition_value(text, data_type)
     except SemanticError:

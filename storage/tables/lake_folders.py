@@ -34,7 +34,7 @@ def refuse_lake_folder(table: Table) -> None:
 
 
 def _possible_roots(folder: str) -> Iterator[str]:
-    """A location may be one partition of such a table, or Iceberg's folder of data."""
+    """The folder, and those above it while it is a partition or Iceberg's `data` folder."""
     yield folder
     while "=" in (name := os.path.basename(folder)) or name == "data":
         if (folder := os.path.dirname(folder)).endswith(":"):  # above a bucket

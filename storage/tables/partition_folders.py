@@ -15,10 +15,11 @@ from warre.storage.interface.partition_names import partition_name
 
 
 class PartitionFolders:
-    """A folder has Hive's name, unless that would be another value's folder too.
+    """Chooses the folders of new partitions.
 
-    Then its value is escaped: beside `c=US`, the folder of `us` is `c=%75%73`. `taken` are the
-    locations of the partitions that exist, whose folders may not.
+    A folder has Hive's name, unless the disk would confuse it with another value's. Then its value
+    is escaped: beside `c=US`, the folder of `us` is `c=%75%73`. `taken` are the locations of
+    existing partitions, whose folders may not exist yet.
     """
 
     def __init__(

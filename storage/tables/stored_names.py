@@ -48,7 +48,10 @@ def holds(files: TableFiles, name: str) -> bool:
 
 
 def _sampled_names(files: TableFiles) -> Iterator[tuple[Format, list[str]]]:
-    """Each file is examined alone, since their types need not agree."""
+    """The column names that a sample of the files hold.
+
+    Each file is examined alone, since their types need not agree.
+    """
     formats = {file: part.partition.format for part in files.partitions for file in part.files}
     for file in sample_of([file for file in formats if file.size]):
         if _has_own_names(format := formats[file]) and (infer := inference_for(format)):

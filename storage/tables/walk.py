@@ -71,7 +71,10 @@ class PartitionWalk:
                     yield path, values
 
     def _as_registered(self, entry: FolderEntry) -> FolderEntry:
-        """A disk may list a known folder in another spelling, such as with accents decomposed."""
+        """Respell a listed folder as the catalog has it.
+
+        A disk may list a known folder in another spelling, such as with accents decomposed.
+        """
         if (
             self._owners
             and entry.path not in self._owners

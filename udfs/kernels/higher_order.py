@@ -26,7 +26,10 @@ def lambda_at(
     optional: int = 0,
     result: DataType | None = None,
 ) -> Body:
-    """The lambda may leave out the last `optional` parameters. It must give `result`, if any."""
+    """Bind the lambda at argument `index` to parameters of the `offered` types.
+
+    It may omit the last `optional` of them. If `result` is given, it must return that type.
+    """
     given = call.arguments[index].lambda_
     counts = range(len(offered) - optional, len(offered) + 1)
     if given is None or given.arity not in counts:

@@ -136,7 +136,7 @@ class Types(compiler.GenericTypeCompiler):
         return "DOUBLE"
 
     def visit_NUMERIC(self, type_: Any, **kw: Any) -> str:
-        """A bare DECIMAL would drop every fraction."""
+        """Always give a precision and scale, since a bare DECIMAL would drop fractions."""
         if type_.precision is None:
             return f"DECIMAL({MAX_PRECISION}, {18 if type_.scale is None else type_.scale})"
         return f"DECIMAL({type_.precision}, {type_.scale or 0})"

@@ -120,7 +120,7 @@ def _compression(statement: CopyTo, format: Format) -> dict[str, str]:
 
 
 def _written_type(data_type: DataType, format: Format) -> DataType:
-    """What the format has no type for is written as text."""
+    """The type in which a column is written: STRING where the format lacks its own."""
     if format.serde == CSV.serde and data_types.is_complex(data_type):
         return STRING
     for unstorable in UNSTORABLE:

@@ -94,7 +94,10 @@ def _materialized_view(
 
 
 def _storage(table: Table, catalog: SessionCatalog) -> Iterator[str]:
-    """The usual location is left out, so that a copy under another name gets its own folder."""
+    """The storage clauses of SHOW CREATE TABLE.
+
+    The usual location is left out, so that a copy under another name gets its own folder.
+    """
     format = table.format
     is_at_home = table.location == catalog.store.table_location(table.name) or (
         table.temporary and table.location.startswith(f"{catalog.store.root}/.")

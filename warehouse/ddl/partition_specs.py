@@ -31,7 +31,7 @@ def require_partitioned(table: Table) -> None:
 
 
 def partition_values(table: Table, spec: PartitionSpec) -> PartitionValues:
-    """The clause must give every partition column, once."""
+    """The values of a PARTITION clause, which must give every partition column once."""
     values = spec_values(table, spec)
     missing = [c.name for index, c in enumerate(table.partition_columns) if index not in values]
     if missing:

@@ -161,5 +161,5 @@ def _yes(flag: bool) -> str:
 
 
 def _escaped(text: str) -> str:
-    """A delimiter is shown as `\\t`, so that it does not part the cells of the output."""
+    """Escape unprintable characters, so that a tab does not split the output's cells."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -21,7 +21,7 @@ class _ResultJson(JsonWriter):
         return json_string(write(value, data_type).fill_null("null"))
 
     def member_names(self, fields: Sequence[Field]) -> Iterable[str]:
-        """A parser would keep only one of two members of the same name."""
+        """Make the names unique, since a JSON parser keeps only one of two equal keys."""
         return map(json_name, unique_names([field.name for field in fields]))
 
 

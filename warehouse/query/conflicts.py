@@ -19,9 +19,10 @@ RETRIES = 10
 
 
 def retrying_stale_reads(attempt: Callable[[], Result], store: Store, activity: Activity) -> Result:
-    """The outcome is that of a statement which began after its rival's commit.
+    """Run a statement, and retry it if another commit changed what it read.
 
-    Retries on one table take turns, or each round of them would again have a single winner.
+    The outcome is as if it had begun after that commit. Retries on one table run one at a time, or
+    they would conflict with each other again.
     """
     try:
         return attempt()
@@ -37,7 +38,7 @@ def retrying_stale_reads(attempt: Callable[[], Result], store: Store, activity: 
 
 
 def _ran_user_code(activity: Activity) -> bool:
-    """A script or a Python function may have effects that must not happen twice."""
+    """Whether the plan has a script or Python function, whose effects must not repeat."""
     return activity.plan is not None and any(map(_is_user_code, all_nodes(activity.plan)))
 
 

@@ -13,7 +13,10 @@ from warre.user_paths import path_or_url
 
 
 def as_table(target: DirectoryTarget) -> InsertTarget:
-    """The id is a hash of the folder, so a later statement knows an earlier one's files."""
+    """Describe the directory that an INSERT writes as an external table.
+
+    The id is a hash of the folder, so a later statement recognizes an earlier one's files.
+    """
     folder = real_path(path_or_url(target.path))
     columns = tuple(
         TableColumn(place + 1, f"_col{place}", column.type)

@@ -42,7 +42,10 @@ class Commons:
 
 
 class ClientConnection:
-    """Any thread may use it, and may read the catalog through `session`."""
+    """One client's session and queries.
+
+    Any thread may use it, and may read the catalog through `session`.
+    """
 
     def __init__(self, user: str, client: str, commons: Commons) -> None:
         self.id = secrets.token_hex(16)

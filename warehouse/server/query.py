@@ -178,6 +178,6 @@ class Query:
 
 
 def _without_frames(error: WarreError) -> WarreError:
-    """A traceback would keep the failed job's rows in memory for as long as the history."""
+    """Strip an error's traceback, which would keep the failed job's rows in memory."""
     error.__cause__ = error.__context__ = None
     return error.with_traceback(None)

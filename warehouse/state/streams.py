@@ -33,7 +33,9 @@ def stream_label(path: str) -> str:
 
 
 class Streams:
-    """A pipe is read once for the whole session, and a URL again at each call.
+    """Saves pipes and URLs to scratch files, so that they can be read as tables.
+
+    A pipe is read once for the whole session, and a URL again at each call.
 
     `standard_input` is set by a command whose statements come from elsewhere.
     """

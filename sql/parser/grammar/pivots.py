@@ -53,7 +53,10 @@ class PivotGrammar(ExpressionGrammar):
         return pivot
 
     def _at_pivot_query(self) -> bool:
-        """A table may be called `pivot`, but ON never follows the first table of a join."""
+        """Whether a statement such as `PIVOT t ON ...` starts here.
+
+        A table may be called `pivot`, but ON never follows the first table of a join.
+        """
         if not self._at_word("PIVOT", "UNPIVOT"):
             return False
         depth = 0

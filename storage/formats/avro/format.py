@@ -47,7 +47,7 @@ _BATCH_ROWS = 16_384
 
 
 class AvroFormat:
-    """A piece is a range of bytes that begins and ends between blocks."""
+    """Avro container files. A piece is a byte range that holds whole blocks."""
 
     extension = ".avro"
 

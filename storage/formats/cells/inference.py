@@ -63,7 +63,7 @@ def _all(cells: pl.DataFrame, test: pl.Expr) -> bool:
 
 
 def _matches(cells: pl.DataFrame, pattern: re.Pattern[str]) -> Iterator[bool]:
-    """Polars would compile the pattern again for each of perhaps thousands of short columns."""
+    """Match with Python's `re`, since Polars would recompile the pattern for each column."""
     cancel_point()
     return (bool(cell is not None and pattern.search(cell)) for cell in cells["cell"].to_list())
 

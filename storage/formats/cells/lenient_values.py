@@ -130,7 +130,7 @@ class LenientReader:
         return over_batches(lambda cells: kernel(cells, data_type), [text], polars_type(data_type))
 
     def plain_values(self, null: str | None = None) -> PlainValues:
-        """What the kernels may read in its place."""
+        """The rules by which scan kernels can convert plain values in place of this reader."""
         from warre.storage.formats.scanning.cells import PlainValues
 
         zones = None if self.formats else self.zones

@@ -120,7 +120,10 @@ def from_configuration(text: str) -> str:
 
 
 def nginx_layout(format: str, optional: Sequence[str] = ()) -> Layout:
-    """A line may end before each of the `optional` parts, which follow the format."""
+    """The layout for an nginx `log_format`.
+
+    A line may end before each of the `optional` parts, which follow the format.
+    """
     sections = [_nginx_parts(_unescaped(text)) for text in (format, *optional)]
     return _layout([_with_quotes_joined(section) for section in sections])
 

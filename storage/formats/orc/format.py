@@ -50,7 +50,7 @@ _SMALLEST_STRIPE = 64 << 10
 
 
 class OrcFormat:
-    """A piece is a range of stripes."""
+    """ORC files. A piece is a range of stripes."""
 
     extension = ".orc"
 

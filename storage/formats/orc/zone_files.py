@@ -48,7 +48,7 @@ def _own_folder() -> Path:
 
 
 def _zone_file(zone: str | timedelta) -> bytes:
-    """A fixed offset is a TZif file with one kind of local time, and no change to another."""
+    """A zone's TZif file. For a fixed offset, one with no transitions is built."""
     if isinstance(zone, str):
         return (_own_folder() / zone).read_bytes()
     abbreviation = b"GMT\0"

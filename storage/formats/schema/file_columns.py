@@ -68,9 +68,10 @@ class FileColumns:
         return place if place is not None and place < len(names) else None
 
     def _named(self, names: list[str], position: int) -> int | None:
-        """A file written before a column was renamed has the column under its former name.
+        """Find a column in a file by its current name, or by a former one.
 
-        So the former name's data does not go to a column that has taken the name since.
+        A file written before a rename has the column under its former name. That data must not go
+        to another column that has since taken the name.
         """
         if not any(column.former_names for column in self.columns):
             return find_name(names, self.columns[position].name)

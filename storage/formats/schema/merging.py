@@ -19,7 +19,10 @@ from warre.storage.fs.files import DataFile
 
 
 def from_schemas(schema_of: Callable[[DataFile], Sequence[Field]]) -> Infer:
-    """A damaged file is passed over if another gives the columns. A query will name it."""
+    """Make an inference function that merges the files' own schemas.
+
+    A damaged file is skipped if another gives the columns. A query will report it.
+    """
 
     def infer(files: Sequence[DataFile], properties: Mapping[str, str]) -> Inferred:
         schemas, failures = {}, []

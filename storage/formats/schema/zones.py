@@ -43,7 +43,7 @@ class Zones:
 
     @classmethod
     def of_log(cls, properties: Mapping[str, str]) -> Zones:
-        """A log's clocks are those of the machine, whatever zone a session chooses."""
+        """The zones for a log, whose times default to the machine's zone, not the session's."""
         assumed = _declared_zone(properties) or properties.get(MACHINE_ZONE_KEY, "UTC")
         return cls(properties.get(TIME_ZONE.key, "UTC"), assumed)
 

@@ -154,7 +154,7 @@ class MultiDelimitSerDe(DelimitedSerDe):
         self._divider = divider
 
     def format(self, rows: pl.DataFrame) -> pl.Series:
-        """A value may also end in the start of a delimiter, so the lines are divided again."""
+        """Format rows, and check that no value runs into a multi-character delimiter."""
         lines = super().format(rows)
         if self._divider == self.separators[0]:
             return lines

@@ -147,7 +147,7 @@ class PythonFiles:
     def _parse_file(
         self, index: int, piece: Piece, positions: Sequence[int], context: TaskContext
     ) -> Generator[ParsedBatch]:
-        """A reject's line is the number of its record."""
+        """Parse a whole file with the user's parser. Rejects are numbered by record."""
         parser, first = self._parser, 1
         refused = Fault(f"{parser.target} refused the record")
         with temporary_folder(context.scratch) as folder:

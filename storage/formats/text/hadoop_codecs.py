@@ -13,7 +13,7 @@ _GREATEST_RATIO = 255
 
 
 def read_exactly(source: IO[bytes], size: int) -> bytes:
-    """A damaged length must not be trusted with memory."""
+    """Read `size` bytes or raise. The size is capped, since it may be from damaged data."""
     if not 0 <= size <= _LARGEST_CHUNK:
         raise OSError(f"the data is damaged, or has a part of over {_LARGEST_CHUNK >> 20} MB")
     if len(data := source.read(size)) < size:
@@ -56,7 +56,10 @@ def framed_snappy(source: io.BufferedReader) -> Iterator[bytes]:
 def _hadoop_blocks(
     source: io.BufferedReader, unpack: Callable[[bytes, bytearray], int]
 ) -> Iterator[bytes]:
-    """A block is its plain length, then chunks that add up to it, each after its own length."""
+    """Decompress Hadoop's block framing.
+
+    A block is its plain length, then chunks that add up to it, each after its own length.
+    """
     import cramjam
 
     while source.peek(1):

@@ -85,7 +85,7 @@ def read_parsed(format: ParsingFormat, reading: Reading, parse: Parse) -> pl.Laz
     positions = sorted({places[c.id] for c in reading.columns.values() if c.id in places})
 
     def column_of(batch: ParsedBatch, column: TableColumn) -> pl.Series:
-        """A partition may lack a column of its table, or hold it in an earlier type."""
+        """A table column's values: NULL if the partition lacks it, cast if retyped."""
         place = places.get(column.id)
         if place is None or place not in batch.values:
             row_count = sum(run.row_count for run in batch.runs)

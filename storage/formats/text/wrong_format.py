@@ -18,7 +18,10 @@ _MOST_CONTROLS_IN_TEXT = 9
 def refuse_other_format(
     stream: BinaryIO, file: DataFile, head: bytes, serde: LineSerDe | None, declared_encoding: str
 ) -> None:
-    """A banner or a damaged stretch may come first, so a doubtful head gets a longer look."""
+    """Raise if a file is plainly not in the table's format.
+
+    If its head looks wrong, more is read first, since a banner or damaged data may lead the file.
+    """
     refuse_binary(file, head)
     encoding = encoding_in_use(head, declared_encoding)
 

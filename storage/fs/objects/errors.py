@@ -57,7 +57,7 @@ def _failure(action: str, answer: str, may_pass: bool, is_refused: bool) -> Stor
 
 
 def _without_secrets(text: str) -> str:
-    """A server may quote the request that it refuses."""
+    """Mask credentials in an error message, since a server may quote the request."""
     for name, value in os.environ.items():
         if len(value) > 3 and is_store_variable(name):
             text = text.replace(value, f"<{name}>")

@@ -47,7 +47,11 @@ class ObjectFile(DataFile):
 
     @property
     def version(self) -> Hashable:
-        """A new object can be replaced with no change of size or time, so its listing counts."""
+        """A key that changes whenever the object does.
+
+        A very recent object could be replaced with the same size and time, so its key also includes
+        when it was listed.
+        """
         is_settled = self.modified_ns < self.listed_ns - CLOCK_MARGIN_NS
         return self.path, self.size, self.modified_ns, None if is_settled else self.listed_ns
 

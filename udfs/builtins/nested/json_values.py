@@ -107,7 +107,7 @@ def _lower_case(data_type: DataType) -> DataType:
 
 
 def _read(call: Invocation, texts: pl.Series, data_type: DataType) -> pl.Series:
-    """Each level is cut into the texts of its members, which are then read as columns."""
+    """Parse JSON texts as a type, one level of nesting at a time."""
     rows, text = texts.to_frame("text"), pl.col("text")
     value: pl.Expr
     match data_type:

@@ -134,7 +134,10 @@ def alter_partition_column(
 
 
 def _refuse_shifted_values(table: Table, engine: Engine) -> None:
-    """An external table's columns may be moved, since that is how they are fitted to its files."""
+    """Refuse to move columns of a managed text table that has data.
+
+    An external table's columns may be moved, since that is how they are fitted to its files.
+    """
     settings = engine.settings
     is_checked = settings.dialect.checks_stores and settings[ONLY_COMPATIBLE_TYPES]
     if not is_checked or table.kind is not TableKind.MANAGED:

@@ -153,7 +153,10 @@ def _format(old: Format, statement: AlterFormat, user_code: UserCode) -> Format:
 def _reformatted(
     table: Table, old: Partition, statement: AlterFormat, transaction: Transaction, engine: Engine
 ) -> Partition:
-    """A managed table's files are rewritten if only the old format can read them."""
+    """Give a partition its new format.
+
+    A managed table's files are rewritten if only the old format can read them.
+    """
     new = replace(old, format=_format(old.format, statement, engine.user_code))
     check_format(
         new.format,

@@ -79,7 +79,10 @@ def _create_temporary(statement: CreateFunction, user_code: UserCode) -> None:
 def _create_permanent(
     statement: CreateFunction, catalog: SessionCatalog, user_code: UserCode
 ) -> None:
-    """The function is loaded again from just the files to be stored, to prove that they suffice."""
+    """Store a function and its source files in the catalog.
+
+    The function is loaded again from just the files to be stored, to prove that they suffice.
+    """
     from warre.udfs.python.bundles import bundle
 
     name, position = statement.name.name, statement.name.position

@@ -78,7 +78,10 @@ def details(query: Query) -> Document:
 
 
 def first_rows(query: Query) -> Document:
-    """Each cell is its text or null, since JavaScript would round a long number."""
+    """A query's first rows, for the console.
+
+    Each cell is its text or null, since JavaScript would round a long number.
+    """
     frame = query.page(0, _ROWS_SHOWN)
     return {
         "columns": [

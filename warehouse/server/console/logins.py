@@ -48,7 +48,7 @@ class _Ticket(NamedTuple):
 
 
 class Tickets:
-    """A browser's download can send no token. Its URL holds a ticket, which works once."""
+    """Single-use secrets for download URLs, since a browser's download can send no token."""
 
     def __init__(self) -> None:
         self._tickets: dict[str, _Ticket] = {}
