@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from warre.core.errors import SemanticError
 from warre.core.types.data_types import VOID, DataType
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.ordering import ORDERING_PARTS, Ordering
-from warre.sql.analyzer.queries.recursion import plan_recursion, refers_to
+from warre.sql.analyzer.queries.recursion import plan_recursion, references
 from warre.sql.analyzer.queries.select import plan_select
 from warre.sql.analyzer.queries.set_operations import plan_set_operation, widened_types
 from warre.sql.analyzer.scope import Relation, Scope
@@ -89,10 +90,18 @@ class _Cte:
         siblings = {other: use for other, use in self._inside.ctes.items() if other != name}
         ctes = {**self._outside.ctes, **siblings}
         context = replace(self._inside, ctes=ctes, depth=depth, outer=None)
-        if self._may_recur and refers_to(self._query, name):
+        if self._may_recur and references(self._query, name):
             inside = with_ctes(self._query, context)
             return plan_recursion(self._query, self._alias, self._limit, inside)
-        return aliased(plan_query(self._query, context), self._alias, context)
+        try:
+            return aliased(plan_query(self._query, context), self._alias, context)
+        except SemanticError as error:
+            is_union = isinstance(self._query, exp.Union)
+            places = map(context.syntax.position, references(self._query, name))
+            if is_union and error.position in places:
+                message = f"{name!r} can read its own rows only after WITH RECURSIVE"
+                raise SemanticError(message, error.position) from None
+            raise
 
 
 def _values(nodes: Sequence[exp.Tuple], context: Context) -> Relation:

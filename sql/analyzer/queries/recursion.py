@@ -23,8 +23,8 @@ from warre.sql.plan.nodes import Aggregate, EarlierRows, JoinKind, Loop, Plan, R
 _MOST_WIDENINGS = 40  # a decimal may gain one digit at a time
 
 
-def refers_to(query: exp.Expr, name: str) -> bool:
-    return any(table.name == name and not table.db for table in query.find_all(exp.Table))
+def references(query: exp.Expr, name: str) -> list[exp.Table]:
+    return [table for table in query.find_all(exp.Table) if table.name == name and not table.db]
 
 
 def plan_recursion(
@@ -33,8 +33,8 @@ def plan_recursion(
     """Plan the CTE. Without ALL, rows from earlier rounds are dropped, so that a cycle ends."""
     name = alias.name
     branches = query.expressions if isinstance(query, exp.Union) else []
-    steps = [branch for branch in branches if refers_to(branch, name)]
-    starts = [branch for branch in branches if not refers_to(branch, name)]
+    steps = [branch for branch in branches if references(branch, name)]
+    starts = [branch for branch in branches if not references(branch, name)]
     if not (starts and steps):
         message = f"{name!r} must be the UNION of a query that does not read it and one that does"
         raise context.error(alias.this, message)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import product
+from itertools import chain, count, product
 
 from sqlglot import exp
 
@@ -28,6 +28,7 @@ from warre.sql.expr.nodes import (
     is_constant,
 )
 from warre.sql.expr.picks import any_value
+from warre.sql.expr.text import expression_text
 from warre.sql.plan.nodes import (
     Aggregate,
     EarlierRows,
@@ -89,6 +90,8 @@ def _pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
             f"PIVOT would make more than {MAX_COLUMNS:,} columns; choose some values with IN"
         )
     opens_query = node.meta.get("opens_query", False)
+    texts: dict[Expr, str] = {column: expression_text(call) for call, column in calls.items()}
+    taken = {entry.name for entry in others}
     cells: dict[Column, AggregateCall] = {}
     made: dict[Column, Expr] = {}
     for choices in product(*lists):
@@ -97,9 +100,9 @@ def _pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
         label = "_".join(choice.label for choice in choices)
         for at, (each, measure) in enumerate(zip(measure_nodes, measures, strict=True)):
             has_suffix = measures[1:] or (opens_query and each.alias)
-            name = f"{label}_{each.alias or f'c{at}'}" if has_suffix else label
+            name = f"{label}_{each.alias or texts.get(measure, f'c{at}')}" if has_suffix else label
             value = builder.call("case", (matches, measure, Literal(None, measure.type)))
-            cell = Column(name.lower(), value.type)
+            cell = Column(_unique(name.lower(), taken), value.type)
             cells[cell] = any_value(value)
             is_zero = opens_query and each.unalias().name in ("count", "count_if")
             made[cell.fresh()] = builder.call("coalesce", (cell, _ZERO)) if is_zero else cell
@@ -107,6 +110,14 @@ def _pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
     if not (kept or cells):
         raise SemanticError("PIVOT found no value to make a column of")
     return _named(Aggregate(groups, tuple(dict.fromkeys(kept)), cells), others, kept, made)
+
+
+def _unique(name: str, taken: set[str]) -> str:
+    """Values that differ only in letter case would give one name."""
+    numbered = (f"{name}_{number}" for number in count(1))
+    unique = next(each for each in chain([name], numbered) if each not in taken)
+    taken.add(unique)
+    return unique
 
 
 def _listed_choices(field: exp.In, width: int, binder: Binder) -> list[_Choice]:
@@ -160,10 +171,10 @@ def _unpivoted(node: exp.Expr, width: int, binder: Binder) -> list[_Choice]:
     return [_Choice(label, _members(node, width, binder))]
 
 
-def _members(choice: exp.Expr, count: int, binder: Binder) -> list[Expr]:
+def _members(choice: exp.Expr, width: int, binder: Binder) -> list[Expr]:
     values = binder.arguments(list(listed([choice.unalias()])))
-    if len(values) != count:
-        raise binder.context.error(choice, f"expected {count} here, but found {len(values)}")
+    if len(values) != width:
+        raise binder.context.error(choice, f"expected {width} here, but found {len(values)}")
     return values
 
 

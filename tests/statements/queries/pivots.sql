@@ -37,6 +37,10 @@ SELECT shop, dry_total FROM (PIVOT sales ON season USING sum(n) AS total GROUP B
 WITH few AS (FROM sales WHERE n < 5) PIVOT few ON season, shop USING max(n);
 --| 2	NULL	NULL	4
 
+SELECT `get_sum(n)`, `get_max(n)_1`
+FROM (PIVOT (VALUES ('GET', 1), ('get', 2)) t (method, n) ON method USING sum(n), max(n));
+--| 1	2
+
 CREATE TABLE wide AS PIVOT sales ON upper(season) USING sum(n);
 
 SELECT sum(dry), sum(wet) FROM wide;
