@@ -15,7 +15,6 @@ from warre.storage.formats.logs.layout import (
     ANYTHING,
     Field,
     Layout,
-    capturing,
     group,
     message_field,
     starts_with,
@@ -41,6 +40,15 @@ _SURELY_LEVELS = rf"\A(?:{CAPITAL_LEVEL}|(?i:info|information|debug|notice|warn|
 _UNMISTAKABLE = {*spellings.UNAMBIGUOUS, "name_day"} - {spellings.EPOCH}
 _SENTENCE = r"\A *(?:(?:[A-Za-z]+ ){2,}[a-z]+|(?:[A-Za-z]+ ){3,}[A-Za-z]+)\z"
 _OTHER_TIMES = ("iso", "year_first", "day_name_year", "name_day_year", "ctime")
+# The usual forms of those. With all their forms, a pattern would be too large for the kernels.
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_YEAR, _DAY, _CLOCK = "20[0-9]{2}", "[0-3]?[0-9]", "[012]?[0-9]:[0-5][0-9]:[0-5][0-9]"
+_OTHER_START = (
+    f"(?:{_YEAR}[-/.][01]?[0-9][-/.]{_DAY}|{_DAY}[-/ ]{_MONTH}[-/ ]{_YEAR}"
+    f"|{_MONTH} +{_DAY},? {_YEAR})[ T:]{_CLOCK}"
+    f"|{_MONTH} +{_DAY} {_CLOCK}(?:\\.[0-9]+)?(?: [A-Z]{{3,4}})? {_YEAR}"
+)
+_YEARLESS_START = f"|(?:{_MONTH} +{_DAY}|{_DAY} {_MONTH}) {_CLOCK}"
 _TIMES = ("ts", "time_text")
 _ORDERS = {"mdy": "month_first", "dmy": "day_first", "ymd": "short_year_first"}
 
@@ -122,12 +130,13 @@ def with_other_times(layout: Layout, year: Year) -> Layout:
         return parse_spelled(text, zones, names, year)
 
     ts = replace(ts, read_time=lambda text, zones: by_runs(text, zones, read_own, read_other))
-    start = r"\[?" + group(ts.group, time_pattern(names))
+    other = r"\[?" + group(ts.group, time_pattern(names)) + _rest(groups)
+    start = _OTHER_START + _YEARLESS_START * layout.needs_year
     return replace(
         layout,
-        patterns=(*layout.patterns, start + _rest(groups)),
+        patterns=(*layout.patterns, other),
         fields=(ts, *others),
-        record_start=rf"{layout.record_start}|{capturing(start, ())}\b",
+        record_start=rf"{layout.record_start}|\[?(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:{start})",
     )
 
 

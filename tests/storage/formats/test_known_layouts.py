@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from warre.storage.formats.logs.catalog import known_layouts
+from warre.storage.formats.logs.formats import layout_of
+from warre.storage.formats.scanning.regex_program import compile_pattern
 
 
 @pytest.mark.parametrize("name", known_layouts())
@@ -25,3 +27,9 @@ def test_the_sample_is_recognized_and_read(con, tmp_path, name):
             column: value.replace(tzinfo=UTC) if isinstance(value, datetime) else value
             for column, value in expected.items()
         }
+
+
+@pytest.mark.parametrize("name", known_layouts())
+def test_the_kernels_can_tell_where_its_records_start(name):
+    start = layout_of(name, {"log.lenient": "true"}).record_start
+    assert start is None or compile_pattern(start, ())
