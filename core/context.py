@@ -69,7 +69,10 @@ class Cancellation:
 
 @dataclass(frozen=True)
 class Reject:
-    """How many lines or cells of one batch were unreadable, with where and why for the first."""
+    """How many lines or cells of one batch were unreadable, with where and why for the first.
+
+    In a file that has no lines, `line` is 0 and `count` is the least that there may be.
+    """
 
     table: str
     count: int

@@ -62,7 +62,9 @@ def warnings_of(job: Job, scans: Sequence[FaultyScan]) -> Iterator[str]:
         if more := len(skipped) - len(lines):
             lines.append(f"  and {more:,} more, which SHOW REJECTS lists")
         yield "\n".join([f"{what} skipped, since {BAD_FILES.key} is skip:", *lines])
-    if rejects := rejects_of(job):
+    if lineless := next((reject for reject in rejects_of(job) if not reject.line), None):
+        yield f"in {lineless.path}, {lineless.reason}, and such values read as NULL"
+    if rejects := [reject for reject in rejects_of(job) if reject.line]:
         first, count = rejects[0], sum(reject.count for reject in rejects)
         tables = " and ".join(dict.fromkeys(reject.table for reject in rejects))
         what = "line or cell" if count == 1 else "lines or cells"

@@ -72,8 +72,9 @@ def refuse_losses(table: Table, job: Job, is_replaced: Callable[[str], bool]) ->
     """Raise if a file that is to be replaced has lines or fields that the job did not read."""
     for reject in (reject for report in job.reports for reject in report.counters.rejects):
         if is_replaced(reject.path):
+            where = f"at line {reject.line:,} " if reject.line else ""
             raise DataError(
-                f"cannot rewrite {reject.path}, since at line {reject.line:,} {reject.reason}; "
+                f"cannot rewrite {reject.path}, since {where}{reject.reason}; "
                 "mend the file, or store NULL for what cannot be read with INSERT OVERWRITE"
             )
     if keys := [key for key in unknown_keys_of(job, table) if is_replaced(key.path)]:

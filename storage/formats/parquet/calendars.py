@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 from typing import Any
 
 from warre.core.values.datetimes import FIRST_DAY, LAST_DAY, MICROS_PER_DAY
@@ -23,15 +24,16 @@ def calendars_of(metadata: Any, names: list[str]) -> dict[str, Calendar]:
     return found
 
 
-def column_beyond_calendar(metadata: Any) -> str | None:
-    """The first whose statistics show a year before 1 or after 9999, which reads as NULL."""
+def column_beyond_calendar(metadata: Any, names: Collection[str]) -> str | None:
+    """The first of these whose statistics show a year before 1 or after 9999."""
     for place, leaf in enumerate(map(metadata.schema.column, range(metadata.num_columns))):
-        if day := _units_per_day(leaf.logical_type):
+        owner = next((name for name in names if f"{leaf.path}.".startswith(f"{name}.")), None)
+        if owner and (day := _units_per_day(leaf.logical_type)):
             groups = map(metadata.row_group, range(metadata.num_row_groups))
             for known in (group.column(place).statistics for group in groups):
                 ends = (known.min_raw, known.max_raw) if known and known.has_min_max else ()
                 if any(not FIRST_DAY - _JULIAN_LEAD <= end // day <= LAST_DAY for end in ends):
-                    return str(leaf.path)
+                    return owner
     return None
 
 

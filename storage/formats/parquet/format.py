@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.core.context import TaskContext
+from warre.core.context import Reject, TaskContext
 from warre.core.errors import SemanticError, StorageError, Unsupported
 from warre.core.types.data_types import Field
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
@@ -130,6 +130,8 @@ class ParquetFormat:
         with ExitStack() as opened:
             scans: list[pl.LazyFrame] = []
             sources = [self._source(index, reading, opened) for index in range(len(reading.pieces))]
+            for source in sources:
+                self._count_lost_times(source, reading)
             for _, group in groupby(sources, key=_Source.scan_key):
                 scans.append(self._scan(list(group), reading))
         return scans[0] if len(scans) == 1 else pl.concat(scans)
@@ -152,10 +154,7 @@ class ParquetFormat:
                 raise
 
     def unread(self, file: DataFile, elsewhere: Collection[str]) -> str | None:
-        footer = footer_of(file)
-        if name := column_beyond_calendar(footer.metadata):
-            return f"a value of {name!r} outside the years 1 to 9999"
-        return self._known.unread(footer.layout, elsewhere)
+        return self._known.unread(footer_of(file).layout, elsewhere)
 
     def _needs_arrow(self, footer: Footer) -> bool:
         return footer.layout.needs_arrow or self._replaces_text
@@ -203,6 +202,16 @@ class ParquetFormat:
             if (name := self._known.stored_name(footer.layout, bound.column)) is not None:
                 excluded |= excluded_groups(footer, name, bound, self._known.zones)
         return excluded
+
+    def _count_lost_times(self, source: _Source, reading: Reading) -> None:
+        layout = source.footer.layout
+        if layout.calendars and source.piece.is_first:
+            read = {self._known.stored_name(layout, column) for column in reading.columns.values()}
+            doubtful = [name for name in layout.calendars if name in read]
+            if name := column_beyond_calendar(source.footer.metadata, doubtful):
+                path = source.piece.file.path
+                reason = f"a value of {name} is outside the years 1 to 9999"
+                reading.context.counters.reject(Reject(reading.table_name, 1, path, 0, reason))
 
     def _source(self, index: int, reading: Reading, opened: ExitStack) -> _Source:
         reading.context.cancellation.check()

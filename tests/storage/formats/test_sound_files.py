@@ -131,6 +131,7 @@ def test_a_time_of_day_keeps_its_fraction(con, path):
         ("us", {"use_deprecated_int96_timestamps": True, "store_schema": False}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*outside the years")
 def test_a_time_past_9999_is_null(con, path, unit, options):
     counts = [0, 9_089_380_393_200_000_000, 253_402_300_800 * {"ms": 10**3, "us": 10**6}[unit]]
     times = pa.array(counts, pa.timestamp(unit))
@@ -303,9 +304,12 @@ def test_a_rewrite_drops_no_column(con, path, format):
     assert con.execute("SELECT * FROM t").fetchall() == [(2, "x")]
 
 
-def test_a_rewrite_drops_no_date_past_9999(con, path):
+@pytest.mark.filterwarnings("ignore:.*outside the years")
+def test_a_date_past_9999_is_not_lost_in_silence(con, path):
     path.mkdir()
     pq.write_table(pa.table({"n": [1], "d": pa.array([2**31 - 1], pa.date32())}), path / "f")
-    select(con, path, "PARQUET")
-    with pytest.raises(warre.Error, match="'d' outside the years"):
+    assert select(con, path, "PARQUET", "n") == [(1,)]
+    with pytest.warns(warre.Warning, match="d is outside the years"):
+        con.execute("SELECT d FROM t").fetchall()
+    with pytest.raises(warre.Error, match="since a value of d is outside the years"):
         con.execute("UPDATE t SET n = 2")
