@@ -20,6 +20,7 @@ from warre.storage.formats.logs.cri import CRI, with_parts_joined
 from warre.storage.formats.logs.formats import (
     JSON_FORMATS,
     LOCAL_TIME,
+    MULTILINE,
     format_in_use,
     layout_of,
     w3c_fields,
@@ -67,6 +68,8 @@ class LogSerDe:
         declared = [(_names(column)[-1], column.type) for column in columns]
         self.layout = layout_of(format, properties, declared, written)
         self._no_match = f"the line is not in the log format {format!r}"
+        if format == "syslog" and not self.layout.record_start:
+            self._no_match += f"; if it continues the one above, set '{MULTILINE}' to 'true'"
         self._columns = columns
         self._zones = Zones.of_log(properties)
         self._properties = properties
