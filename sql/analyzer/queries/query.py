@@ -97,7 +97,7 @@ class _Cte:
             return aliased(plan_query(self._query, context), self._alias, context)
         except SemanticError as error:
             is_union = isinstance(self._query, exp.Union)
-            places = map(context.syntax.position, references(self._query, name))
+            places = [context.syntax.position(each) for each in references(self._query, name)]
             if is_union and error.position in places:
                 message = f"{name!r} can read its own rows only after WITH RECURSIVE"
                 raise SemanticError(message, error.position) from None

@@ -28,7 +28,6 @@ from warre.sql.expr.nodes import (
     is_constant,
 )
 from warre.sql.expr.picks import any_value
-from warre.sql.expr.text import expression_text
 from warre.sql.plan.nodes import (
     Aggregate,
     EarlierRows,
@@ -90,7 +89,6 @@ def _pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
             f"PIVOT would make more than {MAX_COLUMNS:,} columns; choose some values with IN"
         )
     opens_query = node.meta.get("opens_query", False)
-    texts: dict[Expr, str] = {column: expression_text(call) for call, column in calls.items()}
     taken = {entry.name for entry in others}
     cells: dict[Column, AggregateCall] = {}
     made: dict[Column, Expr] = {}
@@ -100,7 +98,7 @@ def _pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
         label = "_".join(choice.label for choice in choices)
         for at, (each, measure) in enumerate(zip(measure_nodes, measures, strict=True)):
             has_suffix = measures[1:] or (opens_query and each.alias)
-            name = f"{label}_{each.alias or texts.get(measure, f'c{at}')}" if has_suffix else label
+            name = f"{label}_{_measure_name(each, at)}" if has_suffix else label
             value = builder.call("case", (matches, measure, Literal(None, measure.type)))
             cell = Column(_unique(name.lower(), taken), value.type)
             cells[cell] = any_value(value)
@@ -110,6 +108,16 @@ def _pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
     if not (kept or cells):
         raise SemanticError("PIVOT found no value to make a column of")
     return _named(Aggregate(groups, tuple(dict.fromkeys(kept)), cells), others, kept, made)
+
+
+def _measure_name(node: exp.Expr, position: int) -> str:
+    """Its alias, else the text of a simple call such as `sum(n)`, else its position."""
+    if node.alias:
+        return node.alias
+    is_call = isinstance(node, exp.Anonymous) and len(node.expressions) == 1
+    if is_call and isinstance(argument := node.expressions[0], exp.Column | exp.Star):
+        return f"{node.name}({argument.name})"
+    return f"c{position}"
 
 
 def _unique(name: str, taken: set[str]) -> str:
