@@ -158,6 +158,10 @@ class Aggregator:
 
     A row whose first argument is NULL must be ignored. `user` is set if a user's class does the
     work.
+
+    One that `sees_nulls` gets an extra first argument, which is NULL only on rows that do not
+    count. ORDER BY inside a call is ignored unless the function `is_order_sensitive`.
+    One that `is_sketch` has a bounded state, and is given its rows a chunk at a time.
     """
 
     parameters: tuple[DataType, ...]
@@ -169,6 +173,7 @@ class Aggregator:
     user: UserAggregate | None = None
     sees_nulls: bool = False
     is_order_sensitive: bool = False
+    is_sketch: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,6 @@ _OURS = {
     "map_from_entries(collect_list(struct(key, value)))": "map_agg",
     "now()": "getdate sysdate get_current_timestamp systimestamp",
     "percentile(x, 0.5)": "quantile",
-    "rand()": "random",
     "regexp_like(string, regex)": "regexp_contains regexp_full_match regex_match",
     "sequence(start, stop)": "generate_series range generate_array",
     "sha2(x, 256)": "sha256",

@@ -11,13 +11,32 @@ from itertools import groupby
 
 from warre.udfs.registry import BuiltIn, Example, built_ins
 
-_TITLES = {"json_paths": "JSON", "urls": "URLs", "xml_paths": "XML"}
+_TITLES = {
+    **dict.fromkeys(("json_output", "json_paths", "json_values"), "JSON"),
+    **dict.fromkeys(("arrays", "sequences"), "Arrays"),
+    **dict.fromkeys(("messages", "networks", "user_agents"), "Logs"),
+    **dict.fromkeys(("aggregates", "picks", "truths"), "Aggregates"),
+    "analysis": "Math",
+    "array_lambdas": "Arrays with lambdas",
+    "bit_counts": "Bits",
+    "making_times": "Dates",
+    "matches": "Patterns",
+    "moments": "Statistics",
+    "nulls": "Conditional",
+    "pieces": "Strings",
+    "sketches": "Approximate aggregates",
+    "tries": "Arithmetic",
+    "urls": "URLs",
+    "xml_paths": "XML",
+}
 _INTRODUCTION = """\
 # Functions
 
-These are Hive's built-in functions, and they give NULL for a NULL argument unless they say
-otherwise. `SHOW FUNCTIONS LIKE 'xpath*'` lists names, and `DESCRIBE FUNCTION EXTENDED name` prints
-the help below. Regular expressions, date patterns and formats are Java's, and may vary by row.
+These are Hive's built-in functions, the everyday ones of Spark SQL, and some for logs. They give
+NULL for a NULL argument unless they say otherwise. `SHOW FUNCTIONS LIKE 'xpath*'` lists names, and
+`DESCRIBE FUNCTION EXTENDED name` prints the help below. Regular expressions, date patterns and
+formats are Java's, and may vary by row. [Calls](calls.md) covers lambdas, ORDER BY inside an
+aggregate, and how the functions differ from Spark's.
 
 The page comes from the declarations in `udfs/builtins/`, and the tests run every example.
 To rewrite it, run `python -m warre.udfs.reference > docs/reference/functions.md`.

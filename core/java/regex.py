@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -166,6 +166,15 @@ class JavaPattern:
             pl.List(pl.String()),
         )
 
+    def split_at_most(self, text: pl.Expr, limit: int) -> pl.Expr:
+        """As `String.split(pattern, limit)`, for a limit above 0."""
+        if plain := self._plain_text():
+            pieces = text.str.split(plain)
+            rest = pieces.list.slice(limit - 1).list.join(plain)
+            cut = pieces.list.head(limit - 1).list.concat(rest)
+            return pl.when(pieces.list.len() > limit).then(cut).otherwise(pieces)
+        return over_values(partial(self._split_value, limit=limit), [text], pl.List(pl.String()))
+
     def split_once(self, text: pl.Expr, names: tuple[str, str]) -> pl.Expr:
         """A struct of what comes before the first match and, if there is one, after it."""
         if plain := self._plain_text():
@@ -182,9 +191,12 @@ class JavaPattern:
         found = None if self.flags else _PLAIN.fullmatch(self.source)
         return found[1] or found[2] if found else None
 
-    def _split_value(self, value: str) -> list[str]:
-        pieces, end = [], 0
+    def _split_value(self, value: str, limit: int = 0) -> list[str]:
+        pieces: list[str] = []
+        end = 0
         for found in self._matches(value):
+            if len(pieces) + 1 == limit:
+                break
             if found.end() > 0:
                 pieces.append(value[end : found.start()])
                 end = found.end()

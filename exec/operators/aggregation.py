@@ -39,7 +39,8 @@ def partial_aggregate(
         if call.implementation.user:
             for_users[names[0]], arguments = argument_columns(arguments), [pl.col(names[0])]
         states.update(zip(names, call.implementation.partial(*arguments), strict=True))
-    if not (for_users or node.flushes):
+    has_sketch = any(call.implementation.is_sketch for call in node.calls.values())
+    if not (for_users or node.flushes or has_sketch):
         return reduce_by(lowering.frame(), node.keys, states)
 
     def with_instances(rows: pl.DataFrame) -> pl.DataFrame:

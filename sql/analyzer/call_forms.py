@@ -21,7 +21,7 @@ _WITH_BARE_UNIT = {
 }
 _WITH_QUOTED_UNIT = {"date_add": "timestampadd", "datediff": "date_diff"}
 _OF_SORTED_VALUES = ("percentile_cont", "percentile_disc", "mode")
-_SKIPPING_ON_REQUEST = ("first", "last")
+_SKIPPING_ON_REQUEST = ("first", "last", "nth_value")
 _ALWAYS_SKIPPING = ("any_value", "array_agg", "collect_list", "collect_set")
 
 

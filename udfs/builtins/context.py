@@ -17,14 +17,20 @@ def _fact(call: Invocation, text: str) -> Scalar:
     return Scalar(parameters(call), STRING, lambda: pl.lit(text))
 
 
-@scalar("current_database", "current_database()", Example("current_database()", "default"))
+@scalar(
+    "current_database current_schema",
+    "current_database()",
+    Example("current_database()", "default"),
+)
 def current_database(call: Invocation) -> Scalar:
     """The database that USE last chose."""
     return _fact(call, call.function_context.database)
 
 
 @scalar(
-    "current_user logged_in_user", "current_user()", Example("length(current_user()) > 0", "true")
+    "current_user logged_in_user session_user",
+    "current_user()",
+    Example("length(current_user()) > 0", "true"),
 )
 def current_user(call: Invocation) -> Scalar:
     """The name that logged in to the server, or else the account that runs Warre."""

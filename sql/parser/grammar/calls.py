@@ -120,7 +120,7 @@ class CallGrammar(Grammar):
         if word == "POSITION" and self._inside_call(TokenType.IN, self._index):
             start, piece = self._index, self._parse_bitwise()
             if piece and self._match(TokenType.IN):
-                return call_node("position", token, piece, self._expression())
+                return call_node("locate", token, piece, self._expression())
             self._retreat(start)
         return None
 
@@ -134,11 +134,14 @@ class CallGrammar(Grammar):
         named = constant_node(Literal(part, data_types.STRING), token)
         return call_node("date_part", token, named, self._expression())
 
-    def _trim(self, token: Token) -> exp.Expr:
+    def _trim(self, token: Token) -> exp.Expr | None:
+        start = self._index
         name = _TRIMS[self._word().name.upper()] if self._at_word(*_TRIMS) else "trim"
         unwanted = [] if self._at(TokenType.FROM) else [self._expression()]
-        self._expect(TokenType.FROM, "FROM")
-        return call_node(name, token, self._expression(), *unwanted)
+        if self._match(TokenType.FROM):
+            return call_node(name, token, self._expression(), *unwanted)
+        self._retreat(start)  # it was that of IS DISTINCT FROM
+        return None
 
     def _floor_unit(self) -> str:
         if not self._match_texts(_FLOOR_UNITS):

@@ -34,6 +34,7 @@ class Level(IntEnum):
     IS_NULL = auto()
     BIT_OR = auto()
     BIT_AND = auto()
+    SHIFT = auto()
     CONCATENATION = auto()
     SUM = auto()
     PRODUCT = auto()
@@ -61,6 +62,8 @@ _INFIX = {
     TokenType.MOD: (Level.PRODUCT, "%"),
     TokenType.CARET: (Level.BIT_XOR, "^"),
 }
+_SHIFTS = {"<<": "shiftleft", ">>>": "shiftrightunsigned", ">>": "shiftright"}
+_SHIFT = re.compile(f"(?:{'|'.join(_SHIFTS)})(?![=>])")
 _FLAT = frozenset({"or", "and", "concat"})
 _PREFIX = {
     TokenType.NOT: (Level.NOT, "not"),
@@ -75,10 +78,12 @@ _CONSTANTS = {
     TokenType.FALSE: FALSE,
     TokenType.NULL: Literal(None, data_types.VOID),
 }
+_INSTANT_WORDS = ("TIMESTAMPLOCALTZ", "TIMESTAMPTZ", "TIMESTAMP_LTZ")
 _BARE_FUNCTIONS = ("CURRENT_DATE", "CURRENT_TIMESTAMP")
 _UNITS = {f"{unit}{s}".upper(): unit for unit in literals.INTERVAL_UNITS for s in ("", "s")}
 _BARE_UNITS = tuple(word for word, unit in _UNITS.items() if unit != "week")
 _ENCODED_STRING = re.compile(r"_([\w.:-]+)\s+0x([0-9a-f]+)\b", re.IGNORECASE)
+_HEXADECIMAL = re.compile("[0-9a-fA-F]*")
 _UNQUOTED_DATE = re.compile(r"(?:19|20)\d\d([-/])(?:0\d|1[012])\1[0-3]\d(?![\d.])")
 
 QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM, TokenType.VALUES)
@@ -117,6 +122,11 @@ class ExpressionGrammar(CallGrammar):
     def _operation(self, left: exp.Expr, loosest: int) -> exp.Expr | None:
         token = self._curr
         kind = token.token_type
+        if kind in (TokenType.LT, TokenType.GT) and (shift := _SHIFT.match(self.sql, token.start)):
+            if loosest > Level.SHIFT:
+                return None
+            self._advance(len(shift[0]))
+            return call_node(_SHIFTS[shift[0]], token, left, self._expression(Level.SHIFT + 1))
         if infix := _INFIX.get(kind):
             return self._infix(left, *infix) if infix[0] >= loosest else None
         if kind is TokenType.VAR and token.text.upper() == "DIV" and loosest <= Level.PRODUCT:
@@ -409,13 +419,19 @@ class ExpressionGrammar(CallGrammar):
             return self._array(token)
         if self._at_qualified_call():
             return self._qualified_function()
-        if following is TokenType.STRING and word in ("DATE", "TIMESTAMP"):
+        if following is TokenType.STRING and word in ("DATE", "TIMESTAMP", "TIMESTAMP_NTZ"):
             self._advance()
-            text, data_type = self._string("a date"), CAST_FUNCTIONS[word.lower()]
+            text, data_type = (
+                self._string("a date"),
+                CAST_FUNCTIONS[word.lower().removesuffix("_ntz")],
+            )
             return self._checked(token, literals.date_or_timestamp, text, data_type)
-        if following is TokenType.STRING and word in ("TIMESTAMPLOCALTZ", "TIMESTAMPTZ"):
+        if following is TokenType.STRING and word in _INSTANT_WORDS:
             self._advance()
             return placed(exp.Cast(this=self._atom(), to=data_types.INSTANT), token)
+        if following is TokenType.STRING and word == "X" and self._next.start == token.end + 1:
+            self._advance()
+            return call_node("unhex", token, self._hexadecimal())
         if word in _BARE_FUNCTIONS:
             return call_node(self._name().name, token)
         if word.startswith("_") and (match := _ENCODED_STRING.match(self.sql, token.start)):
@@ -423,6 +439,11 @@ class ExpressionGrammar(CallGrammar):
                 self._advance()
             return self._checked(token, literals.encoded_string, *match.groups())
         return placed(exp.Column(this=self._name("an expression")), token)
+
+    def _hexadecimal(self) -> exp.Expr:
+        if not _HEXADECIMAL.fullmatch(self._curr.text):
+            self._expected("hexadecimal digits")
+        return self._text()
 
     def _at_interval_amount(self) -> bool:
         if self._next.token_type is TokenType.DASH:

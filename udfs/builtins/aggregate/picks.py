@@ -7,12 +7,22 @@ from dataclasses import replace
 
 import polars as pl
 
-from warre.core.types.data_types import BINARY, BOOLEAN, FLOATS, STRING, MapType
+from warre.core.errors import SemanticError
+from warre.core.types.data_types import (
+    BINARY,
+    BOOLEAN,
+    FLOATS,
+    INT,
+    STRING,
+    ArrayType,
+    DataType,
+    MapType,
+)
 from warre.udfs.binding import Aggregator, Invocation
 from warre.udfs.builtins.aggregate.distributions import from_tallies
 from warre.udfs.kernels.lists import flat
 from warre.udfs.registry import Example, aggregate
-from warre.udfs.signatures import ANY, TEXT, TRUTH, constant, parameters
+from warre.udfs.signatures import ANY, TEXT, TRUTH, WHOLE, constant, parameters
 
 _ROWS = "(VALUES ('a', 1), ('b', 2), ('b', 3)) t(name, x)"
 
@@ -37,6 +47,35 @@ def last(call: Invocation) -> Aggregator:
     return _at_end(call, pl.Expr.last)
 
 
+@aggregate(
+    "nth_value", "nth_value(x, n[, skip_nulls])", Example("nth_value(x, 2 ORDER BY x)", "2", _ROWS)
+)
+def nth_value(call: Invocation) -> Aggregator:
+    """The value of row `n` of the window's frame or of the group, counting from 1."""
+    types = parameters(call, ANY, WHOLE, optional=[TRUTH])
+    n, skips = _count_at(call, 1), len(types) == 3 and constant(call, 2, BOOLEAN)
+
+    def partial(counted: pl.Expr, values: pl.Expr, *_: pl.Expr) -> list[pl.Expr]:
+        return [values.filter((values if skips else counted).is_not_null()).head(n).implode()]
+
+    return Aggregator(
+        types,
+        types[0],
+        partial,
+        lambda lists: [flat(lists).head(n).implode()],
+        lambda values: values.list.get(n - 1, null_on_oob=True),
+        sees_nulls=True,
+        is_order_sensitive=True,
+    )
+
+
+def _count_at(call: Invocation, index: int) -> int:
+    count: int | None = constant(call, index, INT)
+    if count is None or count < 1:
+        raise SemanticError(f"argument {index + 1} of {call.name} must be 1 or more")
+    return count
+
+
 def _not_null(call: Invocation, pick: Pick) -> Aggregator:
     types = parameters(call, ANY, optional=[TRUTH])
 
@@ -57,22 +96,24 @@ def _at_end(call: Invocation, end: Callable[..., pl.Expr]) -> Aggregator:
     return replace(skipping, partial=partial, merge=partial, final=lambda _, x: x, sees_nulls=True)
 
 
-@aggregate("max_by arg_max", "max_by(x, key)", Example("max_by(name, x)", "b", _ROWS))
+@aggregate("max_by arg_max", "max_by(x, key[, n])", Example("max_by(name, x)", "b", _ROWS))
 def max_by(call: Invocation) -> Aggregator:
-    """The `x` of a row with the largest key. Rows whose key is NULL are left out."""
+    """The `x` of a row with the largest key that is not NULL, or an array for the top `n`."""
     return _by_key(call, largest=True)
 
 
-@aggregate("min_by arg_min", "min_by(x, key)", Example("min_by(name, x)", "a", _ROWS))
+@aggregate("min_by arg_min", "min_by(x, key[, n])", Example("min_by(name, x)", "a", _ROWS))
 def min_by(call: Invocation) -> Aggregator:
-    """The `x` of a row with the smallest key. Rows whose key is NULL are left out."""
+    """The `x` of a row with the smallest key that is not NULL, or an array for the lowest `n`."""
     return _by_key(call, largest=False)
 
 
 def _by_key(call: Invocation, *, largest: bool) -> Aggregator:
-    types = parameters(call, ANY, ANY)
+    types = parameters(call, ANY, ANY, optional=[WHOLE])
     if isinstance(types[1], MapType):
         raise call.mismatch("a value and a key that has an order, which maps do not")
+    if len(types) == 3:
+        return _ranked(types, _count_at(call, 2), largest=largest)
     needs_sorting = types[1] in FLOATS or not isinstance(types[1], type(STRING))
 
     def best(values: pl.Expr, keys: pl.Expr) -> list[pl.Expr]:
@@ -87,6 +128,22 @@ def _by_key(call: Invocation, *, largest: bool) -> Aggregator:
         lambda counted, values, keys: best(values, pl.when(counted).then(keys)),
         best,
         lambda value, key: pl.when(key.is_not_null()).then(value),
+        sees_nulls=True,
+    )
+
+
+def _ranked(types: tuple[DataType, ...], count: int, *, largest: bool) -> Aggregator:
+    def best(values: pl.Expr, keys: pl.Expr) -> list[pl.Expr]:
+        values, keys = (each.filter(keys.is_not_null()) for each in (values, keys))
+        at = keys.arg_sort(descending=largest).head(count)
+        return [values.gather(at).implode(), keys.gather(at).implode()]
+
+    return Aggregator(
+        types,
+        ArrayType(types[0]),
+        lambda counted, values, keys, _: best(values, pl.when(counted).then(keys)),
+        lambda values, keys: best(flat(values), flat(keys)),
+        lambda values, _: pl.when(values.list.len() > 0).then(values),
         sees_nulls=True,
     )
 

@@ -62,6 +62,7 @@ def approximate_distinct(call: Invocation) -> Aggregator:
         lambda values, *_: smallest(values.drop_nulls().hash()),
         lambda lists: smallest(flat(lists)),
         estimate,
+        is_sketch=True,
     )
 
 
@@ -103,6 +104,7 @@ def approximate_percentile(call: Invocation) -> Aggregator:
         lambda values, *_: compacted(values.drop_nulls().implode()),
         lambda lists: compacted(flat(lists).implode()),
         lambda states: over_batches(read_off, [states], polars_type(result)),
+        is_sketch=True,
     )
 
 

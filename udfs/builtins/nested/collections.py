@@ -34,6 +34,7 @@ from warre.udfs.signatures import (
     LONG,
     MAP,
     STRICT_TEXT,
+    TRUTH,
     constant,
     kept,
     parameters,
@@ -212,11 +213,20 @@ def array_contains(call: Invocation) -> Scalar:
     return Scalar((ArrayType(met), met), BOOLEAN, lower)
 
 
-@scalar("sort_array", "sort_array(array)", Example("sort_array(array(2, NULL, 1))", "[null,1,2]"))
+@scalar(
+    "sort_array",
+    "sort_array(array[, ascending])",
+    Example("sort_array(array(2, NULL, 1))", "[null,1,2]"),
+)
 def sort_array(call: Invocation) -> Scalar:
-    """The items in ascending order, with NULLs first."""
-    types = parameters(call, ARRAY)
-    return Scalar(types, types[0], lambda items: items.list.sort(), plain=True)
+    """The items in ascending order, with NULLs first, or else the other way round."""
+    types = parameters(call, ARRAY, optional=[TRUTH])
+    descending = len(types) == 2 and not constant(call, 1, BOOLEAN)
+
+    def lower(items: pl.Expr, *_: pl.Expr) -> pl.Expr:
+        return items.list.sort(descending=descending, nulls_last=descending)
+
+    return Scalar(types, types[0], lower, plain=True)
 
 
 @scalar(

@@ -1,21 +1,16 @@
-"""Reading JSON text as typed values, and writing values as JSON."""
+"""Reading JSON text as typed values."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import over_values
-from warre.core.java.date_patterns import print_moments
-from warre.core.types.coercion import TIMES
 from warre.core.types.data_types import (
-    BINARY,
     BOOLEAN,
     INSTANT,
     INT,
@@ -23,7 +18,6 @@ from warre.core.types.data_types import (
     STRING,
     ArrayType,
     DataType,
-    DecimalType,
     Field,
     MapType,
     StructType,
@@ -31,16 +25,13 @@ from warre.core.types.data_types import (
     polars_type,
 )
 from warre.core.types.names import parse_type
-from warre.core.values.instants import local_time
-from warre.core.values.json_writer import JsonWriter, json_name
-from warre.core.values.text_forms import plain_text
-from warre.core.values.time_zones import java_zone
+from warre.core.values.json_writer import json_name
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.nested.json_paths import json_member
 from warre.udfs.kernels.lists import Items, entries_of, in_batches
 from warre.udfs.kernels.specializing import in_python
 from warre.udfs.registry import Example, scalar
-from warre.udfs.signatures import ANY, STRICT_TEXT, constant, parameters
+from warre.udfs.signatures import STRICT_TEXT, constant, parameters
 
 _TYPE_SPELLINGS = {
     "long": "bigint",
@@ -193,27 +184,30 @@ def json_object_keys(call: Invocation) -> Scalar:
     return in_python(parameters(call, STRICT_TEXT), ArrayType(STRING), keys)
 
 
-@dataclass
-class _Writer(JsonWriter):
-    call: Invocation
-    writes_null_members = False
+@scalar(
+    "schema_of_json",
+    "schema_of_json(json)",
+    Example("""schema_of_json('{"a": [1, 2.5]}')""", "STRUCT<a: ARRAY<DOUBLE>>"),
+)
+def schema_of_json(call: Invocation) -> Scalar:
+    """A schema with which `from_json` reads text like this, or NULL if it is no JSON."""
 
-    def text(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
-        if data_type in TIMES:
-            utc = local_time(self.call.cast(value, data_type, INSTANT), "UTC")
-            return print_moments(utc, "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", java_zone(self.call.zone))
-        if data_type is BINARY:
-            return value.bin.encode("base64")
-        if isinstance(data_type, DecimalType):
-            return value.cast(pl.String)
-        return plain_text(value, data_type)
+    def schema(text: str) -> str | None:
+        document = _document(text)
+        return None if document is None else _schema_of([document])
 
-    def member_names(self, fields: Sequence[Field]) -> Iterable[str]:
-        return (json_name(field.name) for field in fields)
+    return in_python(parameters(call, STRICT_TEXT), STRING, schema)
 
 
-@scalar("to_json", "to_json(value)", Example("to_json(named_struct('a', 1, 'b', NULL))", '{"a":1}'))
-def to_json(call: Invocation) -> Scalar:
-    """The value as JSON, with times in ISO form. A struct's NULL fields are left out."""
-    types = parameters(call, ANY)
-    return Scalar(types, STRING, lambda value: _Writer(call).value(value, types[0]))
+def _schema_of(values: list[Any]) -> str:
+    kinds = {type(value) for value in values if value is not None}
+    values = [value for value in values if value is not None]
+    if kinds == {list}:
+        return f"ARRAY<{_schema_of([item for items in values for item in items])}>"
+    if kinds == {dict} and (keys := sorted({key for members in values for key in members})):
+        names = (key if key.isidentifier() else f"`{key}`" for key in keys)
+        types = (_schema_of([members.get(key) for members in values]) for key in keys)
+        return f"STRUCT<{', '.join(map('{}: {}'.format, names, types))}>"
+    if kinds == {_Number}:
+        return "BIGINT" if all(re.fullmatch("-?[0-9]{1,18}", n) for n in values) else "DOUBLE"
+    return "BOOLEAN" if kinds == {bool} else "STRING"

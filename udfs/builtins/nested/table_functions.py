@@ -99,6 +99,26 @@ def inline(call: Invocation) -> Tabular:
     raise call.mismatch("one array of structs")
 
 
+def _declare_outer(name: str, inner: Callable[[Invocation], Tabular], example: Example) -> None:
+    def bind(call: Invocation) -> Tabular:
+        plain = inner(call)
+
+        def lower(collection: pl.Expr) -> list[pl.Expr]:
+            places = pl.int_ranges(collection.list.len().fill_null(0).clip(1))
+            lists = plain.lower(collection)
+            return [each.fill_null([]).list.gather(places, null_on_oob=True) for each in lists]
+
+        return replace(plain, lower=lower)
+
+    bind.__doc__ = f"Like `{name}`, with one row of NULLs where that gives none."
+    tabular(f"{name}_outer", f"{name}_outer(array)", example)(bind)
+
+
+_declare_outer("explode", explode, Example("explode_outer(array())", "NULL"))
+_declare_outer("posexplode", posexplode, Example("posexplode_outer(array())", "NULL, NULL"))
+_declare_outer("inline", inline, Example("inline_outer(array(struct(1, 'a')))", "1, a"))
+
+
 @tabular("stack", "stack(n, value, ...)", Example("stack(2, 1, 'a', 2)", "1, a; 2, NULL"))
 def stack(call: Invocation) -> Tabular:
     """The values laid out in `n` rows, as `col0`, `col1` and so on. NULL fills what is left."""

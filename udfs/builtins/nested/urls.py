@@ -48,7 +48,7 @@ _known_part = one_of(sorted(_PARTS), "the parts of a URL")
 
 
 @scalar(
-    "parse_url",
+    "parse_url try_parse_url",
     "parse_url(url, part[, key])",
     Example("parse_url('https://example.com/find?q=bee#top', 'QUERY', 'q')", "bee"),
 )

@@ -18,7 +18,7 @@ _INCREMENT = 11
 _STATES = 2**48
 
 
-@scalar("rand", "rand([seed])", Example("rand(1)", "0.7308781907032909"))
+@scalar("rand random", "rand([seed])", Example("rand(1)", "0.7308781907032909"))
 def rand(call: Invocation) -> Scalar:
     """A number from 0 up to 1 for each row. With a seed, every task gives the same sequence."""
     given = parameters(call, optional=[LONG])

@@ -28,10 +28,11 @@ from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.overflow import narrowed, overflow_fails
 from warre.udfs.registry import Example, scalar
-from warre.udfs.signatures import NUMBER, WHOLE, parameters
+from warre.udfs.signatures import NUMBER, WHOLE, constant, parameters
 
 _EXACT_POWERS = 22  # the greatest power of ten that a double holds exactly
 _EXACT_SIZE = 1e14  # a whole number below it, and a half, print with all their digits
+_FROM_DOUBLE = DecimalType(MAX_PRECISION, 15)
 _DOUBLE_DIGITS = 400  # no double has a digit further from the point
 
 
@@ -47,15 +48,21 @@ def round_half_even(call: Invocation) -> Scalar:
     return _rounding(call, to_even=True)
 
 
-@scalar("floor", "floor(x)", Example("floor(-1.5)", "-2"))
+@scalar("floor", "floor(x[, digits])", Example("floor(-1.5)", "-2"))
 def floor(call: Invocation) -> Scalar:
-    """The greatest whole number that is not above `x`: a bigint, or a decimal for a decimal."""
+    """The greatest whole number that is not above `x`: a bigint, or a decimal for a decimal.
+
+    With `digits` it keeps so many places after the point, and is a decimal.
+    """
     return _to_whole(call, pl.Expr.floor, lambda units, one: units // one)
 
 
-@scalar("ceil ceiling", "ceil(x)", Example("ceil(-1.5)", "-1"))
+@scalar("ceil ceiling", "ceil(x[, digits])", Example("ceil(-1.5)", "-1"))
 def ceiling(call: Invocation) -> Scalar:
-    """The least whole number that is not below `x`: a bigint, or a decimal for a decimal."""
+    """The least whole number that is not below `x`: a bigint, or a decimal for a decimal.
+
+    With `digits` it keeps so many places after the point, and is a decimal.
+    """
     return _to_whole(call, pl.Expr.ceil, lambda units, one: (units + one - 1) // one)
 
 
@@ -64,7 +71,9 @@ def _to_whole(
     on_double: Callable[[pl.Expr], pl.Expr],
     on_units: Callable[[pl.Expr, pl.Expr], pl.Expr],
 ) -> Scalar:
-    (given,) = parameters(call, NUMBER)
+    given, *digits = parameters(call, NUMBER, optional=[WHOLE])
+    if digits:
+        return _to_places(call, _FROM_DOUBLE if given in FLOATS else as_decimal(given), on_units)
     if given in INTEGERS:
         return Scalar((BIGINT,), BIGINT, lambda x: x)
     if not isinstance(given, DecimalType):
@@ -74,6 +83,23 @@ def _to_whole(
     return Scalar(
         (given,), result, lambda x: from_units(on_units(x.to_physical(), wide(one)), result)
     )
+
+
+def _to_places(
+    call: Invocation, given: DecimalType, on_units: Callable[[pl.Expr, pl.Expr], pl.Expr]
+) -> Scalar:
+    places = constant(call, 1, INT)
+    if places is None or places < given.scale - MAX_PRECISION + 1:
+        raise call.refusal(places, "it takes a number of places, such as 2 or -3")
+    places = min(places, given.scale)
+    whole_digits = max(given.precision - given.scale, -places) + 1
+    result = DecimalType(min(whole_digits + max(places, 0), MAX_PRECISION), max(places, 0))
+
+    def lower(x: pl.Expr, _: pl.Expr) -> pl.Expr:
+        steps = on_units(x.to_physical(), wide(10 ** (given.scale - places)))
+        return narrowed(call, steps * wide(10 ** max(-places, 0)), result)
+
+    return Scalar((given, INT), result, lower, may_fail=overflow_fails(call))
 
 
 def _rounding(call: Invocation, to_even: bool) -> Scalar:

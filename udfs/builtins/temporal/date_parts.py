@@ -1,4 +1,4 @@
-"""EXTRACT: a part of a date, a time or an interval, chosen by its name."""
+"""EXTRACT, which chooses a part of a time by its name, and the parts that Hive lacks."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from warre.core.values.datetimes import MICROS_PER_SECOND
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.registry import Example, ScalarFunction, built_ins, scalar
-from warre.udfs.signatures import ANY, MOMENT, STRICT_TEXT, constant, parameters
+from warre.udfs.signatures import ANY, DAY, MOMENT, STRICT_TEXT, constant, parameters
 
 _MICROS_PER_MINUTE = 60 * MICROS_PER_SECOND
 _FUNCTIONS = {
@@ -96,3 +96,27 @@ def _part(part: str, call: Invocation) -> Scalar | None:
 
 def _seconds(time: pl.Expr) -> pl.Expr:
     return ieee_quotient(time.to_physical().cast(pl.Float64), pl.lit(float(MICROS_PER_SECOND)))
+
+
+@scalar("dayofyear", "dayofyear(date)", Example("dayofyear('2024-02-01')", "32"))
+def dayofyear(call: Invocation) -> Scalar:
+    """The day of the year, from 1."""
+    return Scalar(parameters(call, DAY), INT, lambda day: day.dt.ordinal_day().cast(pl.Int32))
+
+
+@scalar("weekday", "weekday(date)", Example("weekday('2024-05-17')", "4"))
+def weekday(call: Invocation) -> Scalar:
+    """The day of the week, from 0 for Monday to 6 for Sunday."""
+    return Scalar(parameters(call, DAY), INT, lambda day: day.dt.weekday().cast(pl.Int32) - 1)
+
+
+@scalar("dayname", "dayname(date)", Example("dayname('2024-05-17')", "Fri"))
+def dayname(call: Invocation) -> Scalar:
+    """The first three letters of the weekday's English name."""
+    return Scalar(parameters(call, DAY), STRING, lambda day: day.dt.strftime("%a"))
+
+
+@scalar("monthname", "monthname(date)", Example("monthname('2024-08-17')", "Aug"))
+def monthname(call: Invocation) -> Scalar:
+    """The first three letters of the month's English name."""
+    return Scalar(parameters(call, DAY), STRING, lambda day: day.dt.strftime("%b"))

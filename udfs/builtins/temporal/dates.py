@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -35,6 +36,7 @@ from warre.core.values.decimals import divide_half_up
 from warre.core.values.instants import local_time
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.temporal.clocks import zone_of_pattern
+from warre.udfs.builtins.temporal.making_times import read_by_pattern
 from warre.udfs.checks.date_patterns import printed_date_pattern
 from warre.udfs.checks.declaring import checks_text
 from warre.udfs.conversions import check_conversions
@@ -167,9 +169,18 @@ def second(call: Invocation) -> Scalar:
     return _part(call, lambda moment: moment.dt.second(), _clock_part(1, 60))
 
 
-@scalar("to_date", "to_date(timestamp)", Example("to_date('2009-07-30 04:17:52')", "2009-07-30"))
+@scalar(
+    "to_date try_to_date",
+    "to_date(timestamp), to_date(string, pattern)",
+    Example("to_date('2009-07-30 04:17:52')", "2009-07-30"),
+)
 def to_date(call: Invocation) -> Scalar:
-    """The date of a timestamp or a string."""
+    """The date of a timestamp or a string, which a date pattern may describe."""
+    if len(call.types) == 2:
+        read = read_by_pattern(call)
+        return replace(
+            read, result=DATE, lower=lambda *v: call.cast(read.lower(*v), read.result, DATE)
+        )
     return Scalar(parameters(call, DAY), DATE, lambda day: day, plain=True)
 
 

@@ -49,6 +49,13 @@ def now(call: Invocation) -> Scalar:
     return current_timestamp(call)
 
 
+@scalar("localtimestamp", "localtimestamp()", Example("localtimestamp() = now()", "true"))
+def localtimestamp(call: Invocation) -> Scalar:
+    """What the session's clock showed when the statement began."""
+    moment = current_timestamp(call)
+    return Scalar((), TIMESTAMP, lambda: call.cast(moment.lower(), moment.result, TIMESTAMP))
+
+
 @scalar("curdate today", "curdate()", Example("curdate() = current_date", "true"))
 def today(call: Invocation) -> Scalar:
     """The date when the statement began, as `current_date` gives it."""
@@ -71,17 +78,17 @@ def to_timestamp(call: Invocation) -> Scalar:
     if len(call.types) == 1 and is_numeric(call.types[0]):
         return from_seconds(call)
     types = parameters(call, TEXT, optional=[TEXT])
-    if call.types[0] in MOMENTS:
-        result = INSTANT if call.types[0] is INSTANT else TIMESTAMP
-        return Scalar((result, *types[1:]), result, lambda time, *_: time)
-    if len(types) == 1:
+    if len(types) == 1 and call.types[0] not in MOMENTS:
         return Scalar(types, TIMESTAMP, lambda text: call.cast(text, STRING, TIMESTAMP))
     return read_by_pattern(call)
 
 
 def read_by_pattern(call: Invocation) -> Scalar:
-    """An instant if the pattern may have a zone, and otherwise a clock."""
-    types = parameters(call, TEXT, TEXT)
+    """An instant if the pattern may have a zone, and otherwise a clock. A time stays as it is."""
+    types = parameters(call, TEXT, optional=[TEXT])
+    if call.types[0] in MOMENTS:
+        kept = INSTANT if call.types[0] is INSTANT else TIMESTAMP
+        return Scalar((kept, *types[1:]), kept, lambda time, *_: time)
     check_text(call, 1, date_pattern)
     known = (given := call.arguments[1].constant) and given(STRING)
     result = TIMESTAMP if known and not (shows_zone(known) or ends_in_z(known)) else INSTANT
@@ -181,7 +188,8 @@ def make_date(call: Invocation) -> Scalar:
 
 
 @scalar(
-    "make_timestamp try_make_timestamp make_timestamp_ltz make_timestamp_ntz",
+    "make_timestamp make_timestamp_ltz make_timestamp_ntz try_make_timestamp "
+    "try_make_timestamp_ltz try_make_timestamp_ntz",
     "make_timestamp(year, month, day, hour, minute, second[, zone])",
     Example("make_timestamp(2024, 5, 17, 10, 30, 1.5)", "2024-05-17 10:30:01.5"),
 )
@@ -262,27 +270,3 @@ def make_year_month_interval(call: Invocation) -> Scalar:
 def _total(parts: tuple[pl.Expr, ...], units: tuple[int, ...]) -> pl.Expr:
     counts = (p.to_physical().cast(pl.Int128) * unit for p, unit in zip(parts, units, strict=False))
     return sum(counts, pl.lit(0, pl.Int128))
-
-
-@scalar("dayofyear", "dayofyear(date)", Example("dayofyear('2024-02-01')", "32"))
-def dayofyear(call: Invocation) -> Scalar:
-    """The day of the year, from 1."""
-    return Scalar(parameters(call, DAY), INT, lambda day: day.dt.ordinal_day().cast(pl.Int32))
-
-
-@scalar("weekday", "weekday(date)", Example("weekday('2024-05-17')", "4"))
-def weekday(call: Invocation) -> Scalar:
-    """The day of the week, from 0 for Monday to 6 for Sunday."""
-    return Scalar(parameters(call, DAY), INT, lambda day: day.dt.weekday().cast(pl.Int32) - 1)
-
-
-@scalar("dayname", "dayname(date)", Example("dayname('2024-05-17')", "Fri"))
-def dayname(call: Invocation) -> Scalar:
-    """The first three letters of the weekday's English name."""
-    return Scalar(parameters(call, DAY), STRING, lambda day: day.dt.strftime("%a"))
-
-
-@scalar("monthname", "monthname(date)", Example("monthname('2024-08-17')", "Aug"))
-def monthname(call: Invocation) -> Scalar:
-    """The first three letters of the month's English name."""
-    return Scalar(parameters(call, DAY), STRING, lambda day: day.dt.strftime("%b"))

@@ -7,7 +7,7 @@ from datetime import datetime
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.types.coercion import INTERVALS
+from warre.core.types.coercion import INTERVALS, MOMENTS
 from warre.core.types.data_types import (
     BIGINT,
     DATE,
@@ -48,13 +48,11 @@ def _floor_to_micros(
     return call.cast(clock - past, TIMESTAMP, given)
 
 
-def _floor_to_months(
-    call: Invocation, time: pl.Expr, given: DataType, width: int, origin: pl.Expr
-) -> pl.Expr:
+def _floor_to_months(call: Invocation, time: pl.Expr, given: DataType, width: int) -> pl.Expr:
     clock = _clock(call, time, given)
     start = clock.dt.truncate("1mo")
     if width > 1:
-        start = add_months(start, -((_month_number(clock) - _month_number(origin)) % width))
+        start = add_months(start, -((_month_number(clock) - _A_JANUARY.year * 12) % width))
     return call.cast(start, TIMESTAMP, given)
 
 
@@ -65,11 +63,13 @@ def _floor_to_months(
 )
 def date_trunc(call: Invocation) -> Scalar:
     """The start of the time's unit, from `year` to `microsecond`. A week starts on Monday."""
+    if len(call.types) == 2 and call.types[0] in MOMENTS:
+        raise call.mismatch("the unit first, as in date_trunc('hour', ts)")
     types = parameters(call, STRICT_TEXT, _TIME)
 
     def lower(name: str, time: pl.Expr) -> pl.Expr:
         if (unit := unit_named(name)) in MONTHS:
-            return _floor_to_months(call, time, types[1], MONTHS[unit], pl.lit(_A_JANUARY))
+            return _floor_to_months(call, time, types[1], MONTHS[unit])
         return _floor_to_micros(call, time, types[1], MICROS[unit], pl.lit(_A_MONDAY))
 
     return specialized(call, types, types[1], lower, on=[0])
@@ -96,10 +96,15 @@ def time_bucket(call: Invocation) -> Scalar:
     result = DATE if keeps_date else given
 
     def lower(_: pl.Expr, time: pl.Expr, start: pl.Expr | None = None) -> pl.Expr:
+        if not by_months:
+            start = pl.lit(_A_MONDAY) if start is None else start
+            return call.cast(_floor_to_micros(call, time, given, width, start), given, result)
         if start is None:
-            start = pl.lit(_A_JANUARY if by_months else _A_MONDAY)
-        floor = _floor_to_months if by_months else _floor_to_micros
-        return call.cast(floor(call, time, given, width, start), given, result)
+            return call.cast(_floor_to_months(call, time, given, width), given, result)
+        clock = _clock(call, time, given)
+        months = (_month_number(clock) - _month_number(start)) // width * width
+        months = pl.when(add_months(start, months) > clock).then(months - width).otherwise(months)
+        return call.cast(add_months(start, months), TIMESTAMP, result)
 
     return Scalar((span, given, *origin), result, lower)
 

@@ -33,13 +33,14 @@ _PERIODS = {
     **dict.fromkeys(("YEAR", "YYYY", "YY"), "1y"),
     **dict.fromkeys(("QUARTER", "Q"), "1q"),
     **dict.fromkeys(("MONTH", "MON", "MM"), "1mo"),
+    "WEEK": "1w",
 }
 _MICROS_IN = {"1h": 3_600_000_000, "1m": 60_000_000, "1s": 1_000_000}
 
 
 def _known_unit(unit: str) -> str | None:
     fault = one_of(_PERIODS, "the units")(unit)
-    return fault and f"{fault}; floor_week, floor_day, floor_hour and floor_minute cut finer"
+    return fault and f"{fault}; date_trunc cuts finer"
 
 
 @scalar(
@@ -49,7 +50,7 @@ def _known_unit(unit: str) -> str | None:
 )
 @checks_text(1, _known_unit)
 def trunc(call: Invocation) -> Scalar:
-    """The first day of a date's `YEAR`, `QUARTER` or `MONTH`, as text; or a number cut short.
+    """The first day of a date's `YEAR`, `QUARTER`, `MONTH` or `WEEK`, as text; or a number cut short.
 
     The units may also be `YYYY`, `YY`, `Q`, `MON` and `MM`, in any letter case.
     """
@@ -58,7 +59,7 @@ def trunc(call: Invocation) -> Scalar:
 
     def lower(day: pl.Expr, unit: str) -> pl.Expr:
         unit = unit.upper() if call.dialect.standard_results else unit
-        if unit not in _PERIODS:
+        if unit not in _PERIODS or (unit == "WEEK" and not call.dialect.standard_results):
             return pl.lit(None, pl.String)
         return day.dt.truncate(_PERIODS[unit]).cast(pl.String)
 

@@ -196,15 +196,22 @@ def regexp_replace(call: Invocation) -> Scalar:
     return specialized(call, types, STRING, lower, on=[1, 2])
 
 
-@scalar("split", "split(string, regex)", Example("split('a1b22c', '[0-9]+')", '["a","b","c"]'))
+@scalar(
+    "split", "split(string, regex[, limit])", Example("split('a1b22c', '[0-9]+')", '["a","b","c"]')
+)
 @checks_text(1, delimiter)
 def split(call: Invocation) -> Scalar:
-    """The pieces of the string between the matches, with the empty ones kept."""
+    """The pieces of the string between the matches, with the empty ones kept.
 
-    def lower(text: pl.Expr, pattern: str) -> pl.Expr:
-        return JavaPattern(pattern).split(text)
+    With a `limit` above 0 there are at most so many, and the last has the rest of the string.
+    """
 
-    return specialized(call, parameters(call, TEXT, TEXT), ArrayType(STRING), lower, on=[1])
+    def lower(text: pl.Expr, pattern: str, limit: int = 0) -> pl.Expr:
+        splitter = JavaPattern(pattern)
+        return splitter.split_at_most(text, limit) if limit > 0 else splitter.split(text)
+
+    types = parameters(call, TEXT, TEXT, optional=[WHOLE])
+    return specialized(call, types, ArrayType(STRING), lower, on=[1, 2])
 
 
 @scalar(

@@ -1,4 +1,4 @@
-"""Testing for a piece of text, and taking one out."""
+"""Testing for a piece of text, taking one out, and trimming."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from urllib.parse import quote_plus, unquote_plus
 
 import polars as pl
 
+from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import over_batches, over_values
 from warre.core.frames.fast_paths import amended
 from warre.core.types.data_types import BOOLEAN, INT, STRING
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.text.formatting import printf
+from warre.udfs.builtins.text.searching import locate
 from warre.udfs.builtins.text.strings import length, octet_length
 from warre.udfs.checks.declaring import checks_integer
 from warre.udfs.registry import Example, scalar
@@ -42,6 +44,16 @@ def startswith(call: Invocation) -> Scalar:
 def endswith(call: Invocation) -> Scalar:
     """Whether the string ends with the piece."""
     return _test(call, lambda text, piece: text.str.ends_with(piece))
+
+
+@scalar(
+    "position",
+    "position(piece IN string), position(piece, string[, start])",
+    Example("position('b' IN 'abc')", "2"),
+)
+def position(call: Invocation) -> Scalar:
+    """Where the piece first occurs, as `locate` gives it."""
+    return locate(call)
 
 
 @scalar("left", "left(string, count)", Example("left('Warre', 3)", "War"))
@@ -90,16 +102,41 @@ def overlay(call: Invocation) -> Scalar:
     return Scalar(parameters(call, TEXT, TEXT, LONG, optional=[LONG]), STRING, lower)
 
 
-@scalar("btrim", "btrim(string[, characters])", Example("btrim('/a/b/', '/')", "a/b"))
-def btrim(call: Invocation) -> Scalar:
-    """The string without these characters, by default spaces, at either end."""
+@scalar(
+    "trim btrim",
+    "trim(string[, characters]), trim([BOTH | LEADING | TRAILING] [characters] FROM string)",
+    Example("trim('/a/b/', '/')", "a/b"),
+)
+def trim(call: Invocation) -> Scalar:
+    """The string without these characters at either end: by default spaces, and no tabs."""
+    return _stripped(call, lambda text, unwanted: text.str.strip_chars(unwanted))
 
-    def lower(text: pl.Expr, unwanted: pl.Expr | None = None) -> pl.Expr:
-        if unwanted is None:
-            return text.str.strip_chars(" ")
-        return pl.when(unwanted.is_not_null()).then(text.str.strip_chars(unwanted))
 
-    return Scalar(parameters(call, TEXT, optional=[TEXT]), STRING, lower)
+@scalar("ltrim", "ltrim(string[, characters])", Example("ltrim('  bee')", "bee"))
+def ltrim(call: Invocation) -> Scalar:
+    """The string without these characters, by default spaces, at its start."""
+    return _stripped(call, lambda text, unwanted: text.str.strip_chars_start(unwanted))
+
+
+@scalar("rtrim", "rtrim(string[, characters])", Example("rtrim('bee  ')", "bee"))
+def rtrim(call: Invocation) -> Scalar:
+    """The string without these characters, by default spaces, at its end."""
+    return _stripped(call, lambda text, unwanted: text.str.strip_chars_end(unwanted))
+
+
+def _stripped(call: Invocation, strip: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> Scalar:
+    types = parameters(call, TEXT, optional=[TEXT])
+    if len(types) == 1:
+        return Scalar(types, STRING, lambda text: strip(text, pl.lit(" ")), plain=True)
+    first, second = (argument.constant for argument in call.arguments)
+    if first and not second:
+        raise SemanticError(
+            f"{call.name} takes the string first and then the characters to remove; "
+            "swap them, or write trim(LEADING characters FROM string)"
+        )
+    return Scalar(
+        types, STRING, lambda text, chars: pl.when(chars.is_not_null()).then(strip(text, chars))
+    )
 
 
 @scalar("len", "len(string)", Example("len('bee')", "3"))

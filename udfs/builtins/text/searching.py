@@ -19,6 +19,7 @@ from warre.udfs.signatures import (
     PRIMITIVE,
     STRICT_TEXT,
     TEXT,
+    WHOLE,
     cast_to,
     constant,
     is_primitive,
@@ -128,11 +129,18 @@ def elt(call: Invocation) -> Scalar:
 
 @scalar("levenshtein", "levenshtein(string, string)", Example("levenshtein('kit', 'sits')", "2"))
 def levenshtein(call: Invocation) -> Scalar:
-    """The fewest insertions, deletions and substitutions that turn one string into the other."""
+    """The fewest insertions, deletions and substitutions that turn one string into the other.
+
+    It is -1 if they are more than `most`.
+    """
     from rapidfuzz.distance.Levenshtein import distance
 
-    types = parameters(call, STRICT_TEXT, STRICT_TEXT)
-    return in_python(types, INT, distance)
+    def at_most(a: str, b: str, most: int) -> int:
+        edits = distance(a, b, score_cutoff=max(most, 0))
+        return edits if edits <= most else -1
+
+    types = parameters(call, STRICT_TEXT, STRICT_TEXT, optional=[WHOLE])
+    return in_python(types, INT, at_most if len(types) == 3 else distance)
 
 
 @scalar("soundex", "soundex(string)", Example("soundex('Miller')", "M460"))

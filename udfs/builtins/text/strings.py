@@ -26,9 +26,20 @@ from warre.core.types.data_types import (
 )
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import at_least, checks_integer, checks_text, not_empty
+from warre.udfs.kernels.lists import joined_lists
 from warre.udfs.kernels.specializing import in_python, specialized
 from warre.udfs.registry import Example, scalar
-from warre.udfs.signatures import REAL, STRICT_TEXT, TEXT, WHOLE, Parameter, cast_to, parameters
+from warre.udfs.signatures import (
+    ARRAY,
+    REAL,
+    STRICT_TEXT,
+    TEXT,
+    WHOLE,
+    Parameter,
+    cast_to,
+    parameters,
+    unified,
+)
 
 _LONGEST = 100_000_000
 _EMPTY = pl.lit("")
@@ -40,7 +51,13 @@ _TEXT_OR_BYTES = Parameter("string", lambda given: given if given is BINARY else
 
 @scalar("concat", "concat(value, ...)", Example("concat('hive', '-', 3)", "hive-3"))
 def concat(call: Invocation) -> Scalar:
-    """The values joined as text, or NULL if any is NULL. Binary values join as binary."""
+    """The values joined as text, or NULL if any is NULL. Binary values join as binary.
+
+    Arrays join as one array.
+    """
+    if any(isinstance(given, ArrayType) for given in call.types):
+        met = unified(call, parameters(call, ARRAY, rest=ARRAY))
+        return Scalar((met,) * len(call.types), met, joined_lists)
     parameters(call, TEXT, rest=TEXT)
     if set(call.types) == {BINARY}:
         return Scalar(call.types, BINARY, lambda *parts: reduce(add, parts), plain=True)
@@ -192,55 +209,41 @@ def initcap(call: Invocation) -> Scalar:
     )
 
 
-@scalar("trim", "trim(string)", Example("trim('  bee  ')", "bee"))
-def trim(call: Invocation) -> Scalar:
-    """The string without the spaces at either end. Other white space stays."""
-    return _changed(call, lambda text: text.str.strip_chars(" "))
-
-
-@scalar("ltrim", "ltrim(string)", Example("ltrim('  bee')", "bee"))
-def ltrim(call: Invocation) -> Scalar:
-    """The string without the spaces at its start."""
-    return _changed(call, lambda text: text.str.strip_chars_start(" "))
-
-
-@scalar("rtrim", "rtrim(string)", Example("rtrim('bee  ')", "bee"))
-def rtrim(call: Invocation) -> Scalar:
-    """The string without the spaces at its end."""
-    return _changed(call, lambda text: text.str.strip_chars_end(" "))
-
-
-@scalar("reverse", "reverse(string)", Example("reverse('hive')", "evih"))
+@scalar("reverse", "reverse(string | array)", Example("reverse('hive')", "evih"))
 def reverse(call: Invocation) -> Scalar:
-    """The characters in reverse order."""
+    """The characters or items in reverse order."""
+    if len(call.types) == 1 and isinstance(call.types[0], ArrayType):
+        return Scalar(call.types, call.types[0], lambda items: items.list.reverse(), plain=True)
     return _changed(call, lambda text: text.str.split("").list.reverse().list.join(""))
 
 
-@scalar("lpad", "lpad(string, length, pad)", Example("lpad('7', 3, '0')", "007"))
+@scalar("lpad", "lpad(string, length[, pad])", Example("lpad('7', 3, '0')", "007"))
 @checks_integer(1, _COUNT)
 @checks_text(2, _PAD)
 def lpad(call: Invocation) -> Scalar:
-    """The string cut to `length`, or filled to it on the left."""
+    """The string cut to `length`, or filled to it on the left, by default with spaces."""
     return _padded(call, lambda text, filling: filling + text)
 
 
-@scalar("rpad", "rpad(string, length, pad)", Example("rpad('hi', 5, '!?')", "hi!?!"))
+@scalar("rpad", "rpad(string, length[, pad])", Example("rpad('hi', 5, '!?')", "hi!?!"))
 @checks_integer(1, _COUNT)
 @checks_text(2, _PAD)
 def rpad(call: Invocation) -> Scalar:
-    """The string cut to `length`, or filled to it on the right."""
+    """The string cut to `length`, or filled to it on the right, by default with spaces."""
     return _padded(call, lambda text, filling: text + filling)
 
 
 def _padded(call: Invocation, join: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> Scalar:
-    def lower(text: pl.Expr, length: int, pad: str) -> pl.Expr:
+    def lower(text: pl.Expr, length: int, pad: str = " ") -> pl.Expr:
         if not pad or length < 0:
             return pl.lit(None, pl.String)
         missing = (length - text.str.len_chars().cast(pl.Int64)).clip(0)
         filling = pl.lit(_repeated(call.name, pad, length // len(pad) + 1)).str.head(missing)
         return join(text.str.head(length), filling)
 
-    return specialized(call, parameters(call, TEXT, WHOLE, TEXT), STRING, lower, on=[1, 2])
+    return specialized(
+        call, parameters(call, TEXT, WHOLE, optional=[TEXT]), STRING, lower, on=[1, 2]
+    )
 
 
 @scalar("repeat", "repeat(string, times)", Example("repeat('ab', 3)", "ababab"))
@@ -265,14 +268,14 @@ def _repeated(function: str, text: str, times: int) -> str:
     return text * times
 
 
-@scalar("replace", "replace(string, old, new)", Example("replace('a.b.c', '.', '::')", "a::b::c"))
+@scalar("replace", "replace(string, old[, new])", Example("replace('a.b.c', '.', '::')", "a::b::c"))
 def replace(call: Invocation) -> Scalar:
-    """The string with every occurrence of `old` replaced."""
-    types = parameters(call, TEXT, TEXT, TEXT)
+    """The string with every occurrence of `old` replaced, or else removed."""
+    types = parameters(call, TEXT, TEXT, optional=[TEXT])
     if not all(argument.constant for argument in call.arguments[1:]):
-        return in_python(types, STRING, str.replace)
+        return in_python(types, STRING, lambda text, old, new="": text.replace(old, new))
 
-    def lower(text: pl.Expr, old: str, new: str) -> pl.Expr:
+    def lower(text: pl.Expr, old: str, new: str = "") -> pl.Expr:
         return text.str.replace_all(old, new, literal=True)
 
     return specialized(call, types, STRING, lower, on=[1, 2])
