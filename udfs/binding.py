@@ -43,6 +43,7 @@ class FunctionContext:
 class Body:
     """A lambda for known parameter types. `kernels/higher_order.py` says how to `run` it."""
 
+    arity: int
     type: DataType
     run: Callable[..., pl.Series]
 

@@ -12,7 +12,7 @@ from itertools import groupby
 from warre.udfs.registry import BuiltIn, Example, built_ins
 
 _TITLES = {
-    **dict.fromkeys(("json_output", "json_paths", "json_values"), "JSON"),
+    **dict.fromkeys(("json_output", "json_paths", "json_shapes", "json_values"), "JSON"),
     **dict.fromkeys(("arrays", "sequences"), "Arrays"),
     **dict.fromkeys(("messages", "networks", "user_agents"), "Logs"),
     **dict.fromkeys(("aggregates", "picks", "truths"), "Aggregates"),
@@ -26,6 +26,7 @@ _TITLES = {
     "pieces": "Strings",
     "sketches": "Approximate aggregates",
     "tries": "Arithmetic",
+    "url_escapes": "URLs",
     "urls": "URLs",
     "xml_paths": "XML",
 }

@@ -44,7 +44,10 @@ SCALARS = {
     # DuckDB has none of these, so it does the nearest job with patterns.
     "ip_in_network": ("ip_in_network(ip, '10.1.0.0/16')", "regexp_matches(ip, '^10[.]1[.]')"),
     "ip_network": ("ip_network(ip, 16)", "regexp_extract(ip, '^[0-9]+[.][0-9]+')"),
-    "parse_user_agent": ("parse_user_agent(agent).browser", "regexp_extract(agent, '(\\w+)/\\S+$', 1)"),
+    "parse_user_agent": (
+        "parse_user_agent(agent).browser",
+        "regexp_extract(agent, '(\\w+)/\\S+$', 1)",
+    ),
     "message_template": ("message_template(message)", "regexp_replace(message, '[0-9]+', '', 'g')"),
 }
 AGGREGATES = {

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from warre.core.errors import SemanticError, WarreError
 from warre.core.types.data_types import BIGINT, BOOLEAN, STRING, VOID, is_text
-from warre.sql.analyzer.call_forms import with_quoted_unit, with_value_first
+from warre.sql.analyzer.call_forms import with_plain_unit, with_value_first
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.hints import unknown_function
 from warre.sql.analyzer.lambdas import bind_with_lambdas
@@ -309,7 +309,7 @@ class Binder:
             raise unknown_function(node, self.context.environment, replace(self, calls={}).bind)
         if node.args.get("order"):
             raise SemanticError(f"ORDER BY is for aggregate functions, and {name} is not one")
-        node = node if name in user_functions else with_quoted_unit(node)
+        node = node if name in user_functions else with_plain_unit(node)
         nodes, distinct, name = self.context.parts(node, "expressions", "distinct", "this")
         if isinstance(function, TableFunction | UserTable):
             raise SemanticError(f"{name} gives rows: select it alone, or use LATERAL VIEW")

@@ -10,6 +10,7 @@ from sqlglot import exp
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import INT, STRING
 from warre.sql.expr.nodes import FALSE, TRUE, Literal
+from warre.sql.parser.grammar.literals import spelt_interval
 from warre.udfs.kernels.time_units import UNITS
 
 Node = TypeVar("Node", bound=exp.Expr)
@@ -25,8 +26,11 @@ _SKIPPING_ON_REQUEST = ("first", "last", "nth_value")
 _ALWAYS_SKIPPING = ("any_value", "array_agg", "collect_list", "collect_set")
 
 
-def with_quoted_unit(node: exp.Anonymous) -> exp.Anonymous:
-    """`datediff(DAY, a, b)` becomes `timestampdiff('day', a, b)`."""
+def with_plain_unit(node: exp.Anonymous) -> exp.Anonymous:
+    """`datediff(DAY, a, b)` becomes `timestampdiff('day', a, b)`, and '5 minutes' an interval."""
+    match node.name, node.expressions:
+        case "time_bucket", [exp.Literal(this=Literal(str(text))), *others]:
+            return _changed(node, [exp.Literal(this=spelt_interval(text)), *others])
     if node.name not in _WITH_BARE_UNIT or len(node.expressions) != 3:
         return node
     unit, *rest = node.expressions
@@ -37,7 +41,7 @@ def with_quoted_unit(node: exp.Anonymous) -> exp.Anonymous:
 
 
 def with_value_first(node: exp.Expr) -> exp.Expr:
-    """An aggregate call with its IGNORE NULLS, or the value that WITHIN GROUP sorts, as arguments."""
+    """The aggregate call with IGNORE NULLS, or what WITHIN GROUP sorts, as an argument."""
     nulls = node.args.get("nulls")
     if nulls and node.name in _SKIPPING_ON_REQUEST:
         return _changed(node, [*node.expressions, _truth(nulls == "ignore")], nulls=None)

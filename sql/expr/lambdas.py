@@ -120,7 +120,11 @@ class _Closer:
         text = f"({', '.join(written.names)}) -> {expression_text(body)}"
         self.bodies[at] = body = rewrite(body, closed)
         self.lambdas[at] = Phrase(text, STRING, body)
-        return Body(body.type, partial(_run, body, [slot.key for slot in slots.values()], inputs))
+        return Body(
+            len(slots),
+            body.type,
+            partial(_run, body, [slot.key for slot in slots.values()], inputs),
+        )
 
 
 @cache
@@ -135,7 +139,7 @@ def _slot(place: int, data_type: DataType) -> Column:
 def _run(
     body: Expr, keys: Sequence[str], inputs: dict[str, str], outer: pl.DataFrame, *values: pl.Series
 ) -> pl.Series:
-    columns = dict(zip(keys, values, strict=False)) | {key: outer[at] for at, key in inputs.items()}
+    columns = dict(zip(keys, values, strict=True)) | {key: outer[at] for at, key in inputs.items()}
     lowering = Lowering(pl.LazyFrame(columns))
     value = lowering.column(body)
     return lowering.frame().select(value).collect(engine="in-memory").to_series()

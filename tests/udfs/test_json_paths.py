@@ -1,11 +1,11 @@
-"""get_json_object and json_tuple give the same answers with the kernel as without it."""
+"""The JSON functions give the same answers with the kernel as without it."""
 
 import random
 
 import polars as pl
 import pytest
 
-from warre.udfs.builtins.nested import json_paths
+from warre.udfs.builtins.nested import json_paths, json_values
 from warre.udfs.kernels.json_values import scan_values
 
 KEYS = ['"a"', '"a"', '"b"', '"A"', '"\\u0061"', '"é.x"', '""']
@@ -48,6 +48,27 @@ def test_the_kernel_changes_no_answer(texts, monkeypatch):
     def answers(by_kernel):
         monkeypatch.setattr(json_paths, "is_worth_scanning", lambda *_: by_kernel)
         return texts.with_columns(pick.alias(str(at)) for at, pick in enumerate(picks)).rows()
+
+    assert answers(by_kernel=True) == answers(by_kernel=False)
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        "a STRING, b DOUBLE",
+        "a ARRAY<STRING>",
+        "A STRUCT<a: INT, b: ARRAY<STRING>>",
+        "MAP<STRING, STRING>",
+        "ARRAY<MAP<STRING, ARRAY<STRING>>>",
+    ],
+)
+def test_the_kernel_changes_no_answer_of_from_json(con, texts, monkeypatch, schema):
+    con.register("texts", texts.with_row_index("id"))
+
+    def answers(by_kernel):
+        monkeypatch.setattr(json_values, "is_worth_scanning", lambda *_: by_kernel)
+        query = f"SELECT text, to_json(from_json(text, '{schema}')) FROM texts ORDER BY id"
+        return con.sql(query).fetchall()
 
     assert answers(by_kernel=True) == answers(by_kernel=False)
 

@@ -4,7 +4,7 @@
     return higher_order(types, result, kernel)
 
 The kernel gets `outer`, a frame of what the lambdas read from each row, and then a Series for each
-argument that is no lambda. It calls `body.run` with rows of `outer` and a Series for each parameter.
+argument that is no lambda. It calls `body.run` with rows of `outer` and a Series per parameter.
 """
 
 from __future__ import annotations

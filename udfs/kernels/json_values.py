@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from warre.core.scanning.blocks import Ints
-from warre.core.scanning.json_walk import JSON_ESCAPES, JsonWalk, walk_json_lines
+from warre.core.scanning.json_columns import nested_column
+from warre.core.scanning.json_walk import JSON_ESCAPES, JsonWalk, Node, walk_json_lines
 from warre.core.scanning.kernels import codes
 from warre.core.scanning.spans import Spans
 from warre.core.types.data_types import STRING, ArrayType, DataType, Field, StructType
@@ -65,17 +66,38 @@ def scan_values(texts: pl.Series, route: Sequence[str | int]) -> FoundValues | N
     return FoundValues(values, is_left.arg_true(), is_unusual.arg_true())
 
 
+def scan_shaped(texts: pl.Series, key: str, shape: DataType) -> tuple[pl.Series, pl.Series] | None:
+    """Which objects the kernel is sure of and, of those, a member with text at its leaves."""
+    walk = _walk_lines(texts.fill_null("{}"), key, shape)
+    if walk is None:
+        return None
+    is_taken = walk.fates == codes.TAKEN
+
+    def column(node: Node) -> pl.Series:
+        spans = walk.spans(node)
+        starts, ends = spans.compress(is_taken, axis=1) if node.owner == codes.SKIPPED else spans
+        if node.children:
+            return nested_column(node, starts, ends, list(map(column, node.children)))
+        return Spans(walk.block, starts, ends, JSON_ESCAPES).texts()
+
+    return pl.Series(is_taken), column(*walk.root.children)
+
+
 def _walk(texts: pl.Series, route: Sequence[str | int]) -> JsonWalk | None:
-    """Scan the texts as lines. One with a line break is blanked, so the kernel leaves it."""
     shape: DataType = STRING
     for part in reversed(route[1:]):
         shape = StructType((Field(part, shape),)) if isinstance(part, str) else ArrayType(shape)
+    return _walk_lines(texts, str(route[0]), shape) if len(route) <= codes.MOST_DEPTH else None
+
+
+def _walk_lines(texts: pl.Series, key: str, shape: DataType) -> JsonWalk | None:
+    """Scan the texts as lines. One with a line break is blanked, so the kernel leaves it."""
     data = pl.concat([texts, pl.Series([""])]).str.join("\n").cast(pl.Binary).item()
-    if len(data) > _LARGEST_BLOCK or len(route) > codes.MOST_DEPTH:
+    if len(data) > _LARGEST_BLOCK:
         return None
-    walk = walk_json_lines(data, [((str(route[0]),), shape)], (), _ExactKeys())
+    walk = walk_json_lines(data, [((key,), shape)], (), _ExactKeys())
     if walk and len(walk.fates) > len(texts):
-        return _walk(texts.set(texts.str.contains("\n", literal=True), ""), route)
+        return _walk_lines(texts.set(texts.str.contains("\n", literal=True), ""), key, shape)
     return walk
 
 

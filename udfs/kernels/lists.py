@@ -44,8 +44,10 @@ class Items:
     @cached_property
     def rows(self) -> pl.Series:
         """For each item, the number of the list that it is in."""
-        numbers = pl.int_range(len(self._lists), dtype=pl.UInt32)
-        return pl.select(flat(numbers.repeat_by(pl.lit(self.lengths)))).to_series().set_sorted()
+        import numpy as np
+
+        numbers = np.arange(len(self._lists), dtype=np.uint32)
+        return pl.Series(numbers.repeat(self.lengths.to_numpy())).set_sorted()
 
     @cached_property
     def starts(self) -> pl.Series:
@@ -63,21 +65,23 @@ class Items:
 
         `keep` is a mask of those that stay.
         """
-        items = pl.DataFrame({"row": self.rows, "value": values})
-        return self.collected(items if keep is None else items.filter(keep))
+        if keep is None:
+            return self._cut(values, self.lengths)
+        keep = keep.fill_null(False)
+        kept_before = pl.concat([pl.Series([0]), keep.cast(pl.Int64).cum_sum()], rechunk=True)
+        lengths = kept_before.gather(self.starts + self.lengths) - kept_before.gather(self.starts)
+        return self._cut(values.filter(keep), lengths)
 
     def collected(self, items: pl.DataFrame) -> pl.Series:
-        """Group `value` into lists by `row`, which must be sorted.
+        """Lists of each `value` by its `row`, which rises. A list that was NULL stays so."""
+        rows, counts = items["row"].rle().struct.unnest().select("value", "len")
+        lengths = pl.zeros(len(self._lists), pl.UInt32, eager=True).scatter(rows, counts)
+        return self._cut(items["value"], lengths)
 
-        A list that was NULL stays NULL.
-        """
-        groups = items.set_sorted("row").group_by("row", maintain_order=True).agg("value")
-        if len(groups) == len(self._lists):
-            return groups["value"]
-        lists = groups["value"].append(pl.Series([[]], dtype=groups["value"].dtype))
-        places = pl.repeat(len(groups), len(self._lists), dtype=pl.UInt32, eager=True)
-        places.scatter(groups["row"], pl.int_range(len(groups), dtype=pl.UInt32, eager=True))
-        return lists.gather(places.set(self._lists.is_null(), None))
+    def _cut(self, values: pl.Series, lengths: pl.Series) -> pl.Series:
+        from warre.core.frames.nesting import lists_of  # which loads Arrow
+
+        return lists_of(values, lengths, self._lists.is_null())
 
 
 def side_by_side(*lists: pl.Series) -> tuple[Items, list[pl.Series]]:

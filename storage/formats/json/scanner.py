@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
-import pyarrow as pa
 
+from warre.core.scanning.json_columns import nested_column
 from warre.core.scanning.json_walk import JSON_ESCAPES, JsonWalk, Member, Node, walk_json_lines
 from warre.core.scanning.kernels import codes
 from warre.core.scanning.keys import listed_keys
@@ -56,16 +55,8 @@ class JsonScan:
         for child in node.children:
             if (column := self._column(child, read, key_type)) is None:
                 return None
-            children.append(column.to_arrow(compat_level=pl.CompatLevel.newest()))
-        is_null = cells.starts < 0
-        mask = pa.array(is_null) if is_null.any() else None
-        if isinstance(node.type, StructType):
-            names = [member.name for member in node.type.fields]
-            return pl.Series(pa.StructArray.from_arrays(children, names, mask=mask))
-        if isinstance(node.type, MapType):
-            children = [pa.StructArray.from_arrays(children, ["key", "value"])]
-        offsets = np.append(0, np.cumsum(cells.ends - cells.starts, dtype=np.int64))
-        return pl.Series(pa.LargeListArray.from_arrays(offsets, children[0], mask=mask))
+            children.append(column)
+        return nested_column(node, cells.starts, cells.ends, children)
 
     def _cells(self, node: Node) -> Cells:
         spans = self._walk.spans(node)

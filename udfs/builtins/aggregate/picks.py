@@ -118,8 +118,7 @@ def _by_key(call: Invocation, *, largest: bool) -> Aggregator:
 
     def best(values: pl.Expr, keys: pl.Expr) -> list[pl.Expr]:
         if needs_sorting:  # NaN is the largest, and not every type has a `max_by`
-            at = keys.arg_sort(descending=largest, nulls_last=True).head(1)
-            return [values.gather(at).first(), keys.gather(at).first()]
+            return [_sorted(each, keys, largest).first() for each in (values, keys)]
         return [values.max_by(keys), keys.max()] if largest else [values.min_by(keys), keys.min()]
 
     return Aggregator(
@@ -132,11 +131,14 @@ def _by_key(call: Invocation, *, largest: bool) -> Aggregator:
     )
 
 
+def _sorted(values: pl.Expr, keys: pl.Expr, descending: bool) -> pl.Expr:
+    return values.sort_by(keys, descending=descending, nulls_last=True, maintain_order=True)
+
+
 def _ranked(types: tuple[DataType, ...], count: int, *, largest: bool) -> Aggregator:
     def best(values: pl.Expr, keys: pl.Expr) -> list[pl.Expr]:
         values, keys = (each.filter(keys.is_not_null()) for each in (values, keys))
-        at = keys.arg_sort(descending=largest).head(count)
-        return [values.gather(at).implode(), keys.gather(at).implode()]
+        return [_sorted(each, keys, largest).head(count).implode() for each in (values, keys)]
 
     return Aggregator(
         types,

@@ -86,8 +86,10 @@ def approximate_percentile(call: Invocation) -> Aggregator:
     ends = dict.fromkeys(("low", "high"), polars_type(given))
     state = pl.List(pl.Struct({**ends, "count": pl.Int64, "shift": pl.UInt32}))
 
-    def compacted(lists: pl.Expr) -> list[pl.Expr]:
-        return [lists.map_batches(partial(_coarsened, most), state, is_elementwise=True)]
+    def compacted(lists: pl.Expr, *, holds_buckets: bool) -> list[pl.Expr]:
+        return [
+            lists.map_batches(partial(_coarsened, most, holds_buckets), state, is_elementwise=True)
+        ]
 
     def read_off(states: pl.Series) -> pl.Series:
         items = Items(states)
@@ -101,34 +103,34 @@ def approximate_percentile(call: Invocation) -> Aggregator:
     return Aggregator(
         (given, asked, *rest),
         result,
-        lambda values, *_: compacted(values.drop_nulls().implode()),
-        lambda lists: compacted(flat(lists).implode()),
+        lambda values, *_: compacted(values.drop_nulls().implode(), holds_buckets=False),
+        lambda lists: compacted(flat(lists).implode(), holds_buckets=True),
         lambda states: over_batches(read_off, [states], polars_type(result)),
         is_sketch=True,
     )
 
 
-def _coarsened(most: int, lists: pl.Series) -> pl.Series:
+def _coarsened(most: int, holds_buckets: bool, lists: pl.Series) -> pl.Series:
     """Merge each list of values, or of buckets, into at most `most` buckets.
 
     A bucket holds the doubles that agree in all but their last `shift` bits. Each list gets the
     least shift that is enough.
     """
-    items = Items(lists)
-    if isinstance(items.values.dtype, pl.Struct):
-        buckets = items.values.struct.unnest().with_columns(row=items.rows)
+    items = Items(lists if holds_buckets else lists.list.sort())
+    if holds_buckets:
+        buckets = items.values.struct.unnest().with_columns(row=items.rows).sort("row", "low")
     else:
-        values = pl.DataFrame({"row": items.rows, "low": items.values})
-        buckets = values.group_by("row", "low").agg(count=pl.len().cast(pl.Int64))
-        buckets = buckets.with_columns(high=_LOW, shift=pl.lit(0, pl.UInt32))
+        buckets = pl.DataFrame({"row": items.rows, "low": items.values}).with_columns(
+            high=_LOW, count=pl.lit(1, pl.Int64), shift=pl.lit(0, pl.UInt32)
+        )
     bits = _LOW.to_physical().cast(pl.Float64).reinterpret(dtype=pl.UInt64)
     is_first = _ROW.ne_missing(_ROW.shift())
     differing = 64 - bits.xor(bits.shift()).bitwise_leading_zeros()
-    gaps = buckets.sort("row", "low").with_columns(gap=pl.when(~is_first).then(differing))
+    gaps = buckets.with_columns(gap=pl.when(~is_first).then(differing))
     gap = pl.col("gap")
     needed = pl.when(gap.count() >= most).then(gap.top_k(most).min()).otherwise(0)
     shifted = gaps.with_columns(shift=pl.max_horizontal(needed, _SHIFT.max()).over("row"))
-    bucket = (gap > _SHIFT).fill_null(True).cum_sum()
+    bucket = (gap > _SHIFT).fill_null(True).cum_sum().set_sorted()
     merged = shifted.group_by(bucket.alias("bucket"), maintain_order=True).agg(
         _ROW.first(), _LOW.first(), _HIGH.max(), _COUNT.sum(), _SHIFT.first().cast(pl.UInt32)
     )

@@ -23,7 +23,8 @@ from warre.udfs.signatures import ANY, ARRAY, LAMBDA, item_type, parameters
 
 
 def _on_items(body: Body, outer: pl.DataFrame, items: Items) -> pl.Series:
-    return body.run(outer[items.rows], items.values, items.positions)
+    positions = [items.positions] if body.arity == 2 else []
+    return body.run(outer[items.rows], items.values, *positions)
 
 
 @scalar(

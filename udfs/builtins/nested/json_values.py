@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import re
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.frames.batch_kernels import over_values
+from warre.core.frames.batch_kernels import map_distinct
+from warre.core.frames.sizes import slices_of
+from warre.core.scanning.start_up import BY_PYTHON, is_worth_scanning
 from warre.core.types.data_types import (
     BOOLEAN,
     INSTANT,
-    INT,
     INTEGERS,
     STRING,
     ArrayType,
@@ -25,11 +26,10 @@ from warre.core.types.data_types import (
     polars_type,
 )
 from warre.core.types.names import parse_type
-from warre.core.values.json_writer import json_name
+from warre.core.values.maps import without_repeated_keys
 from warre.udfs.binding import Invocation, Scalar
-from warre.udfs.builtins.nested.json_paths import json_member
+from warre.udfs.kernels.json_documents import json_document, json_text
 from warre.udfs.kernels.lists import Items, entries_of, in_batches
-from warre.udfs.kernels.specializing import in_python
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import STRICT_TEXT, constant, parameters
 
@@ -47,12 +47,7 @@ _TYPE_SPELLINGS = {
 }
 _NAME_BEFORE_TYPE = re.compile(r"((?:^|[<,])\s*)(?:`([^`]+)`|(\w+))(?:\s*:\s*|\s+)(?=\w)")
 _TYPE_WORD = re.compile(r"\w+(?=\s*(?:[>,(]|$))")
-_TEXTS = pl.List(pl.String())
-_ENTRIES = polars_type(MapType(STRING, STRING))
-
-
-class _Number(str):
-    """A number as it was written, so that a decimal loses no digit."""
+_BLOCK_SIZE = 4 << 20
 
 
 @scalar(
@@ -63,11 +58,21 @@ class _Number(str):
 def from_json(call: Invocation) -> Scalar:
     """The JSON as a struct of the listed fields, or as a type such as `'MAP<STRING, INT>'`.
 
-    Keys match in the schema's letter case. A member that is absent or does not fit is NULL.
+    Keys match in the schema's letter case. A member that is absent or does not fit is NULL, and so
+    is each field of text that is no JSON.
     """
     types = parameters(call, STRICT_TEXT, STRICT_TEXT)
     written = _schema(constant(call, 1, STRING) or "")
-    return in_batches(types, _lower_case(written), lambda texts, _: _read(call, texts, written))
+
+    def kernel(texts: pl.Series, _: pl.Series) -> pl.Series:
+        blocks = (block.to_series() for block in slices_of(texts.to_frame(), _BLOCK_SIZE))
+        values = pl.concat(_typed(call, _cut_up(block, written), written) for block in blocks)
+        if not isinstance(written, StructType):
+            return values
+        has_text = texts.str.strip_chars() != ""
+        return pl.select(pl.when(has_text).then(values.struct.unnest().to_struct())).to_series()
+
+    return in_batches(types, _lower_case(written), kernel)
 
 
 def _schema(text: str) -> DataType:
@@ -97,117 +102,83 @@ def _lower_case(data_type: DataType) -> DataType:
     return data_type
 
 
-def _read(call: Invocation, texts: pl.Series, data_type: DataType) -> pl.Series:
-    """Parse JSON texts as a type, one level of nesting at a time."""
-    rows, text = texts.to_frame("text"), pl.col("text")
+def _with_text_leaves(data_type: DataType) -> DataType:
+    match data_type:
+        case ArrayType(element):
+            return ArrayType(_with_text_leaves(element))
+        case MapType(_, value):
+            return MapType(STRING, _with_text_leaves(value))
+        case StructType(fields):
+            return StructType(tuple(Field(f.name, _with_text_leaves(f.type)) for f in fields))
+    return STRING
+
+
+def _cut_up(texts: pl.Series, schema: DataType) -> pl.Series:
+    """The documents in the schema's shape, with text at the leaves."""
+    shape = _with_text_leaves(schema)
+    members = '{"v":' + texts + "}"  # the kernel reads only objects
+
+    def parsed(texts: pl.Series) -> pl.Series:
+        return map_distinct(partial(_member, shape), [texts], polars_type(shape))
+
+    if not is_worth_scanning(int(texts.str.len_bytes().cast(pl.Int64).sum()), BY_PYTHON):
+        return parsed(members)
+    from warre.udfs.kernels.json_values import scan_shaped
+
+    if (found := scan_shaped(members, "v", shape)) is None:
+        return parsed(members)
+    is_taken, values = found
+    if is_taken.all():
+        return values
+    places = pl.concat([is_taken.arg_true(), (~is_taken).arg_true()]).arg_sort()
+    return pl.concat([values, parsed(members.filter(~is_taken))]).gather(places)
+
+
+def _member(shape: DataType, text: str) -> Any:
+    value = (json_document(text) or {}).get("v")
+    if isinstance(shape, ArrayType) and isinstance(value, dict):
+        return _shaped([value], shape) if isinstance(shape.element, StructType) else None
+    try:
+        return _shaped(value, shape)
+    except RecursionError:
+        return None
+
+
+def _shaped(value: Any, shape: DataType) -> Any:
+    match shape, value:
+        case StructType(fields), dict():
+            return {field.name: _shaped(value.get(field.name), field.type) for field in fields}
+        case ArrayType(element), list():
+            return [_shaped(item, element) for item in value]
+        case MapType(_, element), dict():
+            return [{"key": json_text(k), "value": _shaped(v, element)} for k, v in value.items()]
+    return json_text(value) if shape is STRING else None
+
+
+def _typed(call: Invocation, texts: pl.Series, data_type: DataType) -> pl.Series:
+    text = pl.lit(texts)
     value: pl.Expr
     match data_type:
         case StructType(fields):
-            members = rows.select(json_member(text, f.name).alias(f.name) for f in fields)
-            read = {f.name.lower(): _read(call, members[f.name], f.type) for f in fields}
+            read = {
+                field.name.lower(): _typed(call, member, field.type)
+                for field, member in zip(fields, texts.struct.unnest(), strict=True)
+            }
             value = pl.when(text.is_not_null()).then(pl.DataFrame(read).to_struct())
         case ArrayType(element):
-            items = Items(rows.select(over_values(_item_texts, [text], _TEXTS)).to_series())
-            return items.regrouped(_read(call, items.values, element))
+            items = Items(texts)
+            return items.regrouped(_typed(call, items.values, element))
         case MapType(key, element):
-            entries = Items(rows.select(over_values(_entry_texts, [text], _ENTRIES)).to_series())
+            entries = Items(texts)
             keys, values = entries.values.struct.unnest()
-            read_entries = entries_of(_read(call, keys, key), _read(call, values, element))
-            return entries.regrouped(read_entries)
+            maps = entries.regrouped(
+                entries_of(_typed(call, keys, key), _typed(call, values, element))
+            )
+            value = without_repeated_keys(pl.lit(maps), MapType(key, _lower_case(element)))
         case _ if data_type in INTEGERS:
             value = text.cast(polars_type(data_type), strict=False)
         case _ if data_type is BOOLEAN:
             value = pl.when(text.is_in(["true", "false"])).then(text == "true")
         case _:
             value = call.cast(text, STRING, data_type)
-    return rows.select(value).to_series()
-
-
-def _document(text: str) -> Any:
-    try:
-        return json.loads(text, parse_float=_Number, parse_int=_Number, parse_constant=_Number)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _text(value: Any) -> str | None:
-    """A string's own text, and the JSON of anything else."""
-    text = value if value is None or isinstance(value, str) else _written(value)
-    return text and str(text).encode(errors="replace").decode()
-
-
-def _written(value: Any) -> str:
-    match value:
-        case _Number():
-            return value
-        case list():
-            return f"[{','.join(map(_written, value))}]"
-        case dict():
-            return f"{{{','.join(f'{json_name(k)}:{_written(v)}' for k, v in value.items())}}}"
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _item_texts(text: str) -> list[str | None] | None:
-    items = _document(text)
-    return list(map(_text, items)) if isinstance(items, list) else None
-
-
-def _entry_texts(text: str) -> list[dict[str, str | None]] | None:
-    if not isinstance(members := _document(text), dict):
-        return None
-    return [{"key": _text(key), "value": _text(value)} for key, value in members.items()]
-
-
-@scalar(
-    "json_array_length", "json_array_length(json)", Example("json_array_length('[1, [2]]')", "2")
-)
-def json_array_length(call: Invocation) -> Scalar:
-    """The number of items in a JSON array, or NULL for anything else."""
-
-    def length(text: str) -> int | None:
-        return len(items) if isinstance(items := _document(text), list) else None
-
-    return in_python(parameters(call, STRICT_TEXT), INT, length)
-
-
-@scalar(
-    "json_object_keys",
-    "json_object_keys(json)",
-    Example("""json_object_keys('{"a": 1}')""", '["a"]'),
-)
-def json_object_keys(call: Invocation) -> Scalar:
-    """The keys of a JSON object, or NULL for anything else."""
-
-    def keys(text: str) -> list[str | None] | None:
-        return list(map(_text, members)) if isinstance(members := _document(text), dict) else None
-
-    return in_python(parameters(call, STRICT_TEXT), ArrayType(STRING), keys)
-
-
-@scalar(
-    "schema_of_json",
-    "schema_of_json(json)",
-    Example("""schema_of_json('{"a": [1, 2.5]}')""", "STRUCT<a: ARRAY<DOUBLE>>"),
-)
-def schema_of_json(call: Invocation) -> Scalar:
-    """A schema with which `from_json` reads text like this, or NULL if it is no JSON."""
-
-    def schema(text: str) -> str | None:
-        document = _document(text)
-        return None if document is None else _schema_of([document])
-
-    return in_python(parameters(call, STRICT_TEXT), STRING, schema)
-
-
-def _schema_of(values: list[Any]) -> str:
-    kinds = {type(value) for value in values if value is not None}
-    values = [value for value in values if value is not None]
-    if kinds == {list}:
-        return f"ARRAY<{_schema_of([item for items in values for item in items])}>"
-    if kinds == {dict} and (keys := sorted({key for members in values for key in members})):
-        names = (key if key.isidentifier() else f"`{key}`" for key in keys)
-        types = (_schema_of([members.get(key) for members in values]) for key in keys)
-        return f"STRUCT<{', '.join(map('{}: {}'.format, names, types))}>"
-    if kinds == {_Number}:
-        return "BIGINT" if all(re.fullmatch("-?[0-9]{1,18}", n) for n in values) else "DOUBLE"
-    return "BOOLEAN" if kinds == {bool} else "STRING"
+    return pl.select(value).to_series()

@@ -82,7 +82,7 @@ def map_entries(call: Invocation) -> Scalar:
     Example("map_from_entries(array(struct('a', 1)))", '{"a":1}'),
 )
 def map_from_entries(call: Invocation) -> Scalar:
-    """A map of the pairs, or NULL if a pair is NULL. A key that comes again takes its last value."""
+    """A map of the pairs, or NULL if one is NULL. A key that comes again takes its last value."""
     match call.types:
         case (ArrayType(StructType((key, value))),):
             result = _map_type(call, key.type, value.type)

@@ -24,9 +24,10 @@ from warre.udfs.builtins.temporal.dates import date_add, datediff
 from warre.udfs.kernels.specializing import specialized
 from warre.udfs.kernels.time_units import MICROS, MONTHS, unit_named
 from warre.udfs.registry import Example, scalar
-from warre.udfs.signatures import ANY, LONG, MOMENT, STRICT_TEXT, Parameter, constant, parameters
+from warre.udfs.signatures import LONG, MOMENT, STRICT_TEXT, Parameter, constant, parameters
 
 _TIME = Parameter("timestamp", lambda given: given if given is INSTANT else MOMENT.choose(given))
+_INTERVAL = Parameter("interval", lambda given: given if given in INTERVALS else None)
 _A_MONDAY, _A_JANUARY = datetime(2000, 1, 3), datetime(2000, 1, 1)
 
 
@@ -85,9 +86,7 @@ def time_bucket(call: Invocation) -> Scalar:
 
     Buckets count from `origin`: by default Monday 3 January 2000, or that January for months.
     """
-    span, given, *origin = parameters(call, ANY, _TIME, optional=[MOMENT])
-    if span not in INTERVALS:
-        raise call.mismatch("an interval, such as INTERVAL 5 MINUTES, and a timestamp")
+    span, given, *origin = parameters(call, _INTERVAL, _TIME, optional=[MOMENT])
     width = pl.Series([constant(call, 0, span)], dtype=polars_type(span)).to_physical()[0]
     if width is None or width <= 0:
         raise SemanticError(f"{call.name} needs an interval that is longer than zero")

@@ -50,7 +50,7 @@ def _known_unit(unit: str) -> str | None:
 )
 @checks_text(1, _known_unit)
 def trunc(call: Invocation) -> Scalar:
-    """The first day of a date's `YEAR`, `QUARTER`, `MONTH` or `WEEK`, as text; or a number cut short.
+    """The first day of a date's `YEAR`, `QUARTER`, `MONTH` or `WEEK`, as text; or a cut number.
 
     The units may also be `YYYY`, `YY`, `Q`, `MON` and `MM`, in any letter case.
     """

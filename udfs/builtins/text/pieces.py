@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from urllib.parse import quote_plus, unquote_plus
 
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.frames.batch_kernels import over_batches, over_values
-from warre.core.frames.fast_paths import amended
 from warre.core.types.data_types import BOOLEAN, INT, STRING
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.text.formatting import printf
@@ -156,30 +153,3 @@ def bit_length(call: Invocation) -> Scalar:
 def format_string(call: Invocation) -> Scalar:
     """The values in a Java format, as `printf` gives them."""
     return printf(call)
-
-
-@scalar("url_encode", "url_encode(string)", Example("url_encode('a b/é')", "a+b%2F%C3%A9"))
-def url_encode(call: Invocation) -> Scalar:
-    """The text as an HTML form sends it."""
-    return _recoded(call, r"[^A-Za-z0-9._*-]", lambda t: quote_plus(t, "*").replace("~", "%7E"))
-
-
-@scalar(
-    "url_decode try_url_decode",
-    "url_decode(string)",
-    Example("url_decode('a+b%2F%C3%A9')", "a b/é"),
-)
-def url_decode(call: Invocation) -> Scalar:
-    """The text with its `%` escapes read and `+` as a space. A broken escape stays as it is."""
-    return _recoded(call, "[%+]", unquote_plus)
-
-
-def _recoded(call: Invocation, special: str, recode: Callable[[str], str]) -> Scalar:
-    def kernel(texts: pl.Series) -> pl.Series:
-        is_special = texts.str.contains(special).fill_null(False)
-        return amended(
-            texts.clone(), is_special, texts, lambda t: over_values(recode, [t], pl.String())
-        )
-
-    types = parameters(call, TEXT)
-    return Scalar(types, STRING, lambda text: over_batches(kernel, [text], pl.String()))

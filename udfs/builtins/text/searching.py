@@ -127,7 +127,9 @@ def elt(call: Invocation) -> Scalar:
     return Scalar(parameters(call, _POSITION, TEXT, rest=TEXT), STRING, lower)
 
 
-@scalar("levenshtein", "levenshtein(string, string)", Example("levenshtein('kit', 'sits')", "2"))
+@scalar(
+    "levenshtein", "levenshtein(string, string[, most])", Example("levenshtein('kit', 'sits')", "2")
+)
 def levenshtein(call: Invocation) -> Scalar:
     """The fewest insertions, deletions and substitutions that turn one string into the other.
 

@@ -310,7 +310,7 @@ def ascii_code(call: Invocation) -> Scalar:
     return Scalar(parameters(call, TEXT), INT, lower, plain=True)
 
 
-@scalar("chr", "chr(number)", Example("chr(65)", "A"))
+@scalar("chr char", "chr(number)", Example("chr(65)", "A"))
 def character(call: Invocation) -> Scalar:
     """The character with that Unicode number, NULL if there is none, or '' if it is negative."""
 
