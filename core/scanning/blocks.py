@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,7 +38,7 @@ class Block:
             return None
         buffer, contents = np.frombuffer(data, np.uint8), np.zeros(1, np.uint8)
         for room in (len(data) // _USUAL_LEAST_LINE, len(data)):
-            ends = new_bytes(4 * (room + codes.LIST_SLACK)).view(np.int32)
+            ends = np.empty(room + codes.LIST_SLACK, np.int32)
             if (count := run_kernel("lines", buffer, ends, contents)) >= 0:
                 break
         if count * span_count > _MOST_SPANS_PER_BYTE * len(data):
@@ -59,18 +58,7 @@ class Block:
 
     def new_spans(self, fields: int) -> Ints:
         """For each field, a row of start offsets and a row of end offsets, one for each line."""
-        return absent_spans(fields, 2, len(self.ends))
-
-
-def new_bytes(size: int) -> Bytes:
-    """Allocate bytes from Arrow's pool, which avoids the page faults of fresh memory."""
-    return np.frombuffer(pa.allocate_buffer(size), np.uint8)
-
-
-def absent_spans(*shape: int) -> Ints:
-    spans = new_bytes(4 * math.prod(shape)).view(np.int32).reshape(shape)
-    spans.fill(codes.ABSENT)
-    return spans
+        return np.full((fields, 2, len(self.ends)), codes.ABSENT, np.int32)
 
 
 def as_word(text: bytes) -> int:

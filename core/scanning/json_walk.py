@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from warre.core.scanning.blocks import Block, Bytes, Ints, absent_spans
+from warre.core.scanning.blocks import Block, Bytes, Ints
 from warre.core.scanning.kernels import codes
 from warre.core.scanning.keys import KeyTable, new_key_list
 from warre.core.scanning.machine_code import run_kernel
@@ -150,7 +150,7 @@ def walk_json_lines(
             return None
         nodes[:, codes.CAPACITY] = capacities
         nodes[:, codes.STARTS] = 2 * (capacities.cumsum() - capacities)
-        spans = absent_spans(2 * capacities.sum())
+        spans = np.full(2 * capacities.sum(), codes.ABSENT, np.int32)
         taken = run_kernel(
             "json_lines",
             *(block.buffer, block.ends, fates, spans, nodes, shape.names, shape.spellings),

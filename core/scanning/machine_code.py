@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 
 _SOURCES = Path(__file__).with_name("kernels")
 _DIGEST_SIZE = 16
+_LARGEST_REUSED_BUFFER = 24 << 20
 _ENTRY_POINT = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)  # whose calls release the GIL
 
 _lock = threading.Lock()
@@ -62,10 +63,20 @@ def object_code(name: str, folders: Sequence[Path]) -> bytes:
 
 def _load(name: str) -> Callable[[int], int]:
     folders = [_SOURCES / "__pycache__", platformdirs.user_cache_path("warre") / "kernels"]
+    _keep_freed_blocks()
     engine = _engine()
     engine.add_object_file(llvm.ObjectFileRef.from_data(object_code(name, folders)))
     engine.finalize_object()
     return _ENTRY_POINT(engine.get_function_address(_symbol(name)))
+
+
+@cache
+def _keep_freed_blocks() -> None:
+    """Spare a scan the page faults of fresh memory for each block, a tenth or more of its time.
+
+    glibc keeps freed memory for reuse up to twice the largest buffer that it has seen freed.
+    """
+    bytes(_LARGEST_REUSED_BUFFER)
 
 
 def _symbol(name: str) -> str:

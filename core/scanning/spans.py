@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from warre.core.scanning.blocks import Block, Bytes, Ints, Longs, as_word, new_bytes
+from warre.core.scanning.blocks import Block, Bytes, Ints, Longs, as_word
 from warre.core.scanning.kernels import codes
 from warre.core.scanning.machine_code import run_kernel
 
@@ -46,8 +46,8 @@ class Spans:
         """The strings, with `null` as NULL. None if one of them holds the character `refused`."""
         count, null_word = len(self.starts), (null or "").encode()
         size = int((self.ends - self.starts).sum(dtype=np.int64))
-        heap = new_bytes(size + codes.VECTOR_SIZE)
-        views, validity = new_bytes(count * codes.VIEW_SIZE), self._all_valid()
+        heap = np.empty(size + codes.VECTOR_SIZE, np.uint8)
+        views, validity = np.empty(count * codes.VIEW_SIZE, np.uint8), self._all_valid()
         used = run_kernel(
             "texts",
             *(self.block.buffer, self.starts, self.ends),

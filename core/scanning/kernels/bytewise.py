@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from warre.core.scanning.kernels.codes import MOST_UNKNOWN, VECTOR_SIZE, WORD_SIZE
+from warre.core.scanning.kernels.codes import BITS_AT_ONCE, MOST_UNKNOWN, VECTOR_SIZE, WORD_SIZE
 from warre.core.scanning.kernels.primitives import (
+    CAN_COMPRESS,
     Bytes,
     Ints,
     Vector,
@@ -12,6 +13,7 @@ from warre.core.scanning.kernels.primitives import (
     equal,
     first_bit,
     prefetch,
+    put_bit_indexes,
     repeated,
     vector_at,
     within,
@@ -97,14 +99,17 @@ def list_once(data: Bytes, start: int, end: int, listed: Ints) -> None:
 def list_bits(mask: int, offset: int, places: Ints, count: int) -> int:
     """Append `offset` plus the index of each set bit to `places`, and return the new count.
 
-    It writes four at a time, since a loop of varying length is often mispredicted. So `places`
+    It writes several at a time, since a loop of varying length is often mispredicted. So `places`
     needs LIST_SLACK spare items.
     """
     total: int = count + bit_count(mask)
+    if CAN_COMPRESS and total - count <= BITS_AT_ONCE:
+        put_bit_indexes(places, count, mask, offset)
+        return total
     while True:
-        for step in range(4):
+        for step in range(8):
             places[count + step] = offset + first_bit(mask)
             mask = without_first_bit(mask)
-        count += 4
+        count += 8
         if count >= total:
             return total

@@ -57,4 +57,5 @@ EXACT_NUMBER, FLOAT, TRUTH, DATE, TIME = range(5)
 VECTOR_SIZE = 64
 WORD_SIZE = 8
 VIEW_SIZE = 16
+BITS_AT_ONCE = 16  # that `put_bit_indexes` lists
 LIST_SLACK = VECTOR_SIZE + 8  # the spare items that `list_bits` needs

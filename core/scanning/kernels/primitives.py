@@ -13,10 +13,14 @@ from typing import Any, Protocol, TypeVar, cast, get_type_hints
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from warre.core.scanning.kernels.codes import VECTOR_SIZE, WORD_SIZE
+from warre.core.scanning.kernels.codes import BITS_AT_ONCE, VECTOR_SIZE, WORD_SIZE
+
+CAN_COMPRESS = "+avx512vbmi2" in get_host_cpu_features()
+"""Whether `put_bit_indexes` is a few instructions here. It works anywhere, but slowly."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -150,6 +154,23 @@ def put_vector(builder: Any, data: Any, at: Any, vector: Any) -> None:
 @_primitive(type(None), Bytes, int, int)
 def put_word(builder: Any, data: Any, at: Any, word: Any) -> None:
     _store(builder, data, at, word, WORD_SIZE)
+
+
+@_primitive(type(None), Ints, int, int, int)
+def put_bit_indexes(builder: Any, ints: Any, at: Any, mask: Any, offset: Any) -> None:
+    """Store `offset` plus the index of each of the first BITS_AT_ONCE set bits."""
+    flags, wide = ir.VectorType(ir.IntType(1), VECTOR_SIZE), ir.VectorType(_INT, BITS_AT_ONCE)
+    signature = ir.FunctionType(_VECTOR, [_VECTOR, flags, _VECTOR])
+    name = "llvm.experimental.vector.compress.v64i8"
+    compress = cgutils.get_or_insert_function(builder.module, signature, name)
+    every = _VECTOR(list(range(VECTOR_SIZE)))
+    packed = builder.call(compress, [every, builder.bitcast(mask, flags), every])
+    indexes = builder.zext(
+        builder.shuffle_vector(packed, packed, wide(list(range(BITS_AT_ONCE)))), wide
+    )
+    first = builder.insert_element(wide(None), builder.trunc(offset, _INT), _INT(0))
+    offsets = builder.shuffle_vector(first, first, wide(None))
+    _store(builder, ints, at, builder.add(indexes, offsets), BITS_AT_ONCE)
 
 
 @_primitive(Vector, int)

@@ -9,15 +9,16 @@ from warre.core.scanning.kernels.bytewise import CR, LF, SPACE, TAB, bits_of, li
 from warre.core.scanning.kernels.primitives import (
     Bytes,
     Ints,
-    bit_count,
     compiled,
     equal,
     first_bit,
+    prefetch,
     through_first_bit,
     vector_at,
     without_first_bit,
 )
 
+_BYTES_AHEAD = 1024
 _END_OF_FILE = 0x1A
 _BYTE_ORDER_MARK = int.from_bytes(BOM_UTF8, "little")
 
@@ -47,18 +48,20 @@ def _active(escapes: int, is_first_escaped: int) -> int:
 
 @compiled
 def _divide(data: Bytes, at: int, separator: int, quote: int, escape: int, bounds: Ints) -> int:
-    """Fill `bounds` with the offsets of a record's separators and LF, and return their count.
+    """Fill `bounds` with the offsets of the next records' separators and LFs. Returns their count.
 
-    It returns 0 unless the record is regular: quotes only around whole fields, and a CR only before
-    the LF.
+    It stops where a record is not regular: with quotes only around whole fields, and a CR only
+    before the LF.
     """
-    count = returns = is_inside = follows_closing = is_escaped = 0
+    count = is_inside = follows_closing = follows_cr = is_escaped = 0
     follows_edge = 1
     while at < len(data) and count + codes.LIST_SLACK < len(bounds):
+        prefetch(data, at + _BYTES_AHEAD)
         vector = vector_at(data, at)
-        separators, breaks = bits_of(vector, separator), bits_of(vector, LF)
-        crs, strays = bits_of(vector, CR), 0
-        quotes = bits_of(vector, quote) if quote >= 0 else 0
+        breaks, crs = bits_of(vector, LF), bits_of(vector, CR)
+        edges, quotes, strays = bits_of(vector, separator) | breaks, 0, 0
+        if quote >= 0:
+            quotes = bits_of(vector, quote)
         if escape >= 0:
             escapes = _active(bits_of(vector, escape), is_escaped)
             quotes &= ~(escapes << 1 | is_escaped)
@@ -66,21 +69,32 @@ def _divide(data: Bytes, at: int, separator: int, quote: int, escape: int, bound
             strays = escapes if quote < 0 else 0
         if quotes | is_inside | follows_closing:
             inside = _running_parity(quotes) ^ is_inside
-            separators, breaks, crs = separators & ~inside, breaks & ~inside, crs & ~inside
-            edges, closing = separators | quotes, quotes & ~inside
-            strays = quotes & inside & ~(edges << 1 | follows_edge)
-            strays |= (closing << 1 | follows_closing) & ~(edges | breaks | crs)
+            edges, crs, closing = edges & ~inside, crs & ~inside, quotes & ~inside
+            strays = quotes & inside & ~((edges | quotes) << 1 | follows_edge)
+            strays |= (closing << 1 | follows_closing) & ~(edges | quotes | crs)
             is_inside, follows_closing = inside >> 63, closing >> 63 & 1
-        follows_edge = (separators | quotes) >> 63 & 1
-        own = through_first_bit(breaks)
-        if strays & own:
-            return 0
-        returns += bit_count(crs & own)
-        count = list_bits((separators | breaks) & own, at, bounds, count)
-        if breaks:
-            is_regular = returns == 0 or (returns == 1 and data[at + first_bit(breaks) - 1] == CR)
-            return count if is_regular else 0
+        follows_edge = (edges | quotes) >> 63 & 1
+        if crs | follows_cr:
+            strays |= (crs << 1 | follows_cr) & ~breaks
+            follows_cr = crs >> 63 & 1
+        if strays:
+            return list_bits(edges & through_first_bit(strays) & ~strays, at, bounds, count)
+        count = list_bits(edges, at, bounds, count)
         at += codes.VECTOR_SIZE
+    return count
+
+
+@compiled
+def _field_count(data: Bytes, bounds: Ints, first: int, count: int, width: int, end: int) -> int:
+    """Of the record whose bounds start at `first`, or 0 if they are not all listed.
+
+    Most records have `width` fields, and stop at the `end` of their first line.
+    """
+    if first + width <= count and bounds[first + width - 1] == end:
+        return width
+    for index in range(first, count):
+        if data[bounds[index]] == LF:
+            return index + 1 - first
     return 0
 
 
@@ -152,26 +166,31 @@ def kernel(
     `places` are the indexes of the wanted fields. `quote` and `escape` may be -1 for none. With no
     quote, a record that has an escape is left to the exact parser.
     """
-    lines, line, taken = len(ends), 0, 0
+    lines = len(ends)
+    line = taken = first = listed = 0
     while line < lines:
         start = ends[line - 1] + 1 if line else 0
-        count = _divide(data, start, separator, quote, escape, bounds)
+        count = _field_count(data, bounds, first, listed, width, ends[line])
+        if count == 0:
+            first, listed = 0, _divide(data, start, separator, quote, escape, bounds)
+            count = _field_count(data, bounds, first, listed, width, ends[line])
+        own, first = first, first + count
         if count:
-            end = bounds[count - 1]
+            end = bounds[first - 1]
             if end > start and data[end - 1] == CR:
-                bounds[count - 1] = end - 1
-            if allows_trailing and count == width + 1 and bounds[width] == bounds[width - 1] + 1:
-                count = width
+                bounds[first - 1] = end - 1
+            if allows_trailing and count == width + 1:
+                count -= bounds[first - 1] == bounds[first - 2] + 1
         else:
-            end = _record_end(data, start, separator, quote, escape)
+            end, listed = _record_end(data, start, separator, quote, escape), 0
         is_row = not (_is_blank(data, start, separator) or _may_be_header(data, start, header))
         if count == width and is_row:
             for field in range(len(places)):
                 place = places[field]
-                first = bounds[place - 1] + 1 if place else start
-                is_quoted = int(data[first] == quote)
-                spans[2 * field * lines + line] = first + is_quoted
-                spans[(2 * field + 1) * lines + line] = bounds[place] - is_quoted
+                at = bounds[own + place - 1] + 1 if place else start
+                is_quoted = int(data[at] == quote)
+                spans[2 * field * lines + line] = at + is_quoted
+                spans[(2 * field + 1) * lines + line] = bounds[own + place] - is_quoted
             fates[line] = codes.TAKEN
             taken += 1
         while ends[line] < end:

@@ -9,7 +9,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from warre.core.scanning.blocks import as_word, new_bytes
+from warre.core.scanning.blocks import as_word
 from warre.core.scanning.kernels import codes
 from warre.core.scanning.machine_code import run_kernel
 from warre.core.scanning.spans import Spans, series_of
@@ -100,7 +100,7 @@ class Cells(Spans):
         if plain.null is None:
             nulls[0] = -1
         count, validity = len(self.starts), self._all_valid()
-        values = new_bytes(count * rules.arrow_type.byte_width + codes.WORD_SIZE)
+        values = np.empty(count * rules.arrow_type.byte_width + codes.WORD_SIZE, np.uint8)
         is_plain = run_kernel(
             "values",
             *(self.block.buffer, self.starts, self.ends),

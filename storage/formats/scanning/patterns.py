@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from warre.core.scanning.blocks import Block, Bytes, Ints, absent_spans
+from warre.core.scanning.blocks import Block, Bytes, Ints
 from warre.core.scanning.kernels import codes
 from warre.core.scanning.machine_code import run_kernel
 from warre.storage.formats.scanning.cells import Cells
@@ -61,7 +61,7 @@ def _first_matches(
 ) -> tuple[Bytes, Ints]:
     """The status and spans of each record. A pattern is tried where those before it failed."""
     fates = np.full(len(starts), codes.LEFT, np.uint8)
-    spans = absent_spans(len(groups), 2, len(starts))
+    spans = np.full((len(groups), 2, len(starts)), codes.ABSENT, np.int32)
     if program := compile_pattern(patterns[0], groups):
         _run(program, block, starts, ends, fates, spans)
     if len(patterns) > 1 and len(rest := np.flatnonzero(fates == codes.UNMATCHED)):

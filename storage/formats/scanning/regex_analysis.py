@@ -110,6 +110,8 @@ def without_optional_end(nodes: Nodes) -> Nodes:
     """Drop optional parts that end the pattern and capture nothing, since they change no result."""
     while nodes and isinstance(last := nodes[-1], Repeat) and not (last.least or _saves(last)):
         nodes = nodes[:-1]
+    if nodes and isinstance(last := nodes[-1], Choice):
+        return (*nodes[:-1], Choice(tuple(map(without_optional_end, last.branches))))
     return nodes
 
 

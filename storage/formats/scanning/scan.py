@@ -77,7 +77,8 @@ class Scan:
                 if fault in faults or fault in other_faults
             }
             starts = merge.lines
-        firsts = pl.Series(starts)
+        is_row_per_line = len(starts) == line_count and (starts[1:] > starts[:-1]).all()
+        firsts = None if is_row_per_line else pl.Series(starts)
         return ParsedColumns(len(starts), line_count, columns, faults, firsts, unknown_keys)
 
     def _left(self) -> tuple[list[bytes], Lines] | None:
@@ -101,7 +102,7 @@ class _Merge:
         lines = np.concatenate([taken, others])
         order = lines.argsort(kind="stable")  # which merges two sorted runs in one pass
         self.lines: Lines = lines[order]
-        self._order = pl.Series(order.astype(np.uint32))
+        self._order = order.astype(np.uint32)
         self._counts = len(taken), len(others)
 
     def columns(self, taken: pl.Series, others: pl.Series) -> pl.Series:
@@ -109,6 +110,7 @@ class _Merge:
 
     def masks(self, *masks: pl.Series | None) -> pl.Series:
         pairs = zip(masks, self._counts, strict=True)
-        return self.columns(
-            *(pl.Series(np.zeros(count, bool)) if mask is None else mask for mask, count in pairs)
-        )
+        parts = [
+            np.zeros(count, bool) if mask is None else mask.to_numpy() for mask, count in pairs
+        ]
+        return pl.Series(np.concatenate(parts).take(self._order))

@@ -13,6 +13,8 @@ from warre.core.scanning.spans import Escapes
 from warre.storage.formats.scanning.cells import Cells
 from warre.storage.formats.scanning.scan import Scan
 
+_FIELDS_AT_ONCE = 1024  # few enough for their text to stay in the processor's cache
+
 
 def scan_separated(
     data: bytes,
@@ -43,7 +45,7 @@ def scan_separated(
         *(ord(mark) if mark else -1 for mark in (separator, quote, escape)),
         *(width, allows_trailing, np.array(places, np.int32)),
         np.frombuffer((header or "\n").encode(), np.uint8),
-        np.empty(width + 2 + codes.LIST_SLACK, np.int32),
+        np.empty(width + _FIELDS_AT_ONCE + codes.LIST_SLACK, np.int32),
     )
     if not taken:
         return None

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any, BinaryIO
 
 from warre.storage.formats.opening import read_at
-from warre.storage.formats.text.lines import MAX_LINE_SIZE
+from warre.storage.formats.text.lines import MAX_LINE_SIZE, line_end_count
 from warre.storage.fs.files import DataFile, changed
 
 _PROBE_SIZE = 16 << 10
@@ -93,9 +93,7 @@ def lines_before(stream: BinaryIO, file: DataFile, offset: int, enough: int | No
         if not data:
             known[offset] = count
             break
-        count += data.count(b"\n") - (after_cr and data.startswith(b"\n"))
-        if b"\r" in data:
-            count += data.count(b"\r") - data.count(b"\r\n")
+        count += line_end_count(data) - (after_cr and data.startswith(b"\n"))
         after_cr = data.endswith(b"\r")
     return count
 

@@ -13,7 +13,7 @@ LINE = "line"
 MAX_LINE_SIZE = 64 << 20
 
 _COMPRESSION_MARKS = (b"x", b"\x1f", b"(")
-_WORTH_NUMPY = 4 << 20
+_WORTH_NUMPY = 1 << 20  # it is ten times as quick, but takes a while to import
 _REPLACEMENT = "\ufffd"
 
 
@@ -47,14 +47,28 @@ def line_blocks(read: Read, block_size: int, *, keeps_cr: bool = False) -> Itera
 
 
 def _with_lf_endings(data: bytes) -> bytes:
-    if len(data) >= _WORTH_NUMPY:
-        import numpy as np
-
-        codes = np.frombuffer(data, np.uint8)
-        following = codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip")
-        if (following == ord("\n")).all():
-            return data.replace(b"\r", b"")  # several times quicker than replacing pairs
+    if len(data) >= _WORTH_NUMPY and not _lone_cr_count(data):
+        return data.replace(b"\r", b"")  # several times quicker than replacing pairs
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def line_end_count(data: bytes) -> int:
+    lone_crs = _lone_cr_count(data) if b"\r" in data else 0
+    if len(data) < _WORTH_NUMPY:
+        return data.count(b"\n") + lone_crs
+    import numpy as np
+
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) + lone_crs
+
+
+def _lone_cr_count(data: bytes) -> int:
+    if len(data) < _WORTH_NUMPY:
+        return data.count(b"\r") - data.count(b"\r\n")
+    import numpy as np
+
+    codes = np.frombuffer(data, np.uint8)
+    following = codes.take(np.flatnonzero(codes == ord("\r")) + 1, mode="clip")
+    return int(np.count_nonzero(following != ord("\n")))
 
 
 def line_starts(read: Read, block_size: int) -> pl.Series:
@@ -125,7 +139,8 @@ def to_utf8(data: bytes, encoding: str, separators: str = "") -> tuple[bytes, pl
 
 def utf8_frame(data: bytes) -> pl.LazyFrame:
     """Valid lines, as a SerDe takes them."""
-    return utf8_lines(data).to_frame().lazy()
+    texts = data.decode().replace("\r\n", "\n").split("\n")[:-1]  # a scan takes longer to start
+    return pl.Series(LINE, texts, pl.String).to_frame().lazy()
 
 
 def is_utf8(data: bytes) -> bool:

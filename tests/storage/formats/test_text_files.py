@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
@@ -236,3 +237,12 @@ def test_a_cancelled_scan_stops(tmp_path):
 def test_rows_are_estimated_from_a_sample(tmp_path):
     files = Scan(lines_table(tmp_path, b"123456789\n" * 50_000)).files
     assert estimate_rows(files) == pytest.approx(50_000, rel=0.01)
+
+
+@pytest.mark.parametrize("last", [b"", b"\r", b"x\ry\n", b"\r\r\n"])
+@pytest.mark.parametrize("count", [3, 200_000])
+def test_line_endings_are_the_same_in_large_blocks(last, count):
+    data = b"ab\r\nc\n" * count + last
+    assert lines.line_end_count(data) == len(data.splitlines())
+    blocks = lines.line_blocks(io.BytesIO(data).read, len(data))
+    assert b"".join(blocks) == b"\n".join(data.splitlines()) + b"\n"

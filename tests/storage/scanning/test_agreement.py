@@ -9,7 +9,7 @@ import pytest
 from support.random_text import CASES
 from support.scans import Scan, make_table
 from warre.core.scanning.kernels import codes
-from warre.storage.formats.registry import file_format
+from warre.storage.formats.registry import CSV, file_format
 from warre.storage.formats.scanning import scan
 from warre.storage.formats.text import block_parser
 
@@ -48,6 +48,28 @@ def test_kernels_agree_with_the_exact_parser(kind, tmp_path, fates, long):
         assert read(table, names, by_kernels=True) == read(table, names, by_kernels=False), seed
     assert fates.count(codes.TAKEN) > 200
     assert codes.LEFT in fates or codes.UNMATCHED in fates
+
+
+@pytest.mark.parametrize("kind", ["csv", "open_csv"])
+def test_crowded_marks_fall_anywhere_in_a_vector(kind, tmp_path, fates, long):
+    table = make_table(tmp_path, dict.fromkeys("abc", "string"), CASES[kind].format)
+    cells = ["", "", "x", "yy", '""', '"x"', '","', '"\n"', '"\r\n"', '"x"""']
+    endings = ["\n"] * 20 + ["\r\n"] * 9 + [",\n", ",,\n", "\r", '"\n', "\\\n", '\\"\n', "\n\n"]
+    for seed in range(100 if long else 5):
+        random = Random(seed)
+        rows = (",".join(random.choices(cells, k=3)) + random.choice(endings) for _ in range(800))
+        (tmp_path / "f").write_bytes(("a,b,c\n" + "".join(rows)).encode())
+        assert read(table, None, by_kernels=True) == read(table, None, by_kernels=False), seed
+    assert fates.count(codes.TAKEN) > 2000
+
+
+@pytest.mark.usefixtures("either_reader")
+@pytest.mark.parametrize(("encoding", "last"), [("latin1", "é"), ("utf-8", "\ufffd")])
+def test_a_quoted_crlf_is_kept_whatever_the_other_bytes(tmp_path, encoding, last):
+    (tmp_path / "f").write_bytes(b'a,b\r\n1,"x\r\ny"\r\n2,\xe9\r\n')
+    properties = {"serialization.encoding": encoding}
+    table = make_table(tmp_path, {"a": "int", "b": "string"}, CSV, properties=properties)
+    assert Scan(table).rows() == [(1, "x\r\ny"), (2, last)]
 
 
 def test_an_open_quote_does_not_close_in_a_later_record_that_is_also_left(tmp_path, fates):
