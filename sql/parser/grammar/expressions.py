@@ -272,6 +272,12 @@ class ExpressionGrammar(CallGrammar):
         self._expect(TokenType.L_BRACKET, "'['")
         items = [] if self._at(TokenType.R_BRACKET) else self._listed(self._expression)
         self._expect(TokenType.R_BRACKET, "']'")
+        if all(
+            isinstance(item, exp.Literal) and item.this.type is data_types.VOID for item in items
+        ):
+            # It takes the type of any array that it meets, where Hive's `array()` holds strings.
+            nulls = Literal((None,) * len(items), data_types.ArrayType(data_types.VOID))
+            return constant_node(nulls, token)
         has_keyword = token.token_type is TokenType.VAR
         return placed(exp.Array(expressions=items, bracket_notation=not has_keyword), token)
 
@@ -386,7 +392,8 @@ class ExpressionGrammar(CallGrammar):
             unit = constant_node(Literal(self._interval_unit(), data_types.STRING), token)
             return call_node("interval", token, amount, unit)
         text = self._signed_text()
-        if any(map(str.isalpha, text)) and self._prev.token_type is TokenType.STRING:
+        is_clock = ":" in text and not self._at_word(*_UNITS)
+        if (is_clock or any(map(str.isalpha, text))) and self._prev.token_type is TokenType.STRING:
             return self._checked(token, literals.spelt_interval, text)
         start = self._index
         quantities = [text]
@@ -426,6 +433,8 @@ class ExpressionGrammar(CallGrammar):
                 CAST_FUNCTIONS[word.lower().removesuffix("_ntz")],
             )
             return self._checked(token, literals.date_or_timestamp, text, data_type)
+        if word == "TIMESTAMP" and self._match_text_seq("TIMESTAMP", "WITH", "TIME", "ZONE"):
+            return placed(exp.Cast(this=self._text(), to=data_types.INSTANT), token)
         if following is TokenType.STRING and word in _INSTANT_WORDS:
             self._advance()
             return placed(exp.Cast(this=self._atom(), to=data_types.INSTANT), token)

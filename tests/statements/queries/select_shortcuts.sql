@@ -69,7 +69,11 @@ SELECT name FROM staff WHERE name ILIKE 'a%' OR name ILIKE ANY ('C_', 'x');
 --| cy
 
 SELECT '1'::INT + 1, 12::VARCHAR, ['1', NULL,]::INT8[], ARRAY[[1], []], TRY_CAST(300 AS TINYINT);
---| 2	12	[1,null]	[["1"],[]]	NULL
+--| 2	12	[1,null]	[[1],[]]	NULL
+
+SELECT coalesce([id], []), CASE WHEN id = 1 THEN [id] ELSE [NULL] END, [] FROM staff WHERE id < 3;
+--| [1]	[1]	[]
+--| [2]	[null]	[]
 
 SELECT id, name, FROM staff WHERE id IN (1, 2,) GROUP BY id, name, ORDER BY id FETCH FIRST ROW ONLY;
 --| 1	Ann
