@@ -32,14 +32,14 @@ _OURS = {
     "array_position(array, value)": "list_position list_indexof indexof",
     "array_sort(array)": "list_sort",
     "base64(binary)": "to_base64",
-    "CAST(x AS type)": "convert to_number try_to_number tostring to_binary",
+    "CAST(x AS type)": "convert to_number try_to_number tostring",
     "collect_list(x)": "list grouparray",
     "concat(a, b)": "array_concat list_concat array_cat",
     "count(DISTINCT x)": "count_distinct countdistinct uniqexact",
     "date_format(time, 'yyyy-MM-dd')": "strftime to_char to_varchar format_datetime format_date",
     "date_trunc('hour', time)": "datetrunc timestamp_trunc datetime_trunc",
     "element_at(array, position)": "list_extract array_extract list_element map_extract",
-    "explode(array)": "unnest arrayjoin",
+    "explode(array)": "arrayjoin",
     "filter(array, x -> condition)": "list_filter array_filter",
     "format_string('%s', x)": "format sprintf",
     "from_json(json, 'a INT, b STRING')": "json_parse parse_json json_transform",
@@ -47,6 +47,8 @@ _OURS = {
         "json_extract json_extract_string json_extract_scalar json_value json_query "
         "json_extract_path_text"
     ),
+    "grouping(a, b) or GROUPING__ID": "grouping_id",
+    "unhex(string), unbase64(string) or encode(string, 'UTF-8')": "to_binary try_to_binary",
     "instr(string, piece)": "strpos charindex",
     "length(string)": "strlen",
     "levenshtein(a, b)": "levenshtein_distance editdist3",
@@ -62,7 +64,7 @@ _OURS = {
     ),
     "stddev_samp(x)": "stdev",
     "sum(if(condition, x, NULL))": "sumif sum_if",
-    "time_bucket(INTERVAL 5 MINUTES, time)": "date_bin time_slice window",
+    "time_bucket(INTERVAL 5 MINUTES, time)": "date_bin time_slice",
     "timestamp_millis(n) or unix_millis(time)": "epoch_ms",
     "to_timestamp(string, 'yyyy-MM-dd')": (
         "strptime try_strptime str_to_date date_parse parse_datetime parse_timestamp"

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from warre.core.errors import SemanticError, WarreError
 from warre.core.types.data_types import BIGINT, BOOLEAN, STRING, VOID, is_text
-from warre.sql.analyzer.call_forms import with_plain_unit, with_value_first
+from warre.sql.analyzer.call_forms import names_its_fields, with_plain_unit, with_value_first
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.hints import unknown_function
 from warre.sql.analyzer.lambdas import bind_with_lambdas
@@ -317,6 +317,12 @@ class Binder:
             raise SemanticError(f"DISTINCT is for aggregate functions, and {name} is not one")
         if any(isinstance(each, exp.Lambda) for each in nodes):
             return bind_with_lambdas(function, node, self._bind_seeing, self.context.builder)
+        if (
+            name == "struct"
+            and name not in user_functions
+            and names_its_fields(node, user_functions)
+        ):
+            return self._named_struct(nodes)
         if name == "named_struct":
             nodes = _with_plain_field_names(nodes)
         arguments = self.arguments(nodes, with_partitions=False)
@@ -329,6 +335,19 @@ class Binder:
             arguments = with_regexes(name, self._naming_null(name, arguments))
             return self.context.builder.call(name, arguments)
         return UserCall(*self.context.builder.user(user_functions[name], arguments))
+
+    def _named_struct(self, nodes: Sequence[exp.Expr]) -> Expr:
+        fields: list[tuple[str, Expr]] = []
+        for node in nodes:
+            if isinstance(node, exp.Star):
+                fields += [(entry.name, entry.value) for entry in self.star(node)]
+            elif isinstance(node, exp.Alias):
+                fields.append((node.alias, self.bind(node.this)))
+            else:
+                name = node.name if isinstance(node, exp.Column | exp.Dot) else None
+                fields.append((name or f"col{len(fields) + 1}", self.bind(node)))
+        pairs = ((Literal(name, STRING), value) for name, value in fields)
+        return self.context.builder.call("named_struct", [part for pair in pairs for part in pair])
 
     def _bind_seeing(self, node: exp.Expr, parameters: Mapping[str, Column]) -> Expr:
         return replace(self, parameters={**self.parameters, **parameters}).bind(node)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, TypeVar
 
 from sqlglot import exp
@@ -21,6 +21,7 @@ _WITH_BARE_UNIT = {
     **dict.fromkeys(("timestampdiff", "datediff", "date_diff"), "timestampdiff"),
 }
 _WITH_QUOTED_UNIT = {"date_add": "timestampadd", "datediff": "date_diff"}
+_HOLDERS = ("array", "array_agg", "collect_list", "collect_set", "map", "named_struct", "struct")
 _OF_SORTED_VALUES = ("percentile_cont", "percentile_disc", "mode")
 _SKIPPING_ON_REQUEST = ("first", "last", "nth_value")
 _ALWAYS_SKIPPING = ("any_value", "array_agg", "collect_list", "collect_set")
@@ -38,6 +39,16 @@ def with_plain_unit(node: exp.Anonymous) -> exp.Anonymous:
         quoted = exp.Literal(this=Literal(unit.name, STRING))
         return _changed(node, [quoted, *rest], this=_WITH_BARE_UNIT[node.name])
     return _changed(node, node.expressions, this=_WITH_QUOTED_UNIT.get(node.name, node.name))
+
+
+def names_its_fields(struct: exp.Anonymous, user_functions: Container[str]) -> bool:
+    """Hive calls the fields col1 and so on. Spark's names are used where Hive had no answer."""
+    around = struct.parent
+    while isinstance(around, exp.Alias) or (around and around.name in _HOLDERS):
+        around = around.parent
+    is_in_json = isinstance(around, exp.Anonymous) and around.name == "to_json"
+    is_in_json = is_in_json and "to_json" not in user_functions
+    return is_in_json or any(isinstance(field, exp.Alias) for field in struct.expressions)
 
 
 def with_value_first(node: exp.Expr) -> exp.Expr:

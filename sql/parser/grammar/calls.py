@@ -94,7 +94,9 @@ class CallGrammar(Grammar):
         name = prefix + token.text.lower()
         distinct = self._match(TokenType.DISTINCT)
         is_empty = not distinct and not self._match(TokenType.ALL) and self._at(TokenType.R_PAREN)
-        arguments = [] if is_empty else self._parse_csv(self._argument)
+        arguments = (
+            [] if is_empty else self._parse_csv(self._field if name == "struct" else self._argument)
+        )
         if name in CAST_FUNCTIONS and len(arguments) == 1 and not distinct:
             return placed(exp.Cast(this=arguments[0], to=CAST_FUNCTIONS[name]), token)
         if name == "floor" and len(arguments) == 1 and self._match_text_seq("TO"):
@@ -158,6 +160,12 @@ class CallGrammar(Grammar):
         parameters = self._one_or_wrapped(self._name)
         self._advance(2)
         return placed(exp.Lambda(this=self._expression(), expressions=parameters), token)
+
+    def _field(self) -> exp.Expr:
+        value = self._expression_or_star()
+        if isinstance(value, exp.Star) or not self._match(TokenType.ALIAS):
+            return value
+        return exp.Alias(this=value, alias=self._name("a field's name"))
 
     def _at_lambda(self, at: int) -> bool:
         """Whether `x ->` or `(x, y) ->` starts at that token."""

@@ -118,3 +118,13 @@ CREATE TEMPORARY MACRO ifnull(a INT, b INT) a + b;
 
 SELECT ifnull(1, 2);
 --| 3
+
+SELECT date_add(ts, INTERVAL 1 HOUR), date_sub(DATE '2024-03-31', INTERVAL 1 MONTH), len(a), len(s) FROM t WHERE id = 1;
+--| 2024-03-10 04:30:15.123456	2024-02-29	4	6
+
+-- A struct takes its columns' names inside to_json, and where it has an alias.
+SELECT to_json(struct(id, t.n, n + 1, struct(s) AS inner_)), struct(id, n AS k), struct(id, n) FROM t WHERE id = 1;
+--| {"id":1,"n":2,"col3":3,"inner_":{"s":"a.b..c"}}	{"id":1,"k":2}	{"col1":1,"col2":2}
+
+SELECT to_json(collect_list(struct(*))) FROM (SELECT id, n FROM t WHERE id = 1);
+--| [{"id":1,"n":2}]

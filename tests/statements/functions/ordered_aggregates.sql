@@ -39,6 +39,9 @@ SELECT g, count_if(n > 1), bool_and(n > 1), bool_or(n > 1), bit_xor(n), median(n
 SELECT median(t), approx_percentile(t, 0.5) FROM (VALUES (TIMESTAMP '2024-01-01 00:00:00'), (TIMESTAMP '2024-01-02 00:00:00')) v (t);
 --| 2024-01-01 12:00:00	2024-01-01 00:00:00
 
+SELECT sum(d), avg(d), median(d), percentile(d, array(0.25)), avg(m) FROM (SELECT make_dt_interval(0, n) AS d, make_ym_interval(n) AS m FROM t);
+--| 0 13:00:00.000000000	0 04:20:00.000000000	0 05:00:00.000000000	[0 03:00:00.000000000]	4-4
+
 SELECT id, nth_value(s, 2) OVER w, nth_value(s, 2) IGNORE NULLS OVER w, last(n, true) OVER w, string_agg(s) OVER w, max_by(id, n) OVER w FROM t WINDOW w AS (ORDER BY id);
 --| 1	NULL	NULL	5	x	1
 --| 2	NULL	NULL	7	x	2

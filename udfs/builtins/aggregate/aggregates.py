@@ -27,6 +27,7 @@ from warre.udfs.checks.formatted_numbers import numbers_in
 from warre.udfs.conversions import check_conversions
 from warre.udfs.kernels.decimal_arithmetic import division
 from warre.udfs.kernels.floats import ieee_quotient
+from warre.udfs.kernels.intervals import takes_intervals
 from warre.udfs.kernels.overflow import narrowed
 from warre.udfs.registry import Example, aggregate
 from warre.udfs.signatures import ANY, MEASURE, parameters
@@ -50,6 +51,7 @@ def count(call: Invocation) -> Aggregator:
 
 
 @aggregate("sum", "sum(x)", Example("sum(x)", "3", _ROWS))
+@takes_intervals
 def sum_(call: Invocation) -> Aggregator:
     """The sum of the values that are not NULL, or NULL if there are none."""
     (given,) = parameters(call, MEASURE)
@@ -65,6 +67,7 @@ def sum_(call: Invocation) -> Aggregator:
 
 
 @aggregate("avg mean", "avg(x)", Example("avg(x)", "1.5", _ROWS))
+@takes_intervals
 def average(call: Invocation) -> Aggregator:
     """The mean of the values that are not NULL. Text that is no number is left out.
 

@@ -24,6 +24,7 @@ from warre.core.types.data_types import (
 )
 from warre.udfs.binding import Aggregator, Invocation
 from warre.udfs.kernels.floats import ieee_quotient
+from warre.udfs.kernels.intervals import takes_intervals
 from warre.udfs.registry import Example, aggregate
 from warre.udfs.signatures import ANY, MEASURE, TRUTH, WHOLE, constant, parameters
 
@@ -40,6 +41,7 @@ _VALUE, _COUNT = pl.col("value"), pl.col("count")
     "percentile(x, p)",
     Example("percentile(x, 0.75)", "5.5", _ROWS),
 )
+@takes_intervals
 def percentile(call: Invocation) -> Aggregator:
     """The exact percentile for a fraction `p` from 0 to 1, or an array of them for an array."""
     parameters(call, MEASURE, ANY)
@@ -47,6 +49,7 @@ def percentile(call: Invocation) -> Aggregator:
 
 
 @aggregate("median", "median(x)", Example("median(x)", "2.0", _ROWS))
+@takes_intervals
 def median(call: Invocation) -> Aggregator:
     """The middle value, or the mean of the two in the middle. That of times is a time."""
     parameters(call, MEASURE)
@@ -65,6 +68,7 @@ def median(call: Invocation) -> Aggregator:
     "percentile_disc(x, p[, descending])",
     Example("percentile_disc(0.75) WITHIN GROUP (ORDER BY x)", "9.0", _ROWS),
 )
+@takes_intervals
 def discrete_percentile(call: Invocation) -> Aggregator:
     """The first value, in order, by which a fraction `p` of the rows have come."""
     types = parameters(call, MEASURE, ANY, optional=[TRUTH])
@@ -90,6 +94,7 @@ def _between_ranks(fraction: float) -> pl.Expr:
     "percentile_approx(x, p[, bins])",
     Example("percentile_approx(x, 0.5)", "2.0", _ROWS),
 )
+@takes_intervals
 def approximate_percentile(call: Invocation) -> Aggregator:
     """The least value that a fraction `p` of the rows do not exceed, whatever `bins` says."""
     if len(parameters(call, MEASURE, ANY, optional=[WHOLE])) == 3:

@@ -17,7 +17,7 @@ from warre.core.java.date_patterns import (
     print_moments,
     shows_zone,
 )
-from warre.core.types.coercion import MOMENTS
+from warre.core.types.coercion import INTERVALS, MOMENTS
 from warre.core.types.data_types import (
     DATE,
     DOUBLE,
@@ -40,6 +40,7 @@ from warre.udfs.builtins.temporal.making_times import read_by_pattern
 from warre.udfs.checks.date_patterns import printed_date_pattern
 from warre.udfs.checks.declaring import checks_text
 from warre.udfs.conversions import check_conversions
+from warre.udfs.kernels.date_arithmetic import bind_date_difference, bind_date_sum
 from warre.udfs.kernels.specializing import specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import (
@@ -193,14 +194,18 @@ def datediff(call: Invocation) -> Scalar:
 
 @scalar("date_add", "date_add(date, days)", Example("date_add('2009-07-30', 2)", "2009-08-01"))
 def date_add(call: Invocation) -> Scalar:
-    """The date so many days later."""
+    """The date so many days later. With an interval, it is `+`."""
+    if len(call.types) == 2 and call.types[1] in INTERVALS:
+        return bind_date_sum(call)
     types = parameters(call, DAY, LONG)
     return Scalar(types, DATE, lambda day, days: datetimes.date_from_days(_days(day) + days))
 
 
 @scalar("date_sub", "date_sub(date, days)", Example("date_sub('2009-08-01', 2)", "2009-07-30"))
 def date_sub(call: Invocation) -> Scalar:
-    """The date so many days earlier."""
+    """The date so many days earlier. With an interval, it is `-`."""
+    if len(call.types) == 2 and call.types[1] in INTERVALS:
+        return bind_date_difference(call)
     types = parameters(call, DAY, LONG)
     return Scalar(types, DATE, lambda day, days: datetimes.date_from_days(_days(day) - days))
 

@@ -7,8 +7,9 @@ from collections.abc import Callable
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.types.data_types import BOOLEAN, INT, STRING
+from warre.core.types.data_types import BOOLEAN, INT, STRING, is_complex
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.builtins.nested.collections import size
 from warre.udfs.builtins.text.formatting import printf
 from warre.udfs.builtins.text.searching import locate
 from warre.udfs.builtins.text.strings import length, octet_length
@@ -138,8 +139,8 @@ def _stripped(call: Invocation, strip: Callable[[pl.Expr, pl.Expr], pl.Expr]) ->
 
 @scalar("len", "len(string)", Example("len('bee')", "3"))
 def len_(call: Invocation) -> Scalar:
-    """The number of characters, as `length` gives it."""
-    return length(call)
+    """The number of characters, as `length` gives it, or of items in an array or a map."""
+    return size(call) if any(map(is_complex, call.types)) else length(call)
 
 
 @scalar("bit_length", "bit_length(string)", Example("bit_length('bee')", "24"))

@@ -10,7 +10,7 @@ import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.types.coercion import comparison_type
-from warre.core.types.data_types import BOOLEAN, INT, STRING, VOID
+from warre.core.types.data_types import BOOLEAN, DOUBLE, INT, STRING, VOID
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import at_least, checks_integer, checks_text
 from warre.udfs.kernels.specializing import in_python
@@ -143,6 +143,18 @@ def levenshtein(call: Invocation) -> Scalar:
 
     types = parameters(call, STRICT_TEXT, STRICT_TEXT, optional=[WHOLE])
     return in_python(types, INT, at_most if len(types) == 3 else distance)
+
+
+@scalar(
+    "jaro_winkler_similarity",
+    "jaro_winkler_similarity(string, string)",
+    Example("round(jaro_winkler_similarity('hive', 'hvie'), 3)", "0.925"),
+)
+def jaro_winkler(call: Invocation) -> Scalar:
+    """How alike the strings are, from 0 to 1. A shared start counts for more."""
+    from rapidfuzz.distance.JaroWinkler import similarity
+
+    return in_python(parameters(call, STRICT_TEXT, STRICT_TEXT), DOUBLE, similarity)
 
 
 @scalar("soundex", "soundex(string)", Example("soundex('Miller')", "M460"))
