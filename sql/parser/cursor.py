@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
@@ -11,6 +10,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position, Unsupported
+from warre.core.near_names import near_names
 from warre.sql.parser.tokens import regex_text
 from warre.sql.statements.nodes import Name, Statement
 
@@ -169,7 +169,7 @@ class Cursor:
         found = repr(self.text[token.start : token.end + 1][:_LONGEST_SHOWN]) if token else _END
         expected = summary if summary and len(self._expected) > _MOST_LISTED else None
         keywords = [word for word in self._expected if word.isupper()]
-        nearest = difflib.get_close_matches(self._keyword(self._furthest), keywords, 1, 0.7)
+        nearest = near_names(self._keyword(self._furthest).partition(" ")[0], keywords)
         hint = f"; did you mean {nearest[0]}?" if nearest else ""
         message = f"expected {expected or _either(self._expected)}, but found {found}{hint}"
         return ParseError(

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import difflib
-
 from sqlglot import exp
 
 from warre.catalog.model import Table, TableKind
 from warre.core.errors import SemanticError, unknown_table
+from warre.core.near_names import near_names
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Qualifier, Relation, Scope, ScopeColumn
 from warre.sql.analyzer.sources.joins import plan_join
@@ -81,7 +80,7 @@ def _named_source(node: exp.Table, context: Context) -> Relation:
     try:
         table = _find_relation(node, context)
     except SemanticError as error:
-        if near_ctes := difflib.get_close_matches(node.name, list(context.ctes), cutoff=0.8):
+        if near_ctes := near_names(node.name, context.ctes):
             raise unknown_table(node.name, near_ctes).at(error.position) from None
         raise
     if table.kind is TableKind.VIEW:
