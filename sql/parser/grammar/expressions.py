@@ -379,9 +379,9 @@ class ExpressionGrammar(CallGrammar):
         return self._checked(token, literals.interval, text, self._interval_unit())
 
     def _interval_unit(self) -> str:
-        for words in (("YEAR", "TO", "MONTH"), ("DAY", "TO", "SECOND")):
-            if self._match_text_seq(*words):
-                return " ".join(words).lower()
+        for span in ("year to month", "day to second", *literals.SHORT_SPANS):
+            if self._match_text_seq(*span.upper().split()):
+                return span
         if not self._match_texts(_UNITS):
             self._expected("a unit such as DAY or YEAR TO MONTH")
         return _UNITS[self._prev.text.upper()]

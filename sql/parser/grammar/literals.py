@@ -49,6 +49,13 @@ _SECONDS_IN: dict[str, int | Decimal] = {
 }
 
 INTERVAL_UNITS = (*INTERVAL_MONTHS, *INTERVAL_SECONDS)
+SHORT_SPANS = {
+    "day to hour": "d h",
+    "day to minute": "d h m",
+    "hour to minute": "h m",
+    "hour to second": "h m s",
+    "minute to second": "m s",
+}
 
 
 def number(text: str, negative: bool = False) -> Literal:
@@ -106,8 +113,10 @@ def date_or_timestamp(text: str, data_type: DataType) -> Literal:
 
 
 def interval(text: str, unit: str) -> Literal:
-    """`unit` is one of INTERVAL_UNITS, `year to month` or `day to second`."""
+    """`unit` is one of INTERVAL_UNITS or SHORT_SPANS, `year to month` or `day to second`."""
     text = text.strip()
+    if unit in SHORT_SPANS:
+        return _short_span(text, unit)
     count = r"[+-]?\d{1,12}(\.\d+)?" if unit == "second" else r"[+-]?\d{1,8}"
     if unit == "year to month" and (match := _YEAR_TO_MONTH.fullmatch(text)):
         months = int(match[2]) * 12 + int(match[3])
@@ -122,6 +131,14 @@ def interval(text: str, unit: str) -> Literal:
         return _duration(Decimal(text) * INTERVAL_SECONDS[unit])
     form = {"year to month": "1-11", "day to second": "1 23:59:59.5"}.get(unit, "3")
     raise ParseError(f"{text!r} is not an interval of {unit.upper()}; write one such as {form!r}")
+
+
+def _short_span(text: str, span: str) -> Literal:
+    sign, units = "-" if text.startswith("-") else "", SHORT_SPANS[span].split()
+    amounts = re.split("[ :]", text.removeprefix(sign or "+"))
+    if len(amounts) != len(units) or not all(each[:1].isdecimal() for each in amounts):
+        raise ParseError(f"{text!r} is not an interval of {span.upper()}: {len(units)} numbers")
+    return spelt_interval(" ".join(f"{sign}{n} {u}" for n, u in zip(amounts, units, strict=True)))
 
 
 def is_interval_unit(word: str) -> bool:
