@@ -229,7 +229,8 @@ class Tabular:
 
     `lower` takes a column for each argument, and returns an elementwise expression for each field:
     a list with an item for each output row or, with `one_row`, the value itself. `expected_rows` is
-    the planner's estimate of the output rows for each input row.
+    the planner's estimate of the output rows for each input row. Work that the fields share goes in
+    `prepare`, which turns the arguments into one column, and `lower` then takes that alone.
     """
 
     parameters: tuple[DataType, ...]
@@ -237,3 +238,4 @@ class Tabular:
     lower: Callable[..., Sequence[pl.Expr]]
     one_row: bool = False
     expected_rows: float = 5
+    prepare: Callable[..., pl.Expr] | None = None

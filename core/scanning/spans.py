@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,7 @@ class Escapes:
     meanings: Mapping[str, str] = field(default_factory=dict)
     has_unicode: bool = False
 
+    @cached_property
     def table(self) -> Longs:
         pairs = sorted((written.encode(), meant) for written, meant in self.meanings.items())
         rows = [(as_word(written), len(written), ord(meant)) for written, meant in pairs]
@@ -51,7 +53,7 @@ class Spans:
         used = run_kernel(
             "texts",
             *(self.block.buffer, self.starts, self.ends),
-            *(self.escapes.table(), self.escapes.has_unicode, ord(refused) if refused else -1),
+            *(self.escapes.table, self.escapes.has_unicode, ord(refused) if refused else -1),
             *(as_word(null_word), -1 if null is None else len(null_word)),
             *(views, heap, validity),
         )

@@ -19,6 +19,7 @@ from warre.udfs.python.kinds import UserTable
 
 OpenStream = Callable[[UserTable, bool], TableStream]
 
+_PREPARED = "prepared"
 _ROWS_TRIED_FIRST = 256
 _FASTEST_GROWTH = 16
 _LARGEST_CHUNK = 32 << 20
@@ -51,10 +52,15 @@ def generate(
 
 
 def _built_in(lowering: Lowering, node: Generate, function: Tabular) -> pl.LazyFrame:
-    values = function.lower(*map(lowering.column, node.arguments))
+    arguments = list(map(lowering.column, node.arguments))
+    frame = lowering.frame()
+    if function.prepare:
+        frame = frame.with_columns(function.prepare(*arguments).alias(_PREPARED))
+        arguments = [pl.col(_PREPARED)]
+    values = function.lower(*arguments)
     made = {field.key: value for field, value in zip(node.fields, values, strict=True)}
     kept = {column.key: pl.col(column.key) for column in node.kept}
-    rows = select_named(lowering.frame(), kept | made)
+    rows = select_named(frame, kept | made)
     if function.one_row:
         return rows
     return rows.explode(*made, empty_as_null=node.outer, keep_nulls=node.outer)

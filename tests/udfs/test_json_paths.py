@@ -44,6 +44,7 @@ def texts():
 def test_the_kernel_changes_no_answer(texts, monkeypatch):
     picks = [json_paths._lower(pl.col("text"), path) for path in PATHS]
     picks += [json_paths.json_member(pl.col("text"), key) for key in ("é.x", "", "\\u0061")]
+    picks += [json_paths.json_members(pl.col("text"), keys) for keys in ("ab", "aa", "bza")]
 
     def answers(by_kernel):
         monkeypatch.setattr(json_paths, "is_worth_scanning", lambda *_: by_kernel)
@@ -75,6 +76,6 @@ def test_the_kernel_changes_no_answer_of_from_json(con, texts, monkeypatch, sche
 
 def test_the_kernel_answers_for_plain_rows_and_leaves_the_rest():
     texts = pl.Series(['{"a": [1, "x"]}', None, '{"a": [2, 1.50]}', '{"a": [{}]}', '{\n"a": []}'])
-    found = scan_values(texts, ("a", 1))
+    (found,) = scan_values(texts, [("a", 1)])
     assert found.values.to_list()[:3] == ["x", None, "1.50"]
     assert (found.unusual_numbers.to_list(), found.left.to_list()) == ([2], [3, 4])

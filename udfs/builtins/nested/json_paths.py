@@ -29,7 +29,7 @@ _INDEX = re.compile(r"\[([0-9]{1,9}|\*)\]")
 _INDEXES = f"(?:{_INDEX.pattern})"
 _PATH = re.compile(rf"\$(?:\.?{_INDEXES}+)?(?:\.{_KEY.pattern}{_INDEXES}*)*", re.ASCII)
 _NEEDLESS_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\(.)', re.DOTALL)
-_BLOCK_SIZE = 4 << 20
+_BLOCK_SIZE = 8 << 20
 _DECODER = json.JSONDecoder(strict=False)
 # What Polars may print differently from Hive: containers, and numbers that are not whole.
 _PRINTS_DIFFERENTLY = r"\A(?:[\[{]|-?[0-9]+(?:\.[0-9]+|[0-9.]*e[+-]?[0-9]+)\z)"
@@ -73,6 +73,17 @@ def json_member(text: pl.Expr, key: str) -> pl.Expr:
     return over_batches(partial(_extract_column, [_Step(key, ())]), [text], pl.String())
 
 
+def json_members(text: pl.Expr, keys: Sequence[str]) -> pl.Expr:
+    """A struct of several members, which are found in one pass. Its fields go by number."""
+    paths = [[_Step(key, ())] for key in keys]
+    names = list(map(str, range(len(keys))))
+
+    def kernel(texts: pl.Series) -> pl.Series:
+        return pl.DataFrame(dict(zip(names, _by_blocks(paths, texts), strict=True))).to_struct()
+
+    return over_batches(kernel, [text], pl.Struct(dict.fromkeys(names, pl.String)))
+
+
 def _lower(text: pl.Expr, path: str) -> pl.Expr:
     steps = _steps(path)
     if steps is None:
@@ -100,29 +111,38 @@ def _extract_column(steps: Sequence[_Step], texts: pl.Series) -> pl.Series:
         return map_distinct(partial(_extract, steps), [texts], pl.String())
     if steps[0].key is None:
         return _parsed(steps, texts)
-    route = tuple(
-        part for step in steps for part in (step.key, *step.positions) if part is not None
-    )
+    return _by_blocks([steps], texts)[0]
+
+
+def _by_blocks(paths: Sequence[Sequence[_Step]], texts: pl.Series) -> list[pl.Series]:
     blocks = (block.to_series() for block in slices_of(texts.to_frame(), _BLOCK_SIZE))
-    return pl.concat(_scanned(steps, route, block) for block in blocks)
+    return list(map(pl.concat, zip(*(_scanned(paths, block) for block in blocks), strict=True)))
 
 
-def _scanned(steps: Sequence[_Step], route: tuple[str | int, ...], texts: pl.Series) -> pl.Series:
-    if not is_worth_scanning(int(texts.str.len_bytes().cast(pl.Int64).sum()), BY_JSON_PATHS):
-        return _parsed(steps, texts)
+def _scanned(paths: Sequence[Sequence[_Step]], texts: pl.Series) -> list[pl.Series]:
+    """An object at one path makes the kernel leave the row, so each path then gets its own try."""
+    if not is_worth_scanning(int(texts.estimated_size()) * len(paths), BY_JSON_PATHS):
+        return [_parsed(steps, texts) for steps in paths]
     from warre.udfs.kernels.json_values import scan_values
 
-    found = scan_values(texts, route)
-    if found is None:
-        return _parsed(steps, texts)
-    values = found.values
-    if len(rows := found.unusual_numbers):
-        values = values.scatter(
-            rows, map_distinct(_number_text, [values.gather(rows)], pl.String())
-        )
-    if len(rows := found.left):
-        values = values.scatter(rows, _parsed(steps, texts.gather(rows)))
-    return values
+    otherwise = _parsed if len(paths) == 1 else _extract_column
+    scanned = scan_values(texts, list(map(_route, paths)))
+    if scanned is None:
+        return [otherwise(steps, texts) for steps in paths]
+    columns = []
+    for steps, found in zip(paths, scanned, strict=True):
+        values = found.values
+        if len(rows := found.unusual_numbers):
+            numbers = map_distinct(_number_text, [values.gather(rows)], pl.String())
+            values = values.scatter(rows, numbers)
+        if len(rows := found.left):
+            values = values.scatter(rows, otherwise(steps, texts.gather(rows)))
+        columns.append(values)
+    return columns
+
+
+def _route(steps: Sequence[_Step]) -> list[str | int]:
+    return [part for step in steps for part in (step.key, *step.positions) if part is not None]
 
 
 def _number_text(written: str) -> str | None:

@@ -23,7 +23,7 @@ from warre.core.types.data_types import (
 from warre.core.values.casts import literal
 from warre.core.values.maps import KEY, VALUE
 from warre.udfs.binding import Invocation, Tabular
-from warre.udfs.builtins.nested.json_paths import json_member
+from warre.udfs.builtins.nested.json_paths import json_member, json_members
 from warre.udfs.builtins.nested.urls import part_and_key, url_part
 from warre.udfs.checks.declaring import checks_text
 from warre.udfs.kernels.specializing import specialized
@@ -176,7 +176,16 @@ def _plain_key(key: str) -> str | None:
 @checks_text(slice(1, None), _plain_key)
 def json_tuple(call: Invocation) -> Tabular:
     """One row with the text of these members of a JSON object, as `c0`, `c1` and so on."""
-    return _picked(call, json_member)
+    each_alone = _picked(call, json_member)
+    constants = (key.constant and key.constant(STRING) for key in call.arguments[1:])
+    keys = [key for key in constants if isinstance(key, str)]
+    if len(keys) < len(each_alone.fields):
+        return each_alone
+    return replace(
+        each_alone,
+        prepare=lambda text, *_: json_members(text, keys),
+        lower=lambda members: [members.struct[at] for at in range(len(keys))],
+    )
 
 
 @tabular(
