@@ -157,8 +157,12 @@ class CallGrammar(Grammar):
         token = self._curr
         if not self._at_lambda(self._index):
             return self._expression_or_star()
-        parameters = self._one_or_wrapped(self._name)
-        self._advance(2)
+        if self._kind(self._index + 1) in NAMES and self._match_text_seq("LAMBDA"):
+            parameters = self._parse_csv(self._name)
+            self._expect(TokenType.COLON, "':'")
+        else:
+            parameters = self._one_or_wrapped(self._name)
+            self._advance(2)
         return placed(exp.Lambda(this=self._expression(), expressions=parameters), token)
 
     def _field(self) -> exp.Expr:
@@ -168,7 +172,9 @@ class CallGrammar(Grammar):
         return exp.Alias(this=value, alias=self._name("a field's name"))
 
     def _at_lambda(self, at: int) -> bool:
-        """Whether `x ->` or `(x, y) ->` starts at that token."""
+        """Whether `x ->`, `(x, y) ->` or DuckDB's `lambda x:` starts at that token."""
+        if self._kind(at + 1) in NAMES and self._source(self._tokens[at]).upper() == "LAMBDA":
+            return self._kind(at + 2) in (TokenType.COLON, TokenType.COMMA)
         if self._kind(at) is TokenType.L_PAREN:
             while self._kind(at + 1) in NAMES and self._kind(at + 2) is TokenType.COMMA:
                 at += 2

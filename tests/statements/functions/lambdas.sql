@@ -36,6 +36,9 @@ SELECT id, map_zip_with(m, map('y', 9), (k, v, w) -> coalesce(v, 0) + coalesce(w
 --| 2	{"x":3,"y":9}
 --| 3	NULL
 
+SELECT transform([1, 2], lambda x, i: x + i), filter([1, 2], lambda -> lambda > 1);
+--| [1,3]	[2]
+
 -- A parameter hides a column, a table and the parameter of a lambda around it.
 SELECT transform(b, n -> n + id), transform(array(struct(7)), t -> t.col1) FROM t WHERE id = 1;
 --| [2,6]	[7]

@@ -21,7 +21,7 @@ def ifnull(call: Invocation) -> Scalar:
     return nvl(call)
 
 
-@scalar("iff", "iff(condition, a, b)", Example("iff(1 < 2, 'yes', 'no')", "yes"))
+@scalar("iff iif", "iff(condition, a, b)", Example("iff(1 < 2, 'yes', 'no')", "yes"))
 def iff(call: Invocation) -> Scalar:
     """The same as `if`."""
     return if_(call)
