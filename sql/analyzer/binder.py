@@ -1,4 +1,4 @@
-"""Turns the expressions of one clause into typed ones."""
+"""Resolves the names in one clause's expressions, and gives them types."""
 
 from __future__ import annotations
 
@@ -45,14 +45,23 @@ _VIRTUAL_COLUMNS = ("row__id", "row__offset__inside__block")
 
 @dataclass
 class Binder:
-    """Aggregates are allowed if there is `calls` to collect them; each stands as its column.
+    """Binds the expressions of one clause, named `clause`, against the columns in `scope`.
 
-    So it is with `groupings`, for the calls of grouping() by their arguments (GROUPING__ID has
-    none), and with `windows`, which binds a call that has or needs OVER.
-    `aliases` hide the columns of `scope`, except inside an aggregate or a node in `verbatim`.
-    `last_resort` gives the value of a name that no column has, here or in an outer query.
-    `parameters` are those of the lambdas around, and hide every other name.
-    `mentions` remembers where each value was named, for errors that are found later.
+    Some calls are computed by another plan node, and are replaced here by a column. Each kind is
+    allowed only if its field is set:
+
+    - `calls` collects the aggregates.
+    - `groupings` collects the calls of grouping(), keyed by their arguments. GROUPING__ID has none.
+    - `windows` binds a call that has or needs OVER.
+
+    A name is looked up in this order:
+
+    1. `parameters`, those of the enclosing lambdas.
+    2. `aliases`, from the select list. They are skipped inside an aggregate or a `verbatim` node.
+    3. `scope`, and then the outer queries.
+    4. `last_resort`, which finds an alias in a clause where columns take precedence.
+
+    `mentions` records where each value was named, so that a later error can point there.
     """
 
     context: Context
@@ -94,7 +103,7 @@ class Binder:
         return self.context.builder.cast(predicate, BOOLEAN)
 
     def arguments(self, nodes: Sequence[exp.Expr], with_partitions: bool = True) -> list[Expr]:
-        """The values of a list in which a star stands for columns."""
+        """Bind a list of expressions, in which a star expands to columns."""
         values: list[Expr] = []
         for node in nodes:
             if isinstance(node, exp.Star):
@@ -116,7 +125,7 @@ class Binder:
         return entries
 
     def aggregate_call(self, node: exp.Expr, *, in_window: bool = False) -> AggregateCall:
-        """FILTER makes the arguments NULL, and every aggregate leaves out such a row."""
+        """Bind an aggregate. FILTER becomes a CASE that gives NULL, which aggregates skip."""
         function = self.context.environment.user_functions.get(node.name)
         name, nodes, distinct, where, order = self.context.parts(
             node if function else with_value_first(node),
@@ -183,7 +192,7 @@ class Binder:
                 value, low, high = map(self.bind, parts(node, "this", "low", "high"))
                 bounds = builder.call(">=", (value, low)), builder.call("<=", (value, high))
                 between = builder.call("and", bounds)
-                # The terms of a bare AND get parted, and each would compute the value anew.
+                # The optimizer splits a bare AND, and each half would evaluate the value again.
                 return builder.call("=", (between, TRUE)) if value.is_volatile else between
             case exp.Tuple():
                 return builder.call("struct", self.arguments(*parts(node, "expressions")))
@@ -197,7 +206,7 @@ class Binder:
         raise self.context.unsupported(node)
 
     def _array(self, node: exp.Array) -> Expr:
-        """Where a column is called `array`, `array[0]` is an item of it."""
+        """Bind `ARRAY[...]`. If a column is named `array`, `array[0]` indexes it instead."""
         nodes, is_bare = self.context.parts(node, "expressions", "bracket_notation")
         items = self.arguments(nodes)
         if not is_bare and len(items) == 1 and self._sees_column("array"):
@@ -239,7 +248,7 @@ class Binder:
         return self._outer(node, lambda: Scope(self.scope.entries + aliases).unknown_column(name))
 
     def _outer(self, node: exp.Expr, failure: Callable[[], WarreError]) -> Expr:
-        """What has no meaning in a subquery may have one in the query around it."""
+        """Bind an unresolved name in the enclosing query, or else as a select-list alias."""
         if self.context.outer:
             with suppress(SemanticError):
                 return self.context.outer(node)
@@ -332,7 +341,7 @@ class Binder:
             return self._grouping(name, tuple(arguments))
         if name not in user_functions:
             check_call(node, arguments, self.scope, self.context)
-            arguments = with_regexes(name, self._naming_null(name, arguments))
+            arguments = with_regexes(name, self._matching_default_partition(name, arguments))
             return self.context.builder.call(name, arguments)
         return UserCall(*self.context.builder.user(user_functions[name], arguments))
 
@@ -353,14 +362,14 @@ class Binder:
         return replace(self, parameters={**self.parameters, **parameters}).bind(node)
 
     def _row_alias(self, name: str) -> Expr | None:
-        """An alias inside an aggregate must have a value for each input row."""
+        """Resolve an alias inside an aggregate, where it must have a value for each row."""
         value = self.last_resort(name)
         of_rows = columns_in(*(entry.value for entry in self.scope.entries)) if value else set()
         if value and not columns_in(value) <= of_rows:
             raise SemanticError(f"{name!r} is an aggregate or a window, so it cannot be aggregated")
         return value
 
-    def _naming_null(self, name: str, arguments: list[Expr]) -> list[Expr]:
+    def _matching_default_partition(self, name: str, arguments: list[Expr]) -> list[Expr]:
         """Hive's scripts find the partition of NULL by comparing its column with its name."""
         if name not in ("=", "in") or _NULL_PARTITION not in arguments:
             return arguments
@@ -403,7 +412,7 @@ class Binder:
 
 
 def _with_plain_field_names(nodes: Sequence[exp.Expr]) -> list[exp.Expr]:
-    """A field's name cannot be a column, so double quotes around it leave no doubt."""
+    """Exempt a struct's field names from the check for double-quoted column names."""
     return [
         exp.Literal(this=node.this) if at % 2 == 0 and isinstance(node, exp.Literal) else node
         for at, node in enumerate(nodes)

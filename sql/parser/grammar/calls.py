@@ -49,7 +49,7 @@ class CallGrammar(Grammar):
         raise NotImplementedError
 
     def _word(self) -> exp.Identifier:
-        """A name in a place where even a keyword can be nothing else."""
+        """Consume the next token as a name, even if it is a keyword."""
         self._advance()
         return placed(exp.Identifier(this=self._prev.text.lower(), quoted=False), self._prev)
 
@@ -186,12 +186,15 @@ class CallGrammar(Grammar):
         return self._kind(at + 1) is TokenType.DASH and self._kind(at + 2) is TokenType.GT
 
     def _at_call_with_lambda(self) -> bool:
-        """It tells the functions `transform` and `exists` from the keywords."""
+        """Whether a call with a lambda argument starts here.
+
+        This distinguishes the functions `transform` and `exists` from the keywords.
+        """
         commas = self._inside_call(TokenType.COMMA, self._index + 2)
         return any(self._at_lambda(at + 1) for at in commas)
 
     def _inside_call(self, wanted: TokenType, start: int) -> list[int]:
-        """Where such tokens are, from `start` to the closing parenthesis and in no inner ones."""
+        """The indexes of `wanted` tokens in an argument list, skipping nested brackets."""
         found, depth = [], 0
         for at in range(start, len(self._tokens)):
             kind = self._tokens[at].token_type

@@ -24,7 +24,7 @@ from warre.sql.parser.tokens import NAMES, regex_text
 
 
 class Level(IntEnum):
-    """From the loosest binding to the tightest."""
+    """Operator precedence, from lowest to highest."""
 
     OR = auto()
     AND = auto()
@@ -244,14 +244,14 @@ class ExpressionGrammar(CallGrammar):
                 node = placed(exp.Dot(this=node, expression=name), self._prev)
 
     def _cast(self, kind: type[exp.Cast], value: exp.Expr, token: Token) -> exp.Expr:
-        """The type comes next."""
+        """Parse the type that comes next, and cast the value to it."""
         is_text = isinstance(value, exp.Literal) and value.this.type is data_types.STRING
         if is_text and self._match_text_seq("INTERVAL"):
             return self._checked(token, literals.spelt_interval, value.this.value)
         return placed(kind(this=value, to=self._shared_with_ddl(parse_data_type)), token)
 
     def _star(self, table: exp.Expr | None, token: Token) -> exp.Star:
-        """What may follow a star. Before a query, EXCEPT is the set operation."""
+        """Parse a star's EXCEPT, REPLACE and RENAME. EXCEPT before a query is not one."""
         star = placed(exp.Star(this=table), token)
         ahead = [each.token_type for each in self._tokens[self._index + 1 : self._index + 3]]
         lists_names = len(ahead) == 2 and ahead[0] is TokenType.L_PAREN and ahead[1] in NAMES
@@ -304,7 +304,7 @@ class ExpressionGrammar(CallGrammar):
         return placed(exp.Exists(this=self._parse_wrapped(self._query)), token)
 
     def _text(self) -> exp.Expr:
-        """The node's `double_quoted` has each piece that may have been meant for a name."""
+        """Parse a string literal. `double_quoted` lists pieces that may be meant as names."""
         token, start = self._curr, self._index
         text = self._string("a string")
         pieces = self._tokens[start : self._index]
@@ -352,7 +352,7 @@ class ExpressionGrammar(CallGrammar):
         return self._checked(token, literals.number, text, bool(minus))
 
     def _refuse_false_number(self, digits: Token) -> None:
-        """Hive computes 2024-01-31, and reads 0x1F as a zero with the alias x1F."""
+        """Reject 2024-01-31, which Hive subtracts, and 0x1F, which it reads as 0 with an alias."""
         if day := _UNQUOTED_DATE.match(self.sql, digits.start):
             self.raise_error(
                 f"{day[0]} would be computed as a number; write '{day[0]}' for a date, "
@@ -487,7 +487,7 @@ class ExpressionGrammar(CallGrammar):
         return [key for key in self._listed(self._parse_ordered) if key]
 
     def _at_wrapped_keys(self) -> bool:
-        """Whether a parenthesis opens here that holds more than one expression could."""
+        """Whether the parenthesis here wraps a list of sort keys, and not just an expression."""
         if not self._at(TokenType.L_PAREN) or self._next.token_type in QUERY_STARTS:
             return False
         depth = 0

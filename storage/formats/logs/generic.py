@@ -55,10 +55,11 @@ _ORDERS = {"mdy": "month_first", "dmy": "day_first", "ymd": "short_year_first"}
 
 @dataclass(frozen=True)
 class Shape:
-    """At most `prefix` words stand before the time, and `context` words between it and the level.
+    """Where the time and level are in the lines of a log with no known format.
 
-    `level` is `none`, `some` if only a few records have one, `first` if it precedes the time,
-    or `after` if it follows.
+    At most `prefix` words precede the time, and `context` words lie between it and the level.
+    `level` is `none`, `some` if only a few records have one, `first` if it precedes the time, or
+    `after` if it follows.
     """
 
     spellings: tuple[str, ...]
@@ -141,7 +142,7 @@ def with_other_times(layout: Layout, year: Year) -> Layout:
 
 
 def _rest(groups: Mapping[str, str]) -> str:
-    """What follows a time is the message, whose first words may give the level."""
+    """The pattern for the message after a time, whose first words may give the level."""
     level = group(groups.get("level", "level"), CAPITAL_LEVEL)
     leveled = rf"(?:{_WORD}{{0,2}}?{_OPENING}{level}\b)?"
     return _AFTER_TIME + group(groups["message"], leveled + ANYTHING)

@@ -14,7 +14,7 @@ _UNITS_PER_DAY = {"milliseconds": MICROS_PER_DAY // 1000, "microseconds": MICROS
 
 
 def calendars_of(metadata: Any, names: list[str]) -> dict[str, Calendar]:
-    """Of each column whose statistics leave room for a year before 1583 or after 9999."""
+    """The calendar of each column that may hold a year before 1583 or after 9999."""
     found: dict[str, Calendar] = {}
     for place, leaf in enumerate(map(metadata.schema.column, range(metadata.num_columns))):
         is_int96 = leaf.physical_type == "INT96"

@@ -31,7 +31,7 @@ def with_unknown_keys(faults: pl.DataFrame, keys: Collection[str]) -> pl.DataFra
 
 
 def faults_of(masks: Mapping[Fault, pl.Series], first_line: int) -> pl.DataFrame:
-    """From a mask of some lines for each fault."""
+    """Build a frame of faults from one boolean mask of lines per fault."""
     found = [
         pl.select(
             line=mask.arg_true().cast(pl.Int64) + first_line,
@@ -46,7 +46,7 @@ def faults_of(masks: Mapping[Fault, pl.Series], first_line: int) -> pl.DataFrame
 
 
 def faults_for(faults: pl.DataFrame, positions: Container[int]) -> pl.DataFrame:
-    """Those that concern a query of these columns: of whole lines, and of the columns' cells."""
+    """The faults that affect these columns: those of whole lines, and of their cells."""
     if faults.is_empty():
         return faults
     others = [each for each in faults["position"].drop_nulls().unique() if each not in positions]

@@ -49,7 +49,10 @@ def _repeatable_doubles(seed: int, row_numbers: pl.Series) -> pl.Series:
 
 
 def _java_doubles(seeds: pl.Series, row_numbers: pl.Series) -> pl.Series:
-    """The generator is linear, so it can jump to any row by composing steps of powers of two."""
+    """The value of `java.util.Random.nextDouble` at each row number.
+
+    The generator is linear, so it can jump to any row by composing steps of powers of two.
+    """
     import numpy as np
 
     states = seeds.to_numpy().astype(np.uint64) ^ _MULTIPLIER
