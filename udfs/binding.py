@@ -33,10 +33,17 @@ class FunctionContext:
 
     settings: Settings
     database: str
-    now: datetime
+    started: datetime
     resources: tuple[str, ...] = ()
     user: str | None = None
     check_file: Callable[[str], None] = lambda _: None
+    note_clock_read: Callable[[], None] = lambda: None
+
+    @property
+    def now(self) -> datetime:
+        """The statement's time. A plan that has read it is not used again."""
+        self.note_clock_read()
+        return self.started
 
 
 @dataclass(frozen=True)

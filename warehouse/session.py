@@ -20,7 +20,6 @@ from warre.handlers.dispatch import SessionParts, handle
 from warre.query.conflicts import retrying_stale_reads
 from warre.query.engine import Engine
 from warre.result import Result
-from warre.sql.parser.statement_parser import parse_statement
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
@@ -77,7 +76,7 @@ class Session:
         result = Result()
         with self.new_statement(cancellation), self.one_commit():
             text = self.variables.substitute(text, first_line)
-            statement = parse_statement(text, first_line, self.settings.dialect)
+            statement = self.engine.plans.parse(text, first_line, self.settings.dialect)
             if guard := self.engine.guard:
                 from warre.guards.statements import check_statement
 

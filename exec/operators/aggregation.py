@@ -35,10 +35,12 @@ def partial_aggregate(
     states: dict[str, pl.Expr] = {}
     for_users: dict[str, dict[str, pl.Expr]] = {}
     for column, call in node.calls.items():
-        names, arguments = _state_names(column, call), list(map(lowering.column, call.arguments))
+        arguments = list(map(lowering.column, call.arguments))
         if call.implementation.user:
-            for_users[names[0]], arguments = argument_columns(arguments), [pl.col(names[0])]
-        states.update(zip(names, call.implementation.partial(*arguments), strict=True))
+            name = _state_name(column, 0)
+            for_users[name], arguments = argument_columns(arguments), [pl.col(name)]
+        for at, state in enumerate(call.implementation.partial(*arguments)):
+            states[_state_name(column, at)] = state
     has_sketch = any(call.implementation.is_sketch for call in node.calls.values())
     if not (for_users or node.flushes or has_sketch):
         return reduce_by(lowering.frame(), node.keys, states)
@@ -153,7 +155,7 @@ def reduce_by(
 
 def _user_states(calls: Mapping[Column, AggregateCall]) -> dict[str, UserAggregate]:
     return {
-        _state_names(column, call)[0]: call.implementation.user
+        _state_name(column, 0): call.implementation.user
         for column, call in calls.items()
         if call.implementation.user
     }
@@ -161,4 +163,8 @@ def _user_states(calls: Mapping[Column, AggregateCall]) -> dict[str, UserAggrega
 
 def _state_names(column: Column, call: AggregateCall) -> list[str]:
     states = call.implementation.partial(*(pl.col(FILLER) for _ in call.arguments))
-    return [f"{column.key}_{at}" for at in range(len(states))]
+    return [_state_name(column, at) for at in range(len(states))]
+
+
+def _state_name(column: Column, at: int) -> str:
+    return f"{column.key}_{at}"

@@ -40,6 +40,8 @@ def select_columns(frame: pl.LazyFrame, columns: Iterable[Column]) -> pl.LazyFra
 def project(frame: pl.LazyFrame, items: Mapping[Column, Expr], call_user: CallUser) -> pl.LazyFrame:
     lowering = Lowering(frame, call_user)
     values = {column.key: lowering.value(expr) for column, expr in items.items()}
+    if any(isinstance(expr, Column) for expr in items.values()):  # then literals are repeated
+        return lowering.frame().select(**values)
     return select_named(lowering.frame(), values)
 
 

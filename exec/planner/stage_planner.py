@@ -13,7 +13,7 @@ from functools import partial
 
 from warre.core.context import Cancellation
 from warre.exec.operators.window.partitions import window_size
-from warre.exec.physical_nodes import FinalAggregate, PartialAggregate, PartialGroupingSets, Receive
+from warre.exec.physical_nodes import FinalAggregate, PartialAggregate, PartialGroupingSets
 from warre.exec.planner.concurrency import Once, PlanningThreads
 from warre.exec.planner.exchanges import Exchanges, MaterializedStage, OpenStage, RunStage
 from warre.exec.planner.join_planner import JoinPlanner
@@ -162,8 +162,14 @@ class StagePlanner:
         rows = self._open(node.input)
         flushes = bool(node.keys) and self._may_overflow(rows)
         stage = rows.then(PartialAggregate(node.input, node.keys, node.calls, flushes))
-        if rows.partitioned_by and set(rows.partitioned_by) <= set(node.keys) and not flushes:
-            return stage.then(FinalAggregate(node, node.keys, node.calls, merges=False))
+        is_placed = rows.partitioned_by and set(rows.partitioned_by) <= set(node.keys)
+        if not flushes and (is_placed or self._may_stay_in_one_task(rows)):
+            return replace(
+                stage.then(FinalAggregate(node, node.keys, node.calls, merges=False)),
+                task_size=rows.task_size if node.keys else 0,
+                partitioned_by=rows.partitioned_by if is_placed else node.keys,
+                is_ordered=False,
+            )
         stage = replace(stage, expected_size=self._estimator.size(node))
         if node.keys:
             stage = self._exchanges.hash(self._exchanges.materialize(stage, node.keys))
@@ -183,6 +189,9 @@ class StagePlanner:
             stage = self._exchanges.hash(self._exchanges.materialize(stage, node.labels))
         stage = stage.then(FinalAggregate(node, node.labels, node.calls, merges))
         return replace(stage, partitioned_by=node.labels, is_ordered=False)
+
+    def _may_stay_in_one_task(self, rows: OpenStage) -> bool:
+        return rows.is_one_task and not self._resources.fixed_reducers
 
     def _may_overflow(self, rows: OpenStage) -> bool:
         """Whether a task could run out of memory if each of its rows were a group."""
@@ -215,10 +224,10 @@ class StagePlanner:
         return OpenStage(node, inputs, task_size=max(stage.task_size for stage in stages))
 
     def _sort(self, node: Sort) -> OpenStage:
-        """Range-partition the rows first, unless one final aggregate already holds them all."""
+        """Range-partition the rows first, unless one task already holds them all."""
         stage = self._open(node.input)
-        is_few = stage.is_one_task and stage.task_size <= self._resources.operator_memory
-        if self._resources.fixed_reducers or not (is_few and _is_final_aggregate(stage.fragment)):
+        is_held = self._may_stay_in_one_task(stage) and _holds_its_rows(stage.fragment)
+        if not is_held or self._may_overflow(stage):
             stage = self._exchanges.range(stage, node.keys)
         return replace(stage.then(node), is_ordered=True)
 
@@ -287,6 +296,9 @@ class StagePlanner:
         return stage.then(node)
 
 
-def _is_final_aggregate(fragment: Plan) -> bool:
+def _holds_its_rows(fragment: Plan) -> bool:
+    """Whether all its rows are in memory at once anyway, so that they surely fit a sort too."""
     source = row_source(fragment)
-    return isinstance(source, FinalAggregate) and isinstance(source.input, Receive)
+    if isinstance(source, Window):
+        return _holds_its_rows(source.input)
+    return isinstance(source, FinalAggregate | Values)

@@ -15,10 +15,10 @@ from warre.sql.optimizer.inlining import inline_shared
 from warre.sql.optimizer.join_order import order_joins
 from warre.sql.optimizer.projections import merge_projections
 from warre.sql.optimizer.simplification import simplify_expressions
-from warre.sql.optimizer.snapshot_binding import bind_snapshots
+from warre.sql.optimizer.snapshot_binding import bind_snapshots, renew_snapshots, take_snapshots
 from warre.sql.optimizer.unnesting import unnest_subqueries
 from warre.sql.plan.nodes import Plan
-from warre.storage.interface.source import TableSource
+from warre.storage.interface.source import Snapshot, TableSource
 
 Rule = Callable[[Plan], Plan]
 
@@ -41,11 +41,29 @@ AFTER_BINDING: Sequence[Rule] = (  # these may use the snapshots' statistics
 _REQUIRED = (unnest_subqueries, split_distinct_aggregates)
 
 
-def prepare(plan: Plan, source: TableSource, *, optimize: bool) -> Plan:
-    """Turn an analyzed plan into one that can run. Without `optimize`, only required rules run."""
-    plan = _apply(BEFORE_BINDING, plan, optimize)
-    plan = bind_snapshots(plan, source)
-    return _apply(AFTER_BINDING, plan, optimize)
+class Preparation:
+    """Readies a plan for the engine. Without `optimize`, it makes only the rewrites needed.
+
+    It may serve many runs, and repeats the later rules only if a table's rows have changed.
+    """
+
+    def __init__(self, plan: Plan, *, optimize: bool) -> None:
+        self._optimize = optimize
+        self._unbound = _apply(BEFORE_BINDING, plan, optimize)
+        self._latest: tuple[Plan, Sequence[Snapshot]] | None = None
+
+    def bound_to(self, source: TableSource) -> Plan:
+        """A plan that the engine can run, over the tables as they are now."""
+        by_scan = take_snapshots(self._unbound, source)
+        snapshots = list(by_scan.values())
+        if self._latest:
+            plan, earlier = self._latest
+            successors = dict(zip(earlier, snapshots, strict=True))
+            if all(old.fingerprint() == new.fingerprint() for old, new in successors.items()):
+                return renew_snapshots(plan, successors)
+        plan = _apply(AFTER_BINDING, bind_snapshots(self._unbound, by_scan), self._optimize)
+        self._latest = plan, snapshots
+        return plan
 
 
 def _apply(rules: Sequence[Rule], plan: Plan, optimize: bool) -> Plan:

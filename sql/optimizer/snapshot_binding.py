@@ -7,7 +7,7 @@ Rules are pure. This phase alone reads the tables' current state, in one call to
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -23,11 +23,11 @@ from warre.storage.interface.partitions import partition_frame
 from warre.storage.interface.source import Snapshot, SnapshotRequest, TableSource
 
 
-def bind_snapshots(plan: Plan, source: TableSource) -> Plan:
-    """Give a snapshot to each scan that does not have one yet."""
+def take_snapshots(plan: Plan, source: TableSource) -> dict[Scan, Snapshot]:
+    """One for each scan, except those that were made with a snapshot."""
     nodes = list(all_nodes(plan))
     if not (scans := [node for node in nodes if isinstance(node, Scan) and not node.snapshot]):
-        return plan
+        return {}
     written = {node.writer.table.id for node in nodes if isinstance(node, Write)}
     requests = [
         SnapshotRequest(
@@ -37,9 +37,23 @@ def bind_snapshots(plan: Plan, source: TableSource) -> Plan:
         )
         for scan in scans
     ]
-    snapshots = zip(scans, source.snapshots(requests), strict=True)
-    bound: dict[Plan, Plan] = {scan: _bound(scan, snapshot) for scan, snapshot in snapshots}
+    return dict(zip(scans, source.snapshots(requests), strict=True))
+
+
+def bind_snapshots(plan: Plan, snapshots: Mapping[Scan, Snapshot]) -> Plan:
+    bound: dict[Plan, Plan] = {scan: _bound(scan, snapshot) for scan, snapshot in snapshots.items()}
     return map_parts(plan, lambda part: bottom_up(part, lambda node: bound.get(node, node)))
+
+
+def renew_snapshots(plan: Plan, successors: Mapping[Snapshot, Snapshot]) -> Plan:
+    """The same plan over later snapshots of the same rows."""
+
+    def renewed(node: Plan) -> Plan:
+        if isinstance(node, Scan) and node.snapshot and node.snapshot in successors:
+            return replace(node, snapshot=successors[node.snapshot])
+        return node
+
+    return map_parts(plan, lambda part: bottom_up(part, renewed)) if successors else plan
 
 
 def _bound(scan: Scan, snapshot: Snapshot) -> Scan:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import groupby
+from typing import Any, cast
 
 from warre.catalog.model import Table, TableColumn
 from warre.storage.interface.partitions import PartitionFilter
@@ -14,6 +16,12 @@ from warre.storage.read import statistics
 from warre.storage.read.splits import plan_splits
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.rewriting import files_to_rewrite
+
+
+@lru_cache(maxsize=256)
+def _estimates_of(version: int) -> dict[TableColumn | None, Any]:
+    """Each column's range and, under None, the rows. Snapshots of the same files share them."""
+    return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +41,19 @@ class FileSnapshot(Snapshot):
         return {file.path for each in self.files.partitions for file in each.files}
 
     def fingerprint(self) -> Hashable:
-        listed = tuple((each.partition.values, each.files) for each in self.files.partitions)
-        return self.table.id, listed
+        return self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> Hashable:
+        partitions = self.files.partitions
+        listed = tuple((each.partition.values, each.files) for each in partitions)
+        runs = groupby(partitions, lambda each: (each.partition.format, each.partition.columns))
+        layouts = tuple((repr(format), columns, len(list(run))) for (format, columns), run in runs)
+        return self.table.id, listed, layouts
+
+    @cached_property
+    def _estimates(self) -> dict[TableColumn | None, Any]:
+        return _estimates_of(hash(self._fingerprint))
 
     def describe(self) -> str:
         partitions = self.files.partitions
@@ -45,10 +64,14 @@ class FileSnapshot(Snapshot):
         return f"{len(partitions)} of {self.files.partition_count} partitions, {text}"
 
     def estimate_rows(self) -> int:
-        return statistics.estimate_rows(self.files)
+        if None not in self._estimates:
+            self._estimates[None] = statistics.estimate_rows(self.files)
+        return cast(int, self._estimates[None])
 
     def estimate_range(self, column: TableColumn) -> ValueRange | None:
-        return statistics.estimate_range(self.files, column)
+        if column not in self._estimates:
+            self._estimates[column] = statistics.estimate_range(self.files, column)
+        return cast(ValueRange | None, self._estimates[column])
 
     def guaranteed_range(self, column: TableColumn) -> ValueRange | None:
         return statistics.guaranteed_range(self.files, column)

@@ -9,7 +9,7 @@ from warre.core.settings import Settings
 from warre.exec.job import Job
 from warre.exec.resources import Resources
 from warre.query.planning import analyze_query
-from warre.sql.optimizer.pipeline import prepare
+from warre.sql.optimizer.pipeline import Preparation
 from warre.sql.parser.syntax import parse_query
 from warre.storage.formats.registry import TEXT
 from warre.storage.interface.source import Snapshot, Split, TableSource
@@ -80,7 +80,7 @@ def run(session, source, tmp_path):
             session.activity.cancellation,
             session.user_code.workers,
         )
-        frames = list(job.run(prepare(plan, source, optimize=optimize)))
+        frames = list(job.run(Preparation(plan, optimize=optimize).bound_to(source)))
         return [row for frame in frames for row in frame.rows()], job
 
     return run

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from warre.core.settings import Settings
 from warre.exec.cluster.link import ClusterLink
+from warre.query.plan_cache import PlanCache
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
@@ -24,3 +25,4 @@ class Engine:
     cluster_link: ClusterLink
     guard: Guard | None  # set for a server's client
     user: str | None  # who logged in to a server
+    plans: PlanCache = field(default_factory=PlanCache)

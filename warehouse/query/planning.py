@@ -28,7 +28,7 @@ from warre.query.rejects import faults_in, warnings_of
 from warre.sql.analyzer.analyze import DirectoryTarget, Insertion, Mutation, Selection, analyze
 from warre.sql.analyzer.environment import Environment
 from warre.sql.expr.builder import ExpressionBuilder
-from warre.sql.optimizer.pipeline import prepare
+from warre.sql.optimizer.pipeline import Preparation
 from warre.sql.parser.syntax import Syntax
 from warre.sql.plan.nodes import Plan
 from warre.state.information_schema import schema_rows
@@ -38,9 +38,10 @@ from warre.udfs.binding import FunctionContext
 from warre.user_paths import path_or_url
 
 
-def analyze_query(syntax: Syntax, engine: Engine) -> Selection | Insertion | Mutation:
-    environment = replace(environment_of(engine), pivot_values=partial(_rows_of, engine))
-    analyzed = analyze(syntax, environment)
+def analyze_query(
+    syntax: Syntax, engine: Engine, environment: Environment | None = None
+) -> Selection | Insertion | Mutation:
+    analyzed = analyze(syntax, environment or query_environment(engine))
     if engine.guard and isinstance(analyzed, Insertion):
         for target in analyzed.targets:
             if isinstance(target, DirectoryTarget):
@@ -55,6 +56,11 @@ def analyze_selection(syntax: Syntax, engine: Engine, statement: str) -> Selecti
     if not isinstance(selection, Selection):
         raise SemanticError(f"{statement} takes a query, not a statement that writes")
     return selection
+
+
+def query_environment(engine: Engine) -> Environment:
+    """For a query that runs now, whose PIVOT may therefore look at the rows."""
+    return replace(environment_of(engine), pivot_values=partial(_rows_of, engine))
 
 
 def environment_of(engine: Engine) -> Environment:
@@ -81,7 +87,9 @@ def environment_of(engine: Engine) -> Environment:
 
 
 @contextmanager
-def job_for(plan: Plan, engine: Engine, may_skip: bool = True) -> Iterator[tuple[Job, Plan]]:
+def job_for(
+    plan: Plan | Preparation, engine: Engine, may_skip: bool = True
+) -> Iterator[tuple[Job, Plan]]:
     """A job, and the plan prepared for it, whose files stay readable until the block ends."""
     settings, activity = engine.settings, engine.activity
     store, warn_once = engine.catalog.store, cache(activity.warn)
@@ -89,8 +97,10 @@ def job_for(plan: Plan, engine: Engine, may_skip: bool = True) -> Iterator[tuple
     uses_cache = settings[CACHE] and not settings[CLUSTER]  # a cluster can't see it
     cache_space = space if uses_cache else None
     source = FileSource(store, settings, activity.cancellation, warn_once, cache_space, may_skip)
+    if isinstance(plan, Plan):
+        plan = Preparation(plan, optimize=settings[OPTIMIZER])
     with store.pinned(), closing(space):
-        prepared = prepare(plan, source, optimize=settings[OPTIMIZER])
+        prepared = plan.bound_to(source)
         activity.job = job = _new_job(engine)
         activity.plan = prepared
         yield job, prepared

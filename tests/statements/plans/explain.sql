@@ -10,8 +10,8 @@ EXPLAIN SELECT url, count(*) FROM hits WHERE day >= 2 AND status = 404 GROUP BY 
 -- contains: Stage 1: map, 1 task
 -- contains: Combine [count(*) AS count] by url
 -- contains: Scan default.hits [url, status] where status = 404 (2 of 3 partitions
--- contains: Stage 2: reduce, 1 task
--- contains: Shuffle from stage 1: hash(url)
+-- contains: Reduce [count(*) AS count] by url
+-- lacks: Stage 2
 -- lacks: ran
 
 -- A test that mixes partition and data columns still rules partitions out.

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from warre.handlers.dispatch import handler
+from warre.query.dependencies import Dependencies
 from warre.query.engine import Engine
-from warre.query.planning import analyze_query
-from warre.query.selections import result_of
+from warre.query.planning import analyze_query, query_environment
+from warre.query.selections import prepare_selection, run_selection
 from warre.result import Result
 from warre.sql.analyzer.analyze import Mutation, Selection
 from warre.sql.statements.nodes import Query
@@ -13,9 +14,15 @@ from warre.sql.statements.nodes import Query
 
 @handler
 def run_query(statement: Query, engine: Engine) -> Result:
-    analyzed = analyze_query(statement.syntax, engine)
+    syntax, environment = statement.syntax, query_environment(engine)
+    if known := engine.plans.find(syntax, environment):
+        return run_selection(known, engine)
+    dependencies = Dependencies(environment)
+    analyzed = analyze_query(syntax, engine, dependencies.watched)
     if isinstance(analyzed, Selection):
-        return result_of(analyzed, engine)
+        prepared = prepare_selection(analyzed, engine)
+        engine.plans.keep(syntax, prepared, dependencies)
+        return run_selection(prepared, engine)
 
     from warre.query.mutations import mutate  # a SELECT starts sooner without these
     from warre.query.writes import insert
