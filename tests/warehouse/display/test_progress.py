@@ -22,6 +22,7 @@ def test_rows_move_during_one_task_and_stages_name_their_inputs(session, tmp_pat
         seen.append(session.progress()[0])
 
     monkeypatch.setattr(Meter, "add", add_and_look)
+    session.execute("SET mapreduce.job.reduces=1")
     list(session.execute("SELECT n % 3, count(*) FROM t GROUP BY n % 3").frames())
     early = min(seen, key=lambda stage: stage.rows_seen)
     assert (early.state, early.tasks_done) == ("running", 0)

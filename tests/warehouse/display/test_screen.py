@@ -131,6 +131,7 @@ def test_a_chart_says_what_it_needs(screen):
 
 def test_explain_is_drawn_with_an_arrow_to_each_reader(shown):
     lines = shown("""CREATE TABLE t AS SELECT 1 AS k; SET hive.auto.convert.join=false;
+        SET mapreduce.job.reduces=1;
         EXPLAIN SELECT a.k, count(*) FROM t a FULL JOIN t b ON a.k = b.k GROUP BY a.k""")
     readers = [line for line in lines if "Shuffle from stage" in line]
     assert len(readers) >= 3
@@ -141,7 +142,7 @@ def test_explain_is_drawn_with_an_arrow_to_each_reader(shown):
 
 
 def test_graphviz_keeps_text_as_text(shown):
-    lines = shown(r"""CREATE TABLE t AS SELECT 'a' AS s;
+    lines = shown(r"""CREATE TABLE t AS SELECT 'a' AS s; SET mapreduce.job.reduces=1;
         EXPLAIN GRAPHVIZ SELECT count(*) FROM t WHERE s <> '"]&lt;\\N'""")
     assert lines[0] == "digraph stages {"
     assert r"\"]&amp;lt;\\\\N" in lines[3]
