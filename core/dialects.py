@@ -40,7 +40,7 @@ class Dialect:
     checks_constants: bool = True
     """A constant argument that could only give NULL or nonsense is an error."""
 
-    refuses_slips: bool = True
+    rejects_likely_mistakes: bool = True
     """SQL that is valid but nearly always a mistake, such as `1 < x < 3`, is an error."""
 
     standard_results: bool = True
@@ -64,7 +64,7 @@ HIVE = Dialect(
     requires_variables=False,
     checks_aliases=False,
     checks_constants=False,
-    refuses_slips=False,
+    rejects_likely_mistakes=False,
     standard_results=False,
     implied_settings={"warre.overflow": "hive", **_HIVE_DEFAULTS},
 )

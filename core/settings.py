@@ -161,7 +161,7 @@ def _refuse_endpoint(key: str) -> None:
 def _refuse_foreign_zone(key: str, dialect: Dialect) -> None:
     """Refuse other engines' time zone settings. If one were ignored, every time would be off."""
     is_zone = key.lower() in ("timezone", "time_zone", "spark.sql.session.timezone")
-    if is_zone and dialect.refuses_slips:
+    if is_zone and dialect.rejects_likely_mistakes:
         raise Unsupported(
             f"{key} is not supported; write SET TIME ZONE 'name', or hivevar:{key} for a variable"
         )

@@ -52,7 +52,7 @@ class Block:
         np.add(self.ends[:-1], 1, out=starts[1:])
         return starts
 
-    def new_fates(self) -> Bytes:
+    def new_statuses(self) -> Bytes:
         """A status for each line, which a kernel sets. See `codes.LEFT` and those after it."""
         return np.full(len(self.ends), codes.LEFT, np.uint8)
 

@@ -116,7 +116,7 @@ class JsonWalk:
     """A scan's result: each line's status, the spans of its values, and some unknown keys."""
 
     block: Block
-    fates: Bytes
+    statuses: Bytes
     unknown: Ints
     root: Node
     _nodes: Ints
@@ -143,7 +143,7 @@ def walk_json_lines(
     lines = len(block.ends)
     item_room, taken = _USUAL_ITEMS * lines, -1
     while taken < 0:
-        nodes, fates, unknown = shape.nodes.copy(), block.new_fates(), new_key_list()
+        nodes, statuses, unknown = shape.nodes.copy(), block.new_statuses(), new_key_list()
         capacities = np.where(nodes[:, codes.OWNER], item_room, lines)
         capacities[codes.SKIPPED] = 0
         if capacities.sum() > 4 * len(data):
@@ -153,14 +153,14 @@ def walk_json_lines(
         spans = np.full(2 * capacities.sum(), codes.ABSENT, np.int32)
         taken = run_kernel(
             "json_lines",
-            *(block.buffer, block.ends, fates, spans, nodes, shape.names, shape.spellings),
+            *(block.buffer, block.ends, statuses, spans, nodes, shape.names, shape.spellings),
             np.empty(3 * codes.MOST_DEPTH, np.int32),
             *(np.full(codes.GUESSES * codes.GUESS_SIZE, -1, np.int32), unknown),
             np.empty(codes.MOST_STEPS * codes.STEP_SIZE, np.int32),
             np.empty(codes.LANES, np.int64),
         )
         item_room *= _GROWTH
-    return JsonWalk(block, fates, unknown, shape.root, nodes, spans) if taken else None
+    return JsonWalk(block, statuses, unknown, shape.root, nodes, spans) if taken else None
 
 
 @lru_cache(maxsize=64)

@@ -55,7 +55,7 @@ class Insertion:
 
 def analyze(syntax: Syntax, environment: Environment) -> Selection | Insertion | Mutation:
     context = Context(environment.in_dialect(syntax.dialect), syntax, plan_query)
-    with context.blaming(syntax.tree):
+    with context.errors_at(syntax.tree):
         if isinstance(syntax.tree, exp.MultitableInserts):
             targets = plan_inserts(syntax.tree, context)
             _check([target.plan for target in targets], context)

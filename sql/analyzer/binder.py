@@ -14,10 +14,10 @@ from warre.sql.analyzer.call_forms import names_its_fields, with_plain_unit, wit
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.hints import unknown_function
 from warre.sql.analyzer.lambdas import bind_with_lambdas
+from warre.sql.analyzer.likely_mistakes import check_call, check_keys, check_quoted_names
 from warre.sql.analyzer.macros import Macro
 from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn
-from warre.sql.analyzer.slips import check_call, check_keys, check_quoted_names
 from warre.sql.analyzer.stars import qualifier_of, star_columns
 from warre.sql.analyzer.subqueries import bind_subquery
 from warre.sql.expr.nodes import (
@@ -59,7 +59,7 @@ class Binder:
     1. `parameters`, those of the enclosing lambdas.
     2. `aliases`, from the select list. They are skipped inside an aggregate or a `verbatim` node.
     3. `scope`, and then the outer queries.
-    4. `last_resort`, which finds an alias in a clause where columns take precedence.
+    4. `alias_fallback`, which finds an alias in a clause where columns take precedence.
 
     `mentions` records where each value was named, so that a later error can point there.
     """
@@ -74,7 +74,7 @@ class Binder:
     depth: int = 0
     groupings: dict[tuple[Expr, ...], Column] | None = None
     windows: Callable[[exp.Expr, Binder], Expr] | None = None
-    last_resort: Callable[[str], Expr | None] = lambda _: None
+    alias_fallback: Callable[[str], Expr | None] = lambda _: None
     parameters: Mapping[str, Column] = field(default_factory=dict)
 
     def bind(self, node: exp.Expr) -> Expr:
@@ -252,7 +252,7 @@ class Binder:
         if self.context.outer:
             with suppress(SemanticError):
                 return self.context.outer(node)
-        if isinstance(node, exp.Column) and (value := self.last_resort(node.name)):
+        if isinstance(node, exp.Column) and (value := self.alias_fallback(node.name)):
             return value
         raise failure()
 
@@ -266,7 +266,7 @@ class Binder:
             if len(qualifier) == 1 and not self._is_column(qualifier[0]):
                 if self.scope.star(qualifier):
                     raise self._unknown_qualified(node, qualifier)
-                if not self.last_resort(qualifier[0]) or self._is_outer(node):
+                if not self.alias_fallback(qualifier[0]) or self._is_outer(node):
                     return self._outer(node, lambda: self._unknown_qualified(node, qualifier))
         return self.context.builder.call(".", (self.bind(parent), Literal(member.name, STRING)))
 
@@ -310,7 +310,7 @@ class Binder:
             if self.calls is None:
                 return self._outer(node, lambda: self._misplaced_aggregate(name))
             inner = Binder(self.context, self.scope, "another aggregate", depth=self.depth)
-            call = replace(inner, last_resort=self._row_alias).aggregate_call(node)
+            call = replace(inner, alias_fallback=self._row_alias).aggregate_call(node)
             return self.calls.setdefault(call, Column(name, call.type))
         if isinstance(function, AnalyticFunction):
             return self._windowed(node)
@@ -363,7 +363,7 @@ class Binder:
 
     def _row_alias(self, name: str) -> Expr | None:
         """Resolve an alias inside an aggregate, where it must have a value for each row."""
-        value = self.last_resort(name)
+        value = self.alias_fallback(name)
         of_rows = columns_in(*(entry.value for entry in self.scope.entries)) if value else set()
         if value and not columns_in(value) <= of_rows:
             raise SemanticError(f"{name!r} is an aggregate or a window, so it cannot be aggregated")

@@ -74,7 +74,7 @@ class Context:
         return SemanticError(message, self.syntax.position(node))
 
     @contextmanager
-    def blaming(self, node: exp.Expr) -> Iterator[None]:
+    def errors_at(self, node: exp.Expr) -> Iterator[None]:
         """Give the node's position to any error in the block that has none yet."""
         try:
             yield

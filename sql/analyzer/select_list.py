@@ -14,8 +14,8 @@ from warre.core.settings import QUOTED_IDENTIFIERS
 from warre.core.types.data_types import INT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.likely_mistakes import check_alias
 from warre.sql.analyzer.scope import Scope, ScopeColumn
-from warre.sql.analyzer.slips import check_alias
 from warre.sql.expr.nodes import Column, Expr
 
 
@@ -31,7 +31,7 @@ def select_items(nodes: Sequence[exp.Expr], binder: Binder) -> list[Item]:
     As in Hive, an expression with no alias is named for its position: `_c0`, `_c1`...
     """
     items: list[Item] = []
-    binder = replace(binder, last_resort=partial(value_named, items))
+    binder = replace(binder, alias_fallback=partial(value_named, items))
     for node in nodes:
         if entries := _expansion(node, binder):
             items.extend(Item(entry.name, entry.value) for entry in entries)
@@ -68,7 +68,7 @@ def seeing_aliases(binder: Binder, nodes: Sequence[exp.Expr]) -> Binder:
         return found
 
     values: dict[str, Expr | None] = {}
-    seeing = replace(binder, last_resort=value)
+    seeing = replace(binder, alias_fallback=value)
     return seeing
 
 

@@ -30,7 +30,7 @@ def star_columns(node: exp.Star, scope: Scope, bind: Bind, context: Context) -> 
         column, fields = _column_and_fields(name, whole)
         for entry in _named(column, whole, context):
             if fields and (current := changes.get(entry, entry)):
-                with context.blaming(name):
+                with context.errors_at(name):
                     changes[entry] = replace(
                         current, value=_without(current.value, fields, context)
                     )

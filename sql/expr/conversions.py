@@ -92,7 +92,7 @@ def as_milliseconds(count: Expr, settings: Settings) -> Expr:
 
     A value that looks like seconds is an error, unless the user has set the unit.
     """
-    if INTEGERS_ARE_SECONDS.key in settings.texts or not settings.dialect.refuses_slips:
+    if INTEGERS_ARE_SECONDS.key in settings.texts or not settings.dialect.rejects_likely_mistakes:
         return count
     checked = partial(_not_seconds, dtype=polars_type(count.type))
     scalar = Scalar((count.type,), count.type, checked, may_fail=True)

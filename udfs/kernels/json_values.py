@@ -67,7 +67,7 @@ def scan_shaped(texts: pl.Series, key: str, shape: DataType) -> tuple[pl.Series,
     walk = _walk(texts.fill_null("{}"), [((key,), shape)])
     if walk is None:
         return None
-    is_taken = walk.fates == codes.TAKEN
+    is_taken = walk.statuses == codes.TAKEN
 
     def column(node: Node) -> pl.Series:
         spans = walk.spans(node)
@@ -81,7 +81,7 @@ def scan_shaped(texts: pl.Series, key: str, shape: DataType) -> tuple[pl.Series,
 
 def _found(walk: JsonWalk, starts: Ints, ends: Ints) -> FoundValues:
     values = Spans(walk.block, starts, ends, JSON_ESCAPES).texts()
-    is_left = walk.fates != codes.TAKEN
+    is_left = walk.statuses != codes.TAKEN
     if b"\\" in walk.block.data:
         is_left |= values.str.contains(_REPLACEMENT, literal=True).fill_null(False).to_numpy()
     is_bare = (starts > 0) & (walk.block.buffer.take(starts - 1, mode="clip") != ord('"'))
@@ -99,7 +99,7 @@ def _walk(texts: pl.Series, members: Sequence[Member]) -> JsonWalk | None:
     if len(data) > _LARGEST_BLOCK:
         return None
     walk = walk_json_lines(data, members, (), _ExactKeys())
-    if walk and len(walk.fates) > len(texts):
+    if walk and len(walk.statuses) > len(texts):
         return _walk(texts.set(texts.str.contains("\n", literal=True), ""), members)
     return walk
 

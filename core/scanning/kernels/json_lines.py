@@ -214,7 +214,7 @@ def _walk(
 def kernel(
     data: Bytes,
     ends: Ints,
-    fates: Bytes,
+    statuses: Bytes,
     spans: Ints,
     nodes: Ints,
     names: Ints,
@@ -231,11 +231,11 @@ def kernel(
     for line in range(len(ends)):
         credit += line % _LINES_PER_CREDIT == 0
         are_steps_untried |= line % codes.LANES == 0
-        if has_steps and are_steps_untried and credit > 0 and fates[line] == codes.LEFT:
+        if has_steps and are_steps_untried and credit > 0 and statuses[line] == codes.LEFT:
             stop = min((line | codes.LANES - 1) + 1, len(ends))
-            saved = match_steps(data, ends, fates, spans, nodes, steps, lanes, line, stop)
+            saved = match_steps(data, ends, statuses, spans, nodes, steps, lanes, line, stop)
             credit, are_steps_untried = min(credit + saved, _MOST_CREDIT), False
-        if fates[line] == codes.LEFT:
+        if statuses[line] == codes.LEFT:
             start = ends[line - 1] + 1 if line else 0
             end = _walk(
                 data, start, line, spans, nodes, names, spellings, stack, guesses, unknown, steps
@@ -244,8 +244,8 @@ def kernel(
                 return -1
             has_steps = are_steps_untried = end == ends[line] and steps[2] != UNSURE
             if end == ends[line]:
-                fates[line] = codes.TAKEN
+                statuses[line] = codes.TAKEN
             else:
                 forget(nodes, spans, line)
-        taken += fates[line] == codes.TAKEN
+        taken += statuses[line] == codes.TAKEN
     return taken

@@ -79,7 +79,7 @@ def _take_step(
 def match_steps(
     data: Bytes,
     ends: Ints,
-    fates: Bytes,
+    statuses: Bytes,
     spans: Ints,
     nodes: Ints,
     steps: Ints,
@@ -91,7 +91,7 @@ def match_steps(
     tried = 0
     for line in range(first, stop):
         lanes[tried] = line << 32 | ends[line - 1] + 1
-        tried += fates[line] == codes.LEFT
+        tried += statuses[line] == codes.LEFT
     count, gap = tried, ends[stop - 1] - ends[first - 1]
     for row in range(0, len(steps), codes.STEP_SIZE):
         count = _take_step(data, spans, nodes, steps, row, lanes, count, gap)
@@ -100,9 +100,9 @@ def match_steps(
     matched = 0
     for index in range(count):
         if lanes[index] & 0xFFFF_FFFF == ends[lanes[index] >> 32]:
-            fates[lanes[index] >> 32] = codes.TAKEN
+            statuses[lanes[index] >> 32] = codes.TAKEN
             matched += 1
     for line in range(first, stop if matched < tried else first):
-        if fates[line] == codes.LEFT:
+        if statuses[line] == codes.LEFT:
             forget(nodes, spans, line)
     return _MISSES_PER_MATCH * matched - (tried - matched)

@@ -52,7 +52,7 @@ def _field(data: Bytes, start: int, end: int, names: Ints, spellings: Bytes) -> 
 def kernel(
     data: Bytes,
     ends: Ints,
-    fates: Bytes,
+    statuses: Bytes,
     spans: Ints,
     names: Ints,
     spellings: Bytes,
@@ -72,7 +72,7 @@ def kernel(
                 at += 1
             if data[at] == LF:
                 if row:
-                    fates[line] = codes.TAKEN
+                    statuses[line] = codes.TAKEN
                     taken += 1
                 break
             size, field = guesses[row + 1], guesses[row + 2]

@@ -97,7 +97,7 @@ def kernel(
     data: Bytes,
     starts: Ints,
     ends: Ints,
-    fates: Bytes,
+    statuses: Bytes,
     spans: Ints,
     program: Longs,
     entrance: int,
@@ -115,12 +115,12 @@ def kernel(
     `spans` has a row for each capture's start or end, with an item for each record. A lane that
     meets something that the program cannot decide joins no queue, so its record stays LEFT.
     """
-    records, taken = len(fates), 0
+    records, taken = len(statuses), 0
     for first in range(0, records, LANES):
         lanes = min(LANES, records - first)
         for lane in range(lanes):
             depths[lane] = failures[lane] = 0
-            if fates[first + lane] == codes.LEFT:
+            if statuses[first + lane] == codes.LEFT:
                 _enqueue(queues, sizes, entrance, lane << 32 | starts[first + lane])
         current, fetched = entrance, ends[first + lanes - 1]
         fetch_limit = ends[min(first + 2 * LANES, records) - 1]
@@ -259,7 +259,7 @@ def kernel(
 
             elif operation == codes.MATCH:
                 for index in range(queue, queue + waiting):
-                    fates[first + _lane(queues[index])] = codes.TAKEN
+                    statuses[first + _lane(queues[index])] = codes.TAKEN
                 taken += waiting
                 continue
 
@@ -269,7 +269,7 @@ def kernel(
                     failures[lane] += 1
                     while failures[lane] < _MOST_FAILURES:
                         if depths[lane] == 0:
-                            fates[first + lane] = codes.UNMATCHED
+                            statuses[first + lane] = codes.UNMATCHED
                             break
                         depths[lane] -= 1
                         top = 3 * (depths[lane] * LANES + lane)

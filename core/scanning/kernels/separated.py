@@ -150,7 +150,7 @@ def _may_be_header(data: Bytes, at: int, header: Bytes) -> bool:
 def kernel(
     data: Bytes,
     ends: Ints,
-    fates: Bytes,
+    statuses: Bytes,
     spans: Ints,
     separator: int,
     quote: int,
@@ -191,10 +191,10 @@ def kernel(
                 is_quoted = int(data[at] == quote)
                 spans[2 * field * lines + line] = at + is_quoted
                 spans[(2 * field + 1) * lines + line] = bounds[own + place] - is_quoted
-            fates[line] = codes.TAKEN
+            statuses[line] = codes.TAKEN
             taken += 1
         while ends[line] < end:
             line += 1
-            fates[line] = codes.CONTINUED
+            statuses[line] = codes.CONTINUED
         line += 1
     return taken

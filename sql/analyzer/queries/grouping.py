@@ -66,7 +66,10 @@ class Grouping:
     def bind_keys(self, items: Sequence[Item], aliases: Scope) -> None:
         """Bind the keys. A name means a column if there is one, and otherwise a select alias."""
         binder = Binder(
-            self._context, self._source.scope, "GROUP BY", last_resort=partial(value_named, items)
+            self._context,
+            self._source.scope,
+            "GROUP BY",
+            alias_fallback=partial(value_named, items),
         )
         keys = [self._key(node, items, binder) for node in self.key_nodes]
         selected = [item.value for item in items]

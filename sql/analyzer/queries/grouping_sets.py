@@ -27,7 +27,7 @@ def keys_and_sets(
     )
     keys = [key for node in nodes for key in _keys(node)]
     is_plain = not any(isinstance(n, exp.Rollup | exp.Cube | exp.GroupingSets) for n in nodes)
-    with context.blaming(clause):
+    with context.errors_at(clause):
         if bool(listed_sets) + bool(rollup or cube) + (not is_plain) > 1:
             raise SemanticError("GROUPING SETS or WITH can follow only a plain list of keys")
         if listed_sets:

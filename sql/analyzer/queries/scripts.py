@@ -26,7 +26,7 @@ _TO_SCRIPT = replace(_FROM_SCRIPT, serde="org.apache.hadoop.hive.serde2.Delimite
 
 def plan_script(node: exp.QueryTransform, arguments: Plan, context: Context) -> Relation:
     """Plan a script. With no AS, its columns are `key`, up to the first tab, and `value`."""
-    with context.blaming(node):
+    with context.errors_at(node):
         context.environment.check_code("TRANSFORM, MAP or REDUCE")
     command, schema, reduces, before, after, *records, _ = context.parts(
         node,

@@ -72,7 +72,7 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
     if is_bare_table and not (consumer or distinct or grouping.applies or windows.applies):
         items = with_casts_named(items, nodes, binder)
     grouping.bind_keys(items, _aliases(items, binder))
-    binder = replace(binder, last_resort=partial(value_named, items))
+    binder = replace(binder, alias_fallback=partial(value_named, items))
     conditions = [_having(having, items, grouping, binder)] if having else []
     windows.refuse_in("GROUP BY", grouping.keys, group)
     windows.refuse_in("HAVING", conditions, having)

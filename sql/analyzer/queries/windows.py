@@ -72,7 +72,7 @@ class Windows:
         layout = self._layout(keys, order, in_clauses)
         frame = bind_frame(frame_node, [key.value.type for key in layout.order], in_clauses)
         inner = replace(binder, windows=partial(self._nested, layout))
-        with self._context.blaming(node.this):
+        with self._context.errors_at(node.this):
             if node.this.name in _SHIFTS and node.this.args.get("nulls") == "ignore":
                 return self._shifted_past_nulls(layout, node.this, inner)
             return self._column(layout, self._call(node.this, frame, inner))

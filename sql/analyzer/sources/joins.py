@@ -90,14 +90,14 @@ def _joined(left: Relation, right: Relation, join: exp.Join, context: Context) -
     pairs = Join(kind, left.plan, right.plan, condition)
     if join.args.get("method") != "ASOF":
         return Relation(pairs, left.scope if kind in _FILTERS else scope)
-    with context.blaming(join):
+    with context.errors_at(join):
         nearest = nearest_rows(pairs, context.builder)
     return Relation(nearest, scope.over(pairs.columns, nearest.columns))
 
 
 def _condition(join: exp.Join, left: Scope, right: Scope, context: Context) -> tuple[Expr, Scope]:
     """The condition, and the names that are seen after the join."""
-    with context.blaming(join.this):
+    with context.errors_at(join.this):
         scope = left.beside(right)
     names = join.args.get("using")
     if join.args.get("method") == "NATURAL":
@@ -123,7 +123,7 @@ def _using(
     """
     kind, tests, merged = join.args["kind"], [], {}
     for name in names:
-        with context.blaming(name):
+        with context.errors_at(name):
             pair = _key(name.name, left), _key(name.name, right)
             is_nearness = join.args.get("method") == "ASOF" and name is names[-1]
             tests.append(context.builder.call(">=" if is_nearness else "=", pair))

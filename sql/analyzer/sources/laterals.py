@@ -45,7 +45,7 @@ def with_function_rows(
     arguments = function_arguments(call, left.scope, "FROM", context)
     names = (alias and alias.args.get("columns")) or ()
     if is_series:
-        with context.blaming(call):
+        with context.errors_at(call):
             plan, fields = plan_series(left.plan, call.name, arguments, context.builder)
         fields = fields if ordinality else fields[:1]
     else:
@@ -57,7 +57,7 @@ def with_function_rows(
     labels = [each.name for each in names]
     if alias and not names and fields[0].name in ("unnest", "generate_series"):
         labels = [alias.name]  # as in `UNNEST(tags) AS tag`
-    with context.blaming(node):
+    with context.errors_at(node):
         labels += [field.name for field in fields[len(labels) :]]
         made = made.named((alias.name,) if alias else (), labels)
         entries = made.scope.entries
@@ -73,7 +73,7 @@ def with_lateral_values(left: Relation, table: exp.Subquery, context: Context) -
         raise context.error(table, "LATERAL TABLE needs an alias, as in TABLE(VALUES ...) t (a, b)")
     binder, call = Binder(context, left.scope, "VALUES"), context.builder.call
     (rows,) = context.parts(values, "expressions")
-    with context.blaming(values):
+    with context.errors_at(values):
         structs = call("array", [binder.bind(row) for row in rows])
     names = alias.args.get("columns") or ()
     node = generate(left.plan, "inline", [structs], names, values, context)
@@ -117,7 +117,7 @@ def _bound(
     name: str, arguments: Sequence[Expr], place: exp.Expr, context: Context
 ) -> tuple[Tabular | UserTable, tuple[Expr, ...]]:
     function = context.environment.user_functions.get(name)
-    with context.blaming(place):
+    with context.errors_at(place):
         if isinstance(function, UserTable) and isinstance(place, exp.Anonymous):
             return context.builder.user(function, arguments)
         return context.builder.tabular(name, arguments)

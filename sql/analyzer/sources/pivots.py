@@ -54,7 +54,7 @@ class _Choice:
 
 
 def plan_pivot(node: exp.Pivot, rows: Relation, context: Context) -> Relation:
-    with context.blaming(node):
+    with context.errors_at(node):
         return (_unpivot if node.unpivot else _pivot)(node, rows, context)
 
 

@@ -68,7 +68,7 @@ def _in_bucket(relation: Relation, node: exp.TableSample, context: Context) -> E
     else:
         message = f"{scan.table.name} has no buckets; add ON and a column, or ON rand()"
         raise context.error(node, message)
-    with context.blaming(node):
+    with context.errors_at(node):
         return operator("=", bucket_number(scan.table, keys, count), Literal(number - 1, INT))
 
 

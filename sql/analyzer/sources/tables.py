@@ -45,11 +45,11 @@ def find_table(node: exp.Table, context: Context) -> Table:
 def _find_relation(node: exp.Table, context: Context) -> Table:
     view = context.views[-1].view if context.views else None
     if files := node.args.get("files"):
-        with context.blaming(node):
+        with context.errors_at(node):
             return context.environment.find_files(files, view.folder if view else "")
     database = node.db or (view.database if view else None)
     name = QualifiedName(database, node.name, context.syntax.position(node))
-    with context.blaming(node):
+    with context.errors_at(node):
         return context.environment.find_table(name)
 
 
@@ -84,7 +84,7 @@ def _named_source(node: exp.Table, context: Context) -> Relation:
             raise unknown_table(node.name, near_ctes).at(error.position) from None
         raise
     if table.kind is TableKind.VIEW:
-        with context.blaming(node):
+        with context.errors_at(node):
             return as_first_seen(plan_view(table, context), table, context)
     fields = {Column(column.name, column.type): column for column in table.all_columns}
     qualifier: Qualifier = (table.name.database, table.name.table)
@@ -99,5 +99,5 @@ def aliased(relation: Relation, alias: exp.TableAlias | None, context: Context) 
     if not alias:
         return relation
     name, columns = context.parts(alias, "this", "columns")
-    with context.blaming(name):
+    with context.errors_at(name):
         return relation.named((name.name,), [column.name for column in columns or ()])

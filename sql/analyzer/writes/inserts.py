@@ -11,10 +11,10 @@ from warre.catalog.model import Format, PartitionValues, Table, TableColumn
 from warre.core.types.data_types import INTERVAL_DAY_TIME, INTERVAL_YEAR_MONTH, STRING, VOID
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.likely_mistakes import check_column_order
 from warre.sql.analyzer.queries.query import plan_query, with_ctes
 from warre.sql.analyzer.queries.select import plan_select
 from warre.sql.analyzer.scope import Relation, Scope
-from warre.sql.analyzer.slips import check_column_order
 from warre.sql.analyzer.sources.tables import find_table, plan_from
 from warre.sql.analyzer.writes.store_assignment import (
     check_count,
@@ -146,7 +146,7 @@ def _static_values(table: Table, terms: Sequence[exp.Expr], context: Context) ->
             message = f"{column.name!r} cannot have a value, since {dynamic[0]!r} above it has none"
             raise context.error(term.this, message)
         else:
-            with context.blaming(term.this):
+            with context.errors_at(term.this):
                 text = term.args["expression"]
                 values.append(stored_partition_value(text, column, context.dialect))
     if dynamic != [name for name in by_name if name in dynamic]:

@@ -25,7 +25,7 @@ from warre.udfs.binding import Scalar
 
 
 def stored(value: Expr, column: TableColumn, node: exp.Expr, context: Context) -> Expr:
-    with context.blaming(node):
+    with context.errors_at(node):
         return context.builder.store(value, column)
 
 

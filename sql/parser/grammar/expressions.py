@@ -205,7 +205,7 @@ class ExpressionGrammar(CallGrammar):
         return "like", [pattern]
 
     def _refuse_lost_comma(self, items: list[exp.Expr]) -> None:
-        for item in items if self._rules.refuses_slips else ():
+        for item in items if self._rules.rejects_likely_mistakes else ():
             if second := item.meta.get("second_piece"):
                 message = "these strings would be joined; put a comma between them, or ||"
                 self.raise_error(message, self._tokens[second])
@@ -347,7 +347,7 @@ class ExpressionGrammar(CallGrammar):
         self._advance()
         if interval := self._bare_interval(f"-{text}" if minus else text, token):
             return interval
-        if self._rules.refuses_slips:
+        if self._rules.rejects_likely_mistakes:
             self._refuse_false_number(digits)
         return self._checked(token, literals.number, text, bool(minus))
 

@@ -73,4 +73,4 @@ def scan_json_lines(
     walk = walk_json_lines(data, members, others, keys)
     if walk is None:
         return None
-    return JsonScan(Scan(walk.block, walk.fates, listed_keys(walk.block, walk.unknown)), walk)
+    return JsonScan(Scan(walk.block, walk.statuses, listed_keys(walk.block, walk.unknown)), walk)

@@ -22,13 +22,13 @@ def scan_logfmt(
     block: Block, wanted: Sequence[str], known: Sequence[str], escapes: Mapping[str, str]
 ) -> tuple[Scan, dict[str, Cells]]:
     """The cells under the wanted keys, which are spelled as columns are: `trace_id`."""
-    fates, spans, unknown = block.new_fates(), block.new_spans(len(wanted)), new_key_list()
+    statuses, spans, unknown = block.new_statuses(), block.new_spans(len(wanted)), new_key_list()
     run_kernel(
         "logfmt",
-        *(block.buffer, block.ends, fates, spans, *_key_table(tuple(wanted), tuple(known))),
+        *(block.buffer, block.ends, statuses, spans, *_key_table(tuple(wanted), tuple(known))),
         *(np.zeros(3 * codes.GUESSES, np.int32), unknown),
     )
-    scan = Scan(block, fates, listed_keys(block, unknown))
+    scan = Scan(block, statuses, listed_keys(block, unknown))
     cells = (scan.cells(own, Escapes(escapes)) for own in spans)
     return scan, dict(zip(wanted, cells, strict=True))
 

@@ -33,50 +33,50 @@ def scan_patterns(
         if not is_head.all():
             heads = np.flatnonzero(is_head)
             starts, ends = starts[heads], ends[np.append(heads[1:], len(ends)) - 1]
-    fates, spans = _first_matches(block, starts, ends, patterns, tuple(groups))
+    statuses, spans = _first_matches(block, starts, ends, patterns, tuple(groups))
     if comment:
-        fates[block.buffer[starts] == comment.encode()[0]] = codes.LEFT
-    is_taken = fates == codes.TAKEN
+        statuses[block.buffer[starts] == comment.encode()[0]] = codes.LEFT
+    is_taken = statuses == codes.TAKEN
     if not is_taken.any():
         return None
     if not is_taken.all():
         spans = spans.compress(is_taken, axis=2)
     if heads is not None:
         by_line = np.full(len(block.ends), codes.CONTINUED, np.uint8)
-        by_line[: heads[0]], by_line[heads] = codes.LEFT, fates
-        fates = by_line
+        by_line[: heads[0]], by_line[heads] = codes.LEFT, statuses
+        statuses = by_line
     cells = (Cells(block, *own) for own in spans)
-    return Scan(block, fates), dict(zip(groups, cells, strict=True))
+    return Scan(block, statuses), dict(zip(groups, cells, strict=True))
 
 
 def _starts_record(block: Block, starts: Ints, pattern: str) -> np.ndarray | None:
     """A mask of the lines that match. None if none does, or if the kernel cannot tell for one."""
-    fates, _ = _first_matches(block, starts, block.ends, [pattern], ())
-    is_head: np.ndarray = fates == codes.TAKEN
-    return is_head if is_head.any() and not (fates == codes.LEFT).any() else None
+    statuses, _ = _first_matches(block, starts, block.ends, [pattern], ())
+    is_head: np.ndarray = statuses == codes.TAKEN
+    return is_head if is_head.any() and not (statuses == codes.LEFT).any() else None
 
 
 def _first_matches(
     block: Block, starts: Ints, ends: Ints, patterns: Sequence[str], groups: tuple[str, ...]
 ) -> tuple[Bytes, Ints]:
     """The status and spans of each record. A pattern is tried where those before it failed."""
-    fates = np.full(len(starts), codes.LEFT, np.uint8)
+    statuses = np.full(len(starts), codes.LEFT, np.uint8)
     spans = np.full((len(groups), 2, len(starts)), codes.ABSENT, np.int32)
     if program := compile_pattern(patterns[0], groups):
-        _run(program, block, starts, ends, fates, spans)
-    if len(patterns) > 1 and len(rest := np.flatnonzero(fates == codes.UNMATCHED)):
+        _run(program, block, starts, ends, statuses, spans)
+    if len(patterns) > 1 and len(rest := np.flatnonzero(statuses == codes.UNMATCHED)):
         retried = _first_matches(block, starts[rest], ends[rest], patterns[1:], groups)
-        fates[rest], spans[:, :, rest] = retried
-    return fates, spans
+        statuses[rest], spans[:, :, rest] = retried
+    return statuses, spans
 
 
 def _run(
-    program: Program, block: Block, starts: Ints, ends: Ints, fates: Bytes, spans: Ints
+    program: Program, block: Block, starts: Ints, ends: Ints, statuses: Bytes, spans: Ints
 ) -> None:
     size = len(program.instructions)
     run_kernel(
         "patterns",
-        *(block.buffer, starts, ends, fates, spans),
+        *(block.buffer, starts, ends, statuses, spans),
         *(program.instructions, program.entrance, program.sets),
         *(np.empty(size * codes.LANES, np.int64), np.zeros(size, np.int32)),
         np.empty(3 * codes.MOST_CHOICES * codes.LANES, np.int32),

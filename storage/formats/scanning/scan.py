@@ -24,13 +24,13 @@ class Scan:
     """A block with a status for each line. `unknown_keys` are some keys that no column reads."""
 
     block: Block
-    fates: Bytes
+    statuses: Bytes
     unknown_keys: frozenset[str] = frozenset()
 
     @cached_property
     def taken(self) -> Lines | None:
         """The first line of each record that the kernel parsed, or None if that is every line."""
-        is_taken = self.fates == codes.TAKEN
+        is_taken = self.statuses == codes.TAKEN
         return None if is_taken.all() else np.flatnonzero(is_taken)
 
     def cells(self, spans: Ints, escapes: Escapes = NO_ESCAPES) -> Cells:
@@ -39,7 +39,7 @@ class Scan:
         return Cells(self.block, starts, ends, escapes)
 
     def frame(self, columns: Mapping[str, pl.Series]) -> pl.DataFrame:
-        height = len(self.fates if self.taken is None else self.taken)
+        height = len(self.statuses if self.taken is None else self.taken)
         return pl.DataFrame(dict(columns) or None, height=height)
 
     def merged(
@@ -59,7 +59,7 @@ class Scan:
         if unread := [at for at in values if at not in columns]:
             _, converted, faults = from_texts(unread).evaluate()
             columns |= converted
-        starts, line_count = self.taken, len(self.fates)
+        starts, line_count = self.taken, len(self.statuses)
         if starts is None:
             return ParsedColumns(line_count, line_count, columns, faults, None, self.unknown_keys)
         unknown_keys = self.unknown_keys
@@ -83,10 +83,10 @@ class Scan:
 
     def _left(self) -> tuple[list[bytes], Lines] | None:
         """The records that the kernel left, and the numbers of all their lines."""
-        firsts = np.flatnonzero((self.fates == codes.LEFT) | (self.fates == codes.UNMATCHED))
+        firsts = np.flatnonzero((self.statuses == codes.LEFT) | (self.statuses == codes.UNMATCHED))
         if not len(firsts):
             return None
-        heads = np.append(np.flatnonzero(self.fates != codes.CONTINUED), len(self.fates))
+        heads = np.append(np.flatnonzero(self.statuses != codes.CONTINUED), len(self.statuses))
         counts = heads[heads.searchsorted(firsts) + 1] - firsts
         lines = np.repeat(firsts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
         ends = self.block.ends

@@ -38,10 +38,10 @@ def scan_separated(
         return None
     if not (block := Block.of(data, len(places))):
         return None
-    fates, spans = block.new_fates(), block.new_spans(len(places))
+    statuses, spans = block.new_statuses(), block.new_spans(len(places))
     taken = run_kernel(
         "separated",
-        *(block.buffer, block.ends, fates, spans),
+        *(block.buffer, block.ends, statuses, spans),
         *(ord(mark) if mark else -1 for mark in (separator, quote, escape)),
         *(width, allows_trailing, np.array(places, np.int32)),
         np.frombuffer((header or "\n").encode(), np.uint8),
@@ -52,5 +52,5 @@ def scan_separated(
     meanings = {quote * 2: quote} if quote else {}
     if quote and escape:
         meanings |= {escape + quote: quote, escape * 2: escape}
-    scan, escapes = Scan(block, fates), Escapes(meanings)
+    scan, escapes = Scan(block, statuses), Escapes(meanings)
     return scan, {place: scan.cells(own, escapes) for place, own in zip(places, spans, strict=True)}

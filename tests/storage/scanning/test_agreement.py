@@ -15,12 +15,12 @@ from warre.storage.formats.text import block_parser
 
 
 @pytest.fixture
-def fates(monkeypatch):
+def statuses(monkeypatch):
     """Of all the lines that kernels were given."""
     seen, merged = [], scan.Scan.merged
 
     def spy(self, *arguments):
-        seen.extend(self.fates)
+        seen.extend(self.statuses)
         return merged(self, *arguments)
 
     monkeypatch.setattr(scan.Scan, "merged", spy)
@@ -38,7 +38,7 @@ def read(table, names, *, by_kernels):
 
 
 @pytest.mark.parametrize("kind", CASES)
-def test_kernels_agree_with_the_exact_parser(kind, tmp_path, fates, long):
+def test_kernels_agree_with_the_exact_parser(kind, tmp_path, statuses, long):
     case = CASES[kind]
     table = make_table(tmp_path, case.columns, case.format, properties=case.properties)
     for seed in range(30 if long else 6):
@@ -46,12 +46,12 @@ def test_kernels_agree_with_the_exact_parser(kind, tmp_path, fates, long):
         (tmp_path / "f").write_bytes(case.text(random, 150, damaged_share=(0, 0.03, 0.4)[seed % 3]))
         names = random.sample(list(case.columns)[:13], 4) if seed % 2 else None
         assert read(table, names, by_kernels=True) == read(table, names, by_kernels=False), seed
-    assert fates.count(codes.TAKEN) > 200
-    assert codes.LEFT in fates or codes.UNMATCHED in fates
+    assert statuses.count(codes.TAKEN) > 200
+    assert codes.LEFT in statuses or codes.UNMATCHED in statuses
 
 
 @pytest.mark.parametrize("kind", ["csv", "open_csv"])
-def test_crowded_marks_fall_anywhere_in_a_vector(kind, tmp_path, fates, long):
+def test_crowded_marks_fall_anywhere_in_a_vector(kind, tmp_path, statuses, long):
     table = make_table(tmp_path, dict.fromkeys("abc", "string"), CASES[kind].format)
     cells = ["", "", "x", "yy", '""', '"x"', '","', '"\n"', '"\r\n"', '"x"""']
     endings = ["\n"] * 20 + ["\r\n"] * 9 + [",\n", ",,\n", "\r", '"\n', "\\\n", '\\"\n', "\n\n"]
@@ -60,7 +60,7 @@ def test_crowded_marks_fall_anywhere_in_a_vector(kind, tmp_path, fates, long):
         rows = (",".join(random.choices(cells, k=3)) + random.choice(endings) for _ in range(800))
         (tmp_path / "f").write_bytes(("a,b,c\n" + "".join(rows)).encode())
         assert read(table, None, by_kernels=True) == read(table, None, by_kernels=False), seed
-    assert fates.count(codes.TAKEN) > 2000
+    assert statuses.count(codes.TAKEN) > 2000
 
 
 @pytest.mark.usefixtures("either_reader")
@@ -72,12 +72,12 @@ def test_a_quoted_crlf_is_kept_whatever_the_other_bytes(tmp_path, encoding, last
     assert Scan(table).rows() == [(1, "x\r\ny"), (2, last)]
 
 
-def test_an_open_quote_does_not_close_in_a_later_record_that_is_also_left(tmp_path, fates):
+def test_an_open_quote_does_not_close_in_a_later_record_that_is_also_left(tmp_path, statuses):
     (tmp_path / "f").write_text('a,b\n1,"open\n2,"x"\n3,shut",more\n')
     table = make_table(tmp_path, {"a": "int", "b": "string"}, CASES["csv"].format)
     rows, *_ = read(table, None, by_kernels=True)
     assert rows == ["(1, '\"open')", "(2, 'x')", "(3, 'shut\"')"]
-    assert fates[-3:] == [codes.LEFT, codes.TAKEN, codes.LEFT]
+    assert statuses[-3:] == [codes.LEFT, codes.TAKEN, codes.LEFT]
 
 
 @pytest.mark.usefixtures("either_reader")

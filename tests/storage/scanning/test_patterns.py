@@ -57,10 +57,10 @@ def test_random_patterns_match_as_in_polars(long):
             continue
         scan, cells = found
         expected = pl.Series(lines).str.extract_groups(rf"\A{pattern}").struct.unnest()
-        is_taken = scan.fates == codes.TAKEN
+        is_taken = scan.statuses == codes.TAKEN
         for group in groups:
             assert cells[group].texts().equals(expected[group].filter(is_taken)), pattern
-        assert expected["whole"].filter(scan.fates == codes.UNMATCHED).is_null().all(), pattern
+        assert expected["whole"].filter(scan.statuses == codes.UNMATCHED).is_null().all(), pattern
         taken += is_taken.sum()
     assert taken > 10_000
 
@@ -79,4 +79,4 @@ def test_the_kernel_can_run_each_layout(format):
 def test_a_record_that_needs_endless_backtracking_is_left():
     block = Block.of(b"ab\n" + b"a" * 5000 + b"\n", 0)
     scan, _ = scan_patterns(block, ["a*a*a*a*a*b"], [])
-    assert list(scan.fates) == [codes.TAKEN, codes.LEFT]
+    assert list(scan.statuses) == [codes.TAKEN, codes.LEFT]

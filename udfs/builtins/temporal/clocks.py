@@ -99,7 +99,7 @@ def unix_timestamp(call: Invocation) -> Scalar:
 def from_unixtime(call: Invocation) -> Scalar:
     """Seconds since 1970 as text in the session's zone, by default as `yyyy-MM-dd HH:mm:ss`."""
 
-    is_checked = call.dialect.refuses_slips
+    is_checked = call.dialect.rejects_likely_mistakes
 
     def lower(seconds: pl.Expr, pattern: str = _DEFAULT_PATTERN) -> pl.Expr:
         if is_checked:

@@ -31,7 +31,7 @@ _TIME_IN_DIGITS = re.compile(r"(19|20)\d\d(\d{4}|\d{10})?")
 def check_call(
     node: exp.Anonymous, operands: Sequence[Expr], scope: Scope, context: Context
 ) -> None:
-    if not context.dialect.refuses_slips:
+    if not context.dialect.rejects_likely_mistakes:
         return
     if node.name in _TESTS and scope.entries and (name := _quoted_subject(node.expressions)):
         raise _no_such_column(name, scope)
@@ -53,7 +53,7 @@ def check_call(
 
 def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Context) -> None:
     """Reject a sort or group key that is a column's name in quotes, and so a constant."""
-    for node in nodes if context.dialect.refuses_slips else ():
+    for node in nodes if context.dialect.rejects_likely_mistakes else ():
         is_text = isinstance(node, exp.Literal) and node.this.type is STRING
         if is_text and (name := node.this.value.lower()) in names:
             raise context.error(
@@ -65,7 +65,7 @@ def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Conte
 
 def check_quoted_names(nodes: Iterable[exp.Expr], scope: Scope, context: Context) -> None:
     """Reject double-quoted text that is nearly a column's name, where a constant is useless."""
-    for node in nodes if context.dialect.refuses_slips else ():
+    for node in nodes if context.dialect.rejects_likely_mistakes else ():
         for name in node.meta.get("double_quoted", ()):
             columns = (entry.name for entry in scope.entries)
             near = difflib.get_close_matches(name.lower(), [*columns], cutoff=_NEARLY_THE_SAME)
@@ -75,7 +75,7 @@ def check_quoted_names(nodes: Iterable[exp.Expr], scope: Scope, context: Context
 
 def check_alias(node: exp.Alias, scope: Scope, context: Context) -> None:
     """Reject `SELECT a b` where both are columns, since a comma is probably missing."""
-    if not (context.dialect.refuses_slips and isinstance(node.this, exp.Column)):
+    if not (context.dialect.rejects_likely_mistakes and isinstance(node.this, exp.Column)):
         return
     column, alias = node.this.name, node.alias
     if not node.meta.get("has_as") and alias != column and scope.candidates(alias):
@@ -98,7 +98,7 @@ def check_column_order(
     INSERT matches by position, so it would swap them. A column that is given a constant was filled
     on purpose, so its name may appear in another position.
     """
-    if not context.dialect.refuses_slips:
+    if not context.dialect.rejects_likely_mistakes:
         return
     names = [column.name for column in rows.columns]
     given = dict(zip((column.name for column in columns), names, strict=True))

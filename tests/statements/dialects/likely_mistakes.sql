@@ -1,4 +1,4 @@
--- Valid SQL that is nearly always a slip is refused, and keeps its meaning in Hive's dialect.
+-- Valid SQL that is nearly always a mistake is refused, and keeps its meaning in Hive's dialect.
 -- settings: default only
 
 CREATE TABLE t (id INT, name STRING, day STRING);
