@@ -9,7 +9,7 @@ import pyarrow as pa
 
 
 def lists_of(items: pl.Series, lengths: pl.Series, is_null: pl.Series) -> pl.Series:
-    """The items in order, cut into lists of these lengths. One that is NULL has none."""
+    """Group consecutive items into lists of these lengths. A NULL list has no items."""
     offsets = pl.concat([pl.Series([0]), lengths.cast(pl.Int64).cum_sum()], rechunk=True)
     lists = pa.LargeListArray.from_arrays(_arrow(offsets), _arrow(items), mask=_mask(is_null))
     return pl.Series(lists)

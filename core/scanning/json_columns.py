@@ -14,7 +14,7 @@ from warre.core.types.data_types import MapType, StructType
 
 
 def nested_column(node: Node, starts: Ints, ends: Ints, children: Sequence[pl.Series]) -> pl.Series:
-    """`children` has a column for each of the node's, and a start below 0 is a NULL."""
+    """Build a nested column from its children's columns. A negative start means NULL."""
     is_null = pl.Series(starts < 0)
     if isinstance(node.type, StructType):
         return structs_of([field.name for field in node.type.fields], children, is_null)

@@ -42,7 +42,10 @@ def with_plain_unit(node: exp.Anonymous) -> exp.Anonymous:
 
 
 def names_its_fields(struct: exp.Anonymous, user_functions: Container[str]) -> bool:
-    """Hive calls the fields col1 and so on. Spark's names are used where Hive had no answer."""
+    """Whether a struct() call takes field names from its arguments, as in Spark.
+
+    Hive names them col1, col2 and so on. Spark's names apply only to calls that Hive would reject.
+    """
     around = struct.parent
     while isinstance(around, exp.Alias) or (around and around.name in _HOLDERS):
         around = around.parent

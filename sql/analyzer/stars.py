@@ -72,7 +72,7 @@ def _all_columns(node: exp.Star, scope: Scope, bind: Bind, context: Context) -> 
 
 
 def _column_and_fields(node: exp.Expr, columns: Scope) -> tuple[exp.Expr, list[str]]:
-    """Parts `t.s.a` into the column `t.s` and the path to one of its fields."""
+    """Split `t.s.a` into the column `t.s` and the path to one of its fields."""
     path = qualifier_of(node)
     if isinstance(node, exp.Dot) and not (path and columns.star(path[:-1])):
         column, fields = _column_and_fields(node.this, columns)

@@ -69,7 +69,10 @@ def with_selected_rows(
 def _with_unnested(
     source: Relation, items: list[exp.Expr], context: Context
 ) -> tuple[Relation, list[exp.Expr], exp.Expr | None]:
-    """As in DuckDB, UNNEST may be part of an expression, and several go side by side."""
+    """Plan the UNNEST calls in a select list.
+
+    As in DuckDB, a call may be inside an expression, and several calls are zipped together.
+    """
     calls = [call for item in items for call in _unnest_calls(item, context)]
     if not calls:
         return source, items, None

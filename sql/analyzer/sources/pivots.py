@@ -121,7 +121,7 @@ def _measure_name(node: exp.Expr, position: int) -> str:
 
 
 def _unique(name: str, taken: set[str]) -> str:
-    """Values that differ only in letter case would give one name."""
+    """Make a column name unique, since values that differ only in case give one name."""
     numbered = (f"{name}_{number}" for number in count(1))
     unique = next(each for each in chain([name], numbered) if each not in taken)
     taken.add(unique)
@@ -140,7 +140,7 @@ def _listed_choices(field: exp.In, width: int, binder: Binder) -> list[_Choice]:
 
 
 def _found_choices(rows: Plan, value: Expr, context: Context) -> list[_Choice]:
-    """The values that the data has, but for NULL. A query of their own finds them."""
+    """Run a query for the distinct non-NULL values, which become the pivot's columns."""
     reads_rounds = any(isinstance(node, EarlierRows) for node in rows.walk())
     if context.outer or reads_rounds or is_complex(value.type):
         raise SemanticError("this PIVOT must list its values with IN")
