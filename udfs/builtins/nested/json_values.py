@@ -48,6 +48,7 @@ _TYPE_SPELLINGS = {
 _NAME_BEFORE_TYPE = re.compile(r"((?:^|[<,])\s*)(?:`([^`]+)`|(\w+))(?:\s*:\s*|\s+)(?=\w)")
 _TYPE_WORD = re.compile(r"\w+(?=\s*(?:[>,(]|$))")
 _BLOCK_SIZE = 4 << 20
+_BREAK_EVEN = BY_PYTHON // 4  # shaping a document costs more than parsing it
 
 
 @scalar(
@@ -121,7 +122,7 @@ def _cut_up(texts: pl.Series, schema: DataType) -> pl.Series:
     def parsed(texts: pl.Series) -> pl.Series:
         return map_distinct(partial(_member, shape), [texts], polars_type(shape))
 
-    if not is_worth_scanning(int(texts.str.len_bytes().cast(pl.Int64).sum()), BY_PYTHON):
+    if not is_worth_scanning(int(texts.str.len_bytes().cast(pl.Int64).sum()), _BREAK_EVEN):
         return parsed(members)
     from warre.udfs.kernels.json_values import scan_shaped
 
