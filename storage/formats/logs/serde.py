@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import polars as pl
 
@@ -185,9 +185,10 @@ class _ManyLineSerDe(_ReadFromStart, _PerFileSerDe):
 
     def _whole_records(self, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
         unfinished: list[bytes] = []
-        for block in blocks:
-            start = self.last_start(block, encoding)
-            if start is not None:
+        for block, following in pairwise(chain(blocks, [b""])):
+            if not following:  # so the last record is not left to be parsed alone
+                unfinished.append(block)
+            elif (start := self.last_start(block, encoding)) is not None:
                 yield from filter(None, [b"".join([*unfinished, memoryview(block)[:start]])])
                 unfinished = [block[start:]]
             elif not unfinished:
