@@ -44,7 +44,8 @@ def with_plain_unit(node: exp.Anonymous) -> exp.Anonymous:
 def names_its_fields(struct: exp.Anonymous, user_functions: Container[str]) -> bool:
     """Whether a struct() call takes field names from its arguments, as in Spark.
 
-    Hive names them col1, col2 and so on. Spark's names apply only to calls that Hive would reject.
+    It does inside to_json(), or if an argument has AS. Otherwise they are Hive's col1, col2 and so
+    on.
     """
     around = struct.parent
     while isinstance(around, exp.Alias) or (around and around.name in _HOLDERS):
