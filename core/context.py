@@ -6,9 +6,11 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from warre.core.column_cache import ColumnCache
 from warre.core.errors import Cancelled
 from warre.core.scratch_budget import ScratchBudget
 from warre.core.settings import WORKERS
@@ -22,14 +24,30 @@ if TYPE_CHECKING:
 class MemoryBudget:
     """The bytes that a query's tasks may hold in total. A task that is refused must spill.
 
-    `held_elsewhere` gives the bytes that other processes hold on the query's behalf.
+    `held_elsewhere` gives the bytes that other processes hold on the query's behalf. A `cache`
+    is left what is spare, and gives it up as soon as a task wants it.
     """
 
-    def __init__(self, limit: int, held_elsewhere: Callable[[], int] = int) -> None:
+    _ids = count()
+
+    def __init__(
+        self, limit: int, held_elsewhere: Callable[[], int] = int, cache: ColumnCache | None = None
+    ) -> None:
+        self.id = next(self._ids)
         self.limit = limit
+        self.cache = cache
         self._held_elsewhere = held_elsewhere
         self._held = 0
         self._lock = threading.Lock()
+        self.fit_cache()
+
+    @property
+    def spare(self) -> int:
+        return self.limit - self._held_elsewhere() - self._held
+
+    def fit_cache(self) -> None:
+        if self.cache and self.cache.size:
+            self.cache.shrink_to(self.spare)
 
     def try_reserve(self, size: int) -> bool:
         room = self.limit - self._held_elsewhere()
@@ -37,7 +55,8 @@ class MemoryBudget:
             if self._held + size > room:
                 return False
             self._held += size
-            return True
+        self.fit_cache()
+        return True
 
     def release(self, size: int) -> None:
         with self._lock:

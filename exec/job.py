@@ -13,6 +13,7 @@ from pathlib import Path
 
 import polars as pl
 
+from warre.core.column_cache import COLUMN_CACHE
 from warre.core.context import Cancellation, Counters, MemoryBudget, TaskContext
 from warre.core.errors import ShuffleLost
 from warre.core.frames.sizes import size_of
@@ -75,7 +76,9 @@ class Job:
         self._statement = cancellation
         self._backend = backend or InProcess(python_workers)
         self._serdes = PythonSerDes(python_workers)
-        self._memory = MemoryBudget(resources.block_memory, python_workers.resident_size)
+        self._memory = MemoryBudget(
+            resources.block_memory, python_workers.resident_size, COLUMN_CACHE
+        )
         self._disk = ScratchBudget(resources.scratch_size)
         self.reports: list[StageReport] = []
         self.staged: list[tuple[TableWriter, StagedFile]] = []

@@ -86,6 +86,7 @@ class Pipeline:
         self._workers = workers
         self._python = PythonAggregates(workers, context)
         self._streams: list[TableStream] = []
+        self._is_limited = False
         self.staged: list[tuple[TableWriter, StagedFile]] = []
 
     def close(self) -> None:
@@ -132,6 +133,7 @@ class Pipeline:
             case Sort():
                 return self._sort(node)
             case Limit(child, count, offset):
+                self._is_limited |= not isinstance(child, Sort)
                 return self.build(child).slice(offset, count)
             case Transform():
                 return self._transform(node)
@@ -147,7 +149,9 @@ class Pipeline:
 
     def _read_split(self, node: ReadSplit) -> pl.LazyFrame:
         if split := cast(Split | None, self._inputs.get(node)):
-            frame = split.read(node.request, self._context)
+            frame = split.read(
+                replace(node.request, may_stop_early=self._is_limited), self._context
+            )
         else:
             types = {name: polars_type(c.type) for name, c in node.request.columns.items()}
             frame = pl.LazyFrame(schema=types)

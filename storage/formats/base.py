@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -13,7 +13,7 @@ from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
 from warre.core.types.data_types import Field, polars_type
 from warre.storage.fs.files import DataFile
-from warre.storage.interface.scans import Bound
+from warre.storage.interface.scans import Condition
 
 SMALL_FILE_SIZE = 256 << 10
 """A task may hold a larger file open while it runs. Smaller ones it reads at once."""
@@ -41,6 +41,7 @@ class Reading:
     """A task's read of some pieces. `columns` maps each name in the frame to a data column.
 
     `constants` has a row for each piece, which goes beside all its rows: its partition's values.
+    Rows that fail one of the `conditions` may be left out.
     """
 
     table_name: str
@@ -48,6 +49,15 @@ class Reading:
     columns: Mapping[str, TableColumn]
     constants: pl.DataFrame
     context: TaskContext
+    conditions: Sequence[Condition] = ()
+    uses_cache: bool = False
+    may_stop_early: bool = False
+
+    def of_pieces(self, indexes: Sequence[int]) -> Reading:
+        if len(indexes) == len(self.pieces):
+            return self
+        constants = self.constants[indexes] if self.constants.width else self.constants
+        return replace(self, pieces=[self.pieces[at] for at in indexes], constants=constants)
 
     @property
     def schema(self) -> pl.Schema:
@@ -78,8 +88,8 @@ class FileFormat(Protocol):
     def split_size(self, total_size: int, working_memory: int) -> int:
         """The input bytes for one task, unless the user has set a split size."""
 
-    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
-        """Disjoint pieces of about `size` bytes. Rows that `bounds` rule out may be left out."""
+    def cut(self, file: DataFile, size: int, conditions: Sequence[Condition]) -> Iterator[Piece]:
+        """Disjoint pieces of about `size` bytes. Rows that fail a condition may be left out."""
 
     def estimate_rows(self, file: DataFile) -> int: ...
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import BinaryIO
 
@@ -10,17 +10,16 @@ import polars as pl
 
 from warre.catalog.model import TableColumn
 from warre.core.frames.streams import lazy_in_batches
-from warre.core.types.data_types import polars_type
 from warre.storage.formats.base import Piece, Reading
 from warre.storage.formats.opening import open_listed
+from warre.storage.formats.schema.file_columns import FileColumns, Layout
 
 Decode = Callable[[BinaryIO, Piece, Mapping[str, TableColumn]], Generator[pl.DataFrame]]
 """Gives a piece's rows in frames that have the wanted columns, and perhaps others."""
 
 
 def read_batches(reading: Reading, decode: Decode) -> pl.LazyFrame:
-    types = {name: polars_type(column.type) for name, column in reading.columns.items()}
-    schema = pl.Schema({**types, **reading.constants.schema})
+    schema = reading.schema
 
     def batches() -> Generator[pl.DataFrame]:
         for index, piece in enumerate(reading.pieces):
@@ -34,6 +33,24 @@ def read_batches(reading: Reading, decode: Decode) -> pl.LazyFrame:
                     yield frame.with_columns(constants).select(*schema)
 
     return lazy_in_batches(batches, schema)
+
+
+def conformed_rows(
+    stored: pl.DataFrame,
+    heights: Sequence[int],
+    reading: Reading,
+    known: FileColumns,
+    layout: Layout,
+) -> pl.LazyFrame:
+    """A reading's rows, from columns as its files store them, with so many rows for each piece."""
+    values = known.values(layout, reading.columns, reading.pieces[0].file, at_place)
+    if reading.constants.width and len(heights) == 1:
+        values |= {each.name: pl.lit(each).first() for each in reading.constants}
+    elif reading.constants.width:
+        repeats = pl.int_range(pl.len(), dtype=pl.UInt32).repeat_by(pl.first())
+        pieces = pl.DataFrame([pl.Series(heights)]).select(repeats.explode(empty_as_null=False))
+        stored = stored.hstack(reading.constants[pieces.to_series()])
+    return stored.lazy().with_columns(**values).select(*reading.columns, *reading.constants.columns)
 
 
 def at_place(place: int) -> pl.Expr:

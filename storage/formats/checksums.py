@@ -55,6 +55,12 @@ def verify(stream: BinaryIO, file: DataFile, ranges: Iterable[tuple[int, int]]) 
             sound.add(block)
 
 
+def read_verified(stream: BinaryIO, file: DataFile, start: int, size: int) -> bytes:
+    """Some bytes of a local file."""
+    verify(stream, file, [(start, start + size)])
+    return os.pread(stream.fileno(), size, start)
+
+
 def _sound_blocks(stream: BinaryIO, file: DataFile) -> set[int]:
     """The file's recently verified blocks. Keyed by ctime, so any write resets them."""
     changed_ns = os.fstat(stream.fileno()).st_ctime_ns

@@ -73,6 +73,12 @@ def open_listed(
         raise io_error(f"cannot read {file.path}: {error.strerror or error}", error) from None
 
 
+def read_listed(file: DataFile) -> bytes:
+    """All of a small file, verified."""
+    with open_listed(file) as stream:
+        return stream.read()
+
+
 def read_at(stream: BinaryIO, size: int, offset: int) -> bytes:
     """Read at an offset of a stream from `open_listed`, without moving its position."""
     if isinstance(stream, ObjectStream):

@@ -24,6 +24,7 @@ class DataFile:
     size: int
     identity: tuple[int, int]  # device and inode
     modified_ns: int
+    changed_ns: int = field(default=0, compare=False, repr=False, kw_only=True)  # its ctime
     retired_folder: str | None = field(default=None, compare=False, repr=False, kw_only=True)
     checksum: Checksum | None = field(default=None, compare=False, repr=False, kw_only=True)
     table_name: str = field(default="", compare=False, repr=False, kw_only=True)
@@ -55,8 +56,11 @@ class DataFile:
 
     @property
     def version(self) -> Hashable:
-        """The key under which facts about its bytes may be remembered."""
-        return self
+        """The key under which facts about its bytes may be remembered.
+
+        A program can rewrite a file and put back its modification time, but not its ctime.
+        """
+        return self.path, self.size, self.identity, self.modified_ns, self.changed_ns
 
 
 def changed(file: DataFile) -> FileChanged:

@@ -74,7 +74,9 @@ def data_files(
         return
     identity = status.st_dev, status.st_ino
     if stat.S_ISREG(status.st_mode):
-        yield DataFile(path, status.st_size, identity, status.st_mtime_ns)
+        yield DataFile(
+            path, status.st_size, identity, status.st_mtime_ns, changed_ns=status.st_ctime_ns
+        )
     elif identity not in seen:  # a link may lead to a folder that has been read
         seen.add(identity)
         for name in sorted(filter(is_data_name, names)):

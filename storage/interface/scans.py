@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -60,6 +60,32 @@ class AnyOf:
 Condition = Bound | Containing | AnyOf
 
 
+def keys_in(conditions: Iterable[Condition]) -> dict[TableColumn, list[Any]]:
+    """For each column that must equal one of a few values, those values."""
+    keys: dict[TableColumn, list[Any]] = {}
+    for condition in conditions:
+        if isinstance(condition, Bound) and condition.operator == "=":
+            keys[condition.column] = [condition.value]
+        elif isinstance(condition, AnyOf):
+            choices = [keys_in(alternative) for alternative in condition.alternatives]
+            for column in choices[0]:
+                if all(column in choice for choice in choices):
+                    keys.setdefault(column, [v for choice in choices for v in choice[column]])
+    return keys
+
+
+def _bounds_on(
+    columns: Collection[TableColumn], conditions: Iterable[Condition]
+) -> Iterator[Condition]:
+    for condition in conditions:
+        if isinstance(condition, Bound) and condition.column in columns:
+            yield condition
+        elif isinstance(condition, AnyOf):
+            kept = tuple(tuple(_bounds_on(columns, each)) for each in condition.alternatives)
+            if all(kept):
+                yield AnyOf(kept)
+
+
 @dataclass(frozen=True)
 class ScanRequest:
     """`columns` maps each name in the frame to the column, data or partition, that it holds."""
@@ -67,10 +93,12 @@ class ScanRequest:
     table: Table
     columns: Mapping[str, TableColumn]
     conditions: tuple[Condition, ...] = ()
+    may_stop_early: bool = False  # as under a LIMIT
 
     @property
-    def bounds(self) -> list[Bound]:
-        return [condition for condition in self.conditions if isinstance(condition, Bound)]
+    def data_bounds(self) -> list[Condition]:
+        """What the conditions say of the values of data columns, by bounds and choices of them."""
+        return list(_bounds_on(self.table.columns, self.conditions))
 
     @property
     def has_positions(self) -> bool:

@@ -42,6 +42,7 @@ class FileSplit(Split):
     pieces: tuple[Piece, ...]
     partitions: tuple[Partition, ...]
     is_text: bool = False
+    uses_cache: bool = False
 
     @property
     def size(self) -> int:
@@ -91,7 +92,16 @@ def _read_columns(request: ScanRequest, split: FileSplit, context: TaskContext) 
     pieces = _opened_ahead([split.pieces[index] for index in kept])
     constants = _constants(request, pieces, [split.partitions[index] for index in kept])
     columns = {name: column for name, column in request.columns.items() if name not in constants}
-    reading = Reading(str(table.name), pieces, columns, constants, context)
+    reading = Reading(
+        str(table.name),
+        pieces,
+        columns,
+        constants,
+        context,
+        request.data_bounds,
+        split.uses_cache,
+        request.may_stop_early,
+    )
     format = file_format(
         split.table, split.partitions[0], context.file_settings, context.load_serde
     )
@@ -123,7 +133,7 @@ def _read_numbered_file(
     request: ScanRequest, split: FileSplit, context: TaskContext
 ) -> pl.LazyFrame:
     stored = {name: column for name, column in request.columns.items() if column not in POSITIONS}
-    unnumbered = replace(request, columns=stored or {FILE_NAME.name: FILE_NAME})
+    unnumbered = replace(request, columns=stored or {FILE_NAME.name: FILE_NAME}, conditions=())
     rows = _read_columns(unnumbered, split, context).with_row_index(ROW_NUMBER.name)
     positions = dict.fromkeys(POSITIONS, pl.col(ROW_NUMBER.name).cast(pl.Int64))
     format = file_format(request.table, split.partitions[0])

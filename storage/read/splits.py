@@ -17,7 +17,7 @@ from warre.storage.formats.registry import file_format
 from warre.storage.formats.text.parsing import ParsingFormat, parses
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
-from warre.storage.interface.scans import Bound, ScanRequest, SplitSizing
+from warre.storage.interface.scans import Condition, ScanRequest, SplitSizing
 from warre.storage.read.reader import FileSplit
 from warre.storage.tables.copies import copies_among
 from warre.storage.tables.files import PartitionFiles, TableFiles
@@ -28,8 +28,8 @@ _SLACK_FOR_WHOLE_GROUPS = 1.04  # or the row groups left over would be one more 
 
 
 def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) -> list[FileSplit]:
-    bounds = [bound for bound in request.bounds if bound.column in files.table.columns]
-    splits = []
+    bounds = request.data_bounds
+    splits, uses_cache = [], files.cache is not None
     in_whole_files = request.has_positions
     for format, alike in by_format(files):
         is_text = parses(format)
@@ -40,14 +40,14 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
         if parses(format) and not in_whole_files:
             cut = partial(_cut_along_cache, format, size, files, request)
         else:
-            cut = partial(_cut, format, piece_size, usable, files)
+            cut = partial(_cut, format, piece_size, usable)
         whole = [(file, each.partition) for each in alike for file in each.files if file.size]
         if is_text and (copies := copies_among(files.table, [file for file, _ in whole])):
             whole = [(file, partition) for file, partition in whole if file not in copies]
         pieces = chain.from_iterable(filesystem.for_each(cut, whole, lambda pair: pair[0].path))
         for packed in _pack(pieces, size, _open_files_per_task(sizing.workers)):
             own_pieces, partitions = zip(*packed, strict=True)
-            splits.append(FileSplit(files.table, own_pieces, partitions, is_text))
+            splits.append(FileSplit(files.table, own_pieces, partitions, is_text, uses_cache))
     return splits
 
 
@@ -60,7 +60,7 @@ def _evened(size: int, total: int, at_once: int, is_text: bool) -> int:
 
 
 def _cut(
-    format: FileFormat, size: int, bounds: list[Bound], files: TableFiles, whole: _FileIn
+    format: FileFormat, size: int, bounds: list[Condition], whole: _FileIn
 ) -> list[tuple[Piece, Partition]]:
     file, partition = whole
     return [(piece, partition) for piece in format.cut(file, size, bounds)]

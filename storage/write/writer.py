@@ -12,13 +12,14 @@ from itertools import chain
 
 import polars as pl
 
-from warre.catalog.model import PartitionValues, TableColumn, TableKind
+from warre.catalog.model import ConstraintKind, PartitionValues, Table, TableColumn, TableKind
 from warre.core.context import TaskContext
 from warre.core.errors import error_number, io_error
 from warre.core.settings import RECORD_DELIMITER
 from warre.core.types.data_types import INT
 from warre.storage.formats.base import FileFormat
 from warre.storage.formats.checksums import checksum_of
+from warre.storage.formats.parquet.writer import BLOOM_FILTER_COLUMNS
 from warre.storage.formats.registry import file_format
 from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.interface.sink import StagedFile, TableWriter
@@ -49,7 +50,11 @@ class FileWriter(TableWriter):
 def _write_rows(writer: FileWriter, rows: pl.LazyFrame, context: TaskContext) -> list[StagedFile]:
     """What a failed write leaves in the staging folder goes with that folder."""
     table = writer.table
-    settings = {**context.file_settings, RECORD_DELIMITER.key: ""}
+    settings = {
+        **context.file_settings,
+        RECORD_DELIMITER.key: "",
+        BLOOM_FILTER_COLUMNS: ",".join(_keys(table)),
+    }
     format = file_format(table, None, settings, context.load_serde)
     dynamic_columns = table.partition_columns[len(writer.static_values) :]
     if table.bucketing:  # buckets divide the rows as one more partition column would
@@ -75,6 +80,12 @@ def _write_rows(writer: FileWriter, rows: pl.LazyFrame, context: TaskContext) ->
         advice = "; free some space and run the statement again" if code in _NO_ROOM else ""
         message = f"cannot write {table.name} in {table.location}: {os.strerror(code)}{advice}"
         raise io_error(message, error) from None
+
+
+def _keys(table: Table) -> list[str]:
+    """The columns by which the table's definition says that rows will be looked up."""
+    kinds = (ConstraintKind.PRIMARY_KEY, ConstraintKind.UNIQUE)
+    return [name for each in table.constraints if each.kind in kinds for name in each.columns]
 
 
 def _thread_count(workers: int) -> int:

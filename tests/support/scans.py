@@ -1,6 +1,7 @@
 """Reads and writes folders of files as a task does, with no metastore and no SQL."""
 
 import pickle
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -107,3 +108,9 @@ def write(table, rows, static_values=(), context=None):
         rows = frame_for(table, rows, len(static_values))
     writer = FileWriter(table, table.location, static_values)
     return writer.stage(rows.lazy(), context or make_context(table.location))
+
+
+def counted(con, query, counter):
+    """The total of one of the counters that EXPLAIN ANALYZE shows."""
+    plan = "\n".join(line for (line,) in con.sql(f"EXPLAIN ANALYZE {query}").fetchall())
+    return sum(int(n.replace(",", "")) for n in re.findall(rf"{counter}: ([\d,]*\d)", plan))

@@ -38,7 +38,7 @@ from warre.storage.formats.schema.file_columns import (
 )
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.fs.files import DataFile
-from warre.storage.interface.scans import Bound
+from warre.storage.interface.scans import Condition
 
 _CODECS = ("null", "deflate", "snappy", "bzip2", "xz", "zstandard")
 _ZONE, _PROLEPTIC = "writer.time.zone", "writer.proleptic"
@@ -68,7 +68,7 @@ class AvroFormat:
     def split_size(self, total_size: int, working_memory: int) -> int:
         return max(working_memory // 8, SMALL_FILE_SIZE)
 
-    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
+    def cut(self, file: DataFile, size: int, conditions: Sequence[Condition]) -> Iterator[Piece]:
         if file.size <= size:
             yield Piece(file, file.size)
             return

@@ -33,7 +33,7 @@ from warre.storage.formats.schema.file_columns import (
 from warre.storage.formats.schema.merging import fields_of
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.fs.files import DataFile
-from warre.storage.interface.scans import Bound
+from warre.storage.interface.scans import Condition
 
 _COMPRESSIONS = {
     "none": "uncompressed",
@@ -73,7 +73,7 @@ class OrcFormat:
     def split_size(self, total_size: int, working_memory: int) -> int:
         return max(working_memory // 4, SMALL_FILE_SIZE)
 
-    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
+    def cut(self, file: DataFile, size: int, conditions: Sequence[Condition]) -> Iterator[Piece]:
         if file.size <= size:
             yield Piece(file, file.size)
             return
@@ -119,12 +119,8 @@ class OrcFormat:
                 return
             layout = _layout(orc.schema, stream)
             self._refuse_transactions(layout, piece.file)
-            found = {self._known.place(layout, column) for column in columns.values()}
-            places = sorted(place for place in found if place is not None)
-            values = {
-                name: self._known.value(layout, column, piece.file, at_place)
-                for name, column in columns.items()
-            }
+            places = self._known.places(layout, columns.values())
+            values = self._known.values(layout, columns, piece.file, at_place)
             provide_writer_zones(orc, stream, slice(piece.start, piece.end), places)
             for stripe in range(orc.nstripes)[piece.start : piece.end]:
                 for frame in read_stripe(orc, stream, stripe, places):

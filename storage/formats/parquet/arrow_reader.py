@@ -17,10 +17,12 @@ _ENCODINGS_POLARS_LACKS = {"BYTE_STREAM_SPLIT", "DELTA_BYTE_ARRAY"}  # for value
 _UNDERSTATES_CHUNKS = re.compile(r"parquet-mr(?: version 1\.[0-2]\..*)?")
 
 
-def open_parquet(stream: BinaryIO) -> Any:
+def open_parquet(stream: BinaryIO, **options: Any) -> Any:
     import pyarrow.parquet as pq
 
-    return pq.ParquetFile(stream, coerce_int96_timestamp_unit="us", arrow_extensions_enabled=False)
+    return pq.ParquetFile(
+        stream, coerce_int96_timestamp_unit="us", arrow_extensions_enabled=False, **options
+    )
 
 
 def has_pages_polars_misreads(metadata: Any) -> bool:
@@ -75,9 +77,13 @@ def read_groups(
         yield pl.DataFrame(
             _interval_text(pl.Series(alias, batch[name]))
             if name in intervals
-            else pl.Series(alias, _plain_array(batch[name], schema[name])).cast(schema[name])
+            else as_series(alias, batch[name], schema[name])
             for name, alias in names.items()
         )
+
+
+def as_series(name: str, array: Any, dtype: pl.DataType) -> pl.Series:
+    return pl.Series(name, _plain_array(array, dtype)).cast(dtype)
 
 
 def column_of_invalid_text(stream: BinaryIO) -> str | None:

@@ -1,8 +1,8 @@
-"""Row-group statistics: which groups a query's bounds exclude, and the range of a column."""
+"""Statistics: which row groups and pages a query's bounds exclude, and the range of a column."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from decimal import Context, Decimal
 from typing import Any
@@ -24,28 +24,43 @@ _EPOCHS: dict[DataType, datetime] = {
 _UNIT_NAMES = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _EXACT = Context(prec=2 * data_types.MAX_PRECISION)
 
+Ranges = list[tuple[Any, Any] | None]
 
-def excluded_groups(footer: Footer, name: str, bound: Bound, zones: Zones) -> set[int]:
+
+def may_pass(bound: Bound, ranges: Ranges, numbers: Iterable[int]) -> list[int]:
+    """Those of the numbered ranges that may hold a value within the bound."""
     # Statistics leave out NaN, which is greater than any other number.
     if bound.column.type in data_types.FLOATS and bound.operator in (">", ">="):
-        return set()
+        return list(numbers)
     value = bound.value.encode() if isinstance(bound.value, str) else bound.value
     if value is None or value != value:
-        return set()
-    ranges = value_ranges(footer, name, bound.column.type, zones)
-    return {group for group, ends in enumerate(ranges) if ends and not bound.may_hold(*ends, value)}
+        return list(numbers)
+    if bound.operator == "=":  # spelled out, since a lookup tests thousands
+        return [n for n in numbers if not (ends := ranges[n]) or ends[0] <= value <= ends[1]]
+    return [n for n in numbers if not (ends := ranges[n]) or bound.may_hold(*ends, value)]
 
 
-def value_ranges(
-    footer: Footer, name: str, data_type: DataType, zones: Zones
-) -> list[tuple[Any, Any] | None]:
-    """The least and greatest value in each row group, as Python values, with text in UTF-8.
+def is_read_as_stored(footer: Footer, name: str, data_type: DataType) -> bool:
+    """Whether each value that the column gives equals the one that the file holds."""
+    return footer.derived((name, data_type), lambda: bool(_converter(footer, name, data_type)))
 
-    A group has none where reading the column as `data_type` might change a value.
+
+def value_ranges(footer: Footer, name: str, data_type: DataType, zones: Zones) -> Ranges:
+    """The `typed_ranges` of the row groups."""
+    return footer.derived(
+        (name, data_type, zones),
+        lambda: typed_ranges(footer.ranges(name), footer, name, data_type, zones),
+    )
+
+
+def typed_ranges(
+    stored_ranges: Ranges, footer: Footer, name: str, data_type: DataType, zones: Zones
+) -> Ranges:
+    """Least and greatest physical values as Python values, with text in UTF-8.
+
+    There are none where reading the column as `data_type` might change a value.
     """
-    if known := footer.typed_ranges.get((name, data_type, zones)):
-        return known
-    convert, stored_ranges = _converter(footer, name, data_type), footer.ranges(name)
+    convert = _converter(footer, name, data_type)
     if convert and data_type in _EPOCHS:
         stored = footer.layout.schema[name]
         if stored != data_types.polars_type(data_type) or footer.layout.writer_zone:
@@ -61,13 +76,10 @@ def value_ranges(
             return None
         return (least, most) if least <= most else None
 
-    footer.typed_ranges[name, data_type, zones] = ranges = list(map(converted, stored_ranges))
-    return ranges
+    return list(map(converted, stored_ranges))
 
 
-def _shifted(
-    ranges: list[tuple[Any, Any] | None], stored: Any, data_type: DataType, zones: Zones
-) -> list[tuple[Any, Any] | None]:
+def _shifted(ranges: Ranges, stored: Any, data_type: DataType, zones: Zones) -> Ranges:
     """Ranges of times as the column reads them, in microseconds.
 
     Times keep their order except where clocks change, so a range that ends near there is dropped.

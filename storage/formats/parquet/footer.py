@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar, cast
 
 import polars as pl
 
 from warre.core.errors import Unsupported
+from warre.storage.formats.base import Piece
 from warre.storage.formats.checksums import verify
 from warre.storage.formats.opening import open_listed, unreadable
 from warre.storage.formats.parquet.arrow_reader import (
@@ -23,6 +24,8 @@ from warre.storage.formats.parquet.arrow_reader import (
 from warre.storage.formats.parquet.calendars import calendars_of
 from warre.storage.formats.schema.file_columns import TABLE_KEY, Layout
 from warre.storage.fs.files import DataFile
+
+_T = TypeVar("_T")
 
 _MOST_CACHED_BYTES = 32 << 20
 _FOOTER_OVERHEAD = 2048
@@ -43,7 +46,19 @@ class Footer:
     layout: ParquetLayout
     row_counts: Sequence[int]
     metadata: Any
-    typed_ranges: dict[Hashable, list[tuple[Any, Any] | None]] = field(default_factory=dict)
+    _derived: dict[Hashable, Any] = field(default_factory=dict)
+
+    def derived(self, key: Hashable, derive: Callable[[], _T]) -> _T:
+        """A fact about the file, which is worked out once and kept with its footer."""
+        if key not in self._derived:
+            self._derived[key] = derive()
+        return cast(_T, self._derived[key])
+
+    def groups_of(self, piece: Piece) -> range:
+        return range(len(self.row_counts))[piece.start : piece.end]
+
+    def chunk(self, group: int, leaf: int) -> Any:
+        return self.metadata.row_group(group).column(leaf)
 
     def ranges(self, name: str) -> list[tuple[Any, Any] | None]:
         """A column's least and greatest physical value in each row group, where recorded."""
@@ -68,18 +83,21 @@ class Footer:
         paths = (leaf.path for leaf in self.metadata.schema)
         places = [at for at, path in enumerate(paths) if path in names or path.startswith(inside)]
         for group in map(self.metadata.row_group, range(len(self.row_counts))[groups]):
-            for leaf in map(group.column, places):
-                starts = filter(None, (leaf.dictionary_page_offset, leaf.data_page_offset))
-                start = min(starts, default=0)
-                yield start, start + leaf.total_compressed_size
+            yield from map(chunk_range, map(group.column, places))
 
     def _range(self, group: int, leaf: int | None) -> tuple[Any, Any] | None:
         if leaf is None:
             return None
-        found = self.metadata.row_group(group).column(leaf).statistics
+        found = self.chunk(group, leaf).statistics
         if found is None or not found.has_min_max or found.physical_type == "INT96":
             return None
         return found.min_raw, found.max_raw
+
+
+def chunk_range(chunk: Any) -> tuple[int, int]:
+    """The bytes of one column of one row group."""
+    start = min(filter(None, (chunk.dictionary_page_offset, chunk.data_page_offset)), default=0)
+    return start, start + chunk.total_compressed_size
 
 
 class _Cache:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -66,6 +66,20 @@ class FileColumns:
         if place is None and (self.by_position or has_placeholder_names(names)):
             place = position
         return place if place is not None and place < len(names) else None
+
+    def places(self, layout: Layout, columns: Iterable[TableColumn]) -> list[int]:
+        """Where a file has those of the columns that it has, in its own order."""
+        found = {self.place(layout, column) for column in columns}
+        return sorted(place for place in found if place is not None)
+
+    def values(
+        self,
+        layout: Layout,
+        columns: Mapping[str, TableColumn],
+        file: DataFile,
+        stored_at: Callable[[int], pl.Expr] = pl.nth,
+    ) -> dict[str, pl.Expr]:
+        return {name: self.value(layout, c, file, stored_at) for name, c in columns.items()}
 
     def _named(self, names: list[str], position: int) -> int | None:
         """Find a column in a file by its current name, or by a former one.

@@ -23,7 +23,7 @@ from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import ParsedBatch, Run, read_parsed
 from warre.storage.formats.text.rejected_lines import faults_of
 from warre.storage.fs.files import DataFile, changed
-from warre.storage.interface.scans import Bound
+from warre.storage.interface.scans import Condition
 
 PREFIX = "python:"
 HOME = "python.path"
@@ -114,7 +114,7 @@ class PythonFiles:
     def split_size(self, total_size: int, working_memory: int) -> int:
         return _COPYING_SIZE
 
-    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
+    def cut(self, file: DataFile, size: int, conditions: Sequence[Condition]) -> Iterator[Piece]:
         with open_listed(file, may_grow=True) as stream:
             fingerprint = fingerprint_of(stream, file)
         yield Piece(file, file.size, fingerprint=fingerprint)

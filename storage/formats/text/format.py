@@ -49,7 +49,7 @@ from warre.storage.formats.text.options import TextOptions
 from warre.storage.formats.text.parsing import ParsedBatch, read_parsed
 from warre.storage.formats.text.wrong_format import refuse_other_format
 from warre.storage.fs.files import DataFile
-from warre.storage.interface.scans import Bound
+from warre.storage.interface.scans import Condition
 
 _LONGEST_TITLE = 60
 _MOST_PARSERS = 4  # that one reader can feed
@@ -77,7 +77,7 @@ class TextFormat:
     def split_size(self, total_size: int, working_memory: int) -> int:
         return blocks.split_size(total_size, working_memory)
 
-    def cut(self, file: DataFile, size: int, bounds: Sequence[Bound]) -> Iterator[Piece]:
+    def cut(self, file: DataFile, size: int, conditions: Sequence[Condition]) -> Iterator[Piece]:
         if is_no_live_log(file) and file.size <= size:  # without opening it
             yield Piece(file, file.size)
             return

@@ -1,0 +1,95 @@
+"""Parquet's split-block Bloom filters, which tell that a row group lacks a value."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from datetime import date
+from typing import Any, BinaryIO
+
+from xxhash import xxh64_intdigest
+
+from warre.core.types.data_types import DATE, INTEGERS, STRING
+from warre.storage.formats.checksums import read_verified, verify
+from warre.storage.formats.parquet.footer import Footer
+from warre.storage.fs.files import DataFile
+
+KEY_TYPES = (*INTEGERS, STRING, DATE)
+"""Those in which equal values have equal bytes, whatever the session's settings."""
+
+_SALTS = (
+    *(0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D),
+    *(0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31),
+)
+_BLOCK_SIZE = 32
+_LONGEST_HEADER = 64
+_WORD = 0xFFFFFFFF
+_INTEGER_SIZES = {"INT32": 4, "INT64": 8}
+_REPLACEMENT = "\ufffd"  # which may stand for any bytes that are not UTF-8
+_EPOCH = date(1970, 1, 1)
+
+
+class BloomFilters:
+    """Those of one column of a local file."""
+
+    def __init__(self, footer: Footer, leaf: int) -> None:
+        chunks = [footer.chunk(group, leaf) for group in range(len(footer.row_counts))]
+        self._offsets = {n: at for n, c in enumerate(chunks) if (at := c.bloom_filter_offset)}
+        self._physical_type = footer.metadata.schema.column(leaf).physical_type
+        self._bitsets: dict[int, tuple[int, int]] = {}  # the start and the number of blocks
+
+    @classmethod
+    def of(cls, footer: Footer, leaf: int) -> BloomFilters:
+        return footer.derived((cls.__name__, leaf), lambda: cls(footer, leaf))
+
+    def __bool__(self) -> bool:
+        return bool(self._offsets)
+
+    def size(self, group: int) -> int:
+        """In bytes, of a filter that has been probed."""
+        return self._bitsets.get(group, (0, 0))[1] * _BLOCK_SIZE
+
+    def lacking(
+        self, value: Any, groups: Collection[int], stream: BinaryIO, file: DataFile
+    ) -> set[int]:
+        """Those of the groups that surely do not hold the value. One block of each is read."""
+        if (encoded := self._plain_encoding(value)) is None:
+            return set()
+        for group in (self._offsets.keys() & groups) - self._bitsets.keys():
+            self._bitsets[group] = _bitset(stream, file, self._offsets[group])
+        high, low = divmod(xxh64_intdigest(encoded), _WORD + 1)
+        mask = sum(1 << 32 * n + ((low * salt & _WORD) >> 27) for n, salt in enumerate(_SALTS))
+        bitsets = ((group, self._bitsets.get(group, (0, 0))) for group in groups)
+        blocks = {g: start + (high * n >> 32) * _BLOCK_SIZE for g, (start, n) in bitsets if n}
+        verify(stream, file, ((start, start + _BLOCK_SIZE) for start in blocks.values()))
+        descriptor = stream.fileno()
+        return {
+            group
+            for group, start in blocks.items()
+            if int.from_bytes(os.pread(descriptor, _BLOCK_SIZE, start), "little") & mask != mask
+        }
+
+    def _plain_encoding(self, value: Any) -> bytes | None:
+        if isinstance(value, str):
+            is_stored = self._physical_type == "BYTE_ARRAY" and _REPLACEMENT not in value
+            return value.encode() if is_stored else None
+        number = (value - _EPOCH).days if isinstance(value, date) else int(value)
+        size = _INTEGER_SIZES.get(self._physical_type)
+        if size is None or not -(1 << 8 * size - 1) <= number < 1 << 8 * size - 1:
+            return None
+        return number.to_bytes(size, "little", signed=True)
+
+
+def _bitset(stream: BinaryIO, file: DataFile, offset: int) -> tuple[int, int]:
+    """A filter of an unknown kind has no blocks, and so rules nothing out."""
+    from warre.storage.formats.parquet.thrift_records import BloomFilterHeader, parse
+
+    if not 0 < offset < file.size:
+        return 0, 0
+    header, length = parse(BloomFilterHeader, read_verified(stream, file, offset, _LONGEST_HEADER))
+    choices = (header.algorithm, header.hash, header.compression) if header else (None,)
+    if not all(choice and choice.is_first for choice in choices):
+        return 0, 0
+    start, size = offset + length, header.size or 0
+    is_sound = 0 < size <= file.size - start and size % _BLOCK_SIZE == 0
+    return (start, size // _BLOCK_SIZE) if is_sound else (0, 0)

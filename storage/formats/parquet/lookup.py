@@ -1,0 +1,158 @@
+"""Fetches a few rows from large files, without decoding the row groups that they lie in."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import polars as pl
+
+from warre.catalog.model import TableColumn
+from warre.storage.formats.base import Reading
+from warre.storage.formats.opening import open_listed
+from warre.storage.formats.parquet.bloom_filters import KEY_TYPES, BloomFilters
+from warre.storage.formats.parquet.bounds import (
+    is_read_as_stored,
+    may_pass,
+    typed_ranges,
+    value_ranges,
+)
+from warre.storage.formats.parquet.footer import ParquetLayout, footer_of
+from warre.storage.formats.parquet.pages import RowGroup
+from warre.storage.formats.parquet.pruning import is_probed
+from warre.storage.formats.parquet.scan import ParquetReader
+from warre.storage.formats.schema.file_columns import FileColumns
+from warre.storage.interface.scans import AnyOf, Bound, Condition, keys_in
+
+_Keys = dict[TableColumn, list[Any]]
+
+_MOST_GROUPS_FOR_A_KEY = 6  # a Bloom filter lets a few through in vain
+_MOST_ROWS = 32_768  # of one group; Polars is quicker at more
+_GROUPS_OF_A_LARGE_FILE = 2 * _MOST_GROUPS_FOR_A_KEY
+_PLAIN_TYPES = (pl.String, pl.Binary, pl.Boolean, pl.Date, pl.Datetime)
+
+
+def look_up(reader: ParquetReader, reading: Reading) -> dict[int, pl.LazyFrame]:
+    """The rows of some pieces by their indexes, if few row groups are left to read."""
+    pieces = enumerate(reading.pieces if reading.conditions else ())
+    probed = {at: piece for at, piece in pieces if is_probed(piece.file)}
+    keys = keys_in(reading.conditions)
+    most_groups = _MOST_GROUPS_FOR_A_KEY * max(map(len, keys.values()), default=1)
+    counts = accumulate(len(reader.outline(piece)[1]) for piece in probed.values())
+    if any(count > most_groups for count in counts):
+        return {}
+    found = {}
+    for at in probed:
+        if (rows := _rows_of(reader, reading.of_pieces([at]), keys)) is None:
+            break
+        found[at] = rows
+    return found
+
+
+def _rows_of(reader: ParquetReader, reading: Reading, keys: _Keys) -> pl.LazyFrame | None:
+    """None unless the indexes of the reading's one piece lead to few rows."""
+    import pyarrow as pa
+
+    (piece,) = reading.pieces
+    footer = footer_of(piece.file)
+    layout, groups = footer.layout, footer.groups_of(piece)
+    places = reader.known.places(layout, reading.columns.values())
+    is_narrowed = keys or len(groups) < len(footer.row_counts)
+    if not (is_narrowed and _are_plain(layout, places)):
+        return None
+    frames = []
+    with open_listed(piece.file, verifies=False) as stream:
+        for number in groups:
+            reading.context.cancellation.check()
+            group = RowGroup(stream, piece.file, footer, number)
+            try:
+                rows = _Search(group, reader.known).rows(reading.conditions, keys)
+                if len(rows) > _MOST_ROWS or len(rows) == sum(footer.row_counts):
+                    return None
+                frames += [group.read(places, rows)] if rows else []
+            except (OSError, ValueError, pa.ArrowException):  # a scan needs no index, or says why
+                return None
+    if not frames:
+        return pl.LazyFrame(schema=reading.schema)
+    stored = pl.concat(frames)
+    reading.context.counters.add("rows looked up", stored.height)
+    return reader.conformed(stored, [stored.height], reading, layout)
+
+
+def _are_plain(layout: ParquetLayout, places: Sequence[int]) -> bool:
+    """Whether Arrow reads these columns just as Polars would."""
+    names = [layout.names[place] for place in places]
+    types = [layout.schema[name] for name in names if name in layout.leaves]
+    return (
+        0 < len(types) == len(names)
+        and not layout.needs_arrow
+        and all(each.is_numeric() or isinstance(each, _PLAIN_TYPES) for each in types)
+    )
+
+
+@dataclass(frozen=True)
+class _Search:
+    group: RowGroup
+    known: FileColumns
+
+    def rows(self, conditions: Sequence[Condition], keys: _Keys) -> range:
+        """From the first row of the group that may be wanted to the last."""
+        rows = self._by_pages(conditions)
+        for column, values in keys.items():
+            if len(rows) > _MOST_ROWS and self._is_worth_searching(column):
+                rows = self._holding(column, values, rows)
+        return rows
+
+    def _by_pages(self, conditions: Sequence[Condition]) -> range:
+        rows = range(self.group.height)
+        for condition in conditions:
+            if isinstance(condition, Bound):
+                passing = self._within(condition)
+            elif isinstance(condition, AnyOf):
+                passing = _spanning([self._by_pages(each) for each in condition.alternatives])
+            else:
+                continue
+            rows = range(max(rows.start, passing.start), min(rows.stop, passing.stop))
+        return rows
+
+    def _within(self, bound: Bound) -> range:
+        group, footer, zones = self.group, self.group.footer, self.known.zones
+        name = self.known.stored_name(footer.layout, bound.column)
+        if name is None or (leaf := footer.layout.leaves.get(name)) is None:
+            return range(group.height)
+        # A group has statistics only if Arrow trusts the order in which its writer compared.
+        whole = value_ranges(footer, name, bound.column.type, zones)
+        if not may_pass(bound, whole, [group.number]):
+            return range(0)
+        if not (whole[group.number] and (stored := group.page_ranges(leaf))):
+            return range(group.height)
+        ranges = typed_ranges(stored, footer, name, bound.column.type, zones)
+        starts, pages = group.pages(leaf).rows, may_pass(bound, ranges, range(len(ranges)))
+        return range(starts[pages[0]], starts[pages[-1] + 1]) if pages else range(0)
+
+    def _is_worth_searching(self, column: TableColumn) -> bool:
+        """A large Bloom filter shows that few values repeat, as does one group left of many."""
+        footer = self.group.footer
+        name = self.known.stored_name(footer.layout, column)
+        if name is None or name not in footer.layout.leaves or column.type not in KEY_TYPES:
+            return False
+        filter_size = BloomFilters.of(footer, footer.layout.leaves[name]).size(self.group.number)
+        return is_read_as_stored(footer, name, column.type) and (
+            filter_size >= self.group.height // 2
+            or len(footer.row_counts) >= _GROUPS_OF_A_LARGE_FILE
+        )
+
+    def _holding(self, column: TableColumn, values: list[Any], rows: range) -> range:
+        places = self.known.places(self.group.footer.layout, [column])
+        stored = self.group.read(places, rows).to_series()
+        wanted = pl.Series(values).cast(stored.dtype, strict=False)
+        is_wanted = stored == wanted if len(values) == 1 else stored.is_in(wanted.implode())
+        found = is_wanted.arg_true()
+        return rows[found[0] : found[-1] + 1] if len(found) else range(0)
+
+
+def _spanning(ranges: Sequence[range]) -> range:
+    filled = [each for each in ranges if each] or [range(0)]
+    return range(min(each.start for each in filled), max(each.stop for each in filled))
