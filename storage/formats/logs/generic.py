@@ -27,6 +27,7 @@ from warre.storage.formats.schema.zones import Zones
 GENERIC = "generic"
 
 _MOST_WORDS = 8
+_WEEKDAYS = "Mon|Tue|Wed|Thu|Fri|Sat|Sun"
 _STORED = re.compile(
     rf"{GENERIC} time=([\w|]+) prefix=([0-9]) level=(none|some|first|after_([0-9]))"
 )
@@ -137,7 +138,7 @@ def with_other_times(layout: Layout, year: Year) -> Layout:
         layout,
         patterns=(*layout.patterns, other),
         fields=(ts, *others),
-        record_start=rf"{layout.record_start}|\[?(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:{start})",
+        record_start=rf"{layout.record_start}|\[?(?:(?:{_WEEKDAYS}),? )?(?:{start})",
     )
 
 
