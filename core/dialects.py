@@ -46,6 +46,9 @@ class Dialect:
     standard_results: bool = True
     """Functions, casts and clauses give the standard's answer where Hive's is a quirk."""
 
+    overlay: str | None = None
+    """The package of `udfs.builtins` that has the dialect's functions, if they are not Hive's."""
+
     implied_settings: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The defaults that the dialect gives to other settings."""
 
@@ -74,5 +77,7 @@ FORMAT_1 = replace(
 )
 """What the SQL stored in a warehouse of format 1 means. Only `IN DIALECT` can choose it."""
 
-SESSION_DIALECTS = {dialect.name: dialect for dialect in (WARRE, HIVE)}
+TRINO = Dialect("trino", keeps_regex_backslashes=False, overlay="trino")
+
+SESSION_DIALECTS = {dialect.name: dialect for dialect in (WARRE, HIVE, TRINO)} | {"athena": TRINO}
 STORED_DIALECTS = SESSION_DIALECTS | {FORMAT_1.name: FORMAT_1}

@@ -355,7 +355,8 @@ DIALECT = Setting(
     "warre.dialect",
     _choice(**SESSION_DIALECTS),
     WARRE.name,
-    "`hive` gives Hive 3.1's own meaning to SQL, and makes `hive` the default of `warre.overflow`.",
+    "`hive` gives Hive 3.1's own meaning to SQL, and makes `hive` the default of `warre.overflow`. "
+    "`trino`, or `athena`, takes Trino's queries.",
 )
 OVERFLOW_FAILS = Setting(
     "warre.overflow",

@@ -123,6 +123,18 @@ class Guarding(Enum):
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """A function that may fail, in the two parts that TRY needs.
+
+    `lower` never raises. `fails` takes its result and then the arguments, and is true on the rows
+    on which the function would.
+    """
+
+    lower: Callable[..., pl.Expr]
+    fails: Callable[..., pl.Expr]
+
+
+@dataclass(frozen=True)
 class Scalar:
     """A scalar function for known argument types.
 
@@ -146,6 +158,7 @@ class Scalar:
     plain: bool = False
     guarding: Guarding = Guarding.NONE
     when_excluded: bool | None = None
+    attempt: Attempt | None = None
 
 
 class Fold(Enum):

@@ -7,14 +7,18 @@ from __future__ import annotations
 
 import sys
 
-from warre.udfs.registry import FAMILIES, every_declaration
+from warre.udfs.registry import FAMILIES, BuiltIn, Shared, every_declaration
 
 
 def index_text() -> str:
     return "".join(
-        f"{name} {function.binder.__module__.removeprefix(f'{FAMILIES}.')}\n"
+        f"{name} {_module(function).removeprefix(f'{FAMILIES}.')}\n"
         for name, function in sorted(every_declaration().items())
     )
+
+
+def _module(declared: BuiltIn | Shared) -> str:
+    return declared.module if isinstance(declared, Shared) else declared.binder.__module__
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""The one declaration of each built-in function: names, help, an example and a binder."""
+"""The one declaration of each built-in function: names, help, an example and a binder.
+
+A dialect with an overlay has only the functions that its own package declares or shares. They are
+kept under names such as `trino:substr`, so that no rule takes one for Hive's function of that name.
+"""
 
 from __future__ import annotations
 
@@ -11,10 +15,13 @@ from functools import cache
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from warre.core.dialects import SESSION_DIALECTS, WARRE, Dialect
 from warre.udfs.binding import Aggregator, Analytic, Invocation, Scalar, Tabular
 from warre.udfs.conversions import check_conversions
 
 FAMILIES = "warre.udfs.builtins"
+_OVERLAYS = {dialect.overlay for dialect in SESSION_DIALECTS.values()}
+_OVERLAY_MARK = ":"
 
 Implementation = TypeVar("Implementation", Scalar, Aggregator, Analytic, Tabular)
 Binder = Callable[[Invocation], Implementation]
@@ -35,7 +42,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Function(Generic[Implementation]):
-    """A built-in function's declaration. Plans show the first of its `names`."""
+    """A built-in function's declaration."""
 
     names: tuple[str, ...]
     signature: str
@@ -43,6 +50,11 @@ class Function(Generic[Implementation]):
     example: Example
     family: str
     binder: Binder[Implementation]
+
+    @property
+    def canonical_name(self) -> str:
+        """The name that it has in plans."""
+        return _key(_overlay_of(self.binder.__module__), self.names[0])
 
     def bind(self, call: Invocation) -> Implementation:
         bound = self.binder(call)
@@ -72,7 +84,16 @@ class AnalyticFunction(Function[Analytic]):
 
 BuiltIn = AnalyticFunction | TableFunction | ScalarFunction | AggregateFunction
 
-_declared: dict[str, BuiltIn] = {}
+
+@dataclass(frozen=True)
+class Shared:
+    """An overlay's name for one of Hive's functions, and the module that says so."""
+
+    hive_name: str
+    module: str
+
+
+_declared: dict[str, BuiltIn | Shared] = {}
 
 
 def scalar(
@@ -103,24 +124,59 @@ def analytic(
     return _declarer(AnalyticFunction, names, signature, example)
 
 
+def share(module: str, names: str = "", **renamed: str) -> None:
+    """Give an overlay the functions that mean the same in Hive. `module` is the caller's name.
+
+    `names` are separated by spaces. A keyword is the overlay's name, and its value is Hive's.
+    """
+    for name, hive_name in ({name: name for name in names.split()} | renamed).items():
+        _register(_key(_overlay_of(module), name), Shared(hive_name, module))
+
+
 class _BuiltIns(Mapping[str, BuiltIn]):
     """Imports the module of a function when it is first asked for."""
 
+    def __init__(self, overlay: str | None) -> None:
+        self._overlay = overlay
+
     def __getitem__(self, name: str) -> BuiltIn:
-        if name not in _declared:
-            importlib.import_module(f"{FAMILIES}.{_index()[name]}")
-        return _declared[name]
+        if _OVERLAY_MARK in name:
+            raise KeyError(name)
+        key = _key(self._overlay, name)
+        if key not in _declared:
+            importlib.import_module(f"{FAMILIES}.{_index()[key]}")
+        found = _declared[key]
+        return built_ins()[found.hive_name] if isinstance(found, Shared) else found
 
     def __iter__(self) -> Iterator[str]:
-        return iter(every_declaration())
+        keys = (key.rpartition(_OVERLAY_MARK) for key in _index())
+        return (name for overlay, _, name in keys if overlay == (self._overlay or ""))
 
     def __len__(self) -> int:
-        return len(every_declaration())
+        return sum(1 for _ in self)
 
 
-def built_ins() -> Mapping[str, BuiltIn]:
-    """Every built-in function, under each of its names."""
-    return _BuiltIns()
+def built_ins(dialect: Dialect = WARRE) -> Mapping[str, BuiltIn]:
+    """Every built-in function of the dialect, under each of its names."""
+    return _BuiltIns(dialect.overlay)
+
+
+def without_overlay(canonical_name: str) -> str:
+    return canonical_name.rpartition(_OVERLAY_MARK)[2]
+
+
+def _key(overlay: str | None, name: str) -> str:
+    return f"{overlay}{_OVERLAY_MARK}{name}" if overlay else name
+
+
+def _overlay_of(module: str) -> str | None:
+    package = module.removeprefix(f"{FAMILIES}.").partition(".")[0]
+    return package if package in _OVERLAYS else None
+
+
+def _register(key: str, declared: BuiltIn | Shared) -> None:
+    if _declared.setdefault(key, declared) is not declared:
+        raise ValueError(f"function {key} is declared twice")
 
 
 @cache
@@ -130,7 +186,7 @@ def _index() -> Mapping[str, str]:
 
 
 @cache
-def every_declaration() -> Mapping[str, BuiltIn]:
+def every_declaration() -> Mapping[str, BuiltIn | Shared]:
     """Imports all the modules, whatever the index says."""
     for family in pkgutil.walk_packages(importlib.import_module(FAMILIES).__path__, f"{FAMILIES}."):
         importlib.import_module(family.name)
@@ -145,8 +201,7 @@ def _declarer(
         help_text = inspect.cleandoc(bind.__doc__ or "")
         function = kind(tuple(names.split()), signature, help_text, example, family, bind)
         for name in function.names:
-            if _declared.setdefault(name, function) is not function:
-                raise ValueError(f"function {name} is declared twice")
+            _register(_key(_overlay_of(bind.__module__), name), function)
         return bind
 
     return declare

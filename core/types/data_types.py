@@ -105,7 +105,27 @@ class StructType:
         return f"struct<{','.join(f'{field.name}:{field.type}' for field in self.fields)}>"
 
 
-DataType = Primitive | DecimalType | CharType | VarcharType | ArrayType | MapType | StructType
+@dataclass(frozen=True)
+class DistinctType:
+    """A dialect's own type, such as JSON. It never leaves a query: no table or result has it."""
+
+    name: str
+    held_as: DataType
+
+    def __str__(self) -> str:
+        return self.name
+
+
+DataType = (
+    Primitive
+    | DecimalType
+    | CharType
+    | VarcharType
+    | ArrayType
+    | MapType
+    | StructType
+    | DistinctType
+)
 
 VOID = Primitive.VOID
 BOOLEAN = Primitive.BOOLEAN
@@ -187,6 +207,8 @@ def polars_type(data_type: DataType) -> pl.DataType:
             return pl.List(pl.Struct({"key": polars_type(key), "value": polars_type(value)}))
         case StructType(fields):
             return pl.Struct({field.name: polars_type(field.type) for field in fields})
+        case DistinctType(_, held_as):
+            return polars_type(held_as)
 
 
 def _check_range(what: str, value: int, least: int, most: int) -> None:

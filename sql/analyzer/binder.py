@@ -36,7 +36,7 @@ from warre.sql.parser.limits import MAX_NESTING, too_deep
 from warre.sql.quoting import quoted_name, quoted_text
 from warre.storage.interface.partition_names import DEFAULT_PARTITION
 from warre.udfs.python.kinds import UserAggregate, UserTable
-from warre.udfs.registry import AggregateFunction, AnalyticFunction, TableFunction, built_ins
+from warre.udfs.registry import AggregateFunction, AnalyticFunction, TableFunction
 
 _NULL = Literal(None, VOID)
 _NULL_PARTITION = Literal(DEFAULT_PARTITION, STRING)
@@ -305,7 +305,7 @@ class Binder:
         if name not in user_functions and (macro := self.context.environment.macros.get(name)):
             nodes, _ = self.context.parts(node, "expressions", "this")
             return self._expand(macro, self.arguments(nodes))
-        function = user_functions.get(name) or built_ins().get(name)
+        function = user_functions.get(name) or self.context.builder.functions.get(name)
         if isinstance(function, AggregateFunction | UserAggregate):
             if self.calls is None:
                 return self._outer(node, lambda: self._misplaced_aggregate(name))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime
@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from warre.catalog.model import TableColumn
+from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError, unknown_name
 from warre.core.settings import INTEGERS_ARE_SECONDS, OVERFLOW_FAILS, TIME_ZONE, Settings
 from warre.core.types.coercion import TIMES, holds_moments
@@ -61,8 +62,24 @@ class ExpressionBuilder:
     def __init__(self, function_context: FunctionContext) -> None:
         self.function_context = function_context
 
+    @property
+    def dialect(self) -> Dialect:
+        return self.function_context.settings.dialect
+
+    @property
+    def functions(self) -> Mapping[str, BuiltIn]:
+        """The built-in functions that a statement in this dialect can name."""
+        return built_ins(self.dialect)
+
+    def _find(self, name: str) -> BuiltIn:
+        """The calls that the analyzer itself adds may name a function that only Hive has."""
+        function = self.functions.get(name) or built_ins().get(name)
+        if function is None:
+            raise unknown_name("function", name, self.functions)
+        return function
+
     def call(self, name: str, arguments: Sequence[Expr]) -> Expr:
-        function = _find(name)
+        function = self._find(name)
         if not isinstance(function, ScalarFunction):
             raise SemanticError(f"{name} is not a scalar function, so it cannot be used here")
         if name in COMPARISONS and self.function_context.settings.dialect.standard_results:
@@ -85,7 +102,7 @@ class ExpressionBuilder:
             binding.cast_to(bound.parameters),
             self.function_context.settings.other_dialect,
         )
-        return Call(function.names[0], operands, bound.result, bound, dialect)
+        return Call(function.canonical_name, operands, bound.result, bound, dialect)
 
     def _before_session_clock(self, expr: Expr) -> Expr:
         """Undo a conversion to the session's time zone in the argument of `from_utc_timestamp`.
@@ -103,7 +120,7 @@ class ExpressionBuilder:
     def aggregate(
         self, name: str, arguments: Sequence[Expr], distinct: bool, *, in_window: bool = False
     ) -> AggregateCall:
-        function = _find(name)
+        function = self._find(name)
         if not isinstance(function, AggregateFunction):
             raise SemanticError(f"{name} is not an aggregate function")
         binding = _Binding(arguments, self.function_context.settings)
@@ -115,19 +132,19 @@ class ExpressionBuilder:
             self.function_context.settings.other_dialect,
         )
         operands = (TRUE, *operands) if bound.sees_nulls else operands
-        return AggregateCall(function.names[0], operands, distinct, bound, dialect)
+        return AggregateCall(function.canonical_name, operands, distinct, bound, dialect)
 
     def analytic(self, name: str, arguments: Sequence[Expr]) -> WindowCall:
-        function = _find(name)
+        function = self._find(name)
         if not isinstance(function, AnalyticFunction):
             raise SemanticError(f"{name} is not a window function")
         binding = _Binding(arguments, self.function_context.settings)
         bound = function.bind(binding.invocation(name, self.function_context))
-        return WindowCall(function.names[0], binding.cast_to(bound.parameters), bound)
+        return WindowCall(function.canonical_name, binding.cast_to(bound.parameters), bound)
 
     def tabular(self, name: str, arguments: Sequence[Expr]) -> tuple[Tabular, tuple[Expr, ...]]:
         """A table function, and its arguments in the types that it takes."""
-        function = _find(name)
+        function = self._find(name)
         if not isinstance(function, TableFunction):
             raise SemanticError(f"{name} is not a table function")
         binding = _Binding(arguments, self.function_context.settings)
@@ -265,12 +282,6 @@ def prints_instant(expr: Expr) -> bool:
         return False
     calls = (part for part in walk(expr) if isinstance(part, Call))
     return not any(call.name == "unix_timestamp" and call.arguments for call in calls)
-
-
-def _find(name: str) -> BuiltIn:
-    if name not in built_ins():
-        raise unknown_name("function", name, built_ins())
-    return built_ins()[name]
 
 
 def _plainly_cast(literal: Literal, target: DataType) -> Literal | None:

@@ -76,7 +76,9 @@ def call_with_lambdas(
         volatile=any(body.is_volatile for body in closer.bodies.values()),
     )
     dialect = builder.function_context.settings.other_dialect
-    return Call(name, (*operands, *closer.captured), bound.result, bound, dialect)
+    return Call(
+        function.canonical_name, (*operands, *closer.captured), bound.result, bound, dialect
+    )
 
 
 class _Closer:

@@ -4,6 +4,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from warre.core.dialects import TRINO, WARRE
 from warre.core.settings import Settings
 from warre.core.types.data_types import polars_type
 from warre.core.values.text_forms import display_text
@@ -34,9 +35,18 @@ def session(tmp_path_factory):
         yield session
 
 
-@pytest.mark.parametrize("name", sorted({function.names[0] for function in built_ins().values()}))
+FUNCTIONS = {
+    function.canonical_name: (function, dialect)
+    for dialect in (TRINO, WARRE)
+    for function in built_ins(dialect).values()
+}
+
+
+@pytest.mark.parametrize("name", sorted(FUNCTIONS))
 def test_each_example_gives_what_it_says(session, name):
-    example = built_ins()[name].example
+    function, dialect = FUNCTIONS[name]
+    example = function.example
+    session.execute(f"SET warre.dialect={dialect.name}")
     result = session.execute(example_query(example))
     rows, types = pl.concat(result.frames()), [field.type for field in result.fields]
     assert rows.dtypes == list(map(polars_type, types))

@@ -22,7 +22,7 @@ from warre.sql.plan.nodes import Plan, SortKey, Window
 from warre.sql.plan.traversal import widened
 from warre.udfs.binding import Analytic
 from warre.udfs.python.kinds import UserAggregate
-from warre.udfs.registry import AggregateFunction, AnalyticFunction, built_ins
+from warre.udfs.registry import AggregateFunction, AnalyticFunction
 
 _SHIFTS = ("lag", "lead")
 _NEAREST = {"lag": ("last_value", Frame(None, -1)), "lead": ("first_value", Frame(1, None))}
@@ -178,7 +178,8 @@ class Windows:
 
     def _call(self, node: exp.Expr, frame: Frame, binder: Binder) -> WindowCall:
         name = node.name if isinstance(node, exp.Anonymous) else ""
-        function = self._context.environment.user_functions.get(name) or built_ins().get(name)
+        environment = self._context.environment
+        function = environment.user_functions.get(name) or environment.builder.functions.get(name)
         if isinstance(function, AggregateFunction | UserAggregate):
             call = binder.aggregate_call(node, in_window=True)
             if call.implementation.user and any(frame.in_months):

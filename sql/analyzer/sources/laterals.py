@@ -18,7 +18,7 @@ from warre.sql.expr.nodes import Column, Expr
 from warre.sql.plan.nodes import Generate, Plan
 from warre.udfs.binding import Tabular
 from warre.udfs.python.kinds import UserTable
-from warre.udfs.registry import TableFunction, built_ins
+from warre.udfs.registry import TableFunction
 
 
 def with_lateral_views(left: Relation, views: Sequence[exp.Lateral], context: Context) -> Relation:
@@ -109,7 +109,8 @@ def _with_ordinality(node: Generate, call: exp.Expr, context: Context) -> Genera
 def is_table_function(node: exp.Expr, context: Context) -> bool:
     if not isinstance(node, exp.Anonymous):
         return False
-    function = context.environment.user_functions.get(node.name) or built_ins().get(node.name)
+    name = node.name
+    function = context.environment.user_functions.get(name) or context.builder.functions.get(name)
     return isinstance(function, TableFunction | UserTable)
 
 
@@ -124,9 +125,10 @@ def _bound(
 
 
 def _not_a_table_function(node: exp.Expr, clause: str, context: Context) -> WarreError:
-    known = [name for name, each in built_ins().items() if isinstance(each, TableFunction)]
+    built_ins = context.builder.functions
+    known = [name for name, each in built_ins.items() if isinstance(each, TableFunction)]
     known = sorted([*known, *SERIES] if clause == "FROM" else known)
-    is_defined = node.name in built_ins() or node.name in context.environment.user_functions
+    is_defined = node.name in built_ins or node.name in context.environment.user_functions
     if isinstance(node, exp.Anonymous) and not is_defined:
         return unknown_name("table function", node.name, known).at(context.syntax.position(node))
     choices = f"{', '.join(known)}, or a Python generator"

@@ -1,0 +1,1 @@
+"""Trino's operators, conditionals and conversions."""

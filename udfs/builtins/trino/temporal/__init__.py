@@ -1,0 +1,1 @@
+"""Trino's functions of dates and times."""
