@@ -10,7 +10,7 @@ import polars as pl
 
 from warre.core.context import TaskContext
 from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of, slices_of
-from warre.exec.operators.text_sort import sorted_rows
+from warre.exec.operators.memory_sort import sorted_rows
 from warre.exec.shuffle.blocks import Block, BlockStore
 from warre.sql.plan.nodes import SortKey
 

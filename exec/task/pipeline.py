@@ -32,7 +32,7 @@ from warre.exec.operators.rows import (
     values_frame,
 )
 from warre.exec.operators.table_functions import generate
-from warre.exec.operators.text_sort import sorted_rows
+from warre.exec.operators.memory_sort import sorted_rows
 from warre.exec.physical_nodes import (
     FinalAggregate,
     HashJoin,
@@ -132,6 +132,8 @@ class Pipeline:
                 return self._union(node)
             case Sort():
                 return self._sort(node)
+            case Limit(Sort() as child, count, offset):
+                return self._sort(child, is_limited=True).slice(offset, count)
             case Limit(child, count, offset):
                 self._is_limited |= not isinstance(child, Sort)
                 return self.build(child).slice(offset, count)
@@ -185,13 +187,14 @@ class Pipeline:
         is_done = node.left_keys and node.condition == TRUE
         return select_columns(joined if is_done else keep_matches(joined), node.columns)
 
-    def _sort(self, node: Sort) -> pl.LazyFrame:
+    def _sort(self, node: Sort, *, is_limited: bool = False) -> pl.LazyFrame:
+        """Under a limit, Polars keeps only the first rows, which is faster than any sort."""
         blocks = self._received(node.input)
         if blocks is not None and not self._fits(blocks):
             ordered = partial(sorted_frames, blocks.frames(), node.keys, self._context)
             return lazy_in_batches(ordered, blocks.schema)
         rows = self.build(node.input)
-        if blocks is not None and is_text(node.keys[0].column.type):
+        if blocks is not None and not is_limited:
             return sorted_rows(rows.collect(), node.keys).lazy()
         return sort_rows(rows, node.keys)
 

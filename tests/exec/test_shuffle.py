@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from warre.core.context import MemoryBudget, TaskContext
 from warre.core.types.data_types import INT, STRING
-from warre.exec.operators.text_sort import sorted_rows
+from warre.exec.operators.memory_sort import sorted_rows
 from warre.exec.shuffle.blocks import Blocks, MemoryBlock, joined, with_own_strings
 from warre.exec.shuffle.sorting import sort_rows
 from warre.exec.shuffle.writer import HashPartitioner, RangePartitioner, ShuffleWriter

@@ -21,6 +21,7 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.datetimes import add_months
 from warre.core.values.decimals import wide
+from warre.sql.expr.nodes import Column
 from warre.sql.expr.window_calls import Frame, Offset
 from warre.sql.plan.nodes import SortKey
 from warre.udfs.binding import Place, Span
@@ -64,17 +65,23 @@ def with_row_numbers(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(row=pl.int_range(pl.len()))
 
 
-def with_spans(rows: pl.DataFrame, order: Sequence[SortKey]) -> pl.DataFrame:
-    """Add PARTITION_SPAN and PEERS to rows that are numbered, and sorted by partition and order."""
-    changes = [_changes(PARTITION), *(_changes(pl.col(key.column.key)) for key in order)]
-    rows = rows.with_columns(new_partition=changes[0], new_peers=pl.any_horizontal(changes))
-    partition, peers = runs(pl.col("new_partition")), runs(pl.col("new_peers"))
-    return rows.with_columns(
-        partition_start=partition.start,
-        partition_end=partition.end,
-        peers_start=peers.start,
-        peers_end=peers.end,
-    )
+def with_partitions(rows: pl.DataFrame, keys: Sequence[Column]) -> pl.DataFrame:
+    """Add PARTITION and PARTITION_SPAN to rows that are numbered, and sorted by the keys."""
+    start, end = _runs_of_equal(rows, [pl.col(key.key) for key in keys])
+    return rows.with_columns(partition=start.set_sorted(), partition_start=start, partition_end=end)
+
+
+def with_peers(rows: pl.DataFrame, order: Sequence[SortKey]) -> pl.DataFrame:
+    start, end = _runs_of_equal(rows, [PARTITION, *(pl.col(key.column.key) for key in order)])
+    return rows.with_columns(peers_start=start, peers_end=end)
+
+
+def _runs_of_equal(rows: pl.DataFrame, values: Sequence[pl.Expr]) -> tuple[pl.Series, pl.Series]:
+    """For each row, where the run of rows with its values starts and ends."""
+    changes = (value.ne_missing(value.shift()) for value in values)
+    is_first = rows.select(pl.any_horizontal(ROW == 0, *changes)).to_series()
+    starts, run = is_first.arg_true().cast(pl.Int64), is_first.cum_sum() - 1
+    return starts.gather(run), starts.shift(-1, fill_value=rows.height).gather(run)
 
 
 def with_frame(
@@ -98,10 +105,6 @@ def with_frame(
         frame_end=PARTITION_SPAN.end if frame.end is None else edge(frame.end, is_end=True),
     )
     return framed.with_columns(frame_end=pl.max_horizontal(FRAME.start, FRAME.end))
-
-
-def _changes(value: pl.Expr) -> pl.Expr:
-    return value.ne_missing(value.shift()) | (ROW == 0)
 
 
 def runs(is_first: pl.Expr, *, last_is_open: bool = False) -> Span:

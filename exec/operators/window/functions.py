@@ -10,16 +10,17 @@ import polars as pl
 
 from warre.core.context import TaskContext
 from warre.core.frames.streams import batches_of, lazy_in_batches
-from warre.core.types.data_types import BIGINT
+from warre.core.types.data_types import BIGINT, DATE, INTEGERS
 from warre.exec.operators.rows import schema_of
 from warre.exec.operators.window.aggregates import FrameAggregate
 from warre.exec.operators.window.frames import (
-    PARTITION,
+    PEERS,
     PLACE,
     ROW,
     with_frame,
     with_row_numbers,
-    with_spans,
+    with_partitions,
+    with_peers,
 )
 from warre.exec.operators.window.long_frames import LongFrames
 from warre.exec.operators.window.long_spans import PEER_GROUP, LongSpans
@@ -27,15 +28,17 @@ from warre.exec.operators.window.partitions import whole_partitions
 from warre.exec.operators.window.pieces import Pieces, with_pieces
 from warre.exec.operators.window.python_frames import python_frame_values
 from warre.exec.python.aggregates import PythonAggregates
-from warre.exec.shuffle.sorting import sort_rows
+from warre.exec.operators.memory_sort import sorted_rows
 from warre.exec.shuffle.stored_rows import StoredRows
 from warre.sql.expr.lowering import CallUser, Lowering
 from warre.sql.expr.nodes import Column
-from warre.sql.expr.window_calls import Frame
+from warre.sql.expr.window_calls import Frame, WindowCall
 from warre.sql.plan.nodes import SortKey, Window
 from warre.udfs.binding import Aggregator, Analytic
 
 _PARTITION_NUMBER = Column.working("partition", BIGINT)
+_ORDINAL = (*INTEGERS, DATE)  # other keys sort faster by the number of their partition
+_ROWS_WORTH_SORTED_KEYS = 100_000  # with fewer, partitions stay in the order in which they came
 _LONG_PLACE = replace(PLACE, peer_group=PEER_GROUP)
 
 
@@ -59,7 +62,7 @@ def window(
             if isinstance(part, StoredRows):
                 blocks = calls.over_long_partition(part)
             else:
-                blocks = calls.in_memory(_sorted_with_spans(part, node))
+                blocks = calls.in_memory(_in_partitions(part, node))
             for block in blocks:
                 context.cancellation.check()
                 yield block.select(*schema)
@@ -76,8 +79,12 @@ class _Calls:
 
     def in_memory(self, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         values: dict[str, Pieces] = {}
+        calls = self.node.calls
+        if any(map(_reads_peers, calls.values())):
+            rows = with_peers(rows, self.node.order)
         for frame, columns in self._by_frame().items():
-            framed = with_frame(rows, frame, self.node.order) if _needs_sort(self.node) else rows
+            is_read = _needs_sort(self.node) and any(_reads_frame(calls[c]) for c in columns)
+            framed = with_frame(rows, frame, self.node.order) if is_read else rows
             for column in columns:
                 self.context.cancellation.check()
                 values[column.key] = self._values(framed, column)
@@ -88,7 +95,7 @@ class _Calls:
         readers = {
             column: LongFrames(rows, call, self.arguments[column], self.python, self.context)
             for column, call in self.node.calls.items()
-            if isinstance(call.implementation, Aggregator) or call.implementation.reads_frame
+            if _reads_frame(call)
         }
         for block in spans.blocks():
             self.context.cancellation.check()
@@ -133,18 +140,31 @@ def _evaluated(rows: pl.DataFrame, value: pl.Expr) -> Pieces:
     return [rows.with_columns(value=value)["value"]]
 
 
-def _sorted_with_spans(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
-    """Sort the rows and add their spans. Partitions sort by a number, which is faster than keys."""
-    keys = [key.key for key in dict.fromkeys(node.keys)]
-    partition = ROW.first().over(keys) if keys else pl.lit(0)
-    rows = with_row_numbers(rows.rechunk()).with_columns(partition=partition)
+def _in_partitions(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
+    """Number the rows and their partitions. If the calls need an order, sort them and add spans."""
+    keys, rows = tuple(dict.fromkeys(node.keys)), with_row_numbers(rows.rechunk())
+    number = ROW.first().over(key.key for key in keys) if keys else pl.lit(0)
     if not _needs_sort(node):
-        return rows
-    order = (SortKey(_PARTITION_NUMBER), *node.order)
-    # Polars sorts several times faster by keys that together fit in 128 bits.
-    rows = rows.with_columns(PARTITION.cast(pl.UInt32).alias(_PARTITION_NUMBER.key))
-    rows = sort_rows(rows.lazy(), order, stable=True).collect(engine="in-memory")
-    return with_spans(with_row_numbers(rows), node.order)
+        return rows.with_columns(partition=number)
+    if keys and (rows.height < _ROWS_WORTH_SORTED_KEYS or any(k.type not in _ORDINAL for k in keys)):
+        rows = rows.with_columns(number.alias(_PARTITION_NUMBER.key))
+        keys = (_PARTITION_NUMBER,)
+    if order := (*map(SortKey, keys), *node.order):
+        rows = with_row_numbers(sorted_rows(rows.drop("row"), order, stable=True))
+    return with_partitions(rows, keys)
+
+
+def _reads_peers(call: WindowCall) -> bool:
+    function, frame = call.implementation, call.frame
+    if _reads_frame(call):
+        return frame.by_value and not frame.is_whole
+    assert isinstance(function, Analytic)
+    value = function.lower(PLACE, *(pl.col("argument") for _ in call.arguments))
+    return any(edge.meta.output_name() in value.meta.root_names() for edge in (PEERS.start, PEERS.end))
+
+
+def _reads_frame(call: WindowCall) -> bool:
+    return isinstance(call.implementation, Aggregator) or call.implementation.reads_frame
 
 
 def _needs_sort(node: Window) -> bool:
