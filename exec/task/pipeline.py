@@ -15,12 +15,13 @@ import polars as pl
 from warre.core.context import TaskContext
 from warre.core.errors import Internal
 from warre.core.frames.streams import batches_of, lazy_from, lazy_in_batches
-from warre.core.types.data_types import is_text, polars_type
+from warre.core.types.data_types import polars_type
 from warre.exec.operators.aggregation import final_aggregate, partial_aggregate
 from warre.exec.operators.block_joins import block_nested_loop_join
 from warre.exec.operators.external_sort import sorted_frames
 from warre.exec.operators.grouping_sets import partial_grouping_sets
 from warre.exec.operators.joins import join_on_keys
+from warre.exec.operators.memory_sort import sorted_rows
 from warre.exec.operators.rows import (
     FILLER,
     argument_columns,
@@ -32,7 +33,6 @@ from warre.exec.operators.rows import (
     values_frame,
 )
 from warre.exec.operators.table_functions import generate
-from warre.exec.operators.memory_sort import sorted_rows
 from warre.exec.physical_nodes import (
     FinalAggregate,
     HashJoin,

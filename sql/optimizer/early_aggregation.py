@@ -19,13 +19,10 @@ from warre.core.types.data_types import (
     BIGINT,
     DOUBLE,
     FLOATS,
-    MAX_PRECISION,
     DataType,
-    DecimalType,
     is_complex,
     polars_type,
 )
-from warre.core.values.decimals import from_units
 from warre.sql.expr.builder import operator
 from warre.sql.expr.nodes import (
     AggregateCall,
@@ -36,18 +33,18 @@ from warre.sql.expr.nodes import (
     is_harmless,
     substitute,
 )
+from warre.sql.optimizer.partial_states import UNITS, one_state
 from warre.sql.plan.estimates import Estimator
 from warre.sql.plan.nodes import Aggregate, GroupingSets, Hinted, Join, JoinKind, Plan, Project
 from warre.sql.plan.traversal import bottom_up, map_parts
-from warre.udfs.binding import Aggregator, Fold
+from warre.udfs.binding import Fold
 
 Calls = Mapping[Column, AggregateCall]
 
 _FEWEST_ROWS = 200_000
 _LEAST_REDUCTION = 8
 _MOST_DROPPED_LATER = 4
-_UNITS = DecimalType(MAX_PRECISION, 0)
-_STATE_TYPES: dict[object, DataType] = {pl.Int64: BIGINT, pl.Float64: DOUBLE, pl.Int128: _UNITS}
+_STATE_TYPES: dict[object, DataType] = {pl.Int64: BIGINT, pl.Float64: DOUBLE, pl.Int128: UNITS}
 
 
 def aggregate_early(plan: Plan) -> Plan:
@@ -137,7 +134,7 @@ class _CallSplitter:
         named = {str(at): state for at, state in enumerate(_states(call))}
         dtypes = pl.LazyFrame(schema=schema).select(**named).collect_schema().dtypes()
         return tuple(
-            self._column(_one_state(call, at, _STATE_TYPES[dtype.base_type()]))
+            self._column(one_state(call, at, _STATE_TYPES[dtype.base_type()]))
             for at, dtype in enumerate(dtypes)
         )
 
@@ -145,19 +142,6 @@ class _CallSplitter:
         column = next((own for own, known in self.early.items() if known == call), None)
         self.early[column := column or Column(call.name, call.type)] = call
         return column
-
-
-def _one_state(call: AggregateCall, at: int, data_type: DataType) -> AggregateCall:
-    """An aggregate whose result is the call's partial state number `at`."""
-    whole = call.implementation
-    state = Aggregator(
-        whole.parameters,
-        data_type,
-        partial=lambda *values: [whole.partial(*values)[at]],
-        merge=lambda state: [state.sum()],
-        final=lambda state: from_units(state, _UNITS) if data_type is _UNITS else state,
-    )
-    return AggregateCall(f"{call.name}_state{at}", call.arguments, False, state)
 
 
 @dataclass(frozen=True)

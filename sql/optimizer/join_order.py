@@ -8,7 +8,7 @@ fewest rows. Two columns that equal a third count as connected.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from warre.sql.expr.builder import conjunction, operator
@@ -19,11 +19,14 @@ from warre.sql.plan.join_keys import as_key, key_candidates
 from warre.sql.plan.nodes import Filter, Join, JoinKind, Plan
 from warre.sql.plan.traversal import keep_only, map_parts
 
+_LEAST_SAVING = 4
+
 
 def order_joins(plan: Plan) -> Plan:
     estimator = Estimator()
 
     def visit(node: Plan) -> Plan:
+        node = _with_early_semi_join(node, estimator)
         below, terms = node, []
         if isinstance(node, Filter):
             below, terms = node.input, conjuncts(node.predicate)
@@ -34,6 +37,23 @@ def order_joins(plan: Plan) -> Plan:
         return keep_only(graph.joined(), node.columns)
 
     return map_parts(plan, visit)
+
+
+def _with_early_semi_join(node: Plan, estimator: Estimator) -> Plan:
+    """A semi join that tests one small input of some inner joins moves down to that input."""
+    if not (isinstance(node, Join) and node.kind is JoinKind.SEMI and is_harmless(node.condition)):
+        return node
+    tested = columns_in(node.condition) - set(node.right.columns)
+    most_rows = estimator.rows(node.left) / _LEAST_SAVING
+
+    def moved(plan: Plan) -> Plan | None:
+        if not _is_inner_join(plan):
+            return replace(node, left=plan) if estimator.rows(plan) <= most_rows else None
+        side = next((each for each in plan.inputs if tested <= set(each.columns)), None)
+        early = side and moved(side)
+        return early and plan.map_inputs(lambda each: early if each is side else each)
+
+    return (moved(node.left) if tested and _is_inner_join(node.left) else None) or node
 
 
 def _is_inner_join(plan: Plan) -> bool:

@@ -7,12 +7,14 @@ from collections.abc import Callable, Sequence
 from warre.core.errors import Internal
 from warre.sql.optimizer.column_pruning import prune_columns
 from warre.sql.optimizer.decimal_bounds import bound_decimals
+from warre.sql.optimizer.derived_keys import defer_derived_keys
 from warre.sql.optimizer.distinct_aggregates import split_distinct_aggregates
 from warre.sql.optimizer.early_aggregation import aggregate_early
 from warre.sql.optimizer.filter_pushdown import push_filters
 from warre.sql.optimizer.footer_aggregates import aggregate_from_footers
 from warre.sql.optimizer.inlining import inline_shared
 from warre.sql.optimizer.join_order import order_joins
+from warre.sql.optimizer.linear_sums import share_linear_sums
 from warre.sql.optimizer.projections import merge_projections
 from warre.sql.optimizer.simplification import simplify_expressions
 from warre.sql.optimizer.snapshot_binding import bind_snapshots, renew_snapshots, take_snapshots
@@ -34,6 +36,8 @@ AFTER_BINDING: Sequence[Rule] = (  # these may use the snapshots' statistics
     split_distinct_aggregates,
     aggregate_early,
     prune_columns,
+    defer_derived_keys,
+    share_linear_sums,
     merge_projections,
     aggregate_from_footers,
     bound_decimals,

@@ -11,6 +11,7 @@ import polars as pl
 from warre.core.context import TaskContext
 from warre.core.frames.streams import batches_of, lazy_in_batches
 from warre.core.types.data_types import BIGINT, DATE, INTEGERS
+from warre.exec.operators.memory_sort import sorted_rows
 from warre.exec.operators.rows import schema_of
 from warre.exec.operators.window.aggregates import FrameAggregate
 from warre.exec.operators.window.frames import (
@@ -18,9 +19,9 @@ from warre.exec.operators.window.frames import (
     PLACE,
     ROW,
     with_frame,
-    with_row_numbers,
     with_partitions,
     with_peers,
+    with_row_numbers,
 )
 from warre.exec.operators.window.long_frames import LongFrames
 from warre.exec.operators.window.long_spans import PEER_GROUP, LongSpans
@@ -28,7 +29,6 @@ from warre.exec.operators.window.partitions import whole_partitions
 from warre.exec.operators.window.pieces import Pieces, with_pieces
 from warre.exec.operators.window.python_frames import python_frame_values
 from warre.exec.python.aggregates import PythonAggregates
-from warre.exec.operators.memory_sort import sorted_rows
 from warre.exec.shuffle.stored_rows import StoredRows
 from warre.sql.expr.lowering import CallUser, Lowering
 from warre.sql.expr.nodes import Column
@@ -146,7 +146,9 @@ def _in_partitions(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
     number = ROW.first().over(key.key for key in keys) if keys else pl.lit(0)
     if not _needs_sort(node):
         return rows.with_columns(partition=number)
-    if keys and (rows.height < _ROWS_WORTH_SORTED_KEYS or any(k.type not in _ORDINAL for k in keys)):
+    if keys and (
+        rows.height < _ROWS_WORTH_SORTED_KEYS or any(k.type not in _ORDINAL for k in keys)
+    ):
         rows = rows.with_columns(number.alias(_PARTITION_NUMBER.key))
         keys = (_PARTITION_NUMBER,)
     if order := (*map(SortKey, keys), *node.order):
@@ -160,7 +162,9 @@ def _reads_peers(call: WindowCall) -> bool:
         return frame.by_value and not frame.is_whole
     assert isinstance(function, Analytic)
     value = function.lower(PLACE, *(pl.col("argument") for _ in call.arguments))
-    return any(edge.meta.output_name() in value.meta.root_names() for edge in (PEERS.start, PEERS.end))
+    return any(
+        edge.meta.output_name() in value.meta.root_names() for edge in (PEERS.start, PEERS.end)
+    )
 
 
 def _reads_frame(call: WindowCall) -> bool:

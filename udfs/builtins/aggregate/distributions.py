@@ -5,12 +5,11 @@ Their state counts every distinct value, so no result depends on how the rows we
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.coercion import TIMES
 from warre.core.types.data_types import (
     BOOLEAN,
@@ -25,6 +24,7 @@ from warre.core.types.data_types import (
 from warre.udfs.binding import Aggregator, Invocation
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.intervals import takes_intervals
+from warre.udfs.kernels.tallies import COUNT, GROUP, VALUE, from_tallies
 from warre.udfs.registry import Example, aggregate
 from warre.udfs.signatures import ANY, MEASURE, TRUTH, WHOLE, constant, parameters
 
@@ -32,8 +32,8 @@ _ROWS = "(SELECT 1 AS x UNION ALL SELECT 2 UNION ALL SELECT 9) t"
 _BIN = StructType((Field("x", DOUBLE), Field("y", DOUBLE)))
 _FINE_BINS = 1000  # many distinct values are first gathered into at least so many even bins
 
-# The columns of a tally: a group's distinct values in rising order, and how many rows have each.
-_VALUE, _COUNT = pl.col("value"), pl.col("count")
+# For each value of a group's tally: the rows before it, those up to and with it, and all of them.
+_BEFORE, _THROUGH, _TOTAL = pl.col("before"), pl.col("through"), pl.col("total")
 
 
 @aggregate(
@@ -56,9 +56,9 @@ def median(call: Invocation) -> Aggregator:
     result = call.types[0] if call.types[0] in TIMES else DOUBLE
 
     def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
-        numbers = tallies.with_columns(_VALUE.to_physical().cast(pl.Float64))
-        middles = numbers.group_by("group").agg(result=_between_ranks(0.5))
-        return middles.with_columns(pl.col("result").cast(polars_type(result)))
+        numbers = _with_ranks(tallies.with_columns(VALUE.to_physical().cast(pl.Float64)))
+        middles = _between_ranks(numbers, 0.5).cast(polars_type(result))
+        return numbers.select(GROUP.filter(_BEFORE == 0), result=middles)
 
     return from_tallies((result,), result, summarize)
 
@@ -74,19 +74,37 @@ def discrete_percentile(call: Invocation) -> Aggregator:
     types = parameters(call, MEASURE, ANY, optional=[TRUTH])
     descending = len(types) == 3 and bool(constant(call, 2, BOOLEAN))
 
-    def read_off(fraction: float) -> pl.Expr:
-        share = ieee_quotient(_COUNT.cum_sum(reverse=descending), _COUNT.sum())
-        reached = _VALUE.filter(share >= fraction)
-        return reached.last() if descending else reached.first()
+    def read_off(tallies: pl.DataFrame, fraction: float) -> pl.Series:
+        if descending:
+            tallies = tallies.with_columns(before=_TOTAL - _THROUGH, through=_TOTAL - _BEFORE)
+        return _first(tallies, lambda rows: ieee_quotient(rows, _TOTAL) >= fraction)["value"]
 
     return _percentiles(call, read_off, BOOLEAN)
 
 
-def _between_ranks(fraction: float) -> pl.Expr:
-    rank = (_COUNT.sum() - 1) * fraction
-    low, high = (_VALUE.filter(_COUNT.cum_sum() > r).first() for r in (rank, rank.ceil()))
+def _with_ranks(tallies: pl.DataFrame) -> pl.DataFrame:
+    run = tallies["group"].rle_id()
+    passed = tallies["count"].cum_sum()
+    ends = passed.gather(run.rle().struct["len"].cum_sum() - 1)
+    starts = ends.shift(fill_value=0.0)
+    ranked = tallies.with_columns(
+        through=passed - starts.gather(run), total=(ends - starts).gather(run)
+    )
+    return ranked.with_columns(before=_THROUGH - COUNT)
+
+
+def _first(tallies: pl.DataFrame, are_enough: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
+    """Each group's first value by which enough rows have come."""
+    return tallies.filter(are_enough(_THROUGH) & ((_BEFORE == 0) | ~are_enough(_BEFORE)))
+
+
+def _between_ranks(tallies: pl.DataFrame, fraction: float) -> pl.Series:
+    rank, low, high = pl.col("rank"), VALUE, pl.col("high")
+    tallies = tallies.with_columns(rank=(_TOTAL - 1) * fraction, next=VALUE.shift(-1))
+    lows = tallies.filter(rank >= _BEFORE, rank < _THROUGH)
+    ends = lows.with_columns(high=pl.when(rank.ceil() < _THROUGH).then(VALUE).otherwise("next"))
     mixed = (rank.ceil() - rank) * low + (rank - rank.floor()) * high
-    return pl.when(low == high).then(low).otherwise(mixed)
+    return ends.select(pl.when(low == high).then(low).otherwise(mixed)).to_series()
 
 
 @aggregate(
@@ -100,15 +118,15 @@ def approximate_percentile(call: Invocation) -> Aggregator:
     if len(parameters(call, MEASURE, ANY, optional=[WHOLE])) == 3:
         _bin_count(call, 2)
 
-    def read_off(fraction: float) -> pl.Expr:
-        is_reached = ieee_quotient(_COUNT.cum_sum(), _COUNT.sum()) >= fraction
-        value, count = _VALUE.filter(is_reached).first(), _COUNT.filter(is_reached).first()
+    def read_off(tallies: pl.DataFrame, fraction: float) -> pl.Series:
+        tallies = tallies.with_columns(previous=VALUE.shift())
+        reached = _first(tallies, lambda rows: ieee_quotient(rows, _TOTAL) >= fraction)
         if call.dialect.standard_results:
-            return value
+            return reached["value"]
         # Hive spreads a value's rows evenly over the gap below it.
-        before, passed = _VALUE.filter(~is_reached).last(), _COUNT.filter(~is_reached).sum()
-        climbed = ieee_quotient((fraction * _COUNT.sum() - passed) * (value - before), count)
-        return (before + climbed).fill_null(value)
+        below = pl.when(_BEFORE > 0).then("previous")
+        climbed = ieee_quotient((fraction * _TOTAL - _BEFORE) * (VALUE - below), COUNT)
+        return reached.select((below + climbed).fill_null(VALUE)).to_series()
 
     return _percentiles(call, read_off)
 
@@ -124,7 +142,7 @@ def histogram(call: Invocation) -> Aggregator:
     bins = _bin_count(call, 1)
 
     def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
-        groups = tallies.group_by("group").agg(_VALUE, _COUNT)
+        groups = tallies.group_by("group").agg(VALUE, COUNT)
         joined = [_joined_bins(values, counts, bins) for _, values, counts in groups.iter_rows()]
         return groups.select("group", result=pl.Series(joined, dtype=polars_type(ArrayType(_BIN))))
 
@@ -144,14 +162,15 @@ def asked_fractions(call: Invocation) -> tuple[DataType, list[float]]:
 
 
 def _percentiles(
-    call: Invocation, read: Callable[[float], pl.Expr], third: DataType = INT
+    call: Invocation, read: Callable[[pl.DataFrame, float], pl.Series], third: DataType = INT
 ) -> Aggregator:
     result, fractions = asked_fractions(call)
 
     def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
-        readings = {str(at): read(fraction) for at, fraction in enumerate(fractions)}
+        tallies = _with_ranks(tallies)
+        readings = {str(at): read(tallies, fraction) for at, fraction in enumerate(fractions)}
         listed = pl.concat_list(list(readings)) if readings else pl.lit([], pl.List(pl.Float64))
-        groups = tallies.group_by("group").agg(**readings)
+        groups = tallies.select(GROUP.filter(_BEFORE == 0), **readings)
         return groups.select("group", result=listed.list.first() if result is DOUBLE else listed)
 
     return from_tallies((DOUBLE, result, third)[: len(call.types)], result, summarize)
@@ -162,27 +181,6 @@ def _bin_count(call: Invocation, index: int) -> int:
     if bins is None or bins < 2:
         raise SemanticError(f"{call.name} needs at least 2 bins")
     return bins
-
-
-def from_tallies(
-    given: Sequence[DataType], result: DataType, summarize: Callable[[pl.DataFrame], pl.DataFrame]
-) -> Aggregator:
-    """`summarize` turns the tallies of many groups into their `group` and `result` columns."""
-
-    def kernel(states: pl.Series) -> pl.Series:
-        groups = states.to_frame("tally").with_row_index("group")
-        entries = groups.explode("tally", empty_as_null=False, keep_nulls=False).unnest("tally")
-        tallies = entries.group_by("group", "value").agg(_COUNT.cast(pl.Float64).sum())
-        results = summarize(tallies.sort("group", "value"))
-        return groups.join(results, "group", "left", maintain_order="left")["result"]
-
-    return Aggregator(
-        tuple(given),
-        result,
-        lambda x, *_: [x.drop_nulls().alias("value").value_counts().implode()],
-        lambda tallies: [tallies.explode(empty_as_null=False, keep_nulls=False).implode()],
-        lambda states: over_batches(kernel, [states], polars_type(result)),
-    )
 
 
 def _joined_bins(values: list[float], counts: list[float], bins: int) -> list[dict[str, float]]:

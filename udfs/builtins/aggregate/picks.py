@@ -19,8 +19,8 @@ from warre.core.types.data_types import (
     MapType,
 )
 from warre.udfs.binding import Aggregator, Invocation
-from warre.udfs.builtins.aggregate.distributions import from_tallies
 from warre.udfs.kernels.lists import flat
+from warre.udfs.kernels.tallies import from_tallies
 from warre.udfs.registry import Example, aggregate
 from warre.udfs.signatures import ANY, TEXT, TRUTH, WHOLE, constant, parameters
 

@@ -142,10 +142,7 @@ def _spread(call: Invocation, finish: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> 
     parameters(call, MEASURE)
 
     def partial(x: pl.Expr) -> list[pl.Expr]:
-        is_constant = (x.nan_max() - x.min()) == 0  # its variance must be exactly 0
-        mean = pl.when(is_constant).then(x.min()).otherwise(x.mean())
-        squares = pl.when(is_constant).then(0.0).otherwise(x.var(ddof=0) * x.count())
-        return [x.count().cast(pl.Float64), mean, squares]
+        return [x.count().cast(pl.Float64), *_mean_and_squares(x)]
 
     def merge(rows: pl.Expr, mean: pl.Expr, squares: pl.Expr) -> list[pl.Expr]:
         overall = _pooled_mean(rows, mean)
@@ -154,13 +151,26 @@ def _spread(call: Invocation, finish: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> 
     return Aggregator((DOUBLE,), DOUBLE, partial, merge, lambda n, _, squares: finish(squares, n))
 
 
+def _mean_and_squares(x: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    mean = pl.when(_is_constant(x)).then(x.min()).otherwise(x.mean())
+    return mean, pl.when(_is_constant(x)).then(0.0).otherwise(x.var(ddof=0) * x.count())
+
+
+def _is_constant(x: pl.Expr) -> pl.Expr:
+    """Then its deviations must be exactly 0, which a rounded mean would not give."""
+    return (x.nan_max() - x.min()) == 0
+
+
 def _paired(call: Invocation, finish: Callable[[_Pairs], pl.Expr]) -> Aggregator:
     parameters(call, MEASURE, MEASURE)
 
     def partial(y: pl.Expr, x: pl.Expr) -> list[pl.Expr]:
         is_whole = y.is_not_null() & x.is_not_null()
-        y, x, zero = pl.when(is_whole).then(y), pl.when(is_whole).then(x), pl.lit(0.0)
-        return _merged_pairs(is_whole.cast(pl.Float64), y, x, zero, zero, zero)
+        y, x = pl.when(is_whole).then(y), pl.when(is_whole).then(x)
+        (mean_y, yy), (mean_x, xx), rows = _mean_and_squares(y), _mean_and_squares(x), x.count()
+        is_flat = (_is_constant(x) & mean_y.is_finite()) | (_is_constant(y) & mean_x.is_finite())
+        xy = pl.when(is_flat).then(0.0).otherwise(pl.cov(y, x, ddof=0) * rows)
+        return [rows.cast(pl.Float64), mean_y, mean_x, yy, xx, xy]
 
     def final(*state: pl.Expr) -> pl.Expr:
         pairs = _Pairs(*state)

@@ -36,6 +36,8 @@ from warre.udfs.signatures import ANY, INTEGER, NUMBER, parameters, unified
 
 DecimalRule = Callable[[DecimalType, DecimalType], exact.Operation]
 
+_WELL_WITHIN_BIGINT = 9e18
+
 
 @scalar("+", "a + b", Example("1.25 + 2", "3.25"))
 def add(call: Invocation) -> Scalar:
@@ -175,12 +177,22 @@ def _ring_operator(call: Invocation, combine: Callable[..., pl.Expr], rule: Deci
     if operands not in INTEGERS or not overflow_fails(call):
         return Scalar((operands, operands), operands, combine)
     wider = pl.Int128 if operands is BIGINT else pl.Int64
-    return Scalar(
-        (operands, operands),
-        operands,
-        lambda a, b: narrowed(call, combine(a.cast(wider), b.cast(wider)), operands),
-        may_fail=True,
-    )
+
+    def lower(a: pl.Expr, b: pl.Expr) -> pl.Expr:
+        checked = narrowed(call, combine(a.cast(wider), b.cast(wider)), operands)
+        if combine is operator.mul and operands is not BIGINT:
+            return checked
+        return pl.when(_may_wrap(combine, a, b)).then(checked).otherwise(combine(a, b))
+
+    return Scalar((operands, operands), operands, lower, may_fail=True)
+
+
+def _may_wrap(combine: Callable[..., pl.Expr], a: pl.Expr, b: pl.Expr) -> pl.Expr:
+    """A test that is faster than arithmetic in a wider type. A product must be of BIGINTs."""
+    if combine is operator.mul:
+        return (a.cast(pl.Float64) * b.cast(pl.Float64)).abs() > _WELL_WITHIN_BIGINT
+    moved_back = a + b < a if combine is operator.add else a - b > a
+    return moved_back != (b < 0)
 
 
 def _remainder(
