@@ -81,7 +81,7 @@ class Settings:
 
     @property
     def _session_dialect(self) -> Dialect:
-        return DIALECT.parse(self.texts.get(DIALECT.key, WARRE.name))
+        return DIALECT.parse(self.texts[DIALECT.key]) if DIALECT.key in self.texts else WARRE
 
     def in_dialect(self, dialect: Dialect) -> Settings:
         """The same settings, for stored SQL that was written in that dialect."""

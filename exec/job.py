@@ -29,7 +29,7 @@ from warre.exec.retries import with_retries
 from warre.exec.scheduler import Scheduler
 from warre.exec.shuffle.blocks import Blocks, MemoryBlock, joined
 from warre.exec.shuffle.writer import Partitioner
-from warre.exec.stages import Stage, StageOutput, Task
+from warre.exec.stages import Stage, StageOutput, Task, only_gives_literals
 from warre.exec.task.runner import TaskOutput
 from warre.sql.plan.nodes import Plan
 from warre.storage.interface.sink import StagedFile, TableWriter
@@ -151,8 +151,12 @@ class Job:
     ) -> Generator[Sequence[Blocks]]:
         """The partitions of each task. Rows from an outlet come as one more such output."""
         report = self._report(stage)
-        attempt = partial(self._run_task, self._backend.runner(stage), report, outlets)
-        outputs = threads.run_in_order(stage.tasks, with_retries(attempt, outlets), outlets)
+        attempt = partial(self._run_task, self._backend.runner(stage), report)
+        if not self._resources.is_cluster and only_gives_literals(stage.fragment):
+            outputs = threads.run_here(stage.tasks, partial(attempt, ()))
+        else:
+            run = with_retries(partial(attempt, outlets), outlets)
+            outputs = threads.run_in_order(stage.tasks, run, outlets)
         with report.timed(), closing(outputs):
             for output in outputs:
                 if isinstance(output, TaskOutput):

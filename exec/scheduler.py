@@ -53,6 +53,10 @@ class Scheduler(ThreadPoolExecutor):
             stop.cancel()
             wait([future for future in started if not future.cancel()])
 
+    def run_here(self, tasks: Iterable[Task], run: RunTask) -> Generator[TaskOutput | pl.DataFrame]:
+        """Run the tasks on the calling thread, which cannot be interrupted meanwhile."""
+        return (run(task, self._cancellation) for task in tasks)
+
     def _wait_for_first(self, started: deque[Future[TaskOutput]], outlet: Outlet | None) -> bool:
         """True if the first task offers rows, and False once it has ended."""
         running: set[Future[Any]] = {*started, outlet.offered} if outlet else set(started)

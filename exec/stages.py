@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from warre.exec.shuffle.blocks import Blocks, joined
 from warre.exec.shuffle.writer import Partitioner
-from warre.sql.plan.nodes import Plan
+from warre.sql.expr.nodes import Column, Literal
+from warre.sql.plan.nodes import Plan, Project, Values
+from warre.sql.plan.traversal import expressions_of
 from warre.storage.interface.source import Split
 
 TaskInputs = Mapping[Plan, Split | Blocks | tuple[int, ...]]
@@ -20,6 +22,14 @@ class Task:
     inputs: TaskInputs
     partitioner: Partitioner | None
     number: int = 0
+
+
+def only_gives_literals(fragment: Plan) -> bool:
+    """Then running it takes less time than starting a thread or a stream."""
+    nodes = list(fragment.walk())
+    return all(isinstance(node, Project | Values) for node in nodes) and all(
+        isinstance(expr, Column | Literal) for node in nodes for expr in expressions_of(node)
+    )
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from warre.exec.physical_nodes import ReadSplit, Receive
 from warre.exec.python.pool import PythonWorkers
 from warre.exec.shuffle.blocks import BlockKeeper, Blocks, with_own_nested_values, with_own_strings
 from warre.exec.shuffle.writer import ShuffleWriter
-from warre.exec.stages import Task
+from warre.exec.stages import Task, only_gives_literals
 from warre.exec.task.pipeline import Pipeline
 from warre.sql.expr.nodes import TRUE, Column
 from warre.sql.plan.nodes import Filter, Plan, Project, Sort, Union, Window
@@ -50,7 +50,10 @@ def run_task(
     try:
         with cancelled_by(context.cancellation.check):
             frame = pipeline.build(task.fragment)
-            frame.sink_batches(write, engine="streaming", optimizations=POLARS_REWRITES)
+            if only_gives_literals(task.fragment):
+                write(frame.collect(engine="in-memory"))
+            else:
+                frame.sink_batches(write, engine="streaming", optimizations=POLARS_REWRITES)
         partitions = writer.finish(frame.collect_schema)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise _diagnosis(task, error) from error

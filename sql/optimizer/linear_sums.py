@@ -75,7 +75,7 @@ def _as_line(call: AggregateCall) -> _Line | None:
     is_sum = call.name in ("sum", "avg") and call.implementation.fold is Fold.SUM
     if (
         not is_sum or call.distinct or len(call.arguments) > 1
-    ):  # several are an earlier sum's states
+    ):  # as when it merges states
         return None
     (argument,) = call.arguments
     is_exact = isinstance(argument, Call) and argument.implementation.may_fail

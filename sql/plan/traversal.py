@@ -106,7 +106,7 @@ def parts_of(plan: Plan) -> list[Plan]:
         if (part := pending.pop()) not in uses:
             uses[part] = [node.source for node in part.walk() if isinstance(node, Shared)]
             pending.extend(uses[part])
-    return [*TopologicalSorter(uses).static_order()][::-1]
+    return [*TopologicalSorter(uses).static_order()][::-1] if uses[plan] else [plan]
 
 
 def all_nodes(plan: Plan) -> Iterator[Plan]:

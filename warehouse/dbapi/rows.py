@@ -55,7 +55,8 @@ class Rows:
     def to_polars(self) -> pl.DataFrame:
         """Polars needs distinct names, so a second column `a` becomes `a_1`."""
         if self._whole is None:
-            self._whole = pl.concat([self._schema.to_frame(), *self.frames()])
+            frames = list(self.frames()) or [self._schema.to_frame()]
+            self._whole = pl.concat(frames) if frames[1:] else frames[0]
         return self._whole.clone()
 
     def to_arrow(self) -> pa.Table:
@@ -140,6 +141,10 @@ class Rows:
             return next(self._source, None)
 
     def _public(self, frame: pl.DataFrame) -> pl.DataFrame:
+        if frame.dtypes == self._schema.dtypes():
+            frame = frame.clone()
+            frame.columns = self._schema.names()
+            return frame
         columns = zip(frame.iter_columns(), self._schema.items(), strict=True)
         return pl.DataFrame([_convert(column, *target) for column, target in columns])
 

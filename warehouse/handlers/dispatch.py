@@ -12,6 +12,7 @@ from __future__ import annotations
 import importlib
 import inspect
 import pkgutil
+from collections.abc import Callable
 from functools import cache, singledispatch
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -56,9 +57,13 @@ def handle(statement: Statement, parts: SessionParts) -> Result:
     else:
         _import_all_handlers()
     function = _handlers.dispatch(type(statement))
-    _, *wanted = inspect.signature(function).parameters
     with cancelled_by(parts.activity.cancellation.check):
-        return function(statement, *(getattr(parts, name) for name in wanted))
+        return function(statement, *(getattr(parts, name) for name in _parts_wanted(function)))
+
+
+@cache
+def _parts_wanted(function: Callable[..., Result]) -> list[str]:
+    return list(inspect.signature(function).parameters)[1:]
 
 
 @cache

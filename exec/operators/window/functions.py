@@ -146,9 +146,8 @@ def _in_partitions(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
     number = ROW.first().over(key.key for key in keys) if keys else pl.lit(0)
     if not _needs_sort(node):
         return rows.with_columns(partition=number)
-    if keys and (
-        rows.height < _ROWS_WORTH_SORTED_KEYS or any(k.type not in _ORDINAL for k in keys)
-    ):
+    are_ordinal = all(key.type in _ORDINAL for key in keys)
+    if keys and not (are_ordinal and rows.height >= _ROWS_WORTH_SORTED_KEYS):
         rows = rows.with_columns(number.alias(_PARTITION_NUMBER.key))
         keys = (_PARTITION_NUMBER,)
     if order := (*map(SortKey, keys), *node.order):
@@ -162,9 +161,7 @@ def _reads_peers(call: WindowCall) -> bool:
         return frame.by_value and not frame.is_whole
     assert isinstance(function, Analytic)
     value = function.lower(PLACE, *(pl.col("argument") for _ in call.arguments))
-    return any(
-        edge.meta.output_name() in value.meta.root_names() for edge in (PEERS.start, PEERS.end)
-    )
+    return not set(PEERS.size.meta.root_names()).isdisjoint(value.meta.root_names())
 
 
 def _reads_frame(call: WindowCall) -> bool:
