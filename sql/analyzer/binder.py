@@ -10,11 +10,21 @@ from sqlglot import exp
 
 from warre.core.errors import SemanticError, WarreError
 from warre.core.types.data_types import BIGINT, BOOLEAN, STRING, VOID, is_text
-from warre.sql.analyzer.call_forms import names_its_fields, with_plain_unit, with_value_first
+from warre.sql.analyzer.call_forms import (
+    cast_target,
+    names_its_fields,
+    with_plain_unit,
+    with_value_first,
+)
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.hints import unknown_function
 from warre.sql.analyzer.lambdas import bind_with_lambdas
-from warre.sql.analyzer.likely_mistakes import check_call, check_keys, check_quoted_names
+from warre.sql.analyzer.likely_mistakes import (
+    check_call,
+    check_keys,
+    check_quoted_names,
+    names_meant_by,
+)
 from warre.sql.analyzer.macros import Macro
 from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn
@@ -33,6 +43,7 @@ from warre.sql.expr.nodes import (
 from warre.sql.expr.ordered_aggregates import OrderKey, ordered
 from warre.sql.expr.user_aggregates import user_aggregate_call
 from warre.sql.parser.limits import MAX_NESTING, too_deep
+from warre.sql.parser.syntax import spelling_of
 from warre.sql.quoting import quoted_name, quoted_text
 from warre.storage.interface.partition_names import DEFAULT_PARTITION
 from warre.udfs.python.kinds import UserAggregate, UserTable
@@ -179,13 +190,13 @@ class Binder:
             case exp.Dot():
                 return self._dotted(node)
             case exp.TryCast():
-                value, data_type = parts(node, "this", "to")
-                return builder.try_cast(self.bind(value), data_type)
+                value = self.bind(parts(node, "this", "to")[0])
+                return builder.try_cast(value, cast_target(node, value.type, self.context.dialect))
             case exp.Array():
                 return self._array(node)
             case exp.Cast():
-                value, data_type = parts(node, "this", "to")
-                return builder.cast(self.bind(value), data_type)
+                value = self.bind(parts(node, "this", "to")[0])
+                return builder.cast(value, cast_target(node, value.type, self.context.dialect))
             case exp.Case():
                 return self._case(node)
             case exp.Between():
@@ -216,11 +227,13 @@ class Binder:
     def _refuse_quoted_column(self, node: exp.Literal) -> None:
         """Hive reads "c" as text and the standard as a column, so neither is assumed."""
         for text in node.meta.get("double_quoted", ()):
-            if self._sees_column(text.lower()):
+            if name := next(
+                (n for n in names_meant_by(text) if self._sees_column(n.lower())), None
+            ):
                 raise self.context.error(
                     node,
-                    f'"{text}" could be a column or text: write {quoted_name(text)} for the column,'
-                    f" or {quoted_text(text)} for the text",
+                    f'"{text}" could be a column or text: write {quoted_name(name)} for the '
+                    f"column, or {quoted_text(text)} for the text",
                 )
 
     def _sees_column(self, name: str) -> bool:
@@ -351,9 +364,9 @@ class Binder:
             if isinstance(node, exp.Star):
                 fields += [(entry.name, entry.value) for entry in self.star(node)]
             elif isinstance(node, exp.Alias):
-                fields.append((node.alias, self.bind(node.this)))
+                fields.append((spelling_of(node.args["alias"]), self.bind(node.this)))
             else:
-                name = node.name if isinstance(node, exp.Column | exp.Dot) else None
+                name = spelling_of(node) if isinstance(node, exp.Column | exp.Dot) else None
                 fields.append((name or f"col{len(fields) + 1}", self.bind(node)))
         pairs = ((Literal(name, STRING), value) for name, value in fields)
         return self.context.builder.call("named_struct", [part for pair in pairs for part in pair])

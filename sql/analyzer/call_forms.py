@@ -6,9 +6,11 @@ from collections.abc import Container, Sequence
 from typing import Any, TypeVar
 
 from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
 
+from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
-from warre.core.types.data_types import INT, STRING
+from warre.core.types.data_types import INT, INTEGERS, STRING, DataType, DecimalType
 from warre.sql.expr.nodes import FALSE, TRUE, Literal
 from warre.sql.parser.grammar.literals import spelt_interval
 from warre.udfs.kernels.time_units import UNITS
@@ -21,6 +23,7 @@ _WITH_BARE_UNIT = {
     **dict.fromkeys(("timestampdiff", "datediff", "date_diff"), "timestampdiff"),
 }
 _WITH_QUOTED_UNIT = {"date_add": "timestampadd", "datediff": "date_diff"}
+_NUMERIC, _WHOLE_NUMERIC = DecimalType(38, 15), DecimalType(19, 0)
 _HOLDERS = ("array", "array_agg", "collect_list", "collect_set", "map", "named_struct", "struct")
 _OF_SORTED_VALUES = ("percentile_cont", "percentile_disc", "mode")
 _SKIPPING_ON_REQUEST = ("first", "last", "nth_value")
@@ -39,6 +42,23 @@ def with_plain_unit(node: exp.Anonymous) -> exp.Anonymous:
         quoted = exp.Literal(this=Literal(unit.name, STRING))
         return _changed(node, [quoted, *rest], this=_WITH_BARE_UNIT[node.name])
     return _changed(node, node.expressions, this=_WITH_QUOTED_UNIT.get(node.name, node.name))
+
+
+def cast_target(cast: exp.Cast, given: DataType, dialect: Dialect) -> DataType:
+    """The type of a cast. A DECIMAL with no size has no fraction, unless one is plainly wanted.
+
+    That is so in PostgreSQL's `x::numeric` and `round(CAST(x AS numeric), 2)`.
+    """
+    declared: DataType = cast.args["to"]
+    opening, around = cast.meta.get("unsized_after"), cast.parent
+    is_rounded = (
+        isinstance(around, exp.Anonymous) and around.name == "round" and len(around.expressions) > 1
+    )
+    if not (opening is TokenType.DCOLON or (opening and is_rounded and dialect.standard_results)):
+        return declared
+    if isinstance(given, DecimalType):
+        return given
+    return _WHOLE_NUMERIC if given in INTEGERS else _NUMERIC
 
 
 def names_its_fields(struct: exp.Anonymous, user_functions: Container[str]) -> bool:

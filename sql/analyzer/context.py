@@ -21,6 +21,7 @@ from warre.sql.parser.syntax import Syntax
 
 # What to call a feature that parses but is unsupported, by node class or child name.
 _FEATURES: dict[type[exp.Expr] | str, str] = {
+    exp.Interval: "an interval of both months and days, except when added to a time,",
     "filter": "FILTER on a function that is not an aggregate",
     "nulls": "IGNORE NULLS or RESPECT NULLS on this function",
 }

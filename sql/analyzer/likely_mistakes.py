@@ -44,6 +44,8 @@ def check_call(
         raise SemanticError(
             "^ is exclusive or; write power(a, b) for a power, or (a) ^ (b) to flip bits"
         )
+    if node.name in ("=", "<>", "in") and _tests_for_day_zero(node.expressions):
+        raise SemanticError("DOW counts from 1 for Sunday to 7 for Saturday, so it is never 0")
     if node.name in _COMPARISONS and (number := _number_for_time(operands)):
         raise SemanticError(
             f"{number} would be compared as seconds from 1970; write a time as '2024-12-31', "
@@ -71,6 +73,12 @@ def check_quoted_names(nodes: Iterable[exp.Expr], scope: Scope, context: Context
             near = difflib.get_close_matches(name.lower(), [*columns], cutoff=_NEARLY_THE_SAME)
             if near and name.lower() not in near:
                 raise _no_such_column(name, scope).at(context.syntax.position(node))
+
+
+def names_meant_by(text: str) -> list[str]:
+    """The columns that double-quoted text may mean. A file's `Zip Code` is `zip_code`."""
+    words = re.findall(r"\w+", text.lower())
+    return [text, "_".join(words)] if words[1:] and text[0].isalpha() else [text]
 
 
 def check_alias(node: exp.Alias, scope: Scope, context: Context) -> None:
@@ -144,6 +152,17 @@ def _looks_like_power(nodes: Sequence[exp.Expr]) -> bool:
         for node, usual in zip(nodes, (_USUAL_BASES, (2,)), strict=False)
         for bare in _bare([node])
     )
+
+
+def _tests_for_day_zero(nodes: Sequence[exp.Expr]) -> bool:
+    """Whether a day of the week is tested as in PostgreSQL, where Sunday is 0."""
+
+    def constants(among: Sequence[exp.Expr]) -> list[str]:
+        return [str(node.this.value).lower() for node in among if isinstance(node, exp.Literal)]
+
+    subject, *others = nodes
+    is_part = isinstance(subject, exp.Anonymous) and subject.name in ("date_part", "datepart")
+    return is_part and constants(subject.expressions[:1]) == ["dow"] and "0" in constants(others)
 
 
 def _number_for_time(operands: Sequence[Expr]) -> str | None:

@@ -38,7 +38,7 @@ def correlated_rows(
 def bind_subquery(node: exp.Expr, bind: Callable[[exp.Expr], Expr], context: Context) -> Subquery:
     """`bind` binds an expression of the clause that holds the subquery."""
     if isinstance(node, exp.In):
-        tested, query = context.parts(node, "this", "query")
+        tested, query, _ = context.parts(node, "this", "query", "operator")
         operands = tested.expressions if isinstance(tested, exp.Tuple) else [tested]
         kind = SubqueryKind.IN
     else:
@@ -51,8 +51,11 @@ def bind_subquery(node: exp.Expr, bind: Callable[[exp.Expr], Expr], context: Con
     if kind is not SubqueryKind.EXISTS and len(plan.columns) != wanted:
         message = f"this subquery gives {len(plan.columns)} columns, but must give {wanted}"
         raise context.error(query, message)
+    comparison = node.args.get("operator", "=")  # another comes from `a > ANY (...)`
+    if comparison != "=" and wanted > 1:
+        raise context.unsupported(node, "ANY or ALL of several columns, other than = ANY,")
     test = conjunction(
-        context.builder.call("=", (correlation.parameter(operand), column))
+        context.builder.call(comparison, (correlation.parameter(operand), column))
         for operand, column in zip(operands, plan.columns, strict=False)
     )
     parameters = correlation.parameters

@@ -88,7 +88,7 @@ class Cursor:
 
     def take_name(self, what: str) -> Name | None:
         token = self._token(self.index)
-        if token and token.text and _is_name(token):
+        if token and token.text and (_is_name(token) or self._is_double_quoted(token)):
             self.index += 1
             return Name(token.text.lower(), self._position_of(self.index - 1))
         self._missed(what, self.index)
@@ -175,6 +175,9 @@ class Cursor:
         return ParseError(
             message, self._position_of(self._furthest), suggests_keyword=bool(nearest)
         )
+
+    def _is_double_quoted(self, token: Token) -> bool:
+        return token.token_type is TokenType.STRING and self.text[token.start] == '"'
 
     def _token(self, index: int) -> Token | None:
         return self.tokens[index] if index < len(self.tokens) else None

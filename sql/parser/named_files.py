@@ -25,7 +25,7 @@ def take_named_files(cursor: Cursor) -> NamedFiles | None:
     texts, format = [token.text for token in ahead], None
     properties: dict[str, str] = {}
     match [token.token_type for token in ahead]:
-        case [TokenType.STRING, *_]:
+        case [TokenType.STRING, *_] if not _is_quoted_table(cursor, texts[0]):
             path = cursor.string("a path")
         case [_, TokenType.DOT, TokenType.IDENTIFIER] if _is_spark_path(texts[0], texts[2]):
             format, path = stored_as(texts[0]), texts[2]
@@ -58,3 +58,8 @@ def _reader_option(cursor: Cursor) -> dict[str, str]:
 
 def _is_spark_path(format: str, name: str) -> bool:
     return format.lower() in _SPARK_FORMATS and bool(_NO_TABLE_NAME.search(name))
+
+
+def _is_quoted_table(cursor: Cursor, text: str) -> bool:
+    """A plain word in double quotes is a table, as in the standard."""
+    return cursor.text[cursor.position.offset] == '"' and text.isidentifier()

@@ -52,3 +52,11 @@ def parse_expression(text: str, first_line: int, start: int, dialect: Dialect) -
     reserve_stack()
     tree = WriteGrammar(text, first_line, start, dialect).whole_expression()
     return Syntax(tree, text, first_line, dialect)
+
+
+def spelling_of(node: exp.Expr) -> str:
+    """A name, a column or a field, in the letter case in which it was written."""
+    if isinstance(node, exp.Column | exp.Dot):
+        node = node.expression if isinstance(node, exp.Dot) else node.this
+    spelling: str = node.meta.get("spelling", node.name)
+    return spelling

@@ -33,7 +33,7 @@ def plan_query(query: exp.Expr, context: Context) -> Relation:
             return plan_select(query, context)
         case exp.Union() | exp.Intersect() | exp.Except():
             branches, distinct, *_ = context.parts(
-                query, "expressions", "distinct", *_AROUND_ANY_QUERY
+                query, "expressions", "distinct", "by_name", *_AROUND_ANY_QUERY
             )
             output = plan_set_operation(query, branches, distinct, context)
         case exp.Values():

@@ -12,7 +12,7 @@ from warre.core.types.data_types import VOID, DataType, is_text
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation
 from warre.sql.expr.builder import conjunction, operator
-from warre.sql.expr.nodes import Column, Expr
+from warre.sql.expr.nodes import Column, Expr, Literal
 from warre.sql.plan.nodes import Aggregate, Join, JoinKind, Plan, Project, Union
 from warre.sql.plan.numbering import numbered
 from warre.sql.plan.traversal import keep_only
@@ -22,6 +22,8 @@ def plan_set_operation(
     operation: exp.Expr, nodes: Sequence[exp.Expr], distinct: bool, context: Context
 ) -> Relation:
     branches = [context.plan_query(node, context) for node in nodes]
+    if operation.args.get("by_name"):
+        branches = _aligned_by_name(branches)
     names = [entry.name for entry in branches[0].scope.entries]
     types: list[DataType] = [VOID] * len(names)
     for node, branch in zip(nodes, branches, strict=True):
@@ -35,6 +37,19 @@ def plan_set_operation(
     kind = JoinKind.SEMI if isinstance(operation, exp.Intersect) else JoinKind.ANTI
     kept = reduce(partial(matched_rows, kind, distinct), plans)
     return Relation.of(Project(kept, dict(zip(fields, kept.columns, strict=True))))
+
+
+def _aligned_by_name(branches: Sequence[Relation]) -> list[Relation]:
+    """Give each branch the columns of all, with NULL for those that it lacks."""
+    names = dict.fromkeys(entry.name for each in branches for entry in each.scope.entries)
+
+    def aligned(branch: Relation) -> Relation:
+        found = {name: branch.scope.find(name) for name in names}
+        values = {name: e.value if e else Literal(None, VOID) for name, e in found.items()}
+        items = {Column(name, value.type): value for name, value in values.items()}
+        return Relation.of(Project(branch.plan, items))
+
+    return list(map(aligned, branches))
 
 
 def matched_rows(kind: JoinKind, distinct: bool, left: Plan, right: Plan) -> Plan:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib.util
 from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -31,6 +33,7 @@ _OPERAND_STARTS = {
 _LIST_ENDS = (
     *(TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.FROM, TokenType.HAVING, TokenType.WINDOW),
     *(TokenType.ORDER_BY, TokenType.UNION, TokenType.INTERSECT, TokenType.EXCEPT),
+    TokenType.R_BRACE,
 )
 
 
@@ -146,14 +149,38 @@ class Grammar(Parser):
             raise too_deep(self._position(self._curr))
 
     def _name(self, what: str = "a name") -> exp.Identifier:
-        """A name, in lower case."""
+        """A name, in lower case. Where only a name can stand, double quotes make one."""
         token = self._curr
-        if token.token_type not in NAMES:
+        is_after_as = self._prev.token_type is TokenType.ALIAS
+        is_string = self._is_double_quoted(token) or (is_after_as and self._at(TokenType.STRING))
+        if token.token_type not in NAMES and not (is_string and token.text):
             is_keyword = self._source(token).isalpha()
             self._expected(f"{what} (a keyword needs `backticks`)" if is_keyword else what)
         self._advance()
         quoted = token.token_type is TokenType.IDENTIFIER
-        return placed(exp.Identifier(this=token.text.lower(), quoted=quoted), token)
+        name = placed(exp.Identifier(this=token.text.lower(), quoted=quoted), token)
+        name.meta["spelling"] = token.text
+        return name
+
+    def _is_double_quoted(self, token: Token) -> bool:
+        return token.token_type is TokenType.STRING and self.sql[token.start] == '"'
+
+    @cached_property
+    def _double_quoted_aliases(self) -> set[str]:
+        """Each "name" that follows AS. It is a name throughout the statement."""
+        return {
+            name.text.lower()
+            for (first, _), (second, name) in pairwise(pairwise(self._tokens))
+            if second.token_type is TokenType.ALIAS
+            and self._is_double_quoted(name)
+            and first.text.upper() != "DEFINED"  # a row format's NULL DEFINED AS takes text
+        }
+
+    def _at_double_quoted_name(self) -> bool:
+        if not (self._is_double_quoted(self._curr) and self._rules.standard_quotes):
+            return False
+        is_qualifier = self._next.token_type is TokenType.DOT
+        return is_qualifier or self._curr.text.lower() in self._double_quoted_aliases
 
     def _names(self) -> list[exp.Identifier]:
         return self._parse_wrapped_csv(lambda: self._name("a column name"))

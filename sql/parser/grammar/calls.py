@@ -183,7 +183,13 @@ class CallGrammar(Grammar):
             at += 2
         elif self._kind(at) not in NAMES:
             return False
-        return self._kind(at + 1) is TokenType.DASH and self._kind(at + 2) is TokenType.GT
+        if not self._is_arrow(at + 1) or self._kind(at + 3) is TokenType.GT:
+            return False
+        is_key = self._kind(at + 3) in (TokenType.STRING, TokenType.NUMBER)
+        return not (is_key and self._is_arrow(at + 4))  # as in `json -> 'a' ->> 'b'`
+
+    def _is_arrow(self, at: int) -> bool:
+        return self._kind(at) is TokenType.DASH and self._kind(at + 1) is TokenType.GT
 
     def _at_call_with_lambda(self) -> bool:
         """Whether a call with a lambda argument starts here.

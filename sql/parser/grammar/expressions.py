@@ -247,8 +247,20 @@ class ExpressionGrammar(CallGrammar):
         """Parse the type that comes next, and cast the value to it."""
         is_text = isinstance(value, exp.Literal) and value.this.type is data_types.STRING
         if is_text and self._match_text_seq("INTERVAL"):
-            return self._checked(token, literals.spelt_interval, value.this.value)
-        return placed(kind(this=value, to=self._shared_with_ddl(parse_data_type)), token)
+            return self._spelt_interval(value.this.value, token)
+        start = self._index
+        cast = placed(kind(this=value, to=self._shared_with_ddl(parse_data_type)), token)
+        if isinstance(cast.args["to"], data_types.DecimalType) and self._index == start + 1:
+            cast.meta["unsized_after"] = token.token_type
+        return cast
+
+    def _spelt_interval(self, text: str, token: Token) -> exp.Expr:
+        """A constant or, for both months and days, an `Interval` of the two."""
+        try:
+            parts = [constant_node(part, token) for part in literals.interval_parts(text)]
+        except ParseError as error:
+            raise error.at(self._position(token)) from None
+        return placed(exp.Interval(expressions=parts), token) if parts[1:] else parts[0]
 
     def _star(self, table: exp.Expr | None, token: Token) -> exp.Star:
         """Parse a star's EXCEPT, REPLACE and RENAME. EXCEPT before a query is not one."""
@@ -285,7 +297,8 @@ class ExpressionGrammar(CallGrammar):
         token = self._curr
         kind = token.token_type
         if kind is TokenType.STRING:
-            return self._text()
+            is_name = self._at_double_quoted_name()
+            return placed(exp.Column(this=self._name()), token) if is_name else self._text()
         if self._at_number():
             return self._number(None)
         if kind in NAMES or kind in _KEYWORD_FUNCTIONS:
@@ -394,7 +407,7 @@ class ExpressionGrammar(CallGrammar):
         text = self._signed_text()
         is_clock = ":" in text and not self._at_word(*_UNITS)
         if (is_clock or any(map(str.isalpha, text))) and self._prev.token_type is TokenType.STRING:
-            return self._checked(token, literals.spelt_interval, text)
+            return self._spelt_interval(text, token)
         start = self._index
         quantities = [text]
         while self._at(TokenType.VAR) and literals.is_interval_unit(self._curr.text):
@@ -403,7 +416,7 @@ class ExpressionGrammar(CallGrammar):
                 break
             quantities.append(self._signed_text())
         if len(quantities) > 2 or (quantities[1:] and quantities[1].upper() not in _UNITS):
-            return self._checked(token, literals.spelt_interval, " ".join(quantities))
+            return self._spelt_interval(" ".join(quantities), token)
         self._retreat(start)
         return self._checked(token, literals.interval, text, self._interval_unit())
 

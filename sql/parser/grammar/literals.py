@@ -149,6 +149,14 @@ def is_interval_unit(word: str) -> bool:
 
 def spelt_interval(text: str) -> Literal:
     """Amounts that each have their unit, as in '1 hour 30 minutes'."""
+    whole, *others = interval_parts(text)
+    if others:
+        raise ParseError("months differ in length, so add them and the days as two intervals")
+    return whole
+
+
+def interval_parts(text: str) -> list[Literal]:
+    """The months of a spelt interval if it has any, and then the rest if it has any."""
     spelling = _CLOCK.sub(_spelt_clock, text.strip().lower())
     months, seconds = [], []
     at = 0
@@ -162,11 +170,8 @@ def spelt_interval(text: str) -> Literal:
         else:
             raise ParseError(f"{text!r} is not an interval; write one such as '1 hour 30 minutes'")
         at = match.end()
-    if months and seconds:
-        raise ParseError("months differ in length, so add them and the days as two intervals")
-    if seconds:
-        return _duration(sum(seconds, Decimal()))
-    return interval(f"{sum(months, Decimal()).normalize():f}", "month")
+    parts = [interval(f"{sum(months, Decimal()).normalize():f}", "month")] if months else []
+    return [*parts, _duration(sum(seconds, Decimal()))] if seconds else parts
 
 
 def _spelt_clock(clock: re.Match[str]) -> str:

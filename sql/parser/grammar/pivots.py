@@ -12,11 +12,11 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from warre.sql.parser.grammar.base import placed
-from warre.sql.parser.grammar.expressions import ExpressionGrammar
+from warre.sql.parser.grammar.shorthands import ShorthandGrammar
 from warre.sql.parser.tokens import NAMES
 
 
-class PivotGrammar(ExpressionGrammar):
+class PivotGrammar(ShorthandGrammar):
     def _at_pivot(self) -> bool:
         """Whether PIVOT or UNPIVOT starts here.
 

@@ -62,8 +62,10 @@ class QueryGrammar(TableGrammar):
             token = self._curr
             self._advance()
             distinct = self._match(TokenType.DISTINCT) or not self._match(TokenType.ALL)
-            if type(query) is not kind or query.args["distinct"] != distinct:
-                query = placed(kind(expressions=[query], distinct=distinct), token)
+            by_name = kind is exp.Union and self._match_text_seq("BY", "NAME")
+            manner = {"distinct": bool(distinct), "by_name": bool(by_name)}
+            if type(query) is not kind or any(query.args[key] != manner[key] for key in manner):
+                query = placed(kind(expressions=[query], **manner), token)
             branch = self._term()
             if self._rules.standard_results and kind is not exp.Intersect:
                 branch = self._set_operations(branch, only=TokenType.INTERSECT)
