@@ -204,8 +204,15 @@ class Metastore:
         self._run("DELETE FROM statistics WHERE table_id = ? AND key = ?", table.id, _key(values))
         self._advance_revision(table)
 
-    def statistics(self, table: Table) -> dict[PartitionValues, Statistics]:
-        rows = self._run("SELECT key, definition FROM statistics WHERE table_id = ?", table.id)
+    def statistics(
+        self, table: Table, only: Sequence[PartitionValues] | None = None
+    ) -> dict[PartitionValues, Statistics]:
+        """Those of all its partitions, or of `only` a few."""
+        query, keys = "SELECT key, definition FROM statistics WHERE table_id = ?", []
+        if only is not None:
+            keys = list(map(_key, only))
+            query += f" AND key IN ({', '.join('?' * len(keys)) or 'NULL'})"
+        rows = self._run(query, table.id, *keys)
         with self.backend.decoding():
             return {
                 tuple(json.loads(key)): documents.read_statistics(json.loads(definition))

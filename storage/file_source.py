@@ -10,6 +10,7 @@ from warre.core.context import Cancellation
 from warre.core.settings import BAD_FILES, WORKERS, Settings
 from warre.storage.cache.space import CacheSpace
 from warre.storage.interface.source import SnapshotRequest, TableSource
+from warre.storage.read.analyzed import AnalyzedSample
 from warre.storage.read.rejects import without_bad_files
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.store import ReadView, Store, Warn
@@ -35,7 +36,9 @@ class FileSource(TableSource):
         with self.store.reading([request.table for request in requests]) as view:
             listed = [self._readable(self._list(view, request)) for request in requests]
         self.listed += listed
-        return [FileSnapshot(files) for files in listed]
+        return [
+            FileSnapshot(files, AnalyzedSample.of(files, self.store.metastore)) for files in listed
+        ]
 
     def _list(self, view: ReadView, request: SnapshotRequest) -> TableFiles:
         wanted = request.partition_filter

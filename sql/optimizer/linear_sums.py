@@ -73,9 +73,7 @@ def _share(node: Plan) -> Plan:
 def _as_line(call: AggregateCall) -> _Line | None:
     """Arithmetic that wraps in place of failing is not linear."""
     is_sum = call.name in ("sum", "avg") and call.implementation.fold is Fold.SUM
-    if (
-        not is_sum or call.distinct or len(call.arguments) > 1
-    ):  # as when it merges states
+    if not is_sum or call.distinct or len(call.arguments) > 1:  # as when it merges states
         return None
     (argument,) = call.arguments
     is_exact = isinstance(argument, Call) and argument.implementation.may_fail

@@ -43,6 +43,7 @@ from warre.sql.plan.nodes import (
     Values,
 )
 from warre.sql.plan.traversal import snapshot_of
+from warre.storage.interface.source import ValueCounts
 from warre.udfs.binding import Tabular
 
 _RECURSION_ROUNDS = 10
@@ -64,6 +65,7 @@ class Estimator:
         self._known_leaves: dict[Plan, frozenset[Plan]] = {}
         self._table_rows: dict[Scan, float] = {}
         self._domains: dict[Column, float] = {}
+        self._known_counts: dict[Column, ValueCounts | None] = {}
         self._spans: dict[Column, tuple[float, float] | None] = {}
 
     def rows(self, plan: Plan) -> float:
@@ -202,11 +204,17 @@ class Estimator:
                 return min(1.0, sum(self._selectivity(estimate, term) for term in terms))
             case Call("not", (term,)):
                 return max(_EQUALITY_SELECTIVITY, 1 - self._selectivity(estimate, term))
+            case Call("isnull" | "isnotnull" as name, (Column() as column,)) if (
+                counts := self._counts(estimate, column)
+            ):
+                return counts.null_share if name == "isnull" else 1 - counts.null_share
             case Call("isnotnull" | "<>"):
                 return 1 - _EQUALITY_SELECTIVITY
             case Call("=" | "in", (Column() as column, *values)):
                 span = self._span(estimate, column)
                 each = 1 / (span[1] - span[0] + 1) if span else _EQUALITY_SELECTIVITY
+                if counts := self._counts(estimate, column):
+                    each = (1 - counts.null_share) / counts.distinct
                 return min(1.0, each * len(values))
             case Call("<" | "<=" | ">" | ">=" as name, (Column() as column, Literal(value))):
                 span, point = self._span(estimate, column), _as_number(value)
@@ -240,8 +248,18 @@ class Estimator:
         if origin not in self._domains:
             rows = max(1.0, self._table_rows[scan])
             span = self._span(estimate, column) if column.type in (*INTEGERS, DATE) else None
-            self._domains[origin] = min(rows, span[1] - span[0] + 1) if span else rows
+            most = span[1] - span[0] + 1 if span else rows
+            counts = self._counts(estimate, column)
+            self._domains[origin] = min(rows, counts.distinct if counts else most)
         return self._domains[origin]
+
+    def _counts(self, estimate: Estimate, column: Column) -> ValueCounts | None:
+        scan, origin = estimate.origins.get(column, (None, column))
+        if scan is None or scan.snapshot is None:
+            return None
+        if origin not in self._known_counts:
+            self._known_counts[origin] = scan.snapshot.estimate_counts(scan.fields[origin])
+        return self._known_counts[origin]
 
     def _span(self, estimate: Estimate, column: Column) -> tuple[float, float] | None:
         scan, origin = estimate.origins.get(column, (None, column))

@@ -29,6 +29,14 @@ class SnapshotRequest:
 
 
 @dataclass(frozen=True)
+class ValueCounts:
+    """How many distinct values a column has, and the share of its rows that are NULL."""
+
+    distinct: float
+    null_share: float
+
+
+@dataclass(frozen=True)
 class FileStatistics:
     """The exact figures of one file that has rows."""
 
@@ -72,6 +80,9 @@ class Snapshot(ABC):
 
     def estimate_range(self, column: TableColumn) -> ValueRange | None:
         """A guess, for the planner's estimates."""
+        return None
+
+    def estimate_counts(self, column: TableColumn) -> ValueCounts | None:
         return None
 
     def guaranteed_range(self, column: TableColumn) -> ValueRange | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any, cast
@@ -11,8 +11,9 @@ from typing import Any, cast
 from warre.catalog.model import Table, TableColumn
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import ScanRequest, SplitSizing
-from warre.storage.interface.source import FileStatistics, Snapshot, Split, ValueRange
+from warre.storage.interface.source import FileStatistics, Snapshot, Split, ValueCounts, ValueRange
 from warre.storage.read import statistics
+from warre.storage.read.analyzed import AnalyzedSample
 from warre.storage.read.splits import plan_splits
 from warre.storage.tables.files import TableFiles
 from warre.storage.write.rewriting import files_to_rewrite
@@ -27,6 +28,7 @@ def _estimates_of(version: int) -> dict[TableColumn | None, Any]:
 @dataclass(frozen=True, eq=False)
 class FileSnapshot(Snapshot):
     files: TableFiles
+    analyzed: AnalyzedSample = field(default_factory=AnalyzedSample)
 
     @property
     def table(self) -> Table:
@@ -49,7 +51,7 @@ class FileSnapshot(Snapshot):
         listed = tuple((each.partition.values, each.files) for each in partitions)
         runs = groupby(partitions, lambda each: (each.partition.format, each.partition.columns))
         layouts = tuple((repr(format), columns, len(list(run))) for (format, columns), run in runs)
-        return self.table.id, listed, layouts
+        return self.table.id, listed, layouts, repr(self.analyzed)
 
     @cached_property
     def _estimates(self) -> dict[TableColumn | None, Any]:
@@ -70,8 +72,16 @@ class FileSnapshot(Snapshot):
 
     def estimate_range(self, column: TableColumn) -> ValueRange | None:
         if column not in self._estimates:
-            self._estimates[column] = statistics.estimate_range(self.files, column)
+            recorded = statistics.estimate_range(self.files, column)
+            self._estimates[column] = recorded or self.analyzed.range(column)
         return cast(ValueRange | None, self._estimates[column])
+
+    def estimate_counts(self, column: TableColumn) -> ValueCounts | None:
+        if column not in self.table.partition_columns:
+            return self.analyzed.counts(column)
+        at = self.table.partition_columns.index(column)
+        values = {each.partition.values[at] for each in self.files.partitions}
+        return ValueCounts(len(values), (None in values) / len(values)) if values else None
 
     def guaranteed_range(self, column: TableColumn) -> ValueRange | None:
         return statistics.guaranteed_range(self.files, column)
@@ -84,7 +94,7 @@ class FileSnapshot(Snapshot):
             return self
         wanted = set(partition_filter([each.partition.values for each in self.files.partitions]))
         kept = tuple(each for each in self.files.partitions if each.partition.values in wanted)
-        return FileSnapshot(replace(self.files, partitions=kept))
+        return replace(self, files=replace(self.files, partitions=kept))
 
     def to_rewrite(self, uris: Collection[str]) -> Snapshot:
         return FileSnapshot(files_to_rewrite(self.files, uris))

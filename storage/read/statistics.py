@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from warre.catalog.model import TableColumn
 from warre.core.types.data_types import DATE, FLOATS, INSTANT, INTEGERS, TIMESTAMP, DecimalType
@@ -17,7 +17,9 @@ from warre.storage.interface.source import FileStatistics, ValueRange
 from warre.storage.read.splits import by_format
 from warre.storage.tables.files import PartitionFiles, TableFiles
 
-_SAMPLED_FILES = 8
+T = TypeVar("T")
+
+_SAMPLE_SIZE = 8
 _SIZE_WORTH_A_RANGE = 16 << 20
 _SIZE_WORTH_A_FOOTER = 1 << 20  # smaller files are read as soon, and on every core
 
@@ -97,12 +99,15 @@ def file_statistics(
     return found
 
 
-def _sample(partitions: list[PartitionFiles]) -> list[DataFile]:
-    """Files spread evenly from the first to the last."""
-    files = [file for listed in partitions for file in listed.files if file.size]
-    if len(files) <= _SAMPLED_FILES:
-        return files
-    return [files[n * (len(files) - 1) // (_SAMPLED_FILES - 1)] for n in range(_SAMPLED_FILES)]
+def spread_sample(items: Sequence[T]) -> Sequence[T]:
+    """A few items, spread evenly from the first to the last."""
+    if len(items) <= _SAMPLE_SIZE:
+        return items
+    return [items[n * (len(items) - 1) // (_SAMPLE_SIZE - 1)] for n in range(_SAMPLE_SIZE)]
+
+
+def _sample(partitions: list[PartitionFiles]) -> Sequence[DataFile]:
+    return spread_sample([file for listed in partitions for file in listed.files if file.size])
 
 
 def _is_recorded_whole(column: TableColumn) -> bool:

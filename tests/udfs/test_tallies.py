@@ -13,9 +13,8 @@ def test_percentiles_of_groups(con, tmp_path, monkeypatch, groups, least_for_num
     monkeypatch.setattr(tallies, "_VALUES_WORTH_NUMPY", least_for_numpy)
     rng = np.random.default_rng(groups)
     rows = pl.DataFrame({"k": rng.integers(0, groups, 2000), "x": rng.integers(-50, 50, 2000) / 4})
-    rows.vstack(pl.DataFrame({"k": [-1, 0], "x": [None, None]})).write_parquet(
-        tmp_path / "a.parquet"
-    )
+    blanks = pl.DataFrame({"k": [-1, 0], "x": [None, None]})
+    rows.vstack(blanks).write_parquet(tmp_path / "a.parquet")
     found = con.sql(
         "SELECT k, percentile(x, 0.3), percentile_disc(x, 0.5) "
         f"FROM '{tmp_path}/a.parquet' GROUP BY k ORDER BY k"

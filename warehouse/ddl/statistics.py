@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,6 +17,7 @@ from warre.sql.quoting import quoted_name, quoted_text
 from warre.sql.statements.nodes import PartitionSpec
 from warre.state.catalog import SessionCatalog
 from warre.storage.interface.partition_names import canonical_partition_value
+from warre.storage.read.analyzed import files_digest
 from warre.storage.tables.files import PartitionFiles
 
 _NULLS = {"numNulls": "count(*) - count({0})"}
@@ -48,12 +47,9 @@ def current_statistics(
 
 
 def _still_true(listed: PartitionFiles, stored: Statistics | None) -> Statistics:
-    files = sorted((os.path.basename(f.path), f.size, f.modified_ns) for f in listed.files)
-    format = listed.partition.format
-    described = (files, format.serde, sorted(format.properties.items()))
-    digest = hashlib.sha256(ascii(described).encode()).hexdigest()
+    digest, files = files_digest(listed), listed.files
     known = stored if stored and stored.files == digest else Statistics(digest)
-    sizes = {"numFiles": str(len(files)), "totalSize": str(sum(f.size for f in listed.files))}
+    sizes = {"numFiles": str(len(files)), "totalSize": str(sum(f.size for f in files))}
     return replace(known, figures={**known.figures, **sizes})
 
 
