@@ -120,6 +120,7 @@ def _json(values: Values) -> str:
     record["counts"] = {values.one_of(_WORDS[:8]): leaf("int") for _ in range(3)}
     record["by_number"] = {values.one_of(["1", "01", "2"]): leaf("string") for _ in range(2)}
     record["unread"] = some(lambda: leaf(values.one_of(["string", "double"])))[:3]
+    record["labels"] = {values.one_of(_WORDS): leaf("int") for _ in range(values.one_of([0, 1, 2]))}
     if values.is_uniform:
         record |= {"inner": {"n": leaf("int")}, "items": None, "counts": {}, "by_number": {}}
         return json.dumps(record, ensure_ascii=False)

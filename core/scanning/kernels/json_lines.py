@@ -18,17 +18,23 @@ from warre.core.scanning.kernels.codes import ABSENT, NODE_SIZE
 from warre.core.scanning.kernels.json_slots import FULL, WRITTEN_NULL, forget, new_item, note
 from warre.core.scanning.kernels.json_steps import (
     TO_END,
-    TO_FLAT_ARRAY,
+    TO_FLAT_CONTAINER,
     TO_STRUCT,
     TO_VALUE,
     add_step,
     match_steps,
 )
 from warre.core.scanning.kernels.json_tokens import (
+    CLOSE_OBJECT,
+    COLON,
+    COMMA,
+    OPEN_ARRAY,
+    OPEN_OBJECT,
+    TO_CLOSER,
     UNSURE,
     after_blanks,
     closing_quote,
-    flat_array_end,
+    flat_container_end,
     is_null,
     scalar_end,
 )
@@ -41,8 +47,6 @@ from warre.core.scanning.kernels.primitives import (
     vector_at,
 )
 
-_OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _COMMA, _COLON = b"{}[,:"
-_TO_CLOSER = _CLOSE_OBJECT - _OPEN_OBJECT  # and likewise from [ to ]
 _MOST_ENTRIES = 256  # of a map, since each key is compared with those before it
 _UNKNOWN = -3
 _MOST_CREDIT = 256
@@ -99,12 +103,15 @@ def _walk(
     guesses: Ints,
     unknown: Ints,
     steps: Ints,
+    skips_objects: bool,
 ) -> int:
     """Parse one line in full. Returns the offset after the object and its blanks, or a negative.
 
     Records mostly repeat their keys in order, so each key predicts the next. A row of `guesses` has
     the predicted key's container, the offset at which it was last seen, its size with its colon,
     its node, and the row that predicts the key after it.
+
+    An unwanted flat array is one step, whatever its length. So is an object, with `skips_objects`.
     """
     node, slot = codes.ROOT * NODE_SIZE, line
     container = container_slot = closer = depth = guess = step = 0
@@ -115,7 +122,8 @@ def _walk(
         if node and spans[nodes[node + codes.STARTS] + slot] != ABSENT:
             return UNSURE  # a second key for one field
         is_opening = False
-        flat_end = flat_array_end(data, at) if byte == _OPEN_ARRAY and not node else UNSURE
+        is_skipped = not node and (byte == OPEN_ARRAY or (skips_objects and byte == OPEN_OBJECT))
+        flat_end = flat_container_end(data, at) if is_skipped else UNSURE
         if byte == QUOTE:
             end = closing_quote(data, at + 1)
             if end < 0 or kind > codes.LEAF:
@@ -125,15 +133,15 @@ def _walk(
             at = end + 1
         elif flat_end != UNSURE:
             at = flat_end
-        elif byte in (_OPEN_OBJECT, _OPEN_ARRAY):
-            is_misfit = kind == codes.LEAF or (kind == codes.ARRAY) != (byte == _OPEN_ARRAY)
+        elif byte in (OPEN_OBJECT, OPEN_ARRAY):
+            is_misfit = kind == codes.LEAF or (kind == codes.ARRAY) != (byte == OPEN_ARRAY)
             if (node and is_misfit) or depth == 3 * codes.MOST_DEPTH:
                 return UNSURE
             if node:
                 count = nodes[node + codes.COUNT]
                 note(nodes, spans, node, slot, count, count)
             stack[depth], stack[depth + 1], stack[depth + 2] = container, container_slot, closer
-            container, container_slot, closer, depth = node, slot, byte + _TO_CLOSER, depth + 3
+            container, container_slot, closer, depth = node, slot, byte + TO_CLOSER, depth + 3
             at = after_blanks(data, at + 1)
             is_opening = data[at] != closer
         elif depth and is_null(data, at):
@@ -151,11 +159,14 @@ def _walk(
         if kind >= codes.ARRAY:
             step = len(steps)
         elif flat_end != UNSURE:
-            step, fixed_start = add_step(steps, step, fixed_start, start, TO_FLAT_ARRAY, node), at
-        elif kind == codes.STRUCT and byte == _OPEN_OBJECT and node != codes.ROOT * NODE_SIZE:
+            step, fixed_start = (
+                add_step(steps, step, fixed_start, start, TO_FLAT_CONTAINER, node),
+                at,
+            )
+        elif kind == codes.STRUCT and byte == OPEN_OBJECT and node != codes.ROOT * NODE_SIZE:
             step = add_step(steps, step, fixed_start, start, TO_STRUCT, node)
             fixed_start = start
-        elif kind != codes.STRUCT and byte not in (_OPEN_OBJECT, _OPEN_ARRAY):
+        elif kind != codes.STRUCT and byte not in (OPEN_OBJECT, OPEN_ARRAY):
             step, fixed_start = add_step(steps, step, fixed_start, start, TO_VALUE, node), at
 
         while not is_opening:
@@ -165,7 +176,7 @@ def _walk(
                     steps[2] = UNSURE
                 add_step(steps, step, fixed_start, at, TO_END, 0)
                 return at
-            if data[at] == _COMMA:
+            if data[at] == COMMA:
                 at = after_blanks(data, at + 1)
                 break
             if data[at] != closer:
@@ -178,7 +189,7 @@ def _walk(
             slot = new_item(nodes, spans, container, container_slot, line)
             if slot < 0:
                 return slot
-        if closer != _CLOSE_OBJECT:
+        if closer != CLOSE_OBJECT:
             node = nodes[container + codes.LAST]
             continue
         row = guess * codes.GUESS_SIZE
@@ -187,7 +198,7 @@ def _walk(
             continue
         end = closing_quote(data, at + 1) if data[at] == QUOTE else UNSURE
         colon = after_blanks(data, end + 1) if end >= 0 else UNSURE
-        if colon < 0 or data[colon] != _COLON:
+        if colon < 0 or data[colon] != COLON:
             return UNSURE
         if kind == codes.MAP:
             keys, node = nodes[container + codes.FIRST], nodes[container + codes.LAST]
@@ -227,7 +238,7 @@ def kernel(
 ) -> int:
     """Returns how many lines it parsed, or -1 if an array or map ran out of slots."""
     taken, credit = 0, _MOST_CREDIT
-    has_steps = are_steps_untried = False
+    has_steps = are_steps_untried = skips_objects = False
     for line in range(len(ends)):
         credit += line % _LINES_PER_CREDIT == 0
         are_steps_untried |= line % codes.LANES == 0
@@ -235,10 +246,23 @@ def kernel(
             stop = min((line | codes.LANES - 1) + 1, len(ends))
             saved = match_steps(data, ends, statuses, spans, nodes, steps, lanes, line, stop)
             credit, are_steps_untried = min(credit + saved, _MOST_CREDIT), False
+            if credit <= 0 and not skips_objects:  # perhaps only unwanted objects vary
+                credit, skips_objects = _MOST_CREDIT, True
         if statuses[line] == codes.LEFT:
             start = ends[line - 1] + 1 if line else 0
             end = _walk(
-                data, start, line, spans, nodes, names, spellings, stack, guesses, unknown, steps
+                data,
+                start,
+                line,
+                spans,
+                nodes,
+                names,
+                spellings,
+                stack,
+                guesses,
+                unknown,
+                steps,
+                skips_objects,
             )
             if end == FULL:
                 return -1

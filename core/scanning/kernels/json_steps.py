@@ -12,7 +12,7 @@ from warre.core.scanning.kernels.json_slots import WRITTEN_NULL, forget
 from warre.core.scanning.kernels.json_tokens import (
     UNSURE,
     closing_quote,
-    flat_array_end,
+    flat_container_end,
     is_null,
     scalar_end,
 )
@@ -26,7 +26,7 @@ from warre.core.scanning.kernels.primitives import (
     vector_at,
 )
 
-TO_VALUE, TO_STRUCT, TO_FLAT_ARRAY, TO_END = range(4)
+TO_VALUE, TO_STRUCT, TO_FLAT_CONTAINER, TO_END = range(4)
 _MISSES_PER_MATCH = 2  # that the time saved by a match pays for
 
 
@@ -65,8 +65,8 @@ def _take_step(
                 start, end, at = WRITTEN_NULL, WRITTEN_NULL, at + 4
             else:
                 at = end = scalar_end(data, at)
-        elif kind == TO_FLAT_ARRAY:
-            at = end = flat_array_end(data, at)
+        elif kind == TO_FLAT_CONTAINER:
+            at = end = flat_container_end(data, at)
         if end != UNSURE:
             if node:
                 spans[starts + line], spans[ends + line] = start, end

@@ -28,7 +28,8 @@ from warre.core.scanning.kernels.primitives import (
 
 UNSURE = -1
 _A, _E, _F, _U = b"aefu"
-_OPEN_ARRAY, _CLOSE_ARRAY, _COMMA = b"[],"
+OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, COMMA, COLON = b"{}[,:"
+TO_CLOSER = CLOSE_OBJECT - OPEN_OBJECT  # and likewise from [ to ]
 _SHORT_ESCAPES = tuple(b'"\\/bfnrt')
 _TRUE, _FALSE, _NULL = (int.from_bytes(word, "little") for word in (b"true", b"false", b"null"))
 
@@ -89,19 +90,20 @@ def is_null(data: Bytes, at: int) -> bool:
 
 
 @compiled
-def flat_array_end(data: Bytes, at: int) -> int:
-    """The offset after an array of strings, numbers and booleans."""
-    if data[at] != _OPEN_ARRAY:
+def flat_container_end(data: Bytes, at: int) -> int:
+    """The offset after an array or object of strings, numbers and booleans."""
+    if data[at] not in (OPEN_OBJECT, OPEN_ARRAY):
         return UNSURE
-    at = after_blanks(data, at + 1)
-    if data[at] == _CLOSE_ARRAY:
+    closer, at = data[at] + TO_CLOSER, after_blanks(data, at + 1)
+    if data[at] == closer:
         return at + 1
+    is_key = closer == CLOSE_OBJECT
     while True:
         is_string = data[at] == QUOTE
         end = closing_quote(data, at + 1) if is_string else scalar_end(data, at)
-        if end == UNSURE:
+        if end == UNSURE or (is_key and not is_string):
             return UNSURE
         at = after_blanks(data, end + is_string)
-        if data[at] != _COMMA:
-            return at + 1 if data[at] == _CLOSE_ARRAY else UNSURE
-        at = after_blanks(data, at + 1)
+        if data[at] != (COLON if is_key else COMMA):
+            return at + 1 if data[at] == closer and not is_key else UNSURE
+        at, is_key = after_blanks(data, at + 1), closer == CLOSE_OBJECT and not is_key

@@ -35,6 +35,7 @@ LARGEST_BLOCK = 8 << 20
 BLOCKS_IN_MEMORY = 16  # parsing a block may take this many times its size
 SAMPLE_SIZE = 32 << 10
 _SMALLEST_BLOCK = 64 << 10
+_WORTH_HALVING = 64 << 20
 
 
 @dataclass
@@ -68,8 +69,9 @@ def block_size(context: TaskContext) -> int:
 
 
 def split_size(total_size: int, working_memory: int) -> int:
-    """Two splits for each core, as far as memory allows, and none smaller than a block."""
-    share = -(-total_size // (2 * WORKERS.default()))
+    """One or two splits for each core, as far as memory allows, and none smaller than a block."""
+    share = -(-total_size // WORKERS.default())
+    share = -(-share // 2) if share > _WORTH_HALVING else share
     return min(max(share, LARGEST_BLOCK), max(working_memory // 2, _SMALLEST_BLOCK))
 
 

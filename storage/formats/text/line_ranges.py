@@ -16,6 +16,7 @@ from warre.storage.fs.files import DataFile, changed
 
 _PROBE_SIZE = 16 << 10
 _COUNTING_SIZE = 1 << 20
+_STRETCH = 1.25  # of a last block, since even a small one more has a cost
 
 
 class ByteRange(io.RawIOBase):
@@ -41,9 +42,10 @@ class ByteRange(io.RawIOBase):
 
     def read_to_line_end(self, size: int) -> bytes:
         """About `size` bytes, ending with a line if one ends near, so none are copied again."""
-        if self.position + size < self._end:
-            size += read_at(self._stream, _PROBE_SIZE, self.position + size).find(b"\n") + 1
-        return self.read(size)
+        if self._end - self.position <= size * _STRETCH:
+            return self.read()
+        probe = read_at(self._stream, _PROBE_SIZE, self.position + size)
+        return self.read(size + probe.find(b"\n") + 1)
 
     def readinto(self, buffer: Any, /) -> int:
         data = self.read(len(buffer))
