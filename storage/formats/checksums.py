@@ -36,29 +36,47 @@ def verify(stream: BinaryIO, file: DataFile, ranges: Iterable[tuple[int, int]]) 
     """Raise StorageError if these ranges of bytes do not match the file's checksum."""
     if file.checksum is None:
         return
-    size, digests = file.checksum
-    if file.size != size:
-        raise damaged(file, f"it has {file.size:,} bytes, and had {size:,} when it was written")
+    digests = _digests_of(file, file.checksum)
     if isinstance(stream, ObjectStream):
         read, sound = stream.read_at, set[int]()
     else:
         read, sound = partial(os.pread, stream.fileno()), _sound_blocks(stream, file)
     for start, end in ranges:
-        for block in range(max(start, 0) // BLOCK_SIZE, -(-min(end, size) // BLOCK_SIZE)):
-            if block in sound:
-                continue
-            offset = block * BLOCK_SIZE
-            data = read(min(BLOCK_SIZE, size - offset), offset)
-            if not digests.startswith(xxh3_64_digest(data), block * _DIGEST_SIZE):
-                last = offset + len(data) - 1
-                raise damaged(file, f"bytes {offset:,} to {last:,} do not match their checksum")
-            sound.add(block)
+        for block in range(max(start, 0) // BLOCK_SIZE, -(-min(end, file.size) // BLOCK_SIZE)):
+            if block not in sound:
+                offset = block * BLOCK_SIZE
+                _verify_block(
+                    read(min(BLOCK_SIZE, file.size - offset), offset), block, file, digests
+                )
+                sound.add(block)
+
+
+def verify_content(data: bytes, file: DataFile) -> None:
+    """Like `verify`, for a whole file that has been read."""
+    if file.checksum:
+        digests = _digests_of(file, file.checksum)
+        for block, offset in enumerate(range(0, file.size, BLOCK_SIZE)):
+            _verify_block(data[offset : offset + BLOCK_SIZE], block, file, digests)
 
 
 def read_verified(stream: BinaryIO, file: DataFile, start: int, size: int) -> bytes:
     """Some bytes of a local file."""
     verify(stream, file, [(start, start + size)])
     return os.pread(stream.fileno(), size, start)
+
+
+def _digests_of(file: DataFile, checksum: Checksum) -> bytes:
+    size, digests = checksum
+    if file.size != size:
+        raise damaged(file, f"it has {file.size:,} bytes, and had {size:,} when it was written")
+    return digests
+
+
+def _verify_block(data: bytes, block: int, file: DataFile, digests: bytes) -> None:
+    if not digests.startswith(xxh3_64_digest(data), block * _DIGEST_SIZE):
+        first = block * BLOCK_SIZE
+        last = first + len(data) - 1
+        raise damaged(file, f"bytes {first:,} to {last:,} do not match their checksum")
 
 
 def _sound_blocks(stream: BinaryIO, file: DataFile) -> set[int]:

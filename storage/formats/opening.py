@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
 from warre.core.errors import StorageError, io_error, is_transient
-from warre.storage.formats.checksums import verify
+from warre.storage.formats.checksums import verify, verify_content
 from warre.storage.fs.files import DataFile, changed, removed
 from warre.storage.fs.objects.streams import ObjectFile, ObjectStream
 from warre.storage.fs.retired import find_retired, links_beside
@@ -75,8 +75,11 @@ def open_listed(
 
 def read_listed(file: DataFile) -> bytes:
     """All of a small file, verified."""
-    with open_listed(file) as stream:
-        return stream.read()
+    if (data := None if isinstance(file, ObjectFile) else _read_in_place(file)) is None:
+        with open_listed(file, verifies=False) as stream:
+            data = stream.read()
+    verify_content(data, file)
+    return data
 
 
 def read_at(stream: BinaryIO, size: int, offset: int) -> bytes:
@@ -114,6 +117,20 @@ def _open_object(file: ObjectFile) -> Iterator[BinaryIO]:
     ):
         yield cast(BinaryIO, stream)
         stream.confirm()
+
+
+def _read_in_place(file: DataFile) -> bytes | None:
+    """By the fewest system calls, for a table of thousands. None unless the file is as listed."""
+    try:
+        descriptor = os.open(file.path, os.O_RDONLY)
+        try:
+            data, now = os.read(descriptor, file.size), os.fstat(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+    is_same = (now.st_ino, now.st_mtime_ns) == (file.inode, file.modified_ns)
+    return data if is_same and len(data) == now.st_size == file.size else None
 
 
 def _find(file: DataFile) -> BinaryIO:

@@ -38,7 +38,7 @@ class DataFile:
 
     def _with(self, **fields: object) -> Self:
         copy = object.__new__(type(self))  # several times quicker than `replace`, for each file
-        vars(copy).update(vars(self), **fields)
+        object.__setattr__(copy, "__dict__", self.__dict__ | fields)
         return copy
 
     @property

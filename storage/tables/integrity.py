@@ -11,6 +11,7 @@ from warre.core.errors import StorageError
 from warre.storage.formats.opening import open_listed
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile, repair_advice
+from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.fs.paths import is_within
 from warre.storage.tables.files import LostFile, PartitionFiles, TableFiles
 
@@ -64,14 +65,14 @@ def with_checksums(records: ChecksumRecords, files: TableFiles, thorough: bool) 
     def checked(file: DataFile, record: FileRecord | None) -> DataFile:
         if record is None:
             return file
-        is_guarded = file.modified_ns == record.modified_ns and not filesystem.is_local(file.path)
+        is_guarded = isinstance(file, ObjectFile) and file.modified_ns == record.modified_ns
         return file if is_guarded and not thorough else file.checked_by(record.checksum, name)
 
     expected = expectations(records, files)
     partitions = tuple(
         PartitionFiles(
             each.listed.partition,
-            tuple(checked(file, each.records.get(file.path)) for file in each.listed.files),
+            tuple([checked(file, each.records.get(file.path)) for file in each.listed.files]),
         )
         for each in expected
     )

@@ -17,7 +17,7 @@ from warre.guards.confinement import CODE_OPTION, ENVIRONMENT_OPTION, PATH_OPTIO
 from warre.server.limits import Limits
 from warre.server.passwords import PASSWORD_VARIABLE, add_user, take_password_from_environment
 
-_EXTRA_MODULES = ("TCLIService", "thrift", "tornado")
+_EXTRA_MODULES = ("TCLIService", "tornado")
 
 
 def run_serve(arguments: Sequence[str]) -> int:

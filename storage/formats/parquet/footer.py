@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, BinaryIO, TypeVar
 
 import polars as pl
 
@@ -50,9 +50,11 @@ class Footer:
 
     def derived(self, key: Hashable, derive: Callable[[], _T]) -> _T:
         """A fact about the file, which is worked out once and kept with its footer."""
-        if key not in self._derived:
-            self._derived[key] = derive()
-        return cast(_T, self._derived[key])
+        try:
+            fact: _T = self._derived[key]
+        except KeyError:
+            fact = self._derived[key] = derive()
+        return fact
 
     def groups_of(self, piece: Piece) -> range:
         return range(len(self.row_counts))[piece.start : piece.end]

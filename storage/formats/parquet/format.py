@@ -72,7 +72,9 @@ class ParquetFormat:
         return max(int(file.size * memory / (row_size * sum(rows))), 1)
 
     def cut(self, file: DataFile, size: int, conditions: Sequence[Condition]) -> Iterator[Piece]:
-        if file.size <= SMALL_FILE_SIZE:  # it is read sooner than a list of choices is tested
+        if (
+            conditions and file.size <= SMALL_FILE_SIZE
+        ):  # it is read sooner than a list of choices is tested
             conditions = [each for each in conditions if isinstance(each, Bound)]
         if file.size <= size and not conditions:
             yield Piece(file, file.size)

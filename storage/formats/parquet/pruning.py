@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import cached_property
-from typing import BinaryIO
 
 from warre.storage.formats.base import SMALL_FILE_SIZE
 from warre.storage.formats.opening import open_listed
@@ -21,8 +18,8 @@ from warre.storage.interface.scans import AnyOf, Bound, Condition
 def wanted_groups(
     file: DataFile, footer: Footer, known: FileColumns, conditions: Sequence[Condition]
 ) -> list[int]:
-    with _Pruning(file, footer, known) as pruning:
-        return sorted(pruning.passing(conditions, set(range(len(footer.row_counts)))))
+    groups = list(range(len(footer.row_counts)))
+    return _passing(file, footer, known, conditions, groups)
 
 
 def is_probed(file: DataFile) -> bool:
@@ -30,35 +27,38 @@ def is_probed(file: DataFile) -> bool:
     return file.size > SMALL_FILE_SIZE and not isinstance(file, ObjectFile)
 
 
-class _Pruning(ExitStack):
-    def __init__(self, file: DataFile, footer: Footer, known: FileColumns) -> None:
-        super().__init__()
-        self._file, self._footer, self._known = file, footer, known
+def _passing(
+    file: DataFile,
+    footer: Footer,
+    known: FileColumns,
+    conditions: Sequence[Condition],
+    groups: list[int],
+) -> list[int]:
+    for condition in conditions:
+        if isinstance(condition, Bound) and groups:
+            groups = _within(file, footer, known, condition, groups)
+        elif isinstance(condition, AnyOf):
+            passed: set[int] = set()
+            for alternative in condition.alternatives:
+                if others := [group for group in groups if group not in passed]:
+                    passed.update(_passing(file, footer, known, alternative, others))
+            groups = sorted(passed)
+    return groups
 
-    def passing(self, conditions: Sequence[Condition], groups: set[int]) -> set[int]:
-        for condition in conditions:
-            if isinstance(condition, Bound) and groups:
-                groups = self._within(condition, groups)
-            elif isinstance(condition, AnyOf):
-                failing = groups
-                for alternative in condition.alternatives:
-                    failing = failing - self.passing(alternative, failing)
-                groups = groups - failing
+
+def _within(
+    file: DataFile, footer: Footer, known: FileColumns, bound: Bound, groups: list[int]
+) -> list[int]:
+    data_type = bound.column.type
+    if (name := known.stored_name(footer.layout, bound.column)) is None:
         return groups
-
-    def _within(self, bound: Bound, groups: set[int]) -> set[int]:
-        footer, data_type = self._footer, bound.column.type
-        if (name := self._known.stored_name(footer.layout, bound.column)) is None:
-            return groups
-        ranges = value_ranges(footer, name, data_type, self._known.zones)
-        groups = set(may_pass(bound, ranges, groups))
-        is_key = bound.operator == "=" and data_type in KEY_TYPES and name in footer.layout.leaves
-        if groups and is_key and is_probed(self._file):
-            filters = BloomFilters.of(footer, footer.layout.leaves[name])
-            if filters and is_read_as_stored(footer, name, data_type):
-                return groups - filters.lacking(bound.value, groups, self._stream, self._file)
+    groups = may_pass(bound, value_ranges(footer, name, data_type, known.zones), groups)
+    is_probe = groups and bound.operator == "=" and is_probed(file)
+    if not (is_probe and data_type in KEY_TYPES and name in footer.layout.leaves):
         return groups
-
-    @cached_property
-    def _stream(self) -> BinaryIO:
-        return self.enter_context(open_listed(self._file, verifies=False))
+    filters = BloomFilters.of(footer, footer.layout.leaves[name])
+    if not (filters and is_read_as_stored(footer, name, data_type)):
+        return groups
+    with open_listed(file, verifies=False) as stream:
+        lacking = filters.lacking(bound.value, groups, stream, file)
+    return [group for group in groups if group not in lacking]

@@ -61,11 +61,13 @@ def conform(value: pl.Expr, stored: Any, target: DataType, zones: Zones) -> pl.E
         case ArrayType(element), pl.List():
             return _each(value, conform(pl.element(), stored.inner, element, zones))
         case MapType(), pl.List(inner=pl.Struct(fields=[key, item])):
+            keys, items = pl.element().struct[0], pl.element().struct[1]
             entry = pl.struct(
-                key=conform(pl.element().struct[0], key.dtype, target.key, zones),
-                value=conform(pl.element().struct[1], item.dtype, target.value, zones),
+                key=conform(keys, key.dtype, target.key, zones),
+                value=conform(items, item.dtype, target.value, zones),
             )
-            return _each(value, entry)
+            is_same = entry.meta.eq(pl.struct(key=keys, value=items))
+            return value if is_same and stored == polars_type(target) else _each(value, entry)
         case StructType(), pl.Struct():
             return _struct(value, stored, target, zones)
         # Writers older than Parquet's LIST rules put one group more or less around an element.
