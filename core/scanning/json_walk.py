@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -102,8 +103,9 @@ class _Shape:
         first = len(self._table.rows)
         skipped = dict.fromkeys(map(self._keys.folded, others), codes.SKIPPED)
         for name, number in (skipped | fields).items():
-            if "\\" not in name:  # a key with an escape is never taken as it is written
-                self._table.add(name, number * codes.NODE_SIZE)
+            escaped = json.dumps(name)[1:-1]  # as most programs write what is not ASCII
+            for spelling in {escaped} if "\\" in name else {escaped, name}:
+                self._table.add(spelling, number * codes.NODE_SIZE)
         self._describe(node, codes.STRUCT, first, len(self._table.rows))
 
     def _describe(self, node: Node, kind: int, first: int, last: int) -> None:

@@ -72,6 +72,15 @@ def test_a_quoted_crlf_is_kept_whatever_the_other_bytes(tmp_path, encoding, last
     assert Scan(table).rows() == [(1, "x\r\ny"), (2, last)]
 
 
+def test_a_known_key_may_be_escaped(tmp_path, statuses):
+    lines = ['{"caf\\u00e9": 1}', '{"CAF\\u00E9": 2}', '{"café": 3}', '{"caf\\u00c9": 4}']
+    (tmp_path / "f").write_text("\n".join(lines) + "\n")
+    table = make_table(tmp_path, {"café": "int"}, CASES["json"].format)
+    rows, *_ = read(table, None, by_kernels=True)
+    assert rows == ["(1,)", "(2,)", "(3,)", "(4,)"]
+    assert statuses == [codes.TAKEN] * 3 + [codes.LEFT]
+
+
 def test_an_open_quote_does_not_close_in_a_later_record_that_is_also_left(tmp_path, statuses):
     (tmp_path / "f").write_text('a,b\n1,"open\n2,"x"\n3,shut",more\n')
     table = make_table(tmp_path, {"a": "int", "b": "string"}, CASES["csv"].format)
