@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from warre.core.cancel_points import cancel_point, with_cancel_points
 from warre.core.errors import WarreError
+from warre.core.frames.repeats import map_once
 
 _POLARS_POSTSCRIPT = "\n\nThis error occurred in the following expression"
 _ROWS_BETWEEN_CHECKS = 256
@@ -39,6 +41,13 @@ def over_batches(
     return pl.map_batches(
         arguments, with_cancel_points(run), return_dtype=result, is_elementwise=True
     )
+
+
+def over_distinct(
+    kernel: Callable[..., pl.Series], arguments: Sequence[pl.Expr], result: pl.DataType
+) -> pl.Expr:
+    """As `over_batches`, for a costly kernel. Where rows repeat, it is given each once."""
+    return over_batches(partial(map_once, kernel), arguments, result)
 
 
 def over_groups(
@@ -91,26 +100,20 @@ def map_distinct(
     *,
     takes_nulls: bool = False,
 ) -> pl.Series:
-    """Call `function` once for each distinct row of `columns`."""
-    rows = _numbered(columns)
-    distinct = (rows if takes_nulls else rows.drop_nulls()).unique()
-    values = []
-    for some in distinct.iter_slices(_ROWS_BETWEEN_CHECKS):
-        cancel_point()
-        values += [function(*row) for row in some.rows()]
-    answers = distinct.with_columns(result=pl.Series(values, dtype=result))
-    return rows.join(answers, rows.columns, "left", nulls_equal=True, maintain_order="left")[
-        "result"
-    ]
+    """Call `function` on the rows of `columns`. Where they repeat, it is called once for each."""
 
+    def kernel(*distinct: pl.Series) -> pl.Series:
+        values: list[Any] = []
+        for some in _numbered(distinct).iter_slices(_ROWS_BETWEEN_CHECKS):
+            cancel_point()
+            values += map(function, *(column.to_list() for column in some))
+        return pl.Series(values, dtype=result)
 
-def map_runs(kernel: Callable[[pl.Series], pl.Series], column: pl.Series) -> pl.Series:
-    """Call `kernel` on one value from each run of equal values, as a log's timestamps have."""
-    runs = column.rle_id()
-    starts = runs.ne_missing(runs.shift())
-    if starts.sum() > len(column) * 3 // 4:
-        return kernel(column)
-    return kernel(column.filter(starts)).gather(runs)
+    if takes_nulls or not any(column.has_nulls() for column in columns):
+        return map_once(kernel, *columns)
+    is_known = pl.select(pl.all_horizontal(c.is_not_null() for c in _numbered(columns))).to_series()
+    answers = map_once(kernel, *(column.filter(is_known) for column in columns))
+    return answers.gather(is_known.cum_sum().set(~is_known, None) - 1)
 
 
 def _numbered(columns: Sequence[pl.Series]) -> pl.DataFrame:

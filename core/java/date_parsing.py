@@ -15,7 +15,7 @@ from itertools import zip_longest
 import polars as pl
 
 from warre.core.errors import Unsupported
-from warre.core.frames.batch_kernels import map_runs, over_batches
+from warre.core.frames.batch_kernels import over_distinct
 from warre.core.java.date_patterns import (
     FIRST_GREGORIAN_DAY,
     MONTHS,
@@ -61,15 +61,13 @@ def parse_seconds(
     `zone` applies to text that names none, and `today` decides the century of 2-digit years. Java
     ignores text after the pattern and rolls a 13th month over. With `whole`, both are NULL.
     """
-    micros = over_batches(
-        partial(map_runs, _reader(pattern, zone, today, whole)), [text], pl.Int64()
-    )
+    micros = over_distinct(_reader(pattern, zone, today, whole), [text], pl.Int64())
     return micros // MICROS_PER_SECOND if whole else micros.truncdiv(MICROS_PER_SECOND)
 
 
 def parse_micros(text: pl.Expr, pattern: str, zone: Zone, today: date) -> pl.Expr:
     """Microseconds since 1970, of text that fits whole. `S` is a fraction of the second."""
-    return over_batches(partial(map_runs, _reader(pattern, zone, today, True)), [text], pl.Int64())
+    return over_distinct(_reader(pattern, zone, today, True), [text], pl.Int64())
 
 
 def _reader(pattern: str, zone: Zone, today: date, whole: bool) -> Callable[[pl.Series], pl.Series]:

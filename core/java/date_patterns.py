@@ -6,14 +6,17 @@ Names are English and weeks start on Sunday, as in Java's US locale.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import polars as pl
 
 from warre.core.errors import SemanticError, Unsupported
-from warre.core.frames.batch_kernels import map_runs, over_batches
+from warre.core.frames.batch_kernels import over_batches
+from warre.core.frames.repeats import map_once, map_range
+from warre.core.values.datetimes import MICROS_PER_DAY, MICROS_PER_SECOND
 from warre.core.values.time_zones import Zone, from_utc
 
 MONTHS = (
@@ -29,6 +32,15 @@ _GREGORIAN_1904 = -24_107
 _JULIAN_1904 = _GREGORIAN_1904 + 13
 _FOUR_YEARS = 1461
 _LETTERS = "GyYMLwWDdFEuaHkKhmsSzZX"
+_MINUTE, _MILLISECOND = 60 * MICROS_PER_SECOND, MICROS_PER_SECOND // 1000
+# The microseconds for which a field stays the same, if not a day. A zone may change at any time.
+_UNITS = {
+    **dict.fromkeys("aHkKhm", _MINUTE),
+    "s": MICROS_PER_SECOND,
+    "S": _MILLISECOND,
+    **dict.fromkeys("zZX", 0),
+}
+_CYCLES = {_MINUTE: 24 * 60, MICROS_PER_SECOND: 60, _MILLISECOND: 1000}
 _PART = re.compile(r"([A-Za-z])\1*|''|'((?:[^']|'')+)'|[^A-Za-z']+|'")
 
 
@@ -92,23 +104,56 @@ def print_moments(
     moment: pl.Expr, pattern: str, zone: Zone = timedelta(), *, hybrid: bool = False
 ) -> pl.Expr:
     """Format UTC timestamps in the local time of `zone`. With `hybrid`, old dates are Julian."""
-    printed = [
-        pl.lit(part) if isinstance(part, str) else _print_field(part, zone)
-        for part in pattern_parts(pattern)
+    pieces = [
+        (unit, partial(_print_piece, unit, _printed(parts, zone), hybrid))
+        for unit, parts in _pieces(pattern)
     ]
+
+    def kernel(utc: pl.Series, local: pl.Series) -> pl.Series:
+        texts = [
+            map_range(print_counts, _count_of(unit, local.to_physical()))
+            if unit
+            else map_once(print_counts, local.to_physical(), utc)
+            for unit, print_counts in pieces
+        ]
+        joined = pl.concat_str(map(pl.lit, texts)) if len(texts) > 1 else pl.lit(texts[0])
+        return pl.select(pl.when(utc.is_not_null()).then(joined)).to_series()
+
+    return over_batches(kernel, [moment, from_utc(moment, zone)], pl.String())
+
+
+def _pieces(pattern: str) -> list[tuple[int, list[DateField | str]]]:
+    """Runs of parts that change at one rate, each of which has few texts to print."""
+    pieces: list[tuple[int, list[DateField | str]]] = []
+    start: list[DateField | str] = []
+    for part in pattern_parts(pattern):
+        unit = None if isinstance(part, str) else _UNITS.get(part.letter, MICROS_PER_DAY)
+        if unit is not None and not (pieces and pieces[-1][0] == unit):
+            pieces.append((unit, [] if pieces else start))
+        (pieces[-1][1] if pieces else start).append(part)
+    return pieces or [(MICROS_PER_DAY, start)]
+
+
+def _count_of(unit: int, micros: pl.Series) -> pl.Series:
+    """The day's number, the minute of the day, or the like."""
+    counts = micros // unit
+    return counts % _CYCLES[unit] if unit in _CYCLES else counts
+
+
+def _printed(parts: Sequence[DateField | str], zone: Zone) -> pl.Expr:
+    texts = (pl.lit(part) if isinstance(part, str) else _print_field(part, zone) for part in parts)
+    return pl.concat_str(pl.lit(""), *texts)
+
+
+def _print_piece(
+    unit: int, printed: pl.Expr, hybrid: bool, counts: pl.Series, utc: pl.Series | None = None
+) -> pl.Series:
+    local = (counts * (unit or 1)).cast(pl.Datetime("us"))
+    rows = pl.DataFrame({"local": local, "utc": local if utc is None else utc})
     day_number = pl.col("local").dt.date().to_physical()
     date, years = hybrid_date(day_number) if hybrid else (day_number.cast(pl.Date), pl.lit(0))
-
-    def kernel(moments: pl.Series) -> pl.Series:
-        return (
-            moments.to_frame("utc")
-            .with_columns(local=from_utc(pl.col("utc"), zone))
-            .with_columns(date=date, years=years, weekday=days_since_sunday(day_number))
-            .select(pl.when(pl.col("utc").is_not_null()).then(pl.concat_str(pl.lit(""), *printed)))
-            .to_series()
-        )
-
-    return over_batches(lambda moments: map_runs(kernel, moments), [moment], pl.String())
+    rows = rows.with_columns(date=date, years=years, weekday=days_since_sunday(day_number))
+    return rows.with_columns(text=printed)["text"]
 
 
 def _print_field(field: DateField, zone: Zone) -> pl.Expr:

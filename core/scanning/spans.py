@@ -49,7 +49,7 @@ class Spans:
         count, null_word = len(self.starts), (null or "").encode()
         size = int((self.ends - self.starts).sum(dtype=np.int64))
         heap = np.empty(size + codes.VECTOR_SIZE, np.uint8)
-        views, validity = np.empty(count * codes.VIEW_SIZE, np.uint8), self._all_valid()
+        views, validity = np.empty(count * codes.VIEW_SIZE, np.uint8), all_valid(count)
         used = run_kernel(
             "texts",
             *(self.block.buffer, self.starts, self.ends),
@@ -61,8 +61,9 @@ class Spans:
             None if used < 0 else series_of(pa.string_view(), count, validity, views, heap[:used])
         )
 
-    def _all_valid(self) -> Bytes:
-        return np.full(len(self.starts) // 8 + 1, 0xFF, np.uint8)
+
+def all_valid(count: int) -> Bytes:
+    return np.full(count // 8 + 1, 0xFF, np.uint8)
 
 
 def series_of(arrow_type: pa.DataType, count: int, *buffers: Bytes) -> pl.Series:

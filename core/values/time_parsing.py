@@ -1,7 +1,7 @@
 """Reading times from text. The text is read whole, with its offset or zone, or it is NULL.
 
-Most rows of a batch have the layout of its first, and Polars' own parser reads those. Only the
-others go through the full pattern.
+Most rows of a batch have the layout of its first, and a compiled kernel or Polars' own parser
+reads those. Only the others go through the full pattern.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ import polars as pl
 
 from warre.core.frames.batch_kernels import over_batches, over_groups
 from warre.core.frames.fast_paths import amended
+from warre.core.scanning.start_up import BY_POLARS, is_worth_scanning
 from warre.core.types.data_types import DATE, INSTANT, TIMESTAMP, DataType, polars_type
 from warre.core.values.datetimes import (
     MICROS_PER_DAY,
@@ -49,6 +50,10 @@ def parse_time(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:
     """
 
     def kernel(text: pl.Series) -> pl.Series:
+        if (plain := _scanned(text)) is not None:
+            convert = _of_utc if plain.dtype == polars_type(INSTANT) else _of_clock
+            moments = pl.lit(plain.to_physical().cast(pl.Datetime("us")))
+            return pl.select(convert(moments, target, zone)).to_series()
         layout = _layout(str(text.first(ignore_nulls=True)))
         read = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
         doubtful = text.is_not_null() & (read.is_null() | ~text.str.contains(_shape(layout)))
@@ -68,6 +73,14 @@ def read_time(text: str) -> datetime | None:
     target = INSTANT if found["offset"] or found["name"] else TIMESTAMP
     moment: datetime | None = pl.select(parse_time(pl.lit(text), target, "UTC")).item()
     return moment
+
+
+def _scanned(text: pl.Series) -> pl.Series | None:
+    if not is_worth_scanning(int(text.estimated_size()), BY_POLARS):
+        return None
+    from warre.core.scanning.columns import iso_times
+
+    return iso_times(text)
 
 
 def _layout(sample: str) -> str:

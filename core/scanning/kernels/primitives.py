@@ -17,7 +17,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from warre.core.scanning.kernels.codes import BITS_AT_ONCE, VECTOR_SIZE, WORD_SIZE
+from warre.core.scanning.kernels.codes import BITS_AT_ONCE, LANE_COUNT, VECTOR_SIZE, WORD_SIZE
 
 CAN_COMPRESS = "+avx512vbmi2" in get_host_cpu_features()
 """Whether `put_bit_indexes` is a few instructions here. It works anywhere, but slowly."""
@@ -45,8 +45,20 @@ class Vector(Protocol):
     """64 bytes."""
 
 
+class Lanes(Protocol):
+    """16 unsigned numbers of 32 bits, whose sums wrap."""
+
+    def __add__(self, other: Lanes) -> Lanes: ...
+    def __and__(self, other: Lanes) -> Lanes: ...
+    def __or__(self, other: Lanes) -> Lanes: ...
+    def __xor__(self, other: Lanes) -> Lanes: ...
+    def __rshift__(self, count: int) -> Lanes: ...
+    def __invert__(self) -> Lanes: ...
+
+
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(_BYTE, VECTOR_SIZE)
+_LANES = ir.VectorType(_INT, LANE_COUNT)
 _ITEMS = {Bytes: _BYTE, Ints: _INT, Longs: _LONG}
 _TYPES: dict[object, Any] = {int: types.int64, bool: types.boolean, type(None): types.none}
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
@@ -104,6 +116,7 @@ def _declare_buffer(annotation: type, item: Any) -> None:
 
 
 _declare_type(Vector, _VECTOR)
+_declare_type(Lanes, _LANES)
 for _annotation, _item in _ITEMS.items():
     _declare_buffer(_annotation, _item)
 
@@ -173,10 +186,14 @@ def put_bit_indexes(builder: Any, ints: Any, at: Any, mask: Any, offset: Any) ->
     _store(builder, ints, at, builder.add(indexes, offsets), BITS_AT_ONCE)
 
 
+def _broadcast(builder: Any, number: Any, layout: Any) -> Any:
+    first = builder.insert_element(layout(None), builder.trunc(number, layout.element), _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, layout.count)(None))
+
+
 @_primitive(Vector, int)
 def repeated(builder: Any, byte: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), builder.trunc(byte, _BYTE), _INT(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT, VECTOR_SIZE)(None))
+    return _broadcast(builder, byte, _VECTOR)
 
 
 @_primitive(int, Vector, Vector)
@@ -217,6 +234,43 @@ def float_bits(builder: Any, dividend: Any, divisor: Any, is_negative: Any) -> A
     """The quotient as a double, with its bits reinterpreted as an integer."""
     quotient = builder.fdiv(*(builder.sitofp(n, ir.DoubleType()) for n in (dividend, divisor)))
     return builder.bitcast(builder.select(is_negative, builder.fneg(quotient), quotient), _LONG)
+
+
+@_primitive(Lanes, int)
+def in_lanes(builder: Any, number: Any) -> Any:
+    return _broadcast(builder, number, _LANES)
+
+
+@_primitive(Lanes, Ints, int)
+def lanes_at(builder: Any, rows: Any, row: Any) -> Any:
+    address = _address(builder, rows, builder.mul(row, _LONG(LANE_COUNT)), LANE_COUNT)
+    return builder.load(builder.bitcast(address, _LANES.as_pointer()), align=1)
+
+
+@_primitive(type(None), Ints, int, Lanes)
+def put_lanes(builder: Any, rows: Any, row: Any, lanes: Any) -> None:
+    _store(builder, rows, builder.mul(row, _LONG(LANE_COUNT)), lanes, LANE_COUNT)
+
+
+@_primitive(Lanes, Lanes, int)
+def rotated(builder: Any, lanes: Any, count: Any) -> Any:
+    """To the left."""
+    signature, name = ir.FunctionType(_LANES, [_LANES] * 3), f"llvm.fshl.v{LANE_COUNT}i32"
+    function = cgutils.get_or_insert_function(builder.module, signature, name)
+    return builder.call(function, [lanes, lanes, in_lanes(builder, count)])
+
+
+def _declare_operators(lanes: Any) -> None:
+    def shift(builder: Any, value: Any, count: Any) -> Any:
+        return builder.lshr(value, in_lanes(builder, count))
+
+    for name in ("add", "and_", "or_", "xor"):
+        _declare(getattr(operator, name), getattr(ir.IRBuilder, name), lanes, lanes, lanes)
+    _declare(operator.invert, ir.IRBuilder.not_, lanes, lanes)
+    _declare(operator.rshift, shift, lanes, lanes, types.int64)
+
+
+_declare_operators(_TYPES[Lanes])
 
 
 def _parameters(function: Callable[..., Any]) -> list[Any]:

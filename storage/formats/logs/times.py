@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from warre.core.errors import SemanticError, Unsupported
-from warre.core.frames.batch_kernels import map_runs, over_batches
+from warre.core.frames.batch_kernels import over_distinct
 from warre.core.frames.fast_paths import amended
 from warre.core.types.data_types import INSTANT, TIMESTAMP, polars_type
 from warre.core.values.time_zones import offset_name, strict_zone
@@ -165,4 +165,4 @@ def by_runs(text: pl.Expr, zones: Zones, parse: Parse, *others: Parse) -> pl.Exp
             instants = amended(instants, unread, texts, lambda text: other(text, zones))  # noqa: B023
         return instants
 
-    return over_batches(lambda texts: map_runs(kernel, texts), [text], _INSTANTS)
+    return over_distinct(kernel, [text], _INSTANTS)

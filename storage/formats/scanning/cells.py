@@ -6,13 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
 import polars as pl
 
-from warre.core.scanning.blocks import as_word
 from warre.core.scanning.kernels import codes
-from warre.core.scanning.machine_code import run_kernel
-from warre.core.scanning.spans import Spans, series_of
+from warre.core.scanning.spans import Spans
+from warre.core.scanning.value_rules import (
+    ValueRules,
+    iso_format_of,
+    number_rules,
+    time_rules,
+    truth_rules,
+    yearless_rules,
+)
 from warre.core.types.data_types import (
     BOOLEAN,
     DATE,
@@ -23,14 +28,6 @@ from warre.core.types.data_types import (
     TIMESTAMP,
     DataType,
     DecimalType,
-)
-from warre.storage.formats.scanning.value_rules import (
-    ValueRules,
-    iso_format_of,
-    number_rules,
-    time_rules,
-    truth_rules,
-    yearless_rules,
 )
 from warre.storage.formats.schema.zones import Zones
 
@@ -95,15 +92,4 @@ class Cells(Spans):
         return b"" if row is None else self.block.data[self.starts[row] : self.ends[row]]
 
     def _read(self, rules: ValueRules, plain: PlainValues) -> pl.Series | None:
-        words = [word.encode() for word in (plain.null or "", *plain.absent)]
-        nulls = np.array([(as_word(word), len(word)) for word in words], np.int64)
-        if plain.null is None:
-            nulls[0] = -1
-        count, validity = len(self.starts), self._all_valid()
-        values = np.empty(count * rules.arrow_type.byte_width + codes.WORD_SIZE, np.uint8)
-        is_plain = run_kernel(
-            "values",
-            *(self.block.buffer, self.starts, self.ends),
-            *(rules.table, rules.template, nulls, values, validity),
-        )
-        return series_of(rules.arrow_type, count, validity, values) if is_plain else None
+        return rules.read(self.block.buffer, self.starts, self.ends, plain.null, plain.absent)

@@ -7,6 +7,8 @@ from functools import partial
 import polars as pl
 
 from warre.core.dialects import Dialect
+from warre.core.frames.batch_kernels import over_distinct
+from warre.core.frames.fast_paths import amended
 from warre.core.java.regex import JavaPattern, group_field
 from warre.core.types.data_types import STRING
 from warre.udfs.binding import Invocation, Scalar
@@ -44,6 +46,18 @@ _PARTS = {
     "PATH": _FILE.str.splitn("?", 2).struct[0],
     "QUERY": _FILE.str.splitn("?", 2).struct[1],
 }
+_SERVER = "[A-Za-z0-9._-]*"
+_PORT, _NEXT = "(?::[0-9]*)?", r"(?:[/?#]|\z)"
+# Most URLs fit one of these, which are far quicker. `{start}` is what comes before the path.
+_USUAL = {
+    "PROTOCOL": rf"\A(https?)://{_SERVER}{_PORT}{_NEXT}",
+    "AUTHORITY": rf"\Ahttps?://({_SERVER}{_PORT}){_NEXT}",
+    "HOST": rf"\Ahttps?://({_SERVER}){_PORT}{_NEXT}",
+    "FILE": r"\A{start}(/[^#\x00- ]*)(?:#|\z)",
+    "PATH": r"\A{start}(/[^?#\x00- ]*)(?:[?#]|\z)",
+    "QUERY": r"\A{start}/[^?#]*(\?[^#\x00- ]*|)(?:#|\z)",
+    "REF": r"\A{start}/[^#]*(#[^\x00- ]*|)\z",
+}
 _known_part = one_of(sorted(_PARTS), "the parts of a URL")
 
 
@@ -80,8 +94,7 @@ def url_part(dialect: Dialect, url: pl.Expr, part: str, key: str | None = None) 
     part = part.upper() if is_standard else part
     if part not in _PARTS or (key is not None and part != "QUERY"):
         return pl.lit(None, pl.String)
-    url = url.str.strip_chars(_BLANKS)
-    found = _of_any_url(url, part) if is_standard else _of_whole_url(url, part, _JAVA_URL)
+    found = over_distinct(partial(_parts, part, is_standard), [url], pl.String())
     if key is None:
         return found
     if is_standard:
@@ -89,6 +102,21 @@ def url_part(dialect: Dialect, url: pl.Expr, part: str, key: str | None = None) 
     parameter = JavaPattern(f"(?:&|^){key}=([^&]*)")
     value = parameter.group_count
     return parameter.groups(found, (value,)).struct.field(group_field(value))
+
+
+def _parts(part: str, is_standard: bool, urls: pl.Series) -> pl.Series:
+    def in_full(url: pl.Expr) -> pl.Expr:
+        url = url.str.strip_chars(_BLANKS)
+        return _of_any_url(url, part) if is_standard else _of_whole_url(url, part, _JAVA_URL)
+
+    if part not in _USUAL:
+        return pl.select(in_full(pl.lit(urls))).to_series()
+    start = f"(?:https?://{_SERVER}{_PORT}){'?' * is_standard}"
+    found = urls.str.extract(_USUAL[part].format(start=start))
+    is_unusual = found.is_null() & urls.is_not_null()
+    if part in ("QUERY", "REF"):  # which have their marks, or are empty
+        found = found.str.slice(1).set((found == "").fill_null(False), None)
+    return amended(found, is_unusual, urls, in_full)
 
 
 def _of_any_url(url: pl.Expr, part: str) -> pl.Expr:

@@ -25,7 +25,6 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.decimals import from_units, shifted, wide
 from warre.udfs.binding import Invocation, Scalar
-from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.overflow import narrowed, overflow_fails
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import NUMBER, WHOLE, constant, parameters
@@ -168,28 +167,32 @@ def _round_double(x: pl.Expr, places: int, to_even: bool) -> pl.Expr:
         return by_decimal(x)
 
     def kernel(numbers: pl.Series) -> pl.Series:
-        quick = numbers.to_frame("x").select(_round_small(pl.col("x"), places, to_even))
         is_large = numbers.abs() >= _EXACT_SIZE / 10.0**places
-        return amended(quick.to_series(), is_large, numbers, by_decimal)
+        return amended(_round_small(numbers, places, to_even), is_large, numbers, by_decimal)
 
     return over_batches(kernel, [x], pl.Float64())
 
 
-def _round_small(x: pl.Expr, places: int, to_even: bool) -> pl.Expr:
+def _round_small(numbers: pl.Series, places: int, to_even: bool) -> pl.Series:
     """A double prints as the halfway decimal exactly when it is the double nearest to that."""
-    unit = pl.lit(10.0 ** abs(places))
+    import numpy as np
 
-    def from_steps(steps: pl.Expr) -> pl.Expr:
-        return ieee_quotient(steps, unit) if places > 0 else steps * unit
-
-    size = x.abs()
-    below = (size * 10.0**places).floor()
-    halfway = from_steps(below + 0.5)
-    goes_up = (
-        (size > halfway) | ((size == halfway) & (below % 2 == 1)) if to_even else size >= halfway
-    )
-    steps = (below + goes_up.cast(pl.Float64)) * x.sign()
-    return from_steps(steps.cast(pl.Int64, strict=False).cast(pl.Float64))  # has no -0.0
+    from_steps, unit = np.divide if places > 0 else np.multiply, 10.0 ** abs(places)
+    x = numbers.to_numpy()
+    with np.errstate(all="ignore"):
+        size = np.abs(x)
+        steps = size * 10.0**places
+        np.floor(steps, out=steps)
+        halfway = steps + 0.5
+        from_steps(halfway, unit, out=halfway)
+        if to_even:
+            steps += (size > halfway) | ((size == halfway) & (steps % 2 == 1))
+        else:
+            steps += size >= halfway
+        np.copysign(from_steps(steps, unit, out=steps), x, out=steps)
+        steps += 0.0  # which leaves no -0.0
+    rounded = pl.Series(steps)
+    return rounded.set(numbers.is_null(), None) if numbers.has_nulls() else rounded
 
 
 def _round_one(x: float, places: int, to_even: bool) -> float:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import base64
 import codecs
-import hashlib
 import re
 import zlib
+from contextlib import suppress
 from functools import partial
 
 import polars as pl
 
 from warre.core.errors import DataError, SemanticError
-from warre.core.frames.batch_kernels import over_values
+from warre.core.frames.batch_kernels import map_distinct, over_batches, over_values
 from warre.core.types.data_types import BIGINT, BINARY, STRING
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import checks_integer, one_of
+from warre.udfs.kernels.digests import hex_digest
 from warre.udfs.kernels.specializing import in_python, specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import BYTES, STRICT_TEXT, TEXT, WHOLE, Parameter, cast_to, parameters
@@ -70,7 +71,7 @@ def decode(call: Invocation) -> Scalar:
     """The text that bytes spell in a character set. Bytes that spell none are an error."""
 
     def lower(data: pl.Expr, charset: str) -> pl.Expr:
-        return over_values(partial(_decoded, _codec(charset)), [data], pl.String())
+        return over_batches(partial(_decoded_column, _codec(charset)), [data], pl.String())
 
     types = parameters(call, _ONLY_BYTES, STRICT_TEXT)
     return specialized(call, types, STRING, lower, on=[1], may_fail=True)
@@ -94,6 +95,13 @@ def _encoded(codec: str, text: str) -> bytes:
         raise DataError(f"encode cannot write {text[error.start]!r} in {codec}") from None
 
 
+def _decoded_column(codec: str, values: pl.Series) -> pl.Series:
+    if codec == "utf-8":
+        with suppress(pl.exceptions.ComputeError):  # Python then names the bytes at fault
+            return values.cast(pl.String)
+    return map_distinct(partial(_decoded, codec), [values], pl.String())
+
+
 def _decoded(codec: str, data: bytes) -> str:
     if codec == "utf-16" and not data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)):
         codec = "utf-16-be"
@@ -104,24 +112,16 @@ def _decoded(codec: str, data: bytes) -> str:
         raise DataError(f"decode met the bytes {found}, which are not {codec}") from None
 
 
-def _as_bytes(data: bytes | str) -> bytes:
-    return data.encode() if isinstance(data, str) else data
-
-
-def _digest(algorithm: str, data: bytes | str) -> str:
-    return hashlib.new(algorithm, _as_bytes(data), usedforsecurity=False).hexdigest()
-
-
 @scalar("md5", "md5(string | binary)", Example("md5('ABC')", "902fbdd2b1df0c4f70b4a5d23525e932"))
 def md5(call: Invocation) -> Scalar:
     """The MD5 digest, in hexadecimal."""
-    return in_python(parameters(call, _DIGESTED), STRING, partial(_digest, "md5"))
+    return Scalar(parameters(call, _DIGESTED), STRING, partial(hex_digest, "md5"))
 
 
 @scalar("sha1 sha", "sha1(string | binary)", Example("substr(sha1('ABC'), 1, 8)", "3c01bdbb"))
 def sha1(call: Invocation) -> Scalar:
     """The SHA-1 digest, in hexadecimal."""
-    return in_python(parameters(call, _DIGESTED), STRING, partial(_digest, "sha1"))
+    return Scalar(parameters(call, _DIGESTED), STRING, partial(hex_digest, "sha1"))
 
 
 @scalar(
@@ -131,17 +131,21 @@ def sha1(call: Invocation) -> Scalar:
 def sha2(call: Invocation) -> Scalar:
     """The SHA-2 digest of 224, 256 (also 0), 384 or 512 bits, in hexadecimal."""
 
-    def digest(data: bytes, bits: int) -> str | None:
+    def lower(data: pl.Expr, bits: int) -> pl.Expr:
         is_known = bits in _SHA2_BITS or bits == 1  # Hive takes 1 for SHA-1
-        return _digest(f"sha{bits or 256}", data) if is_known else None
+        return hex_digest(f"sha{bits or 256}", data) if is_known else pl.lit(None, pl.String)
 
-    return in_python(parameters(call, BYTES, WHOLE), STRING, digest)
+    return specialized(call, parameters(call, BYTES, WHOLE), STRING, lower, on=[1])
 
 
 @scalar("crc32", "crc32(string | binary)", Example("crc32('ABC')", "2743272264"))
 def crc32(call: Invocation) -> Scalar:
     """The CRC-32 checksum."""
-    return in_python(parameters(call, _DIGESTED), BIGINT, lambda data: zlib.crc32(_as_bytes(data)))
+
+    def lower(value: pl.Expr) -> pl.Expr:
+        return over_values(zlib.crc32, [value.cast(pl.Binary)], pl.Int64())
+
+    return Scalar(parameters(call, _DIGESTED), BIGINT, lower)
 
 
 @scalar(

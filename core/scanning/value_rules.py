@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, lru_cache
@@ -12,8 +12,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from warre.core.scanning.blocks import Bytes, Longs
+from warre.core.scanning.blocks import Bytes, Ints, Longs, as_word
 from warre.core.scanning.kernels import codes
+from warre.core.scanning.machine_code import run_kernel
+from warre.core.scanning.spans import all_valid, series_of
 from warre.core.types.data_types import (
     DATE,
     DOUBLE,
@@ -53,6 +55,26 @@ class ValueRules:
     arrow_type: pa.DataType
     table: Longs
     template: Bytes
+
+    def read(
+        self,
+        data: Bytes,
+        starts: Ints,
+        ends: Ints,
+        null: str | None = None,
+        absent: Sequence[str] = (),
+    ) -> pl.Series | None:
+        """None unless each span is plain or a word for NULL. Only `null` may look like a value."""
+        words = [word.encode() for word in (null or "", *absent)]
+        nulls = np.array([(as_word(word), len(word)) for word in words], np.int64)
+        if null is None:
+            nulls[0] = -1
+        count, validity = len(starts), all_valid(len(starts))
+        values = np.empty(count * self.arrow_type.byte_width + codes.WORD_SIZE, np.uint8)
+        is_plain = run_kernel(
+            "values", data, starts, ends, self.table, self.template, nulls, values, validity
+        )
+        return series_of(self.arrow_type, count, validity, values) if is_plain else None
 
 
 @cache
