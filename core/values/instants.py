@@ -6,6 +6,8 @@ from datetime import timedelta
 
 import polars as pl
 
+from warre.core.values.datetimes import MICROS_PER_SECOND
+from warre.core.values.time_text import timestamp_text
 from warre.core.values.time_zones import from_utc, java_zone, to_utc
 
 
@@ -32,4 +34,6 @@ def polars_zone(name: str) -> str:
 
 def instant_text(instant: pl.Expr, zone: str) -> pl.Expr:
     """Hive's form, such as `2016-01-03 12:26:34.0 US/Pacific`."""
-    return local_time(instant, zone).cast(pl.String).str.replace("0{1,5}$", "") + f" {zone}"
+    is_whole = instant.to_physical() % MICROS_PER_SECOND == 0
+    ending = pl.when(is_whole).then(pl.lit(f".0 {zone}")).otherwise(pl.lit(f" {zone}"))
+    return timestamp_text(local_time(instant, zone)) + ending

@@ -10,7 +10,9 @@ import polars as pl
 
 from warre.core.types.data_types import (
     BOOLEAN,
+    DATE,
     FLOATS,
+    TIMESTAMP,
     ArrayType,
     DataType,
     Field,
@@ -46,17 +48,21 @@ class JsonWriter(ABC):
         return self.value(value, data_type).fill_null("null")
 
     def object(self, fields: Sequence[Field], values: Iterable[pl.Expr]) -> pl.Expr:
-        write = self.item if self.writes_null_members else self.value
-        members = [
-            f"{name}:" + write(value, field.type)
-            for name, field, value in zip(self.member_names(fields), fields, values, strict=True)
-        ]
-        return "{" + pl.concat_str(members or pl.lit(""), separator=",", ignore_nulls=True) + "}"
+        members = list(zip(self.member_names(fields), fields, values, strict=True))
+        if self.writes_null_members:  # in one step, since each copies all the text
+            pieces = [pl.lit("{")]
+            for at, (name, field, value) in enumerate(members):
+                pieces += [pl.lit(f"{',' * bool(at)}{name}:"), self.item(value, field.type)]
+            return pl.concat_str(*pieces, pl.lit("}"))
+        texts = [f"{name}:" + self.value(value, field.type) for name, field, value in members]
+        return "{" + pl.concat_str(texts or pl.lit(""), separator=",", ignore_nulls=True) + "}"
 
     def primitive(self, value: pl.Expr, data_type: DataType) -> pl.Expr:
         text = self.text(value, data_type)
         if data_type in FLOATS:  # JSON has no NaN or Infinity
             return pl.when(value.is_finite()).then(text).otherwise('"' + text + '"')
+        if data_type in (DATE, TIMESTAMP):  # which have nothing to escape
+            return '"' + text + '"'
         return text if is_numeric(data_type) or data_type is BOOLEAN else json_string(text)
 
     def key(self, value: pl.Expr, data_type: DataType) -> pl.Expr:

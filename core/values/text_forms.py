@@ -27,11 +27,10 @@ from warre.core.values.float_text import float_text
 from warre.core.values.instants import instant_text
 from warre.core.values.json_writer import JsonWriter, json_string
 from warre.core.values.time_parsing import parse_time
+from warre.core.values.time_text import date_text, timestamp_text, without_trailing_zeros
 
 NO_VALUE = ["", "-", "NULL", "null", "\\N"]
 """How logs and exports say that a number or date is absent. Reading it as NULL loses nothing."""
-
-_PRINTABLE_DAYS = 90_000_000  # Polars panics on a date that is much further from 1970
 
 
 def display_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
@@ -59,12 +58,11 @@ def plain_text(value: pl.Expr, data_type: DataType) -> pl.Expr:
         case Primitive.FLOAT | Primitive.DOUBLE:
             return float_text(value)
         case DecimalType(scale=scale) if scale > 0:
-            return _without_trailing_zeros(value.cast(pl.String))
+            return without_trailing_zeros(value.cast(pl.String))
         case Primitive.DATE:
-            return _printable(value, _PRINTABLE_DAYS).cast(pl.String)
+            return date_text(value)
         case Primitive.TIMESTAMP:
-            moment = _printable(value, _PRINTABLE_DAYS * MICROS_PER_DAY)
-            return _without_trailing_zeros(moment.cast(pl.String))
+            return timestamp_text(value)
         case Primitive.INSTANT:
             return instant_text(value, "UTC")
         case Primitive.INTERVAL_YEAR_MONTH:
@@ -130,14 +128,6 @@ class _HiveJson(JsonWriter):
 
     def member_names(self, fields: Sequence[Field]) -> Iterable[str]:
         return (f'"{field.name}"' for field in fields)
-
-
-def _printable(moment: pl.Expr, limit: int) -> pl.Expr:
-    return pl.when(moment.to_physical().is_between(-limit, limit)).then(moment)
-
-
-def _without_trailing_zeros(text_with_point: pl.Expr) -> pl.Expr:
-    return text_with_point.str.strip_chars_end("0").str.strip_suffix(".")
 
 
 def _minus(number: pl.Expr) -> pl.Expr:

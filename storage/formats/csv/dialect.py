@@ -11,8 +11,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from warre.core.frames.fast_paths import amended
 from warre.storage.formats.text.lines import MAX_LINE_SIZE
 
+# A reader that has to guess the separator might take any of the usual ones for it.
+_USUAL_MARKS = frozenset('",;|\t\r\n')
 _ESCAPED_ESCAPE, _ESCAPED_QUOTE = "\ufdd0", "\ufdd1"  # non-characters, for a program's own use
 
 
@@ -66,17 +69,25 @@ class Dialect:
         text = text.replace(self.escape * 2, _ESCAPED_ESCAPE)
         return text.replace(self.escape + self.quote, _ESCAPED_QUOTE) if self.quote else text
 
-    def write(self, text: pl.Expr) -> pl.Expr:
+    def write(self, texts: pl.Series, are_figures: bool = False) -> pl.Series:
+        """The fields that hold these texts. Numbers and times have none of the usual marks."""
         if self.escape:
-            text = text.str.replace_all(self.escape, self.escape * 2, literal=True)
-        if not self.quote:
-            return text
-        quoted = self.quote + text.str.replace_many([self.quote], [self.quote * 2]) + self.quote
+            texts = texts.str.replace_all(self.escape, self.escape * 2, literal=True)
+        if not (quote := self.quote):
+            return texts
+
+        def quoted(text: pl.Expr) -> pl.Expr:
+            doubled = text.str.replace_all(quote, quote * 2, literal=True)
+            return pl.concat_str(pl.lit(quote), doubled, pl.lit(quote))
+
         if self.quotes_all:
-            return quoted
-        # A reader that has to guess the separator might take any of the usual ones for it.
-        special = text.str.contains_any([self.separator, self.quote, *",;|\t\r\n"])
-        return pl.when(special | text.str.contains(r"^$|^[\s#]|\s$")).then(quoted).otherwise(text)
+            return pl.select(quoted(pl.lit(texts))).to_series()
+        if are_figures and {self.separator, quote} <= _USUAL_MARKS:
+            return texts
+        marks = "|".join(map(pl.escape_regex, sorted({self.separator, quote, *_USUAL_MARKS})))
+        patterns = marks, r"^(?:$|[\s#])", r"\s$"  # as one they would take several times as long
+        special = pl.select(pl.any_horizontal(map(pl.lit(texts).str.contains, patterns)))
+        return amended(texts.clone(), special.to_series(), texts, quoted)
 
     def whole_records(self, blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
         """Blocks of lines, cut again so that none ends between quotes."""

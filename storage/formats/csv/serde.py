@@ -10,8 +10,9 @@ import polars as pl
 
 from warre.catalog.model import TableColumn, required_fields
 from warre.core.errors import DataError, SemanticError
+from warre.core.frames.fast_paths import amended
 from warre.core.scanning.start_up import BY_PYTHON
-from warre.core.types.coercion import MOMENTS
+from warre.core.types.coercion import MOMENTS, TIMES
 from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
 from warre.storage.formats.base import Fault, Parsed, ParsedColumns
 from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
@@ -115,7 +116,7 @@ class CsvSerDe:
     @property
     def header(self) -> str:
         names = pl.Series([column.name for column in self.columns])
-        line = pl.select(self.dialect.write(pl.lit(names)).str.join(self.separators)).item()
+        line = self.dialect.write(names).str.join(self.separators).item()
         return line if self._has_header else ""
 
     @property
@@ -158,7 +159,7 @@ class CsvSerDe:
         return serde, _after_blank_lines(skipped, whole)
 
     def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
-        return self.parse_block(join_lines(lines.collect().to_series()).encode(), positions)
+        return self.parse_block(join_lines(lines.collect().to_series()), positions)
 
     def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
         return self._from_records(self.dialect.records(data.decode()), positions)
@@ -232,14 +233,19 @@ class CsvSerDe:
         )
         if not self.dialect.quote:
             self._refuse_separators(texts)
-        fields = self.dialect.write(pl.all()).fill_null(self.null_text or "")
-        line = pl.concat_str(fields, separator=self.separators)
+        fields = map(self._field, texts, self.columns)
+        lines = pl.select(pl.concat_str(fields, separator=self.separators)).to_series()
         # Separators alone would be skipped as an empty row.
-        is_empty = line.str.strip_chars(self.separators) == ""
-        marked = pl.when(is_empty).then((self.dialect.quote or "") * 2 + line).otherwise(line)
+        is_empty = lines.str.strip_chars_start(self.separators) == ""
+        lines = amended(lines, is_empty, lines, lambda line: (self.dialect.quote or "") * 2 + line)
         if self._has_header and self.width > 1:  # an empty field tells a row from the header
-            marked = pl.when(line == self.header).then(line + self.separators).otherwise(marked)
-        return texts.select(marked).to_series()
+            return amended(lines, lines == self.header, lines, lambda line: line + self.separators)
+        return lines
+
+    def _field(self, texts: pl.Series, column: TableColumn) -> pl.Expr:
+        has_point = is_numeric(column.type) and self.lenient.decimal_mark != ","
+        written = self.dialect.write(texts, are_figures=has_point or column.type in TIMES)
+        return pl.lit(written).fill_null(self.null_text or "")
 
     def _text(self, value: pl.Expr, column: TableColumn) -> pl.Expr:
         text = cell_text(value, column.type)

@@ -79,7 +79,7 @@ class JsonSerDe:
         return self, json_documents.record_lines(blocks, path, encoding, self.is_trail)
 
     def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
-        return self.parse_block(join_lines(lines.collect().to_series()).encode(), positions)
+        return self.parse_block(join_lines(lines.collect().to_series()), positions)
 
     def parse_block(self, data: bytes, positions: Sequence[int]) -> Parsed:
         rows, unknown_keys = self._shaped(data, positions)

@@ -177,7 +177,7 @@ class DelimitedCodec:
         self._serde = DelimitedSerDe(self._columns, properties, owner="the AS clause")
 
     def encode(self, rows: pl.DataFrame) -> bytes:
-        return join_lines(self._serde.format_unchecked(rows)).encode()
+        return join_lines(self._serde.format_unchecked(rows))
 
     def decode(self, whole_lines: bytes) -> tuple[pl.DataFrame, dict[Fault, pl.Series]]:
         """The rows and, for each fault that occurs, a mask of the rows that have it."""

@@ -15,6 +15,7 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
 from warre.core.errors import DataError, Unsupported
+from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of
 from warre.core.settings import COMPRESS_OUTPUT
 from warre.storage.formats.base import (
     FootedSerDe,
@@ -54,6 +55,7 @@ from warre.storage.interface.scans import Condition
 _LONGEST_TITLE = 60
 _MOST_PARSERS = 4  # that one reader can feed
 _GZIP_LEVEL = 3
+_LARGEST_WRITTEN = 4 << 20
 _USUAL_COMPRESSION = 8
 
 
@@ -177,10 +179,14 @@ class TextFormat:
             top = header + "\n" * max(self._options.header_lines, bool(header))
             with self._naming_foreign_characters():
                 stream.write(encoder.encode(self._guarded(top)))
-                for batch in rows.collect_batches():
+                for batch in chunks_of(rows.collect_batches(), _written_size(context)):
                     context.cancellation.check()
-                    text = lines.join_lines(self.serde.format(batch))
-                    stream.write(encoder.encode(text if top or count else self._guarded(text)))
+                    data = lines.join_lines(self.serde.format(batch))
+                    if not (top or count):
+                        data = encoder.encode(self._guarded(data.decode()))
+                    elif self._options.encoding != "utf-8":
+                        data = encoder.encode(data.decode())
+                    stream.write(data)
                     count += batch.height
             footer = self.serde.footer_line if isinstance(self.serde, FootedSerDe) else ""
             stream.write(encoder.encode(f"{footer}\n" * self._options.footer_lines, final=True))
@@ -208,6 +214,11 @@ class TextFormat:
                 f"the character {error.object[error.start]!r} is not in the table's encoding, "
                 f"{self._options.encoding}; use a table whose serialization.encoding is UTF-8"
             ) from None
+
+
+def _written_size(context: TaskContext) -> int:
+    """Formatting takes dozens of steps for each batch, however small."""
+    return min(max(context.working_memory // 32, SMALLEST_CHUNK), _LARGEST_WRITTEN)
 
 
 def _parser_count(pieces: Mapping[int, Piece], context: TaskContext) -> int:

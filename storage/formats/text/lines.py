@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -150,8 +151,11 @@ def is_utf8(data: bytes) -> bool:
         return False
 
 
-def join_lines(lines: pl.Series) -> str:
-    return "" if lines.is_empty() else f"{lines.str.join(chr(10)).item()}\n"
+def join_lines(lines: pl.Series) -> bytes:
+    """In UTF-8, with a newline after each."""
+    joined = io.BytesIO()
+    lines.drop_nulls().to_frame().write_csv(joined, include_header=False, quote_style="never")
+    return joined.getvalue()
 
 
 def utf8_lines(data: bytes) -> pl.Series:
