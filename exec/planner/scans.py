@@ -7,6 +7,7 @@ from dataclasses import replace
 from warre.core.types.data_types import is_complex, is_text
 from warre.exec.operators.rows import FILLER
 from warre.exec.physical_nodes import ReadSplit
+from warre.exec.planner.buckets import wanted_buckets
 from warre.exec.planner.conditions import conditions_of
 from warre.exec.planner.exchanges import OpenStage
 from warre.exec.resources import Resources
@@ -30,7 +31,8 @@ def scan_stage(
     if not columns:  # only the row count matters, so read what is cheapest
         candidates = scan.table.partition_columns + scan.table.columns
         columns = {FILLER: min(candidates, key=lambda c: is_text(c.type) or is_complex(c.type))}
-    request = ScanRequest(scan.table, columns, conditions_of(scan.predicate, scan.fields))
+    conditions = conditions_of(scan.predicate, scan.fields)
+    request = ScanRequest(scan.table, columns, conditions, wanted_buckets(scan.table, conditions))
     preferred_size = None
     if feeds_script:  # a script uses one core, where a pipeline uses all
         even_share = snapshot.size // resources.workers + 1

@@ -7,7 +7,8 @@ so no change of a schema, a zone or a setting can make them stale.
 from __future__ import annotations
 
 import time
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Protocol
@@ -44,7 +45,7 @@ class ChunkReader(Protocol):
 
     def decode(
         self, pieces: Sequence[Piece], places: Sequence[int], context: TaskContext
-    ) -> Iterator[pl.DataFrame]:
+    ) -> Generator[pl.DataFrame]:
         """A frame of the stored columns for each part of these pieces, which share a layout."""
 
     def conformed(
@@ -122,29 +123,29 @@ class _CachedRead:
         """A statement never pushes out what it has used, so a large table stays partly cached."""
         if self._reading.may_stop_early:
             return False
-        places = sorted(
-            {p for m in missing for p, key in m.keys.items() if key not in self._chunks}
-        )
-        pieces, memory = list(self._pieces_of(missing)), self._memory
-        size = int(sum(self._reader.decoded_size(piece, places) for piece in pieces))
-        if size + COLUMN_CACHE.size_used_by(memory.id) > memory.spare or not memory.try_reserve(
-            size
-        ):
+        lacking = {p for m in missing for p, key in m.keys.items() if key not in self._chunks}
+        places, pieces, memory = sorted(lacking), list(self._pieces_of(missing)), self._memory
+        room = memory.spare - COLUMN_CACHE.size_used_by(memory.id)
+        expected = int(sum(self._reader.decoded_size(piece, places) for piece in pieces))
+        if expected > room or not memory.try_reserve(expected):
             return False
+        decoded: dict[ChunkKey, tuple[pl.Series, int]] = {}
         try:
-            frames = self._reader.decode(pieces, places, self._reading.context)
-            decoded = {
-                part.keys[place]: (values, size_of(values.to_frame()) + _CHUNK_OVERHEAD)
-                for part, frame in zip(missing, frames, strict=True)
-                for place, values in zip(places, frame.rechunk(), strict=True)
-            }
+            with closing(self._reader.decode(pieces, places, self._reading.context)) as frames:
+                for part, frame in zip(missing, frames, strict=True):
+                    chunks = frame.rechunk().get_columns()
+                    sizes = [size_of(values.to_frame()) + _CHUNK_OVERHEAD for values in chunks]
+                    if (room := room - sum(sizes)) < 0:
+                        return False
+                    for place, values, size in zip(places, chunks, sizes, strict=True):
+                        decoded[part.keys[place]] = values, size
+                        self._chunks[part.keys[place]] = values
         except pl.exceptions.PolarsError:  # perhaps in rows that a scan would skip
             return False
         finally:
-            memory.release(size)
-        self._chunks |= {key: values for key, (values, _) in decoded.items()}
-        COLUMN_CACHE.keep(decoded, memory.id)
-        memory.fit_cache()
+            memory.release(expected)
+            COLUMN_CACHE.keep(decoded, memory.id)
+            memory.fit_cache()
         return True
 
     def _pieces_of(self, parts: list[_Part]) -> Iterator[Piece]:
@@ -152,8 +153,10 @@ class _CachedRead:
         for (at, _), run in groupby(enumerate(parts), lambda p: (p[1].piece, p[1].number - p[0])):
             numbers = [part.number for _, part in run]
             piece = self._reading.pieces[at]
-            is_all = len(numbers) == len(self._reader.outline(piece)[1])
-            yield piece if is_all else replace(piece, start=numbers[0], end=numbers[-1] + 1)
+            all_numbers = self._reader.outline(piece)[1]
+            size = piece.size * len(numbers) // len(all_numbers)
+            part = replace(piece, size=size, start=numbers[0], end=numbers[-1] + 1)
+            yield piece if len(numbers) == len(all_numbers) else part
 
     def _joined(self) -> pl.LazyFrame:
         chunks = {p: [self._chunks[part.keys[p]] for part in self._parts] for p in self._places}

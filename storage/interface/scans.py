@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from warre.catalog.model import Table, TableColumn
 from warre.core.settings import WORKERS
-from warre.core.types.data_types import BIGINT, STRING
+from warre.core.types.data_types import BIGINT, DATE, INTEGERS, STRING
 
 FILE_NAME = TableColumn(-1, "input__file__name", STRING)
 """A virtual column, which any scan can give: the URI of the row's file."""
@@ -20,6 +20,9 @@ FILE_OFFSET = TableColumn(-3, "block__offset__inside__file", BIGINT)
 """Like `ROW_NUMBER`, but in a text file it is the byte at which the row's line starts."""
 
 POSITIONS = (ROW_NUMBER, FILE_OFFSET)
+
+KEY_TYPES = (*INTEGERS, STRING, DATE)
+"""Those in which equal values have equal bytes and hashes, whatever the session's settings."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,7 @@ class ScanRequest:
     table: Table
     columns: Mapping[str, TableColumn]
     conditions: tuple[Condition, ...] = ()
+    buckets: frozenset[int] | None = None  # those that hold every wanted row, by today's rule
     may_stop_early: bool = False  # as under a LIMIT
 
     @property

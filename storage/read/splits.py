@@ -13,7 +13,7 @@ from warre.catalog.model import Partition
 from warre.storage.cache.pieces import TableCache, cached_cut
 from warre.storage.formats.base import SMALL_FILE_SIZE, FileFormat, Piece
 from warre.storage.formats.parquet.format import ParquetFormat
-from warre.storage.formats.registry import file_format
+from warre.storage.formats.registry import file_format, is_textual
 from warre.storage.formats.text.parsing import ParsingFormat, parses
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
@@ -21,6 +21,7 @@ from warre.storage.interface.scans import Condition, ScanRequest, SplitSizing
 from warre.storage.read.reader import FileSplit
 from warre.storage.tables.copies import copies_among
 from warre.storage.tables.files import PartitionFiles, TableFiles
+from warre.storage.write.bucket_files import BucketSeals
 
 _FileIn = tuple[DataFile, Partition]
 
@@ -44,6 +45,10 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
         whole = [(file, each.partition) for each in alike for file in each.files if file.size]
         if is_text and (copies := copies_among(files.table, [file for file, _ in whole])):
             whole = [(file, partition) for file, partition in whole if file not in copies]
+        # A change of a text table's properties can change the keys that its files give.
+        if request.buckets is not None and not is_textual(alike[0].partition.format):
+            seals = BucketSeals(files.table)
+            whole = [pair for pair in whole if not seals.rule_out(pair[0], request.buckets)]
         pieces = chain.from_iterable(filesystem.for_each(cut, whole, lambda pair: pair[0].path))
         for packed in _pack(pieces, size, _open_files_per_task(sizing.workers)):
             own_pieces, partitions = zip(*packed, strict=True)

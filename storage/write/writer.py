@@ -9,9 +9,11 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
 import polars as pl
 
+from warre.catalog.checksums import Checksum
 from warre.catalog.model import ConstraintKind, PartitionValues, Table, TableColumn, TableKind
 from warre.core.context import TaskContext
 from warre.core.errors import error_number, io_error
@@ -23,7 +25,7 @@ from warre.storage.formats.parquet.writer import BLOOM_FILTER_COLUMNS
 from warre.storage.formats.registry import file_format
 from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.interface.sink import StagedFile, TableWriter
-from warre.storage.write.bucket_files import bucket_file_stem
+from warre.storage.write.bucket_files import BucketSeals, bucket_file_stem
 from warre.storage.write.partitioned_rows import PartitionedRows
 
 _BUCKET = TableColumn(0, "bucket", INT)
@@ -85,7 +87,11 @@ def _write_rows(writer: FileWriter, rows: pl.LazyFrame, context: TaskContext) ->
 def _keys(table: Table) -> list[str]:
     """The columns by which the table's definition says that rows will be looked up."""
     kinds = (ConstraintKind.PRIMARY_KEY, ConstraintKind.UNIQUE)
-    return [name for each in table.constraints if each.kind in kinds for name in each.columns]
+    keys = [name for each in table.constraints if each.kind in kinds for name in each.columns]
+    if bucketing := table.bucketing:  # statistics find the values of the first column of a sort
+        first = [column.name for column in bucketing.sorted_by[:1]]
+        return [name for name in (*keys, *bucketing.columns) if name not in first]
+    return keys
 
 
 def _thread_count(workers: int) -> int:
@@ -108,10 +114,20 @@ def _write_files(
         if counts[path] or writer.keeps_empty_file:
             values = writer.static_values + (key[:-1] if writer.table.bucketing else key)
             checksum = checksum_of(str(path)) if writer.table.kind is TableKind.MANAGED else None
-            saved = filesystem.save_draft(path, writer.folder)
+            saved = filesystem.save_draft(_sealed(path, writer.table, key, checksum), writer.folder)
             yield StagedFile(saved, values, counts[path], checksum)
         else:
             path.unlink()
+
+
+def _sealed(path: Path, table: Table, key: PartitionValues, checksum: Checksum | None) -> Path:
+    """Add the seal to the name of a bucket's file."""
+    if not (table.bucketing and checksum):
+        return path
+    bucket = int(str(key[-1]))
+    unique = uuid.uuid4().hex + BucketSeals(table).of(bucket, checksum)
+    extension = "".join(path.suffixes)
+    return path.rename(path.with_name(bucket_file_stem(bucket, unique) + extension))
 
 
 def _stem(writer: FileWriter, key: PartitionValues, task_number: int) -> str:

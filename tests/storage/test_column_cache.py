@@ -32,7 +32,7 @@ def fill(con, query=SUM):
         con.sql(query).fetchall()
 
 
-@pytest.fixture(params=["PARQUET"])
+@pytest.fixture(params=["PARQUET", "ORC"])
 def format(request):
     return request.param
 

@@ -9,13 +9,9 @@ from typing import Any, BinaryIO
 
 from xxhash import xxh64_intdigest
 
-from warre.core.types.data_types import DATE, INTEGERS, STRING
 from warre.storage.formats.checksums import read_verified, verify
 from warre.storage.formats.parquet.footer import Footer
 from warre.storage.fs.files import DataFile
-
-KEY_TYPES = (*INTEGERS, STRING, DATE)
-"""Those in which equal values have equal bytes, whatever the session's settings."""
 
 _SALTS = (
     *(0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D),

@@ -12,7 +12,7 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.storage.formats.base import Reading
 from warre.storage.formats.opening import open_listed
-from warre.storage.formats.parquet.bloom_filters import KEY_TYPES, BloomFilters
+from warre.storage.formats.parquet.bloom_filters import BloomFilters
 from warre.storage.formats.parquet.bounds import (
     is_read_as_stored,
     may_pass,
@@ -24,7 +24,7 @@ from warre.storage.formats.parquet.pages import RowGroup
 from warre.storage.formats.parquet.pruning import is_probed
 from warre.storage.formats.parquet.scan import ParquetReader
 from warre.storage.formats.schema.file_columns import FileColumns
-from warre.storage.interface.scans import AnyOf, Bound, Condition, keys_in
+from warre.storage.interface.scans import KEY_TYPES, AnyOf, Bound, Condition, keys_in
 
 _Keys = dict[TableColumn, list[Any]]
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from warre.storage.formats.base import SMALL_FILE_SIZE
 from warre.storage.formats.opening import open_listed
-from warre.storage.formats.parquet.bloom_filters import KEY_TYPES, BloomFilters
+from warre.storage.formats.parquet.bloom_filters import BloomFilters
 from warre.storage.formats.parquet.bounds import is_read_as_stored, may_pass, value_ranges
 from warre.storage.formats.parquet.footer import Footer
 from warre.storage.formats.schema.file_columns import FileColumns
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
-from warre.storage.interface.scans import AnyOf, Bound, Condition
+from warre.storage.interface.scans import KEY_TYPES, AnyOf, Bound, Condition
 
 
 def wanted_groups(

@@ -67,7 +67,7 @@ class ParquetReader:
 
     def decode(
         self, pieces: Sequence[Piece], places: Sequence[int], context: TaskContext
-    ) -> Iterator[pl.DataFrame]:
+    ) -> Generator[pl.DataFrame]:
         with ExitStack() as opened:
             for run in self._runs(pieces, lambda _: places, context, opened):
                 batches = []

@@ -11,9 +11,9 @@ import polars as pl
 
 from warre.core.context import TaskContext
 from warre.core.errors import Unsupported
-from warre.storage.formats.parquet.bloom_filters import KEY_TYPES
 from warre.storage.formats.schema.conforming import stored_type
 from warre.storage.formats.schema.file_columns import TABLE_KEY, FileColumns, stored_columns
+from warre.storage.interface.scans import KEY_TYPES
 
 BLOOM_FILTER_COLUMNS = "parquet.bloom.filter.columns"
 
