@@ -29,7 +29,7 @@ _INDEX = re.compile(r"\[([0-9]{1,9}|\*)\]")
 _INDEXES = f"(?:{_INDEX.pattern})"
 _PATH = re.compile(rf"\$(?:\.?{_INDEXES}+)?(?:\.{_KEY.pattern}{_INDEXES}*)*", re.ASCII)
 _NEEDLESS_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\(.)', re.DOTALL)
-_BLOCK_SIZE = 6 << 20  # Polars would not reuse the memory of 8 MB
+_BLOCK_SIZE = 3 << 20  # joined, it grows to 4 MB; Polars would not reuse the memory of 8
 _DECODER = json.JSONDecoder(strict=False)
 # What Polars may print differently from Hive: containers, and numbers that are not whole.
 _PRINTS_DIFFERENTLY = r"\A(?:[\[{]|-?[0-9]+(?:\.[0-9]+|[0-9.]*e[+-]?[0-9]+)\z)"
