@@ -1,0 +1,1 @@
+"""Trino's aggregates and window functions."""

@@ -1,0 +1,1 @@
+"""Trino's functions of text and bytes."""

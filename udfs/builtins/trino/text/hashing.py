@@ -1,0 +1,54 @@
+"""Digests and hashes of bytes. All but `crc32` give bytes."""
+
+from __future__ import annotations
+
+import hashlib
+import hmac
+from functools import partial
+
+from warre.core.types.data_types import BINARY
+from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.kernels.specializing import in_python
+from warre.udfs.registry import Example, scalar, share
+from warre.udfs.signatures import BYTES, parameters
+
+share(__name__, "crc32")
+
+
+def _declare(algorithm: str, title: str, size: int) -> None:
+    def digest(call: Invocation) -> Scalar:
+        new = partial(getattr(hashlib, algorithm), usedforsecurity=False)
+        return in_python(parameters(call, BYTES), BINARY, lambda data: new(data).digest())
+
+    def keyed(call: Invocation) -> Scalar:
+        types = parameters(call, BYTES, BYTES)
+        return in_python(types, BINARY, lambda data, key: hmac.digest(key, data, algorithm))
+
+    digest.__doc__ = f"The {title} digest."
+    keyed.__doc__ = f"The HMAC with {title}."
+    example = Example(f"length({algorithm}(to_utf8('bee')))", str(size))
+    scalar(algorithm, f"{algorithm}(binary)", example)(digest)
+    example = Example(f"length(hmac_{algorithm}(to_utf8('bee'), X'01'))", str(size))
+    scalar(f"hmac_{algorithm}", f"hmac_{algorithm}(binary, key)", example)(keyed)
+
+
+_declare("md5", "MD5", 16)
+_declare("sha1", "SHA-1", 20)
+_declare("sha256", "SHA-256", 32)
+_declare("sha512", "SHA-512", 64)
+
+
+@scalar("xxhash64", "xxhash64(binary)", Example("to_hex(xxhash64(X'61'))", "D24EC4F1A98C6E5B"))
+def xxhash64(call: Invocation) -> Scalar:
+    """The 64-bit xxHash."""
+    from xxhash import xxh64_digest
+
+    return in_python(parameters(call, BYTES), BINARY, xxh64_digest)
+
+
+@scalar("murmur3", "murmur3(binary)", Example("to_hex(substr(murmur3(X'61'), 1, 4))", "897859F6"))
+def murmur3(call: Invocation) -> Scalar:
+    """The 128-bit MurmurHash3."""
+    from mmh3 import mmh3_x64_128_digest
+
+    return in_python(parameters(call, BYTES), BINARY, mmh3_x64_128_digest)
