@@ -33,6 +33,14 @@ def group_field(number: int) -> str:
     return f"g{number}"
 
 
+def split_plain_at_most(text: pl.Expr, delimiter: str, limit: int) -> pl.Expr:
+    """At most `limit` pieces, of which the last has the rest of the text."""
+    pieces = text.str.split(delimiter)
+    rest = pieces.list.slice(limit - 1).list.join(delimiter)
+    cut = pieces.list.head(limit - 1).list.concat(rest)
+    return pl.when(pieces.list.len() > limit).then(cut).otherwise(pieces)
+
+
 @dataclass(frozen=True)
 class JavaPattern:
     """`flags` are Java's inline letters: `s` is DOTALL and `i` is CASE_INSENSITIVE.
@@ -56,6 +64,10 @@ class JavaPattern:
     @property
     def group_numbers(self) -> dict[str, int]:
         return _translation(self, ()).group_numbers
+
+    @property
+    def matches_empty(self) -> bool:
+        return _translation(self, ()).matches_empty
 
     def polars_source(self, numbers: tuple[int, ...]) -> str | None:
         """A pattern for Polars with just these groups, if it gives Java's answer for any text."""
@@ -90,17 +102,17 @@ class JavaPattern:
         fields = pl.Struct(dict.fromkeys([*map(group_field, numbers), MATCHED], pl.String()))
         return self._run(text, _for_polars(self, numbers), by_polars, by_backtracking, fields)
 
-    def extract_all(self, text: pl.Expr, group: int) -> pl.Expr:
-        """A list with that group of each match, which is '' where it took no part."""
+    def extract_all(self, text: pl.Expr, group: int, absent: str | None = "") -> pl.Expr:
+        """A list with that group of each match, or `absent` where it took no part."""
 
-        def by_backtracking(value: str) -> list[str]:
-            return [found[group] or "" for found in self._matches(value)]
+        def by_backtracking(value: str) -> list[str | None]:
+            return [absent if m[group] is None else m[group] for m in self.matches(value)]
 
         def by_polars(text: pl.Expr, source: str) -> pl.Expr:
             matches = text.str.extract_all(source)
             if group == 0:
                 return matches
-            return matches.list.eval(pl.element().str.extract(source, 1).fill_null(""))
+            return matches.list.eval(pl.element().str.extract(source, 1).fill_null(pl.lit(absent)))
 
         # A group is found by matching each match again, without the text around it.
         translation = self._for_repeated_search((group,) if group else ())
@@ -133,7 +145,7 @@ class JavaPattern:
 
         def by_backtracking(value: str) -> str:
             pieces, end = [], 0
-            for found in self._matches(value):
+            for found in self.matches(value):
                 pieces.append(value[end : found.start()])
                 pieces += [part if isinstance(part, str) else found[part] or "" for part in parts]
                 end = found.end()
@@ -169,10 +181,7 @@ class JavaPattern:
     def split_at_most(self, text: pl.Expr, limit: int) -> pl.Expr:
         """As `String.split(pattern, limit)`, for a limit above 0."""
         if plain := self._plain_text():
-            pieces = text.str.split(plain)
-            rest = pieces.list.slice(limit - 1).list.join(plain)
-            cut = pieces.list.head(limit - 1).list.concat(rest)
-            return pl.when(pieces.list.len() > limit).then(cut).otherwise(pieces)
+            return split_plain_at_most(text, plain, limit)
         return over_values(partial(self._split_value, limit=limit), [text], pl.List(pl.String()))
 
     def split_once(self, text: pl.Expr, names: tuple[str, str]) -> pl.Expr:
@@ -181,7 +190,7 @@ class JavaPattern:
             return text.str.splitn(plain, 2).struct.rename_fields(names)
 
         def by_backtracking(value: str) -> dict[str, str | None]:
-            found = next((found for found in self._matches(value) if found.end() > 0), None)
+            found = next((found for found in self.matches(value) if found.end() > 0), None)
             pieces = (value[: found.start()], value[found.end() :]) if found else (value, None)
             return dict(zip(names, pieces, strict=True))
 
@@ -194,7 +203,7 @@ class JavaPattern:
     def _split_value(self, value: str, limit: int = 0) -> list[str]:
         pieces: list[str] = []
         end = 0
-        for found in self._matches(value):
+        for found in self.matches(value):
             if len(pieces) + 1 == limit:
                 break
             if found.end() > 0:
@@ -210,8 +219,9 @@ class JavaPattern:
         translation = _for_polars(self, keep)
         return None if translation is None or translation.matches_empty else translation
 
-    def _matches(self, value: str) -> Iterator[regex.Match[str]]:
-        compiled, start = _for_backtracking(self), 0
+    def matches(self, value: str, start: int = 0) -> Iterator[regex.Match[str]]:
+        """Each match in one Python string."""
+        compiled = _for_backtracking(self)
         while start <= len(value) and (found := compiled.search(value, start)):
             yield found
             start = found.end() + (found.start() == found.end())

@@ -14,7 +14,8 @@ _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _MOST_ALTERNATIVES = 100  # testing more takes as long as reading the column
 _LIKE_SPECIAL = re.compile(r"[%_\\]")
 _PLAIN_REGEX = re.compile(r"""[\w /:=@,;"'-]+""", re.ASCII)
-_GIVE_A_PART = ("substr", "substring", "substring_index", "regexp_extract")
+_GIVE_A_PART: tuple[str, ...] = ("substr", "substring_index", "regexp_extract")
+_GIVE_A_PART += ("trino:substr", "trino:regexp_extract", "trino:split_part")
 
 
 def conditions_of(predicate: Expr, fields: Mapping[Column, TableColumn]) -> tuple[Condition, ...]:
@@ -39,7 +40,9 @@ class _Conditions:
                 parts = _LIKE_SPECIAL.split(pattern)
                 for at, part in enumerate(parts):
                     yield Containing(self.fields[column], part, at == 0, at == len(parts) - 1)
-            case Call("rlike" | "regexp", (Column() as column, Literal(str(pattern)) as regex)):
+            case Call(
+                "rlike" | "trino:regexp_like", (Column() as column, Literal(str(pattern)) as regex)
+            ):
                 if _PLAIN_REGEX.fullmatch(pattern) and not isinstance(regex, EscapedText):
                     yield Containing(self.fields[column], pattern)
             case Call(name, (left, right)) if name in _MIRRORED:
@@ -55,7 +58,7 @@ class _Conditions:
             case Call(name, (Column() as column, *_)) if name in _GIVE_A_PART and operator == "=":
                 if isinstance(value, str):
                     yield Containing(self.fields[column], value)
-            case Call("instr", (Column() as column, Literal(str(text)))) | Call(
+            case Call("instr" | "trino:strpos", (Column() as column, Literal(str(text)))) | Call(
                 "locate", (Literal(str(text)), Column() as column)
             ) if (operator, value) in ((">", 0), (">=", 1), ("=", 1)):
                 yield Containing(self.fields[column], text)

@@ -20,7 +20,7 @@ from warre.sql.expr.nodes import Call, Column, Expr, Literal, conjuncts
 from warre.sql.plan.nodes import Filter, Project, SortKey, Window
 from warre.udfs.binding import Scalar
 
-_RANKS = ("row_number", "rank")
+_RANKS = ("row_number", "rank", "trino:row_number", "trino:rank")
 _MOST_RANKS = 1_000
 _ROWS_THAT_REPAY = 8  # dropped from each partition; with fewer, the sort costs less
 

@@ -76,7 +76,13 @@ def names_its_fields(struct: exp.Anonymous, user_functions: Container[str]) -> b
 
 
 def with_value_first(node: exp.Expr) -> exp.Expr:
-    """The aggregate call with IGNORE NULLS, or what WITHIN GROUP sorts, as an argument."""
+    """The aggregate call with IGNORE NULLS, or what WITHIN GROUP sorts, as an argument.
+
+    `max(x, n)` becomes `max_by(x, x, n)`, since rules take every `max` for the one of one value.
+    """
+    if node.name in ("min", "max") and len(node.expressions) == 2:
+        value, count = node.expressions
+        return _changed(node, [value, value, count], this=f"{node.name}_by")
     nulls = node.args.get("nulls")
     if nulls and node.name in _SKIPPING_ON_REQUEST:
         return _changed(node, [*node.expressions, _truth(nulls == "ignore")], nulls=None)

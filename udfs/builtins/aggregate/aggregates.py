@@ -82,7 +82,7 @@ def average(call: Invocation) -> Aggregator:
         and call.function_context.settings[REWRITES_VALUES]
         and not call.in_window
     ):
-        return _decimal_mean(call, given, division(_with_more_places(given), _COUNT).result)
+        return decimal_mean(call, given, division(_with_more_places(given), _COUNT).result)
     return plain_average(call)
 
 
@@ -94,7 +94,7 @@ def plain_average(call: Invocation) -> Aggregator:
             DOUBLE,
             lambda rows, total: ieee_quotient(total.cast(pl.Float64), rows.cast(pl.Float64)),
         )
-    return _decimal_mean(call, given, _with_more_places(given))
+    return decimal_mean(call, given, _with_more_places(given))
 
 
 @aggregate("min", "min(x)", Example("min(x)", "1", _ROWS))
@@ -153,7 +153,7 @@ def _with_more_places(given: DecimalType) -> DecimalType:
     return DecimalType(given.precision + added, given.scale + added)
 
 
-def _decimal_mean(call: Invocation, given: DecimalType, result: DecimalType) -> Aggregator:
+def decimal_mean(call: Invocation, given: DecimalType, result: DecimalType) -> Aggregator:
     """Long division in two steps, so that no intermediate is much wider than the result."""
     places = result.scale - given.scale
 

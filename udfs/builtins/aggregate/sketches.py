@@ -6,6 +6,7 @@ A merged state is the same as if one task had seen every row, so no setting chan
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import polars as pl
@@ -77,6 +78,11 @@ def approximate_percentile(call: Invocation) -> Aggregator:
     It is exact up to 10,000 distinct values, or `buckets`. Past that, values that agree in their
     leading digits share a bucket, and the answer is an end of the right one.
     """
+    return sketched_percentile(call, lambda p: ieee_quotient(_COUNT.cum_sum(), _COUNT.sum()) >= p)
+
+
+def sketched_percentile(call: Invocation, is_reached: Callable[[float], pl.Expr]) -> Aggregator:
+    """`is_reached` tells from the buckets' `count` which are at or past a fraction."""
     given, _, *rest = parameters(call, _ORDERED, ANY, optional=[WHOLE])
     asked, fractions = asked_fractions(call)
     most = constant(call, 2, INT) if rest else _DEFAULT_BUCKETS
@@ -94,7 +100,7 @@ def approximate_percentile(call: Invocation) -> Aggregator:
     def read_off(states: pl.Series) -> pl.Series:
         items = Items(states)
         buckets = items.values.struct.unnest().with_columns(row=items.rows)
-        readings = {str(at): _reading(fraction) for at, fraction in enumerate(fractions)}
+        readings = {str(at): _reading(p, is_reached(p)) for at, p in enumerate(fractions)}
         groups = buckets.group_by("row", maintain_order=True).agg(**readings)
         listed = pl.list(*map(pl.col, readings)) if readings else pl.lit([], polars_type(result))
         answers = groups.select("row", value=pl.col("0") if asked is DOUBLE else listed)
@@ -137,8 +143,8 @@ def _coarsened(most: int, holds_buckets: bool, lists: pl.Series) -> pl.Series:
     return items.collected(merged.select("row", value=pl.struct("low", "high", "count", "shift")))
 
 
-def _reading(fraction: float) -> pl.Expr:
+def _reading(fraction: float, is_reached: pl.Expr) -> pl.Expr:
     reached = _COUNT.cum_sum()
     is_past_middle = (reached - _COUNT / 2) < fraction * _COUNT.sum()
     nearer_end = pl.when(is_past_middle).then(_HIGH).otherwise(_LOW)
-    return nearer_end.filter(ieee_quotient(reached, _COUNT.sum()) >= fraction).first()
+    return nearer_end.filter(is_reached).first()

@@ -47,7 +47,7 @@ def _size(items: pl.Expr) -> pl.Expr:
     return items.list.len().cast(pl.Int64)
 
 
-def _array_and_item(call: Invocation) -> tuple[ArrayType, DataType]:
+def array_and_item(call: Invocation) -> tuple[ArrayType, DataType]:
     items, value = parameters(call, ARRAY, ANY)
     met = unified(call, [item_type(items), value])
     return ArrayType(met), met
@@ -134,7 +134,7 @@ def array_position(call: Invocation) -> Scalar:
         found = matches.list.first().fill_null(0).cast(pl.Int64)
         return found.set(arrays.is_null() | sought.is_null(), None)
 
-    return in_batches(_array_and_item(call), BIGINT, kernel)
+    return in_batches(array_and_item(call), BIGINT, kernel)
 
 
 @scalar(
@@ -147,14 +147,14 @@ def array_remove(call: Invocation) -> Scalar:
         items = Items(_null_unless(arrays, unwanted.is_not_null()))
         return items.regrouped(items.values, items.values.ne_missing(unwanted.gather(items.rows)))
 
-    types = _array_and_item(call)
+    types = array_and_item(call)
     return in_batches(types, types[0], kernel)
 
 
 @scalar("array_append", "array_append(array, value)", Example("array_append(array(1), 2)", "[1,2]"))
 def array_append(call: Invocation) -> Scalar:
     """The array with one more item at its end, which may be NULL."""
-    types = _array_and_item(call)
+    types = array_and_item(call)
     return Scalar(types, types[0], lambda items, value: joined_lists(items, pl.list(value)))
 
 
@@ -163,7 +163,7 @@ def array_append(call: Invocation) -> Scalar:
 )
 def array_prepend(call: Invocation) -> Scalar:
     """The array with one more item at its start, which may be NULL."""
-    types = _array_and_item(call)
+    types = array_and_item(call)
     return Scalar(types, types[0], lambda items, value: joined_lists(pl.list(value), items))
 
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import polars as pl
 
-from warre.core.types.data_types import BIGINT, ArrayType, DataType, MapType
+from warre.core.types.data_types import BIGINT, ArrayType
 from warre.udfs.binding import Aggregator, Invocation
 from warre.udfs.builtins.aggregate.distributions import from_tallies
 from warre.udfs.builtins.trino.nested.maps import gathered_by_key, map_type
@@ -46,7 +44,9 @@ def map_agg(call: Invocation) -> Aggregator:
     )
 
 
-@aggregate("map_union", "map_union(map)", Example("map_union(map(ARRAY[k], ARRAY[x]))['a']", "1", _ROWS))
+@aggregate(
+    "map_union", "map_union(map)", Example("map_union(map(ARRAY[k], ARRAY[x]))['a']", "1", _ROWS)
+)
 def map_union(call: Invocation) -> Aggregator:
     """The entries of all the maps. A key that comes again keeps its first value."""
     types = parameters(call, MAP)

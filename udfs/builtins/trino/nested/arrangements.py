@@ -8,7 +8,7 @@ import math
 import polars as pl
 
 from warre.core.frames.batch_kernels import map_distinct, over_batches
-from warre.core.types.data_types import BOOLEAN, DOUBLE, ArrayType, polars_type
+from warre.core.types.data_types import BOOLEAN, ArrayType, polars_type
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.numeric.random import rand
 from warre.udfs.kernels.adapting import requiring, with_types

@@ -18,7 +18,6 @@ from warre.core.types.data_types import (
     Field,
     MapType,
     StructType,
-    is_complex,
 )
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.nested import array_lambdas, collections, sequences
@@ -74,13 +73,17 @@ def _has_no_nulls(items: pl.Expr) -> pl.Expr:
     return items.list.drop_nulls().list.len() == items.list.len()
 
 
-@scalar("array_position", "array_position(array, value)", Example("array_position(ARRAY[7], 7)", "1"))
+@scalar(
+    "array_position", "array_position(array, value)", Example("array_position(ARRAY[7], 7)", "1")
+)
 def array_position(call: Invocation) -> Scalar:
     """The position of the first item that equals the value, or 0 if none does."""
     return _never_finding_nan(hive.array_position(call), lambda items: items.list.len() * 0)
 
 
-@scalar("array_remove", "array_remove(array, value)", Example("array_remove(ARRAY[7, 8], 7)", "[8]"))
+@scalar(
+    "array_remove", "array_remove(array, value)", Example("array_remove(ARRAY[7, 8], 7)", "[8]")
+)
 def array_remove(call: Invocation) -> Scalar:
     """The array without the items that equal the value."""
     return _never_finding_nan(hive.array_remove(call), lambda items: items)
@@ -204,9 +207,7 @@ def sequence(call: Invocation) -> Scalar:
     return failing(bound, lambda *_: f"{call.describe()} {message}", fails)
 
 
-@scalar(
-    "zip", "zip(array, array, ...)", Example("zip(ARRAY[1, 2], ARRAY['a'])[2][1]", "2")
-)
+@scalar("zip", "zip(array, array, ...)", Example("zip(ARRAY[1, 2], ARRAY['a'])[2][1]", "2"))
 def zip_arrays(call: Invocation) -> Scalar:
     """A row of the items at each position. NULLs fill the shorter arrays."""
     types = parameters(call, ARRAY, ARRAY, rest=ARRAY)
@@ -217,7 +218,9 @@ def zip_arrays(call: Invocation) -> Scalar:
 
 
 @scalar(
-    "none_match", "none_match(array, x -> condition)", Example("none_match(ARRAY[1], x -> x > 1)", "true")
+    "none_match",
+    "none_match(array, x -> condition)",
+    Example("none_match(ARRAY[1], x -> x > 1)", "true"),
 )
 def none_match(call: Invocation) -> Scalar:
     """The opposite of `any_match`."""

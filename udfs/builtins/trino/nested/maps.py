@@ -88,7 +88,9 @@ def multimap_from_entries(call: Invocation) -> Scalar:
     pairs, entry = _pairs(call)
     result = MapType(entry.key, ArrayType(entry.value))
     renamed = pl.element().struct.rename_fields(["key", "value"])
-    built = Scalar((pairs,), result, lambda given: gathered_by_key(given.list.eval(renamed), result))
+    built = Scalar(
+        (pairs,), result, lambda given: gathered_by_key(given.list.eval(renamed), result)
+    )
     has_key = pl.element().struct[0].is_not_null()
     return requiring(
         call, built, "keys that are not NULL", lambda given: given.list.eval(has_key).list.all()
@@ -122,7 +124,9 @@ def _with_sound_keys(
         is_short = made.list.eval(KEY).list.drop_nulls().list.len() < given.list.len()
         return is_short | is_lost(made, given) if is_lost else is_short
 
-    return failing(bound, lambda *_: f"{call.describe()} has a key that is NULL or comes twice", fails)
+    return failing(
+        bound, lambda *_: f"{call.describe()} has a key that is NULL or comes twice", fails
+    )
 
 
 @scalar("map_keys", "map_keys(map)", Example("map_keys(map(ARRAY[1], ARRAY[2]))", "[1]"))

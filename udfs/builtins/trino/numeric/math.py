@@ -32,9 +32,7 @@ from warre.udfs.signatures import ANY, ARRAY, INTEGER, LONG, NUMBER, REAL, param
 share(__name__, "e pi exp cbrt sin cos tan atan atan2 sinh cosh tanh degrees radians")
 
 
-def _declare(
-    name: str, meaning: str, lower: Callable[[pl.Expr], pl.Expr], x: str, y: str
-) -> None:
+def _declare(name: str, meaning: str, lower: Callable[[pl.Expr], pl.Expr], x: str, y: str) -> None:
     result = BOOLEAN if name.startswith("is_") else DOUBLE
 
     def bind(call: Invocation) -> Scalar:

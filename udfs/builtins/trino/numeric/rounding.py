@@ -9,9 +9,7 @@ import polars as pl
 from warre.core.types.coercion import as_decimal
 from warre.core.types.data_types import (
     FLOATS,
-    INTEGERS,
     MAX_PRECISION,
-    DataType,
     DecimalType,
     polars_type,
 )
@@ -79,7 +77,9 @@ def _to_whole(
     return Scalar(types, given, lambda x: x)
 
 
-@scalar("truncate", "truncate(x), truncate(decimal, digits)", Example("truncate(-1.59, 1)", "-1.50"))
+@scalar(
+    "truncate", "truncate(x), truncate(decimal, digits)", Example("truncate(-1.59, 1)", "-1.50")
+)
 def truncate(call: Invocation) -> Scalar:
     """`x` without its fraction, or without what follows so many places."""
     given, *digits = parameters(call, NUMBER, optional=[WHOLE])

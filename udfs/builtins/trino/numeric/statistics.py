@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from itertools import count
 from statistics import NormalDist
 
 import polars as pl
@@ -27,7 +26,9 @@ def normal_cdf(call: Invocation) -> Scalar:
     """The probability that a normally distributed value is below `x`."""
 
     def probability(mean: float, deviation: float, x: float) -> float | None:
-        return (1 + math.erf((x - mean) / (deviation * math.sqrt(2)))) / 2 if deviation > 0 else None
+        return (
+            (1 + math.erf((x - mean) / (deviation * math.sqrt(2)))) / 2 if deviation > 0 else None
+        )
 
     bound = in_python(parameters(call, REAL, REAL, REAL), DOUBLE, probability)
     return requiring(call, bound, "a deviation above 0")
@@ -68,7 +69,9 @@ def inverse_beta_cdf(call: Invocation) -> Scalar:
             return p if _is_beta(a, b, p) else None
         low, high = 0.0, 1.0
         while low < (middle := (low + high) / 2) < high:
-            low, high = (middle, high) if (_incomplete_beta(a, b, middle) or 0) < p else (low, middle)
+            low, high = (
+                (middle, high) if (_incomplete_beta(a, b, middle) or 0) < p else (low, middle)
+            )
         return high
 
     return requiring(call, in_python(parameters(call, REAL, REAL, REAL), DOUBLE, value), _BETA_NEED)
@@ -130,7 +133,9 @@ def _wilson(call: Invocation, side: int) -> Scalar:
         return pl.when(is_sound).then((p + z * z / n / 2 + side * margin) / (1 + z * z / n))
 
     bound = Scalar(parameters(call, LONG, LONG, REAL), DOUBLE, lower)
-    return requiring(call, bound, "some trials, from none to all as successes, and a z of 0 or more")
+    return requiring(
+        call, bound, "some trials, from none to all as successes, and a z of 0 or more"
+    )
 
 
 @scalar(
@@ -145,7 +150,9 @@ def cosine_similarity(call: Invocation) -> Scalar:
     def norm(items: Items) -> pl.Series:
         values = items.values.struct.field("value")
         has_null = items.regrouped(values.is_null()).list.any()
-        return items.regrouped(values * values).list.sum().sqrt().set(has_null.fill_null(True), None)
+        return (
+            items.regrouped(values * values).list.sum().sqrt().set(has_null.fill_null(True), None)
+        )
 
     def kernel(left: pl.Series, right: pl.Series) -> pl.Series:
         sides = Items(left), Items(right)

@@ -26,7 +26,16 @@ from warre.udfs.kernels.adapting import requiring
 from warre.udfs.kernels.lists import in_batches
 from warre.udfs.kernels.specializing import in_python
 from warre.udfs.registry import Example, scalar, share
-from warre.udfs.signatures import BYTES, LONG, REAL, STRICT_TEXT, WHOLE, Parameter, cast_to, parameters
+from warre.udfs.signatures import (
+    BYTES,
+    LONG,
+    REAL,
+    STRICT_TEXT,
+    WHOLE,
+    Parameter,
+    cast_to,
+    parameters,
+)
 
 _TEXT_OR_BYTES = Parameter("string", lambda t: t if t is BINARY else STRICT_TEXT.choose(t))
 _REPLACEMENT = Parameter("character", lambda t: STRICT_TEXT.choose(t) or LONG.choose(t))
@@ -61,7 +70,9 @@ def _decoded(data: bytes, replacement: str | int = "\ufffd") -> str | None:
         return None
     with suppress(UnicodeDecodeError):
         return data.decode()
-    return _MULTIBYTE.sub(lambda found: found[0].decode(errors="ignore").encode() or filler, data).decode()
+    return _MULTIBYTE.sub(
+        lambda found: found[0].decode(errors="ignore").encode() or filler, data
+    ).decode()
 
 
 @scalar("to_hex", "to_hex(binary)", Example("to_hex(X'0aff')", "0AFF"))
@@ -74,7 +85,9 @@ def to_hex(call: Invocation) -> Scalar:
 @scalar("from_hex", "from_hex(string)", Example("from_utf8(from_hex('4869'))", "Hi"))
 def from_hex(call: Invocation) -> Scalar:
     """The bytes that hexadecimal text stands for."""
-    return _decoding(call, "pairs of hexadecimal digits", lambda v: v.bin.decode("hex", strict=False))
+    return _decoding(
+        call, "pairs of hexadecimal digits", lambda v: v.bin.decode("hex", strict=False)
+    )
 
 
 @scalar("from_base64", "from_base64(string)", Example("from_utf8(from_base64('YmVl'))", "bee"))
@@ -91,7 +104,9 @@ def to_base64url(call: Invocation) -> Scalar:
     return Scalar(types, STRING, lambda v: v.bin.encode("base64").str.replace_many(safe))
 
 
-@scalar("from_base64url", "from_base64url(string)", Example("to_hex(from_base64url('-_8'))", "FBFF"))
+@scalar(
+    "from_base64url", "from_base64url(string)", Example("to_hex(from_base64url('-_8'))", "FBFF")
+)
 def from_base64url(call: Invocation) -> Scalar:
     """The opposite of `to_base64url`."""
     return _from_base64(call, b"-_")

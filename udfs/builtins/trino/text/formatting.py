@@ -28,7 +28,7 @@ from warre.core.types.data_types import (
 from warre.core.values.text_forms import plain_text
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.operators.nulls import raise_error
-from warre.udfs.kernels.adapting import followed_by, requiring, with_types
+from warre.udfs.kernels.adapting import requiring, with_types
 from warre.udfs.kernels.specializing import in_python
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import LONG, NUMBER, PRIMITIVE, STRICT_TEXT, parameters

@@ -72,13 +72,17 @@ def _known_group(pattern: JavaPattern, group: int) -> int:
     return group
 
 
-@scalar("regexp_like", "regexp_like(string, regex)", Example("regexp_like('Warre', 'r+e$')", "true"))
+@scalar(
+    "regexp_like", "regexp_like(string, regex)", Example("regexp_like('Warre', 'r+e$')", "true")
+)
 def regexp_like(call: Invocation) -> Scalar:
     """Whether the regular expression matches somewhere in the string."""
     return _searching(call, BOOLEAN, lambda text, pattern: pattern.contains(text))
 
 
-@scalar("regexp_count", "regexp_count(string, regex)", Example("regexp_count('a1b2', '[0-9]')", "2"))
+@scalar(
+    "regexp_count", "regexp_count(string, regex)", Example("regexp_count('a1b2', '[0-9]')", "2")
+)
 def regexp_count(call: Invocation) -> Scalar:
     """The number of matches."""
     return _searching(
@@ -139,7 +143,9 @@ def regexp_position(call: Invocation) -> Scalar:
 
 
 @scalar(
-    "regexp_split", "regexp_split(string, regex)", Example("regexp_split('a1b', '[0-9]')", '["a","b"]')
+    "regexp_split",
+    "regexp_split(string, regex)",
+    Example("regexp_split('a1b', '[0-9]')", '["a","b"]'),
 )
 def regexp_split(call: Invocation) -> Scalar:
     """The pieces of the string between the matches, with the empty ones kept."""

@@ -54,7 +54,9 @@ def levenshtein_distance(call: Invocation) -> Scalar:
     return as_bigint(hive.levenshtein(call))
 
 
-@scalar("hamming_distance", "hamming_distance(a, b)", Example("hamming_distance('bee', 'see')", "1"))
+@scalar(
+    "hamming_distance", "hamming_distance(a, b)", Example("hamming_distance('bee', 'see')", "1")
+)
 def hamming_distance(call: Invocation) -> Scalar:
     """The number of places at which two strings of one length differ."""
     from rapidfuzz.distance.Hamming import distance

@@ -29,7 +29,7 @@ from warre.udfs.kernels.adapting import as_bigint, requiring, unchecked
 from warre.udfs.kernels.lists import in_batches, joined_lists
 from warre.udfs.kernels.specializing import in_python, specialized
 from warre.udfs.registry import Example, scalar, share
-from warre.udfs.signatures import BYTES, LONG, STRICT_TEXT, Parameter, parameters, unified
+from warre.udfs.signatures import BYTES, LONG, STRICT_TEXT, parameters, unified
 
 # Those of Java's Character.isWhitespace, which leaves out the spaces that do not break.
 _WHITE_SPACE = (

@@ -25,7 +25,9 @@ _AUTHORITY = rf"(?:{_IN_SEGMENT}*|{_USER}{_IPV6}(?::[0-9]*)?)"
 _FROM_ROOT = rf"(?://{_AUTHORITY}(?:/{_IN_PATH}*)?|/(?:{_IN_SEGMENT}{_IN_PATH}*)?)"
 _RELATIVE = rf"(?:{_symbol('@')}+(?:/{_IN_PATH}*)?)?"
 _OPAQUE = f"{_SCHEME}:" + _symbol(r":@?\[\]") + f"{_ANY}*"
-_VALID = rf"\A(?:{_OPAQUE}|(?:(?:{_SCHEME}:)?{_FROM_ROOT}|{_RELATIVE})(?:\?{_ANY}*)?)(?:#{_ANY}*)?\z"
+_VALID = (
+    rf"\A(?:{_OPAQUE}|(?:(?:{_SCHEME}:)?{_FROM_ROOT}|{_RELATIVE})(?:\?{_ANY}*)?)(?:#{_ANY}*)?\z"
+)
 _ONLY_SLASHES = rf"\A(?:{_SCHEME}:)?//\z"
 
 _OCTET = "(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])"
@@ -60,7 +62,9 @@ def _declare(name: str, part: str, example: str, *, has_escapes: bool = True) ->
         return Scalar(parameters(call, STRICT_TEXT), STRING, lower)
 
     function = f"url_extract_{name}"
-    bind.__doc__ = f"The URL's {name}{', with its escapes read' * has_escapes}, or '' if it has none."
+    bind.__doc__ = (
+        f"The URL's {name}{', with its escapes read' * has_escapes}, or '' if it has none."
+    )
     scalar(function, f"{function}(url)", Example(f"{function}({_EXAMPLE_URL})", example))(bind)
 
 
@@ -72,13 +76,17 @@ _declare("fragment", "#(.*)", "top")
 
 
 @scalar(
-    "url_extract_port", "url_extract_port(url)", Example(f"url_extract_port({_EXAMPLE_URL})", "8443")
+    "url_extract_port",
+    "url_extract_port(url)",
+    Example(f"url_extract_port({_EXAMPLE_URL})", "8443"),
 )
 def port(call: Invocation) -> Scalar:
     """The URL's port, or NULL if it names none."""
 
     def lower(url: pl.Expr) -> pl.Expr:
-        return pl.when(_is_valid(url)).then(url.str.extract(_SERVER, 2).cast(pl.Int64, strict=False))
+        return pl.when(_is_valid(url)).then(
+            url.str.extract(_SERVER, 2).cast(pl.Int64, strict=False)
+        )
 
     return Scalar(parameters(call, STRICT_TEXT), BIGINT, lower)
 
