@@ -45,7 +45,7 @@ _BEFORE, _THROUGH, _TOTAL = pl.col("before"), pl.col("through"), pl.col("total")
 def percentile(call: Invocation) -> Aggregator:
     """The exact percentile for a fraction `p` from 0 to 1, or an array of them for an array."""
     parameters(call, MEASURE, ANY)
-    return percentiles(call, _between_ranks)
+    return _percentiles(call, _between_ranks)
 
 
 @aggregate("median", "median(x)", Example("median(x)", "2.0", _ROWS))
@@ -79,7 +79,7 @@ def discrete_percentile(call: Invocation) -> Aggregator:
             tallies = tallies.with_columns(before=_TOTAL - _THROUGH, through=_TOTAL - _BEFORE)
         return _first(tallies, lambda rows: ieee_quotient(rows, _TOTAL) >= fraction)["value"]
 
-    return percentiles(call, read_off, BOOLEAN)
+    return _percentiles(call, read_off, BOOLEAN)
 
 
 def _with_ranks(tallies: pl.DataFrame) -> pl.DataFrame:
@@ -128,7 +128,7 @@ def approximate_percentile(call: Invocation) -> Aggregator:
         climbed = ieee_quotient((fraction * _TOTAL - _BEFORE) * (VALUE - below), COUNT)
         return reached.select((below + climbed).fill_null(VALUE)).to_series()
 
-    return percentiles(call, read_off)
+    return _percentiles(call, read_off)
 
 
 @aggregate(
@@ -161,7 +161,7 @@ def asked_fractions(call: Invocation) -> tuple[DataType, list[float]]:
     return result, fractions
 
 
-def percentiles(
+def _percentiles(
     call: Invocation, read: Callable[[pl.DataFrame, float], pl.Series], third: DataType = INT
 ) -> Aggregator:
     result, fractions = asked_fractions(call)
@@ -169,11 +169,11 @@ def percentiles(
     def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
         tallies = _with_ranks(tallies)
         readings = {str(at): read(tallies, fraction) for at, fraction in enumerate(fractions)}
-        listed = pl.concat_list(list(readings)) if readings else pl.lit([], polars_type(result))
+        listed = pl.concat_list(list(readings)) if readings else pl.lit([], pl.List(pl.Float64))
         groups = tallies.select(GROUP.filter(_BEFORE == 0), **readings)
-        return groups.select("group", result=listed.list.first() if asked is DOUBLE else listed)
+        return groups.select("group", result=listed.list.first() if result is DOUBLE else listed)
 
-    return from_tallies((number, asked, third)[: len(call.types)], result, summarize)
+    return from_tallies((DOUBLE, result, third)[: len(call.types)], result, summarize)
 
 
 def _bin_count(call: Invocation, index: int) -> int:

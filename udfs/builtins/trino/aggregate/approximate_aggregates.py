@@ -7,16 +7,16 @@ from dataclasses import replace
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.types.data_types import BIGINT, DOUBLE, FLOAT, INTEGERS, MapType
+from warre.core.types.data_types import BIGINT, DOUBLE, FLOAT, INTEGERS, ArrayType, MapType
 from warre.udfs.binding import Aggregator, Argument, Invocation
 from warre.udfs.builtins.aggregate import distributions, sketches
 from warre.udfs.builtins.trino.aggregate.collecting_aggregates import as_maps
 from warre.udfs.builtins.trino.nested.maps import map_type
+from warre.udfs.kernels.tallies import COUNT, GROUP, VALUE, from_tallies
 from warre.udfs.registry import Example, aggregate
 from warre.udfs.signatures import ANY, LONG, NUMBER, REAL, constant, parameters
 
 _ROWS = "(VALUES 1, 2, 2, 9) t(x)"
-_VALUE, _COUNT = pl.col("value"), pl.col("count")
 
 
 @aggregate(
@@ -35,15 +35,19 @@ def approximate_percentile(call: Invocation) -> Aggregator:
     unweighted = replace(call, arguments=(Argument(number), call.arguments[1 + is_weighted]))
     if not is_weighted:
         return sketches.sketched_percentile(unweighted, _is_past)
-    exact = distributions.percentiles(
-        unweighted, lambda p: _VALUE.filter(_is_past(p)).first(), number=number
-    )
-    types = (number, DOUBLE, exact.parameters[1], DOUBLE)[: len(call.types)]
-    return replace(exact, parameters=types, partial=_weighted_tallies)
+    asked, fractions = distributions.asked_fractions(unweighted)
+
+    def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
+        found = [VALUE.filter(_is_past(fraction)).first() for fraction in fractions]
+        return tallies.group_by(GROUP).agg(result=found[0] if asked is DOUBLE else pl.list(*found))
+
+    types = (number, DOUBLE, asked, DOUBLE)[: len(call.types)]
+    exact = from_tallies(types, number if asked is DOUBLE else ArrayType(number), summarize)
+    return replace(exact, partial=_weighted_tallies)
 
 
 def _is_past(fraction: float) -> pl.Expr:
-    reached, total = _COUNT.cum_sum(), _COUNT.sum()
+    reached, total = COUNT.cum_sum(), COUNT.sum()
     return (reached > fraction * total) | (pl.int_range(pl.len()) == pl.len() - 1)
 
 
@@ -65,10 +69,10 @@ def most_frequent(call: Invocation) -> Aggregator:
         raise SemanticError(f"argument 1 of {call.name} must be 1 or more")
 
     def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
-        ranked = tallies.sort("count", descending=True, maintain_order=True)
-        return as_maps(ranked.group_by("group").head(most))
+        ranked = tallies.sort(COUNT, descending=True, maintain_order=True)
+        return as_maps(ranked.group_by(GROUP).head(most))
 
-    tallied = distributions.from_tallies(types, map_type(call, types[1], BIGINT), summarize)
+    tallied = from_tallies(types, map_type(call, types[1], BIGINT), summarize)
     return replace(tallied, partial=lambda _, values, __: tallied.partial(values))
 
 

@@ -6,9 +6,9 @@ import polars as pl
 
 from warre.core.types.data_types import BIGINT, ArrayType
 from warre.udfs.binding import Aggregator, Invocation
-from warre.udfs.builtins.aggregate.distributions import from_tallies
 from warre.udfs.builtins.trino.nested.maps import gathered_by_key, map_type
 from warre.udfs.kernels.lists import flat
+from warre.udfs.kernels.tallies import COUNT, GROUP, VALUE, from_tallies
 from warre.udfs.registry import Example, aggregate
 from warre.udfs.signatures import ANY, MAP, parameters
 
@@ -88,8 +88,8 @@ def histogram(call: Invocation) -> Aggregator:
 
 def as_maps(tallies: pl.DataFrame) -> pl.DataFrame:
     """For each group, a map from the values to their counts."""
-    entry = pl.struct(key=pl.col("value"), value=pl.col("count").cast(pl.Int64))
-    return tallies.group_by("group").agg(result=entry)
+    entry = pl.struct(key=VALUE, value=COUNT.cast(pl.Int64))
+    return tallies.group_by(GROUP).agg(result=entry)
 
 
 def _entries(keys: pl.Expr, values: pl.Expr) -> pl.Expr:
