@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 
 from warre.catalog.model import LocationKind
 from warre.core.errors import SemanticError, StorageError, Unsupported
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import list_files
-from warre.storage.fs.globs import as_glob, glob_files, has_wildcard
+from warre.storage.fs.globs import as_glob, fixed_folder, glob_files, has_wildcard
 from warre.storage.fs.spelling import Speller
 from warre.storage.fs.urls import canonical_url, is_url
 
@@ -63,3 +65,18 @@ def matching_files(text: str) -> list[DataFile]:
     if not files:
         raise StorageError(f"no files match {path_or_url(text)}")
     return files
+
+
+def glob_of_all(texts: Sequence[str]) -> str:
+    """One glob for several paths, each of which must match a file."""
+    paths = list(map(path_or_url, texts))
+    levels = zip(*(fixed_folder(path).split("/") for path in paths), strict=False)
+    top = "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))
+    if any(is_url(path) != is_url(top) or top.endswith(":/") for path in paths):
+        raise SemanticError("the paths of a list must be all local, or all in one bucket")
+    endings = [path.removeprefix(f"{top}/") for path in paths]
+    for path, ending in zip(paths, endings, strict=True):
+        if re.search("[{,}]", ending) or (has_wildcard(ending) and filesystem.exists(path)):
+            raise SemanticError(f"{path} has a glob's special characters; read it with UNION ALL")
+        matching_files(path)
+    return f"{top}/{{{','.join(endings)}}}"

@@ -27,6 +27,7 @@ class Frame:
     by_value: bool = False
     is_standard: bool = True
     in_months: tuple[bool, bool] = (False, False)  # for the start and the end
+    zone: str = "UTC"  # whose calendar counts the months between instants
 
     @property
     def is_whole(self) -> bool:

@@ -24,15 +24,18 @@ def take_named_files(cursor: Cursor) -> NamedFiles | None:
     ahead = cursor.tokens[cursor.index : cursor.index + 3]
     texts, format = [token.text for token in ahead], None
     properties: dict[str, str] = {}
+    more_paths: list[str] = []
     match [token.token_type for token in ahead]:
         case [TokenType.STRING, *_] if not _is_quoted_table(cursor, texts[0]):
             path = cursor.string("a path")
         case [_, TokenType.DOT, TokenType.IDENTIFIER] if _is_spark_path(texts[0], texts[2]):
             format, path = stored_as(texts[0]), texts[2]
             cursor.index += len(ahead)
-        case [_, TokenType.L_PAREN, TokenType.STRING] if reader := _READER.fullmatch(texts[0]):
-            format, path = stored_as(reader[1]), texts[2]
-            cursor.index += len(ahead)
+        case [_, TokenType.L_PAREN, TokenType.STRING | TokenType.L_BRACKET] if (
+            reader := _READER.fullmatch(texts[0])
+        ):
+            cursor.index += 2
+            format, (path, *more_paths) = stored_as(reader[1]), _paths(cursor)
             while cursor.take(","):
                 properties |= _reader_option(cursor)
             cursor.expect(")")
@@ -40,7 +43,16 @@ def take_named_files(cursor: Cursor) -> NamedFiles | None:
             return None
     options = parse_options(cursor, _OPTIONS)
     properties |= options.get("TBLPROPERTIES", {})
-    return NamedFiles(path, options.get("STORED AS", format), properties)
+    return NamedFiles(path, options.get("STORED AS", format), properties, tuple(more_paths))
+
+
+def _paths(cursor: Cursor) -> tuple[str, ...]:
+    """'path' | ['path', ...]"""
+    if not cursor.take("["):
+        return (cursor.string("a path"),)
+    paths = cursor.separated(lambda inside: inside.string("a path"))
+    cursor.expect("]")
+    return paths
 
 
 def _reader_option(cursor: Cursor) -> dict[str, str]:

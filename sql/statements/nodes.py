@@ -44,6 +44,7 @@ class NamedFiles:
     path: str
     format: Format | None = None
     properties: Mapping[str, str] = field(default_factory=dict)
+    more_paths: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -270,7 +271,7 @@ class ShowCounters(Statement):
 
 @dataclass(frozen=True)
 class ShowRejects(Statement):
-    table: QualifiedName | None = None
+    table: QualifiedName | NamedFiles | None = None
 
 
 @dataclass(frozen=True)
@@ -311,6 +312,11 @@ class ShowConf(Statement):
 class DescribeDatabase(Statement):
     name: Name
     extended: bool = False
+
+
+@dataclass(frozen=True)
+class DescribeQuery(Statement):
+    query: Syntax
 
 
 @dataclass(frozen=True)

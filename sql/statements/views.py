@@ -28,6 +28,7 @@ class CreateView(Statement):
     if_not_exists: bool = False
     or_replace: bool = False
     must_exist: bool = False
+    temporary: bool = False
     columns: tuple[ViewColumn, ...] = ()
     partitioned_on: tuple[Name, ...] = ()
     comment: str | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from xxhash import xxh3_128_hexdigest
@@ -22,7 +22,7 @@ from warre.core.errors import SemanticError, StorageError
 from warre.core.types.data_types import STRING, Field
 from warre.storage.formats.base import Inferred
 from warre.storage.formats.detection import detect_format
-from warre.storage.formats.registry import REGEX_SERDE, check_format, inference_for
+from warre.storage.formats.registry import REGEX_SERDE, TEXT, check_format, inference_for
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
 from warre.storage.tables.inference import files_at, folder_columns, storable
@@ -36,11 +36,15 @@ def undeclared_table(
     kind: LocationKind,
     format: Format | None,
     properties: Mapping[str, str],
+    warn: Callable[[str], None],
 ) -> Table:
     """Messages call it `label`. With no `format`, the files show theirs."""
     files = files_at(location, kind)
     if not files:
-        raise _nothing_to_read(label, location, kind)
+        if kind is not LocationKind.FILE:
+            raise _nothing_to_read(location, kind)
+        warn(f"{label} is empty, so it has no rows and only the column 'line'")
+        format, properties = TEXT, {}
     format, fields = _inferred(files, format or detect_format(files, properties), properties)
     keys = folder_columns(location, kind, files) if kind is not LocationKind.FILE else []
     # Some writers keep a partition column in the files too.
@@ -77,9 +81,7 @@ def _inferred(
     return format, storable(found.columns)
 
 
-def _nothing_to_read(label: str, location: str, kind: LocationKind) -> StorageError:
-    if kind is LocationKind.FILE:
-        return StorageError(f"{label} is empty, so it has no columns")
+def _nothing_to_read(location: str, kind: LocationKind) -> StorageError:
     if kind is LocationKind.FOLDER and not filesystem.exists(location):
         return StorageError(f"there is no file or folder {location}")
     verb = "matches" if kind is LocationKind.GLOB else "holds"

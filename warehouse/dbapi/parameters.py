@@ -27,8 +27,8 @@ def _marker_or_skipped(marker: str) -> re.Pattern[str]:
 
 
 _MARKER_OR_SKIPPED = _marker_or_skipped(r"\?")
-# Not the colons of `x::INT` and `STRUCT<a:INT>`.
-_NAMED_OR_SKIPPED = _marker_or_skipped(r"\?|(?<![\w:`$])[:$][^\W\d]\w*+")
+# Not the colons of `x::INT`, `STRUCT<a:INT>` and `{'a':x}`.
+_NAMED_OR_SKIPPED = _marker_or_skipped(r"\?|(?<![\w:`$'])[:$][^\W\d]\w*+")
 _HIDDEN = re.compile(rf"{QUOTED}|{COMMENT}", re.DOTALL)
 _INSERT_VALUES = re.compile(r"(\s*INSERT\s+INTO\b.*?\bVALUES)\s*\(.*\)\s*", re.DOTALL | re.I)
 _READS_ROWS = re.compile(r"\b(?:SELECT|FROM|UNION|INTERSECT|EXCEPT|MINUS|BY|LIMIT)\b", re.I)

@@ -78,7 +78,7 @@ def _table(table: Table, name: str, catalog: SessionCatalog, settings: Settings)
 
 def _view(table: Table, view: ViewDefinition, name: str, catalog: SessionCatalog) -> Iterator[str]:
     columns = (" ".join([quoted_name(c.name), *_comment(c.comment)]) for c in table.all_columns)
-    yield _listing(f"CREATE VIEW {name}", columns)
+    yield _listing(f"CREATE {'TEMPORARY ' * table.temporary}VIEW {name}", columns)
     yield from _comment(table.comment)
     if table.partition_columns:
         yield f"PARTITIONED ON {_names(column.name for column in table.partition_columns)}"

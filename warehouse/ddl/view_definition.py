@@ -22,7 +22,9 @@ from warre.sql.statements.views import CreateView, ViewColumn
 def define_view(statement: CreateView, engine: Engine) -> Table:
     check_name("view", statement.name.name, statement.name.position)
     name = engine.catalog.table_name(statement.name)
-    selection, definition = analyze_definition(name, statement.query, statement.text, engine)
+    selection, definition = analyze_definition(
+        name, statement.query, statement.text, engine, statement.temporary
+    )
     columns = _columns(statement, selection.fields)
     count = len(columns) - len(statement.partitioned_on)
     _check_partitioning(columns, statement.partitioned_on)
@@ -38,11 +40,12 @@ def define_view(statement: CreateView, engine: Engine) -> Table:
         comment=properties.pop("comment", statement.comment),
         properties=properties,
         view=definition,
+        temporary=statement.temporary,
     )
 
 
 def analyze_definition(
-    name: TableName, query: Syntax, text: str, engine: Engine
+    name: TableName, query: Syntax, text: str, engine: Engine, temporary: bool = False
 ) -> tuple[Selection, ViewDefinition]:
     """The query of a view or a materialized view, and a record of what its names mean now."""
     environment = environment_of(engine)
@@ -52,14 +55,15 @@ def analyze_definition(
         source = environment.find_table(source_name)
         if source.name == name:
             raise SemanticError(f"view {name} would be defined in terms of itself")
-        if source.temporary or source.is_materialized_view:
-            raise SemanticError(f"a view cannot read {source.name}, which is a {source.noun}")
+        if (source.temporary and not temporary) or source.is_materialized_view:
+            noun = "temporary view" if source.temporary and source.view else source.noun
+            raise SemanticError(f"a view cannot read {source.name}, which is a {noun}")
         sources[source.name] = tuple(column.name for column in source.all_columns)
         return source
 
     def find_files(files: NamedFiles, folder: str) -> Table:
         source = environment.find_files(files, folder)
-        if source.temporary:
+        if source.temporary and not temporary:
             raise SemanticError(f"a view cannot read {source.name}; save it with CREATE TABLE AS")
         sources[source.name] = tuple(column.name for column in source.all_columns)
         return source

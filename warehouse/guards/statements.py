@@ -20,7 +20,7 @@ _HARMLESS = (
     *(sql.Use, sql.DropDatabase, sql.DropTable, sql.DropPartitions, sql.RepairTable),
     *(sql.ShowDatabases, sql.ShowTables, sql.ShowColumns, sql.ShowPartitions, sql.ShowFunctions),
     *(sql.ShowTableProperties, sql.ShowTableExtended, sql.ShowCreateTable, sql.ShowCreateDatabase),
-    *(sql.ShowCounters, sql.ShowRejects, sql.ShowConf, sql.Reset, trash.ShowTrash),
+    *(sql.ShowCounters, sql.ShowConf, sql.Reset, trash.ShowTrash),
     *(sql.DescribeDatabase, sql.DescribeFunction, sql.ReloadFunctions),
     *(sql.ListResources, sql.DeleteResource, sql.DropMacro),
     *(alter.AlterColumns, alter.AlterPartitionColumn, alter.RenameTable, alter.RenamePartition),
@@ -32,7 +32,7 @@ _HARMLESS = (
 # What these need shows only as they are analyzed or carried out, and the guard is asked there.
 _CHECKED_LATER = (
     *(sql.Query, sql.CreateMacro, views.CreateView, views.RebuildMaterializedView),
-    *(sql.DescribeTable, sql.Summarize),
+    *(sql.DescribeTable, sql.DescribeQuery, sql.Summarize, sql.ShowRejects),
     *(sql.SetValue, sql.ShowValue, sql.ShowSettings, trash.RestoreTable),
 )
 _HARMLESS_CHANGES = (

@@ -8,7 +8,7 @@ from warre.catalog.model import LocationKind, Table
 from warre.query.engine import Engine
 from warre.sql.statements.nodes import NamedFiles, QualifiedName
 from warre.state.streams import is_stream, stream_label
-from warre.user_paths import path_or_url, table_location
+from warre.user_paths import glob_of_all, path_or_url, table_location
 
 
 def find_source(name: QualifiedName | NamedFiles, engine: Engine) -> Table:
@@ -36,14 +36,20 @@ class FileFinder:
         from warre.storage.tables.undeclared import undeclared_table
 
         format, properties, guard = files.format, files.properties, self.engine.guard
-        if not guard and is_stream(files.path):
+        warn = self.engine.activity.warn
+        if not (guard or files.more_paths) and is_stream(files.path):
             if files.path not in self._saved:
                 self._saved[files.path] = self.engine.catalog.streams.saved(files.path)
             label, copy = stream_label(files.path), self._saved[files.path]
-            table = undeclared_table(label, copy, LocationKind.FILE, format, properties)
+            table = undeclared_table(label, copy, LocationKind.FILE, format, properties, warn)
             return replace(table, temporary=True)
-        path = path_or_url(files.path, folder) if folder else files.path
+        written = (files.path, *files.more_paths)
+        paths = [path_or_url(path, folder) if folder else path for path in written]
         if guard:
-            guard.check_pattern(path)
             guard.check_properties(properties)
-        return undeclared_table(files.path, *table_location(path), format, properties)
+            for path in paths:
+                guard.check_pattern(path)
+        path = glob_of_all(paths) if files.more_paths else paths[0]
+        if guard and files.more_paths:
+            guard.check_pattern(path)
+        return undeclared_table(", ".join(written), *table_location(path), format, properties, warn)

@@ -21,6 +21,7 @@ from warre.sql.plan.buckets import in_buckets
 from warre.sql.plan.nodes import Plan, Scan, Union, Write
 from warre.sql.plan.traversal import all_nodes
 from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.partitions import AddPartition
 from warre.storage.commit.changes.preconditions import RequireAbsent
 from warre.storage.commit.changes.tables import CreateTable, ReplaceTable
 from warre.storage.commit.transaction import Transaction
@@ -42,7 +43,8 @@ def create_filled(
 ) -> None:
     """The table and its rows appear together, in place of the `old` table if there is one.
 
-    One that `is_copy` of the old table is refused unless all of that could be read.
+    One that `is_copy` of the old table keeps its empty partitions, and is refused unless all of it
+    could be read.
     """
     target = InsertTarget(table, (), overwrite=False, if_not_exists=False, plan=rows)
     with engine.catalog.transaction() as transaction:
@@ -52,6 +54,8 @@ def create_filled(
         _write([target], transaction, engine, replacement, may_skip=not is_copy)
         if is_copy and old and (job := engine.activity.job):
             refuse_losses(old, job, lambda _: True)
+            for partition in engine.catalog.partitions(old) if old.partition_columns else ():
+                transaction.add(AddPartition(table, partition.values, if_not_exists=True))
 
 
 @contextmanager

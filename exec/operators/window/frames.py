@@ -21,6 +21,7 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.datetimes import add_months
 from warre.core.values.decimals import wide
+from warre.core.values.instants import instant_at, local_time
 from warre.sql.expr.nodes import Column
 from warre.sql.expr.window_calls import Frame, Offset
 from warre.sql.plan.nodes import SortKey
@@ -46,6 +47,7 @@ class Edge:
     is_end: bool
     is_standard: bool
     in_months: bool
+    zone: str
 
     @property
     def is_past_ties(self) -> bool:
@@ -95,7 +97,7 @@ def with_frame(
             return (ROW + (int(offset) + is_end)).clip(PARTITION_SPAN.start, PARTITION_SPAN.end)
         if not offset or not order:
             return PEERS.end if is_end else PEERS.start
-        at = Edge(order[0], offset, is_end, frame.is_standard, frame.in_months[is_end])
+        at = Edge(order[0], offset, is_end, frame.is_standard, frame.in_months[is_end], frame.zone)
         return _edge_at_distance(search or in_partitions, at)
 
     framed = rows.with_columns(
@@ -164,7 +166,11 @@ def _months_away(edge: Edge) -> pl.Expr:
     A bound outside the calendar sorts beyond every key.
     """
     key, sign = edge.key, -1 if edge.key.descending else 1
-    moved = add_months(pl.col(key.column.key).cast(pl.Datetime("us")), pl.lit(sign * edge.offset))
+    value, months = pl.col(key.column.key), pl.lit(sign * edge.offset)
+    if key.column.type is INSTANT:
+        moved = instant_at(add_months(local_time(value, edge.zone), months), edge.zone)
+    else:
+        moved = add_months(value.cast(pl.Datetime("us")), months)
     place = moved.cast(polars_type(key.column.type)).to_physical().cast(pl.Int128) * sign
     return place.fill_null(_PAST_THE_CALENDAR if edge.offset > 0 else -_PAST_THE_CALENDAR)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
@@ -10,10 +11,10 @@ from sqlglot import exp
 
 from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
+from warre.core.settings import TIME_ZONE
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import (
     DATE,
-    INSTANT,
     INTEGERS,
     INTERVAL_DAY_TIME,
     INTERVAL_YEAR_MONTH,
@@ -68,6 +69,8 @@ def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binde
     frame = Frame(
         first, last, by_value, is_standard, (in_months["PRECEDING"], in_months["FOLLOWING"])
     )
+    if any(frame.in_months):
+        frame = replace(frame, zone=context.settings[TIME_ZONE])
     has_one_unit = len(set(frame.in_months)) == 1
     if (
         first is not None
@@ -98,8 +101,6 @@ def _distance(amount: Expr, key_types: Sequence[DataType]) -> Offset:
         unit = MICROS_PER_DAY if DATE in key_types else MICROS_PER_SECOND
         distance = Decimal(value // timedelta(microseconds=1)) / unit
     elif value is not None and amount.type is INTERVAL_YEAR_MONTH and set(key_types) <= {*MOMENTS}:
-        if INSTANT in key_types:
-            raise SemanticError("months need a calendar: ORDER BY CAST(... AS TIMESTAMP)")
         distance = Decimal(min(value, _MOST_MONTHS))
     if distance is None or not distance.is_finite() or distance < 0:
         raise SemanticError(

@@ -9,13 +9,13 @@ from warre.core.errors import ParseError
 from warre.sql.parser import clauses
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.named_files import take_named_files
-from warre.sql.parser.rules.tables import parse_final_query
+from warre.sql.parser.rules.tables import QUERY_OPENINGS, parse_final_query
 from warre.sql.parser.syntax import Syntax, parse_query
 from warre.sql.statements.nodes import CopyTo, Name, Summarize
 
 
 def _copy(cursor: Cursor) -> CopyTo:
-    """(query) | table TO 'path' [[WITH] (option [value], ...)]"""
+    """(query) | table TO 'path' [WITH] [(option [value], ...) | {CSV | option [value]}...]"""
     query = _query_in_parentheses(cursor) if cursor.next_is("(") else _all_rows(cursor)
     if cursor.at("FROM"):
         message = "COPY only writes files; read them with INSERT INTO table SELECT * FROM 'path'"
@@ -31,14 +31,20 @@ def _copy(cursor: Cursor) -> CopyTo:
             raise ParseError(f"{word} is given twice", position)
         options[name] = rule(cursor)
 
-    if cursor.take("WITH") or cursor.next_is("("):
+    cursor.take("WITH")
+    if cursor.next_is("("):
         cursor.parenthesized(option)
+    while cursor.index < len(cursor.tokens):  # PostgreSQL's older form
+        if cursor.take("CSV"):
+            options["format"] = "csv"
+        else:
+            option(cursor)
     return CopyTo(query, path, **options)
 
 
 def _summarize(cursor: Cursor) -> Summarize:
     """query | [TABLE] table"""
-    if any(map(cursor.at, ("SELECT", "WITH", "FROM", "VALUES", "("))):
+    if any(map(cursor.at, QUERY_OPENINGS)):
         return Summarize(parse_final_query(cursor, cursor.dialect))
     cursor.take("TABLE")
     return Summarize(_all_rows(cursor))

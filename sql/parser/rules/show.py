@@ -9,6 +9,7 @@ from warre.core.errors import SemanticError
 from warre.sql.parser.clauses import parse_optional_partition, parse_qualified_name
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.named_files import take_named_files
+from warre.sql.parser.rules.tables import QUERY_OPENINGS, parse_final_query
 from warre.sql.statements import nodes as statements
 from warre.sql.statements.nodes import Name, QualifiedName, Statement
 
@@ -43,9 +44,10 @@ def _show_partitions(cursor: Cursor) -> Statement:
 
 
 def _show_rejects(cursor: Cursor) -> Statement:
-    """[FROM table]"""
-    table = parse_qualified_name(cursor) if cursor.take("FROM", "IN") else None
-    return statements.ShowRejects(table)
+    """[FROM table | 'path']"""
+    if not cursor.take("FROM", "IN"):
+        return statements.ShowRejects()
+    return statements.ShowRejects(take_named_files(cursor) or parse_qualified_name(cursor))
 
 
 def _show_table_properties(cursor: Cursor) -> Statement:
@@ -96,6 +98,8 @@ def parse_pattern(cursor: Cursor) -> str | None:
 
 
 def _describe(cursor: Cursor) -> Statement:
+    if _at_query(cursor):
+        return statements.DescribeQuery(parse_final_query(cursor, cursor.dialect))
     match cursor.take("DATABASE", "SCHEMA", "FUNCTION"):
         case None:
             return _describe_table(cursor)
@@ -105,6 +109,13 @@ def _describe(cursor: Cursor) -> Statement:
         case _:
             extended = bool(cursor.take("EXTENDED"))
             return statements.DescribeDatabase(cursor.name("a database name"), extended)
+
+
+def _at_query(cursor: Cursor) -> bool:
+    """Move past QUERY, unless it is the name of a table."""
+    if any(cursor.at(f"QUERY {start}") for start in QUERY_OPENINGS):
+        cursor.take("QUERY")
+    return any(map(cursor.at, QUERY_OPENINGS))
 
 
 def _describe_table(cursor: Cursor) -> Statement:

@@ -12,6 +12,8 @@ from warre.sql.parser.row_formats import parse_file_format, parse_row_format
 from warre.sql.parser.syntax import Syntax, parse_query
 from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData, Name
 
+QUERY_OPENINGS = ("SELECT", "WITH", "FROM", "VALUES", "(")
+
 
 def _create_table(cursor: Cursor, external: bool, temporary: bool, or_replace: bool) -> CreateTable:
     """[IF NOT EXISTS] name [(column, ...) | LIKE table] [option]... [AS query]"""
@@ -20,6 +22,7 @@ def _create_table(cursor: Cursor, external: bool, temporary: bool, or_replace: b
     like = clauses.parse_qualified_name(cursor) if cursor.take("LIKE") else None
     has_list = not like and cursor.next_is("(")
     columns, constraints = table_clauses.parse_table_elements(cursor) if has_list else ((), ())
+    sparks_format = parse_file_format(cursor) if cursor.take("USING") else None
     options = clauses.parse_options(cursor, _LIKE_OPTIONS if like else _OPTIONS)
     cursor.refuse("STORED BY")
     keys = options.get("PARTITIONED BY", ())
@@ -32,7 +35,7 @@ def _create_table(cursor: Cursor, external: bool, temporary: bool, or_replace: b
         partition_columns=tuple(key for key in keys if isinstance(key, ColumnDefinition)),
         partition_names=tuple(key for key in keys if isinstance(key, Name)),
         row_format=options.get("ROW FORMAT"),
-        file_format=options.get("STORED AS"),
+        file_format=options.get("STORED AS", sparks_format),
         location=options.get("LOCATION"),
         properties=options.get("TBLPROPERTIES", {}),
         query=parse_final_query(cursor, cursor.dialect) if not like and cursor.take("AS") else None,
@@ -56,7 +59,7 @@ def _partition_keys(cursor: Cursor) -> tuple[ColumnDefinition | Name, ...]:
 def parse_final_query(cursor: Cursor, dialect: Dialect) -> Syntax:
     """The rest of the statement."""
     start = cursor.position
-    cursor.expect("SELECT", "WITH", "FROM", "VALUES", "PIVOT", "UNPIVOT", "(")
+    cursor.expect(*QUERY_OPENINGS, "PIVOT", "UNPIVOT")
     cursor.index = len(cursor.tokens)
     return parse_query(start.text, start.first_line, start.offset, dialect)
 
@@ -97,12 +100,19 @@ _OPTIONS = {
     "SKEWED BY": table_clauses.parse_skew,
 }
 
+CREATE_OPENINGS = {
+    f"CREATE{again}{brief}": (bool(again), bool(brief))
+    for again, brief in product(("", " OR REPLACE"), ("", " TEMPORARY", " TEMP"))
+}
+"""For each way to open a CREATE: whether it replaces, and whether it is temporary."""
+
 RULES: dict[str, Rule] = {
     **{
-        f"CREATE {'OR REPLACE ' * again}{'TEMPORARY ' * brief}{'EXTERNAL ' * external}TABLE": (
-            partial(_create_table, external=external, temporary=brief, or_replace=again)
+        f"{opening} {'EXTERNAL ' * external}TABLE": partial(
+            _create_table, external=external, or_replace=again, temporary=brief
         )
-        for again, brief, external in product((False, True), repeat=3)
+        for opening, (again, brief) in CREATE_OPENINGS.items()
+        for external in (False, True)
     },
     "DROP TABLE": _drop_table,
     "LOAD DATA": _load_data,

@@ -10,13 +10,13 @@ from warre.sql.parser import clauses
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.row_formats import parse_file_format, parse_row_format
 from warre.sql.parser.rules.show import parse_in_database, parse_pattern
-from warre.sql.parser.rules.tables import parse_final_query
+from warre.sql.parser.rules.tables import CREATE_OPENINGS, parse_final_query
 from warre.sql.parser.syntax import Syntax
 from warre.sql.statements import views
 from warre.sql.statements.nodes import CreateTable, Name, PartitionSpec, QualifiedName, Statement
 
 
-def _create_view(cursor: Cursor, or_replace: bool) -> Statement:
+def _create_view(cursor: Cursor, or_replace: bool, temporary: bool) -> Statement:
     """[IF NOT EXISTS] name [(column [COMMENT 'text'], ...)] [option]... AS query"""
     position = cursor.position
     if_not_exists = bool(cursor.take("IF NOT EXISTS"))
@@ -31,6 +31,7 @@ def _create_view(cursor: Cursor, or_replace: bool) -> Statement:
         *_query_and_text(cursor, options.get("IN DIALECT")),
         if_not_exists=if_not_exists,
         or_replace=or_replace,
+        temporary=temporary,
         columns=columns,
         partitioned_on=options.get("PARTITIONED ON", ()),
         comment=options.get("COMMENT"),
@@ -166,8 +167,10 @@ _ACTIONS = {
 }
 
 RULES: dict[str, Rule] = {
-    "CREATE VIEW": partial(_create_view, or_replace=False),
-    "CREATE OR REPLACE VIEW": partial(_create_view, or_replace=True),
+    **{
+        f"{words} VIEW": partial(_create_view, or_replace=again, temporary=brief)
+        for words, (again, brief) in CREATE_OPENINGS.items()
+    },
     "ALTER VIEW": _alter_view,
     "DROP VIEW": partial(_drop_view, materialized=False),
     "SHOW VIEWS": partial(_show_views, materialized=False),

@@ -151,7 +151,7 @@ def test_an_error_gives_its_place_and_what_would_work():
         ("create table t (a int) comment 'a' comment 'b'", "COMMENT is given twice"),
         ("create table t (a int,,)", "expected a column name"),
         ("create table t (a char)", r"expected '\('"),
-        ("create table a-b (a int)", r"expected '\.', LIKE, '\(', COMMENT"),
+        ("create table a-b (a int)", r"expected '\.', LIKE, '\(', USING"),
         ("create table t (a int", "found the end of the statement"),
         ("create table t as insert into u select 1", "expected SELECT"),
         ("create table t (a int comment 'x)", "never closed"),

@@ -104,3 +104,32 @@ SELECT count(a) FROM 'ragged.csv';
 -- warning: ragged.csv
 SHOW REJECTS;
 -- contains: 3,4,5
+
+-- A list of paths
+
+-- file: listed/one/a.csv
+--| n,m
+--| 1,2
+
+-- file: listed/two/b.csv
+--| n,m
+--| 3,4
+--| 5,6,7
+--| 8,9
+
+SELECT n FROM read_csv(['listed/one/a.csv', 'listed/t*/b.csv']) WHERE n < 5;
+--| 1
+--| 3
+-- warning: could not be read
+
+SELECT n FROM read_csv(['listed/one/a.csv', 'listed/missing.csv']);
+-- error: StorageError: no files match
+
+SHOW REJECTS FROM 'listed/two/b.csv';
+-- contains: 5,6,7
+
+-- bytes: nothing.log
+
+SELECT count(*) FROM 'nothing.log';
+--| 0
+-- warning: is empty

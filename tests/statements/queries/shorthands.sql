@@ -87,3 +87,21 @@ ORDER BY c;
 
 SELECT 1 AS a, 2 AS a UNION ALL BY NAME SELECT 3 AS a;
 -- error: SemanticError: ambiguous
+
+-- Months between instants follow the session's calendar, here across a change of the clocks.
+
+SELECT n, count(*) OVER (ORDER BY ts::TIMESTAMPTZ RANGE INTERVAL 1 MONTH PRECEDING)
+FROM VALUES (1, '2024-02-29 19:30:00'), (2, '2024-02-29 20:00:00'), (3, '2024-03-31 20:00:00') v (n, ts);
+--| 1	1
+--| 2	2
+--| 3	2
+
+-- DROP COLUMN keeps a partition that has no rows.
+
+CREATE TABLE parts (a INT, b INT) PARTITIONED BY (p INT);
+INSERT INTO parts VALUES (1, 2, 1);
+ALTER TABLE parts ADD PARTITION (p = 2);
+ALTER TABLE parts DROP COLUMN b;
+SHOW PARTITIONS parts;
+--| p=1
+--| p=2

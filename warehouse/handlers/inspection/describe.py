@@ -1,4 +1,4 @@
-"""DESCRIBE of a database, a table, a partition or a column."""
+"""DESCRIBE of a database, a query, a table, a partition or a column."""
 
 from __future__ import annotations
 
@@ -19,8 +19,9 @@ from warre.ddl.table_details import (
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.named_files import find_source
+from warre.query.planning import analyze_selection
 from warre.result import Result
-from warre.sql.statements.nodes import DescribeDatabase, DescribeTable, Name
+from warre.sql.statements.nodes import DescribeDatabase, DescribeQuery, DescribeTable, Name
 from warre.state.catalog import SessionCatalog
 
 Row = tuple[str, str, str]
@@ -39,6 +40,12 @@ def describe_database(statement: DescribeDatabase, catalog: SessionCatalog) -> R
     owner = (database.owner.name, database.owner.kind) if database.owner else ("", "")
     row = (database.name, database.comment or "", database.location, *owner, parameters)
     return Result.of_text(_DATABASE_HEADER, [row])
+
+
+@handler
+def describe_query(statement: DescribeQuery, engine: Engine) -> Result:
+    fields = analyze_selection(statement.query, engine, "DESCRIBE").fields
+    return Result.of_text(_HEADER, [(field.name, str(field.type), "") for field in fields])
 
 
 @handler

@@ -16,8 +16,9 @@ from warre.exec.python.serdes import PythonSerDes
 from warre.exec.resources import Resources
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
+from warre.query.named_files import FileFinder
 from warre.result import Result
-from warre.sql.statements.nodes import ShowRejects
+from warre.sql.statements.nodes import NamedFiles, ShowRejects
 from warre.state.faults import Faults, FaultyScan
 from warre.storage.file_source import FileSource
 from warre.storage.interface.scans import ScanRequest
@@ -36,7 +37,11 @@ _FIELDS = (
 def show_rejects(statement: ShowRejects, engine: Engine) -> Result:
     if statement.table is None:
         return Result(_FIELDS, _rows(engine.activity.faults or Faults(), engine))
-    return Result(_FIELDS, _rows_of_table(engine.catalog.find_table(statement.table), engine))
+    if isinstance(statement.table, NamedFiles):
+        table = FileFinder(engine)(statement.table)
+    else:
+        table = engine.catalog.find_table(statement.table)
+    return Result(_FIELDS, _rows_of_table(table, engine))
 
 
 def _rows_of_table(table: Table, engine: Engine) -> Generator[pl.DataFrame]:

@@ -34,13 +34,21 @@ def save(old: Table, new: Table, catalog: SessionCatalog) -> Result:
 
 @handler
 def create_view(statement: views.CreateView, engine: Engine, catalog: SessionCatalog) -> Result:
-    exists = catalog.metastore.table(catalog.table_name(statement.name))
-    if statement.must_exist or (statement.or_replace and exists):
-        old = catalog.find_view(statement.name)
-        return save(old, _replaced(old, define_view(statement, engine)), catalog)
-    if not catalog.is_name_taken(statement.name, statement.if_not_exists):
-        view = define_view(statement, engine)
-        catalog.commit(CreateView(view, statement.if_not_exists))
+    name = statement.name
+    if statement.must_exist:
+        old: Table | None = catalog.find_view(name)
+    else:
+        catalog.find_database(Name(catalog.table_name(name).database, name.position))
+        old = catalog.metastore.table(catalog.table_name(name), statement.temporary)
+    if old is None:
+        catalog.commit(CreateView(define_view(statement, engine), statement.if_not_exists))
+    elif statement.or_replace:
+        if not is_view(old, materialized=False):
+            raise SemanticError(f"{old.name} is a {old.noun}, not a view", name.position)
+        new = define_view(replace(statement, temporary=old.temporary), engine)
+        return save(old, _replaced(old, new), catalog)
+    elif not statement.if_not_exists:
+        raise SemanticError(f"{old.noun} {old.name} already exists", name.position)
     return Result()
 
 
