@@ -6,7 +6,7 @@ their rows are marked. The marks then give the unpaired rows of outer, semi and 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -14,6 +14,7 @@ import polars as pl
 from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of
 from warre.core.frames.streams import batches_of, lazy_from
 from warre.exec.operators.joins import join_on_keys
+from warre.exec.operators.range_joins import Matches, RangeJoin
 from warre.exec.operators.rows import FILLER, schema_of
 from warre.exec.physical_nodes import HashJoin
 from warre.exec.shuffle.blocks import Blocks
@@ -62,10 +63,10 @@ def block_nested_loop_join(
     built: Blocks,
     probe: pl.LazyFrame,
     node: HashJoin,
-    keep_matches: Callable[[pl.LazyFrame], pl.LazyFrame],
+    keep_matches: Matches,
     operator_memory: int,
+    ranges: RangeJoin | None,
 ) -> pl.LazyFrame:
-    """`keep_matches` applies the node's condition to pairs of rows whose keys are equal."""
     schema, operator_memory = schema_of(node.columns), max(operator_memory, SMALLEST_CHUNK)
     gives_pairs = node.kind not in (JoinKind.SEMI, JoinKind.ANTI)
     left = _Side("left_row", _LEFT_UNPAIRED.get(node.kind))
@@ -80,7 +81,9 @@ def block_nested_loop_join(
 
     def pairs_of(hashed: pl.LazyFrame, streamed: pl.LazyFrame) -> Iterator[pl.DataFrame]:
         sides = (hashed, streamed) if node.builds_left else (streamed, hashed)
-        pairs = keep_matches(join_on_keys(*sides, node, JoinKind.INNER))
+        pairs = ranges.pairs(*sides, keep_matches) if ranges else None
+        if pairs is None:
+            pairs = keep_matches(join_on_keys(*sides, node, JoinKind.INNER), node.condition)
         wanted = [*left.numbers, *right.numbers, *(c.key for c in node.columns if gives_pairs)]
         for batch in batches_of(pairs.select(wanted) if wanted else pairs):
             left.mark(batch)

@@ -22,6 +22,7 @@ from warre.exec.operators.external_sort import sorted_frames
 from warre.exec.operators.grouping_sets import partial_grouping_sets
 from warre.exec.operators.joins import join_on_keys
 from warre.exec.operators.memory_sort import sorted_rows
+from warre.exec.operators.range_joins import RangeJoin
 from warre.exec.operators.rows import (
     FILLER,
     argument_columns,
@@ -169,8 +170,8 @@ class Pipeline:
         return self._checkpoint(frame, meters=True) if is_long else frame
 
     def _join(self, node: HashJoin) -> pl.LazyFrame:
-        def keep_matches(pairs: pl.LazyFrame) -> pl.LazyFrame:
-            matches = self._filter(pairs, node.condition)
+        def keep_matches(pairs: pl.LazyFrame, condition: Expr) -> pl.LazyFrame:
+            matches = self._filter(pairs, condition)
             return matches if node.left_keys else self._checkpoint(matches)
 
         left, right = map(self._received, node.inputs)
@@ -180,12 +181,13 @@ class Pipeline:
         needs_marks = node.kind is not JoinKind.INNER and (
             node.condition != TRUE or not node.left_keys
         )
-        if needs_marks or not self._fits(built):
+        ranges = RangeJoin.of(node, built)
+        if needs_marks or ranges or not self._fits(built):
             probe = self.build(node.right if node.builds_left else node.left)
-            return block_nested_loop_join(built, probe, node, keep_matches, self._memory)
+            return block_nested_loop_join(built, probe, node, keep_matches, self._memory, ranges)
         joined = join_on_keys(self.build(node.left), self.build(node.right), node, node.kind)
         is_done = node.left_keys and node.condition == TRUE
-        return select_columns(joined if is_done else keep_matches(joined), node.columns)
+        return select_columns(joined if is_done else keep_matches(joined, node.condition), node.columns)
 
     def _sort(self, node: Sort, *, is_limited: bool = False) -> pl.LazyFrame:
         """Under a limit, Polars keeps only the first rows, which is faster than any sort."""

@@ -9,7 +9,8 @@ fewest rows. Two columns that equal a third count as connected.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import combinations
+from functools import partial
+from itertools import combinations, takewhile
 
 from warre.sql.expr.builder import conjunction, operator
 from warre.sql.expr.nodes import Call, Column, Expr, columns_in, conjuncts, is_harmless
@@ -54,6 +55,12 @@ def _with_early_semi_join(node: Plan, estimator: Estimator) -> Plan:
         return early and plan.map_inputs(lambda each: early if each is side else each)
 
     return (moved(node.left) if tested and _is_inner_join(node.left) else None) or node
+
+
+def _is_bound(join: Join, term: Expr) -> bool:
+    is_order = isinstance(term, Call) and term.name in ("<", "<=", ">", ">=")
+    reads_both = not any(term.reads.isdisjoint(side.columns) for side in join.inputs)
+    return is_order and reads_both and not term.is_volatile
 
 
 def _is_inner_join(plan: Plan) -> bool:
@@ -121,7 +128,12 @@ class _JoinGraph:
             ]
             candidates += [self._candidate(group, other) for other in self._groups]
             self._groups.append(group)
-        return filtered(self._groups[0].plan, self._terms)
+        last = self._groups[0].plan
+        assert isinstance(last, Join)
+        # No later join excludes a pair of the last one, so it may test bounds that can fail.
+        bounds = list(takewhile(partial(_is_bound, last), self._terms))
+        last = replace(last, condition=conjunction([*conjuncts(last.condition), *bounds]))
+        return filtered(last, self._terms[len(bounds) :])
 
     def _absorb_equality(self, term: Expr) -> bool:
         """Add `a = b` to the equivalence classes, and return whether it was added.
