@@ -100,6 +100,10 @@ class CreateView(Change):
     view: Table
     if_not_exists: bool = False
 
+    def prepare(self, scope: Scope) -> None:
+        if self.view.temporary:  # a sweep drops those of a session that has no folder
+            scope.context.workspace.folder()
+
     def apply(self, state: CommitState) -> None:
         if state.is_name_free(self.view, self.if_not_exists):
             state.metastore.add_table(self.view)
