@@ -21,6 +21,7 @@ from warre.udfs.registry import AggregateFunction, AnalyticFunction, BuiltIn, bu
 ROWS = 1_000_000
 TRIAL_ROWS = 100
 
+_LARGEST_RESULT = 500  # bytes for a row; a literal that gives a size would make far more
 _LITERAL = re.compile(r"(?i:date |timestamp )?'[^']*'|\b\d+(?:\.\d+)?\b|\b(?:null|true)\b")
 _MOMENT = "(TIMESTAMP '2020-01-01' + to_seconds(n * 97))"
 # For a literal that matches the pattern, values like it, in terms of a random number `n`.
@@ -39,7 +40,7 @@ _VALUES = {
 }
 # The functions whose first literal is seldom a column.
 _DATA_SECOND = {"concat_ws", "printf", "locate", "elt", "stack", "replicate_rows", "map", "log"}
-_DATA_SECOND |= {"named_struct", "."}
+_DATA_SECOND |= {"named_struct", "format_string", "."}
 # In place of the examples that other values would break.
 _CALLS = {
     "aes_decrypt": "aes_decrypt(aes_encrypt('ABC', '1234567890123456'), '1234567890123456')",
@@ -103,7 +104,10 @@ def _first_usable(bench: Bench, forms: Iterable[Form]) -> Form | None:
     running = []
     for form in forms:
         with suppress(warre.Error):
-            if bench.warre.sql(_of("trial", form[0])).to_polars().to_series().count():
+            rows = bench.warre.sql(_of("trial", form[0])).to_polars()
+            if rows.estimated_size() > TRIAL_ROWS * _LARGEST_RESULT:
+                continue
+            if rows.to_series().count():
                 return form
             running.append(form)
     return running[0] if running else None

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 
 
-def lists_of(items: pl.Series, lengths: pl.Series, is_null: pl.Series) -> pl.Series:
+def lists_of(items: pl.Series, lengths: pl.Series, is_null: pl.Series | None = None) -> pl.Series:
     """Group consecutive items into lists of these lengths. A NULL list has no items."""
     offsets = pl.concat([pl.Series([0]), lengths.cast(pl.Int64).cum_sum()], rechunk=True)
     lists = pa.LargeListArray.from_arrays(_arrow(offsets), _arrow(items), mask=_mask(is_null))

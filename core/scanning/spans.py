@@ -46,20 +46,38 @@ class Spans:
 
     def texts_without(self, refused: str | None, null: str | None = None) -> pl.Series | None:
         """The strings, with `null` as NULL. None if one of them holds the character `refused`."""
-        count, null_word = len(self.starts), (null or "").encode()
-        size = int((self.ends - self.starts).sum(dtype=np.int64))
-        heap = np.empty(size + codes.VECTOR_SIZE, np.uint8)
-        views, validity = np.empty(count * codes.VIEW_SIZE, np.uint8), all_valid(count)
-        used = run_kernel(
-            "texts",
-            *(self.block.buffer, self.starts, self.ends),
-            *(self.escapes.table, self.escapes.has_unicode, ord(refused) if refused else -1),
-            *(as_word(null_word), -1 if null is None else len(null_word)),
-            *(views, heap, validity),
-        )
-        return (
-            None if used < 0 else series_of(pa.string_view(), count, validity, views, heap[:used])
-        )
+        spans = self.block.buffer, self.starts, self.ends
+        return _copied(pa.string_view(), *spans, self.escapes, refused, null)
+
+
+def binaries_of(data: Bytes, starts: Ints, ends: Ints) -> pl.Series:
+    """The bytes of each span, in data that need not be text."""
+    binaries = _copied(pa.binary_view(), data, starts.copy(), ends.copy())
+    assert binaries is not None
+    return binaries
+
+
+def _copied(
+    view_type: pa.DataType,
+    data: Bytes,
+    starts: Ints,
+    ends: Ints,
+    escapes: Escapes = NO_ESCAPES,
+    refused: str | None = None,
+    null: str | None = None,
+) -> pl.Series | None:
+    count, null_word = len(starts), (null or "").encode()
+    size = int((ends - starts).sum(dtype=np.int64))
+    heap = np.empty(size + codes.VECTOR_SIZE, np.uint8)
+    views, validity = np.empty(count * codes.VIEW_SIZE, np.uint8), all_valid(count)
+    used = run_kernel(
+        "texts",
+        *(data, starts, ends),
+        *(escapes.table, escapes.has_unicode, ord(refused) if refused else -1),
+        *(as_word(null_word), -1 if null is None else len(null_word)),
+        *(views, heap, validity),
+    )
+    return None if used < 0 else series_of(view_type, count, validity, views, heap[:used])
 
 
 def all_valid(count: int) -> Bytes:

@@ -59,10 +59,23 @@ class Container:
     def records(self, start: int, end: int) -> list[Any]:
         import fastavro
 
+        with self._as_file(start, end) as blocks:
+            return list(fastavro.reader(blocks, handle_unicode_errors="replace"))
+
+    def encoded_records(self, start: int, end: int) -> bytes:
+        """The contents of those blocks, decompressed."""
+        import fastavro
+
+        with self._as_file(start, end) as blocks:
+            opened: Iterator[Any] = fastavro.block_reader(blocks)
+            return b"".join(block.bytes_.getvalue() for block in opened)
+
+    @contextmanager
+    def _as_file(self, start: int, end: int) -> Iterator[BinaryIO]:
         self._stream.seek(start)
         blocks = io.BytesIO(self._plain_header + self._stream.read(end - start))
         try:
-            return list(fastavro.reader(blocks, handle_unicode_errors="replace"))
+            yield blocks
         except Exception as error:  # each codec has errors of its own
             raise ValueError(str(error) or "a block cannot be decoded") from None
 

@@ -13,8 +13,9 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
 from warre.core.errors import SemanticError, Unsupported
+from warre.core.scanning.start_up import is_worth_scanning
 from warre.core.types.data_types import STRING, DataType, Field
-from warre.storage.formats.avro.container import Container, container_in
+from warre.storage.formats.avro.container import Container, Run, container_in
 from warre.storage.formats.avro.schema import (
     ADJUSTED,
     Schema,
@@ -23,7 +24,8 @@ from warre.storage.formats.avro.schema import (
     record_fields,
     schema_for,
 )
-from warre.storage.formats.avro.values import counted_type, decoded, default_value, encoder
+from warre.storage.formats.avro.values import decoded, default_value
+from warre.storage.formats.avro.writing import counted_type, write_rows
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
 from warre.storage.formats.batches import at_place, microseconds_in, place_name, read_batches
 from warre.storage.formats.opening import open_listed
@@ -44,6 +46,8 @@ _CODECS = ("null", "deflate", "snappy", "bzip2", "xz", "zstandard")
 _ZONE, _PROLEPTIC = "writer.time.zone", "writer.proleptic"
 _BATCH_BYTES = 1 << 20
 _BATCH_ROWS = 16_384
+_COMPRESSION_LEVEL = 3
+_BY_FASTAVRO = 2 << 20  # the bytes that it reads while the kernels would load
 
 
 class AvroFormat:
@@ -105,7 +109,7 @@ class AvroFormat:
     ) -> Generator[pl.DataFrame]:
         with container_in(stream, piece.file) as avro:
             layout = _layout(avro)
-            values, wanted = {}, {}
+            values, wanted = {}, set()
             for name, column in columns.items():
                 place = self._place(layout, column)
                 if place is None:
@@ -114,14 +118,11 @@ class AvroFormat:
                     values[name] = self._known.conformed(
                         at_place(place), layout, place, column, piece.file
                     )
-                    wanted[place_name(place)] = avro.fields[place]
+                    wanted.add(place)
             limits = piece.start or avro.start, piece.end or piece.file.size
             for start, end, rows in avro.runs(*limits, _BATCH_BYTES, _BATCH_ROWS):
-                records = avro.records(start, end) if wanted else []
-                stored = {
-                    name: _column([record[field["name"]] for record in records], field["type"])
-                    for name, field in wanted.items()
-                }
+                found = _columns(avro, (start, end, rows), wanted, piece.file) if wanted else {}
+                stored = {place_name(place): column for place, column in found.items()}
                 yield pl.DataFrame(stored or None, height=rows).with_columns(**values)
 
     def _place(self, layout: Layout, column: TableColumn) -> int | None:
@@ -173,17 +174,15 @@ class AvroFormat:
     ) -> int:
         from fastavro.write import Writer
 
-        encoders = [(f["name"], encoder(f["type"], f["name"])) for f in record_fields(schema)]
         counted = [pl.nth(n).cast(counted_type(c.type)) for n, c in enumerate(self._known.columns)]
         notes = {TABLE_KEY: self._known.table_id, _ZONE: "UTC", _PROLEPTIC: "true"}
-        count = 0
+        count, fields = 0, record_fields(schema)
         with path.open("xb") as stream:
-            writer = Writer(stream, self._with_ids(schema), self._codec, metadata=notes)
+            options: dict[str, Any] = {"metadata": notes, "compression_level": _COMPRESSION_LEVEL}
+            writer = Writer(stream, self._with_ids(schema), self._codec, **options)
             for batch in batches:
                 context.cancellation.check()
-                for row in batch.select(counted).iter_rows():
-                    pairs = zip(encoders, row, strict=True)
-                    writer.write({name: encode(value) for (name, encode), value in pairs})
+                write_rows(writer, batch.select(counted), fields)
                 count += batch.height
             writer.flush()
         return count
@@ -239,6 +238,20 @@ def _layout(avro: Container) -> Layout:
         _writer_zone(avro),
         dict.fromkeys((field["name"] for field in avro.fields), _calendar(avro)),
     )
+
+
+def _columns(avro: Container, run: Run, wanted: set[int], file: DataFile) -> dict[int, pl.Series]:
+    start, end, rows = run
+    if is_worth_scanning(end - start, _BY_FASTAVRO, file.size):
+        from warre.storage.formats.avro.columns import decoded_columns
+
+        if found := decoded_columns(avro.encoded_records(start, end), rows, avro.fields, wanted):
+            return found
+    records, fields = avro.records(start, end), {at: avro.fields[at] for at in wanted}
+    return {
+        at: _column([record[field["name"]] for record in records], field["type"])
+        for at, field in fields.items()
+    }
 
 
 def _column(values: list[Any], schema: Schema) -> pl.Series:
