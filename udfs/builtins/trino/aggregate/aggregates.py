@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,12 +17,13 @@ from warre.core.types.data_types import (
     BINARY,
     DOUBLE,
     FLOAT,
+    FLOATS,
     INTEGERS,
     DecimalType,
     is_text,
 )
 from warre.udfs.binding import Aggregator, Invocation
-from warre.udfs.builtins.aggregate import aggregates, moments
+from warre.udfs.builtins.aggregate import aggregates, moments, picks
 from warre.udfs.kernels.adapting import with_types
 from warre.udfs.kernels.intervals import takes_intervals
 from warre.udfs.registry import Example, aggregate, share
@@ -31,7 +33,7 @@ _ROWS = "(VALUES 1, 2, 2, 9) t(x)"
 _CHECKSUM_PRIME = 0x9E3779B185EBCA87
 _WORD = 2**64
 
-share(__name__, "count sum min max count_if bool_and bool_or every any_value max_by min_by listagg")
+share(__name__, "count sum min max count_if bool_and bool_or every any_value min_by listagg")
 share(__name__, "stddev_pop stddev_samp var_pop var_samp corr covar_pop covar_samp")
 share(__name__, "regr_slope regr_intercept", stddev="stddev_samp", variance="var_samp")
 share(__name__, arbitrary="any_value", approx_distinct="approx_count_distinct")
@@ -49,6 +51,17 @@ def average(call: Invocation) -> Aggregator:
     if given is FLOAT:
         return replace(mean, result=FLOAT, final=lambda *s: mean.final(*s).cast(pl.Float32))
     return mean
+
+
+@aggregate("max_by", "max_by(x, key[, n])", Example("max_by(-x, x, 2)", "[-9,-2]", _ROWS))
+def max_by(call: Invocation) -> Aggregator:
+    """The `x` of a row with the largest key, or an array for the top `n`. NaN is the least key."""
+    bound = picks.max_by(call)
+
+    def partial(counted: pl.Expr, x: pl.Expr, keys: pl.Expr, *n: pl.Expr) -> Sequence[pl.Expr]:
+        return bound.partial(counted, x, keys.fill_nan(-math.inf), *n)
+
+    return replace(bound, partial=partial) if call.types[1] in FLOATS else bound
 
 
 @aggregate("geometric_mean", "geometric_mean(x)", Example("round(geometric_mean(x))", "2.0", _ROWS))

@@ -8,12 +8,13 @@ import polars as pl
 
 from warre.core.errors import Unsupported
 from warre.core.types.data_types import BIGINT
-from warre.udfs.binding import Analytic, Argument, Invocation
+from warre.udfs.binding import Aggregator, Analytic, Argument, Invocation
+from warre.udfs.builtins.aggregate import picks
 from warre.udfs.builtins.aggregate import window_functions as hive
-from warre.udfs.registry import Example, analytic, share
+from warre.udfs.registry import Example, aggregate, analytic, share
 from warre.udfs.signatures import unified
 
-share(__name__, "percent_rank cume_dist first_value last_value nth_value")
+share(__name__, "percent_rank cume_dist first_value last_value")
 
 
 def _example(call: str, result: str) -> Example:
@@ -56,6 +57,13 @@ def lag(call: Invocation) -> Analytic:
 def lead(call: Invocation) -> Analytic:
     """The value a constant `n` rows ahead (1 if left out), or else `default`."""
     return hive.lead(_as_shift(call))
+
+
+@aggregate("nth_value", "nth_value(x, n)", _example("nth_value(x, 3)", "[null,null,7]"))
+def nth_value(call: Invocation) -> Aggregator:
+    """The value of the frame's row `n`, which is a constant and counts from 1."""
+    _require_constant(call, 1)
+    return picks.nth_value(call)
 
 
 def _as_bigint(bound: Analytic) -> Analytic:

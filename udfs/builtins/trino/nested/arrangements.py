@@ -106,8 +106,8 @@ def shuffle(call: Invocation) -> Scalar:
     def kernel(arrays: pl.Series, seeds: pl.Series) -> pl.Series:
         items = Items(arrays)
         drawn = pl.DataFrame({"seed": seeds.gather(items.rows), "place": items.positions})
-        order = pl.select(pl.arg_sort_by(pl.lit(items.rows), pl.lit(drawn.hash_rows())))
-        return items.regrouped(items.values.gather(order.to_series()))
+        rows = pl.DataFrame({"row": items.rows, "key": drawn.hash_rows(), "value": items.values})
+        return items.regrouped(rows.sort("row", "key")["value"])
 
     def lower(arrays: pl.Expr, rows: pl.Expr) -> pl.Expr:
         return over_batches(kernel, [arrays, fractions.lower(rows)], polars_type(types[0]))

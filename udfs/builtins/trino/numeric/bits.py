@@ -50,7 +50,7 @@ def bit_count(call: Invocation) -> Scalar:
 
     def lower(x: pl.Expr, bits: pl.Expr) -> pl.Expr:
         half = _power_of_two(bits - 1)
-        fits = bits.is_between(2, 64) & x.cast(pl.Int128).is_between(-half, half - 1)
+        fits = bits.is_between(2, 64) & x.cast(pl.Int128).is_between(0 - half, half - 1)
         ones = x.bitwise_count_ones().cast(pl.Int64) - pl.when(x < 0).then(64 - bits).otherwise(0)
         return pl.when(fits).then(ones)
 
@@ -83,11 +83,11 @@ def arithmetic_right_shift(call: Invocation) -> Scalar:
 
 
 def _shift(call: Invocation, move: Callable[[pl.Expr, pl.Expr, int], pl.Expr]) -> Scalar:
-    """A count of 64 or more moves every bit out. A negative one counts back from 64."""
+    """A count of 64 or more moves every bit out. A negative one wraps around, as in Java."""
     given, _ = types = parameters(call, INTEGER, LONG)
 
     def lower(x: pl.Expr, count: pl.Expr) -> pl.Expr:
-        factor = _power_of_two(pl.when(count < 0).then(count % 64).otherwise(count))
+        factor = _power_of_two(pl.when(count < 0).then(count % _WIDTHS[given]).otherwise(count))
         moved = move(x.cast(pl.Int128), factor, _WIDTHS[given])
         return moved.cast(polars_type(given), wrap_numerical=True)
 

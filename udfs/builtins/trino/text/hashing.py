@@ -8,7 +8,9 @@ from functools import partial
 
 from warre.core.types.data_types import BINARY
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.kernels.adapting import followed_by
 from warre.udfs.kernels.specializing import in_python
+from warre.udfs.kernels.spooky_hash import spooky_hash
 from warre.udfs.registry import Example, scalar, share
 from warre.udfs.signatures import BYTES, parameters
 
@@ -52,3 +54,23 @@ def murmur3(call: Invocation) -> Scalar:
     from mmh3 import mmh3_x64_128_digest
 
     return in_python(parameters(call, BYTES), BINARY, mmh3_x64_128_digest)
+
+
+@scalar(
+    "spooky_hash_v2_64",
+    "spooky_hash_v2_64(binary)",
+    Example("to_hex(spooky_hash_v2_64(X'61'))", "1A108191A0BBC9BD"),
+)
+def spooky_64(call: Invocation) -> Scalar:
+    """The 64-bit SpookyHash V2."""
+    return in_python(parameters(call, BYTES), BINARY, lambda data: spooky_hash(data).to_bytes(8))
+
+
+@scalar(
+    "spooky_hash_v2_32",
+    "spooky_hash_v2_32(binary)",
+    Example("to_hex(spooky_hash_v2_32(X'61'))", "A0BBC9BD"),
+)
+def spooky_32(call: Invocation) -> Scalar:
+    """The 32-bit SpookyHash V2."""
+    return followed_by(spooky_64(call), lambda hashes: hashes.bin.slice(4))

@@ -25,7 +25,7 @@ _LANGUAGES = {
 
 @scalar("strpos", "strpos(string, sought[, n])", Example("strpos('a/b/c', '/', -1)", "4"))
 def strpos(call: Invocation) -> Scalar:
-    """Where `sought` occurs for the first or `n`th time, or 0. A negative `n` counts from the end."""
+    """Where `sought` occurs first or for the `n`th time, or 0. A negative `n` counts backwards."""
     types = parameters(call, STRICT_TEXT, STRICT_TEXT, optional=[LONG])
     if len(types) == 2:
         return as_bigint(hive.instr(call))
