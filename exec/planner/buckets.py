@@ -32,8 +32,8 @@ def wanted_buckets(table: Table, conditions: Sequence[Condition]) -> frozenset[i
     if math.prod(map(len, choices)) > _MOST_KEYS:
         return None
     keys = [Column(column.name, column.type) for column in columns]
-    schema = {key.key: polars_type(key.type) for key in keys}
-    rows = pl.LazyFrame(list(product(*choices)), schema, orient="row")
+    values = zip(keys, zip(*product(*choices), strict=True), strict=True)
+    rows = pl.LazyFrame([pl.Series(key.key, its, polars_type(key.type)) for key, its in values])
     number = {Column("bucket", INT): bucket_number(table, keys, table.bucketing.count)}
     return frozenset(
         project(rows, number, refuse_user_calls).collect(engine="in-memory").to_series()

@@ -42,6 +42,8 @@ def verify(stream: BinaryIO, file: DataFile, ranges: Iterable[tuple[int, int]]) 
     else:
         read, sound = partial(os.pread, stream.fileno()), _sound_blocks(stream, file)
     for start, end in ranges:
+        if (block := start // BLOCK_SIZE) in sound and end <= (block + 1) * BLOCK_SIZE:
+            continue  # as for nearly all the short reads of a lookup
         for block in range(max(start, 0) // BLOCK_SIZE, -(-min(end, file.size) // BLOCK_SIZE)):
             if block not in sound:
                 offset = block * BLOCK_SIZE

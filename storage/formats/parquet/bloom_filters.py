@@ -51,13 +51,17 @@ class BloomFilters:
         """Those of the groups that surely do not hold the value. One block of each is read."""
         if (encoded := self._plain_encoding(value)) is None:
             return set()
-        for group in (self._offsets.keys() & groups) - self._bitsets.keys():
-            self._bitsets[group] = _bitset(stream, file, self._offsets[group])
+        if len(self._bitsets) < len(self._offsets):
+            for group in (self._offsets.keys() & groups) - self._bitsets.keys():
+                self._bitsets[group] = _bitset(stream, file, self._offsets[group])
         high, low = divmod(xxh64_intdigest(encoded), _WORD + 1)
         mask = sum(1 << 32 * n + ((low * salt & _WORD) >> 27) for n, salt in enumerate(_SALTS))
-        bitsets = ((group, self._bitsets.get(group, (0, 0))) for group in groups)
-        blocks = {g: start + (high * n >> 32) * _BLOCK_SIZE for g, (start, n) in bitsets if n}
-        verify(stream, file, ((start, start + _BLOCK_SIZE) for start in blocks.values()))
+        blocks = {
+            group: bitset[0] + (high * bitset[1] >> 32) * _BLOCK_SIZE
+            for group in groups
+            if (bitset := self._bitsets.get(group)) and bitset[1]
+        }
+        verify(stream, file, [(start, start + _BLOCK_SIZE) for start in blocks.values()])
         descriptor = stream.fileno()
         return {
             group

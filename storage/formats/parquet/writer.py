@@ -17,6 +17,7 @@ from warre.storage.interface.scans import KEY_TYPES
 
 BLOOM_FILTER_COLUMNS = "parquet.bloom.filter.columns"
 
+_BLOOM_FILTER_FOR = "parquet.bloom.filter.enabled#"  # as Spark and Hive spell it
 _COMPRESSIONS: dict[str, Any] = {
     "uncompressed": "uncompressed",
     "none": "uncompressed",
@@ -30,7 +31,7 @@ _COMPRESSIONS: dict[str, Any] = {
 _ROW_GROUP_SIZE = 1 << 17
 _PAGE_SIZE = 64 << 10  # a lookup decodes one page of each column, and its dictionary
 _PAGE_ROWS = 8192
-_FALSE_POSITIVES = 0.001  # a lookup among 100 million rows probes nearly a thousand filters
+_FALSE_POSITIVES = 0.0001  # a lookup among 100 million rows probes nearly a thousand filters
 
 
 class ParquetWriter:
@@ -45,6 +46,11 @@ class ParquetWriter:
         self._is_legacy = is_legacy
         listed = properties.get(BLOOM_FILTER_COLUMNS, "")
         self._filtered = {name.strip() for name in listed.lower().split(",")}
+        self._filtered |= {
+            key.removeprefix(_BLOOM_FILTER_FOR).lower()
+            for key, text in properties.items()
+            if key.startswith(_BLOOM_FILTER_FOR) and text.lower() == "true"
+        }
 
     def write(self, files: Mapping[Path, pl.LazyFrame], context: TaskContext) -> dict[Path, int]:
         columns = stored_columns(self._known.columns, "Parquet")

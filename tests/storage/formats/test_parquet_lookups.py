@@ -117,6 +117,7 @@ def test_no_index_or_cache_changes_an_answer(con, tmp_path, writer):
     [
         ", PRIMARY KEY (id) DISABLE NOVALIDATE)",
         ") TBLPROPERTIES ('parquet.bloom.filter.columns' = 'ID')",
+        ") TBLPROPERTIES ('parquet.bloom.filter.enabled#id' = 'true')",
     ],
 )
 def test_a_key_gets_bloom_filters_that_other_programs_use(con, tmp_path, definition):
