@@ -316,7 +316,7 @@ REDUCERS = Setting(
 BROADCAST_JOINS = Setting("hive.auto.convert.join", _flag, "true", "`false` forces shuffle joins.")
 OPTIMIZER = Setting("warre.optimizer", _switch, "on", "`off` runs plans as written.")
 CACHE = Setting(
-    "warre.cache", _switch, "on", "`off` neither reads nor fills the cache of parsed text."
+    "warre.cache", _switch, "on", "`off` neither reads nor fills the caches of columns and of text."
 )
 CACHE_SIZE = Setting(
     "warre.cache.size", _size, "4GB", "The most disk that the cache of parsed text takes."

@@ -26,6 +26,10 @@ def test_data_is_generated_and_each_query_gets_a_ratio(tmp_path):
     assert lines["dynamic"].endswith("files: 1 and 1")
 
 
+def test_each_lookup_finds_the_row_that_duckdb_finds(tmp_path):
+    assert list(benchmark(tmp_path, "lookups")) == ["ascending", "primary_key", "buckets"]
+
+
 def test_both_engines_get_a_peak_memory(tmp_path):
     assert benchmark(tmp_path, "skew:even")["even"].count(" MB") == 2
 
