@@ -14,7 +14,7 @@ from sqlglot import exp
 from warre.catalog.model import Table, TableColumn
 from warre.core.errors import SemanticError
 from warre.core.types.coercion import TIMES
-from warre.core.types.data_types import BOOLEAN, INTEGERS, STRING, VOID
+from warre.core.types.data_types import BOOLEAN, INTEGERS, INTERVAL_DAY_TIME, STRING, VOID
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Scope
 from warre.sql.expr.nodes import Expr, Literal
@@ -43,6 +43,12 @@ def check_call(
     if node.name == "^" and _looks_like_power(node.expressions):
         raise SemanticError(
             "^ is exclusive or; write power(a, b) for a power, or (a) ^ (b) to flip bits"
+        )
+    types = {operand.type for operand in operands}
+    if node.name in _COMPARISONS and INTERVAL_DAY_TIME in types and types & {*INTEGERS}:
+        raise SemanticError(
+            "this compares an interval with a number; write INTERVAL 7 DAYS, or count days with "
+            "datediff(end, start)"
         )
     if node.name in ("=", "<>", "in") and _tests_for_day_zero(node.expressions):
         raise SemanticError("DOW counts from 1 for Sunday to 7 for Saturday, so it is never 0")

@@ -105,3 +105,11 @@ ALTER TABLE parts DROP COLUMN b;
 SHOW PARTITIONS parts;
 --| p=1
 --| p=2
+
+-- Days and weeks between dates
+
+SELECT date_diff('week', '2024-01-06', '2024-01-09'), date_diff('week', '2024-01-20', '2024-01-07');
+--| 0	-1
+
+SELECT DATE '2024-03-01' - DATE '2024-01-01' > 40;
+-- error: SemanticError: datediff(end, start)

@@ -175,7 +175,8 @@ def timestampdiff(call: Invocation) -> Scalar:
 def date_diff(call: Invocation) -> Scalar:
     """`datediff` or, with a unit in quotes, how many times a new one begins after `start`.
 
-    With a bare unit, as in `date_diff(DAY, start, end)`, it is `timestampdiff`.
+    Weeks are whole sevens of days. With a bare unit, as in `date_diff(DAY, start, end)`, it is
+    `timestampdiff`.
     """
     if len(call.types) != 3:
         return datediff(call)
@@ -183,6 +184,8 @@ def date_diff(call: Invocation) -> Scalar:
 
     def lower(name: str, start: pl.Expr, end: pl.Expr) -> pl.Expr:
         unit = unit_named(name)
+        if unit == "week":
+            return lower("day", start, end).truncdiv(7)
 
         def number(time: pl.Expr) -> pl.Expr:
             if unit in MONTHS:
