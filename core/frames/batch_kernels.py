@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -14,6 +14,7 @@ from warre.core.errors import WarreError
 from warre.core.frames.repeats import map_once
 
 _POLARS_POSTSCRIPT = "\n\nThis error occurred in the following expression"
+_FEWEST_FLATTENED = 256
 _ROWS_BETWEEN_CHECKS = 256
 
 
@@ -107,13 +108,26 @@ def map_distinct(
         for some in _numbered(distinct).iter_slices(_ROWS_BETWEEN_CHECKS):
             cancel_point()
             values += map(function, *(column.to_list() for column in some))
-        return pl.Series(values, dtype=result)
+        return _column_of(values, result)
 
     if takes_nulls or not any(column.has_nulls() for column in columns):
         return map_once(kernel, *columns)
     is_known = pl.select(pl.all_horizontal(c.is_not_null() for c in _numbered(columns))).to_series()
     answers = map_once(kernel, *(column.filter(is_known) for column in columns))
     return answers.gather(is_known.cum_sum().set(~is_known, None) - 1)
+
+
+def _column_of(values: list[Any], dtype: pl.DataType) -> pl.Series:
+    """Polars would make a Series of each list, which takes some microseconds."""
+    if not isinstance(dtype, pl.List) or len(values) < _FEWEST_FLATTENED:
+        return pl.Series(values, dtype=dtype)
+    from warre.core.frames.nesting import lists_of  # which loads Arrow
+
+    items = _column_of(
+        [item for each in values for item in each or ()], cast(pl.DataType, dtype.inner)
+    )
+    lengths = pl.Series([None if each is None else len(each) for each in values], dtype=pl.Int64)
+    return lists_of(items, lengths.fill_null(0), lengths.is_null())
 
 
 def _numbered(columns: Sequence[pl.Series]) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from warre.core.errors import DataError, Unsupported
 
 _MOST_WIDTH = 1_000_000
 _HEX_PLACES = 13
-_SPECIFIER = re.compile(r"%(?:([0-9]+)\$)?([-#+ 0,(<]*)([0-9]*)(?:\.([0-9]+))?([tT]?.?)")
+SPECIFIER = re.compile(r"%(?:([0-9]+)\$)?([-#+ 0,(<]*)([0-9]*)(?:\.([0-9]+))?([tT]?.?)")
 _STRFTIME = {
     **{letter: f"%{letter}" for letter in "HIMSBbAaYyjmd"},
     "h": "%b",
@@ -60,7 +60,7 @@ def java_format(template: str, operands: Sequence[Operand]) -> str:
             raise DataError(f"{found[0]} in {template!r} cannot print the value {operand.text!r}")
         return _justified(text.upper() if conversion[:1].isupper() else text, flags, width)
 
-    return _SPECIFIER.sub(convert, template)
+    return SPECIFIER.sub(convert, template)
 
 
 def double_text(number: float) -> str:

@@ -10,10 +10,23 @@ import pytest
 
 from warre.core.frames.batch_kernels import map_distinct
 from warre.core.frames.repeats import map_once
+from warre.core.java.column_formats import format_numbers, printf_columns
 from warre.core.java.date_patterns import print_moments
+from warre.core.java.decimal_format import DecimalFormat
+from warre.core.java.formatter import Operand, java_format
 from warre.core.scanning.columns import hex_digests
-from warre.core.types.data_types import DATE, INSTANT, TIMESTAMP
+from warre.core.types.data_types import (
+    BIGINT,
+    DATE,
+    DOUBLE,
+    FLOAT,
+    INSTANT,
+    TIMESTAMP,
+    DecimalType,
+    polars_type,
+)
 from warre.core.values import time_parsing
+from warre.core.values.text_forms import plain_text
 from warre.core.values.time_text import timestamp_text
 
 
@@ -101,3 +114,50 @@ def test_many_times_print_as_a_few_do(unit):
     text = timestamp_text(pl.first())
     by_few = pl.concat(few.select(text) for few in moments.iter_slices(1000))
     assert moments.select(text).equals(by_few)
+
+
+def numbers_of(data_type):
+    chance = random.Random(5)
+    ties = [round(chance.uniform(-99, 99), chance.randrange(5)) for _ in range(300)]
+    spread = [chance.uniform(-1, 1) * 10 ** chance.randint(-9, 18) for _ in range(300)]
+    odd = [None, 0.0, -0.0, 0.5, 2.5, 1.005, -999.995, math.nan, -math.inf, 1e300]
+    return pl.Series([*ties, *spread, *odd]).cast(polars_type(data_type), strict=False)
+
+
+@pytest.mark.parametrize("data_type", [DOUBLE, FLOAT, DecimalType(30, 3), BIGINT])
+def test_columns_print_as_javas_formatters_do(data_type):
+    numbers = numbers_of(data_type)
+    texts = pl.select(plain_text(pl.lit(numbers), data_type)).to_series()
+    own = ["%d", "%05d", "%-9d|"] if data_type is BIGINT else ["%f", "%.0f", "%,9.2f%%", "%-8.1f|"]
+    for template in ("<%s>", "%07s", "%-7s", *own):
+        printed = pl.select(printf_columns(template, [pl.lit(numbers)], [data_type])).to_series()
+        rows = map(Operand, numbers, texts)
+        assert printed.to_list() == [java_format(template, [row]) for row in rows]
+    for pattern in map(DecimalFormat.parse, ("#,##0.", "#,##0.00", "$0.000;($0)", "0." + "0" * 15)):
+        printed = pl.select(format_numbers(pattern, pl.lit(numbers))).to_series()
+        assert printed.to_list() == [None if n is None else pattern.format(n) for n in numbers]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "regexp_extract(s, '(b)|é')",
+        "regexp_replace(s, '[0-9]$', s)",
+        "regexp_extract_all(s, '(?<=:)(.)')",
+        "transform(array(s, 'x y'), each -> initcap(each))",
+        "str_to_map(s)",
+        "sentences(s)",
+        "mask_show_last_n(s, 2)",
+        "parse_url(s, 'QUERY', 'q')",
+        "aes_decrypt(aes_encrypt(s, '1234567890123456'), '1234567890123456')",
+        "add_months(s, length(s))",
+    ],
+)
+def test_many_rows_give_what_a_few_do(con, call):
+    texts = "array(NULL, '', 'a:1,b:É2. Ça va', 'http://a.b/?q=1', '2024-01-31', string(n))"
+    rows = f"SELECT n, explode({texts}) AS s FROM (SELECT explode(sequence(1, 400)) AS n) t"
+    con.sql(f"CREATE TABLE texts AS {rows}")
+    many = con.sql(f"SELECT n, s, {call} FROM texts").fetchall()
+    few = con.sql(f"SELECT n, s, {call} FROM texts WHERE n = 400").fetchall()
+    assert len(few) == 6
+    assert [row for row in many if row[0] == 400] == few

@@ -197,9 +197,10 @@ def _joined_bins(values: list[float], counts: list[float], bins: int) -> list[di
             moments, heights = (np.add.reduceat(a, starts) for a in (centres * heights, heights))
             centres = moments / heights
         while len(centres) > bins:
-            at = int(np.diff(centres).argmin())
-            pair = slice(at, at + 2)
-            centres[at] = np.average(centres[pair], weights=heights[pair])
-            heights[at] = heights[pair].sum()
-            centres, heights = np.delete(centres, at + 1), np.delete(heights, at + 1)
+            at = int((centres[1:] - centres[:-1]).argmin())
+            moment = centres[at] * heights[at] + centres[at + 1] * heights[at + 1]
+            heights[at] += heights[at + 1]
+            centres[at] = moment / heights[at]
+            centres[at + 1 : -1], heights[at + 1 : -1] = centres[at + 2 :], heights[at + 2 :]
+            centres, heights = centres[:-1], heights[:-1]
     return [{"x": x, "y": y} for x, y in zip(centres.tolist(), heights.tolist(), strict=True)]

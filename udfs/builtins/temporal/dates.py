@@ -9,7 +9,7 @@ from functools import partial
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.frames.batch_kernels import over_batches
+from warre.core.frames.batch_kernels import over_distinct
 from warre.core.java.date_patterns import (
     WEEKDAYS,
     days_since_sunday,
@@ -81,7 +81,7 @@ def _over_moments(
         return rows.select(computed).to_series()
 
     computed = step(*map(pl.col, names))
-    return over_batches(kernel, values, polars_type(result))
+    return over_distinct(kernel, values, polars_type(result))
 
 
 def _printed(call: Invocation, value: pl.Expr, source: DataType, pattern: str) -> pl.Expr:

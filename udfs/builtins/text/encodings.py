@@ -6,8 +6,10 @@ import base64
 import codecs
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
+from typing import Any
 
 import polars as pl
 
@@ -17,7 +19,8 @@ from warre.core.types.data_types import BIGINT, BINARY, STRING
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import checks_integer, one_of
 from warre.udfs.kernels.digests import hex_digest
-from warre.udfs.kernels.specializing import in_python, specialized
+from warre.udfs.kernels.lists import in_batches
+from warre.udfs.kernels.specializing import specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import BYTES, STRICT_TEXT, TEXT, WHOLE, Parameter, cast_to, parameters
 
@@ -25,7 +28,8 @@ _ONLY_BYTES = cast_to(BINARY, "binary", lambda given: given is BINARY)
 _DIGESTED = Parameter("string", lambda given: BYTES.choose(given) or TEXT.choose(given))
 _URL_SAFE = str.maketrans("-_", "+/")
 _AES_KEY_BYTES = (16, 24, 32)
-_AES_BLOCK_BITS = 128
+_AES_BLOCK_SIZE = 16
+_PADDINGS = {size: bytes([size]) * size for size in range(1, _AES_BLOCK_SIZE + 1)}  # PKCS #7
 _SHA2_BITS = (0, 224, 256, 384, 512)
 
 
@@ -160,7 +164,7 @@ def aes_encrypt(call: Invocation) -> Scalar:
     """
     types = parameters(call, BYTES, BYTES)
     _check_key(call)
-    return in_python(types, BINARY, partial(_aes, encrypt=True))
+    return in_batches(types, BINARY, partial(_aes, _encrypted))
 
 
 @scalar(
@@ -172,7 +176,7 @@ def aes_decrypt(call: Invocation) -> Scalar:
     """What `aes_encrypt` was given."""
     types = parameters(call, _ONLY_BYTES, BYTES)
     _check_key(call)
-    return in_python(types, BINARY, partial(_aes, encrypt=False), may_fail=True)
+    return in_batches(types, BINARY, partial(_aes, _decrypted), may_fail=True)
 
 
 def _check_key(call: Invocation) -> None:
@@ -183,18 +187,29 @@ def _check_key(call: Invocation) -> None:
         raise SemanticError(f"{call.name} needs a key of 16, 24 or 32 bytes, not {len(key)}")
 
 
-def _aes(data: bytes, key: bytes, *, encrypt: bool) -> bytes | None:
+def _aes(convert: Callable[[Any, bytes], bytes], values: pl.Series, keys: pl.Series) -> pl.Series:
     from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-    from cryptography.hazmat.primitives.padding import PKCS7
 
-    if len(key) not in _AES_KEY_BYTES:
-        return None
-    if not (data or encrypt):
+    @lru_cache  # in ECB mode a context keeps nothing from one block to the next
+    def context(key: bytes) -> Any:
+        cipher = Cipher(algorithms.AES(key), modes.ECB())
+        return cipher.encryptor() if convert is _encrypted else cipher.decryptor()
+
+    def converted(data: bytes, key: bytes) -> bytes | None:
+        return convert(context(key), data) if len(key) in _AES_KEY_BYTES else None
+
+    return map_distinct(converted, [values, keys], pl.Binary())
+
+
+def _encrypted(context: Any, data: bytes) -> bytes:
+    return bytes(context.update(data + _PADDINGS[_AES_BLOCK_SIZE - len(data) % _AES_BLOCK_SIZE]))
+
+
+def _decrypted(context: Any, data: bytes) -> bytes:
+    if not data:
         return b""
-    cipher, padding = Cipher(algorithms.AES(key), modes.ECB()), PKCS7(_AES_BLOCK_BITS)
-    first = padding.padder() if encrypt else cipher.decryptor()
-    second = cipher.encryptor() if encrypt else padding.unpadder()
-    try:
-        return second.update(first.update(data) + first.finalize()) + second.finalize()
-    except ValueError:
-        raise DataError("aes_decrypt was given a value that this key did not encrypt") from None
+    padded: bytes = b"\0" if len(data) % _AES_BLOCK_SIZE else context.update(data)
+    padding = _PADDINGS.get(padded[-1])
+    if not (padding and padded.endswith(padding)):
+        raise DataError("aes_decrypt was given a value that this key did not encrypt")
+    return padded.removesuffix(padding)

@@ -9,6 +9,7 @@ import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import over_values
+from warre.core.java.column_formats import format_numbers, printf_columns
 from warre.core.java.decimal_format import DecimalFormat
 from warre.core.java.formatter import Operand, java_format
 from warre.core.types.data_types import (
@@ -52,12 +53,18 @@ def printf(call: Invocation) -> Scalar:
     if len(types) > 1:
         check_text(call, 0, _takes_values)
     bits = [_BITS.get(data_type, 0) for data_type in types[1:]]
+    constant = call.arguments[0].constant(STRING) if call.arguments[0].constant else None
 
     def print_row(template: str | None, *row: Any) -> str | None:
         operands = list(map(Operand, row[: len(bits)], row[len(bits) :], bits))
         return None if template is None else java_format(template, operands)
 
     def lower(template: pl.Expr, *values: pl.Expr) -> pl.Expr:
+        if (
+            constant is not None
+            and (usual := printf_columns(constant, values, types[1:])) is not None
+        ):
+            return usual
         texts = map(plain_text, values, types[1:])
         return over_values(print_row, [template, *values, *texts], pl.String(), takes_nulls=True)
 
@@ -79,6 +86,6 @@ def format_number(call: Invocation) -> Scalar:
         if isinstance(places, int) and places < 0:
             raise SemanticError(f"format_number needs 0 or more places, not {places}")
         pattern = places if isinstance(places, str) else "#,##0." + "0" * min(places, _MOST_PLACES)
-        return over_values(DecimalFormat.parse(pattern).format, [number], pl.String())
+        return format_numbers(DecimalFormat.parse(pattern), number)
 
     return specialized(call, types, STRING, lower, on=[1])

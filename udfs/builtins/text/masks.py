@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from functools import partial
 
 import polars as pl
 
-from warre.core.frames.batch_kernels import over_values
+from warre.core.frames.batch_kernels import over_distinct
 from warre.core.types.data_types import (
     DATE,
     INT,
@@ -25,13 +24,15 @@ from warre.core.types.data_types import (
 from warre.core.values.datetimes import date_from_days, first_of_month
 from warre.core.values.text_forms import field_text
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.kernels.digests import hex_digest
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import PRIMITIVE, constant, parameters
 
 _UNMASKED = -1
+_ASCII = "".join(map(chr, range(128)))
 _OPTIONS = "upper, lower, digit, other, number, day, month, year"
 
-Span = Callable[[int, int], tuple[int, int]]
+Span = Callable[[pl.Expr, pl.Expr], tuple[pl.Expr | int, pl.Expr]]
 """From a value's length and the function's `n`: where the hidden part starts and ends."""
 
 
@@ -109,7 +110,7 @@ def mask_show_last_n(call: Invocation) -> Scalar:
 def mask_hash(call: Invocation) -> Scalar:
     """The SHA-256 digest of text, in hexadecimal. Other types give NULL."""
     types = parameters(call, PRIMITIVE)
-    return _text_mask(types, lambda text: hashlib.sha256(text.encode()).hexdigest())
+    return _text_mask(types, partial(hex_digest, "sha256"))
 
 
 def _masked(call: Invocation, span: Span, *, counted: bool = True) -> Scalar:
@@ -128,19 +129,31 @@ def _masked(call: Invocation, span: Span, *, counted: bool = True) -> Scalar:
     )
 
 
-def _hide(span: Span, n: int, by_kind: dict[str, str | None], other: str | None, text: str) -> str:
-    start, end = (max(edge, 0) for edge in span(len(text), n))
-    hidden = (by_kind.get(unicodedata.category(c), other) or c for c in text[start:end])
-    return text[:start] + "".join(hidden) + text[max(start, end) :]
+def _hide(
+    span: Span, n: int, by_kind: dict[str, str | None], other: str | None, text: pl.Expr
+) -> pl.Expr:
+    def kernel(texts: pl.Series) -> pl.Series:
+        beyond_ascii = texts.filter(texts.str.len_bytes() > texts.str.len_chars())
+        met = {*_ASCII, *beyond_ascii.str.join().item()}
+        changes = {c: mask for c in met if (mask := by_kind.get(unicodedata.category(c), other))}
+        given = pl.first().str
+        edges = span(given.len_chars().cast(pl.Int64), pl.lit(n, pl.Int64))
+        start, end = (pl.max_horizontal(edge, 0) for edge in edges)
+        hidden = given.slice(start, (end - start).clip(0))
+        hidden = hidden.str.replace_many(changes) if changes else hidden
+        pieces = given.head(start), hidden, given.slice(pl.max_horizontal(start, end))
+        return texts.to_frame().select(pl.concat_str(pieces)).to_series()
+
+    return over_distinct(kernel, [text], pl.String())
 
 
-def _text_mask(types: tuple[DataType, ...], hide: Callable[[str], str]) -> Scalar:
+def _text_mask(types: tuple[DataType, ...], hide: Callable[[pl.Expr], pl.Expr]) -> Scalar:
     source = types[0]
     if not is_text(source):
         return Scalar(types, STRING, lambda *_: pl.lit(None, pl.String))
 
     def lower(text: pl.Expr, *_: pl.Expr) -> pl.Expr:
-        hidden = over_values(hide, [field_text(text, source)], pl.String())
+        hidden = hide(field_text(text, source))
         return hidden.str.strip_chars_end(" ") if isinstance(source, CharType) else hidden
 
     widest: dict[type, DataType] = {CharType: CharType(255), VarcharType: VarcharType(65535)}
@@ -148,10 +161,10 @@ def _text_mask(types: tuple[DataType, ...], hide: Callable[[str], str]) -> Scala
 
 
 def _integer_mask(
-    hide: Callable[[str], str], data_type: DataType, number: pl.Expr, *_: pl.Expr
+    hide: Callable[[pl.Expr], pl.Expr], data_type: DataType, number: pl.Expr, *_: pl.Expr
 ) -> pl.Expr:
     digits = number.cast(pl.String).str.strip_prefix("-")
-    hidden = over_values(hide, [digits], pl.String()).cast(pl.Int128) * number.sign()
+    hidden = hide(digits).cast(pl.Int128) * number.sign()
     return hidden.cast(polars_type(data_type), wrap_numerical=True)
 
 

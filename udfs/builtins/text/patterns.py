@@ -21,7 +21,7 @@ from warre.udfs.checks.declaring import (
     not_empty,
 )
 from warre.udfs.checks.regexes import delimiter, regex, removed_text, replacement_text
-from warre.udfs.kernels.specializing import specialized
+from warre.udfs.kernels.specializing import costly, specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import STRICT_TEXT, TEXT, WHOLE, parameters
 
@@ -157,6 +157,7 @@ def rlike(call: Invocation) -> Scalar:
     Example("regexp_extract('100-200', '([0-9]+)-([0-9]+)', 2)", "200"),
 )
 @checks_text(1, regex)
+@costly
 def regexp_extract(call: Invocation) -> Scalar:
     """A group of the first match, by default group 1, or '' if nothing matches."""
 
@@ -183,6 +184,7 @@ def regexp_extract(call: Invocation) -> Scalar:
 )
 @checks_text(1, regex)
 @checks_text(2, replacement_text)
+@costly
 def regexp_replace(call: Invocation) -> Scalar:
     """The string with every match replaced. In the replacement, `$1` stands for group 1."""
 
@@ -220,6 +222,7 @@ def split(call: Invocation) -> Scalar:
     Example("str_to_map('a:1,b:2')", '{"a":"1","b":"2"}'),
 )
 @checks_text(slice(1, 3), delimiter)
+@costly
 def str_to_map(call: Invocation) -> Scalar:
     """A map from text. By default `,` parts the entries, and `:` each key from its value."""
     result = MapType(STRING, STRING)

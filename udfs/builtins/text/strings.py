@@ -27,7 +27,7 @@ from warre.core.types.data_types import (
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import at_least, checks_integer, checks_text, not_empty
 from warre.udfs.kernels.lists import joined_lists
-from warre.udfs.kernels.specializing import in_python, specialized
+from warre.udfs.kernels.specializing import costly, in_python, specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import (
     ARRAY,
@@ -144,6 +144,7 @@ def _substr_from(types: tuple[DataType, ...], start: int, length: int | None) ->
 )
 @checks_text(1, not_empty("the delimiter needs a character"))
 @checks_integer(2, lambda count: None if count else "delimiters count from 1, or back from -1")
+@costly
 def substring_index(call: Invocation) -> Scalar:
     """What comes before the `count`th delimiter, or after it from the end if negative.
 
@@ -200,6 +201,7 @@ def upper_case(call: Invocation) -> Scalar:
 
 
 @scalar("initcap", "initcap(string)", Example("initcap('tHe soap-bOX')", "The Soap-box"))
+@costly
 def initcap(call: Invocation) -> Scalar:
     """Each word with a capital first and the rest in lower case. White space parts words."""
     word = pl.element().str
@@ -210,6 +212,7 @@ def initcap(call: Invocation) -> Scalar:
 
 
 @scalar("reverse", "reverse(string | array)", Example("reverse('hive')", "evih"))
+@costly
 def reverse(call: Invocation) -> Scalar:
     """The characters or items in reverse order."""
     if len(call.types) == 1 and isinstance(call.types[0], ArrayType):
@@ -284,6 +287,7 @@ def replace(call: Invocation) -> Scalar:
 @scalar(
     "translate", "translate(string, from, to)", Example("translate('abcd', 'abc', '12')", "12d")
 )
+@costly
 def translate(call: Invocation) -> Scalar:
     """Each character of `from` replaced by the one at its place in `to`, or else removed."""
 

@@ -12,6 +12,7 @@ from warre.core.frames.fast_paths import amended
 from warre.core.types.data_types import STRING
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.lists import in_batches
+from warre.udfs.kernels.specializing import costly
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import TEXT, parameters
 
@@ -19,6 +20,7 @@ _ASCII = range(128)
 
 
 @scalar("url_encode", "url_encode(string)", Example("url_encode('a b/é')", "a+b%2F%C3%A9"))
+@costly
 def url_encode(call: Invocation) -> Scalar:
     """The text as an HTML form sends it."""
 
@@ -33,6 +35,7 @@ def url_encode(call: Invocation) -> Scalar:
     "url_decode(string)",
     Example("url_decode('a+b%2F%C3%A9')", "a b/é"),
 )
+@costly
 def url_decode(call: Invocation) -> Scalar:
     """The text with its `%` escapes read and `+` as a space. A broken escape stays as it is."""
     escapes = (f"%{code:02{case}}" for code in _ASCII for case in "xX")
