@@ -46,6 +46,15 @@ class Dialect:
     standard_results: bool = True
     """Functions, casts and clauses give the standard's answer where Hive's is a quirk."""
 
+    trino_grammar: bool = False
+    """Queries are parsed as Trino's. DDL is Hive's in every dialect."""
+
+    strict_types: bool = False
+    """Casts, comparisons and implicit conversions follow Trino's rules."""
+
+    unnamed_column: str = "_c"
+    """What comes before its position in the name of a selected expression that has no alias."""
+
     overlay: str | None = None
     """The package of `udfs.builtins` that has the dialect's functions, if they are not Hive's."""
 
@@ -77,7 +86,18 @@ FORMAT_1 = replace(
 )
 """What the SQL stored in a warehouse of format 1 means. Only `IN DIALECT` can choose it."""
 
-TRINO = Dialect("trino", keeps_regex_backslashes=False, overlay="trino")
+TRINO = Dialect(
+    "trino",
+    requires_variables=False,
+    checks_aliases=False,
+    checks_constants=False,
+    rejects_likely_mistakes=False,
+    trino_grammar=True,
+    strict_types=True,
+    unnamed_column="_col",
+    overlay="trino",
+    implied_settings={"hive.cbo.enable": "false"},
+)
 
 SESSION_DIALECTS = {dialect.name: dialect for dialect in (WARRE, HIVE, TRINO)} | {"athena": TRINO}
 STORED_DIALECTS = SESSION_DIALECTS | {FORMAT_1.name: FORMAT_1}

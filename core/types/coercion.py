@@ -35,10 +35,12 @@ from warre.core.types.data_types import (
     is_text,
     replacing,
 )
+from warre.core.types.trino_types import ZONED
 
 DATETIMES = (DATE, TIMESTAMP)
 TIMES = (TIMESTAMP, INSTANT)
 MOMENTS = (*DATETIMES, INSTANT)
+ANY_MOMENTS = (*MOMENTS, ZONED)
 INTERVALS = (INTERVAL_YEAR_MONTH, INTERVAL_DAY_TIME)
 
 _INTEGER_DECIMALS: dict[DataType, DecimalType] = {
@@ -64,7 +66,7 @@ def is_exact(data_type: DataType) -> bool:
 
 def holds_moments(data_type: DataType) -> bool:
     """Whether the type is, or contains, a date, a timestamp or an instant."""
-    return any(replacing(data_type, moment, STRING) != data_type for moment in MOMENTS)
+    return any(replacing(data_type, moment, STRING) != data_type for moment in ANY_MOMENTS)
 
 
 def as_decimal(exact: DataType) -> DecimalType:
@@ -107,7 +109,8 @@ def common_type(left: DataType, right: DataType) -> DataType | None:
         return _common_text(left, right)
     if is_text(left) or is_text(right):
         return STRING if converts_implicitly(right if is_text(left) else left, STRING) else None
-    return max(left, right, key=MOMENTS.index) if left in MOMENTS and right in MOMENTS else None
+    are_moments = left in ANY_MOMENTS and right in ANY_MOMENTS
+    return max(left, right, key=ANY_MOMENTS.index) if are_moments else None
 
 
 def comparison_type(left: DataType, right: DataType) -> DataType | None:

@@ -177,7 +177,7 @@ def is_complex(data_type: DataType) -> bool:
     return isinstance(data_type, ArrayType | MapType | StructType)
 
 
-def replacing(data_type: DataType, old: Primitive, new: Primitive) -> DataType:
+def replacing(data_type: DataType, old: DataType, new: DataType) -> DataType:
     """The type with one primitive in the place of another, at any depth."""
     match data_type:
         case ArrayType(element):
@@ -186,7 +186,7 @@ def replacing(data_type: DataType, old: Primitive, new: Primitive) -> DataType:
             return MapType(replacing(key, old, new), replacing(value, old, new))
         case StructType(fields):
             return StructType(tuple(Field(f.name, replacing(f.type, old, new)) for f in fields))
-    return new if data_type is old else data_type
+    return new if data_type == old else data_type
 
 
 def holds_instants(data_type: DataType) -> bool:

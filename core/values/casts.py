@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from warre.core.dialects import WARRE, Dialect
-from warre.core.types.coercion import DATETIMES, INTERVALS, MOMENTS, is_exact, member_pairs
+from warre.core.types.coercion import ANY_MOMENTS, DATETIMES, INTERVALS, MOMENTS, is_exact, member_pairs
 from warre.core.types.data_types import (
     BIGINT,
     BINARY,
@@ -21,6 +21,7 @@ from warre.core.types.data_types import (
     ArrayType,
     DataType,
     DecimalType,
+    DistinctType,
     Field,
     MapType,
     StructType,
@@ -34,6 +35,8 @@ from warre.core.values.datetimes import MICROS_PER_SECOND, timestamp_from_micros
 from warre.core.values.instants import instant_at, instant_text, local_time
 from warre.core.values.text_forms import parse_field, plain_text
 from warre.core.values.text_parsing import parse_decimal, parse_hive_timestamp, parse_integer
+from warre.core.types.trino_types import ZONED
+from warre.core.values.trino.zoned_times import clock_of, instant_of, zone_key, zoned
 
 TRUTH_WORDS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True),
@@ -49,6 +52,8 @@ def can_cast(source: DataType, target: DataType) -> bool:
     if is_complex(source) or is_complex(target):
         pairs = member_pairs(source, target)
         return pairs is not None and all(can_cast(*pair) for pair in pairs)
+    if isinstance(source, DistinctType) or isinstance(target, DistinctType):
+        return source in ANY_MOMENTS and target in ANY_MOMENTS
     if is_text(source) or is_text(target):
         return target is not VOID
     if target is DATE:
@@ -69,6 +74,10 @@ def cast(
         return _nulls_like(value, target)
     if is_complex(source):
         return _cast_members(value, source, target, zone, dialect)
+    if source == ZONED:
+        return instant_of(value) if target is INSTANT else cast(clock_of(value), TIMESTAMP, target)
+    if target == ZONED:
+        return zoned(cast(value, source, INSTANT, zone), zone_key(zone))
     if is_text(source):
         return _from_text(value, target, zone, dialect)
     if source is INSTANT:

@@ -17,6 +17,7 @@ from warre.sql.analyzer.macros import Macro
 from warre.sql.analyzer.queries.query import plan_query
 from warre.sql.analyzer.scope import Scope
 from warre.sql.analyzer.sources.views import plan_view
+from warre.sql.analyzer.stored_types import with_stored_types
 from warre.sql.analyzer.writes.inserts import DirectoryTarget, InsertTarget, plan_inserts
 from warre.sql.analyzer.writes.mutations import Mutation, plan_mutation
 from warre.sql.expr.nodes import Column
@@ -64,7 +65,7 @@ def analyze(syntax: Syntax, environment: Environment) -> Selection | Insertion |
             mutation = plan_mutation(syntax.tree, context)
             _check((mutation.rows,), context)
             return mutation
-        result = plan_query(syntax.tree, context)
+        result = with_stored_types(plan_query(syntax.tree, context), context.builder)
         _check((result.plan,), context)
         return Selection(result.plan, tuple(entry.name for entry in result.scope.entries))
 

@@ -54,6 +54,9 @@ class Environment:
         """The environment for stored SQL, which keeps the dialect in which it was written."""
         function_context = self.builder.function_context
         settings = function_context.settings.in_dialect(dialect)
-        return replace(
-            self, builder=ExpressionBuilder(replace(function_context, settings=settings))
-        )
+        build = ExpressionBuilder
+        if dialect.strict_types:
+            from warre.sql.expr.trino.builder import TrinoBuilder
+
+            build = TrinoBuilder
+        return replace(self, builder=build(replace(function_context, settings=settings)))

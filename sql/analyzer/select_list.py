@@ -34,13 +34,17 @@ def select_items(nodes: Sequence[exp.Expr], binder: Binder) -> list[Item]:
     binder = replace(binder, alias_fallback=partial(value_named, items))
     for node in nodes:
         if entries := _expansion(node, binder):
-            items.extend(Item(entry.name, entry.value) for entry in entries)
+            names = node.meta.get("names") or [entry.name for entry in entries]
+            if len(names) != len(entries):
+                raise binder.context.error(node, f"{len(names)} names for {len(entries)} columns")
+            items.extend(map(Item, names, (entry.value for entry in entries)))
         elif isinstance(node, exp.Alias):
             value, alias = binder.context.parts(node, "this", "alias")
             check_alias(node, binder.scope, binder.context)
             items.append(Item(alias.name, binder.bind(value)))
         else:
-            name = node.name if isinstance(node, exp.Column | exp.Dot) else f"_c{len(items)}"
+            unnamed = f"{binder.context.dialect.unnamed_column}{len(items)}"
+            name = node.name if isinstance(node, exp.Column | exp.Dot) else unnamed
             items.append(Item(name, binder.bind(node)))
     return items
 
@@ -111,6 +115,8 @@ def item_at(node: exp.Expr, items: Sequence[Item], context: Context) -> Item:
 
 def _cast_column(node: exp.Expr, binder: Binder) -> Column | None:
     if not isinstance(node, exp.Cast) or not isinstance(node.this, exp.Column | exp.Dot):
+        return None
+    if binder.context.dialect.trino_grammar:
         return None
     if isinstance(node.this, exp.Column) and not binder.scope.candidates(node.this.name):
         return None  # an alias

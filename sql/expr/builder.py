@@ -176,6 +176,10 @@ class ExpressionBuilder:
             return checked_store(expr, column, self._unchecked_cast)
         return self.cast(expr, column.type)
 
+    def stored(self, expr: Expr) -> Expr:
+        """The value in a type that a table or a result can have."""
+        return expr
+
     def _unchecked_cast(self, expr: Expr, target: DataType) -> Expr:
         settings = self.function_context.settings
         is_whole = expr.type in INTEGERS or expr.type is BOOLEAN

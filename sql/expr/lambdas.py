@@ -69,10 +69,12 @@ def call_with_lambdas(
             operands.append(closer.lambdas[at])
         else:
             raise SemanticError(f"argument {at + 1} of {name} cannot be a lambda")
+    may_fail = any(body.may_fail for body in closer.bodies.values())
     bound = replace(
         bound,
+        attempt=None if may_fail else bound.attempt,
         parameters=(*bound.parameters, *(value.type for value in closer.captured)),
-        may_fail=bound.may_fail or any(body.may_fail for body in closer.bodies.values()),
+        may_fail=bound.may_fail or may_fail,
         volatile=any(body.is_volatile for body in closer.bodies.values()),
     )
     dialect = builder.function_context.settings.other_dialect

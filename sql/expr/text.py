@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -16,7 +17,9 @@ from warre.sql.expr.nodes import (
     Subquery,
     UserCall,
 )
+from warre.udfs.registry import without_overlay
 
+_CAST = re.compile(r"(?:trino:)?cast\b|store$")
 _INFIX_WORDS = ("and", "or", "div", "like", "rlike")
 _POSTFIX = {"isnull": "IS NULL", "isnotnull": "IS NOT NULL"}
 _MOST_ARGUMENTS = 12
@@ -47,7 +50,7 @@ def expression_text(expr: Expr | AggregateCall, levels: int = _MOST_LEVELS) -> s
             return _literal_text(expr)
         case _ if levels == 0:
             return "..."
-        case Call("cast" | "store", (operand,)):
+        case Call(name, (operand,)) if _CAST.match(name):
             return f"CAST({expression_text(operand, levels - 1)} AS {expr.type})"
         case Call(name, arguments):
             return call_text(name, arguments, levels)
@@ -70,10 +73,11 @@ def user_aggregate_text(name: str, arguments: Sequence[Expr], distinct: bool) ->
 
 
 def call_text(name: str, arguments: Sequence[Expr], levels: int = _MOST_LEVELS) -> str:
+    name = _as_operator(name)
     shown = arguments[:_MOST_ARGUMENTS]
     texts = [expression_text(argument, levels - 1) for argument in shown]
     operands = [
-        f"({text})" if isinstance(argument, Call) and _is_infix(argument.name) else text
+        f"({text})" if isinstance(argument, Call) and _is_infix(_as_operator(argument.name)) else text
         for argument, text in zip(shown, texts, strict=True)
     ]
     more = [f"... {len(arguments) - len(shown)} more"] * (len(arguments) > len(shown))
@@ -89,6 +93,12 @@ def call_text(name: str, arguments: Sequence[Expr], levels: int = _MOST_LEVELS) 
         case _, (_, _, *_) if _is_infix(name):
             return f" {name.upper()} ".join(operands + more)
     return f"{name}({', '.join(texts + more)})"
+
+
+def _as_operator(name: str) -> str:
+    """An overlay's operator prints as it is written. Its functions keep their prefix."""
+    bare = without_overlay(name)
+    return bare if bare == "index" or _is_infix(bare) else name
 
 
 def _is_infix(name: str) -> bool:

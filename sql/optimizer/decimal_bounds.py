@@ -17,6 +17,7 @@ from warre.sql.expr.nodes import Call, Column, Expr, Literal, rewrite, with_argu
 from warre.sql.plan.nodes import Aggregate, Plan, Project, Scan
 from warre.sql.plan.traversal import bottom_up, map_calls, map_parts
 from warre.udfs.binding import Scalar
+from warre.udfs.registry import without_overlay
 
 _ARITHMETIC = ("+", "-", "*", "/")
 
@@ -35,7 +36,7 @@ def _bound_part(plan: Plan) -> Plan:
         return _at_most(column, Literal(max(map(abs, limits)), column.type)) if limits else column
 
     def in_arithmetic(expr: Expr) -> Expr | None:
-        if not (isinstance(expr, Call) and expr.name in _ARITHMETIC and _is_decimal(expr)):
+        if not (isinstance(expr, Call) and _is_decimal_arithmetic(expr)):
             return None
         operands = (
             bounded(operand) if isinstance(operand, Column) else rewrite(operand, in_arithmetic)
@@ -51,8 +52,9 @@ def _bound_part(plan: Plan) -> Plan:
     return bottom_up(plan, visit)
 
 
-def _is_decimal(call: Call) -> bool:
-    return all(isinstance(argument.type, DecimalType) for argument in call.arguments)
+def _is_decimal_arithmetic(call: Call) -> bool:
+    are_decimals = all(isinstance(argument.type, DecimalType) for argument in call.arguments)
+    return are_decimals and without_overlay(call.name) in _ARITHMETIC
 
 
 def _at_most(column: Column, limit: Literal) -> Call:

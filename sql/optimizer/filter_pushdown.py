@@ -28,6 +28,7 @@ from warre.sql.expr.nodes import (
 from warre.sql.optimizer.cast_screens import screens
 from warre.sql.optimizer.simplification import simplify
 from warre.sql.plan.join_keys import as_key
+from warre.udfs.registry import without_overlay
 from warre.sql.plan.nodes import (
     Aggregate,
     Distribute,
@@ -185,7 +186,7 @@ def _rejects_nulls(term: Expr, columns: Set[Column]) -> bool:
 
 
 def _is_null_with(expr: Expr, columns: Set[Column]) -> bool:
-    if isinstance(expr, Call) and expr.name in _NULL_IN_NULL_OUT:
+    if isinstance(expr, Call) and without_overlay(expr.name) in _NULL_IN_NULL_OUT:
         return any(_is_null_with(argument, columns) for argument in expr.arguments)
     return isinstance(expr, Column) and expr in columns
 

@@ -12,6 +12,9 @@ _STRING = "|".join(rf"(?:{q}(?:[^{q}\\]++|\\.?)*+{q}?)++" for q in "'\"")
 QUOTED = rf"{_RAW}|{_STRING}|`[^`]*+`?"
 """A string or a quoted name. One that is never closed runs to the end of the text."""
 
+STANDARD_QUOTED = "|".join(rf"(?:{q}[^{q}]*+{q}?)++" for q in "'\"`")
+"""The same in Trino's queries, where a backslash escapes nothing."""
+
 CODE = r"(?<![\w$])\$\$.*?(?:\$\$|\Z)"
 """A function's code, between $$ and $$."""
 

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from warre.sql.parser.lexemes import BLANK, CODE, COMMENT, QUOTED
+from warre.core.dialects import WARRE, Dialect
+from warre.sql.parser.lexemes import BLANK, CODE, COMMENT, QUOTED, STANDARD_QUOTED
+from warre.sql.parser.trino_parts import trino_part
+
+CurrentDialect = Callable[[], Dialect]
+"""Asked before each statement, since the one before may have been SET warre.dialect."""
 
 _PLAIN = r"--[^\n]*+|\\.|\w++|[^;]"
 _SQL_BODY = re.compile(rf"(?:{COMMENT}|{CODE}|{QUOTED}|{_PLAIN})*+", re.DOTALL)
+_TRINO_BODY = re.compile(rf"(?:{COMMENT}|{STANDARD_QUOTED}|\w++|[^;])*+", re.DOTALL)
 
 # These take raw text. In it `/data/*/x` opens no comment, and a semicolon at the end of a line
 # always counts, so that the apostrophe in `SET who=O'Brien;` cannot swallow the script.
@@ -29,10 +35,10 @@ class ScriptStatement:
     first_line: int
 
 
-def split_script(text: str) -> Iterator[ScriptStatement]:
+def split_script(text: str, dialect: CurrentDialect = lambda: WARRE) -> Iterator[ScriptStatement]:
     """The statements, less empty ones. The last needs no semicolon."""
     line, line_start, counted = 1, 0, 0
-    for start, end in statement_spans(text):
+    for start, end in statement_spans(text, dialect):
         line += text.count("\n", counted, start)
         line_start = max(line_start, text.rfind("\n", counted, start) + 1)
         counted = start
@@ -40,16 +46,19 @@ def split_script(text: str) -> Iterator[ScriptStatement]:
         yield ScriptStatement(indent + text[start:end].rstrip(), line)
 
 
-def is_complete(text: str) -> bool:
+def is_complete(text: str, dialect: CurrentDialect = lambda: WARRE) -> bool:
     """Whether no statement is still waiting for its semicolon."""
-    return all(end < len(text) for _, end in statement_spans(text))
+    return all(end < len(text) for _, end in statement_spans(text, dialect))
 
 
-def statement_spans(text: str) -> Iterator[tuple[int, int]]:
+def statement_spans(text: str, dialect: CurrentDialect = lambda: WARRE) -> Iterator[tuple[int, int]]:
     """Where each statement starts, past any comments, and where its semicolon is."""
     start = _end_of(BLANK, text, 0)
     while start < len(text):
-        end = _end_of(_body_at(text, start), text, start)
+        if (query := trino_part(text, start, dialect())) is None:
+            end = _end_of(_body_at(text, start), text, start)
+        else:
+            end = _end_of(_TRINO_BODY, text, query)
         if end > start:
             yield start, end
         start = _end_of(BLANK, text, end + 1)

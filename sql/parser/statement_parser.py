@@ -49,7 +49,7 @@ _UNSUPPORTED_EXPLAINS = _phrases(
 
 def parse_statement(text: str, first_line: int = 1, dialect: Dialect = WARRE) -> Statement:
     """Comments may stand around the statement, and a semicolon after it."""
-    start = _only_statement(text, first_line)
+    start = _only_statement(text, first_line, dialect)
     if _QUERY_START.match(start.text, start.offset):  # spares a long query a second tokenizing
         return Query(parse_query(start.text, first_line, start.offset, dialect))
     if command := parse_command(start):
@@ -62,9 +62,9 @@ def parse_tokens(cursor: Cursor) -> Statement:
     return _explain(cursor) if cursor.take("EXPLAIN") else _statement(cursor)
 
 
-def _only_statement(text: str, first_line: int) -> Position:
+def _only_statement(text: str, first_line: int, dialect: Dialect) -> Position:
     """The start of the statement, in the text cut off at its end."""
-    spans = statement_spans(text)
+    spans = statement_spans(text, lambda: dialect)
     first, second = next(spans, None), next(spans, None)
     if first is None:
         raise ParseError("expected a statement, but found none")
@@ -85,11 +85,16 @@ def _explain(cursor: Cursor) -> Statement:
 
 def _statement(cursor: Cursor) -> Statement:
     start = cursor.position
-    if cursor.take(*_QUERY_WORDS, "("):
+    if cursor.take(*_QUERY_WORDS, "(") or (cursor.dialect.trino_grammar and cursor.at("TABLE")):
         return Query(parse_query(start.text, start.first_line, start.offset, cursor.dialect))
 
     from warre.sql.parser.rules.registry import RULES  # a query starts sooner without them
 
+    if cursor.dialect.trino_grammar:
+        from warre.sql.parser.trino.statements import take_statement
+
+        if own := take_statement(cursor):
+            return own
     cursor.refuse(*_UNSUPPORTED)
     opening = cursor.take(*RULES)
     if opening is None:

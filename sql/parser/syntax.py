@@ -37,7 +37,7 @@ def parse_query(text: str, first_line: int = 1, start: int = 0, dialect: Dialect
     reserve_stack()
 
     def parse(text: str) -> exp.Expr:
-        return WriteGrammar(text, first_line, start, dialect).statement()
+        return _grammar(dialect)(text, first_line, start, dialect).statement()
 
     try:
         return Syntax(parse(text), text, first_line, dialect)
@@ -50,7 +50,7 @@ def parse_query(text: str, first_line: int = 1, start: int = 0, dialect: Dialect
 def parse_expression(text: str, first_line: int, start: int, dialect: Dialect) -> Syntax:
     """Like `parse_query`, for one expression."""
     reserve_stack()
-    tree = WriteGrammar(text, first_line, start, dialect).whole_expression()
+    tree = _grammar(dialect)(text, first_line, start, dialect).whole_expression()
     return Syntax(tree, text, first_line, dialect)
 
 
@@ -60,3 +60,11 @@ def spelling_of(node: exp.Expr) -> str:
         node = node.expression if isinstance(node, exp.Dot) else node.this
     spelling: str = node.meta.get("spelling", node.name)
     return spelling
+
+
+def _grammar(dialect: Dialect) -> type[WriteGrammar]:
+    if not dialect.trino_grammar:
+        return WriteGrammar
+    from warre.sql.parser.trino.queries import TrinoGrammar
+
+    return TrinoGrammar

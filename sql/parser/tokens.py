@@ -12,6 +12,8 @@ from sqlglot.tokenizer_core import Token, TokenType
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
 from warre.sql.parser.lexemes import BLANK, CODE, COMMENT, QUOTED
+from warre.sql.parser.trino import tokens as trino_tokens
+from warre.sql.parser.trino_parts import trino_part
 
 _OPERATORS = ("==", "!=", "<>", "<=", ">=", "||", "::", "/*+")
 _RESERVED = """
@@ -83,8 +85,22 @@ def tokenize(
     text: str, first_line: int = 1, start: int = 0, dialect: Dialect = WARRE
 ) -> list[Token]:
     """The tokens from character `start` on. Their offsets count from the start of `text`."""
+    return _tokens(text, first_line, start, trino_part(text, start, dialect), dialect)
+
+
+def tokenize_query(text: str, first_line: int, start: int, dialect: Dialect) -> list[Token]:
+    """Like `tokenize`, for a query or an expression."""
+    return _tokens(text, first_line, start, start if dialect.trino_grammar else None, dialect)
+
+
+def _tokens(
+    text: str, first_line: int, start: int, trino_start: int | None, dialect: Dialect
+) -> list[Token]:
     tokenizer = DIALECT.tokenizer()
-    in_hive_form, raw_texts = _in_hive_form(" " * start + text[start:], dialect)
+    in_hive_form, raw_texts = _in_hive_form(" " * start + text[start:trino_start], dialect)
+    if trino_start is not None:
+        rest, texts = trino_tokens.in_hive_form(text, trino_start)
+        in_hive_form, raw_texts = in_hive_form + rest, raw_texts | texts
     try:
         found = tokenizer.tokenize(in_hive_form)
     except TokenError:
@@ -96,6 +112,8 @@ def tokenize(
         raise ParseError(f"this {what} is never closed", position) from None
     for token in found if raw_texts else ():
         token.text = raw_texts.get(token.start, token.text)
+    if trino_start is not None:
+        trino_tokens.free_unreserved_words(found)
     return found
 
 

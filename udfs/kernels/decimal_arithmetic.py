@@ -54,12 +54,14 @@ class Operation:
     exactly: Callable[[decimal.Decimal, decimal.Decimal], decimal.Decimal | None]
 
 
-def addition(left: DecimalType, right: DecimalType) -> Operation:
-    return _aligned(left, right, _sum_digits(left, right), operator.add, _EXACT.add)
+def addition(left: DecimalType, right: DecimalType, keeps_scale: bool = False) -> Operation:
+    digits = _sum_digits(left, right)
+    return _aligned(left, right, digits, operator.add, _EXACT.add, keeps_scale)
 
 
-def subtraction(left: DecimalType, right: DecimalType) -> Operation:
-    return _aligned(left, right, _sum_digits(left, right), operator.sub, _EXACT.subtract)
+def subtraction(left: DecimalType, right: DecimalType, keeps_scale: bool = False) -> Operation:
+    digits = _sum_digits(left, right)
+    return _aligned(left, right, digits, operator.sub, _EXACT.subtract, keeps_scale)
 
 
 def remainder(left: DecimalType, right: DecimalType) -> Operation:
@@ -77,9 +79,11 @@ def positive_remainder(left: DecimalType, right: DecimalType) -> Operation:
     return _aligned(left, right, _whole_digits(right), operator.mod, exactly)
 
 
-def multiplication(left: DecimalType, right: DecimalType) -> Operation:
+def multiplication(
+    left: DecimalType, right: DecimalType, result: DecimalType | None = None
+) -> Operation:
     whole_digits, scale = _whole_digits(left) + _whole_digits(right), left.scale + right.scale
-    result = _adjusted(whole_digits + 1, scale)
+    result = result or _adjusted(whole_digits + 1, scale)
     dropped = scale - result.scale
     return Operation(
         left,
@@ -183,10 +187,15 @@ def _aligned(
     whole_digits: int,
     on_aligned_units: Callable[[pl.Expr, pl.Expr], pl.Expr],
     exactly: Callable[[decimal.Decimal, decimal.Decimal], decimal.Decimal | None],
+    keeps_scale: bool = False,
 ) -> Operation:
-    """An operator that works on both operands at the larger of their scales."""
+    """An operator that works on both operands at the larger of their scales.
+
+    With `keeps_scale`, as in Trino, a result of more than 38 digits gives up none of its fraction.
+    """
     scale = max(left.scale, right.scale)
     result = _adjusted(whole_digits, scale)
+    result = DecimalType(result.precision, scale) if keeps_scale else result
     left_shift, right_shift = scale - left.scale, scale - right.scale
 
     def on_units(a: pl.Expr, b: pl.Expr) -> pl.Expr:

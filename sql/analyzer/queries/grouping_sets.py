@@ -37,7 +37,10 @@ def keys_and_sets(
         if is_plain:
             return keys, None
         combinations = itertools.product(*map(_sets, nodes))
-        return list(dict.fromkeys(keys)), _limited(map(_joined, combinations))
+        sets = _limited(map(_joined, combinations))
+        if clause.meta.get("distinct"):
+            sets = list({frozenset(each): each for each in sets}.values())
+        return list(dict.fromkeys(keys)), sets
 
 
 def set_id(is_left_out: Sequence[bool]) -> int:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from warre.core.errors import SemanticError
-from warre.core.types.data_types import VOID, DataType
+from warre.core.types.data_types import STRING, VOID, DataType, StructType
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.ordering import ORDERING_PARTS, Ordering
@@ -17,7 +17,7 @@ from warre.sql.analyzer.queries.select import plan_select
 from warre.sql.analyzer.queries.set_operations import plan_set_operation, widened_types
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.analyzer.sources.tables import aliased
-from warre.sql.expr.nodes import Column
+from warre.sql.expr.nodes import Column, Expr, Literal
 from warre.sql.parser.limits import MAX_NESTING, too_deep
 from warre.sql.plan.nodes import Values
 
@@ -106,10 +106,20 @@ class _Cte:
 
 def _values(nodes: Sequence[exp.Tuple], context: Context) -> Relation:
     binder = Binder(context, Scope(), "VALUES")
-    rows = [[binder.bind(cell) for cell in node.expressions] for node in nodes]
+    rows = [_cells(node, binder) for node in nodes]
     types: list[DataType] = [VOID] * len(rows[0])
     for node, row in zip(nodes, rows, strict=True):
         types = widened_types(types, [cell.type for cell in row], "row", node, context)
-    fields = tuple(Column(f"col{number}", each) for number, each in enumerate(types, 1))
+    prefix, first = ("_col", 0) if context.dialect.trino_grammar else ("col", 1)
+    fields = tuple(Column(f"{prefix}{number}", each) for number, each in enumerate(types, first))
     cast = context.builder.cast
     return Relation.of(Values(fields, tuple(tuple(map(cast, row, types)) for row in rows)))
+
+
+def _cells(row: exp.Tuple, binder: Binder) -> list[Expr]:
+    """In Trino, a row that is one value of a row type has a cell for each field."""
+    cells = [binder.bind(cell) for cell in row.expressions]
+    if not (row.meta.get("may_be_row") and isinstance(whole := cells[0].type, StructType)):
+        return cells
+    names = (Literal(field.name, STRING) for field in whole.fields)
+    return [binder.context.builder.call(".", (cells[0], name)) for name in names]

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from warre.core.errors import WarreError, unknown_name
 from warre.core.types.data_types import BIGINT, ArrayType, Field, StructType
+from warre.core.types.trino_types import has_field_names
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation, Scope
@@ -49,7 +50,8 @@ def with_function_rows(
             plan, fields = plan_series(left.plan, call.name, arguments, context.builder)
         fields = fields if ordinality else fields[:1]
     else:
-        name = call.name if is_own else _by_names(call.name, arguments, len(names) - ordinality)
+        count = len(names) - ordinality
+        name = call.name if is_own else _by_names(call.name, arguments, count)
         plan = generate(left.plan, name, arguments, (), call, context, outer=outer)
         plan = _with_ordinality(plan, call, context) if ordinality else plan
         fields = plan.fields
@@ -86,10 +88,15 @@ def function_arguments(call: exp.Expr, scope: Scope, clause: str, context: Conte
 
 
 def _by_names(function: str, arguments: Sequence[Expr], name_count: int) -> str:
-    """The function to use. UNNEST of structs is `inline` if several column names are given."""
+    """The function to use. UNNEST of structs is `inline` with several column names.
+
+    With one name it gives a column of structs, also in Trino's dialect, as it does in Athena.
+    """
     match [argument.type for argument in arguments]:
         case [ArrayType(StructType())] if function == "unnest" and name_count > 1:
             return "inline"
+        case [ArrayType(StructType() as row)] if function == "unnest" and name_count == 1:
+            return "explode" if row.fields[1:] or has_field_names(row) else function
     return function
 
 

@@ -10,6 +10,7 @@ from warre.catalog.model import INFORMATION_SCHEMA, Table
 from warre.core.errors import SemanticError
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.stored_types import with_stored_types
 from warre.sql.expr.nodes import Column, Literal
 from warre.sql.parser.syntax import parse_query
 from warre.sql.plan.nodes import Values
@@ -41,6 +42,8 @@ def plan_view(view: Table, context: Context) -> Relation:
     )
     try:
         relation = context.plan_query(syntax.tree, inside)
+        if not (context.dialect.strict_types and context.depth):
+            relation = with_stored_types(relation, inside.builder)
         names = [column.name for column in view.all_columns]
         return relation.named((view.name.database, view.name.table), names)
     except _BrokenView as error:

@@ -17,7 +17,7 @@ from warre.core.dialects import Dialect
 from warre.core.errors import ParseError, Position
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.limits import MAX_NESTING, too_deep
-from warre.sql.parser.tokens import DIALECT, NAMES, tokenize
+from warre.sql.parser.tokens import DIALECT, NAMES, tokenize_query
 
 T = TypeVar("T")
 Node = TypeVar("Node", bound=exp.Expr)
@@ -72,7 +72,7 @@ class Grammar(Parser):
         self._first_line = first_line
         self._rules = dialect
         self._nesting = 0
-        self._chunks = [tokenize(text, first_line, start, dialect)]
+        self._chunks = [tokenize_query(text, first_line, start, dialect)]
         self._advance_chunk()
 
     def raise_error(self, message: str, token: Token | None = None) -> NoReturn:

@@ -1,0 +1,1 @@
+"""The values of Trino's own types, and the text forms in which it differs from Hive."""

@@ -1,0 +1,1 @@
+"""Trino's rules for casts, comparisons and TRY."""

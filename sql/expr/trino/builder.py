@@ -1,0 +1,147 @@
+"""Builds typed calls by Trino's rules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from warre.catalog.model import TableColumn
+from warre.core.errors import SemanticError
+from warre.core.settings import TIME_ZONE
+from warre.core.types.coercion import ANY_MOMENTS, common_type, member_pairs
+from warre.core.types.data_types import (
+    FLOATS,
+    INSTANT,
+    INT,
+    INTEGERS,
+    VOID,
+    DataType,
+    is_complex,
+    is_numeric,
+    is_text,
+)
+from warre.core.types.trino_types import DEFAULT_DIGITS, ZONED, stored_type, trino_name
+from warre.sql.expr.builder import ExpressionBuilder, User, cast_to
+from warre.sql.expr.nodes import AggregateCall, Call, Expr, Literal
+from warre.sql.expr.trino.comparisons import member_by_member, without_nan
+from warre.sql.expr.trino.precision import digits_of
+from warre.sql.expr.trino.tries import tried
+from warre.udfs.kernels.trino.casts import as_stored, bind_cast
+from warre.udfs.binding import Scalar
+
+_COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "<=>", "in")
+_SHOW_DIGITS = ("to_iso8601", "typeof")
+
+
+class TrinoBuilder(ExpressionBuilder):
+    def call(self, name: str, arguments: Sequence[Expr]) -> Expr:
+        match name, arguments:
+            case "try", [value]:
+                return tried(value)
+            case "if", [_, _]:
+                arguments = [*arguments, Literal(None, VOID)]
+            case "nullif", [value, _] if value.type == ZONED or is_complex(value.type):
+                is_equal = self.call("=", arguments)
+                return self.call("case", [is_equal, Literal(None, VOID), value])
+            case _, [time] if name in _SHOW_DIGITS and (digits := digits_of(time)) is not None:
+                arguments = [time, Literal(digits, INT)]
+            case _ if name in _COMPARISONS:
+                return self._compared(name, arguments)
+        call = self._checked(name, arguments)
+        if name == "date_add" and (digits := digits_of(call)) in range(DEFAULT_DIGITS):
+            return self.call("at_precision", [call, Literal(digits, INT)])
+        return call
+
+    def aggregate(
+        self, name: str, arguments: Sequence[Expr], distinct: bool, *, in_window: bool = False
+    ) -> AggregateCall:
+        call = super().aggregate(name, arguments, distinct, in_window=in_window)
+        _refuse_conversions(name, arguments, call.implementation.parameters)
+        return call
+
+    def user(self, function: User, arguments: Sequence[Expr]) -> tuple[User, tuple[Expr, ...]]:
+        return super().user(function, list(map(self.stored, arguments)))
+
+    def cast(self, expr: Expr, target: DataType) -> Expr:
+        return self._cast(expr, target, fails=True)
+
+    def try_cast(self, expr: Expr, target: DataType) -> Expr:
+        return self._cast(expr, target, fails=False)
+
+    def store(self, expr: Expr, column: TableColumn) -> Expr:
+        if is_numeric(expr.type) and expr.type not in INTEGERS and column.type in INTEGERS:
+            expr = self.cast(expr, column.type)
+        return ExpressionBuilder(self.function_context).store(self.stored(expr), column)
+
+    def stored(self, expr: Expr) -> Expr:
+        target = stored_type(expr.type)
+        return expr if target == expr.type else _as_stored(expr, target, self._zone)
+
+    @property
+    def _zone(self) -> str:
+        return self.function_context.settings[TIME_ZONE]
+
+    def _checked(self, name: str, arguments: Sequence[Expr]) -> Expr:
+        call = super().call(name, arguments)
+        if isinstance(call, Call):
+            _refuse_conversions(name, arguments, call.implementation.parameters)
+        return call
+
+    def _compared(self, name: str, operands: Sequence[Expr]) -> Expr:
+        common: DataType = VOID
+        for given in dict.fromkeys(operand.type for operand in operands):
+            if not ((met := common_type(common, given)) and _is_alike(common, given)):
+                listed = " with ".join(map(trino_name, (common, given)))
+                raise SemanticError(f"cannot compare {listed}; CAST one to the other's type")
+            common = met
+        if common == ZONED:  # times in different zones may be equal
+            operands = [self.cast(o, INSTANT) if o.type == ZONED else o for o in operands]
+        call = super().call(name, operands)
+        assert isinstance(call, Call)
+        compared = call.arguments[0].type
+        if is_complex(compared) and name in ("=", "<>", "in"):
+            return member_by_member(name, call.arguments)
+        return without_nan(call) if compared in FLOATS else call
+
+    def _cast(self, expr: Expr, target: DataType, *, fails: bool) -> Expr:
+        source, settings = expr.type, self.function_context.settings
+        if _is_hives(source, target):
+            return cast_to(expr, target, settings)
+        digits = digits_of(expr) if is_text(target) else None
+        bound = bind_cast(source, target, self._zone, fails=fails, digits=digits)
+        name = "trino:cast" if fails else "trino:try_cast"
+        name += "" if digits is None else f"({digits})"
+        return Call(name, (expr,), target, bound, settings.other_dialect)
+
+
+def _as_stored(expr: Expr, target: DataType, zone: str) -> Expr:
+    lower = partial(as_stored, source=expr.type, zone=zone)
+    return Call("trino:stored", (expr,), target, Scalar((expr.type,), target, lower))
+
+
+def _is_hives(source: DataType, target: DataType) -> bool:
+    """Whether the cast only widens, and so is the one that the optimizer knows."""
+    if source in (target, VOID) or (source in ANY_MOMENTS and target in ANY_MOMENTS):
+        return True
+    return is_numeric(source) and is_numeric(target) and common_type(source, target) == target
+
+
+def _is_alike(one: DataType, other: DataType) -> bool:
+    """Whether Trino would convert one to the other with no CAST. Text is never a number."""
+    if VOID in (one, other) or one == other:
+        return True
+    if (pairs := member_pairs(one, other)) is not None:
+        return all(_is_alike(*pair) for pair in pairs)
+    return any(is_kind(one) and is_kind(other) for is_kind in _KINDS)
+
+
+_KINDS = (is_numeric, is_text, ANY_MOMENTS.__contains__)
+
+
+def _refuse_conversions(name: str, given: Sequence[Expr], wanted: Sequence[DataType]) -> None:
+    for argument, parameter in zip(given, wanted, strict=False):
+        if not _is_alike(argument.type, parameter):
+            raise SemanticError(
+                f"{name} needs {trino_name(parameter)} where it was given "
+                f"{trino_name(argument.type)}; Trino converts such a value only with CAST"
+            )

@@ -1,0 +1,1 @@
+"""Trino's grammar, as the ways in which it differs from Hive's."""

@@ -1,0 +1,91 @@
+"""Trino's queries: the clauses in which they differ from Hive's."""
+
+from __future__ import annotations
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from warre.sql.parser.grammar.base import placed
+from warre.sql.parser.tokens import NAMES
+from warre.sql.parser.trino.calls import TrinoCalls
+
+_CATALOGS = ("awsdatacatalog", "hive")
+
+
+class TrinoGrammar(TrinoCalls):
+    def _term(self) -> exp.Expr:
+        token = self._curr
+        if not self._match_text_seq("TABLE"):
+            return super()._term()
+        source = exp.From(this=self._table_name(), expressions=[])
+        return placed(exp.Select(expressions=[exp.Star()], from_=source), token)
+
+    def _query_or_joins(self) -> exp.Expr:
+        is_query = self._at_word("TABLE") and self._next.token_type in NAMES
+        return self._query() if is_query else super()._query_or_joins()
+
+    def _at_script(self) -> bool:
+        return False
+
+    def _select_item(self) -> exp.Expr:
+        item = super()._select_item()
+        if isinstance(item, exp.Star) and self._match(TokenType.ALIAS):
+            item.meta["names"] = [name.name for name in self._names()]
+        return item
+
+    def _row(self) -> exp.Tuple:
+        """Any expression. If its value is a row, each field becomes a column."""
+        token, value = self._curr, self._expression()
+        is_call = isinstance(value, exp.Anonymous) and value.name == "struct"
+        if is_call or isinstance(value, exp.Tuple):
+            return placed(exp.Tuple(expressions=value.expressions), token)
+        row = placed(exp.Tuple(expressions=[value]), token)
+        row.meta["may_be_row"] = True
+        return row
+
+    def _group_by(self) -> exp.Expr | None:
+        if not self._match(TokenType.GROUP_BY):
+            return None
+        is_distinct = not self._match(TokenType.ALL) and self._match(TokenType.DISTINCT)
+        group = exp.Group(expressions=self._parse_csv(self._grouping_key))
+        group.meta["distinct"] = is_distinct
+        return group
+
+    def _table_name(self) -> exp.Table:
+        """A name may start with the catalog in which Athena or Trino has Hive's tables."""
+        if self._next.token_type is self._kind(self._index + 3) is TokenType.DOT:
+            if self._curr.text.lower() not in _CATALOGS:
+                raise self._unsupported(f"the catalog {self._curr.text!r}")
+            self._advance(2)
+        return super()._table_name()
+
+    def _uncorrelated_table(self) -> exp.Expr:
+        if self._at_word("JSON_TABLE", "TABLE") and self._next.token_type is TokenType.L_PAREN:
+            raise self._unsupported(f"{self._curr.text.upper()}(...) in FROM")
+        table = super()._uncorrelated_table()
+        if self._at(TokenType.TABLE_SAMPLE):
+            if not isinstance(table, exp.Table):
+                raise self._unsupported("TABLESAMPLE of a subquery")
+            table.set("sample", self._sample())
+        return table
+
+    def _table_alias(self) -> exp.TableAlias | None:
+        self._refuse_missing_clauses()
+        alias = super()._table_alias()
+        self._refuse_missing_clauses()
+        return alias
+
+    def _refuse_missing_clauses(self) -> None:
+        if self._at_word("MATCH_RECOGNIZE") and self._next.token_type is TokenType.L_PAREN:
+            raise self._unsupported("MATCH_RECOGNIZE")
+        if self._at_word("FOR") and self._next.text.upper() in ("TIMESTAMP", "VERSION"):
+            raise self._unsupported(f"FOR {self._next.text.upper()} AS OF")
+
+    def _sample(self) -> exp.TableSample | None:
+        """TABLESAMPLE (BERNOULLI | SYSTEM) (percentage)"""
+        token = self._curr
+        if not self._match(TokenType.TABLE_SAMPLE):
+            return None
+        if not self._match_texts(("BERNOULLI", "SYSTEM")):
+            self._expected("BERNOULLI or SYSTEM")
+        return placed(exp.TableSample(percent=self._parse_wrapped(self._atom)), token)

@@ -1,0 +1,142 @@
+"""The statements that Trino has beside queries and Hive's DDL."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from warre.catalog.model import Bucketing, Format, SortColumn
+from warre.core.errors import SemanticError, Unsupported, WarreError, unknown_name
+from warre.sql.parser import clauses
+from warre.sql.parser.cursor import Cursor
+from warre.sql.parser.syntax import Syntax, parse_query
+from warre.sql.parser.table_clauses import MAX_BUCKETS
+from warre.sql.statements.nodes import CreateTable, Name, Statement
+from warre.storage.formats.registry import TEXT, stored_as
+
+Value = str | tuple[str, ...]
+
+_MISSING = ("PREPARE", "EXECUTE", "DEALLOCATE", "UNLOAD", "CALL", "OPTIMIZE", "VACUUM")
+_WORD_OR_NUMBER = re.compile(r"TRUE|FALSE|[0-9]{1,9}")
+_LISTS = ("partitioned_by", "bucketed_by", "sorted_by")
+_COMPRESSIONS = ("write_compression", "parquet_compression", "orc_compression")
+_DELIMITERS = ("field_delimiter", "textfile_field_separator")
+_PROPERTIES = (
+    *("format", "external_location", "location", "bucket_count", "table_type", "is_external"),
+    *(*_LISTS, *_COMPRESSIONS, *_DELIMITERS),
+)
+_COMPRESSION_KEYS = {"parquet": "parquet.compression", "orc": "orc.compress"}
+_JSON = replace(TEXT, serde="org.apache.hive.hcatalog.data.JsonSerDe", properties={})
+
+
+def take_statement(cursor: Cursor) -> Statement | None:
+    """The statement, unless it is one that Hive's rules parse."""
+    cursor.refuse(*_MISSING)
+    start = cursor.index
+    opening = next(filter(cursor.at, ("CREATE TABLE", "CREATE OR REPLACE TABLE")), None)
+    if opening and (statement := _create_table_as(cursor, opening)):
+        return statement
+    cursor.index = start
+    return None
+
+
+def _create_table_as(cursor: Cursor, opening: str) -> CreateTable | None:
+    """[IF NOT EXISTS] name [COMMENT 'text'] [WITH (...)] AS query [WITH [NO] DATA]"""
+    cursor.take(opening)
+    if_not_exists = bool(cursor.take("IF NOT EXISTS"))
+    name = clauses.parse_qualified_name(cursor)
+    comment = cursor.string_after("COMMENT", "a comment")
+    position = cursor.position
+    properties = dict(cursor.parenthesized(_property)) if cursor.take("WITH") else {}
+    if not properties and not cursor.at("AS"):
+        return None
+    cursor.expect("AS")
+    table = CreateTable(
+        name,
+        if_not_exists=if_not_exists,
+        comment=comment,
+        query=_query(cursor),
+        or_replace="REPLACE" in opening,
+        partition_names=tuple(Name(key, position) for key in _names(properties, "partitioned_by")),
+    )
+    try:
+        return _with_properties(table, properties)
+    except WarreError as error:
+        raise error.at(position) from None
+
+
+def _query(cursor: Cursor) -> Syntax:
+    start, tokens = cursor.position, cursor.tokens
+    cursor.expect("SELECT", "WITH", "VALUES", "TABLE", "(")
+    for ending in ("WITH NO DATA", "WITH DATA"):
+        at = len(tokens) - len(ending.split())
+        if at > cursor.index and Cursor(tokens, cursor.text, index=at).at(ending):
+            text = cursor.text[: tokens[at].start]
+            if ending == "WITH NO DATA":
+                text = f"{text[: start.offset]}SELECT * FROM ({text[start.offset :]}\n) LIMIT 0"
+            return parse_query(text, start.first_line, start.offset, cursor.dialect)
+    return parse_query(start.text, start.first_line, start.offset, cursor.dialect)
+
+
+def _property(cursor: Cursor) -> tuple[str, Value]:
+    """name = ('text' | number | boolean | ARRAY['text', ...])"""
+    name = cursor.name("a property")
+    if name.text not in _PROPERTIES:
+        raise unknown_name("table property", name.text, _PROPERTIES).at(name.position)
+    cursor.expect("=")
+    if name.text not in _LISTS:
+        text = cursor.take_string("a value")
+        return name.text, cursor.matching(_WORD_OR_NUMBER, "a number")[0] if text is None else text
+    cursor.expect("ARRAY [")
+    items = () if cursor.at("]") else cursor.separated(lambda each: each.string("a column name"))
+    cursor.expect("]")
+    return name.text, items
+
+
+def _with_properties(table: CreateTable, properties: Mapping[str, Value]) -> CreateTable:
+    if (kind := _text(properties, "table_type") or "hive").lower() != "hive":
+        raise Unsupported(f"a table of the type {kind} is not supported")
+    format_name = (_text(properties, "format") or "parquet").lower()
+    stored = {}
+    if (codec := _text(properties, *_COMPRESSIONS)) and format_name in _COMPRESSION_KEYS:
+        is_plain = (format_name, codec.upper()) == ("parquet", "NONE")
+        stored[_COMPRESSION_KEYS[format_name]] = "UNCOMPRESSED" if is_plain else codec.upper()
+    elif codec and codec.upper() != "NONE":
+        raise Unsupported(f"write_compression for the format {format_name} is not supported")
+    location = _text(properties, "external_location", "location")
+    return replace(
+        table,
+        external=location is not None,
+        location=location,
+        file_format=stored_as("textfile" if format_name == "json" else format_name),
+        row_format=_JSON if format_name == "json" else _delimited(properties),
+        bucketing=_bucketing(properties),
+        properties=stored,
+    )
+
+
+def _delimited(properties: Mapping[str, Value]) -> Format | None:
+    if (delimiter := _text(properties, *_DELIMITERS)) is None:
+        return None
+    keys = dict.fromkeys(("field.delim", "serialization.format"), delimiter)
+    return replace(TEXT, properties={**TEXT.properties, **keys})
+
+
+def _bucketing(properties: Mapping[str, Value]) -> Bucketing | None:
+    columns, count = _names(properties, "bucketed_by"), _text(properties, "bucket_count") or ""
+    keys = [key.split() for key in _names(properties, "sorted_by") if key.strip()]
+    if not (columns or count or keys):
+        return None
+    if not (columns and count.isdecimal() and 1 <= int(count) <= MAX_BUCKETS):
+        raise SemanticError(f"buckets need bucketed_by, and a bucket_count up to {MAX_BUCKETS:,}")
+    order = tuple(SortColumn(name, direction == ["desc"]) for name, *direction in keys)
+    return Bucketing(columns, int(count), order)
+
+
+def _text(properties: Mapping[str, Value], *spellings: str) -> str | None:
+    return next((str(properties[key]) for key in spellings if key in properties), None)
+
+
+def _names(properties: Mapping[str, Value], key: str) -> tuple[str, ...]:
+    return tuple(map(str.lower, properties.get(key, ())))

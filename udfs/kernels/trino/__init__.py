@@ -1,0 +1,1 @@
+"""What several of the functions of Trino's dialect share."""

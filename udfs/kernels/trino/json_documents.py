@@ -1,0 +1,94 @@
+"""JSON as Trino reads and writes it. Numbers keep their digits."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from enum import Enum
+from typing import Any, NoReturn
+
+from warre.udfs.kernels.json_documents import Number
+
+_HALF_A_PAIR = re.compile("[\ud800-\udfff]")
+_CONTROL_ESCAPE = re.compile(r"\\\\|\\u00[01][a-f]")
+_STRINGS = json.JSONEncoder(ensure_ascii=False)
+
+
+class Absent(Enum):
+    """The lack of a value. None is JSON's null."""
+
+    ABSENT = 0
+
+
+ABSENT = Absent.ABSENT
+
+
+def _refuse(word: str) -> NoReturn:
+    raise ValueError(word)
+
+
+_DECODER = json.JSONDecoder(parse_float=Number, parse_int=Number, parse_constant=_refuse)
+
+
+def parsed(text: str) -> Any:
+    """The value, or ABSENT if the text is not JSON."""
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return ABSENT
+
+
+def value_at(text: str, offset: int) -> tuple[Any, int]:
+    """The value that starts at the offset, and where it ends. It raises ValueError."""
+    try:
+        return _DECODER.raw_decode(text, offset)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def is_string(value: Any) -> bool:
+    return isinstance(value, str) and not isinstance(value, Number)
+
+
+def is_whole(number: Number) -> bool:
+    return number.lstrip("-").isdecimal()
+
+
+def scalar_text(value: Any) -> str | None:
+    """The text of a string, a number or a boolean."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return _HALF_A_PAIR.sub("\ufffd", str(value)) if isinstance(value, str) else None
+
+
+def exact_number(number: Number) -> str:
+    """As Java's BigDecimal prints it."""
+    return str(Decimal(number) or abs(Decimal(number))) if len(number) < 1000 else number
+
+
+def written(
+    value: Any, *, sort_keys: bool = False, number: Callable[[Number], str] = exact_number
+) -> str:
+    def write(value: Any) -> str:
+        match value:
+            case Number():
+                return number(value)
+            case str():
+                return _quoted(value)
+            case list():
+                return f"[{','.join(map(write, value))}]"
+            case dict():
+                keys = sorted(value) if sort_keys else value
+                return f"{{{','.join(f'{_quoted(key)}:{write(value[key])}' for key in keys)}}}"
+        return scalar_text(value) or "null"
+
+    return _HALF_A_PAIR.sub("\ufffd", write(value))
+
+
+def _quoted(text: str) -> str:
+    quoted = _STRINGS.encode(text)
+    if "\\u" not in quoted:
+        return quoted
+    return _CONTROL_ESCAPE.sub(lambda found: found[0][:2] + found[0][2:].upper(), quoted)

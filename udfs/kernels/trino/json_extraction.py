@@ -1,0 +1,95 @@
+"""The paths of `json_extract`: `$`, and then `.key`, `[0]` and `["key"]`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from warre.core.errors import SemanticError
+from warre.core.frames.batch_kernels import map_distinct
+from warre.core.frames.sizes import slices_of
+from warre.core.scanning.start_up import BY_PYTHON, is_worth_scanning
+from warre.udfs.kernels.trino.json_documents import ABSENT, scalar_text, value_at
+
+_STEP = re.compile(r'\.([\w:]+)|\[(\w+)\]|\["((?:[^"\\]|\\["\\])*)"\]')
+_BLANK = re.compile(r"[ \t\r\n]*")
+_BLOCK_SIZE = 8 << 20
+
+
+def path_steps(path: str) -> list[str]:
+    """Each step is a key in an object and, if it is a number, a position in an array."""
+    if not path.startswith("$") or _STEP.sub("", path[1:]):
+        raise SemanticError(
+            f"{path!r} is no JSON path; write one such as '$.items[0].id' or '$[\"user-agent\"]'"
+        )
+    steps = _STEP.findall(path, 1)
+    return [key or bare or re.sub(r"\\(.)", r"\1", quoted) for key, bare, quoted in steps]
+
+
+def found_at(steps: Sequence[str], text: str) -> Any:
+    """The value, or ABSENT. As in Trino, the text may be cut off or invalid after that value."""
+    with suppress(ValueError, IndexError):
+        offset = _skip(text, 0)
+        for step in steps:
+            offset = _member(text, offset, step)
+        return value_at(text, offset)[0]
+    return ABSENT
+
+
+def scalars_at(steps: Sequence[str], texts: pl.Series) -> pl.Series:
+    blocks = (block.to_series() for block in slices_of(texts.to_frame(), _BLOCK_SIZE))
+    return pl.concat(map(partial(_scalars_of_block, steps), blocks))
+
+
+def _scalars_of_block(steps: Sequence[str], texts: pl.Series) -> pl.Series:
+    """The kernel that scans JSON files answers for the rows that it is sure of."""
+
+    def in_python(some: pl.Series) -> pl.Series:
+        return map_distinct(lambda text: scalar_text(found_at(steps, text)), [some], pl.String())
+
+    if not (steps and is_worth_scanning(int(texts.estimated_size()), BY_PYTHON)):
+        return in_python(texts)
+    from warre.udfs.kernels.json_values import scan_values
+
+    route = [steps[0], *(int(step) if _is_position(step) else step for step in steps[1:])]
+    if (scanned := scan_values(texts, [route])) is None:
+        return in_python(texts)
+    values, left = scanned[0].values, scanned[0].left
+    return values.scatter(left, in_python(texts.gather(left))) if len(left) else values
+
+
+def _is_position(step: str) -> bool:
+    return step.isascii() and step.isdecimal() and len(step) < 10
+
+
+def _skip(text: str, offset: int) -> int:
+    blank = _BLANK.match(text, offset)
+    return blank.end() if blank else offset
+
+
+def _member(text: str, offset: int, step: str) -> int:
+    """Where the member starts, of the object or array at `offset`. It raises ValueError."""
+    is_object = text[offset] == "{"
+    if not (is_object or (text[offset] == "[" and _is_position(step))):
+        raise ValueError(step)
+    position = 0
+    while True:
+        offset = _skip(text, offset + 1)
+        if is_object:
+            key, offset = value_at(text, offset)
+            offset = _skip(text, _next(":", text, offset) + 1)
+        if key == step if is_object else position == int(step):
+            return offset
+        offset, position = _next(",", text, value_at(text, offset)[1]), position + 1
+
+
+def _next(mark: str, text: str, offset: int) -> int:
+    """Where the mark is, which must come next."""
+    if text[offset := _skip(text, offset)] != mark:
+        raise ValueError(mark)
+    return offset
