@@ -26,9 +26,28 @@ ISO_WEEKDAYS = (*WEEKDAYS[1:], WEEKDAYS[0])
 _LETTERS = "GCYxweEyDMdaKhHkmsSzZ"
 _JODA_PART = re.compile(r"([A-Za-z])\1*|''|'((?:[^']|'')*)'?|[^A-Za-z']+")
 _MYSQL = {
-    **{"a": "EEE", "b": "MMM", "c": "M", "d": "dd", "e": "d", "H": "HH", "h": "hh", "I": "hh"},
-    **{"i": "mm", "j": "DDD", "k": "H", "l": "h", "M": "MMMM", "m": "MM", "p": "a", "S": "ss"},
-    **{"r": "hh:mm:ss a", "s": "ss", "T": "HH:mm:ss", "v": "ww", "W": "EEEE", "x": "xxxx"},
+    "a": "EEE",
+    "b": "MMM",
+    "c": "M",
+    "d": "dd",
+    "e": "d",
+    "H": "HH",
+    "h": "hh",
+    "I": "hh",
+    "i": "mm",
+    "j": "DDD",
+    "k": "H",
+    "l": "h",
+    "M": "MMMM",
+    "m": "MM",
+    "p": "a",
+    "S": "ss",
+    "r": "hh:mm:ss a",
+    "s": "ss",
+    "T": "HH:mm:ss",
+    "v": "ww",
+    "W": "EEEE",
+    "x": "xxxx",
     "Y": "yyyy",
 }
 

@@ -7,7 +7,14 @@ from typing import Any
 import polars as pl
 
 from warre.core.dialects import WARRE, Dialect
-from warre.core.types.coercion import ANY_MOMENTS, DATETIMES, INTERVALS, MOMENTS, is_exact, member_pairs
+from warre.core.types.coercion import (
+    ANY_MOMENTS,
+    DATETIMES,
+    INTERVALS,
+    MOMENTS,
+    is_exact,
+    member_pairs,
+)
 from warre.core.types.data_types import (
     BIGINT,
     BINARY,
@@ -30,12 +37,12 @@ from warre.core.types.data_types import (
     is_text,
     polars_type,
 )
+from warre.core.types.trino_types import ZONED
 from warre.core.values import decimals
 from warre.core.values.datetimes import MICROS_PER_SECOND, timestamp_from_micros
 from warre.core.values.instants import instant_at, instant_text, local_time
 from warre.core.values.text_forms import parse_field, plain_text
 from warre.core.values.text_parsing import parse_decimal, parse_hive_timestamp, parse_integer
-from warre.core.types.trino_types import ZONED
 from warre.core.values.trino.zoned_times import clock_of, instant_of, zone_key, zoned
 
 TRUTH_WORDS = {

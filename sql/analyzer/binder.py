@@ -331,7 +331,11 @@ class Binder:
             raise unknown_function(node, self.context.environment, replace(self, calls={}).bind)
         if node.args.get("order"):
             raise SemanticError(f"ORDER BY is for aggregate functions, and {name} is not one")
-        node = node if name in user_functions else with_plain_unit(node)
+        node = (
+            node
+            if name in user_functions or self.context.dialect.overlay
+            else with_plain_unit(node)
+        )
         nodes, distinct, name = self.context.parts(node, "expressions", "distinct", "this")
         if isinstance(function, TableFunction | UserTable):
             raise SemanticError(f"{name} gives rows: select it alone, or use LATERAL VIEW")

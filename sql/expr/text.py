@@ -77,7 +77,9 @@ def call_text(name: str, arguments: Sequence[Expr], levels: int = _MOST_LEVELS) 
     shown = arguments[:_MOST_ARGUMENTS]
     texts = [expression_text(argument, levels - 1) for argument in shown]
     operands = [
-        f"({text})" if isinstance(argument, Call) and _is_infix(_as_operator(argument.name)) else text
+        f"({text})"
+        if isinstance(argument, Call) and _is_infix(_as_operator(argument.name))
+        else text
         for argument, text in zip(shown, texts, strict=True)
     ]
     more = [f"... {len(arguments) - len(shown)} more"] * (len(arguments) > len(shown))

@@ -28,7 +28,6 @@ from warre.sql.expr.nodes import (
 from warre.sql.optimizer.cast_screens import screens
 from warre.sql.optimizer.simplification import simplify
 from warre.sql.plan.join_keys import as_key
-from warre.udfs.registry import without_overlay
 from warre.sql.plan.nodes import (
     Aggregate,
     Distribute,
@@ -47,6 +46,7 @@ from warre.sql.plan.nodes import (
     Window,
 )
 from warre.sql.plan.traversal import map_parts
+from warre.udfs.registry import without_overlay
 
 _NULL_IN_NULL_OUT = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "cast", "like", "not"}
 

@@ -51,7 +51,9 @@ def is_complete(text: str, dialect: CurrentDialect = lambda: WARRE) -> bool:
     return all(end < len(text) for _, end in statement_spans(text, dialect))
 
 
-def statement_spans(text: str, dialect: CurrentDialect = lambda: WARRE) -> Iterator[tuple[int, int]]:
+def statement_spans(
+    text: str, dialect: CurrentDialect = lambda: WARRE
+) -> Iterator[tuple[int, int]]:
     """Where each statement starts, past any comments, and where its semicolon is."""
     start = _end_of(BLANK, text, 0)
     while start < len(text):

@@ -91,7 +91,7 @@ def _statement(cursor: Cursor) -> Statement:
     from warre.sql.parser.rules.registry import RULES  # a query starts sooner without them
 
     if cursor.dialect.trino_grammar:
-        from warre.sql.parser.trino.statements import take_statement
+        from warre.sql.parser.rules.trino import take_statement
 
         if own := take_statement(cursor):
             return own

@@ -11,8 +11,8 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
+from warre.sql.parser import trino_tokens
 from warre.sql.parser.lexemes import BLANK, CODE, COMMENT, QUOTED
-from warre.sql.parser.trino import tokens as trino_tokens
 from warre.sql.parser.trino_parts import trino_part
 
 _OPERATORS = ("==", "!=", "<>", "<=", ">=", "||", "::", "/*+")

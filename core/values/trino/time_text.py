@@ -7,8 +7,8 @@ from collections.abc import Callable
 import polars as pl
 
 from warre.core.frames.batch_kernels import over_batches
-from warre.core.frames.repeats import map_once
 from warre.core.frames.fast_paths import amended
+from warre.core.frames.repeats import map_once
 from warre.core.types.data_types import polars_type
 from warre.core.types.trino_types import DEFAULT_DIGITS, ZONED
 from warre.core.values.datetimes import (
@@ -30,9 +30,7 @@ TIME_TEXT = rf"{_DAY}(?: {_CLOCK})?\s*(?P<zone>[A-Za-z+-].*?)?\s*$"
 _USUAL_TIME = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,6})?$"
 
 
-def from_groups(
-    text: pl.Expr, pattern: str, value: pl.Expr, result: pl.DataType
-) -> pl.Expr:
+def from_groups(text: pl.Expr, pattern: str, value: pl.Expr, result: pl.DataType) -> pl.Expr:
     """Compute `value` over a frame that has a column for each group of the pattern."""
 
     def kernel(texts: pl.Series) -> pl.Series:
@@ -136,7 +134,7 @@ def clock_text(clock: pl.Expr, digits: int | None, separator: str = " ") -> pl.E
 
 def rounded(time: pl.Expr, digits: int) -> pl.Expr:
     """A timestamp in microseconds, rounded half up to so many digits after the second."""
-    unit = 10 ** max(MOST_DIGITS - digits, 0)
+    unit: int = 10 ** max(MOST_DIGITS - digits, 0)
     return ((time.to_physical() + unit // 2) // unit * unit).cast(pl.Datetime("us"))
 
 

@@ -115,7 +115,7 @@ def by_zone(
         keys, *values = map(pl.col, rows.columns)
         least = columns[0].min()
         if isinstance(least, int) and least == columns[0].max():
-            value = pl.when(keys.is_not_null()).then(of_key(least, *values))
+            value: pl.Expr = pl.when(keys.is_not_null()).then(of_key(least, *values))
         else:
             value = over_groups(of_key, [0], [keys, *values], result)
         return rows.select(value).to_series()

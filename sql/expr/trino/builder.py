@@ -26,8 +26,8 @@ from warre.sql.expr.nodes import AggregateCall, Call, Expr, Literal
 from warre.sql.expr.trino.comparisons import member_by_member, without_nan
 from warre.sql.expr.trino.precision import digits_of
 from warre.sql.expr.trino.tries import tried
-from warre.udfs.kernels.trino.casts import as_stored, bind_cast
 from warre.udfs.binding import Scalar
+from warre.udfs.kernels.trino.casts import as_stored, bind_cast
 
 _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "<=>", "in")
 _SHOW_DIGITS = ("to_iso8601", "typeof")

@@ -44,7 +44,9 @@ def tried(expr: Expr) -> Expr:
         return _member(attempt, "value"), _any([failure, _member(attempt, "failed")])
 
     value, failure = split(expr)
-    return value if failure == FALSE else operator("case", failure, Literal(None, value.type), value)
+    return (
+        value if failure == FALSE else operator("case", failure, Literal(None, value.type), value)
+    )
 
 
 def _any(failures: Sequence[Expr]) -> Expr:

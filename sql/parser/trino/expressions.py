@@ -10,13 +10,13 @@ from sqlglot.tokenizer_core import Token, TokenType
 from warre.core.errors import Unsupported
 from warre.core.types.data_types import DATE, INT, STRING, TIMESTAMP, CharType, DataType
 from warre.core.types.trino_types import DEFAULT_DIGITS, ZONED
-from warre.sql.parser.tokens import NAMES
 from warre.sql.expr.nodes import Literal
 from warre.sql.parser.grammar import literals as hive_literals
 from warre.sql.parser.grammar.base import placed
 from warre.sql.parser.grammar.calls import call_node, constant_node
 from warre.sql.parser.grammar.expressions import Level
 from warre.sql.parser.grammar.writes import WriteGrammar
+from warre.sql.parser.tokens import NAMES
 from warre.sql.parser.trino import literals
 from warre.sql.parser.trino.data_types import PLAIN_TYPES, parse_timestamp_type, parse_type
 

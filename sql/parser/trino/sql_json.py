@@ -98,7 +98,8 @@ class SqlJsonCalls(TrinoExpressions):
         document = self._expression()
         self._json_format()
         self._expect(TokenType.COMMA, "','")
-        path, variables = self._text(), []
+        path = self._text()
+        variables: list[exp.Expr] = []
         while self._match(TokenType.COMMA) if variables else self._match_text_seq("PASSING"):
             value = self._json_argument()
             self._expect(TokenType.ALIAS, "AS")

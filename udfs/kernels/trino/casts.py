@@ -2,45 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import over_values
-from warre.core.types.coercion import ANY_MOMENTS, INTERVALS, MOMENTS, as_decimal, member_pairs
+from warre.core.types.coercion import ANY_MOMENTS, INTERVALS, as_decimal, member_pairs
 from warre.core.types.data_types import (
     BINARY,
     BOOLEAN,
     DATE,
-    FLOAT,
     FLOATS,
     INSTANT,
     INTEGERS,
     INTERVAL_DAY_TIME,
-    MAX_PRECISION,
     STRING,
     TIMESTAMP,
     VOID,
     ArrayType,
-    Field,
     CharType,
     DataType,
     DecimalType,
+    Field,
     MapType,
     StructType,
     VarcharType,
     is_complex,
-    is_numeric,
     is_text,
     polars_type,
     replacing,
 )
-from warre.core.types.trino_types import IP_ADDRESS, JSON, UUID, ZONED, has_field_names, stored_type, trino_name
+from warre.core.types.trino_types import (
+    IP_ADDRESS,
+    JSON,
+    UUID,
+    ZONED,
+    has_field_names,
+    stored_type,
+    trino_name,
+)
 from warre.core.values import casts as hive
 from warre.core.values.decimals import shifted
-from warre.core.values.json_writer import JsonWriter
+from warre.core.values.json_writer import JsonWriter, json_name
 from warre.core.values.maps import KEY
 from warre.core.values.text_forms import plain_text
 from warre.core.values.trino import addresses, time_text
@@ -56,7 +61,13 @@ from warre.udfs.kernels.trino.json_casts import (
 )
 
 _LONGEST_SHOWN = 60
-_OF_BYTES = {IP_ADDRESS: addresses.address_of_bytes, UUID: addresses.uuid_of_bytes}
+_OF_BYTES: dict[DataType, Callable[[pl.Expr], pl.Expr]] = {
+    IP_ADDRESS: addresses.address_of_bytes,
+    UUID: addresses.uuid_of_bytes,
+}
+    IP_ADDRESS: addresses.address_of_bytes,
+    UUID: addresses.uuid_of_bytes,
+}
 
 
 def can_cast(source: DataType, target: DataType) -> bool:
@@ -157,7 +168,9 @@ def text_of(value: pl.Expr, source: DataType, zone: str, digits: int | None = No
     if source is TIMESTAMP:
         return time_text.clock_text(value, digits)
     if source in FLOATS:  # by way of its text, a REAL keeps its own few digits
-        return over_values(lambda text: scientific(float(text)), [value.cast(pl.String)], pl.String())
+        return over_values(
+            lambda text: scientific(float(text)), [value.cast(pl.String)], pl.String()
+        )
     if source == IP_ADDRESS:
         return addresses.address_text(value)
     if source is INTERVAL_DAY_TIME:
@@ -249,7 +262,6 @@ class _Json(JsonWriter):
             value = value.list.eval(pl.element().sort_by(self.text(KEY, data_type.key)))
         return value if data_type == JSON else super().value(value, data_type)
 
-    def object(self, fields: Sequence[Field], values: Iterable[pl.Expr]) -> pl.Expr:
-        if not has_field_names(StructType(tuple(fields))):
-            fields = [Field("", field.type) for field in fields]
-        return super().object(fields, values)
+    def member_names(self, fields: Sequence[Field]) -> list[str]:
+        is_named = has_field_names(StructType(tuple(fields)))
+        return [json_name(field.name if is_named else "") for field in fields]

@@ -30,6 +30,8 @@ def are_equal(left: pl.Expr, right: pl.Expr, data_type: DataType) -> pl.Expr:
         by_row = pairs.select("index", same=item).group_by("index")
         verdicts = by_row.agg(pl.col("same").all(ignore_nulls=False), is_compared=True)
         joined = rows.join(verdicts, "index", "left", maintain_order="left")
-        return joined.select(pl.when("is_compared").then("same").otherwise("is_as_long")).to_series()
+        return joined.select(
+            pl.when("is_compared").then("same").otherwise("is_as_long")
+        ).to_series()
 
     return over_batches(kernel, [left, right], pl.Boolean())

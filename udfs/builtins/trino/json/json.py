@@ -17,7 +17,6 @@ from warre.core.types.data_types import (
     BIGINT,
     BOOLEAN,
     DOUBLE,
-    INTEGERS,
     STRING,
     DataType,
     is_numeric,

@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-import polars as pl
-
-from warre.core.types.data_types import BOOLEAN
-from warre.udfs.binding import Guarding, Invocation, Scalar
+from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.operators.conditional import if_ as hive_if
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import ANY, parameters

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import re
-
 import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.types.coercion import common_type
-from warre.core.types.data_types import BIGINT, BOOLEAN, VOID, ArrayType, MapType, StructType
+from warre.core.types.data_types import BIGINT, VOID, ArrayType, MapType, StructType
 from warre.core.values.maps import KEY
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.nested import collections as hive
 from warre.udfs.kernels.failures import failing
-from warre.udfs.kernels.specializing import specialized
 from warre.udfs.registry import Example, scalar
-from warre.udfs.signatures import LONG, STRICT_TEXT, constant, parameters, unified
+from warre.udfs.signatures import LONG, constant, unified
 
 
 @scalar("array", "ARRAY[value, ...]", Example("ARRAY[1, 2]", "[1,2]"))
@@ -43,7 +40,9 @@ def subscript(call: Invocation) -> Scalar:
                     wanted.is_not_null() & ~entries.list.eval(KEY).list.contains(wanted)
                 ),
             )
-        case [StructType(fields) as row, position] if position is not VOID and LONG.choose(position):
+        case [StructType(fields) as row, position] if position is not VOID and LONG.choose(
+            position
+        ):
             number = constant(call, 1, BIGINT) or 0
             if not 1 <= number <= len(fields):
                 raise SemanticError(f"this row has the fields 1 to {len(fields)}, not {number}")
@@ -58,5 +57,3 @@ def _item(items: pl.Expr, position: pl.Expr) -> pl.Expr:
 
 def _missing(call: Invocation, what: str) -> str:
     return f"{call.describe()}: there is no {what}; element_at gives NULL in that case"
-
-

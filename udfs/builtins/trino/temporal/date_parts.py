@@ -6,11 +6,10 @@ from collections.abc import Callable
 
 import polars as pl
 
-from warre.core.types.coercion import INTERVALS
 from warre.core.types.data_types import BIGINT, DATE, INTERVAL_DAY_TIME, INTERVAL_YEAR_MONTH
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.time_units import MICROS
-from warre.udfs.kernels.trino.clocks import TIME, ZONED_TIME, Clock, read_clock
+from warre.udfs.kernels.trino.clocks import TIME, ZONED_TIME, read_clock
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import parameters
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 
 import polars as pl
 
-from warre.core.errors import SemanticError
 from warre.core.types.data_types import (
     DATE,
     DOUBLE,
@@ -22,7 +20,7 @@ from warre.core.types.data_types import (
     is_numeric,
     is_text,
 )
-from warre.core.types.trino_types import DEFAULT_DIGITS, ZONED
+from warre.core.types.trino_types import ZONED
 from warre.core.values.casts import literal
 from warre.core.values.datetimes import MICROS_PER_SECOND, timestamp_from_micros
 from warre.core.values.decimals import shifted
@@ -41,7 +39,7 @@ from warre.udfs.kernels.failures import failing
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.time_units import MICROS
 from warre.udfs.kernels.trino.casts import bind_cast
-from warre.udfs.kernels.trino.clocks import TIME, ZONED_TIME, in_utc
+from warre.udfs.kernels.trino.clocks import ZONED_TIME, in_utc
 from warre.udfs.registry import Example, scalar, share
 from warre.udfs.signatures import ANY, LONG, STRICT_TEXT, WHOLE, cast_to, constant, kept, parameters
 
