@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.storage.formats.base import Reading
+from warre.storage.formats.base import Piece, Reading
 from warre.storage.formats.opening import open_listed
 from warre.storage.formats.parquet.bloom_filters import BloomFilters
 from warre.storage.formats.parquet.bounds import (
@@ -30,6 +29,7 @@ _Keys = dict[TableColumn, list[Any]]
 
 _MOST_GROUPS_FOR_A_KEY = 6  # a Bloom filter lets a few through in vain
 _MOST_ROWS = 32_768  # of one group; Polars is quicker at more
+_FEWEST_VALUES = 300_000  # in a file's wanted columns; Polars is quicker at fewer
 _GROUPS_OF_A_LARGE_FILE = 2 * _MOST_GROUPS_FOR_A_KEY
 _PLAIN_TYPES = (pl.String, pl.Binary, pl.Boolean, pl.Date, pl.Datetime)
 
@@ -39,9 +39,7 @@ def look_up(reader: ParquetReader, reading: Reading) -> dict[int, pl.LazyFrame]:
     pieces = enumerate(reading.pieces if reading.conditions else ())
     probed = {at: piece for at, piece in pieces if is_probed(piece.file)}
     keys = keys_in(reading.conditions)
-    most_groups = _MOST_GROUPS_FOR_A_KEY * max(map(len, keys.values()), default=1)
-    counts = accumulate(len(reader.outline(piece)[1]) for piece in probed.values())
-    if any(count > most_groups for count in counts):
+    if not _are_few(probed.values(), max(map(len, keys.values()), default=1)):
         return {}
     found = {}
     for at in probed:
@@ -49,6 +47,18 @@ def look_up(reader: ParquetReader, reading: Reading) -> dict[int, pl.LazyFrame]:
             break
         found[at] = rows
     return found
+
+
+def _are_few(pieces: Iterable[Piece], key_count: int) -> bool:
+    """A scan uses every core and the cache, so it wins if most of the row groups are left."""
+    left, totals = 0, {}
+    for piece in pieces:
+        footer = footer_of(piece.file)
+        left += len(footer.groups_of(piece))
+        totals[piece.file] = len(footer.row_counts)
+        if left > _MOST_GROUPS_FOR_A_KEY * key_count:
+            return False
+    return left <= max(_MOST_GROUPS_FOR_A_KEY, sum(totals.values()) // 2)
 
 
 def _rows_of(reader: ParquetReader, reading: Reading, keys: _Keys) -> pl.LazyFrame | None:
@@ -60,7 +70,8 @@ def _rows_of(reader: ParquetReader, reading: Reading, keys: _Keys) -> pl.LazyFra
     layout, groups = footer.layout, footer.groups_of(piece)
     places = reader.known.places(layout, reading.columns.values())
     is_narrowed = keys or len(groups) < len(footer.row_counts)
-    if not (is_narrowed and _are_plain(layout, places)):
+    is_large = sum(footer.row_counts) * len(places) >= _FEWEST_VALUES
+    if not (is_narrowed and is_large and _are_plain(layout, places)):
         return None
     frames = []
     with open_listed(piece.file, verifies=False) as stream:

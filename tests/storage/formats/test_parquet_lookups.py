@@ -14,8 +14,15 @@ import warre
 from support.scans import counted
 
 COLUMNS = """serial BIGINT, id INT, name STRING, day DATE, at TIMESTAMP, price DECIMAL(12,2),
-    share DOUBLE, flag BOOLEAN"""
-KEYS = ("serial", "id", "name", "day")
+    share DOUBLE, flag BOOLEAN, url STRING, debt DECIMAL(30,2)"""
+KEYS = ("serial", "id", "name", "day", "url")
+LITERALS = {
+    "name": "'{}'",
+    "url": "'{}'",
+    "day": "DATE '{}'",
+    "at": "TIMESTAMP '{}'",
+    "debt": "CAST('{}' AS DECIMAL(30,2))",
+}
 HEIGHT = 40_000
 MANY = """SELECT n * 7919 % 300007 AS id, concat('user', n) AS name, n AS serial
     FROM (SELECT explode(sequence(1L, 300000L)) AS n) numbers"""
@@ -34,21 +41,22 @@ def make_rows(rng):
             "at": some(lambda n: datetime(2024, 3, 1) + timedelta(minutes=n)),
             "price": pa.array(some(lambda n: Decimal(n - 999) / 4), pa.decimal128(12, 2)),
             "share": some(lambda n: n / 8),
+            "url": some(lambda n: f"{n // 3000:02}{'語' * 25}{n:06}"),  # indexes cut these short
+            "debt": pa.array(some(lambda n: Decimal(20_000 - n) * 10**15), pa.decimal128(30, 2)),
             "flag": some(lambda n: n % 3 == 0),
         }
     )
 
 
 def random_condition(rng, rows, depth=1):
-    column = rng.choice([*KEYS, *KEYS, "at", "price", "share"])
+    column = rng.choice([*KEYS, *KEYS, "at", "price", "share", "debt"])
 
     def literal():
         edge = rng.randrange(0, HEIGHT, 1000) - rng.randrange(2)  # where pages meet
         value = rows[column][rng.choice([edge, rng.randrange(HEIGHT)])].as_py()
         if isinstance(value, int | str) and rng.random() < 0.2:
             value += type(value)(1)
-        form = {"name": "'{}'", "day": "DATE '{}'", "at": "TIMESTAMP '{}'"}.get(column, "{}")
-        return "NULL" if value is None else form.format(value)
+        return "NULL" if value is None else LITERALS.get(column, "{}").format(value)
 
     match rng.randrange(5 + 2 * depth):
         case 0 | 1 | 2:
@@ -82,6 +90,7 @@ WRITERS = {
     "duckdb": by_duckdb,
     "warre": by_arrow(),
     "warre with filters": by_arrow(),
+    "times as INT96": by_arrow(use_deprecated_int96_timestamps=True, version="1.0"),
 }
 
 
