@@ -112,6 +112,14 @@ class Invocation:
         return SemanticError(f"{name} cannot use {value!r}: {fault}")
 
 
+class Cost(Enum):
+    """Whether a call takes longer than looking up an earlier answer."""
+
+    LOW = auto()
+    HIGH = auto()
+    HIGH_IN_POLARS = auto()  # which by itself runs it once for each value of a Parquet dictionary
+
+
 class Guarding(Enum):
     """How a function short-circuits: which rows go on from an argument to the next."""
 
@@ -148,6 +156,7 @@ class Scalar:
       sets `may_fail`. Then its arguments are NULL, or `when_excluded`, on those rows.
     - A `volatile` function gives another value on each call. It gets one extra column, which
       tells it the number of rows.
+    - One whose `cost` is not LOW runs once for each distinct row, where rows repeat.
     """
 
     parameters: tuple[DataType, ...]
@@ -158,6 +167,7 @@ class Scalar:
     plain: bool = False
     guarding: Guarding = Guarding.NONE
     when_excluded: bool | None = None
+    cost: Cost = Cost.LOW
     attempt: Attempt | None = None
 
 

@@ -51,6 +51,22 @@ def over_distinct(
     return over_batches(partial(map_once, kernel), arguments, result)
 
 
+def once_for_each(
+    lower: Callable[..., pl.Expr], arguments: Sequence[pl.Expr], result: pl.DataType
+) -> pl.Expr:
+    """`lower(*arguments)`, evaluated once for each distinct row where rows repeat."""
+    varying = {str(at): value for at, value in enumerate(arguments) if value.meta.root_names()}
+    lowered = lower(
+        *(pl.col(str(at)) if str(at) in varying else a for at, a in enumerate(arguments))
+    )
+
+    def kernel(*columns: pl.Series) -> pl.Series:
+        rows = pl.DataFrame(dict(zip(varying, columns, strict=True)))
+        return rows.with_columns(result=lowered)["result"]
+
+    return over_distinct(kernel, [*varying.values()], result) if varying else lowered
+
+
 def over_groups(
     lower: Callable[..., pl.Expr],
     keys: Sequence[int],

@@ -29,9 +29,10 @@ def partial_aggregate(
     call_user: CallUser,
     python: PythonAggregates,
     memory: int,
+    has_dictionaries: bool = False,
 ) -> pl.LazyFrame:
     """`memory` is the bytes of states that it may hold if it flushes."""
-    lowering = Lowering(frame, call_user)
+    lowering = Lowering(frame, call_user, has_dictionaries)
     states: dict[str, pl.Expr] = {}
     for_users: dict[str, dict[str, pl.Expr]] = {}
     for column, call in node.calls.items():

@@ -37,19 +37,26 @@ def select_columns(frame: pl.LazyFrame, columns: Iterable[Column]) -> pl.LazyFra
     return frame.select(keys) if keys else select_named(frame, {})
 
 
-def project(frame: pl.LazyFrame, items: Mapping[Column, Expr], call_user: CallUser) -> pl.LazyFrame:
-    lowering = Lowering(frame, call_user)
+def project(
+    frame: pl.LazyFrame,
+    items: Mapping[Column, Expr],
+    call_user: CallUser,
+    has_dictionaries: bool = False,
+) -> pl.LazyFrame:
+    lowering = Lowering(frame, call_user, has_dictionaries)
     values = {column.key: lowering.value(expr) for column, expr in items.items()}
     if any(isinstance(expr, Column) for expr in items.values()):  # then literals are repeated
         return lowering.frame().select(**values)
     return select_named(lowering.frame(), values)
 
 
-def filter_rows(frame: pl.LazyFrame, predicate: Expr, call_user: CallUser) -> pl.LazyFrame:
+def filter_rows(
+    frame: pl.LazyFrame, predicate: Expr, call_user: CallUser, has_dictionaries: bool = False
+) -> pl.LazyFrame:
     """Apply a predicate's terms in order. The result may have temporary columns too."""
     for harmless, terms in groupby(conjuncts(predicate), key=is_harmless):
         for batch in [list(terms)] if harmless else [[term] for term in terms]:
-            lowering = Lowering(frame, call_user)
+            lowering = Lowering(frame, call_user, has_dictionaries)
             # Polars merges neighbouring filters, but computes a column only on the rows left.
             tests = list(map(lowering.value if harmless else lowering.column, batch))
             frame = lowering.frame().filter(tests)

@@ -88,6 +88,9 @@ class Pipeline:
         self._python = PythonAggregates(workers, context)
         self._streams: list[TableStream] = []
         self._is_limited = False
+        self._has_dictionaries = all(
+            isinstance(each, Split) and each.keeps_dictionaries for each in inputs.values()
+        )
         self.staged: list[tuple[TableWriter, StagedFile]] = []
 
     def close(self) -> None:
@@ -106,7 +109,7 @@ class Pipeline:
             case Filter(child, predicate):
                 return select_columns(self._filter(self.build(child), predicate), node.columns)
             case Project(child, items):
-                return project(self.build(child), items, self._call_user)
+                return project(self.build(child), items, self._call_user, self._has_dictionaries)
             case Generate(child):
                 rows = generate(
                     self.build(child), node, self._call_user, self._open_stream, self._memory
@@ -114,7 +117,12 @@ class Pipeline:
                 return self._checkpoint(rows)
             case PartialAggregate(child):
                 return partial_aggregate(
-                    self.build(child), node, self._call_user, self._python, self._memory
+                    self.build(child),
+                    node,
+                    self._call_user,
+                    self._python,
+                    self._memory,
+                    self._has_dictionaries,
                 )
             case PartialGroupingSets(child):
                 rows = self.build(child)
@@ -187,7 +195,9 @@ class Pipeline:
             return block_nested_loop_join(built, probe, node, keep_matches, self._memory, ranges)
         joined = join_on_keys(self.build(node.left), self.build(node.right), node, node.kind)
         is_done = node.left_keys and node.condition == TRUE
-        return select_columns(joined if is_done else keep_matches(joined, node.condition), node.columns)
+        return select_columns(
+            joined if is_done else keep_matches(joined, node.condition), node.columns
+        )
 
     def _sort(self, node: Sort, *, is_limited: bool = False) -> pl.LazyFrame:
         """Under a limit, Polars keeps only the first rows, which is faster than any sort."""
@@ -235,7 +245,7 @@ class Pipeline:
         )
 
     def _filter(self, frame: pl.LazyFrame, predicate: Expr) -> pl.LazyFrame:
-        return filter_rows(frame, predicate, self._call_user)
+        return filter_rows(frame, predicate, self._call_user, self._has_dictionaries)
 
     def _call_user(self, function: UserFunction, arguments: pl.DataFrame) -> pl.Series:
         if isinstance(function, UserAggregate):

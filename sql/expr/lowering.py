@@ -15,12 +15,13 @@ from functools import cached_property
 import polars as pl
 
 from warre.core.errors import SemanticError
+from warre.core.frames.batch_kernels import once_for_each
 from warre.core.types.data_types import DataType, DecimalType, polars_type
 from warre.core.values.casts import literal
 from warre.core.values.decimals import FromUnits, from_units
 from warre.sql.expr.long_cases import Arms, first_taken, is_long_case, runs_of_arms
 from warre.sql.expr.nodes import Call, Column, Expr, Literal, Subquery, UserCall, is_harmless
-from warre.udfs.binding import Guarding
+from warre.udfs.binding import Cost, Guarding
 from warre.udfs.python.functions import UserFunction
 
 CallUser = Callable[[UserFunction, pl.DataFrame], pl.Series]
@@ -66,7 +67,13 @@ class Lowering:
     that the results refer to.
     """
 
-    def __init__(self, frame: pl.LazyFrame, call_user: CallUser = refuse_user_calls) -> None:
+    def __init__(
+        self,
+        frame: pl.LazyFrame,
+        call_user: CallUser = refuse_user_calls,
+        has_dictionaries: bool = False,
+    ) -> None:
+        self._costs_to_spare = [Cost.HIGH] if has_dictionaries else [Cost.HIGH, Cost.HIGH_IN_POLARS]
         self._frame = frame
         self._call_user = call_user
         self._layers: list[dict[str, pl.Expr]] = []
@@ -130,7 +137,11 @@ class Lowering:
             ]
         if function.volatile:
             arguments.append(self._row_numbers)
-        return _Value(function.lower(*(a.expr for a in arguments)), _deepest(arguments))
+        values = [argument.expr for argument in arguments]
+        if function.cost in self._costs_to_spare:
+            once = once_for_each(function.lower, values, polars_type(function.result))
+            return _Value(once, _deepest(arguments))
+        return _Value(function.lower(*values), _deepest(arguments))
 
     def _long_case(self, call: Call, guard: _Guard | None) -> _Value:
         reached = guard.rows if guard else self._name(pl.lit(True))

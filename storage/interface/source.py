@@ -126,6 +126,11 @@ class Split(ABC):
     def paths(self) -> Sequence[str]:
         """The files that the worker must be able to reach."""
 
+    @property
+    def keeps_dictionaries(self) -> bool:
+        """Whether Polars itself will apply an expression once to each value of a dictionary."""
+        return False
+
     @abstractmethod
     def read(self, request: ScanRequest, context: TaskContext) -> pl.LazyFrame:
         """Exactly `request.columns`, in their order."""

@@ -15,7 +15,7 @@ from warre.core.types.data_types import polars_type
 from warre.storage.cache.columns import read_cached
 from warre.storage.cache.pieces import SkippedPiece
 from warre.storage.formats.base import FramingSerDe, Piece, Reading
-from warre.storage.formats.registry import check_contents, file_format
+from warre.storage.formats.registry import PARQUET, check_contents, file_format
 from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import parses
 from warre.storage.fs.files import DataFile
@@ -55,6 +55,10 @@ class FileSplit(Split):
     @property
     def paths(self) -> Sequence[str]:
         return [piece.file.path for piece in self.pieces]
+
+    @property
+    def keeps_dictionaries(self) -> bool:
+        return self.format.serde == PARQUET.serde and not self.uses_cache
 
     def read(self, request: ScanRequest, context: TaskContext) -> pl.LazyFrame:
         return (_read_numbered if request.has_positions else _read_columns)(request, self, context)

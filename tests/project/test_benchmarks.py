@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.bench import Query, Setup
 from benchmarks.measure import Disagreement, check_agreement, measure
+from warre.udfs.registry import built_ins
 
 
 def benchmark(data, *arguments):
@@ -49,3 +50,14 @@ def test_rows_written_out_of_order_are_a_disagreement(tmp_path):
 def test_unlike_values_disagree(ours, theirs):
     with pytest.raises(Disagreement):
         check_agreement(pa.table({"v": [ours]}), pa.table({"v": [theirs]}))
+
+
+def test_the_sweep_has_a_query_that_runs_for_nearly_every_function(tmp_path):
+    with Setup(tmp_path, scale=0.0001).bench() as bench:
+        swept = {query.name for query in bench.prepare("sweep")}
+    assert len(swept) > 0.9 * len(set(built_ins().values()))
+
+
+def test_the_everyday_queries_and_the_statements_run(tmp_path):
+    lines = benchmark(tmp_path, "--no-memory", "everyday", "statements")
+    assert {"md5", "range_join", "merge", "read_avro", "print_table"} <= set(lines)

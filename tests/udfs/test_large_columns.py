@@ -156,8 +156,14 @@ def test_columns_print_as_javas_formatters_do(data_type):
 def test_many_rows_give_what_a_few_do(con, call):
     texts = "array(NULL, '', 'a:1,b:É2. Ça va', 'http://a.b/?q=1', '2024-01-31', string(n))"
     rows = f"SELECT n, explode({texts}) AS s FROM (SELECT explode(sequence(1, 400)) AS n) t"
-    con.sql(f"CREATE TABLE texts AS {rows}")
+    con.sql(f"CREATE TABLE texts STORED AS ORC AS {rows}")
     many = con.sql(f"SELECT n, s, {call} FROM texts").fetchall()
     few = con.sql(f"SELECT n, s, {call} FROM texts WHERE n = 400").fetchall()
     assert len(few) == 6
     assert [row for row in many if row[0] == 400] == few
+
+
+def test_str_to_map_drops_only_the_trailing_empty_entries_of_each_row(con):
+    texts = "(VALUES ('a:1,,'), (',,'), (NULL), (''), (',b:2'), ('c,,d,')) t (s)"
+    keys = con.sql(f"SELECT map_keys(str_to_map(s)) FROM {texts}").fetchall()
+    assert keys == [(["a"],), ([],), ([],), ([""],), (["", "b"],), (["c", "", "d"],)]

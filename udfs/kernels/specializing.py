@@ -9,10 +9,12 @@ from functools import partial, wraps
 import polars as pl
 
 from warre.core.errors import DataError, SemanticError
-from warre.core.frames.batch_kernels import over_distinct, over_groups, over_values
+from warre.core.frames.batch_kernels import over_groups, over_values
 from warre.core.types.data_types import DataType, polars_type
 from warre.core.values.casts import literal
-from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.binding import Cost, Invocation, Scalar
+
+_Binder = Callable[[Invocation], Scalar]
 
 
 def specialized(
@@ -65,33 +67,19 @@ def in_python(
     return Scalar(types, result, lower, may_fail=may_fail)
 
 
-def costly(bind: Callable[[Invocation], Scalar]) -> Callable[[Invocation], Scalar]:
+def costly(bind: _Binder, cost: Cost = Cost.HIGH) -> _Binder:
     """Marks the binder of a function that takes longer than looking up an earlier answer."""
 
     @wraps(bind)
     def bind_costly(call: Invocation) -> Scalar:
-        function = bind(call)
-        return replace(function, lower=partial(_once_for_each, call, function), plain=False)
+        return replace(bind(call), cost=cost, plain=False)
 
     return bind_costly
 
 
-def _once_for_each(call: Invocation, function: Scalar, *arguments: pl.Expr) -> pl.Expr:
-    varying = {
-        str(at): value
-        for at, (value, argument) in enumerate(zip(arguments, call.arguments, strict=True))
-        if not argument.constant or value.meta.root_names()
-    }
-    lowered = function.lower(
-        *(pl.col(str(at)) if str(at) in varying else value for at, value in enumerate(arguments))
-    )
-
-    def kernel(*columns: pl.Series) -> pl.Series:
-        rows = pl.DataFrame(dict(zip(varying, columns, strict=True)))
-        return rows.with_columns(result=lowered)["result"]
-
-    result = polars_type(function.result)
-    return over_distinct(kernel, [*varying.values()], result) if varying else lowered
+def costly_in_polars(bind: _Binder) -> _Binder:
+    """As `costly`, for a function that is one of Polars' own."""
+    return costly(bind, Cost.HIGH_IN_POLARS)
 
 
 def _lower_row(lower: Callable[..., pl.Expr], *arguments: object) -> pl.Expr:

@@ -10,7 +10,7 @@ from warre.core.types.data_types import BOOLEAN, INT, STRING, ArrayType
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import checks_text
 from warre.udfs.checks.regexes import regex
-from warre.udfs.kernels.specializing import costly, specialized
+from warre.udfs.kernels.specializing import costly, costly_in_polars, specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import TEXT, WHOLE, parameters
 
@@ -55,7 +55,7 @@ def regexp_extract_all(call: Invocation) -> Scalar:
     "regexp_count", "regexp_count(string, regex)", Example("regexp_count('a1b22', '[0-9]+')", "2")
 )
 @checks_text(1, regex)
-@costly
+@costly_in_polars
 def regexp_count(call: Invocation) -> Scalar:
     """The number of matches."""
 
@@ -71,7 +71,7 @@ def regexp_count(call: Invocation) -> Scalar:
     Example("regexp_substr('ab22', '[0-9]+')", "22"),
 )
 @checks_text(1, regex)
-@costly
+@costly_in_polars
 def regexp_substr(call: Invocation) -> Scalar:
     """The first match, or NULL if there is none or it is empty."""
 
@@ -87,7 +87,7 @@ def regexp_substr(call: Invocation) -> Scalar:
     "regexp_instr", "regexp_instr(string, regex)", Example("regexp_instr('ab22', '[0-9]')", "3")
 )
 @checks_text(1, regex)
-@costly
+@costly_in_polars
 def regexp_instr(call: Invocation) -> Scalar:
     """The position of the first match, from 1, or 0 if there is none."""
 

@@ -21,7 +21,8 @@ from warre.udfs.checks.declaring import (
     not_empty,
 )
 from warre.udfs.checks.regexes import delimiter, regex, removed_text, replacement_text
-from warre.udfs.kernels.specializing import costly, specialized
+from warre.udfs.kernels.lists import Items
+from warre.udfs.kernels.specializing import costly, costly_in_polars, specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import STRICT_TEXT, TEXT, WHOLE, parameters
 
@@ -157,7 +158,7 @@ def rlike(call: Invocation) -> Scalar:
     Example("regexp_extract('100-200', '([0-9]+)-([0-9]+)', 2)", "200"),
 )
 @checks_text(1, regex)
-@costly
+@costly_in_polars
 def regexp_extract(call: Invocation) -> Scalar:
     """A group of the first match, by default group 1, or '' if nothing matches."""
 
@@ -184,7 +185,7 @@ def regexp_extract(call: Invocation) -> Scalar:
 )
 @checks_text(1, regex)
 @checks_text(2, replacement_text)
-@costly
+@costly_in_polars
 def regexp_replace(call: Invocation) -> Scalar:
     """The string with every match replaced. In the replacement, `$1` stands for group 1."""
 
@@ -228,9 +229,8 @@ def str_to_map(call: Invocation) -> Scalar:
     result = MapType(STRING, STRING)
 
     def lower(text: pl.Expr, between_entries: str = ",", after_key: str = ":") -> pl.Expr:
-        pieces = JavaPattern(between_entries).split(text)
-        kept = pieces.list.eval(pl.element().filter(_before_trailing_empties()))
-        pieces = pl.when(text == "").then(pl.lit([""])).otherwise(kept)
+        split = JavaPattern(between_entries).split(text)
+        pieces = over_batches(_without_trailing_empties, [split, text], pl.List(pl.String()))
         entry = JavaPattern(after_key).split_once(pl.element(), ("key", "value"))
         return without_repeated_keys(pieces.list.eval(entry).fill_null([]), result)
 
@@ -238,8 +238,15 @@ def str_to_map(call: Invocation) -> Scalar:
     return specialized(call, types, result, lower, on=[1, 2])
 
 
-def _before_trailing_empties() -> pl.Expr:
-    return (pl.element() != "").cum_sum(reverse=True) > 0
+def _without_trailing_empties(pieces: pl.Series, texts: pl.Series) -> pl.Series:
+    """As Java's `split` leaves them: an empty text still has one piece."""
+    if not (pieces.list.last() == "").any():
+        return pieces
+    items = Items(pieces)
+    filled = (items.values != "").cum_sum(reverse=True).cast(pl.Int64)
+    in_later_lists = pl.concat([filled, pl.Series([0])]).gather(items.starts + items.lengths)
+    is_kept = (filled > in_later_lists.gather(items.rows)) | (texts == "").gather(items.rows)
+    return items.regrouped(items.values, is_kept)
 
 
 @scalar(

@@ -27,7 +27,7 @@ from warre.core.types.data_types import (
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import at_least, checks_integer, checks_text, not_empty
 from warre.udfs.kernels.lists import joined_lists
-from warre.udfs.kernels.specializing import costly, in_python, specialized
+from warre.udfs.kernels.specializing import costly, costly_in_polars, in_python, specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import (
     ARRAY,
@@ -287,7 +287,7 @@ def replace(call: Invocation) -> Scalar:
 @scalar(
     "translate", "translate(string, from, to)", Example("translate('abcd', 'abc', '12')", "12d")
 )
-@costly
+@costly_in_polars
 def translate(call: Invocation) -> Scalar:
     """Each character of `from` replaced by the one at its place in `to`, or else removed."""
 

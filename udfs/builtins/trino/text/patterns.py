@@ -17,7 +17,7 @@ from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.adapting import requiring
 from warre.udfs.kernels.higher_order import higher_order, lambda_at
 from warre.udfs.kernels.lists import Items
-from warre.udfs.kernels.specializing import costly, specialized
+from warre.udfs.kernels.specializing import costly, costly_in_polars, specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import LAMBDA, LONG, STRICT_TEXT, Parameter, parameters
 
@@ -95,7 +95,7 @@ def regexp_count(call: Invocation) -> Scalar:
     "regexp_extract(string, regex[, group])",
     Example("regexp_extract('id=12', '=([0-9]+)')", "=12"),
 )
-@costly
+@costly_in_polars
 def regexp_extract(call: Invocation) -> Scalar:
     """The first match, or a group of it, or NULL if nothing matches."""
 
