@@ -87,7 +87,7 @@ def _shift(call: Invocation, move: Callable[[pl.Expr, pl.Expr, int], pl.Expr]) -
     given, _ = types = parameters(call, INTEGER, LONG)
 
     def lower(x: pl.Expr, count: pl.Expr) -> pl.Expr:
-        factor = _power_of_two(pl.when(count < 0).then(count % _WIDTHS[given]).otherwise(count))
+        factor = _power_of_two(pl.when(count < 0).then(count % 64).otherwise(count))
         moved = move(x.cast(pl.Int128), factor, _WIDTHS[given])
         return moved.cast(polars_type(given), wrap_numerical=True)
 

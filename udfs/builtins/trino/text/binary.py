@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import polars as pl
 
-from warre.core.frames.batch_kernels import over_values
+from warre.core.frames.batch_kernels import map_distinct, over_values
 from warre.core.types.data_types import (
     BIGINT,
     BINARY,
@@ -57,8 +57,18 @@ def to_utf8(call: Invocation) -> Scalar:
 @scalar("from_utf8", "from_utf8(binary[, replacement])", Example("from_utf8(X'61FF', '?')", "a?"))
 def from_utf8(call: Invocation) -> Scalar:
     """The text that the bytes spell. Those that spell none become U+FFFD, or the replacement."""
-    bound = in_python(parameters(call, BYTES, optional=[_REPLACEMENT]), STRING, _decoded)
+    types = parameters(call, BYTES, optional=[_REPLACEMENT])
+    if len(types) == 1:
+        return in_batches(types, STRING, _all_decoded)
+    bound = in_python(types, STRING, _decoded)
     return requiring(call, bound, "a replacement of one character or none")
+
+
+def _all_decoded(data: pl.Series) -> pl.Series:
+    try:
+        return data.cast(pl.String)
+    except pl.exceptions.ComputeError:
+        return map_distinct(_decoded, [data], pl.String())
 
 
 def _decoded(data: bytes, replacement: str | int = "\ufffd") -> str | None:
