@@ -65,9 +65,6 @@ _OF_BYTES: dict[DataType, Callable[[pl.Expr], pl.Expr]] = {
     IP_ADDRESS: addresses.address_of_bytes,
     UUID: addresses.uuid_of_bytes,
 }
-    IP_ADDRESS: addresses.address_of_bytes,
-    UUID: addresses.uuid_of_bytes,
-}
 
 
 def can_cast(source: DataType, target: DataType) -> bool:
