@@ -96,7 +96,7 @@ TRINO = Dialect(
     strict_types=True,
     unnamed_column="_col",
     overlay="trino",
-    implied_settings={"hive.cbo.enable": "false"},
+    implied_settings={"hive.cbo.enable": "false", "warre.recursion.limit": "10"},
 )
 
 SESSION_DIALECTS = {dialect.name: dialect for dialect in (WARRE, HIVE, TRINO)} | {"athena": TRINO}

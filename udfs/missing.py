@@ -1,7 +1,10 @@
-"""Other engines' functions that Warre lacks. Hive's fail as `Unsupported`."""
+"""Other engines' functions that Warre lacks. Hive's and Trino's fail as `Unsupported`."""
 
 from __future__ import annotations
 
+import re
+
+from warre.core.dialects import Dialect
 from warre.core.errors import Unsupported
 
 _REASONS = {
@@ -15,10 +18,26 @@ _REASONS = {
 }
 
 
-def refuse_if_missing(name: str) -> None:
-    for reason, names in _REASONS.items():
+_TRINOS_REASONS = {
+    "there are no sketch types; approx_distinct and approx_percentile need none": (
+        "approx_set empty_approx_set merge hash_counts intersection_cardinality jaccard_index "
+        "make_set_digest merge_set_digest qdigest_agg tdigest_agg quantile_at_value "
+        "value_at_quantile values_at_quantiles"
+    ),
+    "there are no colours": "bar color render rgb",
+    "there are no models": "classify features learn_classifier learn_regressor regress",
+    "there is no authorization": "current_groups",
+    "write reduce(array_agg(x), ...)": "reduce_agg",
+}
+_GEOSPATIAL = re.compile(r"st_|bing_tile|line_(?:interpolate|locate)|.*geometry|great_circle_")
+
+
+def refuse_if_missing(name: str, dialect: Dialect) -> None:
+    for reason, names in (_TRINOS_REASONS if dialect.overlay else _REASONS).items():
         if name in names.split():
             raise Unsupported(f"the function {name} is not supported: {reason}")
+    if dialect.overlay and _GEOSPATIAL.match(name):
+        raise Unsupported(f"the function {name} is not supported: there are no geospatial types")
 
 
 # What to write here, and the names under which other engines do that job.

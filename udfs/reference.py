@@ -1,18 +1,22 @@
 """Help for the built-in functions, from their declarations.
 
-`python -m warre.udfs.reference > docs/reference/functions.md` writes the reference page.
+`python -m warre.udfs.reference > docs/reference/functions.md` writes the reference page, and with
+the argument `trino` it writes `trino-functions.md`.
 """
 
 from __future__ import annotations
 
 import sys
+import textwrap
 from collections.abc import Iterator
 from itertools import groupby
 
+from warre.core.dialects import SESSION_DIALECTS, WARRE, Dialect
 from warre.udfs.registry import BuiltIn, Example, built_ins
 
 _TITLES = {
     **dict.fromkeys(("json_output", "json_paths", "json_shapes", "json_values"), "JSON"),
+    **dict.fromkeys(("json", "sql_json"), "JSON"),
     **dict.fromkeys(("arrays", "sequences"), "Arrays"),
     **dict.fromkeys(("messages", "networks", "user_agents"), "Logs"),
     **dict.fromkeys(("aggregates", "picks", "truths"), "Aggregates"),
@@ -42,6 +46,15 @@ aggregate, and how the functions differ from Spark's.
 The page comes from the declarations in `udfs/builtins/`, and the tests run every example.
 To rewrite it, run `python -m warre.udfs.reference > docs/reference/functions.md`.
 """
+_TRINOS_INTRODUCTION = """\
+# Functions of Trino's dialect
+
+These are the functions that a query has after `SET warre.dialect=trino`. [Trino's dialect](trino.md)
+covers its grammar, types and casts. `SHOW FUNCTIONS` and `DESCRIBE FUNCTION` follow the dialect.
+
+The page comes from the declarations in `udfs/builtins/trino/`, and the tests run every example.
+To rewrite it, run `python -m warre.udfs.reference trino > docs/reference/trino-functions.md`.
+"""
 
 
 def example_query(example: Example) -> str:
@@ -61,10 +74,21 @@ def description(function: BuiltIn, name: str, *, extended: bool) -> list[str]:
     return lines
 
 
-def reference_page() -> str:
-    functions = sorted(set(built_ins().values()), key=lambda each: (_title(each), each.names))
-    sections = ("\n".join(_section(*family)) for family in groupby(functions, _title))
-    return "\n".join([_INTRODUCTION, *sections])
+def reference_page(dialect: Dialect = WARRE) -> str:
+    declared = built_ins(dialect)
+    hives = set(built_ins().values()) if dialect.overlay else set()
+    own = sorted(set(declared.values()) - hives, key=lambda each: (_title(each), each.names))
+    sections = ["\n".join(_section(*family)) for family in groupby(own, _title)]
+    if not dialect.overlay:
+        return "\n".join([_INTRODUCTION, *sections])
+    shared = (_shared(name, declared[name]) for name in sorted(declared) if declared[name] in hives)
+    listed = textwrap.fill(", ".join(shared) + ".", width=100)
+    introduction = "These mean what they do [in the default dialect](functions.md):"
+    return "\n".join([_TRINOS_INTRODUCTION, *sections, f"## As in Hive\n\n{introduction}\n{listed}\n"])
+
+
+def _shared(name: str, function: BuiltIn) -> str:
+    return f"`{name}`" if name in function.names else f"`{name}` (as `{function.names[0]}`)"
 
 
 def _title(function: BuiltIn) -> str:
@@ -83,4 +107,4 @@ def _section(title: str, functions: Iterator[BuiltIn]) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(reference_page().encode())
+    sys.stdout.buffer.write(reference_page(*map(SESSION_DIALECTS.__getitem__, sys.argv[1:])).encode())

@@ -19,7 +19,7 @@ from warre.command.startup import (
     utf8_text,
 )
 from warre.core.errors import Cancelled, StorageError, WarreError
-from warre.core.settings import Settings
+from warre.core.settings import DIALECT, Settings
 from warre.display.style import AUTO, FORMATS, Style, format_named
 from warre.display.terminal import (
     Interrupts,
@@ -103,6 +103,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-i", dest="init", metavar="FILE", action="append", default=[], help="run this file first")
     add("--warehouse", metavar="DIR", help="default: $WARRE_WAREHOUSE, else your data directory")
     add("--database", metavar="DB", help="start in this database")
+    add("--dialect", metavar="NAME", help="warre (the default), hive, or trino (also athena)")
     assign = partial(add, metavar="KEY=VALUE", type=assignment, action="append", default=[])
     assign("--hiveconf", help="give a setting")
     assign("--hivevar", "--define", "-d", help="define ${KEY}")
@@ -139,7 +140,8 @@ def _truth(text: str) -> bool:
 
 
 def _run(options: argparse.Namespace) -> bool:
-    settings = Settings(dict(options.hiveconf))
+    dialect = {} if options.dialect is None else {DIALECT.key: options.dialect}
+    settings = Settings(dict(options.hiveconf) | dialect)
     size_thread_pool(settings)
     interrupts = Interrupts()
     load_engine()
@@ -166,6 +168,7 @@ def _run(options: argparse.Namespace) -> bool:
         session = Session(warehouse_folder(options.warehouse), settings, report_warning)
     with closing(session):
         session.activity.inform = report_note
+        session.activity.prints_rows = True
         session.variables.values.update(options.hivevar)
         if options.database:
             from warre.sql.quoting import quoted_name

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from warre.core.context import Cancellation
+from warre.core.dialects import Dialect
 from warre.core.errors import Internal, WarreError
 from warre.core.settings import WORKERS, Settings
 from warre.exec.cluster.link import ClusterLink
@@ -18,6 +19,7 @@ from warre.exec.python.pool import PythonWorkers
 from warre.exec.stage_graph import StageGraph, stage_graph
 from warre.handlers.dispatch import SessionParts, handle
 from warre.query.conflicts import retrying_stale_reads
+from warre.query.dialect_hint import suggesting_trino
 from warre.query.engine import Engine
 from warre.result import Result
 from warre.state.activity import Activity
@@ -76,16 +78,20 @@ class Session:
         result = Result()
         with self.new_statement(cancellation), self.one_commit():
             text = self.variables.substitute(text, first_line)
-            statement = self.engine.plans.parse(text, first_line, self.settings.dialect)
-            if guard := self.engine.guard:
-                from warre.guards.statements import check_statement
+            with suggesting_trino(text, self.engine):
+                statement = self.engine.plans.parse(text, first_line, self.dialect())
+                if guard := self.engine.guard:
+                    from warre.guards.statements import check_statement
 
-                check_statement(statement, guard, self.catalog.find_table)
-            attempt = partial(handle, statement, self._parts)
-            result = retrying_stale_reads(attempt, self.store, self.activity)
+                    check_statement(statement, guard, self.catalog.find_table)
+                attempt = partial(handle, statement, self._parts)
+                result = retrying_stale_reads(attempt, self.store, self.activity)
         frames = _started(result)
         next(frames)
         return Result(result.fields, frames, result.zone, result.rows_affected, result.dialect)
+
+    def dialect(self) -> Dialect:
+        return self.settings.dialect
 
     @contextmanager
     def new_statement(self, cancellation: Cancellation | None = None) -> Iterator[None]:

@@ -65,7 +65,8 @@ def analyze(syntax: Syntax, environment: Environment) -> Selection | Insertion |
             mutation = plan_mutation(syntax.tree, context)
             _check((mutation.rows,), context)
             return mutation
-        result = with_stored_types(plan_query(syntax.tree, context), context.builder)
+        rows = plan_query(syntax.tree, context)
+        result = with_stored_types(rows, context.builder, is_printed=environment.prints_result)
         _check((result.plan,), context)
         return Selection(result.plan, tuple(entry.name for entry in result.scope.entries))
 

@@ -15,7 +15,7 @@ from warre.sql.statements.nodes import NamedFiles, QualifiedName
 from warre.udfs.python.functions import UserFunction
 
 
-def _no_files(files: NamedFiles, folder: str) -> Table:
+def no_files(files: NamedFiles, folder: str) -> Table:
     raise SemanticError("files cannot be read here")
 
 
@@ -34,6 +34,7 @@ class Environment:
     `functions_for_view` gives the `user_functions` of a view's query.
     `check_code` raises if the session may not run a script or Python of its own.
     `pivot_values` runs the plan that finds the columns of a PIVOT.
+    With `prints_result`, a value whose type no table has may be given as its text.
     """
 
     builder: ExpressionBuilder
@@ -44,8 +45,9 @@ class Environment:
     schema_rows: Callable[[str], Sequence[Sequence[object]]] = lambda _: ()
     functions_for_view: Callable[[ViewDefinition], Mapping[str, UserFunction]] = lambda _: {}
     check_code: Callable[[str], None] = lambda _: None
-    find_files: Callable[[NamedFiles, str], Table] = _no_files
+    find_files: Callable[[NamedFiles, str], Table] = no_files
     pivot_values: Callable[[Plan], Sequence[Sequence[object]]] = _no_pivot_values
+    prints_result: bool = False
 
     def inside(self, view: ViewDefinition) -> Environment:
         return replace(self.in_dialect(view.dialect), user_functions=self.functions_for_view(view))

@@ -16,7 +16,7 @@ Bind = Callable[[exp.Expr], object]
 
 
 def unknown_function(node: exp.Anonymous, environment: Environment, bind: Bind) -> WarreError:
-    refuse_if_missing(node.name)
+    refuse_if_missing(node.name, environment.builder.dialect)
     built_ins = environment.builder.functions
     if (ours := our_spelling(node.name)) and not environment.builder.dialect.overlay:
         return SemanticError(f"unknown function {node.name!r}; here that is written {ours}")

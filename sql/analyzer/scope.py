@@ -56,9 +56,9 @@ class Scope:
             by_name[entry.name].append(entry)
         return by_name
 
-    def beside(self, other: Scope) -> Scope:
-        """The scope of a join. Two tables may share a name only if their databases differ."""
-        for qualifier in other.qualifiers:
+    def beside(self, other: Scope, *, may_share_names: bool = False) -> Scope:
+        """The scope of a join. Two tables may share a name if their databases differ."""
+        for qualifier in () if may_share_names else other.qualifiers:
             if qualifier in self.qualifiers:
                 message = f"two tables are called {qualifier[-1]!r}; give one of them another alias"
                 raise SemanticError(message)

@@ -11,6 +11,7 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.expr.builder import conjunction
 from warre.sql.expr.nodes import TRUE, Column, Expr, Subquery, SubqueryKind
+from warre.sql.plan.nodes import Project
 
 
 @dataclass
@@ -47,6 +48,9 @@ def bind_subquery(node: exp.Expr, bind: Callable[[exp.Expr], Expr], context: Con
     correlation = _Correlation(bind)
     plan = context.plan_query(query, replace(context, outer=correlation.parameter)).plan
 
+    if kind is SubqueryKind.SCALAR and plan.columns[1:] and context.dialect.trino_grammar:
+        row = context.builder.call("struct", plan.columns)
+        plan = Project(plan, {Column("row", row.type): row})
     wanted = len(operands) or 1
     if kind is not SubqueryKind.EXISTS and len(plan.columns) != wanted:
         message = f"this subquery gives {len(plan.columns)} columns, but must give {wanted}"

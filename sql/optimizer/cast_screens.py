@@ -1,4 +1,4 @@
-"""Derives a safe prefilter, or screen, from a predicate with a CAST that may overflow.
+"""Derives a safe prefilter, or screen, from a predicate with a CAST or a call that may fail.
 
 CAST(dt AS int) > 5  ->  cast_or_null(dt) > 5 OR cast_or_null(dt) IS NULL
 
@@ -18,21 +18,34 @@ from warre.core.types.data_types import FLOATS, INTEGERS, DataType, is_numeric, 
 from warre.core.values.casts import cast
 from warre.sql.expr.builder import disjunction, operator
 from warre.sql.expr.nodes import Call, Expr, is_harmless, rewrite
+from warre.udfs.binding import Attempt, Scalar
 
 
 def screens(terms: Iterable[Expr]) -> list[Expr]:
-    """The screens of those terms that may fail and that read a single column.
+    """The screens of those terms that may fail, and that read one column or only text.
 
-    A term that reads more columns is rarely pushed far enough to be worth evaluating twice.
+    Any other term is rarely pushed far enough to be worth evaluating twice. Text may be the year,
+    month and day of a partition.
     """
-    found = (_screen(term) for term in terms if term.may_fail and len(term.reads) == 1)
+    found = (_screen(term) for term in terms if term.may_fail and _is_worth_screening(term))
     return [screen for screen in found if is_harmless(screen)]
+
+
+def _is_worth_screening(term: Expr) -> bool:
+    is_of_text = all(is_text(column.type) for column in term.reads)
+    return len(term.reads) == 1 or (bool(term.reads) and is_of_text)
 
 
 def _screen(term: Expr) -> Expr:
     casts: dict[Expr, None] = {}
 
     def or_null(node: Expr) -> Expr | None:
+        if isinstance(node, Call) and (attempt := node.implementation.attempt):
+            arguments = tuple(rewrite(argument, or_null) for argument in node.arguments)
+            safe = Scalar(node.implementation.parameters, node.type, partial(_or_null, attempt))
+            call = Call(f"{node.name} or null", arguments, node.type, safe, node.other_dialect)
+            casts[call] = None
+            return call
         if not (isinstance(node, Call) and node.name == "cast" and node.implementation.may_fail):
             return None
         source = node.arguments[0].type
@@ -46,6 +59,11 @@ def _screen(term: Expr) -> Expr:
 
     weak = rewrite(term, or_null)
     return disjunction([weak, *(operator("isnull", call) for call in casts)])
+
+
+def _or_null(attempt: Attempt, *arguments: pl.Expr) -> pl.Expr:
+    result = attempt.lower(*arguments)
+    return pl.when(attempt.fails(result, *arguments)).then(None).otherwise(result)
 
 
 def _cast_or_null(value: pl.Expr, source: DataType, target: DataType) -> pl.Expr:

@@ -75,8 +75,7 @@ def push(plan: Plan, terms: Sequence[Expr]) -> Plan:
     match plan:
         case Filter(child, predicate):
             own = conjuncts(predicate)
-            is_nearest = isinstance(child, Scan) and not child.table.partition_columns
-            early = [] if is_nearest else screens(own)
+            early = screens(_on_partitions(own, child) if isinstance(child, Scan) else own)
             below = push(child, [*filter(is_harmless, own), *terms, *early])
             return filtered(below, [term for term in own if not is_harmless(term)])
         case Scan(predicate=predicate):
@@ -106,6 +105,12 @@ def push(plan: Plan, terms: Sequence[Expr]) -> Plan:
         case Join():
             return _push_into_join(plan, terms)
     return filtered(plan.map_inputs(lambda child: push(child, [])), terms)
+
+
+def _on_partitions(terms: Sequence[Expr], scan: Scan) -> list[Expr]:
+    """Right above a scan, only a screen that prunes partitions saves any work."""
+    keys = {column for column, own in scan.fields.items() if own in scan.table.partition_columns}
+    return [term for term in terms if term.reads <= keys]
 
 
 def filtered(plan: Plan, terms: Sequence[Expr]) -> Plan:

@@ -23,6 +23,13 @@ def test_the_reference_page_is_current():
     )
 
 
+def test_the_page_of_trinos_functions_is_current():
+    page = PAGE.with_name("trino-functions.md").read_text(encoding="utf-8")
+    assert page == reference_page(TRINO), (
+        "run: python -m warre.udfs.reference trino > docs/reference/trino-functions.md"
+    )
+
+
 def test_the_index_is_current():
     assert (ROOT / "udfs" / "index.txt").read_text(encoding="utf-8") == index_text(), (
         "run: python -m warre.udfs.index > udfs/index.txt"

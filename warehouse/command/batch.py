@@ -47,7 +47,9 @@ class BatchRun:
         lines_run = 0
         for line in _standard_input_lines():
             pending.append(line)
-            if line.rstrip().endswith(";") and is_complete(text := "".join(pending)):
+            if not line.rstrip().endswith(";"):
+                continue
+            if is_complete(text := "".join(pending), self.session.dialect):
                 self.run_text(text, _STANDARD_INPUT, lines_run)
                 if self.stopped:
                     return
@@ -64,7 +66,7 @@ class BatchRun:
         lines_before: int = 0,
         callers: tuple[str, ...] = (),
     ) -> None:
-        for statement in split_script(text):
+        for statement in split_script(text, self.session.dialect):
             self.stopped = self.stopped or is_quit(statement.text)
             if self.stopped:
                 return

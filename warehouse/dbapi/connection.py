@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 from weakref import WeakSet
 
 from warre.core import forks
-from warre.core.settings import Settings
+from warre.core.settings import DIALECT, Settings
 from warre.dbapi import exceptions
 from warre.dbapi.cursor import Cursor
 from warre.dbapi.exceptions import (
@@ -44,10 +44,14 @@ _START_AFRESH = (
 
 
 def connect(
-    path: str | os.PathLike[str] | None = None, settings: Mapping[str, object] | None = None
+    path: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, object] | None = None,
+    *,
+    dialect: str | None = None,
 ) -> Connection:
     """Open the warehouse in a folder, making it if need be. The default is the command's."""
-    return Connection(path, settings or {})
+    chosen = {} if dialect is None else {DIALECT.key: dialect}
+    return Connection(path, {**(settings or {}), **chosen})
 
 
 class Connection:
@@ -74,8 +78,9 @@ class Connection:
         with self._working():
             if parameters is not None:
                 # Variables go first: a quote in one changes which `?` are markers.
-                text = bind_parameters(self.session.variables.expand(text), parameters)
-            for number, statement in enumerate(split_script(text)):
+                expanded = self.session.variables.expand(text)
+                text = bind_parameters(expanded, parameters, self.session.dialect())
+            for number, statement in enumerate(split_script(text, self.session.dialect)):
                 if number:
                     self.session.activity.statement.stop_script_if_asked()
                 deque(result.frames(), maxlen=0)
@@ -97,7 +102,7 @@ class Connection:
     def run_many(self, text: str, many: Iterable[Parameters]) -> int:
         """Check every row of parameters, run the text for each, and give the `rowcount`."""
         with self._working():
-            statements = bind_each(self.session.variables.expand(text), many)
+            statements = bind_each(self.session.variables.expand(text), many, self.session.dialect())
         counts: list[int] = []
         for statement in statements:
             if counts:

@@ -6,55 +6,63 @@ import datetime
 import numbers
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import TypeGuard
 
 from warre.dbapi.exceptions import ProgrammingError
-from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED
+from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED, STANDARD_QUOTED
+from warre.core.dialects import Dialect
+from warre.sql.parser.script_parts import script_parts
 from warre.sql.parser.script import split_script
 
 Parameters = Sequence[object] | Mapping[str, object]
+Spell = Callable[[object], str]
 
 
-def _marker_or_skipped(marker: str) -> re.Pattern[str]:
+def _marker_or_skipped(marker: str, skipped: str) -> re.Pattern[str]:
     """A marker that is all of an IN's list is matched with the IN and any parentheses."""
     after_in = r"(?P<in>\b(?i:IN)\b\s*+(?P<open>\(\s*+)?)?"
     found = rf"{after_in}(?P<marker>{marker})(?(open)\s*+\))"
-    return re.compile(rf"{found}|{QUOTED}|{CODE}|{COMMENT}", re.DOTALL)
+    return re.compile(rf"{found}|{skipped}|{COMMENT}", re.DOTALL)
 
 
-_MARKER_OR_SKIPPED = _marker_or_skipped(r"\?")
 # Not the colons of `x::INT`, `STRUCT<a:INT>` and `{'a':x}`.
-_NAMED_OR_SKIPPED = _marker_or_skipped(r"\?|(?<![\w:`$'])[:$][^\W\d]\w*+")
-_HIDDEN = re.compile(rf"{QUOTED}|{COMMENT}", re.DOTALL)
+_ANY_MARKER = r"\?|(?<![\w:`$'])[:$][^\W\d]\w*+"
 _INSERT_VALUES = re.compile(r"(\s*INSERT\s+INTO\b.*?\bVALUES)\s*\(.*\)\s*", re.DOTALL | re.I)
 _READS_ROWS = re.compile(r"\b(?:SELECT|FROM|UNION|INTERSECT|EXCEPT|MINUS|BY|LIMIT)\b", re.I)
 
 # Whatever could end a string, a name, a comment or a statement, or start a variable.
 _STRING_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x20), *b"'\"`\\;$*")}
+_UNICODE_ESCAPES = {code: f"\\{code:04x}" for code in _STRING_ESCAPES}
 _BIGINT_RANGE = range(-(2**63) + 1, 2**63)  # the least is no literal: its digits overflow
 
 
-def bind_parameters(text: str, parameters: Parameters) -> str:
-    is_named = isinstance(parameters, Mapping)
-    pattern = _NAMED_OR_SKIPPED if is_named else _MARKER_OR_SKIPPED
-    markers = [found["marker"] for found in pattern.finditer(text) if found["marker"]]
-    values = iter(_values(markers, parameters))
+def bind_parameters(text: str, parameters: Parameters, dialect: Dialect) -> str:
+    marker = _ANY_MARKER if isinstance(parameters, Mapping) else r"\?"
+    parts = [
+        (part, _marker_or_skipped(marker, STANDARD_QUOTED), _trino_literal)
+        if is_trino
+        else (part, _marker_or_skipped(marker, f"{QUOTED}|{CODE}"), literal)
+        for part, is_trino in script_parts(text, dialect)
+    ]
+    matches = (found for part, pattern, _ in parts for found in pattern.finditer(part))
+    values = iter(_values([found["marker"] for found in matches if found["marker"]], parameters))
 
-    def bound(found: re.Match[str]) -> str:
+    def bound(spell: Spell, found: re.Match[str]) -> str:
         if not found["marker"]:
             return found[0]
         value = next(values)
         if found["in"] and _is_list(value):
-            return f" IN ({_members(value)}) "
+            return f" IN ({_members(value, spell)}) "
         # The spaces keep `1-?` from becoming the comment `1--2`.
         start, end = (at - found.start() for at in found.span("marker"))
-        return f"{found[0][:start]} {literal(value)} {found[0][end:]}"
+        return f"{found[0][:start]} {spell(value)} {found[0][end:]}"
 
-    return pattern.sub(bound, text)
+    return "".join(pattern.sub(partial(bound, spell), part) for part, pattern, spell in parts)
 
 
 def _values(markers: Sequence[str], parameters: Parameters) -> Iterable[object]:
@@ -79,29 +87,31 @@ def _is_list(value: object) -> TypeGuard[Collection[object]]:
     return isinstance(value, Collection) and not is_single
 
 
-def _members(values: Collection[object]) -> str:
+def _members(values: Collection[object], spell: Spell) -> str:
     """What IN has between its parentheses. A tuple there is a row, as in `(a, b) IN ?`."""
     members = (
-        f"({', '.join(map(literal, value))})" if isinstance(value, tuple) else literal(value)
+        f"({', '.join(map(spell, value))})" if isinstance(value, tuple) else spell(value)
         for value in values
     )
     return ", ".join(members) or "SELECT NULL WHERE FALSE"
 
 
-def bind_each(text: str, many: Iterable[Parameters]) -> list[str]:
+def bind_each(text: str, many: Iterable[Parameters], dialect: Dialect) -> list[str]:
     """The statements that run `text` for each row of parameters: one, if it is INSERT ... VALUES.
 
     Parameters that choose a PARTITION start a new statement whenever they change.
     """
-    rows = (_split_at_values(bind_parameters(text, parameters)) for parameters in many)
+    rows = (_split_at_values(bind_parameters(text, parameters, dialect), dialect) for parameters in many)
     return list(_joined(rows))
 
 
-def _split_at_values(text: str) -> tuple[str, str | None]:
+def _split_at_values(text: str, dialect: Dialect) -> tuple[str, str | None]:
     """Split a plain INSERT ... VALUES after the word VALUES. Other statements are not split."""
-    statements = [statement.text for statement in split_script(text)]
+    statements = [statement.text for statement in split_script(text, lambda: dialect)]
     if len(statements) == 1:
-        bare = _HIDDEN.sub(lambda hidden: " " * len(hidden[0]), statements[0])
+        quoted = STANDARD_QUOTED if dialect.trino_grammar else QUOTED
+        hidden = re.compile(f"{quoted}|{COMMENT}", re.DOTALL)
+        bare = hidden.sub(lambda found: " " * len(found[0]), statements[0])
         if (found := _INSERT_VALUES.fullmatch(bare)) and not _READS_ROWS.search(bare):
             return statements[0][: found.end(1)], statements[0][found.end(1) :]
     return text, None
@@ -155,6 +165,23 @@ def literal(value: object) -> str:
     if (pandas := sys.modules.get("pandas")) and value is pandas.NA:
         return "NULL"
     raise ProgrammingError(f"no SQL type holds the parameter {value!r}")
+
+
+def _trino_literal(value: object) -> str:
+    match value:
+        case str():
+            escaped = str.translate(value, _UNICODE_ESCAPES)
+            return f"'{escaped}'" if escaped == value else f"U&'{escaped}'"
+        case bytes() | bytearray() | memoryview():
+            return f"X'{value.hex()}'"
+        case list() | tuple():
+            return f"ARRAY[{', '.join(map(_trino_literal, value))}]"
+        case Mapping():
+            return f"map({_trino_literal(list(value))}, {_trino_literal(list(value.values()))})"
+    hive = literal(value)
+    if hive.endswith("BD"):
+        return f"DECIMAL '{hive.removesuffix('BD')}'"
+    return hive.replace("TIMESTAMPLOCALTZ", "TIMESTAMP")
 
 
 def _interval(value: datetime.timedelta) -> str:

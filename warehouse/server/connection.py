@@ -164,7 +164,7 @@ class ClientConnection:
 
     def _last_result(self, query: Query, text: str, memory: int) -> Result:
         result = Result()
-        for number, statement in enumerate(split_script(text)):
+        for number, statement in enumerate(split_script(text, self.session.dialect)):
             if number:
                 self.session.activity.statement.stop_script_if_asked()
             deque(result.frames(), maxlen=0)

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from warre.sql.parser.script import ScriptStatement, split_script, statement_spans
+from warre.core.dialects import WARRE
+from warre.sql.parser.script import CurrentDialect, ScriptStatement, split_script, statement_spans
 
 _SHORT = re.compile(
     r"""[.\\!](?:'[^'\n]*'|"[^"\n]*"|\\.|[^;\n])*+|(?:quit|exit|help)(?=[ \t]*(?:[;\n]|\Z))""",
@@ -29,10 +30,10 @@ class ShortCommand:
     first_line: int
 
 
-def entry_spans(text: str) -> Iterator[Span]:
+def entry_spans(text: str, dialect: CurrentDialect = lambda: WARRE) -> Iterator[Span]:
     offset = 0
     while True:
-        for start, end in statement_spans(text[offset:]):
+        for start, end in statement_spans(text[offset:], dialect):
             if short := _SHORT.match(text, offset + start):
                 yield Span(*short.span(), is_short=True)
                 offset = short.end()
@@ -42,17 +43,17 @@ def entry_spans(text: str) -> Iterator[Span]:
             return
 
 
-def is_ready(text: str) -> bool:
+def is_ready(text: str, dialect: CurrentDialect = lambda: WARRE) -> bool:
     """Whether no statement is still waiting for its semicolon."""
-    return all(span.is_short or span.end < len(text) for span in entry_spans(text))
+    return all(span.is_short or span.end < len(text) for span in entry_spans(text, dialect))
 
 
-def split_entries(text: str) -> Iterator[ScriptStatement | ShortCommand]:
+def split_entries(text: str, dialect: CurrentDialect = lambda: WARRE) -> Iterator[ScriptStatement | ShortCommand]:
     done, lines_done = 0, 0
-    for start, end, is_short in entry_spans(text):
+    for start, end, is_short in entry_spans(text, dialect):
         if is_short:
-            yield from split_script("\n" * lines_done + text[done:start])
+            yield from split_script("\n" * lines_done + text[done:start], dialect)
             lines_done += text.count("\n", done, start)
             yield ShortCommand(text[start:end].rstrip(), lines_done + 1)
             done = end
-    yield from split_script("\n" * lines_done + text[done:])
+    yield from split_script("\n" * lines_done + text[done:], dialect)

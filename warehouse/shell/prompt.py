@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from select import select
 
+from functools import partial
+
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer
@@ -47,7 +49,7 @@ def make_prompt(session: Session, history: History) -> PromptSession[str]:
         completer=completer,
         complete_while_typing=False,
         multiline=True,
-        key_bindings=_keys(),
+        key_bindings=_keys(session),
         prompt_continuation=lambda width, line, is_wrapped: "" if is_wrapped else "> ".rjust(width),
         input_processors=[HighlightMatchingBracketProcessor(), TabsProcessor(4, " ", " ")],
         enable_open_in_editor=True,
@@ -70,17 +72,17 @@ def _hint(document: Document, completer: SqlCompleter) -> str:
     return completer.signature_at(document) or (_WAITING if is_waiting else "")
 
 
-def _keys() -> KeyBindings:
+def _keys(session: Session) -> KeyBindings:
     keys = KeyBindings()
-    keys.add("enter", filter=~is_searching)(_run_or_continue)
+    keys.add("enter", filter=~is_searching)(partial(_run_or_continue, session))
     keys.add("enter", filter=completion_is_selected)(_keep_completion)
     keys.add("escape", "enter", filter=~is_searching)(_new_line)
     keys.add("tab", filter=Condition(_tab_is_text))(_insert_tab)
     return keys
 
 
-def _run_or_continue(event: KeyPressEvent) -> None:
-    if is_ready(event.current_buffer.text):
+def _run_or_continue(session: Session, event: KeyPressEvent) -> None:
+    if is_ready(event.current_buffer.text, session.dialect):
         event.current_buffer.validate_and_handle()
     else:
         _new_line(event)

@@ -89,7 +89,7 @@ class Shell:
         return next((e for e in entries if not all(s.is_short for s in entry_spans(e))), "")
 
     def _run_all(self, text: str, source: str = "") -> None:
-        entries = split_entries(text)
+        entries = split_entries(text, self.session.dialect)
         for entry in entries:
             try:
                 self._run(entry)

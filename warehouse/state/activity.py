@@ -17,6 +17,7 @@ class Activity:
         self.warn = warn
         # For notes on what a statement did. Unlike a warning, a note can never become an error.
         self.inform: Callable[[str], None] = logging.getLogger("warre").warning
+        self.prints_rows = False  # results go to a person or to stdout, and never to a program
         self.statement = RunningStatement(warn)  # between statements, the one that ran last
         self.job: Job | None = None  # that statement's latest job
         self.plan: Plan | None = None  # what that job runs

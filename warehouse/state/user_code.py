@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from warre.catalog.functions import StoredFunction
 from warre.catalog.model import ViewDefinition
+from warre.core.dialects import Dialect
 from warre.core.errors import Conflict, Position, SemanticError, StorageError
 from warre.core.types.data_types import Primitive
 from warre.exec.python.pool import PythonWorkers
@@ -42,9 +43,9 @@ class UserCode:
         }
         return VisibleFunctions(self, self._catalog, view.database, known)
 
-    def function_names(self) -> list[str]:
+    def function_names(self, dialect: Dialect) -> list[str]:
         permanent = self._catalog.metastore.functions.names()
-        return sorted({*built_ins(), *self.functions, *self.macros, *permanent})
+        return sorted({*built_ins(dialect), *self.functions, *self.macros, *permanent})
 
     def load_from_files(self, name: str, target: str, files: Mapping[str, bytes]) -> UserFunction:
         from warre.udfs.python.bundles import unbundle

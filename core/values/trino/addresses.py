@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import polars as pl
 
+from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import over_values
 
 _IPV4_PREFIX = bytes(10) + b"\xff\xff"
@@ -23,6 +24,16 @@ def address_text(address: pl.Expr) -> pl.Expr:
 
 def address_of_bytes(data: pl.Expr) -> pl.Expr:
     return over_values(_mapped, [data], pl.Binary())
+
+
+def is_in_network(network: str, address: pl.Expr) -> pl.Expr:
+    try:
+        block = ipaddress.ip_network(network if "/" in network else "")
+    except ValueError:
+        raise SemanticError(f"{network!r} is no network; write one such as '10.0.0.0/8'") from None
+    first, last = (pl.lit(_mapped(block[at].packed), pl.Binary) for at in (0, -1))
+    is_inside = (address >= first) & (address <= last)
+    return is_inside if block.version == 4 else is_inside & ~address.bin.starts_with(_IPV4_PREFIX)
 
 
 def unpacked(address: bytes) -> ipaddress.IPv4Address | ipaddress.IPv6Address:

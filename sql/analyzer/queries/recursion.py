@@ -54,6 +54,9 @@ def plan_recursion(
     else:
         raise context.error(steps[0], "a column's type changes with each round; CAST it")
     anchor, step = (cast_columns(plan, fields, context) for plan in (first.plan, step))
+    if distinct and context.dialect.trino_grammar:  # which compares no round with those before
+        rows = Recursion(anchor, Aggregate(step, step.columns, {}), fields, loop)
+        return Relation(Aggregate(rows, fields, {}), Scope.of(fields, (name,)))
     if distinct:
         seen = EarlierRows(tuple(field.fresh() for field in fields), loop, of_all_rounds=True)
         anchor = Aggregate(anchor, anchor.columns, {})

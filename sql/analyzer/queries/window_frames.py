@@ -1,4 +1,4 @@
-"""The ROWS or RANGE clause of a window."""
+"""The ROWS, RANGE or GROUPS clause of a window."""
 
 from __future__ import annotations
 
@@ -33,6 +33,11 @@ _MOST_ROWS = 2**31 - 1
 _MOST_MONTHS = 12 * 10_000  # the whole calendar
 
 
+def counts_groups(node: exp.WindowSpec | None) -> bool:
+    """A frame of GROUPS is bound as a RANGE along the numbers of the groups of peers."""
+    return node is not None and node.args["kind"].upper() == "GROUPS"
+
+
 def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binder: Binder) -> Frame:
     """Bind the frame, or give the default. `key_types` are those of the window's ORDER BY."""
     if node is None:
@@ -41,9 +46,7 @@ def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binde
     kind, start, start_side, end, end_side = context.parts(
         node, "kind", "start", "start_side", "end", "end_side"
     )
-    if kind.upper() == "GROUPS":
-        raise context.unsupported(node, "a frame of GROUPS")
-    by_value = kind.upper() == "RANGE"
+    by_value, in_groups = kind.upper() != "ROWS", counts_groups(node)
     in_months = {"PRECEDING": False, "FOLLOWING": False}
 
     def offset(amount: str | exp.Expr, side: str | None, unbounded_side: str) -> Offset | None:
@@ -58,14 +61,17 @@ def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binde
         if not side or isinstance(amount, str):
             raise SemanticError("each end of a frame is CURRENT ROW, or has PRECEDING or FOLLOWING")
         given = binder.bind(amount)
-        size = _distance(given, key_types) if by_value else _row_count(given)
+        if not is_constant(given) and context.dialect.trino_grammar:
+            raise context.unsupported(amount, "a frame whose size varies by row")
+        is_distance = by_value and not in_groups
+        size = _distance(given, key_types) if is_distance else _row_count(given)
         in_months[unbounded_side] = given.type is INTERVAL_YEAR_MONTH
         return -size if side == "PRECEDING" else size
 
     first = offset(start, start_side, "PRECEDING")
     last = offset(end or "CURRENT ROW", end_side, "FOLLOWING")
     has_distance = by_value and bool(first or last)
-    is_standard = not has_distance or context.dialect.standard_results
+    is_standard = not has_distance or in_groups or context.dialect.standard_results
     frame = Frame(
         first, last, by_value, is_standard, (in_months["PRECEDING"], in_months["FOLLOWING"])
     )

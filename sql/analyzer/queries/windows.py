@@ -13,8 +13,9 @@ from warre.core.errors import SemanticError, unknown_name
 from warre.core.types.data_types import MapType
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.queries.window_frames import bind_frame
+from warre.sql.analyzer.queries.window_frames import bind_frame, counts_groups
 from warre.sql.analyzer.select_list import listed
+from warre.sql.expr.builder import analytic_call
 from warre.sql.expr.constants import evaluate
 from warre.sql.expr.nodes import FALSE, TRUE, Column, Expr, Literal, columns_in, is_constant
 from warre.sql.expr.window_calls import Frame, WindowCall
@@ -70,6 +71,8 @@ class Windows:
         keys, order, frame_node = self._clauses(node)
         in_clauses = replace(binder, clause="OVER", windows=None)
         layout = self._layout(keys, order, in_clauses)
+        if counts_groups(frame_node):
+            layout = self._by_groups(layout)
         frame = bind_frame(frame_node, [key.value.type for key in layout.order], in_clauses)
         inner = replace(binder, windows=partial(self._nested, layout))
         with self._context.errors_at(node.this):
@@ -119,6 +122,12 @@ class Windows:
 
     def _column(self, layout: _Layout, call: WindowCall) -> Column:
         return self._calls.setdefault((layout, call), Column(call.name, call.type))
+
+    def _by_groups(self, layout: _Layout) -> _Layout:
+        if not layout.order:
+            raise SemanticError("a frame of GROUPS needs ORDER BY")
+        number = self._column(layout, analytic_call("dense_rank"))
+        return replace(layout, order=(_Key(number, descending=False, nulls_last=False),))
 
     def _shifted_past_nulls(self, layout: _Layout, node: exp.Expr, binder: Binder) -> Expr:
         """Compute lag or lead with IGNORE NULLS.

@@ -98,7 +98,7 @@ def _joined(left: Relation, right: Relation, join: exp.Join, context: Context) -
 def _condition(join: exp.Join, left: Scope, right: Scope, context: Context) -> tuple[Expr, Scope]:
     """The condition, and the names that are seen after the join."""
     with context.errors_at(join.this):
-        scope = left.beside(right)
+        scope = left.beside(right, may_share_names=context.dialect.trino_grammar)
     names = join.args.get("using")
     if join.args.get("method") == "NATURAL":
         shared = dict.fromkeys(e.name for e in left.star() if right.candidates(e.name))

@@ -65,7 +65,8 @@ def with_function_rows(
         entries = made.scope.entries
         if is_series and call.name == "range" and not names:  # DuckDB's name for Spark's `id`
             entries += (replace(entries[0], name="range", virtual=True),)
-        return Relation(plan, left.scope.beside(Scope(entries)))
+        scope = left.scope.beside(Scope(entries), may_share_names=context.dialect.trino_grammar)
+        return Relation(plan, scope)
 
 
 def with_lateral_values(left: Relation, table: exp.Subquery, context: Context) -> Relation:

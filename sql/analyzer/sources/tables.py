@@ -59,6 +59,8 @@ def _source(node: exp.Expr, context: Context) -> Relation:
             return plan_from(node, context)
         case exp.TableFromRows():
             return with_function_rows(Relation.of(Values((), ((),))), node, context)
+        case exp.Lateral() if context.dialect.trino_grammar:
+            return _source(node.this, context)
         case exp.Pivot():
             pivoted = plan_pivot(node, _source(node.this, context), context)
             return aliased(pivoted, node.args.get("alias"), context)

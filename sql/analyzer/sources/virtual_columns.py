@@ -20,8 +20,11 @@ def with_virtual_columns(relation: Relation, context: Context) -> Relation:
     if not isinstance(scan, Scan):
         return relation
     text = context.syntax.text.lower()
-    named = (own for own in _VIRTUAL if own.name in text and not scope.candidates(own.name))
-    fields = {Column(own.name, own.type): own for own in named}
+    names = {own.name: own for own in _VIRTUAL}
+    if context.dialect.trino_grammar:
+        names["$path"] = FILE_NAME
+    named = (name for name in names if name in text and not scope.candidates(name))
+    fields = {Column(name, names[name].type): names[name] for name in named}
     qualifier = scope.entries[0].qualifier
     entries = (ScopeColumn(qualifier, column.name, column, virtual=True) for column in fields)
     scan = replace(scan, fields={**scan.fields, **fields})

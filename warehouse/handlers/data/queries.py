@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from warre.handlers.dispatch import handler
 from warre.query.dependencies import Dependencies
 from warre.query.engine import Engine
@@ -14,7 +16,8 @@ from warre.sql.statements.nodes import Query
 
 @handler
 def run_query(statement: Query, engine: Engine) -> Result:
-    syntax, environment = statement.syntax, query_environment(engine)
+    syntax = statement.syntax
+    environment = replace(query_environment(engine), prints_result=engine.activity.prints_rows)
     if known := engine.plans.find(syntax, environment):
         return run_selection(known, engine)
     dependencies = Dependencies(environment)

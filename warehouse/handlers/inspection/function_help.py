@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from warre.core.errors import unknown_name
+from warre.core.settings import Settings
 from warre.ddl.name_patterns import names_like
 from warre.handlers.dispatch import handler
 from warre.result import Result
@@ -15,9 +16,9 @@ from warre.udfs.registry import built_ins
 
 
 @handler
-def show_functions(statement: ShowFunctions, user_code: UserCode) -> Result:
+def show_functions(statement: ShowFunctions, user_code: UserCode, settings: Settings) -> Result:
     """A permanent function is listed with its database, and matches with or without it."""
-    known = user_code.function_names()
+    known = user_code.function_names(settings.dialect)
     bare = {name: name.rpartition(".")[2] or name for name in known}
     matches = set(names_like([*known, *bare.values()], statement.pattern))
     names = [name for name in known if name in matches or bare[name] in matches]
@@ -26,7 +27,7 @@ def show_functions(statement: ShowFunctions, user_code: UserCode) -> Result:
 
 @handler
 def describe_function(
-    statement: DescribeFunction, catalog: SessionCatalog, user_code: UserCode, activity: Activity
+    statement: DescribeFunction, catalog: SessionCatalog, user_code: UserCode, activity: Activity, settings: Settings
 ) -> Result:
     """As in Hive, an unknown name is an answer and not an error."""
     name = ".".join(filter(None, (statement.name.database, statement.name.name)))
@@ -39,10 +40,11 @@ def describe_function(
             lines += [f"Function: {stored.target}", *(f"File: {path}" for path in files)]
     elif macro := user_code.macros.get(name):
         lines = [f"{macro.signature} - A temporary macro."]
-    elif name in built_ins():
-        lines = description(built_ins()[name], name, extended=statement.extended)
+    elif built_in := built_ins(settings.dialect).get(name):
+        lines = description(built_in, name, extended=statement.extended)
     else:
-        activity.warn(unknown_name("function", name, user_code.function_names()).message)
+        known = user_code.function_names(settings.dialect)
+        activity.warn(unknown_name("function", name, known).message)
         lines = [f"Function '{name}' does not exist."]
     return Result.of_text(["tab_name"], [[line] for line in lines])
 

@@ -147,7 +147,7 @@ def _columns(request: Struct, session: Session) -> Iterator[_Row]:
 def _functions(request: Struct, session: Session) -> Iterator[_Row]:
     """Only a permanent function has a schema. The others are in every one."""
     matches, is_in_schema = _matcher(request.functionName), _matcher(request.schemaName)
-    for full_name in session.user_code.function_names():
+    for full_name in session.user_code.function_names(session.dialect()):
         database, _, name = full_name.rpartition(".")
         if matches(name) and (not database or is_in_schema(database)):
             yield {

@@ -19,6 +19,11 @@ from warre.core.types.data_types import (
     MapType,
     StructType,
 )
+from warre.core.types.data_types import ArrayType
+from warre.core.types.trino_types import IP_ADDRESS
+from warre.core.values.trino.addresses import is_in_network
+from warre.udfs.kernels.specializing import specialized
+from warre.udfs.signatures import ANY, STRICT_TEXT, parameters
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.nested import array_lambdas, collections, sequences
 from warre.udfs.builtins.nested import arrays as hive
@@ -55,9 +60,19 @@ def element_at(call: Invocation) -> Scalar:
     return requiring(call, bound, "a position from 1, or back from -1", lambda _, at: at != 0)
 
 
-@scalar("contains", "contains(array, value)", Example("contains(ARRAY[1, NULL], 2)", "NULL"))
+@scalar(
+    "contains",
+    "contains(array, value), contains(network, address)",
+    Example("contains(ARRAY[1, NULL], 2)", "NULL"),
+)
 def contains(call: Invocation) -> Scalar:
-    """Whether an item equals the value. If none does, NULL where a NULL item might have."""
+    """Whether an item equals the value. If none does, NULL where a NULL item might have.
+
+    With an IPADDRESS, whether it is in a network such as '10.0.0.0/8'.
+    """
+    if call.types[1:] == (IP_ADDRESS,) and not isinstance(call.types[0], ArrayType):
+        types = parameters(call, STRICT_TEXT, ANY)
+        return specialized(call, types, BOOLEAN, is_in_network, on=[0])
     types = hive.array_and_item(call)
 
     def lower(items: pl.Expr, sought: pl.Expr) -> pl.Expr:
