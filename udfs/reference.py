@@ -49,8 +49,8 @@ To rewrite it, run `python -m warre.udfs.reference > docs/reference/functions.md
 _TRINOS_INTRODUCTION = """\
 # Functions of Trino's dialect
 
-These are the functions that a query has after `SET warre.dialect=trino`. [Trino's dialect](trino.md)
-covers its grammar, types and casts. `SHOW FUNCTIONS` and `DESCRIBE FUNCTION` follow the dialect.
+These are the functions that a query has after `SET warre.dialect=trino`. `SHOW FUNCTIONS` and
+`DESCRIBE FUNCTION` follow the dialect. [Trino's dialect](trino.md) covers its grammar and types.
 
 The page comes from the declarations in `udfs/builtins/trino/`, and the tests run every example.
 To rewrite it, run `python -m warre.udfs.reference trino > docs/reference/trino-functions.md`.
@@ -84,7 +84,9 @@ def reference_page(dialect: Dialect = WARRE) -> str:
     shared = (_shared(name, declared[name]) for name in sorted(declared) if declared[name] in hives)
     listed = textwrap.fill(", ".join(shared) + ".", width=100)
     introduction = "These mean what they do [in the default dialect](functions.md):"
-    return "\n".join([_TRINOS_INTRODUCTION, *sections, f"## As in Hive\n\n{introduction}\n{listed}\n"])
+    return "\n".join(
+        [_TRINOS_INTRODUCTION, *sections, f"## As in Hive\n\n{introduction}\n{listed}\n"]
+    )
 
 
 def _shared(name: str, function: BuiltIn) -> str:
@@ -107,4 +109,6 @@ def _section(title: str, functions: Iterator[BuiltIn]) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(reference_page(*map(SESSION_DIALECTS.__getitem__, sys.argv[1:])).encode())
+    sys.stdout.buffer.write(
+        reference_page(*map(SESSION_DIALECTS.__getitem__, sys.argv[1:])).encode()
+    )

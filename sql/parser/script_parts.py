@@ -15,9 +15,13 @@ _SET_DIALECT = re.compile(rf"set\s+{re.escape(DIALECT.key)}\s*=\s*(\w+)", re.IGN
 
 def script_parts(text: str, dialect: Dialect) -> Iterator[tuple[str, bool]]:
     """Each part, and whether it is Trino's. The script may set another dialect as it goes."""
+
+    def current() -> Dialect:
+        return dialect
+
     done = 0
     has_both = dialect.trino_grammar or "dialect" in text.lower()
-    for start, end in statement_spans(text, lambda: dialect) if has_both else ():
+    for start, end in statement_spans(text, current) if has_both else ():
         if chosen := _SET_DIALECT.match(text, start):
             dialect = SESSION_DIALECTS.get(chosen[1].lower(), dialect)
         elif (query := trino_part(text, start, dialect)) is not None:

@@ -102,7 +102,9 @@ class Connection:
     def run_many(self, text: str, many: Iterable[Parameters]) -> int:
         """Check every row of parameters, run the text for each, and give the `rowcount`."""
         with self._working():
-            statements = bind_each(self.session.variables.expand(text), many, self.session.dialect())
+            statements = bind_each(
+                self.session.variables.expand(text), many, self.session.dialect()
+            )
         counts: list[int] = []
         for statement in statements:
             if counts:

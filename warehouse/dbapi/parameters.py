@@ -13,11 +13,11 @@ from itertools import groupby
 from operator import itemgetter
 from typing import TypeGuard
 
+from warre.core.dialects import Dialect
 from warre.dbapi.exceptions import ProgrammingError
 from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED, STANDARD_QUOTED
-from warre.core.dialects import Dialect
-from warre.sql.parser.script_parts import script_parts
 from warre.sql.parser.script import split_script
+from warre.sql.parser.script_parts import script_parts
 
 Parameters = Sequence[object] | Mapping[str, object]
 Spell = Callable[[object], str]
@@ -101,7 +101,9 @@ def bind_each(text: str, many: Iterable[Parameters], dialect: Dialect) -> list[s
 
     Parameters that choose a PARTITION start a new statement whenever they change.
     """
-    rows = (_split_at_values(bind_parameters(text, parameters, dialect), dialect) for parameters in many)
+    rows = (
+        _split_at_values(bind_parameters(text, parameters, dialect), dialect) for parameters in many
+    )
     return list(_joined(rows))
 
 

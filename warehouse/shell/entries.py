@@ -48,7 +48,9 @@ def is_ready(text: str, dialect: CurrentDialect = lambda: WARRE) -> bool:
     return all(span.is_short or span.end < len(text) for span in entry_spans(text, dialect))
 
 
-def split_entries(text: str, dialect: CurrentDialect = lambda: WARRE) -> Iterator[ScriptStatement | ShortCommand]:
+def split_entries(
+    text: str, dialect: CurrentDialect = lambda: WARRE
+) -> Iterator[ScriptStatement | ShortCommand]:
     done, lines_done = 0, 0
     for start, end, is_short in entry_spans(text, dialect):
         if is_short:

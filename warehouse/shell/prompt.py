@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import sys
-from select import select
-
 from functools import partial
+from select import select
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app

@@ -27,7 +27,11 @@ def show_functions(statement: ShowFunctions, user_code: UserCode, settings: Sett
 
 @handler
 def describe_function(
-    statement: DescribeFunction, catalog: SessionCatalog, user_code: UserCode, activity: Activity, settings: Settings
+    statement: DescribeFunction,
+    catalog: SessionCatalog,
+    user_code: UserCode,
+    activity: Activity,
+    settings: Settings,
 ) -> Result:
     """As in Hive, an unknown name is an answer and not an error."""
     name = ".".join(filter(None, (statement.name.database, statement.name.name)))

@@ -72,7 +72,9 @@ def json_query(call: Invocation) -> Scalar:
         is_whole = len(values) == 1 and isinstance(values[0], list | dict)
         is_wrapped = wrapper == "always" or (wrapper == "conditional" and not is_whole)
         value = values if is_wrapped else values[0]
-        return scalar_text(value) if is_string(value) and quotes == "OMIT QUOTES" else written(value)
+        return (
+            scalar_text(value) if is_string(value) and quotes == "OMIT QUOTES" else written(value)
+        )
 
     return _with_path(call, 4, STRING, answer)
 

@@ -19,19 +19,17 @@ from warre.core.types.data_types import (
     MapType,
     StructType,
 )
-from warre.core.types.data_types import ArrayType
 from warre.core.types.trino_types import IP_ADDRESS
 from warre.core.values.trino.addresses import is_in_network
-from warre.udfs.kernels.specializing import specialized
-from warre.udfs.signatures import ANY, STRICT_TEXT, parameters
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.nested import array_lambdas, collections, sequences
 from warre.udfs.builtins.nested import arrays as hive
 from warre.udfs.kernels.adapting import as_bigint, followed_by, requiring, unchecked, with_types
 from warre.udfs.kernels.failures import failing
 from warre.udfs.kernels.lists import flat
+from warre.udfs.kernels.specializing import specialized
 from warre.udfs.registry import Example, scalar, share
-from warre.udfs.signatures import ANY, ARRAY, LONG, TEXT, item_type, parameters
+from warre.udfs.signatures import ANY, ARRAY, LONG, STRICT_TEXT, TEXT, item_type, parameters
 
 _MOST_IN_SEQUENCE = 10_000
 _MOST_REPEATS = 100_000
