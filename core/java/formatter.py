@@ -18,7 +18,8 @@ _MOST_WIDTH = 1_000_000
 _HEX_PLACES = 13
 SPECIFIER = re.compile(r"%(?:([0-9]+)\$)?([-#+ 0,(<]*)([0-9]*)(?:\.([0-9]+))?([tT]?.?)")
 _STRFTIME = {
-    **{letter: f"%{letter}" for letter in "HIMSBbAaYyjmd"},
+    **{letter: f"%{letter}" for letter in "HIMSBbAaYyjmdzZ"},
+    "c": "%a %b %d %H:%M:%S %Z %Y",
     "h": "%b",
     "R": "%H:%M",
     "T": "%H:%M:%S",
@@ -166,10 +167,22 @@ def _signed(digits: str, negative: bool, flags: str, width: int) -> str:
 
 def _calendar_field(moment: date, conversion: str) -> str:
     letter = conversion[1:]
-    if letter in _STRFTIME:
+    needs_zone = letter in ("z", "Z", "c")
+    if letter in _STRFTIME and (getattr(moment, "tzinfo", None) or not needs_zone):
         return moment.strftime(_STRFTIME[letter])
-    if letter == "e":
-        return str(moment.day)
-    if letter == "L":
-        return f"{moment.microsecond // 1000 if isinstance(moment, datetime) else 0:03}"
-    raise Unsupported(f"the printf conversion %{conversion}")
+    time = moment if isinstance(moment, datetime) else datetime.combine(moment, datetime.min.time())
+    fields: dict[str, object] = {
+        "C": f"{time.year // 100:02}",
+        "e": time.day,
+        "k": time.hour,
+        "l": time.hour % 12 or 12,
+        "p": "am" if time.hour < 12 else "pm",
+        "L": f"{time.microsecond // 1000:03}",
+        "N": f"{time.microsecond:06}000",
+    }
+    if time.tzinfo:
+        seconds = int(time.replace(microsecond=0).timestamp())
+        fields |= {"s": seconds, "Q": seconds * 1000 + time.microsecond // 1000}
+    if letter not in fields:
+        raise Unsupported(f"the printf conversion %{conversion}")
+    return str(fields[letter])

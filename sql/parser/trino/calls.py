@@ -30,6 +30,24 @@ class TrinoCalls(SqlJsonCalls):
             return call_node("count", token, exp.Star())
         return self._sql_json(word, token) or super()._special_arguments(word, token)
 
+    def _function(self, word: str, prefix: str = "") -> exp.Expr:
+        token = self._curr
+        whole = super()._function(word, prefix)
+        call = whole.this if isinstance(whole, exp.Window) else whole
+        if not (isinstance(call, exp.Anonymous) and call.name == "reduce_agg"):
+            return whole
+        # reduce_agg(x, start, step, merge) folds the collected values, so it never needs `merge`.
+        if len(call.expressions) != 4:
+            self.raise_error("reduce_agg takes a value, a start and two lambdas", token)
+        value, start, step, _ = call.expressions
+        is_known = call_node("isnotnull", token, value.copy())
+        if where := call.args.get("filter"):
+            is_known = call_node("and", token, where.this, is_known)
+        call.set("this", "array_agg")
+        call.set("expressions", [value])
+        call.set("filter", exp.Where(this=is_known))
+        return call_node("reduce", token, whole, start, step)
+
     def _ends_call(self, ahead: int) -> bool:
         return self._kind(self._index + ahead) is TokenType.R_PAREN
 

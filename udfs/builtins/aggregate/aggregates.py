@@ -107,6 +107,8 @@ def minimum(call: Invocation) -> Aggregator:
 def maximum(call: Invocation) -> Aggregator:
     """The largest value that is not NULL. NaN is larger than every number."""
     (given,) = parameters(call, ANY)
+    if given in FLOATS and call.dialect.strict_types:  # in Trino, NaN is the smallest here
+        return replace(_extreme(call, pl.Expr.max, Fold.MAX), fold=None)
     return _extreme(call, pl.Expr.nan_max if given in FLOATS else pl.Expr.max, Fold.MAX)
 
 

@@ -64,7 +64,7 @@ def _sequence(call: Invocation, types: tuple[DataType, ...], item: DataType, uni
         astray = ((_START < _STOP) & (_STEP <= 0)) | ((_START > _STOP) & (_STEP >= 0))
         if not rows.filter(astray).is_empty():
             raise DataError(f"in {call.describe()}, the step does not lead from start to stop")
-        if item is DATE and INTERVAL_DAY_TIME in types and (rows["step"] % unit != 0).any():
+        if item is DATE and INTERVAL_DAY_TIME in types and len(rows.filter(_STEP % unit != 0)):
             raise DataError(f"in {call.describe()}, dates step by whole days; cast to TIMESTAMP")
         steps = (count(_STOP) - count(_START)) // pl.when(_STEP == 0).then(1).otherwise(_STEP)
         lengths = rows.select(steps + 1).to_series()

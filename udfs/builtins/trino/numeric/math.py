@@ -18,7 +18,6 @@ from warre.core.types.data_types import (
     is_complex,
     polars_type,
 )
-from warre.core.types.trino_types import ZONED
 from warre.core.values.decimals import from_units
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.numeric import math as hive
@@ -130,7 +129,7 @@ def _extreme(call: Invocation, *, largest: bool) -> Scalar:
     met = unified(call, parameters(call, ANY, rest=ANY))
 
     def lower(*values: pl.Expr) -> pl.Expr:
-        if is_complex(met) or met == ZONED:
+        if is_complex(met):
             picked = pl.list(*values).list.sort(descending=largest).list.first()
         else:
             picked = (pl.max_horizontal if largest else pl.min_horizontal)(values)

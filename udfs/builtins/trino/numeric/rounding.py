@@ -16,7 +16,7 @@ from warre.core.types.data_types import (
 from warre.core.values.decimals import from_units, rescale, wide
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.numeric import rounding as hive
-from warre.udfs.kernels.adapting import followed_by
+from warre.udfs.kernels.adapting import followed_by, requiring
 from warre.udfs.kernels.floats import varying_with
 from warre.udfs.kernels.specializing import specialized
 from warre.udfs.registry import Example, scalar
@@ -39,7 +39,9 @@ def round_half_up(call: Invocation) -> Scalar:
     result = DecimalType(min(given.precision + 1, MAX_PRECISION), given.scale)
     if (places := call.arguments[1].constant) and (places(types[1]) or 0) >= given.scale:
         return Scalar(types, result, lambda x, _: from_units(x.to_physical(), result))
-    return followed_by(bound, lambda x: rescale(x, rounded, result), result)
+    bound = followed_by(bound, lambda x: rescale(x, rounded, result), result)
+    is_full = given.precision == MAX_PRECISION
+    return requiring(call, bound, f"a result that fits {result}") if is_full else bound
 
 
 def _round_double(x: pl.Expr, digits: pl.Expr | None = None) -> pl.Expr:

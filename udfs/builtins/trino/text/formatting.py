@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import UTC, datetime, timezone
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -15,24 +17,30 @@ from warre.core.java.decimal_format import DecimalFormat
 from warre.core.java.formatter import Operand, java_format
 from warre.core.types.data_types import (
     BIGINT,
-    BOOLEAN,
     DOUBLE,
     FLOAT,
     FLOATS,
+    INSTANT,
     INTEGERS,
     MAX_PRECISION,
     STRING,
+    TIMESTAMP,
     DataType,
     DecimalType,
 )
+from warre.core.types.trino_types import ZONED
 from warre.core.values.text_forms import plain_text
+from warre.core.values.trino.zoned_times import key_of, utc_of, zone_of_key, zone_text
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.operators.nulls import raise_error
 from warre.udfs.kernels.adapting import requiring, with_types
 from warre.udfs.kernels.specializing import in_python
+from warre.udfs.kernels.trino.casts import text_of
 from warre.udfs.registry import Example, scalar
-from warre.udfs.signatures import LONG, NUMBER, PRIMITIVE, STRICT_TEXT, parameters
+from warre.udfs.signatures import LONG, NUMBER, PRIMITIVE, STRICT_TEXT, Parameter, parameters
 
+_PRINTABLE = Parameter("primitive", lambda t: ZONED if t is INSTANT else PRIMITIVE.choose(t))
+_PLAIN_SPECIFIER = re.compile("(%s|%(?:0[1-9])?d)")
 _COUNT_UNITS = ("", "K", "M", "B", "T", "Q")
 _SIZE_UNITS = ("B", "kB", "MB", "GB", "TB", "PB", "EB", "ZB", "YB")
 _SIZE = re.compile(rf"([0-9]{{1,99}}(?:\.[0-9]{{1,99}})?)({'|'.join(_SIZE_UNITS)})")
@@ -41,28 +49,73 @@ _SIZE = re.compile(rf"([0-9]{{1,99}}(?:\.[0-9]{{1,99}})?)({'|'.join(_SIZE_UNITS)
 @scalar("format", "format(template, value, ...)", Example("format('%s:%,d', 'a', 1200)", "a:1,200"))
 def format_values(call: Invocation) -> Scalar:
     """The values printed by a template, as in Java's `String.format`."""
-    types = parameters(call, STRICT_TEXT, PRIMITIVE, rest=PRIMITIVE)
-    count = len(types) - 1
+    types = parameters(call, STRICT_TEXT, _PRINTABLE, rest=_PRINTABLE)
+    given, count = types[1:], len(types) - 1
+    pieces = _plain_pieces(call, given)
 
     def print_row(template: str | None, *row: Any) -> str | None:
-        operands = list(map(_operand, row[:count], row[count:], types[1:]))
+        operands = list(map(_operand, row[:count], row[count:], given))
         return None if template is None else java_format(template, operands)
 
-    def text(value: pl.Expr, given: DataType) -> pl.Expr:
-        is_javas = given in (*FLOATS, BOOLEAN)
-        return plain_text(value, given) if is_javas else call.cast(value, given, STRING)
+    def text(value: pl.Expr, source: DataType) -> pl.Expr:
+        return plain_text(value, source) if source in FLOATS else text_of(value, source, call.zone)
 
     def lower(template: pl.Expr, *values: pl.Expr) -> pl.Expr:
-        columns = [template, *values, *map(text, values, types[1:])]
-        return over_values(print_row, columns, pl.String(), takes_nulls=True)
+        texts = list(map(text, values, given))
+        if pieces:
+            return _filled(pieces, texts)
+        known = (
+            pl.struct(utc=utc_of(value), key=key_of(value)) if source == ZONED else value
+            for value, source in zip(values, given, strict=True)
+        )
+        return over_values(print_row, [template, *known, *texts], pl.String(), takes_nulls=True)
 
-    return Scalar(types, STRING, lower, may_fail=True)
+    return Scalar(types, STRING, lower, may_fail=not pieces)
+
+
+def _plain_pieces(call: Invocation, given: Sequence[DataType]) -> list[str] | None:
+    """A constant template's text and specifiers in turn, if Polars can print them all."""
+    constant = call.arguments[0].constant
+    if (template := constant and constant(STRING)) is None:
+        return None
+    pieces = _PLAIN_SPECIFIER.split(template)
+    if any("%" in text for text in pieces[::2]) or len(pieces) // 2 != len(given):
+        return None
+    fit = (
+        source in INTEGERS or (specifier == "%s" and source not in (TIMESTAMP, ZONED))
+        for specifier, source in zip(pieces[1::2], given, strict=True)
+    )
+    return pieces if all(fit) else None
+
+
+def _filled(pieces: Sequence[str], texts: Sequence[pl.Expr]) -> pl.Expr:
+    parts = [pl.lit(pieces[0])]
+    for specifier, text, after in zip(pieces[1::2], texts, pieces[2::2], strict=True):
+        width = int(specifier[1:-1] or 0)
+        parts += [
+            (text.str.zfill(width) if width else text).fill_null("null".rjust(width)),
+            pl.lit(after),
+        ]
+    return pl.concat_str(parts)
 
 
 def _operand(value: Any, text: str | None, given: DataType) -> Operand:
-    if isinstance(value, datetime) and not value.tzinfo:  # as Java's LocalDateTime prints
-        text = re.sub(r"(:00)?\.000000$|000$", "", value.isoformat(timespec="microseconds"))
-    return Operand(value, text, 32 if given is FLOAT else 64)
+    if text is not None and given == ZONED:
+        zone = zone_of_key(value["key"])
+        own = ZoneInfo(zone) if isinstance(zone, str) else timezone(zone, zone_text(zone))
+        time = value["utc"].replace(tzinfo=UTC).astimezone(own)
+        offset = time.isoformat()[-6:].replace("+00:00", "Z")
+        name = "" if zone_text(zone) == offset else f"[{zone_text(zone)}]"
+        return Operand(time, _clock_text(time) + offset + name)
+    if text is not None and given is TIMESTAMP:
+        return Operand(value, _clock_text(value))
+    return Operand(None if text is None else value, text, 32 if given is FLOAT else 64)
+
+
+def _clock_text(time: datetime) -> str:
+    """As Java's LocalDateTime prints."""
+    clock = time.replace(tzinfo=None).isoformat(timespec="microseconds")
+    return re.sub(r"(:00)?\.000000$|000$", "", clock)
 
 
 @scalar("format_number", "format_number(number)", Example("format_number(123456)", "123K"))

@@ -14,7 +14,6 @@ from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import over_values
 from warre.core.frames.fast_paths import amended
 from warre.core.types.data_types import (
-    BIGINT,
     BINARY,
     INT,
     STRING,
@@ -25,7 +24,7 @@ from warre.core.types.data_types import (
 )
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.text import strings as hive
-from warre.udfs.kernels.adapting import as_bigint, requiring, unchecked
+from warre.udfs.kernels.adapting import as_bigint, requiring
 from warre.udfs.kernels.lists import in_batches, joined_lists
 from warre.udfs.kernels.specializing import in_python, specialized
 from warre.udfs.registry import Example, scalar, share
@@ -51,16 +50,24 @@ def concat(call: Invocation) -> Scalar:
         types = parameters(call, BYTES, rest=BYTES)
         return Scalar(types, BINARY, lambda *parts: reduce(add, parts), plain=True)
     types = parameters(call, STRICT_TEXT, rest=STRICT_TEXT)
-    if all(isinstance(given, CharType) for given in call.types):
-        widths = [given.length for given in call.types if isinstance(given, CharType)]
-        return Scalar(
-            types,
-            CharType(sum(widths)),
-            lambda *parts: pl.concat_str(
-                part.str.pad_end(width) for part, width in zip(parts, widths, strict=True)
-            ).str.strip_chars_end(" "),
+    return _seeing_padding(call, Scalar(types, STRING, pl.concat_str, plain=True))
+
+
+def _seeing_padding(call: Invocation, bound: Scalar) -> Scalar:
+    """The function, with each CHAR argument filled to its length, as it is in Trino."""
+    if not any(isinstance(given, CharType) for given in call.types):
+        return bound
+
+    def lower(*values: pl.Expr) -> pl.Expr:
+        pairs = zip(values, call.types, strict=True)
+        return bound.lower(
+            *(
+                v.str.pad_end(given.length) if isinstance(given, CharType) else v
+                for v, given in pairs
+            )
         )
-    return Scalar(types, STRING, pl.concat_str, plain=True)
+
+    return replace(bound, lower=lower)
 
 
 def _joined_arrays(call: Invocation) -> Scalar:
@@ -102,12 +109,7 @@ def concat_ws(call: Invocation) -> Scalar:
 @scalar("length", "length(string | binary)", Example("length('Warré')", "5"))
 def length(call: Invocation) -> Scalar:
     """The number of characters or bytes. A CHAR counts its padding."""
-    match call.types:
-        case (CharType(width),):
-            return Scalar(
-                call.types, BIGINT, lambda v: pl.when(v.is_not_null()).then(pl.lit(width, pl.Int64))
-            )
-    return as_bigint(hive.length(call))
+    return _seeing_padding(call, as_bigint(hive.length(call)))
 
 
 @scalar(
@@ -115,7 +117,7 @@ def length(call: Invocation) -> Scalar:
 )
 def substr(call: Invocation) -> Scalar:
     """Part of a string or of bytes. `start` counts from 1 or back from -1, and 0 gives nothing."""
-    bound = unchecked(hive.substr)(call)
+    bound = _seeing_padding(call, hive.substr(call))
     if (start := call.arguments[1].constant) and start(INT):
         return bound
 
@@ -190,13 +192,13 @@ def _stripped(call: Invocation, strip: Callable[[pl.Expr, pl.Expr], pl.Expr]) ->
 @scalar("lpad", "lpad(string, length, pad)", Example("lpad('7', 3, '0')", "007"))
 def lpad(call: Invocation) -> Scalar:
     """The string or bytes cut to `length`, or filled to it on the left."""
-    return _padded(call, unchecked(hive.lpad), lambda data, filling: filling + data)
+    return _padded(call, hive.lpad, lambda data, filling: filling + data)
 
 
 @scalar("rpad", "rpad(string, length, pad)", Example("rpad('hi', 5, '!?')", "hi!?!"))
 def rpad(call: Invocation) -> Scalar:
     """The string or bytes cut to `length`, or filled to it on the right."""
-    return _padded(call, unchecked(hive.rpad), add)
+    return _padded(call, hive.rpad, add)
 
 
 def _padded(
