@@ -27,7 +27,6 @@ _TRINOS_REASONS = {
     "there are no colours": "bar color render rgb",
     "there are no models": "classify features learn_classifier learn_regressor regress",
     "there is no authorization": "current_groups",
-    "write reduce(array_agg(x), ...)": "reduce_agg",
 }
 _GEOSPATIAL = re.compile(r"st_|bing_tile|line_(?:interpolate|locate)|.*geometry|great_circle_")
 

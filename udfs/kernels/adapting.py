@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import reprlib
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,13 +11,6 @@ import polars as pl
 from warre.core.types.data_types import BIGINT, DataType
 from warre.udfs.binding import Argument, Invocation, Scalar
 from warre.udfs.kernels.failures import failing
-from warre.udfs.registry import Binder, Implementation
-
-
-def unchecked(bind: Binder[Implementation]) -> Binder[Implementation]:
-    """The binder without the checks of constants that decorate it."""
-    plain: Binder[Implementation] = inspect.unwrap(bind)
-    return plain
 
 
 def with_types(call: Invocation, *types: DataType) -> Invocation:

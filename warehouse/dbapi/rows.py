@@ -159,16 +159,18 @@ def _convert(column: pl.Series, name: str, target: pl.DataType) -> pl.Series:
         ) from None
 
 
-def _public_type(data_type: DataType, zone: str) -> pl.DataType:
+def _public_type(data_type: DataType, zone: str, *, has_nulls: bool = True) -> pl.DataType:
     """The Polars type that users get: native maps and nulls, and instants in the session's zone."""
-    public = partial(_public_type, zone=zone)
+    public = partial(_public_type, zone=zone, has_nulls=has_nulls)
     match data_type:
         case Primitive.INSTANT:
             return pl.Datetime("us", polars_zone(zone))
         case ArrayType(element):
             return pl.List(public(element))
         case MapType(key, value):
-            return pl.Map(pl.String() if key is VOID else public(key), public(value))
+            # Polars cannot cast to its Null type any deeper inside a map.
+            values = public(value, has_nulls=has_nulls and value is VOID)
+            return pl.Map(pl.String() if key is VOID else public(key), values)
         case StructType(fields):
             return pl.Struct({field.name: public(field.type) for field in fields})
-    return pl.Null() if data_type is VOID else polars_type(data_type)
+    return pl.Null() if data_type is VOID and has_nulls else polars_type(data_type)

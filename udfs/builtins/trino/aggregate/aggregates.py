@@ -55,7 +55,10 @@ def average(call: Invocation) -> Aggregator:
 
 @aggregate("max_by", "max_by(x, key[, n])", Example("max_by(-x, x, 2)", "[-9,-2]", _ROWS))
 def max_by(call: Invocation) -> Aggregator:
-    """The `x` of a row with the largest key, or an array for the top `n`. NaN is the least key."""
+    """The `x` of a row with the largest key, or an array for the top `n`. NaN is the least key.
+
+    `max(x, n)` and `min(x, n)` give such an array of `x` itself.
+    """
     bound = picks.max_by(call)
 
     def partial(counted: pl.Expr, x: pl.Expr, keys: pl.Expr, *n: pl.Expr) -> Sequence[pl.Expr]:

@@ -17,7 +17,10 @@ _ROWS = "(VALUES ('a', 1), ('b', NULL), ('b', 3)) t(k, x)"
 
 @aggregate("array_agg", "array_agg(x)", Example("array_agg(x ORDER BY x)", "[1,3,null]", _ROWS))
 def array_agg(call: Invocation) -> Aggregator:
-    """An array of the values, NULLs included."""
+    """An array of the values, NULLs included.
+
+    `reduce_agg(x, start, step, merge)` is `reduce` over this array of the values that are not NULL.
+    """
     types = parameters(call, ANY)
     return Aggregator(
         types,

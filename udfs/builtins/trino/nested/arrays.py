@@ -24,10 +24,11 @@ from warre.core.values.trino.addresses import is_in_network
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.nested import array_lambdas, collections, sequences
 from warre.udfs.builtins.nested import arrays as hive
-from warre.udfs.kernels.adapting import as_bigint, followed_by, requiring, unchecked, with_types
+from warre.udfs.kernels.adapting import as_bigint, followed_by, requiring, with_types
 from warre.udfs.kernels.failures import failing
 from warre.udfs.kernels.lists import flat
 from warre.udfs.kernels.specializing import specialized
+from warre.udfs.kernels.trino.casts import convert
 from warre.udfs.registry import Example, scalar, share
 from warre.udfs.signatures import ANY, ARRAY, LONG, STRICT_TEXT, TEXT, item_type, parameters
 
@@ -51,7 +52,7 @@ def cardinality(call: Invocation) -> Scalar:
 )
 def element_at(call: Invocation) -> Scalar:
     """An array's item, counting from 1 or back from -1, or a map's value; NULL if there is none."""
-    bound = hive.element_at(with_types(call, *call.types))
+    bound = hive.element_at(call)
     position = call.arguments[1].constant
     if isinstance(call.types[0], MapType) or (position and position(BIGINT)):
         return bound
@@ -155,7 +156,7 @@ def array_join(call: Invocation) -> Scalar:
     joined = hive.array_join(call)
 
     def lower(items: pl.Expr, *rest: pl.Expr) -> pl.Expr:
-        return joined.lower(call.cast(items, types[0], ArrayType(STRING)), *rest)
+        return joined.lower(convert(items, types[0], ArrayType(STRING), call.zone), *rest)
 
     return Scalar(types, STRING, lower)
 
@@ -172,14 +173,14 @@ def flatten(call: Invocation) -> Scalar:
 def slice_array(call: Invocation) -> Scalar:
     """So many items from `start`, which counts from 1 or back from -1."""
     need = "a start that is not 0 and a length of 0 or more"
-    return requiring(call, unchecked(hive.slice_array)(call), need)
+    return requiring(call, hive.slice_array(call), need)
 
 
 @scalar("trim_array", "trim_array(array, n)", Example("trim_array(ARRAY[1, 2, 3], 1)", "[1,2]"))
 def trim_array(call: Invocation) -> Scalar:
     """The array without its last `n` items."""
     types = parameters(call, ARRAY, LONG)
-    sliced = unchecked(hive.slice_array)(with_types(call, types[0], BIGINT, BIGINT))
+    sliced = hive.slice_array(with_types(call, types[0], BIGINT, BIGINT))
 
     def lower(items: pl.Expr, n: pl.Expr) -> pl.Expr:
         kept = pl.when(n >= 0).then(items.list.len() - n)
