@@ -49,6 +49,7 @@ class TableColumn:
 
     `former_names` find the column in files that have no ids, the latest name first.
     One that `is_added` came by ALTER TABLE, so older lines of text may end before it.
+    `spelling` is the name in files that are read with no table, and is never stored.
     """
 
     id: int
@@ -57,6 +58,7 @@ class TableColumn:
     comment: str | None = None
     former_names: tuple[str, ...] = ()
     is_added: bool = field(default=False, compare=False)
+    spelling: str = field(default="", compare=False, repr=False)
 
 
 def required_fields(columns: Sequence[TableColumn]) -> int:

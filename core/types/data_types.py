@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from dataclasses import dataclass
 from enum import Enum
 
@@ -93,8 +94,15 @@ class MapType:
 
 @dataclass(frozen=True)
 class Field:
+    """`spelling` is how a file or a query wrote the name. Only COPY and to_json show it."""
+
     name: str
     type: DataType
+    spelling: str = dataclasses.field(default="", compare=False, repr=False)
+
+    @property
+    def spelt(self) -> str:
+        return self.spelling or self.name
 
 
 @dataclass(frozen=True)
@@ -185,8 +193,22 @@ def replacing(data_type: DataType, old: DataType, new: DataType) -> DataType:
         case MapType(key, value):
             return MapType(replacing(key, old, new), replacing(value, old, new))
         case StructType(fields):
-            return StructType(tuple(Field(f.name, replacing(f.type, old, new)) for f in fields))
+            return StructType(
+                tuple(Field(f.name, replacing(f.type, old, new), f.spelling) for f in fields)
+            )
     return new if data_type == old else data_type
+
+
+def as_spelt(data_type: DataType) -> DataType:
+    """The type with its structs' fields named as they were written."""
+    match data_type:
+        case ArrayType(element):
+            return ArrayType(as_spelt(element))
+        case MapType(key, value):
+            return MapType(key, as_spelt(value))
+        case StructType(fields):
+            return StructType(tuple(Field(f.spelt, as_spelt(f.type)) for f in fields))
+    return data_type
 
 
 def holds_instants(data_type: DataType) -> bool:

@@ -31,6 +31,11 @@ class Syntax:
             node = node.parent
         return Position(self.text, node.meta.get("start", 0), self.first_line)
 
+    def alias_spellings(self) -> dict[str, str]:
+        """The letter case of each column alias, by its name. The outermost query's is taken."""
+        aliases = [node.args["alias"] for node in self.tree.find_all(exp.Alias)]
+        return {alias.name: spelling_of(alias) for alias in reversed(aliases)}
+
 
 def parse_query(text: str, first_line: int = 1, start: int = 0, dialect: Dialect = WARRE) -> Syntax:
     """Parse from character `start` to the end, keeping positions in the whole text."""

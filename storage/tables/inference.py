@@ -26,7 +26,11 @@ def files_at(location: str, kind: LocationKind) -> list[DataFile]:
 def storable(fields: Sequence[Field]) -> list[Field]:
     """Replace VOID with STRING, for columns whose values showed no type."""
     return [
-        Field(field.name, data_types.replacing(field.type, data_types.VOID, data_types.STRING))
+        Field(
+            field.name,
+            data_types.replacing(field.type, data_types.VOID, data_types.STRING),
+            field.spelling,
+        )
         for field in fields
     ]
 

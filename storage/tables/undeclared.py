@@ -52,7 +52,7 @@ def undeclared_table(
     if not data:
         raise SemanticError(f"{label} has no columns")
     columns = tuple(
-        TableColumn(number, field.name.lower(), field.type)
+        TableColumn(number, field.name.lower(), field.type, spelling=field.spelt)
         for number, field in enumerate((*data, *keys), start=1)
     )
     check_format(format, columns[: len(data)], {})

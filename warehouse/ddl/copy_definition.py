@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
@@ -17,6 +17,10 @@ from warre.core.types import data_types
 from warre.core.types.data_types import STRING, DataType, Field
 from warre.core.values.formulas import FormulaEscaper
 from warre.ddl.table_definition import UNSTORABLE, numbered_fields, partitioned_fields
+from warre.sql.analyzer.analyze import Selection
+from warre.sql.parser.syntax import Syntax
+from warre.sql.plan.nodes import Plan, Scan
+from warre.sql.plan.traversal import all_nodes
 from warre.sql.statements.nodes import CopyTo
 from warre.storage.formats.csv.serde import HEADER_LINES, QUOTES_ALL, SEPARATOR
 from warre.storage.formats.registry import CSV, JSON, PARQUET, check_format
@@ -33,7 +37,7 @@ _FORMATS = {
 
 
 def define_copy(
-    statement: CopyTo, fields: Sequence[Field], escaper: FormulaEscaper
+    statement: CopyTo, selection: Selection, escaper: FormulaEscaper
 ) -> tuple[Table, list[int]]:
     """The table, and for each of its columns the place of the query's field that fills it.
 
@@ -45,15 +49,18 @@ def define_copy(
         raise SemanticError(f"{statement.path!r} is a folder; name a file, or use PARTITION_BY")
     location = real_path(path_or_url(statement.path))
     format = _format(statement)
+    fields, spellings = selection.fields, _spellings(statement.query, selection.plan)
     names = unique_names([field.name for field in fields])
     types = (_written_type(field.type, format) for field in fields)
     own = list(map(Field, names, types))
     data, keys = partitioned_fields(own, statement.partition_by)
     places = [own.index(field) for field in (*data, *keys)]
+    headings = pl.DataFrame({"name": _headings(data, spellings)})
     if escapes_formulas(statement, format):
-        headings = escaper.escaped(pl.DataFrame({"name": [f.name for f in data]}), [0])
-        data = list(map(Field, headings["name"], (field.type for field in data)))
+        headings = escaper.escaped(headings, [0])
     columns = numbered_fields(data, keys)
+    named = zip(columns, unique_names(list(headings["name"])), strict=False)
+    columns = (*(replace(column, name=name) for column, name in named), *columns[len(data) :])
     check_format(format, columns[: len(data)], {})
     table = Table(
         id=sha256(os.fsencode(location)).hexdigest(),
@@ -66,6 +73,20 @@ def define_copy(
         format=format,
     )
     return table, places
+
+
+def _spellings(query: Syntax, plan: Plan) -> dict[str, str]:
+    """How the query's aliases, or else the files that it reads, write each name."""
+    tables = (node.table for node in all_nodes(plan) if isinstance(node, Scan))
+    in_files = {c.name: c.spelling for table in tables for c in table.columns if c.spelling}
+    return in_files | query.alias_spellings()
+
+
+def _headings(fields: Sequence[Field], spellings: Mapping[str, str]) -> list[str]:
+    """Other programs ignore letter case, so names must differ by more than that."""
+    spelt = [spellings.get(field.name, field.name) for field in fields]
+    are_distinct = len(set(map(str.lower, spelt))) == len(spelt)
+    return spelt if are_distinct else [field.name for field in fields]
 
 
 def escapes_formulas(statement: CopyTo, format: Format) -> bool:
@@ -125,4 +146,4 @@ def _written_type(data_type: DataType, format: Format) -> DataType:
         return STRING
     for unstorable in UNSTORABLE:
         data_type = data_types.replacing(data_type, unstorable, STRING)
-    return data_type
+    return data_types.as_spelt(data_type)

@@ -15,7 +15,11 @@ from warre.sql.analyzer.queries.grouping import Grouping
 from warre.sql.analyzer.queries.hints import with_hints
 from warre.sql.analyzer.queries.ordering import ORDERING_PARTS, Ordering
 from warre.sql.analyzer.queries.scripts import plan_script
-from warre.sql.analyzer.queries.selected_functions import selected_function, with_selected_rows
+from warre.sql.analyzer.queries.selected_functions import (
+    check_grouped,
+    selected_function,
+    with_selected_rows,
+)
 from warre.sql.analyzer.queries.windows import Windows
 from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
 from warre.sql.analyzer.select_list import (
@@ -61,10 +65,6 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
     function = selected_function(select, context)
     consumer = function.call if function else script
     items = select_items(consumer.expressions if consumer else nodes, binder)
-    if generated and grouping.applies:
-        raise context.error(
-            generated, f"{generated.name} cannot be selected with an aggregate; use LATERAL VIEW"
-        )
     if generated and generated.name == "unnest" and windows.applies:
         message = "a window could see the rows before or after unnest; put one in a subquery"
         raise context.error(generated, message)
@@ -72,6 +72,8 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
     if is_bare_table and not (consumer or distinct or grouping.applies or windows.applies):
         items = with_casts_named(items, nodes, binder)
     grouping.bind_keys(items, _aliases(items, binder))
+    if generated and grouping.applies:
+        check_grouped(generated, source.scope, grouping.keys, context)
     binder = replace(binder, alias_fallback=partial(value_named, items))
     conditions = [_having(having, items, grouping, binder)] if having else []
     windows.refuse_in("GROUP BY", grouping.keys, group)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -11,7 +11,7 @@ from warre.core.types.data_types import ArrayType
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
 from warre.sql.analyzer.sources.laterals import function_arguments, generate, is_table_function
-from warre.sql.expr.nodes import is_constant
+from warre.sql.expr.nodes import Expr, columns_in, is_constant
 from warre.sql.plan.nodes import Generate, Project
 from warre.sql.plan.traversal import keep_only
 
@@ -64,6 +64,17 @@ def with_selected_rows(
         source, references = _with_hidden_columns(source, node)
         nodes += references
     return source, nodes, call
+
+
+def check_grouped(call: exp.Expr, scope: Scope, keys: Iterable[Expr], context: Context) -> None:
+    """A selected function runs before GROUP BY, as in PostgreSQL, so its columns must be keys."""
+    made = {e.value for e in scope.entries if "".join(e.qualifier).startswith(_SELECTED)}
+    if not made <= columns_in(*keys):
+        raise context.error(
+            call,
+            f"{call.name} cannot be selected with an aggregate unless its alias is in GROUP BY; "
+            "use LATERAL VIEW",
+        )
 
 
 def _with_unnested(

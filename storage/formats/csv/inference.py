@@ -66,6 +66,7 @@ def infer_csv(
     cells: dict[str, list[str]] = {}
     found: dict[str, str] = {}
     by_first_line: dict[bytes, _Layout] = {}
+    spellings: dict[str, str] = {}
     sieve = Sieve()
     for excerpt in excerpts(files, properties):
         top = _top_of(excerpt)
@@ -80,6 +81,9 @@ def infer_csv(
         found.setdefault(SEPARATOR, layout.dialect.separator)
         if layout.headings and STRICT_HEADINGS not in properties:
             found[STRICT_HEADINGS] = "true"
+        spellings = (
+            dict(zip(layout.names, map(str.strip, layout.headings), strict=False)) | spellings
+        )
         rows = _telling_rows(excerpt, layout, sieve, properties)
         for place, name in enumerate(_used_names(layout, rows)):
             cancel_point()
@@ -93,7 +97,10 @@ def infer_csv(
     if order := lenient.date_order or date_order(columns.items()):
         found[DATE_ORDER] = order
     lenient = replace(lenient, decimal_mark=mark, date_order=order)
-    fields = (Field(name, cell_type(own, lenient)) for name, own in columns.items())
+    fields = (
+        Field(name, cell_type(own, lenient), spellings.get(name, ""))
+        for name, own in columns.items()
+    )
     return Inferred(list(fields), found)
 
 

@@ -110,12 +110,16 @@ class _ObjectTypes:
 
     def fields(self, objects: Sequence[dict[str, Any]], depth: int) -> list[Field]:
         members: dict[str, list[Any]] = {}
+        spellings: dict[str, str] = {}
         for each in objects:
             cancel_point()
             for key, value in each.items():
-                members.setdefault(self._keys.folded(key), []).append(value)
+                folded = self._keys.folded(key)
+                members.setdefault(folded, []).append(value)
+                spellings.setdefault(folded, key)
         return [
-            Field(self._name(key), self._type(values, depth + 1)) for key, values in members.items()
+            Field(self._name(key), self._type(values, depth + 1), spellings[key])
+            for key, values in members.items()
         ]
 
     def _name(self, key: str) -> str:

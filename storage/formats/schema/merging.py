@@ -64,8 +64,11 @@ def _columns(schemas: Mapping[str, Sequence[Field]]) -> list[Field]:
                     f"{path} holds {name} as {own}, and other files as {known}; list the columns"
                 )
             columns[name.lower()] = merged
+    spelt = {name.lower(): name for names in names_in.values() for name in names}
     return [
-        Field(name, data_types.replacing(t, data_types.VOID, data_types.STRING))
+        Field(
+            name, data_types.replacing(t, data_types.VOID, data_types.STRING), spelt.get(name, "")
+        )
         for name, t in columns.items()
     ]
 
@@ -79,7 +82,9 @@ def _column_type(stored: Any, what: str) -> DataType:
         case pl.List() | pl.Array():
             return ArrayType(_column_type(stored.inner, what))
         case pl.Struct():
-            members = (Field(f.name.lower(), _column_type(f.dtype, what)) for f in stored.fields)
+            members = (
+                Field(f.name.lower(), _column_type(f.dtype, what), f.name) for f in stored.fields
+            )
             return StructType(tuple(members))
         case pl.Duration():
             return data_types.STRING  # no table holds an interval
@@ -111,9 +116,9 @@ def _merged(left: DataType, right: DataType) -> DataType | None:
 
 
 def _merged_struct(fields: Iterable[Field]) -> StructType | None:
-    members: dict[str, DataType] = {}
+    members: dict[str, Field] = {}
     for field in fields:
-        if (merged := _merged(members.get(field.name, field.type), field.type)) is None:
+        if (merged := _merged(members.get(field.name, field).type, field.type)) is None:
             return None
-        members[field.name] = merged
-    return StructType(tuple(map(Field, members, members.values())))
+        members[field.name] = Field(field.name, merged, field.spelling)
+    return StructType(tuple(members.values()))

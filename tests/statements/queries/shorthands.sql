@@ -113,3 +113,13 @@ SELECT date_diff('week', '2024-01-06', '2024-01-09'), date_diff('week', '2024-01
 
 SELECT DATE '2024-03-01' - DATE '2024-01-01' > 40;
 -- error: SemanticError: datediff(end, start)
+
+-- A table function as a key of the groups
+
+SELECT unnest([zip_code, 'all']) AS area, count(*) FROM hits GROUP BY area;
+--| a	2
+--| b	1
+--| all	3
+
+SELECT zip_code, explode([1, 2]) FROM hits GROUP BY zip_code;
+-- error: SemanticError: use LATERAL VIEW

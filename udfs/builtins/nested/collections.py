@@ -94,10 +94,11 @@ def named_struct(call: Invocation) -> Scalar:
     types = call.types
     if len(types) % 2 or not all(map(is_text, types[::2])):
         raise call.mismatch("pairs of a constant string and a value")
-    names = [_field_name(call, position) for position in range(0, len(types), 2)]
+    spellings = [_field_name(call, position) for position in range(0, len(types), 2)]
+    names = list(map(str.lower, spellings))
     if len(set(names)) < len(names):
         raise SemanticError(f"named_struct was given {max(names, key=names.count)!r} twice")
-    result = StructType(tuple(map(Field, names, types[1::2])))
+    result = StructType(tuple(map(Field, names, types[1::2], spellings)))
     return Scalar(types, result, lambda *parts: _struct_of(result, parts[1::2]))
 
 
@@ -110,7 +111,7 @@ def _field_name(call: Invocation, position: int) -> str:
     name: str | None = constant(call, position, STRING)
     if name is None:
         raise SemanticError(f"argument {position + 1} of {call.name} must be a name, not NULL")
-    return name.lower()
+    return name
 
 
 def _struct_of(data_type: StructType, values: Sequence[pl.Expr]) -> pl.Expr:

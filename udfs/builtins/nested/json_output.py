@@ -42,7 +42,7 @@ class _Writer(JsonWriter):
         return plain_text(value, data_type)
 
     def member_names(self, fields: Sequence[Field]) -> Iterable[str]:
-        return (json_name(field.name) for field in fields)
+        return (json_name(field.spelt) for field in fields)
 
 
 @scalar("to_json", "to_json(value)", Example("to_json(named_struct('a', 1, 'b', NULL))", '{"a":1}'))

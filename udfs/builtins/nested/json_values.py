@@ -99,7 +99,9 @@ def _lower_case(data_type: DataType) -> DataType:
         case StructType(fields):
             if not fields or len({field.name.lower() for field in fields}) < len(fields):
                 raise SemanticError(f"{data_type} needs fields that have different names")
-            return StructType(tuple(Field(f.name.lower(), _lower_case(f.type)) for f in fields))
+            return StructType(
+                tuple(Field(f.name.lower(), _lower_case(f.type), f.name) for f in fields)
+            )
     return data_type
 
 

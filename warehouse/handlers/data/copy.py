@@ -35,7 +35,7 @@ from warre.storage.write.writer import FileWriter
 def copy_to(statement: CopyTo, engine: Engine) -> Result:
     selection = analyze_selection(statement.query, engine, "COPY")
     escaper = FormulaEscaper()
-    table, places = define_copy(statement, selection.fields, escaper)
+    table, places = define_copy(statement, selection, escaper)
     values = _values(selection.fields, places, table, engine.settings)
     schema = {f"value {c.id}": data_types.polars_type(c.type) for c in table.all_columns}
     is_escaped = escapes_formulas(statement, table.format)
@@ -69,7 +69,7 @@ def _values(
     def value(place: int, wanted: DataType) -> pl.Expr:
         given = fields[place].type
         if data_types.is_complex(given) and wanted is STRING:
-            shown = data_types.replacing(given, INSTANT, STRING)
+            shown = data_types.as_spelt(data_types.replacing(given, INSTANT, STRING))
             return display_text(converted(pl.nth(place), given, shown), shown)
         return converted(pl.nth(place), given, wanted)
 
