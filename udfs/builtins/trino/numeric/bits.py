@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from warre.core.types.data_types import BIGINT, INTEGERS, STRING, polars_type
+from warre.core.types.data_types import BIGINT, INTEGERS, STRING, DataType, polars_type
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.adapting import requiring
 from warre.udfs.kernels.specializing import in_python
@@ -17,7 +17,7 @@ from warre.udfs.signatures import INTEGER, LONG, STRICT_TEXT, parameters
 
 _DIGITS = string.digits + string.ascii_lowercase
 _BASES = range(2, len(_DIGITS) + 1)
-_WIDTHS = dict(zip(INTEGERS, (8, 16, 32, 64), strict=True))
+_WIDTHS: dict[DataType, int] = dict(zip(INTEGERS, (8, 16, 32, 64), strict=True))
 
 
 @scalar("bitwise_and", "bitwise_and(a, b)", Example("bitwise_and(6, 3)", "2"))
