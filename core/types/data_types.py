@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -207,8 +208,15 @@ def as_spelt(data_type: DataType) -> DataType:
         case MapType(key, value):
             return MapType(key, as_spelt(value))
         case StructType(fields):
-            return StructType(tuple(Field(f.spelt, as_spelt(f.type)) for f in fields))
+            types = (as_spelt(field.type) for field in fields)
+            return StructType(tuple(map(Field, spelt_names(fields), types)))
     return data_type
+
+
+def spelt_names(fields: Sequence[Field]) -> list[str]:
+    """The spellings, unless two differ only in letter case, which readers of files ignore."""
+    are_distinct = len({field.spelt.lower() for field in fields}) == len(fields)
+    return [field.spelt if are_distinct else field.name for field in fields]
 
 
 def holds_instants(data_type: DataType) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
@@ -52,10 +51,10 @@ def define_copy(
     fields, spellings = selection.fields, _spellings(statement.query, selection.plan)
     names = unique_names([field.name for field in fields])
     types = (_written_type(field.type, format) for field in fields)
-    own = list(map(Field, names, types))
+    own = list(map(Field, names, types, (spellings.get(name, "") for name in names)))
     data, keys = partitioned_fields(own, statement.partition_by)
     places = [own.index(field) for field in (*data, *keys)]
-    headings = pl.DataFrame({"name": _headings(data, spellings)})
+    headings = pl.DataFrame({"name": data_types.spelt_names(data)})
     if escapes_formulas(statement, format):
         headings = escaper.escaped(headings, [0])
     columns = numbered_fields(data, keys)
@@ -80,13 +79,6 @@ def _spellings(query: Syntax, plan: Plan) -> dict[str, str]:
     tables = (node.table for node in all_nodes(plan) if isinstance(node, Scan))
     in_files = {c.name: c.spelling for table in tables for c in table.columns if c.spelling}
     return in_files | query.alias_spellings()
-
-
-def _headings(fields: Sequence[Field], spellings: Mapping[str, str]) -> list[str]:
-    """Other programs ignore letter case, so names must differ by more than that."""
-    spelt = [spellings.get(field.name, field.name) for field in fields]
-    are_distinct = len(set(map(str.lower, spelt))) == len(spelt)
-    return spelt if are_distinct else [field.name for field in fields]
 
 
 def escapes_formulas(statement: CopyTo, format: Format) -> bool:

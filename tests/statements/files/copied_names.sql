@@ -25,3 +25,12 @@ SELECT to_json(geo), to_json(struct(userId, 2 AS Two)), to_json(named_struct('aB
   to_json(named_struct('Ab', 1)), to_json(from_json('{"xY": 1}', 'xY INT'))
 FROM 'events.json';
 --| {"cityName":"Oslo"}	{"userId":1,"Two":2}	{"aB":1}	{"Ab":1}	{"xY":1}
+
+-- Names that differ only in letter case would read back as one.
+
+-- file: cased.json
+--| {"s": {"B": 1, "b": 2}}
+
+COPY 'cased.json' TO 'cased.parquet';
+SELECT s FROM 'cased.parquet';
+--| {"b":1,"b_2":2}
