@@ -10,6 +10,7 @@ import platform
 import statistics
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -104,7 +105,7 @@ def _choose(queries: list[Query], wanted: list[str]) -> list[Query]:
 
 def _report(bench: Bench, workload: str, queries: list[Query], options: argparse.Namespace) -> bool:
     """Print a line for each query, and say whether all gave the right answer."""
-    ratios, peers = [], set()
+    ratios, peers, over_others = [], set(), defaultdict(list)
     for query in queries:
         try:
             timing = measure(bench, query, options.runs, options.clock)
@@ -120,12 +121,17 @@ def _report(bench: Bench, workload: str, queries: list[Query], options: argparse
         line += f"  {peer.name}"
         for other, seconds in zip(query.others, timing.others, strict=True):
             line += f"; {other.name} {seconds:.3f} s"
+            over_others[other.name].append(timing.warre / seconds)
         if ours.writes_to and peer.writes_to:
             line += f"; files: {_files_in(ours.writes_to):,} and {_files_in(peer.writes_to):,}"
         print(line, flush=True)
     if len(ratios) > 1 and len(peers) == 1:
         label = f"geometric mean of {len(ratios)} of {len(queries)}"
-        print(f"{label:<40}{statistics.geometric_mean(ratios):>7.2f}x")
+        line = f"{label:<40}{statistics.geometric_mean(ratios):>7.2f}x"
+        for name, theirs in over_others.items():
+            if len(theirs) == len(ratios):
+                line += f"; {name} {statistics.geometric_mean(theirs):.2f}x"
+        print(line)
     return len(ratios) == len(queries)
 
 
