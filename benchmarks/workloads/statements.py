@@ -71,13 +71,20 @@ def _change(bench: Bench, name: str, text: str) -> Query:
     before = ("DROP TABLE IF EXISTS changed PURGE", f"CREATE TABLE changed AS {_SOME}")
     is_insert = name == "insert"
     copy = bench.copy_by_duckdb(_SOME if is_insert else "FROM changed", "rows.parquet")
+    source = bench.scratch / "unchanged.parquet"
+
+    def reset() -> None:
+        if not source.exists():
+            bench.duckdb.sql(_SOME).write_parquet(str(source))
+        copy.reset()
 
     def run() -> None:
         if not is_insert:
-            bench.duckdb.execute(f"CREATE OR REPLACE TABLE changed AS {_SOME}; {text}")
+            bench.duckdb.execute(f"CREATE TABLE changed AS FROM {quoted(source)}; {text}")
         copy.run()
+        bench.duckdb.execute("DROP TABLE IF EXISTS changed")
 
-    return _timed(name, bench.in_warre(text, before=before), Contender("DuckDB", run, copy.reset))
+    return _timed(name, bench.in_warre(text, before=before), Contender("DuckDB", run, reset))
 
 
 def _copy(bench: Bench, name: str, options: str) -> Query:

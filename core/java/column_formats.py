@@ -62,11 +62,13 @@ def _converted(usual: re.Match[str], value: pl.Expr, data_type: DataType) -> pl.
             text = plain_text(value, data_type)
         case "d" if places is None and data_type in INTEGERS and flag != ",":
             text = value.cast(pl.String).str.zfill(width if flag == "0" else 0)
-        case "f" if is_real and flag != "0":
-            bare, digits = f"%{flag}.{places or 6}f", int(places or 6)
+        case "f" if is_real:
+            bare, digits = f"%{flag.strip('0')}.{places or 6}f", int(places or 6)
             affixes = ("", ""), ("-", "")
             kernel = partial(_fixed_point, digits, flag == ",", affixes, partial(_printed, bare))
             text = over_batches(kernel, [value], pl.String())
+            if flag == "0":
+                text = text.str.zfill(value.cast(pl.Float64).is_finite().cast(pl.UInt32) * width)
         case _:
             return None
     text = text.fill_null("null"[: int(places or 4)])

@@ -95,7 +95,7 @@ def _strict_reader(parts: Parts, in_utc: Shift) -> Callable[[pl.Series], pl.Seri
     has_offset = bool(parts) and parts[-1] == DateField("Z", 1)
     parts = parts[:-1] if has_offset else parts
     fields = [part for part in parts if isinstance(part, DateField)]
-    if sorted(field.letter for field in fields) not in (sorted("yMd"), sorted("yMdHms")):
+    if sorted(field.letter for field in fields) not in map(sorted, ("yMd", "yMdHm", "yMdHms")):
         return None
     if not all(field in _STRICT for field in fields):
         return None

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache, partial
+from typing import cast
 
 import polars as pl
 
@@ -108,18 +109,32 @@ def print_moments(
         (unit, partial(_print_piece, unit, _printed(parts, zone), hybrid))
         for unit, parts in _pieces(pattern)
     ]
+    grain = _grain(pattern)
 
-    def kernel(utc: pl.Series, local: pl.Series) -> pl.Series:
+    def joined(local: pl.Series, utc: pl.Series | None = None) -> pl.Series:
         texts = [
-            map_range(print_counts, _count_of(unit, local.to_physical()))
+            map_range(print_counts, _count_of(unit, local))
             if unit
-            else map_once(print_counts, local.to_physical(), utc)
+            else map_once(print_counts, local, cast(pl.Series, utc))
             for unit, print_counts in pieces
         ]
-        joined = pl.concat_str(map(pl.lit, texts)) if len(texts) > 1 else pl.lit(texts[0])
-        return pl.select(pl.when(utc.is_not_null()).then(joined)).to_series()
+        text = pl.select(pl.concat_str(map(pl.lit, texts))).to_series() if texts[1:] else texts[0]
+        return text.set(local.is_null(), None)
 
-    return over_batches(kernel, [moment, from_utc(moment, zone)], pl.String())
+    def by_grains(local: pl.Series) -> pl.Series:
+        return map_range(lambda counts: joined(counts * grain), local // grain)
+
+    local = from_utc(moment, zone).to_physical()
+    if grain:
+        return over_batches(by_grains, [local], pl.String())
+    return over_batches(joined, [local, moment], pl.String())
+
+
+def _grain(pattern: str) -> int:
+    """The microseconds for which all that the pattern prints stays the same."""
+    letters = {part.letter for part in pattern_parts(pattern) if not isinstance(part, str)}
+    unit = min((_UNITS.get(letter, MICROS_PER_DAY) for letter in letters), default=MICROS_PER_DAY)
+    return 60 * _MINUTE if unit == _MINUTE and "m" not in letters else unit
 
 
 def _pieces(pattern: str) -> list[tuple[int, list[DateField | str]]]:

@@ -76,6 +76,8 @@ def test_times_are_printed_piece_by_piece(days):
         f"on {m:%a} {m.day}/{m:%m/%Y %I:%M:%S}.{m.microsecond // 1000:03} {m:%p}" for m in moments
     ]
     assert pl.select(printed).to_series().to_list() == [*expected, None]
+    hours = pl.select(print_moments(pl.lit(pl.Series(moments)), "HH yyyy-MM-dd")).to_series()
+    assert hours.to_list() == [f"{moment:%H %Y-%m-%d}" for moment in moments]
 
 
 @pytest.mark.parametrize("target", [DATE, TIMESTAMP, INSTANT])
@@ -128,7 +130,11 @@ def numbers_of(data_type):
 def test_columns_print_as_javas_formatters_do(data_type):
     numbers = numbers_of(data_type)
     texts = pl.select(plain_text(pl.lit(numbers), data_type)).to_series()
-    own = ["%d", "%05d", "%-9d|"] if data_type is BIGINT else ["%f", "%.0f", "%,9.2f%%", "%-8.1f|"]
+    own = (
+        ["%d", "%05d", "%-9d|"]
+        if data_type is BIGINT
+        else ["%f", "%.0f", "%012.1f", "%,9.2f%%", "%-8.1f|"]
+    )
     for template in ("<%s>", "%07s", "%-7s", *own):
         printed = pl.select(printf_columns(template, [pl.lit(numbers)], [data_type])).to_series()
         rows = map(Operand, numbers, texts)
