@@ -1,5 +1,8 @@
 SET warre.dialect=trino;
 
+SELECT regexp_replace('k=v', '(?<the_key>\w)=', '${the_key}:');
+--| k:v
+
 SELECT s, regexp_extract(s, 'id=(\d+)'), regexp_extract(s, 'id=(\d+)', 1), regexp_count(s, '\d')
 FROM (VALUES 'id=42', 'none', NULL) t(s);
 --| id=42	id=42	42	2

@@ -25,9 +25,10 @@ from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.nested import maps as hive
 from warre.udfs.kernels.adapting import requiring, with_types
 from warre.udfs.kernels.failures import failing
+from warre.udfs.kernels.higher_order import lambda_at
 from warre.udfs.kernels.lists import Items, in_batches
 from warre.udfs.registry import Example, scalar, share
-from warre.udfs.signatures import ARRAY, MAP, entry_types, item_type, parameters
+from warre.udfs.signatures import ARRAY, LAMBDA, MAP, entry_types, item_type, parameters
 
 _NO_PAIRS = ArrayType(StructType((Field("key", VOID), Field("value", VOID))))
 
@@ -112,6 +113,8 @@ def _pairs(call: Invocation) -> tuple[DataType, MapType]:
 )
 def transform_keys(call: Invocation) -> Scalar:
     """The map with the keys that the lambda gives."""
+    key, value = entry_types(parameters(call, MAP, LAMBDA)[0])
+    map_type(call, lambda_at(call, 1, key, value).type, value)
     return _with_sound_keys(call, hive.transform_keys(call))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -185,7 +186,8 @@ def _declare_pair(name: str, number: DataType, takes: Parameter, size: int, one:
 def _big_endian(numbers: pl.Series) -> pl.Series:
     import pyarrow as pa
 
-    words = numbers.fill_null(0).to_numpy()
+    known = numbers.fill_nan(math.nan) if numbers.dtype.is_float() else numbers  # Java has one NaN
+    words = known.fill_null(0).to_numpy()
     data = pa.py_buffer(words.astype(words.dtype.newbyteorder(">")).tobytes())
     packed = pl.Series(pa.Array.from_buffers(pa.binary(words.itemsize), len(words), [None, data]))
     return pl.select(pl.when(numbers.is_not_null()).then(packed)).to_series()

@@ -35,6 +35,8 @@ _CLASSES = {
     "ascii": r"\p{ASCII}",
     **{n: rf"\p{{{n.title()}}}" for n in ("blank", "cntrl", "graph", "print", "punct", "space")},
 }
+_GROUP_NAME = re.compile(r"\(\?<\w+>|\\k<\w+>")
+_GROUP_IN_REPLACEMENT = re.compile(r"(?<!\\)\$\{\w+\}")
 _TOKEN = re.compile(
     r"\\Q.*?(?:\\E|\Z)|\\(?P<property>[pP])\{(?P<name>\w+)\}|\\[pPx]\{[^}]*\}|\\."
     r"|\[:(?P<caret>\^?)(?P<posix>[a-z]+):\]|(?P<brace>\{)(?![0-9]+(?:,[0-9]*)?\})",
@@ -51,7 +53,12 @@ def _pattern(source: str) -> JavaPattern:
             return f"[^{members}]" if found["caret"] or found["property"] == "P" else members
         return r"\{" if found["brace"] else found[0]
 
-    return JavaPattern(_TOKEN.sub(in_java, source), _FLAGS)
+    return JavaPattern(_with_java_names(_GROUP_NAME, _TOKEN.sub(in_java, source)), _FLAGS)
+
+
+def _with_java_names(names: re.Pattern[str], text: str) -> str:
+    """The name of a group may hold an underscore in Trino, but not in Java."""
+    return names.sub(lambda found: found[0].replace("_", "Underscore"), text)
 
 
 def _searching(
@@ -177,9 +184,11 @@ def regexp_replace(call: Invocation) -> Scalar:
     """
     if any(argument.lambda_ for argument in call.arguments):
         return _replaced_by_lambda(call)
-    return _searching(
-        call, STRING, lambda text, pattern, new="": pattern.replace_all(text, new), STRICT_TEXT
-    )
+
+    def lower(text: pl.Expr, pattern: JavaPattern, new: str = "") -> pl.Expr:
+        return pattern.replace_all(text, _with_java_names(_GROUP_IN_REPLACEMENT, new))
+
+    return _searching(call, STRING, lower, STRICT_TEXT)
 
 
 def _replaced_by_lambda(call: Invocation) -> Scalar:

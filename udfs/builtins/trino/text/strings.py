@@ -24,11 +24,11 @@ from warre.core.types.data_types import (
 )
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.text import strings as hive
-from warre.udfs.kernels.adapting import as_bigint, requiring
+from warre.udfs.kernels.adapting import as_bigint, requiring, with_types
 from warre.udfs.kernels.lists import in_batches, joined_lists
 from warre.udfs.kernels.specializing import in_python, specialized
 from warre.udfs.registry import Example, scalar, share
-from warre.udfs.signatures import BYTES, LONG, STRICT_TEXT, parameters, unified
+from warre.udfs.signatures import ANY, BYTES, LONG, STRICT_TEXT, parameters, unified
 
 # Those of Java's Character.isWhitespace, which leaves out the spaces that do not break.
 _WHITE_SPACE = (
@@ -36,6 +36,7 @@ _WHITE_SPACE = (
     "\u200a\u2028\u2029\u205f\u3000"
 )
 _SURROGATES = range(0xD800, 0xE000)
+_FAR = 2**31  # past either end of any value
 _LONGEST_PADDED = 100_000_000
 
 share(__name__, "replace translate starts_with")
@@ -117,16 +118,17 @@ def length(call: Invocation) -> Scalar:
 )
 def substr(call: Invocation) -> Scalar:
     """Part of a string or of bytes. `start` counts from 1 or back from -1, and 0 gives nothing."""
-    bound = _seeing_padding(call, hive.substr(call))
-    if (start := call.arguments[1].constant) and start(INT):
-        return bound
+    _, *numbers = parameters(call, ANY, LONG, optional=[LONG])
+    if BIGINT not in call.types and (first := call.arguments[1].constant) and first(INT):
+        return _seeing_padding(call, hive.substr(call))
+    bound = _seeing_padding(call, hive.substr(with_types(call, *call.types)))
 
     def lower(value: pl.Expr, start: pl.Expr, *count: pl.Expr) -> pl.Expr:
-        part = bound.lower(value, start, *count)
+        part = bound.lower(value, *(n.clip(-_FAR, _FAR) for n in (start, *count)))
         nothing = (part.bin if bound.result is BINARY else part.str).slice(0, 0)
         return pl.when(start == 0).then(nothing).otherwise(part)
 
-    return replace(bound, lower=lower, plain=False)
+    return Scalar((bound.parameters[0], *numbers), bound.result, lower)
 
 
 @scalar("lower", "lower(string)", Example("lower('Warre')", "warre"))
