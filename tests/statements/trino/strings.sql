@@ -1,7 +1,11 @@
 SET warre.dialect=trino;
 
 SELECT n, substr('honey', n), substr('honey', n, 2) FROM (VALUES 0, 2, -2, -9, NULL) t(n);
--- error: Internal: 
+--| 0		
+--| 2	oney	on
+--| -2	ey	ey
+--| -9		
+--| NULL	NULL	NULL
 
 SELECT upper('straße'), lower('ΟΔΟΣ'), length(trim(chr(9) || 'a' || chr(160))),
   length(CAST('a' AS CHAR(4)));
@@ -61,4 +65,4 @@ SELECT if(n > 1, fail('too many'), n) FROM (VALUES 1, 2) t(n);
 -- error: DataError: too many
 
 SELECT substr('honey', 2, 9000000000), substr('a=b', strpos('a=b', '=') + 1);
--- error: Internal: 
+--| oney	b

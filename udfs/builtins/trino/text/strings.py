@@ -14,6 +14,7 @@ from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import over_values
 from warre.core.frames.fast_paths import amended
 from warre.core.types.data_types import (
+    BIGINT,
     BINARY,
     INT,
     STRING,
