@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from warre.catalog.model import Table, ViewDefinition
@@ -29,10 +30,10 @@ class Dependencies:
         self._session_state = _session_state(environment)
         self._tables: list[tuple[QualifiedName, Table]] = []
         self._functions: list[_WatchedFunctions] = []
-        self._is_for_one_run = False
+        self._reuse = _Reuse()
 
     def hold_in(self, environment: Environment) -> bool:
-        if self._is_for_one_run or _session_state(environment) != self._session_state:
+        if not self._reuse.is_allowed or _session_state(environment) != self._session_state:
             return False
         try:
             return all(environment.find_table(name) == table for name, table in self._tables) and (
@@ -55,23 +56,19 @@ class Dependencies:
 
     def _with_watched_calls(self, holder: Holder) -> Holder:
         """A copy of the dataclass, in which a call of any field limits the plan to one run."""
-
-        def watched(function: Callable[..., Any]) -> Callable[..., Any]:
-            def call(*arguments: Any, **named: Any) -> Any:
-                self._is_for_one_run = True
-                return function(*arguments, **named)
-
-            return call
-
         values = {field.name: getattr(holder, field.name) for field in fields(holder)}
-        calls: dict[str, Any] = {name: watched(v) for name, v in values.items() if callable(v)}
+        calls: dict[str, Any] = {
+            name: partial(self._reuse.forbid_and_call, value)
+            for name, value in values.items()
+            if callable(value)
+        }
         return replace(holder, **calls)
 
     def _find_table(self, name: QualifiedName) -> Table:
         try:
             table = self._environment.find_table(name)
         except WarreError:
-            self._is_for_one_run = True
+            self._reuse.is_allowed = False
             raise
         self._tables.append((name, table))
         return table
@@ -79,6 +76,17 @@ class Dependencies:
     def _watched_functions(self, view: ViewDefinition | None) -> _WatchedFunctions:
         self._functions.append(_WatchedFunctions(_functions(self._environment, view), view, set()))
         return self._functions[-1]
+
+
+@dataclass(eq=False)
+class _Reuse:
+    """Apart from `Dependencies`, since plans refer to it and are pickled for a cluster."""
+
+    is_allowed: bool = True
+
+    def forbid_and_call(self, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        self.is_allowed = False
+        return function(*arguments, **named)
 
 
 @dataclass(eq=False)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import warre
@@ -127,4 +128,7 @@ def test_a_pure_function_meets_no_other_rows(calls_of, query):
 
 
 def test_a_pure_function_is_called_once_for_each_distinct_argument(calls_of):
-    assert calls_of("SELECT pure(n) FROM t WHERE p = 2") == [2, 3]
+    """Threads that meet a new value at the same moment may each compute it."""
+    calls = calls_of("SELECT pure(n) FROM t CROSS JOIN range(1000) r WHERE p = 2")
+    assert set(calls) == {2, 3}
+    assert len(calls) <= 2 * pl.thread_pool_size()

@@ -1,4 +1,6 @@
 -- Fields that appear after CREATE: the warning, the refusal to rewrite, and REFRESH COLUMNS.
+-- With the optimizer off every column is read, which gives more warnings.
+-- settings: default only
 
 -- file: events/day=1/a.json
 --| {"id": 1, "level": "info", "req": {"path": "/"}, "user_id": "ann", "day": 1, "n": 1}

@@ -66,7 +66,7 @@ def test_columns(listed):
 
 
 def test_functions(listed):
-    assert listed("GetFunctions", "FUNCTION_NAME", functionName="_trim") == [("ltrim",), ("rtrim",)]
+    assert listed("GetFunctions", "FUNCTION_NAME", functionName="_pad") == [("lpad",), ("rpad",)]
 
 
 def test_keys(listed):
