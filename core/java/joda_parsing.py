@@ -6,6 +6,7 @@ Either way a regex cuts the text into groups, and the same code puts a time toge
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import date
 from itertools import zip_longest
 
 import polars as pl
@@ -167,7 +168,8 @@ def _value(field: DateField, group: str) -> pl.Expr:
     if field.letter in ("S", MICROSECONDS.letter):
         return micros_in(text.str.head(3))
     if field == SHORT_YEAR or (field.letter in "yYx" and field.width == 2):
-        nearby = (number - 70) % 100 + 1970
+        earliest = 1970 if field == SHORT_YEAR else date.today().year - 80
+        nearby = (number - earliest) % 100 + earliest
         return pl.when(text.str.len_bytes() == 2).then(nearby).otherwise(number)
     return number
 
@@ -184,7 +186,7 @@ def _clock(fields: Fields) -> pl.Expr:
         hour = fields["H"] if "H" in fields else wrapped(fields["k"], 1, 24)
     elif "h" in fields or "K" in fields:
         hour += wrapped(fields["h"], 1, 12) if "h" in fields else wrapped(fields["K"], 0, 12)
-    year = field("y", 1970)
+    year = field("y", 2000 if fields.keys() & {"M", "d", "D"} else 1970)
     if "w" in fields or ("x" in fields and "M" not in fields):
         days = _day_of_week(fields.get("x", year), field("w", 1), field("e", 1))
     elif "D" in fields:

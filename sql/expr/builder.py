@@ -38,7 +38,7 @@ from warre.sql.expr.conversions import (
     following_overflow,
     null_on_overflow,
 )
-from warre.sql.expr.nodes import FALSE, TRUE, AggregateCall, Call, Expr, Literal, is_constant, walk
+from warre.sql.expr.nodes import FALSE, TRUE, AggregateCall, Call, Column, Expr, Literal, is_constant, walk
 from warre.sql.expr.text import call_text
 from warre.sql.expr.text_comparisons import COMPARISONS, with_exact_text, with_text_as_boolean
 from warre.sql.expr.window_calls import WindowCall
@@ -175,6 +175,14 @@ class ExpressionBuilder:
         if checks:
             return checked_store(expr, column, self._unchecked_cast)
         return self.cast(expr, column.type)
+
+    def column(self, name: str, data_type: DataType, values: Iterable[Expr]) -> Column:
+        """A column to hold these values."""
+        return Column(name, data_type)
+
+    def sort_key(self, expr: Expr) -> Expr:
+        """The value in a type in which equal values are the same."""
+        return expr
 
     def stored(self, expr: Expr) -> Expr:
         """The value in a type that a table or a result can have."""

@@ -11,6 +11,9 @@ from warre.sql.parser.lexemes import COMMENT, STANDARD_QUOTED
 
 _NUMBER = r"(?<![\w.])(?:0[xX][0-9a-fA-F_]+|0[oO][0-7_]+|0[bB][01_]+|\d+(?:_\d+)+(?:\.[\d_]+)?)\b"
 _LEXEME = re.compile(rf"(?P<quoted>{STANDARD_QUOTED})|(?P<number>{_NUMBER})|{COMMENT}", re.DOTALL)
+_RESERVED_BY_HIVE = {
+    *(TokenType.WINDOW, TokenType.OVER, TokenType.LATERAL, TokenType.RLIKE, TokenType.EXCEPT)
+}
 _OPERATORS_OF_HIVE = ("REGEXP", "RLIKE", "MINUS")
 
 
@@ -43,12 +46,17 @@ def in_hive_form(text: str, start: int) -> tuple[str, dict[int, str]]:
 def free_unreserved_words(tokens: list[Token]) -> None:
     """Make names of the words that only Hive reserves."""
     for at, token in enumerate(tokens):
-        kind = token.token_type
-        if kind is TokenType.WINDOW:
-            ahead = [each.token_type for each in tokens[at + 2 : at + 4]]
-            is_name = ahead != [TokenType.ALIAS, TokenType.L_PAREN]
-        else:
-            is_operator = kind in (TokenType.RLIKE, TokenType.EXCEPT)
-            is_name = is_operator and token.text.upper() in _OPERATORS_OF_HIVE
+        if token.token_type not in _RESERVED_BY_HIVE:
+            continue
+        ahead = [each.token_type for each in tokens[at + 1 : at + 4]]
+        match token.token_type:
+            case TokenType.WINDOW:
+                is_name = ahead[1:] != [TokenType.ALIAS, TokenType.L_PAREN]
+            case TokenType.OVER:
+                is_name = tokens[at - 1].text.upper() not in (")", "NULLS")
+            case TokenType.LATERAL:
+                is_name = ahead[:1] not in ([TokenType.L_PAREN], [TokenType.VAR])
+            case _:
+                is_name = token.text.upper() in _OPERATORS_OF_HIVE
         if is_name:
             token.token_type = TokenType.VAR

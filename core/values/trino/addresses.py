@@ -32,8 +32,7 @@ def is_in_network(network: str, address: pl.Expr) -> pl.Expr:
     except ValueError:
         raise SemanticError(f"{network!r} is no network; write one such as '10.0.0.0/8'") from None
     first, last = (pl.lit(_mapped(block[at].packed), pl.Binary) for at in (0, -1))
-    is_inside = (address >= first) & (address <= last)
-    return is_inside if block.version == 4 else is_inside & ~address.bin.starts_with(_IPV4_PREFIX)
+    return (address >= first) & (address <= last)
 
 
 def unpacked(address: bytes) -> ipaddress.IPv4Address | ipaddress.IPv6Address:

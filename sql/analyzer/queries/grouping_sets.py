@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sqlglot import exp
 
-from warre.core.errors import SemanticError
+from warre.core.errors import SemanticError, Unsupported
 from warre.sql.analyzer.context import Context
 
 KeySet = tuple[exp.Expr, ...]
@@ -38,8 +38,8 @@ def keys_and_sets(
             return keys, None
         combinations = itertools.product(*map(_sets, nodes))
         sets = _limited(map(_joined, combinations))
-        if clause.meta.get("distinct"):
-            sets = list({frozenset(each): each for each in sets}.values())
+        if clause.meta.get("keeps_repeats") and len(set(map(frozenset, sets))) < len(sets):
+            raise Unsupported("a grouping set that repeats is not supported; use GROUP BY DISTINCT")
         return list(dict.fromkeys(keys)), sets
 
 

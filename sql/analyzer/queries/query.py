@@ -111,7 +111,10 @@ def _values(nodes: Sequence[exp.Tuple], context: Context) -> Relation:
     for node, row in zip(nodes, rows, strict=True):
         types = widened_types(types, [cell.type for cell in row], "row", node, context)
     prefix, first = ("_col", 0) if context.dialect.trino_grammar else ("col", 1)
-    fields = tuple(Column(f"{prefix}{number}", each) for number, each in enumerate(types, first))
+    fields = tuple(
+        context.builder.column(f"{prefix}{first + at}", each, (row[at] for row in rows))
+        for at, each in enumerate(types)
+    )
     cast = context.builder.cast
     return Relation.of(Values(fields, tuple(tuple(map(cast, row, types)) for row in rows)))
 

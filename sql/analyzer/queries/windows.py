@@ -172,11 +172,12 @@ class Windows:
         return keys or base_keys, order or base_order, frame or base_frame
 
     def _layout(self, keys: Sequence[exp.Expr], order: exp.Order | None, binder: Binder) -> _Layout:
-        values = dict.fromkeys(map(binder.bind, listed(keys)))
+        as_key = self._context.builder.sort_key
+        values = dict.fromkeys(as_key(binder.bind(key)) for key in listed(keys))
         sort_keys = []
         for node in order.expressions if order else ():
             value, descending, first = self._context.parts(node, "this", "desc", "nulls_first")
-            sort_keys.append(_Key(binder.bind(value), bool(descending), not first))
+            sort_keys.append(_Key(as_key(binder.bind(value)), bool(descending), not first))
         binder.check_keys(
             [*listed(keys), *(key.this for key in (order.expressions if order else ()))]
         )

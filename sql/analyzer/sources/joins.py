@@ -74,6 +74,8 @@ def _generated(
             return None
         joined = with_function_rows(left, table, context, outer=not is_inner)
     elif is_inner and isinstance(table, exp.Subquery) and isinstance(table.this, exp.Values):
+        if context.dialect.trino_grammar and not table.args.get("alias"):
+            return None
         joined = with_lateral_values(left, table, context)
     else:
         return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from warre.catalog.model import TableColumn
@@ -14,6 +14,7 @@ from warre.core.types.data_types import (
     INSTANT,
     INT,
     INTEGERS,
+    STRING,
     VOID,
     DataType,
     is_complex,
@@ -21,10 +22,11 @@ from warre.core.types.data_types import (
     is_text,
 )
 from warre.core.types.trino_types import DEFAULT_DIGITS, ZONED, stored_type, trino_name
-from warre.sql.expr.builder import ExpressionBuilder, User, cast_to
-from warre.sql.expr.nodes import AggregateCall, Call, Expr, Literal
+from warre.sql.expr.builder import ExpressionBuilder, User, cast_to, operator
+from warre.sql.expr.constants import evaluate
+from warre.sql.expr.nodes import AggregateCall, Call, Column, Expr, Literal, is_constant, with_arguments
 from warre.sql.expr.trino.comparisons import member_by_member, without_nan
-from warre.sql.expr.trino.precision import digits_of
+from warre.sql.expr.trino.precision import TIMES, TimeColumn, digits_of, keeping_digits, most_digits
 from warre.sql.expr.trino.tries import tried
 from warre.udfs.binding import Scalar
 from warre.udfs.kernels.trino.casts import as_stored, bind_cast
@@ -40,9 +42,11 @@ class TrinoBuilder(ExpressionBuilder):
                 return tried(value)
             case "if", [_, _]:
                 arguments = [*arguments, Literal(None, VOID)]
-            case "nullif", [value, _] if value.type == ZONED or is_complex(value.type):
+            case "nullif", [value, _] if value.type in (ZONED, *FLOATS) or is_complex(value.type):
                 is_equal = self.call("=", arguments)
                 return self.call("case", [is_equal, Literal(None, VOID), value])
+            case "like", [text, pattern]:
+                return self._like(text, pattern)
             case _, [time] if name in _SHOW_DIGITS and (digits := digits_of(time)) is not None:
                 arguments = [time, Literal(digits, INT)]
             case _ if name in _COMPARISONS:
@@ -55,6 +59,8 @@ class TrinoBuilder(ExpressionBuilder):
     def aggregate(
         self, name: str, arguments: Sequence[Expr], distinct: bool, *, in_window: bool = False
     ) -> AggregateCall:
+        if name in ("count", "approx_distinct"):
+            arguments = list(map(self.sort_key, arguments))
         call = super().aggregate(name, arguments, distinct, in_window=in_window)
         _refuse_conversions(name, arguments, call.implementation.parameters)
         return call
@@ -73,6 +79,13 @@ class TrinoBuilder(ExpressionBuilder):
             expr = self.cast(expr, column.type)
         return ExpressionBuilder(self.function_context).store(self.stored(expr), column)
 
+    def column(self, name: str, data_type: DataType, values: Iterable[Expr]) -> Column:
+        digits = most_digits(values) if data_type in TIMES else None
+        return Column(name, data_type) if digits is None else TimeColumn(name, data_type, digits=digits)
+
+    def sort_key(self, expr: Expr) -> Expr:
+        return self.cast(expr, INSTANT) if expr.type == ZONED else expr
+
     def stored(self, expr: Expr) -> Expr:
         target = stored_type(expr.type)
         return expr if target == expr.type else _as_stored(expr, target, self._zone)
@@ -83,9 +96,20 @@ class TrinoBuilder(ExpressionBuilder):
 
     def _checked(self, name: str, arguments: Sequence[Expr]) -> Expr:
         call = super().call(name, arguments)
-        if isinstance(call, Call):
-            _refuse_conversions(name, arguments, call.implementation.parameters)
-        return call
+        assert isinstance(call, Call)
+        _refuse_conversions(name, arguments, call.implementation.parameters)
+        return with_arguments(call, map(keeping_digits, arguments, call.arguments))
+
+    def _like(self, text: Expr, pattern: Expr) -> Expr:
+        """Hive's LIKE is the quicker, but in it a backslash escapes."""
+        plain, backslash = self._checked("like", [text, pattern]), Literal("\\", STRING)
+        if is_constant(pattern) and "\\" not in (evaluate(pattern) or ""):
+            return plain
+        doubled = operator("replace", pattern, backslash, Literal("\\\\", STRING))
+        escaped = operator("like_escape", text, doubled, backslash)
+        if is_constant(pattern):
+            return escaped
+        return operator("case", operator("contains", pattern, backslash), escaped, plain)
 
     def _compared(self, name: str, operands: Sequence[Expr]) -> Expr:
         common: DataType = VOID
@@ -95,7 +119,7 @@ class TrinoBuilder(ExpressionBuilder):
                 raise SemanticError(f"cannot compare {listed}; CAST one to the other's type")
             common = met
         if common == ZONED:  # times in different zones may be equal
-            operands = [self.cast(o, INSTANT) if o.type == ZONED else o for o in operands]
+            operands = list(map(self.sort_key, operands))
         call = super().call(name, operands)
         assert isinstance(call, Call)
         compared = call.arguments[0].type

@@ -19,6 +19,8 @@ _DECIDING_OPERAND = {"=": 1, "<>": 1, "<": 1, "<=": 1, ">": 0, ">=": 0}
 def without_nan(comparison: Call) -> Expr:
     """The comparison of floats, made false if either is NaN, or true if it is `<>`."""
     name, operands = comparison.name, comparison.arguments
+    if name == "in" and not (comparison.is_volatile or all(map(_is_number, operands[1:]))):
+        return conjunction([comparison, operator("not", operator("isnan", operands[0]))])
     at = _DECIDING_OPERAND.get(name)
     if at is None or comparison.is_volatile:
         return comparison

@@ -32,7 +32,7 @@ def tried(expr: Expr) -> Expr:
     @cache
     def split(node: Expr) -> tuple[Expr, Expr]:
         """The node's value, which may be anything where it fails, and whether it does."""
-        if not (isinstance(node, Call) and node.may_fail):
+        if not (isinstance(node, Call) and node.may_fail) or node.name == "trino:fail":
             return node, FALSE
         parts = [split(argument) for argument in node.arguments]
         value = with_arguments(node, (value for value, _ in parts))

@@ -107,14 +107,16 @@ def _field(cursor: Cursor, depth: int) -> tuple[str | None, DataType]:
     is_unnamed = any(map(cursor.at, (",", ")", "(", "<", "PRECISION", "WITH", "WITHOUT")))
     is_unnamed = is_unnamed or cursor.at("DAY TO") or cursor.at("YEAR TO")
     cursor.index = start
-    name = None if is_unnamed else cursor.name("a field's name").text
-    return name, parse_type(cursor, depth)
+    if is_unnamed:
+        return None, parse_type(cursor, depth)
+    cursor.index += 1
+    return cursor.tokens[start].text, parse_type(cursor, depth)  # its case shows in JSON
 
 
 def _row(fields: tuple[tuple[str | None, DataType], ...]) -> StructType:
     names = [name or trino_types.unnamed_field(at) for at, (name, _) in enumerate(fields)]
-    if len(set(names)) < len(names):
-        raise Unsupported(f"a row with two fields named {max(names, key=names.count)!r}")
+    if len(set(map(str.lower, names))) < len(names):
+        raise Unsupported("a row with two fields of one name is not supported")
     return StructType(tuple(map(Field, names, (data_type for _, data_type in fields))))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
-from warre.core.errors import Unsupported
+from warre.core.errors import ParseError, Unsupported
 from warre.core.types.data_types import DATE, INT, STRING, TIMESTAMP, CharType, DataType
 from warre.core.types.trino_types import DEFAULT_DIGITS, ZONED
 from warre.sql.expr.nodes import Literal
@@ -122,14 +122,16 @@ class TrinoExpressions(WriteGrammar):
         return _at_precision(cast, digits, token)
 
     def _like_patterns(self) -> tuple[str, list[exp.Expr]]:
-        """With no ESCAPE, a backslash stands for itself."""
-        token, pattern = self._curr, self._expression(Level.IS_NULL)
+        pattern = self._expression(Level.IS_NULL)
         if self._match_text_seq("ESCAPE"):
             return "like_escape", [pattern, self._expression(Level.IS_NULL)]
-        if isinstance(pattern, exp.Literal) and isinstance(text := pattern.this.value, str):
-            return "like", [text_node(text.replace("\\", "\\\\"), token)]
-        doubling = (text_node(text, token) for text in ("\\", "\\\\"))
-        return "like", [call_node("replace", token, pattern, *doubling)]
+        return "like", [pattern]
+
+    def _alias(
+        self, check: Callable[[list[Token], int], ParseError | None]
+    ) -> exp.Identifier | None:
+        starts_hives_clause = self._at_word("MAP", "PARTITION", "REDUCE")
+        return self._name() if starts_hives_clause else super()._alias(check)
 
     def _parse_ordered(
         self, parse_method: Callable[[], exp.Expr | None] | None = None

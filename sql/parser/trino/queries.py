@@ -8,6 +8,7 @@ from sqlglot.tokenizer_core import TokenType
 from warre.sql.parser.grammar.base import placed
 from warre.sql.parser.tokens import NAMES
 from warre.sql.parser.trino.calls import TrinoCalls
+from warre.sql.plan.nodes import JoinKind
 
 _CATALOGS = ("awsdatacatalog", "hive")
 
@@ -23,6 +24,22 @@ class TrinoGrammar(TrinoCalls):
     def _query_or_joins(self) -> exp.Expr:
         is_query = self._at_word("TABLE") and self._next.token_type in NAMES
         return self._query() if is_query else super()._query_or_joins()
+
+    def _joined(self, first: exp.Expr) -> exp.From:
+        """A comma binds less tightly than JOIN, which matters to a RIGHT or a FULL join."""
+        joined = super()._joined(first)
+        groups: list[list[exp.Expr]] = [[]]
+        for step in joined.expressions:
+            if self.sql.startswith(",", step.meta["start"]):
+                groups.append([])
+            groups[-1].append(step)
+        for group in groups[1:]:
+            comma, *steps = group
+            if any(step.args.get("kind") in (JoinKind.RIGHT, JoinKind.FULL) for step in steps):
+                comma.set("this", exp.From(this=comma.this, expressions=steps))
+                del group[1:]
+        joined.set("expressions", [step for group in groups for step in group])
+        return joined
 
     def _at_script(self) -> bool:
         return False
@@ -48,7 +65,7 @@ class TrinoGrammar(TrinoCalls):
             return None
         is_distinct = not self._match(TokenType.ALL) and self._match(TokenType.DISTINCT)
         group = exp.Group(expressions=self._parse_csv(self._grouping_key))
-        group.meta["distinct"] = is_distinct
+        group.meta["keeps_repeats"] = not is_distinct
         return group
 
     def _table_name(self) -> exp.Table:

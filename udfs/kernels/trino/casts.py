@@ -190,6 +190,8 @@ def _from_text(text: pl.Expr, target: DataType, zone: str) -> pl.Expr:
     if target is BOOLEAN:
         words = text.str.to_lowercase()
         return words.replace_strict(TRUTH_WORDS, default=None, return_dtype=pl.Boolean)
+    if isinstance(target, DecimalType):
+        return pl.when(text == text.str.strip_chars()).then(hive.cast(text, STRING, target))
     if target in (ZONED, INSTANT):
         return hive.cast(time_text.read_zoned(text, zone), ZONED, target)
     readers = {

@@ -96,10 +96,9 @@ def value_as(value: Any, target: DataType) -> Any:
             return {f.name: value_as(item, f.type) for f, item in zip(fields, value, strict=True)}
         case dict(), StructType(fields) if has_field_names(target):
             members = {key.lower(): item for key, item in value.items()}
-            return {
-                f.name: value_as(members[f.name], f.type) if f.name in members else None
-                for f in fields
-            }
+            given = (field for field in fields if field.name.lower() in members)
+            absent = dict.fromkeys(field.name for field in fields)
+            return absent | {f.name: value_as(members[f.name.lower()], f.type) for f in given}
         case str() | bool(), _ if is_plain(target):
             return _scalar_as(value, target)
     raise ValueError(target)

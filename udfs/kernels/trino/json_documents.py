@@ -1,14 +1,16 @@
-"""JSON as Trino reads and writes it. Numbers keep their digits."""
+"""JSON as Trino reads and writes it."""
 
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Callable
 from decimal import Decimal
 from enum import Enum
 from typing import Any, NoReturn
 
+from warre.core.java.formatter import double_text
 from warre.udfs.kernels.json_documents import Number
 
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
@@ -63,18 +65,18 @@ def scalar_text(value: Any) -> str | None:
     return _HALF_A_PAIR.sub("\ufffd", str(value)) if isinstance(value, str) else None
 
 
-def exact_number(number: Number) -> str:
-    """As Java's BigDecimal prints it."""
-    return str(Decimal(number) or abs(Decimal(number))) if len(number) < 1000 else number
+def _number_text(number: Number) -> str:
+    """On its way through Trino, a number with a fraction or an exponent becomes a double."""
+    if is_whole(number):
+        return "0" if number == "-0" else number
+    return double_text(float(number)) if math.isfinite(float(number)) else number
 
 
-def written(
-    value: Any, *, sort_keys: bool = False, number: Callable[[Number], str] = exact_number
-) -> str:
+def written(value: Any, *, sort_keys: bool = False) -> str:
     def write(value: Any) -> str:
         match value:
             case Number():
-                return number(value)
+                return _number_text(value)
             case str():
                 return _quoted(value)
             case list():

@@ -17,7 +17,7 @@ from warre.udfs.kernels.trino.json_documents import is_string, is_whole
 from warre.udfs.kernels.trino.json_path_syntax import JsonPath, Step
 
 _EXACT = decimal.Context(prec=38, rounding=decimal.ROUND_HALF_UP)
-_ARITHMETIC = {"+": _EXACT.add, "-": _EXACT.subtract, "*": _EXACT.multiply, "%": _EXACT.remainder}
+_ARITHMETIC = {"+": _EXACT.add, "-": _EXACT.subtract, "*": _EXACT.multiply, "%": _EXACT.remainder, "/": _EXACT.divide}
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
     "<>": operator.ne,
@@ -130,11 +130,10 @@ class _Scope:
     def _arithmetic(self, step: Step) -> Number:
         operands = [_only(self._unwrapped(operand)) for operand in step.operands]
         left, right = map(_number, operands)
-        if step.operator != "/":
-            return Number(_ARITHMETIC[step.operator](left, right))
-        if all(map(is_whole, operands)):
+        if step.operator == "/" and all(map(is_whole, operands)):
             return Number(_EXACT.divide_int(left, right))
-        return Number(_EXACT.quantize(_EXACT.divide(left, right), _EXACT.add(left, right)))
+        result = _ARITHMETIC[step.operator](left, right)
+        return Number(result if all(map(is_whole, operands)) else float(result))
 
     def _truth(self, step: Step) -> bool | None:
         """None is unknown, which an error inside a predicate also gives."""

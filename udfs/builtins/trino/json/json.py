@@ -98,7 +98,7 @@ def json_extract_scalar(call: Invocation) -> Scalar:
 )
 def json_extract(call: Invocation) -> Scalar:
     """The JSON value at a path, or NULL."""
-    return _at_path(call, JSON, _copied)
+    return _at_path(call, JSON, written)
 
 
 @scalar("json_size", "json_size(json, path)", Example("json_size('[[1, 2]]', '$[0]')", "2"))
@@ -121,16 +121,6 @@ def _at_path(call: Invocation, result: DataType, answer: Callable[[Any], object]
     return specialized(call, parameters(call, _DOCUMENT, STRICT_TEXT), result, lower, on=[1])
 
 
-def _copied(value: Any) -> str:
-    """On its way through Trino, a number with a fraction becomes a double."""
-
-    def number(text: Number) -> str:
-        is_kept = is_whole(text) or not math.isfinite(float(text))
-        return text if is_kept else double_text(float(text))
-
-    return written(value, number=number)
-
-
 @scalar("json_array_length", "json_array_length(json)", Example("json_array_length('[1, 2]')", "2"))
 def json_array_length(call: Invocation) -> Scalar:
     """The length of a JSON array, or NULL for anything else."""
@@ -147,7 +137,7 @@ def json_array_get(call: Invocation) -> Scalar:
 
     def item(items: list[Any], at: int) -> str | None:
         value = items[at] if -len(items) <= at < len(items) else None
-        return _copied(value) if isinstance(value, list | dict) else scalar_text(value)
+        return written(value) if isinstance(value, list | dict) else scalar_text(value)
 
     return _of_array(parameters(call, _DOCUMENT, LONG), JSON, item)
 

@@ -106,9 +106,8 @@ def json_value(call: Invocation) -> Scalar:
 def _only_scalar(values: list[Any], result: DataType) -> Any:
     if len(values) == 1 and not isinstance(value := values[0], list | dict):
         with suppress(ValueError, ArithmeticError):
-            if value is None or result is STRING:
-                return scalar_text(value)
-            return date.fromisoformat(str(value)) if result is DATE else value_as(value, result)
+            is_date = result is DATE and value is not None
+            return date.fromisoformat(str(value)) if is_date else value_as(value, result)
     raise PathError(f"the path finds no single {result}")
 
 

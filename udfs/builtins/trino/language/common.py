@@ -4,6 +4,6 @@ from __future__ import annotations
 
 from warre.udfs.registry import share
 
-share(__name__, "and or not = <> < <= > >= <=> in like like_escape isnull isnotnull")
+share(__name__, "and or not = <> < <= > >= <=> in like isnull isnotnull")
 share(__name__, "istrue isfalse isnottrue isnotfalse case coalesce nullif struct . grouping")
 share(__name__, "current_user current_schema version")

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.types.coercion import common_type
-from warre.core.types.data_types import BIGINT, VOID, ArrayType, MapType, StructType
+from warre.core.types.data_types import BIGINT, STRING, VOID, ArrayType, MapType, StructType
 from warre.core.values.maps import KEY
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.nested import collections as hive
+from warre.udfs.builtins.text import patterns
 from warre.udfs.kernels.failures import failing
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import LONG, constant, unified
@@ -57,3 +60,19 @@ def _item(items: pl.Expr, position: pl.Expr) -> pl.Expr:
 
 def _missing(call: Invocation, what: str) -> str:
     return f"{call.describe()}: there is no {what}; element_at gives NULL in that case"
+
+
+@scalar(
+    "like_escape",
+    "string LIKE pattern ESCAPE character",
+    Example("'5%' LIKE '_!%' ESCAPE '!'", "true"),
+)
+def like_escape(call: Invocation) -> Scalar:
+    """LIKE, in which the escape makes `%`, `_` or itself a plain character."""
+    bound = patterns.like_escape(call)
+    pattern, escape = (each.constant and each.constant(STRING) for each in call.arguments[1:])
+    if pattern and escape:
+        following = re.findall(f"{re.escape(escape)}(.)", pattern, re.DOTALL)
+        if set(following) - {"%", "_", escape}:
+            raise SemanticError(f"in {pattern!r}, only %, _ or {escape} may follow {escape}")
+    return bound

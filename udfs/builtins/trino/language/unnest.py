@@ -32,6 +32,7 @@ def unnest(call: Invocation) -> Tabular:
     fields: list[Field] = []
     for field, row in zip(plain.fields, rows, strict=True):
         fields += row.fields if isinstance(row, StructType) else [field]
+    fields = [Field(field.name.lower(), field.type) for field in fields]
     if len({field.name for field in fields}) < len(fields):
         fields = [Field(f"_col{at}", field.type) for at, field in enumerate(fields)]
 
