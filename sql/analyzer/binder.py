@@ -324,7 +324,8 @@ class Binder:
                 return self._outer(node, lambda: self._misplaced_aggregate(name))
             inner = Binder(self.context, self.scope, "another aggregate", depth=self.depth)
             call = replace(inner, alias_fallback=self._row_alias).aggregate_call(node)
-            return self.calls.setdefault(call, Column(name, call.type))
+            column = self.context.builder.column(name, call.type, call.arguments[:1])
+            return self.calls.setdefault(call, column)
         if isinstance(function, AnalyticFunction):
             return self._windowed(node)
         if not function:

@@ -19,7 +19,7 @@ _COMMAND = re.compile(
 )
 _COMMENT = re.compile(rf"({QUOTED})|--[^\n]*", re.DOTALL)
 _TIME_ZONE = re.compile(r"time\s+zone\s+(['\"]?)(.+)\1", re.IGNORECASE)
-_OTHER_SET = re.compile(r"(role|autocommit|transaction)\s+[^=\s]", re.IGNORECASE)
+_OTHER_SET = re.compile(r"(role|autocommit|transaction|session)\s+[^=\s]", re.IGNORECASE)
 
 
 def parse_command(position: Position) -> Statement | None:

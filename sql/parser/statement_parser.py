@@ -79,6 +79,7 @@ def _explain(cursor: Cursor) -> Statement:
     cursor.take("EXTENDED")
     analyze = not cursor.at("ANALYZE TABLE") and bool(cursor.take("ANALYZE"))
     cursor.refuse(*_UNSUPPORTED_EXPLAINS, within="EXPLAIN")
+    cursor.refuse("( TYPE", "( FORMAT", within="EXPLAIN")
     graphviz = bool(cursor.take("GRAPHVIZ"))
     return Explain(_statement(cursor), analyze, graphviz)
 

@@ -83,7 +83,7 @@ def test_examples(page, con, home, capsys):
     for kind, text in BLOCK.findall(PAGES[page]):
         code = re.sub(r"""(?<=['"])(?=/(?:data|srv|var/log)/)""", str(home), text)
         if kind == "sql":
-            for statement in split_script(code):
+            for statement in split_script(code, con.session.dialect):
                 rows = con.sql(statement.text).fetchall()
             output = "\n".join(" ".join(map(printed, row)) for row in rows)
         elif kind == "python":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from warre.core.dialects import HIVE, TRINO, Dialect
+from warre.core.dialects import HIVE, TRINO, WARRE, Dialect
 from warre.core.errors import ParseError, SemanticError, UnknownTable, Unsupported, WarreError
 from warre.core.settings import DIALECT
 from warre.query.engine import Engine
@@ -24,8 +24,7 @@ def suggesting_trino(text: str, engine: Engine) -> Iterator[None]:
     try:
         yield
     except (ParseError, SemanticError, Unsupported) as error:
-        is_chosen = DIALECT.key in engine.settings.texts
-        may_help = not (is_chosen or isinstance(error, UnknownTable))
+        may_help = engine.settings.dialect == WARRE and not isinstance(error, UnknownTable)
         if may_help and _is_valid(text, TRINO, engine) and not _is_valid(text, HIVE, engine):
             error.message += f"; this is valid in Athena's dialect: SET {DIALECT.key}=trino"
         raise

@@ -84,7 +84,7 @@ def plan_select(select: exp.Select, context: Context, source: Relation | None = 
     order_count = len(keys)
     keys += _distinct_keys(on or (), items, binder)
 
-    columns = [Column(item.name, item.value.type) for item in items]
+    columns = [context.builder.column(item.name, item.value.type, [item.value]) for item in items]
     plan, values = source.plan, [item.value for item in items]
     selected = _selected(columns, values) if keys else None
     if grouping.applies or having:

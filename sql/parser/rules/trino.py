@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from sqlglot import exp
+
 from warre.catalog.model import Bucketing, Format, SortColumn
 from warre.core.errors import SemanticError, Unsupported, WarreError, unknown_name
 from warre.sql.parser import clauses
@@ -42,10 +44,11 @@ def take_statement(cursor: Cursor) -> Statement | None:
 
 
 def _create_table_as(cursor: Cursor, opening: str) -> CreateTable | None:
-    """[IF NOT EXISTS] name [COMMENT 'text'] [WITH (...)] AS query [WITH [NO] DATA]"""
+    """[IF NOT EXISTS] name [(column, ...)] [COMMENT 'text'] [WITH (...)] AS query"""
     cursor.take(opening)
     if_not_exists = bool(cursor.take("IF NOT EXISTS"))
     name = clauses.parse_qualified_name(cursor)
+    columns = _column_names(cursor)
     comment = cursor.string_after("COMMENT", "a comment")
     position = cursor.position
     properties = dict(cursor.parenthesized(_property)) if cursor.take("WITH") else {}
@@ -56,7 +59,7 @@ def _create_table_as(cursor: Cursor, opening: str) -> CreateTable | None:
         name,
         if_not_exists=if_not_exists,
         comment=comment,
-        query=_query(cursor),
+        query=_query(cursor, columns),
         or_replace="REPLACE" in opening,
         partition_names=tuple(Name(key, position) for key in _names(properties, "partitioned_by")),
     )
@@ -66,17 +69,31 @@ def _create_table_as(cursor: Cursor, opening: str) -> CreateTable | None:
         raise error.at(position) from None
 
 
-def _query(cursor: Cursor) -> Syntax:
+def _column_names(cursor: Cursor) -> tuple[Name, ...]:
+    """A list of names with no types, if one stands here."""
+    after_first = [token.text for token in cursor.tokens[cursor.index + 2 : cursor.index + 3]]
+    if not (cursor.at("(") and after_first in ([","], [")"])):
+        return ()
+    return cursor.parenthesized(lambda each: each.name("a column name"))
+
+
+def _query(cursor: Cursor, columns: tuple[Name, ...]) -> Syntax:
+    """query [WITH [NO] DATA]"""
     start, tokens = cursor.position, cursor.tokens
     cursor.expect("SELECT", "WITH", "VALUES", "TABLE", "(")
+    text, is_empty = cursor.text, False
     for ending in ("WITH NO DATA", "WITH DATA"):
         at = len(tokens) - len(ending.split())
-        if at > cursor.index and Cursor(tokens, cursor.text, index=at).at(ending):
-            text = cursor.text[: tokens[at].start]
-            if ending == "WITH NO DATA":
-                text = f"{text[: start.offset]}SELECT * FROM ({text[start.offset :]}\n) LIMIT 0"
-            return parse_query(text, start.first_line, start.offset, cursor.dialect)
-    return parse_query(start.text, start.first_line, start.offset, cursor.dialect)
+        if at >= cursor.index and Cursor(tokens, cursor.text, index=at).at(ending):
+            text, is_empty = text[: tokens[at].start], "NO" in ending
+    query = parse_query(text, start.first_line, start.offset, cursor.dialect)
+    if not (columns or is_empty):
+        return query
+    names = [exp.Identifier(this=column.text) for column in columns]
+    alias = exp.TableAlias(this=exp.Identifier(this="query"), columns=names)
+    source = exp.From(this=exp.Subquery(this=query.tree, alias=alias), expressions=[])
+    limit = exp.Limit(expression=0, offset=0, with_ties=False) if is_empty else None
+    return replace(query, tree=exp.Select(expressions=[exp.Star()], from_=source, limit=limit))
 
 
 def _property(cursor: Cursor) -> tuple[str, Value]:

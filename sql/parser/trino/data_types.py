@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from functools import partial
 
+from sqlglot.tokenizer_core import TokenType
+
 from warre.core.errors import ParseError, SemanticError, Unsupported
 from warre.core.types import data_types, trino_types
 from warre.core.types.data_types import (
@@ -109,8 +111,9 @@ def _field(cursor: Cursor, depth: int) -> tuple[str | None, DataType]:
     cursor.index = start
     if is_unnamed:
         return None, parse_type(cursor, depth)
-    cursor.index += 1
-    return cursor.tokens[start].text, parse_type(cursor, depth)  # its case shows in JSON
+    name, token = cursor.name("a field's name").text, cursor.tokens[start]
+    keeps_case = token.token_type is TokenType.IDENTIFIER  # which shows in JSON
+    return token.text if keeps_case else name, parse_type(cursor, depth)
 
 
 def _row(fields: tuple[tuple[str | None, DataType], ...]) -> StructType:

@@ -143,8 +143,14 @@ SELECT sum(n) OVER (ORDER BY id, n RANGE 1 PRECEDING) FROM t;
 -- error: SemanticError: only one ORDER BY key
 SELECT sum(n) OVER (ORDER BY array(n) RANGE 1 PRECEDING) FROM t;
 -- error: SemanticError: cannot measure
-SELECT sum(n) OVER (ORDER BY id GROUPS 1 PRECEDING) FROM t;
--- error: Unsupported: GROUPS
+SELECT x, sum(x) OVER (ORDER BY x GROUPS 1 PRECEDING) FROM (VALUES 1, 1, 5, 9) v(x);
+--| 1	2
+--| 1	2
+--| 5	7
+--| 9	14
+
+SELECT sum(n) OVER (PARTITION BY id GROUPS 1 PRECEDING) FROM t;
+-- error: SemanticError: GROUPS needs ORDER BY
 
 SET warre.dialect=hive;
 
