@@ -66,7 +66,9 @@ def _all_columns(node: exp.Star, scope: Scope, bind: Bind, context: Context) -> 
     if not isinstance(value.type, StructType):
         raise context.error(node, f"a table or a struct must come before .*, not {value.type}")
     return [
-        ScopeColumn((), field.name.lower(), context.builder.call(".", (value, Literal(field.name, STRING))))
+        ScopeColumn(
+            (), field.name.lower(), context.builder.call(".", (value, Literal(field.name, STRING)))
+        )
         for field in value.type.fields
     ]
 

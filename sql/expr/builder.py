@@ -38,7 +38,17 @@ from warre.sql.expr.conversions import (
     following_overflow,
     null_on_overflow,
 )
-from warre.sql.expr.nodes import FALSE, TRUE, AggregateCall, Call, Column, Expr, Literal, is_constant, walk
+from warre.sql.expr.nodes import (
+    FALSE,
+    TRUE,
+    AggregateCall,
+    Call,
+    Column,
+    Expr,
+    Literal,
+    is_constant,
+    walk,
+)
 from warre.sql.expr.text import call_text
 from warre.sql.expr.text_comparisons import COMPARISONS, with_exact_text, with_text_as_boolean
 from warre.sql.expr.window_calls import WindowCall

@@ -17,7 +17,7 @@ from warre.sql.analyzer.queries.select import plan_select
 from warre.sql.analyzer.queries.set_operations import plan_set_operation, widened_types
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.analyzer.sources.tables import aliased
-from warre.sql.expr.nodes import Column, Expr, Literal
+from warre.sql.expr.nodes import Expr, Literal
 from warre.sql.parser.limits import MAX_NESTING, too_deep
 from warre.sql.plan.nodes import Values
 

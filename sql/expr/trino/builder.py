@@ -24,7 +24,15 @@ from warre.core.types.data_types import (
 from warre.core.types.trino_types import DEFAULT_DIGITS, ZONED, stored_type, trino_name
 from warre.sql.expr.builder import ExpressionBuilder, User, cast_to, operator
 from warre.sql.expr.constants import evaluate
-from warre.sql.expr.nodes import AggregateCall, Call, Column, Expr, Literal, is_constant, with_arguments
+from warre.sql.expr.nodes import (
+    AggregateCall,
+    Call,
+    Column,
+    Expr,
+    Literal,
+    is_constant,
+    with_arguments,
+)
 from warre.sql.expr.trino.comparisons import member_by_member, without_nan
 from warre.sql.expr.trino.precision import TIMES, TimeColumn, digits_of, keeping_digits, most_digits
 from warre.sql.expr.trino.tries import tried
@@ -81,7 +89,11 @@ class TrinoBuilder(ExpressionBuilder):
 
     def column(self, name: str, data_type: DataType, values: Iterable[Expr]) -> Column:
         digits = most_digits(values) if data_type in TIMES else None
-        return Column(name, data_type) if digits is None else TimeColumn(name, data_type, digits=digits)
+        return (
+            Column(name, data_type)
+            if digits is None
+            else TimeColumn(name, data_type, digits=digits)
+        )
 
     def sort_key(self, expr: Expr) -> Expr:
         return self.cast(expr, INSTANT) if expr.type == ZONED else expr

@@ -5,8 +5,6 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Callable
-from decimal import Decimal
 from enum import Enum
 from typing import Any, NoReturn
 

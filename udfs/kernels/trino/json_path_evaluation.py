@@ -17,7 +17,13 @@ from warre.udfs.kernels.trino.json_documents import is_string, is_whole
 from warre.udfs.kernels.trino.json_path_syntax import JsonPath, Step
 
 _EXACT = decimal.Context(prec=38, rounding=decimal.ROUND_HALF_UP)
-_ARITHMETIC = {"+": _EXACT.add, "-": _EXACT.subtract, "*": _EXACT.multiply, "%": _EXACT.remainder, "/": _EXACT.divide}
+_ARITHMETIC = {
+    "+": _EXACT.add,
+    "-": _EXACT.subtract,
+    "*": _EXACT.multiply,
+    "%": _EXACT.remainder,
+    "/": _EXACT.divide,
+}
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
     "<>": operator.ne,

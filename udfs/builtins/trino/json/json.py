@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
@@ -12,7 +11,6 @@ from typing import Any
 import polars as pl
 
 from warre.core.frames.batch_kernels import over_batches, over_values
-from warre.core.java.formatter import double_text
 from warre.core.types.data_types import (
     BIGINT,
     BOOLEAN,

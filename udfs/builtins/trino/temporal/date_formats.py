@@ -8,9 +8,9 @@ import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.java.date_patterns import DateField
-from warre.core.types.coercion import DATETIMES
 from warre.core.java.joda_parsing import read_clocks, read_iso_dates, read_iso_times, read_times
 from warre.core.java.joda_patterns import Parts, joda_parts, mysql_parts, offset_text, print_times
+from warre.core.types.coercion import DATETIMES
 from warre.core.types.data_types import DATE, INT, STRING, TIMESTAMP
 from warre.core.types.trino_types import ZONED
 from warre.core.values.trino.time_text import clock_text
@@ -47,7 +47,9 @@ def _printing(call: Invocation, parts_of: Callable[[str], Parts]) -> Scalar:
 
     def lower(time: pl.Expr, pattern: str) -> pl.Expr:
         parts = parts_of(pattern)
-        if types[0] in DATETIMES and any(isinstance(p, DateField) and p.letter in "zZ" for p in parts):
+        if types[0] in DATETIMES and any(
+            isinstance(p, DateField) and p.letter in "zZ" for p in parts
+        ):
             raise SemanticError(f"the pattern {pattern!r} shows a zone, but a {types[0]} has none")
         return read_clock(call, types[0], STRING, lambda c: print_times(c.utc, parts, c.zone))(time)
 
