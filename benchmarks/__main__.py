@@ -1,4 +1,4 @@
-"""Times Warre beside DuckDB or another peer: warm, planning included and Warre's cache off.
+"""Times Warre beside DuckDB or another peer: warm, and with Warre's cache off.
 
 Memory is the most that one run adds to a new process, with any processes that it starts.
 """
@@ -28,7 +28,8 @@ WORKLOADS = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     settings = dict(text.partition("=")[::2] for text in options.set)
-    setup = Setup(options.data.absolute(), options.queries, options.scale, settings, options.spark)
+    data = options.data.absolute()
+    setup = Setup(data, options.queries, options.scale, settings, options.spark, options.replan)
     print(
         f"Warre {warre.__version__} and DuckDB {duckdb.__version__} on {os.cpu_count()} "
         f"{platform.machine()} cores; scale {options.scale:g}, medians of {options.runs}"
@@ -82,6 +83,9 @@ def _parser() -> argparse.ArgumentParser:
         const=time.process_time,
         default=time.perf_counter,
         help="this process's time on all cores, which a busy machine distorts less",
+    )
+    parser.add_argument(
+        "--replan", action="store_true", help="plan each run anew, as if its query were new"
     )
     parser.add_argument(
         "--spark", action="store_true", help="local Spark as the peer of the TPC workloads"

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import count, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -58,6 +59,7 @@ class Setup:
     scale: float = 1
     settings: Mapping[str, str] = field(default_factory=dict)
     with_spark: bool = False
+    replans: bool = False
 
     @contextmanager
     def bench(self) -> Iterator[Bench]:
@@ -87,8 +89,8 @@ class Bench:
     def prepare(self, workload: str) -> list[Query]:
         return import_module(f"benchmarks.workloads.{workload}").prepare(self)
 
-    def scaled(self, count: int) -> int:
-        return max(1, round(count * self.setup.scale))
+    def scaled(self, rows: int) -> int:
+        return max(1, round(rows * self.setup.scale))
 
     def contenders(self, query: Query) -> tuple[Contender, Contender]:
         ours, theirs = query.warre, query.peer
@@ -98,9 +100,11 @@ class Bench:
         )
 
     def in_warre(self, text: str, name: str = "Warre", before: tuple[str, ...] = ()) -> Contender:
+        # Warre keeps the plan of a text that it has seen, so a new comment makes it plan again.
+        texts = (f"/* {run} */ {text}" for run in count()) if self.setup.replans else repeat(text)
         return Contender(
             name,
-            lambda: self.warre.sql(text).to_arrow(),
+            lambda: self.warre.sql(next(texts)).to_arrow(),
             lambda: [self.warre.sql(statement).fetchall() for statement in before],
         )
 
