@@ -70,6 +70,11 @@ class Preparation:
         return plan
 
 
+def with_early_rules(plan: Plan) -> Plan:
+    """The plan as it is just before its scans are bound to snapshots."""
+    return _apply(BEFORE_BINDING, plan, optimize=True)
+
+
 def _apply(rules: Sequence[Rule], plan: Plan, optimize: bool) -> Plan:
     columns = plan.columns
     for rule in rules:

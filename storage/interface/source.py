@@ -11,7 +11,8 @@ import polars as pl
 
 from warre.catalog.model import Format, Table, TableColumn
 from warre.core.context import TaskContext
-from warre.core.errors import StorageError
+from warre.core.errors import StorageError, Unsupported
+from warre.storage.interface.changes import Point, Revision, Tracking
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import ScanRequest, SplitSizing
 
@@ -42,6 +43,21 @@ class FileStatistics:
 
     rows: int
     ranges: Mapping[TableColumn, ValueRange]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a snapshot holds beyond a point. Either part is None if it would be empty.
+
+    Unless there are `revisions`, its rows are those before that point, those `added`, and the
+    `unsettled` ones, such as a half-written last line. The new `point` lies before the unsettled
+    rows, so they are given again next time. A file that was edited is among the added in full.
+    """
+
+    added: Snapshot | None
+    unsettled: Snapshot | None
+    point: Point
+    revisions: Sequence[Revision] = ()
 
 
 class TableSource(ABC):
@@ -92,6 +108,10 @@ class Snapshot(ABC):
     def file_statistics(self, columns: Sequence[TableColumn]) -> Sequence[FileStatistics] | None:
         """Statistics for each file, or None unless all are exact and cheaper than a scan."""
         return None
+
+    def changes_since(self, point: Point, tracking: Tracking) -> Changes:
+        """`point` is START, or comes from an earlier snapshot of the same scan."""
+        raise Unsupported(f"finding what is new in {self.table.name}")
 
     @abstractmethod
     def in_partitions(self, partition_filter: PartitionFilter) -> Snapshot:

@@ -9,9 +9,10 @@ from itertools import groupby
 from typing import Any, cast
 
 from warre.catalog.model import Table, TableColumn
+from warre.storage.interface.changes import Point, Tracking
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import ScanRequest, SplitSizing
-from warre.storage.interface.source import FileStatistics, Snapshot, Split, ValueCounts, ValueRange
+from warre.storage.interface.source import Changes, FileStatistics, Snapshot, Split, ValueCounts, ValueRange
 from warre.storage.read import statistics
 from warre.storage.read.analyzed import AnalyzedSample
 from warre.storage.read.splits import plan_splits
@@ -51,7 +52,7 @@ class FileSnapshot(Snapshot):
         listed = tuple((each.partition.values, each.files) for each in partitions)
         runs = groupby(partitions, lambda each: (each.partition.format, each.partition.columns))
         layouts = tuple((repr(format), columns, len(list(run))) for (format, columns), run in runs)
-        return self.table.id, listed, layouts, repr(self.analyzed)
+        return self.table.id, listed, layouts, repr(self.analyzed), tuple(self.files.ranges.items())
 
     @cached_property
     def _estimates(self) -> dict[TableColumn | None, Any]:
@@ -88,6 +89,16 @@ class FileSnapshot(Snapshot):
 
     def file_statistics(self, columns: Sequence[TableColumn]) -> Sequence[FileStatistics] | None:
         return statistics.file_statistics(self.files, columns)
+
+    def changes_since(self, point: Point, tracking: Tracking) -> Changes:
+        from warre.storage.increments.comparison import compare
+
+        found = compare(self.files, point, tracking)
+        added, unsettled = (
+            FileSnapshot(part) if part.partitions else None
+            for part in (found.added, found.unsettled)
+        )
+        return Changes(added, unsettled, found.point, found.revisions)
 
     def in_partitions(self, partition_filter: PartitionFilter) -> Snapshot:
         if not self.files.partitions:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import resource
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, groupby
 
@@ -14,6 +14,7 @@ from warre.storage.cache.pieces import TableCache, cached_cut
 from warre.storage.formats.base import SMALL_FILE_SIZE, FileFormat, Piece
 from warre.storage.formats.parquet.format import ParquetFormat
 from warre.storage.formats.registry import file_format, is_textual
+from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import ParsingFormat, parses
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
@@ -42,6 +43,8 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
             cut = partial(_cut_along_cache, format, size, files, request)
         else:
             cut = partial(_cut, format, piece_size, usable)
+        if files.ranges and isinstance(format, TextFormat):
+            cut = partial(_cut_range, format, size, files, cut)
         whole = [(file, each.partition) for each in alike for file in each.files if file.size]
         if is_text and (copies := copies_among(files.table, [file for file, _ in whole])):
             whole = [(file, partition) for file, partition in whole if file not in copies]
@@ -79,6 +82,19 @@ def _cut_along_cache(
     return [(piece, partition) for piece in cached_cut(format, file, size, partition, cache)]
 
 
+def _cut_range(
+    format: TextFormat,
+    size: int,
+    files: TableFiles,
+    cut_whole: Callable[[_FileIn], list[tuple[Piece, Partition]]],
+    whole: _FileIn,
+) -> list[tuple[Piece, Partition]]:
+    file, partition = whole
+    if (part := files.ranges.get(file)) is None:
+        return cut_whole(whole)
+    return [(piece, partition) for piece in format.cut_range(file, size, *part)]
+
+
 def _fitting_size(
     format: FileFormat,
     alike: list[PartitionFiles],
@@ -88,7 +104,7 @@ def _fitting_size(
 ) -> int:
     every = [file for listed in alike for file in listed.files]
     size = sizing.preferred_size or format.split_size(
-        sum(file.size for file in every), sizing.task_memory
+        sum(map(files.size_of, every)), sizing.task_memory
     )
     largest = max(every, key=lambda file: file.size)
     if isinstance(format, ParquetFormat) and largest.size > SMALL_FILE_SIZE:

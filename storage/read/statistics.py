@@ -29,7 +29,7 @@ def estimate_rows(files: TableFiles) -> int:
     rows = 0
     for format, alike in by_format(files):
         if sample := _sample(alike):
-            total = sum(file.size for listed in alike for file in listed.files)
+            total = sum(files.size_of(file) for listed in alike for file in listed.files)
             sampled = sum(filesystem.for_each(format.estimate_rows, sample, attrgetter("path")))
             rows += sampled * total // sum(file.size for file in sample)
     return rows

@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from warre.catalog.model import Partition, Table
 from warre.storage.cache.space import CacheSpace
 from warre.storage.fs.files import DataFile
+
+
+class TextRange(NamedTuple):
+    """Whole records of a file, by offsets in its text. That of a compressed file has no `end`."""
+
+    start: int
+    end: int | None
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,10 @@ class LostFile:
 
 @dataclass(frozen=True)
 class TableFiles:
-    """The files of some of a table's `partition_count` partitions, at one moment."""
+    """The files of some of a table's `partition_count` partitions, at one moment.
+
+    Of a file that is in `ranges`, only that part counts.
+    """
 
     table: Table
     partitions: tuple[PartitionFiles, ...]
@@ -42,7 +53,13 @@ class TableFiles:
     cache: CacheSpace | None = field(default=None, compare=False)
     partition_digest: int = field(default=0, compare=False)  # of all of them, kept or not
     lost: tuple[LostFile, ...] = field(default=(), compare=False)
+    ranges: Mapping[DataFile, TextRange] = field(default_factory=dict, compare=False)
 
     @property
     def size(self) -> int:
-        return sum(file.size for partition in self.partitions for file in partition.files)
+        files = (file for partition in self.partitions for file in partition.files)
+        return sum(map(self.size_of, files))
+
+    def size_of(self, file: DataFile) -> int:
+        part = self.ranges.get(file) if self.ranges else None
+        return part.end - part.start if part and part.end else file.size

@@ -91,19 +91,34 @@ def job_for(
     plan: Plan | Preparation, engine: Engine, may_skip: bool = True
 ) -> Iterator[tuple[Job, Plan]]:
     """A job, and the plan prepared for it, whose files stay readable until the block ends."""
+    with pinned_source(engine, may_skip) as source, job_over(source, plan, engine) as job_and_plan:
+        yield job_and_plan
+
+
+@contextmanager
+def pinned_source(engine: Engine, may_skip: bool = True) -> Iterator[FileSource]:
+    """A source whose snapshots stay readable until the block ends."""
     settings, activity = engine.settings, engine.activity
     store, warn_once = engine.catalog.store, cache(activity.warn)
     space = CacheSpace(store.cache_folder, settings[CACHE_SIZE])
     uses_cache = settings[CACHE] and not settings[CLUSTER]  # a cluster can't see it
     cache_space = space if uses_cache else None
-    source = FileSource(store, settings, activity.cancellation, warn_once, cache_space, may_skip)
+    with store.pinned(), closing(space):
+        yield FileSource(store, settings, activity.cancellation, warn_once, cache_space, may_skip)
+
+
+@contextmanager
+def job_over(
+    source: FileSource, plan: Plan | Preparation, engine: Engine
+) -> Iterator[tuple[Job, Plan]]:
+    """Like `job_for`, for one of several plans that read the same snapshots."""
+    settings, activity = engine.settings, engine.activity
     if isinstance(plan, Plan):
         plan = Preparation(plan, optimize=settings[OPTIMIZER])
-    with store.pinned(), closing(space):
-        prepared = plan.bound_to(source)
-        activity.job = job = _new_job(engine)
-        activity.plan = prepared
-        yield job, prepared
+    prepared = plan.bound_to(source)
+    activity.job = job = _new_job(engine)
+    activity.plan = prepared
+    yield job, prepared
     activity.counters = job.user_counters() or activity.counters
     faults = faults_in(job, source.listed)
     if faults.scans or faults.script_lines:

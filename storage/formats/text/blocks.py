@@ -13,7 +13,7 @@ from warre.core.settings import WORKERS
 from warre.storage.formats.base import FramingSerDe, LineSerDe, PerFileSerDe, Piece
 from warre.storage.formats.opening import HEAD_SIZE, open_listed
 from warre.storage.formats.text import lines
-from warre.storage.formats.text.compression import codec_in
+from warre.storage.formats.text.compression import Read, codec_in
 from warre.storage.formats.text.decoding import (
     as_utf8,
     contents,
@@ -137,20 +137,20 @@ class BlockReader:
                 read = as_utf8(prefixed(top, read), cursor.encoding)
                 cursor.encoding = "utf-8"
             elif codec:
-                read = prefixed(top, read)
+                read, cursor.lines_passed = _past(prefixed(top, read), piece.start)
             else:
                 cursor.offset, end = owned_range(stream, file, piece.start, piece.end or file.size)
                 read = ByteRange(stream, file, cursor.offset, end).read_to_line_end
             if delimiter := options.record_delimiter:
                 read = records_as_lines(read, delimiter.encode(cursor.encoding, "replace"))
-            header = options.header_lines
+            header = max(options.header_lines - cursor.lines_passed, 0)
             if header and cursor.offset < end:
                 header = max(header - lines_before(stream, file, cursor.offset, header), 0)
-            cursor.lines_passed = header
+            cursor.lines_passed += header
             framer = self._framer_for(top[:SAMPLE_SIZE])
             keeps_cr = framer is not None and (b"\n" in head or b"\r" not in head)
             blocks = lines.line_blocks(read, size, keeps_cr=keeps_cr)
-            if cursor.offset == 0:
+            if not piece.start:
                 blocks = without_byte_order_mark(blocks)
             if framer:
                 cursor.serde, blocks = framer.frame(blocks, file.path, cursor.encoding)
@@ -162,6 +162,15 @@ class BlockReader:
                 if fingerprint_of(stream, file) != piece.fingerprint:
                     raise changed(file)  # it was emptied, and has grown again
                 yield Block(data, cursor)
+
+
+def _past(read: Read, size: int) -> tuple[Read, int]:
+    """The text after its first `size` bytes, and the number of lines in those."""
+    rest, count = b"", 0
+    while size > 0 and (data := read(LARGEST_BLOCK)):
+        count += lines.line_end_count(data[:size])
+        rest, size = data[size:], size - len(data)
+    return prefixed(rest, read), count
 
 
 @contextmanager

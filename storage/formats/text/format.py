@@ -7,6 +7,7 @@ import gzip
 from collections import deque
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -93,6 +94,35 @@ class TextFormat:
             end = min(start + size, file.size)
             yield Piece(file, end - start, start, end, is_first=start == 0, fingerprint=fingerprint)
 
+    def cut_range(self, file: DataFile, size: int, start: int, end: int | None) -> list[Piece]:
+        """Pieces of the records between two offsets. With no `end`, the file is compressed."""
+        with open_listed(file, may_grow=True) as stream:
+            fingerprint = fingerprint_of(stream, file)
+            if end is None:
+                return [Piece(file, file.size, start, fingerprint=fingerprint)]
+            found = (self.record_start(stream, file, at) for at in range(start + size, end, size))
+            cuts = sorted({start, end, *(cut for cut in found if cut and cut > start)})
+        return [
+            Piece(file, last - first, first, last, first == start, fingerprint=fingerprint)
+            for first, last in pairwise(cuts)
+        ]
+
+    def can_resume(self, stream: BinaryIO, file: DataFile) -> bool:
+        """Whether reading can begin at a record in the middle of the file."""
+        if self._is_read_whole(stream, file):
+            return False
+        framer = self._reader.framer(stream, file)
+        is_marked = framer is None or isinstance(framer, MarkedSerDe)
+        return is_marked and not is_wide(self._encoding(stream, file))
+
+    def starts_record(self, line: bytes) -> bool:
+        if not line or not isinstance(self.serde, MarkedSerDe):
+            return bool(line)
+        return self.serde.last_start(line, self._options.encoding) is not None
+
+    def _encoding(self, stream: BinaryIO, file: DataFile) -> str:
+        return encoding_in_use(contents(stream, file)(HEAD_SIZE), self._options.encoding)
+
     def _is_read_whole(self, stream: BinaryIO, file: DataFile) -> bool:
         options = self._options
         return bool(codec_in(stream, file.path) or options.footer_lines or options.record_delimiter)
@@ -120,13 +150,10 @@ class TextFormat:
         return parser.batches(self._reader.groups(pieces, context), _parser_count(pieces, context))
 
     def record_start(self, stream: BinaryIO, file: DataFile, limit: int) -> int | None:
-        if self._is_read_whole(stream, file):
+        if not self.can_resume(stream, file):
             return None
-        encoding = encoding_in_use(contents(stream, file)(HEAD_SIZE), self._options.encoding)
-        framer = self._reader.framer(stream, file)
+        encoding, framer = self._encoding(stream, file), self._reader.framer(stream, file)
         marked = framer if isinstance(framer, MarkedSerDe) else None
-        if is_wide(encoding) or (framer and not marked):
-            return None
         for start, block in lines_up_to(stream, file, limit):
             found = marked.last_start(block, encoding) if marked else len(block)
             if found is not None:

@@ -1,0 +1,1 @@
+"""Finds what is new in a table's files since an earlier look at them."""

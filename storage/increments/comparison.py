@@ -1,0 +1,145 @@
+"""Compares a listing with the marks of an earlier one.
+
+A log is known by its text, not its name, so it is followed through renaming, copying and
+compression. Which of two equal texts gets a mark makes no difference to the rows.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from xxhash import xxh3_64_hexdigest
+
+from warre.catalog.model import PartitionValues
+from warre.storage.formats.registry import file_format
+from warre.storage.formats.text.parsing import parses
+from warre.storage.fs.files import DataFile
+from warre.storage.increments.listed_file import Advance, ListedFile
+from warre.storage.increments.marks import Mark, stamp_of
+from warre.storage.interface.changes import Fate, Point, Revision, Tracking
+from warre.storage.tables.copies import copies_among
+from warre.storage.tables.files import TableFiles, TextRange
+
+_SECONDS_UNTIL_TRUNCATION = 5
+
+_Parts = dict[tuple[PartitionValues, DataFile], TextRange | None]
+
+
+@dataclass(frozen=True)
+class FileChanges:
+    added: TableFiles
+    unsettled: TableFiles
+    point: Point
+    revisions: tuple[Revision, ...]
+
+
+def compare(files: TableFiles, point: Point, tracking: Tracking) -> FileChanges:
+    unmatched: dict[PartitionValues, list[Mark]] = defaultdict(list)
+    for mark in map(Mark.of, point):
+        unmatched[mark.partition].append(mark)
+    marks: list[Mark] = []
+    revisions: list[Revision] = []
+    added: _Parts = {}
+    unsettled: _Parts = {}
+    for values, listed in _by_partition(files, tracking):
+        continued, lost = _match(listed, unmatched.pop(values, []))
+        revisions += (Revision(mark.path, values, _fate(mark, listed, continued)) for mark in lost)
+        for each in listed:
+            if earlier := continued.get(each):
+                revisions += _revisions(each, earlier)
+            waits = not (earlier or tracking.settles_all) and _is_fresh_copy(each, continued)
+            advance = Advance(None, (), (None,)) if waits else each.advance(earlier)
+            marks += [advance.mark] if advance.mark else []
+            added.update(((values, each.file), part) for part in advance.added)
+            unsettled.update(((values, each.file), part) for part in advance.unsettled)
+    for values, lost in unmatched.items():
+        revisions += (Revision(mark.path, values, Fate.DELETED) for mark in lost)
+    return FileChanges(_only(files, added), _only(files, unsettled), marks, tuple(revisions))
+
+
+def _by_partition(
+    files: TableFiles, tracking: Tracking
+) -> Iterator[tuple[PartitionValues, list[ListedFile]]]:
+    """The files that a scan would read."""
+    table, found = files.table, defaultdict(list)
+    for each in files.partitions:
+        partition = each.partition
+        format = file_format(table, partition, files.settings)
+        columns = [(c.id, c.name, str(c.type)) for c in (*partition.columns, *table.all_columns)]
+        properties = partition.format.properties, table.properties, files.settings
+        definition = partition.format.serde, columns, [sorted(p.items()) for p in properties]
+        layout = xxh3_64_hexdigest(repr(definition).encode())
+        copies = copies_among(table, each.files) if parses(format) else {}
+        found[partition.values] += [
+            ListedFile(file, partition.values, layout, format, tracking)
+            for file in each.files
+            if file.size and file not in copies
+        ]
+    yield from found.items()
+
+
+def _match(
+    listed: Sequence[ListedFile], marks: Sequence[Mark]
+) -> tuple[dict[ListedFile, Mark], list[Mark]]:
+    """The mark that each file continues, and the marks that none does."""
+    continued: dict[ListedFile, Mark] = {}
+    by_path = {each.file.path: each for each in listed}
+    by_inode = {each.file.inode: each for each in listed}
+    moved, lost = [], []
+    for mark in marks:
+        same = by_inode.get(mark.stamp[0]) if mark.stamp[0] else by_path.get(mark.path)
+        is_free = same is not None and same not in continued and same.layout == mark.layout
+        if same and is_free and (same.is_untouched(mark) or same.continues(mark)):
+            continued[same] = mark
+        else:
+            moved.append(mark)
+    free = [each for each in listed if each.text and each not in continued]
+    for mark in sorted(moved, key=lambda mark: -mark.end):
+        heirs = (each for each in free if each.layout == mark.layout and each.continues(mark))
+        if heir := next(heirs, None):
+            continued[heir] = mark
+            free.remove(heir)
+        else:
+            lost.append(mark)
+    return continued, lost
+
+
+def _fate(mark: Mark, listed: Sequence[ListedFile], continued: Mapping[ListedFile, Mark]) -> Fate:
+    """A file is only edited if something of it is still there, and will be read again."""
+    remains = (
+        each.resembles(mark) or stamp_of(each.file)[:3] == mark.stamp[:3]
+        for each in listed
+        if each not in continued
+    )
+    return Fate.EDITED if any(remains) else Fate.DELETED
+
+
+def _revisions(listed: ListedFile, earlier: Mark) -> Iterator[Revision]:
+    if listed.file.path != earlier.path:
+        yield Revision(earlier.path, earlier.partition, Fate.RENAMED)
+    if listed.facts != earlier.facts:
+        yield Revision(listed.file.path, earlier.partition, Fate.REDATED)
+
+
+def _is_fresh_copy(new: ListedFile, continued: Mapping[ListedFile, Mark]) -> bool:
+    """Whether it looks like the copy that copytruncate makes before it empties the log."""
+    if not new.text or new.age > _SECONDS_UNTIL_TRUNCATION:
+        return False
+    return any(
+        old.text and old.file.size >= new.file.size and old.heads[0].startswith(new.heads[0])
+        for old in continued
+    )
+
+
+def _only(files: TableFiles, parts: _Parts) -> TableFiles:
+    partitions = (
+        replace(each, files=tuple(f for f in each.files if (each.partition.values, f) in parts))
+        for each in files.partitions
+    )
+    return replace(
+        files,
+        partitions=tuple(each for each in partitions if each.files),
+        ranges={file: part for (_, file), part in parts.items() if part},
+    )

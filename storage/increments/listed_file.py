@@ -1,0 +1,162 @@
+"""One file of a listing: whether it continues what was read, and how much of it has settled."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from typing import BinaryIO
+
+from warre.catalog.model import PartitionValues
+from warre.storage.formats.base import FileFormat
+from warre.storage.formats.opening import HEAD_SIZE, open_listed
+from warre.storage.formats.text.compression import Read, codec_in
+from warre.storage.formats.text.decoding import contents
+from warre.storage.formats.text.format import TextFormat
+from warre.storage.formats.text.line_ranges import ByteRange
+from warre.storage.fs.files import DataFile
+from warre.storage.fs.objects.streams import ObjectFile
+from warre.storage.increments.marks import Mark, digests_up_to, head_digest, stamp_of
+from warre.storage.interface.changes import Tracking
+from warre.storage.tables.files import TextRange
+
+_COARSEST_CLOCK = 2.0
+_LONGEST_FIRST_LINE = 64 << 10
+
+
+@dataclass(frozen=True)
+class Advance:
+    """A file's new mark, and its parts that are new. A range of None is the whole file."""
+
+    mark: Mark | None
+    added: tuple[TextRange | None, ...] = ()
+    unsettled: tuple[TextRange | None, ...] = ()
+
+
+@dataclass(eq=False)
+class ListedFile:
+    file: DataFile
+    partition: PartitionValues
+    layout: str
+    format: FileFormat
+    tracking: Tracking
+
+    @cached_property
+    def text(self) -> TextFormat | None:
+        """Its format, if it may be a log. Any other file is known by its stamp alone."""
+        is_fixed = isinstance(self.file, ObjectFile) or self.file.checksum is not None
+        return self.format if isinstance(self.format, TextFormat) and not is_fixed else None
+
+    @cached_property
+    def facts(self) -> str:
+        return repr(self.format.file_facts(self.file)) if isinstance(self.format, TextFormat) else ""
+
+    @cached_property
+    def heads(self) -> tuple[bytes, bytes]:
+        """Its first bytes as they are stored, and decompressed."""
+        with open_listed(self.file, may_grow=True) as stream:
+            return self._stored(stream).read(HEAD_SIZE), contents(stream, self.file)(HEAD_SIZE)
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.heads[0] != self.heads[1]
+
+    @property
+    def age(self) -> float:
+        """Seconds since anything was done to it."""
+        return time.time() - max(self.file.changed_ns, self.file.modified_ns) / 1e9
+
+    def is_untouched(self, mark: Mark) -> bool:
+        return mark.stamp == stamp_of(self.file) and not (self.text and mark.is_recent)
+
+    def resembles(self, mark: Mark) -> bool:
+        return self.text is not None and any(map(mark.has_head, set(self.heads)))
+
+    def continues(self, mark: Mark) -> bool:
+        """Whether its rows are those that were read, and then perhaps more."""
+        if not self.resembles(mark):
+            return False
+        with open_listed(self.file, may_grow=True) as stream:
+            if not mark.can_grow and mark.end == self.file.size:
+                return mark.starts_file(stream, self.file, self.tracking.is_exact)
+            if self.is_compressed:
+                read = contents(stream, self.file)
+                return mark.starts_text(read) and self._may_follow(mark, read)
+            rest = self._stored(stream, mark.end).read
+            return (
+                mark.starts_file(stream, self.file, self.tracking.is_exact)
+                and self._may_follow(mark, rest)
+                and (self.file.size == mark.end or self._can_be_cut(stream))
+            )
+
+    def advance(self, earlier: Mark | None) -> Advance:
+        """What it holds beyond the mark that it continues."""
+        size, start = self.file.size, earlier.end if earlier else 0
+        if earlier and self.is_untouched(earlier) and earlier.end == size:
+            return Advance(earlier._replace(path=self.file.path))
+        mark = Mark(
+            self.file.path,
+            self.partition,
+            self.layout,
+            self.facts,
+            stamp_of(self.file),
+            self.age < _COARSEST_CLOCK,
+            size,
+        )
+        if not self.text:
+            return Advance(mark, (None,))
+        with open_listed(self.file, may_grow=True) as stream:
+            if self.is_compressed:
+                is_grown = earlier is not None and earlier.can_grow and self._is_longer(stream, start)
+                added = (TextRange(start, None),) if is_grown else () if earlier else (None,)
+                return Advance(self._hashed(mark, stream, None), added)
+            mark = self._settled(mark, stream, start)
+            unsettled = (TextRange(mark.end, size),) if mark.end < size else ()
+            if not mark.end:
+                return Advance(None, (), (None,))
+            if earlier and mark.end == start:
+                mark = mark._replace(is_mid_record=earlier.is_mid_record, can_grow=earlier.can_grow)
+            new = None if (start, mark.end) == (0, size) else TextRange(start, mark.end)
+            added = (new,) if mark.end > start else ()
+            return Advance(self._hashed(mark, stream, earlier), added, unsettled)
+
+    def _settled(self, mark: Mark, stream: BinaryIO, start: int) -> Mark:
+        """The mark, ending where nothing that is appended can change an earlier row."""
+        assert self.text
+        size, tracking = self.file.size, self.tracking
+        ends_line = self._stored(stream, size - 1).read() == b"\n"
+        if not self._can_be_cut(stream):
+            is_unfinished = size <= HEAD_SIZE and b"\n" not in self.heads[0]
+            waits = is_unfinished and not (tracking.settles_all or start)
+            return mark._replace(end=0) if waits else mark
+        end = max(self.text.record_start(stream, self.file, size) or 0, start)
+        is_quiet = time.time() - self.file.modified_ns / 1e9 >= tracking.patience
+        if end < size and (tracking.settles_all or (ends_line and is_quiet)):
+            return mark._replace(can_grow=ends_line, is_mid_record=True)
+        return mark._replace(end=end, can_grow=True)
+
+    def _hashed(self, mark: Mark, stream: BinaryIO, confirmed: Mark | None) -> Mark:
+        digests = digests_up_to(stream, self.file, mark.end, confirmed)
+        return mark._replace(head=head_digest(self.heads[0], mark.end), digests=digests)
+
+    def _may_follow(self, mark: Mark, rest: Read) -> bool:
+        """Whether the text after the mark leaves the last row before it as it was."""
+        assert self.text
+        if not (following := rest(_LONGEST_FIRST_LINE)):
+            return True
+        if not (mark.can_grow and mark.is_mid_record and self.tracking.is_exact):
+            return mark.can_grow
+        return self.text.starts_record(following[: following.find(b"\n") + 1])
+
+    def _can_be_cut(self, stream: BinaryIO) -> bool:
+        assert self.text
+        return not codec_in(stream, self.file.path) and self.text.can_resume(stream, self.file)
+
+    def _is_longer(self, stream: BinaryIO, size: int) -> bool:
+        read = contents(stream, self.file)
+        while size >= 0 and (data := read(1 << 20)):
+            size -= len(data)
+        return size < 0
+
+    def _stored(self, stream: BinaryIO, start: int = 0) -> ByteRange:
+        return ByteRange(stream, self.file, start, self.file.size)
