@@ -21,7 +21,7 @@ def failing(
     `when` takes the result and then the arguments. By default it finds a NULL result of arguments
     that are not NULL. `message` takes the arguments of the first such row, as Python values.
     """
-    fails = when or _is_lost
+    fails = when or is_lost
 
     def checked(*columns: pl.Series) -> pl.Series:
         rows = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
@@ -38,5 +38,5 @@ def failing(
     return replace(bound, lower=lower, may_fail=True, plain=False, attempt=attempt)
 
 
-def _is_lost(result: pl.Expr, *arguments: pl.Expr) -> pl.Expr:
+def is_lost(result: pl.Expr, *arguments: pl.Expr) -> pl.Expr:
     return pl.all_horizontal(result.is_null(), *(each.is_not_null() for each in arguments))

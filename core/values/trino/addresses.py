@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import socket
 from contextlib import suppress
 
 import polars as pl
@@ -53,8 +54,8 @@ def uuid_of_bytes(data: pl.Expr) -> pl.Expr:
 
 
 def _packed(text: str) -> bytes | None:
-    with suppress(ValueError):
-        return _mapped(ipaddress.ip_address(text).packed)
+    with suppress(OSError, ValueError):
+        return _mapped(socket.inet_pton(socket.AF_INET6 if ":" in text else socket.AF_INET, text))
     return None
 
 

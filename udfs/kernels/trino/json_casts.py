@@ -13,6 +13,9 @@ import polars as pl
 
 from warre.core.frames.batch_kernels import over_values
 from warre.core.types.data_types import (
+    BIGINT,
+    INT,
+    STRING,
     BOOLEAN,
     FLOATS,
     INTEGERS,
@@ -38,6 +41,11 @@ from warre.udfs.kernels.trino.json_documents import (
 
 TRUTH_WORDS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
+_PLAIN_ITEMS: dict[DataType, str] = {
+    STRING: r'"[^"\\\x00-\x1f]*"',
+    INT: "(?:0|-?[1-9][0-9]{0,8})",
+    BIGINT: "(?:0|-?[1-9][0-9]{0,17})",
+}
 _EXACT = Context(prec=80, rounding=ROUND_HALF_UP)
 _INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
 _NUMBER = re.compile(r"[+-]?(?:NaN|Infinity|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)")
@@ -60,7 +68,16 @@ def is_plain(data_type: DataType) -> bool:
 
 
 def from_json(text: pl.Expr, target: DataType) -> pl.Expr:
-    return over_values(partial(_read, target), [text], polars_type(target))
+    """Polars converts the values of a few plain shapes, and Python the rest."""
+    dtype, read = polars_type(target), partial(_read, target)
+    is_array = isinstance(target, ArrayType)
+    item = _PLAIN_ITEMS.get(target.element if isinstance(target, ArrayType) else target)
+    if item is None:
+        return over_values(read, [text], dtype)
+    has_shape = text.str.contains(rf"^\[(?:{item}(?:,{item})*)?\]$" if is_array else f"^{item}$")
+    plain, rest = pl.when(has_shape).then(text), pl.when(~has_shape).then(text)
+    quickly = plain.str.json_decode(dtype) if is_array else plain.str.strip_chars('"').cast(dtype)
+    return pl.coalesce(quickly, over_values(read, [rest], dtype))
 
 
 def scientific(number: float) -> str:

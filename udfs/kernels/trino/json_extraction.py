@@ -14,10 +14,11 @@ from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import map_distinct
 from warre.core.frames.sizes import slices_of
 from warre.core.scanning.start_up import BY_PYTHON, is_worth_scanning
-from warre.udfs.kernels.trino.json_documents import ABSENT, scalar_text, value_at
+from warre.udfs.kernels.trino.json_documents import ABSENT, scalar_text, value_at, written
 
 _STEP = re.compile(r'\.([\w:]+)|\[(\w+)\]|\["((?:[^"\\]|\\["\\])*)"\]')
 _BLANK = re.compile(r"[ \t\r\n]*")
+_COMPACT = re.compile(r'(?:"[^"\\]*+"|[][{}:,0-9]++|true|false|null)++')
 _BLOCK_SIZE = 8 << 20
 
 
@@ -34,11 +35,24 @@ def path_steps(path: str) -> list[str]:
 def found_at(steps: Sequence[str], text: str) -> Any:
     """The value, or ABSENT. As in Trino, the text may be cut off or invalid after that value."""
     with suppress(ValueError, IndexError):
-        offset = _skip(text, 0)
-        for step in steps:
-            offset = _member(text, offset, step)
-        return value_at(text, offset)[0]
+        return value_at(text, _start_of(steps, text))[0]
     return ABSENT
+
+
+def json_at(steps: Sequence[str], text: str) -> str | None:
+    """The JSON text of that value. Most of a log's is already as it would be written."""
+    with suppress(ValueError, IndexError, RecursionError):
+        start = _start_of(steps, text)
+        value, end = value_at(text, start)
+        return text[start:end] if _COMPACT.fullmatch(text, start, end) else written(value)
+    return None
+
+
+def _start_of(steps: Sequence[str], text: str) -> int:
+    offset = _skip(text, 0)
+    for step in steps:
+        offset = _member(text, offset, step)
+    return offset
 
 
 def scalars_at(steps: Sequence[str], texts: pl.Series) -> pl.Series:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial
@@ -34,7 +34,7 @@ from warre.udfs.kernels.trino.json_documents import (
     scalar_text,
     written,
 )
-from warre.udfs.kernels.trino.json_extraction import found_at, path_steps, scalars_at
+from warre.udfs.kernels.trino.json_extraction import found_at, json_at, path_steps, scalars_at
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import LONG, STRICT_TEXT, Parameter, cast_to, kept, parameters
 
@@ -96,25 +96,23 @@ def json_extract_scalar(call: Invocation) -> Scalar:
 )
 def json_extract(call: Invocation) -> Scalar:
     """The JSON value at a path, or NULL."""
-    return _at_path(call, JSON, written)
+    return _at_path(call, JSON, json_at)
 
 
 @scalar("json_size", "json_size(json, path)", Example("json_size('[[1, 2]]', '$[0]')", "2"))
 def json_size(call: Invocation) -> Scalar:
     """How many members the object or array at a path has. Any other value has none."""
-    return _at_path(call, BIGINT, lambda value: len(value) if isinstance(value, list | dict) else 0)
+
+    def size(steps: Sequence[str], text: str) -> int | None:
+        value = found_at(steps, text)
+        return None if value is ABSENT else len(value) if isinstance(value, list | dict) else 0
+
+    return _at_path(call, BIGINT, size)
 
 
-def _at_path(call: Invocation, result: DataType, answer: Callable[[Any], object]) -> Scalar:
+def _at_path(call: Invocation, result: DataType, answer: Callable[..., object]) -> Scalar:
     def lower(text: pl.Expr, path: str) -> pl.Expr:
-        steps = path_steps(path)
-
-        def of_document(document: str) -> object:
-            with suppress(RecursionError):
-                return None if (value := found_at(steps, document)) is ABSENT else answer(value)
-            return None
-
-        return over_values(of_document, [text], polars_type(result))
+        return over_values(partial(answer, path_steps(path)), [text], polars_type(result))
 
     return specialized(call, parameters(call, _DOCUMENT, STRICT_TEXT), result, lower, on=[1])
 

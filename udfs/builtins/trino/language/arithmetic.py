@@ -21,10 +21,10 @@ from warre.core.types.data_types import (
     is_numeric,
     polars_type,
 )
-from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.binding import Attempt, Invocation, Scalar
 from warre.udfs.builtins.operators import arithmetic as hive
 from warre.udfs.kernels import decimal_arithmetic as exact
-from warre.udfs.kernels.failures import failing
+from warre.udfs.kernels.failures import failing, is_lost
 from warre.udfs.kernels.floats import varying_with
 from warre.udfs.kernels.overflow import overflow_fails
 from warre.udfs.kernels.trino.time_arithmetic import bind_time_operator
@@ -33,6 +33,7 @@ from warre.udfs.signatures import kept, parameters, unified
 
 DecimalRule = Callable[[DecimalType, DecimalType], exact.Operation]
 
+_RING = {"+": pl.Expr.add, "-": pl.Expr.sub, "*": pl.Expr.mul}
 _NUMBER = kept("number", is_numeric, INT)
 
 share(__name__, "negative positive")
@@ -80,7 +81,7 @@ def _operator(call: Invocation, plain: Binder[Scalar], rule: DecimalRule) -> Sca
     types = parameters(call, _NUMBER, _NUMBER)
     if not isinstance(unified(call, types), DecimalType):
         arguments = (replace(a, type=type_) for a, type_ in zip(call.arguments, types, strict=True))
-        return plain(replace(call, arguments=tuple(arguments)))
+        return _with_attempt(call.name, plain(replace(call, arguments=tuple(arguments))))
     operation = rule(*map(as_decimal, types))
     return Scalar(
         (operation.left, operation.right),
@@ -88,6 +89,18 @@ def _operator(call: Invocation, plain: Binder[Scalar], rule: DecimalRule) -> Sca
         partial(exact.computed, call, operation),
         may_fail=not operation.fits and overflow_fails(call),
     )
+
+
+def _with_attempt(name: str, bound: Scalar) -> Scalar:
+    """Tells TRY the rows on which integers overflow, so that it need not search for them."""
+    if not (bound.may_fail and name in _RING):
+        return bound
+
+    def lower(a: pl.Expr, b: pl.Expr) -> pl.Expr:
+        wide = _RING[name](a.cast(pl.Int128), b.cast(pl.Int128))
+        return wide.cast(polars_type(bound.result), strict=False)
+
+    return replace(bound, attempt=Attempt(lower, is_lost))
 
 
 def _multiplication(left: DecimalType, right: DecimalType) -> exact.Operation:
