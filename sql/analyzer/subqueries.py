@@ -48,7 +48,8 @@ def bind_subquery(node: exp.Expr, bind: Callable[[exp.Expr], Expr], context: Con
     correlation = _Correlation(bind)
     plan = context.plan_query(query, replace(context, outer=correlation.parameter)).plan
 
-    if kind is SubqueryKind.SCALAR and plan.columns[1:] and context.dialect.trino_grammar:
+    is_one_value = kind is not SubqueryKind.EXISTS and len(operands) <= 1
+    if is_one_value and plan.columns[1:] and context.dialect.trino_grammar:
         row = context.builder.call("struct", plan.columns)
         plan = Project(plan, {Column("row", row.type): row})
     wanted = len(operands) or 1

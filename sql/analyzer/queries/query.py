@@ -48,7 +48,10 @@ def plan_query(query: exp.Expr, context: Context) -> Relation:
 
 
 def with_ctes(statement: exp.Expr, context: Context) -> Context:
-    """The context in which the statement's WITH queries can be named, by one another too."""
+    """The context in which the statement's WITH queries can be named, by one another too.
+
+    In Trino, each can name only those before it.
+    """
     if not (clause := statement.args.get("with_")):
         return context
     ctes = dict(context.ctes)
@@ -59,7 +62,8 @@ def with_ctes(statement: exp.Expr, context: Context) -> Context:
         if name.name in names:
             raise context.error(name, f"WITH defines {name.name!r} twice")
         names.add(name.name)
-        ctes[name.name] = _Cte(node, inside, context, bool(may_recur)).use
+        sees = replace(context, ctes=dict(ctes)) if context.dialect.trino_grammar else inside
+        ctes[name.name] = _Cte(node, sees, context, bool(may_recur)).use
     return inside
 
 

@@ -84,6 +84,8 @@ def bind_frame(node: exp.WindowSpec | None, key_types: Sequence[DataType], binde
         and first > last
         and (has_one_unit or first * last <= 0)
     ):
+        if context.dialect.trino_grammar:
+            return Frame(_MOST_ROWS, _MOST_ROWS)  # it holds no row
         raise SemanticError(f"the frame {frame} starts after it ends")
     if has_distance:
         _check_measurable(key_types, context.dialect)

@@ -133,9 +133,13 @@ def _using(
                 value = context.builder.call("coalesce", pair)
             else:
                 value = pair[1] if kind is JoinKind.RIGHT else pair[0]
+            if context.dialect.trino_grammar:
+                value = context.builder.cast(value, context.builder.call("coalesce", pair).type)
         merged[name.name] = ScopeColumn((), name.name, value)
+    is_virtual = context.dialect.trino_grammar  # there `t.*` leaves the keys out
     rest = (
-        replace(e, hidden=True) if e.name in merged else e for e in left.entries + right.entries
+        replace(e, hidden=True, virtual=is_virtual) if e.name in merged else e
+        for e in left.entries + right.entries
     )
     return conjunction(tests), Scope((*merged.values(), *rest))
 

@@ -16,6 +16,7 @@ from warre.core.types.data_types import (
     INTEGERS,
     STRING,
     VOID,
+    CharType,
     DataType,
     is_complex,
     is_numeric,
@@ -54,6 +55,7 @@ class TrinoBuilder(ExpressionBuilder):
                 is_equal = self.call("=", arguments)
                 return self.call("case", [is_equal, Literal(None, VOID), value])
             case "like", [text, pattern]:
+                text = self.cast(text, STRING) if isinstance(text.type, CharType) else text
                 return self._like(text, pattern)
             case _, [time] if name in _SHOW_DIGITS and (digits := digits_of(time)) is not None:
                 arguments = [time, Literal(digits, INT)]

@@ -79,7 +79,10 @@ class TrinoGrammar(TrinoCalls):
     def _uncorrelated_table(self) -> exp.Expr:
         if self._at_word("JSON_TABLE", "TABLE") and self._next.token_type is TokenType.L_PAREN:
             raise self._unsupported(f"{self._curr.text.upper()}(...) in FROM")
-        table = super()._uncorrelated_table()
+        token, table = self._curr, super()._uncorrelated_table()
+        if isinstance(table, exp.From) and (alias := self._table_alias()):
+            rows = exp.Select(expressions=[exp.Star()], from_=table)
+            table = placed(exp.Subquery(this=rows, alias=alias), token)
         if self._at(TokenType.TABLE_SAMPLE):
             if not isinstance(table, exp.Table):
                 raise self._unsupported("TABLESAMPLE of a subquery")

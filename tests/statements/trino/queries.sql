@@ -243,3 +243,16 @@ SELECT CAST(x AS varchar) FROM (VALUES REAL '1e10', REAL '-0.0', REAL '123456.7'
 --| 1.0E10
 --| -0E0
 --| 1.234567E5
+
+SELECT t.*, u.*, k FROM (VALUES (1, 'a')) t(k, v) JOIN (VALUES (1.0, 'b')) u(k, w) USING (k);
+--| a	b	1.0
+
+WITH b AS (SELECT 1 x) SELECT * FROM (WITH a AS (TABLE b), b AS (SELECT 2 x) SELECT * FROM a);
+--| 1
+
+SELECT c.q FROM ((VALUES 1) a(x) CROSS JOIN (VALUES 2) b(y)) c(p, q) WHERE ROW(p, q) IN (SELECT 1, 2);
+--| 2
+
+SELECT count(a) OVER (ORDER BY a RANGE BETWEEN 1 PRECEDING AND 2 PRECEDING) FROM (VALUES 1, 2) t(a);
+--| 0
+--| 0

@@ -14,11 +14,11 @@ import polars as pl
 from warre.core.frames.batch_kernels import over_values
 from warre.core.types.data_types import (
     BIGINT,
-    INT,
-    STRING,
     BOOLEAN,
     FLOATS,
+    INT,
     INTEGERS,
+    STRING,
     ArrayType,
     DataType,
     DecimalType,

@@ -12,8 +12,8 @@ from warre.core.java.joda_parsing import read_clocks, read_iso_dates, read_iso_t
 from warre.core.java.joda_patterns import Parts, joda_parts, mysql_parts, offset_text, print_times
 from warre.core.types.coercion import DATETIMES
 from warre.core.types.data_types import DATE, INT, STRING, TIMESTAMP
-from warre.core.types.trino_types import ZONED
-from warre.core.values.trino.time_text import clock_text
+from warre.core.types.trino_types import DEFAULT_DIGITS, ZONED
+from warre.core.values.trino.time_text import clock_text, rounded
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.failures import failing
 from warre.udfs.kernels.specializing import specialized
@@ -51,7 +51,11 @@ def _printing(call: Invocation, parts_of: Callable[[str], Parts]) -> Scalar:
             isinstance(p, DateField) and p.letter in "zZ" for p in parts
         ):
             raise SemanticError(f"the pattern {pattern!r} shows a zone, but a {types[0]} has none")
-        return read_clock(call, types[0], STRING, lambda c: print_times(c.utc, parts, c.zone))(time)
+
+        def printed(clock: Clock) -> pl.Expr:
+            return print_times(rounded(clock.utc, DEFAULT_DIGITS), parts, clock.zone)
+
+        return read_clock(call, types[0], STRING, printed)(time)
 
     return specialized(call, types, STRING, lower, on=[1])
 
