@@ -28,6 +28,7 @@ from warre.sql.parser.script import statement_spans
 T = TypeVar("T")
 
 _PAGE = Path(__file__).with_name("page")
+_PAGE_FILE = r"/((?:uplot/)?\w+(?:\.\w+)+|)"
 _CSV = Style("csv2", header=True, null="")
 _LONGEST_USER = 256
 _SECONDS_FOR_A_QUICK_QUERY = 0.2
@@ -57,7 +58,7 @@ def application(
             (r"/api/queries/(\w+)/cancel", _Cancel),
             (r"/api/queries/(\w+)/ticket", _Ticket),
             (r"/downloads/([\w-]+)", _Download),
-            (r"/(\w+\.\w+|)", _Page, {"path": str(_PAGE), "default_filename": "index.html"}),
+            (_PAGE_FILE, _Page, {"path": str(_PAGE), "default_filename": "index.html"}),
         ],
         default_handler_class=_Missing,
         log_function=lambda _: None,

@@ -1,7 +1,10 @@
+import shutil
 from contextlib import closing
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from support.console_page import sign_in
 from warre.guards.confinement import Confinement
 from warre.server.console import Console
 from warre.server.passwords import SharedPassword
@@ -38,3 +41,35 @@ def console(service):
 def endless():
     """A query that runs until it is cancelled."""
     return "SELECT max(md5(concat(a.n, b.n))) FROM numbers a CROSS JOIN numbers b"
+
+
+@pytest.fixture(scope="module")
+def tab():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("these tests need chromium on the PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
+
+
+@pytest.fixture
+def page(tab, console, request):
+    """Signed in as a user with no history. A script's error or an outside request fails a test."""
+    faults = []
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "request": lambda sent: sent.url.startswith(console.url) or faults.append(sent.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.goto(console.url)
+    tab.get_by_label("User").fill(request.node.name)
+    sign_in(tab, "secret")
+    expect(tab.locator("#sql")).to_be_focused()
+    yield tab
+    tab.evaluate("sessionStorage.clear()")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert faults == []

@@ -1,61 +1,11 @@
 """The page, in headless Chromium."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="these tests need chromium on the PATH")
-
-
-@pytest.fixture(scope="module")
-def tab():
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags).new_page()
-
-
-@pytest.fixture
-def page(tab, console, request):
-    """Signed in as a user with no history. A script's error or an outside request fails a test."""
-    faults = []
-    listeners = {
-        "pageerror": lambda error: faults.append(error),
-        "request": lambda sent: sent.url.startswith(console.url) or faults.append(sent.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    tab.goto(console.url)
-    tab.get_by_label("User").fill(request.node.name)
-    sign_in(tab, "secret")
-    expect(tab.locator("#sql")).to_be_focused()
-    yield tab
-    tab.evaluate("sessionStorage.clear()")
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert faults == []
-
-
-def sign_in(page, password):
-    page.get_by_label("Password").fill(password)
-    page.keyboard.press("Enter")
-
-
-def run(page, sql):
-    page.fill("#sql", sql)
-    page.keyboard.press("Control+Shift+Enter")
-
-
-def cells(page):
-    return page.locator("#result td")
-
-
-def show(page, tab):
-    page.get_by_role("tab", name=tab).click()
+from support.console_page import cells, run, show, sign_in
 
 
 def test_a_reload_keeps_the_draft_and_signing_out_ends_all(page):
@@ -130,10 +80,7 @@ def test_a_result_has_a_chart_a_csv_stages_and_rejects(page):
     assert download.value.path().read_text() == "name,pages\nann,3\nbob,\ncy,6\n"
 
     show(page, "Chart")
-    bars = page.locator("#chart rect")
-    expect(bars).to_have_text(["ann\npages: 3", "cy\npages: 6"])
-    short, tall = (bar.bounding_box()["height"] for bar in bars.all())
-    assert tall == pytest.approx(2 * short, abs=1)
+    expect(page.locator("#chart :is(dt, dd)")).to_have_text(["ann", "3", "bob", "NULL", "cy", "6"])
 
     show(page, "Stages")
     expect(page.locator(".stage").first).to_contain_text("scan visits")
