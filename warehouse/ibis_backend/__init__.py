@@ -1,0 +1,1 @@
+"""The back end of Ibis, which needs the `ibis` extra."""
