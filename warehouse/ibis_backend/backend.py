@@ -27,9 +27,9 @@ from warre.ibis_backend.functions import annotated_function
 from warre.ibis_backend.results import conformed_batches, pandas_frame
 from warre.ibis_backend.statements import (
     as_table,
+    file_source,
     filled_columns,
     listed,
-    literal,
     merge,
     quoted,
     table_definition,
@@ -58,6 +58,7 @@ class Backend(SupportsTempTables, SQLBackend, CanCreateDatabase, HasCurrentDatab
         chosen = {TIME_ZONE.key: "UTC", **(settings or {}), SUBSTITUTE_VARIABLES.key: False}
         self.con = warre.connect(path, chosen, dialect="trino")
         self._memtables.clear()
+        self._hidden_tables: dict[str, str] = {}  # their databases, by name
         self._functions: set[type] = set()
         try:
             if database:
@@ -92,9 +93,8 @@ class Backend(SupportsTempTables, SQLBackend, CanCreateDatabase, HasCurrentDatab
     ) -> pa.RecordBatchReader:
         table = expr.as_table()
         rows = self.raw_sql(self._prepared(table, params=params, limit=limit))
-        schema = table.schema().to_pyarrow()
-        batches = conformed_batches(rows, schema, chunk_size)
-        return pa.RecordBatchReader.from_batches(schema, batches)
+        batches = conformed_batches(rows, table, chunk_size)
+        return pa.RecordBatchReader.from_batches(table.schema().to_pyarrow(), batches)
 
     def execute(self, expr: ibis.Expr, /, **options: Any) -> Any:
         table = expr.as_table()
@@ -103,11 +103,21 @@ class Backend(SupportsTempTables, SQLBackend, CanCreateDatabase, HasCurrentDatab
 
     def _prepared(self, table: ibis.Table, **options: Any) -> str:
         """The query for an expression, once the session has its frames and functions."""
+        self._drop_unused_tables()
         self._run_pre_execute_hooks(table)
         return self.compile(table, **options)
 
     def _register_in_memory_table(self, op: ops.InMemoryTable) -> None:
         self.con.register(op.name, op.data.to_pyarrow(op.schema))
+        self._hidden_tables[op.name] = self.current_database
+
+    def _drop_cached_table(self, name: str) -> None:
+        """The garbage collector may call this in the middle of a statement, so it waits."""
+        self._hidden_tables[name] = self.current_database
+
+    def _drop_unused_tables(self) -> None:
+        for name in self._hidden_tables.keys() - {memtable.name for memtable in self._memtables}:
+            self.drop_table(name, database=self._hidden_tables.pop(name), force=True)
 
     def _register_udfs(self, expr: ibis.Expr) -> None:
         for call in expr.op().find(ops.ScalarUDF):
@@ -124,7 +134,7 @@ class Backend(SupportsTempTables, SQLBackend, CanCreateDatabase, HasCurrentDatab
 
     def list_tables(self, *, like: str | None = None, database: str | None = None) -> list[str]:
         query = f"SHOW TABLES IN {quoted(database or self.current_database)}"
-        return self._filter_with_like(self._first_column(query), like)
+        return self._filter_with_like({*self._first_column(query)} - {*self._hidden_tables}, like)
 
     def _first_column(self, query: str) -> list[str]:
         return [row[0] for row in self.raw_sql(query).fetchall()]
@@ -148,21 +158,25 @@ class Backend(SupportsTempTables, SQLBackend, CanCreateDatabase, HasCurrentDatab
     def sql(self, query: str, /, **options: Any) -> ibis.Table:
         return super().sql(query.strip().removesuffix(";"), **options)
 
-    def read_csv(self, path: Path, /, *, table_name: str | None = None, **options: Any) -> Any:
-        return self._read("read_csv", path, table_name, options)
-
-    def read_json(self, path: Path, /, *, table_name: str | None = None, **options: Any) -> Any:
-        return self._read("read_json", path, table_name, options)
-
-    def read_parquet(self, path: Path, /, *, table_name: str | None = None, **options: Any) -> Any:
-        return self._read("read_parquet", path, table_name, options)
-
-    def _read(
-        self, reader: str, path: Path, name: str | None, options: Mapping[str, object]
+    def read_csv(
+        self,
+        path: Path,
+        /,
+        *,
+        table_name: str | None = None,
+        header: bool | None = None,
+        delim: str | None = None,
     ) -> ibis.Table:
-        name = name or gen_name(reader)
-        named = (f"{quoted(key)} = {literal(value)}" for key, value in options.items())
-        source = f"{reader}({', '.join([literal(os.fspath(path)), *named])})"
+        return self._read("read_csv", path, table_name, header=header, delim=delim)
+
+    def read_json(self, path: Path, /, *, table_name: str | None = None) -> ibis.Table:
+        return self._read("read_json", path, table_name)
+
+    def read_parquet(self, path: Path, /, *, table_name: str | None = None) -> ibis.Table:
+        return self._read("read_parquet", path, table_name)
+
+    def _read(self, reader: str, path: Path, name: str | None, **options: object) -> ibis.Table:
+        name, source = name or gen_name(reader), file_source(reader, os.fspath(path), **options)
         self.raw_sql(f"CREATE OR REPLACE TEMPORARY VIEW {quoted(name)} AS SELECT * FROM {source}")
         return self.table(name)
 

@@ -15,7 +15,9 @@ from ibis.formats.pandas import PandasData
 from warre.dbapi.rows import Rows
 
 
-def conformed_batches(rows: Rows, schema: pa.Schema, most_rows: int) -> Iterator[pa.RecordBatch]:
+def conformed_batches(rows: Rows, table: ibis.Table, most_rows: int) -> Iterator[pa.RecordBatch]:
+    """Holding the expression keeps the tables of its frames while they are read."""
+    schema = table.schema().to_pyarrow()
     with closing(rows):
         for batch in rows.batches():
             columns = list(map(_conformed, batch.columns, schema.types))

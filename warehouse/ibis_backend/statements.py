@@ -11,7 +11,7 @@ import sqlglot as sg
 
 from warre.catalog.model import Table
 from warre.ibis_backend.data_types import warre_type
-from warre.sql.quoting import type_text
+from warre.sql.quoting import quoted_name, type_text
 
 
 def as_table(rows: Any, schema: Any = None) -> ibis.Table:
@@ -48,14 +48,20 @@ def _column(name: str, dtype: Any) -> str:
 
 
 def quoted(*parts: str | None) -> str:
-    return ".".join(sg.to_identifier(part, quoted=True).sql("trino") for part in parts if part)
+    """Backquotes mean the same in Hive's statements and in Trino's. Double quotes do not."""
+    return ".".join(quoted_name(part) for part in parts if part)
 
 
 def listed(names: Sequence[str]) -> str:
     return ", ".join(map(quoted, names))
 
 
-def literal(value: object) -> str:
+def file_source(reader: str, path: str, **options: object) -> str:
+    named = (f"{name} = {_literal(value)}" for name, value in options.items() if value is not None)
+    return f"{reader}({', '.join([_literal(path), *named])})"
+
+
+def _literal(value: object) -> str:
     return sg.exp.convert(value).sql("trino")
 
 

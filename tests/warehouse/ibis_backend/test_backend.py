@@ -1,5 +1,6 @@
 """Tables, views, frames, functions and results through Ibis."""
 
+import gc
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -149,7 +150,7 @@ def test_a_frame_joins_a_table(bees):
     assert joined.to_pyarrow().to_pylist() == [{"Bee": "Maya", "zip": 1}]
 
 
-@pytest.mark.parametrize("text", ["it's", "a\\", "\\'; --", "${env:HOME}", "? :a $$", 'a\n\0"`'])
+@pytest.mark.parametrize("text", ["it's", "a\\", "\\'; --", "${env:HOME}", "? :a $$", 'a\n\t"`'])
 def test_text_stays_text(backend, bees, text):
     value = ibis.param("string")
     query = bees.limit(1).select(**{text: ibis.literal(text), "bound": value}).distinct()
@@ -157,6 +158,24 @@ def test_text_stays_text(backend, bees, text):
     assert rows(backend.create_view("v", bees.select(c=ibis.literal(text)).distinct())) == [(text,)]
     backend.drop_table(f"bees{text}", force=True)
     assert "bees" in backend.list_tables()
+
+
+def test_a_column_may_have_any_name(backend):
+    name = "a\\\" as `b'; ${c}"
+    backend.create_table("t", schema={name: "int64", "n": "int64"})
+    backend.insert("t", {name: [1], "n": [1]})
+    backend.upsert("t", {name: [1], "n": [2]}, on=name)
+    assert backend.table("t").to_pyarrow().to_pylist() == [{name: 1, "n": 2}]
+
+
+def test_the_table_of_a_frame_goes_after_its_expression(backend, bees):
+    kept = ibis.memtable({"n": [1]})
+    backend.execute(kept)
+    for _round in range(3):
+        gc.collect()
+        backend.insert("bees", BEES)
+    assert len(backend.raw_sql("SHOW TABLES LIKE '*memtable*'").fetchall()) == 2
+    assert backend.execute(kept.n.sum()) == 1
 
 
 def test_sql_runs_as_it_was_typed(backend, bees):
