@@ -49,7 +49,9 @@ class ListedFile:
 
     @cached_property
     def facts(self) -> str:
-        return repr(self.format.file_facts(self.file)) if isinstance(self.format, TextFormat) else ""
+        return (
+            repr(self.format.file_facts(self.file)) if isinstance(self.format, TextFormat) else ""
+        )
 
     @cached_property
     def heads(self) -> tuple[bytes, bytes]:
@@ -107,7 +109,9 @@ class ListedFile:
             return Advance(mark, (None,))
         with open_listed(self.file, may_grow=True) as stream:
             if self.is_compressed:
-                is_grown = earlier is not None and earlier.can_grow and self._is_longer(stream, start)
+                is_grown = (
+                    earlier is not None and earlier.can_grow and self._is_longer(stream, start)
+                )
                 added = (TextRange(start, None),) if is_grown else () if earlier else (None,)
                 return Advance(self._hashed(mark, stream, None), added)
             mark = self._settled(mark, stream, start)

@@ -12,7 +12,14 @@ from warre.catalog.model import Table, TableColumn
 from warre.storage.interface.changes import Point, Tracking
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import ScanRequest, SplitSizing
-from warre.storage.interface.source import Changes, FileStatistics, Snapshot, Split, ValueCounts, ValueRange
+from warre.storage.interface.source import (
+    Changes,
+    FileStatistics,
+    Snapshot,
+    Split,
+    ValueCounts,
+    ValueRange,
+)
 from warre.storage.read import statistics
 from warre.storage.read.analyzed import AnalyzedSample
 from warre.storage.read.splits import plan_splits

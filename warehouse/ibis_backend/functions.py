@@ -28,7 +28,7 @@ def annotated_function(call: ops.ScalarUDF) -> Callable[..., Any]:
         return function(*arguments)
 
     def annotation(dtype: Any) -> Any:
-        spelled: Any = Annotated[taken_as, type_text(warre_type(dtype))]  # type: ignore[valid-type]
+        spelled: Any = Annotated[taken_as, type_text(warre_type(dtype))]
         return spelled | None if takes_nulls else spelled
 
     declared = call.__signature__.parameters
