@@ -13,9 +13,11 @@ from warre.catalog.functions import FunctionCatalog
 from warre.catalog.identity import Identity
 from warre.catalog.journal import JournalRecords
 from warre.catalog.model import Database, Partition, PartitionValues, Table, TableName, Tombstone
+from warre.catalog.schedules import ScheduleRecords
 from warre.catalog.snapshots import Snapshot
 from warre.catalog.statistics import Statistics
 from warre.catalog.trash import TrashRecords
+from warre.catalog.user_texts import UserTexts
 from warre.catalog.written_files import WrittenFiles
 from warre.core.errors import Conflict
 
@@ -28,6 +30,8 @@ class Metastore:
         self.functions = FunctionCatalog(backend)
         self.identity = Identity(backend)
         self.journal = JournalRecords(backend)
+        self.schedules = ScheduleRecords(backend)
+        self.user_texts = UserTexts(backend)
         self.trash = TrashRecords(backend, self.table_with_id)
         self.written_files = WrittenFiles(backend)
         self._session = session

@@ -139,5 +139,41 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "INSERT INTO warehouse VALUES (lower(hex(randomblob(16))), '', '', 0)",
         "CREATE TABLE borrowed_folders (folder BLOB PRIMARY KEY, original BLOB NOT NULL)",
+        """CREATE TABLE schedules (
+            id TEXT PRIMARY KEY,
+            name TEXT NOT NULL UNIQUE,
+            owner TEXT,
+            next_at BIGINT,
+            definition TEXT NOT NULL
+        )""",
+        """CREATE TABLE schedule_runs (
+            id TEXT PRIMARY KEY,
+            schedule_id TEXT NOT NULL REFERENCES schedules ON DELETE CASCADE,
+            scheduled_at BIGINT NOT NULL,
+            cause TEXT NOT NULL,
+            state TEXT NOT NULL,
+            attempts INTEGER NOT NULL,
+            scheduler TEXT,
+            started_at DOUBLE PRECISION,
+            committed_at DOUBLE PRECISION,
+            ended_at DOUBLE PRECISION,
+            error TEXT,
+            warnings TEXT
+        )""",
+        "CREATE INDEX runs_by_schedule ON schedule_runs (schedule_id, started_at)",
+        "CREATE INDEX runs_by_state ON schedule_runs (state, schedule_id, scheduled_at)",
+        """CREATE TABLE saved_queries (
+            owner TEXT NOT NULL,
+            name TEXT NOT NULL,
+            text BLOB NOT NULL,
+            PRIMARY KEY (owner, name)
+        )""",
+        """CREATE TABLE past_queries (
+            id TEXT PRIMARY KEY,
+            owner TEXT NOT NULL,
+            submitted_at DOUBLE PRECISION NOT NULL,
+            definition TEXT NOT NULL
+        )""",
+        "CREATE INDEX past_queries_by_owner ON past_queries (owner, submitted_at)",
     ),
 )

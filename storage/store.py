@@ -172,6 +172,16 @@ class Store:
         """A per-table mutex between sessions. It does not block readers or commits."""
         return self._coordinator.turn(table_id, cancellation)
 
+    def announce(self) -> None:
+        """Count as alive for `dead_among`, until this Store is closed or its process dies."""
+        with os_errors(f"write in the warehouse {self.root}"):
+            self._workspace.folder()
+
+    def dead_among(self, sessions: set[str]) -> set[str]:
+        """Those that have ended, of sessions that had announced themselves."""
+        self._tidy()
+        return {session for session in sessions if not self._workspace.has_folder_of(session)}
+
     def pinned(self) -> AbstractContextManager[None]:
         """While inside, no file that is retired from now on is deleted."""
         self.metastore.backend.require_in_place()  # or the pin would make its old folder again

@@ -48,6 +48,10 @@ def main() -> int:
             from warre.command.backup import run_backup
 
             return run_backup(arguments[1:])
+        if arguments := _subcommand_arguments(sys.argv[1:], "scheduler"):
+            from warre.command.scheduler import run_scheduler
+
+            return run_scheduler(arguments[1:])
         options = (parser := _parser()).parse_args()
         if options.deep and options.command != "check":
             parser.error("--deep goes with check")
@@ -87,6 +91,7 @@ def _parser() -> argparse.ArgumentParser:
         "terminal and reads standard input otherwise.",
         epilog="To copy a table from or to another database, see warre import -h and export -h. "
         "To serve Hive's clients and browsers, see warre serve -h. "
+        "To run scheduled queries, see warre scheduler -h. "
         "To back up the warehouse, see warre backup -h.",
         allow_abbrev=False,
     )

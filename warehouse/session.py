@@ -96,7 +96,7 @@ class Session:
     @contextmanager
     def new_statement(self, cancellation: Cancellation | None = None) -> Iterator[None]:
         self.activity.statement = RunningStatement(
-            self.activity.warn, cancellation or Cancellation()
+            self.activity.warn, cancellation or Cancellation(), self.activity.within_commit
         )
         self.activity.job = self.activity.plan = None
         self.user_code.workers.count = self.settings[WORKERS]

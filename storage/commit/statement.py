@@ -19,6 +19,7 @@ class RunningStatement:
 
     warn: Callable[[str], None]
     cancellation: Cancellation = field(default_factory=Cancellation)
+    within_commit: Callable[[], None] = lambda: None  # its writes to the metastore commit too
     kind: str | None = None
     is_committing: bool = False  # it has made its last check for a cancel
     has_taken_effect: bool = False
@@ -29,7 +30,8 @@ class RunningStatement:
         return self.was_interrupted or (self.has_taken_effect and self.cancellation.is_cancelled)
 
     def begin_commit(self) -> None:
-        """Make the last check for a cancellation."""
+        """The last step inside the transaction, with the last check for a cancellation."""
+        self.within_commit()
         self.is_committing = True  # first, so that no signal falls between the two
         if self.cancellation.is_cancelled:
             self.is_committing = False

@@ -10,7 +10,7 @@ from warre.core.errors import Forbidden
 from warre.guards.guard import Guard
 from warre.sql.statements import alterations as alter
 from warre.sql.statements import nodes as sql
-from warre.sql.statements import trash, views
+from warre.sql.statements import schedules, trash, views
 from warre.storage.formats.serdes.python import HOME, PREFIX, READS
 from warre.storage.tables.projection import is_projection_key
 
@@ -34,6 +34,8 @@ _CHECKED_LATER = (
     *(sql.Query, sql.CreateMacro, views.CreateView, views.RebuildMaterializedView),
     *(sql.DescribeTable, sql.DescribeQuery, sql.Summarize, sql.ShowRejects),
     *(sql.SetValue, sql.ShowValue, sql.ShowSettings, trash.RestoreTable),
+    *(schedules.CreateSchedule, schedules.AlterSchedule, schedules.DropSchedule),
+    *(schedules.ExecuteSchedule, schedules.BackfillSchedule, schedules.ShowSchedules),
 )
 _HARMLESS_CHANGES = (
     *(alter.SetBucketing, alter.SetBucketCount, alter.NotSorted, alter.Touch, Owner),

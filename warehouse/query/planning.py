@@ -63,10 +63,14 @@ def query_environment(engine: Engine) -> Environment:
     return replace(environment_of(engine), pivot_values=partial(_rows_of, engine))
 
 
-def environment_of(engine: Engine) -> Environment:
-    now = datetime.now(UTC)
+def current_time(engine: Engine) -> datetime:
     if fixed := engine.settings[FIXED_TIME]:
-        now = fixed.replace(tzinfo=python_zone(engine.settings[TIME_ZONE]))
+        return fixed.replace(tzinfo=python_zone(engine.settings[TIME_ZONE]))
+    return datetime.now(UTC)
+
+
+def environment_of(engine: Engine) -> Environment:
+    now = current_time(engine)
     resources = tuple(engine.user_code.resources)
     function_context = FunctionContext(
         engine.settings, engine.catalog.database, now, resources, engine.user
@@ -80,7 +84,7 @@ def environment_of(engine: Engine) -> Environment:
         user_functions=engine.user_code.visible_functions(),
         functions_for_view=engine.user_code.visible_functions,
         macros=engine.user_code.macros,
-        schema_rows=partial(schema_rows, engine.catalog.metastore),
+        schema_rows=partial(schema_rows, engine.catalog.metastore, engine.user),
         resources=resources,
     )
     return replace(environment, check_code=guard.check_code) if guard else environment

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
+from warre.command.daemons import add_confinement_options
 from warre.command.startup import assignment, load_engine, size_thread_pool
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.settings import MEMORY, TRASH_AGE, Settings
-from warre.guards.confinement import CODE_OPTION, ENVIRONMENT_OPTION, PATH_OPTION
 from warre.server.limits import Limits
 from warre.server.passwords import PASSWORD_VARIABLE, add_user, take_password_from_environment
 
@@ -79,17 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--tls-cert", metavar="FILE", type=Path, help="the server's certificate chain, as PEM")
     add("--tls-key", metavar="FILE", type=Path, help="its private key, unless that file has it")
 
-    add = parser.add_argument_group("what clients may do").add_argument
-    add(
-        PATH_OPTION,
-        dest="paths",
-        metavar="DIR",
-        action="append",
-        default=[],
-        help="read and write files under this folder or s3:// prefix",
-    )
-    add(CODE_OPTION, dest="code", action="store_true", help="run their own scripts and Python")
-    add(ENVIRONMENT_OPTION, dest="environment", action="store_true", help="read ${env:NAME}")
+    add_confinement_options(parser, "what clients may do")
 
     add = parser.add_argument_group("limits").add_argument
     size, time, count = _positive(MEMORY.parse), _positive(TRASH_AGE.parse), _positive(_number)

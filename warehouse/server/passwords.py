@@ -28,6 +28,8 @@ _Entry = tuple[bytes, bytes]  # a salt, and the hash
 class Passwords(Protocol):
     def accepts(self, user: str, password: str) -> bool: ...
 
+    def has_user(self, user: str) -> bool: ...
+
 
 class SharedPassword:
     """Any user name goes with it."""
@@ -37,6 +39,9 @@ class SharedPassword:
 
     def accepts(self, user: str, password: str) -> bool:
         return hmac.compare_digest(hashlib.sha256(_bytes(password)).digest(), self._digest)
+
+    def has_user(self, user: str) -> bool:
+        return True
 
 
 class UsersFile:
@@ -56,6 +61,9 @@ class UsersFile:
         salt, expected = users.get(user, (bytes(_SALT_BYTES), b""))  # a stranger takes as long
         with self._hashing:
             return hmac.compare_digest(_hash(password, salt), expected)
+
+    def has_user(self, user: str) -> bool:
+        return user in _read_users(self._path)
 
 
 def take_password_from_environment() -> str | None:

@@ -6,19 +6,21 @@ import argparse
 import logging
 import resource
 import secrets
-import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from warre.command.daemons import confinement_of, stop_at_a_signal
 from warre.command.startup import noting_new_warehouse
 from warre.core.errors import SemanticError
 from warre.core.settings import Settings
 from warre.display.terminal import write
-from warre.guards.confinement import Confinement
 from warre.locations import warehouse_folder
+from warre.scheduler.claims import Claim
+from warre.scheduler.loop import Scheduler, outcome
+from warre.scheduler.runner import Runner
 from warre.server.console import Console
 from warre.server.errors import Refused
 from warre.server.hive.listener import HiveServer
@@ -28,7 +30,6 @@ from warre.server.passwords import PASSWORD_VARIABLE, Passwords, SharedPassword,
 from warre.server.service import QueryService
 
 _OPEN_FILES = 10_240  # each connection holds several, and many systems start at 1,024 or less
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def serve(
@@ -39,10 +40,10 @@ def serve(
     for secret in filter(None, (options.users, options.tls_key or options.tls_cert)):
         _check_out_of_reach(secret, [warehouse, *map(Path, options.paths)])
     passwords, login = _passwords(options.users, password)
-    confinement = Confinement(tuple(options.paths), options.code, options.environment)
+    confinement = confinement_of(options)
     _allow_many_files()
     logging.basicConfig(format="%(asctime)s %(levelname)s: %(message)s")
-    stop = _stop_at_a_signal()
+    stop = stop_at_a_signal()
     with ExitStack() as parts:
         with noting_new_warehouse(options.warehouse):
             service = QueryService(warehouse, settings.texts, limits, confinement)
@@ -64,6 +65,9 @@ def serve(
             "Password": login,
         }
         write(sys.stderr, "".join(f"{label + ':':13}{text}\n" for label, text in lines.items()))
+        turn = service.admission.turn
+        runner = Runner(warehouse, settings.texts, turn, confinement, passwords.has_user)
+        parts.enter_context(_scheduling(runner, stop))
         stop.wait()
 
 
@@ -90,18 +94,20 @@ def _allow_many_files() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def _stop_at_a_signal() -> threading.Event:
-    """A second signal ends the process at once, which a warehouse survives."""
-    stop = threading.Event()
+@contextmanager
+def _scheduling(runner: Runner, stop: threading.Event) -> Iterator[None]:
+    def log_failure(claim: Claim) -> None:
+        if claim.run.error:
+            logging.getLogger(__name__).error("%r", outcome(claim))
 
-    def on_signal(*_: object) -> None:
-        for number in _STOP_SIGNALS:
-            signal.signal(number, signal.SIG_DFL)
-        stop.set()
-
-    for number in _STOP_SIGNALS:
-        signal.signal(number, on_signal)
-    return stop
+    with closing(Scheduler(runner, log_failure)) as scheduler:
+        thread = threading.Thread(target=scheduler.run_until, args=[stop], name="warre-scheduler")
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
 
 
 @contextmanager

@@ -37,9 +37,10 @@ class QueryService:
         self.limits = limits = limits or Limits()
         self._settings = {**Settings(settings).texts, MEMORY.key: str(limits.least_share)}
         self._confinement = confinement or Confinement()
+        self.admission = Admission(limits)
         self._commons = Commons(
             limits,
-            Admission(limits),
+            self.admission,
             MemoryBudget(limits.result_memory),
             self._open_session,
             self._record,

@@ -19,6 +19,7 @@ class Activity:
         self.inform: Callable[[str], None] = logging.getLogger("warre").warning
         self.prints_rows = False  # results go to a person or to stdout, and never to a program
         self.statement = RunningStatement(warn)  # between statements, the one that ran last
+        self.within_commit: Callable[[], None] = lambda: None  # for each statement that commits
         self.job: Job | None = None  # that statement's latest job
         self.plan: Plan | None = None  # what that job runs
         self.counters: dict[str, int] = {}  # for SHOW COUNTERS, from the last job that had any

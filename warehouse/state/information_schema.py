@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
 
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import (
@@ -19,8 +21,9 @@ from warre.catalog.model import (
 )
 from warre.core.types import data_types
 from warre.core.types.data_types import CharType, DataType, DecimalType, VarcharType
+from warre.state.schedule_views import TIME_COLUMNS, RunRow, ScheduleRow, run_rows, schedule_rows
 
-Row = tuple[str | int | None, ...]
+Row = tuple[Any, ...]
 
 _CATALOG = "default"
 _TABLE = "table_catalog table_schema table_name"
@@ -32,6 +35,12 @@ _NUMBERS = (
     "numeric_precision_radix",
     "numeric_scale",
 )
+_TYPES: dict[str, DataType] = {
+    **dict.fromkeys(_NUMBERS, data_types.INT),
+    **dict.fromkeys(TIME_COLUMNS, data_types.INSTANT),
+    "enabled": data_types.BOOLEAN,
+    "elapsed": data_types.DOUBLE,
+}
 _DIGITS: dict[DataType, int] = dict(zip(data_types.INTEGERS, (3, 5, 10, 19), strict=True))
 _BITS: dict[DataType, int] = {data_types.FLOAT: 24, data_types.DOUBLE: 53}
 _NEVER_NULL = (ConstraintKind.NOT_NULL, ConstraintKind.PRIMARY_KEY)
@@ -39,13 +48,13 @@ _KEYS = (ConstraintKind.PRIMARY_KEY, ConstraintKind.UNIQUE, ConstraintKind.FOREI
 
 
 def schema_view_names() -> list[str]:
-    return sorted(_VIEWS)
+    return sorted(_COLUMNS)
 
 
 def schema_view(name: str) -> Table:
     columns = tuple(
-        TableColumn(number, column, data_types.INT if column in _NUMBERS else data_types.STRING)
-        for number, column in enumerate(_VIEWS[name].columns.split(), start=1)
+        TableColumn(number, column, _TYPES.get(column, data_types.STRING))
+        for number, column in enumerate(_COLUMNS[name], start=1)
     )
     return Table(
         id=name,
@@ -59,8 +68,17 @@ def schema_view(name: str) -> Table:
     )
 
 
-def schema_rows(metastore: Metastore, name: str) -> Sequence[Row]:
-    return list(_VIEWS[name].rows(metastore))
+def schema_rows(metastore: Metastore, client: str | None, name: str) -> Sequence[Row]:
+    """A server's `client` is shown no scheduled queries but their own."""
+    if name in _VIEWS:
+        return list(_VIEWS[name].rows(metastore))
+    rows = schedule_rows if name == "scheduled_queries" else run_rows
+    return [tuple(map(_cell, row._fields, row)) for row in rows(metastore.schedules, client)]
+
+
+def _cell(column: str, value: Any) -> object:
+    is_time = column in TIME_COLUMNS and value is not None
+    return datetime.fromtimestamp(value, UTC) if is_time else value
 
 
 def _schemata(metastore: Metastore) -> Iterator[Row]:
@@ -188,4 +206,9 @@ _VIEWS = {
         _key_column_usage, f"{_CONSTRAINT} {_TABLE} column_name ordinal_position"
     ),
     "check_constraints": _View(_check_constraints, f"{_CONSTRAINT} check_clause"),
+}
+_COLUMNS: dict[str, Sequence[str]] = {
+    **{name: view.columns.split() for name, view in _VIEWS.items()},
+    "scheduled_queries": ScheduleRow._fields,
+    "scheduled_executions": RunRow._fields,
 }

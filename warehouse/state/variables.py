@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from warre.core.errors import Position, SemanticError
 from warre.core.settings import KNOWN, SUBSTITUTE_VARIABLES, Settings
 from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED
+from warre.state.run_variables import is_left_for_a_run
 
 if TYPE_CHECKING:
     from warre.guards.guard import Guard
@@ -87,6 +88,8 @@ class Variables:
 
         def replace(reference: re.Match[str]) -> str:
             nonlocal room
+            if is_left_for_a_run(reference):
+                return reference[0]
             if reference[1].lower() in columns and any(
                 a < reference.start() < b for a, b in templates
             ):
@@ -154,7 +157,7 @@ def _unset_in(statement: str) -> Iterator[re.Match[str]]:
             piece = next(pieces, None)
         kind = piece.lastgroup if piece and piece.start() <= reference.start() else None
         has_own_meaning = kind is not None or reference[1] in groups
-        is_text = kind == "inert" or _NOT_A_NAME.match(reference[1])
+        is_text = kind == "inert" or _NOT_A_NAME.match(reference[1]) or is_left_for_a_run(reference)
         if not is_text and (":" in reference[1] or not has_own_meaning):
             yield reference
 

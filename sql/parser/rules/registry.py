@@ -6,6 +6,7 @@ from warre.sql.parser.rules import (
     databases,
     exports,
     functions,
+    schedules,
     show,
     tables,
     trash,
@@ -22,4 +23,5 @@ RULES = {
     **exports.RULES,
     **copy.RULES,
     **trash.RULES,
+    **schedules.RULES,
 }

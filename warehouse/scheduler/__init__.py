@@ -1,0 +1,1 @@
+"""Runs scheduled queries when they are due."""

@@ -1,0 +1,85 @@
+"""Carries out one run, in a session of its own that has the rights of the schedule's owner."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from warre.catalog.schedules import Run, RunState
+from warre.core.context import Cancellation
+from warre.core.errors import Cancelled, Forbidden, Internal, WarreError
+from warre.core.settings import DIALECT, MEMORY, TIME_ZONE, Settings
+from warre.guards.confinement import Confinement
+from warre.scheduler.claims import Claim, Clock
+from warre.session import Session
+from warre.sql.quoting import quoted_name
+from warre.state.run_variables import with_run_variables
+
+Turn = Callable[[Cancellation], AbstractContextManager[int]]
+"""Waits until a statement may run, and gives the bytes of memory that it may take."""
+
+_CHARACTERS_KEPT = 4000
+
+
+@dataclass(frozen=True)
+class Runner:
+    """`confinement` and `is_user` apply to the schedules of a server's clients."""
+
+    warehouse: Path
+    settings: Mapping[str, str]
+    turn: Turn
+    confinement: Confinement = Confinement()  # noqa: RUF009 - it is frozen
+    is_user: Callable[[str], bool] = lambda _: True
+    clock: Clock = time.time
+
+    def carry_out(self, claim: Claim, cancellation: Cancellation) -> Run:
+        """The run as it ended. One that was cancelled has changed nothing, and waits again."""
+        run, warnings = claim.run, list[str]()
+        failure: WarreError | None = None
+        try:
+            with self.turn(cancellation) as memory:
+                self._execute(claim, memory, cancellation, warnings.append)
+        except Cancelled:
+            return replace(run, state=RunState.WAITING, started_at=None, attempts=run.attempts - 1)
+        except WarreError as error:
+            failure = error
+        except Exception as error:  # or the run would count as executing for ever
+            failure = Internal(f"{type(error).__name__}: {error}")
+        return replace(
+            run,
+            state=RunState.FAILED if failure else RunState.FINISHED,
+            ended_at=self.clock(),
+            error=_kept(f"{failure.kind}: {failure}") if failure else None,
+            warnings=_kept("\n".join(warnings)) or None,
+        )
+
+    def _execute(
+        self, claim: Claim, memory: int, cancellation: Cancellation, warn: Callable[[str], None]
+    ) -> None:
+        schedule, run = claim
+        owner, timetable = schedule.owner, schedule.timetable
+        if owner is not None and not self.is_user(owner):
+            raise Forbidden(f"its owner, {owner}, is no longer a user of the server")
+        meaning = {DIALECT.key: DIALECT.default_text(), TIME_ZONE.key: timetable.zone}
+        settings = Settings({**self.settings, **meaning, **schedule.settings})
+        settings.set(MEMORY.key, str(memory))
+        confinement = None if owner is None else self.confinement
+        with closing(Session(self.warehouse, settings, warn, confinement, owner)) as session:
+            session.activity.inform = lambda _: None
+            session.execute(f"USE {quoted_name(schedule.database)}")
+            # Inside the statement's own commit, so that no kill leaves it in doubt.
+            session.activity.within_commit = lambda: session.store.metastore.schedules.update_run(
+                replace(run, committed_at=self.clock())
+            )
+            text = with_run_variables(schedule.text, timetable, run.scheduled_at)
+            with closing(session.execute(text, cancellation=cancellation)) as result:
+                deque(result.frames(), maxlen=0)
+
+
+def _kept(text: str) -> str:
+    """A message may quote bytes that are no text, which a database would refuse."""
+    return text[:_CHARACTERS_KEPT].encode(errors="replace").decode().replace("\0", "?")
