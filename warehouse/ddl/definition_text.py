@@ -36,7 +36,7 @@ def table_text(table: Table, name: str, catalog: SessionCatalog, settings: Setti
         return "\n".join(_table(table, name, catalog, settings))
     write = _materialized_view if table.is_materialized_view else _view
     lines = [*write(table, table.view, name, catalog), *_dialect(table.view.dialect, settings)]
-    return "\n".join([*lines, f"AS {without_variables(table.view.text)}"])
+    return "\n".join([*lines, f"AS {_stored_sql(table.view.text, table.view.dialect)}"])
 
 
 def constraint_text(
@@ -51,7 +51,8 @@ def constraint_text(
             return None
         words += ["REFERENCES", _table_name(reference[0]), _names(reference[1])]
     if constraint.expression:
-        words += [without_variables(constraint.expression), *_dialect(constraint.dialect, settings)]
+        words += [_stored_sql(constraint.expression, constraint.dialect)]
+        words += _dialect(constraint.dialect, settings)
     words.append("ENABLE" if constraint.enabled else "DISABLE")
     words.append("RELY" if constraint.rely else "NORELY")
     return " ".join(words)
@@ -152,6 +153,11 @@ def _skew(skew: Skew) -> str:
     )
     directories = " STORED AS DIRECTORIES" if skew.as_directories else ""
     return f"SKEWED BY {_names(skew.columns)} ON ({values}){directories}"
+
+
+def _stored_sql(text: str, dialect: Dialect) -> str:
+    """Trino's strings have no escape that could hide a `${`."""
+    return text if dialect.trino_grammar else without_variables(text)
 
 
 def _dialect(dialect: Dialect, settings: Settings) -> list[str]:

@@ -193,3 +193,7 @@ SELECT json_object(KEY 'a' VALUE NULL, 'b' VALUE json_object('c': true) ABSENT O
 
 SELECT json_object('a': 1, 'a': 2);
 -- error: DataError: json_object has a NULL key, or one
+
+SELECT try(json_parse(deep)), json_extract(deep, '$'), json_array_length(deep)
+FROM (SELECT rpad('', 300000, '[') AS deep);
+--| NULL	NULL	NULL

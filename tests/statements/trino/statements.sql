@@ -94,3 +94,11 @@ SELECT a FROM src GROUP BY GROUPING SETS ((a), (a));
 
 UNLOAD (SELECT 1) TO 'out' WITH (format = 'JSON');
 -- error: Unsupported: UNLOAD
+
+CREATE VIEW grouped AS SELECT regexp_replace('a', '(?<n>a)', '${n}b') AS z;
+
+SHOW CREATE TABLE grouped;
+-- contains: '${n}b'
+
+SUMMARIZE src;
+-- contains: a	int	0	4

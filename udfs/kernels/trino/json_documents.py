@@ -6,6 +6,7 @@ import json
 import math
 import re
 from enum import Enum
+from itertools import accumulate
 from typing import Any, NoReturn
 
 from warre.core.java.formatter import double_text
@@ -13,6 +14,9 @@ from warre.udfs.kernels.json_documents import Number
 
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 _CONTROL_ESCAPE = re.compile(r"\\\\|\\u00[01][a-f]")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]')
+_NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}
+_MOST_LEVELS = 1000
 _STRINGS = json.JSONEncoder(ensure_ascii=False)
 
 
@@ -32,9 +36,18 @@ def _refuse(word: str) -> NoReturn:
 _DECODER = json.JSONDecoder(parse_float=Number, parse_int=Number, parse_constant=_refuse)
 
 
+def check_depth(text: str) -> None:
+    """Raise ValueError past 1000 levels, long before Python's decoder overflows the stack."""
+    if len(text) > _MOST_LEVELS and text.count("[") + text.count("{") > _MOST_LEVELS:
+        steps = (_NESTING.get(mark, 0) for mark in _STRING_OR_BRACKET.findall(text))
+        if max(accumulate(steps), default=0) > _MOST_LEVELS:
+            raise ValueError("nested too deeply")
+
+
 def parsed(text: str) -> Any:
     """The value, or ABSENT if the text is not JSON."""
     try:
+        check_depth(text)
         return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return ABSENT

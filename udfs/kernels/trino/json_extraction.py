@@ -14,7 +14,7 @@ from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import map_distinct
 from warre.core.frames.sizes import slices_of
 from warre.core.scanning.start_up import BY_PYTHON, is_worth_scanning
-from warre.udfs.kernels.trino.json_documents import ABSENT, scalar_text, value_at, written
+from warre.udfs.kernels.trino.json_documents import ABSENT, check_depth, scalar_text, value_at, written
 
 _STEP = re.compile(r'\.([\w:]+)|\[(\w+)\]|\["((?:[^"\\]|\\["\\])*)"\]')
 _BLANK = re.compile(r"[ \t\r\n]*")
@@ -49,6 +49,7 @@ def json_at(steps: Sequence[str], text: str) -> str | None:
 
 
 def _start_of(steps: Sequence[str], text: str) -> int:
+    check_depth(text)
     offset = _skip(text, 0)
     for step in steps:
         offset = _member(text, offset, step)

@@ -26,14 +26,14 @@ _FIELDS = (
     Field("null_percentage", DecimalType(5, 2)),
 )
 _OF_PRIMITIVES = {
-    "min": "CAST(min({}) AS STRING)",
-    "max": "CAST(max({}) AS STRING)",
+    "min": "CAST(min({}) AS VARCHAR)",
+    "max": "CAST(max({}) AS VARCHAR)",
     "approx_unique": "approx_count_distinct({})",
 }
 _OF_NUMBERS = {
     "avg": "avg(CAST({} AS DOUBLE))",
     "std": "stddev_samp(CAST({} AS DOUBLE))",
-    "quartiles": "approx_percentile(CAST({} AS DOUBLE), array(0.25, 0.5, 0.75))",
+    "quartiles": "approx_percentile(CAST({} AS DOUBLE), ARRAY[0.25, 0.5, 0.75])",
 }
 
 
@@ -49,6 +49,8 @@ def summarize(statement: Summarize, engine: Engine) -> Result:
         for name, field in zip(names, source.fields, strict=True)
         for figure, text in _figures_for(field.type).items()
     }
+    if query.dialect.overlay:
+        wanted = {key: text.replace("count_distinct", "distinct") for key, text in wanted.items()}
     inner = query.text[query.position(query.tree).offset :]
     text = f"SELECT count(*), {', '.join(wanted.values())} FROM ({inner}\n) t ({', '.join(names)})"
     figures = analyze(parse_query(text, dialect=query.dialect), environment)
