@@ -243,7 +243,7 @@ def sort_array_by(call: Invocation) -> Scalar:
     items = types[0]
     if not (isinstance(items, ArrayType) and isinstance(items.element, StructType)):
         raise call.mismatch("an array of structs and the names of fields")
-    names = [_field_name(call, position) for position in range(1, len(types))]
+    names = [_field_name(call, position).lower() for position in range(1, len(types))]
     descending = len(names) > 1 and names[-1] in ("asc", "desc") and names.pop() == "desc"
     keys = [pl.element().struct[_field_position(items.element, name)] for name in names]
     ordered = pl.element().sort_by(
