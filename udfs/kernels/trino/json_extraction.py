@@ -14,7 +14,13 @@ from warre.core.errors import SemanticError
 from warre.core.frames.batch_kernels import map_distinct
 from warre.core.frames.sizes import slices_of
 from warre.core.scanning.start_up import BY_PYTHON, is_worth_scanning
-from warre.udfs.kernels.trino.json_documents import ABSENT, check_depth, scalar_text, value_at, written
+from warre.udfs.kernels.trino.json_documents import (
+    ABSENT,
+    check_depth,
+    scalar_text,
+    value_at,
+    written,
+)
 
 _STEP = re.compile(r'\.([\w:]+)|\[(\w+)\]|\["((?:[^"\\]|\\["\\])*)"\]')
 _BLANK = re.compile(r"[ \t\r\n]*")
