@@ -28,6 +28,7 @@ from warre.display.terminal import (
     report_note,
     report_warning,
 )
+from warre.follow.defaults import CHARTS, USUAL_TAIL
 from warre.locations import warehouse_folder
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ def main() -> int:
         options = (parser := _parser()).parse_args()
         if options.deep and options.command != "check":
             parser.error("--deep goes with check")
-        return 0 if _run(options) else 1
+        _check_following(parser, options)
+        return _exit_code(options)
     except WarreError as error:
         report_failure(error)
         return 1
@@ -72,6 +74,23 @@ def main() -> int:
             StorageError(f"cannot write {error.filename or 'results'}: {error.strerror}")
         )
         return 1
+
+
+def _check_following(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    if options.follow and options.sql is None and options.file is None:
+        parser.error("--follow needs a query, from -e or -f; in the shell, type .follow")
+    if not options.follow and (options.chart or "tail" in options):
+        parser.error("--tail and --chart go with --follow")
+
+
+def _exit_code(options: argparse.Namespace) -> int:
+    try:
+        return 0 if _run(options) else 1
+    except KeyboardInterrupt:
+        if not options.follow:
+            raise
+        _discard_output()
+        return 128 + signal.SIGINT  # the usual end, which needs no message
 
 
 def _subcommand_arguments(arguments: list[str], *words: str) -> list[str] | None:
@@ -117,6 +136,19 @@ def _parser() -> argparse.ArgumentParser:
     add("--deep", action="store_true", help="with check: read and verify every file")
     add("--version", action="version", version=f"warre {__version__}")
 
+    add_following = parser.add_argument_group("following").add_argument
+    add_following(
+        "--follow", action="store_true", help="keep the last query's result coming as logs grow"
+    )
+    add_following(
+        "--tail",
+        metavar="N|all",
+        type=_tail,
+        default=argparse.SUPPRESS,
+        help=f"start a filter with its last N rows (default: {USUAL_TAIL})",
+    )
+    add_following("--chart", choices=CHARTS, help="draw an aggregate as a chart")
+
     add_output = parser.add_argument_group("output").add_argument
     add_output(
         "--outputformat",
@@ -136,6 +168,12 @@ def _parser() -> argparse.ArgumentParser:
         help="in csv2 and tsv2, put ' before text that a spreadsheet would run (default: true)",
     )
     return parser
+
+
+def _tail(text: str) -> int | None:
+    if not (text.lower() == "all" or text.isdecimal()):
+        raise argparse.ArgumentTypeError(f"expected a number of rows or all, not {text!r}")
+    return int(text) if text.isdecimal() else None
 
 
 def _truth(text: str) -> bool:
@@ -194,7 +232,13 @@ def _run_statements(options: argparse.Namespace, session: Session, interrupts: I
         session.catalog.streams.standard_input = sys.stdin.buffer
     for path in options.init:
         batch.run_file(path)
-    if options.sql is not None:
+    if options.follow:
+        from warre.command.following import follow_script
+        from warre.command.script_files import read_script
+
+        text = read_script(options.file) if options.sql is None else options.sql
+        follow_script(batch, text, getattr(options, "tail", USUAL_TAIL), options.chart)
+    elif options.sql is not None:
         batch.run_text(options.sql)
     elif options.file is not None:
         batch.run_file(options.file)

@@ -22,6 +22,7 @@ from warre.query.conflicts import retrying_stale_reads
 from warre.query.dialect_hint import suggesting_trino
 from warre.query.engine import Engine
 from warre.result import Result
+from warre.sql.statements.nodes import Statement
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
@@ -79,16 +80,20 @@ class Session:
         with self.new_statement(cancellation), self.one_commit():
             text = self.variables.substitute(text, first_line)
             with suggesting_trino(text, self.engine):
-                statement = self.engine.plans.parse(text, first_line, self.dialect())
-                if guard := self.engine.guard:
-                    from warre.guards.statements import check_statement
-
-                    check_statement(statement, guard, self.catalog.find_table)
-                attempt = partial(handle, statement, self._parts)
+                attempt = partial(handle, self.parse(text, first_line), self._parts)
                 result = retrying_stale_reads(attempt, self.store, self.activity)
         frames = _started(result)
         next(frames)
         return Result(result.fields, frames, result.zone, result.rows_affected, result.dialect)
+
+    def parse(self, text: str, first_line: int) -> Statement:
+        """A statement that this session may run. Its variables have been substituted."""
+        statement = self.engine.plans.parse(text, first_line, self.dialect())
+        if guard := self.engine.guard:
+            from warre.guards.statements import check_statement
+
+            check_statement(statement, guard, self.catalog.find_table)
+        return statement
 
     def dialect(self) -> Dialect:
         return self.settings.dialect

@@ -19,10 +19,14 @@ def has_wildcard(text: str) -> bool:
     return _WILDCARD.search(text) is not None
 
 
+def escaped(path: str) -> str:
+    return _WILDCARD.sub(r"[\g<0>]", path)
+
+
 def as_glob(path: str) -> str:
     """Escape the wildcards in the part of a path that exists, so that it matches only itself."""
     existing = nearest_existing(path)
-    return _WILDCARD.sub(r"[\g<0>]", existing) + path.removeprefix(existing)
+    return escaped(existing) + path.removeprefix(existing)
 
 
 def fixed_folder(pattern: str) -> str:

@@ -20,7 +20,7 @@ from warre.storage.increments.listed_file import Advance, ListedFile
 from warre.storage.increments.marks import Mark, stamp_of
 from warre.storage.interface.changes import Fate, Point, Revision, Tracking
 from warre.storage.tables.copies import copies_among
-from warre.storage.tables.files import TableFiles, TextRange
+from warre.storage.tables.files import PartitionFiles, TableFiles, TextRange
 
 _SECONDS_UNTIL_TRUNCATION = 5
 
@@ -51,6 +51,8 @@ def compare(files: TableFiles, point: Point, tracking: Tracking) -> FileChanges:
                 revisions += _revisions(each, earlier)
             waits = not (earlier or tracking.settles_all) and _is_fresh_copy(each, continued)
             advance = Advance(None, (), (None,)) if waits else each.advance(earlier)
+            if tracking.outlives_files and not earlier and _is_short_copy(each, lost):
+                advance = replace(advance, added=())
             marks += [advance.mark] if advance.mark else []
             added.update(((values, each.file), part) for part in advance.added)
             unsettled.update(((values, each.file), part) for part in advance.unsettled)
@@ -133,11 +135,21 @@ def _is_fresh_copy(new: ListedFile, continued: Mapping[ListedFile, Mark]) -> boo
     )
 
 
-def _only(files: TableFiles, parts: _Parts) -> TableFiles:
-    partitions = (
-        replace(each, files=tuple(f for f in each.files if (each.partition.values, f) in parts))
-        for each in files.partitions
+def _is_short_copy(new: ListedFile, lost: Sequence[Mark]) -> bool:
+    """Whether copytruncate made it, and then emptied a log that had grown a little more."""
+    return any(
+        new.resembles(mark) and not new.is_compressed and new.file.size < mark.end for mark in lost
     )
+
+
+def _only(files: TableFiles, parts: _Parts) -> TableFiles:
+    """The oldest file comes first, so that the lines of a rotated log stay in order."""
+
+    def kept(each: PartitionFiles) -> tuple[DataFile, ...]:
+        wanted = (file for file in each.files if (each.partition.values, file) in parts)
+        return tuple(sorted(wanted, key=lambda file: (file.modified_ns, -len(file.path))))
+
+    partitions = (replace(each, files=kept(each)) for each in files.partitions)
     return replace(
         files,
         partitions=tuple(each for each in partitions if each.files),

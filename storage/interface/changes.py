@@ -10,7 +10,10 @@ from typing import Any
 from warre.catalog.model import PartitionValues
 
 Point = Sequence[Any]
-"""How far a table has been read. It survives JSON, and only the table's source looks inside."""
+"""How far a table has been read. It survives JSON, and only the table's source looks inside.
+
+Two points may be joined end to end. For a file that both know, the first one counts.
+"""
 
 START: Point = ()
 
@@ -22,11 +25,13 @@ class Tracking:
     A last record that may gain more lines settles once its file has been quiet for `patience`
     seconds. With `settles_all` everything settles at once, even half a line. Unless it `is_exact`,
     only the two ends of what was read are checked, so the cost is that of the new lines alone.
+    If what was read `outlives_files`, a copy that lacks the last lines read is not read again.
     """
 
     patience: float = 60
     settles_all: bool = False
     is_exact: bool = True
+    outlives_files: bool = False
 
 
 class Fate(Enum):

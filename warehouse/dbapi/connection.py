@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 from weakref import WeakSet
 
 from warre.core import forks
+from warre.core.context import Cancellation
 from warre.core.settings import DIALECT, Settings
 from warre.dbapi import exceptions
 from warre.dbapi.cursor import Cursor
@@ -27,12 +28,14 @@ from warre.dbapi.jobs import JobResult
 from warre.dbapi.names import is_table_name, query_of, table_name
 from warre.dbapi.parameters import Parameters, bind_each, bind_parameters
 from warre.dbapi.rows import Rows
+from warre.follow.defaults import USUAL_TAIL
 from warre.locations import warehouse_folder
 from warre.result import Result
 from warre.session import Session
 from warre.sql.parser.script import split_script
 
 if TYPE_CHECKING:
+    from warre.dbapi.following import Following
     from warre.dbapi.transfer.remote import Database
 
 Mode = Literal["create", "append", "overwrite"]
@@ -76,10 +79,7 @@ class Connection:
         """Run statements, with a value for each `?` or `:name`, and give the last's rows."""
         result = Result()
         with self._working():
-            if parameters is not None:
-                # Variables go first: a quote in one changes which `?` are markers.
-                expanded = self.session.variables.expand(text)
-                text = bind_parameters(expanded, parameters, self.session.dialect())
+            text = self._bound(text, parameters)
             for number, statement in enumerate(split_script(text, self.session.dialect)):
                 if number:
                     self.session.activity.statement.stop_script_if_asked()
@@ -88,6 +88,30 @@ class Connection:
         rows = Rows(result, self._working)
         self._open_rows.add(rows)
         return rows
+
+    def follow(
+        self,
+        query: str,
+        parameters: Parameters | None = None,
+        *,
+        tail: int | None = USUAL_TAIL,
+        timeout: float | None = None,
+    ) -> Following:
+        """Give a filter's new rows as they are written, or an aggregate's result as it changes.
+
+        A filter starts with its last `tail` rows, or with all if that is None. Iteration ends when
+        nothing has changed for `timeout` seconds.
+        """
+        from warre.dbapi.following import Following
+        from warre.follow.follower import Follower
+
+        if tail is not None and not (isinstance(tail, int) and tail >= 0):
+            raise ProgrammingError(f"tail must be a number of rows or None, not {tail!r}")
+        with self._working():
+            text = self._bound(query, parameters)
+            return Following(
+                Follower(self.session, text, Cancellation(), tail), timeout, self._working
+            )
 
     def cursor(self) -> Cursor:
         self._check_open()
@@ -209,6 +233,13 @@ class Connection:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _bound(self, text: str, parameters: Parameters | None) -> str:
+        if parameters is None:
+            return text
+        # Variables go first: a quote in one changes which `?` are markers.
+        expanded = self.session.variables.expand(text)
+        return bind_parameters(expanded, parameters, self.session.dialect())
 
     def _check_open(self) -> None:
         if self.closed:

@@ -107,6 +107,23 @@ class Screen:
         self._note(footer)
         return taken
 
+    def follow(self, text: str, chart: str | None) -> None:
+        """Until Ctrl-C, which is the usual end and so no failure."""
+        from warre.display.following import print_following
+        from warre.follow.follower import Follower
+
+        if self.path:
+            raise SemanticError(f"rows go to {self.path}; type .output to follow on the terminal")
+        style = replace(self._style, header=self._style.header is not False)
+        try:
+            with self._interrupts.running(self._session) as cancellation:
+                follower = Follower(self._session, text, cancellation)
+                if follower.is_stream and not chart:
+                    self._note("Ctrl-C stops following.")
+                print_following(follower, self._session, style, chart)
+        except KeyboardInterrupt:
+            self.console.print()  # the terminal has echoed ^C
+
     def show(self, result: Result) -> None:
         """For the shell's own listings, which do not become the last result."""
         self._draw(Keeper(result, sys.maxsize).finish(), may_cut=False)

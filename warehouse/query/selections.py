@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from warre.core.settings import OPTIMIZER, REWRITES_VALUES, TIME_ZONE
-from warre.core.types.data_types import holds_instants
+from warre.core.settings import OPTIMIZER, REWRITES_VALUES, TIME_ZONE, Settings
+from warre.core.types.data_types import Field, holds_instants
 from warre.query.engine import Engine
 from warre.query.plan_cache import PreparedSelection
 from warre.query.planning import job_for
@@ -31,10 +31,14 @@ def prepare_selection(selection: Selection, engine: Engine) -> PreparedSelection
 
 def run_selection(selection: PreparedSelection, engine: Engine) -> Result:
     fields = selection.fields
-    zone = engine.settings[TIME_ZONE] if any(holds_instants(f.type) for f in fields) else "UTC"
+    zone = zone_of(fields, engine.settings)
     return Result(
         fields, _rows(selection.preparation, engine), zone, dialect=engine.settings.dialect
     )
+
+
+def zone_of(fields: Sequence[Field], settings: Settings) -> str:
+    return settings[TIME_ZONE] if any(holds_instants(field.type) for field in fields) else "UTC"
 
 
 def _rows(plan: Preparation, engine: Engine) -> Generator[pl.DataFrame]:

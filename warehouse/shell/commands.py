@@ -15,6 +15,7 @@ from warre.command.programs import run_as_hive_does, run_as_typed
 from warre.core.errors import ParseError, unknown_name
 from warre.credentials import holds_credential
 from warre.display.style import FORMATS
+from warre.follow.defaults import CHARTS
 from warre.query.named_files import find_source
 from warre.result import Result
 from warre.shell.editor import edit_file, edit_text
@@ -179,6 +180,17 @@ def _bar(shell: Shell, columns: str) -> None:
 def _line(shell: Shell, columns: str) -> None:
     """Draw the last result as lines."""
     shell.screen.chart("line", columns.replace(",", " ").split())
+
+
+@_command(".follow [bar|line] [QUERY]", CHARTS)
+def _follow(shell: Shell, argument: str) -> None:
+    """Follow a query, or the last one, as its logs grow."""
+    word, rest = [*argument.split(maxsplit=1), "", ""][:2]
+    chart, query = (word.lower(), rest) if word.lower() in CHARTS else (None, argument)
+    if not (query or shell.last_query):
+        raise ParseError("there is nothing to follow yet; run a query, or put one after .follow")
+    shell.last_query = query or shell.last_query
+    shell.screen.follow(shell.last_query, chart)
 
 
 @_command(".timing [on|off]", _SWITCH)

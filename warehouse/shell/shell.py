@@ -44,6 +44,7 @@ class Shell:
         self.history = open_history()
         self.durations: dict[int, str] = {}  # by the entry's place in the history
         self.draft = ""
+        self.last_query = ""
         self._seconds = 0.0
         self._errors = Console(stderr=True)
         self._open_scripts: tuple[str, ...] = ()
@@ -110,3 +111,4 @@ class Shell:
             raise EOFError
         elif not self.source(entry.text):
             self._seconds += self.screen.run(entry.text, entry.first_line)
+            self.last_query = entry.text

@@ -1,0 +1,1 @@
+"""Follows a query while its tables grow."""
