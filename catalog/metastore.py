@@ -262,6 +262,11 @@ class Metastore:
         )
         return [(table_id, self._full(home), self._full(path)) for table_id, home, path in rows]
 
+    def views_for_rewriting(self) -> list[Table]:
+        """The materialized views that have rewriting enabled."""
+        found = self.tables_that_mention('"rewrite_enabled": true')
+        return [t for t in found if t.is_materialized_view and t.view and t.view.rewrite_enabled]
+
     def tables_that_mention(self, text: str) -> list[Table]:
         """The tables whose stored definition contains the text, ignoring case."""
         return self._tables("definition LIKE ?", f"%{text}%")

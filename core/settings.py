@@ -315,6 +315,12 @@ REDUCERS = Setting(
 )
 BROADCAST_JOINS = Setting("hive.auto.convert.join", _flag, "true", "`false` forces shuffle joins.")
 OPTIMIZER = Setting("warre.optimizer", _switch, "on", "`off` runs plans as written.")
+REWRITES_TO_VIEWS = Setting(
+    "hive.materializedview.rewriting",
+    _flag,
+    "true",
+    "`false` keeps a query from reading a materialized view that it does not name.",
+)
 CACHE = Setting(
     "warre.cache", _switch, "on", "`off` neither reads nor fills the caches of columns and of text."
 )

@@ -32,6 +32,7 @@ from warre.storage.fs.paths import METASTORE, STATE_FOLDER, is_within
 from warre.storage.fs.privacy import keep_private
 from warre.storage.fs.retired import links_beside, remove_links
 from warre.storage.fs.spelling import Speller, escaped
+from warre.storage.increments.progress import forget_dropped_views
 from warre.storage.interface.partition_names import partition_name
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.spare_metastore import SPARE, refresh_spare, refuse_lost_state
@@ -61,6 +62,7 @@ class Store:
             state = self.root / STATE_FOLDER
             locks, trash, work = (str(state / name) for name in ("locks", "trash", "work"))
             self.cache_folder = state / "cache"
+            self.views_folder = state / "views"
             refuse_lost_state(self.root)
             make_folders([str(self.root)])
             make_folders([locks, trash, work], 0o700)
@@ -260,6 +262,12 @@ class Store:
             self.metastore.backend.require_in_place()
             refresh_spare(self.metastore.backend, self.root, self._workspace.folder, is_closing)
 
+    def _may_return(self, table_id: str) -> bool:
+        """Whether the table exists, or can be restored."""
+        return bool(self.metastore.table_with_id(table_id)) or any(
+            entry.snapshot and entry.snapshot.table.id == table_id for entry in self.trash_entries()
+        )
+
     def _tidy(self) -> None:
         """Clear up after dead processes and empty the trash. What fails is tried next time."""
         with suppress(OSError, WarreError):
@@ -271,6 +279,7 @@ class Store:
                     self.metastore.remove_tables_of(session)
             remove_links(links_beside(self._trash.folder), self._coordinator.oldest_pin_ns())
             forget_dropped_tables(self.cache_folder, self.metastore.table_with_id)
+            forget_dropped_views(self.views_folder, self._may_return)
             self._trash.expire(self._coordinator.oldest_pin_ns())
 
 

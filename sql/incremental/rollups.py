@@ -25,11 +25,13 @@ from warre.core.types.data_types import (
 )
 from warre.sql.expr.nodes import AggregateCall, Column, Expr
 from warre.sql.incremental.deltas import NotIncremental, growing_scans, scans_of
+from warre.sql.incremental.origins import Origin, with_origin
 from warre.sql.optimizer.partial_states import UNITS
 from warre.sql.plan.nodes import Aggregate, Plan, Project, Scan, Shared, Union
 from warre.sql.plan.traversal import with_fresh_columns
 from warre.storage.interface.frames import Frame, FrameSnapshot
 
+_EARLIER = TableName(NO_DATABASE, "earlier aggregates")
 _MERGEABLE = frozenset({"count", "count_if", "sum", "avg", "mean", "min", "max"})
 _STORED_AS: dict[object, DataType] = {
     **{polars_type(each): each for each in (BIGINT, BOOLEAN, DOUBLE, STRING)},
@@ -40,47 +42,72 @@ _STORED_AS: dict[object, DataType] = {
 
 @dataclass(frozen=True)
 class Rollup:
-    """One aggregate of a plan. A row of its states has its keys, and a struct for each call."""
+    """One aggregate of a plan. A row of its states has its keys, and a struct for each call.
+
+    With an `origin`, each partition of the table has states of its own.
+    """
 
     node: Aggregate
+    origin: Origin = ()
+
+    @property
+    def rows(self) -> Plan:
+        return self.node.input
+
+    @property
+    def extra_keys(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.origin if column not in self.node.keys)
+
+    @property
+    def keys(self) -> tuple[Column, ...]:
+        return self.node.keys + self.extra_keys
 
     @cached_property
     def _states(self) -> list[_State]:
         return [_State(call) for call in self.node.calls.values()]
 
+    def by_partition(self, scan: Scan) -> Rollup:
+        """With an origin, if its rows can be traced to the partitions of that scan."""
+        found = with_origin(self.rows, scan)
+        return Rollup(replace(self.node, input=found[0]), found[1]) if found else self
+
     def states(self, rows: Plan) -> Plan:
         """The states of some rows, which have the columns of the aggregate's input."""
         calls = {Column("state", state.type): state.of_rows() for state in self._states}
-        return with_fresh_columns(Aggregate(rows, self.node.keys, calls))[0]
+        return with_fresh_columns(Aggregate(rows, self.keys, calls))[0]
 
-    def kept(self, frames: Sequence[Frame]) -> Plan:
+    def kept(self, frames: Sequence[Frame], name: TableName = _EARLIER) -> Plan:
         """Reads back what a plan of states gave."""
         own = self._state_columns()
         columns = tuple(TableColumn(at, c.name, c.type) for at, c in enumerate(own, 1))
-        name = TableName(NO_DATABASE, "earlier aggregates")
         table = Table("states", name, TableKind.EXTERNAL, columns, (), "", NO_FORMAT)
         fields = dict(zip(own, columns, strict=True))
         return Scan(table, fields, snapshot=FrameSnapshot(table, frames))
 
     def merged(self, *states: Plan) -> Plan:
         """Several plans of states as one, with a row for each group."""
-        return self._regrouped(states, finishes=False)
+        return self._regrouped(states, len(self.keys), finishes=False)
+
+    def without_origin(self, states: Plan) -> Plan:
+        return self._regrouped([states], len(self.node.keys), finishes=False)
 
     def finished(self, *states: Plan) -> Plan:
         """The aggregate's own rows and columns."""
-        rows = self._regrouped(states, finishes=True)
+        rows = self._regrouped(states, len(self.node.keys), finishes=True)
         items: dict[Column, Expr] = dict(zip(self.node.columns, rows.columns, strict=True))
         return Project(rows, items)
 
-    def _regrouped(self, states: Sequence[Plan], finishes: bool) -> Plan:
+    def merging_calls(self, states: Sequence[Column], finishes: bool) -> list[AggregateCall]:
+        pairs = zip(self._states, states, strict=True)
+        return [state.of_states(column, finishes) for state, column in pairs]
+
+    def _regrouped(self, states: Sequence[Plan], key_count: int, finishes: bool) -> Plan:
         rows = states[0] if len(states) == 1 else Union(tuple(states), self._state_columns())
-        count = len(self.node.keys)
-        pairs = zip(self._states, rows.columns[count:], strict=True)
-        calls = [state.of_states(column, finishes) for state, column in pairs]
-        return Aggregate(rows, rows.columns[:count], {Column(c.name, c.type): c for c in calls})
+        calls = self.merging_calls(rows.columns[len(self.keys) :], finishes)
+        return Aggregate(rows, rows.columns[:key_count], {Column(c.name, c.type): c for c in calls})
 
     def _state_columns(self) -> tuple[Column, ...]:
-        keys = (key.fresh() for key in self.node.keys)
+        keys = (key.fresh() for key in self.keys)
         return (*keys, *(Column("state", state.type) for state in self._states))
 
 
@@ -96,6 +123,7 @@ def rollups_of(plan: Plan) -> list[Rollup]:
         if call.distinct or how.user or how.is_order_sensitive or not is_bounded:
             name = f"{call.name}(DISTINCT)" if call.distinct else call.name
             raise NotIncremental(f"{name} needs all the rows of its group")
+        _State(call)
     return [Rollup(node) for node in found]
 
 

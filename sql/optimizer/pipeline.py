@@ -53,19 +53,19 @@ class Preparation:
 
     def __init__(self, plan: Plan, *, optimize: bool) -> None:
         self._optimize = optimize
-        self._unbound = _apply(BEFORE_BINDING, plan, optimize)
+        self.unbound = _apply(BEFORE_BINDING, plan, optimize)
         self._latest: tuple[Plan, Sequence[Snapshot]] | None = None
 
     def bound_to(self, source: TableSource) -> Plan:
         """A plan that the engine can run, over the tables as they are now."""
-        by_scan = take_snapshots(self._unbound, source)
+        by_scan = take_snapshots(self.unbound, source)
         snapshots = list(by_scan.values())
         if self._latest:
             plan, earlier = self._latest
             successors = dict(zip(earlier, snapshots, strict=True))
             if all(old.fingerprint() == new.fingerprint() for old, new in successors.items()):
                 return renew_snapshots(plan, successors)
-        plan = _apply(AFTER_BINDING, bind_snapshots(self._unbound, by_scan), self._optimize)
+        plan = _apply(AFTER_BINDING, bind_snapshots(self.unbound, by_scan), self._optimize)
         self._latest = plan, snapshots
         return plan
 

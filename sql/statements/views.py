@@ -74,7 +74,12 @@ class DropView(Statement):
 class ShowViews(Statement):
     database: Name | None = None
     pattern: str | None = None
-    materialized: bool = False
+
+
+@dataclass(frozen=True)
+class ShowMaterializedViews(Statement):
+    database: Name | None = None
+    pattern: str | None = None
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,15 @@ class CreateMaterializedView(Statement):
 
 @dataclass(frozen=True)
 class RebuildMaterializedView(Statement):
+    """One that `cascades` first rebuilds the materialized views that it reads."""
+
     name: QualifiedName
+    is_full: bool = False
+    cascades: bool = False
+
+    @property
+    def reason_for_full(self) -> str | None:
+        return "the statement says FULL" if self.is_full else None
 
 
 @dataclass(frozen=True)

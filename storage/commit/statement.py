@@ -40,6 +40,10 @@ class RunningStatement:
     def end_commit(self) -> None:
         self.has_taken_effect = True
 
+    def begin_next_step(self) -> None:
+        """After a commit that is safe to repeat, so that a later failure is still a failure."""
+        self.is_committing = self.has_taken_effect = False
+
     @contextmanager
     def succeeding_once_committed(self) -> Iterator[None]:
         """Turn a failure after the commit point into a warning, since a rerun would write twice."""

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from operator import attrgetter
 from typing import Any, BinaryIO, NamedTuple
 
-from xxhash import xxh3_64
+from xxhash import xxh3_64, xxh3_128
 
-from warre.catalog.model import PartitionValues
+from warre.catalog.model import Partition, PartitionValues, Table
 from warre.core.cancel_points import cancel_point
 from warre.core.settings import WORKERS
 from warre.storage.formats.opening import HEAD_SIZE
 from warre.storage.formats.text.compression import Read
 from warre.storage.formats.text.line_ranges import ByteRange
 from warre.storage.fs.files import DataFile
+from warre.storage.tables.files import TableFiles
 
 _BLOCK_SIZE = 4 << 20
 _READ_SIZE = 256 << 10  # stays in the processor's cache between the read and the hash
@@ -69,6 +71,22 @@ class Mark(NamedTuple):
 def stamp_of(file: DataFile) -> tuple[int, ...]:
     """A commit's own links change the ctime of a file, whose checksum guards it instead."""
     return file.inode, file.size, file.modified_ns, 0 if file.checksum else file.changed_ns
+
+
+def layout_of(table: Table, partition: Partition) -> str:
+    """A digest of the definitions by which a partition's files are read."""
+    columns = [(c.id, c.name, str(c.type)) for c in (*partition.columns, *table.all_columns)]
+    properties = [sorted(each.items()) for each in (partition.format.properties, table.properties)]
+    return xxh3_64(repr((partition.format.serde, columns, properties)).encode()).hexdigest()
+
+
+def listing_stamp(files: TableFiles) -> str:
+    digest = xxh3_128()
+    for each in filter(attrgetter("files"), files.partitions):
+        stamps = [(file.path, stamp_of(file)) for file in each.files if file.size]
+        layout = layout_of(files.table, each.partition)
+        digest.update(repr((each.partition.values, layout, stamps)).encode())
+    return digest.hexdigest()
 
 
 def head_digest(head: bytes, end: int) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from warre.catalog.model import Format, Table, TableColumn
+from warre.catalog.model import Format, PartitionValues, Table, TableColumn
 from warre.core.context import TaskContext
 from warre.core.errors import StorageError, Unsupported
 from warre.storage.interface.changes import Point, Revision, Tracking
@@ -109,8 +109,17 @@ class Snapshot(ABC):
         """Statistics for each file, or None unless all are exact and cheaper than a scan."""
         return None
 
-    def changes_since(self, point: Point, tracking: Tracking) -> Changes:
-        """`point` is START, or comes from an earlier snapshot of the same scan."""
+    def stamp(self) -> str:
+        """A `fingerprint` that can be stored, and compared in another process."""
+        raise Unsupported(f"telling whether {self.table.name} has changed")
+
+    def changes_since(
+        self, point: Point, tracking: Tracking, reread: Collection[PartitionValues] = ()
+    ) -> Changes:
+        """`point` is START, or comes from an earlier snapshot of the same scan.
+
+        What it says of the partitions to `reread` is forgotten.
+        """
         raise Unsupported(f"finding what is new in {self.table.name}")
 
     @abstractmethod

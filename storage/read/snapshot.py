@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any, cast
 
-from warre.catalog.model import Table, TableColumn
+from warre.catalog.model import PartitionValues, Table, TableColumn
 from warre.storage.interface.changes import Point, Tracking
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import ScanRequest, SplitSizing
@@ -48,7 +48,7 @@ class FileSnapshot(Snapshot):
 
     @property
     def paths(self) -> Collection[str]:
-        return {file.path for each in self.files.partitions for file in each.files}
+        return set(self.files.paths)
 
     def fingerprint(self) -> Hashable:
         return self._fingerprint
@@ -97,9 +97,18 @@ class FileSnapshot(Snapshot):
     def file_statistics(self, columns: Sequence[TableColumn]) -> Sequence[FileStatistics] | None:
         return statistics.file_statistics(self.files, columns)
 
-    def changes_since(self, point: Point, tracking: Tracking) -> Changes:
-        from warre.storage.increments.comparison import compare
+    def stamp(self) -> str:
+        from warre.storage.increments.marks import listing_stamp
 
+        return listing_stamp(self.files)
+
+    def changes_since(
+        self, point: Point, tracking: Tracking, reread: Collection[PartitionValues] = ()
+    ) -> Changes:
+        from warre.storage.increments.comparison import compare
+        from warre.storage.increments.marks import Mark
+
+        point = [mark for mark in map(Mark.of, point) if mark.partition not in reread]
         found = compare(self.files, point, tracking)
         added, unsettled = (
             FileSnapshot(part) if part.partitions else None

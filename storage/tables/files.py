@@ -60,6 +60,10 @@ class TableFiles:
         files = (file for partition in self.partitions for file in partition.files)
         return sum(map(self.size_of, files))
 
+    @property
+    def paths(self) -> list[str]:
+        return [file.path for partition in self.partitions for file in partition.files]
+
     def size_of(self, file: DataFile) -> int:
         part = self.ranges.get(file) if self.ranges else None
         return part.end - part.start if part and part.end else file.size

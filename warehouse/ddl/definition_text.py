@@ -91,6 +91,8 @@ def _materialized_view(
 ) -> Iterator[str]:
     yield f"CREATE MATERIALIZED VIEW {name}{'' if view.rewrite_enabled else ' DISABLE REWRITE'}"
     yield from _comment(table.comment)
+    if table.partition_columns:
+        yield f"PARTITIONED ON {_names(column.name for column in table.partition_columns)}"
     yield from _storage(table, catalog)
 
 

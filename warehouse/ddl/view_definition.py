@@ -55,8 +55,8 @@ def analyze_definition(
         source = environment.find_table(source_name)
         if source.name == name:
             raise SemanticError(f"view {name} would be defined in terms of itself")
-        if (source.temporary and not temporary) or source.is_materialized_view:
-            noun = "temporary view" if source.temporary and source.view else source.noun
+        if source.temporary and not temporary:
+            noun = "temporary view" if source.view else source.noun
             raise SemanticError(f"a view cannot read {source.name}, which is a {noun}")
         sources[source.name] = tuple(column.name for column in source.all_columns)
         return source

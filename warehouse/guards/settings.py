@@ -36,6 +36,7 @@ CLIENT_SETTINGS = (
     settings.RECORD_DELIMITER,
     settings.RECURSION_LIMIT,
     settings.REDUCERS,
+    settings.REWRITES_TO_VIEWS,
     settings.REWRITES_VALUES,
     settings.SCHEMA_EVOLUTION,
     settings.SHORT_BOOLEANS,

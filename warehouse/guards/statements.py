@@ -28,6 +28,7 @@ _HARMLESS = (
     *(alter.RefreshColumns, alter.EditColumns),
     *(views.RenameView, views.ChangeViewProperties, views.DropView, views.ShowViews),
     *(views.AddViewPartitions, views.DropViewPartitions, views.SetRewrite),
+    views.ShowMaterializedViews,
 )
 # What these need shows only as they are analyzed or carried out, and the guard is asked there.
 _CHECKED_LATER = (

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 
+from warre.catalog.model import Table
 from warre.core.errors import SemanticError
 from warre.core.settings import (
     CACHE,
@@ -16,6 +17,7 @@ from warre.core.settings import (
     CLUSTER,
     FIXED_TIME,
     OPTIMIZER,
+    REWRITES_TO_VIEWS,
     SCRATCH,
     TIME_ZONE,
 )
@@ -95,8 +97,37 @@ def job_for(
     plan: Plan | Preparation, engine: Engine, may_skip: bool = True
 ) -> Iterator[tuple[Job, Plan]]:
     """A job, and the plan prepared for it, whose files stay readable until the block ends."""
-    with pinned_source(engine, may_skip) as source, job_over(source, plan, engine) as job_and_plan:
-        yield job_and_plan
+    with pinned_source(engine, may_skip) as source:
+        plan = _with_fresh_views(_preparation(plan, engine), source, engine)
+        with job_over(source, plan, engine) as job_and_plan:
+            warn_of_stale_views([files.table for files in source.listed], source, engine)
+            yield job_and_plan
+
+
+def warn_of_stale_views(tables: Sequence[Table], source: FileSource, engine: Engine) -> None:
+    if any(table.is_materialized_view for table in tables):
+        from warre.query.materialized.freshness import FreshnessCheck
+
+        for message in FreshnessCheck(environment_of(engine), source).warnings(tables):
+            engine.activity.warn(message)
+
+
+def _with_fresh_views(plan: Preparation, source: FileSource, engine: Engine) -> Preparation:
+    may_rewrite = engine.settings[OPTIMIZER] and engine.settings[REWRITES_TO_VIEWS]
+    if not (may_rewrite and (views := engine.catalog.metastore.views_for_rewriting())):
+        return plan
+
+    from warre.query.materialized.freshness import FreshnessCheck
+    from warre.query.materialized.rewriting import with_views
+
+    rewritten = with_views(plan.unbound, views, FreshnessCheck(environment_of(engine), source))
+    return plan if rewritten is plan.unbound else _preparation(rewritten, engine)
+
+
+def _preparation(plan: Plan | Preparation, engine: Engine) -> Preparation:
+    if isinstance(plan, Preparation):
+        return plan
+    return Preparation(plan, optimize=engine.settings[OPTIMIZER])
 
 
 @contextmanager
@@ -116,10 +147,8 @@ def job_over(
     source: FileSource, plan: Plan | Preparation, engine: Engine
 ) -> Iterator[tuple[Job, Plan]]:
     """Like `job_for`, for one of several plans that read the same snapshots."""
-    settings, activity = engine.settings, engine.activity
-    if isinstance(plan, Plan):
-        plan = Preparation(plan, optimize=settings[OPTIMIZER])
-    prepared = plan.bound_to(source)
+    activity = engine.activity
+    prepared = _preparation(plan, engine).bound_to(source)
     activity.job = job = _new_job(engine)
     activity.plan = prepared
     yield job, prepared

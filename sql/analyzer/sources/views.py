@@ -14,6 +14,7 @@ from warre.sql.analyzer.stored_types import with_stored_types
 from warre.sql.expr.nodes import Column, Literal
 from warre.sql.parser.syntax import parse_query
 from warre.sql.plan.nodes import Values
+from warre.sql.plan.traversal import keep_only
 
 
 class _BrokenView(SemanticError):
@@ -45,6 +46,8 @@ def plan_view(view: Table, context: Context) -> Relation:
         if not (context.dialect.strict_types and context.depth):
             relation = with_stored_types(relation, inside.builder)
         names = [column.name for column in view.all_columns]
+        if view.is_materialized_view and view.partition_columns:
+            relation = _with_partitions_last(relation, view)
         return relation.named((view.name.database, view.name.table), names)
     except _BrokenView as error:
         raise _BrokenView(error.message) from None
@@ -67,6 +70,14 @@ def as_first_seen(relation: Relation, source: Table, context: Context) -> Relati
     hidden = (entry for entry in relation.scope.entries if not _is_column(entry.name, source))
     kept = (entries[name] for name in names if name in entries)
     return replace(relation, scope=Scope((*kept, *hidden)))
+
+
+def _with_partitions_last(relation: Relation, view: Table) -> Relation:
+    places = {column.name: at for at, column in enumerate(view.partition_columns)}
+    pairs = zip(relation.scope.entries, relation.plan.columns, strict=True)
+    ordered = sorted(pairs, key=lambda pair: places.get(pair[0].name.lower(), -1))
+    plan = keep_only(relation.plan, [column for _, column in ordered])
+    return Relation(plan, Scope(tuple(entry for entry, _ in ordered)))
 
 
 def _from_catalog(view: Table, context: Context) -> Relation:

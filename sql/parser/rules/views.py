@@ -113,7 +113,8 @@ def _drop_view(cursor: Cursor, materialized: bool) -> Statement:
 
 def _show_views(cursor: Cursor, materialized: bool) -> Statement:
     """[IN database] [[LIKE] pattern]"""
-    return views.ShowViews(parse_in_database(cursor), parse_pattern(cursor), materialized)
+    show = views.ShowMaterializedViews if materialized else views.ShowViews
+    return show(parse_in_database(cursor), parse_pattern(cursor))
 
 
 def _create_materialized_view(cursor: Cursor) -> Statement:
@@ -122,7 +123,7 @@ def _create_materialized_view(cursor: Cursor) -> Statement:
     name = _view_name(cursor)
     rewrite_enabled = cursor.take("ENABLE REWRITE", "DISABLE REWRITE") != "DISABLE REWRITE"
     options = clauses.parse_options(cursor, _MATERIALIZED_OPTIONS)
-    cursor.refuse("STORED BY", "PARTITIONED ON", within="a materialized view that is")
+    cursor.refuse("STORED BY", within="a materialized view that is")
     cursor.expect("AS")
     table = CreateTable(
         name,
@@ -132,17 +133,19 @@ def _create_materialized_view(cursor: Cursor) -> Statement:
         file_format=options.get("STORED AS"),
         location=options.get("LOCATION"),
         properties=options.get("TBLPROPERTIES", {}),
+        partition_names=options.get("PARTITIONED ON") or options.get("PARTITIONED BY", ()),
     )
     query, text = _query_and_text(cursor, options.get("IN DIALECT"))
     return views.CreateMaterializedView(table, query, text, rewrite_enabled)
 
 
 def _alter_materialized_view(cursor: Cursor) -> Statement:
-    """name (REBUILD | ENABLE REWRITE | DISABLE REWRITE)"""
+    """name (REBUILD [FULL] [CASCADE] | ENABLE REWRITE | DISABLE REWRITE)"""
     name = _view_name(cursor)
     action = cursor.expect("REBUILD", "ENABLE REWRITE", "DISABLE REWRITE")
     if action == "REBUILD":
-        return views.RebuildMaterializedView(name)
+        is_full, cascades = bool(cursor.take("FULL")), bool(cursor.take("CASCADE"))
+        return views.RebuildMaterializedView(name, is_full, cascades)
     return views.SetRewrite(name, enabled=action == "ENABLE REWRITE")
 
 
@@ -153,7 +156,8 @@ _COMMON_OPTIONS = {
 }
 _VIEW_OPTIONS = {**_COMMON_OPTIONS, "PARTITIONED ON": _column_names}
 _MATERIALIZED_OPTIONS = {
-    **_COMMON_OPTIONS,
+    **_VIEW_OPTIONS,
+    "PARTITIONED BY": _column_names,
     "ROW FORMAT": parse_row_format,
     "STORED AS": parse_file_format,
     "LOCATION": clauses.parse_location,

@@ -149,6 +149,7 @@ RESTORE TABLE total;
 ALTER MATERIALIZED VIEW total_too REBUILD;
 SELECT * FROM total, total_too;
 --| 3	7
+-- warning: default.total is stale
 
 -- Old files do not enter a table that would misread them.
 TRUNCATE TABLE u;

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from datetime import datetime
 
 from warre.catalog.model import Table, TableKind
 from warre.core.errors import SemanticError
+from warre.core.settings import TIME_ZONE
+from warre.core.values.time_zones import python_zone
+from warre.ddl.name_patterns import names_like
 from warre.ddl.table_definition import define_table
 from warre.ddl.view_definition import analyze_definition
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
-from warre.query.planning import environment_of
-from warre.query.writes import create_filled, insert
+from warre.query.materialized.freshness import FreshnessCheck
+from warre.query.planning import environment_of, pinned_source
+from warre.rebuild import refresh
 from warre.result import Result
-from warre.sql.analyzer.analyze import InsertTarget, analyze_view
-from warre.sql.statements.nodes import QualifiedName
-from warre.sql.statements.views import CreateMaterializedView, RebuildMaterializedView, SetRewrite
+from warre.sql.statements import views
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.tables import AlterTable
 
 
 @handler
 def create_materialized_view(
-    statement: CreateMaterializedView, engine: Engine, catalog: SessionCatalog
+    statement: views.CreateMaterializedView, engine: Engine, catalog: SessionCatalog
 ) -> Result:
     if catalog.is_name_taken(statement.table.name, statement.table.if_not_exists):
         return Result()
@@ -34,52 +37,54 @@ def create_materialized_view(
     )
     if table.kind is TableKind.EXTERNAL:
         raise SemanticError("a materialized view cannot be external")
-    _check_rewrite(table, catalog)
-    create_filled(table, selection.plan, engine)
+    refresh.create(table, engine)
     return Result()
 
 
 @handler
-def rebuild(statement: RebuildMaterializedView, engine: Engine, catalog: SessionCatalog) -> Result:
-    table = catalog.find_view(statement.name, materialized=True)
-
-    def find_source(name: QualifiedName) -> Table:
-        source = catalog.find_relation(name)
-        if source.temporary:  # its rows would be stored for every session to read
-            raise SemanticError(f"a temporary table hides {source.name}; drop it first")
-        return source
-
-    selection = analyze_view(table, replace(environment_of(engine), find_table=find_source))
-    for column, field in zip(table.columns, selection.fields, strict=True):
-        if column.type != field.type:
-            raise SemanticError(
-                f"column {column.name!r} of {table.name} is {column.type}, but its query now gives"
-                f" {field.type}; drop the materialized view and create it again"
-            )
-    target = InsertTarget(table, (), overwrite=True, if_not_exists=False, plan=selection.plan)
-    insert([target], engine)
+def rebuild(
+    statement: views.RebuildMaterializedView, engine: Engine, catalog: SessionCatalog
+) -> Result:
+    view = catalog.find_view(statement.name, materialized=True)
+    for source in _views_read_by(view, catalog, {view.id}) if statement.cascades else ():
+        refresh.rebuild(source, engine)
+        engine.activity.statement.begin_next_step()
+    refresh.rebuild(view, engine, statement.reason_for_full)
     return Result()
 
 
 @handler
-def set_rewrite(statement: SetRewrite, catalog: SessionCatalog) -> Result:
+def set_rewrite(statement: views.SetRewrite, catalog: SessionCatalog) -> Result:
     old = catalog.find_view(statement.name, materialized=True)
     assert old.view is not None
     new = replace(old, view=replace(old.view, rewrite_enabled=statement.enabled))
-    _check_rewrite(new, catalog)
     catalog.commit(AlterTable(old, new))
     return Result()
 
 
-def _check_rewrite(table: Table, catalog: SessionCatalog) -> None:
-    """Hive's rule, which keeps a script that runs here valid there."""
-    assert table.view is not None
-    for name in table.view.sources if table.view.rewrite_enabled else ():
-        source = name.database and catalog.find_relation(QualifiedName(name.database, name.table))
-        if not source or not (
-            source.view or source.properties.get("transactional", "").lower() == "true"
-        ):
-            raise SemanticError(
-                f"rewriting cannot be enabled for {table.name}, since {name} is not transactional;"
-                " create the materialized view with DISABLE REWRITE after its name"
-            )
+@handler
+def show_materialized_views(
+    statement: views.ShowMaterializedViews, engine: Engine, catalog: SessionCatalog
+) -> Result:
+    tables = catalog.metastore.tables(catalog.database_to_read(statement.database))
+    by_name = {table.name.table: table for table in tables if table.is_materialized_view}
+    zone, rows = python_zone(engine.settings[TIME_ZONE]), []
+    with pinned_source(engine) as source:
+        check = FreshnessCheck(environment_of(engine), source)
+        for name in names_like(list(by_name), statement.pattern):
+            view, found = by_name[name].view, check.of(by_name[name])
+            at = found.rebuilt and datetime.fromtimestamp(found.rebuilt, zone)
+            rewrite = "enabled" if view and view.rewrite_enabled else "disabled"
+            rows.append([name, found.state, rewrite, f"{at:%F %T}" if at else None, found.reason])
+    return Result.of_text(["tab_name", "freshness", "rewrite", "rebuilt", "reason"], rows)
+
+
+def _views_read_by(view: Table, catalog: SessionCatalog, seen: set[str]) -> list[Table]:
+    """The materialized views that it reads, directly or not, each after those that it reads."""
+    ordered = []
+    for source in map(catalog.metastore.table, view.view.sources if view.view else ()):
+        if source and source.id not in seen:
+            seen.add(source.id)
+            ordered += _views_read_by(source, catalog, seen)
+            ordered += [source] if source.is_materialized_view else []
+    return ordered

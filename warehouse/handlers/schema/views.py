@@ -146,7 +146,7 @@ def show_views(statement: views.ShowViews, catalog: SessionCatalog) -> Result:
     tables = catalog.metastore.tables(database)
     if database == INFORMATION_SCHEMA:
         tables = list(map(schema_view, schema_view_names()))
-    names = [table.name.table for table in tables if is_view(table, statement.materialized)]
+    names = [table.name.table for table in tables if is_view(table, materialized=False)]
     return Result.of_text(["tab_name"], ([name] for name in names_like(names, statement.pattern)))
 
 

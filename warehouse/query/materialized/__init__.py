@@ -1,0 +1,1 @@
+"""What queries need of materialized views: their freshness, and the rewriting to use them."""

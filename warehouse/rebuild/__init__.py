@@ -1,0 +1,1 @@
+"""Fills a materialized view, reading only what is new where that gives the same rows."""
