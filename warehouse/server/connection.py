@@ -20,12 +20,15 @@ from warre.server.admission import Admission
 from warre.server.errors import Gone, Refused
 from warre.server.limits import Limits
 from warre.server.query import Query
+from warre.server.script_progress import Outcome
 from warre.server.spool import Spool
 from warre.session import Session
-from warre.sql.parser.script import split_script
+from warre.sql.parser.script import ScriptStatement, split_script
+from warre.state.faults import Faults
 
 OpenSession = Callable[[str, Callable[[str], None]], Session]
 
+_SHOW_REJECTS = "SHOW REJECTS"
 # Clients send these as they connect, so they pass the queue.
 _NEEDS_NO_MEMORY = re.compile(r"\s*(use|set|reset)\b[^;]*+;?\s*+", re.IGNORECASE)
 
@@ -67,6 +70,21 @@ class ClientConnection:
             query = self._new_query(text)
             self._commons.record(query)
             self._thread.submit(self._run, query, text, overlay or {})
+        return query
+
+    def list_rejects(self, faults: Faults) -> Query:
+        """Submit a SHOW REJECTS for these faults, whichever query the session ran last."""
+        activity = self.session.activity
+        with self._lock:
+            query = self._new_query(_SHOW_REJECTS)
+            self._commons.record(query)
+
+            def run() -> None:
+                own, activity.faults = activity.faults, faults
+                self._run(query, _SHOW_REJECTS, {})
+                activity.faults = own
+
+            self._thread.submit(run)
         return query
 
     def hold(self, result: Result) -> Query:
@@ -126,11 +144,8 @@ class ClientConnection:
             with self._turn(query, text) as memory:
                 query.start(self.session)
                 self._running, spool = query, self._new_spool()  # nothing may fail after a write
-                with (
-                    self._overlaid(overlay),
-                    closing(self._last_result(query, text, memory)) as result,
-                ):
-                    query.keep(result, spool)
+                with self._overlaid(overlay):
+                    self._run_script(query, text, memory, spool)
         except WarreError as error:
             query.end(error)
         except BaseException as error:  # a panic of Polars is no Exception, and clients wait
@@ -162,16 +177,42 @@ class ClientConnection:
                 texts.pop(key, None)
             texts.update({key: before[key] for key in changed & before.keys()})
 
-    def _last_result(self, query: Query, text: str, memory: int) -> Result:
-        result = Result()
-        for number, statement in enumerate(split_script(text, self.session.dialect)):
-            if number:
-                self.session.activity.statement.stop_script_if_asked()
-            deque(result.frames(), maxlen=0)
-            query.cancellation.check()
-            self.session.settings.set(MEMORY.key, str(memory))  # each time, since RESET undoes it
-            result = self.session.execute(statement.text, statement.first_line, query.cancellation)
-        return result
+    def _run_script(self, query: Query, text: str, memory: int, spool: Spool) -> None:
+        """Only the last statement's rows are kept."""
+        session = self.session
+        statements = split_script(text, session.dialect)
+        statement = next(statements, None)
+        try:
+            while statement:
+                query.cancellation.check()
+                session.settings.set(MEMORY.key, str(memory))  # each time, since RESET undoes it
+                start = statement.text, statement.first_line, query.cancellation
+                with self._step(query, statement), closing(session.execute(*start)) as result:
+                    if statement := next(statements, None):
+                        deque(result.frames(), maxlen=0)
+                    else:
+                        query.keep(result, spool)
+                if statement:
+                    session.activity.statement.stop_script_if_asked()
+        except BaseException:
+            query.script.total = sum(1 for _ in split_script(text, session.dialect))
+            raise
+
+    @contextmanager
+    def _step(self, query: Query, statement: ScriptStatement) -> Iterator[None]:
+        """Note in the query how the statement inside ends, and what it cannot read."""
+        activity = self.session.activity
+        earlier_faults = activity.faults
+        outcome: Outcome = "stopped"
+        try:
+            yield
+            outcome = "finished"
+        finally:
+            is_committed = activity.statement.has_taken_effect
+            query.script.add(statement, "committed" if is_committed else outcome)
+            if activity.job:
+                is_new = activity.faults is not earlier_faults
+                query.note_rejects(activity.job, activity.faults if is_new else None)
 
     def _new_spool(self) -> Spool:
         scratch = self.session.store.scratch_folder()

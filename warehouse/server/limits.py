@@ -21,7 +21,7 @@ class Limits:
     result_size: int = 10 << 30
     idle_connection_seconds: float = 4 * 3600
     idle_result_seconds: float = 1800
-    history: int = 200
+    history: int = 200  # past queries of each user
 
     @property
     def result_memory(self) -> int:

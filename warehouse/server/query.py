@@ -14,12 +14,15 @@ from warre.core.context import Cancellation, Reject
 from warre.core.errors import Cancelled, WarreError
 from warre.core.types.data_types import Field, polars_type
 from warre.credentials import before_credential
+from warre.exec.job import Job
 from warre.exec.stage_graph import StageGraph
 from warre.query.rejects import rejects_of
 from warre.result import Result
 from warre.server.errors import Gone
+from warre.server.script_progress import ScriptProgress
 from warre.server.spool import Spool
 from warre.session import Session
+from warre.state.faults import Faults
 
 _PAGE_BYTES = 16 << 20
 _MOST_LOG_LINES = 1000
@@ -59,6 +62,8 @@ class Query:
         self.rows_affected: int | None = None
         self.log: list[str] = []
         self.rejects: list[Reject] = []
+        self.faults: Faults | None = None  # where its rejects can be found again
+        self.script = ScriptProgress()
         self.is_closed = False
         self.cancellation = Cancellation()
         self.last_used = time.monotonic()
@@ -146,6 +151,14 @@ class Query:
         if len(self.log) < _MOST_LOG_LINES:
             self.log.append(f"{level:5} : {message}")
 
+    def note_rejects(self, job: Job, faults: Faults | None) -> None:
+        """Add what one of its statements could not read."""
+        self.rejects = list(dict.fromkeys([*self.rejects, *rejects_of(job)]))[:_MOST_REJECTS]
+        if faults:
+            known = self.faults or Faults()
+            scans = [*known.scans, *(scan for scan in faults.scans if scan not in known.scans)]
+            self.faults = Faults(scans, [*known.script_lines, *faults.script_lines])
+
     def keep(self, result: Result, spool: Spool) -> None:
         with self._changed:
             self.fields, self.zone = result.fields, result.zone
@@ -164,7 +177,6 @@ class Query:
                 return
             if (session := self._session) and session.activity.job:
                 self._stages = session.progress()
-                self.rejects = rejects_of(session.activity.job)[:_MOST_REJECTS]
             if error is None:
                 self.state = State.FINISHED
                 if self.rows_affected is not None:
@@ -173,6 +185,8 @@ class Query:
             else:
                 self.state = State.CANCELLED if isinstance(error, Cancelled) else State.FAILED
                 self.error, self._spool = _without_frames(error), None
+                if summary := self.script.summary():
+                    self.note(summary)
             self._session, self.last_used, self.ended = None, time.monotonic(), time.time()
             self._changed.notify_all()
 

@@ -5,21 +5,25 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from warre.core.context import MemoryBudget
+from warre.core.errors import WarreError
 from warre.core.settings import MEMORY, Settings
 from warre.guards.confinement import Confinement
 from warre.server.admission import Admission
 from warre.server.connection import ClientConnection, Commons
 from warre.server.errors import Gone, Refused
+from warre.server.history import History
 from warre.server.limits import Limits
 from warre.server.query import Query
 from warre.session import Session
+from warre.storage.store import Store
 
 _log = logging.getLogger(__name__)
 
-_MOST_SECONDS_BETWEEN_SWEEPS = 10
+_MOST_SECONDS_BETWEEN_SWEEPS = 2
 
 
 class QueryService:
@@ -37,17 +41,17 @@ class QueryService:
         self.limits = limits = limits or Limits()
         self._settings = {**Settings(settings).texts, MEMORY.key: str(limits.least_share)}
         self._confinement = confinement or Confinement()
+        self._store = Store(warehouse, Settings(self._settings))  # a bad one fails the start
+        self._history = History(self._store.metastore, limits.history)
         self.admission = Admission(limits)
         self._commons = Commons(
             limits,
             self.admission,
             MemoryBudget(limits.result_memory),
             self._open_session,
-            self._record,
+            self._history.add,
         )
-        self._open_session("", lambda _: None).close()  # a bad warehouse fails the start
         self._connections: dict[str, ClientConnection] = {}
-        self._history: dict[str, Query] = {}
         self._lock = threading.Lock()
         self._opening = threading.Lock()
         self._closed = threading.Event()
@@ -74,20 +78,17 @@ class QueryService:
             return list(self._connections.values())
 
     def query(self, query_id: str, user: str) -> Query:
-        query = self._history.get(query_id)
-        if query is None or query.user != user:
+        query = self._history.find(query_id, user)
+        if query is None:
             raise Gone("the server no longer has this query")
         return query
 
     def queries(self, user: str) -> list[Query]:
         """A user's queued, running and recently ended queries, newest first."""
-        with self._lock:
-            return [query for query in reversed(self._history.values()) if query.user == user]
+        return self._history.of(user)
 
     def cancel_all(self) -> None:
-        with self._lock:
-            queries = list(self._history.values())
-        for query in queries:
+        for query in self._history.all():
             query.cancel()
 
     def close(self) -> None:
@@ -97,20 +98,20 @@ class QueryService:
         self.cancel_all()
         for connection in self.connections():
             connection.close()
+        self._store_history()
+        self._store.close()
 
     def _open_session(self, user: str, warn: Callable[[str], None]) -> Session:
         return Session(self.warehouse, Settings(self._settings), warn, self._confinement, user)
 
-    def _record(self, query: Query) -> None:
-        with self._lock:
-            self._history[query.id] = query
-            past = [each for each in self._history.values() if not each.is_open]
-            for each in past[: max(0, len(past) - self.limits.history)]:
-                del self._history[each.id]
+    def _store_history(self) -> None:
+        with suppress(WarreError):  # a read-only or full warehouse is served all the same
+            self._history.store()
 
     def _sweep(self) -> None:
         shortest = min(self.limits.idle_connection_seconds, self.limits.idle_result_seconds)
         while not self._closed.wait(min(shortest / 2, _MOST_SECONDS_BETWEEN_SWEEPS)):
+            self._store_history()
             for connection in self.connections():
                 connection.free_idle_results()
                 try:

@@ -28,6 +28,7 @@ class ScheduleRow(NamedTuple):
 
 class RunRow(NamedTuple):
     scheduled_execution_id: str
+    scheduled_query_id: str
     schedule_name: str
     scheduled_time: float
     cause: str
@@ -73,5 +74,5 @@ def run_rows(records: ScheduleRecords, client: str | None) -> Iterator[RunRow]:
         for run in records.runs(schedule):
             start, end = run.started_at, run.ended_at
             elapsed = round(end - start, 3) if start and end else None
-            head = run.id, schedule.name, run.scheduled_at, run.cause, run.state
+            head = run.id, schedule.id, schedule.name, run.scheduled_at, run.cause, run.state
             yield RunRow(*head, start, end, elapsed, run.error, run.warnings)

@@ -12,6 +12,8 @@ from warre.core.types.data_types import is_numeric
 from warre.display.cells import cell_texts
 from warre.server.query import Query
 from warre.session import Session
+from warre.state.function_names import signatures
+from warre.state.schedule_views import schedule_rows
 
 Document = dict[str, Any]
 
@@ -49,6 +51,18 @@ def columns(session: Session, name: TableName) -> Document:
     }
 
 
+def names(session: Session) -> Document:
+    """For completion: the functions, and each column name of the current database once."""
+    tables = session.catalog.metastore.tables(session.catalog.database)
+    notes = {c.name: f"{c.type} of {t.name.table}" for t in reversed(tables) for c in t.all_columns}
+    return {"functions": list(signatures(session.user_code)), "columns": sorted(notes.items())}
+
+
+def schedules(session: Session) -> Document:
+    rows = schedule_rows(session.catalog.metastore.schedules, session.engine.user)
+    return {"schedules": [row._asdict() for row in rows]}
+
+
 def summary(query: Query) -> Document:
     """`is_active` is read first, so that when it is false, the fields read after it are final."""
     return {
@@ -71,6 +85,8 @@ def details(query: Query) -> Document:
         "is_text_whole": query.is_text_whole,
         "has_rows": _has_rows(query),
         "error": _error(query.error) if query.error else None,
+        "script": _script(query) if query.error else None,
+        "can_list_rejects": query.faults is not None,
         "log": query.log.copy(),
         "rejects": [asdict(reject) for reject in query.rejects],
         "stages": [asdict(stage) for stage in query.progress()],
@@ -95,6 +111,13 @@ def first_rows(query: Query) -> Document:
 
 def _has_rows(query: Query) -> bool:
     return bool(query.fields) and query.is_readable and query.is_open and not query.is_closed
+
+
+def _script(query: Query) -> Document | None:
+    if (words := query.script.summary()) is None:
+        return None
+    steps = [step._asdict() for step in query.script.steps]
+    return {"summary": words, "total": query.script.total, "steps": steps}
 
 
 def _error(error: WarreError) -> Document:

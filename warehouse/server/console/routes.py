@@ -20,6 +20,7 @@ from warre.server.console import documents
 from warre.server.console.cursor import statement_at
 from warre.server.console.guards import Guarded, Problem
 from warre.server.console.logins import Logins, Tickets
+from warre.server.console.saved_texts import SavedTexts
 from warre.server.passwords import Passwords
 from warre.server.query import Query
 from warre.server.service import QueryService
@@ -50,11 +51,18 @@ def application(
             (r"/api/logout", _Logout),
             (r"/api/catalog", _Catalog),
             (r"/api/columns", _Columns),
+            (r"/api/names", _Names),
+            (r"/api/schedules", _Schedules),
+            (r"/api/texts", _Texts),
+            (r"/api/draft", _Draft),
+            (r"/api/saved", _Save),
+            (r"/api/saved/delete", _DeleteSaved),
             (r"/api/statement", _StatementAtCursor),
             (r"/api/queries", _Queries),
             (r"/api/explain", _Explain),
             (r"/api/queries/(\w+)", _Query),
             (r"/api/queries/(\w+)/rows", _Rows),
+            (r"/api/queries/(\w+)/rejects", _Rejects),
             (r"/api/queries/(\w+)/cancel", _Cancel),
             (r"/api/queries/(\w+)/ticket", _Ticket),
             (r"/downloads/([\w-]+)", _Download),
@@ -152,6 +160,45 @@ class _Columns(_SignedIn):
         self.write(await to_thread(documents.columns, self.connection.session, name))
 
 
+class _Names(_SignedIn):
+    async def get(self) -> None:
+        self.write(await to_thread(documents.names, self.connection.session))
+
+
+class _Schedules(_SignedIn):
+    async def get(self) -> None:
+        self.write(await to_thread(documents.schedules, self.connection.session))
+
+
+class _OfTexts(_SignedIn):
+    @property
+    def texts(self) -> SavedTexts:
+        return SavedTexts(self.connection.session.catalog.metastore, self.connection.user)
+
+
+class _Texts(_OfTexts):
+    async def get(self) -> None:
+        self.write(await to_thread(self.texts.document))
+
+
+class _Draft(_OfTexts):
+    async def post(self) -> None:
+        await to_thread(self.texts.keep_draft, self.field("text", str))
+        self.write({})
+
+
+class _Save(_OfTexts):
+    async def post(self) -> None:
+        await to_thread(self.texts.save, self.field("name", str), self.field("text", str))
+        self.write(await to_thread(self.texts.document))
+
+
+class _DeleteSaved(_OfTexts):
+    async def post(self) -> None:
+        await to_thread(self.texts.delete, self.field("name", str))
+        self.write(await to_thread(self.texts.document))
+
+
 class _StatementAtCursor(_SignedIn):
     async def post(self) -> None:
         script, cursor = self.field("script", str), self.field("cursor", int)
@@ -185,6 +232,13 @@ class _Query(_SignedIn):
 class _Rows(_SignedIn):
     async def get(self, query_id: str) -> None:
         self.write(await to_thread(documents.first_rows, self.query_with_rows(query_id)))
+
+
+class _Rejects(_SignedIn):
+    async def post(self, query_id: str) -> None:
+        if (faults := self.query(query_id).faults) is None:
+            raise Problem(HTTPStatus.CONFLICT, "The server knows no rejects of this query.")
+        self.write(await to_thread(documents.details, self.connection.list_rejects(faults)))
 
 
 class _Cancel(_SignedIn):

@@ -21,9 +21,9 @@ from warre.shell.completion.paths import path_completions
 from warre.shell.completion.scopes import Columns, Scope
 from warre.sql.parser.lookahead import is_reserved
 from warre.sql.quoting import quoted_name
+from warre.state.function_names import signature_of, signatures
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.storage.formats.registry import stored_as_names
-from warre.udfs.registry import built_ins
 
 _SWITCHES = (("true", "false"), ("on", "off"))
 _PLAIN_NAME = re.compile(r"[a-z_][a-z0-9_]*")
@@ -62,7 +62,7 @@ class SqlCompleter(Completer):
         """How to call the function whose arguments are being typed."""
         name = called_function(context_at(document.text, document.cursor_position))
         with suppress(WarreError):
-            return self._signature(name) if name else ""
+            return signature_of(name, self._session.user_code) if name else ""
         return ""
 
     def _candidates(self, context: Context) -> Iterator[_Candidate]:
@@ -111,26 +111,8 @@ class SqlCompleter(Completer):
         return {column.name: column.type for column in table.all_columns} if table else {}
 
     def _functions(self, qualifier: Sequence[str], ending: str) -> Iterator[_Candidate]:
-        known = {
-            *built_ins(),
-            *self._session.user_code.visible_functions(),
-            *self._session.user_code.macros,
-        }
-        for full_name in sorted(known):
-            *database, name = full_name.split(".")
-            if database == list(qualifier) and _PLAIN_NAME.fullmatch(name):
-                signature = self._signature(full_name)
-                if "(" in signature:  # the others are operators
-                    yield _Candidate(name, name + ending, signature)
-
-    def _signature(self, name: str) -> str:
-        session = self._session
-        if temporary := session.user_code.functions.get(name):
-            return name + temporary.signature
-        if stored := session.user_code.visible_functions().stored(name):  # as recorded, not loaded
-            return name + stored.signature
-        function = session.user_code.macros.get(name) or built_ins().get(name)
-        return function.signature if function else ""
+        for name, signature in signatures(self._session.user_code, qualifier):
+            yield _Candidate(name, name + ending, signature)
 
 
 def _argument_context(context: Context) -> Context:

@@ -7,6 +7,7 @@ import { fullName, quoted } from "./sql.js";
 
 const opened = new Set();
 const columns = new Map();
+let shownColumns = new Map();
 let databases = [];
 let current = null;
 let actions;
@@ -25,6 +26,10 @@ export async function refreshCatalog() {
   byId("database").textContent = current;
   byId("user").textContent = catalog.user;
   columns.clear();
+  // The tree is drawn whole in one step, or it would shrink for a moment and lose its place.
+  const open = allTables().filter((table) => opened.has(fullName(table)));
+  const entry = async (table) => [fullName(table), await columnsOf(table)];
+  shownColumns = new Map(await Promise.all(open.map(entry)));
   draw();
 }
 
@@ -46,19 +51,25 @@ function draw() {
     const fill = () => (found.length ? found.map(tableBranch) : [empty("No tables yet")]);
     return branch(name, name, found.length, fill, Boolean(wanted));
   });
-  redraw(byId("catalog"), branches.length ? branches : [empty("No table has that name")]);
+  const tree = byId("catalog");
+  const { scrollTop } = tree;
+  redraw(tree, branches.length ? branches : [empty("No table has that name")]);
+  tree.scrollTop = scrollTop;
 }
 
 function tableBranch(table) {
-  const fill = async () => [
-    ...(await columnsOf(table)).map(columnButton),
+  const key = fullName(table);
+  const parts = (known) => [
+    ...known.map(columnButton),
     html(
       "div",
       { class: "actions" },
       Object.entries(actions).map(([label, act]) => quietButton(label, () => act(table))),
     ),
   ];
-  return branch(fullName(table), table.name, table.noun === "table" ? "" : table.noun, fill);
+  const fill = () =>
+    shownColumns.has(key) ? parts(shownColumns.get(key)) : columnsOf(table).then(parts);
+  return branch(key, table.name, table.noun === "table" ? "" : table.noun, fill);
 }
 
 function columnButton({ name, type, comment, is_partition }) {
@@ -72,14 +83,16 @@ function columnButton({ name, type, comment, is_partition }) {
 }
 
 function branch(key, name, note, fill, isForcedOpen = false) {
-  const children = html("div", {});
+  const isOpen = isForcedOpen || opened.has(key);
+  const ready = isOpen && fill();
+  const children = html("div", {}, Array.isArray(ready) && ready);
   const ontoggle = async ({ target: { open } }) => {
     if (!isForcedOpen) opened[open ? "add" : "delete"](key);
-    if (open) children.replaceChildren(...(await fill()));
+    if (open && !children.firstChild) children.replaceChildren(...(await fill()));
   };
   return html(
     "details",
-    { open: isForcedOpen || opened.has(key), ontoggle },
+    { open: isOpen, ontoggle },
     html(
       "summary",
       { "data-key": key, title: name },

@@ -7,13 +7,14 @@ import { coloured, tokens } from "./sql.js";
 export const area = byId("sql");
 
 export function startEditor() {
-  area.value = sessionStorage.getItem("draft") ?? "";
-  area.addEventListener("input", () => {
-    paint();
-    sessionStorage.setItem("draft", area.value);
-  });
+  area.addEventListener("input", () => paint());
   area.addEventListener("scroll", followScroll);
   area.addEventListener("keydown", onKey);
+  paint();
+}
+
+export function setText(text) {
+  area.value = text;
   paint();
 }
 

@@ -2,12 +2,14 @@
 
 import { Refusal, forgetToken, get, hasToken, post, signIn } from "./api.js";
 import { refreshCatalog, startCatalog } from "./catalog.js";
-import { startCompletion } from "./completion.js";
+import { forgetNames, startCompletion } from "./completion.js";
 import { byId } from "./dom.js";
 import { area, chosenText, markMistake, startEditor } from "./editor.js";
 import { refreshHistory, startHistory } from "./history.js";
 import { endOf, submit, submitToExplain } from "./queries.js";
 import { offerTables, startRejects } from "./rejects.js";
+import { restoreTexts, sendDraft, startSaved } from "./saved.js";
+import { refreshSchedules, startSchedules } from "./schedules.js";
 import { fullName } from "./sql.js";
 import { showTab, startTabs } from "./tabs.js";
 import { cancelShown, startViewer, view } from "./viewer.js";
@@ -16,9 +18,22 @@ const MILLISECONDS_PER_REFRESH = 1500;
 const UNAUTHORIZED = 401;
 const login = byId("login");
 const root = document.documentElement;
+const running = new Set();
 
-async function run(text, { isFromEditor = false, send = submit } = {}) {
+/** A second press while the same text still runs is a slip, which would write twice. */
+async function run(text, options = {}) {
+  const key = `${options.send?.name} ${text.trim()}`;
   if (!text.trim()) return;
+  if (running.has(key)) {
+    byId("notice").textContent = "That is running already, and was not sent again.";
+    return;
+  }
+  running.add(key);
+  await runToItsEnd(text, options).finally(() => running.delete(key));
+  await refreshSession();
+}
+
+async function runToItsEnd(text, { isFromEditor = false, send = submit }) {
   byId("notice").textContent = "";
   const script = area.value;
   const query = await send(text);
@@ -26,7 +41,6 @@ async function run(text, { isFromEditor = false, send = submit } = {}) {
   if (ended?.error?.position && isFromEditor && area.value === script)
     markMistake(ended.error.position);
   if (!ended) await endOf(query); // it may yet change the catalog
-  await refreshTables();
 }
 
 const runChosen = async () => run(await chosenText(), { isFromEditor: true });
@@ -40,13 +54,15 @@ function runForRows(text, options) {
 
 const explain = async () => runForRows(await chosenText(), { send: submitToExplain });
 
-async function refreshTables() {
-  await refreshCatalog();
+async function refreshSession() {
+  forgetNames();
+  await Promise.all([refreshCatalog(), refreshSchedules()]);
   offerTables();
 }
 
 async function enter() {
-  await Promise.all([refreshTables(), refreshHistory()]);
+  await Promise.all([refreshSession(), refreshHistory()]);
+  await restoreTexts(byId("user").textContent);
   login.hidden = true;
   byId("console").hidden = false;
   area.focus();
@@ -72,6 +88,7 @@ async function onLogin(event) {
 }
 
 async function logOut() {
+  await sendDraft();
   await post("logout");
   sessionStorage.clear();
   leave();
@@ -81,7 +98,8 @@ function onRefusal(event) {
   if (!(event.reason instanceof Refusal)) return;
   event.preventDefault();
   if (event.reason.status === UNAUTHORIZED) return leave();
-  byId("notice").textContent = byId("login-problem").textContent = event.reason.message;
+  byId("login-problem").textContent = event.reason.message;
+  if (!event.reason.isUnanswered) byId("notice").textContent = event.reason.message;
   login.hidden = !byId("console").hidden;
 }
 
@@ -98,6 +116,18 @@ function onKey(event) {
   if (!event.repeat) act();
 }
 
+/** A quick statement has ended before a double click's second half, which must not run it again. */
+function dropRepeatedClick(event) {
+  if (event.detail > 1 && event.target.closest("#run, #run-all, #schedules"))
+    event.stopPropagation();
+}
+
+function refreshLists() {
+  if (!hasToken() || document.hidden) return;
+  refreshHistory();
+  refreshSchedules();
+}
+
 function switchTheme() {
   const isDark = root.dataset.theme
     ? root.dataset.theme === "dark"
@@ -109,7 +139,9 @@ function switchTheme() {
 root.dataset.theme = localStorage.getItem("theme") ?? "";
 startTabs();
 startEditor();
+startSaved();
 startCompletion();
+startSchedules(runForRows);
 startViewer();
 startRejects();
 startHistory(async (id) => view(await get(`queries/${id}`)));
@@ -122,16 +154,18 @@ const buttons = {
   run: runChosen,
   "run-all": runAll,
   explain: explain,
-  refresh: refreshTables,
+  refresh: refreshSession,
   "show-keys": () => byId("keys").showModal(),
   theme: switchTheme,
   logout: logOut,
 };
 for (const [id, act] of Object.entries(buttons)) byId(id).addEventListener("click", act);
+addEventListener("click", dropRepeatedClick, { capture: true });
+addEventListener("contact", ({ detail: isAnswered }) => (byId("offline").hidden = isAnswered));
 login.addEventListener("submit", onLogin);
 addEventListener("keydown", onKey);
 addEventListener("unhandledrejection", onRefusal);
-setInterval(() => hasToken() && !document.hidden && refreshHistory(), MILLISECONDS_PER_REFRESH);
+setInterval(refreshLists, MILLISECONDS_PER_REFRESH);
 
 if (hasToken()) {
   enter();

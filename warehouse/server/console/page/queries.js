@@ -1,26 +1,30 @@
 // What the page does with a query on the server.
 
-import { get, post } from "./api.js";
+import { Refusal, getDespiteCuts, pause, post } from "./api.js";
 import { counted, duration } from "./numbers.js";
 
 const MILLISECONDS_PER_LOOK = 250;
 
-export const submit = (text) => post("queries", { text });
+export const submit = (text) =>
+  post("queries", { text }).catch((refusal) => {
+    if (!refusal.isUnanswered) throw refusal;
+    throw new Refusal("No answer came, but it may have run. Look under Queries before you rerun it.");
+  });
+
+export const submitToListRejects = ({ id }) => post(`queries/${id}/rejects`);
 
 export const submitToExplain = (text) => post("explain", { text });
 
 export const cancel = ({ id }) => post(`queries/${id}/cancel`);
 
-export const rowsOf = ({ id }) => get(`queries/${id}/rows`);
-
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const rowsOf = ({ id }) => getDespiteCuts(`queries/${id}/rows`);
 
 /** The query as it is now, and again and again until it ends. */
 export async function* follow(query) {
   yield query;
   while (query.is_active) {
     await pause(MILLISECONDS_PER_LOOK);
-    query = await get(`queries/${query.id}`);
+    query = await getDespiteCuts(`queries/${query.id}`);
     yield query;
   }
 }

@@ -61,4 +61,4 @@ export function quoted(name) {
 
 export const fullName = (table) => `${backticked(table.database)}.${backticked(table.name)}`;
 
-const backticked = (name) => `\`${name.replaceAll("`", "``")}\``;
+export const backticked = (name) => `\`${name.replaceAll("`", "``")}\``;

@@ -4,6 +4,7 @@ import { byId } from "./dom.js";
 
 const tabs = [...document.querySelectorAll('[role="tab"]')];
 const panelOf = (tab) => tab.getAttribute("aria-controls");
+let isDetour = false;
 
 export const currentTab = () => panelOf(tabs.find((tab) => tab.ariaSelected === "true"));
 
@@ -21,7 +22,20 @@ export function startTabs() {
   showTab("result");
 }
 
+/** Show the stages in place of a result that is not there yet. */
+export function waitInStages() {
+  if (currentTab() !== "result") return;
+  showTab("stages");
+  isDetour = true;
+}
+
+/** Go back to the result, unless the user has chosen a tab meanwhile. */
+export function stopWaiting() {
+  if (isDetour) showTab("result");
+}
+
 export function showTab(name) {
+  isDetour = false;
   for (const tab of tabs) {
     const isShown = panelOf(tab) === name;
     tab.ariaSelected = isShown;

@@ -10,7 +10,7 @@ import { cancel, follow, outcome, rowsOf } from "./queries.js";
 import { drawRejects } from "./rejects.js";
 import { coloured } from "./sql.js";
 import { drawStages } from "./stages.js";
-import { currentTab, showTab } from "./tabs.js";
+import { showTab, stopWaiting, waitInStages } from "./tabs.js";
 
 const WARNING = /^WARN\s*: /;
 let current = null;
@@ -30,8 +30,8 @@ export async function cancelShown() {
 /** Gives the query once it has ended, or nothing if another has taken its place. */
 export async function view(first) {
   const mine = (current = { query: first });
-  const waitsInStages = first.is_active && currentTab() === "result";
-  if (waitsInStages) showTab("stages");
+  if (first.is_active) waitInStages();
+  drawRejects(first);
   drawStatement(first);
   drawNoRows(first);
   refreshHistory(first.id);
@@ -44,7 +44,7 @@ export async function view(first) {
     drawProgress(query);
     if (isFirstSight) drawRows(rows);
     else if (!query.has_rows) drawNoRows(query);
-    if (isFirstSight && waitsInStages && currentTab() === "stages") showTab("result");
+    if (isFirstSight || !query.is_active) stopWaiting();
   }
   drawStatement(mine.query);
   drawMessages(mine.query);
@@ -90,7 +90,7 @@ function drawStatement({ text, is_text_whole, submitted, client, log }) {
   );
 }
 
-function drawMessages({ error, state, log }) {
+function drawMessages({ error, state, log, script }) {
   const warnings = log
     .filter((line) => WARNING.test(line))
     .map((line) =>
@@ -102,7 +102,25 @@ function drawMessages({ error, state, log }) {
         line.includes("SHOW REJECTS") && quietButton("See the rejects", () => showTab("rejects")),
       ),
     );
-  byId("messages").replaceChildren(...(state === "failed" ? [failure(error)] : []), ...warnings);
+  const endings = [state === "failed" && failure(error), script && steps(script, state)];
+  byId("messages").replaceChildren(...endings.filter(Boolean), ...warnings);
+}
+
+/** Which statements of a script that ended early are committed. */
+function steps({ summary, total, steps }, state) {
+  const items = steps.map(({ number, line, text, outcome }) =>
+    html(
+      "li",
+      {},
+      html("b", {}, `${number}. ${outcome === "stopped" ? state : outcome}`),
+      ` at line ${line}: `,
+      html("code", {}, text),
+    ),
+  );
+  const next = (steps.at(-1)?.number ?? 0) + 1;
+  const rest = next === total ? total : `${next} to ${total}`;
+  if (next <= total) items.push(html("li", {}, html("b", {}, `${rest}. not run`)));
+  return html("div", { class: "warning steps" }, html("p", {}, summary), html("ol", {}, items));
 }
 
 function failure({ kind, message, position }) {
