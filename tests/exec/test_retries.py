@@ -51,6 +51,7 @@ def test_a_write_that_fails_halfway_doubles_no_row(con, monkeypatch):
 
 @pytest.mark.parametrize(("failures", "succeeds"), [(4, True), (5, False)])
 def test_a_read_is_retried_four_times(con, monkeypatch, failures, succeeds):
+    con.sql("SET warre.cache=off")
     query = "EXPLAIN ANALYZE SELECT n FROM source"
     con.sql(query)  # after which planning has no footer to read
     fail_calls(monkeypatch, opening, "_find", errno.ESTALE, range(failures + 1))
