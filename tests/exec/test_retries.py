@@ -54,6 +54,7 @@ def test_a_read_is_retried_four_times(con, monkeypatch, failures, succeeds):
     con.sql("SET warre.cache=off")
     query = "EXPLAIN ANALYZE SELECT n FROM source"
     con.sql(query)  # after which planning has no footer to read
+    monkeypatch.setattr(opening, "_read_in_place", lambda _: None)  # as after any OSError
     fail_calls(monkeypatch, opening, "_find", errno.ESTALE, range(failures + 1))
     if succeeds:
         assert "attempts failed: 4" in str(con.sql(query).fetchall())
