@@ -7,7 +7,7 @@ compression. Which of two equal texts gets a mark makes no difference to the row
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from xxhash import xxh3_64_hexdigest
@@ -23,6 +23,7 @@ from warre.storage.tables.copies import copies_among
 from warre.storage.tables.files import PartitionFiles, TableFiles, TextRange
 
 _SECONDS_UNTIL_TRUNCATION = 5
+_ABSENCES = 5  # a listing can miss a file that is being rotated
 
 _Parts = dict[tuple[PartitionValues, DataFile], TextRange | None]
 
@@ -37,15 +38,17 @@ class FileChanges:
 
 def compare(files: TableFiles, point: Point, tracking: Tracking) -> FileChanges:
     unmatched: dict[PartitionValues, list[Mark]] = defaultdict(list)
-    for mark in map(Mark.of, point):
+    for mark in _distinct(map(Mark.of, point)):
         unmatched[mark.partition].append(mark)
     marks: list[Mark] = []
+    missing: list[Mark] = []
     revisions: list[Revision] = []
     added: _Parts = {}
     unsettled: _Parts = {}
     for values, listed in _by_partition(files, tracking):
         continued, lost = _match(listed, unmatched.pop(values, []))
         revisions += (Revision(mark.path, values, _fate(mark, listed, continued)) for mark in lost)
+        missing += lost
         for each in listed:
             if earlier := continued.get(each):
                 revisions += _revisions(each, earlier)
@@ -58,7 +61,17 @@ def compare(files: TableFiles, point: Point, tracking: Tracking) -> FileChanges:
             unsettled.update(((values, each.file), part) for part in advance.unsettled)
     for values, lost in unmatched.items():
         revisions += (Revision(mark.path, values, Fate.DELETED) for mark in lost)
+        missing += lost
+    if tracking.outlives_files:
+        marks += (m._replace(absences=m.absences + 1) for m in missing if m.absences < _ABSENCES)
     return FileChanges(_only(files, added), _only(files, unsettled), marks, tuple(revisions))
+
+
+def _distinct(marks: Iterable[Mark]) -> Iterable[Mark]:
+    firsts: dict[object, Mark] = {}
+    for mark in marks:
+        firsts.setdefault((mark.partition, mark.path, mark.head), mark)
+    return firsts.values()
 
 
 def _by_partition(

@@ -95,7 +95,7 @@ class ListedFile:
         """What it holds beyond the mark that it continues."""
         size, start = self.file.size, earlier.end if earlier else 0
         if earlier and self.is_untouched(earlier) and earlier.end == size:
-            return Advance(earlier._replace(path=self.file.path))
+            return Advance(earlier._replace(path=self.file.path, absences=0))
         mark = Mark(
             self.file.path,
             self.partition,

@@ -43,6 +43,7 @@ class Mark(NamedTuple):
     digests: tuple[int, ...] = ()
     can_grow: bool = False
     is_mid_record: bool = False
+    absences: int = 0  # the looks in a row that have not found it
 
     @classmethod
     def of(cls, fields: Sequence[Any]) -> Mark:

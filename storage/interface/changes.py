@@ -25,7 +25,8 @@ class Tracking:
     A last record that may gain more lines settles once its file has been quiet for `patience`
     seconds. With `settles_all` everything settles at once, even half a line. Unless it `is_exact`,
     only the two ends of what was read are checked, so the cost is that of the new lines alone.
-    If what was read `outlives_files`, a copy that lacks the last lines read is not read again.
+    If what was read `outlives_files`, a file is not read again when it comes back after a short
+    absence, nor is a copy that lacks the last lines read.
     """
 
     patience: float = 60

@@ -105,6 +105,17 @@ def test_lines_between_the_copy_and_the_truncation_repeat_nothing(follow, log):
     assert given + numbers(follower) == log.numbers
 
 
+def test_a_file_that_one_look_misses_is_not_read_again(follow, log, tmp_path):
+    log.write(3)
+    follower = follow("SELECT n FROM folder")
+    given = numbers(follower)
+    log.path.rename(tmp_path / "on its way")
+    given += numbers(follower)
+    (tmp_path / "on its way").rename(log.folder / "app.log.1")
+    log.write()
+    assert given + numbers(follower) == log.numbers
+
+
 def test_an_aggregate_reads_only_the_new_lines(follow, log, monkeypatch):
     log.write(300)
     follower, splits, sizes = follow(TOTALS), FileSnapshot.splits, []
