@@ -11,7 +11,15 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from warre.sql.expr.builder import conjunction
-from warre.sql.expr.nodes import AggregateCall, Column, Expr, Literal, conjuncts, rewrite, substitute
+from warre.sql.expr.nodes import (
+    AggregateCall,
+    Column,
+    Expr,
+    Literal,
+    conjuncts,
+    rewrite,
+    substitute,
+)
 from warre.sql.incremental.rollups import Rollup
 from warre.sql.plan.nodes import Aggregate, Filter, Join, JoinKind, Plan, Project, Scan, Sort
 from warre.sql.plan.traversal import with_fresh_columns

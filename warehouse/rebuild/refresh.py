@@ -103,7 +103,9 @@ def _stage(
     provisional = staged(strategy.unsettled_rows(query.plan))
     settled = strategy.settled_rows(query.plan)
     if merged and settled:
-        settled = Union((rows_in(query, merged), settled), tuple(c.fresh() for c in settled.columns))
+        settled = Union(
+            (rows_in(query, merged), settled), tuple(c.fresh() for c in settled.columns)
+        )
     names = [os.path.basename(file.path) for file in provisional]
     return replace(progress, provisional=names), [*staged(settled), *provisional]
 
@@ -118,7 +120,9 @@ def _publish(
         for each in old.partitions
         if any(file.path not in retired for file in each.files)
     )
-    emptied = [p.partition.values for p in old.partitions if p.partition.values not in {*filled, ()}]
+    emptied = [
+        p.partition.values for p in old.partitions if p.partition.values not in {*filled, ()}
+    ]
     transaction.add(RequireUnchanged(old))
     if strategy.rollups or not strategy.earlier:
         transaction.publish(view, files, (), overwrite=True)

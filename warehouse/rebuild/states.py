@@ -48,7 +48,9 @@ def settled_states(strategy: Strategy, at: int) -> Plan:
     rollup = strategy.rollups[at]
     rows = strategy.settled_rows(rollup.rows)
     new = [rollup.states(rows)] if rows else []
-    return rollup.merged(_earlier_states(strategy, rollup, at), *new) if strategy.earlier else new[0]
+    return (
+        rollup.merged(_earlier_states(strategy, rollup, at), *new) if strategy.earlier else new[0]
+    )
 
 
 def _earlier_states(strategy: Strategy, rollup: Rollup, at: int) -> Plan:

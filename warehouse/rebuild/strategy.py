@@ -54,7 +54,9 @@ class Strategy:
 
     def unsettled_rows(self, plan: Plan) -> Plan | None:
         """Those that count until the next rebuild, which reads them again."""
-        return delta(plan, {s: each.unsettled for s, each in self.changes.items() if each.unsettled})
+        return delta(
+            plan, {s: each.unsettled for s, each in self.changes.items() if each.unsettled}
+        )
 
     def describe(self) -> str:
         if not self.earlier:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 
 from warre.core.errors import Unsupported
 from warre.exec.explain import explain, graphviz
+from warre.exec.job import Job
 from warre.exec.stage_graph import stage_graph
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
@@ -14,10 +15,9 @@ from warre.query.mutations import rehearse_mutation
 from warre.query.planning import analyze_query, job_for
 from warre.query.writes import rehearse_insert
 from warre.rebuild.explanation import rehearse_rebuild
-from warre.exec.job import Job
-from warre.sql.plan.nodes import Plan
 from warre.result import Result
 from warre.sql.analyzer.analyze import Mutation, Selection
+from warre.sql.plan.nodes import Plan
 from warre.sql.statements.nodes import CreateTable, Explain, Query
 from warre.sql.statements.views import CreateMaterializedView, CreateView, RebuildMaterializedView
 from warre.state.catalog import SessionCatalog
