@@ -32,7 +32,7 @@ from warre.storage.fs.paths import METASTORE, STATE_FOLDER, is_within
 from warre.storage.fs.privacy import keep_private
 from warre.storage.fs.retired import links_beside, remove_links
 from warre.storage.fs.spelling import Speller, escaped
-from warre.storage.increments.progress import forget_dropped_views
+from warre.storage.increments.progress import VIEWS_FOLDER, forget_dropped_views
 from warre.storage.interface.partition_names import partition_name
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.spare_metastore import SPARE, refresh_spare, refuse_lost_state
@@ -62,7 +62,7 @@ class Store:
             state = self.root / STATE_FOLDER
             locks, trash, work = (str(state / name) for name in ("locks", "trash", "work"))
             self.cache_folder = state / "cache"
-            self.views_folder = state / "views"
+            self.views_folder = self.root / VIEWS_FOLDER
             refuse_lost_state(self.root)
             make_folders([str(self.root)])
             make_folders([locks, trash, work], 0o700)

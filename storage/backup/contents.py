@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from warre.catalog.checksums import NO_TABLE
@@ -12,6 +13,7 @@ from warre.catalog.model import LocationKind, Table, TableKind
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.paths import is_within
+from warre.storage.increments.progress import VIEWS_FOLDER, ProgressFolder
 from warre.storage.tables.discovery import list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.integrity import refuse_lost_files, with_checksums
@@ -84,3 +86,14 @@ def _add_table(contents: Contents, metastore: Metastore, table: Table, retired_f
         if file.checksum or place not in contents.files:  # tables may share a folder
             owner = table.id if file.checksum else NO_TABLE
             contents.files[place] = Wanted(file.followed_into(retired_folder), owner)
+    if table.is_materialized_view:
+        _add_progress(contents, files)
+
+
+def _add_progress(contents: Contents, view: TableFiles) -> None:
+    """It may be all that is left of deleted logs."""
+    folder = ProgressFolder(Path(contents.root, VIEWS_FOLDER), view.table.id)
+    for path in map(str, folder.files_of(view.paths)):
+        status = os.stat(path)
+        file = DataFile(path, status.st_size, (status.st_dev, status.st_ino), status.st_mtime_ns)
+        contents.files[contents.place_of(path)] = Wanted(file, NO_TABLE)

@@ -267,6 +267,29 @@ class MarkedSerDe(Protocol):
         """The offset of the last of these whole lines that starts a record."""
 
 
+@dataclass(frozen=True)
+class Resumption:
+    """How the records of one file are read from its middle, after its `skipped` first lines.
+
+    `layout` is equal for files whose lines are read alike. `last_record_end` takes whole lines that
+    begin with a record, and `framed` gives such lines as `frame` would.
+    """
+
+    serde: LineSerDe
+    framed: Callable[[Iterator[bytes]], Iterator[bytes]]
+    last_record_end: Callable[[bytes], int]
+    skipped: int = 0
+    layout: str = ""
+
+
+@runtime_checkable
+class ResumableSerDe(Protocol):
+    """A FramingSerDe that can go on from where a record is known to end."""
+
+    def resumption(self, blocks: Iterator[bytes], encoding: str) -> Resumption:
+        """It takes as many of the file's first blocks as it needs."""
+
+
 @runtime_checkable
 class PerFileSerDe(Protocol):
     """A LineSerDe that is never given the lines of several files at once."""

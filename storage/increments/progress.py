@@ -13,15 +13,17 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 from xxhash import xxh3_128_hexdigest
 
 from warre.storage.fs import disk
+from warre.storage.fs.paths import STATE_FOLDER
 from warre.storage.interface.changes import Point
 
+VIEWS_FOLDER = f"{STATE_FOLDER}/views"
 _SECONDS_TO_CREATE = 86_400
 
 
@@ -44,7 +46,7 @@ class Progress:
     states: Sequence[Sequence[str]] = ()
     unsettled_states: Sequence[Sequence[str]] = ()
     is_by_partition: bool = False
-    provisional: Sequence[str] = field(default_factory=list)
+    provisional: Sequence[str] = ()
     has_history: bool = False
 
 
@@ -84,11 +86,14 @@ class ProgressFolder:
     def paths(self, state_names: Iterable[str]) -> list[Path]:
         return [self._folder / name for name in state_names]
 
+    def files_of(self, view_paths: Sequence[str]) -> list[Path]:
+        """The record of these files of the view, and its states."""
+        progress = self.load(view_paths)
+        return [self._record(view_paths), *self.paths(_state_names(progress))] if progress else []
+
     def keep_only(self, *versions: Sequence[str]) -> None:
         """Remove all but what belongs to these lists of the view's files."""
-        kept = {self._record(paths).name for paths in versions}
-        for progress in filter(None, map(self.load, versions)):
-            kept.update(_state_names(progress))
+        kept = {path.name for paths in versions for path in self.files_of(paths)}
         with suppress(OSError):
             for name in set(os.listdir(self._folder)) - kept:
                 (self._folder / name).unlink()

@@ -52,6 +52,7 @@ def rows(warehouse):
         yield lambda sql: (cursor := con.execute(sql)).description and cursor.fetchall()
 
 
+@pytest.mark.filterwarnings("ignore:.*default.total may be stale")
 def test_its_rows_are_read(rows):
     expected = {
         "shop.customers": [(1, "Zoë"), (2, "Bo")],

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -160,6 +161,39 @@ def test_a_record_may_gain_lines(con, tmp_path):
         if is_quiet:
             os.utime(log.path, (1e9, 1e9))
         assert rebuilt(con, "copied") == rows(con, "SELECT * FROM app")
+
+
+CRI = "2026-01-01T10:00:00.000000000Z stdout"
+PARTS = {
+    "(k STRING, v INT) STORED AS CSV": ["v;k\r\n1;a\r\n", '2;"b\n', 'c"\r\n3', "4;d\r\n"],
+    "STORED AS LOG": [f"{CRI} F a\n", f"{CRI} P b\n", f"{CRI} F c\n", f"{CRI} F d\n"],
+    "(a INT) STORED AS JSON": ['{"a": 1}\n', '{"a"', ": 2}\n", '{"a": 3}\n'],
+}
+
+
+@pytest.mark.parametrize(("definition", "parts"), PARTS.items())
+def test_other_formats_are_read_on_from_their_last_record(con, tmp_path, definition, parts):
+    log = Log(tmp_path / "other")
+    log.write(parts[0])
+    con.execute(f"CREATE EXTERNAL TABLE other {definition} LOCATION '{log.folder}'")
+    con.execute("CREATE MATERIALIZED VIEW copied DISABLE REWRITE AS SELECT * FROM other")
+    for part in parts[1:]:
+        log.write(part)
+        if part is parts[-1]:
+            log.rotate()
+            log.compress()
+        assert strategy(con, "copied").startswith("Incremental")
+        assert rebuilt(con, "copied") == rows(con, "SELECT * FROM other")
+
+
+def test_a_backup_holds_the_history(con, logs, tmp_path):
+    logs[0].write("a,1\n")
+    con.execute(f"CREATE MATERIALIZED VIEW total {KEEPS} AS SELECT sum(v) AS s FROM logs")
+    backup = ["backup", "--warehouse", tmp_path / "warehouse", tmp_path / "backup"]
+    subprocess.run([Path(sys.executable).with_name("warre"), *backup], check=True)
+    logs[0].path.write_text("b,2\n")
+    with warre.connect(tmp_path / "backup") as restored:
+        assert rebuilt(restored, "total") == {(3,): 1}
 
 
 def test_frequent_rebuilds_leave_few_files(con, logs, tmp_path, monkeypatch):

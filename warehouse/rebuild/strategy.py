@@ -107,7 +107,10 @@ def _incremental(query: ViewQuery) -> Strategy:
     earlier = _usable_progress(query)
     growing = [query.scans[at] for at in earlier.growing]
     points = dict(zip(query.scans, earlier.points, strict=True))
-    changes = {scan: _changes(scan, point, growing) for scan, point in points.items()}
+    changes = {
+        scan: _changes(scan, point, growing, outlives_files=query.keeps_history and scan in growing)
+        for scan, point in points.items()
+    }
     rollups = _rollups(query, growing, earlier.is_by_partition)
     strategy = Strategy(query, earlier, "", changes, growing, rollups)
     has_history, reread = earlier.has_history, frozenset[PartitionValues]()
@@ -148,8 +151,9 @@ def _changes(
     point: Point,
     growing: Sequence[Scan],
     reread: frozenset[PartitionValues] = frozenset(),
+    outlives_files: bool = False,
 ) -> Changes:
-    tracking = Tracking(settles_all=scan not in growing)
+    tracking = Tracking(settles_all=scan not in growing, outlives_files=outlives_files)
     return snapshot_in(scan).changes_since(point, tracking, reread)
 
 

@@ -94,7 +94,7 @@ class Dialect:
         held = b""
         for block in blocks:
             data = held + block
-            end = self._last_record_end(data, encoding) if self.quote else len(data)
+            end = self.last_record_end(data, encoding)
             if len(data) - end > MAX_LINE_SIZE:
                 end = len(data)  # the quote is a stray one, and its line will be rejected
             held = data[end:]
@@ -145,11 +145,13 @@ class Dialect:
                 break
         return cells, has_stray_quote, match.end()
 
-    def _last_record_end(self, data: bytes, encoding: str) -> int:
+    def last_record_end(self, data: bytes, encoding: str) -> int:
         """The offset after the last complete record.
 
         It searches backwards, so only the last few quotes are examined.
         """
+        if not self.quote:
+            return len(data)
         if self.escape and (escape := self.escape.encode(encoding)) in data:
             for pair in (escape * 2, escape + str(self.quote).encode(encoding)):
                 data = data.replace(pair, b"_" * len(pair))

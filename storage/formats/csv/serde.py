@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 
 import polars as pl
@@ -14,6 +15,7 @@ from warre.core.frames.fast_paths import amended
 from warre.core.scanning.start_up import BY_PYTHON
 from warre.core.types.coercion import MOMENTS, TIMES
 from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
+from warre.storage.formats.base import Resumption
 from warre.storage.formats.base import Fault, Parsed, ParsedColumns
 from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.csv import header as csv_layout
@@ -143,6 +145,26 @@ class CsvSerDe:
     def frame(
         self, blocks: Iterator[bytes], path: str, encoding: str
     ) -> tuple[CsvSerDe, Iterator[bytes]]:
+        top, serde, skipped = self._for_top(blocks, encoding)
+        body = without_first_lines(chain([top], blocks), skipped)
+        whole = serde.dialect.whole_records(body, encoding)
+        if self.has_footer:
+            whole = without_empty_end(whole, serde.separators.encode(encoding, "replace"))
+        return serde, _after_blank_lines(skipped, whole)
+
+    def resumption(self, blocks: Iterator[bytes], encoding: str) -> Resumption:
+        _, serde, skipped = self._for_top(blocks, encoding)
+        dialect, conventions = serde.dialect, (serde.lenient.decimal_mark, serde.lenient.date_order)
+        return Resumption(
+            serde,
+            partial(dialect.whole_records, encoding=encoding),
+            partial(dialect.last_record_end, encoding=encoding),
+            skipped,
+            repr((dialect, conventions, serde.places, serde.width, serde.is_spaced, skipped)),
+        )
+
+    def _for_top(self, blocks: Iterator[bytes], encoding: str) -> tuple[bytes, CsvSerDe, int]:
+        """The blocks that it took, the SerDe for their file, and the lines above the data."""
         top = b""
         while len(top) < _TOP_SIZE and (block := next(blocks, None)):
             top += block
@@ -152,11 +174,7 @@ class CsvSerDe:
             lines = text.removeprefix("\ufeff").split("\n", header.next_line)
             spelled = "\n".join(lines[header.line : header.next_line]).rstrip("\r")
             serde = replace(serde, dialect=replace(serde.dialect, header=spelled))
-        body = without_first_lines(chain([top], blocks), skipped)
-        whole = serde.dialect.whole_records(body, encoding)
-        if self.has_footer:
-            whole = without_empty_end(whole, serde.separators.encode(encoding, "replace"))
-        return serde, _after_blank_lines(skipped, whole)
+        return top, serde, skipped
 
     def parse(self, lines: pl.LazyFrame, positions: Sequence[int]) -> Parsed:
         return self.parse_block(join_lines(lines.collect().to_series()), positions)

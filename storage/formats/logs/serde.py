@@ -14,6 +14,8 @@ from warre.core.errors import SemanticError
 from warre.core.java.regex import MATCHED
 from warre.core.scanning.start_up import BY_POLARS
 from warre.core.types.data_types import INSTANT, STRING, is_complex, is_text
+from warre.storage.formats.base import Resumption
+from warre.storage.formats.logs.cri import last_whole_end
 from warre.storage.formats.base import Fault, LineSerDe, Parsed, ParsedColumns, value_name
 from warre.storage.formats.cells.lost_cells import is_lost
 from warre.storage.formats.logs.cri import CRI, with_parts_joined
@@ -175,6 +177,9 @@ class _CriSerDe(_ReadFromStart, LogSerDe):
         self, blocks: Iterator[bytes], path: str, encoding: str
     ) -> tuple[LineSerDe, Iterator[bytes]]:
         return self, with_parts_joined(blocks)
+
+    def resumption(self, blocks: Iterator[bytes], encoding: str) -> Resumption:
+        return Resumption(self, with_parts_joined, last_whole_end)
 
 
 class _ManyLineSerDe(_ReadFromStart, _PerFileSerDe):

@@ -10,7 +10,7 @@ from typing import BinaryIO, cast
 from warre.core.context import TaskContext
 from warre.core.errors import StorageError
 from warre.core.settings import WORKERS
-from warre.storage.formats.base import FramingSerDe, LineSerDe, PerFileSerDe, Piece
+from warre.storage.formats.base import FramingSerDe, LineSerDe, PerFileSerDe, Piece, ResumableSerDe, Resumption
 from warre.storage.formats.opening import HEAD_SIZE, open_listed
 from warre.storage.formats.text import lines
 from warre.storage.formats.text.compression import Read, codec_in
@@ -35,6 +35,7 @@ LARGEST_BLOCK = 8 << 20
 BLOCKS_IN_MEMORY = 16  # parsing a block may take this many times its size
 SAMPLE_SIZE = 32 << 10
 _SMALLEST_BLOCK = 64 << 10
+_TOP_BLOCK = 128 << 10
 _WORTH_HALVING = 64 << 20
 
 
@@ -83,10 +84,22 @@ class BlockReader:
         self._options = options
         is_framing = isinstance(serde, FramingSerDe) and not options.record_delimiter
         self._framing = cast(FramingSerDe, serde) if is_framing else None
+        self._resumable = serde if is_framing and isinstance(serde, ResumableSerDe) else None
 
     def framer(self, stream: BinaryIO, file: DataFile) -> FramingSerDe | None:
         """The SerDe, if it must see this file from its start to tell the records apart."""
         return self._framing and self._framer_for(contents(stream, file)(SAMPLE_SIZE))
+
+    def resumption(self, stream: BinaryIO, file: DataFile) -> Resumption | None:
+        """None if the SerDe needs none, or cannot go on from the middle of a file."""
+        if self._resumable is None:
+            return None
+        read = contents(stream, file)
+        head = read(HEAD_SIZE)
+        blocks = lines.line_blocks(prefixed(head, read), _TOP_BLOCK, keeps_cr=_keeps_cr(head))
+        encoding = encoding_in_use(head, self._options.encoding)
+        with _naming_long_lines(file):
+            return self._resumable.resumption(without_byte_order_mark(blocks), encoding)
 
     def _framer_for(self, sample: bytes) -> FramingSerDe | None:
         return None if not self._framing or self._framing.can_cut(sample) else self._framing
@@ -143,25 +156,34 @@ class BlockReader:
                 read = ByteRange(stream, file, cursor.offset, end).read_to_line_end
             if delimiter := options.record_delimiter:
                 read = records_as_lines(read, delimiter.encode(cursor.encoding, "replace"))
-            header = max(options.header_lines - cursor.lines_passed, 0)
+            resumed = self.resumption(stream, file) if piece.start or piece.end else None
+            header = max(options.header_lines, resumed.skipped if resumed else 0)
+            header = max(header - cursor.lines_passed, 0)
             if header and cursor.offset < end:
                 header = max(header - lines_before(stream, file, cursor.offset, header), 0)
             cursor.lines_passed += header
             framer = self._framer_for(top[:SAMPLE_SIZE])
-            keeps_cr = framer is not None and (b"\n" in head or b"\r" not in head)
+            keeps_cr = framer is not None and _keeps_cr(head)
             blocks = lines.line_blocks(read, size, keeps_cr=keeps_cr)
             if not piece.start:
                 blocks = without_byte_order_mark(blocks)
-            if framer:
+            if framer and not resumed:
                 cursor.serde, blocks = framer.frame(blocks, file.path, cursor.encoding)
             if header:
                 blocks = lines.without_first_lines(blocks, header)
+            if resumed:
+                cursor.serde, blocks = resumed.serde, resumed.framed(blocks)
             if options.footer_lines:
                 blocks = lines.without_last_lines(blocks, options.footer_lines)
             for data in blocks:
                 if fingerprint_of(stream, file) != piece.fingerprint:
                     raise changed(file)  # it was emptied, and has grown again
                 yield Block(data, cursor)
+
+
+def _keeps_cr(head: bytes) -> bool:
+    """Whether a framer gets each CR as it is. In a file with no LF, a CR ends a line."""
+    return b"\n" in head or b"\r" not in head
 
 
 def _past(read: Read, size: int) -> tuple[Read, int]:

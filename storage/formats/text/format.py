@@ -26,6 +26,7 @@ from warre.storage.formats.base import (
     PerFileSerDe,
     Piece,
     Reading,
+    ResumableSerDe,
     TitledSerDe,
 )
 from warre.storage.formats.opening import HEAD_SIZE, open_listed
@@ -45,6 +46,8 @@ from warre.storage.formats.text.decoding import (
     prefixed,
 )
 from warre.storage.formats.text.line_ranges import (
+    ByteRange,
+    lines_before,
     lines_up_to,
 )
 from warre.storage.formats.text.options import TextOptions
@@ -112,12 +115,32 @@ class TextFormat:
         if self._is_read_whole(stream, file):
             return False
         framer = self._reader.framer(stream, file)
-        is_marked = framer is None or isinstance(framer, MarkedSerDe)
-        return is_marked and not is_wide(self._encoding(stream, file))
+        is_able = framer is None or isinstance(framer, MarkedSerDe | ResumableSerDe)
+        return is_able and not is_wide(self._encoding(stream, file))
+
+    def file_layout(self, stream: BinaryIO, file: DataFile) -> str:
+        """What the SerDe has learnt from the top of the file, which more lines may change."""
+        resumed = self._reader.resumption(stream, file)
+        return resumed.layout if resumed else ""
+
+    def settled_end(self, stream: BinaryIO, file: DataFile, start: int) -> int:
+        """Where the last record ends that no appended text can change. One ends at `start`."""
+        if (resumed := self._reader.resumption(stream, file)) is None:
+            return max(self.record_start(stream, file, file.size) or 0, start)
+        source, held = ByteRange(stream, file, start, file.size), b""
+        skipped = resumed.skipped - lines_before(stream, file, start, resumed.skipped)
+        while len(held) <= lines.MAX_LINE_SIZE and (data := source.read(LARGEST_BLOCK)):
+            held += data
+            while skipped > 0 and (end := held.find(b"\n") + 1):
+                start, held, skipped = start + end, held[end:], skipped - 1
+            end = resumed.last_record_end(held[: held.rfind(b"\n") + 1])
+            start, held = start + end, held[end:]
+        return start
 
     def starts_record(self, line: bytes) -> bool:
-        if not line or not isinstance(self.serde, MarkedSerDe):
-            return bool(line)
+        """False unless the line is sure to start one, whatever came before it."""
+        if not (line and isinstance(self.serde, MarkedSerDe)):
+            return False
         return self.serde.last_start(line, self._options.encoding) is not None
 
     def _encoding(self, stream: BinaryIO, file: DataFile) -> str:
@@ -150,7 +173,7 @@ class TextFormat:
         return parser.batches(self._reader.groups(pieces, context), _parser_count(pieces, context))
 
     def record_start(self, stream: BinaryIO, file: DataFile, limit: int) -> int | None:
-        if not self.can_resume(stream, file):
+        if isinstance(self.serde, ResumableSerDe) or not self.can_resume(stream, file):
             return None
         encoding, framer = self._encoding(stream, file), self._reader.framer(stream, file)
         marked = framer if isinstance(framer, MarkedSerDe) else None
