@@ -10,14 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from xxhash import xxh3_64_hexdigest
-
 from warre.catalog.model import PartitionValues
 from warre.storage.formats.registry import file_format
 from warre.storage.formats.text.parsing import parses
 from warre.storage.fs.files import DataFile
 from warre.storage.increments.listed_file import Advance, ListedFile
-from warre.storage.increments.marks import Mark, stamp_of
+from warre.storage.increments.marks import Mark, layout_of, stamp_of
 from warre.storage.interface.changes import Fate, Point, Revision, Tracking
 from warre.storage.tables.copies import copies_among
 from warre.storage.tables.files import PartitionFiles, TableFiles, TextRange
@@ -82,10 +80,7 @@ def _by_partition(
     for each in files.partitions:
         partition = each.partition
         format = file_format(table, partition, files.settings)
-        columns = [(c.id, c.name, str(c.type)) for c in (*partition.columns, *table.all_columns)]
-        properties = partition.format.properties, table.properties, files.settings
-        definition = partition.format.serde, columns, [sorted(p.items()) for p in properties]
-        layout = xxh3_64_hexdigest(repr(definition).encode())
+        layout = layout_of(table, partition)
         copies = copies_among(table, each.files) if parses(format) else {}
         found[partition.values] += [
             ListedFile(file, partition.values, layout, format, tracking)

@@ -76,11 +76,13 @@ class ListedFile:
 
     def continues(self, mark: Mark) -> bool:
         """Whether its rows are those that were read, and then perhaps more."""
-        if not self.resembles(mark):
+        if not (self.text and self.resembles(mark)):
             return False
         with open_listed(self.file, may_grow=True) as stream:
             if not mark.can_grow and mark.end == self.file.size:
                 return mark.starts_file(stream, self.file, self.tracking.is_exact)
+            if mark.file_layout and mark.file_layout != self.text.file_layout(stream, self.file):
+                return False
             if self.is_compressed:
                 read = contents(stream, self.file)
                 return mark.starts_text(read) and self._may_follow(mark, read)
@@ -133,7 +135,8 @@ class ListedFile:
             is_unfinished = size <= HEAD_SIZE and b"\n" not in self.heads[0]
             waits = is_unfinished and not (tracking.settles_all or start)
             return mark._replace(end=0) if waits else mark
-        end = max(self.text.record_start(stream, self.file, size) or 0, start)
+        end = self.text.settled_end(stream, self.file, start)
+        mark = mark._replace(file_layout=self.text.file_layout(stream, self.file))
         is_quiet = time.time() - self.file.modified_ns / 1e9 >= tracking.patience
         if end < size and (tracking.settles_all or (ends_line and is_quiet)):
             return mark._replace(can_grow=ends_line, is_mid_record=True)

@@ -43,6 +43,7 @@ class Mark(NamedTuple):
     digests: tuple[int, ...] = ()
     can_grow: bool = False
     is_mid_record: bool = False
+    file_layout: str = ""
     absences: int = 0  # the looks in a row that have not found it
 
     @classmethod

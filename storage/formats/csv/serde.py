@@ -15,8 +15,7 @@ from warre.core.frames.fast_paths import amended
 from warre.core.scanning.start_up import BY_PYTHON
 from warre.core.types.coercion import MOMENTS, TIMES
 from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
-from warre.storage.formats.base import Resumption
-from warre.storage.formats.base import Fault, Parsed, ParsedColumns
+from warre.storage.formats.base import Fault, Parsed, ParsedColumns, Resumption
 from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.csv import header as csv_layout
 from warre.storage.formats.csv.dialect import Dialect, Record

@@ -14,11 +14,16 @@ from warre.core.errors import SemanticError
 from warre.core.java.regex import MATCHED
 from warre.core.scanning.start_up import BY_POLARS
 from warre.core.types.data_types import INSTANT, STRING, is_complex, is_text
-from warre.storage.formats.base import Resumption
-from warre.storage.formats.logs.cri import last_whole_end
-from warre.storage.formats.base import Fault, LineSerDe, Parsed, ParsedColumns, value_name
+from warre.storage.formats.base import (
+    Fault,
+    LineSerDe,
+    Parsed,
+    ParsedColumns,
+    Resumption,
+    value_name,
+)
 from warre.storage.formats.cells.lost_cells import is_lost
-from warre.storage.formats.logs.cri import CRI, with_parts_joined
+from warre.storage.formats.logs.cri import CRI, last_whole_end, with_parts_joined
 from warre.storage.formats.logs.formats import (
     JSON_FORMATS,
     LOCAL_TIME,

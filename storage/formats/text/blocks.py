@@ -10,7 +10,14 @@ from typing import BinaryIO, cast
 from warre.core.context import TaskContext
 from warre.core.errors import StorageError
 from warre.core.settings import WORKERS
-from warre.storage.formats.base import FramingSerDe, LineSerDe, PerFileSerDe, Piece, ResumableSerDe, Resumption
+from warre.storage.formats.base import (
+    FramingSerDe,
+    LineSerDe,
+    PerFileSerDe,
+    Piece,
+    ResumableSerDe,
+    Resumption,
+)
 from warre.storage.formats.opening import HEAD_SIZE, open_listed
 from warre.storage.formats.text import lines
 from warre.storage.formats.text.compression import Read, codec_in
