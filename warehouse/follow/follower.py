@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from warre.core.context import Cancellation
 from warre.core.errors import FileChanged, SemanticError, StorageError
+from warre.exec.job import Job
 from warre.follow.defaults import USUAL_TAIL
 from warre.follow.look import Look
 from warre.follow.query import FollowedQuery
@@ -51,6 +52,7 @@ class Follower:
         self._rows = (
             NewRows(query, session.engine.guard, tail) if self.is_stream else LiveTable(query)
         )
+        self.jobs: list[Job] = []  # those of the latest look
         self._last_success: float | None = None
 
     @property
@@ -68,10 +70,11 @@ class Follower:
         """What has changed since the last look. The first gives a result, even an empty one."""
         engine, fields = self._session.engine, self._query.fields
         zone, has_given = zone_of(fields, engine.settings), False
+        self.jobs = []
         try:
             with self._session.new_statement(self._cancellation), pinned_source(engine) as source:
                 source.warn = self._warn
-                for frames in self._rows.update(Look(source, engine)):
+                for frames in self._rows.update(Look(source, engine, self.jobs)):
                     has_given = True
                     yield Result(fields, frames, zone, dialect=engine.settings.dialect)
         except StorageError as error:

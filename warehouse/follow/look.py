@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from warre.core.cancel_points import cancelled_by
+from warre.exec.job import Job
 from warre.query.engine import Engine
 from warre.query.planning import job_over
 from warre.sql.incremental.deltas import bound, reading, scans_of
@@ -24,6 +25,7 @@ TRACKING = Tracking(patience=0.3, is_exact=False)
 class Look:
     source: FileSource
     engine: Engine
+    jobs: list[Job]
 
     def bound(self, plan: Plan) -> Plan:
         return bound(plan, self.source)
@@ -42,6 +44,7 @@ class Look:
 
     def run(self, plan: Plan) -> Generator[pl.DataFrame]:
         with job_over(self.source, plan, self.engine) as (job, prepared):
+            self.jobs.append(job)
             yield from job.run(prepared)
 
 

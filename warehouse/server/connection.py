@@ -9,16 +9,18 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 from warre.core.context import MemoryBudget
-from warre.core.errors import Internal, WarreError
+from warre.core.errors import Cancelled, Internal, WarreError
 from warre.core.settings import MEMORY
+from warre.follow.follower import Follower
 from warre.result import Result
 from warre.server.admission import Admission
 from warre.server.errors import Gone, Refused
 from warre.server.limits import Limits
+from warre.server.live_rows import LiveRows
 from warre.server.query import Query
 from warre.server.script_progress import Outcome
 from warre.server.spool import Spool
@@ -70,6 +72,15 @@ class ClientConnection:
             query = self._new_query(text)
             self._commons.record(query)
             self._thread.submit(self._run, query, text, overlay or {})
+        return query
+
+    def follow(self, text: str) -> Query:
+        """Follow one query until it is cancelled, another is submitted, or nobody watches it."""
+        with self._lock:
+            query = self._new_query(text)
+            query.live = LiveRows()
+            self._commons.record(query)
+            self._thread.submit(self._follow, query, query.live, text)
         return query
 
     def list_rejects(self, faults: Faults) -> Query:
@@ -131,6 +142,9 @@ class ClientConnection:
     def _new_query(self, text: str) -> Query:
         """At the limit of open queries, the finished one that was used least recently is closed."""
         self.touch()
+        for query in self._queries:
+            if query.live and not query.has_ended:  # it would keep the others waiting for ever
+                query.cancel()
         self._queries = [query for query in self._queries if query.is_open]
         if len(self._queries) >= (most := self._commons.limits.open_queries):
             if not (ended := [query for query in self._queries if query.has_ended]):
@@ -140,12 +154,37 @@ class ClientConnection:
         return self._queries[-1]
 
     def _run(self, query: Query, text: str, overlay: Mapping[str, str]) -> None:
+        with self._ending(query), self._turn(query, text) as memory:
+            query.start(self.session)
+            self._running, spool = query, self._new_spool()  # nothing may fail after a write
+            with self._overlaid(overlay):
+                self._run_script(query, text, memory, spool)
+
+    def _follow(self, query: Query, live: LiveRows, text: str) -> None:
+        """It takes a turn for each look, and none between them."""
+        with self._ending(query):
+            query.start(self.session)
+            self._running = query
+            with suppress(Cancelled):
+                follower = Follower(self.session, text, live.stopping)
+                live.is_stream = follower.is_stream
+                while live.is_watched and not follower.has_ended:
+                    with self._commons.admission.turn(live.stopping) as memory:
+                        self.session.settings.set(MEMORY.key, str(memory))
+                        for result in follower.look():
+                            live.add(result)
+                    for job in follower.jobs:
+                        query.note_rejects(job, None)
+                    follower.wait()
+            if not live.latest.number:
+                live.stopping.check()
+            query.keep(live.latest.result(), self._new_spool())
+
+    @contextmanager
+    def _ending(self, query: Query) -> Iterator[None]:
+        """End the query with the block, however that ends."""
         try:
-            with self._turn(query, text) as memory:
-                query.start(self.session)
-                self._running, spool = query, self._new_spool()  # nothing may fail after a write
-                with self._overlaid(overlay):
-                    self._run_script(query, text, memory, spool)
+            yield
         except WarreError as error:
             query.end(error)
         except BaseException as error:  # a panic of Polars is no Exception, and clients wait

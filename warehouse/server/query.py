@@ -19,6 +19,7 @@ from warre.exec.stage_graph import StageGraph
 from warre.query.rejects import rejects_of
 from warre.result import Result
 from warre.server.errors import Gone
+from warre.server.live_rows import LiveRows
 from warre.server.script_progress import ScriptProgress
 from warre.server.spool import Spool
 from warre.session import Session
@@ -64,6 +65,7 @@ class Query:
         self.rejects: list[Reject] = []
         self.faults: Faults | None = None  # where its rejects can be found again
         self.script = ScriptProgress()
+        self.live: LiveRows | None = None  # if it is followed
         self.is_closed = False
         self.cancellation = Cancellation()
         self.last_used = time.monotonic()
@@ -130,7 +132,11 @@ class Query:
         return Result(self.fields, pages(), self.zone, self.rows_affected)
 
     def cancel(self) -> None:
+        """A query that is being followed finishes instead, and keeps its latest rows."""
         with self._changed:
+            if self.live and self.state is State.RUNNING:
+                self.live.stopping.cancel()
+                return
             self.cancellation.cancel()
             if self.state is State.QUEUED:
                 self.end(Cancelled("the statement was cancelled"))
@@ -140,6 +146,8 @@ class Query:
         with self._changed:
             self.cancel()
             self.is_closed, self._spool = True, None
+            if self.live:
+                self.live.free()
 
     def start(self, session: Session) -> None:
         with self._changed:
@@ -185,6 +193,8 @@ class Query:
             else:
                 self.state = State.CANCELLED if isinstance(error, Cancelled) else State.FAILED
                 self.error, self._spool = _without_frames(error), None
+                if self.live:
+                    self.live.free()
                 if summary := self.script.summary():
                     self.note(summary)
             self._session, self.last_used, self.ended = None, time.monotonic(), time.time()

@@ -6,10 +6,14 @@ import time
 from dataclasses import asdict
 from typing import Any
 
+import polars as pl
+
 from warre.catalog.model import TableName
 from warre.core.errors import WarreError
 from warre.core.types.data_types import is_numeric
 from warre.display.cells import cell_texts
+from warre.result import Result
+from warre.server.live_rows import LiveRows
 from warre.server.query import Query
 from warre.session import Session
 from warre.state.function_names import signatures
@@ -86,6 +90,7 @@ def details(query: Query) -> Document:
         "has_rows": _has_rows(query),
         "error": _error(query.error) if query.error else None,
         "script": _script(query) if query.error else None,
+        "live": _live(query.live) if query.live else None,
         "can_list_rejects": query.faults is not None,
         "log": query.log.copy(),
         "rejects": [asdict(reject) for reject in query.rejects],
@@ -99,13 +104,32 @@ def first_rows(query: Query) -> Document:
     Each cell is its text or null, since JavaScript would round a long number.
     """
     frame = query.page(0, _ROWS_SHOWN)
+    return _rows(frame, query.result(), frame.height == query.row_count)
+
+
+def live_rows(live: LiveRows) -> Document:
+    latest = live.latest
+    return _rows(latest.rows, latest.form, live.is_stream or latest.rows.height == latest.total)
+
+
+def _rows(frame: pl.DataFrame, result: Result, is_whole: bool) -> Document:
     return {
         "columns": [
             {"name": field.name, "type": str(field.type), "is_numeric": is_numeric(field.type)}
-            for field in query.fields
+            for field in result.fields
         ],
-        "rows": cell_texts(frame, query.result()).rows(),
-        "is_whole": frame.height == query.row_count,
+        "rows": cell_texts(frame, result).rows(),
+        "is_whole": is_whole,
+    }
+
+
+def _live(live: LiveRows) -> Document:
+    latest = live.latest
+    return {
+        "edition": latest.number,
+        "is_stream": live.is_stream,
+        "total": latest.total,
+        "kept": latest.rows.height,
     }
 
 

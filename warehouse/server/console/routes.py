@@ -59,6 +59,7 @@ def application(
             (r"/api/saved/delete", _DeleteSaved),
             (r"/api/statement", _StatementAtCursor),
             (r"/api/queries", _Queries),
+            (r"/api/follow", _Follow),
             (r"/api/explain", _Explain),
             (r"/api/queries/(\w+)", _Query),
             (r"/api/queries/(\w+)/rows", _Rows),
@@ -215,6 +216,12 @@ class _Queries(_SignedIn):
         await self.submit(self.field("text", str))
 
 
+class _Follow(_SignedIn):
+    async def post(self) -> None:
+        query = self.connection.follow(self.field("text", str))
+        self.write(await to_thread(documents.details, query))
+
+
 class _Explain(_SignedIn):
     async def post(self) -> None:
         text = f"EXPLAIN {self.field('text', str).strip()}"
@@ -226,12 +233,18 @@ class _Explain(_SignedIn):
 
 class _Query(_SignedIn):
     async def get(self, query_id: str) -> None:
-        self.write(await to_thread(documents.details, self.query(query_id)))
+        query = self.query(query_id)
+        if query.live:
+            query.live.note_watching()
+        self.write(await to_thread(documents.details, query))
 
 
 class _Rows(_SignedIn):
     async def get(self, query_id: str) -> None:
-        self.write(await to_thread(documents.first_rows, self.query_with_rows(query_id)))
+        if (live := self.query(query_id).live) and live.latest.rows.width:
+            self.write(await to_thread(documents.live_rows, live))
+        else:
+            self.write(await to_thread(documents.first_rows, self.query_with_rows(query_id)))
 
 
 class _Rejects(_SignedIn):

@@ -16,6 +16,7 @@ const MOVES = {
   End: [0, Infinity],
 };
 
+/** Gives a function that draws later rows of the same query, and keeps the order and the place. */
 export function drawGrid(parent, { columns, rows, is_whole }) {
   const body = html("tbody", { onkeydown: onKey, ondblclick: (event) => open(event.target) });
   const headers = columns.map(header);
@@ -47,12 +48,13 @@ export function drawGrid(parent, { columns, rows, is_whole }) {
       headers[at].ariaSort
     ];
     for (const each of headers) each.ariaSort = each === headers[at] ? order : null;
-    const sign = order === "ascending" ? 1 : -1;
-    ordered = order ? rows.toSorted((a, b) => sign * compare(a[at], b[at], columns[at])) : rows;
     restart();
   }
 
   function restart() {
+    const at = headers.findIndex((each) => each.ariaSort);
+    const sign = headers[at]?.ariaSort === "ascending" ? 1 : -1;
+    ordered = at < 0 ? rows : rows.toSorted((a, b) => sign * compare(a[at], b[at], columns[at]));
     body.replaceChildren();
     extend();
     body.querySelector("td")?.setAttribute("tabindex", 0);
@@ -93,6 +95,13 @@ export function drawGrid(parent, { columns, rows, is_whole }) {
   restart();
   parent.replaceChildren(scroller);
   if (!is_whole) parent.append(html("p", { class: "footnote" }, note));
+  return (later) => {
+    const [count, { scrollTop }] = [body.rows.length, scroller];
+    rows = later.rows;
+    restart();
+    while (body.rows.length < Math.min(count, rows.length)) extend();
+    scroller.scrollTop = scrollTop;
+  };
 }
 
 const within = (value, least, most) => Math.max(least, Math.min(most, value));

@@ -6,7 +6,7 @@ import { forgetNames, startCompletion } from "./completion.js";
 import { byId } from "./dom.js";
 import { area, chosenText, markMistake, startEditor } from "./editor.js";
 import { refreshHistory, startHistory } from "./history.js";
-import { endOf, submit, submitToExplain } from "./queries.js";
+import { endOf, submit, submitToExplain, submitToFollow } from "./queries.js";
 import { offerTables, startRejects } from "./rejects.js";
 import { restoreTexts, sendDraft, startSaved } from "./saved.js";
 import { refreshSchedules, startSchedules } from "./schedules.js";
@@ -51,6 +51,8 @@ function runForRows(text, options) {
   showTab("result");
   return run(text, options);
 }
+
+const follow = async () => run(await chosenText(), { isFromEditor: true, send: submitToFollow });
 
 const explain = async () => runForRows(await chosenText(), { send: submitToExplain });
 
@@ -153,6 +155,7 @@ startCatalog({
 const buttons = {
   run: runChosen,
   "run-all": runAll,
+  follow: follow,
   explain: explain,
   refresh: refreshSession,
   "show-keys": () => byId("keys").showModal(),

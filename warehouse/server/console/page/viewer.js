@@ -30,21 +30,28 @@ export async function cancelShown() {
 /** Gives the query once it has ended, or nothing if another has taken its place. */
 export async function view(first) {
   const mine = (current = { query: first });
-  if (first.is_active) waitInStages();
+  if (first.is_active && !first.live) waitInStages();
+  drawMessages(first);
   drawRejects(first);
   drawStatement(first);
   drawNoRows(first);
   refreshHistory(first.id);
-  let rows = null;
+  let drawn = 0;
+  let redraw = null;
   for await (const query of follow(first)) {
-    const isFirstSight = query.has_rows && !rows;
-    if (isFirstSight) rows = await rowsOf(query);
+    const edition = query.live ? query.live.edition : Number(query.has_rows);
+    const rows = edition > drawn ? await rowsOf(query) : null;
     if (current !== mine) return null;
+    const earlier = mine.query;
     mine.query = query;
     drawProgress(query);
-    if (isFirstSight) drawRows(rows);
-    else if (!query.has_rows) drawNoRows(query);
-    if (isFirstSight || !query.is_active) stopWaiting();
+    if (query.live && query.log.length > earlier.log.length) drawMessages(query);
+    if (query.live && query.rejects.length > earlier.rejects.length) drawRejects(query);
+    if (rows && redraw) redraw(rows);
+    else if (rows) redraw = drawRows(rows);
+    else if (!edition) drawNoRows(query);
+    if ((rows && !drawn) || !query.is_active) stopWaiting();
+    drawn = edition;
   }
   drawStatement(mine.query);
   drawMessages(mine.query);
@@ -55,15 +62,16 @@ export async function view(first) {
 
 function drawProgress(query) {
   byId("status").textContent = outcome(query);
+  byId("cancel").textContent = query.live ? "Stop" : "Cancel";
   byId("cancel").hidden = !query.is_active;
   byId("download").hidden = query.is_active || !query.has_rows;
   drawStages(byId("stages"), query);
-  if (query.is_active) byId("messages").replaceChildren();
 }
 
+/** Gives a function that draws later rows of the query in their place. */
 function drawRows(rows) {
-  drawGrid(byId("result"), rows);
-  drawChart(byId("chart"), rows);
+  const redraws = [drawGrid(byId("result"), rows), drawChart(byId("chart"), rows)];
+  return (later) => redraws.forEach((redraw) => redraw(later));
 }
 
 function drawNoRows({ is_active, has_rows, error, row_count }) {
