@@ -9,6 +9,7 @@ from dataclasses import asdict, astuple, dataclass, field, fields
 from enum import StrEnum, auto
 
 from warre.catalog.backend import Backend
+from warre.catalog.model import TableName
 from warre.core.timetables import Cron, Every, Timetable
 
 _RUNS_KEPT = 200  # of each schedule, for each way in which a run can end
@@ -54,6 +55,7 @@ class Schedule:
     owner: str | None = None
     catch_up: CatchUp | None = None  # None leaves the choice to what the statement is
     enabled: bool = True
+    rebuilds: TableName | None = None  # the materialized view, if the statement is a REBUILD
     next_at: int | None = None
     id: str = field(default_factory=_new_id)
 
@@ -103,6 +105,8 @@ class ScheduleRecords:
     def save(self, schedule: Schedule) -> None:
         recurrence = schedule.timetable.recurrence
         document = asdict(schedule) | {"is_cron": isinstance(recurrence, Cron)}
+        if view := schedule.rebuilds:
+            document["rebuilds"] = [view.database, view.table]
         columns = [document.pop(name) for name in ("id", "name", "owner", "next_at")]
         self._run(
             "INSERT INTO schedules (id, name, owner, next_at, definition) VALUES (?, ?, ?, ?, ?)"
@@ -189,6 +193,7 @@ def _decode(key: str, name: str, owner: str | None, next_at: int | None, text: s
         owner,
         CatchUp(catch_up) if catch_up else None,
         document["enabled"],
+        TableName(*view) if (view := document.get("rebuilds")) else None,
         next_at,
         key,
     )

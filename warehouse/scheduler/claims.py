@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from warre.catalog.model import TableName
 from warre.catalog.schedules import CatchUp, Cause, Run, RunState, Schedule
 from warre.state.schedule_views import catch_up_of
+from warre.state.view_order import views_read_by
 from warre.storage.store import Store
 
 Clock = Callable[[], float]
@@ -32,11 +35,10 @@ class Claims:
     def take(self, due_by: float) -> Claim | None:
         """Mark as ours the oldest due run of some schedule that has none executing."""
         now = int(due_by)
-        while self._records.with_work(now):  # looking takes no lock
+        while self._ready(now):  # looking takes no lock
             self._store.announce()
             with self._transaction():
-                schedules = self._records.with_work(now)
-                for schedule in sorted(schedules, key=self._last_start):
+                for schedule in sorted(self._ready(now), key=self._last_start):
                     if run := self._next_run(schedule, now):
                         return Claim(schedule, self._start(run))
         return None
@@ -57,6 +59,28 @@ class Claims:
                 for run in self.executing():
                     if run.scheduler in dead:
                         self._records.update_run(self._settled(run))
+
+    def _ready(self, now: int) -> list[Schedule]:
+        with_work = self._records.with_work(now)
+        if not any(schedule.rebuilds for schedule in with_work):
+            return with_work
+        ids = {run.schedule_id for run in self.executing()} | {each.id for each in with_work}
+        busy = [each for each in self._records.all() if each.rebuilds and each.id in ids]
+        return [each for each in with_work if not any(self._awaits(each, other) for other in busy)]
+
+    def _awaits(self, reader: Schedule, source: Schedule) -> bool:
+        """Whether it reads the other's view, which has had no rebuild since the reader fell due."""
+        if source.rebuilds not in self._sources(reader) or reader.rebuilds in self._sources(source):
+            return False  # views that read each other have no order
+        waiting = self._records.first_waiting(reader)
+        due = min(waiting.scheduled_at if waiting else math.inf, reader.next_at or math.inf)
+        runs = self._records.runs(source)
+        return not any(run.ended_at and (run.started_at or 0) >= due for run in runs)
+
+    def _sources(self, schedule: Schedule) -> set[TableName]:
+        metastore = self._store.metastore
+        view = metastore.table(schedule.rebuilds) if schedule.rebuilds else None
+        return {source.name for source in views_read_by(view, metastore)} if view else set()
 
     def _settled(self, run: Run) -> Run:
         if run.committed_at is not None:

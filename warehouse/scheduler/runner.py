@@ -37,7 +37,7 @@ class Runner:
     clock: Clock = time.time
 
     def carry_out(self, claim: Claim, cancellation: Cancellation) -> Run:
-        """The run as it ended. One that was cancelled has changed nothing, and waits again."""
+        """The run as it ended. One that was cancelled before its commit waits again."""
         run, warnings = claim.run, list[str]()
         failure: WarreError | None = None
         try:
@@ -71,10 +71,12 @@ class Runner:
         with closing(Session(self.warehouse, settings, warn, confinement, owner)) as session:
             session.activity.inform = lambda _: None
             session.execute(f"USE {quoted_name(schedule.database)}")
-            # Inside the statement's own commit, so that no kill leaves it in doubt.
-            session.activity.within_commit = lambda: session.store.metastore.schedules.update_run(
-                replace(run, committed_at=self.clock())
-            )
+            if schedule.rebuilds is None:  # a rebuild may commit in steps, and is safe to repeat
+                # Noted in the statement's own commit, so that no kill leaves it in doubt.
+                note = session.store.metastore.schedules.update_run
+                session.activity.within_commit = lambda: note(
+                    replace(run, committed_at=self.clock())
+                )
             text = with_run_variables(schedule.text, timetable, run.scheduled_at)
             with closing(session.execute(text, cancellation=cancellation)) as result:
                 deque(result.frames(), maxlen=0)

@@ -59,6 +59,13 @@ CREATE TEMPORARY TABLE scratch (n INT);
 CREATE SCHEDULED QUERY c EVERY DAY AS SELECT * FROM scratch;
 -- error: SemanticError: is temporary
 
+CREATE SCHEDULED QUERY c EVERY DAY AS SELECT * FROM '${scheduled_date}.csv';
+-- error: SemanticError: is a relative path
+CREATE SCHEDULED QUERY c EVERY DAY AS COPY t TO 'report.csv';
+-- error: SemanticError: is a relative path
+CREATE SCHEDULED QUERY c EVERY DAY AS INSERT OVERWRITE DIRECTORY 'out' SELECT 1;
+-- error: SemanticError: is a relative path
+
 -- A later day's file need not exist yet.
 CREATE SCHEDULED QUERY c EVERY DAY AS SELECT * FROM '{{dir}}/${scheduled_date}.csv';
 -- warning: would fail if it ran now

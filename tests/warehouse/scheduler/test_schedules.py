@@ -158,6 +158,22 @@ def test_a_run_has_the_database_zone_and_settings_of_its_definition(world):
     assert row == (-(2**31), "2025-03-01 09:00:00", "1970-01-01 00:00:00")
 
 
+@pytest.mark.parametrize("now", ["01:00", "05:10"])
+def test_a_view_is_rebuilt_after_the_view_that_it_reads(world, now):
+    for view, source in [("lower", "marks"), ("higher", "lower")]:
+        world.sql(f"CREATE MATERIALIZED VIEW {view} AS SELECT * FROM {source}")
+        rebuild = f"ALTER MATERIALIZED VIEW {view} REBUILD"
+        world.sql(f"CREATE SCHEDULED QUERY {view} EVERY HOUR AS {rebuild}")
+    world.sql("INSERT INTO marks VALUES ('new')")
+    world.set(now)
+    with world.claimed() as claim:
+        assert claim.schedule.name == "lower"
+        world.run_at(now)
+        assert set(world.runs("schedule_name")) == {("lower",)}
+    world.run_at(now)
+    assert world.sql("SELECT * FROM higher") == [("new",)]
+
+
 def test_racing_schedulers_run_each_time_once(world):
     world.sql(f"CREATE SCHEDULED QUERY s EVERY MINUTE AS {STAMP}")
     world.set("00:38")

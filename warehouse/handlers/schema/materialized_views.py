@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from datetime import datetime
 
-from warre.catalog.model import Table, TableKind
+from warre.catalog.model import TableKind
 from warre.core.errors import SemanticError
 from warre.core.settings import TIME_ZONE
 from warre.core.values.time_zones import python_zone
@@ -20,6 +20,7 @@ from warre.rebuild import refresh
 from warre.result import Result
 from warre.sql.statements import views
 from warre.state.catalog import SessionCatalog
+from warre.state.view_order import views_read_by
 from warre.storage.commit.changes.tables import AlterTable
 
 
@@ -46,7 +47,7 @@ def rebuild(
     statement: views.RebuildMaterializedView, engine: Engine, catalog: SessionCatalog
 ) -> Result:
     view = catalog.find_view(statement.name, materialized=True)
-    for source in _views_read_by(view, catalog, {view.id}) if statement.cascades else ():
+    for source in views_read_by(view, catalog.metastore) if statement.cascades else ():
         refresh.rebuild(source, engine)
         engine.activity.statement.begin_next_step()
     refresh.rebuild(view, engine, statement.reason_for_full)
@@ -77,14 +78,3 @@ def show_materialized_views(
             rewrite = "enabled" if view and view.rewrite_enabled else "disabled"
             rows.append([name, found.state, rewrite, f"{at:%F %T}" if at else None, found.reason])
     return Result.of_text(["tab_name", "freshness", "rewrite", "rebuilt", "reason"], rows)
-
-
-def _views_read_by(view: Table, catalog: SessionCatalog, seen: set[str]) -> list[Table]:
-    """The materialized views that it reads, directly or not, each after those that it reads."""
-    ordered = []
-    for source in map(catalog.metastore.table, view.view.sources if view.view else ()):
-        if source and source.id not in seen:
-            seen.add(source.id)
-            ordered += _views_read_by(source, catalog, seen)
-            ordered += [source] if source.is_materialized_view else []
-    return ordered

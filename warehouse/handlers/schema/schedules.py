@@ -6,21 +6,20 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
-from warre.catalog.model import Table
+from warre.catalog.model import TableName
 from warre.catalog.schedules import Cause, Run, RunState, Schedule, ScheduleRecords
-from warre.core.errors import Forbidden, Position, SemanticError, StorageError, unknown_name
+from warre.core.errors import Forbidden, Position, SemanticError, unknown_name
 from warre.core.settings import FIXED_TIME, TIME_ZONE
 from warre.core.timetables import Timetable
 from warre.core.values.time_zones import python_zone
+from warre.ddl.scheduled_statement import check_scheduled
 from warre.guards.settings import CLIENT_SETTINGS
-from warre.guards.statements import check_statement
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
-from warre.query.planning import analyze_query, current_time, query_environment
+from warre.query.planning import current_time
 from warre.result import Result
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.statements import schedules as sql
-from warre.sql.statements.nodes import QualifiedName, Query, Statement
 from warre.sql.statements.views import RebuildMaterializedView
 from warre.state.run_variables import uses_run_variables, with_run_variables
 from warre.state.schedule_views import schedule_rows
@@ -38,7 +37,7 @@ def create_schedule(statement: sql.CreateSchedule, engine: Engine) -> Result:
         return Result()
     timetable = Timetable(clauses.recurrence, engine.settings[TIME_ZONE])
     new = _with_clauses(Schedule(name, timetable, "", "", {}, engine.user), clauses, engine)
-    _check_body(new, clauses.body, engine)
+    new = replace(new, rebuilds=_check_body(clauses.body, timetable, engine))
 
     def save(records: ScheduleRecords) -> None:
         if records.named(name) is None:
@@ -52,22 +51,23 @@ def create_schedule(statement: sql.CreateSchedule, engine: Engine) -> Result:
             raise SemanticError(f"scheduled query {name} already exists")
 
     engine.catalog.commit(EditSchedules(save))
+    if new.next_at:
+        _tell(f"It is first due at {timetable.clock(new.next_at)}, and runs", engine)
     return Result()
 
 
 @handler
 def alter_schedule(statement: sql.AlterSchedule, engine: Engine) -> Result:
-    clauses = statement.clauses
-
-    def altered(records: ScheduleRecords) -> Schedule:
-        return _with_clauses(_own(statement.name, records, engine), clauses, engine)
+    name, clauses = statement.name, statement.clauses
+    timetable = _own(name, engine.catalog.metastore.schedules, engine).timetable
+    view = _check_body(clauses.body, timetable, engine)
 
     def save(records: ScheduleRecords) -> None:
-        records.save(new := altered(records))
+        new = _with_clauses(_own(name, records, engine), clauses, engine)
+        records.save(replace(new, rebuilds=view) if clauses.body else new)
         if clauses.enabled is False:
             records.remove_waiting_runs(new)
 
-    _check_body(altered(engine.catalog.metastore.schedules), clauses.body, engine)
     engine.catalog.commit(EditSchedules(save))
     return Result()
 
@@ -78,6 +78,7 @@ def execute_schedule(statement: sql.ExecuteSchedule, engine: Engine) -> Result:
         _queue(_own(statement.name, records, engine), [_now(engine)], Cause.EXECUTE, records)
 
     engine.catalog.commit(EditSchedules(add))
+    _tell("The run is queued, and starts", engine)
     return Result()
 
 
@@ -99,6 +100,7 @@ def backfill_schedule(statement: sql.BackfillSchedule, engine: Engine) -> Result
         _queue(_own(statement.name, records, engine), moments, Cause.BACKFILL, records)
 
     engine.catalog.commit(EditSchedules(add))
+    _tell(f"{len(moments):,} run(s) are queued, and start", engine)
     return Result()
 
 
@@ -161,35 +163,22 @@ def _with_clauses(schedule: Schedule, clauses: sql.ScheduleClauses, engine: Engi
     return schedule
 
 
-def _check_body(schedule: Schedule, body: Position | None, engine: Engine) -> None:
-    """Find now, while someone is there to see them, the mistakes that would fail every run."""
+def _check_body(body: Position | None, timetable: Timetable, engine: Engine) -> TableName | None:
+    """Check the statement, if one is given, and say which materialized view it rebuilds."""
     if body is None:
-        return
-    text = with_run_variables(schedule.text, schedule.timetable, _now(engine))
-    statement = parse_statement(" " * (body.column - 1) + text, body.line, engine.settings.dialect)
-    if engine.guard:
-        check_statement(statement, engine.guard, engine.catalog.find_table)
-    try:
-        _check_names(statement, engine)
-    except (SemanticError, StorageError) as error:
-        if not uses_run_variables(schedule.text):
-            raise
-        # The table or file of a later time need not exist yet.
-        engine.activity.warn(f"{schedule.name} would fail if it ran now: {error.message}")
+        return None
+    text = body.text[body.offset :]
+    as_now = " " * (body.column - 1) + with_run_variables(text, timetable, _now(engine))
+    statement = parse_statement(as_now, body.line, engine.settings.dialect)
+    check_scheduled(statement, uses_run_variables(text), engine)
+    if isinstance(statement, RebuildMaterializedView):
+        return engine.catalog.table_name(statement.name)
+    return None
 
 
-def _check_names(statement: Statement, engine: Engine) -> None:
-    def find_table(name: QualifiedName) -> Table:
-        if (table := engine.catalog.find_relation(name)).temporary:
-            raise SemanticError(f"{table.name} is temporary, so no scheduled run would find it")
-        return table
-
-    if isinstance(statement, Query):
-        analyze_query(
-            statement.syntax, engine, replace(query_environment(engine), find_table=find_table)
-        )
-    elif isinstance(statement, RebuildMaterializedView):
-        engine.catalog.find_view(statement.name, materialized=True)
+def _tell(news: str, engine: Engine) -> None:
+    if engine.activity.prints_rows:
+        engine.activity.inform(f"{news} while warre scheduler or warre serve is running.")
 
 
 def _queue(schedule: Schedule, moments: list[int], cause: Cause, records: ScheduleRecords) -> None:
