@@ -6,7 +6,7 @@ from warre.command.sample_log import write_sample_log
 
 VIEWS = {
     "rollup": """SELECT to_date(ts) AS day, status, count(*) AS hits, avg(bytes) AS size,
-        approx_count_distinct(ip) AS visitors FROM access GROUP BY 1, 2""",
+        approx_count_distinct(host) AS visitors FROM access GROUP BY 1, 2""",
     "filter": "SELECT * FROM access WHERE status >= 400",
 }
 

@@ -76,7 +76,8 @@ def _by_partition(
     files: TableFiles, tracking: Tracking
 ) -> Iterator[tuple[PartitionValues, list[ListedFile]]]:
     """The files that a scan would read."""
-    table, found = files.table, defaultdict(list)
+    table = files.table
+    found: dict[PartitionValues, list[ListedFile]] = defaultdict(list)
     for each in files.partitions:
         partition = each.partition
         format = file_format(table, partition, files.settings)

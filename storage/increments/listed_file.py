@@ -114,8 +114,8 @@ class ListedFile:
                 is_grown = (
                     earlier is not None and earlier.can_grow and self._is_longer(stream, start)
                 )
-                added = (TextRange(start, None),) if is_grown else () if earlier else (None,)
-                return Advance(self._hashed(mark, stream, None), added)
+                rest = (TextRange(start, None),) if is_grown else ()
+                return Advance(self._hashed(mark, stream, None), rest if earlier else (None,))
             mark = self._settled(mark, stream, start)
             unsettled = (TextRange(mark.end, size),) if mark.end < size else ()
             if not mark.end:
