@@ -30,7 +30,7 @@ class Environment:
     """`find_table` gives a table or a view, or raises. `resources` are ADD FILE's paths.
 
     `find_files` gives a table for some files, from the folder at which a relative path starts.
-    `schema_rows` gives the rows of a view of `information_schema`, by its name.
+    `schema_rows` gives the rows of a view of `information_schema`, by its name, for a dialect.
     `functions_for_view` gives the `user_functions` of a view's query.
     `check_code` raises if the session may not run a script or Python of its own.
     `pivot_values` runs the plan that finds the columns of a PIVOT.
@@ -42,7 +42,7 @@ class Environment:
     user_functions: Mapping[str, UserFunction] = field(default_factory=dict)
     resources: tuple[str, ...] = ()
     macros: Mapping[str, Macro] = field(default_factory=dict)
-    schema_rows: Callable[[str], Sequence[Sequence[object]]] = lambda _: ()
+    schema_rows: Callable[[str, Dialect], Sequence[Sequence[object]]] = lambda *_: ()
     functions_for_view: Callable[[ViewDefinition], Mapping[str, UserFunction]] = lambda _: {}
     check_code: Callable[[str], None] = lambda _: None
     find_files: Callable[[NamedFiles, str], Table] = no_files

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from warre.core.types.data_types import BIGINT, DataType
-from warre.udfs.binding import Argument, Invocation, Scalar
+from warre.core.types.data_types import BIGINT, FLOAT, DataType
+from warre.udfs.binding import Aggregator, Argument, Invocation, Scalar
 from warre.udfs.kernels.failures import failing
 
 
@@ -29,6 +29,10 @@ def followed_by(
 
 def as_bigint(bound: Scalar) -> Scalar:
     return followed_by(bound, lambda count: count.cast(pl.Int64), BIGINT)
+
+
+def as_real(bound: Aggregator) -> Aggregator:
+    return replace(bound, result=FLOAT, final=lambda *state: bound.final(*state).cast(pl.Float32))
 
 
 def requiring(

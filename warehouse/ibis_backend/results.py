@@ -42,6 +42,8 @@ def _pandas_column(column: pa.ChunkedArray, dtype: ibis.DataType) -> pd.Series:
 def _conformed(column: pa.Array, wanted: pa.DataType) -> pa.Array:
     if pa.types.is_decimal(column.type) and pa.types.is_decimal(wanted):
         column = pc.round(column, wanted.scale, round_mode="half_towards_infinity")
+    if pa.types.is_timestamp(column.type) and pa.types.is_timestamp(wanted) and not wanted.tz:
+        column = pc.local_timestamp(column)  # Arrow's cast would take the clock of UTC
     if pa.types.is_duration(wanted):  # Ibis counts the time between two others in whole seconds
         return column.cast(wanted, safe=False)
     if pa.types.is_interval(wanted):

@@ -25,9 +25,9 @@ def as_table(rows: Any, schema: Any = None) -> ibis.Table:
 
 
 def typed(table: ibis.Table) -> ibis.Table:
-    """Cast each number, since Trino's arithmetic may give another type than Ibis has promised."""
-    numbers = (table[name] for name, dtype in table.schema().items() if dtype.is_numeric())
-    casts = {column.get_name(): ops.Cast(column, column.type()).to_expr() for column in numbers}
+    """Cast each number and time, since Trino's SQL may give another type than Ibis has promised."""
+    loose = (table[n] for n, t in table.schema().items() if t.is_numeric() or t.is_timestamp())
+    casts = {column.get_name(): ops.Cast(column, column.type()).to_expr() for column in loose}
     return table.mutate(casts) if casts else table
 
 

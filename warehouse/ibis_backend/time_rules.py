@@ -119,20 +119,27 @@ class TimeRules(Rules):
         )
         if unit == "week":
             size, unit = size * 7, "day"
-        origin = self.cast("1970-01-01", op.dtype)
+        arg, origin = self.cast(arg, op.dtype), self.cast("1970-01-01", op.dtype)
         start = self.f.anon.date_trunc(unit, arg if offset is None else arg - offset)
         past = (self.f.anon.date_diff(unit, origin, start) % size + size) % size
         bucket = self.f.anon.date_add(unit, -sge.paren(past), start)
         return bucket if offset is None else sge.paren(bucket + offset)
 
     def visit_Strftime(self, op: ops.Value, *, arg: Sql, format_str: Sql) -> Sql:
-        if op.arg.dtype.is_date():
-            arg = self.cast(arg, dt.timestamp)
         parts = []
         for is_fraction, pieces in groupby(_pieces(op), "%f".__eq__):
-            formatted = self.f.anon.format_datetime(arg, _joda(pieces))
+            formatted = self.f.anon.format_datetime(self._in_seconds(op, arg), _joda(pieces))
             parts.append(self._fraction(arg) if is_fraction else formatted)
         return self.f.concat(*parts, "")
+
+    def visit_DayOfWeekName(self, op: ops.Value, *, arg: Sql) -> Sql:
+        return self.f.anon.format_datetime(self._in_seconds(op, arg), _JODA["%A"])
+
+    def _in_seconds(self, op: ops.Value, time: Sql) -> Sql:
+        """Trino rounds a time before it formats it, which could carry it into the next day."""
+        if op.arg.dtype.is_date():
+            return self.cast(time, dt.timestamp)
+        return self.f.anon.date_trunc("second", time)
 
     def visit_StringToTimestamp(self, op: ops.Value, *, arg: Sql, format_str: Sql) -> Sql:
         return self.f.anon.parse_datetime(arg, _joda(_pieces(op)))

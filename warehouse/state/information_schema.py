@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from warre.catalog.metastore import Metastore
@@ -19,8 +20,10 @@ from warre.catalog.model import (
     TableName,
     ViewDefinition,
 )
+from warre.core.dialects import Dialect
 from warre.core.types import data_types
 from warre.core.types.data_types import CharType, DataType, DecimalType, VarcharType
+from warre.core.types.trino_types import trino_name
 from warre.state.schedule_views import TIME_COLUMNS, RunRow, ScheduleRow, run_rows, schedule_rows
 
 Row = tuple[Any, ...]
@@ -68,10 +71,13 @@ def schema_view(name: str) -> Table:
     )
 
 
-def schema_rows(metastore: Metastore, client: str | None, name: str) -> Sequence[Row]:
+def schema_rows(
+    metastore: Metastore, client: str | None, name: str, dialect: Dialect
+) -> Sequence[Row]:
     """A server's `client` is shown no scheduled queries but their own."""
     if name in _VIEWS:
-        return list(_VIEWS[name].rows(metastore))
+        own = _TRINO_ROWS.get(name) if dialect.trino_grammar else None
+        return list((own or _VIEWS[name].rows)(metastore))
     rows = schedule_rows if name == "scheduled_queries" else run_rows
     return [tuple(map(_cell, row._fields, row)) for row in rows(metastore.schedules, client)]
 
@@ -87,12 +93,12 @@ def _schemata(metastore: Metastore) -> Iterator[Row]:
         yield _CATALOG, database.name, owner, database.location, database.comment
 
 
-def _tables(metastore: Metastore) -> Iterator[Row]:
+def _tables(metastore: Metastore, space: str = "_") -> Iterator[Row]:
     for table in _all_tables(metastore):
-        kind = {"table": "BASE_TABLE", "temporary table": "LOCAL_TEMPORARY"}.get(table.noun)
+        kind = {"table": "base table", "temporary table": "local temporary"}.get(table.noun)
         yield (
             *_name(table),
-            kind or table.noun.upper().replace(" ", "_"),
+            (kind or table.noun).upper().replace(" ", space),
             _yes(not table.view),
             _yes(table.kind is TableKind.EXTERNAL),
             table.location or None,
@@ -100,7 +106,7 @@ def _tables(metastore: Metastore) -> Iterator[Row]:
         )
 
 
-def _columns(metastore: Metastore) -> Iterator[Row]:
+def _columns(metastore: Metastore, type_name: Callable[[DataType], str] = str) -> Iterator[Row]:
     for table in _all_tables(metastore):
         for position, column in enumerate(table.all_columns, start=1):
             own = [c for c in table.constraints if column.name in c.columns]
@@ -111,7 +117,7 @@ def _columns(metastore: Metastore) -> Iterator[Row]:
                 position,
                 default,
                 _yes(not any(c.kind in _NEVER_NULL and c.enabled for c in own)),
-                str(column.type),
+                type_name(column.type),
                 column.type.length if isinstance(column.type, CharType | VarcharType) else None,
                 *_precision(column.type),
                 _yes(position > len(table.columns)),
@@ -176,6 +182,12 @@ def _precision(data_type: DataType) -> Row:
 
 def _yes(truth: bool) -> str:
     return "YES" if truth else "NO"
+
+
+_TRINO_ROWS: dict[str, Callable[[Metastore], Iterator[Row]]] = {
+    "tables": partial(_tables, space=" "),
+    "columns": partial(_columns, type_name=trino_name),
+}
 
 
 @dataclass(frozen=True)

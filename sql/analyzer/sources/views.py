@@ -83,7 +83,7 @@ def _with_partitions_last(relation: Relation, view: Table) -> Relation:
 def _from_catalog(view: Table, context: Context) -> Relation:
     fields = tuple(Column(column.name, column.type) for column in view.columns)
     types = [field.type for field in fields]
-    rows = context.environment.schema_rows(view.name.table)
+    rows = context.environment.schema_rows(view.name.table, context.dialect)
     values = Values(fields, tuple(tuple(map(Literal, row, types)) for row in rows))
     return Relation(values, Scope.of(fields, (view.name.database, view.name.table)))
 

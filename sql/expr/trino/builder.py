@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from warre.catalog.model import TableColumn
@@ -10,11 +11,14 @@ from warre.core.errors import SemanticError
 from warre.core.settings import TIME_ZONE
 from warre.core.types.coercion import ANY_MOMENTS, common_type, member_pairs
 from warre.core.types.data_types import (
+    DATE,
+    FLOAT,
     FLOATS,
     INSTANT,
     INT,
     INTEGERS,
     STRING,
+    TIMESTAMP,
     VOID,
     CharType,
     DataType,
@@ -38,6 +42,7 @@ from warre.sql.expr.trino.comparisons import member_by_member, without_nan
 from warre.sql.expr.trino.precision import TIMES, TimeColumn, digits_of, keeping_digits, most_digits
 from warre.sql.expr.trino.tries import tried
 from warre.udfs.binding import Scalar
+from warre.udfs.kernels.adapting import as_real
 from warre.udfs.kernels.trino.casts import as_stored, bind_cast
 
 _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "<=>", "in")
@@ -73,6 +78,8 @@ class TrinoBuilder(ExpressionBuilder):
             arguments = list(map(self.sort_key, arguments))
         call = super().aggregate(name, arguments, distinct, in_window=in_window)
         _refuse_conversions(name, arguments, call.implementation.parameters)
+        if name == "sum" and arguments[0].type is FLOAT:
+            return replace(call, implementation=as_real(call.implementation))
         return call
 
     def user(self, function: User, arguments: Sequence[Expr]) -> tuple[User, tuple[Expr, ...]]:
@@ -85,7 +92,9 @@ class TrinoBuilder(ExpressionBuilder):
         return self._cast(expr, target, fails=False)
 
     def store(self, expr: Expr, column: TableColumn) -> Expr:
-        if is_numeric(expr.type) and expr.type not in INTEGERS and column.type in INTEGERS:
+        rounds = is_numeric(expr.type) and expr.type not in INTEGERS and column.type in INTEGERS
+        keeps_own_clock = expr.type == ZONED and column.type in (TIMESTAMP, DATE)
+        if rounds or keeps_own_clock:
             expr = self.cast(expr, column.type)
         return ExpressionBuilder(self.function_context).store(self.stored(expr), column)
 
@@ -134,6 +143,8 @@ class TrinoBuilder(ExpressionBuilder):
             common = met
         if common == ZONED:  # times in different zones may be equal
             operands = list(map(self.sort_key, operands))
+        if any(isinstance(operand.type, CharType) for operand in operands):
+            operands = list(map(_unpadded, operands))
         call = super().call(name, operands)
         assert isinstance(call, Call)
         compared = call.arguments[0].type
@@ -150,6 +161,11 @@ class TrinoBuilder(ExpressionBuilder):
         name = "trino:cast" if fails else "trino:try_cast"
         name += "" if digits is None else f"({digits})"
         return Call(name, (expr,), target, bound, settings.other_dialect)
+
+
+def _unpadded(text: Expr) -> Expr:
+    """Beside a CHAR, the spaces that end a text do not count."""
+    return text if isinstance(text.type, CharType) else operator("rtrim", text)
 
 
 def _as_stored(expr: Expr, target: DataType, zone: str) -> Expr:

@@ -102,3 +102,25 @@ SHOW CREATE TABLE grouped;
 
 SUMMARIZE src;
 -- contains: a	int	0	4
+
+-- A time with a zone is stored in a plain column as its own clock, as a CAST would give it.
+CREATE TABLE clocks (t TIMESTAMP, d DATE, code CHAR(3));
+
+INSERT INTO clocks SELECT z, z, 'a' FROM (VALUES TIMESTAMP '2024-03-10 01:30 Asia/Tokyo') v (z);
+
+SELECT cast(t AS varchar), d FROM clocks;
+--| 2024-03-10 01:30:00.000	2024-03-10
+
+SELECT code = 'a    ', code < 'a ', code IN ('a ', NULL), code = ' a' FROM clocks;
+--| true	false	true	false
+
+SELECT table_type, data_type
+FROM information_schema.tables JOIN information_schema.columns USING (table_name)
+WHERE table_name = 'clocks' AND column_name = 't';
+--| BASE TABLE	timestamp(3)
+
+SELECT * FROM "clocks$partitions";
+-- error: Unsupported: use SHOW PARTITIONS
+
+SELECT sum(x), typeof(sum(x)), sum(sum(x)) OVER () FROM (VALUES REAL '2.675', REAL '-0.5') v (x);
+--| 2.175	real	2.175

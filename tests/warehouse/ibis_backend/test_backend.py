@@ -245,6 +245,9 @@ def test_a_url_names_the_database_and_settings(backend, tmp_path):
     table = other.create_table("t", {"ts": [datetime(2024, 1, 1, tzinfo=UTC)], "n": [60]})
     query = table.select(_.ts.hour(), _.ts.epoch_seconds(), _.n.as_timestamp("s"))
     assert rows(query) == [(9, 1704067200, datetime(1970, 1, 1, 0, 1))]
+    days = table.select(day=_.ts.truncate("D"), bucket=_.ts.bucket(hours=6))
+    starts = [(datetime(2024, 1, 1), datetime(2024, 1, 1, 6))]
+    assert rows(days) == rows(other.create_table("days", days)) == starts
     assert backend.table("t", database="logs").ts.hour().execute().tolist() == [0]
     other.disconnect()
 

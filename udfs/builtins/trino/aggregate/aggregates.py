@@ -24,7 +24,7 @@ from warre.core.types.data_types import (
 )
 from warre.udfs.binding import Aggregator, Invocation
 from warre.udfs.builtins.aggregate import aggregates, moments, picks
-from warre.udfs.kernels.adapting import with_types
+from warre.udfs.kernels.adapting import as_real, with_types
 from warre.udfs.kernels.intervals import takes_intervals
 from warre.udfs.registry import Example, aggregate, share
 from warre.udfs.signatures import ANY, NUMBER, REAL, parameters
@@ -48,9 +48,7 @@ def average(call: Invocation) -> Aggregator:
     if isinstance(given, DecimalType):
         return aggregates.decimal_mean(call, given, given)
     mean = aggregates.plain_average(call)
-    if given is FLOAT:
-        return replace(mean, result=FLOAT, final=lambda *s: mean.final(*s).cast(pl.Float32))
-    return mean
+    return as_real(mean) if given is FLOAT else mean
 
 
 @aggregate("max_by", "max_by(x, key[, n])", Example("max_by(-x, x, 2)", "[-9,-2]", _ROWS))
