@@ -100,8 +100,8 @@ class Bench:
         )
 
     def in_warre(self, text: str, name: str = "Warre", before: tuple[str, ...] = ()) -> Contender:
-        # Warre keeps the plan of a text that it has seen, so a new comment makes it plan again.
-        texts = (f"/* {run} */ {text}" for run in count()) if self.setup.replans else repeat(text)
+        # Warre keeps a plan by its text and first line. A comment before the text changes neither.
+        texts = ("\n" * run + text for run in count()) if self.setup.replans else repeat(text)
         return Contender(
             name,
             lambda: self.warre.sql(next(texts)).to_arrow(),

@@ -1,5 +1,6 @@
 """ClickBench's queries, over 2 million made-up page views with the columns that they read."""
 
+import re
 from functools import partial
 from pathlib import Path
 
@@ -12,14 +13,19 @@ ROWS = 2_000_000
 
 
 def prepare(bench: Bench) -> list[Query]:
-    """Answers are not compared, since most queries take ten of many rows that tie."""
+    """Answers under a LIMIT are not compared, since most take ten of many rows that tie."""
     texts = bench.query_texts("clickbench")
     folder = bench.data_set("clickbench", partial(_generate, bench.scaled(ROWS)))
     bench.add_parquet_table(folder / "hits.parquet")
     return [
-        Query(stem, text, sqlglot.transpile(text, "hive", "duckdb")[0], same_answer=False)
+        Query(stem, text, _for_duckdb(text), same_answer="LIMIT" not in text.upper())
         for stem, text in texts.items()
     ]
+
+
+def _for_duckdb(text: str) -> str:
+    """DuckDB names a regex's group with a backslash, and sqlglot leaves the dollar sign."""
+    return re.sub(r"\$(?=\d)", r"\\", sqlglot.transpile(text, "hive", "duckdb")[0])
 
 
 def _generate(rows: int, folder: Path) -> None:

@@ -4,12 +4,14 @@ import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
+from unittest.mock import Mock
 
 import pyarrow as pa
 import pytest
 
 from benchmarks.bench import Query, Setup
 from benchmarks.measure import Disagreement, check_agreement, measure
+from warre.query import plan_cache
 from warre.udfs.registry import built_ins
 
 
@@ -29,6 +31,16 @@ def test_data_is_generated_and_each_query_gets_a_ratio(tmp_path):
 
 def test_each_lookup_finds_the_row_that_duckdb_finds(tmp_path):
     assert list(benchmark(tmp_path, "lookups")) == ["ascending", "primary_key", "buckets"]
+
+
+def test_replanning_parses_each_run_anew(tmp_path, monkeypatch):
+    parse = Mock(wraps=plan_cache.parse_statement)
+    monkeypatch.setattr(plan_cache, "parse_statement", parse)
+    with Setup(tmp_path, replans=True).bench() as bench:
+        contender = bench.in_warre("SELECT 1")
+        for _ in range(3):
+            contender.run()
+    assert parse.call_count == 3
 
 
 def test_both_engines_get_a_peak_memory(tmp_path):
