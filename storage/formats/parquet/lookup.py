@@ -13,6 +13,7 @@ from warre.storage.formats.base import Piece, Reading
 from warre.storage.formats.opening import open_listed
 from warre.storage.formats.parquet.bloom_filters import BloomFilters
 from warre.storage.formats.parquet.bounds import (
+    Ranges,
     is_read_as_stored,
     may_pass,
     typed_ranges,
@@ -29,6 +30,7 @@ _Keys = dict[TableColumn, list[Any]]
 
 _MOST_GROUPS_FOR_A_KEY = 6  # a Bloom filter lets a few through in vain
 _MOST_ROWS = 32_768  # of one group; Polars is quicker at more
+_MOST_REPEATS = 1_000  # of a key, on average; Polars is quicker at more
 _FEWEST_VALUES = 300_000  # in a file's wanted columns; Polars is quicker at fewer
 _GROUPS_OF_A_LARGE_FILE = 2 * _MOST_GROUPS_FOR_A_KEY
 _PLAIN_TYPES = (pl.String, pl.Binary, pl.Boolean, pl.Date, pl.Datetime)
@@ -144,7 +146,7 @@ class _Search:
         return range(starts[pages[0]], starts[pages[-1] + 1]) if pages else range(0)
 
     def _is_worth_searching(self, column: TableColumn) -> bool:
-        """A large Bloom filter shows that few values repeat, as does one group left of many."""
+        """A large Bloom filter shows that few values repeat, as does a range that few groups share."""
         footer = self.group.footer
         name = self.known.stored_name(footer.layout, column)
         if name is None or name not in footer.layout.leaves or column.type not in KEY_TYPES:
@@ -152,8 +154,18 @@ class _Search:
         filter_size = BloomFilters.of(footer, footer.layout.leaves[name]).size(self.group.number)
         return is_read_as_stored(footer, name, column.type) and (
             filter_size >= self.group.height // 2
-            or len(footer.row_counts) >= _GROUPS_OF_A_LARGE_FILE
+            or self._is_distinctive(value_ranges(footer, name, column.type, self.known.zones))
         )
+
+    def _is_distinctive(self, ranges: Ranges) -> bool:
+        """Whether the group's range has room for many values, and overlaps few of many others."""
+        if len(ranges) < _GROUPS_OF_A_LARGE_FILE or not (own := ranges[self.group.number]):
+            return False
+        least, most = own
+        if isinstance(least, int) and (most - least + 1) * _MOST_REPEATS < self.group.height:
+            return False
+        overlaps = sum(not ends or (ends[0] <= most and least <= ends[1]) for ends in ranges)
+        return overlaps <= _MOST_GROUPS_FOR_A_KEY
 
     def _holding(self, column: TableColumn, values: list[Any], rows: range) -> range:
         places = self.known.places(self.group.footer.layout, [column])

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import duckdb
 import fastparquet
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -161,6 +162,20 @@ def test_a_lookup_verifies_what_it_reads(con, tmp_path, damaged):
             stream.write(b"damage")
     with pytest.raises(warre.Error, match="do not match their checksum"):
         con.sql(query).fetchall()
+
+
+def test_only_a_key_that_rises_and_seldom_repeats_is_searched_for(con, tmp_path):
+    path = tmp_path / "rows.parquet"
+    numbers = pl.select(serial=pl.int_range(520_000))
+    rows = numbers.with_columns(batch=pl.first() // 10_000, hashed=pl.first() * 7919 % 520_000)
+    pq.write_table(rows.to_arrow(), path, row_group_size=40_000)
+    con.sql(
+        "CREATE EXTERNAL TABLE t (serial BIGINT, batch BIGINT, hashed BIGINT) "
+        f"STORED AS PARQUET LOCATION '{path}'"
+    )
+    assert counted(con, "SELECT * FROM t WHERE serial = 77", "rows looked up") == 1
+    for condition in "batch = 0", "batch = 0 AND hashed = 7919":
+        assert counted(con, f"SELECT * FROM t WHERE {condition}", "rows looked up") == 0
 
 
 def test_a_row_that_was_looked_up_can_be_changed(con):
