@@ -33,6 +33,8 @@ class Primitive(Enum):
     INTERVAL_YEAR_MONTH = "interval_year_month"
     INTERVAL_DAY_TIME = "interval_day_time"
 
+    __hash__ = object.__hash__  # Enum's own runs in Python, and planning hashes types often
+
     def __str__(self) -> str:
         return self.value
 
@@ -153,6 +155,10 @@ INTERVAL_YEAR_MONTH = Primitive.INTERVAL_YEAR_MONTH
 INTERVAL_DAY_TIME = Primitive.INTERVAL_DAY_TIME
 
 INTEGERS = (TINYINT, SMALLINT, INT, BIGINT)
+INTEGER_RANGES: dict[DataType, range] = {
+    integer: range(-(1 << bits - 1), 1 << bits - 1)
+    for integer, bits in zip(INTEGERS, (8, 16, 32, 64), strict=True)
+}
 FLOATS = (FLOAT, DOUBLE)
 
 _POLARS_PRIMITIVES: dict[Primitive, pl.DataType] = {

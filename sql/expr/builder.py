@@ -23,6 +23,7 @@ from warre.core.types.data_types import (
     DOUBLE,
     INSTANT,
     INT,
+    INTEGER_RANGES,
     INTEGERS,
     STRING,
     TIMESTAMP,
@@ -66,6 +67,7 @@ from warre.udfs.registry import (
 User = TypeVar("User", bound=UserFunction)
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO_CLOCK = re.compile(rf"{_ISO_DATE.pattern}( [012]\d:\d\d:\d\d)?")
 
 
 class ExpressionBuilder:
@@ -309,8 +311,10 @@ def prints_instant(expr: Expr) -> bool:
 def _plainly_cast(literal: Literal, target: DataType) -> Literal | None:
     """A fast path, without Polars, for common casts that keep a literal's value. Else None."""
     source, value = literal.type, literal.value
-    if value is None or (source in INTEGERS and target in INTEGERS[INTEGERS.index(source) :]):
+    if value is None:
         return Literal(value, target)
+    if source in INTEGERS and target in INTEGERS:
+        return Literal(value, target) if value in INTEGER_RANGES[target] else None
     if source in INTEGERS and target is DOUBLE:
         return Literal(float(value), target)
     if source in INTEGERS and isinstance(target, DecimalType):
@@ -319,6 +323,9 @@ def _plainly_cast(literal: Literal, target: DataType) -> Literal | None:
     if source is STRING and target is DATE and _ISO_DATE.fullmatch(value):
         with suppress(ValueError):
             return Literal(date.fromisoformat(value), target)
+    if source is STRING and target is TIMESTAMP and _ISO_CLOCK.fullmatch(value):
+        with suppress(ValueError):
+            return Literal(datetime.fromisoformat(value), target)
     return None
 
 

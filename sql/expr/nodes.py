@@ -146,13 +146,16 @@ class Plan:
         return self
 
     def map_inputs(self, change: Callable[[Plan], Plan]) -> Plan:
-        changed = tuple(map(change, self.inputs))
-        return self if changed == self.inputs else self.with_inputs(*changed)
+        inputs = self.inputs
+        changed = tuple(map(change, inputs))
+        return self if changed == inputs else self.with_inputs(*changed)
 
     def walk(self) -> Iterator[Plan]:
-        yield self
-        for child in self.inputs:
-            yield from child.walk()
+        """Each node before its inputs, from left to right."""
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending += node.inputs[::-1]
 
 
 class SubqueryKind(Enum):

@@ -26,7 +26,6 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _MOMENT = re.compile(
     r"(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d?)(?::(\d\d?)(?:\.(\d{1,9}))?)?)?", re.ASCII
 )
-_INTEGER_BITS: dict[DataType, int] = dict(zip(data_types.INTEGERS, (8, 16, 32, 64), strict=True))
 
 
 def escape_name(text: str) -> str:
@@ -84,7 +83,7 @@ def _unescape(match: re.Match[str]) -> str:
 def _canonical(text: str, data_type: DataType) -> str:
     match data_type:
         case data_types.TINYINT | data_types.SMALLINT | data_types.INT | data_types.BIGINT:
-            return _integer(text, _INTEGER_BITS[data_type])
+            return _integer(text, data_types.INTEGER_RANGES[data_type])
         case data_types.DATE:
             return _moment(text).date().isoformat()
         case data_types.TIMESTAMP:
@@ -112,9 +111,9 @@ def _whole_match(pattern: re.Pattern[str], text: str) -> re.Match[str]:
     raise ValueError(text)
 
 
-def _integer(text: str, bits: int) -> str:
+def _integer(text: str, allowed: range) -> str:
     value = int(_whole_match(_INTEGER, text)[1])
-    if not -(1 << bits - 1) <= value < 1 << bits - 1:
+    if value not in allowed:
         raise ValueError(text)
     return str(value)
 

@@ -51,12 +51,19 @@ class FileColumns:
     zones: Zones
     by_position: bool = False
 
+    @cached_property
+    def _positions(self) -> dict[int, int]:
+        return {column.id: position for position, column in enumerate(self.columns)}
+
+    @cached_property
+    def _has_renames(self) -> bool:
+        return any(column.former_names for column in self.columns)
+
     def place(self, layout: Layout, column: TableColumn) -> int | None:
         """Where a file has a column of the table, if it has it."""
         if layout.written_for == self.table_id:
             return layout.field_ids.index(column.id) if column.id in layout.field_ids else None
-        names = layout.names
-        position = next((n for n, known in enumerate(self.columns) if known.id == column.id), None)
+        names, position = layout.names, self._positions.get(column.id)
         place = None
         if not self.by_position:
             if position is not None:  # the partition may know the column by an earlier name
@@ -87,7 +94,7 @@ class FileColumns:
         A file written before a rename has the column under its former name. That data must not go
         to another column that has since taken the name.
         """
-        if not any(column.former_names for column in self.columns):
+        if not self._has_renames:
             return find_name(names, self.columns[position].name)
         places = [find_name(names, column.name) for column in self.columns]
         waiting = [n for n, place in enumerate(places) if place is None]
