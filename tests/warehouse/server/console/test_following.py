@@ -44,7 +44,9 @@ def test_a_filter_shows_new_rows_first_and_stop_keeps_them(page, append):
 
 
 def test_an_aggregate_is_redrawn_with_the_users_choices_until_the_next_query(page, append):
-    follow(page, "SELECT name, count(*) AS n, sum(pages) AS pages FROM visits GROUP BY 1 ORDER BY 1")
+    follow(
+        page, "SELECT name, count(*) AS n, sum(pages) AS pages FROM visits GROUP BY 1 ORDER BY 1"
+    )
     expect(page.locator("#messages")).to_contain_text("could not be read")
     show(page, "Chart")
     page.locator("#chart").get_by_label("n", exact=True).uncheck()
