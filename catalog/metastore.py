@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from warre.catalog import documents
 from warre.catalog.backend import Backend
@@ -13,13 +14,15 @@ from warre.catalog.functions import FunctionCatalog
 from warre.catalog.identity import Identity
 from warre.catalog.journal import JournalRecords
 from warre.catalog.model import Database, Partition, PartitionValues, Table, TableName, Tombstone
-from warre.catalog.schedules import ScheduleRecords
 from warre.catalog.snapshots import Snapshot
 from warre.catalog.statistics import Statistics
 from warre.catalog.trash import TrashRecords
 from warre.catalog.user_texts import UserTexts
 from warre.catalog.written_files import WrittenFiles
 from warre.core.errors import Conflict
+
+if TYPE_CHECKING:
+    from warre.catalog.schedules import ScheduleRecords
 
 
 class Metastore:
@@ -30,7 +33,6 @@ class Metastore:
         self.functions = FunctionCatalog(backend)
         self.identity = Identity(backend)
         self.journal = JournalRecords(backend)
-        self.schedules = ScheduleRecords(backend)
         self.user_texts = UserTexts(backend)
         self.trash = TrashRecords(backend, self.table_with_id)
         self.written_files = WrittenFiles(backend)
@@ -38,6 +40,12 @@ class Metastore:
         self._run = backend.run
         self._stored = backend.stored_path
         self._full = backend.full_path
+
+    @cached_property
+    def schedules(self) -> ScheduleRecords:
+        from warre.catalog.schedules import ScheduleRecords  # a query starts sooner without it
+
+        return ScheduleRecords(self.backend)
 
     def databases(self) -> list[Database]:
         rows = self._run("SELECT name, location, definition FROM databases ORDER BY name")

@@ -24,7 +24,6 @@ from warre.core.dialects import Dialect
 from warre.core.types import data_types
 from warre.core.types.data_types import CharType, DataType, DecimalType, VarcharType
 from warre.core.types.trino_types import trino_name
-from warre.state.schedule_views import TIME_COLUMNS, RunRow, ScheduleRow, run_rows, schedule_rows
 
 Row = tuple[Any, ...]
 
@@ -38,26 +37,28 @@ _NUMBERS = (
     "numeric_precision_radix",
     "numeric_scale",
 )
+_TIMES = ("next_execution", "last_start_time", "scheduled_time", "start_time", "end_time")
 _TYPES: dict[str, DataType] = {
     **dict.fromkeys(_NUMBERS, data_types.INT),
-    **dict.fromkeys(TIME_COLUMNS, data_types.INSTANT),
+    **dict.fromkeys(_TIMES, data_types.INSTANT),
     "enabled": data_types.BOOLEAN,
     "elapsed": data_types.DOUBLE,
 }
 _DIGITS: dict[DataType, int] = dict(zip(data_types.INTEGERS, (3, 5, 10, 19), strict=True))
 _BITS: dict[DataType, int] = {data_types.FLOAT: 24, data_types.DOUBLE: 53}
+_SCHEDULE_VIEWS = ("scheduled_queries", "scheduled_executions")
 _NEVER_NULL = (ConstraintKind.NOT_NULL, ConstraintKind.PRIMARY_KEY)
 _KEYS = (ConstraintKind.PRIMARY_KEY, ConstraintKind.UNIQUE, ConstraintKind.FOREIGN_KEY)
 
 
 def schema_view_names() -> list[str]:
-    return sorted(_COLUMNS)
+    return sorted([*_VIEWS, *_SCHEDULE_VIEWS])
 
 
 def schema_view(name: str) -> Table:
     columns = tuple(
         TableColumn(number, column, _TYPES.get(column, data_types.STRING))
-        for number, column in enumerate(_COLUMNS[name], start=1)
+        for number, column in enumerate(_column_names(name), start=1)
     )
     return Table(
         id=name,
@@ -78,12 +79,24 @@ def schema_rows(
     if name in _VIEWS:
         own = _TRINO_ROWS.get(name) if dialect.trino_grammar else None
         return list((own or _VIEWS[name].rows)(metastore))
-    rows = schedule_rows if name == "scheduled_queries" else run_rows
-    return [tuple(map(_cell, row._fields, row)) for row in rows(metastore.schedules, client)]
+    columns, rows = _schedule_view(name)
+    return [tuple(map(_cell, columns, row)) for row in rows(metastore.schedules, client)]
+
+
+def _column_names(name: str) -> Sequence[str]:
+    return _VIEWS[name].columns.split() if name in _VIEWS else _schedule_view(name)[0]
+
+
+def _schedule_view(name: str) -> tuple[Sequence[str], Callable[..., Iterator[Row]]]:
+    from warre.state import schedule_views as views  # a query starts sooner without it
+
+    if name == "scheduled_queries":
+        return views.ScheduleRow._fields, views.schedule_rows
+    return views.RunRow._fields, views.run_rows
 
 
 def _cell(column: str, value: Any) -> object:
-    is_time = column in TIME_COLUMNS and value is not None
+    is_time = column in _TIMES and value is not None
     return datetime.fromtimestamp(value, UTC) if is_time else value
 
 
@@ -218,9 +231,4 @@ _VIEWS = {
         _key_column_usage, f"{_CONSTRAINT} {_TABLE} column_name ordinal_position"
     ),
     "check_constraints": _View(_check_constraints, f"{_CONSTRAINT} check_clause"),
-}
-_COLUMNS: dict[str, Sequence[str]] = {
-    **{name: view.columns.split() for name, view in _VIEWS.items()},
-    "scheduled_queries": ScheduleRow._fields,
-    "scheduled_executions": RunRow._fields,
 }

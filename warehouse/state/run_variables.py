@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
-from warre.core.timetables import Timetable
 from warre.sql.parser.lexemes import BLANK
+
+if TYPE_CHECKING:
+    from warre.core.timetables import Timetable
 
 _NAMES = ("scheduled_time", "scheduled_date", "previous_scheduled_time", "previous_scheduled_date")
 _REFERENCE = re.compile(rf"\$\{{(?:hivevar:)?({'|'.join(_NAMES)})\}}")

@@ -1,4 +1,7 @@
-"""Scheduled queries and their runs as rows, for `information_schema`, SHOW and the console."""
+"""Scheduled queries and their runs as rows, for `information_schema`, SHOW and the console.
+
+Times are seconds since 1970.
+"""
 
 from __future__ import annotations
 
@@ -38,10 +41,6 @@ class RunRow(NamedTuple):
     elapsed: float | None
     error_message: str | None
     warnings: str | None
-
-
-TIME_COLUMNS = ("next_execution", "last_start_time", "scheduled_time", "start_time", "end_time")
-"""These hold seconds since 1970."""
 
 
 def catch_up_of(schedule: Schedule) -> CatchUp:

@@ -24,8 +24,8 @@ export function startSaved() {
 /** A tab has its own copy of the text, for a reload. Only the one who typed it gets it back. */
 export async function restoreTexts(name) {
   const texts = await get("texts");
-  const own = JSON.parse(sessionStorage.getItem("draft"));
-  if (own?.user !== name) sessionStorage.removeItem("draft");
+  const own = JSON.parse(sessionStorage.getItem("editor"));
+  if (own?.user !== name) sessionStorage.removeItem("editor");
   user = name;
   setText(own?.user === name ? own.text : texts.draft);
   draw(texts);
@@ -45,7 +45,7 @@ export async function sendDraft() {
 function onEdit() {
   clearTimeout(timer);
   timer = setTimeout(sendDraft, MILLISECONDS_BEFORE_SENDING);
-  sessionStorage.setItem("draft", JSON.stringify({ user, text: area.value }));
+  sessionStorage.setItem("editor", JSON.stringify({ user, text: area.value }));
 }
 
 const textToSave = () => area.value.slice(area.selectionStart, area.selectionEnd) || area.value;
