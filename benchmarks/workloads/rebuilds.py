@@ -1,9 +1,9 @@
 """A materialized view's rebuild after its log grew by 1%, beside a full rebuild."""
 
 from benchmarks.bench import Bench, Contender, Query
-from benchmarks.workloads.logs import LINES
 from warre.command.sample_log import write_sample_log
 
+LINES = 8_000_000
 VIEWS = {
     "rollup": """SELECT to_date(ts) AS day, status, count(*) AS hits, avg(bytes) AS size,
         approx_count_distinct(host) AS visitors FROM access GROUP BY 1, 2""",
@@ -13,8 +13,9 @@ VIEWS = {
 
 def prepare(bench: Bench) -> list[Query]:
     log, more = bench.scratch / "access.log", bench.scratch / "more.log"
-    write_sample_log(log, bench.scaled(LINES))
     write_sample_log(more, max(bench.scaled(LINES) // 100, 1))
+    with log.open("wb") as stream:
+        stream.writelines([more.read_bytes()] * 100)
     bench.warre.sql("CREATE EXTERNAL TABLE access STORED AS LOG LOCATION ?", [str(log)])
 
     def query(name: str, text: str) -> Query:

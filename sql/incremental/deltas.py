@@ -61,7 +61,8 @@ def growing_scans(plan: Plan) -> list[Scan]:
         case Scan(fields=fields):
             return [] if any(field in POSITIONS for field in fields.values()) else [plan]
         case Join():
-            return max(map(growing_scans, _growing_sides(plan)), key=_size, default=[])
+            sides = [scans for side in _growing_sides(plan) if (scans := growing_scans(side))]
+            return max(sides, key=size_of, default=[])
         case _ if isinstance(plan, (Union, *_ROW_BY_ROW)):
             return [scan for child in plan.inputs for scan in growing_scans(child)]
     return []
@@ -113,5 +114,5 @@ def _growing_sides(join: Join) -> tuple[Plan, ...]:
     return (join.right if join.kind is JoinKind.RIGHT else join.left,)
 
 
-def _size(scans: list[Scan]) -> tuple[bool, int]:
-    return bool(scans), sum(scan.snapshot.size for scan in scans if scan.snapshot)
+def size_of(scans: list[Scan]) -> int:
+    return sum(scan.snapshot.size for scan in scans if scan.snapshot)

@@ -24,15 +24,18 @@ from warre.core.types.data_types import (
     polars_type,
 )
 from warre.sql.expr.nodes import AggregateCall, Column, Expr
-from warre.sql.incremental.deltas import NotIncremental, growing_scans, scans_of
+from warre.sql.incremental.deltas import NotIncremental, growing_scans, scans_of, size_of
 from warre.sql.incremental.origins import Origin, with_origin
 from warre.sql.optimizer.partial_states import UNITS
-from warre.sql.plan.nodes import Aggregate, Plan, Project, Scan, Shared, Union
+from warre.sql.plan.nodes import Aggregate, Plan, Project, Scan, Union, Values
 from warre.sql.plan.traversal import with_fresh_columns
 from warre.storage.interface.frames import Frame, FrameSnapshot
 
 _EARLIER = TableName(NO_DATABASE, "earlier aggregates")
-_MERGEABLE = frozenset({"count", "count_if", "sum", "avg", "mean", "min", "max"})
+_MERGEABLE = frozenset(
+    {"count", "count_if", "sum", "avg", "mean", "min", "max", "bool_and", "bool_or"}
+    | {"percentile_approx", "histogram_numeric"}
+)
 _STORED_AS: dict[object, DataType] = {
     **{polars_type(each): each for each in (BIGINT, BOOLEAN, DOUBLE, STRING)},
     **dict.fromkeys((pl.Int128(), pl.UInt64()), UNITS),
@@ -111,16 +114,21 @@ class Rollup:
         return (*keys, *(Column("state", state.type) for state in self._states))
 
 
-def rollups_of(plan: Plan) -> list[Rollup]:
+def rollups_of(plan: Plan, may_reread: bool = False) -> list[Rollup]:
     """The aggregates through which all of a plan's tables are read, or none if it has no such.
 
+    If it `may_reread`, smaller tables may lie outside them, to be read in full each time.
     Raises NotIncremental if the states of one cannot be kept.
     """
-    found = _lowest_aggregates(plan) or []
+    found = _lowest_aggregates(plan)
+    inside = [scan for node in found for scan in scans_of(node)]
+    outside = scans_of(with_results(plan, {Rollup(node): Values((), ()) for node in found}))
+    if outside and not (may_reread and size_of(outside) < size_of(inside)):
+        return []
     for call in (call for node in found for call in node.calls.values()):
         how = call.implementation
-        is_bounded = call.name in _MERGEABLE or how.fold is not None or how.is_sketch
-        if call.distinct or how.user or how.is_order_sensitive or not is_bounded:
+        can_merge = call.name in _MERGEABLE or how.fold is not None or how.is_sketch
+        if call.distinct or how.user or how.is_order_sensitive or not can_merge:
             name = f"{call.name}(DISTINCT)" if call.distinct else call.name
             raise NotIncremental(f"{name} needs all the rows of its group")
         _State(call)
@@ -137,13 +145,10 @@ def with_results(plan: Plan, results: Mapping[Rollup, Plan]) -> Plan:
     return replaced(plan)
 
 
-def _lowest_aggregates(plan: Plan) -> list[Aggregate] | None:
+def _lowest_aggregates(plan: Plan) -> list[Aggregate]:
     if isinstance(plan, Aggregate) and growing_scans(plan.input):
         return [plan]
-    if isinstance(plan, Scan | Shared):
-        return None if scans_of(plan) else []
-    below = [_lowest_aggregates(child) for child in plan.inputs]
-    return None if None in below else [node for nodes in below for node in nodes or ()]
+    return [node for child in plan.inputs for node in _lowest_aggregates(child)]
 
 
 class _State:

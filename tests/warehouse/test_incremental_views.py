@@ -24,7 +24,8 @@ VIEWS = {
     "unioned": "SELECT k FROM logs WHERE day = 1 UNION ALL SELECT name FROM names",
     "joined": "SELECT name, count(*) n FROM logs LEFT JOIN names USING (k) GROUP BY name",
     "grouped": "SELECT k, count(v) n, sum(v) s, min(v) lo, max(k) hi, avg(v) mean,"
-    " approx_count_distinct(v) d, approx_percentile(v, 0.5) p FROM logs GROUP BY k",
+    " approx_count_distinct(v) d, approx_percentile(v, 0.5) p, percentile_approx(v, 0.9) q"
+    " FROM logs GROUP BY k",
     "top": "SELECT k, sum(CAST(v AS DECIMAL(9, 2))) s FROM logs GROUP BY k ORDER BY s, k LIMIT 2",
 }
 
@@ -149,6 +150,16 @@ def test_an_edit_in_the_middle_of_a_growing_log_is_found(con, logs):
     logs[0].write("a,2\n")
     assert strategy(con, "big").endswith("app.log was changed other than by adding records")
     assert rebuilt(con, "big") == {(9,): 1, (2,): 1}
+
+
+def test_a_small_table_may_be_joined_above_the_aggregate(con, logs):
+    query = "SELECT name, n FROM names JOIN (SELECT k, count(*) n FROM logs GROUP BY k) g USING (k)"
+    logs[0].write("a,1\nb,1\n" * 1000)
+    con.execute(f"CREATE MATERIALIZED VIEW named AS {query}")
+    logs[0].write("a,2\n")
+    con.execute("INSERT OVERWRITE TABLE names VALUES ('a', 'al')")
+    assert strategy(con, "named").startswith("Incremental")
+    assert rebuilt(con, "named") == {("al", 1001): 1}
 
 
 def test_a_record_may_gain_lines(con, tmp_path):

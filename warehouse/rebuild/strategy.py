@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from warre.catalog.model import PartitionValues, TableKind
 from warre.core.errors import SemanticError
 from warre.query.materialized.view_query import KEEPS_HISTORY, ViewQuery, snapshot_in
-from warre.sql.incremental.deltas import NotIncremental, delta, growing_scans, reading
+from warre.sql.incremental.deltas import NotIncremental, delta, growing_scans, reading, scans_of
 from warre.sql.incremental.origins import with_origin
-from warre.sql.incremental.rollups import Rollup, rollups_of
+from warre.sql.incremental.rollups import Rollup
 from warre.sql.plan.nodes import Plan, Scan
 from warre.storage.increments.progress import Progress
 from warre.storage.interface.changes import START, Fate, Point, Revision, Tracking
@@ -88,7 +88,7 @@ def lasting_obstacle(query: ViewQuery) -> str | None:
     if query.irregularity:
         return query.irregularity
     try:
-        if not rollups_of(query.plan) and not growing_scans(query.plan):
+        if not query.checked_rollups() and not growing_scans(query.plan):
             for scan in query.scans:
                 delta(query.plan, {scan: snapshot_in(scan)})
     except NotIncremental as reason:
@@ -114,7 +114,7 @@ def _incremental(query: ViewQuery) -> Strategy:
     rollups = _rollups(query, growing, earlier.is_by_partition)
     strategy = Strategy(query, earlier, "", changes, growing, rollups)
     has_history, reread = earlier.has_history, frozenset[PartitionValues]()
-    for scan in query.scans:
+    for scan in dict.fromkeys(scan for part in _parts(query) for scan in scans_of(part)):
         revisions = [each for each in changes[scan].revisions if _alters_rows(each, scan)]
         if query.keeps_history and scan in growing and scan.table.kind is TableKind.EXTERNAL:
             has_history |= any(each.fate is Fate.DELETED for each in revisions)

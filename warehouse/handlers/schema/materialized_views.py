@@ -15,6 +15,7 @@ from warre.ddl.view_definition import analyze_definition
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.materialized.freshness import FreshnessCheck
+from warre.query.materialized.view_query import KEEPS_HISTORY
 from warre.query.planning import environment_of, pinned_source
 from warre.rebuild import refresh
 from warre.result import Result
@@ -38,6 +39,10 @@ def create_materialized_view(
     )
     if table.kind is TableKind.EXTERNAL:
         raise SemanticError("a materialized view cannot be external")
+    for key, value in table.properties.items():  # a slip would silently keep nothing
+        is_valid = key == KEEPS_HISTORY and value.lower() in ("true", "false")
+        if key.lower().startswith("warre.keep") and not is_valid:
+            raise SemanticError(f"to keep deleted logs' rows, write '{KEEPS_HISTORY}' = 'true'")
     refresh.create(table, engine)
     return Result()
 

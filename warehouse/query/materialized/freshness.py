@@ -35,15 +35,23 @@ class FreshnessCheck:
         if view.id not in self._known:
             self._known[view.id] = Freshness("unknown", "it is defined in terms of itself")
             try:
-                self._known[view.id] = self._checked(self.query_of(view))
+                self._known[view.id] = self._checked(
+                    ViewQuery(view, self._environment, self._source)
+                )
             except Cancelled:
                 raise
             except WarreError as error:
                 self._known[view.id] = Freshness("stale", error.message)
         return self._known[view.id]
 
-    def query_of(self, view: Table) -> ViewQuery:
-        return ViewQuery(view, self._environment, self._source)
+    def query_of(self, view: Table) -> ViewQuery | None:
+        """None if its query no longer works."""
+        try:
+            return ViewQuery(view, self._environment, self._source)
+        except Cancelled:
+            raise
+        except WarreError:
+            return None
 
     def warnings(self, tables: Iterable[Table]) -> Iterator[str]:
         for view in {table.id: table for table in tables if table.is_materialized_view}.values():

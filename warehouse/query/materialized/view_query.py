@@ -109,8 +109,12 @@ class ViewQuery:
     @cached_property
     def rollups(self) -> list[Rollup]:
         with suppress(NotIncremental):
-            return rollups_of(self.plan)
+            return self.checked_rollups()
         return []
+
+    def checked_rollups(self) -> list[Rollup]:
+        """History is lost if they change, so then they must not depend on the tables' sizes."""
+        return rollups_of(self.plan, may_reread=not self.keeps_history)
 
     @property
     def keeps_history(self) -> bool:
