@@ -267,19 +267,24 @@ class MarkedSerDe(Protocol):
         """The offset of the last of these whole lines that starts a record."""
 
 
+Framing = Callable[[Iterator[bytes]], Iterator[bytes]]
+
+
 @dataclass(frozen=True)
 class Resumption:
     """How the records of one file are read from its middle, after its `skipped` first lines.
 
     `layout` is equal for files whose lines are read alike. `last_record_end` takes whole lines that
-    begin with a record, and `framed` gives such lines as `frame` would.
+    begin with a record, and `framed` gives such lines as `frame` would. If any earlier line may
+    change how they are read, `framed_after` takes the earlier blocks and gives another `framed`.
     """
 
     serde: LineSerDe
-    framed: Callable[[Iterator[bytes]], Iterator[bytes]]
+    framed: Framing
     last_record_end: Callable[[bytes], int]
     skipped: int = 0
     layout: str = ""
+    framed_after: Callable[[Iterator[bytes]], Framing] | None = None
 
 
 @runtime_checkable

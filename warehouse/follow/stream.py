@@ -17,7 +17,7 @@ from warre.follow.rotation import with_rotated_files
 from warre.sql.incremental.deltas import NotIncremental, delta, growing_scans
 from warre.sql.optimizer.pipeline import with_early_rules
 from warre.sql.plan.nodes import Limit, Plan, Project, Scan
-from warre.storage.interface.changes import Point
+from warre.storage.interface.changes import Fate, Point
 from warre.storage.interface.source import Changes
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ class NewRows:
         changes = look.changes(wide, self._points, _TRACKING)
         points = points_of(changes)
         if self._points:
-            gained = _gained(wide, changes)
+            _warn_of_repeats(wide, changes, look)
+            gained = _gained(wide, changes, look)
             yield from filter(None, self._batches(look.run(gained)) if gained else ())
         else:
             # Files that were rotated before the start are no part of the table, and count as read.
@@ -88,14 +89,25 @@ def _without_limit(plan: Plan) -> tuple[Plan, int]:
     return plan, sys.maxsize
 
 
-def _gained(plan: Plan, changes: Mapping[Scan, Changes]) -> Plan | None:
+def _gained(plan: Plan, changes: Mapping[Scan, Changes], look: Look) -> Plan | None:
     """A table that is only looked up in, and changes, takes back no row and repeats none."""
     logs = growing_scans(plan)
     grown = additions({s: c for s, c in changes.items() if s in logs or not c.revisions})
     try:
         return delta(plan, grown)
-    except NotIncremental:
+    except NotIncremental as reason:
+        look.source.warn(
+            f"only the rows that new lines in {logs[0].table.name} add are given, since {reason}; "
+            "with ORDER BY, the whole result is kept up to date"
+        )
         return delta(plan, {scan: rows for scan, rows in grown.items() if scan in logs})
+
+
+def _warn_of_repeats(plan: Plan, changes: Mapping[Scan, Changes], look: Look) -> None:
+    for scan in growing_scans(plan):
+        for revision in changes[scan].revisions if changes[scan].added else ():
+            if revision.fate is Fate.EDITED:
+                look.source.warn(f"{revision}, so all its rows are given again")
 
 
 def _last(frames: Generator[pl.DataFrame], count: int | None) -> Generator[pl.DataFrame]:

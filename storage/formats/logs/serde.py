@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import chain, islice, pairwise
 
 import polars as pl
@@ -34,7 +35,7 @@ from warre.storage.formats.logs.formats import (
 )
 from warre.storage.formats.logs.layout import READ_ONLY, Field, starts_with, without_noise
 from warre.storage.formats.logs.logfmt import unknown_keys
-from warre.storage.formats.logs.w3c import in_order_of, stated_offset
+from warre.storage.formats.logs.w3c import in_order_of, last_listed, stated_offset
 from warre.storage.formats.schema.zones import LOG_ZONE, Zones
 from warre.storage.formats.text import lines
 from warre.storage.formats.text.lines import LINE
@@ -164,14 +165,25 @@ class _W3cSerDe(_ReadFromStart, LogSerDe):
     def frame(
         self, blocks: Iterator[bytes], path: str, encoding: str
     ) -> tuple[LineSerDe, Iterator[bytes]]:
+        top = list(islice(blocks, 1))
+        resumed = self.resumption(iter(top), encoding)
+        return resumed.serde, resumed.framed(chain(top, blocks))
+
+    def resumption(self, blocks: Iterator[bytes], encoding: str) -> Resumption:
         fields = w3c_fields(format_in_use(self._properties))
         assert fields
-        serde, top = self, list(islice(blocks, 1))
-        if offset := stated_offset(b"".join(top)):
+        serde, framed = self, partial(in_order_of, *fields)
+        if offset := stated_offset(next(blocks, b"")):
             serde = type(self)(
                 self._columns, {**self._properties, LOG_ZONE: offset, LOCAL_TIME: "true"}
             )
-        return serde, in_order_of(*fields, chain(top, blocks))
+        return Resumption(
+            serde,
+            framed,
+            last_record_end=len,
+            layout=offset or "",
+            framed_after=lambda earlier: partial(framed, listed=last_listed(earlier)),
+        )
 
     def first_records(self, texts: pl.Series) -> pl.Series:
         return texts.str.extract("(.*)")

@@ -85,17 +85,31 @@ def _spaced(date_and_time: pl.Expr) -> pl.Expr:
     return pl.when(is_given).then(date_and_time.str.replace(r"[ \t]{2,}", " "))
 
 
-def in_order_of(names: Sequence[str], required: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
+def last_listed(blocks: Iterable[bytes]) -> list[str]:
+    """The fields of the last header in these blocks, if they have one."""
+    headers = [line for block in blocks for line in _HEADER_LINE.findall(block)]
+    return _listed_in(headers[-1]) if headers else []
+
+
+def _listed_in(header: bytes) -> list[str]:
+    return [name.lower() for name in listed_fields(header.decode(errors="replace"))]
+
+
+def in_order_of(
+    names: Sequence[str], required: int, blocks: Iterable[bytes], listed: Sequence[str] = ()
+) -> Iterator[bytes]:
     """Reorder the fields of each line to match `names`, where its header differs.
 
-    Lines that lack only trailing fields, after the first `required`, are left as they are.
+    Lines that lack only trailing fields, after the first `required`, are left as they are. `listed`
+    are the fields of a header above the first block.
     """
-    wanted = listed = [name.lower() for name in names]
+    wanted = [name.lower() for name in names]
+    listed = list(listed) or wanted
     for block in blocks:
         parts = _HEADER_LINE.split(block)
         for place, part in enumerate(parts):
             if place % 2:
-                listed = [name.lower() for name in listed_fields(part.decode(errors="replace"))]
+                listed = _listed_in(part)
             elif listed[: len(wanted)] != wanted[: max(len(listed), required)]:
                 parts[place] = _rearranged(part, listed, wanted)
         yield b"".join(parts)

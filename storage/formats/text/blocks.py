@@ -11,6 +11,7 @@ from warre.core.context import TaskContext
 from warre.core.errors import StorageError
 from warre.core.settings import WORKERS
 from warre.storage.formats.base import (
+    Framing,
     FramingSerDe,
     LineSerDe,
     PerFileSerDe,
@@ -179,13 +180,28 @@ class BlockReader:
             if header:
                 blocks = lines.without_first_lines(blocks, header)
             if resumed:
-                cursor.serde, blocks = resumed.serde, resumed.framed(blocks)
+                framed = _framing_at(piece.start, resumed, stream, file)
+                cursor.serde, blocks = resumed.serde, framed(blocks)
             if options.footer_lines:
                 blocks = lines.without_last_lines(blocks, options.footer_lines)
             for data in blocks:
                 if fingerprint_of(stream, file) != piece.fingerprint:
                     raise changed(file)  # it was emptied, and has grown again
                 yield Block(data, cursor)
+
+
+def _framing_at(start: int, resumed: Resumption, stream: BinaryIO, file: DataFile) -> Framing:
+    if not (start and resumed.framed_after):
+        return resumed.framed
+    read = contents(stream, file)
+
+    def earlier(size: int) -> bytes:
+        nonlocal start
+        data = read(size)[:start] if start else b""
+        start -= len(data)
+        return data
+
+    return resumed.framed_after(lines.line_blocks(earlier, LARGEST_BLOCK, keeps_cr=True))
 
 
 def _keeps_cr(head: bytes) -> bool:

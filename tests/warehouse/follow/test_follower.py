@@ -116,6 +116,33 @@ def test_a_file_that_one_look_misses_is_not_read_again(follow, log, tmp_path):
     assert given + numbers(follower) == log.numbers
 
 
+def test_a_file_that_is_edited_is_given_again_with_a_warning(follow, log, warnings_given):
+    log.write(1000)
+    follower = follow("SELECT n FROM folder WHERE n < 1002")
+    given = numbers(follower)
+    log.path.write_text(log.path.read_text().replace("1999", "2999"))
+    assert given + numbers(follower) == [1000, 1001] * 2
+    assert ["given again" in warning for warning in warnings_given] == [True]
+
+
+def test_a_w3c_log_is_read_by_its_latest_header(follow, log):
+    def append(*lines):
+        with log.path.open("a") as file:
+            file.writelines(f"{line}\r\n" for line in lines)
+
+    append("#Fields: date time sc-status sc-bytes", "2024-03-01 10:00:00 200 1")
+    follower = follow(f"SELECT * EXCEPT (ts) FROM '{log.path}'")
+    assert look(follower) == [[(200, 1)]]
+    append("#Fields: date time sc-bytes sc-status", "2024-03-01 10:00:01 2 404")
+    assert look(follower) == [[(404, 2)]]
+    append("2024-03-01 10:00:02 3 500")
+    assert look(follower) == [[(500, 3)]]
+    append("2024-03-01 10:00:03 4 301")
+    log.rename()
+    log.compress()
+    assert look(follower) == [[(301, 4)]]
+
+
 def test_an_aggregate_reads_only_the_new_lines(follow, log, monkeypatch):
     log.write(300)
     follower, splits, sizes = follow(TOTALS), FileSnapshot.splits, []
@@ -177,6 +204,16 @@ def test_a_filter_may_join_a_table_that_changes(follow, session, log):
     session.execute("INSERT OVERWRITE TABLE names VALUES ('c', 'sea')")
     log.write()
     assert look(follower) == [[(1001, "sea")]]
+
+
+def test_rows_that_a_filter_cannot_give_are_warned_of(follow, session, log, warnings_given):
+    session.execute("CREATE TABLE names AS SELECT 'b' AS k")
+    query = "SELECT k FROM names WHERE k IN (SELECT k FROM folder)"
+    stream, table = follow(query), follow(f"{query} ORDER BY k")
+    assert look(stream) == look(table) == [[]]
+    log.write()
+    assert (look(stream), look(table)) == ([], [[("b",)]])
+    assert ["with ORDER BY" in warning for warning in warnings_given] == [True]
 
 
 def test_rows_inserted_into_a_table_are_followed(follow, session):

@@ -158,3 +158,18 @@ def test_a_terminal_is_shown_control_characters_in_rows_and_messages(terminal):
     assert "a\\x1b[2J\t1" in output
     assert "FAILED" in output
     assert "\x1b" not in output
+
+
+def test_follow_redraws_the_last_query_until_ctrl_c(terminal, tmp_path):
+    log = tmp_path / "visits.csv"
+    log.write_text("name,pages\nann,30\n")
+    shell = terminal()
+    until_ready(shell)
+    enter(shell, f"SELECT name, sum(pages) FROM '{log}' GROUP BY name;")
+    shell.send(".follow bar\r")
+    shell.expect_exact("Ctrl-C stops following")
+    with log.open("a") as file:
+        file.write("ann,747\n")
+    shell.expect(r"\x1b\[1A.*777.*█")
+    shell.sendintr()
+    assert "Cancelled" not in until_ready(shell)
