@@ -1,4 +1,5 @@
 import random
+import time
 
 import pytest
 
@@ -238,3 +239,23 @@ def test_what_cannot_be_followed_is_refused(follow, log, text, message):
     with pytest.raises(SemanticError, match=message):
         follow(text)
     assert list(log.folder.iterdir()) == [log.path]
+
+
+def test_a_log_that_stays_missing_is_warned_of_once(follow, log, warnings_given, monkeypatch):
+    monkeypatch.setattr("warre.follow.follower._SECONDS_OF_SILENT_FAILURE", 0)
+    log.write(2)
+    follower = follow("SELECT count(*) FROM file")
+    assert numbers(follower) == [2]
+    log.path.unlink()
+    assert look(follower) == look(follower) == []
+    log.write()
+    assert numbers(follower) == [1]
+    assert ["still following" in warning for warning in warnings_given] == [True]
+
+
+def test_the_current_time_moves_on_while_the_log_is_quiet(follow, log):
+    log.write()
+    follower = follow("SELECT max(current_timestamp) FROM folder")
+    [earlier] = numbers(follower)
+    time.sleep(0.01)
+    assert numbers(follower)[0] > earlier

@@ -72,3 +72,15 @@ def test_following_ends_when_nobody_watches(service, monkeypatch):
     query = service.connect("gone", "test").follow("SELECT count(*) FROM numbers")
     assert query.wait(60)
     assert query.state == "finished"
+
+
+def test_a_time_chart_takes_in_new_times(page, append):
+    day = "date_add('2024-03-01', pages)"
+    follow(page, f"SELECT {day} AS dt, count(*) n FROM visits WHERE pages > 0 GROUP BY 1")
+    show(page, "Chart")
+    expect(page.locator("#status")).to_contain_text("3 rows")
+    append("ann,20\nbob,20\n")
+    expect(page.locator("#status")).to_contain_text("4 rows")
+    area = page.locator("#chart .u-over")
+    area.hover(position={"x": area.bounding_box()["width"] - 2, "y": 20})
+    expect(page.locator("#chart .u-value")).to_have_text(["2024-03-21", "2"])
