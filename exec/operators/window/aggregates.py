@@ -18,7 +18,7 @@ from functools import partial
 import polars as pl
 
 from warre.exec.operators.window.frames import FRAME, PARTITION, ROW
-from warre.exec.operators.window.pieces import Pieces, cell_counts, gathered, joined_by_key
+from warre.exec.operators.window.pieces import Pieces, by_partition, cell_counts, gathered
 from warre.sql.expr.window_calls import WindowCall
 from warre.udfs.binding import Aggregator, Fold
 
@@ -88,8 +88,7 @@ class FrameAggregate:
 
     def _by_partition(self) -> Pieces:
         states = self._rows.group_by(PARTITION).agg(**self._partial)
-        keys = states.select(PARTITION)
-        return joined_by_key(self._rows.select(PARTITION), keys, self._final(states))
+        return by_partition(self._rows["partition"], states["partition"], self._final(states))
 
     def _folded(self, states: pl.DataFrame, fold: Callable[[pl.DataFrame], pl.DataFrame]) -> Pieces:
         folded = {s.name: fold(self._rows.with_columns(state=s)).to_series() for s in states}

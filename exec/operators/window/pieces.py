@@ -57,6 +57,16 @@ def joined_by_key(rows: pl.DataFrame, keys: pl.DataFrame, values: pl.Series) -> 
     return gathered(values, places["index"])
 
 
+def by_partition(partitions: pl.Series, numbers: pl.Series, values: pl.Series) -> Pieces:
+    """For each row's partition, the value that belongs to the equal one of `numbers`.
+
+    A partition's number is that of its first row, so it can index an array.
+    """
+    places = pl.zeros(len(partitions), pl.UInt32, eager=True)
+    places.scatter(numbers, pl.int_range(len(numbers), dtype=pl.UInt32, eager=True))
+    return gathered(values, places.gather(partitions))
+
+
 def with_pieces(rows: pl.DataFrame, columns: Mapping[str, Pieces]) -> Iterator[pl.DataFrame]:
     """The rows with those columns added, cut wherever a piece ends."""
     sources = {name: iter(pieces) for name, pieces in columns.items()}

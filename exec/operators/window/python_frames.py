@@ -8,7 +8,7 @@ import polars as pl
 
 from warre.exec.operators.rows import argument_columns
 from warre.exec.operators.window.frames import FRAME, PARTITION, ROW
-from warre.exec.operators.window.pieces import Pieces, joined_by_key
+from warre.exec.operators.window.pieces import Pieces, by_partition, joined_by_key
 from warre.exec.python.aggregates import PythonAggregates
 from warre.sql.expr.window_calls import WindowCall
 from warre.udfs.python.kinds import UserAggregate
@@ -47,4 +47,4 @@ def _by_partition(
     instances = python.updated(function, values, partitions.to_series())
     lists = partitions.with_columns(instances).group_by(PARTITION).agg(pl.all().drop_nulls())
     results = python.results(function, lists["instance"])
-    return joined_by_key(partitions, lists.select(PARTITION), results)
+    return by_partition(partitions.to_series(), lists["partition"], results)
