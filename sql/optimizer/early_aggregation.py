@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import inf
 
 import polars as pl
 
@@ -21,6 +22,7 @@ from warre.core.types.data_types import (
     FLOATS,
     DataType,
     is_complex,
+    is_text,
     polars_type,
 )
 from warre.sql.expr.builder import operator
@@ -44,6 +46,9 @@ Calls = Mapping[Column, AggregateCall]
 _FEWEST_ROWS = 200_000
 _LEAST_REDUCTION = 8
 _MOST_DROPPED_LATER = 4
+_FEW_GROUPS = 4_000
+_MOST_ROWS_OF_A_SMALL_SIDE = 200_000
+_MOST_GROUPS_IN_CACHE = 50_000
 _STATE_TYPES: dict[object, DataType] = {pl.Int64: BIGINT, pl.Float64: DOUBLE, pl.Int128: UNITS}
 
 
@@ -57,12 +62,13 @@ def aggregate_early(plan: Plan) -> Plan:
             return node
         if not all(map(_can_be_split, node.calls.values())):
             return node
+        most_groups = _MOST_GROUPS_IN_CACHE if _is_cheap_late(node, estimator) else inf
         keys = node.keys if isinstance(node, Aggregate) else node.keys.values()
         for defers_case in False, True:
             splitter = _CallSplitter(defers_case)
             late = {column: splitter.late(call) for column, call in node.calls.items()}
             needed = columns_in(*keys, *_arguments(late)) - set(splitter.early)
-            placer = _Placer(estimator, estimator.rows(node.input))
+            placer = _Placer(estimator, estimator.rows(node.input), most_groups)
             if rows := placer.placed(node.input, needed, splitter.early):
                 return replace(node, input=rows, calls=late)
         return node
@@ -75,6 +81,21 @@ def _reads_a_join(node: Aggregate | GroupingSets) -> bool:
     while isinstance(below, Project):
         below = below.input
     return isinstance(below, Join)
+
+
+def _is_cheap_late(node: Aggregate | GroupingSets, estimator: Estimator) -> bool:
+    """Whether it has one join to a small side, and then few groups with keys of a fixed width.
+
+    A row then costs less to join and count than to find among very many early groups.
+    """
+    join, *others = (each for each in node.walk() if isinstance(each, Join))
+    return (
+        not others
+        and isinstance(node, Aggregate)
+        and not any(is_text(key.type) or is_complex(key.type) for key in node.keys)
+        and estimator.rows(node) <= _FEW_GROUPS
+        and min(map(estimator.rows, join.inputs)) <= _MOST_ROWS_OF_A_SMALL_SIDE
+    )
 
 
 def _can_be_split(call: AggregateCall) -> bool:
@@ -150,6 +171,7 @@ class _Placer:
 
     estimator: Estimator
     rows_at_top: float
+    most_groups: float
 
     def placed(self, plan: Plan, needed: Set[Column], calls: Calls) -> Plan | None:
         """The plan with the calls computed below the deepest join where that is worthwhile.
@@ -187,4 +209,5 @@ class _Placer:
             return None
         if any(isinstance(node, Hinted) for node in plan.walk()):
             return None
-        return grouped if self.estimator.rows(grouped) * _LEAST_REDUCTION <= rows else None
+        most_groups = min(rows / _LEAST_REDUCTION, self.most_groups)
+        return grouped if self.estimator.rows(grouped) <= most_groups else None

@@ -22,6 +22,7 @@ CASE = re.compile(r"^-- (Fires|Does not fire): .*?;$", re.MULTILINE | re.DOTALL)
 @pytest.fixture
 def tables(session, monkeypatch):
     monkeypatch.setattr(early_aggregation, "_FEWEST_ROWS", 0)
+    monkeypatch.setattr(early_aggregation, "_MOST_GROUPS_IN_CACHE", 3)
     monkeypatch.setattr(statistics, "_SIZE_WORTH_A_RANGE", 0)
     monkeypatch.setattr(statistics, "_SIZE_WORTH_A_FOOTER", 0)
     sales = ", ".join(f"({n % 4}, {n % 20}, {n}.50, '{n}')" for n in range(400))
