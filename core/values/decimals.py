@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import polars as pl
 
 from warre.core.types.data_types import DecimalType, polars_type
@@ -28,6 +30,7 @@ class FromUnits(pl.Expr):
         return self.units
 
 
+@lru_cache(maxsize=256)
 def wide(number: int) -> pl.Expr:
     return pl.lit(number, pl.Int128)
 

@@ -28,6 +28,8 @@ def bound_decimals(plan: Plan) -> Plan:
 
 def _bound_part(plan: Plan) -> Plan:
     scans = {c: node for node in plan.walk() if isinstance(node, Scan) for c in node.fields}
+    if not any(isinstance(column.type, DecimalType) for column in scans):
+        return plan
 
     @cache
     def bounded(column: Column) -> Expr:

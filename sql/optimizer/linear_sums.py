@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 
 import polars as pl
 
@@ -108,10 +107,10 @@ def _after_checks(total: Column, checks: Sequence[Expr]) -> Call:
 
 
 def _result(line: _Line, rows: Column, total: Expr) -> Call:
-    def lower(count: pl.Expr, units: pl.Expr, *_: pl.Expr) -> pl.Expr:
+    def lower(count: pl.Expr, units: pl.Expr) -> pl.Expr:
         own = units.to_physical() * wide(line.slope) + count * wide(line.offset)
         return line.call.implementation.final(count, own)
 
-    numbers = (Literal(Decimal(number), UNITS) for number in (line.slope, line.offset))
-    implementation = Scalar((BIGINT, UNITS, UNITS, UNITS), line.call.type, lower, may_fail=True)
-    return Call(f"linear_{line.call.name}", (rows, total, *numbers), line.call.type, implementation)
+    name = f"linear_{line.call.name}[{line.slope}x{line.offset:+}]"  # calls compare by name
+    implementation = Scalar((BIGINT, UNITS), line.call.type, lower, may_fail=True)
+    return Call(name, (rows, total), line.call.type, implementation)

@@ -19,7 +19,8 @@ from warre.sql.optimizer.projections import merge_projections
 from warre.sql.optimizer.simplification import simplify_expressions
 from warre.sql.optimizer.snapshot_binding import bind_snapshots, renew_snapshots, take_snapshots
 from warre.sql.optimizer.unnesting import unnest_subqueries
-from warre.sql.plan.nodes import Plan
+from warre.sql.plan.nodes import Aggregate, GroupingSets, Plan
+from warre.sql.plan.traversal import all_nodes
 from warre.storage.interface.source import Snapshot, TableSource
 
 Rule = Callable[[Plan], Plan]
@@ -43,6 +44,13 @@ AFTER_BINDING: Sequence[Rule] = (  # these may use the snapshots' statistics
     bound_decimals,
 )
 _REQUIRED = (unnest_subqueries, split_distinct_aggregates)
+_FOR_AGGREGATES = (  # skipped if a plan has none
+    split_distinct_aggregates,
+    aggregate_early,
+    defer_derived_keys,
+    share_linear_sums,
+    aggregate_from_footers,
+)
 
 
 class Preparation:
@@ -65,7 +73,8 @@ class Preparation:
             successors = dict(zip(earlier, snapshots, strict=True))
             if all(old.fingerprint() == new.fingerprint() for old, new in successors.items()):
                 return renew_snapshots(plan, successors)
-        plan = _apply(AFTER_BINDING, bind_snapshots(self.unbound, by_scan), self._optimize)
+        plan = bind_snapshots(self.unbound, by_scan)
+        plan = _apply(_later_rules(plan), plan, self._optimize)
         self._latest = plan, snapshots
         return plan
 
@@ -73,6 +82,12 @@ class Preparation:
 def with_early_rules(plan: Plan) -> Plan:
     """The plan as it is just before its scans are bound to snapshots."""
     return _apply(BEFORE_BINDING, plan, optimize=True)
+
+
+def _later_rules(plan: Plan) -> Sequence[Rule]:
+    if any(isinstance(node, Aggregate | GroupingSets) for node in all_nodes(plan)):
+        return AFTER_BINDING
+    return [rule for rule in AFTER_BINDING if rule not in _FOR_AGGREGATES]
 
 
 def _apply(rules: Sequence[Rule], plan: Plan, optimize: bool) -> Plan:

@@ -146,7 +146,7 @@ class _Search:
         return range(starts[pages[0]], starts[pages[-1] + 1]) if pages else range(0)
 
     def _is_worth_searching(self, column: TableColumn) -> bool:
-        """A large Bloom filter shows that few values repeat, as does a range that few groups share."""
+        """A large Bloom filter shows that few values repeat, as does a distinctive range."""
         footer = self.group.footer
         name = self.known.stored_name(footer.layout, column)
         if name is None or name not in footer.layout.leaves or column.type not in KEY_TYPES:
