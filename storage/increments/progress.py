@@ -48,6 +48,7 @@ class Progress:
     is_by_partition: bool = False
     provisional: Sequence[str] = ()
     has_history: bool = False
+    has_rejects: bool = False
 
 
 class ProgressFolder:

@@ -233,6 +233,16 @@ def test_history_outlives_deleted_logs_until_a_full_rebuild(con, logs):
     assert rows(con, "SELECT * FROM total") == {(2,): 1}
 
 
+def test_a_rewritten_query_tells_of_the_bad_lines_in_its_view(con, logs):
+    logs[0].write("a,many\n")
+    con.execute("CREATE MATERIALIZED VIEW total AS SELECT sum(v) AS s FROM logs")
+    logs[0].write("a,1\n")
+    rebuilt(con, "total")
+    con.execute("RESET")
+    with pytest.warns(warre.Warning, match="default.total, whose rebuilds met lines"):
+        assert rows(con, "SELECT sum(v) FROM logs") == {(1,): 1}
+
+
 def test_an_undone_rebuild_takes_its_progress_back(con, logs):
     con.execute("CREATE MATERIALIZED VIEW total AS SELECT count(*) AS n FROM logs")
     logs[0].write("a,1\n")

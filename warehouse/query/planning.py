@@ -120,7 +120,8 @@ def _with_fresh_views(plan: Preparation, source: FileSource, engine: Engine) -> 
     from warre.query.materialized.freshness import FreshnessCheck
     from warre.query.materialized.rewriting import with_views
 
-    rewritten = with_views(plan.unbound, views, FreshnessCheck(environment_of(engine), source))
+    check = FreshnessCheck(environment_of(engine), source)
+    rewritten = with_views(plan.unbound, views, check, source.warn)
     return plan if rewritten is plan.unbound else _preparation(rewritten, engine)
 
 

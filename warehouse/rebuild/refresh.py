@@ -77,6 +77,16 @@ def _rebuild(view: Table, engine: Engine, reason_for_full: str | None) -> None:
 def _stage(
     strategy: Strategy, merged: Sequence[str], transaction: Transaction, engine: Engine
 ) -> tuple[Progress, list[StagedFile]]:
+    faults_before = engine.activity.faults
+    progress, files = _stage_rows(strategy, merged, transaction, engine)
+    had_rejects = strategy.earlier is not None and strategy.earlier.has_rejects
+    has_rejects = had_rejects or engine.activity.faults is not faults_before
+    return replace(progress, has_rejects=has_rejects), files
+
+
+def _stage_rows(
+    strategy: Strategy, merged: Sequence[str], transaction: Transaction, engine: Engine
+) -> tuple[Progress, list[StagedFile]]:
     query = strategy.query
     progress = Progress(
         query.meaning,

@@ -11,7 +11,7 @@ from warre.core.types.data_types import DATE, INTEGERS
 from warre.query.materialized.freshness import FreshnessCheck
 from warre.query.materialized.view_query import ViewQuery
 from warre.sql.expr.nodes import Column
-from warre.sql.incremental.deltas import NotIncremental, scans_of
+from warre.sql.incremental.deltas import NotIncremental, scans_of, size_of
 from warre.sql.incremental.matching import ViewMatcher
 from warre.sql.incremental.rollups import Rollup, rollups_of
 from warre.sql.plan.nodes import Aggregate, Plan, Reread, Scan, Write
@@ -19,9 +19,10 @@ from warre.sql.plan.traversal import all_nodes, map_parts, parts_of
 from warre.storage.formats.registry import PARQUET
 from warre.storage.increments.progress import Progress
 from warre.storage.read.snapshot import FileSnapshot
+from warre.storage.store import Warn
 
 
-def with_views(plan: Plan, views: Sequence[Table], check: FreshnessCheck) -> Plan:
+def with_views(plan: Plan, views: Sequence[Table], check: FreshnessCheck, warn: Warn) -> Plan:
     """`plan` has had the early rules, and has no snapshots yet."""
     if any(isinstance(node, Write | Reread) for node in all_nodes(plan)):
         return plan
@@ -30,6 +31,13 @@ def with_views(plan: Plan, views: Sequence[Table], check: FreshnessCheck) -> Pla
             query = check.of(view).query
             if query and (matcher := _matcher(query)):
                 plan = map_parts(plan, matcher.rewritten)
+                is_read = any(scan.table.name == view.name for scan in scans_of(plan))
+                if is_read and query.progress and query.progress.has_rejects:
+                    table = max(query.scans, key=lambda scan: size_of([scan])).table
+                    warn(
+                        f"the query reads materialized view {view.name}, whose rebuilds met lines "
+                        f"that could not be read (see SHOW REJECTS FROM {table.name})"
+                    )
     return plan
 
 
