@@ -6,17 +6,16 @@ import copy
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cache
 from typing import Any, Generic, TypeVar
 
 from warre.core import machine
+from warre.core import setting_parsers as parsers
 from warre.core.dialects import SESSION_DIALECTS, WARRE, Dialect
 from warre.core.errors import SemanticError, Unsupported, unknown_name
 
 T = TypeVar("T")
 
-_SIZE = re.compile(r"(\d{1,18}(?:\.\d+)?)\s*([kmgt]?)i?b?", re.IGNORECASE)
 _ENGINE_PREFIXES = ("hive.", "mapred.", "mapreduce.", "tez.")
 
 FIXED = {
@@ -97,7 +96,7 @@ class Settings:
             texts[RECORD_DELIMITER.key] = delimiter
         return texts | {
             TIME_ZONE.key: self[TIME_ZONE],
-            MACHINE_ZONE_KEY: _machine_time_zone(),
+            MACHINE_ZONE_KEY: parsers.machine_time_zone(),
             DIALECT.key: self.dialect.name,
         }
 
@@ -167,255 +166,169 @@ def _refuse_foreign_zone(key: str, dialect: Dialect) -> None:
         )
 
 
-def _size(text: str) -> int:
-    match = _SIZE.fullmatch(text.strip())
-    size = int(float(match[1]) * 1024 ** " kmgt".index(match[2].lower() or " ")) if match else 0
-    if size < 1:
-        raise ValueError("a size such as 512MB or 2GB")
-    return size
-
-
-def _seconds(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,4})\s*([smhd])", text.strip().lower())
-    if match is None:
-        raise ValueError("a time such as 90m, 12h or 30d, with up to four digits")
-    return int(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]]
-
-
-def _count(most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and 1 <= int(text) <= most):
-            raise ValueError(f"a whole number from 1 to {most}")
-        return int(text)
-
-    return parse
-
-
-def _unless(word: str, parse: Callable[[str], T]) -> Callable[[str], T | None]:
-    """A parser that also accepts `word`, and gives None for it."""
-
-    def parse_optional(text: str) -> T | None:
-        try:
-            return None if text.lower() == word else parse(text)
-        except ValueError as error:
-            raise ValueError(f"{error}, or {word}") from None
-
-    return parse_optional
-
-
-def _scheduler(text: str) -> str:
-    found = re.fullmatch(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", text)
-    if found is None or int(found[1]) > 65_535:
-        raise ValueError("a scheduler's address such as tcp://host:8786")
-    return text
-
-
-def _folder_or_url(text: str) -> str:
-    if not text or text[0] in "'\"":
-        raise ValueError("a folder or a bucket's URL, with no quotes")
-    return text
-
-
-def _fail_or_skip(text: str) -> str:
-    if text.lower() not in ("fail", "skip"):
-        raise ValueError("fail or skip")
-    return text.lower()
-
-
-def _reducers(text: str) -> int | None:
-    return None if text in ("-1", "0") else _count(10_000)(text)
-
-
-def _choice(**meanings: T) -> Callable[[str], T]:
-    def parse(text: str) -> T:
-        if text.lower() not in meanings:
-            raise ValueError(" or ".join(meanings))
-        return meanings[text.lower()]
-
-    return parse
-
-
-def _file_format(text: str) -> str:
-    if text.lower() not in ("textfile", "parquet", "orc", "avro", "sequencefile", "rcfile"):
-        raise ValueError("a file format such as TEXTFILE or PARQUET")
-    return text.lower()
-
-
-def _timestamp(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text).replace(tzinfo=None)
-    except ValueError:
-        raise ValueError("a timestamp such as 2024-01-31 09:30:00") from None
-
-
-def _time_zone(text: str) -> str:
-    if text.upper() == "LOCAL":
-        return _machine_time_zone()
-    from warre.core.values.time_zones import offset_name, strict_zone  # which loads Polars
-
-    if strict_zone(text) is None:
-        raise ValueError("a time zone such as UTC, Europe/Paris or GMT+08:00")
-    return offset_name(text)
-
-
-@cache
-def _machine_time_zone() -> str:
-    import tzlocal
-
-    return tzlocal.get_localzone_name() or "UTC"
-
-
 @cache
 def _half_the_memory() -> int:
     return machine.memory() // 2
 
 
 _cores = cache(machine.cores)
-_flag = _choice(true=True, false=False)
-_switch = _choice(on=True, off=False)
 
 # Resources
 
 MEMORY = Setting(
     "warre.memory",
-    _size,
+    parsers.size,
     _half_the_memory,
     "The budget for a query; by default half of what the machine or container has.",
 )
 WORKERS = Setting(
     "warre.workers",
-    _count(4096),
+    parsers.count(4096),
     _cores,
     "Tasks that run at once; by default the cores that the machine or container has.",
 )
 SCRATCH_SIZE = Setting(
     "warre.scratch.size",
-    _unless("auto", _size),
+    parsers.unless("auto", parsers.size),
     "auto",
     "The most disk that a query's spilled rows take; `auto` is three quarters of what is free.",
 )
 SPLIT_SIZE = Setting(
     "warre.split.size",
-    _unless("auto", _size),
+    parsers.unless("auto", parsers.size),
     "auto",
     "Input bytes for one map task; `auto` chooses from the budget and the format.",
 )
 BAD_FILES = Setting(
     "warre.bad.files",
-    _fail_or_skip,
+    parsers.fail_or_skip,
     "fail",
     "`skip` leaves out, and lists, files that are damaged or of another format.",
 )
 REDUCERS = Setting(
     "mapreduce.job.reduces",
-    _reducers,
+    parsers.reducers,
     "-1",
     "A fixed number of reducers; `-1` chooses from the size of their input.",
     aliases=("mapred.reduce.tasks",),
 )
-BROADCAST_JOINS = Setting("hive.auto.convert.join", _flag, "true", "`false` forces shuffle joins.")
-OPTIMIZER = Setting("warre.optimizer", _switch, "on", "`off` runs plans as written.")
+BROADCAST_JOINS = Setting(
+    "hive.auto.convert.join", parsers.flag, "true", "`false` forces shuffle joins."
+)
+OPTIMIZER = Setting("warre.optimizer", parsers.switch, "on", "`off` runs plans as written.")
 REWRITES_TO_VIEWS = Setting(
     "hive.materializedview.rewriting",
-    _flag,
+    parsers.flag,
     "true",
     "`false` keeps a query from reading a materialized view that it does not name.",
 )
 CACHE = Setting(
-    "warre.cache", _switch, "on", "`off` neither reads nor fills the caches of columns and of text."
+    "warre.cache",
+    parsers.switch,
+    "on",
+    "`off` neither reads nor fills the caches of columns and of text.",
 )
 CACHE_SIZE = Setting(
-    "warre.cache.size", _size, "4GB", "The most disk that the cache of parsed text takes."
+    "warre.cache.size", parsers.size, "4GB", "The most disk that the cache of parsed text takes."
 )
 TRASH_AGE = Setting(
-    "warre.trash.age", _seconds, "7d", "How long the trash keeps the files that Warre wrote."
+    "warre.trash.age", parsers.seconds, "7d", "How long the trash keeps the files that Warre wrote."
 )
 TRASH_SIZE = Setting(
-    "warre.trash.size", _size, "10GB", "Beyond this much of them, the oldest go sooner."
+    "warre.trash.size", parsers.size, "10GB", "Beyond this much of them, the oldest go sooner."
 )
 
 # The cluster
 
 CLUSTER = Setting(
     "warre.cluster",
-    _unless("none", _scheduler),
+    parsers.unless("none", parsers.scheduler),
     "none",
     "The address of a Dask scheduler, whose workers then run the tasks.",
 )
 SCRATCH = Setting(
     "warre.scratch",
-    _unless("none", _folder_or_url),
+    parsers.unless("none", parsers.folder_or_url),
     "none",
     "A folder or bucket for a cluster's shuffle files; `none` keeps them in the warehouse.",
 )
 CLUSTER_WAIT = Setting(
-    "warre.cluster.wait", _seconds, "30s", "How long a statement waits while there is no worker."
+    "warre.cluster.wait",
+    parsers.seconds,
+    "30s",
+    "How long a statement waits while there is no worker.",
 )
 SPECULATION = Setting(
-    "warre.cluster.speculation", _switch, "on", "`off` gives a straggling task no second attempt."
+    "warre.cluster.speculation",
+    parsers.switch,
+    "on",
+    "`off` gives a straggling task no second attempt.",
 )
 
 # What queries mean
 
 DIALECT = Setting(
     "warre.dialect",
-    _choice(**SESSION_DIALECTS),
+    parsers.choice(**SESSION_DIALECTS),
     WARRE.name,
     "`hive` gives Hive 3.1's own meaning to SQL, and makes `hive` the default of `warre.overflow`. "
     "`trino`, or `athena`, takes Trino's queries.",
 )
 OVERFLOW_FAILS = Setting(
     "warre.overflow",
-    _choice(error=True, hive=False),
+    parsers.choice(error=True, hive=False),
     "error",
     "`hive` lets integers wrap and decimals become NULL where `error` fails the query.",
 )
 MACHINE_ZONE_KEY = "warre.machine.time.zone"  # no setting: only `for_files` gives it
 TIME_ZONE = Setting(
     "hive.local.time.zone",
-    _time_zone,
+    parsers.time_zone,
     "LOCAL",
     "The zone in which instants are shown, and whose clock a plain TIMESTAMP is; "
     "`LOCAL` is the machine's.",
 )
 INTEGERS_ARE_SECONDS = Setting(
     "hive.int.timestamp.conversion.in.seconds",
-    _flag,
+    parsers.flag,
     "false",
     "An integer cast to TIMESTAMP counts seconds, and not milliseconds.",
 )
 REWRITES_VALUES = Setting(
     "hive.cbo.enable",
-    _flag,
+    parsers.flag,
     "true",
     "`false` keeps the trailing zeros of decimal constants, and gives `avg` of decimals just four "
     "more places.",
 )
 FIXED_TIME = Setting(
     "hive.test.currenttimestamp",
-    _unless("now", _timestamp),
+    parsers.unless("now", parsers.timestamp),
     "now",
     "A fixed value for `current_timestamp` and `current_date`.",
 )
 GROUP_BY_POSITION = Setting(
-    "hive.groupby.position.alias", _flag, "true", "`GROUP BY 1` means the first column."
+    "hive.groupby.position.alias", parsers.flag, "true", "`GROUP BY 1` means the first column."
 )
 ORDER_BY_POSITION = Setting(
-    "hive.orderby.position.alias", _flag, "true", "`ORDER BY 1` means the first column."
+    "hive.orderby.position.alias", parsers.flag, "true", "`ORDER BY 1` means the first column."
 )
 BOTH_BY_POSITION = Setting(
-    "hive.groupby.orderby.position.alias", _flag, "false", "`true` turns on both of the above."
+    "hive.groupby.orderby.position.alias",
+    parsers.flag,
+    "false",
+    "`true` turns on both of the above.",
 )
 MOST_ROUNDS = 100_000
 RECURSION_LIMIT = Setting(
     "warre.recursion.limit",
-    _count(MOST_ROUNDS),
+    parsers.count(MOST_ROUNDS),
     "1000",
     "Fails a WITH RECURSIVE query that adds rows for more rounds than this.",
 )
 QUOTED_IDENTIFIERS = Setting(
     "hive.support.quoted.identifiers",
-    _choice(column=True, none=False),
+    parsers.choice(column=True, none=False),
     "column",
     "`none` reads a name in backticks as a regex that selects columns.",
 )
@@ -424,19 +337,19 @@ QUOTED_IDENTIFIERS = Setting(
 
 DEFAULT_FILE_FORMAT = Setting(
     "hive.default.fileformat",
-    _unless("none", _file_format),
+    parsers.unless("none", parsers.file_format),
     "none",
     "The format of a table with no STORED AS.",
 )
 MANAGED_FILE_FORMAT = Setting(
     "hive.default.fileformat.managed",
-    _unless("none", _file_format),
+    parsers.unless("none", parsers.file_format),
     "none",
     "The same for managed tables alone; it comes first.",
 )
 DYNAMIC_PARTITIONS = Setting(
     "hive.exec.dynamic.partition",
-    _flag,
+    parsers.flag,
     "true",
     "`false` fails an INSERT that gives some partition column no value.",
 )
@@ -448,36 +361,36 @@ DYNAMIC_PARTITION_MODE = Setting(
 )
 MAX_DYNAMIC_PARTITIONS = Setting(
     "hive.exec.max.dynamic.partitions",
-    _unless("none", _count(2**31)),
+    parsers.unless("none", parsers.count(2**31)),
     "none",
     "Fails an INSERT that writes more dynamic partitions than this.",
 )
 EMPTY_DYNAMIC_INSERT_FAILS = Setting(
     "hive.error.on.empty.partition",
-    _flag,
+    parsers.flag,
     "false",
     "`true` fails an INSERT into dynamic partitions that has no rows.",
 )
 MERGE_CHECKS_CARDINALITY = Setting(
     "hive.merge.cardinality.check",
-    _flag,
+    parsers.flag,
     "true",
     "`false` lets a MERGE update a row once for each source row that matches it.",
 )
 SHORT_BOOLEANS = Setting(
     "hive.lazysimple.extended_boolean_literal",
-    _flag,
+    parsers.flag,
     "false",
     "Delimited text may spell a boolean `t`, `f`, `1` or `0`. It is a table property too.",
 )
 PARQUET_BY_POSITION = Setting(
     "parquet.column.index.access",
-    _flag,
+    parsers.flag,
     "false",
     "Matches the columns of other writers' Parquet files by position.",
 )
 ORC_BY_POSITION = Setting(
-    "orc.force.positional.evolution", _flag, "false", "The same for ORC files."
+    "orc.force.positional.evolution", parsers.flag, "false", "The same for ORC files."
 )
 RECORD_DELIMITER = Setting(
     "textinputformat.record.delimiter",
@@ -487,44 +400,47 @@ RECORD_DELIMITER = Setting(
     "It is a table property too.",
 )
 COMPRESS_OUTPUT = Setting(
-    "hive.exec.compress.output", _flag, "false", "Text files are written with gzip."
+    "hive.exec.compress.output", parsers.flag, "false", "Text files are written with gzip."
 )
 DROP_IGNORES_MISSING = Setting(
     "hive.exec.drop.ignorenonexistent",
-    _flag,
+    parsers.flag,
     "true",
     "`false` fails a DROP of a missing table, partition or function that lacks IF EXISTS.",
 )
 ONLY_COMPATIBLE_TYPES = Setting(
     "hive.metastore.disallow.incompatible.col.type.changes",
-    _flag,
+    parsers.flag,
     "true",
     "`false` lets ALTER TABLE give a column a type that may not hold its values.",
 )
 SCHEMA_EVOLUTION = Setting(
     "hive.exec.schema.evolution",
-    _flag,
+    parsers.flag,
     "true",
     "`false` lets ALTER TABLE reorder or drop an ORC table's columns, or change its format.",
 )
 DECODE_PARTITION_NAMES = Setting(
-    "hive.decode.partition.name", _flag, "false", "SHOW PARTITIONS prints `a/b` for `a%2Fb`."
+    "hive.decode.partition.name", parsers.flag, "false", "SHOW PARTITIONS prints `a/b` for `a%2Fb`."
 )
 PARTITION_COLUMNS_APART = Setting(
     "hive.display.partition.cols.separately",
-    _flag,
+    parsers.flag,
     "true",
     "DESCRIBE lists the partition columns again under a heading.",
 )
 SUBSTITUTE_VARIABLES = Setting(
-    "hive.variable.substitute", _flag, "true", "`false` leaves `${name}` as it is written."
+    "hive.variable.substitute", parsers.flag, "true", "`false` leaves `${name}` as it is written."
 )
 PRINT_HEADER = Setting(
-    "hive.cli.print.header", _flag, "false", "The command prints column names above the rows."
+    "hive.cli.print.header",
+    parsers.flag,
+    "false",
+    "The command prints column names above the rows.",
 )
 IGNORE_ERRORS = Setting(
     "hive.cli.errors.ignore",
-    _flag,
+    parsers.flag,
     "false",
     "The command goes on after a failure, as with `--force`.",
 )
