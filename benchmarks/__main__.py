@@ -5,7 +5,6 @@ Memory is the most that one run adds to a new process, with any processes that i
 
 import argparse
 import os
-import pkgutil
 import platform
 import statistics
 import sys
@@ -17,12 +16,9 @@ from pathlib import Path
 import duckdb
 
 import warre
-from benchmarks import workloads
-from benchmarks.bench import Bench, Query, Setup, SkipWorkload
+from benchmarks.bench import WORKLOADS, Bench, Query, Setup, SkipWorkload
 from benchmarks.measure import Disagreement, measure
 from benchmarks.memory import peak_memory
-
-WORKLOADS = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pkgutil
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -16,6 +17,13 @@ import duckdb
 import pyarrow as pa
 
 import warre
+from benchmarks import workloads
+
+WORKLOADS = {
+    module.name.rpartition(".")[2]: module.name
+    for module in pkgutil.walk_packages(workloads.__path__, f"{workloads.__name__}.")
+    if not module.ispkg
+}
 
 
 class SkipWorkload(Exception):
@@ -87,7 +95,7 @@ class Bench:
     cleanup: ExitStack
 
     def prepare(self, workload: str) -> list[Query]:
-        return import_module(f"benchmarks.workloads.{workload}").prepare(self)
+        return import_module(WORKLOADS[workload]).prepare(self)
 
     def scaled(self, rows: int) -> int:
         return max(1, round(rows * self.setup.scale))

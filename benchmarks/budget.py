@@ -13,7 +13,8 @@ import psutil
 from benchmarks.bench import Bench, Setup
 from benchmarks.memory import SECONDS_BETWEEN_SAMPLES, resident_size
 from benchmarks.tpc import add_tpc_tables
-from benchmarks.workloads import logs, terasort
+from benchmarks.workloads.tables import terasort
+from benchmarks.workloads.text import logs
 from warre.command.sample_log import write_sample_log
 
 LOG_BYTES = 5 * 10**9

@@ -1,1 +1,1 @@
-"""Each module here is a workload: `prepare(bench)` makes its tables and returns its queries."""
+"""Each module below is a workload: `prepare(bench)` makes its tables and returns its queries."""

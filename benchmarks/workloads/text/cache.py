@@ -1,7 +1,7 @@
 """The scans of logs with the cache on: as they fill it, and after another query has filled it."""
 
 from benchmarks.bench import Bench, Query
-from benchmarks.workloads import logs
+from benchmarks.workloads.text import logs
 
 EARLIER = {
     "by_status": "SELECT max(bytes) FROM log WHERE status = '404'",

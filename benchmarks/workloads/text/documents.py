@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.bench import Bench, Query
-from benchmarks.workloads.records import requests_folder
+from benchmarks.workloads.text.records import requests_folder
 
 
 def prepare(bench: Bench) -> list[Query]:

@@ -12,7 +12,7 @@ import polars as pl
 
 from benchmarks.bench import Bench, Query, quoted
 from benchmarks.other_engines import other_engines
-from benchmarks.workloads.logs import COLUMNS, LINES
+from benchmarks.workloads.text.logs import COLUMNS, LINES
 from warre.command.sample_log import PATTERN, write_sample_log
 
 QUESTIONS = {

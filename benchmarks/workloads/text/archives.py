@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.bench import Bench, Query, quoted
-from benchmarks.workloads.logs import COLUMNS
-from benchmarks.workloads.records import KINDS, QUESTIONS, requests_folder
+from benchmarks.workloads.text.logs import COLUMNS
+from benchmarks.workloads.text.records import KINDS, QUESTIONS, requests_folder
 
 SMALL_FILES = 3_000
 LINES_IN_SMALL_FILE = 100

@@ -16,7 +16,7 @@ from benchmarks.bench import Bench, Contender, Query
 from benchmarks.loopback_cluster import LoopbackCluster
 from benchmarks.loopback_minio import minio_bucket
 from benchmarks.tpc import add_tpc_tables
-from benchmarks.workloads import logs
+from benchmarks.workloads.text import logs
 
 TASKS = 200
 NO_ROWS = {"none": "SELECT n FROM tiny WHERE n < 0"}

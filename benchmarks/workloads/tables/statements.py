@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyarrow import orc
 
 from benchmarks.bench import Bench, Contender, Query, quoted
-from benchmarks.workloads.everyday import add_events
+from benchmarks.workloads.tables.everyday import add_events
 from warre.display.formats import styled_chunks
 from warre.display.style import Style
 

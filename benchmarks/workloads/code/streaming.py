@@ -17,7 +17,7 @@ from benchmarks.bench import Bench, Contender, Query
 LINES = 2_000_000
 WORDS_IN_LINE = 4
 VOCABULARY = 50_000
-SCRIPTS = Path(__file__).resolve().parents[2] / "examples/word_count"
+SCRIPTS = Path(__file__).resolve().parents[3] / "examples/word_count"
 WORD_COUNT = """FROM (FROM book MAP line USING '{mapper}' AS word, n CLUSTER BY word) mapped
     REDUCE word, n USING '{reducer}' AS (word STRING, total BIGINT)"""
 STEPS = """

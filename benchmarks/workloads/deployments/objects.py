@@ -7,7 +7,7 @@ import shutil
 
 from benchmarks.bench import Bench, Query, SkipWorkload
 from benchmarks.loopback_minio import minio_bucket
-from benchmarks.workloads import logs
+from benchmarks.workloads.text import logs
 
 DAYS = 100
 TABLES = {

@@ -1,0 +1,1 @@
+"""Built-in functions, and users' Python and scripts."""

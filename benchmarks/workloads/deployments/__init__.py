@@ -1,0 +1,1 @@
+"""The command, the server, a cluster and object storage."""

@@ -1,0 +1,1 @@
+"""Scans of logs, CSV and JSON."""
