@@ -6,6 +6,7 @@ compression. Which of two equal texts gets a mark makes no difference to the row
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from warre.storage.tables.copies import copies_among
 from warre.storage.tables.files import PartitionFiles, TableFiles, TextRange
 
 _SECONDS_UNTIL_TRUNCATION = 5
+_ROTATED_ENDING = re.compile(r"[.-]\d")
 _ABSENCES = 5  # a listing can miss a file that is being rotated
 
 _Parts = dict[tuple[PartitionValues, DataFile], TextRange | None]
@@ -50,9 +52,9 @@ def compare(files: TableFiles, point: Point, tracking: Tracking) -> FileChanges:
         for each in listed:
             if earlier := continued.get(each):
                 revisions += _revisions(each, earlier)
-            waits = not (earlier or tracking.settles_all) and _is_fresh_copy(each, continued)
+            waits = not earlier and _awaits_truncation(each, continued)
             advance = Advance(None, (), (None,)) if waits else each.advance(earlier)
-            if tracking.outlives_files and not earlier and _is_short_copy(each, lost):
+            if not earlier and any(map(each.is_short_copy, lost)):
                 advance = replace(advance, added=())
             marks += [advance.mark] if advance.mark else []
             added.update(((values, each.file), part) for part in advance.added)
@@ -122,7 +124,7 @@ def _fate(mark: Mark, listed: Sequence[ListedFile], continued: Mapping[ListedFil
     remains = (
         each.resembles(mark) or stamp_of(each.file)[:3] == mark.stamp[:3]
         for each in listed
-        if each not in continued
+        if each not in continued and (each.file.path == mark.path or not each.is_short_copy(mark))
     )
     return Fate.EDITED if any(remains) else Fate.DELETED
 
@@ -134,21 +136,23 @@ def _revisions(listed: ListedFile, earlier: Mark) -> Iterator[Revision]:
         yield Revision(listed.file.path, earlier.partition, Fate.REDATED)
 
 
-def _is_fresh_copy(new: ListedFile, continued: Mapping[ListedFile, Mark]) -> bool:
-    """Whether it looks like the copy that copytruncate makes before it empties the log."""
-    if not new.text or new.age > _SECONDS_UNTIL_TRUNCATION:
+def _awaits_truncation(new: ListedFile, continued: Mapping[ListedFile, Mark]) -> bool:
+    """Whether it looks like the copy that copytruncate makes before it empties the log.
+
+    Syncing a large copy takes long. Where rows cannot be taken back, one that is named as the
+    log's rotation waits for as long as the log holds its text.
+    """
+    if not new.text or new.tracking.settles_all:
         return False
-    return any(
-        old.text and old.file.size >= new.file.size and old.heads[0].startswith(new.heads[0])
-        for old in continued
+    if new.age <= _SECONDS_UNTIL_TRUNCATION:
+        return any(old.now_starts_with(new) for old in continued)
+    return new.tracking.outlives_files and any(
+        _is_rotation(new.file.path, old.file.path) and old.now_starts_with(new) for old in continued
     )
 
 
-def _is_short_copy(new: ListedFile, lost: Sequence[Mark]) -> bool:
-    """Whether copytruncate made it, and then emptied a log that had grown a little more."""
-    return any(
-        new.resembles(mark) and not new.is_compressed and new.file.size < mark.end for mark in lost
-    )
+def _is_rotation(path: str, log: str) -> bool:
+    return path.startswith(log) and bool(_ROTATED_ENDING.match(path, len(log)))
 
 
 def _only(files: TableFiles, parts: _Parts) -> TableFiles:

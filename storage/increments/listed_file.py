@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import BinaryIO
 
 from warre.catalog.model import PartitionValues
 from warre.storage.formats.base import FileFormat
-from warre.storage.formats.opening import HEAD_SIZE, open_listed
+from warre.storage.formats.opening import HEAD_SIZE, open_listed, read_at
 from warre.storage.formats.text.compression import Read, codec_in
 from warre.storage.formats.text.decoding import contents
 from warre.storage.formats.text.format import TextFormat
@@ -74,6 +75,26 @@ class ListedFile:
     def resembles(self, mark: Mark) -> bool:
         return self.text is not None and any(map(mark.has_head, set(self.heads)))
 
+    def now_starts_with(self, other: ListedFile) -> bool:
+        """By their heads. It may have grown between its listing and the copy."""
+        if not self.text:
+            return False
+        size, head = self._size_and_head_now
+        return size >= other.file.size and head.startswith(other.heads[0])
+
+    def is_short_copy(self, mark: Mark) -> bool:
+        """Whether copytruncate made it, and then emptied a log that had grown a little more."""
+        if not (self.text and self.tracking.outlives_files):
+            return False
+        head = self.heads[1]
+        is_opening = self.file.path != mark.path and bytes.fromhex(mark.opening).startswith(head)
+        if not (is_opening or mark.has_head(head)):
+            return False
+        if not self.is_compressed:
+            return self.file.size < mark.end
+        with open_listed(self.file, may_grow=True) as stream:
+            return not self._is_longer(stream, mark.end - 1)
+
     def continues(self, mark: Mark) -> bool:
         """Whether its rows are those that were read, and then perhaps more."""
         if not (self.text and self.resembles(mark)):
@@ -117,6 +138,8 @@ class ListedFile:
                 rest = (TextRange(start, None),) if is_grown else ()
                 return Advance(self._hashed(mark, stream, None), rest if earlier else (None,))
             mark = self._settled(mark, stream, start)
+            if mark.is_recent and self.tracking.outlives_files:
+                mark = mark._replace(opening=self.heads[0].hex())
             unsettled = (TextRange(mark.end, size),) if mark.end < size else ()
             if not mark.end:
                 return Advance(None, (), (None,))
@@ -125,6 +148,11 @@ class ListedFile:
             new = None if (start, mark.end) == (0, size) else TextRange(start, mark.end)
             added = (new,) if mark.end > start else ()
             return Advance(self._hashed(mark, stream, earlier), added, unsettled)
+
+    @cached_property
+    def _size_and_head_now(self) -> tuple[int, bytes]:
+        with open_listed(self.file, may_grow=True) as stream:
+            return os.fstat(stream.fileno()).st_size, read_at(stream, HEAD_SIZE, 0)
 
     def _settled(self, mark: Mark, stream: BinaryIO, start: int) -> Mark:
         """The mark, ending where nothing that is appended can change an earlier row."""

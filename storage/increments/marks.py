@@ -45,6 +45,7 @@ class Mark(NamedTuple):
     is_mid_record: bool = False
     file_layout: str = ""
     absences: int = 0  # the looks in a row that have not found it
+    opening: str = ""  # a live log's first bytes in hex, to know a copy too short for `head`
 
     @classmethod
     def of(cls, fields: Sequence[Any]) -> Mark:

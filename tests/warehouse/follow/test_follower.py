@@ -1,11 +1,14 @@
 import random
 import time
+from dataclasses import replace
 
 import pytest
 
 from warre.core.context import Cancellation
 from warre.core.errors import SemanticError
 from warre.follow.follower import Follower
+from warre.storage.increments import comparison
+from warre.storage.increments.listed_file import ListedFile
 from warre.storage.read.snapshot import FileSnapshot
 
 pytestmark = pytest.mark.usefixtures("tables")
@@ -94,16 +97,62 @@ def test_files_rotated_before_the_start_are_no_part_of_a_single_file(follow, log
     assert numbers(follower) == [1003]
 
 
-def test_lines_between_the_copy_and_the_truncation_repeat_nothing(follow, log):
-    log.write(1000)
+@pytest.mark.parametrize("is_compressed", [False, True])
+@pytest.mark.parametrize("lines", [60, 1000])
+def test_lines_between_the_copy_and_the_truncation_repeat_nothing(
+    follow, log, lines, is_compressed
+):
+    log.write(lines)
     follower = follow("SELECT n FROM folder", tail=None)
     given = numbers(follower) + numbers(follower)
     log.copy()
     log.write()
     given += numbers(follower)
     log.path.write_bytes(b"")
+    if is_compressed:
+        log.compress()
+    log.write()
+    assert given + numbers(follower) + numbers(follower) == log.numbers
+
+
+def test_a_copy_repeats_nothing_however_late_the_truncation(follow, log, monkeypatch):
+    monkeypatch.setattr(comparison, "_SECONDS_UNTIL_TRUNCATION", -1)
+    log.write(3)
+    follower = follow("SELECT n FROM file")
+    given = numbers(follower)
+    log.copy()
+    given += numbers(follower)
+    log.path.write_bytes(b"")
     log.write()
     assert given + numbers(follower) == log.numbers
+
+
+def test_a_copy_that_is_listed_later_and_longer_than_its_log_repeats_nothing(
+    follow, log, monkeypatch
+):
+    log.write(3)
+    follower = follow("SELECT n FROM folder")
+    given = numbers(follower)
+    log.write(2)
+    log.copy()
+
+    def listed_two_lines_ago(file, *rest):
+        is_log = file.path == str(log.path)
+        return ListedFile(replace(file, size=file.size - 14) if is_log else file, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(comparison, "ListedFile", listed_two_lines_ago)
+        given += numbers(follower)
+    log.path.write_bytes(b"")
+    assert given + numbers(follower) == log.numbers
+
+
+def test_a_log_that_is_emptied_and_starts_as_before_is_new(follow, log):
+    log.write(3)
+    follower = follow("SELECT n FROM folder")
+    given = numbers(follower)
+    log.path.write_text("1000,b\n")
+    assert given + numbers(follower) == [1000, 1001, 1002, 1000]
 
 
 def test_a_file_that_one_look_misses_is_not_read_again(follow, log, tmp_path):
