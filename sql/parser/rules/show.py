@@ -159,6 +159,8 @@ RULES: dict[str, Rule] = {
     "SHOW REJECTS": _show_rejects,
     "SHOW TBLPROPERTIES": _show_table_properties,
     "SHOW CREATE TABLE": _show_create_table,
+    "SHOW CREATE VIEW": _show_create_table,
+    "SHOW CREATE MATERIALIZED VIEW": _show_create_table,
     "SHOW CREATE DATABASE": _show_create_database,
     "SHOW CREATE SCHEMA": _show_create_database,
     "SHOW TABLE EXTENDED": _show_table_extended,

@@ -144,9 +144,14 @@ def _alter_materialized_view(cursor: Cursor) -> Statement:
     name = _view_name(cursor)
     action = cursor.expect("REBUILD", "ENABLE REWRITE", "DISABLE REWRITE")
     if action == "REBUILD":
-        is_full, cascades = bool(cursor.take("FULL")), bool(cursor.take("CASCADE"))
-        return views.RebuildMaterializedView(name, is_full, cascades)
+        return _rebuild(cursor, name)
     return views.SetRewrite(name, enabled=action == "ENABLE REWRITE")
+
+
+def _rebuild(cursor: Cursor, name: QualifiedName) -> Statement:
+    """[FULL] [CASCADE]"""
+    is_full, cascades = bool(cursor.take("FULL")), bool(cursor.take("CASCADE"))
+    return views.RebuildMaterializedView(name, is_full, cascades)
 
 
 _COMMON_OPTIONS = {
@@ -180,6 +185,7 @@ RULES: dict[str, Rule] = {
     "SHOW VIEWS": partial(_show_views, materialized=False),
     "CREATE MATERIALIZED VIEW": _create_materialized_view,
     "ALTER MATERIALIZED VIEW": _alter_materialized_view,
+    "REFRESH MATERIALIZED VIEW": lambda cursor: _rebuild(cursor, _view_name(cursor)),
     "DROP MATERIALIZED VIEW": partial(_drop_view, materialized=True),
     "SHOW MATERIALIZED VIEWS": partial(_show_views, materialized=True),
 }
