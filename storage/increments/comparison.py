@@ -45,6 +45,7 @@ def compare(files: TableFiles, point: Point, tracking: Tracking) -> FileChanges:
     revisions: list[Revision] = []
     added: _Parts = {}
     unsettled: _Parts = {}
+    seen: dict[DataFile, int] = {}
     for values, listed in _by_partition(files, tracking):
         continued, lost = _match(listed, unmatched.pop(values, []))
         revisions += (Revision(mark.path, values, _fate(mark, listed, continued)) for mark in lost)
@@ -57,6 +58,8 @@ def compare(files: TableFiles, point: Point, tracking: Tracking) -> FileChanges:
             if not earlier and any(map(each.is_short_copy, lost)):
                 advance = replace(advance, added=())
             marks += [advance.mark] if advance.mark else []
+            if each.text and (advance.added or advance.unsettled):
+                seen[each.file] = each.fingerprint
             added.update(((values, each.file), part) for part in advance.added)
             unsettled.update(((values, each.file), part) for part in advance.unsettled)
     for values, lost in unmatched.items():
@@ -64,6 +67,7 @@ def compare(files: TableFiles, point: Point, tracking: Tracking) -> FileChanges:
         missing += lost
     if tracking.outlives_files:
         marks += (m._replace(absences=m.absences + 1) for m in missing if m.absences < _ABSENCES)
+    files = replace(files, fingerprints=seen)
     return FileChanges(_only(files, added), _only(files, unsettled), marks, tuple(revisions))
 
 

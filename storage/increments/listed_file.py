@@ -12,9 +12,10 @@ from warre.catalog.model import PartitionValues
 from warre.storage.formats.base import FileFormat
 from warre.storage.formats.opening import HEAD_SIZE, open_listed, read_at
 from warre.storage.formats.text.compression import Read, codec_in
-from warre.storage.formats.text.decoding import contents
+from warre.storage.formats.text.decoding import contents, fingerprint_of
 from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.line_ranges import ByteRange
+from warre.storage.formats.text.rotation import require_same_text
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.increments.marks import Mark, digests_up_to, head_digest, stamp_of
@@ -54,11 +55,15 @@ class ListedFile:
             repr(self.format.file_facts(self.file)) if isinstance(self.format, TextFormat) else ""
         )
 
-    @cached_property
+    @property
     def heads(self) -> tuple[bytes, bytes]:
         """Its first bytes as they are stored, and decompressed."""
-        with open_listed(self.file, may_grow=True) as stream:
-            return self._stored(stream).read(HEAD_SIZE), contents(stream, self.file)(HEAD_SIZE)
+        return self._first_seen[1]
+
+    @property
+    def fingerprint(self) -> int:
+        """Of its text before anything was concluded from it."""
+        return self._first_seen[0]
 
     @property
     def is_compressed(self) -> bool:
@@ -150,6 +155,12 @@ class ListedFile:
             return Advance(self._hashed(mark, stream, earlier), added, unsettled)
 
     @cached_property
+    def _first_seen(self) -> tuple[int, tuple[bytes, bytes]]:
+        with open_listed(self.file, may_grow=True) as stream:
+            fingerprint, stored = fingerprint_of(stream, self.file), self._stored(stream)
+            return fingerprint, (stored.read(HEAD_SIZE), contents(stream, self.file)(HEAD_SIZE))
+
+    @cached_property
     def _size_and_head_now(self) -> tuple[int, bytes]:
         with open_listed(self.file, may_grow=True) as stream:
             return os.fstat(stream.fileno()).st_size, read_at(stream, HEAD_SIZE, 0)
@@ -172,6 +183,7 @@ class ListedFile:
 
     def _hashed(self, mark: Mark, stream: BinaryIO, confirmed: Mark | None) -> Mark:
         digests = digests_up_to(stream, self.file, mark.end, confirmed)
+        require_same_text(self.file, self.fingerprint)
         return mark._replace(head=head_digest(self.heads[0], mark.end), digests=digests)
 
     def _may_follow(self, mark: Mark, rest: Read) -> bool:

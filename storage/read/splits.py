@@ -16,6 +16,7 @@ from warre.storage.formats.parquet.format import ParquetFormat
 from warre.storage.formats.registry import file_format, is_textual
 from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import ParsingFormat, parses
+from warre.storage.formats.text.rotation import require_same_text
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
 from warre.storage.interface.scans import Condition, ScanRequest, SplitSizing
@@ -43,7 +44,7 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
             cut = partial(_cut_along_cache, format, size, files, request)
         else:
             cut = partial(_cut, format, piece_size, usable)
-        if files.ranges and isinstance(format, TextFormat):
+        if files.fingerprints and isinstance(format, TextFormat):
             cut = partial(_cut_range, format, size, files, cut)
         whole = [(file, each.partition) for each in alike for file in each.files if file.size]
         if is_text and (copies := copies_among(files.table, [file for file, _ in whole])):
@@ -91,8 +92,12 @@ def _cut_range(
 ) -> list[tuple[Piece, Partition]]:
     file, partition = whole
     if (part := files.ranges.get(file)) is None:
-        return cut_whole(whole)
-    return [(piece, partition) for piece in format.cut_range(file, size, *part)]
+        pieces = cut_whole(whole)
+    else:
+        pieces = [(piece, partition) for piece in format.cut_range(file, size, *part)]
+    if file in files.fingerprints:
+        require_same_text(file, files.fingerprints[file])
+    return pieces
 
 
 def _fitting_size(

@@ -42,7 +42,8 @@ class LostFile:
 class TableFiles:
     """The files of some of a table's `partition_count` partitions, at one moment.
 
-    Of a file that is in `ranges`, only that part counts.
+    Of a file that is in `ranges`, only that part counts. One that is in `fingerprints` must still
+    have the text that was seen when its part was chosen.
     """
 
     table: Table
@@ -54,6 +55,7 @@ class TableFiles:
     partition_digest: int = field(default=0, compare=False)  # of all of them, kept or not
     lost: tuple[LostFile, ...] = field(default=(), compare=False)
     ranges: Mapping[DataFile, TextRange] = field(default_factory=dict, compare=False)
+    fingerprints: Mapping[DataFile, int] = field(default_factory=dict, compare=False)
 
     @property
     def size(self) -> int:

@@ -9,7 +9,7 @@ from warre.core.errors import StorageError
 from warre.storage.formats.base import Piece
 from warre.storage.formats.opening import open_listed
 from warre.storage.formats.text.decoding import fingerprint_of, is_no_live_log
-from warre.storage.fs.files import DataFile
+from warre.storage.fs.files import DataFile, changed
 
 
 def listed_or_copy(piece: Piece) -> DataFile:
@@ -26,6 +26,13 @@ def listed_or_copy(piece: Piece) -> DataFile:
             if identity != file.identity and _has_bytes(copy, piece):
                 return copy
     return file
+
+
+def require_same_text(file: DataFile, fingerprint: int) -> None:
+    """Its size alone does not show that a log was emptied and has grown again."""
+    with open_listed(file, may_grow=True) as stream:
+        if fingerprint_of(stream, file) != fingerprint:
+            raise changed(file)
 
 
 def _is_untouched(file: DataFile) -> bool:

@@ -7,6 +7,7 @@ import pytest
 from warre.core.context import Cancellation
 from warre.core.errors import SemanticError
 from warre.follow.follower import Follower
+from warre.follow.look import Look
 from warre.storage.increments import comparison
 from warre.storage.increments.listed_file import ListedFile
 from warre.storage.read.snapshot import FileSnapshot
@@ -145,6 +146,25 @@ def test_a_copy_that_is_listed_later_and_longer_than_its_log_repeats_nothing(
         given += numbers(follower)
     log.path.write_bytes(b"")
     assert given + numbers(follower) == log.numbers
+
+
+@pytest.mark.parametrize("step", [(ListedFile, "_settled"), (Look, "run")])
+def test_a_log_that_is_emptied_and_grows_again_during_a_look_is_not_misread(
+    follow, log, monkeypatch, step
+):
+    log.write()
+    follower = follow("SELECT n FROM folder")
+    given, carry_on = numbers(follower), getattr(*step)
+
+    def after_a_rotation(*arguments):
+        monkeypatch.setattr(*step, carry_on)
+        log.copytruncate()
+        log.write(5)
+        return carry_on(*arguments)
+
+    log.write(2)
+    monkeypatch.setattr(*step, after_a_rotation)
+    assert given + numbers(follower) + numbers(follower) == log.numbers
 
 
 def test_a_log_that_is_emptied_and_starts_as_before_is_new(follow, log):
