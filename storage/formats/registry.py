@@ -7,15 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from pkgutil import resolve_name
 
 from warre.catalog.model import Format, Partition, Table, TableColumn
 from warre.core.errors import StorageError, TransientIOError, Unsupported, unknown_name
 from warre.core.user_serdes import LoadSerDe
-from warre.storage.formats.avro.format import AvroFormat, avro_fields
-from warre.storage.formats.avro.schema import declared_columns
 from warre.storage.formats.base import FileFormat, Infer, LineSerDe
-from warre.storage.formats.orc.format import OrcFormat, orc_fields
-from warre.storage.formats.parquet.format import ParquetFormat, parquet_fields
 from warre.storage.formats.samples import sample_of
 from warre.storage.formats.serdes.python import is_python, python_format
 from warre.storage.formats.text.format import TextFormat
@@ -82,15 +79,19 @@ _STORED_AS = {
 }
 _ONLY_IN_HIVE = ("rcfile",)
 
-# Either its SerDe or its input format selects a self-describing format.
-_FILE_FORMATS: dict[str, Callable[[str, Columns, Properties], FileFormat]] = {
-    PARQUET.serde: ParquetFormat,
-    PARQUET.input_format: ParquetFormat,
-    "parquet.hive.serde.ParquetHiveSerDe": ParquetFormat,
-    ORC.serde: OrcFormat,
-    ORC.input_format: OrcFormat,
-    AVRO.serde: AvroFormat,
-    AVRO.input_format: AvroFormat,
+# Either its SerDe or its input format selects a self-describing format. The classes are given by
+# name and imported on first use, so that queries of other formats start sooner.
+_PARQUET_CLASS = "warre.storage.formats.parquet.format:ParquetFormat"
+_ORC_CLASS = "warre.storage.formats.orc.format:OrcFormat"
+_AVRO_CLASS = "warre.storage.formats.avro.format:AvroFormat"
+_FILE_FORMATS = {
+    PARQUET.serde: _PARQUET_CLASS,
+    PARQUET.input_format: _PARQUET_CLASS,
+    "parquet.hive.serde.ParquetHiveSerDe": _PARQUET_CLASS,
+    ORC.serde: _ORC_CLASS,
+    ORC.input_format: _ORC_CLASS,
+    AVRO.serde: _AVRO_CLASS,
+    AVRO.input_format: _AVRO_CLASS,
 }
 
 
@@ -122,9 +123,12 @@ def _line_serdes() -> dict[str, Callable[[Columns, Properties], LineSerDe]]:
 @cache
 def _inferences() -> dict[str, Infer]:
     """The SerDes whose tables need no list of columns."""
+    from warre.storage.formats.avro.format import avro_fields
     from warre.storage.formats.csv.inference import infer_csv
     from warre.storage.formats.json.inference import infer_json, infer_trail
     from warre.storage.formats.logs.recognition import infer_log
+    from warre.storage.formats.orc.format import orc_fields
+    from warre.storage.formats.parquet.format import parquet_fields
     from warre.storage.formats.schema.merging import from_schemas
 
     return {
@@ -162,8 +166,10 @@ def check_format(format: Format, columns: Columns, table_properties: Properties)
 
 def schema_columns(format: Format, table_properties: Properties) -> Columns | None:
     """The columns that a table's properties dictate, if they do. They are numbered from 1."""
-    if _self_describing(format) is not AvroFormat:
+    if _self_describing(format) != _AVRO_CLASS:
         return None
+    from warre.storage.formats.avro.schema import declared_columns
+
     return declared_columns({**format.properties, **table_properties})
 
 
@@ -217,8 +223,9 @@ def _bind(
         known = sorted({name.rpartition(".")[2] for name in (*_FILE_FORMATS, *_line_serdes())})
         known = [name for name in known if name.lower().endswith("serde")]
         raise Unsupported(f"the SerDe {format.serde}; Warre has {', '.join(known)}")
-    if self_describing := _self_describing(format):
-        return self_describing(table_id, columns, properties)
+    if class_name := _self_describing(format):
+        self_describing: FileFormat = resolve_name(class_name)(table_id, columns, properties)
+        return self_describing
     if format.input_format == _CLOUD_TRAIL and format.serde in _JSON_SERDES:
         from warre.storage.formats.json.serde import CloudTrailSerDe
 
@@ -233,7 +240,7 @@ def _bind(
     return TextFormat(_line_serdes()[format.serde](columns, properties), columns, properties)
 
 
-def _self_describing(format: Format) -> Callable[[str, Columns, Properties], FileFormat] | None:
+def _self_describing(format: Format) -> str | None:
     return _FILE_FORMATS.get(format.serde) or _FILE_FORMATS.get(format.input_format)
 
 

@@ -15,7 +15,6 @@ from warre.sql.analyzer.analyze import analyze
 from warre.sql.analyzer.environment import no_files
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.statements.nodes import CreateTable, Explain, Query
-from warre.sql.statements.views import CreateView
 
 
 @contextmanager
@@ -32,6 +31,8 @@ def suggesting_trino(text: str, engine: Engine) -> Iterator[None]:
 
 def _is_valid(text: str, dialect: Dialect, engine: Engine) -> bool:
     """Whether the statement has a query that can be analyzed. Nothing is read or run."""
+    from warre.sql.statements.views import CreateView  # which a query that works need not load
+
     try:
         statement = parse_statement(text, dialect=dialect)
         match statement.statement if isinstance(statement, Explain) else statement:
