@@ -41,7 +41,7 @@ def test_every_plan_shape_agrees_with_duckdb(first_seed, session, tmp_path, monk
         monkeypatch.setattr(runtime_filters, "_ROWS_WORTH_A_KEY", 0.001)
         monkeypatch.setattr(join_strategy, "_FEWEST_ROWS_WORTH_A_SWAP", 0)
         monkeypatch.setattr(early_aggregation, "_FEWEST_ROWS", 0)
-        monkeypatch.setattr(early_aggregation, "_LEAST_REDUCTION", 0)
+        monkeypatch.setattr(early_aggregation, "_LEAST_REDUCTION", 0.001)
     with duckdb.connect() as peer:
         make_tables(random.Random(first_seed), session, peer, tmp_path)
         for seed in range(first_seed, first_seed + SEEDS_PER_TEST):
