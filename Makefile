@@ -5,13 +5,17 @@ BIN := $(abspath $(VENV))/bin
 # The tests start hundreds of processes, and each would compile Warre anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint benchmark wheel check-install clean
+.PHONY: run test test-servers lint benchmark wheel check-install clean
 
 run: $(VENV)/installed
 	"$(BIN)/warre" demo
 
 test: $(VENV)/installed-test
 	"$(BIN)/pytest" -n auto $(ARGS)
+
+# Installs each server on first use: see tests/README.md.
+test-servers: $(VENV)/installed-test
+	"$(BIN)/pytest" --servers $(or $(ARGS),tests/servers)
 
 # mypy and import-linter cannot see through the editable install's renamed folders,
 # so they check the wheel.

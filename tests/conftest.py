@@ -13,6 +13,12 @@ def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the kill and race tests in full")
     parser.addoption("--kills", type=int, default=200, help="random moments, with --long")
     parser.addoption("--writers", type=int, default=8, help="racing writers, with --long")
+    parser.addoption("--servers", action="store_true", help="run tests/servers too")
+
+
+def pytest_ignore_collect(collection_path, config):
+    needs_servers = collection_path == config.rootpath / "tests/servers"
+    return True if needs_servers and not config.getoption("--servers") else None
 
 
 def pytest_configure():
