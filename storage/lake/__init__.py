@@ -1,0 +1,1 @@
+"""Table formats that keep their own list of live files beside the data: Iceberg and Delta Lake."""

@@ -1,0 +1,92 @@
+"""Opens a session's tables that have a table format, and their metadata tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from warre.catalog.model import Table, TableColumn, TableKind, TableName
+from warre.core.errors import SemanticError, unknown_name
+from warre.storage.interface.source import AsOf, Snapshot, SnapshotRequest
+from warre.storage.lake.base import LakeAccess, TableFormat
+from warre.storage.lake.registry import lake_kind
+
+METADATA_MARK = "$"
+
+
+@dataclass(frozen=True, eq=False)
+class MetadataRows:
+    """The `version` of a metadata table."""
+
+    rows: pl.DataFrame
+
+
+class LakeTables:
+    def __init__(self, access: LakeAccess) -> None:
+        self.access = access
+        self._opened: list[tuple[Table, Table]] | None = None
+
+    @contextmanager
+    def at_one_moment(self) -> Iterator[None]:
+        """While inside, a table that is opened twice has the same version both times."""
+        outer, self._opened = self._opened, []
+        try:
+            yield
+        finally:
+            self._opened = outer
+
+    def opened(self, table: Table) -> Table:
+        """The table as it is now. One with no table format is returned as it is."""
+        if table.version is not None or lake_kind(table.format) is None:
+            return table
+        known = [] if self._opened is None else self._opened
+        for stored, opened in known:
+            if stored == table:
+                return opened
+        opened = format_of(table).open(table, self.access)
+        known.append((table, opened))
+        return opened
+
+    def as_of(self, table: Table, as_of: AsOf) -> Table:
+        if lake_kind(table.format) is None or isinstance(table.version, MetadataRows):
+            raise SemanticError(
+                f"AS OF needs an Iceberg or Delta Lake table, and {table.name} is neither"
+            )
+        return format_of(table).open(table, self.access, as_of)
+
+    def metadata_table(self, table: Table, name: str) -> Table:
+        from warre.storage.formats.schema.merging import fields_of_frame
+
+        table = self.opened(table)
+        known = format_of(table).metadata_tables(table, self.access)
+        if name not in known:
+            raise unknown_name("metadata table", name, known)
+        rows = known[name]()
+        fields = enumerate(fields_of_frame(rows), start=1)
+        return replace(
+            table,
+            name=TableName(table.name.database, table.name.table + METADATA_MARK + name),
+            kind=TableKind.EXTERNAL,
+            columns=tuple(TableColumn(number, field.name, field.type) for number, field in fields),
+            partition_columns=(),
+            partitioning=(),
+            constraints=(),
+            version=MetadataRows(rows),
+        )
+
+    def snapshot(self, request: SnapshotRequest) -> Snapshot:
+        table = self.opened(request.table)
+        if isinstance(table.version, MetadataRows):
+            from warre.storage.interface.frames import FrameSnapshot
+
+            return FrameSnapshot(table, [table.version.rows])
+        return format_of(table).snapshot(replace(request, table=table), self.access)
+
+
+def format_of(table: Table) -> TableFormat:
+    kind = lake_kind(table.format)
+    assert kind is not None
+    return kind.implementation
