@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -108,6 +108,19 @@ class Skew:
     as_directories: bool = False
 
 
+@dataclass(frozen=True)
+class PartitionField:
+    """Divides an Iceberg table's files by a transform of a column, such as `bucket(16, id)`."""
+
+    column: str
+    transform: str = "identity"
+    size: int | None = None
+
+    def __str__(self) -> str:
+        arguments = f"{self.size}, {self.column}" if self.size else self.column
+        return self.column if self.transform == "identity" else f"{self.transform}({arguments})"
+
+
 class ConstraintKind(Enum):
     PRIMARY_KEY = "PRIMARY KEY"
     FOREIGN_KEY = "FOREIGN KEY"
@@ -177,7 +190,8 @@ class Table:
     """`id` is unique in the warehouse: a table dropped and made again has a new one.
 
     A view has an empty `location` and `NO_FORMAT`. A materialized view is a managed table with
-    a `view`.
+    a `view`. One with a table format, such as Iceberg, gets its `partitioning` and its `version`
+    when a statement opens it. They are never stored, and only that format looks into the version.
     """
 
     id: str
@@ -196,6 +210,8 @@ class Table:
     view: ViewDefinition | None = None
     temporary: bool = False
     location_kind: LocationKind = LocationKind.FOLDER
+    partitioning: tuple[PartitionField, ...] = ()
+    version: Hashable = None
 
     @property
     def all_columns(self) -> tuple[TableColumn, ...]:

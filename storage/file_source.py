@@ -9,7 +9,7 @@ from warre.catalog.model import Partition
 from warre.core.context import Cancellation
 from warre.core.settings import BAD_FILES, WORKERS, Settings
 from warre.storage.cache.space import CacheSpace
-from warre.storage.interface.source import SnapshotRequest, TableSource
+from warre.storage.interface.source import Snapshot, SnapshotRequest, TableSource
 from warre.storage.read.analyzed import AnalyzedSample
 from warre.storage.read.rejects import without_bad_files
 from warre.storage.read.snapshot import FileSnapshot
@@ -32,7 +32,10 @@ class FileSource(TableSource):
     may_skip: bool = True  # whether the setting that skips bad files applies
     listed: list[TableFiles] = field(default_factory=list)  # so far, for reporting rejects
 
-    def snapshots(self, requests: Sequence[SnapshotRequest]) -> Sequence[FileSnapshot]:
+    def snapshots(self, requests: Sequence[SnapshotRequest]) -> Sequence[Snapshot]:
+        return self.file_snapshots(requests)
+
+    def file_snapshots(self, requests: Sequence[SnapshotRequest]) -> Sequence[FileSnapshot]:
         with self.store.reading([request.table for request in requests]) as view:
             listed = [self._readable(self._list(view, request)) for request in requests]
         self.listed += listed

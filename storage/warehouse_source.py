@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from warre.storage.file_source import FileSource
 from warre.storage.interface.source import Snapshot, SnapshotRequest
-from warre.storage.lake.registry import lake_kind
+from warre.storage.table_formats import lake_kind
 from warre.storage.lake.tables import LakeTables
 
 

@@ -28,6 +28,8 @@ from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
 from warre.state.variables import Variables
 from warre.storage.commit.statement import TOO_LATE, RunningStatement
+from warre.storage.lake.base import LakeAccess
+from warre.storage.lake.tables import LakeTables
 from warre.storage.store import Store
 
 if TYPE_CHECKING:
@@ -52,7 +54,8 @@ class Session:
             from warre.guards.guard import Guard
 
             guard = Guard(confinement, self.store, settings)
-        self.catalog = SessionCatalog(self.store, warn)
+        lakes = LakeTables(LakeAccess(settings, warn, guard.check_path if guard else None))
+        self.catalog = SessionCatalog(self.store, warn, lakes)
         self.variables = Variables(settings, self.store.root, guard)
         self.activity = Activity(warn)
         self.user_code = UserCode(self.catalog, self.activity, PythonWorkers(settings[WORKERS]))

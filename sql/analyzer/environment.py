@@ -12,11 +12,16 @@ from warre.sql.analyzer.macros import Macro
 from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.plan.nodes import Plan
 from warre.sql.statements.nodes import NamedFiles, QualifiedName
+from warre.storage.interface.source import AsOf
 from warre.udfs.python.functions import UserFunction
 
 
 def no_files(files: NamedFiles, folder: str) -> Table:
     raise SemanticError("files cannot be read here")
+
+
+def _no_versions(table: Table, as_of: AsOf) -> Table:
+    raise SemanticError("AS OF cannot be used here")
 
 
 def _no_pivot_values(plan: Plan) -> Sequence[Sequence[object]]:
@@ -30,6 +35,7 @@ class Environment:
     """`find_table` gives a table or a view, or raises. `resources` are ADD FILE's paths.
 
     `find_files` gives a table for some files, from the folder at which a relative path starts.
+    `table_as_of` gives a table as it was at an earlier version or time.
     `schema_rows` gives the rows of a view of `information_schema`, by its name, for a dialect.
     `functions_for_view` gives the `user_functions` of a view's query.
     `check_code` raises if the session may not run a script or Python of its own.
@@ -46,6 +52,7 @@ class Environment:
     functions_for_view: Callable[[ViewDefinition], Mapping[str, UserFunction]] = lambda _: {}
     check_code: Callable[[str], None] = lambda _: None
     find_files: Callable[[NamedFiles, str], Table] = no_files
+    table_as_of: Callable[[Table, AsOf], Table] = _no_versions
     pivot_values: Callable[[Plan], Sequence[Sequence[object]]] = _no_pivot_values
     prints_result: bool = False
 

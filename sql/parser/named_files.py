@@ -13,7 +13,8 @@ from warre.sql.statements.nodes import NamedFiles
 from warre.storage.formats.registry import stored_as
 
 _READER = re.compile(r"read_(?:nd)?(csv|json|parquet|avro)(?:_auto)?", re.IGNORECASE)
-_SPARK_FORMATS = ("csv", "json", "parquet", "orc", "avro", "log")
+_SCANNER = re.compile(r"(iceberg|delta)_scan", re.IGNORECASE)
+_SPARK_FORMATS = ("csv", "json", "parquet", "orc", "avro", "log", "iceberg", "delta")
 _ALWAYS_ON = ("AUTO_DETECT", "HIVE_PARTITIONING", "UNION_BY_NAME")
 _NO_TABLE_NAME = re.compile(r"^/|[.*:]")
 _OPTIONS = {"STORED AS": parse_file_format, "TBLPROPERTIES": parse_properties}
@@ -32,7 +33,7 @@ def take_named_files(cursor: Cursor) -> NamedFiles | None:
             format, path = stored_as(texts[0]), texts[2]
             cursor.index += len(ahead)
         case [_, TokenType.L_PAREN, TokenType.STRING | TokenType.L_BRACKET] if (
-            reader := _READER.fullmatch(texts[0])
+            reader := _READER.fullmatch(texts[0]) or _SCANNER.fullmatch(texts[0])
         ):
             cursor.index += 2
             format, (path, *more_paths) = stored_as(reader[1]), _paths(cursor)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from warre.catalog.model import Format
-from warre.core.errors import SemanticError, WarreError
+from warre.core.errors import SemanticError, Unsupported, WarreError
 from warre.sql.parser.clauses import parse_options, parse_properties
 from warre.sql.parser.cursor import Cursor
 from warre.storage.formats.registry import TEXT, stored_as
+from warre.storage.table_formats import lake_kind_named
 
 _DELIMITER_PROPERTIES = {
     "FIELDS TERMINATED BY": ("field.delim", "serialization.format"),
@@ -57,6 +58,16 @@ def combined_format(files: Format, rows: Format) -> Format:
     """Combine STORED AS with ROW FORMAT, which overrides the SerDe or sets its properties."""
     serde = files.serde if rows.serde == TEXT.serde else rows.serde
     return replace(files, serde=serde, properties=rows.properties)
+
+
+def parse_storage_handler(cursor: Cursor) -> Format:
+    """What follows STORED BY: ICEBERG | DELTA | 'class' [WITH SERDEPROPERTIES (...)]"""
+    position = cursor.position
+    name = cursor.take_string("a class name") or cursor.name("ICEBERG or DELTA").text
+    if (kind := lake_kind_named(name)) is None:
+        raise Unsupported(f"STORED BY {name} is not supported; use ICEBERG or DELTA", position)
+    properties = parse_properties(cursor) if cursor.take("WITH SERDEPROPERTIES") else {}
+    return replace(kind.format, properties=properties)
 
 
 def parse_file_format(cursor: Cursor) -> Format:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from warre.catalog.model import Bucketing, ConstraintKind, Format, Skew
+from warre.catalog.model import Bucketing, ConstraintKind, Format, PartitionField, Skew
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import Position
 from warre.core.types.data_types import DataType
@@ -157,6 +157,7 @@ class CreateTable(Statement):
     temporary: bool = False
     or_replace: bool = False
     partition_names: tuple[Name, ...] = ()  # from a PARTITIONED BY with names but no types
+    partitioning: tuple[PartitionField, ...] = ()  # of a table format, every key in its order
 
 
 @dataclass(frozen=True)

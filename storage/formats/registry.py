@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from warre.catalog.model import Format, Partition, Table, TableColumn
 from warre.core.errors import StorageError, TransientIOError, Unsupported, unknown_name
@@ -17,6 +18,10 @@ from warre.storage.formats.samples import sample_of
 from warre.storage.formats.serdes.python import is_python, python_format
 from warre.storage.formats.text.format import TextFormat
 from warre.storage.fs.files import DataFile
+from warre.storage.table_formats import lake_kind, lake_kind_named
+
+if TYPE_CHECKING:
+    from warre.storage.formats.schema.mapped_columns import ColumnMapping
 
 Columns = Sequence[TableColumn]
 Properties = Mapping[str, str]
@@ -154,6 +159,8 @@ def stored_as_names() -> list[str]:
 def stored_as(name: str) -> Format:
     if format := _STORED_AS.get(name.lower()):
         return format
+    if kind := lake_kind_named(name):
+        return kind.format
     if name.lower() in _ONLY_IN_HIVE:
         raise Unsupported(f"STORED AS {name.upper()}; use PARQUET, ORC, AVRO or TEXTFILE")
     raise unknown_name("file format", name, _STORED_AS)
@@ -207,6 +214,16 @@ def file_format(
     return _bind(owner.format, table.id, owner.columns, properties, load_serde)
 
 
+def mapped_format(format: Format, mapping: ColumnMapping, settings: Properties) -> FileFormat:
+    """The reader of Parquet, ORC or Avro files whose columns a table format names."""
+    from warre.storage.formats.schema.mapped_columns import MappedColumns
+    from warre.storage.formats.schema.zones import Zones
+
+    known = MappedColumns("", (), Zones.of(settings), mapping=mapping)
+    bound: FileFormat = resolve_name(_FILE_FORMATS[format.serde])("", (), settings, known)
+    return bound
+
+
 def _bind(
     format: Format,
     table_id: str,
@@ -215,6 +232,8 @@ def _bind(
     load_serde: LoadSerDe | None = None,
 ) -> FileFormat:
     properties = {**format.properties, **table_properties}
+    if kind := lake_kind(format):
+        raise Unsupported(f"this is not supported for {kind.title} tables")
     if is_python(format):
         if format.input_format != TEXT.input_format:
             raise Unsupported(f"a Python SerDe with the input format {format.input_format}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -18,6 +19,14 @@ from warre.storage.interface.scans import ScanRequest, SplitSizing
 
 ValueRange = tuple[Any, Any]
 """The least value and the greatest."""
+
+
+@dataclass(frozen=True)
+class AsOf:
+    """An earlier state of a table: a `version`, which is a number or a name, or else a `time`."""
+
+    version: int | str | None = None
+    time: datetime | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What a table format must provide. `registry.py` lists those that exist."""
+"""What a table format must provide. `storage/table_formats.py` lists those that exist."""
 
 from __future__ import annotations
 
@@ -50,6 +50,10 @@ class TableFormat(ABC):
     def snapshot(self, request: SnapshotRequest, access: LakeAccess) -> Snapshot:
         """The files of the version at which the request's table was opened."""
 
+    def exists(self, table: Table) -> bool:
+        """False if there is no table at its location yet, and this format's sink can make one."""
+        return True
+
     def metadata_tables(
         self, table: Table, access: LakeAccess
     ) -> Mapping[str, Callable[[], pl.DataFrame]]:
@@ -64,4 +68,5 @@ class TableFormat(ABC):
         static_values: PartitionValues = (),
         overwrite: bool = False,
     ) -> TableSink:
+        """For a table that is opened, or else new. The commit of a new one makes its metadata."""
         raise Unsupported(f"{table.name} is in a table format that Warre only reads")

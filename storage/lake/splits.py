@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+import time
+from contextlib import suppress
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
@@ -21,6 +23,8 @@ from warre.storage.formats.registry import PARQUET, mapped_format
 from warre.storage.formats.schema.mapped_columns import ColumnMapping
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
+from warre.storage.fs.disk import os_errors
+from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.interface.scans import FILE_NAME, POSITIONS, Condition, ScanRequest, SplitSizing
 from warre.storage.interface.source import Split
 from warre.storage.read.reader import count_pieces, damage_behind, growing_slices, opened_ahead
@@ -57,8 +61,11 @@ class LakeFile:
 
 def listed_file(path: str, table: Table) -> DataFile:
     """The file at a path that the table's metadata gave."""
-    if file := filesystem.data_file(path):
-        return file
+    with os_errors(f"read {path}"), suppress(FileNotFoundError):
+        if not filesystem.is_local(path):
+            return ObjectFile.of(filesystem.filesystem_of(path).status(path), time.time_ns())
+        for file in filesystem.list_files(path):
+            return file
     raise StorageError(f"{path} is missing, though the metadata of {table.name} lists it")
 
 

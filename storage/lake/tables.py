@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from warre.catalog.model import Table, TableColumn, TableKind, TableName
+from warre.catalog.model import PartitionValues, Table, TableColumn, TableKind, TableName
 from warre.core.errors import SemanticError, unknown_name
 from warre.storage.interface.source import AsOf, Snapshot, SnapshotRequest
 from warre.storage.lake.base import LakeAccess, TableFormat
-from warre.storage.lake.registry import lake_kind
+from warre.storage.table_formats import lake_kind
+from warre.storage.interface.sink import TableSink
+
+if TYPE_CHECKING:
+    from warre.storage.commit.transaction import Transaction
 
 METADATA_MARK = "$"
 
@@ -76,6 +81,17 @@ class LakeTables:
             constraints=(),
             version=MetadataRows(rows),
         )
+
+    def sink(
+        self,
+        transaction: Transaction,
+        table: Table,
+        static_values: PartitionValues = (),
+        overwrite: bool = False,
+    ) -> TableSink:
+        if isinstance(table.version, MetadataRows):
+            raise SemanticError(f"{table.name} is a metadata table, which cannot be written to")
+        return format_of(table).sink(transaction, table, self.access, static_values, overwrite)
 
     def snapshot(self, request: SnapshotRequest) -> Snapshot:
         table = self.opened(request.table)

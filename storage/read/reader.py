@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -14,7 +14,7 @@ from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.data_types import polars_type
 from warre.storage.cache.columns import read_cached
 from warre.storage.cache.pieces import SkippedPiece
-from warre.storage.formats.base import FramingSerDe, Piece, Reading
+from warre.storage.formats.base import FileFormat, FramingSerDe, Piece, Reading
 from warre.storage.formats.registry import PARQUET, check_contents, file_format
 from warre.storage.formats.text.format import TextFormat
 from warre.storage.formats.text.parsing import parses
@@ -64,36 +64,48 @@ class FileSplit(Split):
         return (_read_numbered if request.has_positions else _read_columns)(request, self, context)
 
     def starting_small(self) -> Sequence[Split]:
-        """A task opens all its files at once, so the first gets a few, and each next one more."""
-        splits, start = [], 0
-        while start < len(self.pieces):
-            part = slice(start, max(_FILES_READ_FIRST, 2 * start))
-            splits.append(replace(self, pieces=self.pieces[part], partitions=self.partitions[part]))
-            start = part.stop
-        return splits
+        return [
+            replace(self, pieces=self.pieces[part], partitions=self.partitions[part])
+            for part in growing_slices(len(self.pieces))
+        ]
 
     def explain_failure(self, error: BaseException) -> StorageError | None:
-        """The errors of Polars name no file, so each is read alone to find the one that fails."""
-        if not isinstance(error, _READ_FAILURES):
-            return None
-        format = file_format(self.table, self.partitions[0])
-        try:
-            for file in dict.fromkeys(piece.file for piece in self.pieces if piece.size):
-                format.find_damage(file)
-        except StorageError as damage:
-            return damage
+        return damage_behind(error, lambda: file_format(self.table, self.partitions[0]), self.pieces)
+
+
+def growing_slices(count: int) -> Iterator[slice]:
+    """A task opens all its files at once, so the first gets a few, and each next one more."""
+    start = 0
+    while start < count:
+        stop = max(_FILES_READ_FIRST, 2 * start)
+        yield slice(start, stop)
+        start = stop
+
+
+def damage_behind(
+    error: BaseException, make_format: Callable[[], FileFormat], pieces: Sequence[Piece]
+) -> StorageError | None:
+    """The errors of Polars name no file, so each is read alone to find the one that fails."""
+    if not isinstance(error, _READ_FAILURES):
         return None
+    format = make_format()
+    try:
+        for file in dict.fromkeys(piece.file for piece in pieces if piece.size):
+            format.find_damage(file)
+    except StorageError as damage:
+        return damage
+    return None
 
 
 def _read_columns(request: ScanRequest, split: FileSplit, context: TaskContext) -> pl.LazyFrame:
-    _count(split, context)
+    count_pieces(split.pieces, context)
     kept = [index for index, piece in enumerate(split.pieces) if piece.start != piece.end]
     if not kept:
         schema = {name: polars_type(column.type) for name, column in request.columns.items()}
         return pl.LazyFrame(schema=schema)
 
     table = request.table
-    pieces = _opened_ahead([split.pieces[index] for index in kept])
+    pieces = opened_ahead([split.pieces[index] for index in kept])
     constants = _constants(request, pieces, [split.partitions[index] for index in kept])
     columns = {name: column for name, column in request.columns.items() if name not in constants}
     reading = Reading(
@@ -114,7 +126,7 @@ def _read_columns(request: ScanRequest, split: FileSplit, context: TaskContext) 
     return format.read(reading).select(*request.columns)
 
 
-def _opened_ahead(pieces: list[Piece]) -> list[Piece]:
+def opened_ahead(pieces: Sequence[Piece]) -> Sequence[Piece]:
     objects = [piece.file for piece in pieces if isinstance(piece.file, ObjectFile)]
     if not objects:
         return pieces
@@ -180,14 +192,14 @@ def check_file(file: DataFile, format: Format) -> None:
         check_contents(file, format)
 
 
-def _count(split: FileSplit, context: TaskContext) -> None:
+def count_pieces(pieces: Sequence[Piece], context: TaskContext) -> None:
     """A file counts as read in the one split that says so, however many share it."""
     counters = context.counters
-    counters.add("files read", sum(piece.is_first for piece in split.pieces))
-    counters.add("bytes read", split.size)
-    if skipped := sum(piece.row_groups_skipped for piece in split.pieces):
+    counters.add("files read", sum(piece.is_first for piece in pieces))
+    counters.add("bytes read", sum(piece.size for piece in pieces))
+    if skipped := sum(piece.row_groups_skipped for piece in pieces):
         counters.add("row groups skipped", skipped)
-    for piece in split.pieces:
+    for piece in pieces:
         if isinstance(piece, SkippedPiece):
             counters.add("bytes skipped", piece.skipped_size)
             counters.add_unknown_keys(piece.unknown_keys)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import resource
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby
+from typing import TypeVar
 
 from warre.catalog.model import Partition
 from warre.storage.cache.pieces import TableCache, cached_cut
@@ -25,6 +26,7 @@ from warre.storage.tables.copies import copies_among
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.write.bucket_files import BucketSeals
 
+_Owner = TypeVar("_Owner")
 _FileIn = tuple[DataFile, Partition]
 
 _SLACK_FOR_WHOLE_GROUPS = 1.04  # or the row groups left over would be one more task
@@ -37,7 +39,8 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
     for format, alike in by_format(files):
         is_text = parses(format)
         if not (size := sizing.fixed_size):
-            size = _fitting_size(format, alike, request, files, sizing)
+            every = [file for listed in alike for file in listed.files]
+            size = _fitting_size(format, every, sum(map(files.size_of, every)), request, sizing)
             size = _evened(size, files.size, sizing.parallelism, is_text)
         piece_size, usable = (sys.maxsize, []) if in_whole_files else (size, bounds)
         if parses(format) and not in_whole_files:
@@ -54,10 +57,20 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
             seals = BucketSeals(files.table)
             whole = [pair for pair in whole if not seals.rule_out(pair[0], request.buckets)]
         pieces = chain.from_iterable(filesystem.for_each(cut, whole, lambda pair: pair[0].path))
-        for packed in _pack(pieces, size, _open_files_per_task(sizing.workers)):
+        for packed in pack_pieces(pieces, size, sizing):
             own_pieces, partitions = zip(*packed, strict=True)
             splits.append(FileSplit(files.table, own_pieces, partitions, is_text, uses_cache))
     return splits
+
+
+def columnar_split_size(
+    format: FileFormat, files: Sequence[DataFile], request: ScanRequest, sizing: SplitSizing
+) -> int:
+    if sizing.fixed_size:
+        return sizing.fixed_size
+    total = sum(file.size for file in files)
+    size = _fitting_size(format, files, total, request, sizing)
+    return _evened(size, total, sizing.parallelism, is_text=False)
 
 
 def _evened(size: int, total: int, at_once: int, is_text: bool) -> int:
@@ -102,18 +115,15 @@ def _cut_range(
 
 def _fitting_size(
     format: FileFormat,
-    alike: list[PartitionFiles],
+    every: Sequence[DataFile],
+    total_size: int,
     request: ScanRequest,
-    files: TableFiles,
-    sizing: SplitSizing,
+    sizing: SplitSizing
 ) -> int:
-    every = [file for listed in alike for file in listed.files]
-    size = sizing.preferred_size or format.split_size(
-        sum(map(files.size_of, every)), sizing.task_memory
-    )
+    size = sizing.preferred_size or format.split_size(total_size, sizing.task_memory)
     largest = max(every, key=lambda file: file.size)
     if isinstance(format, ParquetFormat) and largest.size > SMALL_FILE_SIZE:
-        columns = [column for column in request.columns.values() if column in files.table.columns]
+        columns = [column for column in request.columns.values() if column in request.table.columns]
         for_rows = sizing.task_memory // 2  # the pages that they come from are held beside them
         decodable = format.decodable_size(largest, columns, for_rows)
         return min(size, decodable or size)
@@ -131,17 +141,17 @@ def by_format(files: TableFiles) -> Iterator[tuple[FileFormat, list[PartitionFil
         yield file_format(files.table, alike[0].partition, files.settings), alike
 
 
-def _pack(
-    pieces: Iterable[tuple[Piece, Partition]], size: int, most_open: int
-) -> Iterator[list[tuple[Piece, Partition]]]:
+def pack_pieces(
+    pieces: Iterable[tuple[Piece, _Owner]], size: int, sizing: SplitSizing
+) -> Iterator[list[tuple[Piece, _Owner]]]:
     """Neighbours go together, up to `size` bytes and the files that a task may hold open."""
-    packed: list[tuple[Piece, Partition]] = []
-    held = opened = 0
-    for piece, partition in pieces:
+    packed: list[tuple[Piece, _Owner]] = []
+    held, opened, most_open = 0, 0, _open_files_per_task(sizing.workers)
+    for piece, owner in pieces:
         if held and piece.size and (held + piece.size > size or opened == most_open):
             yield packed
             packed, held, opened = [], 0, 0
-        packed.append((piece, partition))
+        packed.append((piece, owner))
         held += piece.size
         opened += piece.size > 0 and piece.file.size > SMALL_FILE_SIZE
     if packed:

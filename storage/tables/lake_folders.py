@@ -4,16 +4,28 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from itertools import compress
 
-from warre.catalog.model import LocationKind, Table
+from warre.catalog.model import Format, LocationKind, Table
 from warre.core.errors import StorageError, TransientIOError
 from warre.storage.formats.registry import is_textual
 from warre.storage.fs.filesystem import entries, for_each, is_folder
 from warre.storage.fs.globs import fixed_folder
+from warre.storage.table_formats import DELTA, ICEBERG
 
 _ICEBERG = "metadata"
 _FORMATS = {"_delta_log": "a Delta Lake", ".hoodie": "a Hudi", _ICEBERG: "an Iceberg"}
+_KINDS = {"_delta_log": DELTA, _ICEBERG: ICEBERG}
 _ICEBERG_SUFFIXES = (".metadata.json", ".metadata.json.gz")
+
+
+def lake_format_at(location: str, kind: LocationKind) -> Format | None:
+    """That of the Iceberg or Delta table whose folder or metadata file this is."""
+    if kind is not LocationKind.FOLDER:
+        is_metadata = kind is LocationKind.FILE and location.endswith(_ICEBERG_SUFFIXES)
+        return ICEBERG.format if is_metadata else None
+    found = for_each(_is_log, [f"{location}/{name}" for name in _KINDS])
+    return next((each.format for each in compress(_KINDS.values(), found)), None)
 
 
 def refuse_lake_folder(table: Table) -> None:
@@ -26,10 +38,12 @@ def refuse_lake_folder(table: Table) -> None:
     for path, is_found in zip(paths, for_each(_is_log, paths), strict=True):
         if is_found:
             root, name = os.path.split(path)
+            remedy = "copy its live rows to another folder with a program that knows that format"
+            if name in _KINDS:
+                remedy = f"read '{root}' itself, or declare it STORED BY {_KINDS[name].name.upper()}"
             raise StorageError(
                 f"{root} holds {_FORMATS[name]} table, whose files include deleted and replaced "
-                f"rows, so {table.name} cannot read them as plain files; copy its live rows to "
-                "another folder with a program that knows that format"
+                f"rows, so {table.name} cannot read them as plain files; {remedy}"
             )
 
 

@@ -26,6 +26,8 @@ from warre.storage.formats.registry import REGEX_SERDE, TEXT, check_format, infe
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
 from warre.storage.tables.inference import files_at, folder_columns, storable
+from warre.storage.tables.lake_folders import lake_format_at
+from warre.storage.table_formats import lake_kind
 
 _LINES = Inferred([Field("line", STRING)], {"input.regex": "(?s)(.*)"})
 
@@ -39,6 +41,8 @@ def undeclared_table(
     warn: Callable[[str], None],
 ) -> Table:
     """Messages call it `label`. With no `format`, the files show theirs."""
+    if (format := format or lake_format_at(location, kind)) and lake_kind(format):
+        return _table(label, location, kind, format, (), ())  # opening it gives its columns
     files = files_at(location, kind)
     if not files:
         if kind is not LocationKind.FILE:
@@ -56,13 +60,24 @@ def undeclared_table(
         for number, field in enumerate((*data, *keys), start=1)
     )
     check_format(format, columns[: len(data)], {})
-    identity = repr((label, location, format, columns))
+    return _table(label, location, kind, format, columns[: len(data)], columns[len(data) :])
+
+
+def _table(
+    label: str,
+    location: str,
+    kind: LocationKind,
+    format: Format,
+    columns: tuple[TableColumn, ...],
+    partition_columns: tuple[TableColumn, ...],
+) -> Table:
+    identity = repr((label, location, format, columns + partition_columns))
     return Table(
         id=UNDECLARED_ID + xxh3_128_hexdigest(os.fsencode(identity)),
         name=TableName(NO_DATABASE, label),
         kind=TableKind.EXTERNAL,
-        columns=columns[: len(data)],
-        partition_columns=columns[len(data) :],
+        columns=columns,
+        partition_columns=partition_columns,
         location=location,
         location_kind=kind,
         format=format,

@@ -14,6 +14,8 @@ from warre.core.settings import DEFAULT_FILE_FORMAT, MANAGED_FILE_FORMAT, Settin
 from warre.core.types import data_types
 from warre.core.types.data_types import DataType, Field
 from warre.ddl.constraints import find_columns, with_constraints
+from warre.ddl.lake.definition import existing_table, refuse_foreign_clauses, unused_location
+from warre.storage.table_formats import lake_kind
 from warre.ddl.python_serdes import parser_fields, with_parser_located
 from warre.query.engine import Engine
 from warre.sql.parser.row_formats import combined_format
@@ -50,6 +52,8 @@ def define_table(
     name = engine.catalog.table_name(statement.name)
     if statement.like:
         statement = _spelled_out(statement, engine.catalog.find_relation(statement.like))
+    if statement.file_format and lake_kind(statement.file_format):
+        return _define_lake_table(statement, engine, fields)
     if fields is not None and statement.partition_names:
         fields, keys = partitioned_fields(fields, statement.partition_names)
         statement = replace(statement, partition_columns=_of_fields(keys))
@@ -92,6 +96,37 @@ def define_table(
         _say_log_format(table, engine.activity)
     inline = [c for d in (*declared, *statement.partition_columns) for c in d.constraints]
     return with_constraints(table, (*inline, *statement.constraints), engine)
+
+
+def _define_lake_table(
+    statement: CreateTable, engine: Engine, fields: Sequence[Field] | None
+) -> Table:
+    """One that exists already is returned opened. A new one has no version yet."""
+    assert statement.file_format is not None
+    refuse_foreign_clauses(statement)
+    location, location_kind = _location(statement, engine.catalog)
+    properties = dict(statement.properties)
+    comment = properties.pop("comment", statement.comment)
+    external = properties.pop("EXTERNAL", "").lower() == "true" or statement.external
+    table = Table(
+        id=uuid4().hex,
+        name=engine.catalog.table_name(statement.name),
+        kind=TableKind.EXTERNAL if external else TableKind.MANAGED,
+        columns=(),
+        partition_columns=(),
+        location=location if statement.location is not None else unused_location(location),
+        location_kind=location_kind,
+        format=statement.file_format,
+        properties=properties,
+        comment=comment,
+    )
+    if statement.location and (found := existing_table(table, statement, engine.catalog)):
+        return found
+    declared = (*(statement.columns or _of_fields(fields or ())), *statement.partition_columns)
+    columns = numbered_columns(declared, (), statement.name.position)
+    find_columns(columns, list({field.column for field in statement.partitioning}))
+    table = replace(table, columns=columns, partitioning=statement.partitioning)
+    return with_constraints(table, [c for each in declared for c in each.constraints], engine)
 
 
 def _say_log_format(table: Table, activity: Activity) -> None:
@@ -203,6 +238,7 @@ def _spelled_out(statement: CreateTable, model: Table) -> CreateTable:
         partition_columns=_definitions(model.partition_columns),
         bucketing=model.bucketing,
         skew=model.skew,
+        partitioning=model.partitioning,
     )
     if statement.row_format or statement.file_format:
         return statement

@@ -52,12 +52,16 @@ handler = _handlers.register
 
 
 def handle(statement: Statement, parts: SessionParts) -> Result:
-    if isinstance(statement, Query):  # a query starts sooner if it imports only its own handler
-        importlib.import_module("warre.handlers.data.queries")
-    else:
-        _import_all_handlers()
-    function = _handlers.dispatch(type(statement))
-    with cancelled_by(parts.activity.cancellation.check):
+    with cancelled_by(parts.activity.cancellation.check), parts.catalog.lakes.at_one_moment():
+        if isinstance(statement, Query):  # a query starts sooner if it imports only its own handler
+            importlib.import_module("warre.handlers.data.queries")
+        else:
+            from warre.ddl.lake.routing import run_on_lake_table
+
+            if (result := run_on_lake_table(statement, parts.engine)) is not None:
+                return result
+            _import_all_handlers()
+        function = _handlers.dispatch(type(statement))
         return function(statement, *(getattr(parts, name) for name in _parts_wanted(function)))
 
 

@@ -24,7 +24,7 @@ def mutate(mutation: Mutation, engine: Engine) -> int:
     """Returns the number of rows updated, deleted or inserted."""
     table, engine.activity.statement.kind = mutation.table, mutation.kind
     with engine.catalog.transaction() as transaction:
-        sink = sink_for(transaction, table)
+        sink = sink_for(transaction, table, engine)
         with job_for(_with_write(mutation, sink.writer), engine) as (job, prepared):
             outcome = [row for frame in job.run(prepared) for row in frame.iter_rows()]
         uris = {uri for uri, _ in outcome if uri is not None}

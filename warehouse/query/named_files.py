@@ -29,7 +29,7 @@ class FileFinder:
         """A relative path starts at `folder`, or else at the working directory."""
         key = repr((files, folder))
         if key not in self._found:
-            self._found[key] = self._table(files, folder)
+            self._found[key] = self.engine.catalog.lakes.opened(self._table(files, folder))
         return self._found[key]
 
     def _table(self, files: NamedFiles, folder: str) -> Table:

@@ -36,6 +36,7 @@ from warre.sql.plan.nodes import Plan
 from warre.state.information_schema import schema_rows
 from warre.storage.cache.space import CacheSpace
 from warre.storage.file_source import FileSource
+from warre.storage.warehouse_source import WarehouseSource
 from warre.udfs.binding import FunctionContext
 from warre.user_paths import path_or_url
 
@@ -83,6 +84,7 @@ def environment_of(engine: Engine) -> Environment:
         builder=ExpressionBuilder(function_context),
         find_table=engine.catalog.find_relation,
         find_files=FileFinder(engine),
+        table_as_of=engine.catalog.lakes.as_of,
         user_functions=engine.user_code.visible_functions(),
         functions_for_view=engine.user_code.visible_functions,
         macros=engine.user_code.macros,
@@ -140,7 +142,7 @@ def pinned_source(engine: Engine, may_skip: bool = True) -> Iterator[FileSource]
     uses_cache = settings[CACHE] and not settings[CLUSTER]  # a cluster can't see it
     cache_space = space if uses_cache else None
     with store.pinned(), closing(space):
-        yield FileSource(store, settings, activity.cancellation, warn_once, cache_space, may_skip)
+        yield WarehouseSource(store, settings, activity.cancellation, warn_once, cache_space, may_skip, lakes=engine.catalog.lakes)
 
 
 @contextmanager

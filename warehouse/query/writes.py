@@ -27,6 +27,7 @@ from warre.storage.commit.changes.tables import CreateTable, ReplaceTable
 from warre.storage.commit.transaction import Transaction
 from warre.storage.file_sink import DirectorySink, FileSink
 from warre.storage.interface.sink import TableSink, TableWriter
+from warre.storage.table_formats import lake_kind
 from warre.storage.write.writer import FileWriter
 
 
@@ -96,9 +97,12 @@ def write_node(rows: Plan, writer: TableWriter) -> Write:
 def sink_for(
     transaction: Transaction,
     table: Table,
+    engine: Engine,
     static_values: PartitionValues = (),
     overwrite: bool = False,
 ) -> TableSink:
+    if lake_kind(table.format):
+        return engine.catalog.lakes.sink(transaction, table, static_values, overwrite)
     return FileSink(transaction, table, static_values, overwrite)
 
 
@@ -119,7 +123,7 @@ def _write(
     replacement: ReplaceTable | None = None,
     may_skip: bool = True,
 ) -> int:
-    sinks = [_sink(target, transaction) for target in targets]
+    sinks = [_sink(target, transaction, engine) for target in targets]
     writes = [
         _checked_write(t, sink.writer, engine) for t, sink in zip(targets, sinks, strict=True)
     ]
@@ -141,10 +145,10 @@ def _write(
     return sum(file.rows for _, file in job.staged)
 
 
-def _sink(target: InsertTarget, transaction: Transaction) -> TableSink:
+def _sink(target: InsertTarget, transaction: Transaction, engine: Engine) -> TableSink:
     if target.is_directory:
         return DirectorySink(transaction, target.table)
-    return sink_for(transaction, target.table, target.static_values, target.overwrite)
+    return sink_for(transaction, target.table, engine, target.static_values, target.overwrite)
 
 
 def _checked_write(target: InsertTarget, writer: TableWriter, engine: Engine) -> Write:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from warre.catalog.model import (
@@ -20,6 +21,8 @@ from warre.core.errors import SemanticError, unknown_name, unknown_table
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.state.streams import Streams
+from warre.storage.lake.tables import METADATA_MARK, LakeTables
+from warre.storage.table_formats import lake_kind
 from warre.storage.store import Store
 from warre.storage.tables.files import TableFiles
 from warre.storage.tables.integrity import refuse_lost_files
@@ -34,7 +37,8 @@ _FILE_NAME = re.compile(r"[.](csv|tsv|jsonl?|parquet|orc|avro|log|txt|gz)$")
 class SessionCatalog:
     """Each `find_` method raises an error that points at the name and offers the nearest one."""
 
-    def __init__(self, store: Store, warn: Callable[[str], None]) -> None:
+    def __init__(self, store: Store, warn: Callable[[str], None], lakes: LakeTables) -> None:
+        self.lakes = lakes
         self.store = store
         self.metastore = store.metastore
         self.warn = warn
@@ -65,7 +69,14 @@ class SessionCatalog:
         return TableName(name.database or self.database, name.name)
 
     def find_relation(self, name: QualifiedName) -> Table:
-        """A table, a view or a materialized view."""
+        """A table, a view or a materialized view. One with a table format is opened."""
+        owner, mark, part = name.name.rpartition(METADATA_MARK)
+        if mark and lake_kind((table := self.find_definition(replace(name, name=owner))).format):
+            return self.lakes.metadata_table(table, part)
+        return self.lakes.opened(self.find_definition(name))
+
+    def find_definition(self, name: QualifiedName) -> Table:
+        """A relation as the catalog has it."""
         full_name = self.table_name(name)
         if full_name.database == INFORMATION_SCHEMA:
             if name.name not in schema_view_names():

@@ -13,6 +13,7 @@ from warre.sql.analyzer.sources.joins import plan_join
 from warre.sql.analyzer.sources.laterals import with_function_rows, with_lateral_views
 from warre.sql.analyzer.sources.pivots import plan_pivot
 from warre.sql.analyzer.sources.samples import sampled
+from warre.sql.analyzer.sources.versions import table_as_of
 from warre.sql.analyzer.sources.views import as_first_seen, plan_view
 from warre.sql.analyzer.sources.virtual_columns import with_virtual_columns
 from warre.sql.expr.nodes import Column
@@ -39,6 +40,8 @@ def find_table(node: exp.Table, context: Context) -> Table:
         raise context.error(node, f"{table.name} is a {table.noun}, which cannot be written to")
     if not table.is_declared:
         raise context.error(node, "only a table can be changed; COPY (query) TO writes a file")
+    if version := node.args.get("version"):
+        raise context.error(version, "an earlier version of a table cannot be changed")
     return table
 
 
@@ -65,7 +68,7 @@ def _source(node: exp.Expr, context: Context) -> Relation:
             pivoted = plan_pivot(node, _source(node.this, context), context)
             return aliased(pivoted, node.args.get("alias"), context)
         case exp.Table():
-            *_, sample, alias = context.parts(node, "db", "this", "files", "sample", "alias")
+            *_, sample, alias = context.parts(node, "db", "this", "files", "version", "sample", "alias")
             relation = _named_source(node, context)
             relation = aliased(relation, alias, context)
             relation = with_virtual_columns(relation, context)
@@ -77,7 +80,10 @@ def _source(node: exp.Expr, context: Context) -> Relation:
 
 
 def _named_source(node: exp.Table, context: Context) -> Relation:
+    version = node.args.get("version")
     if not node.db and (use := context.ctes.get(node.name)):
+        if version:
+            raise context.error(version, f"AS OF needs a table, and {node.name} is a query")
         return use(context)
     try:
         table = _find_relation(node, context)
@@ -85,6 +91,8 @@ def _named_source(node: exp.Table, context: Context) -> Relation:
         if near_ctes := near_names(node.name, context.ctes):
             raise unknown_table(node.name, near_ctes).at(error.position) from None
         raise
+    if version:
+        table = table_as_of(table, version, context)
     if table.kind is TableKind.VIEW:
         with context.errors_at(node):
             return as_first_seen(plan_view(table, context), table, context)

@@ -12,6 +12,7 @@ from warre.sql.parser.grammar.expressions import QUERY_STARTS
 from warre.sql.parser.grammar.pivots import PivotGrammar
 from warre.sql.parser.limits import MAX_NESTING
 from warre.sql.parser.named_files import take_named_files
+from warre.sql.parser.versions import take_as_of
 from warre.sql.plan.nodes import JoinKind
 from warre.sql.statements.nodes import NamedFiles
 
@@ -114,13 +115,21 @@ class TableGrammar(PivotGrammar):
                 raise Unsupported("partitioned table functions are not supported", position)
             message = "a list of table properties in FROM is not supported"
             raise Unsupported(message, self._position(self._next))
+        table.set("version", self._as_of())
         table.set("sample", self._sample())
         table.set("alias", self._table_alias())
         return table
 
+    def _as_of(self) -> exp.Version | None:
+        token = self._curr
+        if not (token and (kind := self._shared_with_ddl(take_as_of))):
+            return None
+        return placed(exp.Version(this=kind, expression=self._expression()), token)
+
     def _file_table(self, files: NamedFiles) -> exp.Table:
         """A file path in FROM. Its default alias is the file's name without extensions."""
-        table = exp.Table(files=files, sample=self._sample(), alias=self._table_alias())
+        version = self._as_of()
+        table = exp.Table(files=files, version=version, sample=self._sample(), alias=self._table_alias())
         stem = files.path.rstrip("/").rpartition("/")[2].partition(".")[0].lower()
         if stem.isidentifier() and not table.args["alias"]:
             table.set("alias", exp.TableAlias(this=exp.Identifier(this=stem)))

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
+from warre.catalog.model import Format, PartitionField
 from warre.core.dialects import Dialect
+from warre.core.errors import Position, SemanticError, Unsupported
+from warre.sql.parser.partition_fields import PartitionKey, parse_partition_keys
+from warre.storage.formats.registry import PARQUET
+from warre.storage.table_formats import lake_kind, lake_kind_named
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.parser.row_formats import parse_file_format, parse_row_format
+from warre.sql.parser.row_formats import parse_file_format, parse_row_format, parse_storage_handler
 from warre.sql.parser.syntax import Syntax, parse_query
 from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData, Name
 
@@ -24,9 +31,8 @@ def _create_table(cursor: Cursor, external: bool, temporary: bool, or_replace: b
     columns, constraints = table_clauses.parse_table_elements(cursor) if has_list else ((), ())
     sparks_format = parse_file_format(cursor) if cursor.take("USING") else None
     options = clauses.parse_options(cursor, _LIKE_OPTIONS if like else _OPTIONS)
-    cursor.refuse("STORED BY")
     keys = options.get("PARTITIONED BY", ())
-    return CreateTable(
+    statement = CreateTable(
         name,
         external,
         if_not_exists,
@@ -46,14 +52,48 @@ def _create_table(cursor: Cursor, external: bool, temporary: bool, or_replace: b
         temporary=temporary,
         or_replace=or_replace,
     )
+    return with_table_format(statement, options.get("STORED BY"), keys)
 
 
-def _partition_keys(cursor: Cursor) -> tuple[ColumnDefinition | Name, ...]:
-    """(column type, ...) | (column, ...)"""
-    after_first = cursor.tokens[cursor.index + 2 : cursor.index + 3]
-    if after_first and after_first[0].text in (",", ")"):
-        return cursor.parenthesized(lambda cursor: cursor.name("a column name"))
-    return cursor.parenthesized(table_clauses.parse_column)
+def with_table_format(
+    statement: CreateTable, handler: Format | None, keys: Sequence[PartitionKey]
+) -> CreateTable:
+    """Give a table the format that STORED BY, USING or Athena's `table_type` names, if any does.
+
+    STORED AS then says how its data files are written.
+    """
+    properties, files = dict(statement.properties), statement.file_format
+    for key in [key for key in properties if key.lower() == "table_type"]:
+        if kind := lake_kind_named(properties[key]):
+            handler = handler or kind.format
+            del properties[key]
+    if files and lake_kind(files):
+        handler, files = handler or files, None
+    if handler is None:
+        _refuse_transforms(keys, statement.name.position)
+        return statement
+    if files and files.serde != PARQUET.serde:
+        message = "a table format's data files are written as Parquet; leave out STORED AS"
+        raise Unsupported(message, statement.name.position)
+    return replace(
+        statement,
+        file_format=replace(handler, properties={}),
+        properties={**handler.properties, **properties},
+        partition_names=(),
+        partitioning=tuple(map(_partition_field, keys)),
+    )
+
+
+def _partition_field(key: PartitionKey) -> PartitionField:
+    if isinstance(key, PartitionField):
+        return key
+    return PartitionField(key.text if isinstance(key, Name) else key.name.text)
+
+
+def _refuse_transforms(keys: Sequence[PartitionKey], position: Position | None) -> None:
+    for key in keys:
+        if isinstance(key, PartitionField):
+            raise SemanticError(f"partitioning by {key} needs STORED BY ICEBERG", position)
 
 
 def parse_final_query(cursor: Cursor, dialect: Dialect) -> Syntax:
@@ -90,12 +130,13 @@ _LIKE_OPTIONS = {
     "COMMENT": clauses.parse_comment,
     "ROW FORMAT": parse_row_format,
     "STORED AS": parse_file_format,
+    "STORED BY": parse_storage_handler,
     "LOCATION": clauses.parse_location,
     "TBLPROPERTIES": clauses.parse_properties,
 }
 _OPTIONS = {
     **_LIKE_OPTIONS,
-    "PARTITIONED BY": _partition_keys,
+    "PARTITIONED BY": parse_partition_keys,
     "CLUSTERED BY": table_clauses.parse_bucketing,
     "SKEWED BY": table_clauses.parse_skew,
 }

@@ -98,8 +98,6 @@ class TrinoGrammar(TrinoCalls):
     def _refuse_missing_clauses(self) -> None:
         if self._at_word("MATCH_RECOGNIZE") and self._next.token_type is TokenType.L_PAREN:
             raise self._unsupported("MATCH_RECOGNIZE")
-        if self._at_word("FOR") and self._next.text.upper() in ("TIMESTAMP", "VERSION"):
-            raise self._unsupported(f"FOR {self._next.text.upper()} AS OF")
 
     def _sample(self) -> exp.TableSample | None:
         """TABLESAMPLE (BERNOULLI | SYSTEM) (percentage)"""

@@ -37,6 +37,7 @@ from warre.storage.formats.schema.file_columns import (
     TABLE_KEY,
     FileColumns,
     Layout,
+    StoredId,
 )
 from warre.storage.formats.schema.zones import Zones
 from warre.storage.fs.files import DataFile
@@ -56,9 +57,9 @@ class AvroFormat:
     extension = ".avro"
 
     def __init__(
-        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str]
+        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str], known: FileColumns | None = None,
     ) -> None:
-        self._known = FileColumns(table_id, columns, Zones.of(properties))
+        self._known = known or FileColumns(table_id, columns, Zones.of(properties))
         self._declared = declared_schema(properties)
         self._schema = self._declared or schema_for(columns)
         self._fields = {field["name"].lower(): field for field in record_fields(self._schema)}
@@ -112,13 +113,15 @@ class AvroFormat:
             values, wanted = {}, set()
             for name, column in columns.items():
                 place = self._place(layout, column)
-                if place is None:
+                if place is None and column.name in self._fields:
                     values[name] = self._default(column)
-                else:
+                elif place == self._known.place(layout, column):
+                    values[name] = self._known.value(layout, column, piece.file, at_place)
+                elif place is not None:  # under an alias
                     values[name] = self._known.conformed(
                         at_place(place), layout, place, column, piece.file
                     )
-                    wanted.add(place)
+                wanted.update(() if place is None else (place,))
             limits = piece.start or avro.start, piece.end or piece.file.size
             for start, end, rows in avro.runs(*limits, _BATCH_BYTES, _BATCH_ROWS):
                 found = _columns(avro, (start, end, rows), wanted, piece.file) if wanted else {}
@@ -134,7 +137,7 @@ class AvroFormat:
         return next((place for place in places if place is not None), None)
 
     def _default(self, column: TableColumn) -> pl.Expr:
-        field = self._fields.get(column.name, {"type": {"type": "null"}})
+        field = self._fields[column.name]
         try:
             value = decoded([default_value(field.get("default"), field["type"])], field["type"])
         except (ValueError, TypeError, AttributeError, OverflowError):
@@ -237,7 +240,23 @@ def _layout(avro: Container) -> Layout:
         written_for.decode() if written_for else None,
         _writer_zone(avro),
         dict.fromkeys((field["name"] for field in avro.fields), _calendar(avro)),
+        lake_ids=[_lake_id(field.get("field-id"), field["type"]) for field in avro.fields],
     )
+
+
+def _lake_id(own: int | None, schema: Any) -> StoredId:
+    """A field's id as Iceberg records it, with those inside its type."""
+    match schema:
+        case [*branches]:
+            return _lake_id(own, next((each for each in branches if each != "null"), None))
+        case {"fields": fields} | {"logicalType": "map", "items": {"fields": fields}}:
+            return StoredId(own, tuple(_lake_id(f.get("field-id"), f["type"]) for f in fields))
+        case {"items": items}:
+            return StoredId(own, (_lake_id(schema.get("element-id"), items),))
+        case {"values": values}:
+            entry = StoredId(schema.get("key-id")), _lake_id(schema.get("value-id"), values)
+            return StoredId(own, entry)
+    return StoredId(own)
 
 
 def _columns(avro: Container, run: Run, wanted: set[int], file: DataFile) -> dict[int, pl.Series]:

@@ -50,13 +50,13 @@ class OrcFormat:
     extension = ".orc"
 
     def __init__(
-        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str]
+        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str], known: FileColumns | None = None,
     ) -> None:
         by_position = any(
             properties.get(key, "").lower() == "true"
             for key in ("orc.force.positional.evolution", "orc.column.index.access")
         )
-        self._known = FileColumns(table_id, columns, Zones.of(properties), by_position)
+        self._known = known or FileColumns(table_id, columns, Zones.of(properties), by_position)
         compression = properties.get("orc.compress") or "zlib"
         if compression.lower() not in _COMPRESSIONS:
             raise Unsupported(f"orc.compress={compression}; use one of {', '.join(_COMPRESSIONS)}")

@@ -22,7 +22,7 @@ from warre.storage.formats.parquet.arrow_reader import (
     schema_by_arrow,
 )
 from warre.storage.formats.parquet.calendars import calendars_of
-from warre.storage.formats.schema.file_columns import TABLE_KEY, Layout
+from warre.storage.formats.schema.file_columns import TABLE_KEY, Layout, stored_ids
 from warre.storage.fs.files import DataFile
 
 _T = TypeVar("_T")
@@ -189,10 +189,10 @@ def _layout(parquet: Any, stream: BinaryIO) -> ParquetLayout:
     # fastparquet stores a duration as a TIME, and pads its pages, which Polars refuses for INT96.
     durations = [name for name, dtype in schema.items() if by_fastparquet and dtype == pl.Time]
     schema = pl.Schema({**schema, **dict.fromkeys(durations, pl.Duration("us"))})
-    ids = [(member.metadata or {}).get(b"PARQUET:field_id") for member in parquet.schema_arrow]
+    ids = stored_ids(parquet.schema_arrow, b"PARQUET:field_id")
     layout = ParquetLayout(
         schema,
-        [int(id_) if id_ else None for id_ in ids],
+        [each.id for each in ids],
         written_for.decode() if written_for else None,
         zone.decode() if zone and has_int96 else None,
         calendars,
@@ -201,6 +201,7 @@ def _layout(parquet: Any, stream: BinaryIO) -> ParquetLayout:
         or is_misread
         or (by_fastparquet and has_int96)
         or bool(durations),
+        lake_ids=ids,
     )
     return _CACHE.layouts.setdefault(key, layout)
 

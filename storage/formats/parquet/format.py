@@ -41,10 +41,10 @@ class ParquetFormat:
     extension = ".parquet"
 
     def __init__(
-        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str]
+        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str], known: FileColumns | None = None,
     ) -> None:
         by_position = properties.get("parquet.column.index.access", "").lower() == "true"
-        self._known = FileColumns(table_id, columns, Zones.of(properties), by_position)
+        self._known = known or FileColumns(table_id, columns, Zones.of(properties), by_position)
         self._reader = ParquetReader(self._known, _is_on(properties, _REPLACES_TEXT))
         self._writer = ParquetWriter(self._known, properties, _is_on(properties, _LEGACY_FORMAT))
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -27,15 +28,37 @@ FIELD_ID_KEY = "warre.id"
 _PLACEHOLDER = re.compile(r"_col\d+")
 
 
+@dataclass(frozen=True)
+class StoredId:
+    """The field id of a file's column, with those of its fields, its element or its entries."""
+
+    id: int | None
+    children: tuple[StoredId, ...] = ()
+
+
+def stored_ids(fields: Iterable[Any], key: bytes) -> tuple[StoredId, ...]:
+    """From Arrow's fields, whose metadata has each id under this key."""
+    import pyarrow as pa
+
+    def of(member: Any) -> StoredId:
+        dtype, text = member.type, (member.metadata or {}).get(key)
+        is_map = pa.types.is_map(dtype)
+        inner = (dtype.key_field, dtype.item_field) if is_map else map(dtype.field, range(dtype.num_fields))
+        return StoredId(int(text) if text else None, stored_ids(inner, key))
+
+    return tuple(map(of, fields))
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """What decides how a file's columns are read."""
+    """What decides how a file's columns are read. `lake_ids` are those of a table format."""
 
     schema: pl.Schema
     field_ids: Sequence[int | None]
     written_for: str | None
     writer_zone: str | None
     calendars: Mapping[str, Calendar]  # of the columns that may hold very early or late times
+    lake_ids: Sequence[StoredId] = field(default=(), kw_only=True)
 
     @cached_property
     def names(self) -> list[str]:
@@ -136,10 +159,17 @@ class FileColumns:
         return self.conformed(stored_at(place), layout, place, column, file)
 
     def conformed(
-        self, value: pl.Expr, layout: Layout, place: int, column: TableColumn, file: DataFile
+        self,
+        value: pl.Expr,
+        layout: Layout,
+        place: int,
+        column: TableColumn,
+        file: DataFile,
+        dtype: pl.DataType | None = None,
     ) -> pl.Expr:
+        """`dtype` is the value's, if it is no longer as the file stores it."""
         name = layout.names[place]
-        stored = layout.schema[name]
+        stored = layout.schema[name] if dtype is None else dtype
         zones = self.zones.written_in(layout.writer_zone)
         if calendar := layout.calendars.get(name):
             zones = replace(zones, calendar=calendar)

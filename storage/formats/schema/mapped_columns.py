@@ -81,9 +81,8 @@ def _in_table_terms(
     if mapping.is_uuid and stored == pl.Binary:
         digits = value.bin.encode("hex")
         return digits.str.replace(r"^(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-"), pl.String()
-    if not any(child.children or child.is_uuid for child in mapping.children) and (
-        not (mapping.children and isinstance(stored, pl.Struct))
-    ):
+    is_flat = not any(child.children or child.is_uuid for child in mapping.children)
+    if not mapping.children or (is_flat and not isinstance(stored, pl.Struct)):
         return value, stored
 
     def inner(value: pl.Expr, stored: Any, place: int, child: FieldMapping) -> tuple[pl.Expr, Any]:
@@ -104,8 +103,7 @@ def _in_table_terms(
             members: dict[str, tuple[pl.Expr, Any]] = {}
             for child in children:
                 if (at := child.place(names, ids.children)) is None:
-                    nulls = pl.when(value.is_null() & False).then(None)
-                    members[child.name] = nulls, pl.Null()
+                    members[child.name] = pl.lit(None), pl.Null()
                 else:
                     members[child.name] = inner(value.struct[at], stored.fields[at].dtype, at, child)
             rebuilt = pl.struct(member.alias(name) for name, (member, _) in members.items())

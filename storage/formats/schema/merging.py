@@ -43,6 +43,10 @@ def fields_of(schema: Mapping[str, Any], file: DataFile) -> list[Field]:
     return [Field(name, _column_type(t, f"{name} in {file.path}")) for name, t in schema.items()]
 
 
+def fields_of_frame(rows: pl.DataFrame) -> list[Field]:
+    return [Field(name, _column_type(stored, name)) for name, stored in rows.schema.items()]
+
+
 def _columns(schemas: Mapping[str, Sequence[Field]]) -> list[Field]:
     """Files whose columns have no real names are read by position, so they follow the others."""
     columns: dict[str, DataType] = {}

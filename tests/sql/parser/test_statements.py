@@ -185,7 +185,7 @@ def test_impossible_types(written):
     [
         ("GRANT SELECT ON t TO USER u", "GRANT"),
         ("CREATE INDEX i ON TABLE t (a) AS 'COMPACT'", "CREATE INDEX"),
-        ("CREATE TABLE t (a INT) STORED BY 'Handler'", "STORED BY"),
+        ("CREATE TABLE t (a INT) STORED BY 'Handler'", "STORED BY Handler"),
         ("CREATE TABLE t (a UNIONTYPE<INT,STRING>)", "UNIONTYPE"),
         ("ALTER TABLE t ARCHIVE PARTITION (a = 1)", "ARCHIVE"),
         ("EXPLAIN VECTORIZATION SELECT 1", "EXPLAIN VECTORIZATION"),

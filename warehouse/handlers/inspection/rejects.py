@@ -41,6 +41,8 @@ def show_rejects(statement: ShowRejects, engine: Engine) -> Result:
         table = FileFinder(engine)(statement.table)
     else:
         table = engine.catalog.find_table(statement.table)
+    if table.version is not None:  # a table format has no text files
+        return Result(_FIELDS, _rows(Faults(), engine))
     return Result(_FIELDS, _rows_of_table(table, engine))
 
 
@@ -53,7 +55,7 @@ def _rows_of_table(table: Table, engine: Engine) -> Generator[pl.DataFrame]:
             engine.activity.cancellation,
             engine.activity.warn,
         )
-        (snapshot,) = source.snapshots([SnapshotRequest(table)])
+        (snapshot,) = source.file_snapshots([SnapshotRequest(table)])
         yield from _rows(Faults([FaultyScan(request, snapshot.files)]), engine)
 
 

@@ -1,0 +1,1 @@
+"""The statements that define and maintain tables with a table format."""
