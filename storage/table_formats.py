@@ -3,16 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
-from importlib.util import find_spec
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
 from warre.catalog.model import Format
-from warre.core.errors import Unsupported
-
-if TYPE_CHECKING:
-    from warre.storage.lake.base import TableFormat
 
 
 @dataclass(frozen=True)
@@ -26,23 +18,14 @@ class LakeKind:
     library: str
     class_name: str
 
-    @cached_property
-    def implementation(self) -> TableFormat:
-        if find_spec(self.library) is None:
-            raise Unsupported(
-                f"{self.title} tables need {self.library}; run: pip install 'warre[{self.name}]'"
-            )
-        table_format: TableFormat = resolve_name(self.class_name)()
-        return table_format
 
-
-_ICEBERG_CLASSES = "org.apache.iceberg.mr.hive.HiveIceberg"
+_ICEBERG = "org.apache.iceberg.mr.hive.HiveIceberg"
 
 ICEBERG = LakeKind(
     "iceberg",
     "Iceberg",
-    f"{_ICEBERG_CLASSES}StorageHandler",
-    Format(*(_ICEBERG_CLASSES + part for part in ("SerDe", "InputFormat", "OutputFormat")), {}),
+    f"{_ICEBERG}StorageHandler",
+    Format(f"{_ICEBERG}SerDe", f"{_ICEBERG}InputFormat", f"{_ICEBERG}OutputFormat"),
     "pyiceberg",
     "warre.storage.lake.iceberg.format:IcebergFormat",
 )

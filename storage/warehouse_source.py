@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from warre.storage.file_source import FileSource
 from warre.storage.interface.source import Snapshot, SnapshotRequest
-from warre.storage.table_formats import lake_kind
 from warre.storage.lake.tables import LakeTables
+from warre.storage.table_formats import lake_kind
 
 
 @dataclass

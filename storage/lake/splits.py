@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 import time
-from contextlib import suppress
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from typing import Any, Protocol
@@ -22,8 +22,8 @@ from warre.storage.formats.parquet.footer import footer_of
 from warre.storage.formats.registry import PARQUET, mapped_format
 from warre.storage.formats.schema.mapped_columns import ColumnMapping
 from warre.storage.fs import filesystem
-from warre.storage.fs.files import DataFile
 from warre.storage.fs.disk import os_errors
+from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.interface.scans import FILE_NAME, POSITIONS, Condition, ScanRequest, SplitSizing
 from warre.storage.interface.source import Split
@@ -125,7 +125,9 @@ class LakeSplit(Split):
         return [replace(self, pieces=self.pieces[at], files=self.files[at]) for at in parts]
 
     def explain_failure(self, error: BaseException) -> StorageError | None:
-        return damage_behind(error, lambda: mapped_format(self.format, self.mapping, {}), self.pieces)
+        return damage_behind(
+            error, lambda: mapped_format(self.format, self.mapping, {}), self.pieces
+        )
 
     def read(self, request: ScanRequest, context: TaskContext) -> pl.LazyFrame:
         count_pieces(self.pieces, context)

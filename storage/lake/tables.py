@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib.util import find_spec
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from warre.catalog.model import PartitionValues, Table, TableColumn, TableKind, TableName
-from warre.core.errors import SemanticError, unknown_name
+from warre.core.errors import SemanticError, Unsupported, unknown_name
+from warre.storage.interface.sink import TableSink
 from warre.storage.interface.source import AsOf, Snapshot, SnapshotRequest
 from warre.storage.lake.base import LakeAccess, TableFormat
 from warre.storage.table_formats import lake_kind
-from warre.storage.interface.sink import TableSink
 
 if TYPE_CHECKING:
     from warre.storage.commit.transaction import Transaction
@@ -105,4 +108,12 @@ class LakeTables:
 def format_of(table: Table) -> TableFormat:
     kind = lake_kind(table.format)
     assert kind is not None
-    return kind.implementation
+    return _implementation(kind.name, kind.library, kind.class_name)
+
+
+@cache
+def _implementation(extra: str, library: str, class_name: str) -> TableFormat:
+    if find_spec(library) is None:
+        raise Unsupported(f"this table needs {library}; run: pip install 'warre[{extra}]'")
+    table_format: TableFormat = resolve_name(class_name)()
+    return table_format

@@ -70,7 +70,9 @@ class FileSplit(Split):
         ]
 
     def explain_failure(self, error: BaseException) -> StorageError | None:
-        return damage_behind(error, lambda: file_format(self.table, self.partitions[0]), self.pieces)
+        return damage_behind(
+            error, lambda: file_format(self.table, self.partitions[0]), self.pieces
+        )
 
 
 def growing_slices(count: int) -> Iterator[slice]:

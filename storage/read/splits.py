@@ -118,7 +118,7 @@ def _fitting_size(
     every: Sequence[DataFile],
     total_size: int,
     request: ScanRequest,
-    sizing: SplitSizing
+    sizing: SplitSizing,
 ) -> int:
     size = sizing.preferred_size or format.split_size(total_size, sizing.task_memory)
     largest = max(every, key=lambda file: file.size)

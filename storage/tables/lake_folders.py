@@ -40,7 +40,9 @@ def refuse_lake_folder(table: Table) -> None:
             root, name = os.path.split(path)
             remedy = "copy its live rows to another folder with a program that knows that format"
             if name in _KINDS:
-                remedy = f"read '{root}' itself, or declare it STORED BY {_KINDS[name].name.upper()}"
+                remedy = (
+                    f"read '{root}' itself, or declare it STORED BY {_KINDS[name].name.upper()}"
+                )
             raise StorageError(
                 f"{root} holds {_FORMATS[name]} table, whose files include deleted and replaced "
                 f"rows, so {table.name} cannot read them as plain files; {remedy}"

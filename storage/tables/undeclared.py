@@ -25,9 +25,9 @@ from warre.storage.formats.detection import detect_format
 from warre.storage.formats.registry import REGEX_SERDE, TEXT, check_format, inference_for
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
+from warre.storage.table_formats import lake_kind
 from warre.storage.tables.inference import files_at, folder_columns, storable
 from warre.storage.tables.lake_folders import lake_format_at
-from warre.storage.table_formats import lake_kind
 
 _LINES = Inferred([Field("line", STRING)], {"input.regex": "(?s)(.*)"})
 

@@ -15,7 +15,6 @@ from warre.core.types import data_types
 from warre.core.types.data_types import DataType, Field
 from warre.ddl.constraints import find_columns, with_constraints
 from warre.ddl.lake.definition import existing_table, refuse_foreign_clauses, unused_location
-from warre.storage.table_formats import lake_kind
 from warre.ddl.python_serdes import parser_fields, with_parser_located
 from warre.query.engine import Engine
 from warre.sql.parser.row_formats import combined_format
@@ -32,6 +31,7 @@ from warre.storage.formats.registry import (
     schema_columns,
     stored_as,
 )
+from warre.storage.table_formats import lake_kind
 from warre.storage.tables.inference import files_at, folder_columns, storable
 from warre.storage.tables.projection import TEMPLATE
 from warre.user_paths import path_or_url, table_location
@@ -52,7 +52,8 @@ def define_table(
     name = engine.catalog.table_name(statement.name)
     if statement.like:
         statement = _spelled_out(statement, engine.catalog.find_relation(statement.like))
-    if statement.file_format and lake_kind(statement.file_format):
+    if statement.file_format and (lake := lake_kind(statement.file_format)):
+        refuse_foreign_clauses(statement, lake)
         return _define_lake_table(statement, engine, fields)
     if fields is not None and statement.partition_names:
         fields, keys = partitioned_fields(fields, statement.partition_names)
@@ -103,7 +104,6 @@ def _define_lake_table(
 ) -> Table:
     """One that exists already is returned opened. A new one has no version yet."""
     assert statement.file_format is not None
-    refuse_foreign_clauses(statement)
     location, location_kind = _location(statement, engine.catalog)
     properties = dict(statement.properties)
     comment = properties.pop("comment", statement.comment)

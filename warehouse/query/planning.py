@@ -142,7 +142,15 @@ def pinned_source(engine: Engine, may_skip: bool = True) -> Iterator[FileSource]
     uses_cache = settings[CACHE] and not settings[CLUSTER]  # a cluster can't see it
     cache_space = space if uses_cache else None
     with store.pinned(), closing(space):
-        yield WarehouseSource(store, settings, activity.cancellation, warn_once, cache_space, may_skip, lakes=engine.catalog.lakes)
+        yield WarehouseSource(
+            store,
+            settings,
+            activity.cancellation,
+            warn_once,
+            cache_space,
+            may_skip,
+            lakes=engine.catalog.lakes,
+        )
 
 
 @contextmanager

@@ -102,7 +102,7 @@ def _stage_rows(
     def staged(rows: Plan | None) -> list[StagedFile]:
         if rows is None:
             return []
-        write = write_node(rows, sink_for(transaction, query.view).writer)
+        write = write_node(rows, sink_for(transaction, query.view, engine).writer)
         with job_over(query.source, write, engine) as (job, prepared):
             deque(job.run(prepared), maxlen=0)
         return [file for _, file in job.staged]

@@ -22,8 +22,8 @@ from warre.sql.statements.nodes import Name, QualifiedName
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.state.streams import Streams
 from warre.storage.lake.tables import METADATA_MARK, LakeTables
-from warre.storage.table_formats import lake_kind
 from warre.storage.store import Store
+from warre.storage.table_formats import lake_kind
 from warre.storage.tables.files import TableFiles
 from warre.storage.tables.integrity import refuse_lost_files
 

@@ -68,7 +68,9 @@ def _source(node: exp.Expr, context: Context) -> Relation:
             pivoted = plan_pivot(node, _source(node.this, context), context)
             return aliased(pivoted, node.args.get("alias"), context)
         case exp.Table():
-            *_, sample, alias = context.parts(node, "db", "this", "files", "version", "sample", "alias")
+            *_, sample, alias = context.parts(
+                node, "db", "this", "files", "version", "sample", "alias"
+            )
             relation = _named_source(node, context)
             relation = aliased(relation, alias, context)
             relation = with_virtual_columns(relation, context)

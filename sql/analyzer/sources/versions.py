@@ -25,6 +25,8 @@ def table_as_of(table: Table, clause: exp.Version, context: Context) -> Table:
         else:
             is_valid = value.type in (DATE, TIMESTAMP, INSTANT) or is_text(value.type)
             if not is_valid or (time := evaluate(context.builder.cast(value, INSTANT))) is None:
-                raise context.error(node, "TIMESTAMP AS OF takes a time such as '2024-01-31 18:00:00'")
+                raise context.error(
+                    node, "TIMESTAMP AS OF takes a time such as '2024-01-31 18:00:00'"
+                )
             as_of = AsOf(time=time)
         return context.environment.table_as_of(table, as_of)

@@ -129,7 +129,9 @@ class TableGrammar(PivotGrammar):
     def _file_table(self, files: NamedFiles) -> exp.Table:
         """A file path in FROM. Its default alias is the file's name without extensions."""
         version = self._as_of()
-        table = exp.Table(files=files, version=version, sample=self._sample(), alias=self._table_alias())
+        table = exp.Table(
+            files=files, version=version, sample=self._sample(), alias=self._table_alias()
+        )
         stem = files.path.rstrip("/").rpartition("/")[2].partition(".")[0].lower()
         if stem.isidentifier() and not table.args["alias"]:
             table.set("alias", exp.TableAlias(this=exp.Identifier(this=stem)))

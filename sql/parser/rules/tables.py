@@ -10,14 +10,14 @@ from itertools import product
 from warre.catalog.model import Format, PartitionField
 from warre.core.dialects import Dialect
 from warre.core.errors import Position, SemanticError, Unsupported
-from warre.sql.parser.partition_fields import PartitionKey, parse_partition_keys
-from warre.storage.formats.registry import PARQUET
-from warre.storage.table_formats import lake_kind, lake_kind_named
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.cursor import Cursor, Rule
+from warre.sql.parser.partition_fields import PartitionKey, parse_partition_keys
 from warre.sql.parser.row_formats import parse_file_format, parse_row_format, parse_storage_handler
 from warre.sql.parser.syntax import Syntax, parse_query
 from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData, Name
+from warre.storage.formats.registry import PARQUET
+from warre.storage.table_formats import lake_kind, lake_kind_named
 
 QUERY_OPENINGS = ("SELECT", "WITH", "FROM", "VALUES", "(")
 

@@ -9,19 +9,24 @@ from dataclasses import replace
 from sqlglot import exp
 
 from warre.catalog.model import Bucketing, Format, SortColumn
+from warre.core.dialects import WARRE
 from warre.core.errors import SemanticError, Unsupported, WarreError, unknown_name
 from warre.sql.parser import clauses
 from warre.sql.parser.cursor import Cursor
+from warre.sql.parser.partition_fields import parse_partition_key
+from warre.sql.parser.rules.tables import with_table_format
 from warre.sql.parser.syntax import Syntax, parse_query
 from warre.sql.parser.table_clauses import MAX_BUCKETS
+from warre.sql.parser.tokens import tokenize
 from warre.sql.statements.nodes import CreateTable, Name, Statement
 from warre.storage.formats.registry import TEXT, stored_as
+from warre.storage.table_formats import ICEBERG
 
 Value = str | tuple[str, ...]
 
 _MISSING = ("PREPARE", "EXECUTE", "DEALLOCATE", "UNLOAD", "CALL", "OPTIMIZE", "VACUUM")
 _WORD_OR_NUMBER = re.compile(r"TRUE|FALSE|[0-9]{1,9}")
-_LISTS = ("partitioned_by", "bucketed_by", "sorted_by")
+_LISTS = ("partitioned_by", "partitioning", "bucketed_by", "sorted_by")
 _COMPRESSIONS = ("write_compression", "parquet_compression", "orc_compression")
 _DELIMITERS = ("field_delimiter", "textfile_field_separator")
 _PROPERTIES = (
@@ -112,8 +117,12 @@ def _property(cursor: Cursor) -> tuple[str, Value]:
 
 
 def _with_properties(table: CreateTable, properties: Mapping[str, Value]) -> CreateTable:
-    if (kind := _text(properties, "table_type") or "hive").lower() != "hive":
-        raise Unsupported(f"a table of the type {kind} is not supported")
+    if (kind := (_text(properties, "table_type") or "hive").lower()) == ICEBERG.name:
+        return _as_iceberg(table, properties)
+    if kind != "hive":
+        raise Unsupported(f"a table of the type {kind.upper()} is not supported")
+    if "partitioning" in properties:
+        raise SemanticError("partitioning needs table_type = 'ICEBERG'; else use partitioned_by")
     format_name = (_text(properties, "format") or "parquet").lower()
     stored = {}
     if (codec := _text(properties, *_COMPRESSIONS)) and format_name in _COMPRESSION_KEYS:
@@ -131,6 +140,21 @@ def _with_properties(table: CreateTable, properties: Mapping[str, Value]) -> Cre
         bucketing=_bucketing(properties),
         properties=stored,
     )
+
+
+def _as_iceberg(table: CreateTable, properties: Mapping[str, Value]) -> CreateTable:
+    texts = (*_names(properties, "partitioning"), *_names(properties, "partitioned_by"))
+    keys = [parse_partition_key(Cursor(tokenize(text, 1, 0, WARRE), text)) for text in texts]
+    codec = _text(properties, *_COMPRESSIONS)
+    table = replace(
+        table,
+        location=_text(properties, "external_location", "location"),
+        file_format=stored_as(_text(properties, "format") or "parquet"),
+        row_format=_delimited(properties),
+        bucketing=_bucketing(properties),
+        properties={"write.parquet.compression-codec": codec.lower()} if codec else {},
+    )
+    return with_table_format(table, ICEBERG.format, keys)
 
 
 def _delimited(properties: Mapping[str, Value]) -> Format | None:

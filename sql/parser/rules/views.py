@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from warre.core.dialects import Dialect
-from warre.core.errors import SemanticError
+from warre.core.errors import SemanticError, Unsupported
 from warre.sql.parser import clauses
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.row_formats import parse_file_format, parse_row_format
@@ -14,6 +14,7 @@ from warre.sql.parser.rules.tables import CREATE_OPENINGS, parse_final_query
 from warre.sql.parser.syntax import Syntax
 from warre.sql.statements import views
 from warre.sql.statements.nodes import CreateTable, Name, PartitionSpec, QualifiedName, Statement
+from warre.storage.table_formats import lake_kind
 
 
 def _create_view(cursor: Cursor, or_replace: bool, temporary: bool) -> Statement:
@@ -124,6 +125,8 @@ def _create_materialized_view(cursor: Cursor) -> Statement:
     rewrite_enabled = cursor.take("ENABLE REWRITE", "DISABLE REWRITE") != "DISABLE REWRITE"
     options = clauses.parse_options(cursor, _MATERIALIZED_OPTIONS)
     cursor.refuse("STORED BY", within="a materialized view that is")
+    if (format := options.get("STORED AS")) and (kind := lake_kind(format)):
+        raise Unsupported(f"a materialized view cannot be stored in {kind.title}", name.position)
     cursor.expect("AS")
     table = CreateTable(
         name,

@@ -57,7 +57,11 @@ class AvroFormat:
     extension = ".avro"
 
     def __init__(
-        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str], known: FileColumns | None = None,
+        self,
+        table_id: str,
+        columns: Sequence[TableColumn],
+        properties: Mapping[str, str],
+        known: FileColumns | None = None,
     ) -> None:
         self._known = known or FileColumns(table_id, columns, Zones.of(properties))
         self._declared = declared_schema(properties)
@@ -110,7 +114,7 @@ class AvroFormat:
     ) -> Generator[pl.DataFrame]:
         with container_in(stream, piece.file) as avro:
             layout = _layout(avro)
-            values, wanted = {}, set()
+            values, wanted = {}, set[int]()
             for name, column in columns.items():
                 place = self._place(layout, column)
                 if place is None and column.name in self._fields:

@@ -50,7 +50,11 @@ class OrcFormat:
     extension = ".orc"
 
     def __init__(
-        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str], known: FileColumns | None = None,
+        self,
+        table_id: str,
+        columns: Sequence[TableColumn],
+        properties: Mapping[str, str],
+        known: FileColumns | None = None,
     ) -> None:
         by_position = any(
             properties.get(key, "").lower() == "true"

@@ -20,7 +20,13 @@ from warre.storage.formats.opening import open_listed, unreadable
 from warre.storage.formats.orc.tail import calendar_of
 from warre.storage.formats.orc.zone_files import provide_zones
 from warre.storage.formats.schema.calendars import Calendar
-from warre.storage.formats.schema.file_columns import FIELD_ID_KEY, TABLE_KEY, FileColumns, Layout, stored_ids
+from warre.storage.formats.schema.file_columns import (
+    FIELD_ID_KEY,
+    TABLE_KEY,
+    FileColumns,
+    Layout,
+    stored_ids,
+)
 from warre.storage.fs.files import DataFile
 
 _TRANSACTION_COLUMNS = [

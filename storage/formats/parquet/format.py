@@ -41,7 +41,11 @@ class ParquetFormat:
     extension = ".parquet"
 
     def __init__(
-        self, table_id: str, columns: Sequence[TableColumn], properties: Mapping[str, str], known: FileColumns | None = None,
+        self,
+        table_id: str,
+        columns: Sequence[TableColumn],
+        properties: Mapping[str, str],
+        known: FileColumns | None = None,
     ) -> None:
         by_position = properties.get("parquet.column.index.access", "").lower() == "true"
         self._known = known or FileColumns(table_id, columns, Zones.of(properties), by_position)

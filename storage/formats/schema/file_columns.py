@@ -43,7 +43,11 @@ def stored_ids(fields: Iterable[Any], key: bytes) -> tuple[StoredId, ...]:
     def of(member: Any) -> StoredId:
         dtype, text = member.type, (member.metadata or {}).get(key)
         is_map = pa.types.is_map(dtype)
-        inner = (dtype.key_field, dtype.item_field) if is_map else map(dtype.field, range(dtype.num_fields))
+        inner = (
+            (dtype.key_field, dtype.item_field)
+            if is_map
+            else map(dtype.field, range(dtype.num_fields))
+        )
         return StoredId(int(text) if text else None, stored_ids(inner, key))
 
     return tuple(map(of, fields))

@@ -105,7 +105,9 @@ def _in_table_terms(
                 if (at := child.place(names, ids.children)) is None:
                     members[child.name] = pl.lit(None), pl.Null()
                 else:
-                    members[child.name] = inner(value.struct[at], stored.fields[at].dtype, at, child)
+                    members[child.name] = inner(
+                        value.struct[at], stored.fields[at].dtype, at, child
+                    )
             rebuilt = pl.struct(member.alias(name) for name, (member, _) in members.items())
             dtype = pl.Struct({name: dtype for name, (_, dtype) in members.items()})
             return pl.when(value.is_not_null()).then(rebuilt), dtype

@@ -146,7 +146,7 @@ def test_an_error_gives_its_place_and_what_would_work():
         ("create tabl t (a int)", "did you mean TABLE"),
         ("create table t (a strin)", "expected a type .* did you mean STRING"),
         ("create table t (a int) partition by (b int)", "did you mean PARTITIONED"),
-        ("create table t (a int) stored parquet", "expected AS, but"),
+        ("create table t (a int) stored parquet", "expected AS or BY, but"),
         ("create table t (a int) location /tmp", "expected a path in quotes"),
         ("create table t (a int) comment 'a' comment 'b'", "COMMENT is given twice"),
         ("create table t (a int,,)", "expected a column name"),

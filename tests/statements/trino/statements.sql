@@ -44,8 +44,8 @@ SHOW CREATE TABLE e;
 CREATE TABLE bad WITH (formt = 'ORC') AS SELECT 1 AS a;
 -- error: SemanticError: did you mean 'format'?
 
-CREATE TABLE bad WITH (table_type = 'ICEBERG') AS SELECT 1 AS a;
--- error: Unsupported: ICEBERG
+CREATE TABLE bad WITH (table_type = 'HUDI') AS SELECT 1 AS a;
+-- error: Unsupported: HUDI
 
 CREATE TABLE bad WITH (bucket_count = 2) AS SELECT 1 AS a;
 -- error: SemanticError: bucketed_by

@@ -1,4 +1,4 @@
-"""What CREATE TABLE means for a table format: to take up the table at a location, or to make one."""
+"""What CREATE TABLE means for a table format: to adopt the table at a location, or make one."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from warre.sql.statements.nodes import CreateTable
 from warre.state.catalog import SessionCatalog
 from warre.storage.fs import filesystem
 from warre.storage.lake.tables import format_of
-from warre.storage.table_formats import lake_kind
+from warre.storage.table_formats import LakeKind
 
 
-def refuse_foreign_clauses(statement: CreateTable) -> None:
+def refuse_foreign_clauses(statement: CreateTable, kind: LakeKind) -> None:
     keys = (*statement.columns, *statement.partition_columns)
     constraints = (*statement.constraints, *(each for key in keys for each in key.constraints))
     clauses = {
@@ -26,7 +26,6 @@ def refuse_foreign_clauses(statement: CreateTable) -> None:
     }
     for clause, is_used in clauses.items():
         if is_used:
-            assert statement.file_format and (kind := lake_kind(statement.file_format))
             message = f"{clause} is not supported for {kind.title} tables"
             raise Unsupported(message, statement.name.position)
 

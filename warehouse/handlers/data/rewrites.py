@@ -46,7 +46,7 @@ def compact(statement: CompactTable, engine: Engine, catalog: SessionCatalog) ->
             raise no_such_partition(table, statement.partition)
         old = files_to_rewrite(listed, set(_worth_merging(listed)))
         if old.partitions:
-            sink = sink_for(transaction, table)
+            sink = sink_for(transaction, table, engine)
             job = run_write(write_node(_rows_in_one_task(old), sink.writer), engine)
             sink.require_unchanged(FileSnapshot(listed), may_grow=True)
             replace_files(FileSnapshot(old), job, sink)
