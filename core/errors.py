@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from warre.core.near_names import near_names
@@ -31,6 +31,7 @@ class Position:
     text: str
     offset: int
     first_line: int = 1
+    secrets: tuple[str, ...] = field(default=(), repr=False)  # which variables put in the text
 
     @property
     def line(self) -> int:
@@ -40,10 +41,18 @@ class Position:
     def column(self) -> int:
         return self.offset - self.text.rfind("\n", 0, self.offset)
 
+    def around(self, radius: int) -> tuple[str, str]:
+        """So many characters of the line before the place, and after it, with secrets masked."""
+        from warre.core.masking import masked_at  # its patterns take a while to compile
+
+        text, offset = masked_at(self.text, self.offset, self.secrets)
+        return text[:offset].rpartition("\n")[2][-radius:], text[offset:].partition("\n")[0][
+            :radius
+        ]
+
     def excerpt(self) -> str:
         """The text around the place, above a caret that points at it."""
-        before = self.text[: self.offset].rpartition("\n")[2][-_EXCERPT_RADIUS:]
-        after = self.text[self.offset :].partition("\n")[0][:_EXCERPT_RADIUS]
+        before, after = self.around(_EXCERPT_RADIUS)
         shown = "".join(c if c.isprintable() else " " for c in before + after)
         return f"  {shown.rstrip()}\n  {' ' * len(before)}^"
 
@@ -64,6 +73,15 @@ class WarreError(Exception):
         """Set the error's position, unless it already has one."""
         self.position = self.position or position
         return self
+
+    def mask_secrets(self, statement: str, known: Iterable[str]) -> None:
+        """Mask what the error quotes of its statement's secrets, and of other `known` ones."""
+        from warre.core.masking import masked_message, secrets_of
+
+        known = tuple(known)
+        self.message = masked_message(self.message, [*known, *secrets_of(statement)])
+        self.args = (self.message, *self.args[1:])
+        self.position = self.position and replace(self.position, secrets=known)
 
     def __str__(self) -> str:
         if self.position is None:

@@ -1,37 +1,30 @@
-"""Finds passwords and keys in what people type, so that no history keeps them."""
+"""Finds passwords and keys in the scripts that people type, so that no history keeps them."""
 
 from __future__ import annotations
 
-import re
+from itertools import pairwise
 
-from warre.core.secrets import SECRET_WORD
+from warre.core.masking import masked
+from warre.sql.parser.script import statement_spans
 
-_SECRET = rf"""
-    (?: {SECRET_WORD} | passphrase | pwd | (?<![a-z])pass\b | authorization
-      | (?:encryption|aes)[._-]?key )
-"""
-_CREDENTIAL = re.compile(
-    rf"""
-      {_SECRET} [\w.-]{{0,200}}+ (?: ['"`]? \s*+ [=:] \s*+ ['"] | ['"] \s*+ [=:] | =\S )
-    | \bset \s++ [\w.:-]{{0,200}}? (?: {_SECRET} | \.key\b ) [\w.-]{{0,200}}+ \s*+ =
-    | (?: \bpassword | \bsecret | \bidentified \s++ by ) \s++ ['"]
-    | (?: \bfs | \bwarre ) \. [\w.-]{{0,200}} \.key\b
-    | :// [^\s/:@]*+ : [^\s@]{{1,500}}+ @        # a password in a URL
-    | [?&] (?: sig | key | [\w-]{{0,20}}signature ) =
-    | \baes_(?:en|de)crypt \s*+ \(
-    | --{_SECRET} | \s (?: -u | --user ) \s*+ [^\s:]++ : | \bbearer \s++ \S{{8}}
-    | \bmysql\w*+ \s .{{0,200}} (?<=\s) -p\S
-    | (?-i: \bA[KS]IA[0-9A-Z]{{16}} | PRIVATE\ KEY----- )
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
+_LONGEST_SHAPE = 1000
 
 
-def holds_credential(text: str) -> bool:
-    return _CREDENTIAL.search(text) is not None
+def holds_credential(script: str) -> bool:
+    return masked_script(script) != script
 
 
-def before_credential(text: str) -> str:
-    """The text up to its first credential, or all of it if it has none."""
-    found = _CREDENTIAL.search(text)
-    return text[: found.start()] if found else text
+def masked_start(script: str, characters: int) -> str:
+    """It is cut after it is masked, since half a URL no longer shows that it has a password."""
+    if len(script) <= characters:
+        return masked_script(script)
+    start = masked_script(script[: characters + _LONGEST_SHAPE])
+    shrinkage = min(len(script), characters + _LONGEST_SHAPE) - len(start)
+    return f"{start[: max(0, characters - shrinkage)]}…"
+
+
+def masked_script(script: str) -> str:
+    """Each statement is masked by itself, with the comments before it."""
+    ends = [end for _, end in statement_spans(script)]
+    cuts = pairwise([-1, *(end for end in ends if end < len(script)), len(script)])
+    return ";".join(masked(script[before + 1 : end]) for before, end in cuts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,12 +80,13 @@ class Session:
         Unlike `cancel`, a `cancellation` also stops a statement that has yet to begin.
         """
         result = Result()
-        with self.new_statement(cancellation), self.one_commit():
+        masking = partial(self._masking_secrets, text)
+        with masking(), self.new_statement(cancellation), self.one_commit():
             text = self.variables.substitute(text, first_line)
             with suggesting_trino(text, self.engine):
                 attempt = partial(handle, self.parse(text, first_line), self._parts)
                 result = retrying_stale_reads(attempt, self.store, self.activity)
-        frames = _started(result)
+        frames = _started(result, masking())
         next(frames)
         return Result(result.fields, frames, result.zone, result.rows_affected, result.dialect)
 
@@ -133,13 +134,21 @@ class Session:
         self.user_code.workers.close()
         self.store.close()
 
+    @contextmanager
+    def _masking_secrets(self, text: str) -> Iterator[None]:
+        try:
+            yield
+        except WarreError as error:
+            error.mask_secrets(*self.variables.without_secrets(text))
+            raise
 
-def _started(result: Result) -> Generator[pl.DataFrame]:
+
+def _started(result: Result, masking: AbstractContextManager[None]) -> Generator[pl.DataFrame]:
     """The result's frames, after an empty one that is yielded once the first rows are ready.
 
     `execute` takes the empty frame, so that a query that fails at once raises there.
     """
-    with _only_our_errors(), closing(result):
+    with masking, _only_our_errors(), closing(result):
         frames = result.frames()
         first = next(frames, None)
         yield pl.DataFrame()

@@ -38,12 +38,12 @@ def current_user(call: Invocation) -> Scalar:
     return _fact(call, getpass.getuser() if user is None else user)
 
 
-@scalar("version", "version()", Example("version() LIKE '%.%.% warre'", "true"))
+@scalar("version", "version()", Example("version() LIKE '3.1.3 warre-%'", "true"))
 def version(call: Invocation) -> Scalar:
-    """Warre's version, then a space and `warre` where Hive gives its build."""
+    """The Hive version that Warre follows, then Warre's own where Hive gives its build."""
     from importlib import metadata
 
-    return _fact(call, f"{metadata.version('warre')} warre")
+    return _fact(call, f"3.1.3 warre-{metadata.version('warre')}")
 
 
 @scalar("uuid", "uuid()", Example("length(uuid())", "36"))

@@ -11,7 +11,6 @@ from warre.catalog.metastore import Metastore
 from warre.core.context import Reject
 from warre.core.errors import WarreError
 from warre.core.types.data_types import STRING, Field
-from warre.credentials import before_credential
 from warre.server.query import Query, State
 from warre.server.script_progress import Step
 
@@ -90,14 +89,12 @@ def _document(query: Query) -> dict[str, Any]:
     if not query.has_ended:
         return document
     error, script = query.error, query.script
-    # An error's excerpt may show what was cut from the text.
-    message = error and before_credential(str(error) if query.is_text_whole else error.message)
     return document | {
         "state": query.state,
         "ended": query.ended,
-        "error": error and [error.kind, message],
+        "error": error and [error.kind, str(error)],
         "columns": [field.name for field in query.fields],
-        "log": [before_credential(line) for line in query.log[:_LOG_LINES_STORED]],
+        "log": query.log[:_LOG_LINES_STORED],
         "rejects": list(map(astuple, query.rejects)),
         "script": [list(script.steps), script.committed, script.total] if error else None,
     }

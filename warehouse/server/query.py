@@ -12,8 +12,9 @@ import polars as pl
 
 from warre.core.context import Cancellation, Reject
 from warre.core.errors import Cancelled, WarreError
+from warre.core.masking import masked_message
 from warre.core.types.data_types import Field, polars_type
-from warre.credentials import before_credential
+from warre.credentials import masked_start
 from warre.exec.job import Job
 from warre.exec.stage_graph import StageGraph
 from warre.query.rejects import rejects_of
@@ -48,9 +49,8 @@ class Query:
 
     def __init__(self, text: str, user: str, client: str) -> None:
         self.id = secrets.token_hex(16)
-        kept = before_credential(text[:_CHARACTERS_REMEMBERED])
-        self.is_text_whole = kept == text
-        self.text = text if self.is_text_whole else f"{kept}…"
+        self.text = masked_start(text, _CHARACTERS_REMEMBERED)
+        self.is_text_whole = self.text == text
         self.user = user
         self.client = client
         self.state = State.QUEUED
@@ -157,7 +157,7 @@ class Query:
 
     def note(self, message: str, level: str = "INFO") -> None:
         if len(self.log) < _MOST_LOG_LINES:
-            self.log.append(f"{level:5} : {message}")
+            self.log.append(f"{level:5} : {masked_message(message)}")
 
     def note_rejects(self, job: Job, faults: Faults | None) -> None:
         """Add what one of its statements could not read."""

@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from warre.credentials import before_credential
+from warre.credentials import masked_start
 from warre.sql.parser.script import ScriptStatement
 
 _STEPS_KEPT = 100
@@ -34,7 +34,7 @@ class ScriptProgress:
     total: int | None = None
 
     def add(self, statement: ScriptStatement, outcome: Outcome) -> None:
-        text = before_credential(statement.text.strip()[:_CHARACTERS_SEARCHED])
+        text = masked_start(statement.text.strip(), _CHARACTERS_SEARCHED)
         number = self.steps[-1].number + 1 if self.steps else 1
         self.steps.append(Step(number, statement.first_line, text[:_CHARACTERS_KEPT], outcome))
         self.committed += outcome == "committed"

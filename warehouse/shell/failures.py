@@ -30,8 +30,7 @@ def show_failure(console: Console, error: WarreError, source: str = "", line: in
 
 def _around(position: Position, width: int) -> tuple[str, str]:
     """The text before and after the position, cut to fit, since a wrap would displace the caret."""
-    before = _printable(position.text[: position.offset].rpartition("\n")[2][-width:])
-    after = _printable(position.text[position.offset :].partition("\n")[0][:width])
+    before, after = map(_printable, position.around(width))
     room = width - max(1, min(cell_len(after), width // 3))
     if cell_len(before) > room:
         before = "…" + _fitted(before[::-1], room - 1)[::-1]

@@ -7,10 +7,11 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from warre.core.errors import Position, SemanticError
+from warre.core.errors import Position, SemanticError, WarreError
 from warre.core.settings import KNOWN, SUBSTITUTE_VARIABLES, Settings
 from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED
 from warre.state.run_variables import is_left_for_a_run
@@ -78,7 +79,26 @@ class Variables:
             _refuse_unset(_REFERENCE.search(text))
         return text
 
-    def expand(self, text: str) -> str:
+    def without_secrets(self, statement: str) -> tuple[str, list[str]]:
+        """The statement with all but its secret variables expanded, and the values of those."""
+        if "${" not in statement:
+            return statement, []
+        from warre.core.masking import is_secret_variable
+
+        secrets: list[str] = []
+
+        def unless_secret(name: str) -> str | None:
+            value = self.look_up(name)
+            if value is None or not is_secret_variable(name):
+                return value
+            secrets.append(self.expand(value))
+            return None
+
+        with suppress(WarreError):  # the statement itself fails in the same way
+            statement = self.expand(statement, unless_secret)
+        return statement, secrets
+
+    def expand(self, text: str, look_up: Callable[[str], str | None] | None = None) -> str:
         """Replace each variable that has a value. They may nest, as in `${path_${stage}}`."""
         if "${" not in text or not self._settings[SUBSTITUTE_VARIABLES]:
             return text
@@ -94,7 +114,7 @@ class Variables:
                 a < reference.start() < b for a, b in templates
             ):
                 return reference[0]
-            value = self.look_up(reference[1])
+            value = (look_up or self.look_up)(reference[1])
             room -= len(value or "")
             if room < 0:
                 raise SemanticError(

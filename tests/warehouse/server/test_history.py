@@ -15,7 +15,7 @@ def test_a_restart_keeps_each_users_latest_queries_without_their_secrets(tmp_pat
     assert b"hunter2" not in (tmp_path / ".warre/metastore.db").read_bytes()
     with closing(QueryService(tmp_path)) as service:
         assert [query.text for query in service.queries("ada")] == [
-            "SELECT 1; SELECT oops, '…",
+            "SELECT 1; SELECT oops, 'password=***'",
             "USE b",
         ]
         assert [(query.state, query.row_count) for query in service.queries("bo")] == [

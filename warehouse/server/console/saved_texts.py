@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from warre.catalog.metastore import Metastore
 from warre.core.errors import SemanticError
-from warre.credentials import before_credential, holds_credential
+from warre.credentials import holds_credential, masked_script
 
 _DRAFT = ""  # no saved query has this name
 _LONGEST_NAME = 100
 _MOST_SAVED = 200
-_CUT = "\n-- The rest was not kept, since it seemed to hold a credential."
 
 
 class SavedTexts:
@@ -23,8 +22,7 @@ class SavedTexts:
         return {"draft": draft, "saved": [{"name": n, "text": t} for n, t in texts.items()]}
 
     def keep_draft(self, text: str) -> None:
-        kept = before_credential(text)
-        self._records.save(self._user, _DRAFT, text if kept == text else kept + _CUT)
+        self._records.save(self._user, _DRAFT, masked_script(text))
 
     def save(self, name: str, text: str) -> None:
         if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):

@@ -98,7 +98,7 @@ def test_the_history_keeps_no_credential(serve):
     with connect(port) as client:
         rows(client, "SELECT 1; SET fs.s3a.secret.key=hunter2")
     query = service.queries("ada")[0]
-    assert (query.text, query.is_text_whole) == ("SELECT 1; …", False)
+    assert (query.text, query.is_text_whole) == ("SELECT 1; SET fs.s3a.secret.key=***", False)
 
 
 def test_a_statement_is_stopped_at_its_timeout(serve):

@@ -89,7 +89,7 @@ function drawStatement({ text, is_text_whole, submitted, client, log }) {
     html(
       "div",
       { class: "bar" },
-      html("span", { class: "dim" }, origin, !is_text_whole && ". Only its start was kept."),
+      html("span", { class: "dim" }, origin, !is_text_whole && ". Not all of it was kept."),
       is_text_whole &&
         html("button", { class: "end", onclick: () => appendStatement(text) }, "Add to the editor"),
     ),
