@@ -71,6 +71,19 @@ def masked(statement: str, known: Iterable[str] = ()) -> str:
     return _with_masks(statement, _secret_spans(statement, known))
 
 
+def masked_constants(statement: str, known: Iterable[str]) -> str:
+    """Like `masked`, but `known` secrets are left where they are keywords or names."""
+    if _ASSIGNMENT.match(statement):
+        return masked(statement, known)
+    known = list(known)
+
+    def hide(token: re.Match[str]) -> str:
+        is_code = token.lastgroup in ("name", None)
+        return token[0] if is_code else _with_masks(token[0], list(_repeats(token[0], known)))
+
+    return masked(_TOKEN.sub(hide, statement))
+
+
 def masked_at(statement: str, offset: int, known: Iterable[str] = ()) -> tuple[str, int]:
     """The masked statement, and the place in it that was `offset`."""
     spans = _secret_spans(statement, known)
@@ -179,7 +192,7 @@ def _joined(spans: Iterable[Span]) -> list[Span]:
 
 
 def _with_masks(text: str, spans: list[Span]) -> str:
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, end in spans:
         pieces += text[done:start], _mask(text[start:end])
         done = end

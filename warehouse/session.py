@@ -21,8 +21,9 @@ from warre.handlers.dispatch import SessionParts, handle
 from warre.query.conflicts import retrying_stale_reads
 from warre.query.dialect_hint import suggesting_trino
 from warre.query.engine import Engine
+from warre.query.planning import analyze_query
 from warre.result import Result
-from warre.sql.statements.nodes import Statement
+from warre.sql.statements.nodes import CreateTable, Query, Statement
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
@@ -89,6 +90,15 @@ class Session:
         frames = _started(result, masking())
         next(frames)
         return Result(result.fields, frames, result.zone, result.rows_affected, result.dialect)
+
+    def check(self, text: str, first_line: int, cancellation: Cancellation) -> None:
+        """Raise what parsing the statement and analyzing its query would, but run nothing."""
+        with self._masking_secrets(text), self.new_statement(cancellation):
+            text = self.variables.substitute(text, first_line)
+            with suggesting_trino(text, self.engine):
+                match self.parse(text, first_line):
+                    case Query(syntax) | CreateTable(query=syntax, if_not_exists=False) if syntax:
+                        analyze_query(syntax, self.engine)
 
     def parse(self, text: str, first_line: int) -> Statement:
         """A statement that this session may run. Its variables have been substituted."""

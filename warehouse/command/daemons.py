@@ -6,8 +6,12 @@ import argparse
 import signal
 import threading
 
+from warre.core.settings import MEMORY
 from warre.guards.confinement import CODE_OPTION, ENVIRONMENT_OPTION, PATH_OPTION, Confinement
 
+AUDIT_SIZE = 500 << 20
+
+_LEAST_AUDIT_SIZE = 1 << 20
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -23,6 +27,27 @@ def add_confinement_options(parser: argparse.ArgumentParser, title: str) -> None
     )
     add(CODE_OPTION, dest="code", action="store_true", help="run their own scripts and Python")
     add(ENVIRONMENT_OPTION, dest="environment", action="store_true", help="read ${env:NAME}")
+
+
+def add_audit_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the audit log").add_mutually_exclusive_group().add_argument
+    add(
+        "--audit-size",
+        metavar="SIZE",
+        type=_audit_size,
+        default=AUDIT_SIZE,
+        help=f"of all its files, past which the oldest go (default: {AUDIT_SIZE >> 20}MB)",
+    )
+    add("--no-audit", dest="audit_size", action="store_const", const=0, help="keep none")
+
+
+def _audit_size(text: str) -> int:
+    try:
+        if (size := MEMORY.parse(text)) < _LEAST_AUDIT_SIZE:
+            raise ValueError(f"at least {_LEAST_AUDIT_SIZE >> 20}MB")
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"expected {error}, not {text!r}") from None
+    return size
 
 
 def confinement_of(options: argparse.Namespace) -> Confinement:

@@ -8,7 +8,12 @@ import os
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 
-from warre.command.daemons import add_confinement_options, confinement_of, stop_at_a_signal
+from warre.command.daemons import (
+    add_audit_options,
+    add_confinement_options,
+    confinement_of,
+    stop_at_a_signal,
+)
 from warre.command.startup import assignment, load_engine, noting_new_warehouse, size_thread_pool
 from warre.core.settings import MEMORY, Settings
 from warre.display.terminal import report_note
@@ -21,6 +26,7 @@ def run_scheduler(arguments: Sequence[str]) -> int:
     size_thread_pool(settings)
     load_engine()
 
+    from warre.audit.log import AuditLog
     from warre.scheduler.claims import Claim
     from warre.scheduler.loop import RUNS_AT_ONCE, Scheduler, outcome
     from warre.scheduler.runner import Runner
@@ -35,10 +41,13 @@ def run_scheduler(arguments: Sequence[str]) -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s: %(message)s")
     warehouse, stop = warehouse_folder(options.warehouse), stop_at_a_signal()
     share = nullcontext(max(1, settings[MEMORY] // RUNS_AT_ONCE))
-    runner = Runner(warehouse, settings.texts, lambda _: share, confinement_of(options))
+    audit = AuditLog(warehouse, options.audit_size)
+    runner = Runner(
+        warehouse, settings.texts, lambda _: share, confinement_of(options), audit=audit
+    )
     with noting_new_warehouse(options.warehouse):
         scheduler = Scheduler(runner, report)
-    with closing(scheduler):
+    with closing(audit), closing(scheduler):
         if options.once:
             scheduler.run_due(stop)
         else:
@@ -66,4 +75,5 @@ def _parser() -> argparse.ArgumentParser:
         help="a setting that every run starts with",
     )
     add_confinement_options(parser, "what the schedules of a server's clients may do")
+    add_audit_options(parser)
     return parser

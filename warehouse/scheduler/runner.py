@@ -9,9 +9,12 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from warre.audit.actor import Actor
+from warre.audit.log import AuditLog
 from warre.catalog.schedules import Run, RunState
 from warre.core.context import Cancellation
 from warre.core.errors import Cancelled, Forbidden, Internal, WarreError
+from warre.core.masking import masked, masked_message
 from warre.core.settings import DIALECT, MEMORY, TIME_ZONE, Settings
 from warre.guards.confinement import Confinement
 from warre.scheduler.claims import Claim, Clock
@@ -35,6 +38,7 @@ class Runner:
     confinement: Confinement = Confinement()  # noqa: RUF009 - it is frozen
     is_user: Callable[[str], bool] = lambda _: True
     clock: Clock = time.time
+    audit: AuditLog | None = None
 
     def carry_out(self, claim: Claim, cancellation: Cancellation) -> Run:
         """The run as it ended. One that was cancelled before its commit waits again."""
@@ -62,26 +66,38 @@ class Runner:
     ) -> None:
         schedule, run = claim
         owner, timetable = schedule.owner, schedule.timetable
-        if owner is not None and not self.is_user(owner):
-            raise Forbidden(f"its owner, {owner}, is no longer a user of the server")
+        audit = self.audit or AuditLog(self.warehouse, 0)
+        actor = Actor(owner, "scheduler", application=schedule.name)
+        text = with_run_variables(schedule.text, timetable, run.scheduled_at)
         meaning = {DIALECT.key: DIALECT.default_text(), TIME_ZONE.key: timetable.zone}
         settings = Settings({**self.settings, **meaning, **schedule.settings})
         settings.set(MEMORY.key, str(memory))
         confinement = None if owner is None else self.confinement
         with closing(Session(self.warehouse, settings, warn, confinement, owner)) as session:
             session.activity.inform = lambda _: None
-            session.execute(f"USE {quoted_name(schedule.database)}")
+            try:
+                if owner is not None and not self.is_user(owner):
+                    raise Forbidden(f"its owner, {owner}, is no longer a user of the server")
+                session.execute(f"USE {quoted_name(schedule.database)}")
+            except WarreError as error:
+                audit.not_run(actor, run.id, masked(text), error)
+                raise
             if schedule.rebuilds is None:  # a rebuild may commit in steps, and is safe to repeat
                 # Noted in the statement's own commit, so that no kill leaves it in doubt.
                 note = session.store.metastore.schedules.update_run
                 session.activity.within_commit = lambda: note(
                     replace(run, committed_at=self.clock())
                 )
-            text = with_run_variables(schedule.text, timetable, run.scheduled_at)
-            with closing(session.execute(text, cancellation=cancellation)) as result:
+            with (
+                audit.statement(actor, run.id, text, session) as effect,
+                closing(session.execute(text, cancellation=cancellation)) as result,
+            ):
                 deque(result.frames(), maxlen=0)
+                effect.rows = result.rows_affected
 
 
 def _kept(text: str) -> str:
     """A message may quote bytes that are no text, which a database would refuse."""
-    return text[:_CHARACTERS_KEPT].encode(errors="replace").decode().replace("\0", "?")
+    return (
+        masked_message(text)[:_CHARACTERS_KEPT].encode(errors="replace").decode().replace("\0", "?")
+    )

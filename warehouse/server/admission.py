@@ -21,6 +21,10 @@ class Admission:
         self._shares: dict[Cancellation, int] = {}
         self._moved = threading.Condition()
 
+    @property
+    def is_full(self) -> bool:
+        return len(self._line) >= self._limits.running_queries
+
     @contextmanager
     def turn(self, cancellation: Cancellation) -> Iterator[int]:
         """Waits for a place, and gives the bytes of memory that go with it."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from warre.command.daemons import add_confinement_options
+from warre.command.daemons import add_audit_options, add_confinement_options
 from warre.command.startup import assignment, load_engine, size_thread_pool
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.settings import MEMORY, TRASH_AGE, Settings
@@ -46,6 +46,7 @@ def run_serve(arguments: Sequence[str]) -> int:
         result_size=options.max_result_size,
         idle_connection_seconds=options.idle_timeout,
         idle_result_seconds=options.result_timeout,
+        audit_size=options.audit_size,
     )
     serve(options, settings, limits, password)
     # All is closed. Python's own exit can abort while Polars winds down a cancelled query.
@@ -80,6 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--tls-key", metavar="FILE", type=Path, help="its private key, unless that file has it")
 
     add_confinement_options(parser, "what clients may do")
+    add_audit_options(parser)
 
     add = parser.add_argument_group("limits").add_argument
     size, time, count = _positive(MEMORY.parse), _positive(TRASH_AGE.parse), _positive(_number)

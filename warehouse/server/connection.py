@@ -6,12 +6,20 @@ import re
 import secrets
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from dataclasses import dataclass
 
+from warre.audit.actor import Actor
+from warre.audit.log import AuditLog, Effect
 from warre.core.context import MemoryBudget
 from warre.core.errors import Cancelled, Internal, WarreError
 from warre.core.settings import MEMORY
@@ -44,6 +52,7 @@ class Commons:
     result_memory: MemoryBudget
     open_session: OpenSession
     record: Callable[[Query], None]
+    audit: AuditLog
 
 
 class ClientConnection:
@@ -52,18 +61,18 @@ class ClientConnection:
     Any thread may use it, and may read the catalog through `session`.
     """
 
-    def __init__(self, user: str, client: str, commons: Commons) -> None:
+    def __init__(self, actor: Actor, commons: Commons) -> None:
         self.id = secrets.token_hex(16)
-        self.user = user
-        self.client = client
+        self.actor = actor
+        self.user = actor.user or ""
         self.is_closed = False
-        self.last_used = time.monotonic()
+        self.last_used = self._last_asked = time.monotonic()
         self._commons = commons
         self._queries: list[Query] = []
         self._running: Query | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._thread = ThreadPoolExecutor(1, "warre-connection")
-        self.session = commons.open_session(user, self._warn)
+        self.session = commons.open_session(self.user, self._warn)
         self.session.activity.inform = self._warn  # which clients show, unlike the rest of the log
 
     def submit(self, text: str, overlay: Mapping[str, str] | None = None) -> Query:
@@ -122,11 +131,26 @@ class ClientConnection:
                 query.close()
 
     @property
+    def is_busy(self) -> bool:
+        return not all(query.has_ended for query in self._queries.copy())
+
+    @property
+    def last_queried(self) -> float:
+        """When it last sent a query or read rows, or else when it was opened."""
+        return max([self._last_asked, *(query.last_used for query in self._queries.copy())])
+
+    @property
     def is_idle(self) -> bool:
-        queries = self._queries.copy()
-        last_used = max([self.last_used, *(query.last_used for query in queries)])
+        last_used = max(self.last_used, self.last_queried)
         is_old = time.monotonic() - last_used > self._commons.limits.idle_connection_seconds
-        return is_old and all(query.has_ended for query in queries)
+        return is_old and not self.is_busy
+
+    def close_unless_busy(self) -> bool:
+        with self._lock:
+            if self.is_busy:
+                return False
+            self.close()
+        return True
 
     def close(self) -> None:
         """Stops its queries, waits for them, and drops its temporary objects."""
@@ -142,27 +166,35 @@ class ClientConnection:
     def _new_query(self, text: str) -> Query:
         """At the limit of open queries, the finished one that was used least recently is closed."""
         self.touch()
+        self._last_asked = self.last_used
+        new = Query(text, self.user, self.actor.client)
         for query in self._queries:
             if query.live and not query.has_ended:  # it would keep the others waiting for ever
                 query.cancel()
         self._queries = [query for query in self._queries if query.is_open]
         if len(self._queries) >= (most := self._commons.limits.open_queries):
             if not (ended := [query for query in self._queries if query.has_ended]):
-                raise Refused(f"this connection has {most} queries waiting; let some of them end")
+                refusal = Refused(
+                    f"this connection has {most} queries waiting; let some of them end"
+                )
+                self._commons.audit.not_run(self.actor, new.id, new.text, refusal)
+                raise refusal
             min(ended, key=lambda query: query.last_used).close()
-        self._queries.append(Query(text, self.user, self.client))
-        return self._queries[-1]
+        self._queries.append(new)
+        return new
 
     def _run(self, query: Query, text: str, overlay: Mapping[str, str]) -> None:
-        with self._ending(query), self._turn(query, text) as memory:
-            query.start(self.session)
-            self._running, spool = query, self._new_spool()  # nothing may fail after a write
-            with self._overlaid(overlay):
-                self._run_script(query, text, memory, spool)
+        with self._ending(query), ExitStack() as stack:
+            with self._before_running(query):
+                stack.enter_context(self._overlaid(overlay))
+                memory = stack.enter_context(self._turn(query, text))
+                query.start(self.session)
+                self._running, spool = query, self._new_spool()  # nothing may fail after a write
+            self._run_script(query, text, memory, spool)
 
     def _follow(self, query: Query, live: LiveRows, text: str) -> None:
         """It takes a turn for each look, and none between them."""
-        with self._ending(query):
+        with self._ending(query), self._audited(query, text):
             query.start(self.session)
             self._running = query
             with suppress(Cancelled):
@@ -194,9 +226,24 @@ class ClientConnection:
         finally:
             self._running = self.session.activity.job = None
 
+    @contextmanager
+    def _before_running(self, query: Query) -> Iterator[None]:
+        try:
+            yield
+        except WarreError as error:
+            self._commons.audit.not_run(self.actor, query.id, query.text, error)
+            raise
+
+    def _audited(self, query: Query, text: str) -> AbstractContextManager[Effect]:
+        return self._commons.audit.statement(self.actor, query.id, text, self.session)
+
     def _turn(self, query: Query, text: str) -> AbstractContextManager[int]:
         if _NEEDS_NO_MEMORY.fullmatch(text):
             return nullcontext(self._commons.limits.least_share)
+        if self._commons.admission.is_full:  # a mistake is reported at once, and not after the wait
+            if first := next(split_script(text, self.session.dialect), None):
+                self.session.check(first.text, first.first_line, query.cancellation)
+            query.is_compiled = True
         return self._commons.admission.turn(query.cancellation)
 
     @contextmanager
@@ -223,14 +270,17 @@ class ClientConnection:
         statement = next(statements, None)
         try:
             while statement:
-                query.cancellation.check()
                 session.settings.set(MEMORY.key, str(memory))  # each time, since RESET undoes it
                 start = statement.text, statement.first_line, query.cancellation
-                with self._step(query, statement), closing(session.execute(*start)) as result:
-                    if statement := next(statements, None):
-                        deque(result.frames(), maxlen=0)
-                    else:
-                        query.keep(result, spool)
+                with self._audited(query, statement.text) as effect:
+                    query.cancellation.check()
+                    with self._step(query, statement), closing(session.execute(*start)) as result:
+                        if statement := next(statements, None):
+                            rows = sum(frame.height for frame in result.frames())
+                        else:
+                            query.keep(result, spool)
+                            rows = query.row_count
+                    effect.rows = rows if result.fields else result.rows_affected
                 if statement:
                     session.activity.statement.stop_script_if_asked()
         except BaseException:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from warre.command.daemons import AUDIT_SIZE
 from warre.core.settings import MEMORY
 
 _RESULTS_PER_BUDGET = 10
@@ -22,6 +23,7 @@ class Limits:
     idle_connection_seconds: float = 4 * 3600
     idle_result_seconds: float = 1800
     history: int = 200  # past queries of each user
+    audit_size: int = AUDIT_SIZE  # 0 keeps no audit log
 
     @property
     def result_memory(self) -> int:

@@ -9,7 +9,6 @@ import os
 import re
 import secrets
 import tempfile
-import threading
 from pathlib import Path
 from typing import Protocol
 
@@ -30,6 +29,9 @@ class Passwords(Protocol):
 
     def has_user(self, user: str) -> bool: ...
 
+    def account(self, user: str) -> str:
+        """Names with the same account have the same password."""
+
 
 class SharedPassword:
     """Any user name goes with it."""
@@ -43,6 +45,9 @@ class SharedPassword:
     def has_user(self, user: str) -> bool:
         return True
 
+    def account(self, user: str) -> str:
+        return ""
+
 
 class UsersFile:
     """Lines of `name:scrypt:salt:hash`. Each login reads them, so changes need no restart."""
@@ -51,7 +56,9 @@ class UsersFile:
         if not _read_users(path):
             raise SemanticError(f"{path} names no user; add one with --add-user NAME")
         self._path = path
-        self._hashing = threading.Lock()  # a flood of logins takes one core and one hash's memory
+        # dbt logs in anew for each model, so a password that was right is not hashed slowly again.
+        self._key = secrets.token_bytes(_HASH_BYTES)
+        self._proofs: dict[str, bytes] = {}
 
     def accepts(self, user: str, password: str) -> bool:
         try:
@@ -59,11 +66,18 @@ class UsersFile:
         except StorageError:
             return False
         salt, expected = users.get(user, (bytes(_SALT_BYTES), b""))  # a stranger takes as long
-        with self._hashing:
-            return hmac.compare_digest(_hash(password, salt), expected)
+        proof = hmac.digest(self._key, salt + expected + _bytes(password), "sha256")
+        if not hmac.compare_digest(proof, self._proofs.get(user, b"")):
+            if not hmac.compare_digest(_hash(password, salt), expected):
+                return False
+            self._proofs[user] = proof
+        return True
 
     def has_user(self, user: str) -> bool:
         return user in _read_users(self._path)
+
+    def account(self, user: str) -> str:
+        return user
 
 
 def take_password_from_environment() -> str | None:

@@ -28,6 +28,7 @@ from warre.state.faults import Faults
 
 _PAGE_BYTES = 16 << 20
 _MOST_LOG_LINES = 1000
+_SECONDS_BETWEEN_LOOKS = 0.01
 _MOST_REJECTS = 100
 _CHARACTERS_REMEMBERED = 20_000
 _ROWS_FOR_AN_EARLY_START = 100_000
@@ -67,6 +68,7 @@ class Query:
         self.script = ScriptProgress()
         self.live: LiveRows | None = None  # if it is followed
         self.is_closed = False
+        self.is_compiled = False  # its first statement is known to be sound
         self.cancellation = Cancellation()
         self.last_used = time.monotonic()
         self._session: Session | None = None
@@ -91,6 +93,18 @@ class Query:
         """Wait at most `seconds` for the end, and say whether it came."""
         with self._changed:
             return self._changed.wait_for(lambda: self.has_ended, seconds)
+
+    def wait_until_compiled(self, seconds: float) -> WarreError | None:
+        """The error that kept it from starting to run, if one comes within `seconds`."""
+        deadline = time.monotonic() + seconds
+        while not self._has_compiled() and time.monotonic() < deadline:
+            if self.wait(_SECONDS_BETWEEN_LOOKS):
+                return None if self.is_compiled or self.state is State.CANCELLED else self.error
+        return None
+
+    def _has_compiled(self) -> bool:
+        with self._changed:
+            return self.is_compiled or bool(self._session and self._session.activity.job)
 
     def wait_until_readable(self, seconds: float | None = None, rows: int = 0) -> bool:
         """Wait at most `seconds` for the end or for `rows` readable rows. True if either came."""
@@ -184,7 +198,7 @@ class Query:
             if self.has_ended:
                 return
             if (session := self._session) and session.activity.job:
-                self._stages = session.progress()
+                self._stages, self.is_compiled = session.progress(), True
             if error is None:
                 self.state = State.FINISHED
                 if self.rows_affected is not None:

@@ -66,7 +66,9 @@ def serve(
         }
         write(sys.stderr, "".join(f"{label + ':':13}{text}\n" for label, text in lines.items()))
         turn = service.admission.turn
-        runner = Runner(warehouse, settings.texts, turn, confinement, passwords.has_user)
+        runner = Runner(
+            warehouse, settings.texts, turn, confinement, passwords.has_user, audit=service.audit
+        )
         parts.enter_context(_scheduling(runner, stop))
         stop.wait()
 

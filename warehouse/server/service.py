@@ -8,20 +8,26 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from warre.audit.actor import Actor
+from warre.audit.log import AuditLog
 from warre.core.context import MemoryBudget
 from warre.core.errors import WarreError
 from warre.core.settings import MEMORY, Settings
 from warre.guards.confinement import Confinement
+from warre.server.addresses import first_of_the_greediest
 from warre.server.admission import Admission
 from warre.server.connection import ClientConnection, Commons
 from warre.server.errors import Gone, Refused
 from warre.server.history import History
 from warre.server.limits import Limits
+from warre.server.login_queue import LoginQueue
 from warre.server.query import Query
 from warre.session import Session
 from warre.storage.store import Store
 
 _log = logging.getLogger(__name__)
+
+CONSOLE = "console"
 
 _MOST_SECONDS_BETWEEN_SWEEPS = 2
 
@@ -44,12 +50,15 @@ class QueryService:
         self._store = Store(warehouse, Settings(self._settings))  # a bad one fails the start
         self._history = History(self._store.metastore, limits.history)
         self.admission = Admission(limits)
+        self.audit = AuditLog(self._store.root, limits.audit_size)
+        self.logins = LoginQueue(self.audit)
         self._commons = Commons(
             limits,
             self.admission,
             MemoryBudget(limits.result_memory),
             self._open_session,
             self._history.add,
+            self.audit,
         )
         self._connections: dict[str, ClientConnection] = {}
         self._lock = threading.Lock()
@@ -58,15 +67,22 @@ class QueryService:
         self._sweeper = threading.Thread(target=self._sweep, name="warre-sweeper", daemon=True)
         self._sweeper.start()
 
-    def connect(self, user: str, client: str) -> ClientConnection:
+    def connect(self, user: str, client: str, address: str | None = None) -> ClientConnection:
         """Open a connection for an authenticated user. `client` names the interface used."""
+        actor = Actor(user, client, address)
         with self._opening:
             if self._closed.is_set():
                 raise Gone("the server is stopping")
-            if len(self.connections()) >= self.limits.connections:
-                most = self.limits.connections
-                raise Refused(f"the server has its limit of {most} connections; try again later")
-            connection = ClientConnection(user, client, self._commons)
+            if (
+                len(self.connections()) >= (most := self.limits.connections)
+                and not self._close_a_tab()
+            ):
+                refusal = Refused(
+                    f"the server has its limit of {most} connections; try again later"
+                )
+                self.audit.login(actor, refusal)
+                raise refusal
+            connection = ClientConnection(actor, self._commons)
             with self._lock:
                 self._connections[connection.id] = connection
         return connection
@@ -95,11 +111,23 @@ class QueryService:
         with self._opening:
             self._closed.set()
         self._sweeper.join()
+        self.logins.close()
         self.cancel_all()
         for connection in self.connections():
             connection.close()
         self._store_history()
+        self.audit.close()
         self._store.close()
+
+    def _close_a_tab(self) -> bool:
+        """Make room. A closed tab never says so, and an open one calls though nobody is there."""
+        tabs = [each for each in self.connections() if each.actor.client == CONSOLE]
+        tabs.sort(key=lambda tab: tab.last_queried)
+        while tabs:
+            tabs.remove(tab := first_of_the_greediest({each: each.user for each in tabs}))
+            if tab.close_unless_busy():
+                return True
+        return False
 
     def _open_session(self, user: str, warn: Callable[[str], None]) -> Session:
         return Session(self.warehouse, Settings(self._settings), warn, self._confinement, user)

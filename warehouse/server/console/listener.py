@@ -13,6 +13,7 @@ from tornado.httpserver import HTTPServer
 from tornado.iostream import IOStream
 from tornado.netutil import bind_sockets
 
+from warre.server.addresses import first_of_the_greediest, network_of
 from warre.server.console.guards import LOOPBACK_NAMES
 from warre.server.console.routes import application
 from warre.server.network import Endpoint
@@ -76,17 +77,15 @@ class Console:
 
 
 class _BoundedServer(HTTPServer):
-    """Leaves file descriptors for the queries, however many sockets strangers open."""
+    """Leaves file descriptors for the queries, and room for users, whatever strangers open."""
 
-    _open_sockets = 0
+    def initialize(self, *arguments: Any, **options: Any) -> None:
+        super().initialize(*arguments, **options)
+        self._networks: dict[IOStream, str | None] = {}  # the oldest first
 
     def handle_stream(self, stream: IOStream, address: tuple[Any, ...]) -> None:
-        if self._open_sockets >= _MOST_SOCKETS:
-            stream.close()
-            return
-        self._open_sockets += 1
+        self._networks = {each: at for each, at in self._networks.items() if not each.closed()}
+        if len(self._networks) >= _MOST_SOCKETS:
+            first_of_the_greediest(self._networks).close()
+        self._networks[stream] = network_of(address[0])
         super().handle_stream(stream, address)
-
-    def on_close(self, server_conn: object) -> None:
-        self._open_sockets -= 1
-        super().on_close(server_conn)

@@ -7,12 +7,13 @@ import secrets
 import time
 from typing import NamedTuple
 
+from warre.audit.actor import Actor
+from warre.core.errors import Forbidden
 from warre.server.connection import ClientConnection
 from warre.server.passwords import Passwords
 from warre.server.query import Query
-from warre.server.service import QueryService
+from warre.server.service import CONSOLE, QueryService
 
-_SECONDS_AFTER_A_WRONG_PASSWORD = 0.25
 _SECONDS_TO_USE_A_TICKET = 30
 
 
@@ -23,15 +24,17 @@ class Logins:
         self._service = service
         self._passwords = passwords
         self._connections: dict[str, ClientConnection] = {}
-        self._turn = asyncio.Lock()
 
-    async def sign_in(self, user: str, password: str) -> str | None:
-        """A new token, if the password is right. Attempts queue up, to slow guessing."""
-        async with self._turn:
-            if not await asyncio.to_thread(self._passwords.accepts, user, password):
-                await asyncio.sleep(_SECONDS_AFTER_A_WRONG_PASSWORD)
-                return None
-        connection = await asyncio.to_thread(self._service.connect, user, "console")
+    async def sign_in(self, user: str, password: str, address: str | None) -> str | None:
+        """A new token, if the password is right."""
+        actor = Actor(user, CONSOLE, address)
+        try:
+            await asyncio.wrap_future(
+                self._service.logins.attempt(actor, password, self._passwords)
+            )
+        except Forbidden:
+            return None
+        connection = await asyncio.to_thread(self._service.connect, user, CONSOLE, address)
         token = secrets.token_urlsafe()
         self._connections = {t: c for t, c in self._connections.items() if not c.is_closed}
         self._connections[token] = connection

@@ -111,7 +111,7 @@ class _Login(_Call):
     async def post(self) -> None:
         user, password = self.field("user", str), self.field("password", str)
         is_name = 0 < len(user) <= _LONGEST_USER and user.isprintable()
-        token = is_name and await self.shared.logins.sign_in(user, password)
+        token = is_name and await self.shared.logins.sign_in(user, password, self.request.remote_ip)
         if not token:
             raise Problem(HTTPStatus.UNAUTHORIZED, "The user or the password is wrong.")
         self.write({"token": token})

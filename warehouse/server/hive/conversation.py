@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -14,8 +15,10 @@ from TCLIService.ttypes import TFetchOrientation, TGetInfoType, TOperationType, 
 from warre import __version__
 from warre.core.errors import Internal, Unsupported, WarreError
 from warre.core.types.data_types import STRING, Field
+from warre.server.errors import Gone
 from warre.server.hive.messages import Struct, read_call, reply, unknown_method
 from warre.server.hive.metadata import LISTINGS
+from warre.server.hive.newer_calls import struct_named
 from warre.server.hive.operations import Handles, HiveSession, Operation
 from warre.server.hive.row_sets import row_set, table_schema
 from warre.server.hive.statuses import SUCCESS, failure
@@ -27,9 +30,12 @@ from warre.sql.quoting import quoted_name
 
 _log = logging.getLogger(__name__)
 
+HIVE = "hive"
+
 _COLUMNAR_VERSION = TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V6
 _LATE_RESULT_SET_VERSION = TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V9
 _LATEST_VERSION = TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V10
+_SECONDS_TO_COMPILE = 5  # after which the client gets its handle, and so can cancel
 _POLL_SECONDS = 0.25
 _MOST_ROWS_FETCHED = 100_000
 _FETCH_LOG = 1
@@ -54,9 +60,12 @@ _Members = dict[str, object]  # of a response, but for its status
 class Conversation:
     """The requests and answers on one socket. The sessions that it opens are closed with it."""
 
-    def __init__(self, wire: Wire, user: str, service: QueryService, handles: Handles) -> None:
+    def __init__(
+        self, wire: Wire, user: str, address: str, service: QueryService, handles: Handles
+    ) -> None:
         self._wire = wire
         self._user = user
+        self._address = address
         self._service = service
         self._handles = handles
         self._sessions: list[HiveSession] = []
@@ -76,10 +85,12 @@ class Conversation:
                 self._handles.close_session(session)
 
     def _answer(self, message: bytes) -> bytes:
-        call = read_call(message, _METHODS)
+        call = read_call(message, _KNOWN_METHODS)
         if call.request is None:
             return unknown_method(call)
-        response = getattr(ttypes, f"T{call.method}Resp")
+        response = struct_named(f"T{call.method}Resp")
+        if call.method == "GetQueryId":  # the one answer that has no status
+            return reply(call, response(self._query_id(call.request)))
         try:
             return reply(call, response(SUCCESS, **_METHODS[call.method](self, call.request)))
         except WarreError as error:
@@ -98,7 +109,7 @@ class Conversation:
         """The user is the one who logged in, whoever the request names."""
         if request.client_protocol < _COLUMNAR_VERSION:
             raise Unsupported("this client's protocol is too old; use one for Hive 0.13 or later")
-        connection = self._service.connect(self._user, "hive")
+        connection = self._service.connect(self._user, HIVE, self._address)
         session = HiveSession(connection, min(request.client_protocol, _LATEST_VERSION))
         try:
             _configure(connection.session, request.configuration or {})
@@ -123,11 +134,21 @@ class Conversation:
             raise Unsupported(f"GetInfo is not supported for type {request.infoType}")
         return {"infoValue": ttypes.TGetInfoValue(known[request.infoType])}
 
+    def set_client_info(self, request: Struct) -> _Members:
+        connection = self._session(request).connection
+        if name := (request.configuration or {}).get("ApplicationName"):
+            connection.actor = replace(connection.actor, application=name)
+        return {}
+
     def execute_statement(self, request: Struct) -> _Members:
         session = self._session(request)
+        is_behind_another = session.connection.is_busy
         query = session.connection.submit(request.statement, request.confOverlay)
         operation = Operation(session, query, request.queryTimeout)
         if request.runAsync:
+            if not is_behind_another and (error := query.wait_until_compiled(_SECONDS_TO_COMPILE)):
+                operation.close()
+                raise error.with_traceback(None)
             # Newer clients learn it from the status. Older ones cope with a result of no columns.
             has_rows = session.version < _LATE_RESULT_SET_VERSION
             return self._opened(operation, TOperationType.EXECUTE_STATEMENT, has_rows)
@@ -191,6 +212,13 @@ class Conversation:
     def get_log(self, request: Struct) -> _Members:
         return {"log": "\n".join(self._operation(request).new_log_lines())}
 
+    def _query_id(self, request: Struct) -> str:
+        """Empty for a closed operation, as in Hive."""
+        try:
+            return self._operation(request).query.id
+        except Gone:
+            return ""
+
     def _wait_for_rows(self, query: Query, rows: int = 0) -> None:
         while not query.wait_until_readable(_POLL_SECONDS, rows):
             if self._wire.has_stopped_waiting():
@@ -227,6 +255,7 @@ _METHODS: dict[str, Callable[[Conversation, Struct], _Members]] = {
     "OpenSession": Conversation.open_session,
     "CloseSession": Conversation.close_session,
     "GetInfo": Conversation.get_info,
+    "SetClientInfo": Conversation.set_client_info,
     "ExecuteStatement": Conversation.execute_statement,
     "GetOperationStatus": Conversation.get_operation_status,
     "CancelOperation": Conversation.cancel_operation,
@@ -236,3 +265,4 @@ _METHODS: dict[str, Callable[[Conversation, Struct], _Members]] = {
     "GetLog": Conversation.get_log,
     **{method: partial(Conversation.list_catalog, method=method) for method in LISTINGS},
 }
+_KNOWN_METHODS = {*_METHODS, "GetQueryId"}

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from TCLIService import TCLIService
 from thrift.protocol import fastbinary
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.Thrift import TApplicationException, TMessageType
 from thrift.transport.TTransport import TMemoryBuffer
 
+from warre.server.hive.newer_calls import struct_named
 from warre.server.hive.wire import MOST_MESSAGE_BYTES, BadMessage
 
 Struct = Any
@@ -41,7 +41,7 @@ def read_call(message: bytes, methods: Container[str]) -> Call:
         method, _, number = protocol.readMessageBegin()
         if method not in methods:
             return Call(method, number, None)
-        arguments = getattr(TCLIService, f"{method}_args")()
+        arguments = struct_named(f"{method}_args")()
         arguments.read(protocol)
         _validate(arguments.req)
     except Exception as error:  # the bindings fail in many ways
@@ -50,7 +50,7 @@ def read_call(message: bytes, methods: Container[str]) -> Call:
 
 
 def reply(call: Call, response: Struct) -> bytes:
-    result = getattr(TCLIService, f"{call.method}_result")
+    result = struct_named(f"{call.method}_result")
     body: bytes = fastbinary.encode_binary(result(response), _layout(result))
     return _heading(call, TMessageType.REPLY) + body
 

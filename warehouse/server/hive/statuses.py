@@ -30,14 +30,17 @@ _STATES: dict[type, str] = {
     WarreError: "XX000",
 }
 _NO_SUCH_TABLE = "42S02"
+_LONGEST_NAME = 1000
 _NAME = re.compile(r"[\w.`]*")
 
 
 def failure(error: WarreError) -> Struct:
-    state, notes = next(_STATES[kind] for kind in type(error).__mro__ if kind in _STATES), None
+    state = next(_STATES[kind] for kind in type(error).__mro__ if kind in _STATES)
+    message, notes = f"FAILED: {error.kind}: {error}", None
     if isinstance(error, errors.UnknownTable) and error.position:
-        # PyHive's dialect tells that a table is missing by these words of Hive's.
-        name = _NAME.findall(error.position.text, error.position.offset)[0]
+        # PyHive's dialect and dbt tell that a table is missing by these words of Hive's.
+        name = _NAME.findall(error.position.around(_LONGEST_NAME)[1])[0]
         state, notes = _NO_SUCH_TABLE, [f"SemanticException: Table not found {name}"]
-    message = f"FAILED: {error.kind}: {error}".encode(errors="replace").decode()
+        message += f"\nTable not found {name}"
+    message = message.encode(errors="replace").decode()
     return TStatus(TStatusCode.ERROR_STATUS, notes, state, 1, message)

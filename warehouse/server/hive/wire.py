@@ -6,16 +6,16 @@ import select
 import socket
 import struct
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
-from warre.server.passwords import Passwords
+from warre.core.errors import WarreError
 
 MOST_LOGIN_BYTES = 4096
 MOST_MESSAGE_BYTES = 16 << 20
 LOGIN_SECONDS = 10
 
 _MESSAGE_SECONDS = 300  # to send or to take one whole message
-_SECONDS_AFTER_A_WRONG_PASSWORD = 0.5
 _CHUNK = 1 << 18
 _START, _OK, _BAD, _COMPLETE = 1, 2, 3, 5
 _SASL_HEADER, _FRAME_HEADER = struct.Struct(">BI"), struct.Struct(">I")
@@ -31,17 +31,15 @@ class Wire:
     def __init__(self, client: socket.socket) -> None:
         self._socket = client
 
-    def log_in(self, passwords: Passwords) -> str:
-        """Authenticate the client, and return its user name."""
+    def log_in(self, check: Callable[[str, str], None]) -> str:
+        """The client's user name, once `check` has passed it and its password."""
         try:
             user, password = self._credentials(time.monotonic() + LOGIN_SECONDS)
-            if not passwords.accepts(user, password):
-                time.sleep(_SECONDS_AFTER_A_WRONG_PASSWORD)
-                raise BadMessage(f"wrong password for user {user!r}")
-        except BadMessage as refusal:
+            check(user, password)
+        except (BadMessage, WarreError) as refusal:
             with suppress(OSError):
                 self._send_sasl(_BAD, str(refusal).encode())
-            raise
+            raise BadMessage(str(refusal)) from None
         self._send_sasl(_COMPLETE, b"")
         return user
 

@@ -186,7 +186,7 @@ def test_a_bad_message_closes_its_socket_alone(ann, rest):
     assert ann.run("SELECT 1")["state"] == "finished"
 
 
-def test_silent_sockets_are_limited_and_then_closed(service, monkeypatch):
+def test_silent_sockets_make_way_and_are_closed(service, monkeypatch):
     monkeypatch.setattr(listener, "_MOST_SOCKETS", 1)
     monkeypatch.setattr(listener, "_SECONDS_TO_SEND", 2)
     with ExitStack() as stack:
@@ -194,9 +194,9 @@ def test_silent_sockets_are_limited_and_then_closed(service, monkeypatch):
         stack.callback(console.stop)
         silent = stack.enter_context(socket.create_connection(("127.0.0.1", console.port), 20))
         console.start()
-        assert answer_to(console.port, b"GET / HTTP/1.0\r\nHost: localhost\r\n\r\n") == b""
-        assert silent.recv(1) == b""
         assert Client(console.port).send("GET", "/").status == 200
+        assert silent.recv(1) == b""
+        assert answer_to(console.port, b"") == b""
 
 
 def test_a_csv_keeps_text_as_text_and_null_apart(ann):

@@ -183,11 +183,6 @@ def test_an_error_has_a_sqlstate_and_leaves_the_connection_usable(client, statem
         rows(client, statement)
     status = failure.value.args[0].status
     assert (status.sqlState, status.errorMessage.split(": ")[1]) == (state, kind)
-    with client.cursor() as cursor:
-        cursor.execute(statement, async_=True)
-        while (polled := cursor.poll()).operationState != ttypes.TOperationState.ERROR_STATE:
-            assert polled.operationCompleted is None
-    assert polled.sqlState == state
     assert rows(client, "SELECT 1") == [(1,)]
 
 

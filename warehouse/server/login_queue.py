@@ -1,0 +1,167 @@
+"""Checks the passwords of both ports, one at a time, and more slowly after wrong ones.
+
+The pause comes before the next check, and not before the refusal, so guesses that are sent at once
+gain nothing. No account is ever locked. Waiting takes no thread.
+"""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from warre.audit.actor import Actor
+from warre.audit.log import AuditLog
+from warre.core.errors import Forbidden, Internal, WarreError
+from warre.server.addresses import network_of
+from warre.server.errors import Refused
+from warre.server.passwords import Passwords
+
+_log = logging.getLogger(__name__)
+
+_FIRST_PAUSE = 0.125  # seconds; each further failure doubles it
+_SECONDS_REMEMBERED = 900
+_SECONDS_TO_WAIT = 10
+_MOST_WAITING = 200
+_MOST_SUSPECTS = 30_000
+
+
+class _Rule(NamedTuple):
+    free_failures: int
+    longest_pause: float
+
+
+# Users share an address or an account with strangers, so those are slowed only a little.
+_OF_AN_ADDRESS = _Rule(10, 0.25)
+_OF_AN_ACCOUNT_AT_AN_ADDRESS = _Rule(2, 2)
+_OF_AN_ACCOUNT = _Rule(10, 0.25)
+
+_Suspect = tuple[_Rule, str | None, str | None]  # and an address and an account, or None for any
+
+
+class _Failures(NamedTuple):
+    number: int = 0
+    latest: float = 0
+    paused_until: float = 0
+
+
+@dataclass(eq=False)
+class _Attempt:
+    actor: Actor
+    password: str = field(repr=False)
+    passwords: Passwords
+    suspects: tuple[_Suspect, ...]
+    arrival: float = field(default_factory=time.monotonic)
+    verdict: Future[None] = field(default_factory=Future)
+
+
+class LoginQueue:
+    """Safe to use from any thread."""
+
+    def __init__(self, audit: AuditLog) -> None:
+        self._audit = audit
+        self._waiting: list[_Attempt] = []
+        self._failures: dict[_Suspect, _Failures] = {}  # the longest ago first
+        self._changed = threading.Condition()
+        self._is_closed = False
+        self._thread = threading.Thread(target=self._run, name="warre-logins", daemon=True)
+        self._thread.start()
+
+    def attempt(self, actor: Actor, password: str, passwords: Passwords) -> Future[None]:
+        """The future raises Forbidden, or Refused if its turn does not come in time."""
+        network, account = network_of(actor.address), passwords.account(actor.user or "")
+        suspects = (
+            (_OF_AN_ADDRESS, network, None),
+            (_OF_AN_ACCOUNT_AT_AN_ADDRESS, network, account),
+            (_OF_AN_ACCOUNT, None, account),
+        )
+        attempt = _Attempt(actor, password, passwords, suspects)
+        with self._changed:
+            self._waiting.append(attempt)
+            if len(self._waiting) > _MOST_WAITING or self._is_closed:
+                self._turn_away(max(self._waiting, key=self._rank))
+            self._changed.notify()
+        return attempt.verdict
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            for attempt in self._waiting.copy():
+                self._turn_away(attempt)
+            self._changed.notify()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while attempt := self._next():
+            if attempt.verdict.set_running_or_notify_cancel():
+                self._decide(attempt, self._check(attempt))
+
+    def _next(self) -> _Attempt | None:
+        with self._changed:
+            while not self._is_closed:
+                now = time.monotonic()
+                self._forget_old_failures(now)
+                for late in [each for each in self._waiting if self._is_overdue(each, now)]:
+                    self._turn_away(late)
+                if due := [each for each in self._waiting if self._due_at(each) <= now]:
+                    self._waiting.remove(attempt := min(due, key=self._rank))
+                    return attempt
+                self._changed.wait(
+                    min((self._due_at(a) - now for a in self._waiting), default=None)
+                )
+        return None
+
+    def _rank(self, attempt: _Attempt) -> tuple[float, ...]:
+        """The least suspect go first. Of equals the newest, so that a backlog keeps nobody out."""
+        of_address, of_both, _ = self._failures_of(attempt)
+        return of_address.number, of_both.number, -attempt.arrival
+
+    def _due_at(self, attempt: _Attempt) -> float:
+        return max(failures.paused_until for failures in self._failures_of(attempt))
+
+    def _is_overdue(self, attempt: _Attempt, now: float) -> bool:
+        return now - attempt.arrival > _SECONDS_TO_WAIT and self._due_at(attempt) > now
+
+    def _failures_of(self, attempt: _Attempt) -> list[_Failures]:
+        return [self._failures.get(suspect, _Failures()) for suspect in attempt.suspects]
+
+    def _check(self, attempt: _Attempt) -> WarreError | None:
+        try:
+            if attempt.passwords.accepts(attempt.actor.user or "", attempt.password):
+                return None
+        except Exception:  # the next login still needs this thread
+            _log.exception("could not check a password")
+            return Internal("the password could not be checked")
+        with self._changed:
+            now = time.monotonic()
+            for suspect in attempt.suspects:
+                number = self._failures.pop(suspect, _Failures()).number + 1
+                self._failures[suspect] = _Failures(number, now, now + _pause(suspect[0], number))
+        return Forbidden(f"wrong password for user {attempt.actor.user!r}")
+
+    def _forget_old_failures(self, now: float) -> None:
+        while self._failures:
+            suspect, failures = next(iter(self._failures.items()))
+            if now - failures.latest < _SECONDS_REMEMBERED and len(self._failures) < _MOST_SUSPECTS:
+                return
+            del self._failures[suspect]
+
+    def _turn_away(self, attempt: _Attempt) -> None:
+        self._waiting.remove(attempt)
+        if attempt.verdict.set_running_or_notify_cancel():
+            self._decide(attempt, Refused("too many logins are waiting; try again in a moment"))
+
+    def _decide(self, attempt: _Attempt, refusal: WarreError | None) -> None:
+        self._audit.login(attempt.actor, refusal)
+        if refusal:
+            attempt.verdict.set_exception(refusal)
+        else:
+            attempt.verdict.set_result(None)
+
+
+def _pause(rule: _Rule, failures: int) -> float:
+    doublings = min(failures - rule.free_failures - 1, 20)
+    return min(_FIRST_PAUSE * 2.0**doublings, rule.longest_pause) if doublings >= 0 else 0
