@@ -1,0 +1,1 @@
+"""Other systems' catalogs, attached under a name: Hive's metastore, Glue and Iceberg REST."""

@@ -1,0 +1,178 @@
+"""AWS Glue's Data Catalog. Credentials come from the environment, as they do for S3."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from botocore import exceptions
+from botocore.config import Config
+from botocore.session import Session
+
+from warre.attached.client import (
+    CONNECT_SECONDS,
+    CatalogClient,
+    ChoosePartitions,
+    ColumnRecord,
+    PartitionRecord,
+    StorageRecord,
+    TableRecord,
+)
+from warre.attached.glue_filters import filter_expression
+from warre.catalog.model import Bucketing, Database, Format, SortColumn, Table
+from warre.core.errors import SemanticError, StorageError
+from warre.core.types.data_types import STRING
+from warre.storage.fs.objects.errors import without_secrets
+from warre.storage.interface.scans import Condition
+
+_Document = Mapping[str, Any]
+
+_ATTEMPTS = 3
+_PARTITIONS_AT_ONCE = 1000
+
+
+class _Absent(Exception):
+    """There is no such database or table."""
+
+
+class _InvalidInput(StorageError):
+    @property
+    def kind(self) -> str:
+        return StorageError.__name__
+
+
+class GlueClient(CatalogClient):
+    def database_names(self) -> list[str]:
+        return [each["Name"] for each in self._pages("get_databases", "DatabaseList")]
+
+    def database(self, name: str) -> Database | None:
+        try:
+            found = self._ask("get_database", Name=name)["Database"]
+        except _Absent:
+            return None
+        location, comment = found.get("LocationUri", ""), found.get("Description")
+        return Database(name, location, comment, found.get("Parameters", {}))
+
+    def table_names(self, database: str) -> list[str]:
+        return [table.name for table in self.tables(database)]
+
+    def tables(self, database: str) -> list[TableRecord]:
+        try:
+            return list(map(_table, self._pages("get_tables", "TableList", DatabaseName=database)))
+        except _Absent:
+            return []
+
+    def table(self, database: str, name: str) -> TableRecord | None:
+        try:
+            return _table(self._ask("get_table", DatabaseName=database, Name=name)["Table"])
+        except _Absent:
+            return None
+
+    def partitions(
+        self, table: Table, conditions: Sequence[Condition], choose: ChoosePartitions
+    ) -> list[PartitionRecord]:
+        expression = filter_expression(table.partition_columns, conditions)
+        try:
+            found = self._partitions(table, expression)
+        except _InvalidInput:  # Glue cannot compare a number or a date with a NULL partition's text
+            if not expression:
+                raise
+            texts = [column for column in table.partition_columns if column.type is STRING]
+            found = self._partitions(table, filter_expression(texts, conditions))
+        chosen = (found[at] for at in choose([each["Values"] for each in found]))
+        return [PartitionRecord(each["Values"], _storage(each)) for each in chosen]
+
+    def _partitions(self, table: Table, expression: str) -> list[_Document]:
+        pages = self._pages(
+            "get_partitions",
+            "Partitions",
+            DatabaseName=table.name.own_database,
+            TableName=table.name.table,
+            MaxResults=_PARTITIONS_AT_ONCE,
+            Expression=expression,
+        )
+        try:
+            return list(pages)
+        except _Absent:
+            raise self.dropped(table) from None
+
+    def _pages(self, operation: str, key: str, **request: Any) -> Iterator[_Document]:
+        token = None
+        while True:
+            page = self._ask(operation, **request, NextToken=token)
+            yield from page.get(key, ())
+            if not (token := page.get("NextToken")):
+                return
+
+    def _ask(self, operation: str, **request: Any) -> _Document:
+        request["CatalogId"] = self._region_and_account[1]
+        given = {name: value for name, value in request.items() if value}
+        try:
+            return self.answer(lambda: dict(getattr(self._glue, operation)(**given)))
+        except exceptions.ClientError as error:
+            refusal = self.refusal(without_secrets(str(error)))
+            match error.response.get("Error", {}).get("Code"):
+                case "EntityNotFoundException":
+                    raise _Absent from None
+                case "InvalidInputException":
+                    raise _InvalidInput(refusal.message) from None
+            raise refusal from None
+        except exceptions.NoRegionError:
+            raise SemanticError(
+                f"{self.attachment} has no region; set AWS_REGION, or attach glue://region"
+            ) from None
+        except exceptions.BotoCoreError as error:
+            raise self.unreachable(without_secrets(str(error))) from None
+
+    @cached_property
+    def _region_and_account(self) -> tuple[str, str]:
+        region, _, account = self.attachment.url.lower().partition("://")[2].partition("/")
+        return region, account
+
+    @cached_property
+    def _glue(self) -> Any:
+        config = Config(
+            retries={"mode": "standard", "total_max_attempts": _ATTEMPTS},
+            connect_timeout=CONNECT_SECONDS,
+            read_timeout=2 * self.timeout,
+        )
+        region = self._region_and_account[0] or os.environ.get("AWS_REGION")
+        endpoint = self.attachment.properties.get("endpoint")
+        return Session().create_client("glue", region or None, endpoint_url=endpoint, config=config)
+
+
+def _table(table: _Document) -> TableRecord:
+    return TableRecord(
+        table["Name"],
+        table.get("TableType", ""),
+        _storage(table),
+        _columns(table.get("PartitionKeys", ())),
+        table.get("Parameters", {}),
+        table.get("Description"),
+        table.get("ViewOriginalText", ""),
+        table.get("ViewExpandedText", ""),
+    )
+
+
+def _storage(owner: _Document) -> StorageRecord:
+    storage = owner.get("StorageDescriptor", {})
+    serde = storage.get("SerdeInfo", {})
+    format = Format(
+        serde.get("SerializationLibrary", ""),
+        storage.get("InputFormat", ""),
+        storage.get("OutputFormat", ""),
+        serde.get("Parameters", {}),
+    )
+    bucketing, count = None, storage.get("NumberOfBuckets", 0)
+    if storage.get("BucketColumns") and count > 0:
+        keys = storage.get("SortColumns", ())
+        order = tuple(SortColumn(key["Column"].lower(), not key["SortOrder"]) for key in keys)
+        bucketing = Bucketing(tuple(map(str.lower, storage["BucketColumns"])), count, order)
+    columns = _columns(storage.get("Columns", ()))
+    return StorageRecord(storage.get("Location", ""), format, columns, bucketing)
+
+
+def _columns(columns: Sequence[_Document]) -> tuple[ColumnRecord, ...]:
+    return tuple(ColumnRecord(c["Name"], c.get("Type", ""), c.get("Comment")) for c in columns)
