@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+from warre.catalog.attachments import AttachmentRecords
 from warre.catalog import documents
 from warre.catalog.backend import Backend
 from warre.catalog.checksums import ChecksumRecords
@@ -29,6 +30,7 @@ class Metastore:
     def __init__(self, backend: Backend, session: str = "") -> None:
         """Of the temporary tables, only those of `session` are visible."""
         self.backend = backend
+        self.attachments = AttachmentRecords(backend)
         self.checksums = ChecksumRecords(backend)
         self.functions = FunctionCatalog(backend)
         self.identity = Identity(backend)

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
+from warre.catalog.names import split_database
 from warre.core.dialects import WARRE, Dialect
 from warre.core.types.data_types import DataType
 
@@ -34,10 +35,20 @@ class Database:
 
 @dataclass(frozen=True)
 class TableName:
-    """Both parts are in lower case."""
+    """Both parts are in lower case. An attached catalog's database is like `lake.sales`."""
 
     database: str
     table: str
+
+    @property
+    def catalog(self) -> str | None:
+        """None for the warehouse's own."""
+        return split_database(self.database)[0]
+
+    @property
+    def own_database(self) -> str:
+        """The database's name within its catalog."""
+        return split_database(self.database)[1]
 
     def __str__(self) -> str:
         return f"{self.database}.{self.table}" if self.database else self.table
@@ -172,7 +183,8 @@ class ViewDefinition:
 
     `database` was the current one, and `sources` has the columns of each table and view read.
     `temporary_functions` are those that the session had. Relative paths start at `folder`.
-    A view's `partitions` are labels, with no files.
+    A view's `partitions` are labels, with no files. An attached view knows its own catalog by the
+    `catalog_alias` that the engine which made it had.
     """
 
     text: str
@@ -183,6 +195,7 @@ class ViewDefinition:
     temporary_functions: tuple[str, ...] = ()
     dialect: Dialect = WARRE
     folder: str = ""
+    catalog_alias: str = ""
 
 
 @dataclass(frozen=True)
@@ -221,6 +234,11 @@ class Table:
     def is_declared(self) -> bool:
         """False if it only stands for the files that a query names by their path."""
         return self.name.database != NO_DATABASE
+
+    @property
+    def is_attached(self) -> bool:
+        """Whether another system's catalog holds it."""
+        return self.name.catalog is not None
 
     @property
     def is_materialized_view(self) -> bool:

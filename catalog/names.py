@@ -4,8 +4,8 @@ from __future__ import annotations
 
 LOCAL_CATALOG = "warre"
 RESERVED_CATALOGS = (LOCAL_CATALOG, "default")  # information_schema says `default`, as Hive's does
-HIVE_CATALOGS = ("awsdatacatalog", "hive", "spark_catalog")
-"""What other engines call the catalog of Hive's tables. Each is the local one until attached."""
+ATHENA_CATALOG = "awsdatacatalog"
+HIVE_CATALOGS = (ATHENA_CATALOG, "hive", "spark_catalog")  # as other engines call that of Hive
 
 
 def split_database(name: str) -> tuple[str | None, str]:

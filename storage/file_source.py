@@ -38,6 +38,9 @@ class FileSource(TableSource):
     def file_snapshots(self, requests: Sequence[SnapshotRequest]) -> Sequence[FileSnapshot]:
         with self.store.reading([request.table for request in requests]) as view:
             listed = [self._readable(self._list(view, request)) for request in requests]
+        return self._snapshots_of(listed)
+
+    def _snapshots_of(self, listed: Sequence[TableFiles]) -> Sequence[FileSnapshot]:
         self.listed += listed
         return [
             FileSnapshot(files, AnalyzedSample.of(files, self.store.metastore)) for files in listed

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from warre.catalog.model import Table, ViewDefinition
+from warre.catalog.model import Table, TableName, ViewDefinition
 from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
 from warre.sql.analyzer.macros import Macro
@@ -48,7 +48,7 @@ class Environment:
     user_functions: Mapping[str, UserFunction] = field(default_factory=dict)
     resources: tuple[str, ...] = ()
     macros: Mapping[str, Macro] = field(default_factory=dict)
-    schema_rows: Callable[[str, Dialect], Sequence[Sequence[object]]] = lambda *_: ()
+    schema_rows: Callable[[TableName, Dialect], Sequence[Sequence[object]]] = lambda *_: ()
     functions_for_view: Callable[[ViewDefinition], Mapping[str, UserFunction]] = lambda _: {}
     check_code: Callable[[str], None] = lambda _: None
     find_files: Callable[[NamedFiles, str], Table] = no_files

@@ -45,12 +45,11 @@ def star_columns(node: exp.Star, scope: Scope, bind: Bind, context: Context) -> 
 
 
 def qualifier_of(node: exp.Expr) -> Qualifier | None:
-    """The names in `a` or `a.b`, which could name a table. None for any other node."""
-    if isinstance(node, exp.Column):
-        return (node.name,)
-    if isinstance(node, exp.Dot) and isinstance(node.this, exp.Column):
-        return node.this.name, node.name
-    return None
+    """The names in `a`, `a.b` or `a.b.c`, which could name a table. None for any other node."""
+    names: Qualifier = ()
+    while isinstance(node, exp.Dot) and len(names) < 2:
+        names, node = (node.name, *names), node.this
+    return (node.name, *names) if isinstance(node, exp.Column) else None
 
 
 def _all_columns(node: exp.Star, scope: Scope, bind: Bind, context: Context) -> list[ScopeColumn]:

@@ -13,6 +13,7 @@ from functools import partial
 
 import polars as pl
 
+from warre.sql.plan.conditions import conditions_of
 from warre.catalog.model import PartitionValues, TableColumn
 from warre.sql.expr.builder import conjunction, disjunction
 from warre.sql.expr.lowering import Lowering
@@ -34,6 +35,7 @@ def take_snapshots(plan: Plan, source: TableSource) -> dict[Scan, Snapshot]:
             scan.table,
             partial(_wanted_partitions, scan) if _partition_keys(scan) else None,
             is_written=scan.table.id in written,
+            conditions=conditions_of(scan.predicate, scan.fields) if scan.table.is_attached else (),
         )
         for scan in scans
     ]

@@ -10,7 +10,7 @@ from typing import Any
 from warre.core.dialects import STORED_DIALECTS, Dialect
 from warre.core.errors import ParseError, unknown_name
 from warre.sql.parser.cursor import Cursor
-from warre.sql.statements.nodes import Comparison, PartitionSpec, PartitionTerm, QualifiedName
+from warre.sql.statements.nodes import Comparison, Name, PartitionSpec, PartitionTerm, QualifiedName
 
 _NUMBER = re.compile(r"([0-9]+)(\.[0-9]*)?(E[-+]?[0-9]+)?(?:BD|[LSYDF])?")
 _REGEX_PROPERTIES = ("input.regex", "input.format", "input.grokcustompatterns")
@@ -27,15 +27,25 @@ _COMPARISONS: dict[str, Comparison] = {
 
 
 def parse_qualified_name(cursor: Cursor, what: str = "a table name") -> QualifiedName:
-    """[database.]name, which may be one quoted token"""
-    first = cursor.name(what)
-    parts = first.text.split(".")
-    if cursor.take("."):
-        parts += cursor.name(what).text.split(".")
-    if len(parts) > 2 or not all(parts):
-        message = f"expected {what} or database.name, but found {'.'.join(parts)!r}"
-        raise ParseError(message, first.position)
-    return QualifiedName(parts[0] if len(parts) == 2 else None, parts[-1], first.position)
+    """[[catalog.]database.]name"""
+    dotted = _dotted_name(cursor, what, "catalog.database.name")
+    database, _, name = dotted.text.rpartition(".")
+    return QualifiedName(database or None, name, dotted.position)
+
+
+def parse_database_name(cursor: Cursor) -> Name:
+    """[catalog.]database"""
+    return _dotted_name(cursor, "a database name", "catalog.database")
+
+
+def _dotted_name(cursor: Cursor, what: str, longest: str) -> Name:
+    """Its parts may be in one quoted token."""
+    names = cursor.separated(lambda each: each.name(what), ".")
+    text = ".".join(name.text for name in names)
+    if text.count(".") > longest.count(".") or not all(text.split(".")):
+        message = f"expected {what}, at most {longest}, but found {text!r}"
+        raise ParseError(message, names[0].position)
+    return Name(text, names[0].position)
 
 
 def parse_properties(cursor: Cursor) -> dict[str, str]:

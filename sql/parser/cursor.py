@@ -70,6 +70,11 @@ class Cursor:
             self._missed(words[matching], self.index + matching)
         return None
 
+    def take_before_name(self, *words: str) -> bool:
+        """Move past one of these words, unless it is itself the name, or its first part."""
+        is_name = self._token(self.index + 1) is None or self._keyword(self.index + 1) == "."
+        return not is_name and bool(self.take(*words))
+
     def next_is(self, phrase: str) -> bool:
         """Like `at`, but an error here will offer the phrase."""
         return self.at(phrase) or bool(self.take(phrase))

@@ -29,6 +29,8 @@ class Name:
 
 @dataclass(frozen=True)
 class QualifiedName:
+    """`database` is as it is written, so it may start with a catalog: `lake.sales`."""
+
     database: str | None
     name: str
     position: Position | None = field(default=None, compare=False)
@@ -251,6 +253,7 @@ class RepairTable(Statement):
 @dataclass(frozen=True)
 class ShowDatabases(Statement):
     pattern: str | None = None
+    catalog: Name | None = None
 
 
 @dataclass(frozen=True)

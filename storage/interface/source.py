@@ -15,7 +15,7 @@ from warre.core.context import TaskContext
 from warre.core.errors import StorageError, Unsupported
 from warre.storage.interface.changes import Point, Revision, Tracking
 from warre.storage.interface.partitions import PartitionFilter
-from warre.storage.interface.scans import ScanRequest, SplitSizing
+from warre.storage.interface.scans import Condition, ScanRequest, SplitSizing
 
 ValueRange = tuple[Any, Any]
 """The least value and the greatest."""
@@ -36,6 +36,7 @@ class SnapshotRequest:
     table: Table
     partition_filter: PartitionFilter | None = None
     is_written: bool = False  # by the same statement, whose commit may check the snapshot
+    conditions: tuple[Condition, ...] = ()  # for an attached table's server, to filter by
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,7 @@ def _list(
         return _list_matched_files(table)
     if is_projected(table):
         with os_errors(f"list the partitions of table {table.name}"):
-            return _list_projected(table)
+            return list_projected(table)
     if not table.partition_columns:
         return PartitionListing(table, [Partition((), table.location, table.format, table.columns)])
     started_ns = time.time_ns()
@@ -219,7 +219,7 @@ def _path_values(folder: str, columns: Sequence[TableColumn]) -> PartitionValues
     return tuple(values)
 
 
-def _list_projected(table: Table) -> PartitionListing:
+def list_projected(table: Table) -> PartitionListing:
     """List projected partitions, entering only folders that can match the template."""
     started_ns, projection = time.time_ns(), Projection(table)
     found: dict[PartitionValues, list[str]] = {}

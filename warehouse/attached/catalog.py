@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from warre.storage.lake.base import LakeAccess
 from warre.attached.addresses import client_for
 from warre.attached.client import TableRecord
 from warre.attached.partitions import PartitionFinder
@@ -18,20 +19,18 @@ from warre.core.errors import Cancelled, WarreError
 from warre.storage.interface.source import SnapshotRequest
 from warre.storage.tables.files import TableFiles
 
-if TYPE_CHECKING:
-    from warre.guards.guard import Guard
 
 
 class AttachedCatalog:
     """It lists what it holds as the `Metastore` does. A database's name is like `lake.sales`."""
 
     def __init__(
-        self, attachment: Attachment, warn: Callable[[str], None], guard: Guard | None
+        self, attachment: Attachment, access: LakeAccess
     ) -> None:
         self.attachment = attachment
         self.client = client_for(attachment)
-        self._warn = warn
-        self._guard = guard
+        self._warn = access.warn
+        self._check_path = access.check_path or (lambda _: None)
 
     def databases(self) -> list[Database]:
         """With their names only, since the rest would take a request for each."""
@@ -53,32 +52,28 @@ class AttachedCatalog:
 
     def table(self, name: TableName) -> Table | None:
         record = self.client.table(name.own_database, name.table)
-        return record and table_of(name, record, self._check_table)
+        return record and table_of(name, record, self._check_path)
 
     def partitions(self, table: Table) -> Sequence[Partition]:
         with unreadable(table):
-            return self._finder(table).listing().partitions
+            finder = PartitionFinder(self.client, table, cache(self._warn), self._check_path)
+            return finder.partitions()
 
     def files(self, request: SnapshotRequest) -> TableFiles:
-        finder = self._finder(request.table)
-        finder.wanted, finder.conditions = request.partition_filter, request.conditions
+        finder = PartitionFinder(
+            self.client,
+            request.table,
+            cache(self._warn),
+            self._check_path,
+            request.partition_filter,
+            request.conditions,
+        )
         with unreadable(request.table):
             return finder.files()
 
-    def _finder(self, table: Table) -> PartitionFinder:
-        def check_partition(partition: Partition) -> None:
-            if self._guard:
-                self._guard.check_attached_partition(table, partition)
-
-        return PartitionFinder(self.client, table, cache(self._warn), check_partition)
-
-    def _check_table(self, table: Table) -> None:
-        if self._guard:
-            self._guard.check_attached_table(table)
-
     def _listed(self, name: TableName, record: TableRecord) -> Table:
         try:
-            return table_of(name, record, self._check_table)
+            return table_of(name, record, self._check_path)
         except Cancelled:
             raise
         except WarreError:

@@ -66,6 +66,8 @@ ChoosePartitions = Callable[[Sequence[Sequence[str]]], Iterable[int]]
 class CatalogClient(ABC):
     """Remembers no answer, and may be used from several threads. Names are in lower case."""
 
+    is_read_only = True
+
     def __init__(self, attachment: Attachment) -> None:
         self.attachment = attachment
         self.timeout = float(attachment.properties.get(TIMEOUT, _ANSWER_SECONDS))

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from warre.attached.client import CatalogClient, ColumnRecord, PartitionRecord
 from warre.attached.columns import table_columns
-from warre.attached.tables import check_readable, check_readable_format, format_of, location_of
+from warre.attached.tables import check_definition, check_readable, check_readable_format, format_of, location_of
 from warre.catalog.model import Format, Partition, PartitionValues, Table, TableColumn
 from warre.core.errors import SemanticError, Unsupported
 from warre.storage.formats.registry import is_positional, is_textual
@@ -19,7 +19,7 @@ from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import Condition
 from warre.storage.tables.discovery import PartitionListing, list_projected
 from warre.storage.tables.files import PartitionFiles, TableFiles
-from warre.storage.tables.projection import is_projected
+from warre.storage.tables.projection import is_projected, template_folders
 
 _Layout = tuple[Format, tuple[TableColumn, ...]]
 
@@ -31,16 +31,21 @@ class PartitionFinder:
     client: CatalogClient
     table: Table
     warn: Callable[[str], None]
-    check_partition: Callable[[Partition], None]
+    check_path: Callable[[str], None]
     wanted: PartitionFilter | None = None
     conditions: Sequence[Condition] = ()
     _seen: int = 0
     _layouts: dict[object, _Layout] = field(default_factory=dict)
 
-    def listing(self) -> PartitionListing:
+    def partitions(self) -> list[Partition]:
+        return sorted(self._listing().partitions, key=self._name)
+
+    def _listing(self) -> PartitionListing:
         """Just the wanted partitions."""
         table = self.table
         if is_projected(table):
+            for folder in template_folders(table) or [table.location]:
+                self.check_path(folder)
             with os_errors(f"list the partitions of table {table.name}"):
                 listing = list_projected(table)
             for message in listing.warnings():
@@ -57,7 +62,7 @@ class PartitionFinder:
 
     def files(self) -> TableFiles:
         check_readable(self.table)
-        listing = self.listing()
+        listing = self._listing()
         self._check(listing)
 
         def listed(partition: Partition) -> PartitionFiles:
@@ -76,10 +81,11 @@ class PartitionFinder:
         checked = {id(self.table.format)}
         for partition in listing.partitions:
             for folder in listing.folders(partition):
-                self.check_partition(replace(partition, location=folder))
+                self.check_path(folder)
             if id(partition.format) not in checked:
                 checked.add(id(partition.format))
                 try:
+                    check_definition(partition.format, {}, self.check_path)
                     check_readable_format(
                         partition.format, partition.columns, self.table.properties
                     )

@@ -11,18 +11,21 @@ from dataclasses import replace
 
 from xxhash import xxh3_128_hexdigest
 
+from warre.storage.formats.avro.schema import SCHEMA_URL, schema_place
 from warre.attached.client import StorageRecord, TableRecord
 from warre.attached.columns import table_columns
 from warre.attached.views import view_of
 from warre.catalog.model import NO_FORMAT, UNDECLARED_ID, Format, Table, TableColumn, TableKind, TableName, ViewDefinition
-from warre.core.errors import SemanticError, Unsupported
+from warre.core.errors import Forbidden, SemanticError, Unsupported
 from warre.core.secrets import is_store_credential
 from warre.storage.formats.registry import TEXT, check_format, is_positional, is_textual, schema_columns
 from warre.storage.formats.serdes.python import is_python
 from warre.storage.fs.urls import is_url
-from warre.storage.lake.registry import ICEBERG, LakeKind, lake_kind_named
+from warre.storage.table_formats import ICEBERG, LakeKind, lake_kind_named
 from warre.storage.tables.projection import TEMPLATE
 from warre.user_paths import path_or_url
+
+CheckPath = Callable[[str], None]
 
 METADATA_LOCATION = "metadata_location"
 
@@ -54,8 +57,8 @@ def outline_of(name: TableName, record: TableRecord) -> Table:
     )
 
 
-def table_of(name: TableName, record: TableRecord, check: Callable[[Table], None]) -> Table:
-    """`check` may refuse the table before any file that it names is opened."""
+def table_of(name: TableName, record: TableRecord, check_path: CheckPath) -> Table:
+    """`check_path` may refuse any file that must be opened to find the table's columns."""
     table = outline_of(name, record)
     with unreadable(table):
         if table.view:
@@ -63,10 +66,11 @@ def table_of(name: TableName, record: TableRecord, check: Callable[[Table], None
             table = replace(table, view=view, columns=columns)
         elif kind := _lake_kind(record):
             table = _in_lake_format(table, record, kind)
-            check(table)
+            check_path(table.location)
+            check_path(table.properties.get(METADATA_LOCATION, table.location))
             return _identified(table)
         else:
-            table = _in_files(table, record.storage, check)
+            table = _in_files(table, record.storage, check_path)
         keys = table_columns(record.partition_columns, len(table.columns) + 1)
         return _identified(_with_keys(table, keys))
 
@@ -76,8 +80,18 @@ def unreadable(table: Table) -> Iterator[None]:
     """Put the table's name before a reason why it cannot be read."""
     try:
         yield
-    except (Unsupported, SemanticError) as error:
-        raise Unsupported(f"cannot read {table.noun} {table.name}: {error.message}") from None
+    except (Unsupported, SemanticError, Forbidden) as error:
+        kind = Forbidden if isinstance(error, Forbidden) else Unsupported
+        raise kind(f"cannot read {table.noun} {table.name}: {error.message}") from None
+
+
+def check_definition(format: Format, properties: Mapping[str, str], check_path: CheckPath) -> None:
+    """Raise for what may not even be described, since CREATE TABLE LIKE would copy it."""
+    if is_python(format):
+        raise Unsupported("another system's catalog may not name a Python SerDe to run")
+    for key, text in (*format.properties.items(), *properties.items()):
+        if key.lower() == SCHEMA_URL and text != "none":
+            check_path(schema_place(text))
 
 
 def check_readable(table: Table) -> None:
@@ -100,8 +114,6 @@ def check_readable_format(
 ) -> None:
     if not format.serde:
         raise Unsupported("the catalog gives no SerDe for it")
-    if is_python(format):
-        raise Unsupported("another system's catalog may not name a Python SerDe to run")
     if not is_textual(format) and not _COLUMNAR_INPUT.fullmatch(
         format.input_format.removesuffix("InputFormat")
     ):
@@ -123,7 +135,7 @@ def location_of(text: str) -> str:
     return path_or_url(text)
 
 
-def _in_files(table: Table, storage: StorageRecord, check: Callable[[Table], None]) -> Table:
+def _in_files(table: Table, storage: StorageRecord, check_path: CheckPath) -> Table:
     properties = dict(table.properties)
     if provider := properties.get(_SPARK_PROVIDER):
         is_placeholder = [column[:2] for column in storage.columns] == [("col", "array<string>")]
@@ -140,7 +152,7 @@ def _in_files(table: Table, storage: StorageRecord, check: Callable[[Table], Non
         properties=properties,
         bucketing=storage.bucketing,
     )
-    check(table)
+    check_definition(table.format, properties, check_path)
     columns = schema_columns(table.format, properties) or table_columns(storage.columns)
     return replace(table, columns=tuple(columns))
 

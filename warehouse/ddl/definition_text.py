@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from warre.catalog.names import split_database
 from warre.catalog.model import (
     Bucketing,
     Constraint,
@@ -24,8 +25,8 @@ from warre.state.catalog import SessionCatalog
 
 
 def database_text(database: Database, catalog: SessionCatalog) -> str:
-    lines = [f"CREATE DATABASE {quoted_name(database.name)}", *_comment(database.comment)]
-    if database.location != catalog.store.database_location(database.name):
+    lines = [f"CREATE DATABASE {quoted_name(split_database(database.name)[1])}", *_comment(database.comment)]
+    if database.location and database.location != catalog.store.database_location(database.name):
         lines.append(f"LOCATION {quoted_text(database.location)}")
     return "\n".join([*lines, *_properties("WITH DBPROPERTIES", database.properties)])
 
@@ -102,7 +103,8 @@ def _storage(table: Table, catalog: SessionCatalog) -> Iterator[str]:
     The usual location is left out, so that a copy under another name gets its own folder.
     """
     format = table.format
-    is_at_home = table.location == catalog.store.table_location(table.name) or (
+    usual = None if table.is_attached else catalog.store.table_location(table.name)
+    is_at_home = table.location == usual or (
         table.temporary and table.location.startswith(f"{catalog.store.root}/.")
     )
     if not (format.implicit and is_at_home and table.kind is TableKind.MANAGED):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from warre.catalog.names import with_catalog
 from warre.catalog.model import Partition, PartitionValues, Table, TableColumn
 from warre.catalog.statistics import Figures, Statistics, column_key
 from warre.core.types import data_types
@@ -91,5 +92,5 @@ def _query(table: Table, spec: PartitionSpec, columns: Sequence[TableColumn]) ->
     ]
     where = f" WHERE {' AND '.join(tests)}" if tests else ""
     group_by = f" GROUP BY {', '.join(keys)}" if keys else ""
-    name = f"{quoted_name(table.name.database)}.{quoted_name(table.name.table)}"
+    name = f"{quoted_name(with_catalog(table.name.database))}.{quoted_name(table.name.table)}"
     return f"SELECT {cells} FROM {name}{where}{group_by}"

@@ -76,6 +76,9 @@ def column_figures(
 
 
 def totals(table: Table, partition: Partition | None, catalog: SessionCatalog) -> dict[str, str]:
+    if table.is_attached:
+        stated = {} if partition else table.properties
+        return {name: stated[name] for name in _TOTALS if name in stated}
     found = [statistics.figures for statistics in _statistics(table, partition, catalog)]
     is_split = table.partition_columns and not partition and table.kind is not TableKind.VIEW
     return _sums(found, _TOTALS) | ({"numPartitions": str(len(found))} if is_split else {})
@@ -84,7 +87,7 @@ def totals(table: Table, partition: Partition | None, catalog: SessionCatalog) -
 def _statistics(
     table: Table, partition: Partition | None, catalog: SessionCatalog
 ) -> list[Statistics]:
-    if table.kind is TableKind.VIEW:
+    if table.kind is TableKind.VIEW or table.is_attached:
         return []
     partitions = [partition] if partition else catalog.store.partitions(table, lambda _: None)
     return list(current_statistics(table, partitions, catalog).values())

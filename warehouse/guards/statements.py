@@ -10,7 +10,7 @@ from warre.core.errors import Forbidden
 from warre.guards.guard import Guard
 from warre.sql.statements import alterations as alter
 from warre.sql.statements import nodes as sql
-from warre.sql.statements import schedules, trash, views
+from warre.sql.statements import catalogs, schedules, trash, views
 from warre.storage.formats.serdes.python import HOME, PREFIX, READS
 from warre.storage.tables.projection import is_projection_key
 
@@ -29,6 +29,7 @@ _HARMLESS = (
     *(views.RenameView, views.ChangeViewProperties, views.DropView, views.ShowViews),
     *(views.AddViewPartitions, views.DropViewPartitions, views.SetRewrite),
     views.ShowMaterializedViews,
+    *(catalogs.ShowCatalogs, catalogs.UseCatalog, catalogs.DescribeCatalog),
 )
 # What these need shows only as they are analyzed or carried out, and the guard is asked there.
 _CHECKED_LATER = (
@@ -59,6 +60,13 @@ def _explain(statement: sql.Explain, guard: Guard, find_table: FindTable) -> Non
 def _purge(statement: trash.PurgeTrash, guard: Guard, find_table: FindTable) -> None:
     """Refused, since the trash may hold the only copy of files from any folder."""
     raise _for_the_operator("PURGE TRASH")
+
+
+@check_statement.register(catalogs.Attach)
+@check_statement.register(catalogs.Detach)
+def _attach(statement: sql.Statement, guard: Guard, find_table: FindTable) -> None:
+    """Refused, since the server would reach any host that a client names, with its own keys."""
+    raise _for_the_operator("ATTACH" if isinstance(statement, catalogs.Attach) else "DETACH")
 
 
 # Code

@@ -9,6 +9,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 
+from warre.catalog.model import TableName
+from warre.core.dialects import Dialect
 from warre.catalog.model import Table
 from warre.core.errors import SemanticError
 from warre.core.settings import (
@@ -45,12 +47,20 @@ def analyze_query(
     syntax: Syntax, engine: Engine, environment: Environment | None = None
 ) -> Selection | Insertion | Mutation:
     analyzed = analyze(syntax, environment or query_environment(engine))
+    for table in _written_tables(analyzed):
+        engine.catalog.attached.refuse_read_only(table.name.database)
     if engine.guard and isinstance(analyzed, Insertion):
         for target in analyzed.targets:
             if isinstance(target, DirectoryTarget):
                 engine.guard.check_path(target.path)
                 engine.guard.check_serde(target.format)
     return analyzed
+
+
+def _written_tables(analyzed: Selection | Insertion | Mutation) -> list[Table]:
+    if isinstance(analyzed, Insertion):
+        return [each.table for each in analyzed.targets if not isinstance(each, DirectoryTarget)]
+    return [analyzed.table] if isinstance(analyzed, Mutation) else []
 
 
 def analyze_selection(syntax: Syntax, engine: Engine, statement: str) -> Selection:
@@ -88,7 +98,7 @@ def environment_of(engine: Engine) -> Environment:
         user_functions=engine.user_code.visible_functions(),
         functions_for_view=engine.user_code.visible_functions,
         macros=engine.user_code.macros,
-        schema_rows=partial(schema_rows, engine.catalog.metastore, engine.user),
+        schema_rows=partial(_schema_rows, engine),
         resources=resources,
     )
     return replace(environment, check_code=guard.check_code) if guard else environment
@@ -150,6 +160,7 @@ def pinned_source(engine: Engine, may_skip: bool = True) -> Iterator[FileSource]
             cache_space,
             may_skip,
             lakes=engine.catalog.lakes,
+            attached_files=engine.catalog.attached.files,
         )
 
 
@@ -176,6 +187,13 @@ def run_write(plan: Plan, engine: Engine) -> Job:
     with job_for(plan, engine) as (job, prepared):
         deque(job.run(prepared), maxlen=0)
     return job
+
+
+def _schema_rows(engine: Engine, view: TableName, dialect: Dialect) -> Sequence[Sequence[object]]:
+    catalog = engine.catalog
+    return schema_rows(
+        catalog.definitions(view.database), catalog.metastore, engine.user, view.table, dialect
+    )
 
 
 def _rows_of(engine: Engine, plan: Plan) -> list[tuple[object, ...]]:

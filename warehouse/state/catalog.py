@@ -8,6 +8,10 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from warre.catalog.definitions import Definitions
+from warre.catalog.names import ATHENA_CATALOG, HIVE_CATALOGS, LOCAL_CATALOG, RESERVED_CATALOGS, split_database
+from warre.state.attachments import Attachments
+from warre.core.errors import Position, UnknownTable
 from warre.catalog.model import (
     DEFAULT_DATABASE,
     INFORMATION_SCHEMA,
@@ -42,7 +46,8 @@ class SessionCatalog:
         self.store = store
         self.metastore = store.metastore
         self.warn = warn
-        self.database = DEFAULT_DATABASE
+        self.database = DEFAULT_DATABASE  # a full name, such as `sales` or `lake.sales`
+        self.attached = Attachments(store.metastore, lakes.access)
         self.streams = Streams(store.scratch_folder)
 
     def transaction(self) -> AbstractContextManager[Transaction]:
@@ -63,10 +68,45 @@ class SessionCatalog:
         return files
 
     def partitions(self, table: Table) -> Sequence[Partition]:
+        if table.name.catalog:
+            return self.attached.named(table.name.catalog).partitions(table)
         return self.store.partitions(table, self.warn)
 
+    def definitions(self, database: str, position: Position | None = None) -> Definitions:
+        """The catalog that holds the database with this full name."""
+        return self.definitions_in(split_database(database)[0], position)
+
+    def definitions_in(self, catalog: str | None, position: Position | None = None) -> Definitions:
+        return self.attached.named(catalog, position) if catalog else self.metastore
+
+    def catalog_name(self, written: str | None) -> str | None:
+        """The catalog that a name means, or else the current one. None is the warehouse's own."""
+        if written is None:
+            return split_database(self.database)[0]
+        is_trino = self.lakes.access.settings.dialect.trino_grammar
+        is_alias = written in (HIVE_CATALOGS if is_trino else (ATHENA_CATALOG,))
+        is_own = written in RESERVED_CATALOGS or (is_alias and written not in self.attached.names())
+        return None if is_own else written
+
+    def use_catalog(self, name: Name) -> None:
+        """Its database `default` becomes the current one, whether or not it exists."""
+        self.definitions_in(self.catalog_name(name.text), name.position)
+        self.database = self.database_name(f"{name.text}.{DEFAULT_DATABASE}")
+
+    def database_name(self, written: str | None) -> str:
+        """The full name of the database that a statement names, or else of the current one."""
+        if written is None:
+            return self.database
+        named_catalog, database = split_database(written)
+        catalog = self.catalog_name(named_catalog)
+        return f"{catalog}.{database}" if catalog else database
+
+    def resolved(self, database: Name | None) -> Name:
+        text, position = (database.text, database.position) if database else (None, None)
+        return Name(self.database_name(text), position)
+
     def table_name(self, name: QualifiedName) -> TableName:
-        return TableName(name.database or self.database, name.name)
+        return TableName(self.database_name(name.database), name.name)
 
     def find_relation(self, name: QualifiedName) -> Table:
         """A table, a view or a materialized view. One with a table format is opened."""
@@ -78,27 +118,38 @@ class SessionCatalog:
     def find_definition(self, name: QualifiedName) -> Table:
         """A relation as the catalog has it."""
         full_name = self.table_name(name)
-        if full_name.database == INFORMATION_SCHEMA:
+        definitions = self.definitions(full_name.database, name.position)
+        if full_name.own_database == INFORMATION_SCHEMA:
             if name.name not in schema_view_names():
                 raise unknown_table(name.name, schema_view_names()).at(name.position)
-            return schema_view(name.name)
-        if table := self.metastore.table(full_name):
+            return schema_view(name.name, full_name.database)
+        if table := definitions.table(full_name):
             return table
+        local_name = TableName(full_name.own_database, name.name)
+        if full_name.catalog and self.metastore.table(local_name):
+            message = f"unknown table {full_name}; did you mean {LOCAL_CATALOG}.{local_name}?"
+            raise UnknownTable(message, name.position)
         if _FILE_NAME.search(str(name)) and not self.metastore.database(name.database or ""):
             message = f"unknown table {name}; to read a file, put its path in quotes: '{name}'"
             raise SemanticError(message, name.position)
-        self.find_database(Name(full_name.database, name.position))
-        tables = self.metastore.table_names(full_name.database)
+        self.find_any_database(Name(full_name.database, name.position))
+        tables = definitions.table_names(full_name.database)
         raise unknown_table(name.name, tables).at(name.position)
 
     def find_table(self, name: QualifiedName) -> Table:
-        """A table, and not a view of either kind."""
+        """A table of the warehouse's own, and not a view of either kind."""
+        self.refuse_attached(name)
+        return self.find_any_table(name)
+
+    def find_any_table(self, name: QualifiedName) -> Table:
+        """The same, but it may be attached, so it is only to be read."""
         table = self.find_relation(name)
         if table.view:
             raise SemanticError(f"{table.name} is a {table.noun}, not a table", name.position)
         return table
 
     def find_view(self, name: QualifiedName, materialized: bool = False) -> Table:
+        self.refuse_attached(name)
         found = self.find_relation(name)
         refuse_information_schema(Name(found.name.database, name.position))
         if not is_view(found, materialized):
@@ -107,16 +158,40 @@ class SessionCatalog:
         return found
 
     def find_database(self, name: Name) -> Database:
+        """A database of the warehouse's own, by its full name."""
+        self.attached.refuse(name.text, name.position)
+        return self.find_any_database(name)
+
+    def find_any_database(self, name: Name) -> Database:
         refuse_information_schema(name)
-        if database := self.metastore.database(name.text):
+        definitions = self.definitions(name.text, name.position)
+        if database := definitions.database(name.text):
             return database
-        known = [database.name for database in self.metastore.databases()]
+        if name.text in self.attached.names():
+            message = f"{name.text} is a catalog; name one of its databases, as in {name.text}.default"
+            raise SemanticError(message, name.position)
+        known = [database.name for database in definitions.databases()]
         raise unknown_name("database", name.text, known).at(name.position)
 
     def database_to_read(self, name: Name | None) -> str:
         """The named database, which may be `information_schema`, or else the current one."""
-        name = name or Name(self.database)
-        return name.text if name.text == INFORMATION_SCHEMA else self.find_database(name).name
+        name = self.resolved(name)
+        is_built_in = split_database(name.text)[1] == INFORMATION_SCHEMA
+        return name.text if is_built_in else self.find_any_database(name).name
+
+    def table_names(self, database: str) -> list[str]:
+        definitions = self.definitions(database)
+        is_built_in = split_database(database)[1] == INFORMATION_SCHEMA
+        return schema_view_names() if is_built_in else definitions.table_names(database)
+
+    def tables(self, database: str) -> list[Table]:
+        definitions = self.definitions(database)
+        if split_database(database)[1] == INFORMATION_SCHEMA:
+            return [schema_view(name, database) for name in schema_view_names()]
+        return definitions.tables(database)
+
+    def refuse_attached(self, name: QualifiedName) -> None:
+        self.attached.refuse(self.database_name(name.database), name.position)
 
     def is_name_taken(self, name: QualifiedName, if_not_exists: bool) -> bool:
         """A name that is taken is an error, unless the statement said IF NOT EXISTS."""
@@ -129,7 +204,7 @@ class SessionCatalog:
 
 
 def refuse_information_schema(name: Name) -> None:
-    if name.text == INFORMATION_SCHEMA:
+    if split_database(name.text)[1] == INFORMATION_SCHEMA:
         raise SemanticError(f"{name.text} is built in, and can only be queried", name.position)
 
 

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from warre.catalog.definitions import Definitions
+from warre.catalog.names import split_database
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import (
     INFORMATION_SCHEMA,
@@ -55,14 +57,14 @@ def schema_view_names() -> list[str]:
     return sorted([*_VIEWS, *_SCHEDULE_VIEWS])
 
 
-def schema_view(name: str) -> Table:
+def schema_view(name: str, database: str = INFORMATION_SCHEMA) -> Table:
     columns = tuple(
         TableColumn(number, column, _TYPES.get(column, data_types.STRING))
         for number, column in enumerate(_column_names(name), start=1)
     )
     return Table(
         id=name,
-        name=TableName(INFORMATION_SCHEMA, name),
+        name=TableName(database, name),
         kind=TableKind.VIEW,
         columns=columns,
         partition_columns=(),
@@ -73,12 +75,12 @@ def schema_view(name: str) -> Table:
 
 
 def schema_rows(
-    metastore: Metastore, client: str | None, name: str, dialect: Dialect
+    definitions: Definitions, metastore: Metastore, client: str | None, name: str, dialect: Dialect
 ) -> Sequence[Row]:
     """A server's `client` is shown no scheduled queries but their own."""
     if name in _VIEWS:
         own = _TRINO_ROWS.get(name) if dialect.trino_grammar else None
-        return list((own or _VIEWS[name].rows)(metastore))
+        return list((own or _VIEWS[name].rows)(definitions))
     columns, rows = _schedule_view(name)
     return [tuple(map(_cell, columns, row)) for row in rows(metastore.schedules, client)]
 
@@ -100,27 +102,27 @@ def _cell(column: str, value: Any) -> object:
     return datetime.fromtimestamp(value, UTC) if is_time else value
 
 
-def _schemata(metastore: Metastore) -> Iterator[Row]:
-    for database in metastore.databases():
+def _schemata(definitions: Definitions) -> Iterator[Row]:
+    for database in definitions.databases():
         owner = database.owner.name if database.owner else None
-        yield _CATALOG, database.name, owner, database.location, database.comment
+        yield *_place(database.name), owner, database.location or None, database.comment
 
 
-def _tables(metastore: Metastore, space: str = "_") -> Iterator[Row]:
-    for table in _all_tables(metastore):
+def _tables(definitions: Definitions, space: str = "_") -> Iterator[Row]:
+    for table in _all_tables(definitions):
         kind = {"table": "base table", "temporary table": "local temporary"}.get(table.noun)
         yield (
             *_name(table),
             (kind or table.noun).upper().replace(" ", space),
-            _yes(not table.view),
+            _yes(not (table.view or table.is_attached)),
             _yes(table.kind is TableKind.EXTERNAL),
             table.location or None,
             table.comment,
         )
 
 
-def _columns(metastore: Metastore, type_name: Callable[[DataType], str] = str) -> Iterator[Row]:
-    for table in _all_tables(metastore):
+def _columns(definitions: Definitions, type_name: Callable[[DataType], str] = str) -> Iterator[Row]:
+    for table in _all_tables(definitions):
         for position, column in enumerate(table.all_columns, start=1):
             own = [c for c in table.constraints if column.name in c.columns]
             default = next((c.expression for c in own if c.kind is ConstraintKind.DEFAULT), None)
@@ -138,50 +140,55 @@ def _columns(metastore: Metastore, type_name: Callable[[DataType], str] = str) -
             )
 
 
-def _views(metastore: Metastore) -> Iterator[Row]:
-    for table in _all_tables(metastore):
+def _views(definitions: Definitions) -> Iterator[Row]:
+    for table in _all_tables(definitions):
         if table.view:
             yield *_name(table), table.view.text, "NO", "NO", _yes(table.is_materialized_view)
 
 
-def _view_table_usage(metastore: Metastore) -> Iterator[Row]:
-    for table in _all_tables(metastore):
+def _view_table_usage(definitions: Definitions) -> Iterator[Row]:
+    for table in _all_tables(definitions):
         for source in table.view.sources if table.view else ():
             if source.database:  # and not a path
-                yield *_name(table), _CATALOG, source.database, source.table
+                yield *_name(table), *_place(source.database), source.table
 
 
-def _table_constraints(metastore: Metastore) -> Iterator[Row]:
-    for name, table, constraint in _all_constraints(metastore):
+def _table_constraints(definitions: Definitions) -> Iterator[Row]:
+    for name, table, constraint in _all_constraints(definitions):
         yield *name, *_name(table), constraint.kind.value, _yes(constraint.enabled)
 
 
-def _key_column_usage(metastore: Metastore) -> Iterator[Row]:
-    for name, table, constraint in _all_constraints(metastore):
+def _key_column_usage(definitions: Definitions) -> Iterator[Row]:
+    for name, table, constraint in _all_constraints(definitions):
         if constraint.kind in _KEYS:
             for position, column in enumerate(constraint.columns, start=1):
                 yield *name, *_name(table), column, position
 
 
-def _check_constraints(metastore: Metastore) -> Iterator[Row]:
-    for name, _, constraint in _all_constraints(metastore):
+def _check_constraints(definitions: Definitions) -> Iterator[Row]:
+    for name, _, constraint in _all_constraints(definitions):
         if constraint.kind is ConstraintKind.CHECK:
             yield *name, constraint.expression
 
 
-def _all_tables(metastore: Metastore) -> Iterator[Table]:
-    for database in metastore.databases():
-        yield from metastore.tables(database.name)
+def _all_tables(definitions: Definitions) -> Iterator[Table]:
+    for database in definitions.databases():
+        yield from definitions.tables(database.name)
 
 
-def _all_constraints(metastore: Metastore) -> Iterator[tuple[Row, Table, Constraint]]:
-    for table in _all_tables(metastore):
+def _all_constraints(definitions: Definitions) -> Iterator[tuple[Row, Table, Constraint]]:
+    for table in _all_tables(definitions):
         for constraint in table.constraints:
             yield (_CATALOG, table.name.database, constraint.name), table, constraint
 
 
 def _name(table: Table) -> Row:
-    return _CATALOG, table.name.database, table.name.table
+    return *_place(table.name.database), table.name.table
+
+
+def _place(database: str) -> Row:
+    catalog, name = split_database(database)
+    return catalog or _CATALOG, name
 
 
 def _precision(data_type: DataType) -> Row:
@@ -197,7 +204,7 @@ def _yes(truth: bool) -> str:
     return "YES" if truth else "NO"
 
 
-_TRINO_ROWS: dict[str, Callable[[Metastore], Iterator[Row]]] = {
+_TRINO_ROWS: dict[str, Callable[[Definitions], Iterator[Row]]] = {
     "tables": partial(_tables, space=" "),
     "columns": partial(_columns, type_name=trino_name),
 }
@@ -205,7 +212,7 @@ _TRINO_ROWS: dict[str, Callable[[Metastore], Iterator[Row]]] = {
 
 @dataclass(frozen=True)
 class _View:
-    rows: Callable[[Metastore], Iterator[Row]]
+    rows: Callable[[Definitions], Iterator[Row]]
     columns: str
 
 

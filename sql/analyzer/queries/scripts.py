@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from warre.core.errors import Unsupported
 from warre.catalog.model import Format
 from warre.core.settings import DIALECT, TIME_ZONE
 from warre.core.types.data_types import INSTANT, STRING, TIMESTAMP, holds_instants, replacing
@@ -27,6 +28,8 @@ _TO_SCRIPT = replace(_FROM_SCRIPT, serde="org.apache.hadoop.hive.serde2.Delimite
 def plan_script(node: exp.QueryTransform, arguments: Plan, context: Context) -> Relation:
     """Plan a script. With no AS, its columns are `key`, up to the first tab, and `value`."""
     with context.errors_at(node):
+        if any(view.is_attached for view in context.views):
+            raise Unsupported("a view of another system's catalog may not run a script")
         context.environment.check_code("TRANSFORM, MAP or REDUCE")
     command, schema, reduces, before, after, *records, _ = context.parts(
         node,

@@ -8,13 +8,13 @@ from warre.catalog.model import Table, TableKind
 from warre.core.errors import SemanticError, unknown_table
 from warre.core.near_names import near_names
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.scope import Qualifier, Relation, Scope, ScopeColumn
+from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
 from warre.sql.analyzer.sources.joins import plan_join
 from warre.sql.analyzer.sources.laterals import with_function_rows, with_lateral_views
 from warre.sql.analyzer.sources.pivots import plan_pivot
 from warre.sql.analyzer.sources.samples import sampled
 from warre.sql.analyzer.sources.versions import table_as_of
-from warre.sql.analyzer.sources.views import as_first_seen, plan_view
+from warre.sql.analyzer.sources.views import as_first_seen, database_in_view, plan_view, qualifier_for
 from warre.sql.analyzer.sources.virtual_columns import with_virtual_columns
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Values
@@ -50,7 +50,7 @@ def _find_relation(node: exp.Table, context: Context) -> Table:
     if files := node.args.get("files"):
         with context.errors_at(node):
             return context.environment.find_files(files, view.folder if view else "")
-    database = node.db or (view.database if view else None)
+    database = database_in_view(node, context.views[-1]) if view else node.db or None
     name = QualifiedName(database, node.name, context.syntax.position(node))
     with context.errors_at(node):
         return context.environment.find_table(name)
@@ -99,7 +99,7 @@ def _named_source(node: exp.Table, context: Context) -> Relation:
         with context.errors_at(node):
             return as_first_seen(plan_view(table, context), table, context)
     fields = {Column(column.name, column.type): column for column in table.all_columns}
-    qualifier: Qualifier = (table.name.database, table.name.table)
+    qualifier = qualifier_for(table)
     entries = tuple(
         ScopeColumn(qualifier, column.name, column, is_partition=stored in table.partition_columns)
         for column, stored in fields.items()

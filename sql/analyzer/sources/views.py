@@ -6,8 +6,11 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from warre.catalog.names import HIVE_CATALOGS, LOCAL_CATALOG, RESERVED_CATALOGS, split_database, with_catalog
+from warre.catalog.model import TableName
+from warre.sql.analyzer.scope import Qualifier
 from warre.catalog.model import INFORMATION_SCHEMA, Table
-from warre.core.errors import SemanticError
+from warre.core.errors import ParseError, SemanticError, Unsupported
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.analyzer.stored_types import with_stored_types
@@ -27,13 +30,16 @@ class _BrokenView(SemanticError):
 
 def plan_view(view: Table, context: Context) -> Relation:
     assert view.view is not None
-    if view.name.database == INFORMATION_SCHEMA:
+    if view.name.own_database == INFORMATION_SCHEMA:
         return _from_catalog(view, context)
     around = [each.name for each in context.views]
     if view.name in around:
         cycle = " -> ".join(map(str, (*around[around.index(view.name) :], view.name)))
         raise _BrokenView(f"view {view.name} is defined in terms of itself: {cycle}")
-    syntax = parse_query(view.view.text, dialect=view.view.dialect)
+    try:
+        syntax = parse_query(view.view.text, dialect=view.view.dialect)
+    except (ParseError, Unsupported) as error:  # as one that another engine made may be
+        raise Unsupported(f"cannot read view {view.name}: {error.message}") from None
     inside = Context(
         context.environment.inside(view.view),
         syntax,
@@ -48,11 +54,37 @@ def plan_view(view: Table, context: Context) -> Relation:
         names = [column.name for column in view.all_columns]
         if view.is_materialized_view and view.partition_columns:
             relation = _with_partitions_last(relation, view)
-        return relation.named((view.name.database, view.name.table), names)
+        return relation.named(qualifier_for(view), names)
     except _BrokenView as error:
         raise _BrokenView(error.message) from None
     except SemanticError as error:
-        raise _BrokenView(f"view {view.name} no longer works: {error.message}") from None
+        fault = "cannot be read" if view.is_attached else "no longer works"
+        raise _BrokenView(f"view {view.name} {fault}: {error.message}") from None
+    except Unsupported as error:
+        raise Unsupported(f"cannot read view {view.name}: {error.message}") from None
+
+
+def database_in_view(node: exp.Table, view: Table) -> str:
+    """The database of a table that a view names, whichever catalog is current now.
+
+    An attached view is another system's text, so no name in it leads to a local table.
+    """
+    assert view.view is not None
+    if not node.db:
+        return with_catalog(view.view.database)
+    catalog, database = split_database(node.db)
+    if view.is_attached:
+        own_names = (*HIVE_CATALOGS, *RESERVED_CATALOGS, view.view.catalog_alias)
+        is_own = catalog is None or catalog in own_names
+        return f"{view.name.catalog}.{database}" if is_own else node.db
+    if catalog is None:
+        return f"{split_database(view.view.database)[0] or LOCAL_CATALOG}.{database}"
+    was_local = catalog in HIVE_CATALOGS and TableName(node.db, node.name) not in view.view.sources
+    return with_catalog(database) if was_local else node.db
+
+
+def qualifier_for(table: Table) -> Qualifier:
+    return table.name.catalog or LOCAL_CATALOG, table.name.own_database, table.name.table
 
 
 def as_first_seen(relation: Relation, source: Table, context: Context) -> Relation:
@@ -83,9 +115,9 @@ def _with_partitions_last(relation: Relation, view: Table) -> Relation:
 def _from_catalog(view: Table, context: Context) -> Relation:
     fields = tuple(Column(column.name, column.type) for column in view.columns)
     types = [field.type for field in fields]
-    rows = context.environment.schema_rows(view.name.table, context.dialect)
+    rows = context.environment.schema_rows(view.name, context.dialect)
     values = Values(fields, tuple(tuple(map(Literal, row, types)) for row in rows))
-    return Relation(values, Scope.of(fields, (view.name.database, view.name.table)))
+    return Relation(values, Scope.of(fields, qualifier_for(view)))
 
 
 def _is_column(name: str, table: Table) -> bool:

@@ -167,11 +167,13 @@ class TableGrammar(PivotGrammar):
         return self._at_word("MAP", "REDUCE") and self._next.token_type is not TokenType.JOIN
 
     def _table_name(self) -> exp.Table:
-        token = self._curr
-        name = self._name("a table name")
-        if self._match(TokenType.DOT):
-            return placed(exp.Table(db=name, this=self._name("a table name")), token)
-        return placed(exp.Table(this=name), token)
+        """[[catalog.]database.]name"""
+        token, names = self._curr, [self._name("a table name")]
+        while len(names) < 3 and self._match(TokenType.DOT):
+            names.append(self._name("a table name"))
+        *owners, name = names
+        database = exp.Identifier(this=".".join(each.name for each in owners)) if owners else None
+        return placed(exp.Table(db=database, this=name), token)
 
     def _table_alias(self) -> exp.TableAlias | None:
         may_be_asof = self._rules.checks_aliases or not self._at_word("ASOF")

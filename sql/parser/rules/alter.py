@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from warre.sql.parser.clauses import parse_database_name
 from warre.catalog.model import Owner
 from warre.core.errors import ParseError, SemanticError
 from warre.sql.parser import clauses, table_clauses
@@ -234,7 +235,7 @@ def _owner(cursor: Cursor) -> Owner:
 
 def _alter_database(cursor: Cursor) -> Statement:
     """name SET DBPROPERTIES (...) | SET OWNER ... | SET LOCATION 'path'"""
-    name = cursor.name("a database name")
+    name = parse_database_name(cursor)
     match cursor.expect("SET DBPROPERTIES", "SET OWNER", "SET LOCATION"):
         case "SET DBPROPERTIES":
             return alterations.AlterDatabase(name, properties=clauses.parse_properties(cursor))

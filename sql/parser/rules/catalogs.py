@@ -21,8 +21,7 @@ def _attach(cursor: Cursor) -> Attach:
 
 def _detach(cursor: Cursor) -> Detach:
     """[CATALOG] [IF EXISTS] name"""
-    if cursor.remaining > 1:  # or else the word is the name
-        cursor.take("CATALOG", "DATABASE")
+    cursor.take_before_name("CATALOG", "DATABASE")
     if_exists = bool(cursor.take("IF EXISTS"))
     return Detach(cursor.name("a catalog's name"), if_exists)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from warre.sql.statements.catalogs import UseCatalog
+from warre.sql.parser.clauses import parse_database_name
 from warre.sql.parser.clauses import parse_comment, parse_location, parse_options, parse_properties
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.statements.nodes import CreateDatabase, DropDatabase, Use
@@ -16,7 +18,7 @@ _OPTIONS = {
 def _create_database(cursor: Cursor) -> CreateDatabase:
     """[IF NOT EXISTS] name [COMMENT 'text'] [LOCATION 'path'] [WITH DBPROPERTIES (...)]"""
     if_not_exists = bool(cursor.take("IF NOT EXISTS"))
-    name = cursor.name("a database name")
+    name = parse_database_name(cursor)
     options = parse_options(cursor, _OPTIONS)
     return CreateDatabase(
         name,
@@ -30,12 +32,15 @@ def _create_database(cursor: Cursor) -> CreateDatabase:
 def _drop_database(cursor: Cursor) -> DropDatabase:
     """[IF EXISTS] name [RESTRICT | CASCADE]"""
     if_exists = bool(cursor.take("IF EXISTS"))
-    name = cursor.name("a database name")
+    name = parse_database_name(cursor)
     return DropDatabase(name, if_exists, cascade=cursor.take("RESTRICT", "CASCADE") == "CASCADE")
 
 
-def _use(cursor: Cursor) -> Use:
-    return Use(cursor.name("a database name"))
+def _use(cursor: Cursor) -> Use | UseCatalog:
+    """[catalog.]database | [CATALOG] catalog"""
+    if cursor.take_before_name("CATALOG"):
+        return UseCatalog(cursor.name("a catalog's name"))
+    return Use(parse_database_name(cursor))
 
 
 RULES: dict[str, Rule] = {

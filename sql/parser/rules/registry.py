@@ -2,6 +2,7 @@
 
 from warre.sql.parser.rules import (
     alter,
+    catalogs,
     copy,
     databases,
     exports,
@@ -14,6 +15,7 @@ from warre.sql.parser.rules import (
 )
 
 RULES = {
+    **catalogs.RULES,
     **databases.RULES,
     **tables.RULES,
     **alter.RULES,

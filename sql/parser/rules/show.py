@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from warre.sql.statements.catalogs import DescribeCatalog
+from warre.sql.parser.clauses import parse_database_name
 from warre.core.errors import SemanticError
 from warre.sql.parser.clauses import parse_optional_partition, parse_qualified_name
 from warre.sql.parser.cursor import Cursor, Rule
@@ -17,7 +19,9 @@ _OPERATOR = re.compile(r"[-+*/%&|^~!<=>]+")
 
 
 def _show_databases(cursor: Cursor) -> Statement:
-    return statements.ShowDatabases(parse_pattern(cursor))
+    """[IN catalog] [[LIKE] pattern]"""
+    catalog = cursor.name("a catalog's name") if cursor.take("FROM", "IN") else None
+    return statements.ShowDatabases(parse_pattern(cursor), catalog)
 
 
 def _show_tables(cursor: Cursor) -> Statement:
@@ -64,7 +68,7 @@ def _show_create_table(cursor: Cursor) -> Statement:
 
 
 def _show_create_database(cursor: Cursor) -> Statement:
-    return statements.ShowCreateDatabase(cursor.name("a database name"))
+    return statements.ShowCreateDatabase(parse_database_name(cursor))
 
 
 def _show_table_extended(cursor: Cursor) -> Statement:
@@ -85,7 +89,7 @@ def _show_functions(cursor: Cursor) -> Statement:
 
 
 def parse_in_database(cursor: Cursor) -> Name | None:
-    return cursor.name("a database name") if cursor.take("FROM", "IN") else None
+    return parse_database_name(cursor) if cursor.take("FROM", "IN") else None
 
 
 def parse_pattern(cursor: Cursor) -> str | None:
@@ -100,6 +104,8 @@ def parse_pattern(cursor: Cursor) -> str | None:
 def _describe(cursor: Cursor) -> Statement:
     if _at_query(cursor):
         return statements.DescribeQuery(parse_final_query(cursor, cursor.dialect))
+    if cursor.take_before_name("CATALOG"):
+        return DescribeCatalog(cursor.name("a catalog's name"))
     match cursor.take("DATABASE", "SCHEMA", "FUNCTION"):
         case None:
             return _describe_table(cursor)
@@ -108,7 +114,7 @@ def _describe(cursor: Cursor) -> Statement:
             return statements.DescribeFunction(_function_name(cursor), extended)
         case _:
             extended = bool(cursor.take("EXTENDED"))
-            return statements.DescribeDatabase(cursor.name("a database name"), extended)
+            return statements.DescribeDatabase(parse_database_name(cursor), extended)
 
 
 def _at_query(cursor: Cursor) -> bool:

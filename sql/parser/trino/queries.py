@@ -10,8 +10,6 @@ from warre.sql.parser.tokens import NAMES
 from warre.sql.parser.trino.calls import TrinoCalls
 from warre.sql.plan.nodes import JoinKind
 
-_CATALOGS = ("awsdatacatalog", "hive")
-
 
 class TrinoGrammar(TrinoCalls):
     def _term(self) -> exp.Expr:
@@ -67,14 +65,6 @@ class TrinoGrammar(TrinoCalls):
         group = exp.Group(expressions=self._parse_csv(self._grouping_key))
         group.meta["keeps_repeats"] = not is_distinct
         return group
-
-    def _table_name(self) -> exp.Table:
-        """A name may start with the catalog in which Athena or Trino has Hive's tables."""
-        if self._next.token_type is self._kind(self._index + 3) is TokenType.DOT:
-            if self._curr.text.lower() not in _CATALOGS:
-                raise self._unsupported(f"the catalog {self._curr.text!r}")
-            self._advance(2)
-        return super()._table_name()
 
     def _uncorrelated_table(self) -> exp.Expr:
         if self._at_word("JSON_TABLE", "TABLE") and self._next.token_type is TokenType.L_PAREN:

@@ -48,6 +48,8 @@ def run_on_lake_table(statement: sql.Statement, engine: Engine) -> Result | None
         return None
     for name in (getattr(statement, part, None) for part in ("table", "name", "source")):
         if isinstance(name, sql.QualifiedName) and (table := _lake_table(name, engine)):
+            if not isinstance(statement, sql.ShowPartitions):
+                engine.catalog.refuse_attached(name)
             return _run(statement, table, engine)
     return None
 

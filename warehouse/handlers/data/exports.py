@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from warre.core.errors import Unsupported
 from warre.catalog.model import Partition, Table
 from warre.core.errors import SemanticError
 from warre.ddl.partition_specs import matching_partitions, no_such_partition
@@ -33,7 +34,9 @@ from warre.user_paths import absolute_path
 
 @handler
 def export_table(statement: ExportTable, engine: Engine, catalog: SessionCatalog) -> Result:
-    table, store = catalog.find_table(statement.table), catalog.store
+    table, store = catalog.find_any_table(statement.table), catalog.store
+    if table.is_attached:
+        raise Unsupported(f"EXPORT of the attached table {table.name}; use COPY ... TO")
     far = store.metastore.outside_partitions(table).values()
     filesystem.require_local("EXPORT", table.location, *far)
     target = os.path.realpath(absolute_path(statement.path))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from warre.catalog.names import split_database
 from warre.catalog.model import TableColumn
 from warre.core.errors import unknown_name
 from warre.core.settings import PARTITION_COLUMNS_APART, Settings
@@ -34,11 +35,12 @@ _DATABASE_HEADER = ("db_name", "comment", "location", "owner_name", "owner_type"
 
 @handler
 def describe_database(statement: DescribeDatabase, catalog: SessionCatalog) -> Result:
-    database = catalog.find_database(statement.name)
+    database = catalog.find_any_database(catalog.resolved(statement.name))
     pairs = ", ".join(f"{key}={value}" for key, value in sorted(database.properties.items()))
     parameters = f"{{{pairs}}}" if pairs and statement.extended else ""
     owner = (database.owner.name, database.owner.kind) if database.owner else ("", "")
-    row = (database.name, database.comment or "", database.location, *owner, parameters)
+    name = split_database(database.name)[1]
+    row = (name, database.comment or "", database.location, *owner, parameters)
     return Result.of_text(_DATABASE_HEADER, [row])
 
 

@@ -40,7 +40,7 @@ def show_rejects(statement: ShowRejects, engine: Engine) -> Result:
     if isinstance(statement.table, NamedFiles):
         table = FileFinder(engine)(statement.table)
     else:
-        table = engine.catalog.find_table(statement.table)
+        table = engine.catalog.find_any_table(statement.table)
     if table.version is not None:  # a table format has no text files
         return Result(_FIELDS, _rows(Faults(), engine))
     return Result(_FIELDS, _rows_of_table(table, engine))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from warre.catalog.names import split_database
 from warre.catalog.model import INFORMATION_SCHEMA
 from warre.core.settings import DECODE_PARTITION_NAMES, Settings
 from warre.ddl.name_patterns import names_like
@@ -19,15 +20,15 @@ from warre.storage.interface.partition_names import partition_name, unescape_nam
 
 @handler
 def show_databases(statement: statements.ShowDatabases, catalog: SessionCatalog) -> Result:
-    names = sorted(database.name for database in catalog.metastore.databases())
+    named = statement.catalog
+    databases = catalog.definitions_in(catalog.catalog_name(named.text if named else None)).databases()
+    names = sorted(split_database(database.name)[1] for database in databases)
     return _one_column("database_name", names_like(names, statement.pattern))
 
 
 @handler
 def show_tables(statement: statements.ShowTables, catalog: SessionCatalog) -> Result:
-    database = catalog.database_to_read(statement.database)
-    is_built_in = database == INFORMATION_SCHEMA
-    names = schema_view_names() if is_built_in else catalog.metastore.table_names(database)
+    names = catalog.table_names(catalog.database_to_read(statement.database))
     return _one_column("tab_name", names_like(names, statement.pattern))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from warre.catalog.names import with_catalog
 from warre.catalog.model import Table, TableColumn
 from warre.core.errors import unknown_name
 from warre.core.settings import Settings
@@ -24,7 +25,8 @@ def show_create_table(
     statement: statements.ShowCreateTable, catalog: SessionCatalog, settings: Settings
 ) -> Result:
     table = catalog.find_relation(statement.table)
-    name = ".".join(map(quoted_name, filter(None, (statement.table.database, table.name.table))))
+    parts = *(statement.table.database or "").split("."), table.name.table
+    name = ".".join(map(quoted_name, filter(None, parts)))
     return _lines("createtab_stmt", table_text(table, name, catalog, settings).split("\n"))
 
 
@@ -32,18 +34,18 @@ def show_create_table(
 def show_create_database(
     statement: statements.ShowCreateDatabase, catalog: SessionCatalog
 ) -> Result:
-    text = database_text(catalog.find_database(statement.name), catalog)
+    text = database_text(catalog.find_any_database(catalog.resolved(statement.name)), catalog)
     return _lines("createdb_stmt", text.split("\n"))
 
 
 @handler
 def show_table_extended(statement: statements.ShowTableExtended, catalog: SessionCatalog) -> Result:
-    database = catalog.find_database(statement.database or Name(catalog.database)).name
-    known = catalog.metastore.table_names(database)
+    database = catalog.find_any_database(catalog.resolved(statement.database)).name
+    known = catalog.table_names(database)
     names = names_like(known, statement.pattern)
     if statement.partition and not names:
         raise unknown_name("table", statement.pattern, known)
-    tables = (catalog.find_relation(QualifiedName(database, name)) for name in names)
+    tables = (catalog.find_relation(QualifiedName(with_catalog(database), name)) for name in names)
     return _lines(
         "tab_name", (line for t in tables for line in _status(t, statement.partition, catalog))
     )

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from warre.core.errors import SemanticError, StorageError
+from warre.catalog.names import LOCAL_CATALOG
 from warre.catalog.model import Database
 from warre.ddl.table_definition import check_name
 from warre.handlers.dispatch import handler
@@ -17,7 +19,8 @@ from warre.user_paths import location_path
 
 @handler
 def create_database(statement: CreateDatabase, catalog: SessionCatalog) -> Result:
-    name = statement.name.text
+    name = catalog.database_name(statement.name.text)
+    catalog.attached.refuse(name, statement.name.position)
     refuse_information_schema(statement.name)
     check_name("database", name, statement.name.position)
     if statement.location is None:
@@ -32,7 +35,7 @@ def create_database(statement: CreateDatabase, catalog: SessionCatalog) -> Resul
 @handler
 def alter_database(statement: AlterDatabase, catalog: SessionCatalog) -> Result:
     """A new location is for the tables made from now on."""
-    old = catalog.find_database(statement.name)
+    old = catalog.find_database(catalog.resolved(statement.name))
     new = replace(
         old,
         properties={**old.properties, **statement.properties},
@@ -45,14 +48,23 @@ def alter_database(statement: AlterDatabase, catalog: SessionCatalog) -> Result:
 
 @handler
 def drop_database(statement: DropDatabase, catalog: SessionCatalog) -> Result:
-    if statement.if_exists and not catalog.metastore.database(statement.name.text):
+    name = catalog.resolved(statement.name)
+    catalog.attached.refuse(name.text, name.position)
+    if statement.if_exists and not catalog.metastore.database(name.text):
         return Result()
-    database = catalog.find_database(statement.name)
+    database = catalog.find_database(name)
     catalog.commit(database_changes.DropDatabase(database.name, statement.cascade))
     return Result()
 
 
 @handler
 def use(statement: Use, catalog: SessionCatalog) -> Result:
-    catalog.database = catalog.database_to_read(statement.database)
+    """A name that is both a database's and a catalog's means the database."""
+    name = statement.database
+    try:
+        catalog.database = catalog.database_to_read(name)
+    except (SemanticError, StorageError):
+        if name.text not in (LOCAL_CATALOG, *catalog.attached.names()):
+            raise
+        catalog.use_catalog(name)
     return Result()

@@ -27,6 +27,7 @@ _FRACTION = re.compile(r"[0-9]+(\.[0-9]+)?")
 @handler
 def analyze_table(statement: AnalyzeTable, engine: Engine, catalog: SessionCatalog) -> Result:
     """The files are listed before the scan, so a write in between makes the figures stale."""
+    catalog.refuse_attached(statement.table)
     table, choice = catalog.find_relation(statement.table), statement.partitions
     if table.kind is TableKind.VIEW:
         raise SemanticError(f"{table.name} is a view, which has no files to analyze")

@@ -75,6 +75,7 @@ def _create_table_as(statement: CreateTable, old: Table | None, engine: Engine) 
 @handler
 def drop_table(statement: DropTable, catalog: SessionCatalog, settings: Settings) -> Result:
     """As in Hive, IF EXISTS also passes over a view."""
+    catalog.refuse_attached(statement.name)
     found = catalog.metastore.table(catalog.table_name(statement.name))
     if statement.if_exists and (found is None or found.view):
         return Result()

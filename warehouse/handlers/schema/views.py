@@ -124,6 +124,7 @@ def drop_view_partitions(
 @handler
 def drop_view(statement: views.DropView, catalog: SessionCatalog, settings: Settings) -> Result:
     """As in Hive, IF EXISTS also passes over something of another kind."""
+    catalog.refuse_attached(statement.name)
     name = catalog.table_name(statement.name)
     refuse_information_schema(Name(name.database, statement.name.position))
     found = catalog.metastore.table(name)
@@ -142,10 +143,7 @@ def drop_view(statement: views.DropView, catalog: SessionCatalog, settings: Sett
 
 @handler
 def show_views(statement: views.ShowViews, catalog: SessionCatalog) -> Result:
-    database = catalog.database_to_read(statement.database)
-    tables = catalog.metastore.tables(database)
-    if database == INFORMATION_SCHEMA:
-        tables = list(map(schema_view, schema_view_names()))
+    tables = catalog.tables(catalog.database_to_read(statement.database))
     names = [table.name.table for table in tables if is_view(table, materialized=False)]
     return Result.of_text(["tab_name"], ([name] for name in names_like(names, statement.pattern)))
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from warre.catalog.names import ATHENA_CATALOG, split_database
 from warre.core.types.data_types import INT, STRING
 from warre.core.types.trino_types import DEFAULT_DIGITS, UUID, trino_name
 from warre.udfs.binding import Invocation, Scalar
@@ -30,5 +31,6 @@ def uuid(call: Invocation) -> Scalar:
 
 @scalar("current_catalog", "current_catalog", Example("current_catalog", "awsdatacatalog"))
 def current_catalog(call: Invocation) -> Scalar:
-    """The one catalog, under the name that it has in Athena."""
-    return Scalar(parameters(call), STRING, lambda: pl.lit("awsdatacatalog"))
+    """The catalog that USE last chose. The warehouse's own has the name that it has in Athena."""
+    name = split_database(call.function_context.database)[0] or ATHENA_CATALOG
+    return Scalar(parameters(call), STRING, lambda: pl.lit(name))
