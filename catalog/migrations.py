@@ -176,4 +176,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX past_queries_by_owner ON past_queries (owner, submitted_at)",
     ),
+    (
+        """CREATE TABLE attachments (
+            name TEXT PRIMARY KEY,
+            url TEXT NOT NULL,
+            properties TEXT NOT NULL
+        )""",
+    ),
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +25,7 @@ from warre.attached.glue_filters import filter_expression
 from warre.catalog.model import Bucketing, Database, Format, SortColumn, Table
 from warre.core.errors import SemanticError, StorageError
 from warre.core.types.data_types import STRING
-from warre.storage.fs.objects.errors import without_secrets
+from warre.storage.fs.objects.errors import s3_errors
 from warre.storage.interface.scans import Condition
 
 _Document = Mapping[str, Any]
@@ -37,10 +38,8 @@ class _Absent(Exception):
     """There is no such database or table."""
 
 
-class _InvalidInput(StorageError):
-    @property
-    def kind(self) -> str:
-        return StorageError.__name__
+class _BadFilter(Exception):
+    """Glue cannot apply an expression, as when it compares a number with a NULL partition."""
 
 
 class GlueClient(CatalogClient):
@@ -73,14 +72,11 @@ class GlueClient(CatalogClient):
     def partitions(
         self, table: Table, conditions: Sequence[Condition], choose: ChoosePartitions
     ) -> list[PartitionRecord]:
-        expression = filter_expression(table.partition_columns, conditions)
-        try:
-            found = self._partitions(table, expression)
-        except _InvalidInput:  # Glue cannot compare a number or a date with a NULL partition's text
-            if not expression:
-                raise
-            texts = [column for column in table.partition_columns if column.type is STRING]
-            found = self._partitions(table, filter_expression(texts, conditions))
+        keys, found = table.partition_columns, []
+        for filtered in (keys, [key for key in keys if key.type is STRING], ()):
+            with suppress(_BadFilter):
+                found = self._partitions(table, filter_expression(filtered, conditions))
+                break
         chosen = (found[at] for at in choose([each["Values"] for each in found]))
         return [PartitionRecord(each["Values"], _storage(each)) for each in chosen]
 
@@ -109,22 +105,20 @@ class GlueClient(CatalogClient):
     def _ask(self, operation: str, **request: Any) -> _Document:
         request["CatalogId"] = self._region_and_account[1]
         given = {name: value for name, value in request.items() if value}
-        try:
-            return self.answer(lambda: dict(getattr(self._glue, operation)(**given)))
-        except exceptions.ClientError as error:
-            refusal = self.refusal(without_secrets(str(error)))
-            match error.response.get("Error", {}).get("Code"):
-                case "EntityNotFoundException":
+        with s3_errors(f"reach {self.attachment}"):
+            try:
+                return self.answer(lambda: dict(getattr(self._glue, operation)(**given)))
+            except exceptions.ClientError as error:
+                code = error.response.get("Error", {}).get("Code")
+                if code == "EntityNotFoundException":
                     raise _Absent from None
-                case "InvalidInputException":
-                    raise _InvalidInput(refusal.message) from None
-            raise refusal from None
-        except exceptions.NoRegionError:
-            raise SemanticError(
-                f"{self.attachment} has no region; set AWS_REGION, or attach glue://region"
-            ) from None
-        except exceptions.BotoCoreError as error:
-            raise self.unreachable(without_secrets(str(error))) from None
+                if code == "InvalidInputException" and "Expression" in given:
+                    raise _BadFilter from None
+                raise
+            except exceptions.NoRegionError:
+                raise SemanticError(
+                    f"{self.attachment} has no region; set AWS_REGION, or attach glue://region"
+                ) from None
 
     @cached_property
     def _region_and_account(self) -> tuple[str, str]:

@@ -50,13 +50,13 @@ def s3_errors(action: str) -> Iterator[None]:
 
 
 def _failure(action: str, answer: str, may_pass: bool, is_refused: bool) -> StorageError:
-    message = f"cannot {action}: {without_secrets(answer).rstrip('.')}"
+    message = f"cannot {action}: {_without_secrets(answer).rstrip('.')}"
     if may_pass:
         return TransientIOError(message)
     return StorageError(message + "; check the credentials and what they permit" * is_refused)
 
 
-def without_secrets(text: str) -> str:
+def _without_secrets(text: str) -> str:
     """Mask credentials in an error message, since a server may quote the request."""
     for name, value in os.environ.items():
         if len(value) > 3 and is_store_variable(name):
