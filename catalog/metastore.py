@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from warre.catalog.attachments import AttachmentRecords
 from warre.catalog import documents
+from warre.catalog.attachments import AttachmentRecords
 from warre.catalog.backend import Backend
 from warre.catalog.checksums import ChecksumRecords
 from warre.catalog.functions import FunctionCatalog

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from warre.catalog.model import Table
-from warre.storage.tables.files import TableFiles
 from warre.storage.file_source import FileSource
 from warre.storage.interface.source import Snapshot, SnapshotRequest
 from warre.storage.lake.tables import LakeTables
 from warre.storage.table_formats import lake_kind
+from warre.storage.tables.files import TableFiles
 
 
 @dataclass

@@ -8,10 +8,10 @@ from warre.core.types.data_types import is_complex, is_text
 from warre.exec.operators.rows import FILLER
 from warre.exec.physical_nodes import ReadSplit
 from warre.exec.planner.buckets import wanted_buckets
-from warre.sql.plan.conditions import conditions_of
 from warre.exec.planner.exchanges import OpenStage
 from warre.exec.resources import Resources
 from warre.exec.stages import TaskInputs
+from warre.sql.plan.conditions import conditions_of
 from warre.sql.plan.nodes import Scan, row_source
 from warre.storage.interface.scans import ScanRequest, SplitSizing
 from warre.storage.interface.source import Split

@@ -13,11 +13,11 @@ from functools import partial
 
 import polars as pl
 
-from warre.sql.plan.conditions import conditions_of
 from warre.catalog.model import PartitionValues, TableColumn
 from warre.sql.expr.builder import conjunction, disjunction
 from warre.sql.expr.lowering import Lowering
 from warre.sql.expr.nodes import TRUE, Call, Column, Expr, columns_in, conjuncts
+from warre.sql.plan.conditions import conditions_of
 from warre.sql.plan.nodes import Plan, Scan, Write
 from warre.sql.plan.traversal import all_nodes, bottom_up, map_parts
 from warre.storage.interface.partitions import partition_frame

@@ -61,7 +61,9 @@ class FakeMetastore:
         self.names_sent = [
             name
             for name, partition in _found(self._partitions, (database, table)).items()
-            if all(wanted in ("", its) for wanted, its in zip(values, partition.values, strict=False))
+            if all(
+                wanted in ("", its) for wanted, its in zip(values, partition.values, strict=False)
+            )
         ]
         return self.names_sent
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
 
-from warre.storage.lake.base import LakeAccess
 from warre.attached.addresses import client_for
 from warre.attached.client import TableRecord
 from warre.attached.partitions import PartitionFinder
@@ -17,16 +15,14 @@ from warre.catalog.model import INFORMATION_SCHEMA, Database, Partition, Table, 
 from warre.catalog.names import split_database
 from warre.core.errors import Cancelled, WarreError
 from warre.storage.interface.source import SnapshotRequest
+from warre.storage.lake.base import LakeAccess
 from warre.storage.tables.files import TableFiles
-
 
 
 class AttachedCatalog:
     """It lists what it holds as the `Metastore` does. A database's name is like `lake.sales`."""
 
-    def __init__(
-        self, attachment: Attachment, access: LakeAccess
-    ) -> None:
+    def __init__(self, attachment: Attachment, access: LakeAccess) -> None:
         self.attachment = attachment
         self.client = client_for(attachment)
         self._warn = access.warn

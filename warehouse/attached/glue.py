@@ -23,7 +23,7 @@ from warre.attached.client import (
 )
 from warre.attached.glue_filters import filter_expression
 from warre.catalog.model import Bucketing, Database, Format, SortColumn, Table
-from warre.core.errors import SemanticError, StorageError
+from warre.core.errors import SemanticError
 from warre.core.types.data_types import STRING
 from warre.storage.fs.objects.errors import s3_errors
 from warre.storage.interface.scans import Condition
@@ -31,6 +31,7 @@ from warre.storage.interface.scans import Condition
 _Document = Mapping[str, Any]
 
 _ATTEMPTS = 3
+_BAD_FILTER_CODES = ("InvalidInputException", "InvalidStateException")
 _PARTITIONS_AT_ONCE = 1000
 
 
@@ -112,7 +113,7 @@ class GlueClient(CatalogClient):
                 code = error.response.get("Error", {}).get("Code")
                 if code == "EntityNotFoundException":
                     raise _Absent from None
-                if code == "InvalidInputException" and "Expression" in given:
+                if code in _BAD_FILTER_CODES and "Expression" in given:
                     raise _BadFilter from None
                 raise
             except exceptions.NoRegionError:

@@ -8,7 +8,13 @@ from operator import attrgetter
 
 from warre.attached.client import CatalogClient, ColumnRecord, PartitionRecord
 from warre.attached.columns import table_columns
-from warre.attached.tables import check_definition, check_readable, check_readable_format, format_of, location_of
+from warre.attached.tables import (
+    check_definition,
+    check_readable,
+    check_readable_format,
+    format_of,
+    location_of,
+)
 from warre.catalog.model import Format, Partition, PartitionValues, Table, TableColumn
 from warre.core.errors import SemanticError, Unsupported
 from warre.storage.formats.registry import is_positional, is_textual
@@ -148,7 +154,9 @@ class PartitionFinder:
         unused = max(column.id for column in self.table.all_columns) + 1
         for at, column in enumerate(columns):
             is_placed = at < len(current) and (by_position or current[at].name not in names)
-            yield replace(column, id=ids.get(column.name, current[at].id if is_placed else unused + at))
+            yield replace(
+                column, id=ids.get(column.name, current[at].id if is_placed else unused + at)
+            )
 
     def _name(self, partition: Partition) -> str:
         return partition_name(self.table.partition_columns, partition.values)

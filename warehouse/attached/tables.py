@@ -11,14 +11,29 @@ from dataclasses import replace
 
 from xxhash import xxh3_128_hexdigest
 
-from warre.storage.formats.avro.schema import SCHEMA_URL, schema_place
 from warre.attached.client import StorageRecord, TableRecord
 from warre.attached.columns import table_columns
 from warre.attached.views import view_of
-from warre.catalog.model import NO_FORMAT, UNDECLARED_ID, Format, Table, TableColumn, TableKind, TableName, ViewDefinition
+from warre.catalog.model import (
+    NO_FORMAT,
+    UNDECLARED_ID,
+    Format,
+    Table,
+    TableColumn,
+    TableKind,
+    TableName,
+    ViewDefinition,
+)
 from warre.core.errors import Forbidden, SemanticError, Unsupported
 from warre.core.secrets import is_store_credential
-from warre.storage.formats.registry import TEXT, check_format, is_positional, is_textual, schema_columns
+from warre.storage.formats.avro.schema import SCHEMA_URL, schema_place
+from warre.storage.formats.registry import (
+    TEXT,
+    check_format,
+    is_positional,
+    is_textual,
+    schema_columns,
+)
 from warre.storage.formats.serdes.python import is_python
 from warre.storage.fs.urls import is_url
 from warre.storage.table_formats import ICEBERG, LakeKind, lake_kind_named
@@ -35,7 +50,9 @@ _SPARK_PROVIDER = "spark.sql.sources.provider"
 _SPARK_PLACEHOLDER = "-__PLACEHOLDER__"
 _PASSWORD_KEY = re.compile(r"(password|secret)$", re.IGNORECASE)
 # Others, such as Hudi's and Hive's own for symlinks, read other files than those in the folder.
-_COLUMNAR_INPUT = re.compile(r"(|.*\.(Mapred|Deprecated)Parquet|.*\.Orc|.*\.AvroContainer|.*\.Text)")
+_COLUMNAR_INPUT = re.compile(
+    r"(|.*\.(Mapred|Deprecated)Parquet|.*\.Orc|.*\.AvroContainer|.*\.Text)"
+)
 
 
 def outline_of(name: TableName, record: TableRecord) -> Table:

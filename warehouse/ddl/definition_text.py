@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from warre.catalog.names import split_database
 from warre.catalog.model import (
     Bucketing,
     Constraint,
@@ -17,6 +16,7 @@ from warre.catalog.model import (
     TableName,
     ViewDefinition,
 )
+from warre.catalog.names import split_database
 from warre.core.dialects import WARRE, Dialect
 from warre.core.settings import Settings
 from warre.ddl.constraints import KEY_KINDS, has_given_name, referenced
@@ -25,7 +25,10 @@ from warre.state.catalog import SessionCatalog
 
 
 def database_text(database: Database, catalog: SessionCatalog) -> str:
-    lines = [f"CREATE DATABASE {quoted_name(split_database(database.name)[1])}", *_comment(database.comment)]
+    lines = [
+        f"CREATE DATABASE {quoted_name(split_database(database.name)[1])}",
+        *_comment(database.comment),
+    ]
     if database.location and database.location != catalog.store.database_location(database.name):
         lines.append(f"LOCATION {quoted_text(database.location)}")
     return "\n".join([*lines, *_properties("WITH DBPROPERTIES", database.properties)])

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from warre.catalog.names import with_catalog
 from warre.catalog.model import Partition, PartitionValues, Table, TableColumn
+from warre.catalog.names import with_catalog
 from warre.catalog.statistics import Figures, Statistics, column_key
 from warre.core.types import data_types
 from warre.ddl.partition_specs import spec_values

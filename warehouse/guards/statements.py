@@ -9,8 +9,8 @@ from warre.catalog.model import Owner, Table, TableKind
 from warre.core.errors import Forbidden
 from warre.guards.guard import Guard
 from warre.sql.statements import alterations as alter
-from warre.sql.statements import nodes as sql
 from warre.sql.statements import catalogs, schedules, trash, views
+from warre.sql.statements import nodes as sql
 from warre.storage.formats.serdes.python import HOME, PREFIX, READS
 from warre.storage.tables.projection import is_projection_key
 

@@ -9,9 +9,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache, partial
 
-from warre.catalog.model import TableName
+from warre.catalog.model import Table, TableName
 from warre.core.dialects import Dialect
-from warre.catalog.model import Table
 from warre.core.errors import SemanticError
 from warre.core.settings import (
     CACHE,

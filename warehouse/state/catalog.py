@@ -9,9 +9,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from warre.catalog.definitions import Definitions
-from warre.catalog.names import ATHENA_CATALOG, HIVE_CATALOGS, LOCAL_CATALOG, RESERVED_CATALOGS, split_database
-from warre.state.attachments import Attachments
-from warre.core.errors import Position, UnknownTable
 from warre.catalog.model import (
     DEFAULT_DATABASE,
     INFORMATION_SCHEMA,
@@ -21,8 +18,16 @@ from warre.catalog.model import (
     TableKind,
     TableName,
 )
-from warre.core.errors import SemanticError, unknown_name, unknown_table
+from warre.catalog.names import (
+    ATHENA_CATALOG,
+    HIVE_CATALOGS,
+    LOCAL_CATALOG,
+    RESERVED_CATALOGS,
+    split_database,
+)
+from warre.core.errors import Position, SemanticError, UnknownTable, unknown_name, unknown_table
 from warre.sql.statements.nodes import Name, QualifiedName
+from warre.state.attachments import Attachments
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.state.streams import Streams
 from warre.storage.lake.tables import METADATA_MARK, LakeTables
@@ -168,7 +173,9 @@ class SessionCatalog:
         if database := definitions.database(name.text):
             return database
         if name.text in self.attached.names():
-            message = f"{name.text} is a catalog; name one of its databases, as in {name.text}.default"
+            message = (
+                f"{name.text} is a catalog; name one of its databases, as in {name.text}.default"
+            )
             raise SemanticError(message, name.position)
         known = [database.name for database in definitions.databases()]
         raise unknown_name("database", name.text, known).at(name.position)

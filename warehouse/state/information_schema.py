@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 from warre.catalog.definitions import Definitions
-from warre.catalog.names import split_database
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import (
     INFORMATION_SCHEMA,
@@ -22,6 +21,7 @@ from warre.catalog.model import (
     TableName,
     ViewDefinition,
 )
+from warre.catalog.names import split_database
 from warre.core.dialects import Dialect
 from warre.core.types import data_types
 from warre.core.types.data_types import CharType, DataType, DecimalType, VarcharType

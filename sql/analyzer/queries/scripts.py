@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from warre.core.errors import Unsupported
 from warre.catalog.model import Format
+from warre.core.errors import Unsupported
 from warre.core.settings import DIALECT, TIME_ZONE
 from warre.core.types.data_types import INSTANT, STRING, TIMESTAMP, holds_instants, replacing
 from warre.sql.analyzer.context import Context

@@ -14,7 +14,12 @@ from warre.sql.analyzer.sources.laterals import with_function_rows, with_lateral
 from warre.sql.analyzer.sources.pivots import plan_pivot
 from warre.sql.analyzer.sources.samples import sampled
 from warre.sql.analyzer.sources.versions import table_as_of
-from warre.sql.analyzer.sources.views import as_first_seen, database_in_view, plan_view, qualifier_for
+from warre.sql.analyzer.sources.views import (
+    as_first_seen,
+    database_in_view,
+    plan_view,
+    qualifier_for,
+)
 from warre.sql.analyzer.sources.virtual_columns import with_virtual_columns
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Values

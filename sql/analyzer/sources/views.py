@@ -6,13 +6,17 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from warre.catalog.names import HIVE_CATALOGS, LOCAL_CATALOG, RESERVED_CATALOGS, split_database, with_catalog
-from warre.catalog.model import TableName
-from warre.sql.analyzer.scope import Qualifier
-from warre.catalog.model import INFORMATION_SCHEMA, Table
+from warre.catalog.model import INFORMATION_SCHEMA, Table, TableName
+from warre.catalog.names import (
+    HIVE_CATALOGS,
+    LOCAL_CATALOG,
+    RESERVED_CATALOGS,
+    split_database,
+    with_catalog,
+)
 from warre.core.errors import ParseError, SemanticError, Unsupported
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.scope import Relation, Scope
+from warre.sql.analyzer.scope import Qualifier, Relation, Scope
 from warre.sql.analyzer.stored_types import with_stored_types
 from warre.sql.expr.nodes import Column, Literal
 from warre.sql.parser.syntax import parse_query

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from warre.sql.parser.clauses import parse_database_name
 from warre.catalog.model import Owner
 from warre.core.errors import ParseError, SemanticError
 from warre.sql.parser import clauses, table_clauses
+from warre.sql.parser.clauses import parse_database_name
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.row_formats import parse_file_format
 from warre.sql.parser.rules import partitions

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from warre.sql.statements.catalogs import UseCatalog
-from warre.sql.parser.clauses import parse_database_name
-from warre.sql.parser.clauses import parse_comment, parse_location, parse_options, parse_properties
+from warre.sql.parser.clauses import (
+    parse_comment,
+    parse_database_name,
+    parse_location,
+    parse_options,
+    parse_properties,
+)
 from warre.sql.parser.cursor import Cursor, Rule
+from warre.sql.statements.catalogs import UseCatalog
 from warre.sql.statements.nodes import CreateDatabase, DropDatabase, Use
 
 _OPTIONS = {

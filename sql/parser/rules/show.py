@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from warre.sql.statements.catalogs import DescribeCatalog
-from warre.sql.parser.clauses import parse_database_name
 from warre.core.errors import SemanticError
-from warre.sql.parser.clauses import parse_optional_partition, parse_qualified_name
+from warre.sql.parser.clauses import (
+    parse_database_name,
+    parse_optional_partition,
+    parse_qualified_name,
+)
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.named_files import take_named_files
 from warre.sql.parser.rules.tables import QUERY_OPENINGS, parse_final_query
 from warre.sql.statements import nodes as statements
+from warre.sql.statements.catalogs import DescribeCatalog
 from warre.sql.statements.nodes import Name, QualifiedName, Statement
 
 _OPERATOR = re.compile(r"[-+*/%&|^~!<=>]+")

@@ -56,11 +56,21 @@ def test_each_partition_keeps_its_format_columns_and_location(con, lake, tmp_pat
 
 
 def test_filters_on_partitions_lose_no_row(con, lake, tmp_path):
-    values = [("a", "07"), ("a", "10"), ("B", "7"), ("a/b=c 100%", "1"), ("it's", NULL), (NULL, "2")]
+    values = [
+        ("a", "07"),
+        ("a", "10"),
+        ("B", "7"),
+        ("a/b=c 100%", "1"),
+        ("it's", NULL),
+        (NULL, "2"),
+    ]
     lake.add_table("t", Storage("n int", tmp_path / "t"), "site string; hr int")
     lake.add_partitions(
         "t",
-        {v: Storage("n int", folder_with(tmp_path / f"{n}", f"{n}\n")) for n, v in enumerate(values)},
+        {
+            v: Storage("n int", folder_with(tmp_path / f"{n}", f"{n}\n"))
+            for n, v in enumerate(values)
+        },
     )
     expected = {
         "site = 'a'": [0, 1],
@@ -72,7 +82,7 @@ def test_filters_on_partitions_lose_no_row(con, lake, tmp_path):
         "site = 'B' OR n = 0": [0, 2],
         "site IS NULL OR hr IS NULL": [4, 5],
         "upper(site) = 'A' AND hr BETWEEN 1 AND 9": [0],
-        f"site = '{NULL}'": [],
+        f"site = '{NULL}'": [5],
         "site = 'none'": [],
     }
     for test, numbers in expected.items():
@@ -143,7 +153,11 @@ def test_a_table_that_cannot_be_read_fails_by_name_and_hides_no_other(con, lake,
             {"spark.sql.sources.provider": "csv"},
             "USING csv",
         ),
-        "typed": (replace(plain, columns="u uniontype<int,string>"), {}, "'u' has the unknown type"),
+        "typed": (
+            replace(plain, columns="u uniontype<int,string>"),
+            {},
+            "'u' has the unknown type",
+        ),
     }
     for name, (storage, properties, reason) in tables.items():
         lake.add_table(name, storage, properties=properties)

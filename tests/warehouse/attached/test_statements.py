@@ -13,7 +13,9 @@ from support.servers import free_port
 @pytest.fixture
 def sales(hive_lake, tmp_path):
     hive_lake.add_table("t", Storage("n int", tmp_path / "t"), "p int")
-    hive_lake.add_partitions("t", {("1",): Storage("n int", folder_with(tmp_path / "t/p=1", "5\n"))})
+    hive_lake.add_partitions(
+        "t", {("1",): Storage("n int", folder_with(tmp_path / "t/p=1", "5\n"))}
+    )
     hive_lake.add_hive_view("v", "n int", "select n from t")
     return hive_lake.name
 

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from warre.core.errors import Unsupported
 from warre.catalog.model import Partition, Table
-from warre.core.errors import SemanticError
+from warre.core.errors import SemanticError, Unsupported
 from warre.ddl.partition_specs import matching_partitions, no_such_partition
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine

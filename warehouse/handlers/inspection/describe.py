@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from warre.catalog.names import split_database
 from warre.catalog.model import TableColumn
+from warre.catalog.names import split_database
 from warre.core.errors import unknown_name
 from warre.core.settings import PARTITION_COLUMNS_APART, Settings
 from warre.core.types.data_types import ArrayType, DataType, MapType, StructType

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from warre.catalog.names import split_database
-from warre.catalog.model import INFORMATION_SCHEMA
 from warre.core.settings import DECODE_PARTITION_NAMES, Settings
 from warre.ddl.name_patterns import names_like
 from warre.ddl.partition_specs import matching_partitions, require_partitioned
@@ -14,14 +13,15 @@ from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements import nodes as statements
 from warre.state.catalog import SessionCatalog
-from warre.state.information_schema import schema_view_names
 from warre.storage.interface.partition_names import partition_name, unescape_name
 
 
 @handler
 def show_databases(statement: statements.ShowDatabases, catalog: SessionCatalog) -> Result:
     named = statement.catalog
-    databases = catalog.definitions_in(catalog.catalog_name(named.text if named else None)).databases()
+    databases = catalog.definitions_in(
+        catalog.catalog_name(named.text if named else None)
+    ).databases()
     names = sorted(split_database(database.name)[1] for database in databases)
     return _one_column("database_name", names_like(names, statement.pattern))
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from warre.catalog.names import with_catalog
 from warre.catalog.model import Table, TableColumn
+from warre.catalog.names import with_catalog
 from warre.core.errors import unknown_name
 from warre.core.settings import Settings
 from warre.ddl.definition_text import database_text, table_text
@@ -16,7 +16,7 @@ from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.quoting import quoted_name
 from warre.sql.statements import nodes as statements
-from warre.sql.statements.nodes import Name, PartitionSpec, QualifiedName
+from warre.sql.statements.nodes import PartitionSpec, QualifiedName
 from warre.state.catalog import SessionCatalog
 
 

@@ -79,4 +79,6 @@ def describe_catalog(statement: statements.DescribeCatalog, catalog: SessionCata
 
 def _refuse_own(name: Name) -> None:
     if name.text in RESERVED_CATALOGS:
-        raise SemanticError(f"{name.text} is the name of the warehouse's own catalog", name.position)
+        raise SemanticError(
+            f"{name.text} is the name of the warehouse's own catalog", name.position
+        )

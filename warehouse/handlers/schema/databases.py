@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from warre.core.errors import SemanticError, StorageError
-from warre.catalog.names import LOCAL_CATALOG
 from warre.catalog.model import Database
+from warre.catalog.names import LOCAL_CATALOG
+from warre.core.errors import SemanticError, StorageError
 from warre.ddl.table_definition import check_name
 from warre.handlers.dispatch import handler
 from warre.result import Result

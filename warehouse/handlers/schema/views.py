@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from warre.catalog.model import INFORMATION_SCHEMA, PartitionValues, Table
+from warre.catalog.model import PartitionValues, Table
 from warre.core.errors import SemanticError
 from warre.core.settings import DROP_IGNORES_MISSING, Settings
 from warre.ddl.missing_objects import report_missing
@@ -21,7 +21,6 @@ from warre.sql.analyzer.analyze import analyze_view
 from warre.sql.statements import views
 from warre.sql.statements.nodes import Name
 from warre.state.catalog import SessionCatalog, is_view, refuse_information_schema
-from warre.state.information_schema import schema_view, schema_view_names
 from warre.storage.commit.changes.databases import CreateView
 from warre.storage.commit.changes.tables import DropTable
 from warre.storage.interface.partition_names import partition_name
