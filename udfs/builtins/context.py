@@ -6,6 +6,7 @@ import getpass
 
 import polars as pl
 
+from warre.catalog.names import split_database
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.data_types import STRING
 from warre.udfs.binding import Invocation, Scalar
@@ -24,7 +25,7 @@ def _fact(call: Invocation, text: str) -> Scalar:
 )
 def current_database(call: Invocation) -> Scalar:
     """The database that USE last chose."""
-    return _fact(call, call.function_context.database)
+    return _fact(call, split_database(call.function_context.database)[1])
 
 
 @scalar(

@@ -92,7 +92,7 @@ def checked_attachment(name: str, url: str, properties: Mapping[str, str]) -> At
     for key, text in properties.items():
         if is_secret_option(key) or "authorization" in key or without_url_passwords(text) != text:
             raise SemanticError(
-                f"the property {key} holds a credential, and would be stored as plain text; {advice}"
+                f"the property {key} holds a credential, which would be stored; {advice}"
             )
         if key not in (TIMEOUT, *kind.properties):
             raise unknown_name("property", key, (TIMEOUT, *kind.properties))

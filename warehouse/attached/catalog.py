@@ -48,7 +48,7 @@ class AttachedCatalog:
 
     def table(self, name: TableName) -> Table | None:
         record = self.client.table(name.own_database, name.table)
-        return record and table_of(name, record, self._check_path)
+        return table_of(name, record, self._check_path) if record else None
 
     def partitions(self, table: Table) -> Sequence[Partition]:
         with unreadable(table):

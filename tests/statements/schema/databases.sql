@@ -6,6 +6,8 @@ CREATE DATABASE Sales;
 -- error: SemanticError: already exists
 
 CREATE DATABASE `../up`;
+-- error: ParseError: expected a database name
+CREATE DATABASE `a-b`;
 -- error: SemanticError: a database name is
 
 SHOW DATABASES;

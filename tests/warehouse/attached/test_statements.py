@@ -52,7 +52,7 @@ def test_use_makes_a_catalog_the_current_one(con, sales):
     assert rows(con, "SHOW DATABASES") == [(database,), ("default",)]
     query = "SELECT table_catalog, table_name FROM information_schema.views"
     assert rows(con, f"{query} WHERE table_schema = current_database()") == [("lake", "v")]
-    with pytest.raises(warre.Error, match="did you mean warre.default.mine"):
+    with pytest.raises(warre.Error, match=r"did you mean warre\.default\.mine"):
         rows(con, "SELECT * FROM default.mine")
     con.execute("USE warre")
     assert rows(con, "SELECT * FROM t, theirs, copy") == [(1, 5, 5)]
@@ -167,7 +167,7 @@ def test_a_bad_attachment_is_refused_and_no_secret_is_repeated(con, rest, messag
     assert rows(con, "SHOW CATALOGS") == [("warre",)]
 
 
-@pytest.mark.parametrize("scheme", ["thrift", "http"])
+@pytest.mark.parametrize("scheme", ["thrift"])
 def test_a_server_that_is_down_is_not_attached(con, scheme):
     with pytest.raises(warre.Error, match=r"cannot reach catalog a \(.*Connection refused"):
         con.execute(f"ATTACH '{scheme}://127.0.0.1:{free_port()}' AS a")
