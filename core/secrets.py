@@ -28,7 +28,8 @@ def is_store_credential(key: str, value: str) -> bool:
 
 def is_store_variable(name: str) -> bool:
     """Whether an environment variable holds an object store's key."""
-    return re.fullmatch(r"(AWS|AZURE)_\w*(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)", name) is not None
+    pattern = r"(AWS|AZURE)_\w*(KEY|KEY_ID|TOKEN|SECRET|PASSWORD|CONNECTION_STRING)"
+    return re.fullmatch(pattern, name) is not None
 
 
 def is_secret_option(name: str) -> bool:

@@ -1,10 +1,13 @@
 import os
 import time
 import uuid
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
 import warre
+from support import other_stores
 from support.s3_server import client_environment, make_bucket, moto_server
 from warre.sql.parser.limits import reserve_stack
 
@@ -21,10 +24,20 @@ def pytest_ignore_collect(collection_path, config):
     return True if needs_servers and not config.getoption("--servers") else None
 
 
-def pytest_configure():
+def pytest_generate_tests(metafunc):
+    """A test that takes `s3_endpoint`, even through a fixture, is about S3 alone."""
+    is_general = "bucket" in metafunc.fixturenames and "s3_endpoint" not in metafunc.fixturenames
+    if is_general and metafunc.config.getoption("--servers"):
+        others = [pytest.param(s, marks=pytest.mark.other_store) for s in other_stores.STORES]
+        metafunc.parametrize("bucket", ["s3", *others], indirect=True)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "other_store: a test's run on a store other than S3")
     os.environ["TZ"] = "America/Los_Angeles"  # far from UTC, and with summer time
     time.tzset()
     os.environ.update(client_environment("http://127.0.0.1:0"))  # no test can reach AWS
+    os.environ.update(other_stores.client_environment())  # nor another cloud
     reserve_stack()  # Hypothesis objects if the recursion limit changes during a test
 
 
@@ -70,7 +83,27 @@ def s3_endpoint():
         yield endpoint
 
 
+@pytest.fixture(scope="session")
+def start_store(tmp_path_factory):
+    """Starts the server of a scheme on first use, and gives its maker of buckets."""
+    with ExitStack() as running:
+        yield cache(
+            lambda s: running.enter_context(other_stores.STORES[s](tmp_path_factory.mktemp(s)))
+        )
+
+
 @pytest.fixture
-def bucket(s3_endpoint):
+def new_bucket(request, start_store):
+    def new_bucket(scheme):
+        name = f"bucket-{uuid.uuid4().hex[:12]}"
+        if scheme == "s3":
+            return make_bucket(request.getfixturevalue("s3_endpoint"), name)
+        return start_store(scheme)(name)
+
+    return new_bucket
+
+
+@pytest.fixture
+def bucket(request, new_bucket):
     """The URL of a new, empty bucket."""
-    return make_bucket(s3_endpoint, f"bucket-{uuid.uuid4().hex[:12]}")
+    return new_bucket(getattr(request, "param", "s3"))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.other_stores import STORES
 from support.sql_files import Mismatch, read_steps
 
 RUNS = {
@@ -25,10 +26,14 @@ class SqlFile(pytest.File):
         text = self.path.read_text(encoding="utf-8")
         for name in ["default"] if "-- settings: default only" in text else RUNS:
             yield pytest.Function.from_parent(self, name=name, callobj=self._test(text, RUNS[name]))
+        for scheme in STORES if "{{bucket}}" in text and self.config.getoption("--servers") else ():
+            run = pytest.Function.from_parent(self, name=scheme, callobj=self._test(text, {}, scheme))
+            run.add_marker("other_store")
+            yield run
 
-    def _test(self, text, settings):
+    def _test(self, text, settings, scheme="s3"):
         def test(session, warnings_given, tmp_path, monkeypatch, request):
-            bucket = request.getfixturevalue("bucket") if "{{bucket}}" in text else ""
+            bucket = request.getfixturevalue("new_bucket")(scheme) if "{{bucket}}" in text else ""
             filled = text.replace("{{dir}}", str(tmp_path)).replace("{{bucket}}", bucket)
             monkeypatch.chdir(tmp_path)
             for key, value in settings.items():

@@ -110,6 +110,6 @@ def _report_steps(reports, last_step):
 
     for name in ("mkdir", "fsync", "rename", "symlink", "rmdir", "unlink"):
         setattr(os, name, reported(getattr(os, name)))
-    for name in ("touch", "copy", "delete", "delete_folder"):
+    for name in ("touch", "copy", "rename", "delete", "delete_folder"):
         setattr(keys, name, reported(getattr(keys, name)))
     SqliteBackend.run, Transaction.commit = run_reported, commit_reported

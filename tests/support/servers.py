@@ -15,12 +15,6 @@ from pathlib import Path
 import platformdirs
 
 _TOOLS = Path(os.environ.get("WARRE_TEST_TOOLS") or platformdirs.user_cache_dir("warre-test-tools"))
-_POM = """<project><modelVersion>4.0.0</modelVersion>
-<groupId>warre</groupId><artifactId>tests</artifactId><version>1</version>
-<dependencies>{}</dependencies></project>"""
-_DEPENDENCY = (
-    "<dependency><groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></dependency>"
-)
 
 
 def conda_packages(*packages):
@@ -50,18 +44,6 @@ def npm_packages(*packages):
         _run("npm", "install", "--silent", "--prefix", folder, *packages)
 
     return _installed("npm", packages, install) / "node_modules/.bin"
-
-
-def maven_jars(*artifacts):
-    """A folder with the jars of each `group:artifact:version`, and of all that they need."""
-
-    def install(folder):
-        folder.mkdir()
-        dependencies = "".join(_DEPENDENCY.format(*each.split(":")) for each in artifacts)
-        (folder / "pom.xml").write_text(_POM.format(dependencies))
-        _run("mvn", "-q", "-B", "-f", folder / "pom.xml", "dependency:copy-dependencies")
-
-    return _installed("maven", artifacts, install) / "target/dependency"
 
 
 def free_port():

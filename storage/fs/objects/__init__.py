@@ -1,1 +1,1 @@
-"""The filesystem of object stores: S3, Google Cloud Storage and Azure."""
+"""The filesystem of remote stores: S3, Google Cloud Storage, Azure and HDFS."""

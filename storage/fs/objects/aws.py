@@ -9,15 +9,6 @@ from configparser import Error, RawConfigParser
 from warre.core.errors import StorageError
 
 
-def environment() -> tuple[tuple[str, str], ...]:
-    """The variables on which a client depends."""
-    return tuple(
-        (name, value)
-        for name, value in os.environ.items()
-        if name.startswith("AWS_") or name.lower().endswith("_proxy")
-    )
-
-
 def endpoint() -> str | None:
     """The configured S3 endpoint, or None for AWS itself."""
     given = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")

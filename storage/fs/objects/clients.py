@@ -9,12 +9,13 @@ from __future__ import annotations
 import os
 import threading
 from functools import lru_cache
+from importlib.util import find_spec
 from typing import Any
 
-from warre.core.errors import StorageError
-from warre.storage.fs.objects import aws
+from warre.core.errors import StorageError, Unsupported
+from warre.storage.fs.objects import aws, azure, gcs
 from warre.storage.fs.objects.errors import s3_errors, store_errors
-from warre.storage.fs.urls import is_addressable, root_of
+from warre.storage.fs.urls import is_addressable, root_of, split_url
 
 REQUESTS_AT_ONCE = 16  # they only wait for the network, so `warre.workers` does not count them
 
@@ -22,6 +23,7 @@ _ATTEMPTS = 4
 _CONNECT_SECONDS = 10
 _SILENT_SECONDS = 60
 _AWS = "https://s3.amazonaws.com"
+_VARIABLES = ("AWS_", "AZURE_", "GOOGLE_", "HADOOP_", gcs.EMULATOR_VARIABLE)
 _CONNECTED: set[str] = set()
 _CONNECTING = threading.RLock()  # a botocore session is for one thread at a time
 
@@ -32,7 +34,7 @@ def client_for(url: str) -> tuple[Any, str]:
         raise StorageError(
             f"cannot use {url}: a part of its key is empty, . or ..; rename it with another tool"
         )
-    root, environment = root_of(url), aws.environment()
+    root, environment = root_of(url), _environment()
     with store_errors(f"connect to {root}"):
         role_keys = _role_keys(environment) if is_s3(url) else ()
         filesystem, top = _connect(root, role_keys, environment)
@@ -45,11 +47,20 @@ def s3_client_for(url: str) -> tuple[Any, str, str]:
     filesystem, path = client_for(url)
     bucket, _, key = path.partition("/")
     with _CONNECTING, s3_errors(f"connect to {root_of(url)}"):
-        return _s3_client(filesystem.region, aws.environment()), bucket, key
+        return _s3_client(filesystem.region, _environment()), bucket, key
 
 
 def is_s3(url: str) -> bool:
     return url.startswith("s3://")
+
+
+def is_gcs(url: str) -> bool:
+    return url.startswith("gs://")
+
+
+def is_hdfs(url: str) -> bool:
+    """HDFS has real folders, and moves a file in one step. The other stores have only keys."""
+    return url.startswith("hdfs://")
 
 
 def is_connected(url: str) -> bool:
@@ -65,8 +76,7 @@ def _connect(root: str, role_keys: tuple[str, ...], environment: object) -> tupl
     from pyarrow import fs
 
     if not is_s3(root):
-        filesystem, top = fs.FileSystem.from_uri(root + "/")
-        return filesystem, top
+        return _connect_to_other_store(root)
     bucket, endpoint = root.removeprefix("s3://"), aws.endpoint()
     proxy = aws.proxy_for(endpoint or _AWS)
     if endpoint:
@@ -85,6 +95,29 @@ def _connect(root: str, role_keys: tuple[str, ...], environment: object) -> tupl
         allow_delayed_open=True,  # a small file is then one request, and not three
     )
     return filesystem, bucket
+
+
+def _connect_to_other_store(root: str) -> tuple[Any, str]:
+    host = split_url(root)[1]
+    if is_gcs(root):
+        return gcs.connect(), host
+    if is_hdfs(root):
+        if find_spec("hdfs_native") is None:
+            raise Unsupported("hdfs:// needs the hdfs extra: pip install 'warre[hdfs]'")
+        from warre.storage.fs.objects import hdfs
+
+        return hdfs.connect(root), ""
+    container, _, account_host = host.partition("@")
+    return azure.connect(account_host), container
+
+
+def _environment() -> tuple[tuple[str, str], ...]:
+    """The variables on which a client depends."""
+    return tuple(
+        (name, value)
+        for name, value in os.environ.items()
+        if name.startswith(_VARIABLES) or name.lower().endswith("_proxy")
+    )
 
 
 def _role_keys(environment: object) -> tuple[str, ...]:

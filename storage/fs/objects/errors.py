@@ -16,8 +16,13 @@ _PREAMBLE = re.compile(r"^When .*?: (?=AWS Error )")  # it repeats the key, whic
 _TRANSIENT = re.compile(
     r"AWS Error (NETWORK_CONNECTION|SLOW_DOWN|THROTTLING|INTERNAL_FAILURE|SERVICE_UNAVAILABLE"
     r"|REQUEST_TIMEOUT)|HTTP status (5\d\d|429)|UNAVAILABLE|DEADLINE_EXCEEDED"
+    r"|Azure Error: \[(ServerBusy|InternalError|OperationTimedOut|\] Fail to get a new connection)"
 )
-_REFUSED = re.compile(r"ACCESS_DENIED|ACCESS_KEY|SIGNATURE|Token|HTTP status 40[13]")
+_REFUSED = re.compile(
+    r"ACCESS_DENIED|ACCESS_KEY|SIGNATURE|Token|HTTP status 40[13]|PERMISSION_DENIED|UNAUTHENTICATED"
+    r"|Azure Error: \[Auth|AccessControlException"
+)
+_GOOGLE_NOTES = re.compile(r" error_info=\{.*")
 
 
 @contextmanager
@@ -29,6 +34,7 @@ def store_errors(action: str) -> Iterator[None]:
         yield
     except (OSError, pa.ArrowException) as error:
         answer = _PREAMBLE.sub("", str(error).strip().partition("\n")[0])
+        answer = _GOOGLE_NOTES.sub(")", answer)
         may_pass = bool(_TRANSIENT.search(answer)) or is_transient(error)
         raise _failure(action, answer, may_pass, bool(_REFUSED.search(answer))) from None
 

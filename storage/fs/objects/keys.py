@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from warre.core.errors import StorageError
 from warre.storage.fs.base import FileStatus
 from warre.storage.fs.objects import s3
-from warre.storage.fs.objects.clients import REQUESTS_AT_ONCE, client_for, is_s3
+from warre.storage.fs.objects.clients import REQUESTS_AT_ONCE, client_for, is_gcs, is_hdfs, is_s3
 from warre.storage.fs.objects.errors import store_errors
+from warre.storage.fs.paths import lineage
 from warre.storage.fs.urls import is_url, root_of
 
 SECOND_NS = 10**9
@@ -45,15 +48,11 @@ def look_up(url: str) -> FileStatus | None:
 
 def below(folder: str, at_any_depth: bool = False) -> list[FileStatus]:
     """The objects and folders in a folder, in order of name. An object has nothing below it."""
-    from pyarrow.fs import FileSelector
-
-    filesystem, path = client_for(folder)
-    selector = FileSelector(path or "/", recursive=at_any_depth)
-    infos = []
-    # With `allow_not_found`, a missing bucket would pass for an empty folder.
-    with store_errors(f"list {folder}"), suppress(FileNotFoundError, NotADirectoryError):
-        infos = filesystem.get_file_info(selector)
-    keys = [_key(folder + info.path.removeprefix(path), info) for info in infos]
+    if is_gcs(folder):  # pyarrow lists no folder that lacks a marker, so the keys must show them
+        found = _with_folders(_list(folder, at_any_depth=True), folder)
+        keys = [key for key in found if at_any_depth or os.path.dirname(key.path) == folder]
+    else:
+        keys = _list(folder, at_any_depth)
     folders = {key.path for key in keys if key.is_folder}
     # Some tools mark a folder with an empty object of its own name.
     unmarked = (key for key in keys if key.is_folder or key.size or key.path not in folders)
@@ -85,6 +84,13 @@ def copy(source: str, target: str, size: int) -> None:
             shutil.copyfileobj(reader, writer, _TRANSFER_SIZE)
 
 
+def rename(source: str, target: str) -> None:
+    """On HDFS. It fails if the target exists."""
+    filesystem, path = client_for(source)
+    with store_errors(f"move {source} to {target}"):
+        filesystem.move(path, client_for(target)[1])
+
+
 def check_readable(url: str) -> None:
     if is_s3(url):
         s3.check_readable(url)
@@ -109,9 +115,18 @@ def make_folder(url: str) -> None:
     if is_s3(url):
         s3.mark_folder(url)
         return
+    _require_bucket(url)
     filesystem, path = client_for(url)
     with store_errors(f"make the folder {url}"):
         filesystem.create_dir(path)
+
+
+def make_closed_folder(url: str) -> None:
+    """On HDFS, where a file may have been private only through the mode of the folder it left."""
+    filesystem, path = client_for(url)
+    with store_errors(f"make the folder {url}"):
+        filesystem.create_dir(os.path.dirname(path))
+        filesystem.handler.create_dir(path, mode=0o700)
 
 
 def delete_folder(url: str) -> None:
@@ -121,7 +136,38 @@ def delete_folder(url: str) -> None:
         return
     filesystem, path = client_for(url)
     with store_errors(f"delete {url}"), suppress(FileNotFoundError):
-        filesystem.delete_dir(path)
+        if filesystem.get_file_info(path).type.name == "Directory":
+            filesystem.delete_dir(path)
+
+
+def _list(folder: str, at_any_depth: bool) -> list[FileStatus]:
+    from pyarrow.fs import FileSelector
+
+    filesystem, path = client_for(folder)
+    # On S3, a missing bucket would pass for an empty folder with `allow_not_found`.
+    selector = FileSelector(path or "/", recursive=at_any_depth, allow_not_found=is_gcs(folder))
+    infos = []
+    with store_errors(f"list {folder}"), suppress(FileNotFoundError, NotADirectoryError):
+        infos = filesystem.get_file_info(selector)
+    if not infos:
+        _require_bucket(folder)
+    return [_key(folder + info.path.removeprefix(path), info) for info in infos]
+
+
+def _with_folders(keys: list[FileStatus], top: str) -> set[FileStatus]:
+    parents = {os.path.dirname(key.path) for key in keys}
+    folders = (path for parent in parents for path in lineage(parent) if len(path) > len(top))
+    return {*keys, *(FileStatus(path, is_folder=True) for path in folders)}
+
+
+def _require_bucket(url: str) -> None:
+    """Outside S3, pyarrow lists a missing bucket as empty, and makes it along with a folder."""
+    if is_s3(url) or is_hdfs(url):
+        return
+    filesystem, bucket = client_for(root_of(url))
+    with suppress(OSError):  # one may read a bucket's objects without the right to look at it
+        if filesystem.get_file_info(bucket).type.name == "NotFound":
+            raise StorageError(f"cannot use {url}: there is no such bucket or container")
 
 
 def _key(url: str, info: Any) -> FileStatus:

@@ -1,15 +1,17 @@
-"""A store cannot rename, so a move is a copy and a delete. Each step here can be repeated."""
+"""A move is a copy and a delete, except on HDFS, which renames. Each step here can be repeated."""
 
 from __future__ import annotations
 
 import math
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import filterfalse
 
 from warre.core.errors import StorageError, TransientIOError
 from warre.storage.fs.base import FileStatus, Moves, Outcome
 from warre.storage.fs.objects import keys
+from warre.storage.fs.objects.clients import is_hdfs
 from warre.storage.fs.paths import STATE_FOLDER, free_path, is_in_private_folder, witness_in
 
 _SAMPLE_SIZE = 64 << 10
@@ -19,6 +21,8 @@ def make_linked_folder(link: str, parent: str) -> None:
     """The link comes first, so that a crash leaves no folder that nothing points to."""
     folder = f"{parent}/{STATE_FOLDER}-{os.path.basename(link)}"
     os.symlink(folder, link)
+    if is_hdfs(folder):
+        keys.make_closed_folder(folder)
     keys.touch(witness_in(folder))
 
 
@@ -41,6 +45,8 @@ def apply(moves: Moves) -> Outcome:
                 left.deletions.append(source)
 
     def bring(source: str) -> FileStatus | None:
+        if is_hdfs(source):
+            return _rename_into_table(source, moves.arrivals[source])
         arrived = deliver(source, moves.arrivals[source])
         if arrived and not is_in_private_folder(source):
             take_away(source, copy=arrived.path)
@@ -49,6 +55,9 @@ def apply(moves: Moves) -> Outcome:
     keys.concurrently(_keep_folder, _folders_to_mark(moves))
     keys.concurrently(take_away, [*moves.retirements, *moves.deletions])
     arrived = list(filter(None, keys.concurrently(bring, moves.arrivals)))
+    for folder in sorted(filter(is_hdfs, moves.emptied_folders), reverse=True):
+        with suppress(StorageError):  # it is not empty
+            keys.delete(folder)
     return Outcome(arrived, left if refusals else Moves(), refusals)
 
 
@@ -89,6 +98,10 @@ def retire(source: str, target: str | None, commit_ns: float = math.inf) -> None
     original = keys.look_up(source)
     if not original or original.modified_ns > commit_ns + keys.CLOCK_MARGIN_NS:
         return
+    if target and is_hdfs(source):
+        if not keys.look_up(target):
+            keys.rename(source, target)
+        return
     if target:
         copy = keys.look_up(target)
         if copy and not _is_copy(copy, original):
@@ -115,6 +128,19 @@ def deliver(source: str, target: str) -> FileStatus | None:
         return None
     _finish_copy(original, target, found[target])
     return keys.look_up(target)
+
+
+def _rename_into_table(source: str, target: str) -> FileStatus | None:
+    """As `deliver`. A staged file that has gone was moved by an earlier attempt."""
+    is_staged, present = is_in_private_folder(source), keys.look_up(target)
+    if not (original := keys.look_up(source)):
+        return present if is_staged else None
+    if present and not is_staged:
+        return None
+    if present:
+        target = free_path(target, lambda path: keys.look_up(path) is not None)
+    keys.rename(source, target)
+    return original._replace(path=target)
 
 
 def _finish_copy(original: FileStatus, target: str, begun: FileStatus | None) -> None:

@@ -19,7 +19,7 @@ from warre.storage.fs.base import FileStatus
 from warre.storage.fs.files import DataFile, changed, removed
 from warre.storage.fs.objects.clients import REQUESTS_AT_ONCE, client_for
 from warre.storage.fs.objects.errors import store_errors
-from warre.storage.fs.objects.keys import CLOCK_MARGIN_NS, SECOND_NS, check_readable, concurrently
+from warre.storage.fs.objects.keys import CLOCK_MARGIN_NS, SECOND_NS, check_readable, concurrently, look_up
 from warre.storage.fs.urls import is_url, split_url
 
 _SMALLEST_FETCH = 64 << 10
@@ -200,10 +200,11 @@ def _version(source: Any) -> tuple[int, dict[str, bytes]]:
 
 def _is_as_listed(source: Any, file: ObjectFile) -> bool:
     size, notes = _version(source)
-    if time := notes.get("Last-Modified"):
+    if time := notes.get("Last-Modified") or notes.get("updated"):  # the second is Google's name
         seconds = int(datetime.fromisoformat(time.decode()).timestamp())
         return (size, seconds * SECOND_NS) == (file.size, file.modified_ns)
-    return size == file.size
+    now = look_up(file.path)
+    return now is not None and (size, now.modified_ns) == (file.size, file.modified_ns)
 
 
 def _retired_places(file: ObjectFile, retired_folder: str | None) -> Iterator[str]:

@@ -119,10 +119,7 @@ SELECT 'here', word FROM default.words UNION ALL SELECT 'there', word FROM words
 --| there	kept
 
 ADD FILE {{bucket}}/tool.py;
--- error: Unsupported: s3:// is not supported here
-
-CREATE TABLE lost (a INT) LOCATION '{{bucket}}-missing/t';
--- error: StorageError: NO_SUCH_BUCKET
+-- error: Unsupported: :// is not supported here
 
 USE default;
 

@@ -10,8 +10,8 @@ from warre.storage.fs.globs import glob_files
 
 
 @pytest.fixture(params=["local", "objects"])
-def top(request, tmp_path):
-    return str(tmp_path / "top") if request.param == "local" else request.getfixturevalue("bucket")
+def top(request, tmp_path, bucket):
+    return str(tmp_path / "top") if request.param == "local" else bucket
 
 
 @pytest.fixture

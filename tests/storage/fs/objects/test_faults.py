@@ -82,8 +82,15 @@ def test_a_commit_that_is_cut_off_is_finished_only_on_its_own_store(run, relay, 
     "definition", ["STORED AS PARQUET LOCATION '{}/t'", "(n INT) LOCATION '{}/*'"]
 )
 def test_a_missing_bucket_is_not_taken_for_an_empty_one(run, bucket, definition):
-    with pytest.raises(warre.Error, match="NO_SUCH_BUCKET"):
-        run("CREATE EXTERNAL TABLE t " + definition.format(f"{bucket}-missing"))
+    if bucket.startswith("hdfs:"):
+        pytest.skip("HDFS has no buckets")
+    missing = bucket.replace("bucket-", "missing-")
+    for statement in (
+        "CREATE EXTERNAL TABLE t " + definition.format(missing),
+        f"CREATE TABLE t (n INT) LOCATION '{missing}/t'",
+    ):
+        with pytest.raises(warre.Error, match=r"NO_SUCH_BUCKET|no such bucket"):
+            run(statement)
 
 
 def test_a_table_whose_bucket_has_gone_fails_and_can_be_dropped(run, s3_endpoint, bucket):

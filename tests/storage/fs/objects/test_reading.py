@@ -33,7 +33,8 @@ def test_each_format_is_written_and_read_in_splits(run, format):
 def test_columns_and_partitions_are_inferred(run, put, bucket):
     put("t/day=2024-01-01/a.csv", b"name,n\nann,1\n")
     put("t/day=2024-01-02/deep/b c+d%20.csv.gz", gzip.compress(b"name,n\nbob,2\n"))
-    for marker in ("t", "t/day=2024-01-01", "t/day=2024-01-02_$folder$"):
+    put("t/day=2024-01-02_$folder$", b"")
+    for marker in ("t", "t/day=2024-01-01") if bucket.startswith(("s3:", "gs:")) else ():
         put(marker, b"")
     put("t/day=2024-01-02/_temporary/c.csv", b"name,n\neve,3\n")
     put("t2/d.csv", b"name,n\nsam,4\n")
@@ -152,7 +153,7 @@ def test_a_damaged_object_is_named_or_skipped(run, put):
     put("t/a.parquet", good)
     put("t/b.parquet", good[:4] + bytes(9000) + good[9004:])
     run("CREATE EXTERNAL TABLE t (n BIGINT) STORED AS PARQUET LOCATION '@/t'")
-    with pytest.raises(warre.Error, match=r"s3://.*/t/b.parquet is damaged"):
+    with pytest.raises(warre.Error, match=r"://.*/t/b.parquet is damaged"):
         run("SELECT sum(n) FROM t")
     run("SET warre.bad.files=skip")
     with pytest.warns(UserWarning, match="skipped"):
