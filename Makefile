@@ -15,7 +15,7 @@ test: $(VENV)/installed-test
 
 # Installs each server on first use: see tests/README.md.
 test-servers: $(VENV)/installed-test
-	"$(BIN)/pytest" --servers $(or $(ARGS),tests/servers)
+	"$(BIN)/pytest" --servers $(or $(ARGS),-k "servers or other_store")
 
 # mypy and import-linter cannot see through the editable install's renamed folders,
 # so they check the wheel.

@@ -152,9 +152,15 @@ def _check_fixed(key: str, text: str) -> None:
 
 
 def _refuse_endpoint(key: str) -> None:
-    """Refuse an S3 endpoint setting. If it were ignored, rows would go to AWS instead."""
-    if re.fullmatch(r"fs\.s3[an]?\.(bucket\..+\.)?endpoint", key, re.IGNORECASE):
-        raise Unsupported(f"{key} is not supported; put the address in $AWS_ENDPOINT_URL")
+    """Refuse a store's endpoint. If it were ignored, rows would go to the public cloud instead."""
+    variables = {
+        r"fs\.s3[an]?\.(bucket\..+\.)?endpoint": "AWS_ENDPOINT_URL",
+        r"fs\.gs\.storage\.root\.url": "STORAGE_EMULATOR_HOST",
+        r"fs\.azure\.abfs\.endpoint": "AZURE_STORAGE_ENDPOINT",
+    }
+    for pattern, variable in variables.items():
+        if re.fullmatch(pattern, key, re.IGNORECASE):
+            raise Unsupported(f"{key} is not supported; put the address in ${variable}")
 
 
 def _refuse_foreign_zone(key: str, dialect: Dialect) -> None:

@@ -65,7 +65,7 @@ class RemovalScan:
                 self.warnings.append(f"{child} stays, since it is another table's or database's")
                 continue
             yield from self.contents(removal, child, real_child)
-            if os.path.isdir(real_child):
+            if self.tree.is_folder(real_child):
                 self.emptied_folders.append(real_child)
 
     def _is_anothers(self, removal: Removal, path: str) -> bool:

@@ -27,7 +27,9 @@ class SqlFile(pytest.File):
         for name in ["default"] if "-- settings: default only" in text else RUNS:
             yield pytest.Function.from_parent(self, name=name, callobj=self._test(text, RUNS[name]))
         for scheme in STORES if "{{bucket}}" in text and self.config.getoption("--servers") else ():
-            run = pytest.Function.from_parent(self, name=scheme, callobj=self._test(text, {}, scheme))
+            run = pytest.Function.from_parent(
+                self, name=scheme, callobj=self._test(text, {}, scheme)
+            )
             run.add_marker("other_store")
             yield run
 

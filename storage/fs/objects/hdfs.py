@@ -19,8 +19,10 @@ _REFUSAL = re.compile(r'\w*RPCError\("[\w.]*?(\w+)", "(.*?)(?:\\n|"\)$)')  # a J
 
 
 def connect(root: str) -> Any:
+    """A URL with a port names one NameNode, so there is no failover to wait three minutes for."""
+    config = {"dfs.client.failover.max.attempts": "3"} if root.count(":") > 1 else None
     with _os_errors():
-        return PyFileSystem(HdfsHandler(Client(root)))
+        return PyFileSystem(HdfsHandler(Client(root, config)))
 
 
 class HdfsHandler(FileSystemHandler):  # type: ignore[misc]
@@ -78,8 +80,10 @@ class HdfsHandler(FileSystemHandler):  # type: ignore[misc]
 
     def open_input_file(self, path: str) -> Any:
         with _os_errors():
-            size = self._client.get_file_info(path).length
-            return pa.PythonFile(_Reader(self._client.read(path), size), mode="r")
+            file, size = self._client.read(path), self._client.get_file_info(path).length
+        if len(file) < size:  # the library cannot read a block that is still open
+            raise OSError("it is still being written; a name that starts with _ or . would hide it")
+        return pa.PythonFile(_Reader(file, size), mode="r")
 
     open_input_stream = open_input_file
 
@@ -101,8 +105,6 @@ class HdfsHandler(FileSystemHandler):  # type: ignore[misc]
 
 
 class _Reader(io.RawIOBase):
-    """It ends at the size that a listing gives, also in a file that is still being written."""
-
     def __init__(self, file: Any, size: int) -> None:
         self._file, self._size, self._position = file, size, 0
 

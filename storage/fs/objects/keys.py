@@ -66,6 +66,7 @@ def read(url: str, start: int = 0, size: int | None = None) -> bytes:
 
 
 def touch(url: str) -> None:
+    _require_bucket(url)
     with store_errors(f"write {url}"):
         _open_to_write(url).close()
 

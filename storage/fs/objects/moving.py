@@ -55,7 +55,8 @@ def apply(moves: Moves) -> Outcome:
     keys.concurrently(_keep_folder, _folders_to_mark(moves))
     keys.concurrently(take_away, [*moves.retirements, *moves.deletions])
     arrived = list(filter(None, keys.concurrently(bring, moves.arrivals)))
-    for folder in sorted(filter(is_hdfs, moves.emptied_folders), reverse=True):
+    emptied = set(filter(is_hdfs, moves.emptied_folders)) - set(moves.new_folders)
+    for folder in sorted(emptied, reverse=True):
         with suppress(StorageError):  # it is not empty
             keys.delete(folder)
     return Outcome(arrived, left if refusals else Moves(), refusals)

@@ -19,7 +19,13 @@ from warre.storage.fs.base import FileStatus
 from warre.storage.fs.files import DataFile, changed, removed
 from warre.storage.fs.objects.clients import REQUESTS_AT_ONCE, client_for
 from warre.storage.fs.objects.errors import store_errors
-from warre.storage.fs.objects.keys import CLOCK_MARGIN_NS, SECOND_NS, check_readable, concurrently, look_up
+from warre.storage.fs.objects.keys import (
+    CLOCK_MARGIN_NS,
+    SECOND_NS,
+    check_readable,
+    concurrently,
+    look_up,
+)
 from warre.storage.fs.urls import is_url, split_url
 
 _SMALLEST_FETCH = 64 << 10

@@ -44,7 +44,9 @@ def test_a_kill_leaves_the_old_rows_or_the_new(tmp_path, bucket, put, stored, ch
     steps, rows = killed_after(None)
     assert rows == new
     point = steps.index(COMMIT_POINT)
-    moves = [n for n, step in enumerate(steps) if n > point and step in ("copy", "rename", "delete")]
+    moves = [
+        n for n, step in enumerate(steps) if n > point and step in ("copy", "rename", "delete")
+    ]
     for step in range(len(steps)) if long else (point - 1, random.Random(change).choice(moves)):
         assert killed_after(step)[1] == (new if step >= point else OLD), steps[: step + 1]
 
