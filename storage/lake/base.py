@@ -43,7 +43,7 @@ class TableFormat(ABC):
     def open(self, table: Table, access: LakeAccess, as_of: AsOf | None = None) -> Table:
         """The table with the columns and the `version` that it has now, or had then.
 
-        It may have been opened before. Every statement that names it calls this.
+        Every statement that names it calls this. One that is opened already keeps its version.
         """
 
     @abstractmethod

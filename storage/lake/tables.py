@@ -14,6 +14,7 @@ import polars as pl
 
 from warre.catalog.model import PartitionValues, Table, TableColumn, TableKind, TableName
 from warre.core.errors import SemanticError, Unsupported, unknown_name
+from warre.core.types.data_types import polars_type
 from warre.storage.interface.sink import TableSink
 from warre.storage.interface.source import AsOf, Snapshot, SnapshotRequest
 from warre.storage.lake.base import LakeAccess, TableFormat
@@ -48,11 +49,11 @@ class LakeTables:
 
     def opened(self, table: Table) -> Table:
         """The table as it is now. One with no table format is returned as it is."""
-        if table.version is not None or lake_kind(table.format) is None:
+        if lake_kind(table.format) is None or isinstance(table.version, MetadataRows):
             return table
         known = [] if self._opened is None else self._opened
         for stored, opened in known:
-            if stored == table:
+            if table in (stored, opened):
                 return opened
         opened = format_of(table).open(table, self.access)
         known.append((table, opened))
@@ -73,12 +74,16 @@ class LakeTables:
         if name not in known:
             raise unknown_name("metadata table", name, known)
         rows = known[name]()
-        fields = enumerate(fields_of_frame(rows), start=1)
+        fields = fields_of_frame(rows)
+        rows = rows.cast({field.name: polars_type(field.type) for field in fields})
         return replace(
             table,
             name=TableName(table.name.database, table.name.table + METADATA_MARK + name),
             kind=TableKind.EXTERNAL,
-            columns=tuple(TableColumn(number, field.name, field.type) for number, field in fields),
+            columns=tuple(
+                TableColumn(number, field.name, field.type)
+                for number, field in enumerate(fields, 1)
+            ),
             partition_columns=(),
             partitioning=(),
             constraints=(),
@@ -97,12 +102,12 @@ class LakeTables:
         return format_of(table).sink(transaction, table, self.access, static_values, overwrite)
 
     def snapshot(self, request: SnapshotRequest) -> Snapshot:
-        table = self.opened(request.table)
+        table = request.table
         if isinstance(table.version, MetadataRows):
             from warre.storage.interface.frames import FrameSnapshot
 
             return FrameSnapshot(table, [table.version.rows])
-        return format_of(table).snapshot(replace(request, table=table), self.access)
+        return format_of(table).snapshot(request, self.access)
 
 
 def format_of(table: Table) -> TableFormat:

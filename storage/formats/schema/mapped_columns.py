@@ -103,7 +103,8 @@ def _in_table_terms(
             members: dict[str, tuple[pl.Expr, Any]] = {}
             for child in children:
                 if (at := child.place(names, ids.children)) is None:
-                    members[child.name] = pl.lit(None), pl.Null()
+                    default = pl.Series([child.default])
+                    members[child.name] = pl.lit(child.default), default.dtype
                 else:
                     members[child.name] = inner(
                         value.struct[at], stored.fields[at].dtype, at, child
