@@ -4,24 +4,37 @@ from __future__ import annotations
 
 import os
 import shlex
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from warre.core.errors import DamagedMetastore, SemanticError
+from warre.catalog.migrations import MIGRATIONS
+from warre.core.errors import DamagedMetastore, SemanticError, StorageError
+
+BUSY_SECONDS = 120  # how long a transaction waits for another to end
+
+
+class ConnectionLost(StorageError):
+    """The metastore's server cannot be reached. The session's locks have ended."""
+
+    @property
+    def kind(self) -> str:
+        return StorageError.__name__
 
 
 class Backend(ABC):
     """An open, migrated database that threads may share. It raises only Warre's own errors.
 
     Statements mark their parameters with `?`. One that runs outside a transaction commits at once.
-    `name` is what messages call the database.
+    `name` is what messages call the database, and `home` what they call the warehouse.
     """
 
-    def __init__(self, name: str, warehouse: str) -> None:
+    def __init__(self, name: str, warehouse: str, home: str | None = None) -> None:
         self.name = name
+        self._home = home or warehouse
         self._warehouse = warehouse
         self._prefix = os.path.join(warehouse, "")
 
@@ -60,6 +73,18 @@ class Backend(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def now_ns(self) -> int:
+        """The time by a clock that all the sessions share."""
+        return time.time_ns()
+
+    def known_format(self, version: int) -> int:
+        if version > len(MIGRATIONS):
+            raise StorageError(
+                f"the metastore {self.name} has format {version}, from a newer Warre; this one "
+                f"reads formats up to {len(MIGRATIONS)}, so upgrade it"
+            )
+        return version
+
     def stored_path(self, path: str) -> str:
         """Relative if it is in the warehouse, so that a moved or copied one uses its own files."""
         return "." if path == self._warehouse else path.removeprefix(self._prefix)
@@ -75,7 +100,7 @@ class Backend(ABC):
     def _lost(self, state: str) -> DamagedMetastore:
         return DamagedMetastore(
             f"the metastore {self.name} is {state}; the tables' files are untouched, and warre "
-            f"recover --warehouse {shlex.quote(self._warehouse)} puts back a recent copy of it, "
+            f"recover --warehouse {shlex.quote(self._home)} puts back a recent copy of it, "
             "unless you would rather restore the warehouse from a backup"
         )
 

@@ -13,8 +13,18 @@ from warre.core.context import Cancellation
 class Coordinator(ABC):
     """One session's locks, pins and liveness. Its locks are freed if the session dies."""
 
+    can_lose_locks = False
+    """Whether they can also be freed while it runs. If it is then reaped, it gets a new name."""
+
     def __init__(self) -> None:
         self.session = uuid.uuid4().hex
+
+    def term(self) -> int:
+        """A number that changes when the session goes on after it has lost its locks."""
+        return 0
+
+    def require_locks(self) -> None:  # noqa: B027
+        """Raise unless the session still holds each lock that it has taken."""
 
     @abstractmethod
     def lock(self, names: Iterable[str], exclusive: bool) -> AbstractContextManager[None]:
@@ -35,6 +45,10 @@ class Coordinator(ABC):
     @abstractmethod
     def leave(self) -> None:
         """Count as dead, so that the next `reap` clears up."""
+
+    @abstractmethod
+    def is_known(self, session: str) -> bool:
+        """Whether a session has joined, and has not been reaped."""
 
     @abstractmethod
     def reap(self, clear_up: Callable[[str], bool]) -> None:

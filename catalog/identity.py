@@ -50,11 +50,11 @@ class Identity:
         return bool(self._run("SELECT is_backup FROM warehouse")[0][0])
 
     def note_change(self) -> None:
-        self._run("UPDATE warehouse SET is_backup = 0 WHERE is_backup")
+        self._run("UPDATE warehouse SET is_backup = 0 WHERE is_backup = 1")
 
     def become_backup(self, managed: Iterable[str], place_of: Callable[[str], str]) -> None:
         """Bring the databases and these tables to their places, and forget what stays behind."""
-        for name in ("trash_bins", "trash", "journal", "checksums", "borrowed_folders"):
+        for name in ("trash_bins", "trash", "journal", "checksums", "borrowed_folders", "links"):
             self._run(f"DELETE FROM {name}")
         self._run("UPDATE warehouse SET is_backup = 1")
         self.set_home(Home("", ""))

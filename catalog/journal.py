@@ -42,6 +42,15 @@ class JournalRecords:
             for path in (*steps.get("retirements", ()), *steps.get("deletions", ()))
         )
 
+    def fence(self, urls: Iterable[str]) -> None:
+        """Record remote paths that a writer which lost its locks may yet delete."""
+        with self._backend.transaction():
+            for url in urls:
+                self._backend.run("INSERT INTO fenced_paths VALUES (?) ON CONFLICT DO NOTHING", url)
+
+    def fenced_paths(self) -> frozenset[str]:
+        return frozenset(url for (url,) in self._backend.run("SELECT url FROM fenced_paths"))
+
     def remove(self, commit_id: str) -> None:
         self._backend.run("DELETE FROM journal WHERE id = ?", commit_id)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -27,8 +28,8 @@ if TYPE_CHECKING:
 
 
 class Metastore:
-    def __init__(self, backend: Backend, session: str = "") -> None:
-        """Of the temporary tables, only those of `session` are visible."""
+    def __init__(self, backend: Backend, session: Callable[[], str] = str) -> None:
+        """Of the temporary tables, only those of the session that `session` names are visible."""
         self.backend = backend
         self.attachments = AttachmentRecords(backend)
         self.checksums = ChecksumRecords(backend)
@@ -76,6 +77,14 @@ class Metastore:
             database.name,
         )
 
+    def move_databases(self, home: str) -> None:
+        """Those in the warehouse's folder get the same places in another."""
+        for database in self.databases():
+            place = self._stored(database.location)
+            if place == "." or place != database.location:
+                location = home if place == "." else f"{home}/{place}"
+                self.replace_database(replace(database, location=location))
+
     def remove_database(self, name: str) -> None:
         self._run("DELETE FROM databases WHERE name = ?", name)
 
@@ -84,13 +93,13 @@ class Metastore:
             "SELECT DISTINCT name FROM tables WHERE database = ? AND session IN ('', ?)"
             " ORDER BY name",
             database,
-            self._session,
+            self._session(),
         )
         return [name for (name,) in rows]
 
     def tables(self, database: str) -> list[Table]:
         """Its tables and views, including those that this session's temporary tables hide."""
-        return self._tables("database = ? AND session IN ('', ?)", database, self._session)
+        return self._tables("database = ? AND session IN ('', ?)", database, self._session())
 
     def table(self, name: TableName, temporary: bool | None = None) -> Table | None:
         """A table or a view. Unless `temporary` chooses, a temporary table hides the other."""
@@ -98,12 +107,12 @@ class Metastore:
             "database = ? AND name = ? AND session IN ('', ?)",
             name.database,
             name.table,
-            self._session,
+            self._session(),
         )
         return next((table for table in found if temporary in (None, table.temporary)), None)
 
     def temporary_tables(self) -> list[Table]:
-        return self._tables("session <> '' AND session = ?", self._session)
+        return self._tables("session <> '' AND session = ?", self._session())
 
     def sessions_with_tables(self) -> list[str]:
         rows = self._run("SELECT DISTINCT session FROM tables WHERE session <> ''")
@@ -117,7 +126,7 @@ class Metastore:
 
     def table_with_id(self, table_id: str) -> Table | None:
         return next(
-            iter(self._tables("id = ? AND session IN ('', ?)", table_id, self._session)), None
+            iter(self._tables("id = ? AND session IN ('', ?)", table_id, self._session())), None
         )
 
     def revision(self, table: Table) -> int:
@@ -137,7 +146,7 @@ class Metastore:
             table.id,
             table.name.database,
             table.name.table,
-            self._session if table.temporary else "",
+            self._session() if table.temporary else "",
             self._stored(table.location) or None,
             json.dumps(documents.table_document(table)),
             max(column.id for column in table.all_columns),
@@ -169,7 +178,8 @@ class Metastore:
     def partitions(self, table: Table) -> list[Partition]:
         """A table's registered partitions. Discovered ones are not stored."""
         rows = self._run(
-            "SELECT key, location, layout_id FROM partitions WHERE table_id = ?", table.id
+            "SELECT key, location, layout_id FROM partitions WHERE table_id = ? ORDER BY key",
+            table.id,
         )
         stored_layouts = self._run(
             "SELECT id, definition FROM layouts WHERE table_id = ?", table.id
@@ -185,7 +195,7 @@ class Metastore:
     def outside_partitions(self, table: Table) -> dict[PartitionValues, str]:
         """The locations of the partitions that are not in the table's own folder."""
         rows = self._run(
-            "SELECT key, location FROM partitions WHERE table_id = ? AND outside", table.id
+            "SELECT key, location FROM partitions WHERE table_id = ? AND outside = 1", table.id
         )
         with self.backend.decoding():
             return {tuple(json.loads(key)): self._full(location) for key, location in rows}
@@ -245,7 +255,10 @@ class Metastore:
         )
 
     def tombstones(self, table: Table) -> list[Tombstone]:
-        rows = self._run("SELECT key, location FROM tombstones WHERE table_id = ?", table.id)
+        rows = self._run(
+            "SELECT key, location FROM tombstones WHERE table_id = ? ORDER BY key, location",
+            table.id,
+        )
         with self.backend.decoding():
             return [Tombstone(tuple(json.loads(key)), self._full(path)) for key, path in rows]
 
@@ -268,7 +281,7 @@ class Metastore:
         rows = self._run(
             "SELECT id, location, location FROM tables WHERE location IS NOT NULL UNION ALL"
             " SELECT id, tables.location, partitions.location"
-            " FROM partitions JOIN tables ON id = table_id WHERE outside"
+            " FROM partitions JOIN tables ON id = table_id WHERE outside = 1"
         )
         return [(table_id, self._full(home), self._full(path)) for table_id, home, path in rows]
 

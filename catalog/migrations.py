@@ -182,5 +182,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             url TEXT NOT NULL,
             properties TEXT NOT NULL
         )""",
+        "DROP INDEX outside_partitions",  # PostgreSQL takes no number for a condition
+        "CREATE INDEX outside_partitions ON partitions (table_id, location) WHERE outside = 1",
+        """CREATE TABLE links (
+            parent TEXT NOT NULL,
+            name TEXT NOT NULL,
+            url TEXT NOT NULL,
+            PRIMARY KEY (parent, name)
+        )""",
+        "CREATE TABLE fenced_paths (url TEXT PRIMARY KEY)",
     ),
 )

@@ -122,6 +122,9 @@ class ScheduleRecords:
     def runs(self, schedule: Schedule) -> list[Run]:
         return self._runs("schedule_id = ? ORDER BY scheduled_at, started_at", schedule.id)
 
+    def run(self, run_id: str) -> Run | None:
+        return next(iter(self._runs("id = ?", run_id)), None)
+
     def executing(self) -> list[Run]:
         return self._runs("state = ?", RunState.EXECUTING.value)
 

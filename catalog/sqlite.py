@@ -5,20 +5,43 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from warre.catalog.backend import Backend
+from warre.catalog.backend import BUSY_SECONDS, Backend
 from warre.catalog.migrations import APPLICATION_ID, MIGRATIONS
 from warre.core.errors import Conflict, SemanticError, StorageError
 
-_BUSY_SECONDS = 120
+_RETIRED = 1_000_000  # the format of a metastore that was moved to PostgreSQL
 _UNREADABLE_DEFINITIONS = " UNION ALL ".join(
     f"SELECT 1 FROM {name} WHERE NOT json_valid(definition)"
     for name in ("databases", "tables", "layouts", "functions")
 )
+
+
+class StoredTable(NamedTuple):
+    """One of the metastore's tables, for copying it between databases."""
+
+    name: str
+    columns: list[str]
+
+    @property
+    def select(self) -> str:
+        order = " ORDER BY rowid" if self.name == "trash" else ""  # its entries keep their order
+        return f"SELECT {', '.join(self.columns)} FROM {self.name}{order}"
+
+    def insert(self, rows: int = 1) -> str:
+        values = ", ".join([f"({', '.join('?' * len(self.columns))})"] * rows)
+        return f"INSERT INTO {self.name} ({', '.join(self.columns)}) VALUES {values}"
+
+
+def is_retired(path: Path) -> bool:
+    """Whether the file is what a move to PostgreSQL left of a metastore."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as file:
+        return bool(file.execute("PRAGMA user_version").fetchone() == (_RETIRED,))
+    return False
 
 
 class SqliteBackend(Backend):
@@ -34,7 +57,7 @@ class SqliteBackend(Backend):
         self._lock = threading.RLock()
         with self._translating_errors():
             self._sqlite = sqlite3.connect(
-                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
         try:
             self._opened = os.stat(path)
@@ -64,12 +87,41 @@ class SqliteBackend(Backend):
     def copy_to(self, path: Path) -> None:
         with self._lock, self._translating_errors():
             self._version()
-            if self.run(_UNREADABLE_DEFINITIONS):
+            if self.has_unreadable_definition():
                 raise self.damaged("a definition cannot be read")
             if (fault := self.run("PRAGMA quick_check(1)")[0][0]) != "ok":
                 raise self.damaged(fault)
-            with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as copy:
+            with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as copy:
                 self._sqlite.backup(copy)
+
+    def has_unreadable_definition(self) -> bool:
+        return bool(self.run(_UNREADABLE_DEFINITIONS))
+
+    def definitions(self) -> list[str]:
+        """The statements that make its tables and indexes as they are now."""
+        query = "SELECT sql FROM sqlite_master WHERE sql LIKE 'CREATE%' ORDER BY rowid"
+        return [statement for (statement,) in self.run(query)]
+
+    def stored_tables(self) -> list[StoredTable]:
+        """Each comes after those that it refers to."""
+        names = self.run("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid")
+        query = "SELECT name FROM pragma_table_info(?)"
+        return [StoredTable(name, [c for (c,) in self.run(query, name)]) for (name,) in names]
+
+    def replace_rows(self, contents: Sequence[list[Any]]) -> None:
+        """`contents` has the new rows of each of the `stored_tables`."""
+        tables = self.stored_tables()
+        with self.transaction(), self._translating_errors():
+            for table in reversed(tables):
+                self.run(f"DELETE FROM {table.name}")
+            for table, rows in zip(tables, contents, strict=True):
+                self._sqlite.executemany(table.insert(), rows)
+
+    def retire(self) -> None:
+        """In a transaction, make it one that no session of any release can read or write."""
+        for table in reversed(self.stored_tables()):
+            self.run(f"DROP TABLE {table.name}")
+        self.run(f"PRAGMA user_version = {_RETIRED}")
 
     def run(self, statement: str, *parameters: object) -> list[Any]:
         with self._lock, self._translating_errors():
@@ -135,12 +187,15 @@ class SqliteBackend(Backend):
         )
         if objects and application != APPLICATION_ID:
             raise self.damaged("it is another program's database")
-        if version > len(MIGRATIONS):
-            raise StorageError(
-                f"the metastore {self.name} has format {version}, from a newer Warre; this one "
-                f"reads formats up to {len(MIGRATIONS)}, so upgrade it"
-            )
-        return int(version)
+        if version == _RETIRED:
+            raise self._moved()
+        return self.known_format(version)
+
+    def _moved(self) -> StorageError:
+        return StorageError(
+            f"the metastore of the warehouse {self._home} has been moved to PostgreSQL; connect "
+            "again, and name its database with --metastore"
+        )
 
     @contextmanager
     def _translating_errors(self) -> Iterator[None]:
@@ -150,6 +205,8 @@ class SqliteBackend(Backend):
             raise SemanticError(f"{error.object!r} is not valid UTF-8 text") from None
         except sqlite3.Error as error:
             match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+                case sqlite3.SQLITE_ERROR if is_retired(Path(self.name)):
+                    raise self._moved() from None
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR:
                     raise self.damaged(error) from error
                 case sqlite3.SQLITE_BUSY:

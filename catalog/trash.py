@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -68,7 +67,7 @@ class TrashRecords:
         age_limit_ns: int,
         size_limit: int,
     ) -> None:
-        entry_id, now = uuid.uuid4().hex[:12], time.time_ns()
+        entry_id, now = uuid.uuid4().hex[:12], self._backend.now_ns()
         self._run(
             "INSERT INTO trash"
             " (id, table_id, commit_id, retired_ns, expires_ns, size_limit, reason, snapshot,"

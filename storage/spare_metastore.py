@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from warre.catalog.backend import Backend
 from warre.catalog.metastore import Metastore
@@ -25,6 +26,13 @@ _BYTES_PER_SECOND = 200_000  # copies are spaced by their size, so that they tak
 _ALWAYS_COPIED_AT_CLOSE = 2 << 20
 _WRITTEN_NAME = re.compile(r"(part-\d+-|\d+_0_)[0-9a-f]{32}(_\d+)?(\.\w+)*")
 _ENTRIES_SAMPLED = 20
+
+
+class Recovery(NamedTuple):
+    """The time of the spare that was put back, if any. A metastore that `is_intact` needed none."""
+
+    copied_at: float | None = None
+    is_intact: bool = False
 
 
 def refuse_lost_state(root: Path) -> None:
@@ -64,26 +72,37 @@ def refresh_spare(
     """
     live, spare = os.stat(root / METASTORE), root / SPARE
     with suppress(FileNotFoundError):
-        old = spare.stat()
-        is_due = abs(time.time() - old.st_ctime) * _BYTES_PER_SECOND > live.st_size
-        is_cheap = is_closing and live.st_size <= _ALWAYS_COPIED_AT_CLOSE
-        if old.st_mtime_ns == live.st_mtime_ns or not (is_due or is_cheap):
+        if spare.stat().st_mtime_ns == live.st_mtime_ns:
             return
-    draft = Path(draft_folder(), f"spare-{uuid.uuid4().hex}.db")
+    if is_spare_due(spare, live.st_size, is_closing):
+        save_spare(backend, spare, draft_folder(), live.st_mtime_ns)
+
+
+def is_spare_due(spare: Path, size: int, is_closing: bool) -> bool:
+    with suppress(FileNotFoundError):
+        is_old = abs(time.time() - spare.stat().st_ctime) * _BYTES_PER_SECOND > size
+        return is_old or (is_closing and size <= _ALWAYS_COPIED_AT_CLOSE)
+    return True
+
+
+def save_spare(backend: Backend, spare: Path, draft_folder: str, time_ns: int = 0) -> None:
+    draft = Path(draft_folder, f"spare-{uuid.uuid4().hex}.db")
     try:
         backend.copy_to(draft)
-        os.utime(draft, ns=(live.st_atime_ns, live.st_mtime_ns))
+        if time_ns:
+            os.utime(draft, ns=(time_ns, time_ns))
         os.replace(draft, spare)
     finally:
         draft.unlink(missing_ok=True)
+        Path(f"{draft}-journal").unlink(missing_ok=True)
 
 
-def recover_metastore(root: Path) -> float | None:
-    """Put the spare in its place, and return the spare's time. With no spare, start it empty.
+def recover_metastore(root: Path) -> Recovery:
+    """Put the spare in its place. With no spare, start it empty.
 
     The damaged metastore is kept under another name.
     """
-    live, spare = root / METASTORE, root / SPARE
+    live = root / METASTORE
     if not (live.parent.is_dir() or _written_file(str(root))):
         raise StorageError(f"there is no warehouse to recover: {root / STATE_FOLDER} is missing")
     if _is_sound(live, root):
@@ -91,32 +110,43 @@ def recover_metastore(root: Path) -> float | None:
     draft = live.with_name(f"recovered-{uuid.uuid4().hex}.db")
     with disk.os_errors("recover the metastore"):
         disk.make_folders([str(live.parent)], 0o700)
-        copied = spare.stat().st_mtime if _is_sound(spare, root) else None
-        if copied is not None:
-            disk.copy_durably(str(spare), str(draft))
-        with closing(SqliteBackend(draft, root)) as backend:
-            journal = Metastore(backend).journal
-            for commit_id in journal.locks():  # later commits may have undone their moves
-                journal.remove(commit_id)
-        Path(f"{draft}-journal").unlink(missing_ok=True)
+        recovery = draft_from_spare(root, draft)
         aside = f"{live}.damaged-{time.strftime('%Y%m%dT%H%M%S')}"
         for suffix in ("-journal", ""):
             with suppress(FileNotFoundError):
                 os.rename(f"{live}{suffix}", aside + suffix)
         os.rename(draft, live)
         disk.sync_folders([str(live.parent)])
-    return copied
+    return recovery
+
+
+def draft_from_spare(root: Path, draft: Path) -> Recovery:
+    """Make a metastore at `draft`: a copy of the spare if that is sound, or else an empty one."""
+    spare = root / SPARE
+    copied_at = spare.stat().st_mtime if _is_sound(spare, root) else None
+    if copied_at is not None:
+        disk.copy_durably(str(spare), str(draft))
+    with closing(SqliteBackend(draft, root)) as backend:
+        journal = Metastore(backend).journal
+        for commit_id in journal.locks():  # later commits may have undone their moves
+            journal.remove(commit_id)
+    Path(f"{draft}-journal").unlink(missing_ok=True)
+    return Recovery(copied_at)
 
 
 def _is_sound(path: Path, root: Path) -> bool:
     try:
         with closing(SqliteBackend(path, root, was_used=True)) as backend:
-            if backend.integrity_faults():
-                return False
-            metastore = Metastore(backend)
-            for database in metastore.databases():
-                for table in metastore.tables(database.name):
-                    metastore.partitions(table)
+            return is_readable(Metastore(backend))
     except DamagedMetastore:
         return False
+
+
+def is_readable(metastore: Metastore) -> bool:
+    """False, or DamagedMetastore, if the database or one of its definitions is damaged."""
+    if metastore.backend.integrity_faults():
+        return False
+    for database in metastore.databases():
+        for table in metastore.tables(database.name):
+            metastore.partitions(table)
     return True

@@ -11,31 +11,27 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from warre.catalog.backend import ConnectionLost
 from warre.catalog.checksums import ChecksumRecords
-from warre.catalog.metastore import Metastore
 from warre.catalog.model import LocationKind, Partition, Table, TableKind, TableName
-from warre.catalog.sqlite import SqliteBackend
 from warre.catalog.trash_entries import TrashEntry
 from warre.core.context import Cancellation
 from warre.core.errors import StorageError, WarreError, unknown_name
 from warre.core.settings import Settings
+from warre.storage.address import Address
 from warre.storage.cache.space import forget_dropped_tables
 from warre.storage.commit.context import CommitContext
-from warre.storage.commit.file_coordinator import FileCoordinator
 from warre.storage.commit.journal import Journal
 from warre.storage.commit.statement import RunningStatement
-from warre.storage.commit.workspace import Workspace
-from warre.storage.copies import note_home
 from warre.storage.fs import filesystem
-from warre.storage.fs.disk import make_folders, os_errors
-from warre.storage.fs.paths import METASTORE, STATE_FOLDER, is_within
-from warre.storage.fs.privacy import keep_private
+from warre.storage.fs.disk import os_errors
+from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.fs.retired import links_beside, remove_links
 from warre.storage.fs.spelling import Speller, escaped
-from warre.storage.increments.progress import VIEWS_FOLDER, forget_dropped_views
+from warre.storage.increments.progress import forget_dropped_views
 from warre.storage.interface.partition_names import partition_name
 from warre.storage.interface.partitions import PartitionFilter
-from warre.storage.spare_metastore import SPARE, refresh_spare, refuse_lost_state
+from warre.storage.opening import open_site
 from warre.storage.tables.discovery import PartitionListing, list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.integrity import with_checksums
@@ -56,43 +52,41 @@ _RECOVERY_ATTEMPTS = 5
 class Store:
     """Safe to use from several threads, and beside other processes."""
 
-    def __init__(self, root: Path, settings: Settings | None = None) -> None:
-        with os_errors(f"open the warehouse {root}"):
-            self.root = Path(filesystem.real_path(str(root)))
-            state = self.root / STATE_FOLDER
-            locks, trash, work = (str(state / name) for name in ("locks", "trash", "work"))
-            self.cache_folder = state / "cache"
-            self.views_folder = self.root / VIEWS_FOLDER
-            refuse_lost_state(self.root)
-            make_folders([str(self.root)])
-            make_folders([locks, trash, work], 0o700)
-            keep_private(str(state))
-            was_used = bool(os.listdir(locks)) or (self.root / SPARE).exists()
-        backend = SqliteBackend(self.root / METASTORE, self.root, was_used)
-        self._coordinator = FileCoordinator(locks, work)
-        self._workspace = Workspace(work, self._coordinator)
-        self.metastore = Metastore(backend, self._coordinator.session)
-        self._journal = Journal(self.metastore, self._coordinator)
-        self._trash = Trash(self.metastore, trash, settings or Settings())
+    def __init__(self, warehouse: Address | Path, settings: Settings | None = None) -> None:
+        self._site = site = open_site(Address.of(warehouse))
+        self.state = site.state
+        self.root = site.state.root
+        self.home = site.state.home
+        self.cache_folder = site.cache_folder
+        self.metastore = site.metastore
+        self._coordinator = site.coordinator
+        self._workspace = site.workspace
+        gates = str(self.root / STATE_FOLDER / "gates")
+        self._journal = Journal(self.metastore, self._coordinator, gates)
+        self._trash = Trash(self.metastore, site.state.trash, settings or Settings(), site.links)
+        self.is_shared = self._coordinator.can_lose_locks
         self.commits = 0
         self._listings: dict[str, tuple[int, PartitionListing]] = {}
         self._statement: RunningStatement | None = None
-        self.session = self._coordinator.session
-        self._is_home_noted = False
+        self._session_with_tables: str | None = None
         self._tidy()
+
+    @property
+    def session(self) -> str:
+        return self._coordinator.session
 
     def close(self) -> None:
         with suppress(WarreError):  # then their files stay where they are
             self._drop_temporary_tables_elsewhere()
         self._refresh_spare(is_closing=True)
-        self._workspace.abandon()
+        self._site.abandon()
         self._tidy()
         self.metastore.backend.close()
 
-    def scratch_folder(self) -> Path:
+    def scratch_folder(self, for_other_machines: bool = False) -> Path:
         """A private folder, which goes when this Store is closed or its process dies."""
         with os_errors("make a scratch folder"):
-            return Path(self._workspace.scratch_folder())
+            return Path((self._workspace if for_other_machines else self._site).scratch_folder())
 
     @contextmanager
     def private_folder(self, near: str) -> Iterator[str]:
@@ -101,10 +95,10 @@ class Store:
         try:
             yield folder
         finally:
-            filesystem.remove_private_folder(folder)
+            self._site.links.remove_folder(folder)
 
     def database_location(self, name: str) -> str:
-        return self._own_folder(str(self.root), _folder_name(name), ".db")
+        return self._own_folder(self.home, _folder_name(name), ".db")
 
     def table_location(self, name: TableName) -> str:
         database = self.metastore.database(name.database)
@@ -182,11 +176,12 @@ class Store:
     def dead_among(self, sessions: set[str]) -> set[str]:
         """Those that have ended, of sessions that had announced themselves."""
         self._tidy()
-        return {session for session in sessions if not self._workspace.has_folder_of(session)}
+        return {session for session in sessions if not self._coordinator.is_known(session)}
 
     def pinned(self) -> AbstractContextManager[None]:
         """While inside, no file that is retired from now on is deleted."""
         self.metastore.backend.require_in_place()  # or the pin would make its old folder again
+        self._require_temporary_tables()
         return self._coordinator.pinned()
 
     @contextmanager
@@ -203,8 +198,9 @@ class Store:
         """Commits on a clean exit, and otherwise leaves nothing behind."""
         from warre.storage.commit.transaction import Transaction
 
-        self._note_home()
-        statement = self._statement
+        self._site.begin_writing()
+        self._require_temporary_tables()
+        statement, session = self._statement, self.session
         transaction = Transaction(self.commit_context(), statement or RunningStatement(warn))
         outlasting_faults = statement.succeeding_once_committed if statement else nullcontext
         with outlasting_faults():
@@ -214,6 +210,9 @@ class Store:
             finally:
                 transaction.clean_up()
         self.commits += 1
+        if any(table.temporary for table in transaction.scope.tables.values()):
+            with outlasting_faults():
+                self._session_with_tables = session if self.metastore.temporary_tables() else None
         with outlasting_faults():  # it also finishes any moves that were cut short
             self._tidy()
             self._refresh_spare(is_closing=False)
@@ -222,7 +221,7 @@ class Store:
 
     def commit_context(self) -> CommitContext:
         parts = self.metastore, self._journal, self._trash, self._workspace
-        return CommitContext(str(self.root), *parts, self._listing)
+        return CommitContext(str(self.root), self.home, *parts, self._listing)
 
     def _listing(
         self, table: Table, prefix_filter: PartitionFilter | None = None
@@ -250,17 +249,19 @@ class Store:
                 with self.transaction(warn=lambda _: None) as transaction:
                     transaction.add(DropTable(table))
 
-    def _note_home(self) -> None:
-        """Detect, before the first change, whether this warehouse is a copy of another."""
-        if not self._is_home_noted:
-            with os_errors(f"open the warehouse {self.root}"):
-                note_home(self.metastore, str(self.root))
-            self._is_home_noted = True
+    def _require_temporary_tables(self) -> None:
+        """Fail one statement, or it would take a table that one of them hid for that one."""
+        if self._session_with_tables not in (None, self.session):
+            self._session_with_tables = None
+            raise ConnectionLost(
+                "the connection to the metastore was lost, and this session's temporary tables "
+                "went with it; it is connected again, so create them anew"
+            )
 
     def _refresh_spare(self, is_closing: bool) -> None:
         with suppress(OSError, WarreError):  # a read-only or full warehouse keeps its old one
             self.metastore.backend.require_in_place()
-            refresh_spare(self.metastore.backend, self.root, self._workspace.folder, is_closing)
+            self._site.refresh_spare(is_closing)
 
     def _may_return(self, table_id: str) -> bool:
         """Whether the table exists, or can be restored."""
@@ -271,16 +272,17 @@ class Store:
     def _tidy(self) -> None:
         """Clear up after dead processes and empty the trash. What fails is tried next time."""
         with suppress(OSError, WarreError):
-            self._note_home()
+            self._site.note_home()
             self._journal.recover()
-            self._workspace.sweep(self.metastore.journal.has_commit_of)
+            self._site.sweep()
             for session in self.metastore.sessions_with_tables():
-                if not self._workspace.has_folder_of(session):
+                if not self._coordinator.is_known(session):
                     self.metastore.remove_tables_of(session)
-            remove_links(links_beside(self._trash.folder), self._coordinator.oldest_pin_ns())
+            oldest_pin_ns = self._coordinator.oldest_pin_ns()
+            remove_links(links_beside(self._trash.folder), oldest_pin_ns)
             forget_dropped_tables(self.cache_folder, self.metastore.table_with_id)
-            forget_dropped_views(self.views_folder, self._may_return)
-            self._trash.expire(self._coordinator.oldest_pin_ns())
+            forget_dropped_views(self.state, self._may_return)
+            self._trash.expire(oldest_pin_ns)
 
 
 class ReadView:

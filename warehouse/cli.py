@@ -18,6 +18,13 @@ from warre.command.startup import (
     size_thread_pool,
     utf8_text,
 )
+from warre.command.warehouse_options import (
+    METASTORE,
+    WAREHOUSE,
+    CommandParser,
+    address_in,
+    hide_metastore_password,
+)
 from warre.core.errors import Cancelled, StorageError, WarreError
 from warre.core.settings import DIALECT, Settings
 from warre.display.style import AUTO, FORMATS, Style, format_named
@@ -29,7 +36,6 @@ from warre.display.terminal import (
     report_warning,
 )
 from warre.follow.defaults import CHARTS, USUAL_TAIL
-from warre.locations import warehouse_folder
 
 if TYPE_CHECKING:
     from warre.session import Session
@@ -37,6 +43,7 @@ if TYPE_CHECKING:
 
 def main() -> int:
     try:
+        hide_metastore_password()
         if arguments := _subcommand_arguments(sys.argv[1:], "serve"):
             from warre.server.command import run_serve
 
@@ -53,6 +60,10 @@ def main() -> int:
             from warre.command.scheduler import run_scheduler
 
             return run_scheduler(arguments[1:])
+        if arguments := _subcommand_arguments(sys.argv[1:], "migrate"):
+            from warre.command.migrate import run_migrate
+
+            return run_migrate(arguments[1:])
         options = (parser := _parser()).parse_args()
         if options.deep and options.command != "check":
             parser.error("--deep goes with check")
@@ -94,25 +105,25 @@ def _exit_code(options: argparse.Namespace) -> int:
 
 
 def _subcommand_arguments(arguments: list[str], *words: str) -> list[str] | None:
-    """The arguments with the subcommand first, if one is named. --warehouse may precede it."""
+    """The arguments with the subcommand first, if one is named. The warehouse may precede it."""
     before = 0
-    if arguments and arguments[0].partition("=")[0] == "--warehouse":
-        before = 1 if "=" in arguments[0] else 2
+    while before < len(arguments) and arguments[before].split("=")[0] in (WAREHOUSE, METASTORE):
+        before += 1 if "=" in arguments[before] else 2
     if before < len(arguments) and arguments[before] in words:
         return [arguments[before], *arguments[:before], *arguments[before + 1 :]]
     return None
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = CommandParser(
         prog="warre",
         description="A Hive-style SQL warehouse. With neither -e nor -f, it opens the shell on a "
         "terminal and reads standard input otherwise.",
         epilog="To copy a table from or to another database, see warre import -h and export -h. "
         "To serve Hive's clients and browsers, see warre serve -h. "
         "To run scheduled queries, see warre scheduler -h. "
-        "To back up the warehouse, see warre backup -h.",
-        allow_abbrev=False,
+        "To back up the warehouse, see warre backup -h. "
+        "To share it between machines, see warre migrate -h.",
     )
     add, add_source = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
     add_source(
@@ -125,7 +136,6 @@ def _parser() -> argparse.ArgumentParser:
     add_source("-e", dest="sql", metavar="SQL", type=utf8_text, help="run these statements")
     add_source("-f", dest="file", metavar="FILE", help="run the statements of this file")
     add("-i", dest="init", metavar="FILE", action="append", default=[], help="run this file first")
-    add("--warehouse", metavar="DIR", help="default: $WARRE_WAREHOUSE, else your data directory")
     add("--database", metavar="DB", help="start in this database")
     add("--dialect", metavar="NAME", help="warre (the default), hive, or trino (also athena)")
     assign = partial(add, metavar="KEY=VALUE", type=assignment, action="append", default=[])
@@ -198,17 +208,17 @@ def _run(options: argparse.Namespace) -> bool:
     if options.command == "check":
         from warre.command.check import run_check
 
-        return run_check(warehouse_folder(options.warehouse), options.deep)
+        return run_check(address_in(options), options.deep)
 
     if options.command == "recover":
         from warre.command.backup import run_recover
 
-        return run_recover(warehouse_folder(options.warehouse))
+        return run_recover(address_in(options))
 
     from warre.session import Session
 
     with noting_new_warehouse(None if options.silent else options.warehouse):
-        session = Session(warehouse_folder(options.warehouse), settings, report_warning)
+        session = Session(address_in(options), settings, report_warning)
     with closing(session):
         session.activity.inform = report_note
         session.activity.prints_rows = True

@@ -28,6 +28,7 @@ from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
 from warre.state.variables import Variables
+from warre.storage.address import Address
 from warre.storage.commit.statement import TOO_LATE, RunningStatement
 from warre.storage.lake.base import LakeAccess
 from warre.storage.lake.tables import LakeTables
@@ -42,7 +43,7 @@ class Session:
 
     def __init__(
         self,
-        warehouse: Path,
+        warehouse: Address | Path,
         settings: Settings,
         warn: Callable[[str], None],
         confinement: Confinement | None = None,
@@ -57,7 +58,7 @@ class Session:
             guard = Guard(confinement, self.store, settings)
         lakes = LakeTables(LakeAccess(settings, warn, guard.check_path if guard else None))
         self.catalog = SessionCatalog(self.store, warn, lakes)
-        self.variables = Variables(settings, self.store.root, guard)
+        self.variables = Variables(settings, self.store.home, guard)
         self.activity = Activity(warn)
         self.user_code = UserCode(self.catalog, self.activity, PythonWorkers(settings[WORKERS]))
         self.engine = Engine(

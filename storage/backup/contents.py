@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from warre.catalog.checksums import NO_TABLE
@@ -13,7 +12,8 @@ from warre.catalog.model import LocationKind, Table, TableKind
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.paths import is_within
-from warre.storage.increments.progress import VIEWS_FOLDER, ProgressFolder
+from warre.storage.increments.progress import ProgressFolder
+from warre.storage.state_folder import StateFolder
 from warre.storage.tables.discovery import list_partitions
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.integrity import refuse_lost_files, with_checksums
@@ -36,22 +36,23 @@ class Contents:
     `left_out` are the external tables that have files outside the warehouse.
     """
 
-    root: str
+    state: StateFolder
     files: dict[str, Wanted] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
     managed: list[str] = field(default_factory=list)  # the ids of those tables
     left_out: list[Table] = field(default_factory=list)
 
     def place_of(self, path: str) -> str:
-        if is_within(path, self.root):
-            return os.path.relpath(path, self.root)
+        for top in (str(self.state.root), self.state.home):
+            if is_within(path, top):
+                return path.removeprefix(top).lstrip("/") or "."
         place = os.path.normpath("/" + path.replace("://", "/", 1))  # no `..` leads out of it
         return os.path.normpath(OUTSIDE + place)
 
 
-def list_contents(metastore: Metastore, root: str, retired_folder: str) -> Contents:
+def list_contents(metastore: Metastore, state: StateFolder, retired_folder: str) -> Contents:
     """Call this while no commit can move files."""
-    contents = Contents(root)
+    contents = Contents(state)
     for database in metastore.databases():
         contents.folders.add(contents.place_of(database.location))
         for table in metastore.tables(database.name):
@@ -59,7 +60,7 @@ def list_contents(metastore: Metastore, root: str, retired_folder: str) -> Conte
                 continue
             is_managed = table.kind is TableKind.MANAGED
             homes = table.location, *metastore.outside_partitions(table).values()
-            are_inside = [is_within(home, root) for home in homes]
+            are_inside = [is_within(home, state.home) for home in homes]
             if is_managed:
                 contents.managed.append(table.id)
             elif not all(are_inside):
@@ -71,7 +72,7 @@ def list_contents(metastore: Metastore, root: str, retired_folder: str) -> Conte
 
 def _add_table(contents: Contents, metastore: Metastore, table: Table, retired_folder: str) -> None:
     def is_copied(path: str) -> bool:
-        return table.kind is TableKind.MANAGED or is_within(path, contents.root)
+        return table.kind is TableKind.MANAGED or is_within(path, contents.state.home)
 
     listing = list_partitions(metastore, table)
     partitions = [partition for partition in listing.partitions if is_copied(partition.location)]
@@ -92,7 +93,7 @@ def _add_table(contents: Contents, metastore: Metastore, table: Table, retired_f
 
 def _add_progress(contents: Contents, view: TableFiles) -> None:
     """It may be all that is left of deleted logs."""
-    folder = ProgressFolder(Path(contents.root, VIEWS_FOLDER), view.table.id)
+    folder = ProgressFolder(contents.state, view.table.id)
     for path in map(str, folder.files_of(view.paths)):
         status = os.stat(path)
         file = DataFile(path, status.st_size, (status.st_dev, status.st_ino), status.st_mtime_ns)

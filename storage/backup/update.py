@@ -93,7 +93,7 @@ def _take_snapshot(source: Store, draft: Path) -> Contents:
         source.metastore.backend.copy_to(draft)
         with closing(SqliteBackend(draft, source.root)) as backend:
             trash = source.commit_context().trash.folder
-            contents = list_contents(Metastore(backend), str(source.root), trash)
+            contents = list_contents(Metastore(backend), source.state, trash)
     with closing(SqliteBackend(draft, source.root)) as backend, backend.transaction():
         metastore = Metastore(backend)
         for session in metastore.sessions_with_tables():

@@ -16,9 +16,13 @@ from warre.storage.trash.bins import Trash
 
 @dataclass(frozen=True)
 class CommitContext:
-    """`listing` lists a table's partitions, or raises Conflict if its definition has changed."""
+    """`listing` lists a table's partitions, or raises Conflict if its definition has changed.
+
+    `home` is where the databases go, and `root` the local folder that has the state folder.
+    """
 
     root: str
+    home: str
     metastore: Metastore
     journal: Journal
     trash: Trash

@@ -90,6 +90,9 @@ class FileCoordinator(Coordinator):
             self._alive.close()
             self._has_joined = False
 
+    def is_known(self, session: str) -> bool:
+        return os.path.isdir(os.path.join(self._work_folder, session))
+
     def reap(self, clear_up: Callable[[str], bool]) -> None:
         with file_lock(self._session_list_lock, fcntl.LOCK_EX):
             sessions = os.listdir(self._work_folder)

@@ -14,6 +14,7 @@ from warre.catalog.trash_entries import Bin, Disposal, Effects, LaterChange, Rea
 from warre.core.errors import StorageError
 from warre.storage.commit.checksum_moves import ChecksumMoves
 from warre.storage.commit.file_changes import Delivery, Relocation, Removal
+from warre.storage.commit.journal import Journal
 from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.removal_scan import RemovalScan
 from warre.storage.commit.tree import Tree
@@ -44,6 +45,7 @@ class FilePlan:
 
     commit_id: str
     owners: FolderOwners
+    journal: Journal
     trash: Trash
     checksums: ChecksumMoves
     statement: str | None = None
@@ -61,6 +63,10 @@ class FilePlan:
     def _leaving(self) -> set[str]:
         """The files that this commit removes, and those that earlier commits failed to remove."""
         return set(self.trash.left_behind())
+
+    @cached_property
+    def _fenced_paths(self) -> frozenset[str]:
+        return self.journal.fenced_paths()
 
     def prefetch(self, deliveries: Sequence[Delivery], removals: Sequence[Removal]) -> None:
         """List object storage in bulk, so that the other methods need no request for each path."""
@@ -247,7 +253,8 @@ class FilePlan:
             self._changed_prefixes.add(table.location if table and is_inside else folder)
 
     def _is_taken(self, path: str) -> bool:
-        return folded(path) in self._targets or self._tree.has(path)
+        is_fenced = not is_local(path) and path in self._fenced_paths
+        return is_fenced or folded(path) in self._targets or self._tree.has(path)
 
     def _move_to_bins(
         self, removal: Removal, folder: str, bins: dict[tuple[str, Disposal], Bin]

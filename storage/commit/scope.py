@@ -28,7 +28,7 @@ class Scope:
 
     def check_location(self, location: str, owner: Table | None = None) -> None:
         is_managed = owner is not None and owner.kind is TableKind.MANAGED
-        check_location(location, self.context.root, owned=is_managed)
+        check_location(location, self.context.home, owned=is_managed)
 
     def locks(self, owners: FolderOwners) -> set[str]:
         tables = self.tables.values()

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 
+from warre.catalog.backend import ConnectionLost
 from warre.catalog.model import PartitionValues, Table
 from warre.core.errors import Conflict, StorageError
 from warre.storage.commit.borrowing import spare_borrowed_folders
@@ -29,6 +30,7 @@ from warre.storage.commit.state import CommitState
 from warre.storage.commit.statement import RunningStatement
 from warre.storage.commit.write_rules import require_folder
 from warre.storage.fs import disk, filesystem
+from warre.storage.fs.base import Moves
 from warre.storage.fs.retired import leave_links, links_beside
 from warre.storage.interface.sink import StagedFile
 from warre.storage.tables.files import TableFiles
@@ -46,6 +48,7 @@ class Transaction:
         self.staging = Staging(context)
         self.warnings: list[str] = []
         self._id = uuid.uuid4().hex
+        self._term = context.journal.term()
         self._statement = statement
         self._changes: list[Change] = []
 
@@ -110,30 +113,48 @@ class Transaction:
 
     def commit(self) -> None:
         """Make it all happen, and leave in `warnings` what the user should be told."""
-        context = self.context
-        journal, workspace = context.journal, context.workspace
+        journal = self.context.journal
         with disk.os_errors("commit the statement"):
-            locks = self.scope.locks(FolderOwners(context.metastore))
-            with journal.locked(locks, exclusive=True):
-                # The end of this block is the commit point.
-                with context.metastore.backend.transaction(self._statement.end_commit):
-                    plan = self._plan(locks)
-                    if plan.moves:
-                        plan.prepare(workspace.folder(), self.staging.folders)
-                        workspace.sync()
-                        leave_links(links_beside(context.trash.folder), plan.moves.folders.values())
-                        journal.record(self._id, locks, plan.moves)
-                    self.warnings = list(dict.fromkeys(plan.warnings))
-                    self._statement.begin_commit()
-                if plan.moves:
-                    self.warnings += journal.finish(self._id, plan.moves)
+            locks = self.scope.locks(FolderOwners(self.context.metastore))
+            try:
+                with journal.locked(locks, exclusive=True):
+                    if moves := self._decide(locks):
+                        self.warnings += journal.finish(self._id, moves)
+            except ConnectionLost:
+                if not self._statement.has_taken_effect:
+                    raise
+                with journal.locked(locks, exclusive=True):  # this takes over, as anyone may
+                    pass
+
+    def _decide(self, locks: set[str]) -> Moves:
+        """Commit in the metastore, and give the moves that must follow."""
+        context = self.context
+        journal, workspace, backend = context.journal, context.workspace, context.metastore.backend
+        if journal.term() != self._term:  # others may have swept up its staged files meanwhile
+            raise ConnectionLost(
+                f"the connection to the metastore {backend.name} was lost while the statement "
+                "ran, and nothing was changed"
+            )
+        with backend.transaction(self._statement.end_commit):  # its end is the commit point
+            plan = self._plan(locks)
+            if moves := plan.moves:
+                plan.prepare(workspace.folder(), self.staging.folders)
+                workspace.sync()
+                for draft, in_trash in moves.bins.items():
+                    workspace.links.share(draft, in_trash)
+                links = links_beside(context.trash.folder)
+                leave_links(links, moves.folders.values(), backend.now_ns)
+                journal.record(self._id, locks, moves)
+            self.warnings = list(dict.fromkeys(plan.warnings))
+            self._statement.begin_commit()
+        return moves
 
     def clean_up(self) -> None:
         """Remove what was staged, unless it is committed and has yet to be moved."""
         with suppress(OSError, StorageError):  # then a later sweep does
             if self.staging.folders and not self.context.metastore.journal.has_commit(self._id):
                 for folder in self.staging.folders:
-                    filesystem.remove_private_folder(folder)
+                    self.context.workspace.links.remove_folder(folder)
 
     def _plan(self, locks: set[str]) -> FilePlan:
         """Apply the changes to the catalog, and work out the moves that they need."""
@@ -149,7 +170,15 @@ class Transaction:
             context.metastore.trash.note_later_change(table_id, later_change)
         kind = self._statement.kind
         checksums = ChecksumMoves(context.metastore.checksums, owners.resolve)
-        plan = FilePlan(self._id, owners, context.trash, checksums, kind, warnings=state.warnings)
+        plan = FilePlan(
+            self._id,
+            owners,
+            context.journal,
+            context.trash,
+            checksums,
+            kind,
+            warnings=state.warnings,
+        )
         plan.prefetch(state.deliveries, state.removals)
         for relocation in state.relocations:
             plan.relocate(relocation)

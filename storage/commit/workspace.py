@@ -11,17 +11,18 @@ from contextlib import ExitStack, suppress
 from warre.catalog.coordinator import Coordinator
 from warre.core import forks
 from warre.storage.fs.disk import sync_folders
-from warre.storage.fs.filesystem import is_at_hand, make_private_folder, remove_private_folder
+from warre.storage.fs.filesystem import is_at_hand, make_private_folder
+from warre.storage.fs.links import Links
 
 
 class Workspace:
     """A session's folder. It holds folders and links to them; plain files are the coordinator's."""
 
-    def __init__(self, work_folder: str, coordinator: Coordinator) -> None:
+    def __init__(self, work_folder: str, coordinator: Coordinator, links: Links) -> None:
+        self.links = links
         self._work_folder = work_folder
         self._coordinator = coordinator
-        self._folder = os.path.join(work_folder, coordinator.session)
-        self._is_made = False
+        self._folder = ""
         self._temporary: str | None = None
         self._making = threading.Lock()
         self._clean_up = ExitStack()
@@ -30,11 +31,12 @@ class Workspace:
     def folder(self) -> str:
         """The folder is made when first needed, so that a read-only warehouse can be opened."""
         with self._making:
-            if not self._is_made:
+            if os.path.basename(self._folder) != self._coordinator.session:
                 self._coordinator.join()  # first, or a sweep would take it for a dead session's
-                os.makedirs(self._folder, 0o700, exist_ok=True)
-                self._is_made = True
-        return self._folder
+                folder = os.path.join(self._work_folder, self._coordinator.session)
+                os.makedirs(folder, 0o700, exist_ok=True)
+                self._folder = folder
+            return self._folder
 
     def scratch_folder(self) -> str:
         with suppress(OSError):
@@ -47,13 +49,11 @@ class Workspace:
                 self._temporary = self._clean_up.enter_context(temporary)
             return self._temporary
 
-    def has_folder_of(self, session: str) -> bool:
-        return os.path.isdir(os.path.join(self._work_folder, session))
-
     def new_folder(self, near: str) -> str:
         """A folder with a unique name, or a link to one, on the filesystem of `near`."""
         path = os.path.join(self.folder(), uuid.uuid4().hex)
         make_private_folder(path, near)
+        self.links.share(path)
         return path
 
     def sync(self) -> None:
@@ -68,15 +68,18 @@ class Workspace:
         with self._making:
             self._clean_up.close()
             self._coordinator.leave()
-            self._is_made = False
+            self._folder = ""
 
     def _clear(self, session: str) -> bool:
         """Remove a dead session's folders.
 
         False if some remain in a bucket that we have not used.
         """
-        with os.scandir(os.path.join(self._work_folder, session)) as entries:
+        self.links.reveal(top := os.path.join(self._work_folder, session))
+        if not os.path.isdir(top):
+            return True
+        with os.scandir(top) as entries:
             folders = [entry.path for entry in entries if not entry.is_file(follow_symlinks=False)]
         for path in sorted(filter(is_at_hand, folders), key=os.path.islink):  # local ones first
-            remove_private_folder(path)
+            self.links.remove_folder(path)
         return not any(map(os.path.lexists, folders))

@@ -16,12 +16,17 @@ _MAX_NAME_BYTES = 255
 def check_location(location: str, warehouse: str, owned: bool) -> None:
     """Refuse a location that is not allowed. `owned` means that a DROP would remove its files."""
     if not is_local(location):
-        if is_in_private_folder(normal_path(location)):
+        if is_in_private_folder(real := normal_path(location)):
             raise SemanticError(f"{location} is in a folder that Warre keeps for itself")
-        return
-    if not os.path.isabs(location) or "\0" in location:
+    elif not os.path.isabs(location) or "\0" in location:
         raise SemanticError(f"the location {location!r} is not an absolute path")
-    real = real_path(location)
+    elif owned and not is_local(warehouse):
+        raise SemanticError(
+            f"the warehouse {warehouse} is in a bucket, and other machines would not find a "
+            f"managed table at {location}; give it a URL, or make it EXTERNAL"
+        )
+    else:
+        real = real_path(location)
     if is_within(real, os.path.join(warehouse, STATE_FOLDER)):
         raise SemanticError(f"{location} is in the folder that Warre keeps for itself")
     if owned and is_within(warehouse, real):

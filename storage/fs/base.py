@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from warre.storage.fs.fence import Fence
 from warre.storage.fs.files import DataFile
 
 
@@ -145,5 +146,5 @@ class FileSystem(Protocol):
     def is_connected(self, path: str) -> bool:
         """Whether this process is known to have the right endpoint and credentials for it."""
 
-    def apply(self, moves: Moves) -> Outcome:
+    def apply(self, moves: Moves, fence: Fence) -> Outcome:
         """Carry out moves durably."""

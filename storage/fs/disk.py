@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from itertools import takewhile
 
 from warre.core.errors import StorageError
+from warre.storage.fs.fence import NO_FENCE, Fence
 from warre.storage.fs.paths import is_within, lineage
 
 _SYNC_THREADS = 16  # they only wait for the disk, so `warre.workers` does not count them
@@ -96,13 +97,17 @@ def _sync_folder(folder: str) -> None:
             raise
 
 
-def make_folders(folders: Iterable[str], mode: int = 0o777) -> None:
+def make_folders(folders: Iterable[str], mode: int = 0o777, fence: Fence = NO_FENCE) -> None:
     """Make folders and those above them, so that they are still there after a power cut."""
     parents = set()
     for folder in folders:
         missing = takewhile(lambda path: not os.path.isdir(path), lineage(folder))
         for path in reversed(list(missing)):
-            os.makedirs(path, mode, exist_ok=True)
+            try:
+                os.mkdir(fence.through(path), mode)
+            except OSError:
+                if not os.path.isdir(path):  # else another process was first
+                    raise
             parents.add(os.path.dirname(path))
     sync_folders(parents)
 

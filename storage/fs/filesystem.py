@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from warre.core.errors import Unsupported
 from warre.storage.fs.base import FileSystem, FolderEntry, Moves, Outcome
+from warre.storage.fs.fence import NO_FENCE, Fence
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.local import LocalFileSystem
 from warre.storage.fs.objects.filesystem import ObjectFileSystem
@@ -97,7 +98,7 @@ def copy_durably(source: str, target: str) -> None:
     filesystem_of(target if is_local(source) else source).copy_durably(source, target)
 
 
-def apply_moves(moves: Moves) -> Outcome:
+def apply_moves(moves: Moves, fence: Fence = NO_FENCE) -> Outcome:
     """Let each filesystem carry out its own share of a commit's moves."""
 
     def share(paths: Any, filesystem: FileSystem) -> Any:
@@ -106,7 +107,7 @@ def apply_moves(moves: Moves) -> Outcome:
 
     def apply_on(filesystem: FileSystem) -> Outcome:
         steps = {name: share(paths, filesystem) for name, paths in vars(moves).items()}
-        return filesystem.apply(Moves(**steps))
+        return filesystem.apply(Moves(**steps), fence)
 
     local, remote = apply_on(_LOCAL), apply_on(_OBJECTS)  # in this order: a bin's link is local
     left = replace(remote.left, retirements=local.left.retirements | remote.left.retirements)

@@ -14,6 +14,7 @@ from typing import Any
 from warre.core.errors import StorageError
 from warre.storage.fs import disk
 from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves, Outcome
+from warre.storage.fs.fence import Fence
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.local_listing import data_files, listed_steadily
 from warre.storage.fs.paths import STATE_FOLDER, free_path, is_data_name
@@ -155,14 +156,14 @@ class LocalFileSystem(FileSystem):
     def is_connected(self, path: str) -> bool:
         return True
 
-    def apply(self, moves: Moves) -> Outcome:
-        disk.make_folders(map(os.path.dirname, moves.folders.values()))
+    def apply(self, moves: Moves, fence: Fence) -> Outcome:
+        disk.make_folders(map(os.path.dirname, moves.folders.values()), fence=fence)
         renames = [*moves.folders.items(), *moves.bins.items(), *moves.retirements.items()]
         left, refusals = Moves(), []
         for source, target in renames:
             try:
                 if os.path.lexists(source) and not os.path.lexists(target):
-                    os.rename(source, target)
+                    os.rename(fence.through(source), target)
             except PermissionError as error:  # such as for a file that is marked immutable
                 if source not in moves.retirements:
                     raise
@@ -170,13 +171,13 @@ class LocalFileSystem(FileSystem):
                 refusals.append(f"cannot move {source}: {error.strerror}")
         for folder in sorted(moves.emptied_folders, reverse=True):
             with suppress(OSError):  # it holds files that are not this statement's to move
-                os.rmdir(folder)
-        disk.make_folders(moves.new_folders)
+                os.rmdir(fence.through(folder))
+        disk.make_folders(moves.new_folders, fence=fence)
         for source, target in moves.arrivals.items():
             # Once a user's file has been moved in, one that appears at its old path is a new file.
             is_staged = f"/{STATE_FOLDER}/" in source
             if os.path.lexists(source) and (is_staged or not os.path.lexists(target)):
-                os.rename(source, free_path(target, os.path.lexists))
+                os.rename(fence.through(source), free_path(target, os.path.lexists))
         changed = [*moves.emptied_folders, *moves.new_folders]
         changed += (path for pair in (*renames, *moves.arrivals.items()) for path in pair)
         disk.sync_folders(set(map(os.path.dirname, changed)))

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from warre.storage.fs.files import DataFile
@@ -31,11 +30,11 @@ def links_beside(trash_folder: str) -> str:
     return os.path.join(os.path.dirname(trash_folder), "moved")
 
 
-def leave_links(links: str, targets: Iterable[str]) -> None:
+def leave_links(links: str, targets: Iterable[str], now_ns: Callable[[], int]) -> None:
     """Call this under the writer's locks, so that each reader who needs a link is older than it."""
     for target in targets:
         os.makedirs(links, 0o700, exist_ok=True)
-        os.symlink(target, os.path.join(links, f"{time.time_ns()}-{uuid.uuid4().hex}"))
+        os.symlink(target, os.path.join(links, f"{now_ns()}-{uuid.uuid4().hex}"))
 
 
 def remove_links(links: str, made_before_ns: int) -> None:

@@ -14,14 +14,17 @@ import uuid
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 import polars as pl
 from xxhash import xxh3_128_hexdigest
 
+from warre.core.errors import StorageError
 from warre.storage.fs import disk
 from warre.storage.fs.paths import STATE_FOLDER
 from warre.storage.interface.changes import Point
+from warre.storage.state_folder import StateFolder
 
 VIEWS_FOLDER = f"{STATE_FOLDER}/views"
 _SECONDS_TO_CREATE = 86_400
@@ -54,14 +57,19 @@ class Progress:
 class ProgressFolder:
     """One view's records, and the Arrow files of the aggregates' states that they name."""
 
-    def __init__(self, parent: Path, table_id: str) -> None:
-        self._folder = parent / table_id
+    def __init__(self, state: StateFolder, table_id: str) -> None:
+        self._state = state
+        self._folder = state.root / VIEWS_FOLDER / table_id
 
     def load(self, view_paths: Iterable[str]) -> Progress | None:
         """None if these files have no record, or it is not whole."""
         with suppress(OSError, ValueError, TypeError):
-            progress = Progress(**json.loads(self._record(view_paths).read_bytes()))
-            if all(path.exists() for path in self.paths(_state_names(progress))):
+            self._state.fetch(record := self._record(view_paths))
+            progress = Progress(**json.loads(record.read_bytes()))
+            states = self.paths(_state_names(progress))
+            for path in filterfalse(Path.exists, states):  # they never change
+                self._state.fetch(path)
+            if all(map(Path.exists, states)):
                 return progress
         return None
 
@@ -70,8 +78,9 @@ class ProgressFolder:
             draft = self._new_path(".draft")
             draft.write_text(json.dumps(vars(progress)))
             disk.sync(str(draft))
-            draft.replace(self._record(view_paths))
+            draft.replace(record := self._record(view_paths))
             disk.sync_folders([str(self._folder)])
+            self._state.publish(record)
 
     def save_states(self, frames: Iterable[pl.DataFrame]) -> list[str]:
         names = []
@@ -81,6 +90,7 @@ class ProgressFolder:
                 with path.open("xb") as stream:
                     frame.write_ipc(stream, compression="lz4")
                 disk.sync(str(path))
+                self._state.publish(path)
             names.append(path.name)
         return names
 
@@ -95,7 +105,8 @@ class ProgressFolder:
     def keep_only(self, *versions: Sequence[str]) -> None:
         """Remove all but what belongs to these lists of the view's files."""
         kept = {path.name for paths in versions for path in self.files_of(paths)}
-        with suppress(OSError):
+        with suppress(OSError, StorageError):
+            self._state.withdraw(self._folder, kept)
             for name in set(os.listdir(self._folder)) - kept:
                 (self._folder / name).unlink()
 
@@ -108,12 +119,13 @@ class ProgressFolder:
         return self._folder / f"{uuid.uuid4().hex}{suffix}"
 
 
-def forget_dropped_views(parent: Path, may_return: Callable[[str], object]) -> None:
+def forget_dropped_views(state: StateFolder, may_return: Callable[[str], object]) -> None:
     """A new folder is spared, since its CREATE may not have committed yet."""
     with suppress(OSError):
-        for folder in parent.iterdir():
+        for folder in (state.root / VIEWS_FOLDER).iterdir():
             is_old = time.time() - folder.stat().st_mtime > _SECONDS_TO_CREATE
             if is_old and not may_return(folder.name):
+                state.withdraw(folder)
                 shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -18,6 +18,7 @@ from warre.core.settings import TRASH_AGE, TRASH_SIZE, Settings
 from warre.storage.fs import filesystem
 from warre.storage.fs.base import FileStatus
 from warre.storage.fs.files import DataFile
+from warre.storage.fs.links import Links
 from warre.storage.tables.discovery import PartitionListing
 
 MIN_AGE_NS = 3600 * 10**9  # the size limit spares what is younger
@@ -26,12 +27,13 @@ MIN_AGE_NS = 3600 * 10**9  # the size limit spares what is younger
 class Trash:
     """An entry keeps the limits that were set when it was made, whoever opens the warehouse."""
 
-    def __init__(self, metastore: Metastore, folder: str, settings: Settings) -> None:
+    def __init__(self, metastore: Metastore, folder: str, settings: Settings, links: Links) -> None:
         self.folder = folder
         self.records = metastore.trash
         self.written_files = metastore.written_files
         self.left_behind = metastore.journal.left_behind
         self._settings = settings
+        self._links = links
 
     def new_bin(self, origin: str, disposal: Disposal) -> Bin:
         name = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{uuid.uuid4().hex[:12]}"
@@ -61,7 +63,7 @@ class Trash:
         for due in self.records.due_bins(unread_before_ns, now, MIN_AGE_NS):
             if due.disposal is Disposal.PURGE or filesystem.is_at_hand(due.folder):
                 with suppress(OSError, StorageError):  # its record stays, so it is tried again
-                    filesystem.remove_private_folder(due.folder)
+                    self._links.remove_folder(due.folder)
                     deleted.append(due)
         self.records.forget(deleted, now)
 

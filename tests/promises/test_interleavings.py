@@ -159,11 +159,11 @@ def test_only_one_of_two_loads_takes_a_file(con, tmp_path, monkeypatch):
     load = f"LOAD DATA INPATH '{tmp_path}/file'"
     apply, second = LocalFileSystem.apply, []
 
-    def apply_after_the_second_has_had_its_chance(local, moves):
+    def apply_after_the_second_has_had_its_chance(*arguments):
         monkeypatch.setattr(LocalFileSystem, "apply", apply)
         second.append(pool.submit(other.execute, f"{load} INTO TABLE u"))
         wait(second, timeout=0.5)
-        return apply(local, moves)
+        return apply(*arguments)
 
     with warre.connect(tmp_path / "warehouse") as other, ThreadPoolExecutor() as pool:
         monkeypatch.setattr(LocalFileSystem, "apply", apply_after_the_second_has_had_its_chance)

@@ -57,6 +57,7 @@ class WarreDialect(DefaultDialect):
         settings = dict(url.query)
         return [url.database or None], {
             "database": settings.pop("database", None),
+            "metastore": settings.pop("metastore", None),
             "settings": settings,
         }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import platform
 import re
 import secrets
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from warre.core.masking import masked, masked_constants, masked_message
 from warre.session import Session
 from warre.sql.parser.lexemes import COMMENT, QUOTED
 from warre.state.audit_views import AUDIT_FOLDER, STARTED
+from warre.storage.store import Store
 
 _log = logging.getLogger(__name__)
 
@@ -44,11 +46,17 @@ class AuditLog:
     Failed logins have files of their own, so that a stranger cannot push out what users did.
     """
 
-    def __init__(self, warehouse: Path, size: int) -> None:
+    def __init__(self, warehouse: Path, size: int, suffix: str = "") -> None:
         folder, share = warehouse / AUDIT_FOLDER, size // _SHARES
         self._is_on = size > 0
-        self._of_users = RotatingFiles(folder, "audit", size - share)
-        self._of_strangers = RotatingFiles(folder, "failed-logins", share)
+        self._of_users = RotatingFiles(folder, f"audit{suffix}", size - share)
+        self._of_strangers = RotatingFiles(folder, f"failed-logins{suffix}", share)
+
+    @classmethod
+    def of(cls, store: Store, size: int) -> AuditLog:
+        """Machines that share a disk each write files of their own, since appends would mix."""
+        machine = re.sub(r"[^\w.-]", "_", platform.node())
+        return cls(store.root, size, f"-{machine}" if store.is_shared else "")
 
     def login(self, actor: Actor, refusal: WarreError | None) -> None:
         files = self._of_strangers if refusal else self._of_users

@@ -2,34 +2,33 @@
 
 from __future__ import annotations
 
-import argparse
 import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from warre.command.check import open_existing, run_check, say
-from warre.locations import warehouse_folder
+from warre.command.warehouse_options import CommandParser, address_in
+from warre.storage.address import Address
 from warre.storage.backup.update import back_up
 from warre.storage.fs.urls import is_url
+from warre.storage.opening import is_shared
 from warre.storage.spare_metastore import recover_metastore
 
 _TABLES_NAMED = 5
 
 
 def run_backup(arguments: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(
+    parser = CommandParser(
         prog="warre backup",
         description="Copy the warehouse as it is at one moment, while others go on using it. The "
         "copy is itself a warehouse. A later backup to the same folder copies only what is new.",
-        allow_abbrev=False,
     )
     parser.add_argument("folder", metavar="DIR", help="a new or empty folder, or an earlier backup")
-    parser.add_argument("--warehouse", metavar="DIR", help="default: as for warre itself")
     options = parser.parse_args(arguments)
     if not options.folder or is_url(options.folder):
         parser.error("DIR must be a folder on this machine")
-    with closing(open_existing(warehouse_folder(options.warehouse), "back up")) as store:
+    with closing(open_existing(address_in(options), "back up")) as store:
         report = back_up(store, folder := Path(options.folder).expanduser())
     say(
         f"Backed up {report.files:,} file(s) to {folder}, of which {report.copied_files:,} "
@@ -42,9 +41,18 @@ def run_backup(arguments: Sequence[str]) -> int:
     return 0
 
 
-def run_recover(warehouse: Path) -> bool:
+def run_recover(warehouse: Address | Path) -> bool:
     """Replace a lost or damaged metastore, and say whether it then agrees with the files."""
-    if (copied := recover_metastore(warehouse.resolve())) is None:
+    address = Address.of(warehouse)
+    if address.metastore or is_shared(address.home):
+        from warre.storage.sharing.recovery import recover_shared
+
+        recovery = recover_shared(address)
+    else:
+        recovery = recover_metastore(Path(address.home).resolve())
+    if recovery.is_intact:
+        say(f"The metastore is whole, and now belongs to {address} and to no other folder.")
+    elif (copied := recovery.copied_at) is None:
         say("There was no sound copy of the metastore, so it is now empty.")
         say("The tables' files are untouched. Create each table again over its folder.")
     else:

@@ -15,9 +15,9 @@ from warre.command.daemons import (
     stop_at_a_signal,
 )
 from warre.command.startup import assignment, load_engine, noting_new_warehouse, size_thread_pool
+from warre.command.warehouse_options import CommandParser, address_in
 from warre.core.settings import MEMORY, Settings
 from warre.display.terminal import report_note
-from warre.locations import warehouse_folder
 
 
 def run_scheduler(arguments: Sequence[str]) -> int:
@@ -30,6 +30,7 @@ def run_scheduler(arguments: Sequence[str]) -> int:
     from warre.scheduler.claims import Claim
     from warre.scheduler.loop import RUNS_AT_ONCE, Scheduler, outcome
     from warre.scheduler.runner import Runner
+    from warre.storage.store import Store
 
     has_failed = False
 
@@ -39,14 +40,14 @@ def run_scheduler(arguments: Sequence[str]) -> int:
         report_note(outcome(claim))
 
     logging.basicConfig(format="%(asctime)s %(levelname)s: %(message)s")
-    warehouse, stop = warehouse_folder(options.warehouse), stop_at_a_signal()
+    warehouse, stop = address_in(options), stop_at_a_signal()
     share = nullcontext(max(1, settings[MEMORY] // RUNS_AT_ONCE))
-    audit = AuditLog(warehouse, options.audit_size)
+    with noting_new_warehouse(options.warehouse), closing(Store(warehouse)) as store:
+        audit = AuditLog.of(store, options.audit_size)
     runner = Runner(
         warehouse, settings.texts, lambda _: share, confinement_of(options), audit=audit
     )
-    with noting_new_warehouse(options.warehouse):
-        scheduler = Scheduler(runner, report)
+    scheduler = Scheduler(runner, report)
     with closing(audit), closing(scheduler):
         if options.once:
             scheduler.run_due(stop)
@@ -58,13 +59,11 @@ def run_scheduler(arguments: Sequence[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = CommandParser(
         prog="warre scheduler",
         description="Run the warehouse's scheduled queries as they fall due, until stopped.",
-        allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--warehouse", metavar="DIR", help="default: $WARRE_WAREHOUSE, else your data directory")
     add("--once", action="store_true", help="run what is due and exit, with 1 if a run failed")
     add(
         "--hiveconf",

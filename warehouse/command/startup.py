@@ -11,7 +11,7 @@ from importlib import import_module
 
 from warre.core.settings import WORKERS, Settings
 from warre.display.terminal import report_note
-from warre.locations import warehouse_folder
+from warre.locations import warehouse_address
 from warre.storage.fs.paths import STATE_FOLDER
 
 
@@ -45,7 +45,10 @@ def load_engine() -> None:
 @contextmanager
 def noting_new_warehouse(given: str | None) -> Iterator[None]:
     """Surround the opening of the --warehouse, whose name may have been mistyped."""
-    is_new = given and not os.path.exists(warehouse_folder(given) / STATE_FOLDER)
+    from warre.storage.fs import filesystem  # by now the engine has loaded it
+
+    home = given and warehouse_address(given, "").home
+    is_new = home and not filesystem.exists(f"{home}/{STATE_FOLDER}")
     yield
     if is_new:
-        report_note(f"Created a new, empty warehouse in {warehouse_folder(given)}.")
+        report_note(f"Created a new, empty warehouse in {home}.")

@@ -41,7 +41,7 @@ def run_transfer(arguments: Sequence[str]) -> int:
     signal.signal(signal.SIGTERM, interrupt)  # so as not to die mid-commit
     try:
         with noting_new_warehouse(options.warehouse):
-            con = warre.connect(options.warehouse)
+            con = warre.connect(options.warehouse, metastore=options.metastore)
         with warnings.catch_warnings(), con:
             warnings.showwarning = lambda message, *_, **__: report_warning(str(message))
             copy = con.import_table if arguments[0] == "import" else con.export_table
@@ -78,6 +78,5 @@ def _parser(command: str) -> _Parser:
     for mode, purpose in ("append", "add to its rows"), ("overwrite", "replace its rows"):
         purpose = f"if the table exists, {purpose}"
         add_mode(f"--{mode}", dest="mode", action="store_const", const=mode, help=purpose)
-    add("--warehouse", metavar="DIR", help="default: $WARRE_WAREHOUSE, else your data directory")
     parser.set_defaults(mode="create")
     return parser

@@ -29,7 +29,7 @@ from warre.dbapi.names import is_table_name, query_of, table_name
 from warre.dbapi.parameters import Parameters, bind_each, bind_parameters
 from warre.dbapi.rows import Rows
 from warre.follow.defaults import USUAL_TAIL
-from warre.locations import warehouse_folder
+from warre.locations import warehouse_address
 from warre.result import Result
 from warre.session import Session
 from warre.sql.parser.script import split_script
@@ -51,16 +51,25 @@ def connect(
     settings: Mapping[str, object] | None = None,
     *,
     dialect: str | None = None,
+    metastore: str | None = None,
 ) -> Connection:
-    """Open the warehouse in a folder, making it if need be. The default is the command's."""
+    """Open the warehouse in a folder, making it if need be. The default is the command's.
+
+    `metastore` is the URL of a PostgreSQL database, for a warehouse that machines share.
+    """
     chosen = {} if dialect is None else {DIALECT.key: dialect}
-    return Connection(path, {**(settings or {}), **chosen})
+    return Connection(path, {**(settings or {}), **chosen}, metastore)
 
 
 class Connection:
     """A session on a warehouse. Each statement commits by itself."""
 
-    def __init__(self, path: str | os.PathLike[str] | None, settings: Mapping[str, object]) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None,
+        settings: Mapping[str, object],
+        metastore: str | None = None,
+    ) -> None:
         if forks.has_lost_polars_threads():
             raise InterfaceError(
                 "this process was forked from one that had run a query or used Polars, "
@@ -73,7 +82,9 @@ class Connection:
         self._open_rows: WeakSet[Rows] = WeakSet()
         with translated_errors():
             checked = Settings({key: str(value) for key, value in settings.items()})
-            self.session = Session(warehouse_folder(path), checked, self._warnings.append)
+            self.session = Session(
+                warehouse_address(path, metastore), checked, self._warnings.append
+            )
 
     def sql(self, text: str, parameters: Parameters | None = None) -> Rows:
         """Run statements, with a value for each `?` or `:name`, and give the last's rows."""

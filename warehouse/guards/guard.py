@@ -29,7 +29,7 @@ class Guard:
         self._confinement = confinement
         self._metastore = store.metastore
         private = filter(None, (str(store.root / STATE_FOLDER), settings[SCRATCH]))
-        self._paths = AllowedPaths((str(store.root), *confinement.paths), private)
+        self._paths = AllowedPaths((store.home, *confinement.paths), private)
         self._secret_keys = set(filter(is_secret, settings.texts))
 
     def check_code(self, what: str) -> None:

@@ -52,11 +52,12 @@ class Backend(SupportsTempTables, SQLBackend, CanCreateDatabase, HasCurrentDatab
         *,
         database: str | None = None,
         settings: Mapping[str, object] | None = None,
+        metastore: str | None = None,
     ) -> None:
         """Open the warehouse in a folder, making it if need be. The default is the command's."""
         # Ibis's other back ends compute in UTC too, and `${name}` in a value must stay text.
         chosen = {TIME_ZONE.key: "UTC", **(settings or {}), SUBSTITUTE_VARIABLES.key: False}
-        self.con = warre.connect(path, chosen, dialect="trino")
+        self.con = warre.connect(path, chosen, dialect="trino", metastore=metastore)
         self._memtables.clear()
         self._hidden_tables: dict[str, str] = {}  # their databases, by name
         self._functions: set[type] = set()

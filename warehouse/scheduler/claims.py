@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from warre.catalog.model import TableName
 from warre.catalog.schedules import CatchUp, Cause, Run, RunState, Schedule
+from warre.core.errors import Conflict
 from warre.state.schedule_views import catch_up_of
 from warre.state.view_order import views_read_by
 from warre.storage.store import Store
@@ -43,8 +44,19 @@ class Claims:
                         return Claim(schedule, self._start(run))
         return None
 
+    def note_commit(self, run: Run) -> None:
+        """Call this in the transaction of the run's statement."""
+        if self._is_taken_over(run):
+            raise Conflict("its scheduler lost its connection, and the run was queued again")
+        self._records.update_run(replace(run, committed_at=self._clock()))
+
     def end(self, run: Run) -> None:
         with self._transaction():
+            if self._is_taken_over(run):
+                return
+            stored = self._records.run(run.id)
+            if run.state == RunState.FAILED and stored and stored.committed_at is not None:
+                run = replace(run, state=RunState.FINISHED, error=None, warnings=run.error)
             self._records.update_run(run)
             self._records.forget_old_runs(run.schedule_id)
 
@@ -59,6 +71,14 @@ class Claims:
                 for run in self.executing():
                     if run.scheduler in dead:
                         self._records.update_run(self._settled(run))
+
+    def _is_taken_over(self, run: Run) -> bool:
+        """Whether its scheduler was taken for dead while it was still running."""
+        stored = self._records.run(run.id)
+        return stored is not None and (stored.state, stored.scheduler) != (
+            RunState.EXECUTING,
+            run.scheduler,
+        )
 
     def _ready(self, now: int) -> list[Schedule]:
         with_work = self._records.with_work(now)

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from warre.audit.actor import Actor
@@ -17,10 +18,11 @@ from warre.core.errors import Cancelled, Forbidden, Internal, WarreError
 from warre.core.masking import masked, masked_message
 from warre.core.settings import DIALECT, MEMORY, TIME_ZONE, Settings
 from warre.guards.confinement import Confinement
-from warre.scheduler.claims import Claim, Clock
+from warre.scheduler.claims import Claim, Claims, Clock
 from warre.session import Session
 from warre.sql.quoting import quoted_name
 from warre.state.run_variables import with_run_variables
+from warre.storage.address import Address
 
 Turn = Callable[[Cancellation], AbstractContextManager[int]]
 """Waits until a statement may run, and gives the bytes of memory that it may take."""
@@ -32,7 +34,7 @@ _CHARACTERS_KEPT = 4000
 class Runner:
     """`confinement` and `is_user` apply to the schedules of a server's clients."""
 
-    warehouse: Path
+    warehouse: Address | Path
     settings: Mapping[str, str]
     turn: Turn
     confinement: Confinement = Confinement()  # noqa: RUF009 - it is frozen
@@ -66,7 +68,6 @@ class Runner:
     ) -> None:
         schedule, run = claim
         owner, timetable = schedule.owner, schedule.timetable
-        audit = self.audit or AuditLog(self.warehouse, 0)
         actor = Actor(owner, "scheduler", application=schedule.name)
         text = with_run_variables(schedule.text, timetable, run.scheduled_at)
         meaning = {DIALECT.key: DIALECT.default_text(), TIME_ZONE.key: timetable.zone}
@@ -74,6 +75,7 @@ class Runner:
         settings.set(MEMORY.key, str(memory))
         confinement = None if owner is None else self.confinement
         with closing(Session(self.warehouse, settings, warn, confinement, owner)) as session:
+            audit = self.audit or AuditLog.of(session.store, 0)
             session.activity.inform = lambda _: None
             try:
                 if owner is not None and not self.is_user(owner):
@@ -84,10 +86,8 @@ class Runner:
                 raise
             if schedule.rebuilds is None:  # a rebuild may commit in steps, and is safe to repeat
                 # Noted in the statement's own commit, so that no kill leaves it in doubt.
-                note = session.store.metastore.schedules.update_run
-                session.activity.within_commit = lambda: note(
-                    replace(run, committed_at=self.clock())
-                )
+                claims = Claims(session.store, self.clock)
+                session.activity.within_commit = partial(claims.note_commit, run)
             with (
                 audit.statement(actor, run.id, text, session) as effect,
                 closing(session.execute(text, cancellation=cancellation)) as result,

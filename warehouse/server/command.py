@@ -12,6 +12,7 @@ from pathlib import Path
 
 from warre.command.daemons import add_audit_options, add_confinement_options
 from warre.command.startup import assignment, load_engine, size_thread_pool
+from warre.command.warehouse_options import CommandParser
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.settings import MEMORY, TRASH_AGE, Settings
 from warre.server.limits import Limits
@@ -54,14 +55,12 @@ def run_serve(arguments: Sequence[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = CommandParser(
         prog="warre serve",
         description="Serve a warehouse to Hive's clients and to browsers. The password is "
         f"${PASSWORD_VARIABLE}, or else a new one that is shown at the start.",
-        allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--warehouse", metavar="DIR", help="default: $WARRE_WAREHOUSE, else your data directory")
     add("--host", default="127.0.0.1", help="the address to listen on; only loopback needs no TLS")
     add("--port", type=_port, default=10000, help="HiveServer2's (default: %(default)s)")
     add("--web-port", metavar="PORT", type=_port, default=10002, help="the console's (%(default)s)")

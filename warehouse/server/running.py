@@ -14,10 +14,10 @@ from pathlib import Path
 
 from warre.command.daemons import confinement_of, stop_at_a_signal
 from warre.command.startup import noting_new_warehouse
+from warre.command.warehouse_options import address_in
 from warre.core.errors import SemanticError
 from warre.core.settings import Settings
 from warre.display.terminal import write
-from warre.locations import warehouse_folder
 from warre.scheduler.claims import Claim
 from warre.scheduler.loop import Scheduler, outcome
 from warre.scheduler.runner import Runner
@@ -36,9 +36,9 @@ def serve(
     options: argparse.Namespace, settings: Settings, limits: Limits, password: str | None
 ) -> None:
     where = endpoint(options.host, options.tls_cert, options.tls_key)
-    warehouse = warehouse_folder(options.warehouse)
+    warehouse = address_in(options)
     for secret in filter(None, (options.users, options.tls_key or options.tls_cert)):
-        _check_out_of_reach(secret, [warehouse, *map(Path, options.paths)])
+        _check_out_of_reach(secret, list(map(Path, [warehouse.home, *options.paths])))
     passwords, login = _passwords(options.users, password)
     confinement = confinement_of(options)
     _allow_many_files()

@@ -23,6 +23,7 @@ from warre.server.limits import Limits
 from warre.server.login_queue import LoginQueue
 from warre.server.query import Query
 from warre.session import Session
+from warre.storage.address import Address
 from warre.storage.store import Store
 
 _log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ class QueryService:
 
     def __init__(
         self,
-        warehouse: Path,
+        warehouse: Address | Path,
         settings: Mapping[str, str] | None = None,
         limits: Limits | None = None,
         confinement: Confinement | None = None,
@@ -50,7 +51,7 @@ class QueryService:
         self._store = Store(warehouse, Settings(self._settings))  # a bad one fails the start
         self._history = History(self._store.metastore, limits.history)
         self.admission = Admission(limits)
-        self.audit = AuditLog(self._store.root, limits.audit_size)
+        self.audit = AuditLog.of(self._store, limits.audit_size)
         self.logins = LoginQueue(self.audit)
         self._commons = Commons(
             limits,

@@ -15,7 +15,7 @@ _FIRST_STEPS = """\
 
 
 def greet(console: Console, session: Session) -> None:
-    console.print(f"Warre {__version__} on {visible(str(session.store.root))}", soft_wrap=True)
+    console.print(f"Warre {__version__} on {visible(session.store.home)}", soft_wrap=True)
     console.print("End a statement with ;   Tab completes   .help lists commands", style="dim")
     metastore = session.catalog.metastore
     if not any(metastore.table_names(database.name) for database in metastore.databases()):

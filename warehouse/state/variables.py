@@ -8,7 +8,6 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from warre.core.errors import Position, SemanticError, WarreError
@@ -45,9 +44,9 @@ _SYSTEM_PROPERTIES: dict[str, Callable[[], str]] = {
 class Variables:
     """A session's `hivevar:` values, and all else that `${name}` can stand for."""
 
-    def __init__(self, settings: Settings, root: Path, guard: Guard | None) -> None:
+    def __init__(self, settings: Settings, home: str, guard: Guard | None) -> None:
         self._settings = settings
-        self._root = root
+        self._home = home
         self._guard = guard
         self.values: dict[str, str] = {}
 
@@ -161,7 +160,7 @@ class Variables:
 
     def _setting(self, key: str) -> str | None:
         if key == "hive.metastore.warehouse.dir":
-            return str(self._root)
+            return self._home
         if self._guard:
             self._guard.check_reading_setting(key)
         return self._settings.text_of(key)

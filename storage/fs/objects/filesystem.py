@@ -13,6 +13,7 @@ from typing import Any
 from warre.core.errors import StorageError, TransientIOError
 from warre.storage.fs import disk
 from warre.storage.fs.base import FileStatus, FileSystem, FolderEntry, Moves, Outcome
+from warre.storage.fs.fence import Fence
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects import clients, keys, moving
 from warre.storage.fs.objects.globs import matching_keys
@@ -139,5 +140,6 @@ class ObjectFileSystem(FileSystem):
     def is_connected(self, path: str) -> bool:
         return clients.is_connected(path)
 
-    def apply(self, moves: Moves) -> Outcome:
+    def apply(self, moves: Moves, fence: Fence) -> Outcome:
+        fence.check()
         return moving.apply(moves)

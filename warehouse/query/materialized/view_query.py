@@ -46,7 +46,7 @@ class ViewQuery:
     def __init__(self, view: Table, environment: Environment, source: FileSource) -> None:
         self.view = view
         self.source = source
-        self.folder = ProgressFolder(source.store.views_folder, view.id)
+        self.folder = ProgressFolder(source.store.state, view.id)
         self.outside_input: str | None = None  # what it reads besides its tables
         self._texts: list[str] = [view.view.text] if view.view else []
         selection = analyze_view(view, self._watched(environment))

@@ -1,0 +1,1 @@
+"""The metastore in PostgreSQL, which several machines can share."""
