@@ -30,6 +30,10 @@ def _no_pivot_values(plan: Plan) -> Sequence[Sequence[object]]:
     )
 
 
+def _no_audit_log() -> Table:
+    raise SemanticError("the audit log cannot be read here")
+
+
 @dataclass(frozen=True)
 class Environment:
     """`find_table` gives a table or a view, or raises. `resources` are ADD FILE's paths.
@@ -48,6 +52,7 @@ class Environment:
     user_functions: Mapping[str, UserFunction] = field(default_factory=dict)
     resources: tuple[str, ...] = ()
     macros: Mapping[str, Macro] = field(default_factory=dict)
+    audit_records: Callable[[], Table] = _no_audit_log
     schema_rows: Callable[[TableName, Dialect], Sequence[Sequence[object]]] = lambda *_: ()
     functions_for_view: Callable[[ViewDefinition], Mapping[str, UserFunction]] = lambda _: {}
     check_code: Callable[[str], None] = lambda _: None

@@ -11,7 +11,7 @@ from functools import cache, partial
 
 from warre.catalog.model import Table, TableName
 from warre.core.dialects import Dialect
-from warre.core.errors import SemanticError
+from warre.core.errors import Forbidden, SemanticError
 from warre.core.settings import (
     CACHE,
     CACHE_SIZE,
@@ -34,6 +34,7 @@ from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.optimizer.pipeline import Preparation
 from warre.sql.parser.syntax import Syntax
 from warre.sql.plan.nodes import Plan
+from warre.state.audit_views import audit_records
 from warre.state.information_schema import schema_rows
 from warre.storage.cache.space import CacheSpace
 from warre.storage.file_source import FileSource
@@ -98,9 +99,16 @@ def environment_of(engine: Engine) -> Environment:
         functions_for_view=engine.user_code.visible_functions,
         macros=engine.user_code.macros,
         schema_rows=partial(_schema_rows, engine),
+        audit_records=partial(_audit_records, engine),
         resources=resources,
     )
     return replace(environment, check_code=guard.check_code) if guard else environment
+
+
+def _audit_records(engine: Engine) -> Table:
+    if engine.guard:
+        raise Forbidden("only an admin may read the audit log")
+    return audit_records(engine.catalog.store.root)
 
 
 @contextmanager

@@ -26,6 +26,7 @@ from warre.core.dialects import Dialect
 from warre.core.types import data_types
 from warre.core.types.data_types import CharType, DataType, DecimalType, VarcharType
 from warre.core.types.trino_types import trino_name
+from warre.state.audit_views import AUDIT_COLUMNS, AUDIT_QUERY, AUDIT_VIEW
 
 Row = tuple[Any, ...]
 
@@ -54,13 +55,18 @@ _KEYS = (ConstraintKind.PRIMARY_KEY, ConstraintKind.UNIQUE, ConstraintKind.FOREI
 
 
 def schema_view_names() -> list[str]:
-    return sorted([*_VIEWS, *_SCHEDULE_VIEWS])
+    return sorted([*_VIEWS, *_SCHEDULE_VIEWS, AUDIT_VIEW])
 
 
 def schema_view(name: str, database: str = INFORMATION_SCHEMA) -> Table:
-    columns = tuple(
-        TableColumn(number, column, _TYPES.get(column, data_types.STRING))
-        for number, column in enumerate(_column_names(name), start=1)
+    is_audit_log = name == AUDIT_VIEW
+    columns = (
+        AUDIT_COLUMNS
+        if is_audit_log
+        else tuple(
+            TableColumn(number, column, _TYPES.get(column, data_types.STRING))
+            for number, column in enumerate(_column_names(name), start=1)
+        )
     )
     return Table(
         id=name,
@@ -70,7 +76,7 @@ def schema_view(name: str, database: str = INFORMATION_SCHEMA) -> Table:
         partition_columns=(),
         location="",
         format=NO_FORMAT,
-        view=ViewDefinition("", INFORMATION_SCHEMA, {}),
+        view=ViewDefinition(AUDIT_QUERY if is_audit_log else "", INFORMATION_SCHEMA, {}),
     )
 
 

@@ -35,7 +35,11 @@ class _BrokenView(SemanticError):
 def plan_view(view: Table, context: Context) -> Relation:
     assert view.view is not None
     if view.name.own_database == INFORMATION_SCHEMA:
-        return _from_catalog(view, context)
+        if not view.view.text:
+            return _from_catalog(view, context)
+        records = context.environment.audit_records()  # the only such view with a query
+        environment = replace(context.environment, find_files=lambda *_: records)
+        context = replace(context, environment=environment)
     around = [each.name for each in context.views]
     if view.name in around:
         cycle = " -> ".join(map(str, (*around[around.index(view.name) :], view.name)))
