@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+from warre.attached.recent import RecentDefinitions
 from warre.attached.addresses import client_for
 from warre.attached.client import TableRecord
 from warre.attached.partitions import PartitionFinder
@@ -25,6 +26,7 @@ class AttachedCatalog:
     def __init__(self, attachment: Attachment, access: LakeAccess) -> None:
         self.attachment = attachment
         self.client = client_for(attachment)
+        self.recent = RecentDefinitions(self)
         self._warn = access.warn
         self._check_path = access.check_path or (lambda _: None)
 

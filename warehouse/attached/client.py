@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from threading import Thread
@@ -41,8 +41,18 @@ class StorageRecord:
 
 
 @dataclass(frozen=True)
+class ViewRecord:
+    """`database` and `catalog` were the current ones when the view was made, if that is known."""
+
+    text: str
+    is_trino: bool = False
+    database: str = ""
+    catalog: str = ""
+
+
+@dataclass(frozen=True)
 class TableRecord:
-    """`type` is Hive's, such as EXTERNAL_TABLE or VIRTUAL_VIEW."""
+    """`type` is Hive's, such as EXTERNAL_TABLE. `version` is for a table format to open."""
 
     name: str
     type: str
@@ -50,8 +60,8 @@ class TableRecord:
     partition_columns: tuple[ColumnRecord, ...] = ()
     properties: Mapping[str, str] = field(default_factory=dict)
     comment: str | None = None
-    view_text: str = ""
-    expanded_view_text: str = ""
+    view: ViewRecord = ViewRecord("")
+    version: Hashable = None
 
 
 class PartitionRecord(NamedTuple):

@@ -12,6 +12,7 @@ from botocore import exceptions
 from botocore.config import Config
 from botocore.session import Session
 
+from warre.attached.views import hive_view
 from warre.attached.client import (
     CONNECT_SECONDS,
     CatalogClient,
@@ -146,8 +147,7 @@ def _table(table: _Document) -> TableRecord:
         _columns(table.get("PartitionKeys", ())),
         table.get("Parameters", {}),
         table.get("Description"),
-        table.get("ViewOriginalText", ""),
-        table.get("ViewExpandedText", ""),
+        hive_view(table.get("ViewOriginalText", ""), table.get("ViewExpandedText", "")),
     )
 
 

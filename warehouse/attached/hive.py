@@ -16,6 +16,7 @@ from thrift.Thrift import TApplicationException, TException
 from thrift.transport.TSocket import TSocket
 from thrift.transport.TTransport import TBufferedTransport, TTransportException
 
+from warre.attached.views import hive_view
 from warre.attached.client import (
     CONNECT_SECONDS,
     CatalogClient,
@@ -165,8 +166,7 @@ def _table(table: Any) -> TableRecord:
         _storage(table.sd),
         _columns(table.partitionKeys),
         table.parameters or {},
-        view_text=table.viewOriginalText or "",
-        expanded_view_text=table.viewExpandedText or "",
+        view=hive_view(table.viewOriginalText or "", table.viewExpandedText or ""),
     )
 
 

@@ -6,11 +6,12 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from xxhash import xxh3_128_hexdigest
 
+from warre.storage.lake.iceberg.versions import METADATA_LOCATION
 from warre.attached.client import StorageRecord, TableRecord
 from warre.attached.columns import table_columns
 from warre.attached.views import view_of
@@ -42,7 +43,6 @@ from warre.user_paths import path_or_url
 
 CheckPath = Callable[[str], None]
 
-METADATA_LOCATION = "metadata_location"
 
 _VIEW = TableKind.VIEW.value
 _HANDLER = "storage_handler"
@@ -70,7 +70,7 @@ def outline_of(name: TableName, record: TableRecord) -> Table:
         format=NO_FORMAT,
         comment=properties.pop("comment", None) or record.comment or None,
         properties=properties,
-        view=ViewDefinition(record.view_text, name.database, {}) if is_view else None,
+        view=ViewDefinition(record.view.text, name.database, {}) if is_view else None,
     )
 
 
@@ -155,8 +155,7 @@ def location_of(text: str) -> str:
 def _in_files(table: Table, storage: StorageRecord, check_path: CheckPath) -> Table:
     properties = dict(table.properties)
     if provider := properties.get(_SPARK_PROVIDER):
-        is_placeholder = [column[:2] for column in storage.columns] == [("col", "array<string>")]
-        if is_placeholder or storage.location.endswith(_SPARK_PLACEHOLDER):
+        if _is_placeholder(storage) or storage.location.endswith(_SPARK_PLACEHOLDER):
             raise Unsupported(f"Spark keeps it in a form of its own (USING {provider})")
     if properties.get(TEMPLATE):
         properties[TEMPLATE] = location_of(properties[TEMPLATE])
@@ -194,15 +193,29 @@ def _lake_kind(record: TableRecord) -> LakeKind | None:
 
 
 def _in_lake_format(table: Table, record: TableRecord, kind: LakeKind) -> Table:
-    """Its columns are in its own metadata, which is read when a statement names it."""
+    """The catalog's copy of its columns serves listings. A statement reads its own metadata."""
     storage, properties = record.storage, dict(table.properties)
     location = storage.format.properties.get("path") or storage.location  # Spark's is the true one
-    if kind is ICEBERG:
+    if kind is ICEBERG and record.version is None:
         if not properties.get(METADATA_LOCATION):
             raise Unsupported(f"the catalog gives no {METADATA_LOCATION} for it")
         properties[METADATA_LOCATION] = location_of(properties[METADATA_LOCATION])
         location = location or os.path.dirname(os.path.dirname(properties[METADATA_LOCATION]))
-    return replace(table, location=location_of(location), format=kind.format, properties=properties)
+    with suppress(Unsupported):
+        records = () if _is_placeholder(storage) else (*storage.columns, *record.partition_columns)
+        table = replace(table, columns=table_columns(records))
+    return replace(
+        table,
+        location=location_of(location),
+        format=kind.format,
+        properties=properties,
+        version=record.version,
+    )
+
+
+def _is_placeholder(storage: StorageRecord) -> bool:
+    """Spark registers this for a table that Hive could not read."""
+    return [column[:2] for column in storage.columns] == [("col", "array<string>")]
 
 
 def _identified(table: Table) -> Table:

@@ -1,4 +1,4 @@
-"""Tables' names as Python callers give them: `table` or `database.table`."""
+"""Tables' names as Python callers give them: `table`, `database.table` or `catalog.database.table`."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from warre.dbapi.exceptions import ProgrammingError
 from warre.sql.quoting import quoted_name
 from warre.sql.statements.nodes import QualifiedName
 
-_TABLE_NAME = re.compile(r"\s*(?:(\w+|`\w+`)\.)?(\w+|`\w+`)\s*")
+_TABLE_NAME = re.compile(r"\s*((?:(?:\w+|`\w+`)\.){0,2}(?:\w+|`\w+`))\s*")
 
 
 def table_name(text: str) -> QualifiedName:
     if not (match := isinstance(text, str) and _TABLE_NAME.fullmatch(text)):
         raise ProgrammingError(f"{text!r} is not a table's name")
-    database, name = (part and part.strip("`").lower() for part in match.groups())
-    return QualifiedName(database, name)
+    database, _, name = match[1].replace("`", "").lower().rpartition(".")
+    return QualifiedName(database or None, name)
 
 
 def is_table_name(text: str) -> bool:

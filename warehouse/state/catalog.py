@@ -84,6 +84,10 @@ class SessionCatalog:
     def definitions_in(self, catalog: str | None, position: Position | None = None) -> Definitions:
         return self.attached.named(catalog, position) if catalog else self.metastore
 
+    def definitions_at_hand(self, catalog: str | None) -> Definitions:
+        """The same without a long wait, so an attached catalog's may be old or missing."""
+        return self.attached.named(catalog).recent if catalog else self.metastore
+
     def catalog_name(self, written: str | None) -> str | None:
         """The catalog that a name means, or else the current one. None is the warehouse's own."""
         if written is None:

@@ -167,7 +167,7 @@ def test_a_bad_attachment_is_refused_and_no_secret_is_repeated(con, rest, messag
     assert rows(con, "SHOW CATALOGS") == [("warre",)]
 
 
-@pytest.mark.parametrize("scheme", ["thrift"])
+@pytest.mark.parametrize("scheme", ["thrift", "http"])
 def test_a_server_that_is_down_is_not_attached(con, scheme):
     with pytest.raises(warre.Error, match=r"cannot reach catalog a \(.*Connection refused"):
         con.execute(f"ATTACH '{scheme}://127.0.0.1:{free_port()}' AS a")

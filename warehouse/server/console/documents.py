@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import time
 from dataclasses import asdict
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
+from warre.catalog.names import split_database
+from warre.core.errors import WarreError
 from warre.catalog.model import TableName
 from warre.core.errors import WarreError
 from warre.core.types.data_types import is_numeric
@@ -26,20 +29,36 @@ _CHARACTERS_LISTED = 300
 
 
 def catalog(session: Session) -> Document:
-    metastore = session.catalog.metastore
+    """Attached catalogs are only named, so that one whose server is down holds nothing up."""
+    found = session.catalog.metastore.databases()
+    return {
+        "current": session.catalog.database,
+        "databases": [{"name": each.name, "tables": _tables(session, each.name)} for each in found],
+        "attached": session.catalog.attached.names(),
+    }
 
-    def tables(database: str) -> list[Document]:
-        temporary_last = sorted(metastore.tables(database), key=lambda table: table.temporary)
-        nouns = {t.name.table: "temporary" if t.temporary else t.noun for t in temporary_last}
-        return [{"database": database, "name": n, "noun": nouns[n]} for n in sorted(nouns)]
 
-    databases = [{"name": each.name, "tables": tables(each.name)} for each in metastore.databases()]
-    return {"current": session.catalog.database, "databases": databases}
+def attached(session: Session, name: str) -> Document:
+    """The databases of an attached catalog, or the tables of one of those."""
+    try:
+        if split_database(name)[0]:
+            return {"tables": _tables(session, name)}
+        return {"databases": [each.name for each in session.catalog.definitions_in(name).databases()]}
+    except WarreError as error:
+        return {"problem": error.message}
+
+
+def _tables(session: Session, database: str) -> list[Document]:
+    temporary_last = sorted(session.catalog.tables(database), key=lambda table: table.temporary)
+    nouns = {t.name.table: "temporary" if t.temporary else t.noun for t in temporary_last}
+    return [{"database": database, "name": n, "noun": nouns[n]} for n in sorted(nouns)]
 
 
 def columns(session: Session, name: TableName) -> Document:
-    """A table's columns, or an empty list if it was dropped after the page listed it."""
-    table = session.catalog.metastore.table(name)
+    """A table's columns, or none if it cannot be read, or was dropped after the page listed it."""
+    table = None
+    with suppress(WarreError):
+        table = session.catalog.definitions(name.database).table(name)
     if table is None:
         return {"columns": []}
     return {
@@ -57,7 +76,9 @@ def columns(session: Session, name: TableName) -> Document:
 
 def names(session: Session) -> Document:
     """For completion: the functions, and each column name of the current database once."""
-    tables = session.catalog.metastore.tables(session.catalog.database)
+    database, tables = session.catalog.database, []
+    with suppress(WarreError):  # its catalog may have been detached
+        tables = session.catalog.definitions_at_hand(split_database(database)[0]).tables(database)
     notes = {c.name: f"{c.type} of {t.name.table}" for t in reversed(tables) for c in t.all_columns}
     return {"functions": list(signatures(session.user_code)), "columns": sorted(notes.items())}
 

@@ -50,6 +50,7 @@ def application(
             (r"/api/login", _Login),
             (r"/api/logout", _Logout),
             (r"/api/catalog", _Catalog),
+            (r"/api/attached", _Attached),
             (r"/api/columns", _Columns),
             (r"/api/names", _Names),
             (r"/api/schedules", _Schedules),
@@ -153,6 +154,12 @@ class _Catalog(_SignedIn):
     async def get(self) -> None:
         catalog = await to_thread(documents.catalog, self.connection.session)
         self.write({"user": self.connection.user, **catalog})
+
+
+class _Attached(_SignedIn):
+    async def get(self) -> None:
+        name = self.get_argument("name")
+        self.write(await to_thread(documents.attached, self.connection.session, name))
 
 
 class _Columns(_SignedIn):

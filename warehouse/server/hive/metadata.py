@@ -9,6 +9,7 @@ from glob import escape
 
 import polars as pl
 
+from warre.catalog.names import LOCAL_CATALOG, split_database
 from warre.catalog.model import ConstraintKind, Table, TableName
 from warre.core.types import data_types
 from warre.core.types.data_types import (
@@ -83,14 +84,19 @@ def _listing(method: str, columns: str) -> Callable[[_Rows], _Rows]:
 
 @_listing("GetCatalogs", "TABLE_CAT")
 def _catalogs(request: Struct, session: Session) -> Iterable[_Row]:
-    """An empty listing, since Hive has no catalogs."""
-    return ()
+    """As in Hive there are none, until one is attached."""
+    attached = session.catalog.attached.names()
+    return [{"TABLE_CAT": name} for name in sorted([*attached, LOCAL_CATALOG]) if attached]
 
 
 @_listing("GetSchemas", "TABLE_SCHEM TABLE_CATALOG")
 def _schemas(request: Struct, session: Session) -> Iterator[_Row]:
-    for name in _databases(request.schemaName, session):
-        yield {"TABLE_SCHEM": name, "TABLE_CATALOG": ""}
+    names = _databases(request, session)
+    if not request.catalogName and request.schemaName in (None, "", "%"):
+        for attached in session.catalog.attached.names():
+            names += (each.name for each in session.catalog.definitions_at_hand(attached).databases())
+    for catalog, name in (_place(each, request) for each in names):
+        yield {"TABLE_SCHEM": name, "TABLE_CATALOG": catalog or ""}
 
 
 @_listing("GetTableTypes", "TABLE_TYPE")
@@ -108,7 +114,7 @@ def _tables(request: Struct, session: Session) -> Iterator[_Row]:
     for table in _matching_tables(request, session):
         kind = table.noun.upper().replace(" ", "_") if table.view else "TABLE"
         if wanted & {kind, table.type_name}:
-            yield {**_name(table.name), "TABLE_TYPE": kind, "REMARKS": table.comment}
+            yield {**_name(table.name, request), "TABLE_TYPE": kind, "REMARKS": table.comment}
 
 
 @_listing(
@@ -128,7 +134,7 @@ def _columns(request: Struct, session: Session) -> Iterator[_Row]:
             is_nullable = not any(each.kind in _NEVER_NULL and each.enabled for each in own)
             defaults = (each.expression for each in own if each.kind is ConstraintKind.DEFAULT)
             yield {
-                **_name(table.name),
+                **_name(table.name, request),
                 **_type_details(column.type),
                 "COLUMN_NAME": column.name,
                 "NULLABLE": int(is_nullable),
@@ -185,7 +191,7 @@ def _type_info(request: Struct, session: Session) -> Iterator[_Row]:
 
 @_listing("GetPrimaryKeys", "TABLE_CAT TABLE_SCHEM TABLE_NAME COLUMN_NAME KEY_SEQ:int PK_NAME")
 def _primary_keys(request: Struct, session: Session) -> Iterator[_Row]:
-    for table in _named_tables(request.schemaName, request.tableName, session):
+    for table in _named_tables(_schema_of(request, session), request.tableName, session):
         for key in table.constraints:
             if key.kind is ConstraintKind.PRIMARY_KEY:
                 for position, column in enumerate(key.columns, 1):
@@ -207,8 +213,8 @@ def _foreign_keys(request: Struct, session: Session) -> Iterator[_Row]:
                 parent, parent_columns = found
                 for at, column in enumerate(key.columns):
                     yield {
-                        **_name(parent, "PK"),
-                        **_name(table.name, "FK"),
+                        **_name(parent, prefix="PK"),
+                        **_name(table.name, prefix="FK"),
                         "PKCOLUMN_NAME": parent_columns[at],
                         "FKCOLUMN_NAME": column,
                         "KEY_SEQ": at + 1,
@@ -237,34 +243,54 @@ def _type_details(data_type: DataType) -> _Row:
     }
 
 
-def _name(name: TableName, prefix: str = "") -> _Row:
-    return {f"{prefix}TABLE_SCHEM": name.database, f"{prefix}TABLE_NAME": name.table}
+def _name(name: TableName, request: Struct | None = None, prefix: str = "") -> _Row:
+    catalog, database = _place(name.database, request)
+    parts = {"TABLE_CAT": catalog, "TABLE_SCHEM": database, "TABLE_NAME": name.table}
+    return {prefix + column: part for column, part in parts.items()}
 
 
-def _databases(pattern: str | None, session: Session) -> list[str]:
-    names = sorted(database.name for database in session.catalog.metastore.databases())
-    return list(filter(_matcher(pattern), names))
+def _place(database: str, request: Struct | None) -> tuple[str | None, str]:
+    """A client that names no catalog knows an attached database as the schema `lake.sales`."""
+    if request and request.catalogName:
+        return request.catalogName, split_database(database)[1]
+    return None, database
+
+
+def _databases(request: Struct, session: Session) -> list[str]:
+    """The full names of those that match. No attached catalog is asked unless it is named."""
+    catalog, pattern = session.catalog, request.schemaName
+    named = (request.catalogName or "").lower()
+    if "." in (pattern or "").replace(".*", ""):
+        named, pattern = pattern.lower().split(".", 1)
+        named = named.replace("\\", "")
+    found = catalog.definitions_in(named if named in catalog.attached.names() else None).databases()
+    matches = _matcher(pattern)
+    return [each.name for each in found if matches(split_database(each.name)[1])]
 
 
 def _matching_tables(request: Struct, session: Session) -> Iterator[Table]:
-    databases = _databases(request.schemaName, session)
-    return _tables_in(databases, _matcher(request.tableName), session)
+    return _tables_in(_databases(request, session), _matcher(request.tableName), session)
+
+
+def _schema_of(request: Struct, session: Session) -> str | None:
+    is_attached = (request.catalogName or "").lower() in session.catalog.attached.names()
+    return f"{request.catalogName}.{request.schemaName}" if is_attached else request.schemaName
 
 
 def _named_tables(database: str | None, table: str | None, session: Session) -> Iterator[Table]:
-    """The tables with these exact names. A name that is not given matches any."""
-    databases = [database.lower()] if database else _databases(None, session)
+    """The local tables with these exact names. A name that is not given matches any."""
+    names = [each.name for each in session.catalog.metastore.databases()]
+    databases = [name for name in names if not database or name == database.lower()]
     return _tables_in(databases, lambda name: not table or name == table.lower(), session)
 
 
 def _tables_in(
     databases: Iterable[str], is_wanted: Callable[[str], bool], session: Session
 ) -> Iterator[Table]:
-    metastore = session.catalog.metastore
     for database in databases:
-        for name in filter(is_wanted, metastore.table_names(database)):
-            if table := metastore.table(TableName(database, name)):
-                yield table
+        temporary_last = sorted(session.catalog.tables(database), key=lambda t: t.temporary)
+        by_name = {table.name.table: table for table in temporary_last}
+        yield from (by_name[name] for name in sorted(by_name) if is_wanted(name))
 
 
 def _matcher(pattern: str | None) -> Callable[[str], bool]:

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
+from warre.catalog.names import LOCAL_CATALOG, split_database
+from warre.sql.statements.nodes import QualifiedName
 from warre.catalog.model import INFORMATION_SCHEMA, TableName
 from warre.core.errors import WarreError
 from warre.core.settings import KNOWN
@@ -38,7 +40,7 @@ class _Candidate(NamedTuple):
 class SqlCompleter(Completer):
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._metastore = session.catalog.metastore
+        self._catalog = session.catalog
 
     def get_completions(
         self, document: Document, complete_event: CompleteEvent
@@ -72,12 +74,13 @@ class SqlCompleter(Completer):
             yield from _columns(scope, qualifier)
         if Want.TABLE in wants:
             yield from _names(() if qualifier else scope.named, "WITH query")
-            yield from _names(
-                self._tables(".".join(qualifier) or session.catalog.database), "table"
-            )
-        if Want.DATABASE in wants and not qualifier:
-            databases = [*(each.name for each in self._metastore.databases()), INFORMATION_SCHEMA]
-            yield from _names(databases, "database", "." if Want.TABLE in wants else "")
+            yield from _names(self._tables(qualifier), "table")
+        if Want.DATABASE in wants:
+            ending = "." if Want.TABLE in wants else ""
+            yield from _names(self._databases(qualifier), "database", ending)
+            yield from _names(() if qualifier else self._catalogs(), "catalog", ".")
+        if Want.CATALOG in wants and Want.DATABASE not in wants:
+            yield from _names(self._catalogs(), "catalog")
         if Want.FUNCTION in wants and (context.typed or qualifier or Want.COLUMN not in wants):
             yield from self._functions(qualifier, "(" if Want.COLUMN in wants else "")
         if Want.SETTING in wants:
@@ -97,17 +100,34 @@ class SqlCompleter(Completer):
         if Want.COMMAND in wants:
             yield from (_Candidate(each.name, each.name, each.help) for each in COMMANDS)
 
-    def _tables(self, database: str) -> Iterable[str]:
-        if database == INFORMATION_SCHEMA:
+    def _catalogs(self) -> list[str]:
+        attached = self._catalog.attached.names()
+        return [*attached, LOCAL_CATALOG] if attached else []
+
+    def _databases(self, qualifier: Sequence[str]) -> list[str]:
+        written = ".".join(qualifier) or None
+        if written not in (None, *self._catalogs()):
+            return []
+        found = self._catalog.definitions_at_hand(self._catalog.catalog_name(written)).databases()
+        return [*(split_database(each.name)[1] for each in found), INFORMATION_SCHEMA]
+
+    def _tables(self, qualifier: Sequence[str]) -> Iterable[str]:
+        database = self._catalog.database_name(".".join(qualifier) or None)
+        catalog, own_name = split_database(database)
+        if own_name == INFORMATION_SCHEMA:
             return schema_view_names()
-        return self._metastore.table_names(database)
+        with suppress(WarreError):  # no such catalog
+            return self._catalog.definitions_at_hand(catalog).table_names(database)
+        return ()
 
     def _columns_of(self, path: Sequence[str]) -> Columns:
-        database, name = [self._session.catalog.database, *path][-2:]
-        if database == INFORMATION_SCHEMA:
-            table = schema_view(name) if name in schema_view_names() else None
-        else:
-            table = self._metastore.table(TableName(database, name))
+        name = self._catalog.table_name(QualifiedName(".".join(path[:-1]) or None, path[-1]))
+        table = None
+        if name.own_database == INFORMATION_SCHEMA:
+            table = schema_view(name.table) if name.table in schema_view_names() else None
+        elif name.table:
+            with suppress(WarreError):
+                table = self._catalog.definitions_at_hand(name.catalog).table(name)
         return {column.name: column.type for column in table.all_columns} if table else {}
 
     def _functions(self, qualifier: Sequence[str], ending: str) -> Iterator[_Candidate]:

@@ -30,6 +30,7 @@ class Want(Flag):
     FUNCTION = auto()
     TABLE = auto()
     DATABASE = auto()
+    CATALOG = auto()
     FILE_FORMAT = auto()
     SETTING = auto()
     SETTING_VALUE = auto()
@@ -60,6 +61,7 @@ _BY_EXPECTATION = {
     "table": _RELATION,
     "view": _RELATION,
     "database": Want.DATABASE,
+    "catalog's name": Want.CATALOG,
     "column": Want.COLUMN,
     "function": Want.FUNCTION,
     "format": Want.FILE_FORMAT,

@@ -93,7 +93,7 @@ class Scope:
         return []
 
     def _source(self, items: Sequence[Item]) -> tuple[str, Columns]:
-        """(query) | [database.]table, then [TABLESAMPLE (...)] [[AS] alias [(column, ...)]]"""
+        """(query) | table, then [TABLESAMPLE (...)] [[AS] alias [(column, ...)]]"""
         path = _table_path(items)
         end = 2 * len(path) - 1
         if isinstance(items[0], Group):
@@ -159,7 +159,10 @@ class Scope:
 
 
 def _table_path(items: Sequence[Item]) -> list[str]:
-    return [name_at(items, index) for index in ((0, 2) if word_at(items, 1) == "." else (0,))]
+    path = [name_at(items, 0)]
+    while word_at(items, 2 * len(path) - 1) == ".":
+        path.append(name_at(items, 2 * len(path)))
+    return path
 
 
 def _listed(items: Sequence[Item]) -> Columns:

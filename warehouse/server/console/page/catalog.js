@@ -1,4 +1,4 @@
-// The tree of databases, tables and columns. Columns are fetched when first wanted.
+// The tree of databases, tables and columns. Columns and attached catalogs load when first wanted.
 
 import { get } from "./api.js";
 import { byId, empty, html, quietButton, redraw } from "./dom.js";
@@ -9,10 +9,13 @@ const opened = new Set();
 const columns = new Map();
 let shownColumns = new Map();
 let databases = [];
+let attached = [];
+const attachedParts = new Map();
 let current = null;
 let actions;
 
-export const allTables = () => databases.flatMap((database) => database.tables);
+export const allTables = () =>
+  [...databases, ...attachedParts.values()].flatMap((database) => database.tables ?? []);
 
 export function startCatalog(tableActions) {
   actions = tableActions;
@@ -22,12 +25,20 @@ export function startCatalog(tableActions) {
 export async function refreshCatalog() {
   const catalog = await get("catalog");
   if (current !== catalog.current) opened.add(catalog.current);
-  ({ databases, current } = catalog);
+  ({ databases, attached, current } = catalog);
+  // While an attached catalog is the current one, a local table's name needs its own catalog.
+  if (current.includes("."))
+    for (const table of databases.flatMap(({ tables }) => tables)) table.catalog = "warre";
+  for (const name of attachedParts.keys()) {
+    if (opened.has(name)) loadAttached(name).then(draw);
+    else attachedParts.delete(name);
+  }
   byId("database").textContent = current;
   byId("user").textContent = catalog.user;
   columns.clear();
   // The tree is drawn whole in one step, or it would shrink for a moment and lose its place.
-  const open = allTables().filter((table) => opened.has(fullName(table)));
+  const local = databases.flatMap(({ tables }) => tables);
+  const open = local.filter((table) => opened.has(fullName(table)));
   const entry = async (table) => [fullName(table), await columnsOf(table)];
   shownColumns = new Map(await Promise.all(open.map(entry)));
   draw();
@@ -51,10 +62,31 @@ function draw() {
     const fill = () => (found.length ? found.map(tableBranch) : [empty("No tables yet")]);
     return branch(name, name, found.length, fill, Boolean(wanted));
   });
+  branches.push(...attached.map((name) => attachedBranch(name, "attached", wanted)));
   const tree = byId("catalog");
   const { scrollTop } = tree;
   redraw(tree, branches.length ? branches : [empty("No table has that name")]);
   tree.scrollTop = scrollTop;
+}
+
+async function loadAttached(name) {
+  const parts = await get(`attached?${new URLSearchParams({ name })}`);
+  attachedParts.set(name, parts);
+  return parts;
+}
+
+/** An attached catalog, or one of its databases. */
+function attachedBranch(name, note, wanted) {
+  const children = ({ problem, databases: names = [], tables = [] }) => {
+    const found = [
+      ...names.map((database) => attachedBranch(database, "", wanted)),
+      ...tables.filter((table) => `${name}.${table.name}`.includes(wanted)).map(tableBranch),
+    ];
+    return found.length ? found : [empty(problem ?? "Nothing here")];
+  };
+  const fill = () =>
+    attachedParts.has(name) ? children(attachedParts.get(name)) : loadAttached(name).then(children);
+  return branch(name, name.slice(name.indexOf(".") + 1), note, fill);
 }
 
 function tableBranch(table) {

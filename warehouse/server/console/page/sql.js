@@ -59,6 +59,7 @@ export function quoted(name) {
   return isPlain ? name : backticked(name);
 }
 
-export const fullName = (table) => `${backticked(table.database)}.${backticked(table.name)}`;
+export const fullName = ({ database, name, catalog }) =>
+  [catalog, ...database.split("."), name].filter(Boolean).map(backticked).join(".");
 
 export const backticked = (name) => `\`${name.replaceAll("`", "``")}\``;
