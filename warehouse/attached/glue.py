@@ -12,7 +12,6 @@ from botocore import exceptions
 from botocore.config import Config
 from botocore.session import Session
 
-from warre.attached.views import hive_view
 from warre.attached.client import (
     CONNECT_SECONDS,
     CatalogClient,
@@ -23,6 +22,7 @@ from warre.attached.client import (
     TableRecord,
 )
 from warre.attached.glue_filters import filter_expression
+from warre.attached.views import hive_view
 from warre.catalog.model import Bucketing, Database, Format, SortColumn, Table
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import STRING

@@ -16,7 +16,6 @@ from thrift.Thrift import TApplicationException, TException
 from thrift.transport.TSocket import TSocket
 from thrift.transport.TTransport import TBufferedTransport, TTransportException
 
-from warre.attached.views import hive_view
 from warre.attached.client import (
     CONNECT_SECONDS,
     CatalogClient,
@@ -26,6 +25,7 @@ from warre.attached.client import (
     StorageRecord,
     TableRecord,
 )
+from warre.attached.views import hive_view
 from warre.catalog.model import Bucketing, Database, Format, SortColumn, Table
 from warre.core.types.data_types import STRING
 from warre.storage.interface.partition_names import unescape_name

@@ -15,15 +15,28 @@ from pyiceberg.schema import Schema
 from pyiceberg.table.update import TableRequirement, TableUpdate
 from pyiceberg.utils.config import Config
 
-from warre.attached.client import ViewRecord
-from warre.core.errors import Cancelled, TransientIOError
-from warre.attached.client import Answer, CatalogClient, ColumnRecord, StorageRecord, TableRecord
+from warre.attached.client import (
+    Answer,
+    CatalogClient,
+    ColumnRecord,
+    StorageRecord,
+    TableRecord,
+    ViewRecord,
+)
 from warre.catalog.attachments import Attachment
 from warre.catalog.model import NO_FORMAT, Database, TableKind
-from warre.core.errors import Conflict, SemanticError, StaleRead, Unsupported, WarreError
+from warre.core.errors import (
+    Cancelled,
+    Conflict,
+    SemanticError,
+    StaleRead,
+    TransientIOError,
+    Unsupported,
+    WarreError,
+)
 from warre.core.secrets import is_secret_option
 from warre.storage.lake.iceberg.schemas import columns_of
-from warre.storage.lake.iceberg.versions import METADATA_LOCATION, HeldBy
+from warre.storage.lake.iceberg.versions import HeldBy
 
 Identifier = tuple[str, ...]
 
@@ -95,7 +108,9 @@ class RestClient(CatalogClient):
 
     def _namespaces(self) -> list[Identifier]:
         if (found := self.ask(lambda rest: rest.list_namespaces())) is None:
-            raise self.refusal("it has no such warehouse; check the properties warehouse and prefix")
+            raise self.refusal(
+                "it has no such warehouse; check the properties warehouse and prefix"
+            )
         return found
 
     def _identifiers(self, database: str) -> list[Identifier]:

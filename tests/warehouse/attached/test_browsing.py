@@ -67,7 +67,9 @@ def test_the_console_opens_a_catalog_level_by_level(con, sales):
     session = con.session
     assert documents.catalog(session)["attached"] == ["lake"]
     assert sales.name in documents.attached(session, "lake")["databases"]
-    assert [table["name"] for table in documents.attached(session, sales.name)["tables"]] == ["orders"]
+    assert [table["name"] for table in documents.attached(session, sales.name)["tables"]] == [
+        "orders"
+    ]
     assert documents.columns(session, TableName(sales.name, "orders"))["columns"][0]["name"] == "id"
 
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import time
-from dataclasses import asdict
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
 
-from warre.catalog.names import split_database
-from warre.core.errors import WarreError
 from warre.catalog.model import TableName
+from warre.catalog.names import split_database
 from warre.core.errors import WarreError
 from warre.core.types.data_types import is_numeric
 from warre.display.cells import cell_texts
@@ -43,7 +42,9 @@ def attached(session: Session, name: str) -> Document:
     try:
         if split_database(name)[0]:
             return {"tables": _tables(session, name)}
-        return {"databases": [each.name for each in session.catalog.definitions_in(name).databases()]}
+        return {
+            "databases": [each.name for each in session.catalog.definitions_in(name).databases()]
+        }
     except WarreError as error:
         return {"problem": error.message}
 

@@ -9,8 +9,8 @@ from glob import escape
 
 import polars as pl
 
-from warre.catalog.names import LOCAL_CATALOG, split_database
 from warre.catalog.model import ConstraintKind, Table, TableName
+from warre.catalog.names import LOCAL_CATALOG, split_database
 from warre.core.types import data_types
 from warre.core.types.data_types import (
     CharType,
@@ -94,7 +94,9 @@ def _schemas(request: Struct, session: Session) -> Iterator[_Row]:
     names = _databases(request, session)
     if not request.catalogName and request.schemaName in (None, "", "%"):
         for attached in session.catalog.attached.names():
-            names += (each.name for each in session.catalog.definitions_at_hand(attached).databases())
+            names += (
+                each.name for each in session.catalog.definitions_at_hand(attached).databases()
+            )
     for catalog, name in (_place(each, request) for each in names):
         yield {"TABLE_SCHEM": name, "TABLE_CATALOG": catalog or ""}
 

@@ -11,9 +11,8 @@ from typing import NamedTuple
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
+from warre.catalog.model import INFORMATION_SCHEMA
 from warre.catalog.names import LOCAL_CATALOG, split_database
-from warre.sql.statements.nodes import QualifiedName
-from warre.catalog.model import INFORMATION_SCHEMA, TableName
 from warre.core.errors import WarreError
 from warre.core.settings import KNOWN
 from warre.session import Session
@@ -23,6 +22,7 @@ from warre.shell.completion.paths import path_completions
 from warre.shell.completion.scopes import Columns, Scope
 from warre.sql.parser.lookahead import is_reserved
 from warre.sql.quoting import quoted_name
+from warre.sql.statements.nodes import QualifiedName
 from warre.state.function_names import signature_of, signatures
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.storage.formats.registry import stored_as_names
