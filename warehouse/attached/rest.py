@@ -57,7 +57,7 @@ class _Catalog(RestCatalog):
 
 
 class RestClient(CatalogClient):
-    """The server's names may have capitals, so one that it does not know is looked for in a list."""
+    """The server's names may have capitals, so one that it does not know is sought in a list."""
 
     is_read_only = False
 
@@ -108,15 +108,14 @@ class RestClient(CatalogClient):
 
     def _namespaces(self) -> list[Identifier]:
         if (found := self.ask(lambda rest: rest.list_namespaces())) is None:
-            raise self.refusal(
-                "it has no such warehouse; check the properties warehouse and prefix"
-            )
+            raise self.refusal("it has no such warehouse; check 'warehouse' and 'prefix'")
         return found
 
     def _identifiers(self, database: str) -> list[Identifier]:
         if (namespace := self.namespace(database)) is None:
             return []
-        return self.ask(lambda rest: rest.list_tables(namespace) + rest.list_views(namespace)) or []
+        found = self.ask(lambda rest: rest.list_tables(namespace) + rest.list_views(namespace))
+        return list(found or ())
 
     def _listed(self, identifier: Identifier) -> TableRecord | None:
         """One that cannot be loaded keeps its name."""
@@ -195,7 +194,7 @@ class RestTable:
     client: RestClient = field(compare=False, repr=False)
 
     def metadata_location(self) -> str:
-        return self._ask(lambda rest: rest.load_table(self.identifier).metadata_location)
+        return str(self._ask(lambda rest: rest.load_table(self.identifier).metadata_location))
 
     def commit(
         self, requirements: Sequence[TableRequirement], updates: Sequence[TableUpdate]

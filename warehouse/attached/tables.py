@@ -154,9 +154,9 @@ def location_of(text: str) -> str:
 
 def _in_files(table: Table, storage: StorageRecord, check_path: CheckPath) -> Table:
     properties = dict(table.properties)
-    if provider := properties.get(_SPARK_PROVIDER):
-        if _is_placeholder(storage) or storage.location.endswith(_SPARK_PLACEHOLDER):
-            raise Unsupported(f"Spark keeps it in a form of its own (USING {provider})")
+    provider = properties.get(_SPARK_PROVIDER)
+    if provider and (_is_placeholder(storage) or storage.location.endswith(_SPARK_PLACEHOLDER)):
+        raise Unsupported(f"Spark keeps it in a form of its own (USING {provider})")
     if properties.get(TEMPLATE):
         properties[TEMPLATE] = location_of(properties[TEMPLATE])
     if storage.bucketing:

@@ -1,4 +1,4 @@
-"""Tables' names as Python callers give them: `table`, `database.table` or `catalog.database.table`."""
+"""Tables' names as Python callers give them: `[[catalog.]database.]table`."""
 
 from __future__ import annotations
 
