@@ -14,7 +14,11 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.ordering import ORDERING_PARTS, Ordering
 from warre.sql.analyzer.queries.recursion import plan_recursion, references
 from warre.sql.analyzer.queries.select import plan_select
-from warre.sql.analyzer.queries.set_operations import plan_set_operation, widened_types
+from warre.sql.analyzer.queries.set_operations import (
+    plan_set_operation,
+    types_of_rows,
+    widened_types,
+)
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.analyzer.sources.tables import aliased
 from warre.sql.expr.nodes import Expr, Literal
@@ -112,8 +116,8 @@ def _values(nodes: Sequence[exp.Tuple], context: Context) -> Relation:
     binder = Binder(context, Scope(), "VALUES")
     rows = [_cells(node, binder) for node in nodes]
     types: list[DataType] = [VOID] * len(rows[0])
-    for node, row in zip(nodes, rows, strict=True):
-        types = widened_types(types, [cell.type for cell in row], "row", node, context)
+    for node, given in zip(nodes, types_of_rows(rows, context), strict=True):
+        types = widened_types(types, given, "row", node, context)
     prefix, first = ("_col", 0) if context.dialect.trino_grammar else ("col", 1)
     fields = tuple(
         context.builder.column(f"{prefix}{first + at}", each, (row[at] for row in rows))

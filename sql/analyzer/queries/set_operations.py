@@ -7,11 +7,12 @@ from functools import partial, reduce
 
 from sqlglot import exp
 
-from warre.core.types.coercion import common_type
-from warre.core.types.data_types import VOID, DataType, is_text
+from warre.core.types.coercion import MOMENTS, common_type
+from warre.core.types.data_types import DATE, STRING, TIMESTAMP, VOID, DataType, is_text
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation
 from warre.sql.expr.builder import conjunction, operator
+from warre.sql.expr.constants import evaluate_column
 from warre.sql.expr.nodes import Column, Expr, Literal
 from warre.sql.plan.nodes import Aggregate, Join, JoinKind, Plan, Project, Union
 from warre.sql.plan.numbering import numbered
@@ -26,8 +27,8 @@ def plan_set_operation(
         branches = _aligned_by_name(branches)
     names = [entry.name for entry in branches[0].scope.entries]
     types: list[DataType] = [VOID] * len(names)
-    for node, branch in zip(nodes, branches, strict=True):
-        given = [column.type for column in branch.plan.columns]
+    rows = types_of_rows([_selected(branch.plan) for branch in branches], context)
+    for node, given in zip(nodes, rows, strict=True):
         types = widened_types(types, given, f"branch of the {operation.key.upper()}", node, context)
     fields = tuple(map(Column, names, types))
     plans = [cast_columns(each.plan, fields, context) for each in branches]
@@ -64,6 +65,31 @@ def matched_rows(kind: JoinKind, distinct: bool, left: Plan, right: Plan) -> Pla
         (left, _), (right, _) = numbered(left, columns), numbered(right, right.columns)
     equal = conjunction(map(partial(operator, "<=>"), left.columns, right.columns))
     return keep_only(Join(kind, left, right, equal), columns)
+
+
+def _selected(plan: Plan) -> list[Expr]:
+    return list(plan.items.values() if isinstance(plan, Project) else plan.columns)
+
+
+def types_of_rows(rows: Sequence[Sequence[Expr]], context: Context) -> list[list[DataType]]:
+    """The type of each cell. In a column of times, constant text that spells a time is one."""
+    types = [[cell.type for cell in row] for row in rows]
+    if context.dialect.strict_types:
+        return types
+    times = {at: each for row in types for at, each in enumerate(row) if each in MOMENTS}
+    for at, known in times.items():
+        texts = [
+            (number, cell)
+            for number, row in enumerate(rows)
+            if at < len(row) and isinstance(cell := row[at], Literal) and cell.type is STRING
+        ]
+        has_clock = any(":" in str(cell.value) for _, cell in texts)
+        time = TIMESTAMP if known is DATE and has_clock else known
+        values = evaluate_column([context.builder.cast(cell, time) for _, cell in texts], time)
+        for (number, _), is_time in zip(texts, values.is_not_null(), strict=True):
+            if is_time:
+                types[number][at] = time
+    return types
 
 
 def widened_types(

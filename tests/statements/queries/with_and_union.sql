@@ -31,6 +31,16 @@ SELECT 1 UNION ALL SELECT 1 UNION SELECT 2 UNION ALL SELECT 2;
 --| 1
 SELECT 1 UNION ALL SELECT 1, 2;
 -- error: SemanticError: this branch of the UNION has 2 columns, but the first has 1
+SELECT '2020-02-12' AS d UNION ALL SELECT DATE '2022-02-14' UNION ALL SELECT '2021-01-01';
+--| 2020-02-12
+--| 2022-02-14
+--| 2021-01-01
+SELECT * FROM (VALUES (DATE '2022-02-14'), ('2020-02-12 10:30:00')) t;
+--| 2022-02-14 00:00:00
+--| 2020-02-12 10:30:00
+SELECT DATE '2022-02-14' EXCEPT SELECT '2022-02-14';
+SELECT DATE '2022-02-14' UNION ALL SELECT '2020-02-30';
+-- error: SemanticError: column 1 is string in this branch of the UNION, but date before it
 SELECT 1 UNION ALL SELECT 'a';
 -- error: SemanticError: column 1 is string in this branch of the UNION, but int before it
 

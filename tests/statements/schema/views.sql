@@ -80,7 +80,9 @@ INSERT INTO counts VALUES ('a', 1);
 LOAD DATA INPATH 'x' INTO TABLE counts;
 -- error: SemanticError: is a view, not a table
 ALTER TABLE counts RENAME TO c;
--- error: SemanticError: is a view, not a table
+SHOW VIEWS LIKE 'c*';
+--| c
+ALTER VIEW c RENAME TO counts;
 DROP TABLE counts;
 -- error: SemanticError: is a view, not a table
 DROP VIEW t;

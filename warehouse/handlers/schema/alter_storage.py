@@ -28,9 +28,10 @@ from warre.sql.statements.nodes import Name
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
+from warre.storage.commit.changes.databases import CreateView
 from warre.storage.commit.changes.partitions import MovePartition, SetPartitionLocation
 from warre.storage.commit.changes.preconditions import RequireUnchanged
-from warre.storage.commit.changes.tables import AlterTable, MoveTable
+from warre.storage.commit.changes.tables import AlterTable, DropTable, MoveTable
 from warre.storage.commit.transaction import Transaction
 from warre.storage.formats.registry import TEXT, check_format, is_of_format
 from warre.storage.formats.serdes.python import HOME
@@ -45,10 +46,15 @@ from warre.user_paths import location_path, table_location
 @handler
 def rename_table(statement: alterations.RenameTable, catalog: SessionCatalog) -> Result:
     """A managed table's folder follows its name, unless it was given one or is in a bucket."""
-    table, name = catalog.find_table(statement.table), catalog.table_name(statement.new_name)
+    is_view = catalog.find_relation(statement.table).kind is TableKind.VIEW  # as dbt renames one
+    table = (catalog.find_view if is_view else catalog.find_table)(statement.table)
+    name = catalog.table_name(statement.new_name)
     check_name("table", name.table, statement.new_name.position)
     catalog.find_database(Name(name.database, statement.new_name.position))
     store, renamed = catalog.store, replace(table, name=name)
+    if is_view:
+        catalog.commit(DropTable(table), CreateView(renamed))
+        return Result()
     with catalog.transaction() as transaction:
         home, new_home = store.table_location(table.name), store.table_location(name)
         can_rename = all(filesystem_of(folder).can_rename for folder in (home, new_home))

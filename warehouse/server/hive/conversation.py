@@ -38,6 +38,7 @@ _LATEST_VERSION = TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V10
 _SECONDS_TO_COMPILE = 5  # after which the client gets its handle, and so can cancel
 _POLL_SECONDS = 0.25
 _MOST_ROWS_FETCHED = 100_000
+_PROXY_USER = "hive.server2.proxy.user"
 _FETCH_LOG = 1
 _ADVICE = {"hive.server2.thrift.resultset.default.fetch.size": "10000"}
 _ODBC_KEYWORDS = 10006  # newer than the bindings; beeline 3 asks as it connects
@@ -109,6 +110,9 @@ class Conversation:
         """The user is the one who logged in, whoever the request names."""
         if request.client_protocol < _COLUMNAR_VERSION:
             raise Unsupported("this client's protocol is too old; use one for Hive 0.13 or later")
+        for key, value in (request.configuration or {}).items():
+            if key.endswith(_PROXY_USER) and value != self._user:  # or it would get our rights
+                raise Unsupported(f"{_PROXY_USER} is not supported; log in as {value!r} instead")
         connection = self._service.connect(self._user, HIVE, self._address)
         session = HiveSession(connection, min(request.client_protocol, _LATEST_VERSION))
         try:

@@ -120,3 +120,8 @@ def test_a_handle_is_of_use_to_its_own_user_alone(client, port):
 def test_the_shell_s_own_commands_do_not_run(client, statement):
     with pytest.raises(OperationalError, match=r"ParseError|Forbidden|Unsupported"):
         rows(client, statement)
+
+
+def test_acting_for_another_user_is_refused_and_not_ignored(port):
+    with pytest.raises(OperationalError, match="log in as 'bo' instead"):
+        connect(port, configuration={"hive.server2.proxy.user": "bo"})
