@@ -17,14 +17,6 @@ from warre.core.errors import DamagedMetastore, SemanticError, StorageError
 BUSY_SECONDS = 120  # how long a transaction waits for another to end
 
 
-class ConnectionLost(StorageError):
-    """The metastore's server cannot be reached. The session's locks have ended."""
-
-    @property
-    def kind(self) -> str:
-        return StorageError.__name__
-
-
 class Backend(ABC):
     """An open, migrated database that threads may share. It raises only Warre's own errors.
 

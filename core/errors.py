@@ -184,6 +184,14 @@ class TransientIOError(TransientError, StorageError):
     """The disk or the network failed. The file itself may be sound."""
 
 
+class ConnectionLost(TransientIOError):
+    """The metastore's server cannot be reached, and the session's locks have ended."""
+
+    @property
+    def kind(self) -> str:
+        return StorageError.__name__
+
+
 class WorkerLost(TransientError, UserCodeError):
     """Something outside killed the process that was running a user's code."""
 

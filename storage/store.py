@@ -11,12 +11,11 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from warre.catalog.backend import ConnectionLost
 from warre.catalog.checksums import ChecksumRecords
 from warre.catalog.model import LocationKind, Partition, Table, TableKind, TableName
 from warre.catalog.trash_entries import TrashEntry
 from warre.core.context import Cancellation
-from warre.core.errors import StorageError, WarreError, unknown_name
+from warre.core.errors import ConnectionLost, StorageError, WarreError, unknown_name
 from warre.core.settings import Settings
 from warre.storage.address import Address
 from warre.storage.cache.space import forget_dropped_tables

@@ -17,6 +17,7 @@ def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=200, help="random moments, with --long")
     parser.addoption("--writers", type=int, default=8, help="racing writers, with --long")
     parser.addoption("--servers", action="store_true", help="run tests/servers too")
+    parser.addoption("--postgres", action="store_true", help="give `con` and `session` PostgreSQL")
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -38,6 +39,7 @@ def pytest_configure(config):
     time.tzset()
     os.environ.update(client_environment("http://127.0.0.1:0"))  # no test can reach AWS
     os.environ.update(other_stores.client_environment())  # nor another cloud
+    os.environ.pop("WARRE_METASTORE", None)
     reserve_stack()  # Hypothesis objects if the recursion limit changes during a test
 
 
@@ -59,19 +61,47 @@ def warnings_given():
     return []
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    from support.postgres_server import postgres_server, programs_folder
+
+    if not programs_folder():
+        pytest.skip("PostgreSQL is not installed")
+    with postgres_server() as server:
+        yield server
+
+
 @pytest.fixture
-def session(tmp_path, warnings_given):
+def new_database(postgres, tmp_path, monkeypatch):
+    """Makes an empty PostgreSQL database, and gives its URL."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path.with_name(f"{tmp_path.name}-machine")))
+    made = []
+    yield lambda **options: made.append(postgres.new_database(**options)) or made[-1]
+    for url in made:
+        postgres.drop_database(url)
+
+
+@pytest.fixture
+def warehouse_path(request, tmp_path):
+    path = tmp_path / "warehouse"
+    if request.config.getoption("--postgres"):
+        warre.connect(path, metastore=request.getfixturevalue("new_database")()).close()
+    return path
+
+
+@pytest.fixture
+def session(warehouse_path, warnings_given):
     from warre.core.settings import Settings
     from warre.session import Session
 
-    session = Session(tmp_path / "warehouse", Settings(), warnings_given.append)
+    session = Session(warehouse_path, Settings(), warnings_given.append)
     yield session
     session.close()
 
 
 @pytest.fixture
-def con(tmp_path):
-    with warre.connect(tmp_path / "warehouse") as connection:
+def con(warehouse_path):
+    with warre.connect(warehouse_path) as connection:
         yield connection
 
 

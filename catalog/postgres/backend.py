@@ -14,13 +14,13 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from warre.catalog.backend import BUSY_SECONDS, Backend, ConnectionLost
+from warre.catalog.backend import BUSY_SECONDS, Backend
 from warre.catalog.postgres.connection import SCHEMA, Answer, Connection, Request
 from warre.catalog.postgres.dialect import only_changes_rows
 from warre.catalog.postgres.lock_keys import LockKind
 from warre.catalog.postgres.url import DatabaseUrl
 from warre.catalog.sqlite import SqliteBackend
-from warre.core.errors import DamagedMetastore, StorageError, WarreError
+from warre.core.errors import ConnectionLost, DamagedMetastore, StorageError, WarreError
 
 PATIENCE_SECONDS = 30.0  # for a server that is restarting
 NOW_MICROSECONDS = "(extract(epoch FROM clock_timestamp()) * 1e6)::bigint"

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
-from warre.catalog.backend import ConnectionLost
 from warre.catalog.postgres.dialect import bound, translated
 from warre.catalog.postgres.url import DatabaseUrl
 from warre.core import forks
 from warre.core.errors import (
     Conflict,
+    ConnectionLost,
     DamagedMetastore,
     SemanticError,
     StorageError,

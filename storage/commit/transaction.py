@@ -7,9 +7,8 @@ import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 
-from warre.catalog.backend import ConnectionLost
 from warre.catalog.model import PartitionValues, Table
-from warre.core.errors import Conflict, StorageError
+from warre.core.errors import Conflict, ConnectionLost, StorageError
 from warre.storage.commit.borrowing import spare_borrowed_folders
 from warre.storage.commit.changes.base import Change
 from warre.storage.commit.changes.files import (

@@ -141,5 +141,4 @@ class ObjectFileSystem(FileSystem):
         return clients.is_connected(path)
 
     def apply(self, moves: Moves, fence: Fence) -> Outcome:
-        fence.check()
-        return moving.apply(moves)
+        return moving.apply(moves, fence)

@@ -10,6 +10,7 @@ from itertools import filterfalse
 
 from warre.core.errors import StorageError, TransientIOError
 from warre.storage.fs.base import FileStatus, Moves, Outcome
+from warre.storage.fs.fence import NO_FENCE, Fence
 from warre.storage.fs.objects import keys
 from warre.storage.fs.objects.clients import is_hdfs
 from warre.storage.fs.paths import STATE_FOLDER, free_path, is_in_private_folder, witness_in
@@ -26,7 +27,7 @@ def make_linked_folder(link: str, parent: str) -> None:
     keys.touch(witness_in(folder))
 
 
-def apply(moves: Moves) -> Outcome:
+def apply(moves: Moves, fence: Fence) -> Outcome:
     """An old object that the store refuses to give up is left behind, and the rest goes on."""
     commit_ns = _commit_time(moves.witnesses)
     left, refusals = Moves(witnesses=moves.witnesses), []
@@ -34,7 +35,7 @@ def apply(moves: Moves) -> Outcome:
     def take_away(source: str, copy: str | None = None) -> None:
         target = moves.retirements.get(source, copy)
         try:
-            retire(source, target, math.inf if copy else commit_ns)
+            retire(source, target, math.inf if copy else commit_ns, fence)
         except TransientIOError:
             raise
         except StorageError as error:
@@ -45,6 +46,7 @@ def apply(moves: Moves) -> Outcome:
                 left.deletions.append(source)
 
     def bring(source: str) -> FileStatus | None:
+        fence.check()
         if is_hdfs(source):
             return _rename_into_table(source, moves.arrivals[source])
         arrived = deliver(source, moves.arrivals[source])
@@ -57,6 +59,7 @@ def apply(moves: Moves) -> Outcome:
     arrived = list(filter(None, keys.concurrently(bring, moves.arrivals)))
     emptied = set(filter(is_hdfs, moves.emptied_folders)) - set(moves.new_folders)
     for folder in sorted(emptied, reverse=True):
+        fence.check()
         with suppress(StorageError):  # it is not empty
             keys.delete(folder)
     return Outcome(arrived, left if refusals else Moves(), refusals)
@@ -94,11 +97,14 @@ def _commit_time(private_folders: Iterable[str]) -> float:
     return max(times, default=math.inf)
 
 
-def retire(source: str, target: str | None, commit_ns: float = math.inf) -> None:
+def retire(
+    source: str, target: str | None, commit_ns: float = math.inf, fence: Fence = NO_FENCE
+) -> None:
     """Move an object into the trash, or with no target delete it. A newer one at its key stays."""
     original = keys.look_up(source)
     if not original or original.modified_ns > commit_ns + keys.CLOCK_MARGIN_NS:
         return
+    fence.check()
     if target and is_hdfs(source):
         if not keys.look_up(target):
             keys.rename(source, target)
@@ -110,6 +116,7 @@ def retire(source: str, target: str | None, commit_ns: float = math.inf) -> None
         _finish_copy(original, target, copy)
         if keys.look_up(source) != original:  # another program wrote to it during the copy
             return
+        fence.check()
     keys.delete(source)
 
 

@@ -22,10 +22,12 @@ from warre.storage.fs.objects.errors import store_errors
 from warre.storage.fs.objects.keys import (
     CLOCK_MARGIN_NS,
     SECOND_NS,
+    below,
     check_readable,
     concurrently,
     look_up,
 )
+from warre.storage.fs.paths import STATE_FOLDER, lineage, witness_in
 from warre.storage.fs.urls import is_url, split_url
 
 _SMALLEST_FETCH = 64 << 10
@@ -226,6 +228,20 @@ def _retired_places(file: ObjectFile, retired_folder: str | None) -> Iterator[st
         is_later = made_ns > file.listed_ns - _LOCAL_TICK_NS
         if is_later and is_url(url) and split_url(url)[:2] == (scheme, host):
             yield url + key
+    yield from (url + key for url in _bins_in_store(file))
+
+
+def _bins_in_store(file: ObjectFile) -> list[str]:
+    """Those made by a machine with a state folder of its own. A bin is beside or in its table."""
+    prefix, made = f"{STATE_FOLDER}-", []
+    for folder in lineage(os.path.dirname(file.path)):
+        with suppress(StorageError):  # a policy may allow no listing above the table
+            for key in below(folder):
+                is_private = key.is_folder and os.path.basename(key.path).startswith(prefix)
+                if is_private and (witness := look_up(witness_in(key.path))):
+                    made.append((witness.modified_ns, key.path))
+    earliest = max(file.modified_ns, file.listed_ns - CLOCK_MARGIN_NS)
+    return [url for made_ns, url in sorted(made) if made_ns >= earliest]
 
 
 def _requests(ranges: Iterable[tuple[int, int]], size: int) -> Iterator[tuple[int, int]]:
