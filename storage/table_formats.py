@@ -34,7 +34,7 @@ DELTA = LakeKind(
     "Delta Lake",
     "io.delta.hive.DeltaStorageHandler",
     Format("warre.DeltaSerDe", "io.delta.hive.DeltaInputFormat", "io.delta.hive.DeltaOutputFormat"),
-    "deltalake",
+    "pyroaring",
     "warre.storage.lake.delta.format:DeltaFormat",
 )
 KINDS = (ICEBERG, DELTA)

@@ -219,7 +219,8 @@ def mapped_format(format: Format, mapping: ColumnMapping, settings: Properties) 
     from warre.storage.formats.schema.mapped_columns import MappedColumns
     from warre.storage.formats.schema.zones import Zones
 
-    known = MappedColumns("", (), Zones.of(settings), mapping=mapping)
+    # The table's metadata says which times are instants. Spark's INT96 does not, and is in UTC.
+    known = MappedColumns("", (), Zones(dialect=Zones.of(settings).dialect), mapping=mapping)
     bound: FileFormat = resolve_name(_FILE_FORMATS[format.serde])("", (), settings, known)
     return bound
 

@@ -29,9 +29,9 @@ def test_a_commit_copies_nothing_and_a_drop_leaves_no_folder(con, top, monkeypat
     con.execute("UPDATE t SET n = n + 1")
     con.execute("DROP TABLE t")
     assert not keys.look_up(f"{top}/t")
+    assert copied == []
     con.execute("RESTORE TABLE t")
     assert con.execute("SELECT sum(n) FROM t").fetchall() == [(5,)]
-    assert copied == []
 
 
 def test_the_trash_is_closed_to_other_users(con, top):

@@ -1,0 +1,1 @@
+"""Reads Delta Lake tables, whose log it replays through Warre's own filesystems."""
