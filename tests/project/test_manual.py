@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from unittest.mock import ANY
@@ -10,8 +11,11 @@ import polars as pl
 import pytest
 
 import warre
+from support.fake_metastore import fake_metastore
+from support.lakes import HiveLake, Storage
 from warre.command.sample_log import write_sample_log
 from warre.sql.parser.script import split_script
+from warre.storage.formats.registry import TEXT
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
@@ -35,6 +39,7 @@ FILES = {
     "places.py": "def country(code: str) -> str:\n    return code\n",
     "names.txt": "",
 }
+METASTORE = "thrift://metastore:9083"
 HITS = """CREATE TABLE hits (url STRING, path STRING, status INT, bytes INT, dt STRING)
     PARTITIONED BY (day DATE);
     INSERT INTO hits VALUES ('/a/b', '/a/b', 404, 9, '2015-05-19', '2023-06-01');"""
@@ -67,8 +72,20 @@ def home(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture
+def metastore_url(home):
+    """It stands in for METASTORE, and has the table `web.clicks`."""
+    tabs = replace(TEXT, properties={"field.delim": "\t"})
+    clicks = Storage("url string; n int", home / "data/clicks/dt=2025-03-01", tabs)
+    with fake_metastore() as metastore:
+        lake = HiveLake(metastore.url, "web")
+        lake.add_table("clicks", clicks, "dt string")
+        lake.add_partitions("clicks", {("2025-03-01",): clicks})
+        yield metastore.url
+
+
 @pytest.mark.parametrize("page", RUNNABLE)
-def test_examples(page, con, home, capsys):
+def test_examples(page, con, home, metastore_url, capsys):
     """A warning, such as one of unreadable lines, fails the test too."""
     con.sql(SETUP.get(page, ""))
     names = {
@@ -82,6 +99,7 @@ def test_examples(page, con, home, capsys):
     output = None
     for kind, text in BLOCK.findall(PAGES[page]):
         code = re.sub(r"""(?<=['"])(?=/(?:data|srv|var/log)/)""", str(home), text)
+        code = code.replace(METASTORE, metastore_url)
         if kind == "sql":
             for statement in split_script(code, con.session.dialect):
                 rows = con.sql(statement.text).fetchall()

@@ -29,9 +29,9 @@ class Storage:
 class Lake:
     """One new database, whose full name is `name` once the catalog is attached as `lake`."""
 
-    def __init__(self, url):
+    def __init__(self, url, database=None):
         self.url = url
-        self.database = f"db_{uuid.uuid4().hex[:8]}"
+        self.database = database or f"db_{uuid.uuid4().hex[:8]}"
         self.name = f"lake.{self.database}"
         self.add_database()
 

@@ -216,14 +216,15 @@ def _session(connection: sa.Connection) -> Session:
 
 def _names(connection: sa.Connection, schema: str | None, noun: str) -> list[str]:
     session = _session(connection)
-    tables = session.catalog.metastore.tables(str.lower(schema or session.catalog.database))
+    tables = session.catalog.tables(str.lower(schema or session.catalog.database))
     return sorted(table.name.table for table in tables if table.noun == noun)
 
 
 def _find(connection: sa.Connection, name: str, schema: str | None) -> Table | None:
     session = _session(connection)
     database = str.lower(schema or session.catalog.database)
-    return session.catalog.metastore.table(TableName(database, str.lower(name)))
+    table = session.catalog.definitions(database).table(TableName(database, str.lower(name)))
+    return table and session.catalog.lakes.opened(table)
 
 
 def _table(connection: sa.Connection, name: str, schema: str | None) -> Table:

@@ -30,6 +30,7 @@ from warre.core.errors import (
     Conflict,
     SemanticError,
     StaleRead,
+    StorageError,
     TransientIOError,
     Unsupported,
     WarreError,
@@ -203,7 +204,12 @@ class RestTable:
             table = rest.load_table(self.identifier)
             return rest.commit_table(table, tuple(requirements), tuple(updates))
 
-        self._ask(send)
+        try:
+            self._ask(send)
+        except TransientIOError as error:
+            raise StorageError(
+                f"{error.message}; the change may still have been made, so look before you retry"
+            ) from None
 
     def _ask(self, request: Callable[[RestCatalog], Answer]) -> Answer:
         if (answer := self.client.ask(request)) is None:

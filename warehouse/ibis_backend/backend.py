@@ -130,8 +130,9 @@ class Backend(SupportsTempTables, SQLBackend, CanCreateDatabase, HasCurrentDatab
     def current_database(self) -> str:
         return self.con.session.catalog.database
 
-    def list_databases(self, *, like: str | None = None, catalog: None = None) -> list[str]:
-        return self._filter_with_like(self._first_column("SHOW DATABASES"), like)
+    def list_databases(self, *, like: str | None = None, catalog: str | None = None) -> list[str]:
+        query = f"SHOW DATABASES IN {quoted(catalog)}" if catalog else "SHOW DATABASES"
+        return self._filter_with_like(self._first_column(query), like)
 
     def list_tables(self, *, like: str | None = None, database: str | None = None) -> list[str]:
         query = f"SHOW TABLES IN {quoted(database or self.current_database)}"
@@ -143,12 +144,13 @@ class Backend(SupportsTempTables, SQLBackend, CanCreateDatabase, HasCurrentDatab
     def get_schema(
         self, name: str, *, catalog: str | None = None, database: str | None = None
     ) -> ibis.Schema:
-        self._find(name, database)
+        self._find(name, f"{catalog}.{database}" if catalog else database)
         return self._get_schema_using_query(f"SELECT * FROM {quoted(catalog, database, name)}")
 
     def _find(self, name: str, database: str | None) -> Table:
-        full_name = TableName((database or self.current_database).lower(), name.lower())
-        if (table := self.con.session.catalog.metastore.table(full_name)) is None:
+        catalog = self.con.session.catalog
+        full_name = TableName(catalog.database_name(database and database.lower()), name.lower())
+        if (table := catalog.definitions(full_name.database).table(full_name)) is None:
             raise TableNotFound(str(full_name))
         return table
 

@@ -2,7 +2,9 @@
 
 from types import SimpleNamespace
 
+import ibis
 import pytest
+import sqlalchemy as sa
 from prompt_toolkit.document import Document
 
 from support.fake_metastore import fake_metastore
@@ -112,3 +114,14 @@ def test_a_client_reaches_only_the_locations_that_the_operator_lists(sales, tmp_
         assert [frame.rows() for frame in result.frames()] == [[(1,)]]
     finally:
         client.close()
+
+
+def test_python_libraries_take_the_catalog_in_a_name(sales, tmp_path):
+    engine = sa.create_engine(f"warre:///{tmp_path}/warehouse")
+    with engine.connect() as connection:
+        orders = sa.Table("orders", sa.MetaData(), schema=sales.name, autoload_with=connection)
+        assert connection.execute(sa.select(orders.c.id)).all() == [(1,)]
+    engine.dispose()
+    backend = ibis.warre.connect(tmp_path / "warehouse")
+    assert backend.table("orders", database=sales.name).id.sum().execute() == 1
+    backend.disconnect()
