@@ -12,7 +12,7 @@ from warre.sql.expr.nodes import Column, Expr, substitute
 from warre.sql.plan.nodes import Plan, Shared
 
 Qualifier = tuple[str, ...]
-"""A table's alias, or else its database and name. A reference may leave out the database."""
+"""A table's alias, or else its catalog, database and name. A reference may be an end of it."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class ScopeColumn:
     is_partition: bool = False
 
     def is_in(self, qualifier: Qualifier) -> bool:
+        if len(qualifier) == 2:  # a client that knows no catalogs quotes `lake.sales` as one name
+            qualifier = (*qualifier[0].split(".", 1), qualifier[1])
         return self.qualifier[-len(qualifier) :] == qualifier if qualifier else not self.hidden
 
     def __str__(self) -> str:
