@@ -1,4 +1,4 @@
-"""What Hive's JDBC driver counts on. It runs every statement asynchronously."""
+"""What JDBC tools, dbt and Superset count on. JDBC runs every statement asynchronously."""
 
 import struct
 
@@ -76,3 +76,24 @@ def test_client_info_and_the_query_id_are_served(serve, audit_log):
         assert newer_call(client, b"GetQueryId", handle) == b"\x0b\x00\x01" + bytes(6)
         assert rows(client, "SELECT 2") == [(2,)]
     assert audit_log("application", f"query_id = '{query_id}'") == [("DBeaver",)]
+
+
+@pytest.mark.parametrize(
+    ("statement", "headings"),
+    [
+        ("SHOW TABLES", ["tab_name"]),
+        ("SHOW VIEWS", ["tab_name"]),
+        ("SHOW FUNCTIONS", ["tab_name"]),
+        ("DESCRIBE FORMATTED information_schema.tables", ["col_name", "data_type", "comment"]),
+    ],
+)
+def test_dbt_and_superset_find_the_headings_that_they_ask_for(client, statement, headings):
+    with client.cursor() as cursor:
+        cursor.execute(statement)
+        assert [column[0] for column in cursor.description] == headings
+
+
+def test_dbt_can_tell_that_a_table_is_missing(client):
+    with pytest.raises(OperationalError) as failure:
+        rows(client, "DESCRIBE FORMATTED default.nowhere")
+    assert failure.value.args[0].status.errorMessage.endswith("Table not found default.nowhere")
