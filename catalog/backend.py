@@ -7,7 +7,7 @@ import shlex
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +64,10 @@ class Backend(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def recent_reads(self) -> AbstractContextManager[None]:
+        """Inside, this thread may miss others' changes until it takes a lock or writes."""
+        return nullcontext()
 
     def now_ns(self) -> int:
         """The time by a clock that all the sessions share."""

@@ -188,7 +188,8 @@ class Store:
         """Transactions that start inside the block belong to this statement."""
         outer, self._statement = self._statement, statement
         try:
-            yield
+            with self.metastore.backend.recent_reads():
+                yield
         finally:
             self._statement = outer
 

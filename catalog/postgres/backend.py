@@ -10,7 +10,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from warre.catalog.backend import BUSY_SECONDS, Backend
 from warre.catalog.postgres.connection import SCHEMA, Answer, Connection, Request
 from warre.catalog.postgres.dialect import only_changes_rows
 from warre.catalog.postgres.lock_keys import LockKind
+from warre.catalog.postgres.recent_reads import RecentReads
 from warre.catalog.postgres.url import DatabaseUrl
 from warre.catalog.sqlite import SqliteBackend
 from warre.core.errors import ConnectionLost, DamagedMetastore, StorageError, WarreError
@@ -32,7 +33,8 @@ _BEGIN_WRITING = (
     Request(f"SET LOCAL lock_timeout = '{BUSY_SECONDS}s'"),
     Request(f"SELECT pg_advisory_xact_lock({LockKind.WRITER.key()})"),
 )
-_WHAT_IT_IS = Request("SELECT format, token FROM pairing")
+_STATE = Request("SELECT format, token, commits FROM pairing")
+_COUNT_COMMIT = Request("UPDATE pairing SET commits = commits + 1")
 # Each transaction leaves a receipt, which tells whether it committed if the answer is lost.
 _SAVE_RECEIPT = (
     "INSERT INTO receipts VALUES (?, ?, now())"
@@ -59,6 +61,8 @@ class PostgresBackend(Backend):
         self._connection = Connection(url, self._client)
         self._identity: list[Any] = []
         self._unsent: list[Request] | None = None  # None outside a transaction
+        self._has_changes = False
+        self._recent = RecentReads()
         self._holders = 0
         self._commits = 0
         self._down_since: float | None = None
@@ -78,17 +82,21 @@ class PostgresBackend(Backend):
     def require_in_place(self) -> None:
         self.check_warehouse()
 
+    def recent_reads(self) -> AbstractContextManager[None]:
+        return self._recent.allowed()
+
     def now_ns(self) -> int:
-        return int(self.run(f"SELECT {NOW_MICROSECONDS}")[0][0]) * 1000
+        return int(self.ask(f"SELECT {NOW_MICROSECONDS}")[0][0]) * 1000
 
     def run(self, statement: str, *parameters: object) -> list[Any]:
         request = Request(statement, parameters)
         with self._lock:
             if not only_changes_rows(statement):
-                return self.send([request])[-1].rows
+                return self._read(request)
             if self._unsent is None:
                 with self.transaction():
                     return self.run(statement, *parameters)
+            self._has_changes = True
             self._unsent.append(request)  # it goes with the next one whose answer is needed
             if len(self._unsent) >= _LARGEST_BATCH:
                 self.send([])
@@ -99,7 +107,12 @@ class PostgresBackend(Backend):
             if self._unsent is None:
                 with self.transaction():
                     return self.update(statement, *parameters)
+            self._has_changes = True
             return self.send([Request(statement, parameters)])[-1].changed
+
+    def ask(self, statement: str, *parameters: object) -> list[Any]:
+        """Run a query whose answer may change with no commit, such as one about locks."""
+        return self.send([Request(statement, parameters)])[0].rows
 
     def send(self, requests: Sequence[Request]) -> list[Answer]:
         """Run statements in one round trip, on a new connection if an idle one has broken."""
@@ -109,7 +122,7 @@ class PostgresBackend(Backend):
             try:
                 return self._send([*(unsent or ()), *requests])[len(unsent or ()) :]
             except ConnectionLost:
-                if self._holders or self._is_closed:
+                if self._holders or self._is_closed or not self._identity:
                     raise
             self._reconnect()
             return self._send(requests)
@@ -118,10 +131,12 @@ class PostgresBackend(Backend):
     def holding_after(self, statement: str, *parameters: object) -> Iterator[list[Any]]:
         """Take locks for the work inside, which fails if this connection breaks."""
         with ExitStack() as held:
+            held.enter_context(self._recent.allowed())
             with self._lock:  # so that no other thread connects again in between
-                rows = self.run(statement, *parameters)
+                answer, state = self.send([Request(statement, parameters), _STATE])
+                self._check(state)
                 held.enter_context(self._holding())
-            yield rows
+            yield answer.rows
 
     def release(self, statement: str, *parameters: object) -> None:
         """Run a statement that gives something up. The end of the connection does so as well."""
@@ -131,8 +146,8 @@ class PostgresBackend(Backend):
     @contextmanager
     def transaction(self, on_commit: Callable[[], None] = lambda: None) -> Iterator[None]:
         self.require_in_place()
-        with self._lock, self._begun([*_BEGIN_WRITING, _WHAT_IT_IS]) as answers:
-            self._require_same(answers[-1])
+        with self._lock, self._begun([*_BEGIN_WRITING, _STATE]) as answers:
+            self._check(answers[-1])
             self._unsent = []
             yield
             self._commit(on_commit)
@@ -147,18 +162,30 @@ class PostgresBackend(Backend):
 
     def integrity_faults(self) -> list[str]:
         """PostgreSQL enforces the constraints itself, and reports damage as it reads."""
-        return [f"the index {name} is invalid" for (name,) in self.run(_DISABLED_INDEXES)]
+        return [f"the index {name} is invalid" for (name,) in self.ask(_DISABLED_INDEXES)]
 
     def copy_to(self, path: Path) -> None:
         with closing(SqliteBackend(path, Path(self._warehouse))) as copy:
             reads = [Request(table.select) for table in copy.stored_tables()]
             snapshot = Request("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            with self._lock, self._begun([snapshot, _WHAT_IT_IS, *reads]) as answers:
+            with self._lock, self._begun([snapshot, _STATE, *reads]) as answers:
                 self._require_same(answers[1])
                 self.send([Request("COMMIT")])
             copy.replace_rows([answer.rows for answer in answers[2:]])
             if copy.has_unreadable_definition():
                 raise self.damaged("a definition cannot be read")
+
+    def _read(self, request: Request) -> list[Any]:
+        recent = self._recent
+        if self._has_changes or not recent.is_allowed:
+            return self.send([request])[0].rows
+        if (rows := recent.find(request)) is not None:
+            return rows
+        *states, answer = self.send([request] if recent.is_checked else [_STATE, request])
+        for state in states:
+            self._check(state)
+        recent.keep(request, answer.rows)
+        return answer.rows
 
     @contextmanager
     def _holding(self) -> Iterator[None]:
@@ -177,14 +204,16 @@ class PostgresBackend(Backend):
             with self._holding():
                 yield answers
         finally:
-            self._unsent = None
+            self._unsent, self._has_changes = None, False
+            self._recent.is_checked = False
             with suppress(ConnectionLost):
                 self._connection.roll_back()
 
     def _commit(self, on_commit: Callable[[], None]) -> None:
         self._commits += 1
         try:
-            self.send([Request(_SAVE_RECEIPT, [self._client, self._commits]), Request("COMMIT")])
+            receipt = Request(_SAVE_RECEIPT, [self._client, self._commits])
+            self.send([receipt, _COUNT_COMMIT, Request("COMMIT")])
             on_commit()
         except KeyboardInterrupt:
             if self._has_committed():
@@ -203,8 +232,8 @@ class PostgresBackend(Backend):
             return self._connection.send([query])[0].rows == [(self._commits,)]
         try:
             with closing(self._new_connection()) as other:
-                *_, identity, receipt = other.send([*_BEGIN_WRITING, _WHAT_IT_IS, query])
-            self._require_same(identity)
+                *_, state, receipt = other.send([*_BEGIN_WRITING, _STATE, query])
+            self._require_same(state)
         except WarreError as error:
             raise StorageError(
                 "the connection to the metastore was lost during a commit, so it is not known "
@@ -224,7 +253,7 @@ class PostgresBackend(Backend):
         self.connections_made += 1
         try:
             with self._holding():
-                self._require_same(self._send([_WHAT_IT_IS])[0])
+                self._require_same(self._send([_STATE])[0])
                 self.on_reconnect()
         except BaseException:
             self._connection.close()  # so that the next statement starts over
@@ -244,8 +273,12 @@ class PostgresBackend(Backend):
                 self._down_since = None
                 return connection
 
-    def _require_same(self, identity: Answer) -> None:
-        if identity.rows != self._identity:
+    def _check(self, state: Answer) -> None:
+        self._require_same(state)
+        self._recent.check((self.connections_made, *state.rows))
+
+    def _require_same(self, state: Answer) -> None:
+        if [row[:2] for row in state.rows] != self._identity:
             raise StorageError(
                 f"the metastore {self.name} was upgraded, recovered or replaced while it was "
                 "open; connect again"

@@ -46,7 +46,7 @@ class PostgresCoordinator(Coordinator):
     def __init__(self, backend: PostgresBackend, work_folder: str) -> None:
         super().__init__()
         self._backend = backend
-        self._run = backend.run
+        self._run, self._ask = backend.run, backend.ask
         self._work_folder = work_folder
         # The server does not tell a connection's threads apart, so they take turns here.
         self._locking, self._reaping, self._joining = (threading.RLock() for _ in range(3))
@@ -99,7 +99,7 @@ class PostgresCoordinator(Coordinator):
         return self._backend.connections_made
 
     def require_locks(self) -> None:
-        self._run("SELECT 1")
+        self._ask("SELECT 1")
 
     def join(self) -> None:
         with self._joining:
@@ -121,13 +121,13 @@ class PostgresCoordinator(Coordinator):
                 self._backend.release("SELECT pg_advisory_unlock(?)", key)
 
     def is_known(self, session: str) -> bool:
-        return bool(self._run("SELECT 1 FROM live_sessions WHERE id = ?", session))
+        return bool(self._ask("SELECT 1 FROM live_sessions WHERE id = ?", session))
 
     def reap(self, clear_up: Callable[[str], bool]) -> None:
         with self._reaping:
             # Folders come first, since a session joins before it makes one.
             suspects = dict.fromkeys(os.listdir(self._work_folder), True)
-            suspects.update(self._run(_UNLOCKED_SESSIONS))
+            suspects.update(self._ask(_UNLOCKED_SESSIONS))
             for session in (session for session, is_free in suspects.items() if is_free):
                 with suppress(OSError, StorageError):
                     self._reap(session, clear_up)
@@ -144,7 +144,7 @@ class PostgresCoordinator(Coordinator):
 
     @contextmanager
     def pinned(self) -> Iterator[None]:
-        ((key, _),) = self._run(_PIN)
+        ((key, _),) = self._ask(_PIN)
         self._pins.append(key)
         try:
             yield
@@ -153,7 +153,7 @@ class PostgresCoordinator(Coordinator):
             self._backend.release("SELECT pg_advisory_unlock_shared(?)", key)
 
     def oldest_pin_ns(self) -> int:
-        return int(self._run(_OLDEST_PIN)[0][0]) * 1000
+        return int(self._ask(_OLDEST_PIN)[0][0]) * 1000
 
     @contextmanager
     def _trying(self, key: int) -> Iterator[bool]:
@@ -167,11 +167,11 @@ class PostgresCoordinator(Coordinator):
     def _resume(self) -> None:
         """Go on after a new connection: as the same session, unless that was taken for dead."""
         for key in list(self._pins):
-            self._run("SELECT pg_advisory_lock_shared(?)", key)
+            self._ask("SELECT pg_advisory_lock_shared(?)", key)
         if not self._has_joined:
             return
         key = LockKind.SESSION.key_of(self.session)
-        self._run("SELECT pg_advisory_lock(?)", key)
-        if not self._run("SELECT 1 FROM live_sessions WHERE id = ? AND is_dead = 0", self.session):
-            self._run("SELECT pg_advisory_unlock(?)", key)
+        self._ask("SELECT pg_advisory_lock(?)", key)
+        if not self._ask("SELECT 1 FROM live_sessions WHERE id = ? AND is_dead = 0", self.session):
+            self._ask("SELECT pg_advisory_unlock(?)", key)
             self.session, self._has_joined = uuid.uuid4().hex, False

@@ -19,7 +19,7 @@ _DEFINITIONS = {
         "UNIQUE (table_id, id), EXCLUDE USING hash ((table_id || definition) WITH =)"
     ),
 }
-_CHANGE = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b(?!.*\bRETURNING\b)", re.DOTALL)
+_CHANGE = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b")
 
 
 @lru_cache(maxsize=512)
@@ -40,5 +40,4 @@ def bound(value: object) -> object:
 
 @lru_cache(maxsize=512)
 def only_changes_rows(statement: str) -> bool:
-    """Whether it writes, and gives no rows that its caller could be waiting for."""
     return _CHANGE.match(statement) is not None

@@ -27,7 +27,8 @@ _OWN_TABLES = (
         token TEXT NOT NULL,
         home BLOB NOT NULL,
         inode TEXT NOT NULL,
-        is_settled INTEGER NOT NULL
+        is_settled INTEGER NOT NULL DEFAULT 0,
+        commits INTEGER NOT NULL DEFAULT 0
     )""",
     """CREATE TABLE live_sessions (
         id TEXT PRIMARY KEY,
@@ -67,11 +68,11 @@ class Schema:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep others from pairing this database meanwhile."""
-        with self._backend.holding_after("SELECT pg_advisory_lock(?)", LockKind.PAIRING.key()):
-            try:
-                yield
-            finally:
-                self._backend.release("SELECT pg_advisory_unlock(?)", LockKind.PAIRING.key())
+        self._run("SELECT pg_advisory_lock(?)", LockKind.PAIRING.key())
+        try:
+            yield
+        finally:
+            self._backend.release("SELECT pg_advisory_unlock(?)", LockKind.PAIRING.key())
 
     def pairing(self) -> Pairing | None:
         """None if the database holds no metastore."""
@@ -84,12 +85,12 @@ class Schema:
 
     def open(self, pairing: Pairing) -> None:
         """Begin to use it, in the current format."""
-        if not pairing.is_settled or self._version() < len(MIGRATIONS):
+        if self._version() < len(MIGRATIONS) or not pairing.is_settled:
             with self._backend.changing_schema():
                 for statement in chain.from_iterable(MIGRATIONS[self._version() :]):
                     self._run(statement)
                 self._run("UPDATE pairing SET format = ?, is_settled = 1", len(MIGRATIONS))
-        self._backend.bind(self._version(), pairing.token)
+        self._backend.bind(len(MIGRATIONS), pairing.token)
 
     def pair_again(self, pairing: Pairing) -> None:
         with self._backend.changing_schema():
@@ -121,7 +122,7 @@ class Schema:
                 sequence = "pg_get_serial_sequence(?, ?)"
                 self._run(f"SELECT setval({sequence}, max({column})) FROM {name}", name, column)
             self._run(
-                "INSERT INTO pairing VALUES (?, ?, ?, ?, 0)",
+                "INSERT INTO pairing (format, token, home, inode) VALUES (?, ?, ?, ?)",
                 *(len(MIGRATIONS), pairing.token, os.fsencode(pairing.home), pairing.inode),
             )
 
