@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from warre.catalog.names import split_database
 from warre.core.dialects import WARRE, Dialect
+from warre.core.errors import SemanticError
 from warre.core.types.data_types import DataType
 
 DEFAULT_DATABASE = "default"
@@ -229,6 +230,17 @@ class Table:
     @property
     def all_columns(self) -> tuple[TableColumn, ...]:
         return self.columns + self.partition_columns
+
+    def partitioned_by(self, names: Sequence[str]) -> Table:
+        """With these keys of its `partitioning` as partition columns, for a PARTITION clause."""
+        keys = [field.column for field in self.partitioning if field.transform == "identity"]
+        for name in names:
+            if name not in keys:
+                listed = ", ".join(map(str, self.partitioning)) or "nothing"
+                raise SemanticError(f"{self.name} is partitioned by {listed}, not by {name!r}")
+        by_name = {column.name: column for column in self.columns}
+        named = tuple(by_name.pop(name) for name in dict.fromkeys(names) if name in by_name)
+        return replace(self, columns=tuple(by_name.values()), partition_columns=named)
 
     @property
     def is_declared(self) -> bool:

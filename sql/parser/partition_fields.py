@@ -36,6 +36,12 @@ def parse_partition_key(cursor: Cursor) -> PartitionKey:
     return cursor.name("a column name") if following in ([], [","], [")"]) else parse_column(cursor)
 
 
+def partition_field(key: PartitionKey) -> PartitionField:
+    if isinstance(key, PartitionField):
+        return key
+    return PartitionField(key.text if isinstance(key, Name) else key.name.text)
+
+
 def _transform(cursor: Cursor) -> PartitionField:
     """day(column) | bucket(16, column) | bucket(column, 16)"""
     name = cursor.name("a transform")

@@ -32,6 +32,7 @@ from warre.storage.fs.paths import (
     top_folder,
 )
 from warre.storage.fs.spelling import folded
+from warre.storage.table_formats import lake_kind
 from warre.storage.trash.bins import Trash, file_key
 
 
@@ -56,6 +57,7 @@ class FilePlan:
     _loaded_in_place: set[str] = field(default_factory=set)
     _bins: list[Bin] = field(default_factory=list)
     _bin_sites: dict[str, str] = field(default_factory=dict)
+    _lake_bins: set[str] = field(default_factory=set)
     _changed_prefixes: set[str] = field(default_factory=set)
     _effects: defaultdict[str, Effects] = field(default_factory=lambda: defaultdict(Effects))
 
@@ -239,8 +241,10 @@ class FilePlan:
                     retirements[source] = contents + target.removeprefix(empty.folder)
                     check_length(retirements[source])
         if empty.disposal is Disposal.KEEP:
+            is_lake = empty.folder in self._lake_bins
+            why = "other engines may use" if is_lake else "Warre did not write"
             self.warnings.append(
-                f"{empty.file_count} file(s) in {site} that Warre did not write were moved to "
+                f"{empty.file_count} file(s) in {site} that {why} were moved to "
                 f"{contents}, where they stay until PURGE TRASH"
             )
 
@@ -285,6 +289,8 @@ class FilePlan:
             key = origin, Disposal.PURGE if removal.purge else disposal
             filling = bins[key] = bins.get(key) or self.trash.new_bin(*key)
             self._bin_sites.setdefault(filling.folder, site)
+            if lake_kind(table.format):
+                self._lake_bins.add(filling.folder)
             filling.size += status.size
             filling.file_count += 1
             target = os.path.join(filling.folder, path[len(origin) :].lstrip("/"))

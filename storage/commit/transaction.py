@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from warre.catalog.model import PartitionValues, Table
-from warre.core.errors import Conflict, ConnectionLost, StorageError
+from warre.core.errors import Conflict, ConnectionLost, StorageError, WarreError
 from warre.storage.commit.borrowing import spare_borrowed_folders
 from warre.storage.commit.changes.base import Change
 from warre.storage.commit.changes.files import (
@@ -22,6 +22,7 @@ from warre.storage.commit.checksum_moves import ChecksumMoves
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Arrival
 from warre.storage.commit.file_plan import FilePlan
+from warre.storage.commit.outside import OutsideCommit
 from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.scope import Scope
 from warre.storage.commit.staging import Staging
@@ -146,11 +147,27 @@ class Transaction:
                 journal.record(self._id, locks, moves)
             self.warnings = list(dict.fromkeys(plan.warnings))
             self._statement.begin_commit()
+            self._publish_outside()
         return moves
+
+    def _publish_outside(self) -> None:
+        """A table format's commit cannot be undone, so nothing that may refuse comes after it."""
+        for change in self._changes:
+            if isinstance(change, OutsideCommit):
+                try:
+                    change.publish()
+                except WarreError:
+                    self._statement.begin_next_step()
+                    raise
+                if change.table.version is not None:  # a new table is not yet in the metastore
+                    self._statement.end_commit()
 
     def clean_up(self) -> None:
         """Remove what was staged, unless it is committed and has yet to be moved."""
         with suppress(OSError, StorageError):  # then a later sweep does
+            for change in self._changes:
+                if isinstance(change, OutsideCommit):
+                    change.abandon()
             if self.staging.folders and not self.context.metastore.journal.has_commit(self._id):
                 for folder in self.staging.folders:
                     self.context.workspace.links.remove_folder(folder)

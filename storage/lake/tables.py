@@ -66,14 +66,17 @@ class LakeTables:
             )
         return format_of(table).open(table, self.access, as_of)
 
+    def metadata_rows(self, table: Table, name: str) -> pl.DataFrame:
+        known = format_of(table).metadata_tables(self.opened(table), self.access)
+        if name not in known:
+            raise unknown_name("metadata table", name, known)
+        return known[name]()
+
     def metadata_table(self, table: Table, name: str) -> Table:
         from warre.storage.formats.schema.merging import fields_of_frame
 
         table = self.opened(table)
-        known = format_of(table).metadata_tables(table, self.access)
-        if name not in known:
-            raise unknown_name("metadata table", name, known)
-        rows = known[name]()
+        rows = self.metadata_rows(table, name)
         fields = fields_of_frame(rows)
         rows = rows.cast({field.name: polars_type(field.type) for field in fields})
         return replace(

@@ -63,6 +63,17 @@ class PartitionedRows(ExitStack):
         """The rows of each partition, in the order in which they came."""
         return {values: self._load(self._parts[values]) for values in group}
 
+    def values_of(self, keys: pl.DataFrame) -> Iterator[PartitionValues]:
+        """The partition for each row of the partition columns."""
+        texts = keys.select(
+            plain_text(pl.nth(place), column.type) for place, column in enumerate(self._columns)
+        )
+        for row in texts.iter_rows():
+            yield tuple(
+                canonical_partition_value(text, column.type)
+                for text, column in zip(row, self._columns, strict=True)
+            )
+
     def _load(self, parts: list[_Part]) -> pl.LazyFrame:
         if len(parts) == 1:
             return parts[0]().lazy()
@@ -80,14 +91,9 @@ class PartitionedRows(ExitStack):
         del rows
         self._schema = data.schema
         groups = keys.with_row_index("rows").group_by(keys.columns).agg("rows")
-        texts = groups.select(
-            plain_text(pl.nth(place), column.type) for place, column in enumerate(self._columns)
-        )
-        for row, members in zip(texts.iter_rows(), groups["rows"], strict=True):
-            values = tuple(
-                canonical_partition_value(text, column.type)
-                for text, column in zip(row, self._columns, strict=True)
-            )
+        for values, members in zip(
+            self.values_of(groups.drop("rows")), groups["rows"], strict=True
+        ):
             yield values, partial(_gather, data, members)
 
     @cached_property

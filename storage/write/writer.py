@@ -7,6 +7,7 @@ import os
 import uuid
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -66,7 +67,7 @@ def _write_rows(writer: FileWriter, rows: pl.LazyFrame, context: TaskContext) ->
         context.cancellation.check()
         return list(_write_files(format, writer, frames, context))
 
-    try:
+    with naming_write_failures(table):
         if not dynamic_columns:
             return write({(): rows})
         with PartitionedRows(dynamic_columns, context) as partitioned:
@@ -76,6 +77,12 @@ def _write_rows(writer: FileWriter, rows: pl.LazyFrame, context: TaskContext) ->
                     lambda group: write(partitioned.load(group)), partitioned.groups()
                 )
                 return list(chain.from_iterable(staged))
+
+
+@contextmanager
+def naming_write_failures(table: Table) -> Iterator[None]:
+    try:
+        yield
     except (OSError, pl.exceptions.ComputeError) as error:
         if (code := error_number(error)) is None:
             raise

@@ -5,13 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from warre.catalog.model import TableColumn
-from warre.core.errors import unknown_name
-from warre.sql.statements.alterations import AddColumns, ChangeColumn, ColumnChange, ReplaceColumns
+from warre.catalog.model import Table, TableColumn
+from warre.core.errors import SemanticError, unknown_name
+from warre.sql.statements.alterations import (
+    AddColumns,
+    ChangeColumn,
+    ColumnChange,
+    DropColumns,
+    RenameColumn,
+    ReplaceColumns,
+)
 from warre.sql.statements.nodes import ColumnDefinition, Name
 from warre.storage.tables.schema_evolution import also_known_as
 
 Columns = tuple[TableColumn, ...]
+Edit = AddColumns | RenameColumn | DropColumns
 NewId = Callable[[str], int]
 """Gives the id for a column of this name that is new to the list."""
 
@@ -25,6 +33,45 @@ def changed_columns(old: Columns, change: ColumnChange, new_id: NewId, by_name: 
             return _replaced(old, definitions, new_id, by_name)
         case ChangeColumn():
             return _changed(old, change)
+
+
+def without_known(table: Table, change: Edit) -> Edit:
+    """Leaves out the columns that ADD COLUMN IF NOT EXISTS would add a second time."""
+    if not (isinstance(change, AddColumns) and change.if_not_exists):
+        return change
+    known = {column.name for column in table.all_columns}
+    return AddColumns(tuple(c for c in change.columns if c.name.text not in known))
+
+
+def edited_columns(table: Table, change: Edit, new_id: NewId) -> Columns:
+    """What ADD, RENAME or DROP COLUMN makes of a table's columns."""
+    if isinstance(change, AddColumns):
+        return changed_columns(table.columns, change, new_id, by_name=True)
+    if isinstance(change, RenameColumn):
+        _refuse_partition_column(table, change.old_name)
+        types = {column.name: column.type for column in table.columns}
+        if change.old_name.text not in types:
+            raise unknown_name("column", change.old_name.text, types).at(change.old_name.position)
+        renamed = ColumnDefinition(change.new_name, types[change.old_name.text])
+        same = ChangeColumn(change.old_name, renamed)
+        return changed_columns(table.columns, same, new_id, by_name=True)
+    known = [column.name for column in table.columns]
+    for name in change.names:
+        _refuse_partition_column(table, name)
+        if name.text not in known and not change.if_exists:
+            raise unknown_name("column", name.text, known).at(name.position)
+    if not (kept := tuple(c for c in table.columns if Name(c.name) not in change.names)):
+        raise SemanticError("a table needs at least one column that is not a partition's")
+    return kept
+
+
+def _refuse_partition_column(table: Table, name: Name) -> None:
+    if any(column.name == name.text for column in table.partition_columns):
+        raise SemanticError(
+            f"{name.text!r} is a partition column, which names the table's folders; "
+            "use CREATE OR REPLACE TABLE ... AS SELECT",
+            name.position,
+        )
 
 
 def _replaced(

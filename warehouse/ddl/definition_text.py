@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from warre.catalog.model import (
     Bucketing,
@@ -22,6 +23,7 @@ from warre.core.settings import Settings
 from warre.ddl.constraints import KEY_KINDS, has_given_name, referenced
 from warre.sql.quoting import quoted_name, quoted_text, type_text, without_variables
 from warre.state.catalog import SessionCatalog
+from warre.storage.table_formats import lake_kind
 
 
 def database_text(database: Database, catalog: SessionCatalog) -> str:
@@ -74,6 +76,9 @@ def _table(table: Table, name: str, catalog: SessionCatalog, settings: Settings)
             "PARTITIONED BY",
             (_column(table, c, catalog, settings) for c in table.partition_columns),
         )
+    if table.partitioning:
+        keys = (str(replace(key, column=quoted_name(key.column))) for key in table.partitioning)
+        yield _listing("PARTITIONED BY SPEC", keys)
     if table.bucketing:
         yield from _bucketing(table.bucketing)
     if table.skew:
@@ -110,7 +115,9 @@ def _storage(table: Table, catalog: SessionCatalog) -> Iterator[str]:
     is_at_home = table.location == usual or (
         table.temporary and table.location.startswith(f"{catalog.store.root}/.")
     )
-    if not (format.implicit and is_at_home and table.kind is TableKind.MANAGED):
+    if kind := lake_kind(format):
+        yield f"STORED BY {kind.name.upper()}"
+    elif not (format.implicit and is_at_home and table.kind is TableKind.MANAGED):
         yield f"ROW FORMAT SERDE {quoted_text(format.serde)}"
         yield from _properties("WITH SERDEPROPERTIES", format.properties)
         yield f"STORED AS INPUTFORMAT {quoted_text(format.input_format)}"

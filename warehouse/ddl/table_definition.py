@@ -14,7 +14,7 @@ from warre.core.settings import DEFAULT_FILE_FORMAT, MANAGED_FILE_FORMAT, Settin
 from warre.core.types import data_types
 from warre.core.types.data_types import DataType, Field
 from warre.ddl.constraints import find_columns, with_constraints
-from warre.ddl.lake.definition import existing_table, refuse_foreign_clauses, unused_location
+from warre.ddl.lake_definition import existing_table, refuse_foreign_clauses, unused_location
 from warre.ddl.python_serdes import parser_fields, with_parser_located
 from warre.query.engine import Engine
 from warre.sql.parser.row_formats import combined_format
@@ -33,6 +33,7 @@ from warre.storage.formats.registry import (
 )
 from warre.storage.table_formats import lake_kind
 from warre.storage.tables.inference import files_at, folder_columns, storable
+from warre.storage.tables.lake_folders import lake_format_at
 from warre.storage.tables.projection import TEMPLATE
 from warre.user_paths import path_or_url, table_location
 
@@ -159,7 +160,9 @@ def _location(statement: CreateTable, catalog: SessionCatalog) -> tuple[str, Loc
         return table_location(statement.location)
     if statement.temporary:
         return catalog.store.temporary_location(), LocationKind.FOLDER
-    return catalog.store.table_location(catalog.table_name(statement.name)), LocationKind.FOLDER
+    usual = catalog.store.table_location(catalog.table_name(statement.name))
+    is_taken = lake_format_at(usual, LocationKind.FOLDER)  # as by a renamed Iceberg table
+    return unused_location(usual) if is_taken else usual, LocationKind.FOLDER
 
 
 def _inferred(

@@ -12,6 +12,7 @@ from warre.ddl.statistics import current_statistics
 from warre.ddl.table_definition import all_properties
 from warre.state.catalog import SessionCatalog
 from warre.storage.interface.partition_names import DEFAULT_PARTITION
+from warre.storage.interface.source import SnapshotRequest
 
 Section = dict[str, str | Mapping[str, str]]
 """Each label with its value, or with the properties that are listed under it."""
@@ -76,6 +77,9 @@ def column_figures(
 
 
 def totals(table: Table, partition: Partition | None, catalog: SessionCatalog) -> dict[str, str]:
+    if table.version is not None:
+        snapshot = catalog.lakes.snapshot(SnapshotRequest(table))
+        return {"numFiles": str(len(snapshot.paths)), "totalSize": str(snapshot.size)}
     if table.is_attached:
         stated = {} if partition else table.properties
         return {name: stated[name] for name in _TOTALS if name in stated}
@@ -87,7 +91,7 @@ def totals(table: Table, partition: Partition | None, catalog: SessionCatalog) -
 def _statistics(
     table: Table, partition: Partition | None, catalog: SessionCatalog
 ) -> list[Statistics]:
-    if table.kind is TableKind.VIEW or table.is_attached:
+    if table.kind is TableKind.VIEW or table.is_attached or table.version is not None:
         return []
     partitions = [partition] if partition else catalog.store.partitions(table, lambda _: None)
     return list(current_statistics(table, partitions, catalog).values())
@@ -104,6 +108,8 @@ def _table(table: Table, catalog: SessionCatalog) -> Section:
         section |= {"OwnerType": table.owner.kind, "Owner": table.owner.name}
     if table.location:
         section["Location"] = table.location
+    if table.partitioning:
+        section["Partitioning"] = ", ".join(map(str, table.partitioning))
     parameters = {**all_properties(table), **totals(table, None, catalog)}
     return section | {"Table Type": table.type_name, "Table Parameters": parameters}
 

@@ -9,7 +9,7 @@ from warre.catalog.model import Owner, Table, TableKind
 from warre.core.errors import Forbidden
 from warre.guards.guard import Guard
 from warre.sql.statements import alterations as alter
-from warre.sql.statements import catalogs, schedules, trash, views
+from warre.sql.statements import catalogs, schedules, table_formats, trash, views
 from warre.sql.statements import nodes as sql
 from warre.storage.formats.serdes.python import HOME, PREFIX, READS
 from warre.storage.tables.projection import is_projection_key
@@ -26,6 +26,8 @@ _HARMLESS = (
     *(alter.AlterColumns, alter.AlterPartitionColumn, alter.RenameTable, alter.RenamePartition),
     *(alter.TruncateTable, alter.CompactTable, alter.AnalyzeTable, alter.UpdateStatistics),
     *(alter.RefreshColumns, alter.EditColumns),
+    *(table_formats.ShowSnapshots, table_formats.SetPartitionSpec),
+    *(table_formats.ExpireSnapshots, table_formats.RollBack),
     *(views.RenameView, views.ChangeViewProperties, views.DropView, views.ShowViews),
     *(views.AddViewPartitions, views.DropViewPartitions, views.SetRewrite),
     views.ShowMaterializedViews,

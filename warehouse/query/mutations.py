@@ -10,14 +10,19 @@ from warre.core.types.data_types import BIGINT, STRING
 from warre.exec.job import Job
 from warre.query.engine import Engine
 from warre.query.planning import job_for
-from warre.query.writes import refuse_losses, require_unchanged, sink_for, write_node
+from warre.query.writes import (
+    refuse_losses,
+    require_unchanged,
+    scratch_writer,
+    sink_for,
+    write_node,
+)
 from warre.sql.analyzer.analyze import Mutation
 from warre.sql.expr.nodes import Column, Expr, Literal
 from warre.sql.plan.nodes import Plan, Project, Reread, Union
 from warre.sql.plan.traversal import all_nodes, snapshot_of
 from warre.storage.interface.sink import TableSink, TableWriter
 from warre.storage.interface.source import Snapshot
-from warre.storage.write.writer import FileWriter
 
 
 def mutate(mutation: Mutation, engine: Engine) -> int:
@@ -39,7 +44,9 @@ def mutate(mutation: Mutation, engine: Engine) -> int:
 def rehearse_mutation(mutation: Mutation, engine: Engine) -> Iterator[tuple[Job, Plan]]:
     with (
         temporary_folder(engine.catalog.store.scratch_folder()) as folder,
-        job_for(_with_write(mutation, FileWriter(mutation.table, folder)), engine) as job_and_plan,
+        job_for(
+            _with_write(mutation, scratch_writer(mutation.table, folder)), engine
+        ) as job_and_plan,
     ):
         yield job_and_plan
 

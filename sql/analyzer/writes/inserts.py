@@ -102,6 +102,10 @@ def _target(insert: exp.Insert, source: Relation | None, context: Context) -> In
         insert, "this", "partition", "columns", "by_name", "overwrite", "exists", "expression"
     )
     table = find_table(name, context)
+    if partition and table.partitioning:
+        names_in_clause = [(t.this if isinstance(t, exp.EQ) else t).name for t in partition]
+        with context.errors_at(partition[0]):
+            table = table.partitioned_by(names_in_clause)
     static_values = _static_values(table, partition, context) if partition else ()
     dynamic = table.partition_columns[len(static_values) :]
     if if_not_exists and (dynamic or not static_values):

@@ -12,7 +12,7 @@ from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.clauses import parse_database_name
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.row_formats import parse_file_format
-from warre.sql.parser.rules import partitions
+from warre.sql.parser.rules import partitions, table_formats
 from warre.sql.statements import alterations
 from warre.sql.statements.alterations import ColumnChange, DefinitionChange, PartitionChoice
 from warre.sql.statements.nodes import Name, PartitionSpec, PartitionTerm, QualifiedName, Statement
@@ -297,6 +297,7 @@ _TABLE_ACTIONS: dict[str, Callable[[Cursor, QualifiedName], Statement]] = {
     "DROP COLUMN": _drop_columns,
     "DROP COLUMNS": _drop_columns,
     **partitions.ALTER_ACTIONS,
+    **table_formats.ALTER_ACTIONS,
 }
 
 RULES: dict[str, Rule] = {
@@ -306,4 +307,5 @@ RULES: dict[str, Rule] = {
     "ALTER SCHEMA": _alter_database,
     "ANALYZE TABLE": _analyze,
     **partitions.RULES,
+    **table_formats.RULES,
 }

@@ -12,7 +12,7 @@ from warre.core.dialects import Dialect
 from warre.core.errors import Position, SemanticError, Unsupported
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.parser.partition_fields import PartitionKey, parse_partition_keys
+from warre.sql.parser.partition_fields import PartitionKey, parse_partition_keys, partition_field
 from warre.sql.parser.row_formats import parse_file_format, parse_row_format, parse_storage_handler
 from warre.sql.parser.syntax import Syntax, parse_query
 from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData, Name
@@ -80,14 +80,8 @@ def with_table_format(
         file_format=replace(handler, properties={}),
         properties={**handler.properties, **properties},
         partition_names=(),
-        partitioning=tuple(map(_partition_field, keys)),
+        partitioning=tuple(map(partition_field, keys)),
     )
-
-
-def _partition_field(key: PartitionKey) -> PartitionField:
-    if isinstance(key, PartitionField):
-        return key
-    return PartitionField(key.text if isinstance(key, Name) else key.name.text)
 
 
 def _refuse_transforms(keys: Sequence[PartitionKey], position: Position | None) -> None:

@@ -24,7 +24,7 @@ from warre.storage.table_formats import ICEBERG
 
 Value = str | tuple[str, ...]
 
-_MISSING = ("PREPARE", "EXECUTE", "DEALLOCATE", "UNLOAD", "CALL", "OPTIMIZE", "VACUUM")
+_MISSING = ("PREPARE", "EXECUTE", "DEALLOCATE", "UNLOAD", "CALL")
 _WORD_OR_NUMBER = re.compile(r"TRUE|FALSE|[0-9]{1,9}")
 _LISTS = ("partitioned_by", "partitioning", "bucketed_by", "sorted_by")
 _COMPRESSIONS = ("write_compression", "parquet_compression", "orc_compression")

@@ -18,6 +18,7 @@ from warre.storage.commit.state import CommitState
 from warre.storage.commit.write_rules import has_registry
 from warre.storage.fs.paths import STATE_FOLDER, is_within
 from warre.storage.interface.partition_names import canonical_partition_value
+from warre.storage.table_formats import lake_kind
 from warre.storage.tables.discovery import list_partitions
 from warre.storage.tables.projection import Projection, is_projected, template_folders
 
@@ -44,7 +45,7 @@ class CreateTable(TableChange):
         state.deliveries.append(Delivery(table, table.location))
         default = os.path.join(state.database(table.name.database).location, table.name.table)
         is_chosen = table.location != default and STATE_FOLDER not in table.location.split("/")
-        if table.kind is TableKind.EXTERNAL and is_chosen:
+        if table.kind is TableKind.EXTERNAL and is_chosen and not lake_kind(table.format):
             state.warn_if_missing(table.location, f"table {table.name}")
 
 

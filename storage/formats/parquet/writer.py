@@ -29,20 +29,23 @@ _COMPRESSIONS: dict[str, Any] = {
     "lz4_raw": "lz4",
 }
 _ROW_GROUP_SIZE = 1 << 17
-_PAGE_SIZE = 64 << 10  # a lookup decodes one page of each column, and its dictionary
+PAGE_SIZE = 64 << 10  # a lookup decodes one page of each column, and its dictionary
 _PAGE_ROWS = 8192
 _FALSE_POSITIVES = 0.0001  # a lookup among 100 million rows probes nearly a thousand filters
+
+
+def compression_named(name: str, key: str) -> Any:
+    """Polars' name for the compression that the property `key` gives."""
+    if name.lower() not in _COMPRESSIONS:
+        raise Unsupported(f"{key}={name}; use one of {', '.join(_COMPRESSIONS)}")
+    return _COMPRESSIONS[name.lower()]
 
 
 class ParquetWriter:
     def __init__(self, known: FileColumns, properties: Mapping[str, str], is_legacy: bool) -> None:
         self._known = known
         compression = properties.get("parquet.compression") or "snappy"
-        if compression.lower() not in _COMPRESSIONS:
-            raise Unsupported(
-                f"parquet.compression={compression}; use one of {', '.join(_COMPRESSIONS)}"
-            )
-        self._compression = _COMPRESSIONS[compression.lower()]
+        self._compression = compression_named(compression, "parquet.compression")
         self._is_legacy = is_legacy
         listed = properties.get(BLOOM_FILTER_COLUMNS, "")
         self._filtered = {name.strip() for name in listed.lower().split(",")}
@@ -73,7 +76,7 @@ class ParquetWriter:
             rows.sink_parquet(
                 path,
                 compression=self._compression,
-                data_page_size=_PAGE_SIZE,
+                data_page_size=PAGE_SIZE,
                 arrow_schema=schema,
                 metadata={TABLE_KEY: self._known.table_id},
                 sinked_paths_callback=partial(_note_rows, counts, path),
@@ -113,7 +116,7 @@ class ParquetWriter:
             "bloom_filter_options": dict.fromkeys(self._keys(), bloom_filter),
             "write_page_index": True,
             "max_rows_per_page": _PAGE_ROWS,
-            "dictionary_pagesize_limit": _PAGE_SIZE,
+            "dictionary_pagesize_limit": PAGE_SIZE,
         }
 
     def _arrow_schema(self, level: pl.CompatLevel) -> Any:

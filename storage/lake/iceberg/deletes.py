@@ -1,4 +1,4 @@
-"""Position deletes, deletion vectors and equality deletes: which apply to a file, and their rows."""
+"""Position deletes, deletion vectors and equality deletes, and the files to which they apply."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 from pyiceberg.manifest import DataFile as ListedFile
 from pyiceberg.manifest import DataFileContent, FileFormat, ManifestEntry
@@ -114,6 +115,4 @@ class DeletionVector:
         body = data[4:-4]
         if not body.startswith(_VECTOR_MARK) or zlib.crc32(body) != int.from_bytes(data[-4:]):
             raise StorageError(f"{self.file.path} is damaged: a deletion vector fails its checksum")
-        return pl.Series(
-            memoryview(BitMap64.deserialize(body[4:]).to_array()).tolist(), dtype=pl.Int64
-        )
+        return pl.Series(np.asarray(BitMap64.deserialize(body[4:]).to_array()))

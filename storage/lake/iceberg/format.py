@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from warre.catalog.model import LocationKind, Table
+from warre.catalog.model import LocationKind, PartitionValues, Table
+from warre.storage.interface.sink import TableSink
 from warre.storage.interface.source import AsOf, Snapshot, SnapshotRequest
 from warre.storage.lake.base import LakeAccess, TableFormat
 from warre.storage.lake.iceberg.files import TablePaths
@@ -18,7 +19,7 @@ from warre.storage.lake.iceberg.snapshot import IcebergSnapshot
 from warre.storage.lake.iceberg.versions import IcebergVersion
 
 if TYPE_CHECKING:
-    pass
+    from warre.storage.commit.transaction import Transaction
 
 
 class IcebergFormat(TableFormat):
@@ -38,3 +39,15 @@ class IcebergFormat(TableFormat):
         self, table: Table, access: LakeAccess
     ) -> Mapping[str, Callable[[], pl.DataFrame]]:
         return metadata_tables(TablePaths(table, access))
+
+    def sink(
+        self,
+        transaction: Transaction,
+        table: Table,
+        access: LakeAccess,
+        static_values: PartitionValues = (),
+        overwrite: bool = False,
+    ) -> TableSink:
+        from warre.storage.lake.iceberg.sink import IcebergSink  # a query starts sooner without it
+
+        return IcebergSink(transaction, table, access, static_values, overwrite)

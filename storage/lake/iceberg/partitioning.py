@@ -103,7 +103,11 @@ def _transformed(value: pl.Expr, transform: Transform[Any, Any], source: Iceberg
 
 def partition_path(spec: iceberg.PartitionSpec, values: Record, metadata: TableMetadata) -> str:
     """Such as `day=2024-01-31/id_bucket=3`."""
+    return spec.partition_to_path(values, schema_for(spec, metadata))
+
+
+def schema_for(spec: iceberg.PartitionSpec, metadata: TableMetadata) -> Schema:
+    """The latest that has the spec's columns."""
     sources = {field.source_id for field in spec.fields}
     schemas = (metadata.schema(), *reversed(metadata.schemas))
-    schema = next((each for each in schemas if sources <= each.field_ids), schemas[0])
-    return spec.partition_to_path(values, schema)
+    return next((each for each in schemas if sources <= each.field_ids), schemas[0])

@@ -1,4 +1,4 @@
-"""Which manifests and files may hold a wanted row, by their partitions and their columns' bounds."""
+"""Which manifests and files may hold a wanted row, by their partitions and columns' bounds."""
 
 from __future__ import annotations
 

@@ -15,12 +15,14 @@ from pyiceberg.manifest import (
 )
 from pyiceberg.table.snapshots import Snapshot as RecordedSnapshot
 
-from warre.catalog.model import Table, TableColumn
+from warre.catalog.model import PartitionValues, Table, TableColumn
+from warre.core.errors import Unsupported
 from warre.core.types.data_types import BIGINT, DATE, INSTANT, INT, TIMESTAMP, DataType, DecimalType
 from warre.storage.formats.schema.mapped_columns import ColumnMapping
+from warre.storage.interface.changes import Fate, Point, Revision, Tracking
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import ScanRequest, SplitSizing
-from warre.storage.interface.source import FileStatistics, Snapshot, Split, ValueRange
+from warre.storage.interface.source import Changes, FileStatistics, Snapshot, Split, ValueRange
 from warre.storage.lake.iceberg.deletes import DeleteIndex
 from warre.storage.lake.iceberg.files import TablePaths, canonical
 from warre.storage.lake.iceberg.manifests import Entries, live_entries, manifests_of
@@ -68,6 +70,14 @@ class IcebergSnapshot(Snapshot):
         return DeleteIndex(self._delete_entries, self.version.metadata)
 
     @cached_property
+    def contents(self) -> dict[str, list[str]]:
+        """The paths of the delete files that apply to each data file."""
+        return {
+            entry.data_file.file_path: sorted(f.file_path for f in self.deletes.applying_to(entry))
+            for entry in self.entries
+        }
+
+    @cached_property
     def size(self) -> int:
         return self._total("files-size") or sum(
             e.data_file.file_size_in_bytes for e in self.entries
@@ -83,6 +93,21 @@ class IcebergSnapshot(Snapshot):
     def stamp(self) -> str:
         version = self.version
         return f"{version.metadata.table_uuid} {version.snapshot_id} {version.schema_id}"
+
+    def changes_since(
+        self, point: Point, tracking: Tracking, reread: Collection[PartitionValues] = ()
+    ) -> Changes:
+        if tracking.outlives_files or not tracking.is_exact:  # a compaction would repeat its rows
+            raise Unsupported(f"following the Iceberg table {self.table.name} is not supported")
+        seen = {} if reread else dict(reversed(point))
+        revisions = [
+            Revision(path, (), Fate.EDITED if path in self.contents else Fate.DELETED)
+            for path, deletes in seen.items()
+            if self.contents.get(path) != deletes
+        ]
+        new = {path for path, deletes in self.contents.items() if seen.get(path) != deletes}
+        added = self.of_entries([e for e in self.entries if e.data_file.file_path in new])
+        return Changes(added if new else None, None, [*map(list, self.contents.items())], revisions)
 
     def describe(self) -> str:
         count, number = self._file_count, self.version.snapshot_id

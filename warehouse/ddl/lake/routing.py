@@ -1,22 +1,25 @@
 """Decides what a statement does when the table that it names has a table format.
 
-A statement that is not named here is refused, so that none can treat such a table as plain files.
+Each statement that would treat it as plain files is listed, and is refused unless it has a rule.
 """
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import singledispatch
 
-from warre.catalog.model import Table
+from warre.catalog.model import Owner, Table
 from warre.core.errors import Unsupported, WarreError
+from warre.ddl.table_definition import check_name
 from warre.query.engine import Engine
 from warre.result import Result
 from warre.sql.statements import alterations as alter
 from warre.sql.statements import nodes as sql
-from warre.storage.commit.changes.tables import DropTable
-from warre.storage.table_formats import lake_kind
+from warre.sql.statements import table_formats as upkeep
+from warre.storage.commit.changes.tables import AlterTable, DropTable
+from warre.storage.table_formats import ICEBERG, lake_kind
 
-_REFUSED = {
+_STATEMENTS = {
     sql.LoadData: "LOAD DATA",
     sql.ExportTable: "EXPORT",
     sql.ImportTable: "IMPORT",
@@ -38,13 +41,16 @@ _REFUSED = {
     alter.AlterDefinition: "this kind of ALTER TABLE",
     alter.AnalyzeTable: "ANALYZE",
     alter.UpdateStatistics: "UPDATE STATISTICS",
+    sql.DropTable: "DROP TABLE",
+    upkeep.SetPartitionSpec: "SET PARTITION SPEC",
+    upkeep.ExpireSnapshots: "expiring snapshots",
+    upkeep.RollBack: "ROLLBACK",
 }
-_HANDLED = (sql.DropTable,)
 
 
 def run_on_lake_table(statement: sql.Statement, engine: Engine) -> Result | None:
     """None if the statement's usual handler is the right one."""
-    if type(statement) not in (*_REFUSED, *_HANDLED):
+    if type(statement) not in _STATEMENTS:
         return None
     for name in (getattr(statement, part, None) for part in ("table", "name", "source")):
         if isinstance(name, sql.QualifiedName) and (table := _lake_table(name, engine)):
@@ -63,12 +69,18 @@ def _lake_table(name: sql.QualifiedName, engine: Engine) -> Table | None:
 
 
 @singledispatch
-def _run(statement: sql.Statement, table: Table, engine: Engine) -> Result | None:
+def _run(statement: sql.Statement, table: Table, engine: Engine) -> Result:
     kind = lake_kind(table.format)
     assert kind is not None
-    raise Unsupported(
-        f"{_REFUSED[type(statement)]} is not supported for the {kind.title} table {table.name}"
-    )
+    if kind is ICEBERG:
+        opened = engine.catalog.lakes.opened(table)  # first, since it says if a library is missing
+
+        from warre.ddl.lake.iceberg import run_on_iceberg
+
+        if (result := run_on_iceberg(statement, opened, engine)) is not None:
+            return result
+    what = _STATEMENTS[type(statement)]
+    raise Unsupported(f"{what} is not supported for the {kind.title} table {table.name}")
 
 
 @_run.register
@@ -76,3 +88,30 @@ def _drop(statement: sql.DropTable, table: Table, engine: Engine) -> Result:
     """Its metadata is not read, so a table can be dropped even if that is lost."""
     engine.catalog.commit(DropTable(table, statement.purge))
     return Result()
+
+
+@_run.register
+def _rename(statement: alter.RenameTable, table: Table, engine: Engine) -> Result:
+    """It keeps its folder, since its metadata records where each file is."""
+    catalog, position = engine.catalog, statement.new_name.position
+    name = catalog.table_name(statement.new_name)
+    check_name("table", name.table, position)
+    catalog.find_database(sql.Name(name.database, position))
+    catalog.commit(AlterTable(table, replace(table, name=name)))
+    return Result()
+
+
+@_run.register
+def _alter_definition(statement: alter.AlterDefinition, table: Table, engine: Engine) -> Result:
+    if not isinstance(statement.change, Owner):
+        return _run.dispatch(object)(statement, table, engine)
+    engine.catalog.commit(AlterTable(table, replace(table, owner=statement.change)))
+    return Result()
+
+
+@_run.register
+def _show_partitions(statement: sql.ShowPartitions, table: Table, engine: Engine) -> Result:
+    if statement.spec or lake_kind(table.format) is not ICEBERG:
+        return _run.dispatch(object)(statement, table, engine)
+    names = engine.catalog.lakes.metadata_rows(table, "partitions")["partition"]
+    return Result.of_text(["partition"], ([name] for name in names.unique().sort() if name))

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from warre.catalog.model import PartitionValues, Table, TableKind
 from warre.core.errors import SemanticError, unknown_name
-from warre.core.types.data_types import INT
 from warre.ddl.partition_specs import (
     matching_partitions,
     no_such_partition,
@@ -18,11 +17,10 @@ from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.mutations import replace_files
 from warre.query.planning import run_write
-from warre.query.writes import sink_for, write_node
+from warre.query.writes import in_one_task, sink_for, write_node
 from warre.result import Result
-from warre.sql.expr.nodes import Column, Literal
-from warre.sql.plan.nodes import Distribute, Plan, Scan
-from warre.sql.plan.traversal import keep_only, widened
+from warre.sql.expr.nodes import Column
+from warre.sql.plan.nodes import Plan, Scan
 from warre.sql.statements.alterations import CompactTable, PartitionChoice, TruncateTable
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.files import Truncate
@@ -94,7 +92,4 @@ def _rows_in_one_task(files: TableFiles) -> Plan:
     scan = Scan(
         table, {Column(c.name, c.type): c for c in table.all_columns}, snapshot=FileSnapshot(files)
     )
-    if table.bucketing:
-        return scan
-    keyed, keys = widened(scan, [Literal(0, INT)])
-    return keep_only(Distribute(keyed, keys, ()), scan.columns)
+    return scan if table.bucketing else in_one_task(scan)

@@ -10,9 +10,9 @@ from itertools import count
 from uuid import uuid4
 
 from warre.catalog.model import ConstraintKind, Partition, Table, TableKind
-from warre.core.errors import SemanticError, unknown_name
+from warre.core.errors import SemanticError
 from warre.ddl import altered_tables
-from warre.ddl.column_changes import Columns, changed_columns
+from warre.ddl.column_changes import edited_columns, without_known
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.planning import environment_of
@@ -23,12 +23,10 @@ from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Project, Scan
 from warre.sql.statements.alterations import (
     AddColumns,
-    ChangeColumn,
     DropColumns,
     EditColumns,
     RenameColumn,
 )
-from warre.sql.statements.nodes import ColumnDefinition, Name
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.tables import AlterTable
 from warre.storage.tables import stored_names
@@ -40,10 +38,8 @@ from warre.storage.tables.schema_evolution import with_columns_of
 def edit_columns(statement: EditColumns, engine: Engine, catalog: SessionCatalog) -> Result:
     old, change = catalog.find_table(statement.table), statement.change
     altered_tables.refuse_dictated_columns(old)
-    if isinstance(change, AddColumns) and change.if_not_exists:
-        known = {column.name for column in old.all_columns}
-        change = AddColumns(tuple(c for c in change.columns if c.name.text not in known))
-    columns = _edited(old, change, catalog)
+    change, ids = without_known(old, change), count(catalog.metastore.next_column_id(old))
+    columns = edited_columns(old, change, lambda _: next(ids))
     if columns == old.columns:
         return Result()
     altered_tables.check_names_and_types(old, columns)
@@ -65,39 +61,6 @@ def edit_columns(statement: EditColumns, engine: Engine, catalog: SessionCatalog
             "rewrite; make a view, or a copy with CREATE TABLE AS"
         )
     return Result()
-
-
-def _edited(
-    table: Table, change: AddColumns | RenameColumn | DropColumns, catalog: SessionCatalog
-) -> Columns:
-    ids = count(catalog.metastore.next_column_id(table))
-    if isinstance(change, AddColumns):
-        return changed_columns(table.columns, change, lambda _: next(ids), by_name=True)
-    if isinstance(change, RenameColumn):
-        _refuse_partition_column(table, change.old_name)
-        types = {column.name: column.type for column in table.columns}
-        if change.old_name.text not in types:
-            raise unknown_name("column", change.old_name.text, types).at(change.old_name.position)
-        renamed = ColumnDefinition(change.new_name, types[change.old_name.text])
-        same = ChangeColumn(change.old_name, renamed)
-        return changed_columns(table.columns, same, lambda _: next(ids), by_name=True)
-    known = [column.name for column in table.columns]
-    for name in change.names:
-        _refuse_partition_column(table, name)
-        if name.text not in known and not change.if_exists:
-            raise unknown_name("column", name.text, known).at(name.position)
-    if not (kept := tuple(c for c in table.columns if Name(c.name) not in change.names)):
-        raise SemanticError("a table needs at least one column that is not a partition's")
-    return kept
-
-
-def _refuse_partition_column(table: Table, name: Name) -> None:
-    if any(column.name == name.text for column in table.partition_columns):
-        raise SemanticError(
-            f"{name.text!r} is a partition column, which names the table's folders; "
-            "use CREATE OR REPLACE TABLE ... AS SELECT",
-            name.position,
-        )
 
 
 def _obstacle(

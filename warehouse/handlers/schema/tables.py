@@ -10,7 +10,7 @@ from warre.ddl.table_definition import define_table, warn_of_idle_properties
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.planning import analyze_selection
-from warre.query.writes import create_filled
+from warre.query.writes import create_empty, create_filled
 from warre.result import Result
 from warre.sql.plan.traversal import keep_only
 from warre.sql.statements.nodes import CreateTable, DropTable, Name
@@ -37,11 +37,7 @@ def create_table(statement: CreateTable, engine: Engine, catalog: SessionCatalog
     if names := statement.partition_names:
         message = "a partition column needs a type, unless the table is made AS SELECT"
         raise SemanticError(message, names[0].position)
-    table = define_table(statement, engine)
-    if old:
-        catalog.commit(table_changes.ReplaceTable(table, old))
-    else:
-        catalog.commit(table_changes.CreateTable(table, statement.if_not_exists))
+    create_empty(define_table(statement, engine), engine, old, statement.if_not_exists)
     return Result()
 
 

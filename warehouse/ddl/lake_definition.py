@@ -10,6 +10,7 @@ from warre.core.errors import SemanticError, Unsupported
 from warre.sql.statements.nodes import CreateTable
 from warre.state.catalog import SessionCatalog
 from warre.storage.fs import filesystem
+from warre.storage.fs.paths import is_within
 from warre.storage.lake.tables import format_of
 from warre.storage.table_formats import LakeKind
 
@@ -32,8 +33,15 @@ def refuse_foreign_clauses(statement: CreateTable, kind: LakeKind) -> None:
 
 def existing_table(blank: Table, statement: CreateTable, catalog: SessionCatalog) -> Table | None:
     """The table that is at the location already, opened. It is external, since it is not ours."""
-    is_new = statement.query or statement.columns
-    if is_new and not format_of(blank).exists(blank):
+    old = catalog.metastore.table(blank.name)
+    if old and old.kind is TableKind.MANAGED and is_within(blank.location, old.location):
+        raise SemanticError(f"{old.name} takes its folder to the trash; leave out LOCATION")
+    if (statement.query or statement.columns) and not format_of(blank).exists(blank):
+        if filesystem.list_files(blank.location):
+            raise SemanticError(
+                f"{blank.location} holds files, but no table in that format; to convert them, "
+                "use CREATE TABLE ... AS SELECT with another LOCATION"
+            )
         return None
     if statement.query:
         raise SemanticError(f"CREATE TABLE AS SELECT needs an empty folder, not {blank.location}")
