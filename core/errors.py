@@ -189,7 +189,11 @@ class ConnectionLost(TransientIOError):
 
     @property
     def kind(self) -> str:
-        return StorageError.__name__
+        return ConnectionLost.__name__
+
+
+class CommitInDoubt(StorageError):
+    """The metastore's server went away before it said whether a statement took effect."""
 
 
 class WorkerLost(TransientError, UserCodeError):

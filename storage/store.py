@@ -15,7 +15,7 @@ from warre.catalog.checksums import ChecksumRecords
 from warre.catalog.model import LocationKind, Partition, Table, TableKind, TableName
 from warre.catalog.trash_entries import TrashEntry
 from warre.core.context import Cancellation
-from warre.core.errors import ConnectionLost, StorageError, WarreError, unknown_name
+from warre.core.errors import StorageError, WarreError, unknown_name
 from warre.core.settings import Settings
 from warre.storage.address import Address
 from warre.storage.cache.space import forget_dropped_tables
@@ -253,7 +253,7 @@ class Store:
         """Fail one statement, or it would take a table that one of them hid for that one."""
         if self._session_with_tables not in (None, self.session):
             self._session_with_tables = None
-            raise ConnectionLost(
+            raise StorageError(
                 "the connection to the metastore was lost, and this session's temporary tables "
                 "went with it; it is connected again, so create them anew"
             )

@@ -9,6 +9,7 @@ import pytest
 import warre
 from support import other_stores
 from support.s3_server import client_environment, make_bucket, moto_server
+from support.shared_warehouse import SharedWarehouse
 from warre.sql.parser.limits import reserve_stack
 
 
@@ -79,6 +80,13 @@ def new_database(postgres, tmp_path, monkeypatch):
     yield lambda **options: made.append(postgres.new_database(**options)) or made[-1]
     for url in made:
         postgres.drop_database(url)
+
+
+@pytest.fixture(params=["disk", "bucket"])
+def shared(request, new_database, new_bucket, tmp_path):
+    """A new warehouse with its metastore in PostgreSQL."""
+    home = tmp_path / "warehouse" if request.param == "disk" else f"{new_bucket('s3')}/warehouse"
+    return SharedWarehouse(str(home), new_database(), tmp_path / "machines")
 
 
 @pytest.fixture

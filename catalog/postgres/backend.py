@@ -21,7 +21,13 @@ from warre.catalog.postgres.lock_keys import LockKind
 from warre.catalog.postgres.recent_reads import RecentReads
 from warre.catalog.postgres.url import DatabaseUrl
 from warre.catalog.sqlite import SqliteBackend
-from warre.core.errors import ConnectionLost, DamagedMetastore, StorageError, WarreError
+from warre.core.errors import (
+    CommitInDoubt,
+    ConnectionLost,
+    DamagedMetastore,
+    StorageError,
+    WarreError,
+)
 
 PATIENCE_SECONDS = 30.0  # for a server that is restarting
 NOW_MICROSECONDS = "(extract(epoch FROM clock_timestamp()) * 1e6)::bigint"
@@ -235,7 +241,7 @@ class PostgresBackend(Backend):
                 *_, state, receipt = other.send([*_BEGIN_WRITING, _STATE, query])
             self._require_same(state)
         except WarreError as error:
-            raise StorageError(
+            raise CommitInDoubt(
                 "the connection to the metastore was lost during a commit, so it is not known "
                 "whether the statement took effect; it did so either wholly or not at all, so "
                 f"look before you run it again ({error.message})"

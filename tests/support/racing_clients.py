@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter
-from pathlib import Path
 
 import warre
 
@@ -75,32 +74,36 @@ def expected_totals(writers, count):
     return totals
 
 
-def write(warehouse, writer, count, ready):
-    file = Path(warehouse).with_name(f"note-{writer}")
-    with warre.connect(warehouse) as con:
+def write(connect, writer, count, ready, folder):
+    file = folder / f"note-{writer}"
+    with connect() as con:
         ready.wait()
         for kind, amount in writes_of(writer, count):
             if kind == "load":
                 file.write_text(f"{writer}\n")
             statement = (APPENDS | REWRITES)[kind].format(writer=writer, amount=amount, file=file)
             while not _succeeds(con, statement):
-                assert kind in REWRITES, "an append never conflicts"
+                assert kind in REWRITES or con.session.store.is_shared, "an append never conflicts"
 
 
-def _succeeds(con, statement):
+def _succeeds(con, statement, rows=None):
+    """False for a failure that changed nothing, and that another attempt may not meet."""
     try:
-        con.execute(statement)
+        cursor = con.execute(statement)
+        if rows is not None:
+            rows += cursor.fetchall()
     except warre.OperationalError as error:
-        if "Conflict" not in str(error):
+        if error.kind not in ("Conflict", "ConnectionLost"):
             raise
         return False
     return True
 
 
-def read(warehouse, ready, finished):
-    with warre.connect(warehouse) as con:
+def read(connect, ready, finished):
+    with connect() as con:
         ready.wait()
         is_last = False
         while not is_last:
             is_last = finished.is_set()
-            assert con.execute(ALWAYS_TRUE).fetchall() == [(True,) * 4], "a torn read"
+            if _succeeds(con, ALWAYS_TRUE, rows := []):
+                assert rows == [(True,) * 4], "a torn read"

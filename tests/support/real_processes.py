@@ -13,6 +13,7 @@ from contextlib import closing
 
 import warre
 import warre.handlers
+from warre.catalog.postgres.connection import Connection
 from warre.catalog.sqlite import SqliteBackend
 from warre.storage.commit.transaction import Transaction
 from warre.storage.fs.objects import keys
@@ -25,6 +26,7 @@ processes.set_forkserver_preload(
     [
         "pytest",  # each child imports the main script again
         "warre.dbapi.connection",
+        "warre.storage.sharing.site",
         *(m.name for m in pkgutil.walk_packages(warre.handlers.__path__, "warre.handlers.")),
     ]
 )
@@ -113,3 +115,23 @@ def _report_steps(reports, last_step):
     for name in ("touch", "copy", "rename", "delete", "delete_folder"):
         setattr(keys, name, reported(getattr(keys, name)))
     SqliteBackend.run, Transaction.commit = run_reported, commit_reported
+    _report_journal_in_postgres(took)
+
+
+def _report_journal_in_postgres(took):
+    send = Connection.send
+
+    def send_reported(connection, requests):
+        if is_commit_point(requests):
+            took("INSERT INTO journal")
+        answers = send(connection, requests)
+        if is_commit_point(requests):
+            took(COMMIT_POINT)
+        return answers
+
+    Connection.send = send_reported
+
+
+def is_commit_point(requests):
+    """Whether this batch for PostgreSQL decides a statement that moves files."""
+    return any(request.statement.startswith("INSERT INTO journal") for request in requests)
