@@ -157,4 +157,4 @@ def _whole(value: object) -> object:
 
 
 def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
+    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"

@@ -6,7 +6,9 @@ gain nothing. No account is ever locked. Waiting takes no thread.
 
 from __future__ import annotations
 
+import hmac
 import logging
+import secrets
 import threading
 import time
 from concurrent.futures import Future
@@ -26,7 +28,7 @@ _FIRST_PAUSE = 0.125  # seconds; each further failure doubles it
 _SECONDS_REMEMBERED = 900
 _SECONDS_TO_WAIT = 10
 _MOST_WAITING = 200
-_MOST_SUSPECTS = 30_000
+_MOST_SUSPECTS = 40_000
 
 
 class _Rule(NamedTuple):
@@ -38,8 +40,9 @@ class _Rule(NamedTuple):
 _OF_AN_ADDRESS = _Rule(10, 0.25)
 _OF_AN_ACCOUNT_AT_AN_ADDRESS = _Rule(2, 2)
 _OF_AN_ACCOUNT = _Rule(10, 0.25)
+_OF_A_GUESS = _Rule(0, 0)  # a program that repeats an old password only goes last
 
-_Suspect = tuple[_Rule, str | None, str | None]  # and an address and an account, or None for any
+_Suspect = tuple[_Rule, str | None, str | None]  # then an address or a guess, and an account
 
 
 class _Failures(NamedTuple):
@@ -67,16 +70,19 @@ class LoginQueue:
         self._failures: dict[_Suspect, _Failures] = {}  # the longest ago first
         self._changed = threading.Condition()
         self._is_closed = False
+        self._key = secrets.token_bytes()
         self._thread = threading.Thread(target=self._run, name="warre-logins", daemon=True)
         self._thread.start()
 
     def attempt(self, actor: Actor, password: str, passwords: Passwords) -> Future[None]:
         """The future raises Forbidden, or Refused if its turn does not come in time."""
         network, account = network_of(actor.address), passwords.account(actor.user or "")
+        guess = password.encode(errors="surrogatepass")
         suspects = (
             (_OF_AN_ADDRESS, network, None),
             (_OF_AN_ACCOUNT_AT_AN_ADDRESS, network, account),
             (_OF_AN_ACCOUNT, None, account),
+            (_OF_A_GUESS, hmac.digest(self._key, guess, "sha256").hex(), account),
         )
         attempt = _Attempt(actor, password, passwords, suspects)
         with self._changed:
@@ -101,11 +107,12 @@ class LoginQueue:
 
     def _next(self) -> _Attempt | None:
         with self._changed:
+            # Only as a pause begins, so that they are back before a user who comes during it.
+            for late in list(filter(self._is_overdue, self._waiting)):
+                self._turn_away(late)
             while not self._is_closed:
                 now = time.monotonic()
                 self._forget_old_failures(now)
-                for late in [each for each in self._waiting if self._is_overdue(each, now)]:
-                    self._turn_away(late)
                 if due := [each for each in self._waiting if self._due_at(each) <= now]:
                     self._waiting.remove(attempt := min(due, key=self._rank))
                     return attempt
@@ -116,13 +123,14 @@ class LoginQueue:
 
     def _rank(self, attempt: _Attempt) -> tuple[float, ...]:
         """The least suspect go first. Of equals the newest, so that a backlog keeps nobody out."""
-        of_address, of_both, _ = self._failures_of(attempt)
-        return of_address.number, of_both.number, -attempt.arrival
+        of_address, of_both, _, of_guess = self._failures_of(attempt)
+        return of_address.number, of_both.number, of_guess.number, -attempt.arrival
 
     def _due_at(self, attempt: _Attempt) -> float:
         return max(failures.paused_until for failures in self._failures_of(attempt))
 
-    def _is_overdue(self, attempt: _Attempt, now: float) -> bool:
+    def _is_overdue(self, attempt: _Attempt) -> bool:
+        now = time.monotonic()
         return now - attempt.arrival > _SECONDS_TO_WAIT and self._due_at(attempt) > now
 
     def _failures_of(self, attempt: _Attempt) -> list[_Failures]:

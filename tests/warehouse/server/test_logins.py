@@ -72,8 +72,10 @@ def test_another_name_is_no_fresh_start_for_a_shared_password(attempt):
 
 def test_a_user_at_the_stranger_s_own_address_passes_the_backlog(attempt):
     wait([attempt("ada", "guess", HOME) for _ in range(3)])
-    guesses = [attempt("ada", "guess", HOME) for _ in range(50)]
-    assert attempt("ada", "ada's", HOME).result(30) is None
+    guesses = [attempt("ada", f"guess {number}", HOME) for number in range(50)]
+    login = attempt("ada", "ada's", HOME)
+    guesses += [attempt("ada", "guess", HOME) for _ in range(50)]  # known to be wrong
+    assert login.result(30) is None
     assert sum(guess.done() for guess in guesses) < 10
 
 
