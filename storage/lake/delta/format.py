@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import takewhile
+from typing import NoReturn
 
 import polars as pl
 
 from warre.catalog.model import PartitionField, Table, TableColumn
-from warre.core.errors import SemanticError
+from warre.core.errors import SemanticError, Unsupported
 from warre.core.types.data_types import BOOLEAN, DATE, INTEGERS, STRING
+from warre.storage.fs.filesystem import is_folder
 from warre.storage.interface.source import AsOf, Snapshot, SnapshotRequest
 from warre.storage.lake.base import LakeAccess, TableFormat
 from warre.storage.lake.delta.history import History
+from warre.storage.lake.delta.log import log_folder
 from warre.storage.lake.delta.schema import Schema
 from warre.storage.lake.delta.snapshot import DeltaSnapshot
 from warre.storage.lake.delta.versions import (
@@ -38,12 +40,12 @@ class DeltaFormat(TableFormat):
         else:
             version, state = latest_version(table, access)
         schema = state.files.schema
-        keys = _trailing_keys(schema)
+        keys = _own_keys(schema)
         return replace(
             table,
             columns=schema.columns[: len(schema.columns) - len(keys)],
             partition_columns=keys,
-            partitioning=tuple(PartitionField(key.name) for key in schema.partition_columns),
+            partitioning=tuple(PartitionField(c.name) for c in schema.partition_columns if not keys),
             properties=state.properties,
             comment=state.comment or table.comment,
             version=version,
@@ -55,6 +57,15 @@ class DeltaFormat(TableFormat):
         state = state_of(table.version, table, access)
         whole = DeltaSnapshot(table, table.version, state, state.files, access)
         return whole.in_partitions(wanted) if wanted else whole
+
+    def exists(self, table: Table) -> bool:
+        return is_folder(log_folder(table.location))
+
+    def sink(self, transaction: object, table: Table, *rest: object, **named: object) -> NoReturn:
+        raise Unsupported(
+            f"{table.name} cannot be written, since Delta Lake tables are only read; "
+            "make a table STORED BY ICEBERG, or a plain one, with CREATE TABLE AS SELECT"
+        )
 
     def metadata_tables(
         self, table: Table, access: LakeAccess
@@ -72,14 +83,12 @@ def _number(version: int | str | None) -> int:
     return int(str(version))
 
 
-def _trailing_keys(schema: Schema) -> tuple[TableColumn, ...]:
-    """Those partition columns that can be the table's own, which any filter prunes.
+def _own_keys(schema: Schema) -> tuple[TableColumn, ...]:
+    """The partition columns, if they can be the table's own, which any filter prunes.
 
-    They come last in `SELECT *`, and their values pass through text. The others are ordinary
-    columns that only comparisons prune.
+    Those come last in `SELECT *`, and their values pass through text. Otherwise they are ordinary
+    columns, which only comparisons prune.
     """
-
-    def is_key(column: TableColumn) -> bool:
-        return column in schema.partition_columns and column.type in _KEY_TYPES
-
-    return tuple(takewhile(is_key, reversed(schema.columns[1:])))[::-1]
+    last = schema.columns[max(len(schema.columns) - len(schema.partition_columns), 1) :]
+    are_keys = set(last) == set(schema.partition_columns)
+    return last if are_keys and all(column.type in _KEY_TYPES for column in last) else ()

@@ -25,7 +25,7 @@ from warre.core.types.data_types import (
     polars_type,
 )
 from warre.core.values.text_forms import parse_field
-from warre.storage.interface.scans import AnyOf, Bound, Condition
+from warre.storage.interface.scans import AnyOf, Bound, Condition, Containing
 from warre.storage.lake.delta.schema import Schema
 
 _ROUNDING = 1e-6  # of a number that its writer printed from a float
@@ -83,6 +83,9 @@ class LiveFiles:
                 passes &= _any(list(map(self.may_pass, condition.alternatives)))
             elif isinstance(condition, Bound) and (within := self._within(condition)) is not None:
                 passes &= within
+            elif isinstance(condition, Containing) and condition.column.id in self.partitions:
+                texts = self.partitions[condition.column.id]
+                passes &= texts.str.contains(condition.text, literal=True).fill_null(False)
         return passes
 
     def _within(self, bound: Bound) -> pl.Series | None:

@@ -11,6 +11,7 @@ import polars as pl
 from warre.catalog.model import Table, TableColumn
 from warre.core.errors import Unsupported
 from warre.core.types.data_types import DATE, INTEGERS, STRING, DecimalType
+from warre.storage.formats.schema.mapped_columns import FieldMapping
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import for_each
 from warre.storage.interface.partitions import PartitionFilter
@@ -110,7 +111,7 @@ class DeltaSnapshot(Snapshot):
         raise Unsupported(f"changing the Delta Lake table {self.table.name} is not supported")
 
     def splits(self, request: ScanRequest, sizing: SplitSizing) -> Sequence[Split]:
-        files = self.files.where(self.files.may_pass(request.data_bounds))
+        files = self.files.where(self.files.may_pass(request.conditions))
         paths, vectors = files.actions["path"].to_list(), files.actions["deletionVector"].to_list()
         vector_paths = [vector_path(each, self.table.location) for each in vectors]
         found = self._found({*paths, *filter(None, vector_paths)})
@@ -123,7 +124,9 @@ class DeltaSnapshot(Snapshot):
             )
             for at, path in enumerate(paths)
         ]
-        return plan_splits(listed, files.schema.mapping, request, sizing, self.access.settings)
+        # A file may hold a partition column too, but only the log's value counts.
+        mapping = {**files.schema.mapping, **dict.fromkeys(partitions, FieldMapping(""))}
+        return plan_splits(listed, mapping, request, sizing, self.access.settings)
 
     def _found(self, recorded: Collection[str]) -> dict[str | None, DataFile]:
         paths = [self.access.allowed(usable(path), self.table) for path in recorded]

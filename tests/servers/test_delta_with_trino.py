@@ -1,0 +1,64 @@
+"""Warre reads each version of the Delta tables that Trino writes as Trino did."""
+
+import pytest
+
+from support.trino_server import trino_server
+
+ROWS = """SELECT orderkey AS id, CAST(totalprice AS DECIMAL(12, 2)) AS price, comment,
+    CAST(with_timezone(CAST(orderdate AS TIMESTAMP(3)) + INTERVAL '0.125' SECOND, 'UTC')
+        AS TIMESTAMP(3) WITH TIME ZONE) AS instant,
+    CAST(orderdate AS TIMESTAMP(6)) + INTERVAL '150' MINUTE AS clock,
+    CAST(ROW(custkey, ARRAY[ROW(clerk)]) AS ROW(number BIGINT, clerks ARRAY(ROW(name VARCHAR)))) AS buyer,
+    MAP(ARRAY['k'], ARRAY[CAST(ROW(shippriority) AS ROW(rank INTEGER))]) AS notes,
+    date_trunc('year', orderdate) AS year, nullif(orderstatus || '/ %', 'P/ %') AS status
+    FROM tpch.tiny.orders WHERE orderkey % 50 = {}"""
+QUERY = """SELECT id, CAST(price AS VARCHAR), comment, to_unixtime(instant), hour(clock),
+    buyer.number, buyer.clerks[1].name, notes['k'].rank, CAST(year AS VARCHAR), status FROM {}"""
+FILTERS = (
+    "price > 200000.5",
+    "comment < 'e' AND status = 'F/ %'",
+    "status IS NULL",
+    "year(year) = 1995",
+    "instant >= TIMESTAMP '1997-01-01 00:00:00.125 UTC' AND clock < TIMESTAMP '1998-01-01 03:00:00'",
+)
+
+
+@pytest.fixture(scope="module")
+def trino(tmp_path_factory):
+    with trino_server(tmp_path_factory.mktemp("trino")) as run:
+        run("CREATE SCHEMA delta.s")
+        yield run
+
+
+@pytest.mark.parametrize("keys", ["'year', 'status'", "'year'"], ids=["last", "inner"])
+@pytest.mark.parametrize("mapping", ["NONE", "NAME", "ID"])
+def test_every_version_has_the_rows_that_trino_read(trino, con, tmp_path, mapping, keys):
+    table = f"delta.s.t_{mapping}_{len(keys)}"
+    changes = [
+        f"""CREATE TABLE {table} WITH (location = 'file://{tmp_path}/t', checkpoint_interval = 3,
+        partitioned_by = ARRAY[{keys}], column_mapping_mode = '{mapping}') AS {ROWS.format(0)}""",
+        f"INSERT INTO {table} {ROWS.format(1)}",
+        f"DELETE FROM {table} WHERE id % 7 = 0",
+        f"UPDATE {table} SET comment = 'é' WHERE id % 3 = 0",
+        f"ALTER TABLE {table} ADD COLUMN later INTEGER",
+    ]
+    if mapping != "NONE":
+        changes += [
+            f"ALTER TABLE {table} RENAME COLUMN comment TO old_comment",
+            f"ALTER TABLE {table} ADD COLUMN comment VARCHAR",
+        ]
+    changes.append(f"ALTER TABLE {table} EXECUTE optimize")
+    con.execute("SET warre.dialect=trino")
+    versions = {}
+    for change in changes:
+        trino(change)
+        con.execute(f"CREATE EXTERNAL TABLE IF NOT EXISTS t STORED BY DELTA LOCATION '{tmp_path}/t'")
+        ((version,),) = con.execute('SELECT max(version) FROM "t$history"').fetchall()
+        if "RENAME" not in change:
+            versions[version] = set(trino(QUERY.format(table)))
+    for version, rows in versions.items():
+        assert set(con.execute(QUERY.format(f"t FOR VERSION AS OF {version}")).fetchall()) == rows
+    for condition in FILTERS:
+        found = con.execute(QUERY.format(f"t WHERE {condition}")).fetchall()
+        assert set(found) == set(trino(QUERY.format(f"{table} WHERE {condition}"))), condition
+    assert list(tmp_path.glob("t/_delta_log/*.checkpoint.parquet"))
