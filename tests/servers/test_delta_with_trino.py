@@ -8,7 +8,8 @@ ROWS = """SELECT orderkey AS id, CAST(totalprice AS DECIMAL(12, 2)) AS price, co
     CAST(with_timezone(CAST(orderdate AS TIMESTAMP(3)) + INTERVAL '0.125' SECOND, 'UTC')
         AS TIMESTAMP(3) WITH TIME ZONE) AS instant,
     CAST(orderdate AS TIMESTAMP(6)) + INTERVAL '150' MINUTE AS clock,
-    CAST(ROW(custkey, ARRAY[ROW(clerk)]) AS ROW(number BIGINT, clerks ARRAY(ROW(name VARCHAR)))) AS buyer,
+    CAST(ROW(custkey, ARRAY[ROW(clerk)])
+        AS ROW(number BIGINT, clerks ARRAY(ROW(name VARCHAR)))) AS buyer,
     MAP(ARRAY['k'], ARRAY[CAST(ROW(shippriority) AS ROW(rank INTEGER))]) AS notes,
     date_trunc('year', orderdate) AS year, nullif(orderstatus || '/ %', 'P/ %') AS status
     FROM tpch.tiny.orders WHERE orderkey % 50 = {}"""
@@ -19,7 +20,7 @@ FILTERS = (
     "comment < 'e' AND status = 'F/ %'",
     "status IS NULL",
     "year(year) = 1995",
-    "instant >= TIMESTAMP '1997-01-01 00:00:00.125 UTC' AND clock < TIMESTAMP '1998-01-01 03:00:00'",
+    "instant >= TIMESTAMP '1997-01-01 00:00:00.125 UTC' AND clock < DATE '1998-01-01'",
 )
 
 
@@ -52,7 +53,9 @@ def test_every_version_has_the_rows_that_trino_read(trino, con, tmp_path, mappin
     versions = {}
     for change in changes:
         trino(change)
-        con.execute(f"CREATE EXTERNAL TABLE IF NOT EXISTS t STORED BY DELTA LOCATION '{tmp_path}/t'")
+        con.execute(
+            f"CREATE EXTERNAL TABLE IF NOT EXISTS t STORED BY DELTA LOCATION '{tmp_path}/t'"
+        )
         ((version,),) = con.execute('SELECT max(version) FROM "t$history"').fetchall()
         if "RENAME" not in change:
             versions[version] = set(trino(QUERY.format(table)))

@@ -20,8 +20,12 @@ _TO_Z85 = str.maketrans(
 _TEXTS = pa.map_(pa.string(), pa.string())
 _CHECKPOINT_TYPES = {
     "add": pa.struct({"path": pa.string(), "size": pa.int64(), "partitionValues": _TEXTS}),
-    "metaData": pa.struct({"id": pa.string(), "schemaString": pa.string(), "configuration": _TEXTS}),
-    "protocol": pa.struct({"minReaderVersion": pa.int32(), "readerFeatures": pa.list_(pa.string())}),
+    "metaData": pa.struct(
+        {"id": pa.string(), "schemaString": pa.string(), "configuration": _TEXTS}
+    ),
+    "protocol": pa.struct(
+        {"minReaderVersion": pa.int32(), "readerFeatures": pa.list_(pa.string())}
+    ),
     "sidecar": pa.struct({"path": pa.string()}),
 }
 
@@ -76,7 +80,9 @@ class DeltaFolder:
         name = name or f"{uuid.uuid4()}.parquet"
         pq.write_table(pa.table(rows), self.folder / name, **options)
         add = {"path": quote(name), "size": (self.folder / name).stat().st_size}
-        return {"add": add | {"partitionValues": partition or {}, "stats": stats and json.dumps(stats)}}
+        return {
+            "add": add | {"partitionValues": partition or {}, "stats": stats and json.dumps(stats)}
+        }
 
     def without(self, action, rows, storage="u"):
         """The `add` action with a deletion vector: inline, or in a file named by UUID or path."""

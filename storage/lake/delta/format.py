@@ -45,7 +45,9 @@ class DeltaFormat(TableFormat):
             table,
             columns=schema.columns[: len(schema.columns) - len(keys)],
             partition_columns=keys,
-            partitioning=tuple(PartitionField(c.name) for c in schema.partition_columns if not keys),
+            partitioning=tuple(
+                PartitionField(c.name) for c in schema.partition_columns if not keys
+            ),
             properties=state.properties,
             comment=state.comment or table.comment,
             version=version,

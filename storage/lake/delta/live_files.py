@@ -95,15 +95,16 @@ class LiveFiles:
             return None
         if bound.column.type is BINARY or not (ends := self.ranges(bound.column)):
             return None
-        least, most = ends
+        least, most, value = pl.lit(ends[0]), pl.lit(ends[1]), pl.lit(value)
         match bound.operator:
             case "=":
-                within: pl.Series = (least <= value) & (most >= value)
+                within = (least <= value) & (most >= value)
             case "<" | "<=":
                 within = least < value if bound.operator == "<" else least <= value
             case _:
                 within = most > value if bound.operator == ">" else most >= value
-        return within.fill_null(bound.column.id not in self.partitions)  # a NULL key passes none
+        is_key = bound.column.id in self.partitions  # then NULL is a value, which passes no bound
+        return pl.select(within.fill_null(not is_key)).to_series()
 
     def _recorded_ranges(self, column: TableColumn) -> tuple[pl.Series, pl.Series] | None:
         if (ends := _widened(pl.col("least"), pl.col("most"), column.type)) is None:

@@ -34,7 +34,10 @@ def test_mapped_columns_keep_their_data_through_renames_and_drops(run, delta, by
     types = pa.int64(), pa.int64(), pa.list_(point), pa.map_(pa.string(), point)
     fields = [stored(id, type, by) for id, type in enumerate(types, 1)]
     rows = pa.table([[1], [2], [[(5, 6), None]], [[("k", (5, 6))]]], pa.schema(fields))
-    stats = {"numRecords": 1, **{end: {"col-1": 1, "col-2": 2} for end in ("minValues", "maxValues")}}
+    stats = {
+        "numRecords": 1,
+        **{end: {"col-1": 1, "col-2": 2} for end in ("minValues", "maxValues")},
+    }
     before = schema(field("a", "long", 1), field("b", "long", 2), field("x", "long", 5))
     delta.commit(protocol("columnMapping"), before, delta.file(rows, {"col-7": "s"}, stats))
     run("CREATE EXTERNAL TABLE t STORED BY DELTA LOCATION @")
@@ -78,11 +81,18 @@ def test_a_timestamp_is_an_instant_and_one_without_a_zone_is_a_clock(run, delta,
     delta.commit(
         protocol("timestampNtz"),
         metadata(*columns, *keys, partitioned_by="pqr"),
-        delta.file({"z": [instant], "n": [clock]}, values, {"minValues": ends, "maxValues": ends}, **options),
+        delta.file(
+            {"z": [instant], "n": [clock]},
+            values,
+            {"minValues": ends, "maxValues": ends},
+            **options,
+        ),
     )
     local = "'2024-03-09 18:30:00.000999'"
     for condition in (f"z = {local}", f"n = '{clock}'", f"p >= {local}", f"r <= '{clock}'"):
-        assert run(f"SELECT * FROM @ WHERE {condition}") == [(instant, clock, instant, instant, clock)]
+        assert run(f"SELECT * FROM @ WHERE {condition}") == [
+            (instant, clock, instant, instant, clock)
+        ]
 
 
 def test_partition_values_come_from_the_log_and_keep_their_places(run, delta):
@@ -97,7 +107,15 @@ def test_partition_values_come_from_the_log_and_keep_their_places(run, delta):
     )
     first = -1, 1, True, Decimal("1.5"), b"\x01", date(2024, 1, 31)
     assert run("SELECT * EXCEPT (f) FROM @") == [first, (None, 2, *[None] * 4)]
-    for condition in ("k < 0", "b", "b = true", "d = 1.5", "f > 1", "f = double('NaN')", "month(day) = 1"):
+    for condition in (
+        "k < 0",
+        "b",
+        "b = true",
+        "d = 1.5",
+        "f > 1",
+        "f = double('NaN')",
+        "month(day) = 1",
+    ):
         assert run(f"SELECT n FROM @ WHERE {condition}") == [(1,)], condition
     assert run("SELECT n FROM @ WHERE day IS NULL AND k IS NULL") == [(2,)]
     delta.commit(delta.file({"n": [3]}, values | {"k": "one"}))
@@ -138,7 +156,12 @@ def test_files_that_the_log_excludes_are_not_even_looked_for(run, delta, folder,
         ("string", "a" * 40 + "😀", "a" * 32, f"v = '{'a' * 40}😀'"),
         ("string", "ab😀", "ab\ufffd", "v > 'ab\ufffd'"),
         ("double", float("nan"), 1.0, "v > 5"),
-        ("decimal(20,1)", Decimal("1234567890123456789.1"), 1.2345678901234568e18, "v = 1234567890123456789.1"),
+        (
+            "decimal(20,1)",
+            Decimal("1234567890123456789.1"),
+            1.2345678901234568e18,
+            "v = 1234567890123456789.1",
+        ),
         ("long", 2**53 + 1, 2**53 + 1, f"v = {2**53 + 1}"),
         ("long", 1, {"odd": 1}, "v = 1"),
         ("long", 1, None, "v = 1"),

@@ -21,7 +21,10 @@ ONE = f"{1:020}.checkpoint"
 def test_a_deletion_vector_replaces_the_one_before(run, delta, storage, split_size):
     stats = {"numRecords": 100, "minValues": {"n": 0}, "maxValues": {"n": 99}}
     whole = delta.file({"n": range(100)}, stats=stats, row_group_size=10)
-    first, second = delta.without(whole, [5], storage), delta.without(whole, [0, 5, 57, 99], storage)
+    first, second = (
+        delta.without(whole, [5], storage),
+        delta.without(whole, [0, 5, 57, 99], storage),
+    )
     delta.commit(*START, whole)
     delta.commit(removal(whole), first)
     delta.commit(second, removal(first))
@@ -141,7 +144,11 @@ def test_a_servers_client_reads_nothing_that_a_log_names_outside(run, delta, tmp
         action = outside.without(own, [1], "p")
     delta.commit(*START, action)
     if way == "sidecar":
-        sidecar = {"path": str(outside.checkpoint("side.parquet", outside.file({"n": [7]}, name="../delta/s")))}
+        sidecar = {
+            "path": str(
+                outside.checkpoint("side.parquet", outside.file({"n": [7]}, name="../delta/s"))
+            )
+        }
         delta.checkpoint(f"{0:020}.checkpoint.{uuid.uuid4()}.json", *START, {"sidecar": sidecar})
     run("CREATE EXTERNAL TABLE t STORED BY DELTA LOCATION @")
     assert run("SELECT n FROM t") == [(7,)]

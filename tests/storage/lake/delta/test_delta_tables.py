@@ -19,11 +19,18 @@ def table(run, folder):
 @pytest.mark.usefixtures("table")
 def test_a_table_follows_its_log(run, folder):
     assert run("SELECT * FROM t") == [(1, "a/b %"), (2, None)]
-    write_deltalake(folder, pa.table({"n": [3], "p": ["c"], "Extra": [[1.5]]}), mode="append", schema_mode="merge")
+    write_deltalake(
+        folder,
+        pa.table({"n": [3], "p": ["c"], "Extra": [[1.5]]}),
+        mode="append",
+        schema_mode="merge",
+    )
     DeltaTable(folder).delete("n = 1")
     assert run("SELECT * FROM t") == [(2, None, None), (3, "c", [1.5])]
     assert run("SELECT * FROM t VERSION AS OF 0 EXCEPT SELECT n, p FROM t") == [(1, "a/b %")]
-    write_deltalake(folder, pa.table({"s": ["new"]}), mode="overwrite", schema_mode="overwrite", partition_by=[])
+    write_deltalake(
+        folder, pa.table({"s": ["new"]}), mode="overwrite", schema_mode="overwrite", partition_by=[]
+    )
     assert run("SELECT * FROM t") == [("new",)]
 
 
@@ -41,7 +48,9 @@ def test_every_version_of_a_random_history_has_its_rows(run, folder, as_struct):
         else:
             new = [(step * 10 + n, chance.choice("abc"), chance.randrange(2)) for n in range(6)]
             data = pa.table(list(zip(*new, strict=True)), ["n", "s", "p"])
-            write_deltalake(folder, data, mode="append", partition_by=["p"], configuration=configuration)
+            write_deltalake(
+                folder, data, mode="append", partition_by=["p"], configuration=configuration
+            )
             rows = rows + new
         written = DeltaTable(folder)
         versions[written.version()] = rows
