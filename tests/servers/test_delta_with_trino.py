@@ -3,6 +3,7 @@
 import pytest
 
 from support.trino_server import trino_server
+from warre.storage.fs.filesystem import entries
 
 ROWS = """SELECT orderkey AS id, CAST(totalprice AS DECIMAL(12, 2)) AS price, comment,
     CAST(with_timezone(CAST(orderdate AS TIMESTAMP(3)) + INTERVAL '0.125' SECOND, 'UTC')
@@ -25,18 +26,18 @@ FILTERS = (
 
 
 @pytest.fixture(scope="module")
-def trino(tmp_path_factory):
-    with trino_server(tmp_path_factory.mktemp("trino")) as run:
+def trino(tmp_path_factory, s3_endpoint):
+    with trino_server(tmp_path_factory.mktemp("trino"), s3_endpoint) as run:
         run("CREATE SCHEMA delta.s")
         yield run
 
 
 @pytest.mark.parametrize("keys", ["'year', 'status'", "'year'"], ids=["last", "inner"])
 @pytest.mark.parametrize("mapping", ["NONE", "NAME", "ID"])
-def test_every_version_has_the_rows_that_trino_read(trino, con, tmp_path, mapping, keys):
+def test_every_version_has_the_rows_that_trino_read(trino, con, bucket, mapping, keys):
     table = f"delta.s.t_{mapping}_{len(keys)}"
     changes = [
-        f"""CREATE TABLE {table} WITH (location = 'file://{tmp_path}/t', checkpoint_interval = 3,
+        f"""CREATE TABLE {table} WITH (location = '{bucket}/t', checkpoint_interval = 3,
         partitioned_by = ARRAY[{keys}], column_mapping_mode = '{mapping}') AS {ROWS.format(0)}""",
         f"INSERT INTO {table} {ROWS.format(1)}",
         f"DELETE FROM {table} WHERE id % 7 = 0",
@@ -54,7 +55,7 @@ def test_every_version_has_the_rows_that_trino_read(trino, con, tmp_path, mappin
     for change in changes:
         trino(change)
         con.execute(
-            f"CREATE EXTERNAL TABLE IF NOT EXISTS t STORED BY DELTA LOCATION '{tmp_path}/t'"
+            f"CREATE EXTERNAL TABLE IF NOT EXISTS t STORED BY DELTA LOCATION '{bucket}/t'"
         )
         ((version,),) = con.execute('SELECT max(version) FROM "t$history"').fetchall()
         if "RENAME" not in change:
@@ -64,4 +65,4 @@ def test_every_version_has_the_rows_that_trino_read(trino, con, tmp_path, mappin
     for condition in FILTERS:
         found = con.execute(QUERY.format(f"t WHERE {condition}")).fetchall()
         assert set(found) == set(trino(QUERY.format(f"{table} WHERE {condition}"))), condition
-    assert list(tmp_path.glob("t/_delta_log/*.checkpoint.parquet"))
+    assert any("checkpoint.parquet" in each.name for each in entries(f"{bucket}/t/_delta_log"))

@@ -20,11 +20,14 @@ class TrinoError(Exception):
 
 
 @contextmanager
-def trino_server(folder):
-    """Gives a function that runs a statement and returns its rows. Tables go under `folder`."""
+def trino_server(folder, s3_endpoint="http://127.0.0.1:0"):
+    """Gives a function that runs a statement and returns its rows.
+
+    Tables go under `folder`, or in a bucket. Trino changes a Delta table only in a bucket.
+    """
     prefix, port = conda_packages("trino-server=434"), free_port()
     home = prefix / "opt/trino-server"
-    _configure(folder, home, port)
+    _configure(folder, home, port, s3_endpoint)
 
     def run(statement):
         rows, request = [], ("POST", "/v1/statement", statement.encode())
@@ -48,8 +51,10 @@ def trino_server(folder):
         yield run
 
 
-def _configure(folder, home, port):
-    tables = f"hive.metastore.catalog.dir=file://{folder}/warehouse"
+def _configure(folder, home, port, s3_endpoint):
+    tables = f"""hive.metastore.catalog.dir=file://{folder}/warehouse
+        hive.s3.endpoint={s3_endpoint} hive.s3.path-style-access=true
+        hive.s3.aws-access-key=testkey hive.s3.aws-secret-key=testsecret"""
     files = {
         "config": f"""coordinator=true node-scheduler.include-coordinator=true
             web-ui.enabled=false node.environment=test node.bind-ip=127.0.0.1
