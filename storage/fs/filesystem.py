@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Collection, Container
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from warre.storage.fs.paths import is_absolute
 from warre.core.errors import Unsupported
 from warre.storage.fs.base import FileSystem, FolderEntry, Moves, Outcome
 from warre.storage.fs.fence import NO_FENCE, Fence
@@ -44,6 +46,12 @@ def real_path(path: str) -> str:
 
 def normal_path(path: str) -> str:
     return filesystem_of(path).normal_path(path)
+
+
+def recorded_path(text: str) -> str | None:
+    """A path as Hadoop's programs record it, in its normal spelling. None if it is relative."""
+    path = re.sub(r"(?i)^file:(//(localhost)?)?(?=/)", "", text)
+    return normal_path(path) if is_absolute(path) and "\0" not in path else None
 
 
 def in_real_folder(path: str, resolve: Callable[[str], str] = real_path) -> str:

@@ -108,7 +108,8 @@ class RestClient(CatalogClient):
             raise self.refusal(self._reason(error)) from None
 
     def _namespaces(self) -> list[Identifier]:
-        if (found := self.ask(lambda rest: rest.list_namespaces())) is None:
+        found: list[Identifier] | None = self.ask(lambda rest: rest.list_namespaces())
+        if found is None:
             raise self.refusal("it has no such warehouse; check 'warehouse' and 'prefix'")
         return found
 

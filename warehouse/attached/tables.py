@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from xxhash import xxh3_128_hexdigest
 
+from warre.storage.fs.filesystem import recorded_path
 from warre.attached.client import StorageRecord, TableRecord
 from warre.attached.columns import table_columns
 from warre.attached.views import view_of
@@ -147,9 +148,9 @@ def format_of(storage: StorageRecord) -> Format:
 
 def location_of(text: str) -> str:
     """Another system's relative path means nothing here."""
-    if not (is_url(text) or text.startswith(("/", "file:/"))):
+    if (path := recorded_path(text)) is None:
         raise Unsupported(f"its location {text!r} is neither a URL nor an absolute path")
-    return path_or_url(text)
+    return path
 
 
 def _in_files(table: Table, storage: StorageRecord, check_path: CheckPath) -> Table:

@@ -23,16 +23,14 @@ from warre.storage.fs.paths import is_absolute, is_within
 from warre.storage.lake.base import LakeAccess
 from warre.storage.lake.iceberg.versions import version_of
 
-_FILE_SCHEME = re.compile(r"^file:(//(localhost)?)?(?=/)", re.IGNORECASE)
 _NEWEST_FORMAT = 3
 
 
 def canonical(recorded: str) -> str:
     """A path as any engine records it, in the spelling of Warre's filesystems."""
-    path = _FILE_SCHEME.sub("", recorded)
-    if not is_absolute(path) or "\0" in path:
+    if (path := filesystem.recorded_path(recorded)) is None:
         raise Unsupported(f"Iceberg metadata names {recorded!r}, which is not an absolute path")
-    return filesystem.normal_path(path)
+    return path
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from warre.storage.lake.iceberg.schemas import columns_of, partitioning_of
 from warre.storage.lake.iceberg.versions import (
     METADATA_LOCATION,
     HeldBy,
+    IcebergCatalog,
     IcebergVersion,
     version_of,
 )
@@ -40,6 +41,8 @@ def open_current(table: Table, access: LakeAccess) -> Table:
     catalog = held.catalog if held else None
     if named := catalog.metadata_location() if catalog else pinned_file(table):
         path = access.allowed(canonical(named), table)
+    elif catalog:
+        return table
     else:
         path = current_metadata(table.location, lambda found: access.allowed(found, table))
     metadata, digest = load_metadata(path)
@@ -59,6 +62,12 @@ def open_current(table: Table, access: LakeAccess) -> Table:
         properties[METADATA_LOCATION] = table.properties[METADATA_LOCATION]
     comment = properties.pop("comment", table.comment)
     return _at(replace(table, properties=properties, comment=comment), version, metadata.schema())
+
+
+def open_staged(table: Table, metadata: TableMetadata, catalog: IcebergCatalog) -> Table:
+    """A table that a catalog has prepared, and that has no metadata file until its first commit."""
+    version = IcebergVersion("", "", None, metadata.current_schema_id, metadata, catalog)
+    return _at(replace(table, location=canonical(metadata.location)), version, metadata.schema())
 
 
 def open_as_of(table: Table, as_of: AsOf) -> Table:

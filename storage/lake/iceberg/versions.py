@@ -19,7 +19,8 @@ METADATA_LOCATION = "metadata_location"
 class IcebergCatalog(Protocol):
     """Another program that keeps one table's current metadata. It is hashable and picklable."""
 
-    def metadata_location(self) -> str: ...
+    def metadata_location(self) -> str | None:
+        """None for a table that comes into being with its first commit."""
 
     def commit(
         self, requirements: Sequence[TableRequirement], updates: Sequence[TableUpdate]

@@ -1,6 +1,7 @@
 import pytest
 
 from support.fake_metastore import fake_metastore
+from support.fake_rest_catalog import fake_rest_catalog
 from support.lakes import GlueLake, HiveLake, glue_client
 
 
@@ -34,3 +35,14 @@ def lake(request):
 def _attached(lake, con):
     con.execute(f"ATTACH '{lake.url}' AS lake")
     return lake
+
+
+@pytest.fixture
+def rest(tmp_path):
+    with fake_rest_catalog(tmp_path / "rest") as catalog:
+        yield catalog
+
+
+@pytest.fixture
+def attach_rest(rest):
+    return f"ATTACH '{rest.url}' AS lake"
