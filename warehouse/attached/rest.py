@@ -48,6 +48,11 @@ _NOT_POSSIBLE = (
     exceptions.NamespaceAlreadyExistsError,
     exceptions.NamespaceNotEmptyError,
 )
+_SERVER_FAULTS = (
+    exceptions.ServerError,
+    exceptions.ServiceUnavailableError,
+    exceptions.CommitStateUnknownException,
+)
 _VIEW_DIALECTS = ("trino", "presto", "athena", "hive", "spark")  # the best understood first
 _LONGEST_REASON = 300
 
@@ -102,10 +107,25 @@ class RestClient(CatalogClient):
             variable = f"PYICEBERG_CATALOG__{self.attachment.name.upper()}__"
             advice = f"check {variable}TOKEN or {variable}CREDENTIAL, and what it permits"
             raise self.refusal(f"{self._reason(error)}; {advice}") from None
+        except _SERVER_FAULTS as error:
+            raise self.unreachable(self._reason(error)) from None
         except requests.RequestException as error:
             raise self.unreachable(self._reason(_first_cause(error))) from None
         except Exception as error:  # pyiceberg's have no common base, nor have those of signing
             raise self.refusal(self._reason(error)) from None
+
+    def change(self, request: Callable[[RestCatalog], object]) -> None:
+        try:
+            is_done = self.ask(lambda rest: [request(rest)])
+        except TransientIOError as error:
+            raise StorageError(
+                f"{error.message}; the change may still have been made, so look before you retry"
+            ) from None
+        if not is_done:
+            raise self.gone()
+
+    def gone(self) -> Conflict:
+        return Conflict(f"{self.attachment} no longer has a table or database of this statement")
 
     def _namespaces(self) -> list[Identifier]:
         found: list[Identifier] | None = self.ask(lambda rest: rest.list_namespaces())
@@ -196,27 +216,18 @@ class RestTable:
     client: RestClient = field(compare=False, repr=False)
 
     def metadata_location(self) -> str:
-        return str(self._ask(lambda rest: rest.load_table(self.identifier).metadata_location))
+        return str(self._load().metadata_location)
 
     def commit(
         self, requirements: Sequence[TableRequirement], updates: Sequence[TableUpdate]
     ) -> None:
-        def send(rest: RestCatalog) -> object:
-            table = rest.load_table(self.identifier)
-            return rest.commit_table(table, tuple(requirements), tuple(updates))
+        table = self._load()
+        self.client.change(lambda r: r.commit_table(table, tuple(requirements), tuple(updates)))
 
-        try:
-            self._ask(send)
-        except TransientIOError as error:
-            raise StorageError(
-                f"{error.message}; the change may still have been made, so look before you retry"
-            ) from None
-
-    def _ask(self, request: Callable[[RestCatalog], Answer]) -> Answer:
-        if (answer := self.client.ask(request)) is None:
-            name = ".".join((self.attachment.name, *self.identifier))
-            raise Conflict(f"table {name} was dropped while this statement ran")
-        return answer
+    def _load(self) -> Any:
+        if (table := self.client.ask(lambda rest: rest.load_table(self.identifier))) is None:
+            raise self.client.gone()
+        return table
 
 
 def _spelt(name: str, identifiers: Iterable[Identifier]) -> Identifier | None:
