@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Container
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from warre.storage.fs.paths import is_absolute
 from warre.core.errors import Unsupported
 from warre.storage.fs.base import FileSystem, FolderEntry, Moves, Outcome
 from warre.storage.fs.fence import NO_FENCE, Fence
@@ -16,6 +15,7 @@ from warre.storage.fs.files import DataFile
 from warre.storage.fs.local import LocalFileSystem
 from warre.storage.fs.objects.filesystem import ObjectFileSystem
 from warre.storage.fs.objects.keys import concurrently
+from warre.storage.fs.paths import is_absolute
 from warre.storage.fs.urls import is_url
 
 Item = TypeVar("Item")

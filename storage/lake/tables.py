@@ -53,7 +53,8 @@ class LakeTables:
             return table
         known = [] if self._opened is None else self._opened
         for stored, opened in known:
-            if table in (stored, opened):
+            # Another catalog may name a later version of an attached table each time it is asked.
+            if table in (stored, opened) or (table.is_attached and table.id == stored.id):
                 return opened
         opened = format_of(table).open(table, self.access)
         known.append((table, opened))

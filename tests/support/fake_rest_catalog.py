@@ -43,7 +43,7 @@ class FakeRestCatalog:
             case "GET", ["namespaces", name, "views", view]:
                 return {"metadata-location": "", "metadata": self.views[name, view]}
             case "POST", ["namespaces", name, "tables"]:
-                return self._create(name, CreateTableRequest(**body))
+                return self._create(name, CreateTableRequest(**{"location": None} | body))
             case "GET", ["namespaces", name, "tables", table]:
                 return _described(*self.tables[name, table])
             case "POST", ["namespaces", name, "tables", table]:

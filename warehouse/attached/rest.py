@@ -25,6 +25,7 @@ from warre.attached.client import (
 )
 from warre.catalog.attachments import Attachment
 from warre.catalog.model import NO_FORMAT, Database, TableKind
+from warre.core.cancel_points import cancelled_by
 from warre.core.errors import (
     Cancelled,
     Conflict,
@@ -115,8 +116,10 @@ class RestClient(CatalogClient):
             raise self.refusal(self._reason(error)) from None
 
     def change(self, request: Callable[[RestCatalog], object]) -> None:
+        """A cancel does not end the wait, or the outcome would be unknown."""
         try:
-            is_done = self.ask(lambda rest: [request(rest)])
+            with cancelled_by(lambda: None):
+                is_done = self.ask(lambda rest: [request(rest)])
         except TransientIOError as error:
             raise StorageError(
                 f"{error.message}; the change may still have been made, so look before you retry"

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.table import CreateTableTransaction
 from pyiceberg.table.update import AssertCreate, TableRequirement, TableUpdate
 
@@ -87,7 +86,8 @@ class StagedTable:
 
 
 def _identifier(table: Table) -> Identifier:
-    assert isinstance(table.version, HeldBy) and isinstance(table.version.catalog, RestTable)
+    assert isinstance(table.version, HeldBy)
+    assert isinstance(table.version.catalog, RestTable)
     return table.version.catalog.identifier
 
 

@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from xxhash import xxh3_128_hexdigest
 
-from warre.storage.fs.filesystem import recorded_path
 from warre.attached.client import StorageRecord, TableRecord
 from warre.attached.columns import table_columns
 from warre.attached.views import view_of
@@ -36,11 +35,10 @@ from warre.storage.formats.registry import (
     schema_columns,
 )
 from warre.storage.formats.serdes.python import is_python
-from warre.storage.fs.urls import is_url
+from warre.storage.fs.filesystem import recorded_path
 from warre.storage.lake.iceberg.versions import METADATA_LOCATION
 from warre.storage.table_formats import ICEBERG, LakeKind, lake_kind_named
 from warre.storage.tables.projection import TEMPLATE
-from warre.user_paths import path_or_url
 
 CheckPath = Callable[[str], None]
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import gzip
 import io
 import json
-import re
 import zlib
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,7 +18,7 @@ from warre.catalog.model import Table
 from warre.core.errors import StorageError, Unsupported
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import os_errors
-from warre.storage.fs.paths import is_absolute, is_within
+from warre.storage.fs.paths import is_within
 from warre.storage.lake.base import LakeAccess
 from warre.storage.lake.iceberg.versions import version_of
 

@@ -45,7 +45,8 @@ def test_a_table_made_from_a_query_appears_whole_or_not_at_all(con, database):
     with pytest.raises(warre.Error, match="ASSERT_TRUE"):
         con.execute("CREATE TABLE t AS SELECT assert_true(n < 2) IS NULL AS a FROM range(3) r(n)")
     assert rows(con, "SHOW TABLES") == []
-    con.execute("CREATE TABLE t PARTITIONED BY (bucket(2, n)) AS SELECT n FROM range(3) r(n)")
+    layout = "PARTITIONED BY (bucket(2, n)) STORED BY ICEBERG"
+    con.execute(f"CREATE TABLE t {layout} AS SELECT n FROM range(3) r(n)")
     con.execute("CREATE TABLE none AS SELECT * FROM t WHERE n > 5")
     assert rows(con, "SELECT * FROM t") == [(0,), (1,), (2,)]
     assert rows(con, "SELECT * FROM none") == []

@@ -75,7 +75,10 @@ def test_a_view_runs_in_the_dialect_that_it_has(con, rest, sales):
     text = {"type": "sql", "dialect": "trino", "sql": 'SELECT n / 2 AS "half" FROM t'}
     version = {"schema-id": 0, "representations": [text], "default-namespace": ["Sales"]}
     rest.views["Sales", "Halves"] = {
-        **{"view-uuid": "0", "format-version": 1, "location": "", "version-log": []},
+        "view-uuid": "0",
+        "format-version": 1,
+        "location": "",
+        "version-log": [],
         "schemas": [{"type": "struct", "schema-id": 0, "fields": [field]}],
         "current-version-id": 1,
         "versions": [version],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import singledispatch
@@ -10,9 +10,10 @@ from functools import singledispatch
 from warre.attached.rest import RestClient
 from warre.attached.rest_changes import RestChanges
 from warre.catalog.credentials import storable
-from warre.catalog.model import PartitionField, Table, TableName
-from warre.catalog.names import split_database
+from warre.catalog.model import DEFAULT_DATABASE, PartitionField, Table
+from warre.catalog.names import split_database, with_catalog
 from warre.core.errors import SemanticError, UnknownTable, Unsupported
+from warre.core.types.data_types import Field
 from warre.ddl.missing_objects import report_missing
 from warre.ddl.table_definition import check_name, define_table
 from warre.query.engine import Engine
@@ -75,14 +76,14 @@ def _create_table(statement: sql.CreateTable, engine: Engine) -> None:
     statement = _as_iceberg(statement)
     storable(statement.properties)
     if statement.query is None:
-        table = define_table(statement, engine)
+        table = _defined(statement, engine)
         with _changing(name.database, engine) as changes:
             changes.create_table(table)
         return
     if statement.columns or statement.partition_columns:
         raise SemanticError("CREATE TABLE AS SELECT takes its columns from the query", position)
     selection = analyze_selection(statement.query, engine, "CREATE TABLE AS")
-    table = define_table(statement, engine, selection.fields)
+    table = _defined(statement, engine, selection.fields)
     table, staged = _changes(name.database, engine).stage_table(table)
     if engine.guard:
         engine.guard.check_path(table.location)
@@ -115,6 +116,16 @@ def _rename_table(statement: RenameTable, engine: Engine) -> None:
         raise SemanticError(f"table {name} already exists", position)
     with _changing(name.database, engine) as changes:
         changes.rename_table(table, name)
+
+
+def _defined(
+    statement: sql.CreateTable, engine: Engine, fields: Sequence[Field] | None = None
+) -> Table:
+    """It is checked as a local table is, but has no location unless the statement gives one."""
+    local_name = replace(statement.name, database=with_catalog(DEFAULT_DATABASE))
+    table = define_table(replace(statement, name=local_name), engine, fields)
+    location = table.location if statement.location else ""
+    return replace(table, name=engine.catalog.table_name(statement.name), location=location)
 
 
 def _as_iceberg(statement: sql.CreateTable) -> sql.CreateTable:

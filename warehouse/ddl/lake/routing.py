@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import singledispatch
 
 from warre.catalog.model import Owner, Table
+from warre.catalog.names import split_database
 from warre.core.errors import Unsupported, WarreError
 from warre.ddl.table_definition import check_name
 from warre.query.engine import Engine
@@ -16,6 +17,7 @@ from warre.result import Result
 from warre.sql.statements import alterations as alter
 from warre.sql.statements import nodes as sql
 from warre.sql.statements import table_formats as upkeep
+from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.tables import AlterTable, DropTable
 from warre.storage.table_formats import ICEBERG, lake_kind
 
@@ -50,14 +52,32 @@ _STATEMENTS = {
 
 def run_on_lake_table(statement: sql.Statement, engine: Engine) -> Result | None:
     """None if the statement's usual handler is the right one."""
+    if _changes_rest_catalog(statement, engine.catalog):
+        from warre.ddl.lake.rest_catalog import run_in_rest_catalog
+
+        run_in_rest_catalog(statement, engine)
+        return Result()
     if type(statement) not in _STATEMENTS:
         return None
     for name in (getattr(statement, part, None) for part in ("table", "name", "source")):
         if isinstance(name, sql.QualifiedName) and (table := _lake_table(name, engine)):
             if not isinstance(statement, sql.ShowPartitions):
-                engine.catalog.refuse_attached(name)
+                engine.catalog.attached.refuse_read_only(table.name.database, name.position)
             return _run(statement, table, engine)
     return None
+
+
+def _changes_rest_catalog(statement: sql.Statement, catalog: SessionCatalog) -> bool:
+    """Raises if it would change a catalog that is read-only."""
+    match statement:
+        case sql.CreateDatabase(name=written) | sql.DropDatabase(name=written):
+            database, position = catalog.database_name(written.text), written.position
+        case sql.CreateTable(name=name) | sql.DropTable(name=name) | alter.RenameTable(table=name):
+            database, position = catalog.database_name(name.database), name.position
+        case _:
+            return False
+    catalog.attached.refuse_read_only(database, position)
+    return split_database(database)[0] is not None
 
 
 def _lake_table(name: sql.QualifiedName, engine: Engine) -> Table | None:
@@ -103,7 +123,7 @@ def _rename(statement: alter.RenameTable, table: Table, engine: Engine) -> Resul
 
 @_run.register
 def _alter_definition(statement: alter.AlterDefinition, table: Table, engine: Engine) -> Result:
-    if not isinstance(statement.change, Owner):
+    if table.is_attached or not isinstance(statement.change, Owner):
         return _run.dispatch(object)(statement, table, engine)
     engine.catalog.commit(AlterTable(table, replace(table, owner=statement.change)))
     return Result()
