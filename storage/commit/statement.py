@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from warre.core.context import Cancellation
-from warre.core.errors import Cancelled
+from warre.core.errors import Cancelled, WarreError
 
 TOO_LATE = "The statement had already taken effect, so it was not cancelled."
 REST_NOT_RUN = "interrupted after a statement that took effect; what follows it was not run"
@@ -32,6 +32,21 @@ class RunningStatement:
     def begin_commit(self) -> None:
         """The last step inside the transaction, with the last check for a cancellation."""
         self.within_commit()
+        self._check_for_last_time()
+
+    @contextmanager
+    def committing_elsewhere(self) -> Iterator[None]:
+        """Surround a commit in another system's catalog, during which the metastore stays free."""
+        self._check_for_last_time()
+        try:
+            yield
+        except WarreError:
+            self.begin_next_step()
+            raise
+        self.end_commit()
+        self.within_commit()
+
+    def _check_for_last_time(self) -> None:
         self.is_committing = True  # first, so that no signal falls between the two
         if self.cancellation.is_cancelled:
             self.is_committing = False

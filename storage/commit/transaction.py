@@ -113,6 +113,14 @@ class Transaction:
 
     def commit(self) -> None:
         """Make it all happen, and leave in `warnings` what the user should be told."""
+        match self._changes:
+            case [OutsideCommit() as change] if change.table.is_attached:
+                with disk.os_errors("commit the statement"), self._statement.committing_elsewhere():
+                    change.publish()
+            case _:
+                self._commit_in_metastore()
+
+    def _commit_in_metastore(self) -> None:
         journal = self.context.journal
         with disk.os_errors("commit the statement"):
             locks = self.scope.locks(FolderOwners(self.context.metastore))

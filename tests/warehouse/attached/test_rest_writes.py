@@ -42,7 +42,7 @@ def test_a_table_is_made_changed_and_dropped(con, database, tmp_path):
 
 
 def test_a_table_made_from_a_query_appears_whole_or_not_at_all(con, database):
-    with pytest.raises(warre.Error, match="ASSERT_TRUE"):
+    with pytest.raises(warre.Error, match="assert_true"):
         con.execute("CREATE TABLE t AS SELECT assert_true(n < 2) IS NULL AS a FROM range(3) r(n)")
     assert rows(con, "SHOW TABLES") == []
     layout = "PARTITIONED BY (bucket(2, n)) STORED BY ICEBERG"

@@ -162,6 +162,5 @@ def _changes(database: str, engine: Engine) -> RestChanges:
 
 @contextmanager
 def _changing(database: str, engine: Engine) -> Iterator[RestChanges]:
-    engine.activity.statement.begin_commit()
-    yield _changes(database, engine)
-    engine.activity.statement.end_commit()
+    with engine.activity.statement.committing_elsewhere():
+        yield _changes(database, engine)
