@@ -56,7 +56,7 @@ class NewSnapshot:
         manifests = [*self._with_added(added), *self._without(removed)]
         number = metadata.next_sequence_number()
         parent_id = parent.snapshot_id if parent else None
-        output = self._output(f"snap-{self._id}-")
+        output = self._output(f"snap-{self._id}-1-{uuid.uuid4()}")
         with write_manifest_list(
             metadata.format_version, output, self._id, parent_id, number, "deflate"
         ) as writer:
@@ -133,14 +133,15 @@ class NewSnapshot:
 
     def _writer(self, spec_id: int, content: ManifestContent) -> ManifestWriter:
         spec = self._metadata.specs()[spec_id]
-        parts = spec, schema_for(spec, self._metadata), self._output(""), self._id
+        parts = spec, schema_for(spec, self._metadata), self._output(f"{uuid.uuid4()}-m0"), self._id
         if content == ManifestContent.DELETES:
             return _DeleteManifestWriter(*parts, "deflate")
         return write_manifest(self._metadata.format_version, *parts, "deflate")
 
-    def _output(self, prefix: str) -> OutputFile:
+    def _output(self, name: str) -> OutputFile:
+        """Names follow Java's, since some stores take no others."""
         home = self._metadata.location.rstrip("/")
-        return self._commit.output(f"{home}/metadata/{prefix}{uuid.uuid4()}.avro")
+        return self._commit.output(f"{home}/metadata/{name}.avro")
 
 
 def main_branch_at(snapshot_id: int, metadata: TableMetadata) -> TableUpdate:
