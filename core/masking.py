@@ -59,7 +59,10 @@ _TOKEN = re.compile(
     """,
     _FLAGS,
 )
-_LINKS = {"=", "==", "<=>", "<>", "!=", ":", "=>", ":=", "like", "by", "x", "r"}
+_PIN = re.compile(rf".* {_SECRET} = \d{{4,}}", _FLAGS)  # and not `token_count = 5`
+_PAIRED_FUNCTIONS = ("map", "named_struct")
+# What may stand between a name and its value. Where a quote was lost, the sign is in quotes.
+_LINKS = {"'='", "=", "==", "<=>", "<>", "!=", ":", "=>", ":=", "like", "by", "x", "r"}
 _CLUES = (
     *("pass", "pwd", "secret", "token", "credential", "key", "authorization", "identified"),
     *("://", "sig", "crypt", "hmac", "bearer", "mysql", "akia", "asia", "-u"),
@@ -114,9 +117,7 @@ def _secret_spans(statement: str, known: Iterable[str]) -> list[Span]:
     assignment = _ASSIGNMENT.match(statement)
     if assignment and is_secret_variable(assignment[1]):
         return [assignment.span(2)]
-    tokens = [token for token in _TOKEN.finditer(statement) if token.lastgroup != "comment"]
-    constants = merge(_named_constants(tokens), _cipher_keys(tokens))
-    return _joined(merge(repeats, _shapes(statement), constants))
+    return _joined(merge(repeats, _shapes(statement), _constants(statement)))
 
 
 def _has_clue(text: str) -> bool:
@@ -137,34 +138,30 @@ def _repeats(text: str, known: Iterable[str]) -> Iterator[Span]:
         yield from (found.span() for found in re.finditer(pattern, text, re.IGNORECASE))
 
 
-def _named_constants(tokens: list[re.Match[str]]) -> Iterator[Span]:
-    """Those after a secret's name: `'password' = 'x'`, `pin_token = 1` and `map('token', 'x')`."""
-    links: set[str] | None = None  # what may stand between the last name and its value
-    for token in tokens:
+def _constants(statement: str) -> Iterator[Span]:
+    """Those that are given for a secret's name, and the strings in the key of a cipher."""
+    calls: list[str] = []  # the word before each parenthesis that is open
+    name = previous = ""  # a secret's name, while its value may follow
+    key_depth = 0
+    for token in _TOKEN.finditer(statement):
         kind, text = token.lastgroup, token[0].lower()
-        if links and kind in ("string", "number") and text != "'='":  # as after a lost quote
+        call = calls[-1] if calls else ""
+        is_link = text in _LINKS or (text == "," and call in _PAIRED_FUNCTIONS)
+        if kind == "comment" or (name and is_link and not key_depth):
+            continue
+        if (kind == "string" and (name or key_depth)) or _PIN.fullmatch(f"{name}={text}"):
             yield _value(token)
-            links = _LINKS
-        elif not (links and text in links):
-            is_name = kind in ("name", "string") and _names_a_secret(text)
-            links = (_LINKS | {","} if kind == "string" else _LINKS) if is_name else None
-
-
-def _cipher_keys(tokens: list[re.Match[str]]) -> Iterator[Span]:
-    """The strings in the second argument of a function such as aes_encrypt."""
-    calls: list[bool] = []  # for each open parenthesis, whether it is such a function's
-    key_depth, previous = 0, ""
-    for token in tokens:
-        if token[0] == "(":
-            calls.append(_KEYED_FUNCTION.fullmatch(previous) is not None)
-        elif token[0] == ")" and calls:
+            name = "" if call in _PAIRED_FUNCTIONS else name  # elsewhere 'a' 'b' is one string
+            continue
+        name = _secret_name(text) if kind in ("name", "string") else ""
+        if text == "(":
+            calls.append(previous)
+        elif text == ")" and calls:
             calls.pop()
             key_depth = key_depth if key_depth <= len(calls) else 0
-        elif token[0] == "," and calls and calls[-1]:
+        elif text == "," and _KEYED_FUNCTION.fullmatch(call):
             key_depth = key_depth or len(calls)
-        elif key_depth and token.lastgroup == "string":
-            yield _value(token)
-        previous = token[0].strip("`")
+        previous = text.strip("`")
 
 
 def _value(token: re.Match[str]) -> Span:
@@ -175,10 +172,11 @@ def _value(token: re.Match[str]) -> Span:
     return token.start() + 1, token.end() - is_closed
 
 
-def _names_a_secret(token: str) -> bool:
+def _secret_name(token: str) -> str:
+    """The name without its quotes if it is a secret's, and otherwise nothing."""
     name = token.strip("'\"`")
     is_name = re.fullmatch(r"[\w.:-]{1,300}", name) is not None
-    return name == "identified" or (is_name and _SECRET_NAME.search(name) is not None)
+    return name if name == "identified" or (is_name and _SECRET_NAME.search(name)) else ""
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import TypeVar
 
 from sqlglot.tokenizer_core import Token, TokenType
@@ -69,6 +69,14 @@ class Cursor:
                 return phrase
             self._missed(words[matching], self.index + matching)
         return None
+
+    def take_alone(self, words: Container[str]) -> str | None:
+        """Move past one of many single words in one look, if a `)` follows it."""
+        word = self._keyword(self.index)
+        if word not in words or self._keyword(self.index + 1) != ")":
+            return None
+        self.index += 1
+        return word
 
     def take_before_name(self, *words: str) -> bool:
         """Move past one of these words, unless it is itself the name, or its first part."""

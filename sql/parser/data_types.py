@@ -55,6 +55,8 @@ _TYPE_PUNCTUATION = re.compile(r"[<>(),:]")
 
 def parse_data_type(cursor: Cursor, depth: int = 0) -> DataType:
     """type [[]]..., where each pair of brackets makes an array."""
+    if name := cursor.take_alone(_PRIMITIVES):  # as in the CAST that dbt gives each cell of a seed
+        return _PRIMITIVES[name]
     data_type = _named_type(cursor, depth)
     while cursor.at("[ ]"):
         cursor.take("[ ]")

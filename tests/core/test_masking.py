@@ -42,6 +42,7 @@ def test_a_secret_is_masked_and_the_rest_is_kept(marked):
         "SELECT token, 'a' FROM a JOIN b ON a.key=b.key WHERE key = 'b' GROUP BY token",
         "SELECT 'http://host:80/reset-password?to=ada@example.com', 'http://host:80', 'a@b'",
         "SELECT passenger_count = 1, get_json_object(a, '$.token'), 'b' FROM trips",
+        "SELECT 1 FROM t WHERE token_count = 5000 AND max_tokens = 1000 AND a IN ('token', 'b')",
         "SET hive.exec.dynamic.partition.mode=nonstrict",
     ],
 )

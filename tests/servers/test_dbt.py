@@ -93,6 +93,8 @@ def test_the_example_builds_and_grows(run, tmp_path):
 
 def test_the_adapter_suites_fail_only_where_dbt_hive_does(run, tmp_path):
     suite = shutil.copytree(Path(__file__).with_name("dbt_suite"), tmp_path / "suite")
-    report = run("pytest", "-q", "--tb=line", "--basetemp", tmp_path / "runs", suite).stdout
+    report = run(
+        "pytest", "-q", "--tb=line", "--disable-warnings", "--basetemp", tmp_path / "runs", suite
+    ).stdout
     assert set(re.findall(r"^(?:FAILED|ERROR) \S+::(\w+)", report, re.M)) == set(FAILURES), report
     assert " 29 passed" in report
