@@ -24,6 +24,7 @@ from warre.catalog.written_files import WrittenFiles
 from warre.core.errors import Conflict
 
 if TYPE_CHECKING:
+    from warre.catalog.grants import GrantRecords
     from warre.catalog.schedules import ScheduleRecords
 
 
@@ -49,6 +50,12 @@ class Metastore:
         from warre.catalog.schedules import ScheduleRecords  # a query starts sooner without it
 
         return ScheduleRecords(self.backend)
+
+    @cached_property
+    def grants(self) -> GrantRecords:
+        from warre.catalog.grants import GrantRecords
+
+        return GrantRecords(self.backend)
 
     def databases(self) -> list[Database]:
         rows = self._run("SELECT name, location, definition FROM databases ORDER BY name")
@@ -87,6 +94,7 @@ class Metastore:
 
     def remove_database(self, name: str) -> None:
         self._run("DELETE FROM databases WHERE name = ?", name)
+        self.grants.forget_database(name)
 
     def table_names(self, database: str) -> list[str]:
         rows = self._run(
@@ -171,8 +179,10 @@ class Metastore:
             max(added, default=None),
             old.id,
         )
+        self.grants.follow_columns(old, new)
 
     def remove_table(self, table: Table) -> None:
+        self.grants.forget_table(table.id)
         self._run("DELETE FROM tables WHERE id = ?", table.id)
 
     def partitions(self, table: Table) -> list[Partition]:

@@ -182,6 +182,31 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             url TEXT NOT NULL,
             properties TEXT NOT NULL
         )""",
+        "CREATE TABLE users (name TEXT PRIMARY KEY)",
+        "CREATE TABLE roles (name TEXT PRIMARY KEY)",
+        """CREATE TABLE role_members (
+            member_kind TEXT NOT NULL,
+            member TEXT NOT NULL,
+            role TEXT NOT NULL,
+            may_grant INTEGER NOT NULL,
+            grantor TEXT NOT NULL,
+            granted_ms INTEGER NOT NULL,
+            PRIMARY KEY (member_kind, member, role)
+        )""",
+        """CREATE TABLE grants (
+            database TEXT NOT NULL,
+            table_key TEXT NOT NULL,
+            column_key TEXT NOT NULL,
+            grantee_kind TEXT NOT NULL,
+            grantee TEXT NOT NULL,
+            privilege TEXT NOT NULL,
+            grantor TEXT NOT NULL,
+            may_grant INTEGER NOT NULL,
+            is_passed_on INTEGER NOT NULL,
+            granted_ms INTEGER NOT NULL,
+            PRIMARY KEY (database, table_key, column_key, grantee_kind, grantee, privilege, grantor)
+        )""",
+        "CREATE INDEX grants_by_grantee ON grants (grantee_kind, grantee)",
         "DROP INDEX outside_partitions",  # PostgreSQL takes no number for a condition
         "CREATE INDEX outside_partitions ON partitions (table_id, location) WHERE outside = 1",
         """CREATE TABLE links (

@@ -19,7 +19,7 @@ UNDECLARED_ID = "files-"  # how the id of their table begins
 
 @dataclass(frozen=True)
 class Owner:
-    """A label, which grants nothing. `kind` is USER, ROLE or GROUP."""
+    """`kind` is USER or ROLE, or else GROUP, which is a label that grants nothing."""
 
     kind: str
     name: str

@@ -55,9 +55,9 @@ class Session:
         if confinement:
             from warre.guards.guard import Guard
 
-            guard = Guard(confinement, self.store, settings)
-        lakes = LakeTables(LakeAccess(settings, warn, guard.check_path if guard else None))
-        self.catalog = SessionCatalog(self.store, warn, lakes)
+            guard = Guard(confinement, self.store, settings, user)
+        lakes = LakeTables(LakeAccess(settings, warn, guard.check_reading if guard else None))
+        self.catalog = SessionCatalog(self.store, warn, lakes, guard.account if guard else None)
         self.variables = Variables(settings, self.store.home, guard)
         self.activity = Activity(warn)
         self.user_code = UserCode(self.catalog, self.activity, PythonWorkers(settings[WORKERS]))
@@ -107,6 +107,7 @@ class Session:
         if guard := self.engine.guard:
             from warre.guards.statements import check_statement
 
+            self.catalog.check_rights(statement)
             check_statement(statement, guard, self.catalog.find_table)
         return statement
 
@@ -119,6 +120,7 @@ class Session:
             self.activity.warn, cancellation or Cancellation(), self.activity.within_commit
         )
         self.activity.job = self.activity.plan = None
+        self.activity.is_confidential = False
         self.user_code.workers.count = self.settings[WORKERS]
         with _only_our_errors():
             yield
@@ -138,7 +140,7 @@ class Session:
     def progress(self) -> StageGraph:
         """The stages of the statement that is running, or else of the one that ran last."""
         job = self.activity.job
-        return stage_graph(job) if job else ()
+        return stage_graph(job) if job and not self.activity.is_confidential else ()
 
     def close(self) -> None:
         self.engine.cluster_link.close()

@@ -27,7 +27,7 @@ from warre.sql.analyzer.likely_mistakes import (
 )
 from warre.sql.analyzer.macros import Macro
 from warre.sql.analyzer.regexes import with_regexes
-from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn
+from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn, readable
 from warre.sql.analyzer.stars import qualifier_of, star_columns
 from warre.sql.analyzer.subqueries import bind_subquery
 from warre.sql.expr.nodes import (
@@ -128,10 +128,11 @@ class Binder:
     def check_keys(self, nodes: Sequence[exp.Expr]) -> None:
         entries = self.scope.entries + (self.aliases.entries if self.aliases else ())
         check_keys(nodes, {entry.name for entry in entries}, self.context)
-        check_quoted_names(nodes, Scope(entries), self.context)
+        known = Scope(tuple(entry for entry in entries if not entry.is_withheld))
+        check_quoted_names(nodes, known, self.context)
 
     def star(self, node: exp.Star) -> list[ScopeColumn]:
-        entries = star_columns(node, self.scope, self.bind, self.context)
+        entries = readable(star_columns(node, self.scope, self.bind, self.context))
         self.mentions.update((entry.value, node) for entry in entries)
         return entries
 

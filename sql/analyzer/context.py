@@ -35,6 +35,7 @@ class Context:
     - `ctes` maps each visible WITH query to a function that plans one use of it.
     - `depth` counts the enclosing queries, and `views` lists the enclosing views, innermost last.
     - `outer` binds a name in the enclosing query, if this one may be correlated.
+    - `is_target` is set while planning the table that an UPDATE, a DELETE or a MERGE changes.
     """
 
     environment: Environment
@@ -45,6 +46,7 @@ class Context:
     views: tuple[Table, ...] = ()
     outer: Callable[[exp.Expr], Expr] | None = None
     is_outer_column: Callable[[str], bool] = lambda _: False
+    is_target: bool = False
 
     @property
     def builder(self) -> ExpressionBuilder:

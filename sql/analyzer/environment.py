@@ -9,6 +9,7 @@ from warre.catalog.model import Table, TableName, ViewDefinition
 from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError
 from warre.sql.analyzer.macros import Macro
+from warre.sql.analyzer.permissions import UNRESTRICTED, Permissions
 from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.plan.nodes import Plan
 from warre.sql.statements.nodes import NamedFiles, QualifiedName
@@ -43,6 +44,7 @@ class Environment:
     `schema_rows` gives the rows of a view of `information_schema`, by its name, for a dialect.
     `functions_for_view` gives the `user_functions` of a view's query.
     `check_code` raises if the session may not run a script or Python of its own.
+    `permissions` say which tables and columns the session may read and write.
     `pivot_values` runs the plan that finds the columns of a PIVOT.
     With `prints_result`, a value whose type no table has may be given as its text.
     """
@@ -60,6 +62,7 @@ class Environment:
     table_as_of: Callable[[Table, AsOf], Table] = _no_versions
     pivot_values: Callable[[Plan], Sequence[Sequence[object]]] = _no_pivot_values
     prints_result: bool = False
+    permissions: Permissions = UNRESTRICTED
 
     def inside(self, view: ViewDefinition) -> Environment:
         return replace(self.in_dialect(view.dialect), user_functions=self.functions_for_view(view))

@@ -7,12 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from warre.core.errors import SemanticError, unknown_name
-from warre.sql.expr.nodes import Column, Expr, substitute
+from warre.core.errors import Forbidden, SemanticError, unknown_name
+from warre.sql.expr.nodes import Column, Expr, Literal, substitute
 from warre.sql.plan.nodes import Plan, Shared
 
 Qualifier = tuple[str, ...]
 """A table's alias, or else its catalog, database and name. A reference may be an end of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Withheld(Literal):
+    """In place of a column that may not be read. It is a NULL, so that no oversight can show it."""
+
+    refusal: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,10 @@ class ScopeColumn:
     virtual: bool = False
     is_partition: bool = False
 
+    @property
+    def is_withheld(self) -> bool:
+        return isinstance(self.value, Withheld)
+
     def is_in(self, qualifier: Qualifier) -> bool:
         if len(qualifier) == 2:  # a client that knows no catalogs quotes `lake.sales` as one name
             qualifier = (*qualifier[0].split(".", 1), qualifier[1])
@@ -37,6 +48,14 @@ class ScopeColumn:
 
     def __str__(self) -> str:
         return ".".join((*self.qualifier[-1:], self.name))
+
+
+def readable(entries: list[ScopeColumn]) -> list[ScopeColumn]:
+    """The same entries, unless one of them is withheld."""
+    for entry in entries:
+        if isinstance(entry.value, Withheld):
+            raise Forbidden(entry.value.refusal)
+    return entries
 
 
 @dataclass(frozen=True)
@@ -75,7 +94,7 @@ class Scope:
         return [entry for entry in self._by_name.get(name, ()) if entry.is_in(qualifier)]
 
     def find(self, name: str, qualifier: Qualifier = ()) -> ScopeColumn | None:
-        found = self.candidates(name, qualifier)
+        found = readable(self.candidates(name, qualifier))
         if any(entry.value != found[0].value for entry in found[1:]):
             spellings = list(dict.fromkeys(map(str, found)))
             remedy = f"write {' or '.join(spellings)}" if spellings[1:] else "two have that name"
@@ -86,7 +105,8 @@ class Scope:
         return [entry for entry in self.entries if entry.is_in(qualifier) and not entry.virtual]
 
     def unknown_column(self, name: str, qualifier: Qualifier = ()) -> SemanticError:
-        return unknown_name("column", name, (entry.name for entry in self.star(qualifier)))
+        known = (entry.name for entry in self.star(qualifier) if not entry.is_withheld)
+        return unknown_name("column", name, known)
 
     def unknown_table(self, name: str) -> SemanticError:
         return unknown_name("table or alias", name, (each[-1] for each in self.qualifiers))

@@ -15,7 +15,7 @@ from warre.core.types.data_types import INT
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.likely_mistakes import check_alias
-from warre.sql.analyzer.scope import Scope, ScopeColumn
+from warre.sql.analyzer.scope import Scope, ScopeColumn, readable
 from warre.sql.expr.nodes import Column, Expr
 
 
@@ -138,4 +138,4 @@ def _expansion(node: exp.Expr, binder: Binder) -> list[ScopeColumn] | None:
     except re.error as error:
         raise binder.context.error(node, f"bad pattern for column names: {error}") from None
     candidates = binder.scope.star((node.this.name,) if is_qualified else ())
-    return [entry for entry in candidates if pattern.fullmatch(entry.name)]
+    return readable([entry for entry in candidates if pattern.fullmatch(entry.name)])

@@ -10,6 +10,7 @@ from typing import Any
 from warre.core.dialects import STORED_DIALECTS, Dialect
 from warre.core.errors import ParseError, unknown_name
 from warre.sql.parser.cursor import Cursor
+from warre.sql.statements.grants import PrincipalName
 from warre.sql.statements.nodes import Comparison, Name, PartitionSpec, PartitionTerm, QualifiedName
 
 _NUMBER = re.compile(r"([0-9]+)(\.[0-9]*)?(E[-+]?[0-9]+)?(?:BD|[LSYDF])?")
@@ -46,6 +47,16 @@ def _dotted_name(cursor: Cursor, what: str, longest: str) -> Name:
         message = f"expected {what}, at most {longest}, but found {text!r}"
         raise ParseError(message, names[0].position)
     return Name(text, names[0].position)
+
+
+def parse_principal(cursor: Cursor) -> PrincipalName:
+    """[USER | ROLE | GROUP] (name | 'name')"""
+    kind, position = cursor.take("USER", "ROLE", "GROUP"), cursor.position
+    if not cursor.take_string("a name"):
+        cursor.name("a name")
+    if not (name := cursor.tokens[cursor.index - 1].text).isprintable():
+        raise ParseError(f"{name!r} is not a name", position)
+    return PrincipalName(kind, name, position)
 
 
 def parse_properties(cursor: Cursor) -> dict[str, str]:
@@ -130,3 +141,6 @@ def _number(cursor: Cursor) -> str:
     whole, fraction, exponent = cursor.matching(_NUMBER, "a number").groups("")
     point_and_fraction = fraction.rstrip("0").removesuffix(".")
     return sign + (whole.lstrip("0") or "0") + point_and_fraction + exponent
+
+
+OWNER_PHRASES = ("SET OWNER", "SET AUTHORIZATION", "OWNER TO")

@@ -19,13 +19,14 @@ _COMMAND = re.compile(
 )
 _COMMENT = re.compile(rf"({QUOTED})|--[^\n]*", re.DOTALL)
 _TIME_ZONE = re.compile(r"time\s+zone\s+(['\"]?)(.+)\1", re.IGNORECASE)
-_OTHER_SET = re.compile(r"(role|autocommit|transaction|session)\s+[^=\s]", re.IGNORECASE)
+_SET_ROLE = re.compile(r"set\s+role\s+[^=\s]", re.IGNORECASE)
+_OTHER_SET = re.compile(r"(autocommit|transaction|session)\s+[^=\s]", re.IGNORECASE)
 
 
 def parse_command(position: Position) -> Statement | None:
     """The command that starts at this position, or None if no command does."""
     found = _COMMAND.match(position.text, position.offset)
-    if found is None:
+    if found is None or _SET_ROLE.match(position.text, position.offset):
         return None
     rest = _COMMENT.sub(r"\1", position.text[found.end() :]).replace(r"\;", ";").strip()
     if found["verb"]:

@@ -24,10 +24,10 @@ def _phrases(opening: str, endings: str) -> list[str]:
 
 
 _UNSUPPORTED = (
-    *_phrases("CREATE", "INDEX, ROLE"),
+    *_phrases("CREATE", "INDEX"),
     *_phrases("CREATE", "RESOURCE PLAN, TRIGGER, POOL"),
     *_phrases("CREATE", "USER MAPPING, GROUP MAPPING, APPLICATION MAPPING"),
-    *_phrases("DROP", "INDEX, ROLE"),
+    *_phrases("DROP", "INDEX"),
     *_phrases("DROP", "RESOURCE PLAN, TRIGGER, POOL"),
     *_phrases("DROP", "USER MAPPING, GROUP MAPPING, APPLICATION MAPPING"),
     *_phrases("ALTER", "INDEX"),
@@ -35,9 +35,8 @@ _UNSUPPORTED = (
     *_phrases("ALTER", "USER MAPPING, GROUP MAPPING, APPLICATION MAPPING"),
     *_phrases("SHOW", "INDEX, INDEXES, FORMATTED, LOCKS"),
     *_phrases("SHOW", "COMPACTIONS, TRANSACTIONS, RESOURCE PLAN, RESOURCE PLANS"),
-    *_phrases("SHOW", "ROLES, CURRENT ROLES, ROLE GRANT, GRANT, PRINCIPALS"),
     *_phrases("", "REPL"),
-    *_phrases("", "GRANT, REVOKE, LOCK, UNLOCK, KILL QUERY, ABORT TRANSACTIONS"),
+    *_phrases("", "LOCK, UNLOCK, KILL QUERY, ABORT TRANSACTIONS"),
     *_phrases("", "START TRANSACTION, COMMIT, ROLLBACK, REPLACE RESOURCE PLAN"),
     *_phrases("", "REPLACE ACTIVE RESOURCE PLAN"),
     *_phrases("", "ENABLE WORKLOAD MANAGEMENT, DISABLE WORKLOAD MANAGEMENT"),

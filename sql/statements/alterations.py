@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from warre.catalog.model import Bucketing, Format, Owner, Skew
+from warre.catalog.model import Bucketing, Format, Skew
 from warre.sql.statements.nodes import (
     ColumnDefinition,
     ConstraintDefinition,
@@ -214,7 +214,6 @@ DefinitionChange = (
     | NotStoredAsDirectories
     | AddConstraint
     | DropConstraint
-    | Owner
     | Touch
 )
 
@@ -232,7 +231,6 @@ class AlterDefinition(Statement):
 class AlterDatabase(Statement):
     name: Name
     properties: Mapping[str, str] = field(default_factory=dict)
-    owner: Owner | None = None
     location: str | None = None
 
 

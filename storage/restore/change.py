@@ -74,7 +74,8 @@ class Restore(TableChange):
         if not is_available or _plan(state.context, entry, self.alias, self.is_named) != planned:
             raise Conflict(f"table {entry.table_name} or its trash changed during the restore")
         if planned.displaced:
-            DropTable(planned.displaced, successor=table.id).apply(state)
+            with state.metastore.grants.handing_over(planned.displaced, table):
+                DropTable(planned.displaced, successor=table.id).apply(state)
         if planned.created:
             state.is_name_free(table, if_not_exists=False)
             state.metastore.add_table_again(table, planned.created)

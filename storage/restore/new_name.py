@@ -36,7 +36,7 @@ class NewNamePlanner(Planner):
         if existing := self._metastore.table(alias.name):
             raise SemanticError(f"{existing.noun} {alias.name} already exists")
         if self._entry.reason is Reason.DROP_TABLE and old.kind is TableKind.EXTERNAL:
-            table = replace(old, id=alias.id, name=alias.name, temporary=False)
+            table = replace(old, id=alias.id, name=alias.name, owner=alias.owner, temporary=False)
             return self._recreate(table, files)
         if old.kind is TableKind.EXTERNAL and not self._entry.effects.file_count:
             raise self._refusal("no files left the table's folder; leave out AS")
@@ -84,6 +84,7 @@ class NewNamePlanner(Planner):
             old,
             id=alias.id,
             name=alias.name,
+            owner=alias.owner,
             temporary=False,
             kind=TableKind.MANAGED,
             location=alias.location,

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from warre.catalog.model import Partition, Table, TableName
+from warre.catalog.model import Owner, Partition, Table, TableName
 from warre.catalog.snapshots import Snapshot
 from warre.catalog.trash_entries import Reason, TrashEntry
 from warre.core.errors import SemanticError
@@ -26,6 +26,7 @@ class Alias:
     id: str
     name: TableName
     location: str
+    owner: Owner | None = None
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ _LEAST_AUDIT_SIZE = 1 << 20
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def add_confinement_options(parser: argparse.ArgumentParser, title: str) -> None:
-    add = parser.add_argument_group(title).add_argument
+def add_confinement_options(parser: argparse.ArgumentParser, title: str) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group(title)
+    add = group.add_argument
     add(
         PATH_OPTION,
         dest="paths",
@@ -27,6 +28,7 @@ def add_confinement_options(parser: argparse.ArgumentParser, title: str) -> None
     )
     add(CODE_OPTION, dest="code", action="store_true", help="run their own scripts and Python")
     add(ENVIRONMENT_OPTION, dest="environment", action="store_true", help="read ${env:NAME}")
+    return group
 
 
 def add_audit_options(parser: argparse.ArgumentParser) -> None:

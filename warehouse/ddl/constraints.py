@@ -9,7 +9,7 @@ from itertools import count
 from warre.catalog.metastore import Metastore
 from warre.catalog.model import Constraint, ConstraintKind, Table, TableColumn, TableKind, TableName
 from warre.core.dialects import Dialect
-from warre.core.errors import SemanticError, WarreError, unknown_name
+from warre.core.errors import Forbidden, SemanticError, WarreError, unknown_name
 from warre.core.types import data_types
 from warre.core.types.coercion import TIMES
 from warre.core.types.data_types import DataType
@@ -100,6 +100,8 @@ def _constraint(table: Table, definition: ConstraintDefinition, engine: Engine) 
         return constraint
     is_own = engine.catalog.table_name(definition.parent) == table.name
     parent = table if is_own else engine.catalog.find_table(definition.parent)
+    if not (is_own or engine.catalog.may_read(parent)):
+        raise Forbidden(f"a foreign key takes the SELECT privilege on table {parent.name}")
     if is_own and definition.columns == definition.parent_columns:
         raise SemanticError("a foreign key cannot refer to its own columns")
     keys = find_columns(parent.all_columns, definition.parent_columns)

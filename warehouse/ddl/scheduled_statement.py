@@ -28,6 +28,7 @@ class _NeedsThisSession(SemanticError):
 def check_scheduled(statement: sql.Statement, names_its_time: bool, engine: Engine) -> None:
     """If the statement names its time, a table or file that it lacks may yet come."""
     if engine.guard:
+        engine.catalog.check_rights(statement)
         check_statement(statement, engine.guard, engine.catalog.find_table)
     if isinstance(statement, sql.CopyTo | sql.LoadData | sql.ExportTable | sql.ImportTable):
         _require_absolute(statement.path)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import count
 from uuid import uuid4
 
-from warre.catalog.model import Format, LocationKind, Table, TableColumn, TableKind
+from warre.catalog.model import Format, LocationKind, Owner, Table, TableColumn, TableKind
 from warre.core.errors import Position, SemanticError, unknown_name
 from warre.core.settings import DEFAULT_FILE_FORMAT, MANAGED_FILE_FORMAT, Settings
 from warre.core.types import data_types
@@ -91,6 +91,7 @@ def define_table(
         comment=comment,
         bucketing=statement.bucketing,
         skew=statement.skew,
+        owner=_owner(statement, engine.catalog),
         temporary=statement.temporary,
     )
     check_table(table)
@@ -128,6 +129,12 @@ def _define_lake_table(
     find_columns(columns, list({field.column for field in statement.partitioning}))
     table = replace(table, columns=columns, partitioning=statement.partitioning)
     return with_constraints(table, [c for each in declared for c in each.constraints], engine)
+
+
+def _owner(statement: CreateTable, catalog: SessionCatalog) -> Owner | None:
+    """A table that replaces another has its owner, as it has its grants."""
+    old = catalog.metastore.table(catalog.table_name(statement.name), statement.temporary)
+    return old.owner if old else catalog.owner
 
 
 def _say_log_format(table: Table, activity: Activity) -> None:

@@ -39,6 +39,7 @@ def define_view(statement: CreateView, engine: Engine) -> Table:
         format=NO_FORMAT,
         comment=properties.pop("comment", statement.comment),
         properties=properties,
+        owner=engine.catalog.owner,
         view=definition,
         temporary=statement.temporary,
     )

@@ -14,6 +14,7 @@ from warre.follow.look import Look
 from warre.follow.query import FollowedQuery
 from warre.follow.stream import NewRows, can_stream
 from warre.follow.table import LiveTable
+from warre.query.hidden_rows import discreetly
 from warre.query.planning import pinned_source
 from warre.query.selections import zone_of
 from warre.result import Result
@@ -74,9 +75,11 @@ class Follower:
         try:
             with self._session.new_statement(self._cancellation), pinned_source(engine) as source:
                 source.warn = self._warn
-                for frames in self._rows.update(Look(source, engine, self.jobs)):
-                    has_given = True
-                    yield Result(fields, frames, zone, dialect=engine.settings.dialect)
+                self._query.check_rights()
+                with discreetly(self._query.plan, source, engine):
+                    for frames in self._rows.update(Look(source, engine, self.jobs)):
+                        has_given = True
+                        yield Result(fields, frames, zone, dialect=engine.settings.dialect)
         except StorageError as error:
             if has_given:  # another try would repeat rows
                 raise

@@ -37,6 +37,14 @@ class FollowedQuery:
     def current_plan(self) -> Plan:
         return self._analyzed().plan if self.reads_clock else self.plan
 
+    def check_rights(self) -> None:
+        """So that a REVOKE ends the following."""
+        if self._engine.catalog.account:
+            permissions = query_environment(self._engine).permissions
+            self._environment = replace(self._environment, permissions=permissions)
+            self._files = FileFinder(self._engine)
+            self._analyzed()
+
     def _analyzed(self) -> Selection:
         context = replace(
             self._environment.builder.function_context,

@@ -40,7 +40,7 @@ def _with_rotated(table: Table, guard: Guard | None) -> Table:
     pattern = (escaped(location) if kind is LocationKind.FILE else location) + _ROTATED_ENDINGS
     try:
         if guard:
-            guard.check_pattern(pattern)
+            guard.check_reading(pattern)
     except WarreError:  # the client may read the file, but not those beside it
         return table
     if table.is_declared:  # the catalog knows no table with this location

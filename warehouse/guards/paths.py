@@ -27,14 +27,17 @@ class AllowedPaths:
         self._listed = [real_path(path_or_url(text)) for text in listed]
         self._private = [real_path(path_or_url(text)) for text in private]
 
-    def check(self, place: str, shown: str) -> None:
+    def check(self, place: str, shown: str) -> set[str]:
         """Raise unless a place, and all that a listing of it would reach, is allowed.
+
+        It returns the places to which the links in it lead.
 
         The error calls it `shown`, since where a path leads is the server's own business.
         """
         if "\0" in place:
             raise Forbidden(f"{shown} is not a path")
         waiting, seen = [real_path(place)], set()
+        targets = set()
         if fault := self._fault(waiting[0]):
             raise Forbidden(f"{shown} {fault}")
         while waiting:
@@ -46,9 +49,11 @@ class AllowedPaths:
                     target = os.path.realpath(entry.path)
                     if fault := self._fault(target):
                         raise Forbidden(f"{shown} holds the link {entry.name!r}, which {fault}")
+                    targets.add(target)
                     waiting += {target} - seen
                 elif entry.is_dir() and entry.path not in seen:
                     waiting.append(entry.path)
+        return targets
 
     def _fault(self, real: str) -> str | None:
         if not any(is_within(real, folder) for folder in self._listed):

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import singledispatch
 
-from warre.catalog.model import Owner, Table, TableKind
+from warre.catalog.model import Table, TableKind
 from warre.core.errors import Forbidden
+from warre.grants.folders import Use
 from warre.guards.guard import Guard
 from warre.sql.statements import alterations as alter
-from warre.sql.statements import catalogs, schedules, table_formats, trash, views
+from warre.sql.statements import catalogs, grants, schedules, table_formats, trash, views
 from warre.sql.statements import nodes as sql
 from warre.storage.formats.serdes.python import HOME, PREFIX, READS
 from warre.storage.tables.projection import is_projection_key
@@ -31,6 +32,9 @@ _HARMLESS = (
     *(views.RenameView, views.ChangeViewProperties, views.DropView, views.ShowViews),
     *(views.AddViewPartitions, views.DropViewPartitions, views.SetRewrite),
     views.ShowMaterializedViews,
+    *(grants.CreateRole, grants.DropRole, grants.SetRole, grants.GrantRoles, grants.RevokeRoles),
+    *(grants.GrantPrivileges, grants.RevokePrivileges, grants.SetOwner),
+    *(grants.ShowRoles, grants.ShowRoleGrants, grants.ShowPrincipals, grants.ShowGrants),
     *(catalogs.ShowCatalogs, catalogs.UseCatalog, catalogs.DescribeCatalog),
 )
 # What these need shows only as they are analyzed or carried out, and the guard is asked there.
@@ -42,7 +46,7 @@ _CHECKED_LATER = (
     *(schedules.ExecuteSchedule, schedules.BackfillSchedule, schedules.ShowSchedules),
 )
 _HARMLESS_CHANGES = (
-    *(alter.SetBucketing, alter.SetBucketCount, alter.NotSorted, alter.Touch, Owner),
+    *(alter.SetBucketing, alter.SetBucketCount, alter.NotSorted, alter.Touch),
     *(alter.SetSkew, alter.NotStoredAsDirectories, alter.AddConstraint, alter.DropConstraint),
 )
 
@@ -127,7 +131,7 @@ def _materialize(
 
 @check_statement.register(sql.LoadData)
 def _load(statement: sql.LoadData, guard: Guard, find_table: FindTable) -> None:
-    guard.check_pattern(statement.path)
+    guard.check_pattern(statement.path, Use.READ if statement.local else Use.CHANGE)
 
 
 @check_statement.register(sql.ExportTable)
@@ -143,7 +147,7 @@ def _copy(statement: sql.CopyTo, guard: Guard, find_table: FindTable) -> None:
 @check_statement.register(sql.ImportTable)
 def _import(statement: sql.ImportTable, guard: Guard, find_table: FindTable) -> None:
     """The definition in the export is checked once it has been read."""
-    guard.check_path(statement.path)
+    guard.check_path(statement.path, use=Use.CHANGE if statement.external else Use.READ)
     if statement.location is not None:
         guard.check_path(statement.location)
 

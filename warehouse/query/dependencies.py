@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from warre.catalog.model import Table, ViewDefinition
+from warre.catalog.privileges import Privilege
 from warre.core.errors import WarreError
 from warre.sql.analyzer.environment import Environment
+from warre.sql.analyzer.permissions import Permissions
 from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.statements.nodes import QualifiedName
 from warre.udfs.binding import FunctionContext
@@ -21,8 +24,8 @@ Holder = TypeVar("Holder", Environment, FunctionContext)
 class Dependencies:
     """Analyze with the `watched` environment.
 
-    Tables are looked up again. Any other question, such as the time, a file or a user's function,
-    makes the plan good for one run only.
+    Tables and rights are looked up again. Any other question, such as the time, a file or a user's
+    function, makes the plan good for one run only.
     """
 
     def __init__(self, environment: Environment) -> None:
@@ -31,13 +34,16 @@ class Dependencies:
         self._tables: list[tuple[QualifiedName, Table]] = []
         self._functions: list[_WatchedFunctions] = []
         self._reuse = _Reuse()
+        self._permissions = _WatchedPermissions(environment.permissions)
 
     def hold_in(self, environment: Environment) -> bool:
         if not self._reuse.is_allowed or _session_state(environment) != self._session_state:
             return False
         try:
-            return all(environment.find_table(name) == table for name, table in self._tables) and (
-                not any(functions.has_any_asked(environment) for functions in self._functions)
+            return (
+                all(environment.find_table(name) == table for name, table in self._tables)
+                and not any(functions.has_any_asked(environment) for functions in self._functions)
+                and self._permissions.agree_with(environment.permissions)
             )
         except WarreError:  # the next analysis reports it
             return False
@@ -50,6 +56,7 @@ class Dependencies:
             self._with_watched_calls(environment),
             builder=ExpressionBuilder(context),
             find_table=self._find_table,
+            permissions=self._permissions,
             user_functions=self._watched_functions(None),
             functions_for_view=self._watched_functions,
         )
@@ -119,6 +126,30 @@ class _WatchedFunctions(Mapping[str, UserFunction]):
 
     def __len__(self) -> int:
         return len(self.functions)
+
+
+class _WatchedPermissions(Permissions):
+    """Notes the answers that a query was given. One that writes is never kept."""
+
+    def __init__(self, permissions: Permissions) -> None:
+        self._permissions = permissions
+        self._answers: list[tuple[methodcaller, object]] = []
+
+    def agree_with(self, permissions: Permissions) -> bool:
+        return all(ask(permissions) == answer for ask, answer in self._answers)
+
+    def readable_columns(self, table: Table, views: Sequence[Table]) -> frozenset[str] | None:
+        columns = self._permissions.readable_columns(table, views)
+        self._answers.append((methodcaller("readable_columns", table, views), columns))
+        return columns
+
+    def check_write(self, table: Table, privilege: Privilege, columns: Iterable[str] = ()) -> None:
+        self._permissions.check_write(table, privilege, columns)
+
+    def controls(self, view: Table) -> bool:
+        answer = self._permissions.controls(view)
+        self._answers.append((methodcaller("controls", view), answer))
+        return answer
 
 
 def _functions(environment: Environment, view: ViewDefinition | None) -> Mapping[str, UserFunction]:

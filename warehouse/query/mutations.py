@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from warre.core.errors import DataError
 from warre.core.forks import temporary_folder
 from warre.core.types.data_types import BIGINT, STRING
 from warre.exec.job import Job
 from warre.query.engine import Engine
+from warre.query.hidden_rows import without_details
 from warre.query.planning import job_for
 from warre.query.writes import (
     refuse_losses,
@@ -36,7 +38,8 @@ def mutate(mutation: Mutation, engine: Engine) -> int:
         # Rows appended meanwhile count as later ones, unless one of them could be inserted twice.
         require_unchanged(prepared, sink, not mutation.inserts_unmatched)
         reread = next(node for node in all_nodes(prepared) if isinstance(node, Reread))
-        replace_files(snapshot_of(reread).to_rewrite(uris), job, sink)
+        with without_details(DataError, engine):
+            replace_files(snapshot_of(reread).to_rewrite(uris), job, sink)
     return sum(count for _, count in outcome)
 
 

@@ -48,8 +48,8 @@ class FileFinder:
         if guard:
             guard.check_properties(properties)
             for path in paths:
-                guard.check_pattern(path)
+                guard.check_reading(path)
         path = glob_of_all(paths) if files.more_paths else paths[0]
         if guard and files.more_paths:
-            guard.check_pattern(path)
+            guard.check_reading(path)
         return undeclared_table(", ".join(written), *table_location(path), format, properties, warn)

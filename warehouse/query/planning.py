@@ -26,6 +26,7 @@ from warre.core.values.time_zones import python_zone
 from warre.exec.job import Job
 from warre.exec.resources import Resources
 from warre.query.engine import Engine
+from warre.query.hidden_rows import HIDDEN_FAULTS, discreetly
 from warre.query.named_files import FileFinder
 from warre.query.rejects import faults_in, warnings_of
 from warre.sql.analyzer.analyze import DirectoryTarget, Insertion, Mutation, Selection, analyze
@@ -102,12 +103,16 @@ def environment_of(engine: Engine) -> Environment:
         audit_records=partial(_audit_records, engine),
         resources=resources,
     )
-    return replace(environment, check_code=guard.check_code) if guard else environment
+    if guard:
+        return replace(environment, check_code=guard.check_code, permissions=guard.permissions())
+    return environment
 
 
 def _audit_records(engine: Engine) -> Table:
     if engine.guard:
-        raise Forbidden("only an admin may read the audit log")
+        if not ((account := engine.catalog.account) and account.user):
+            raise Forbidden("only an admin may read the audit log")
+        account.require_admin("read the audit log")
     return audit_records(engine.catalog.store.root)
 
 
@@ -133,7 +138,8 @@ def warn_of_stale_views(tables: Sequence[Table], source: FileSource, engine: Eng
 
 def _with_fresh_views(plan: Preparation, source: FileSource, engine: Engine) -> Preparation:
     may_rewrite = engine.settings[OPTIMIZER] and engine.settings[REWRITES_TO_VIEWS]
-    if not (may_rewrite and (views := engine.catalog.metastore.views_for_rewriting())):
+    candidates = engine.catalog.metastore.views_for_rewriting() if may_rewrite else ()
+    if not (views := list(filter(engine.catalog.may_read, candidates))):
         return plan
 
     from warre.query.materialized.freshness import FreshnessCheck
@@ -176,13 +182,18 @@ def job_over(
     source: FileSource, plan: Plan | Preparation, engine: Engine
 ) -> Iterator[tuple[Job, Plan]]:
     """Like `job_for`, for one of several plans that read the same snapshots."""
-    activity = engine.activity
-    prepared = _preparation(plan, engine).bound_to(source)
-    activity.job = job = _new_job(engine)
-    activity.plan = prepared
-    yield job, prepared
-    activity.counters = job.user_counters() or activity.counters
+    activity, preparation = engine.activity, _preparation(plan, engine)
+    with discreetly(preparation.unbound, source, engine):
+        prepared = preparation.bound_to(source)
+        activity.job = job = _new_job(engine)
+        activity.plan = prepared
+        yield job, prepared
     faults = faults_in(job, source.listed)
+    if activity.is_confidential:
+        if faults.scans:
+            activity.warn(HIDDEN_FAULTS)
+        return
+    activity.counters = job.user_counters() or activity.counters
     if faults.scans or faults.script_lines:
         activity.faults = faults
     for message in warnings_of(job, faults.scans):

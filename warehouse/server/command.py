@@ -30,6 +30,8 @@ def run_serve(arguments: Sequence[str]) -> int:
             parser.error("--add-user needs --users FILE")
         add_user(options.users, options.add_user, _new_password())
         return 0
+    if options.read_only and options.code:
+        parser.error("--read-only cannot go with --allow-code, since code can change anything")
     if options.tls_key and not options.tls_cert:
         parser.error("--tls-key needs --tls-cert")
     if not all(map(find_spec, _EXTRA_MODULES)):
@@ -79,7 +81,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--tls-cert", metavar="FILE", type=Path, help="the server's certificate chain, as PEM")
     add("--tls-key", metavar="FILE", type=Path, help="its private key, unless that file has it")
 
-    add_confinement_options(parser, "what clients may do")
+    add = add_confinement_options(parser, "what clients may do").add_argument
+    add("--read-only", action="store_true", help="only read; no scheduled query runs either")
     add_audit_options(parser)
 
     add = parser.add_argument_group("limits").add_argument

@@ -61,10 +61,11 @@ class ClientConnection:
     Any thread may use it, and may read the catalog through `session`.
     """
 
-    def __init__(self, actor: Actor, commons: Commons) -> None:
+    def __init__(self, actor: Actor, account: str, commons: Commons) -> None:
+        """`actor` has the name that was typed, and `account` is whose password it was."""
         self.id = secrets.token_hex(16)
         self.actor = actor
-        self.user = actor.user or ""
+        self.user = account
         self.is_closed = False
         self.last_used = self._last_asked = time.monotonic()
         self._commons = commons
@@ -205,7 +206,7 @@ class ClientConnection:
                         self.session.settings.set(MEMORY.key, str(memory))
                         for result in follower.look():
                             live.add(result)
-                    for job in follower.jobs:
+                    for job in () if self.session.activity.is_confidential else follower.jobs:
                         query.note_rejects(job, None)
                     follower.wait()
             if not live.latest.number:
@@ -299,7 +300,7 @@ class ClientConnection:
         finally:
             is_committed = activity.statement.has_taken_effect
             query.script.add(statement, "committed" if is_committed else outcome)
-            if activity.job:
+            if activity.job and not activity.is_confidential:
                 is_new = activity.faults is not earlier_faults
                 query.note_rejects(activity.job, activity.faults if is_new else None)
 

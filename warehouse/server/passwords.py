@@ -10,18 +10,24 @@ import re
 import secrets
 import tempfile
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from warre.core.errors import SemanticError, StorageError
 from warre.storage.fs.disk import os_errors, sync
 
 PASSWORD_VARIABLE = "WARRE_PASSWORD"
+SHARED_ACCOUNT = "shared account"  # no name in a users file has a space
 
 _USER = re.compile(r"[^\s:#][^\s:]*")
-_LINE = re.compile(rf"({_USER.pattern}):scrypt:([0-9a-f]{{32}}):([0-9a-f]{{64}})")
+_NEEDS_GRANTS = ":needs-grants"  # which a line from before there were grants lacks
+_LINE = re.compile(rf"({_USER.pattern}):scrypt:([0-9a-f]{{32}}):([0-9a-f]{{64}})({_NEEDS_GRANTS})?")
 _SALT_BYTES, _HASH_BYTES = 16, 32
 
-_Entry = tuple[bytes, bytes]  # a salt, and the hash
+
+class _Entry(NamedTuple):
+    salt: bytes
+    hash: bytes
+    predates_grants: bool = False
 
 
 class Passwords(Protocol):
@@ -34,7 +40,7 @@ class Passwords(Protocol):
 
 
 class SharedPassword:
-    """Any user name goes with it."""
+    """One account, whatever name is typed with it."""
 
     def __init__(self, password: str) -> None:
         self._digest = hashlib.sha256(_bytes(password)).digest()
@@ -46,7 +52,7 @@ class SharedPassword:
         return True
 
     def account(self, user: str) -> str:
-        return ""
+        return SHARED_ACCOUNT
 
 
 class UsersFile:
@@ -65,7 +71,8 @@ class UsersFile:
             users = _read_users(self._path)
         except StorageError:
             return False
-        salt, expected = users.get(user, (bytes(_SALT_BYTES), b""))  # a stranger takes as long
+        # A stranger takes as long.
+        salt, expected, _ = users.get(user, _Entry(bytes(_SALT_BYTES), b""))
         proof = hmac.digest(self._key, salt + expected + _bytes(password), "sha256")
         if not hmac.compare_digest(proof, self._proofs.get(user, b"")):
             if not hmac.compare_digest(_hash(password, salt), expected):
@@ -78,6 +85,10 @@ class UsersFile:
 
     def account(self, user: str) -> str:
         return user
+
+    def predates_grants(self) -> dict[str, bool]:
+        """For each user, whether a version without grants added them."""
+        return {name: entry.predates_grants for name, entry in _read_users(self._path).items()}
 
 
 def take_password_from_environment() -> str | None:
@@ -96,10 +107,11 @@ def add_user(path: Path, user: str, password: str) -> None:
     if not password:
         raise SemanticError("the password cannot be empty")
     lines = _lines(path) if path.exists() else []
-    _users_of(lines, path)  # some other file is left alone
+    old = _users_of(lines, path).get(user)  # some other file is left alone
+    mark = "" if old and old.predates_grants else _NEEDS_GRANTS
     salt = secrets.token_bytes(_SALT_BYTES)
     lines = [line for line in lines if not line.strip().startswith(f"{user}:")]
-    lines.append(f"{user}:scrypt:{salt.hex()}:{_hash(password, salt).hex()}")
+    lines.append(f"{user}:scrypt:{salt.hex()}:{_hash(password, salt).hex()}{mark}")
     path = path.resolve()
     with os_errors(f"write the users file {path}"):
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
@@ -121,7 +133,7 @@ def _users_of(lines: list[str], path: Path) -> dict[str, _Entry]:
     users = {}
     for number, line in enumerate(map(str.strip, lines), 1):
         if found := _LINE.fullmatch(line):
-            users[found[1]] = bytes.fromhex(found[2]), bytes.fromhex(found[3])
+            users[found[1]] = _Entry(bytes.fromhex(found[2]), bytes.fromhex(found[3]), not found[4])
         elif line and not line.startswith("#"):
             raise StorageError(f"{path}, line {number}: expected a user that --add-user wrote")
     return users

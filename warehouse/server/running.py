@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from warre.command.daemons import confinement_of, stop_at_a_signal
@@ -40,13 +41,15 @@ def serve(
     for secret in filter(None, (options.users, options.tls_key or options.tls_cert)):
         _check_out_of_reach(secret, list(map(Path, [warehouse.home, *options.paths])))
     passwords, login = _passwords(options.users, password)
-    confinement = confinement_of(options)
+    confinement = replace(
+        confinement_of(options), checks_grants=bool(options.users), is_read_only=options.read_only
+    )
     _allow_many_files()
     logging.basicConfig(format="%(asctime)s %(levelname)s: %(message)s")
     stop = stop_at_a_signal()
     with ExitStack() as parts:
         with noting_new_warehouse(options.warehouse):
-            service = QueryService(warehouse, settings.texts, limits, confinement)
+            service = QueryService(warehouse, settings.texts, limits, confinement, passwords)
         parts.enter_context(closing(service))
         with _listening(where, options.port, "--port"):
             hive = HiveServer(service, passwords, where.address, options.port, where.tls)
@@ -69,7 +72,8 @@ def serve(
         runner = Runner(
             warehouse, settings.texts, turn, confinement, passwords.has_user, audit=service.audit
         )
-        parts.enter_context(_scheduling(runner, stop))
+        if not options.read_only:
+            parts.enter_context(_scheduling(runner, stop))
         stop.wait()
 
 

@@ -14,6 +14,7 @@ from warre.core.context import MemoryBudget
 from warre.core.errors import WarreError
 from warre.core.settings import MEMORY, Settings
 from warre.guards.confinement import Confinement
+from warre.server.accounts import Accounts
 from warre.server.addresses import first_of_the_greediest
 from warre.server.admission import Admission
 from warre.server.connection import ClientConnection, Commons
@@ -21,6 +22,7 @@ from warre.server.errors import Gone, Refused
 from warre.server.history import History
 from warre.server.limits import Limits
 from warre.server.login_queue import LoginQueue
+from warre.server.passwords import Passwords
 from warre.server.query import Query
 from warre.session import Session
 from warre.storage.address import Address
@@ -42,13 +44,17 @@ class QueryService:
         settings: Mapping[str, str] | None = None,
         limits: Limits | None = None,
         confinement: Confinement | None = None,
+        passwords: Passwords | None = None,
     ) -> None:
-        """Every connection starts with `settings`. The default confinement is the strictest."""
+        """Every connection starts with `settings`. The default confinement is the strictest.
+
+        `passwords` say whose account a name is, and whether grants apply.
+        """
         self.warehouse = warehouse
         self.limits = limits = limits or Limits()
         self._settings = {**Settings(settings).texts, MEMORY.key: str(limits.least_share)}
-        self._confinement = confinement or Confinement()
         self._store = Store(warehouse, Settings(self._settings))  # a bad one fails the start
+        self._accounts = Accounts(self._store.metastore, confinement or Confinement(), passwords)
         self._history = History(self._store.metastore, limits.history)
         self.admission = Admission(limits)
         self.audit = AuditLog.of(self._store, limits.audit_size)
@@ -83,7 +89,7 @@ class QueryService:
                 )
                 self.audit.login(actor, refusal)
                 raise refusal
-            connection = ClientConnection(actor, self._commons)
+            connection = ClientConnection(actor, self._accounts.admit(user), self._commons)
             with self._lock:
                 self._connections[connection.id] = connection
         return connection
@@ -131,7 +137,13 @@ class QueryService:
         return False
 
     def _open_session(self, user: str, warn: Callable[[str], None]) -> Session:
-        return Session(self.warehouse, Settings(self._settings), warn, self._confinement, user)
+        return Session(
+            self.warehouse,
+            Settings(self._settings),
+            warn,
+            self._accounts.confinement_of(user),
+            user,
+        )
 
     def _store_history(self) -> None:
         with suppress(WarreError):  # a read-only or full warehouse is served all the same

@@ -22,6 +22,7 @@ class Activity:
         self.within_commit: Callable[[], None] = lambda: None  # for each statement that commits
         self.job: Job | None = None  # that statement's latest job
         self.plan: Plan | None = None  # what that job runs
+        self.is_confidential = False  # it scans rows or columns that the user may not see
         self.counters: dict[str, int] = {}  # for SHOW COUNTERS, from the last job that had any
         self.faults: Faults | None = None  # for SHOW REJECTS, from the last query that had any
 

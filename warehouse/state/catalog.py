@@ -25,8 +25,9 @@ from warre.catalog.names import (
     RESERVED_CATALOGS,
     split_database,
 )
+from warre.catalog.privileges import Privilege
 from warre.core.errors import Position, SemanticError, UnknownTable, unknown_name, unknown_table
-from warre.sql.statements.nodes import Name, QualifiedName
+from warre.sql.statements.nodes import Name, QualifiedName, Statement
 from warre.state.attachments import Attachments
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.state.streams import Streams
@@ -37,6 +38,7 @@ from warre.storage.tables.files import TableFiles
 from warre.storage.tables.integrity import refuse_lost_files
 
 if TYPE_CHECKING:  # these load at the first write, so that a query starts sooner
+    from warre.grants.account import Account
     from warre.storage.commit.changes.base import Change
     from warre.storage.commit.transaction import Transaction
 
@@ -46,7 +48,16 @@ _FILE_NAME = re.compile(r"[.](csv|tsv|jsonl?|parquet|orc|avro|log|txt|gz)$")
 class SessionCatalog:
     """Each `find_` method raises an error that points at the name and offers the nearest one."""
 
-    def __init__(self, store: Store, warn: Callable[[str], None], lakes: LakeTables) -> None:
+    def __init__(
+        self,
+        store: Store,
+        warn: Callable[[str], None],
+        lakes: LakeTables,
+        account: Account | None = None,
+    ) -> None:
+        """With an `account`, the listings hold only what that user has a right on."""
+        self.account = account
+        self.owner = account.user if account else None  # of what the session creates
         self.lakes = lakes
         self.store = store
         self.metastore = store.metastore
@@ -82,7 +93,28 @@ class SessionCatalog:
         return self.definitions_in(split_database(database)[0], position)
 
     def definitions_in(self, catalog: str | None, position: Position | None = None) -> Definitions:
+        every = self._every_definition(catalog, position)
+        return self.account.visible(every) if self.account else every
+
+    def _every_definition(self, catalog: str | None, position: Position | None) -> Definitions:
         return self.attached.named(catalog, position) if catalog else self.metastore
+
+    def visible_part(self, table: Table) -> Table:
+        """The table less the columns that the user has no right on."""
+        if self.account is None:
+            return table
+        visible = self.account.visible(self._every_definition(table.name.catalog, None))
+        return visible.part_of(table) or replace(table, columns=(), partition_columns=())
+
+    def may_read(self, table: Table) -> bool:
+        """Whether the user may read the whole of it."""
+        return self.account is None or self.account.rights().holds(Privilege.SELECT, table)
+
+    def check_rights(self, statement: Statement) -> None:
+        if self.account:
+            from warre.grants.needs import check_rights
+
+            check_rights(statement, self.account, self)
 
     def definitions_at_hand(self, catalog: str | None) -> Definitions:
         """The same without a long wait, so an attached catalog's may be old or missing."""
@@ -125,24 +157,24 @@ class SessionCatalog:
         return self.lakes.opened(self.find_definition(name))
 
     def find_definition(self, name: QualifiedName) -> Table:
-        """A relation as the catalog has it."""
+        """A relation as the catalog has it, whether or not the user has a right on it."""
         full_name = self.table_name(name)
-        definitions = self.definitions(full_name.database, name.position)
+        every = self._every_definition(full_name.catalog, name.position)
         if full_name.own_database == INFORMATION_SCHEMA:
             if name.name not in schema_view_names():
                 raise unknown_table(name.name, schema_view_names()).at(name.position)
             return schema_view(name.name, full_name.database)
-        if table := definitions.table(full_name):
+        if table := every.table(full_name):
             return table
         local_name = TableName(full_name.own_database, name.name)
-        if full_name.catalog and self.metastore.table(local_name):
+        if full_name.catalog and self.definitions_in(None).table(local_name):
             message = f"unknown table {full_name}; did you mean {LOCAL_CATALOG}.{local_name}?"
             raise UnknownTable(message, name.position)
         if _FILE_NAME.search(str(name)) and not self.metastore.database(name.database or ""):
             message = f"unknown table {name}; to read a file, put its path in quotes: '{name}'"
             raise SemanticError(message, name.position)
         self.find_any_database(Name(full_name.database, name.position))
-        tables = definitions.table_names(full_name.database)
+        tables = self.definitions(full_name.database).table_names(full_name.database)
         raise unknown_table(name.name, tables).at(name.position)
 
     def find_table(self, name: QualifiedName) -> Table:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from uuid import uuid4
 
 from warre.catalog.functions import StoredFunction
@@ -41,10 +42,10 @@ class UserCode:
         known = {
             name: self.functions[name] for name in self.functions.keys() & view.temporary_functions
         }
-        return VisibleFunctions(self, self._catalog, view.database, known)
+        return VisibleFunctions(self, self._catalog, view.database, known, is_in_view=True)
 
     def function_names(self, dialect: Dialect) -> list[str]:
-        permanent = self._catalog.metastore.functions.names()
+        permanent = self.visible_functions().permanent_names()
         return sorted({*built_ins(dialect), *self.functions, *self.macros, *permanent})
 
     def load_from_files(self, name: str, target: str, files: Mapping[str, bytes]) -> UserFunction:
@@ -80,6 +81,7 @@ class VisibleFunctions(Mapping[str, UserFunction]):
     catalog: SessionCatalog
     database: str
     temporary: Mapping[str, UserFunction]
+    is_in_view: bool = False
 
     def __getitem__(self, name: str) -> UserFunction:
         if name in self.temporary:
@@ -94,9 +96,13 @@ class VisibleFunctions(Mapping[str, UserFunction]):
         return name in self.temporary or self.stored(str(name)) is not None
 
     def __iter__(self) -> Iterator[str]:
-        permanent = self.catalog.metastore.functions
-        short = (name for name in permanent.names_in(self.database) if not is_reserved(name))
-        return iter({*self.temporary, *short, *permanent.names()})
+        permanent, prefix = self.permanent_names(), f"{self.database}."
+        short = (name.removeprefix(prefix) for name in permanent if name.startswith(prefix))
+        return iter({*self.temporary, *filterfalse(is_reserved, short), *permanent})
+
+    def permanent_names(self) -> list[str]:
+        names = self.catalog.metastore.functions.names()
+        return [name for name in names if self._may_use(name.rpartition(".")[0])]
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -106,7 +112,13 @@ class VisibleFunctions(Mapping[str, UserFunction]):
         if is_reserved(name) or name in self.user_code.macros:
             return None
         database, _, own_name = name.rpartition(".")
-        return self.catalog.metastore.functions.find(database or self.database, own_name)
+        found = self.catalog.metastore.functions.find(database or self.database, own_name)
+        return found if found and self._may_use(found.database) else None
+
+    def _may_use(self, database: str) -> bool:
+        """A view's functions are those that its author could call."""
+        account = self.catalog.account
+        return self.is_in_view or account is None or account.rights().uses(database)
 
     def _load(self, stored: StoredFunction) -> UserFunction:
         files = self.catalog.metastore.functions.files(stored)

@@ -15,7 +15,7 @@ from warre.core.types.coercion import common_type
 from warre.core.types.data_types import BIGINT, INT, STRING, VOID, DataType, is_complex, is_text
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
-from warre.sql.analyzer.scope import Relation, ScopeColumn
+from warre.sql.analyzer.scope import Relation, ScopeColumn, readable
 from warre.sql.analyzer.select_list import listed, select_items
 from warre.sql.expr.builder import conjunction, disjunction
 from warre.sql.expr.constants import evaluate
@@ -188,7 +188,7 @@ def _members(choice: exp.Expr, width: int, binder: Binder) -> list[Expr]:
 
 def _unmentioned(rows: Relation, mentioned: Sequence[Expr]) -> list[ScopeColumn]:
     read = columns_in(*mentioned)
-    return [entry for entry in rows.scope.star() if entry.value.reads.isdisjoint(read)]
+    return readable([entry for entry in rows.scope.star() if entry.value.reads.isdisjoint(read)])
 
 
 def _text(value: Expr, context: Context) -> str:

@@ -10,6 +10,7 @@ from warre.core.types.data_types import DOUBLE, INT, INTEGERS, is_numeric
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation
+from warre.sql.analyzer.sources.withheld_columns import require_readable
 from warre.sql.expr.builder import conjunction, operator
 from warre.sql.expr.nodes import Expr, Literal, columns_in, conjuncts, is_harmless
 from warre.sql.plan.buckets import bucket_number
@@ -65,6 +66,7 @@ def _in_bucket(relation: Relation, node: exp.TableSample, context: Context) -> E
     elif bucketing := scan.table.bucketing:
         by_name = {own.name: column for column, own in scan.fields.items()}
         keys = [by_name[name] for name in bucketing.columns]
+        require_readable(bucketing.columns, scan.table, context)
     else:
         message = f"{scan.table.name} has no buckets; add ON and a column, or ON rand()"
         raise context.error(node, message)

@@ -21,6 +21,7 @@ from warre.sql.analyzer.sources.views import (
     qualifier_for,
 )
 from warre.sql.analyzer.sources.virtual_columns import with_virtual_columns
+from warre.sql.analyzer.sources.withheld_columns import readable_columns, with_only
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Values
 from warre.sql.statements.nodes import QualifiedName
@@ -98,8 +99,16 @@ def _named_source(node: exp.Table, context: Context) -> Relation:
         if near_ctes := near_names(node.name, context.ctes):
             raise unknown_table(node.name, near_ctes).at(error.position) from None
         raise
+    with context.errors_at(node):
+        readable = readable_columns(table, context)
     if version:
         table = table_as_of(table, version, context)
+    relation = _rows_of(table, node, context)
+    entries = with_only(readable, relation.scope.entries, table, context)
+    return Relation(relation.plan, Scope(entries))
+
+
+def _rows_of(table: Table, node: exp.Table, context: Context) -> Relation:
     if table.kind is TableKind.VIEW:
         with context.errors_at(node):
             return as_first_seen(plan_view(table, context), table, context)

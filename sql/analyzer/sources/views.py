@@ -14,7 +14,7 @@ from warre.catalog.names import (
     split_database,
     with_catalog,
 )
-from warre.core.errors import ParseError, SemanticError, Unsupported
+from warre.core.errors import Forbidden, ParseError, SemanticError, Unsupported
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Qualifier, Relation, Scope
 from warre.sql.analyzer.stored_types import with_stored_types
@@ -48,8 +48,11 @@ def plan_view(view: Table, context: Context) -> Relation:
         syntax = parse_query(view.view.text, dialect=view.view.dialect)
     except (ParseError, Unsupported) as error:  # as one that another engine made may be
         raise Unsupported(f"cannot read view {view.name}: {error.message}") from None
+    environment = context.environment.inside(view.view)
+    if not (is_own := environment.permissions.controls(view)):
+        environment = replace(environment, macros={})  # one could stand in for a masking function
     inside = Context(
-        context.environment.inside(view.view),
+        environment,
         syntax,
         context.plan_query,
         depth=context.depth,
@@ -67,7 +70,10 @@ def plan_view(view: Table, context: Context) -> Relation:
         raise _BrokenView(error.message) from None
     except SemanticError as error:
         fault = "cannot be read" if view.is_attached else "no longer works"
-        raise _BrokenView(f"view {view.name} {fault}: {error.message}") from None
+        cause = error.message if is_own or view.is_attached else "its owner can see why"
+        raise _BrokenView(f"view {view.name} {fault}: {cause}") from None
+    except Forbidden as error:
+        raise Forbidden(error.message) from None  # without the excerpt of the view's query
     except Unsupported as error:
         raise Unsupported(f"cannot read view {view.name}: {error.message}") from None
 

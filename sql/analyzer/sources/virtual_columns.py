@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Relation, Scope, ScopeColumn
+from warre.sql.analyzer.sources.withheld_columns import readable_columns, with_only
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan
 from warre.storage.interface.record_columns import RECORD_COLUMNS
@@ -26,6 +27,8 @@ def with_virtual_columns(relation: Relation, context: Context) -> Relation:
     named = (name for name in names if name in text and not scope.candidates(name))
     fields = {Column(name, names[name].type): names[name] for name in named}
     qualifier = scope.entries[0].qualifier
-    entries = (ScopeColumn(qualifier, column.name, column, virtual=True) for column in fields)
+    entries = tuple(ScopeColumn(qualifier, column.name, column, virtual=True) for column in fields)
+    if entries:  # they show whole lines, and partitions' values
+        entries = with_only(readable_columns(scan.table, context), entries, scan.table, context)
     scan = replace(scan, fields={**scan.fields, **fields})
     return Relation(scan, Scope((*scope.entries, *entries)))

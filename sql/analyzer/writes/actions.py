@@ -9,6 +9,7 @@ from itertools import pairwise
 from sqlglot import exp
 
 from warre.catalog.model import Table
+from warre.catalog.privileges import Privilege
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Scope
 from warre.sql.analyzer.writes.store_assignment import check_count, check_names, name_at
@@ -36,6 +37,16 @@ def check_clauses(whens: Sequence[exp.When], context: Context) -> None:
                 name = side.value
                 message = f"the first of two {name} clauses needs a condition: {name} AND"
                 raise context.error(when, message)
+
+
+def check_privileges(statement: exp.Expr, table: Table, context: Context) -> None:
+    permissions, whens = context.environment.permissions, statement.args.get("whens")
+    for action in [when.args["then"] for when in whens] if whens else [statement]:
+        if isinstance(action, exp.Update):
+            names = [assignment.this for assignment in action.expressions]
+        else:
+            names = action.args.get("columns") or []
+        permissions.check_write(table, Privilege(action.key.upper()), (n.name for n in names))
 
 
 def cells_of(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from warre.catalog.model import Format, PartitionValues, Table, TableColumn
+from warre.catalog.privileges import Privilege
 from warre.core.types.data_types import INTERVAL_DAY_TIME, INTERVAL_YEAR_MONTH, STRING, VOID
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
@@ -102,6 +103,9 @@ def _target(insert: exp.Insert, source: Relation | None, context: Context) -> In
         insert, "this", "partition", "columns", "by_name", "overwrite", "exists", "expression"
     )
     table = find_table(name, context)
+    _check_privileges(
+        name, table, [*names, *(partition or ())] if names else (), overwrite, context
+    )
     if partition and table.partitioning:
         names_in_clause = [(t.this if isinstance(t, exp.EQ) else t).name for t in partition]
         with context.errors_at(partition[0]):
@@ -134,6 +138,17 @@ def _target(insert: exp.Insert, source: Relation | None, context: Context) -> In
         for c in written
     }
     return InsertTarget(table, static_values, overwrite, bool(if_not_exists), Project(rows, items))
+
+
+def _check_privileges(
+    name: exp.Table, table: Table, columns: Sequence[exp.Expr], overwrite: bool, context: Context
+) -> None:
+    permissions = context.environment.permissions
+    names = [(node.this if isinstance(node, exp.EQ) else node).name for node in columns]
+    with context.errors_at(name):
+        permissions.check_write(table, Privilege.INSERT, names)
+        if overwrite:
+            permissions.check_write(table, Privilege.DELETE)
 
 
 def _static_values(table: Table, terms: Sequence[exp.Expr], context: Context) -> PartitionValues:

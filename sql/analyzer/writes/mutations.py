@@ -23,7 +23,13 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.query import with_ctes
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.analyzer.sources.tables import find_table, plan_from
-from warre.sql.analyzer.writes.actions import Side, cells_of, check_clauses, side_of
+from warre.sql.analyzer.writes.actions import (
+    Side,
+    cells_of,
+    check_clauses,
+    check_privileges,
+    side_of,
+)
 from warre.sql.analyzer.writes.store_assignment import (
     default_of,
     enforced,
@@ -89,7 +95,7 @@ class _Target:
 
 def plan_mutation(statement: exp.Update | exp.Delete | exp.Merge, context: Context) -> Mutation:
     context = with_ctes(statement, context)
-    target = _target(statement.this, context)
+    target = _target(statement, context)
     if isinstance(statement, exp.Merge):
         return _merge(statement, target, context)
     where, *_ = context.parts(statement, "where", "this", "expressions", "with_")
@@ -100,11 +106,15 @@ def plan_mutation(statement: exp.Update | exp.Delete | exp.Merge, context: Conte
     return _Affected(target, plan, choice, [(statement, scope)], context).mutation()
 
 
-def _target(node: exp.Expr, context: Context) -> _Target:
+def _target(statement: exp.Update | exp.Delete | exp.Merge, context: Context) -> _Target:
+    node = statement.this
     if not isinstance(node, exp.Table) or node.args.get("sample"):
         raise context.error(node, "only a table can have its rows changed")
     table = find_table(node, context)
-    relation = plan_from(exp.From(this=node, expressions=[]), replace(context, ctes={}))
+    with context.errors_at(node):
+        check_privileges(statement, table, context)
+    of_target = replace(context, ctes={}, is_target=True)
+    relation = plan_from(exp.From(this=node, expressions=[]), of_target)
     scan = relation.plan
     assert isinstance(scan, Scan)
     fields = {**scan.fields, **{Column(field.name, field.type): field for field in _IDENTITY}}

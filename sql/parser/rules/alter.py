@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from warre.catalog.model import Owner
 from warre.core.errors import ParseError, SemanticError
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.clauses import parse_database_name
@@ -15,6 +14,7 @@ from warre.sql.parser.row_formats import parse_file_format
 from warre.sql.parser.rules import partitions, table_formats
 from warre.sql.statements import alterations
 from warre.sql.statements.alterations import ColumnChange, DefinitionChange, PartitionChoice
+from warre.sql.statements.grants import SetOwner
 from warre.sql.statements.nodes import Name, PartitionSpec, PartitionTerm, QualifiedName, Statement
 
 T = TypeVar("T")
@@ -228,21 +228,20 @@ def _add_constraint(cursor: Cursor) -> DefinitionChange:
     return alterations.AddConstraint(table_clauses.parse_table_constraint(cursor))
 
 
-def _owner(cursor: Cursor) -> Owner:
-    """USER | ROLE | GROUP name"""
-    return Owner(cursor.expect("USER", "ROLE", "GROUP"), cursor.name("a name").text)
+def _set_owner(cursor: Cursor, name: QualifiedName | Name) -> Statement:
+    return SetOwner(name, clauses.parse_principal(cursor))
 
 
 def _alter_database(cursor: Cursor) -> Statement:
     """name SET DBPROPERTIES (...) | SET OWNER ... | SET LOCATION 'path'"""
     name = parse_database_name(cursor)
-    match cursor.expect("SET DBPROPERTIES", "SET OWNER", "SET LOCATION"):
+    match cursor.expect("SET DBPROPERTIES", "SET LOCATION", *clauses.OWNER_PHRASES):
         case "SET DBPROPERTIES":
             return alterations.AlterDatabase(name, properties=clauses.parse_properties(cursor))
-        case "SET OWNER":
-            return alterations.AlterDatabase(name, owner=_owner(cursor))
-        case _:
+        case "SET LOCATION":
             return alterations.AlterDatabase(name, location=clauses.parse_location(cursor))
+        case _:
+            return _set_owner(cursor, name)
 
 
 def _analyze(cursor: Cursor) -> Statement:
@@ -284,7 +283,6 @@ _DEFINITION_CHANGES: dict[str, Callable[[Cursor], DefinitionChange]] = {
     "NOT STORED AS DIRECTORIES": lambda _: alterations.NotStoredAsDirectories(),
     "ADD CONSTRAINT": _add_constraint,
     "DROP CONSTRAINT": lambda cursor: alterations.DropConstraint(cursor.name("a constraint name")),
-    "SET OWNER": _owner,
 }
 
 _TABLE_ACTIONS: dict[str, Callable[[Cursor, QualifiedName], Statement]] = {
@@ -296,6 +294,7 @@ _TABLE_ACTIONS: dict[str, Callable[[Cursor, QualifiedName], Statement]] = {
     "RENAME COLUMN": _rename_column,
     "DROP COLUMN": _drop_columns,
     "DROP COLUMNS": _drop_columns,
+    **dict.fromkeys(clauses.OWNER_PHRASES, _set_owner),
     **partitions.ALTER_ACTIONS,
     **table_formats.ALTER_ACTIONS,
 }

@@ -7,6 +7,7 @@ from warre.sql.parser.rules import (
     databases,
     exports,
     functions,
+    grants,
     schedules,
     show,
     tables,
@@ -25,5 +26,6 @@ RULES = {
     **exports.RULES,
     **copy.RULES,
     **trash.RULES,
+    **grants.RULES,
     **schedules.RULES,
 }

@@ -13,6 +13,7 @@ from warre.sql.parser.rules.show import parse_in_database, parse_pattern
 from warre.sql.parser.rules.tables import CREATE_OPENINGS, parse_final_query
 from warre.sql.parser.syntax import Syntax
 from warre.sql.statements import views
+from warre.sql.statements.grants import SetOwner
 from warre.sql.statements.nodes import CreateTable, Name, PartitionSpec, QualifiedName, Statement
 from warre.storage.table_formats import lake_kind
 
@@ -70,6 +71,10 @@ def _alter_view(cursor: Cursor) -> Statement:
 
 def _rename(cursor: Cursor, name: QualifiedName) -> Statement:
     return views.RenameView(name, _view_name(cursor))
+
+
+def _set_owner(cursor: Cursor, name: QualifiedName) -> Statement:
+    return SetOwner(name, clauses.parse_principal(cursor))
 
 
 def _set_properties(cursor: Cursor, name: QualifiedName) -> Statement:
@@ -143,8 +148,10 @@ def _create_materialized_view(cursor: Cursor) -> Statement:
 
 
 def _alter_materialized_view(cursor: Cursor) -> Statement:
-    """name (REBUILD [FULL] [CASCADE] | ENABLE REWRITE | DISABLE REWRITE)"""
+    """name (REBUILD [FULL] [CASCADE] | ENABLE REWRITE | DISABLE REWRITE | SET OWNER ...)"""
     name = _view_name(cursor)
+    if cursor.take(*clauses.OWNER_PHRASES):
+        return _set_owner(cursor, name)
     action = cursor.expect("REBUILD", "ENABLE REWRITE", "DISABLE REWRITE")
     if action == "REBUILD":
         return _rebuild(cursor, name)
@@ -176,6 +183,7 @@ _ACTIONS = {
     "UNSET TBLPROPERTIES": _unset_properties,
     "ADD": _add_partitions,
     "DROP": _drop_partitions,
+    **dict.fromkeys(clauses.OWNER_PHRASES, _set_owner),
 }
 
 RULES: dict[str, Rule] = {

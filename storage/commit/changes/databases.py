@@ -107,3 +107,17 @@ class CreateView(Change):
     def apply(self, state: CommitState) -> None:
         if state.is_name_free(self.view, self.if_not_exists):
             state.metastore.add_table(self.view)
+
+
+@dataclass(frozen=True)
+class ReplaceView(Change):
+    old: Table
+    new: Table
+
+    def prepare(self, scope: Scope) -> None:
+        CreateView(self.new).prepare(scope)
+
+    def apply(self, state: CommitState) -> None:
+        with state.metastore.grants.handing_over(self.old, self.new):
+            DropTable(self.old).apply(state)
+            CreateView(self.new).apply(state)

@@ -183,8 +183,9 @@ class ReplaceTable(TableChange):
         CreateTable(self.table).prepare(scope)
 
     def apply(self, state: CommitState) -> None:
-        DropTable(self.old, successor=self.table.id).apply(state)
-        CreateTable(self.table).apply(state)
+        with state.metastore.grants.handing_over(self.old, self.table):
+            DropTable(self.old, successor=self.table.id).apply(state)
+            CreateTable(self.table).apply(state)
 
 
 @dataclass(frozen=True)

@@ -183,14 +183,12 @@ def test_impossible_types(written):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("GRANT SELECT ON t TO USER u", "GRANT"),
         ("CREATE INDEX i ON TABLE t (a) AS 'COMPACT'", "CREATE INDEX"),
         ("CREATE TABLE t (a INT) STORED BY 'Handler'", "STORED BY Handler"),
         ("CREATE TABLE t (a UNIONTYPE<INT,STRING>)", "UNIONTYPE"),
         ("ALTER TABLE t ARCHIVE PARTITION (a = 1)", "ARCHIVE"),
         ("EXPLAIN VECTORIZATION SELECT 1", "EXPLAIN VECTORIZATION"),
         ("SHOW LOCKS", "SHOW LOCKS"),
-        ("SET ROLE admin", "SET ROLE"),
         ("dfs -ls /it's", "DFS"),
     ],
 )

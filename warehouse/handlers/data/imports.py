@@ -10,6 +10,8 @@ from warre.catalog.model import ConstraintKind, PartitionValues, Table, TableCol
 from warre.core.errors import SemanticError
 from warre.ddl.partition_specs import no_such_partition, partition_values
 from warre.ddl.table_definition import check_name, check_table
+from warre.grants.checks import Checks
+from warre.grants.needs import check_import
 from warre.guards.guard import Guard
 from warre.handlers.dispatch import handler
 from warre.result import Result
@@ -36,6 +38,8 @@ def import_table(statement: ImportTable, catalog: SessionCatalog, guard: Guard |
     name = statement.table or QualifiedName(None, export.table.name.table)
     location = None if statement.location is None else location_path(statement.location)
     is_in_place = statement.external and location is None
+    if catalog.account:
+        check_import(name, statement, Checks(catalog.account, catalog))
     with catalog.transaction() as transaction:
         if catalog.metastore.table(catalog.table_name(name)):
             table = catalog.find_table(name)
@@ -88,6 +92,7 @@ def _new_table(
         export.table,
         id=uuid4().hex,
         name=full_name,
+        owner=catalog.owner,
         kind=TableKind.EXTERNAL if external else TableKind.MANAGED,
         location=location or catalog.store.table_location(full_name),
     )

@@ -12,6 +12,9 @@ from warre.catalog.trash_entries import UNDO_OF_REPLACE, Disposal, LaterChange, 
 from warre.control_characters import visible
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import BIGINT, STRING, Field, polars_type
+from warre.ddl.principals import account_of
+from warre.grants.checks import Checks
+from warre.grants.needs import check_restore
 from warre.guards.guard import Guard
 from warre.handlers.dispatch import handler
 from warre.result import Result
@@ -63,13 +66,15 @@ def restore_table(
     statement: RestoreTable, catalog: SessionCatalog, activity: Activity, guard: Guard | None
 ) -> Result:
     entry = _entry_to_restore(statement, catalog)
+    if catalog.account:
+        check_restore(statement, Checks(catalog.account, catalog))
     if guard and entry.snapshot:
         guard.check_restoring(entry.snapshot)
     alias = None
     if statement.alias:
         name = catalog.table_name(statement.alias)
         catalog.find_database(Name(name.database, statement.alias.position))
-        alias = Alias(uuid.uuid4().hex, name, catalog.store.table_location(name))
+        alias = Alias(uuid.uuid4().hex, name, catalog.store.table_location(name), catalog.owner)
     if entry.was_replaced:
         activity.statement.kind = UNDO_OF_REPLACE
     with catalog.transaction() as transaction:
@@ -93,7 +98,8 @@ def purge_trash(statement: PurgeTrash, catalog: SessionCatalog) -> Result:
 
 def _entries(table: QualifiedName | None, catalog: SessionCatalog) -> list[TrashEntry]:
     name = table and catalog.table_name(table)
-    return [entry for entry in catalog.store.trash_entries() if name in (None, entry.table_name)]
+    entries = [entry for entry in catalog.store.trash_entries() if name in (None, entry.table_name)]
+    return list(filter(account_of(catalog).rights().controls_entry, entries))
 
 
 def _entry_to_restore(statement: RestoreTable, catalog: SessionCatalog) -> TrashEntry:

@@ -54,7 +54,7 @@ def describe_query(statement: DescribeQuery, engine: Engine) -> Result:
 def describe_table(
     statement: DescribeTable, engine: Engine, catalog: SessionCatalog, settings: Settings
 ) -> Result:
-    table, partition = find_source(statement.table, engine), None
+    table, partition = catalog.visible_part(find_source(statement.table, engine)), None
     if statement.partition:
         partitions = catalog.partitions(table)
         partition = find_partition(table, partitions, statement.partition)

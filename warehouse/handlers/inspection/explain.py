@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from contextlib import AbstractContextManager
 
-from warre.core.errors import Unsupported
+from warre.core.errors import Forbidden, Unsupported
 from warre.exec.explain import explain, graphviz
 from warre.exec.job import Job
 from warre.exec.stage_graph import stage_graph
@@ -28,6 +28,8 @@ def explain_statement(statement: Explain, engine: Engine, catalog: SessionCatalo
     """EXPLAIN ANALYZE runs the statement, but commits nothing."""
     heading: list[str] = []
     with _planned(statement, heading, engine, catalog) as (job, plan):
+        if engine.activity.is_confidential:
+            raise Forbidden("a plan counts hidden rows, so it takes SELECT on each table in full")
         if statement.analyze:
             deque(job.run(plan), maxlen=0)
         else:

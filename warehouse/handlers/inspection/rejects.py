@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -36,7 +37,9 @@ _FIELDS = (
 @handler
 def show_rejects(statement: ShowRejects, engine: Engine) -> Result:
     if statement.table is None:
-        return Result(_FIELDS, _rows(engine.activity.faults or Faults(), engine))
+        faults = engine.activity.faults or Faults()
+        scans = [scan for scan in faults.scans if engine.catalog.may_read(scan.request.table)]
+        return Result(_FIELDS, _rows(replace(faults, scans=scans), engine))
     if isinstance(statement.table, NamedFiles):
         table = FileFinder(engine)(statement.table)
     else:

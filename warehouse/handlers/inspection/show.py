@@ -35,7 +35,8 @@ def show_tables(statement: statements.ShowTables, catalog: SessionCatalog) -> Re
 @handler
 def show_columns(statement: statements.ShowColumns, catalog: SessionCatalog) -> Result:
     """As in Hive, the columns keep their order unless a pattern picks them."""
-    names = [column.name for column in catalog.find_relation(statement.table).all_columns]
+    table = catalog.visible_part(catalog.find_relation(statement.table))
+    names = [column.name for column in table.all_columns]
     if statement.pattern is not None:
         names = sorted(names_like(names, statement.pattern))
     return _one_column("field", names)

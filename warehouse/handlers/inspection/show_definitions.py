@@ -45,7 +45,8 @@ def show_table_extended(statement: statements.ShowTableExtended, catalog: Sessio
     names = names_like(known, statement.pattern)
     if statement.partition and not names:
         raise unknown_name("table", statement.pattern, known)
-    tables = (catalog.find_relation(QualifiedName(with_catalog(database), name)) for name in names)
+    found = (catalog.find_relation(QualifiedName(with_catalog(database), name)) for name in names)
+    tables = filter(catalog.may_read, found)
     return _lines(
         "tab_name", (line for t in tables for line in _status(t, statement.partition, catalog))
     )

@@ -1,11 +1,11 @@
-"""The kinds of ALTER TABLE that touch no file: properties, buckets, skew, constraints, owner."""
+"""The kinds of ALTER TABLE that touch no file: properties, buckets, skew, constraints."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from warre.catalog.model import Bucketing, Owner, Table, TableKind
+from warre.catalog.model import Bucketing, Table, TableKind
 from warre.core.errors import SemanticError, unknown_name
 from warre.ddl.constraints import with_constraints
 from warre.ddl.partition_specs import find_partition
@@ -67,8 +67,6 @@ def _changed(table: Table, change: alterations.DefinitionChange, engine: Engine)
                 known = (constraint.name for constraint in kept)
                 raise unknown_name("constraint", name.text, known).at(name.position)
             return replace(table, constraints=kept)
-        case Owner():
-            return replace(table, owner=change)
         case alterations.Touch():
             return table
 

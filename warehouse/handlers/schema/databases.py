@@ -27,7 +27,7 @@ def create_database(statement: CreateDatabase, catalog: SessionCatalog) -> Resul
         location = catalog.store.database_location(name)
     else:
         location = location_path(statement.location)
-    database = Database(name, location, statement.comment, statement.properties)
+    database = Database(name, location, statement.comment, statement.properties, catalog.owner)
     catalog.commit(database_changes.CreateDatabase(database, statement.if_not_exists))
     return Result()
 
@@ -39,7 +39,6 @@ def alter_database(statement: AlterDatabase, catalog: SessionCatalog) -> Result:
     new = replace(
         old,
         properties={**old.properties, **statement.properties},
-        owner=statement.owner or old.owner,
         location=old.location if statement.location is None else location_path(statement.location),
     )
     catalog.commit(database_changes.AlterDatabase(old, new))

@@ -72,7 +72,8 @@ def set_rewrite(statement: views.SetRewrite, catalog: SessionCatalog) -> Result:
 def show_materialized_views(
     statement: views.ShowMaterializedViews, engine: Engine, catalog: SessionCatalog
 ) -> Result:
-    tables = catalog.metastore.tables(catalog.database_to_read(statement.database))
+    database = catalog.database_to_read(statement.database)
+    tables = filter(catalog.may_read, catalog.metastore.tables(database))
     by_name = {table.name.table: table for table in tables if table.is_materialized_view}
     zone, rows = python_zone(engine.settings[TIME_ZONE]), []
     with pinned_source(engine) as source:

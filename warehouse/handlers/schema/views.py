@@ -11,6 +11,7 @@ from warre.core.settings import DROP_IGNORES_MISSING, Settings
 from warre.ddl.missing_objects import report_missing
 from warre.ddl.name_patterns import names_like
 from warre.ddl.partition_specs import matching_partitions, new_partition_values, no_such_partition
+from warre.ddl.principals import account_of
 from warre.ddl.table_definition import all_properties, check_name
 from warre.ddl.view_definition import define_view
 from warre.handlers.dispatch import handler
@@ -21,13 +22,13 @@ from warre.sql.analyzer.analyze import analyze_view
 from warre.sql.statements import views
 from warre.sql.statements.nodes import Name
 from warre.state.catalog import SessionCatalog, is_view, refuse_information_schema
-from warre.storage.commit.changes.databases import CreateView
+from warre.storage.commit.changes.databases import CreateView, ReplaceView
 from warre.storage.commit.changes.tables import DropTable
 from warre.storage.interface.partition_names import partition_name
 
 
 def save(old: Table, new: Table, catalog: SessionCatalog) -> Result:
-    catalog.commit(DropTable(old), CreateView(new))
+    catalog.commit(ReplaceView(old, new))
     return Result()
 
 
@@ -45,6 +46,9 @@ def create_view(statement: views.CreateView, engine: Engine, catalog: SessionCat
         if not is_view(old, materialized=False):
             raise SemanticError(f"{old.name} is a {old.noun}, not a view", name.position)
         new = define_view(replace(statement, temporary=old.temporary), engine)
+        rights = account_of(catalog).rights()
+        if rights.is_admin or old.owner in rights.principals:  # nobody else borrows its rights
+            new = replace(new, owner=old.owner)
         return save(old, _replaced(old, new), catalog)
     elif not statement.if_not_exists:
         raise SemanticError(f"{old.noun} {old.name} already exists", name.position)

@@ -10,6 +10,7 @@ from warre.catalog.model import Table
 from warre.core.errors import Cancelled, WarreError
 from warre.query.materialized.view_query import ViewQuery
 from warre.sql.analyzer.environment import Environment
+from warre.sql.analyzer.permissions import UNRESTRICTED
 from warre.storage.file_source import FileSource
 
 
@@ -27,7 +28,8 @@ class FreshnessCheck:
     """Serves one statement. Its listings give no warnings, and do not count as the statement's."""
 
     def __init__(self, environment: Environment, source: FileSource) -> None:
-        self._environment = environment
+        self._permissions = environment.permissions
+        self._environment = replace(environment, permissions=UNRESTRICTED)  # it reads no rows
         self._source = replace(source, warn=lambda _: None, listed=[])
         self._known: dict[str, Freshness] = {}
 
@@ -42,7 +44,10 @@ class FreshnessCheck:
                 raise
             except WarreError as error:
                 self._known[view.id] = Freshness("stale", error.message)
-        return self._known[view.id]
+        found = self._known[view.id]
+        if found.reason and not self._permissions.controls(view):  # it names the view's tables
+            return replace(found, reason="what it reads has changed")
+        return found
 
     def query_of(self, view: Table) -> ViewQuery | None:
         """None if its query no longer works."""

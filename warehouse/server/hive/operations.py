@@ -94,14 +94,14 @@ class Handles:
 
     def session(self, handle: Struct, user: str) -> HiveSession:
         session = self._sessions.get(_key(handle.sessionId))
-        if session is None or session.connection.user != user:
+        if session is None or session.connection.actor.user != user:
             raise Gone("Invalid SessionHandle: the session has been closed; connect again")
         session.connection.touch()
         return session
 
     def operation(self, handle: Struct, user: str) -> Operation:
         operation = self._operations.get(_key(handle.operationId))
-        if operation is None or operation.session.connection.user != user:
+        if operation is None or operation.session.connection.actor.user != user:
             raise Gone("Invalid OperationHandle: the operation has been closed")
         operation.session.connection.touch()
         return operation

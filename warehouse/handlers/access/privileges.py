@@ -1,0 +1,162 @@
+"""GRANT and REVOKE of privileges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from warre.catalog.grants import Grant, Principal
+from warre.catalog.privileges import ON_COLUMNS, ON_TABLES, Privilege
+from warre.core.errors import SemanticError, unknown_name
+from warre.ddl.principals import (
+    Securable,
+    account_of,
+    commit_revoking,
+    find_principal,
+    find_securables,
+    grantor_of,
+    now_ms,
+    warn_of_stranger,
+)
+from warre.grants.passing_on import covers
+from warre.grants.rights import Rights
+from warre.handlers.dispatch import handler
+from warre.result import Result
+from warre.sql.statements import grants as sql
+from warre.state.catalog import SessionCatalog
+from warre.storage.commit.changes.grants import EditGrants
+
+
+@handler
+def grant_privileges(statement: sql.GrantPrivileges, catalog: SessionCatalog) -> Result:
+    records, account = catalog.metastore.grants, account_of(catalog)
+    securables = _securables(statement.objects, catalog)
+    grantees = [find_principal(name, catalog) for name in statement.grantees]
+
+    def add() -> None:
+        rights = account.rights()
+        for securable in securables:
+            is_passed_on = not _owns(securable, rights)
+            held = rights.grants(securable.database, securable.table)
+            for new in _named(statement.privileges, securable, grantees, catalog):
+                if is_passed_on and not any(covers(each, new, securable.database) for each in held):
+                    raise account.refusal(
+                        f"you do not hold {new.privilege} on {securable} WITH GRANT OPTION"
+                    )
+                old = (g for g in records.on(new.target) if _is_alike(g, new) and g.may_grant)
+                may_grant = statement.with_option or any(g.grantor == new.grantor for g in old)
+                records.save(replace(new, may_grant=may_grant, is_passed_on=is_passed_on))
+
+    catalog.commit(EditGrants(add))
+    for grantee in grantees:
+        warn_of_stranger(grantee, catalog)
+    return Result()
+
+
+@handler
+def revoke_privileges(statement: sql.RevokePrivileges, catalog: SessionCatalog) -> Result:
+    """An owner takes back anyone's grants, and others only their own."""
+    records, account = catalog.metastore.grants, account_of(catalog)
+    securables = _securables(statement.objects, catalog)
+    grantees = [find_principal(name, catalog) for name in statement.grantees]
+    revoked: list[Grant] = []
+
+    def remove() -> None:
+        rights = account.rights()
+        for securable in securables:
+            is_owner, present = _owns(securable, rights), records.on(securable.target())
+            named = list(_named(statement.privileges, securable, grantees, catalog))
+            found = [
+                grant
+                for grant in present
+                if any(_is_within(grant, each) for each in named)
+                and (is_owner or (grant.is_passed_on and grant.grantor == grantor_of(catalog)))
+            ]
+            if not (found or is_owner):
+                raise account.refusal(f"you may revoke only what you granted on {securable}")
+            revoked.extend(found)
+        for grant in revoked:
+            records.remove(grant)
+            if statement.only_option:
+                records.save(replace(grant, may_grant=False))
+
+    commit_revoking(remove, catalog, statement.restricts)
+    if not revoked:
+        catalog.warn("nothing was revoked, since no such grant was made; see SHOW GRANT")
+    if not statement.only_option:
+        for message in dict.fromkeys(_still_held(statement, securables, grantees, catalog)):
+            catalog.warn(message)
+    return Result()
+
+
+def _securables(names: Sequence[sql.ObjectName], catalog: SessionCatalog) -> list[Securable]:
+    return [securable for name in names for securable in find_securables(name, catalog)]
+
+
+def _owns(securable: Securable, rights: Rights) -> bool:
+    table = securable.table
+    return rights.owns(table) if table else rights.owns_database(securable.database)
+
+
+def _named(
+    lists: Sequence[sql.PrivilegeList],
+    securable: Securable,
+    grantees: Sequence[Principal],
+    catalog: SessionCatalog,
+) -> Iterator[Grant]:
+    """Each single grant that a statement names on one object."""
+    for each in lists:
+        if each.columns and not securable.table:
+            raise SemanticError(f"{securable} has no columns", each.columns[0].position)
+        possible = ON_COLUMNS if each.columns else ON_TABLES if securable.table else (*Privilege,)
+        if each.privilege and each.privilege not in possible:
+            place = "a column" if each.columns else "a table"
+            raise SemanticError(f"{each.privilege} is not a privilege on {place}")
+        for column in _columns(each, securable, catalog):
+            for privilege in [each.privilege] if each.privilege else possible:
+                for grantee in grantees:
+                    target, grantor = securable.target(column), grantor_of(catalog)
+                    yield Grant(target, grantee, privilege, grantor, granted_ms=now_ms())
+
+
+def _columns(named: sql.PrivilegeList, securable: Securable, catalog: SessionCatalog) -> list[str]:
+    if not (named.columns and securable.table):
+        return [""]
+    known = [column.name for column in catalog.visible_part(securable.table).all_columns]
+    for name in named.columns:
+        if name.text not in known:
+            raise unknown_name("column", name.text, known).at(name.position)
+    return [name.text for name in named.columns]
+
+
+def _is_alike(one: Grant, other: Grant) -> bool:
+    return one.target == other.target and _is_within(one, other)
+
+
+def _is_within(grant: Grant, named: Grant) -> bool:
+    """Of two on one object. Revoking a privilege on a table revokes it on each column too."""
+    is_same = (grant.grantee, grant.privilege) == (named.grantee, named.privilege)
+    return is_same and named.target.column in ("", grant.target.column)
+
+
+def _still_held(
+    statement: sql.RevokePrivileges,
+    securables: Sequence[Securable],
+    grantees: Sequence[Principal],
+    catalog: SessionCatalog,
+) -> Iterator[str]:
+    """Someone who revokes a right believes that it is gone."""
+    for grantee in grantees:
+        rights = Rights.of_owner(catalog.metastore, grantee)
+        for securable in securables:
+            for grant in _named(statement.privileges, securable, [grantee], catalog):
+                if table := securable.table:
+                    columns = rights.columns(grant.privilege, table)
+                    is_held = columns is None or grant.target.column in columns
+                else:
+                    is_held = rights.holds_in(grant.privilege, securable.database)
+                if is_held:
+                    yield (
+                        f"{grantee.name} still has {grant.privilege} on {securable}, as its owner, "
+                        "through a role or by another grant"
+                    )
