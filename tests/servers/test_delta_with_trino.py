@@ -54,9 +54,7 @@ def test_every_version_has_the_rows_that_trino_read(trino, con, bucket, mapping,
     versions = {}
     for change in changes:
         trino(change)
-        con.execute(
-            f"CREATE EXTERNAL TABLE IF NOT EXISTS t STORED BY DELTA LOCATION '{bucket}/t'"
-        )
+        con.execute(f"CREATE EXTERNAL TABLE IF NOT EXISTS t STORED BY DELTA LOCATION '{bucket}/t'")
         ((version,),) = con.execute('SELECT max(version) FROM "t$history"').fetchall()
         if "RENAME" not in change:
             versions[version] = set(trino(QUERY.format(table)))

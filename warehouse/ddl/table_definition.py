@@ -121,6 +121,7 @@ def _define_lake_table(
         format=statement.file_format,
         properties=properties,
         comment=comment,
+        owner=_owner(statement, engine.catalog),
     )
     if statement.location and (found := existing_table(table, statement, engine.catalog)):
         return found

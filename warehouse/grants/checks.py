@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Protocol
 
 from warre.catalog.model import Table, TableName
+from warre.catalog.names import split_database
 from warre.catalog.privileges import Privilege
 from warre.core.errors import SemanticError
 from warre.grants.account import Account
@@ -13,6 +14,8 @@ from warre.grants.visibility import may_read_query
 from warre.sql.statements.nodes import Name, QualifiedName
 from warre.storage.lake.tables import METADATA_MARK
 from warre.storage.store import Store
+
+_ONLY_ADMINS = "what an attached catalog holds has no owner, so only an admin may do this"
 
 
 class Names(Protocol):
@@ -50,8 +53,13 @@ class Checks:
         if not is_met:
             raise self.account.refusal(reason).at(name.position if name else None)
 
+    def is_attached(self, name: QualifiedName) -> bool:
+        return self.names.table_name(name).catalog is not None
+
     def owner(self, name: QualifiedName) -> None:
-        if table := self.find(name):
+        if self.is_attached(name):
+            self.require(self.rights.has_all_access, _ONLY_ADMINS, name)
+        elif table := self.find(name):
             reason = f"only the owner of {table.noun} {table.name} may do this"
             self.require(self.rights.controls(table), reason, name)
 
@@ -74,7 +82,9 @@ class Checks:
 
     def database_owner(self, name: Name) -> None:
         database = self.names.database_name(name.text)
-        if self.account.metastore.database(database):
+        if split_database(database)[0]:
+            self.require(self.rights.has_all_access, _ONLY_ADMINS, name)
+        elif self.account.metastore.database(database):
             reason = f"only the owner of database {database} may do this"
             self.require(self.rights.controls_database(database), reason, name)
 

@@ -84,8 +84,8 @@ def privilege_on(field: str, *privileges: Privilege) -> Need:
 def _is_of_the_session(statement: sql.Statement, checks: Checks) -> bool:
     match statement:
         case sql.CreateTable() | views.CreateView():
-            return statement.temporary
-        case sql.DropTable(name) | views.DropView(name):
+            return statement.temporary and not checks.is_attached(statement.name)
+        case sql.DropTable(name) | views.DropView(name) if not checks.is_attached(name):
             return (table := checks.find(name)) is None or table.temporary
     return False
 
@@ -120,6 +120,8 @@ def _create_table(statement: sql.CreateTable, checks: Checks) -> None:
     checks.creator(statement.name, statement.temporary)
     if statement.like:
         checks.privilege(statement.like, SELECT)
+    if checks.is_attached(statement.name) and (statement.or_replace or statement.temporary):
+        checks.owner(statement.name)
     if statement.temporary:
         return
     if old := checks.account.metastore.table(checks.names.table_name(statement.name), False):

@@ -118,7 +118,8 @@ class SessionCatalog:
 
     def definitions_at_hand(self, catalog: str | None) -> Definitions:
         """The same without a long wait, so an attached catalog's may be old or missing."""
-        return self.attached.named(catalog).recent if catalog else self.metastore
+        every = self.attached.named(catalog).recent if catalog else self.metastore
+        return self.account.visible(every) if self.account else every
 
     def catalog_name(self, written: str | None) -> str | None:
         """The catalog that a name means, or else the current one. None is the warehouse's own."""

@@ -29,3 +29,4 @@ class RemoveAttachment(Change):
 
     def apply(self, state: CommitState) -> None:
         state.metastore.attachments.remove(self.name)
+        state.metastore.grants.forget_catalog(self.name)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import singledispatch
 
-from warre.catalog.model import Owner, Table
+from warre.catalog.model import Table
 from warre.catalog.names import split_database
 from warre.core.errors import Unsupported, WarreError
 from warre.ddl.table_definition import check_name
@@ -118,14 +118,6 @@ def _rename(statement: alter.RenameTable, table: Table, engine: Engine) -> Resul
     check_name("table", name.table, position)
     catalog.find_database(sql.Name(name.database, position))
     catalog.commit(AlterTable(table, replace(table, name=name)))
-    return Result()
-
-
-@_run.register
-def _alter_definition(statement: alter.AlterDefinition, table: Table, engine: Engine) -> Result:
-    if table.is_attached or not isinstance(statement.change, Owner):
-        return _run.dispatch(object)(statement, table, engine)
-    engine.catalog.commit(AlterTable(table, replace(table, owner=statement.change)))
     return Result()
 
 

@@ -29,7 +29,7 @@ _CHARACTERS_LISTED = 300
 
 def catalog(session: Session) -> Document:
     """Attached catalogs are only named, so that one whose server is down holds nothing up."""
-    found = session.catalog.metastore.databases()
+    found = session.catalog.definitions_in(None).databases()
     return {
         "current": session.catalog.database,
         "databases": [{"name": each.name, "tables": _tables(session, each.name)} for each in found],
