@@ -115,6 +115,8 @@ class PostgresCoordinator(Coordinator):
 
     def leave(self) -> None:
         with self._joining:
+            while self._pins:
+                self._backend.release("SELECT pg_advisory_unlock_shared(?)", self._pins.pop())
             if self._has_joined:
                 self._has_joined = False
                 key = LockKind.SESSION.key_of(self.session)
@@ -149,8 +151,9 @@ class PostgresCoordinator(Coordinator):
         try:
             yield
         finally:
-            self._pins.remove(key)
-            self._backend.release("SELECT pg_advisory_unlock_shared(?)", key)
+            with suppress(ValueError):  # the session has left
+                self._pins.remove(key)
+                self._backend.release("SELECT pg_advisory_unlock_shared(?)", key)
 
     def oldest_pin_ns(self) -> int:
         return int(self._ask(_OLDEST_PIN)[0][0]) * 1000

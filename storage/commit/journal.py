@@ -67,6 +67,9 @@ class Journal:
     def term(self) -> int:
         return self._coordinator.term()
 
+    def require_locks(self) -> None:
+        self._coordinator.require_locks()
+
     def fenced_paths(self) -> frozenset[str]:
         """The URLs that no new file may have."""
         return self._records.fenced_paths() if self._coordinator.can_lose_locks else frozenset()

@@ -22,6 +22,7 @@ from warre.storage.commit.checksum_moves import ChecksumMoves
 from warre.storage.commit.context import CommitContext
 from warre.storage.commit.file_changes import Arrival
 from warre.storage.commit.file_plan import FilePlan
+from warre.storage.commit.local_tables import refuse_local_tables
 from warre.storage.commit.outside import OutsideCommit
 from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.scope import Scope
@@ -124,12 +125,13 @@ class Transaction:
         journal = self.context.journal
         with disk.os_errors("commit the statement"):
             locks = self.scope.locks(FolderOwners(self.context.metastore))
+            moves = None
             try:
                 with journal.locked(locks, exclusive=True):
                     if moves := self._decide(locks):
                         self.warnings += journal.finish(self._id, moves)
             except ConnectionLost:
-                if not self._statement.has_taken_effect:
+                if not moves:
                     raise
                 with journal.locked(locks, exclusive=True):  # this takes over, as anyone may
                     pass
@@ -163,6 +165,7 @@ class Transaction:
         for change in self._changes:
             if isinstance(change, OutsideCommit):
                 try:
+                    self.context.journal.require_locks()
                     change.publish()
                 except WarreError:
                     self._statement.begin_next_step()
@@ -186,6 +189,7 @@ class Transaction:
         for change in self._changes:
             change.apply(state)
         spare_borrowed_folders(state)
+        refuse_local_tables(state)
         context.metastore.identity.note_change()
         owners = FolderOwners(context.metastore)
         if not self.scope.locks(owners) <= locks:

@@ -2,18 +2,25 @@
 
 import threading
 import time
+from contextlib import ExitStack
 
 import pytest
 
-from warre.storage.commit.file_coordinator import FileCoordinator
+from warre.locations import warehouse_address
+from warre.storage.opening import open_site
 
 
-@pytest.fixture
-def new_session(tmp_path):
-    folders = tmp_path / "locks", tmp_path / "work"
-    for folder in folders:
-        folder.mkdir()
-    return lambda: FileCoordinator(*map(str, folders))
+@pytest.fixture(params=["files", "postgres"])
+def new_session(request, tmp_path):
+    url = request.getfixturevalue("new_database")() if request.param == "postgres" else None
+    with ExitStack() as opened:
+
+        def new_session():
+            site = open_site(warehouse_address(tmp_path, url))
+            opened.callback(site.metastore.backend.close)
+            return site.coordinator
+
+        yield new_session
 
 
 def reaped(coordinator, is_cleared=True):
