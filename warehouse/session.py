@@ -82,7 +82,7 @@ class Session:
         Unlike `cancel`, a `cancellation` also stops a statement that has yet to begin.
         """
         result = Result()
-        masking = partial(self._masking_secrets, text)
+        masking = partial(self.masking_secrets, text)
         with masking(), self.new_statement(cancellation), self.one_commit():
             text = self.variables.substitute(text, first_line)
             with suggesting_trino(text, self.engine):
@@ -94,7 +94,7 @@ class Session:
 
     def check(self, text: str, first_line: int, cancellation: Cancellation) -> None:
         """Raise what parsing the statement and analyzing its query would, but run nothing."""
-        with self._masking_secrets(text), self.new_statement(cancellation):
+        with self.masking_secrets(text), self.new_statement(cancellation):
             text = self.variables.substitute(text, first_line)
             with suggesting_trino(text, self.engine):
                 match self.parse(text, first_line):
@@ -148,7 +148,7 @@ class Session:
         self.store.close()
 
     @contextmanager
-    def _masking_secrets(self, text: str) -> Iterator[None]:
+    def masking_secrets(self, text: str) -> Iterator[None]:
         try:
             yield
         except WarreError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import logging
 import signal
 import threading
 
@@ -54,6 +55,19 @@ def _audit_size(text: str) -> int:
 
 def confinement_of(options: argparse.Namespace) -> Confinement:
     return Confinement(tuple(options.paths), options.code, options.environment)
+
+
+class _MaskingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        from warre.core.masking import masked_message
+
+        return masked_message(super().format(record))
+
+
+def log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_MaskingFormatter("%(asctime)s %(levelname)s: %(message)s"))
+    logging.basicConfig(handlers=[handler])
 
 
 def stop_at_a_signal() -> threading.Event:

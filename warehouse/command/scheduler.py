@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import logging
 import os
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
@@ -12,6 +11,7 @@ from warre.command.daemons import (
     add_audit_options,
     add_confinement_options,
     confinement_of,
+    log_to_stderr,
     stop_at_a_signal,
 )
 from warre.command.startup import assignment, load_engine, noting_new_warehouse, size_thread_pool
@@ -39,7 +39,7 @@ def run_scheduler(arguments: Sequence[str]) -> int:
         has_failed |= claim.run.error is not None
         report_note(outcome(claim))
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s: %(message)s")
+    log_to_stderr()
     warehouse, stop = address_in(options), stop_at_a_signal()
     share = nullcontext(max(1, settings[MEMORY] // RUNS_AT_ONCE))
     with noting_new_warehouse(options.warehouse), closing(Store(warehouse)) as store:

@@ -195,7 +195,7 @@ class ClientConnection:
 
     def _follow(self, query: Query, live: LiveRows, text: str) -> None:
         """It takes a turn for each look, and none between them."""
-        with self._ending(query), self._audited(query, text):
+        with self._ending(query), self._audited(query, text), self.session.masking_secrets(text):
             query.start(self.session)
             self._running = query
             with suppress(Cancelled):

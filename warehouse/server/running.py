@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from warre.command.daemons import confinement_of, stop_at_a_signal
+from warre.command.daemons import confinement_of, log_to_stderr, stop_at_a_signal
 from warre.command.startup import noting_new_warehouse
 from warre.command.warehouse_options import address_in
 from warre.core.errors import SemanticError
@@ -45,7 +45,7 @@ def serve(
         confinement_of(options), checks_grants=bool(options.users), is_read_only=options.read_only
     )
     _allow_many_files()
-    logging.basicConfig(format="%(asctime)s %(levelname)s: %(message)s")
+    log_to_stderr()
     stop = stop_at_a_signal()
     with ExitStack() as parts:
         with noting_new_warehouse(options.warehouse):

@@ -122,6 +122,7 @@ def test_no_secret_is_stored(tmp_path, folder):
             "CREATE TABLE u (n INT) TBLPROPERTIES ('password'='hunter2' oops)",
         ]:
             ada.submit(text).wait()
+        ada.follow("SELECT ${token}").wait()
     assert "hunter2" not in stored(folder)
     assert b"hunter2" not in (folder.parent / "metastore.db").read_bytes()
 
