@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from datetime import date
+from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import polars as pl
@@ -105,6 +108,14 @@ def cast(
 
 def literal(value: Any, data_type: DataType) -> pl.Expr:
     """A Python value as a scalar of the type."""
+    if value is None or isinstance(value, int | Decimal | date):
+        return _kept_literal(value, data_type)
+    return pl.lit(value, polars_type(data_type))
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _kept_literal(value: object, data_type: DataType) -> pl.Expr:
+    """Polars builds and casts a Series for each, and queries repeat the same few."""
     return pl.lit(value, polars_type(data_type))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, lru_cache
 
 import polars as pl
 
@@ -30,6 +30,7 @@ class FromUnits(pl.Expr):
         return self.units
 
 
+@lru_cache(maxsize=256)
 @lru_cache(maxsize=256)
 def wide(number: int) -> pl.Expr:
     return pl.lit(number, pl.Int128)

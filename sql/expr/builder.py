@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import partial
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from warre.catalog.model import TableColumn
 from warre.core.dialects import Dialect
 from warre.core.errors import SemanticError, unknown_name
 from warre.core.settings import INTEGERS_ARE_SECONDS, OVERFLOW_FAILS, TIME_ZONE, Settings
-from warre.core.types.coercion import TIMES, holds_moments
+from warre.core.types.coercion import TIMES, holds_moments, is_exact
 from warre.core.types.data_types import (
     BIGINT,
     BOOLEAN,
@@ -317,9 +317,12 @@ def _plainly_cast(literal: Literal, target: DataType) -> Literal | None:
         return Literal(value, target) if value in INTEGER_RANGES[target] else None
     if source in INTEGERS and target is DOUBLE:
         return Literal(float(value), target)
-    if source in INTEGERS and isinstance(target, DecimalType):
-        fits = abs(value) < 10 ** (target.precision - target.scale)
-        return Literal(Decimal(f"{value}.{'0' * target.scale}"), target) if fits else None
+    if is_exact(source) and isinstance(target, DecimalType):
+        return _with_more_places(Decimal(value), target)
+    if source is DATE and target is TIMESTAMP:
+        return Literal(datetime.combine(value, time()), target)
+    if source is TIMESTAMP and target is DATE:
+        return Literal(value.date(), target)
     if source is STRING and target is DATE and _ISO_DATE.fullmatch(value):
         with suppress(ValueError):
             return Literal(date.fromisoformat(value), target)
@@ -327,6 +330,13 @@ def _plainly_cast(literal: Literal, target: DataType) -> Literal | None:
         with suppress(ValueError):
             return Literal(datetime.fromisoformat(value), target)
     return None
+
+
+def _with_more_places(value: Decimal, target: DecimalType) -> Literal | None:
+    whole, _, places = f"{value:f}".partition(".")
+    if len(places) > target.scale or len(whole.lstrip("-0")) > target.precision - target.scale:
+        return None
+    return Literal(Decimal(f"{whole}.{places.ljust(target.scale, '0')}"), target)
 
 
 def _connect(name: str, terms: Sequence[Expr], empty: Literal) -> Expr:

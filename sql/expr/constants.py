@@ -14,6 +14,7 @@ from warre.sql.expr.lowering import CallUser, Lowering, refuse_user_calls
 from warre.sql.expr.nodes import AggregateCall, Call, Expr, Literal
 
 _CASTS = ("cast", "store")
+_ONE_ROW = pl.LazyFrame({"row": [True]})
 
 
 def evaluate(expr: Expr) -> Any:
@@ -61,6 +62,7 @@ def _evaluate_alike(exprs: Sequence[Any], call_user: CallUser) -> pl.Series:
         operands = [expr.arguments[0] for expr in exprs]
         column = evaluate_column(operands, operands[0].type, call_user)
         return column.to_frame("v").select(first.implementation.lower(pl.col("v"))).to_series()
-    lowering = Lowering(pl.LazyFrame({"row": [True]}), call_user)
+    lowering = Lowering(_ONE_ROW, call_user)
     values = {str(at): lowering.column(expr) for at, expr in enumerate(exprs)}
-    return pl.concat(lowering.frame().select(**values).collect(engine="in-memory").get_columns())
+    columns = lowering.frame().select(**values).collect(engine="in-memory").get_columns()
+    return pl.concat(columns) if len(columns) > 1 else columns[0]

@@ -58,7 +58,9 @@ def _simplify_top(expr: Expr) -> Expr:
         return _fold(expr)
     if expr.name == "and":
         terms = conjuncts(expr)
-        return FALSE if FALSE in terms else conjunction(terms)
+        if FALSE in terms:
+            return FALSE
+        return expr if len(terms) > 1 and tuple(terms) == expr.arguments else conjunction(terms)
     if expr.name == "or":
         terms = [term for term in operands("or", expr) if term != FALSE]
         return TRUE if TRUE in terms else _factor(terms)

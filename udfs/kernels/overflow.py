@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import polars as pl
 
 from warre.core.errors import DataError
@@ -39,8 +41,12 @@ def narrowed(call: Invocation, wide: pl.Expr, result: DataType) -> pl.Expr:
     if not overflow_fails(call):
         return as_in_hive
     # Polars skips a branch that no row takes, so a sound batch never reaches Python.
-    checked = over_batches(lambda batch: narrowed_batch(call, batch, result), [wide], dtype)
-    return pl.when(overflows).then(checked).otherwise(as_in_hive)
+    return pl.when(overflows).then(narrowed_total(call, wide, result)).otherwise(as_in_hive)
+
+
+def narrowed_total(call: Invocation, wide: pl.Expr, result: DataType) -> pl.Expr:
+    """Like `narrowed`, but by one call of Python, which is quicker on the few rows of groups."""
+    return over_batches(partial(narrowed_batch, call, result=result), [wide], polars_type(result))
 
 
 def narrowed_batch(call: Invocation, wide: pl.Series, result: DataType) -> pl.Series:

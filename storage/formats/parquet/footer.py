@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -69,15 +70,17 @@ class Footer:
 
     def decoded_row_size(self, names: Collection[str | None]) -> float:
         """About what a row of these columns takes in memory, to judge by the first row group."""
-        if not self.row_counts:
-            return 0
-        group = self.metadata.row_group(0)
-        size = sum(
-            leaf.total_uncompressed_size + leaf.num_values * _DECODED_VALUE_SIZE
-            for leaf in map(group.column, range(group.num_columns))
-            if leaf.path_in_schema in names or leaf.path_in_schema.partition(".")[0] in names
-        )
-        return float(size / max(group.num_rows, 1))
+        sizes = self.derived("decoded sizes", self._decoded_sizes) if self.row_counts else {}
+        return sum(sizes.get(name, 0) for name in names)
+
+    def _decoded_sizes(self) -> dict[str | None, float]:
+        group, sizes = self.metadata.row_group(0), defaultdict[str | None, float](float)
+        for leaf in map(group.column, range(group.num_columns)):
+            path = leaf.path_in_schema
+            size = leaf.total_uncompressed_size + leaf.num_values * _DECODED_VALUE_SIZE
+            name = path if path in self.layout.leaves else path.partition(".")[0]
+            sizes[name] += size / max(group.num_rows, 1)
+        return sizes
 
     def byte_ranges(self, names: Collection[str], groups: slice) -> Iterator[tuple[int, int]]:
         """Where the file has these columns of these row groups."""

@@ -68,6 +68,16 @@ class Layout:
     def names(self) -> list[str]:
         return self.schema.names()
 
+    def find(self, name: str) -> int | None:
+        """As `find_name`, but remembered, since every query of a file asks again."""
+        if name not in self._places:
+            self._places[name] = find_name(self.names, name)
+        return self._places[name]
+
+    @cached_property
+    def _places(self) -> dict[str, int | None]:
+        return {}
+
 
 @dataclass(frozen=True)
 class FileColumns:
@@ -94,9 +104,9 @@ class FileColumns:
         place = None
         if not self.by_position:
             if position is not None:  # the partition may know the column by an earlier name
-                place = self._named(names, position)
+                place = self._named(layout, position)
             if place is None and column.name not in {known.name for known in self.columns}:
-                place = find_name(names, column.name)
+                place = layout.find(column.name)
         if place is None and (self.by_position or has_placeholder_names(names)):
             place = position
         return place if place is not None and place < len(names) else None
@@ -115,19 +125,19 @@ class FileColumns:
     ) -> dict[str, pl.Expr]:
         return {name: self.value(layout, c, file, stored_at) for name, c in columns.items()}
 
-    def _named(self, names: list[str], position: int) -> int | None:
+    def _named(self, layout: Layout, position: int) -> int | None:
         """Find a column in a file by its current name, or by a former one.
 
         A file written before a rename has the column under its former name. That data must not go
         to another column that has since taken the name.
         """
         if not self._has_renames:
-            return find_name(names, self.columns[position].name)
-        places = [find_name(names, column.name) for column in self.columns]
+            return layout.find(self.columns[position].name)
+        places = [layout.find(column.name) for column in self.columns]
         waiting = [n for n, place in enumerate(places) if place is None]
-        unclaimed = set(range(len(names)))
+        unclaimed = set(range(len(layout.names)))
         for claimant in waiting:
-            former = (find_name(names, name) for name in self.columns[claimant].former_names)
+            former = map(layout.find, self.columns[claimant].former_names)
             if (place := next((p for p in former if p in unclaimed), None)) is not None:
                 if place in places:
                     waiting.append(places.index(place))

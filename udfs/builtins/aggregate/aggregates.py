@@ -28,7 +28,7 @@ from warre.udfs.conversions import check_conversions
 from warre.udfs.kernels.decimal_arithmetic import division
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.intervals import takes_intervals
-from warre.udfs.kernels.overflow import narrowed
+from warre.udfs.kernels.overflow import narrowed, narrowed_total
 from warre.udfs.registry import Example, aggregate
 from warre.udfs.signatures import ANY, MEASURE, parameters
 
@@ -63,7 +63,7 @@ def sum_(call: Invocation) -> Aggregator:
     result: DataType = BIGINT
     if isinstance(given, DecimalType):
         result = DecimalType(min(given.precision + 10, MAX_PRECISION), given.scale)
-    return _from_total(given, result, lambda _, total: narrowed(call, total, result))
+    return _from_total(given, result, lambda _, total: narrowed_total(call, total, result))
 
 
 @aggregate("avg mean", "avg(x)", Example("avg(x)", "1.5", _ROWS))
