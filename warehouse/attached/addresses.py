@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pkgutil import resolve_name
 
+from warre.storage.fs.filesystem import recorded_path
 from warre.attached.client import TIMEOUT, CatalogClient
 from warre.catalog.attachments import Attachment
 from warre.core.errors import SemanticError, Unsupported, unknown_name
 from warre.core.secrets import is_secret_option, without_url_passwords
+
+LOCATIONS = "locations"
 
 _HOST = r"(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?"
 _HTTP = re.compile(rf"https?://{_HOST}(?:/[^?#\s]*)?", re.ASCII | re.IGNORECASE)
@@ -94,10 +97,19 @@ def checked_attachment(name: str, url: str, properties: Mapping[str, str]) -> At
             raise SemanticError(
                 f"the property {key} holds a credential, which would be stored; {advice}"
             )
-        if key not in (TIMEOUT, *kind.properties):
-            raise unknown_name("property", key, (TIMEOUT, *kind.properties))
+        if key not in (TIMEOUT, LOCATIONS, *kind.properties):
+            raise unknown_name("property", key, (TIMEOUT, LOCATIONS, *kind.properties))
         _check_value(key, text)
+    listed_locations(properties)
     return Attachment(name, url, properties)
+
+
+def listed_locations(properties: Mapping[str, str]) -> list[str]:
+    texts = filter(None, map(str.strip, properties.get(LOCATIONS, "").split(",")))
+    paths = list(map(recorded_path, texts))
+    if None in paths:
+        raise SemanticError(f"{LOCATIONS} lists URLs and absolute paths, with commas between them")
+    return list(filter(None, paths))
 
 
 def client_for(attachment: Attachment) -> CatalogClient:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+from warre.attached.places import Places
 from warre.attached.addresses import client_for
 from warre.attached.client import TableRecord
 from warre.attached.partitions import PartitionFinder
@@ -28,7 +29,7 @@ class AttachedCatalog:
         self.client = client_for(attachment)
         self.recent = RecentDefinitions(self)
         self._warn = access.warn
-        self._check_path = access.check_path or (lambda _: None)
+        self.places = Places(attachment, access)
 
     def databases(self) -> list[Database]:
         """With their names only, since the rest would take a request for each."""
@@ -50,11 +51,11 @@ class AttachedCatalog:
 
     def table(self, name: TableName) -> Table | None:
         record = self.client.table(name.own_database, name.table)
-        return table_of(name, record, self._check_path) if record else None
+        return table_of(name, record, self.places.check) if record else None
 
     def partitions(self, table: Table) -> Sequence[Partition]:
         with unreadable(table):
-            finder = PartitionFinder(self.client, table, cache(self._warn), self._check_path)
+            finder = PartitionFinder(self.client, table, cache(self._warn), self.places)
             return finder.partitions()
 
     def files(self, request: SnapshotRequest) -> TableFiles:
@@ -62,7 +63,7 @@ class AttachedCatalog:
             self.client,
             request.table,
             cache(self._warn),
-            self._check_path,
+            self.places,
             request.partition_filter,
             request.conditions,
         )
@@ -71,7 +72,7 @@ class AttachedCatalog:
 
     def _listed(self, name: TableName, record: TableRecord) -> Table:
         try:
-            return table_of(name, record, self._check_path)
+            return table_of(name, record, self.places.check)
         except Cancelled:
             raise
         except WarreError:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
+from warre.attached.places import Places
 from warre.attached.client import CatalogClient, ColumnRecord, PartitionRecord
 from warre.attached.columns import table_columns
 from warre.attached.tables import (
@@ -37,7 +38,7 @@ class PartitionFinder:
     client: CatalogClient
     table: Table
     warn: Callable[[str], None]
-    check_path: Callable[[str], None]
+    places: Places
     wanted: PartitionFilter | None = None
     conditions: Sequence[Condition] = ()
     _seen: int = 0
@@ -51,7 +52,7 @@ class PartitionFinder:
         table = self.table
         if is_projected(table):
             for folder in template_folders(table) or [table.location]:
-                self.check_path(folder)
+                self.places.check(folder)
             with os_errors(f"list the partitions of table {table.name}"):
                 listing = list_projected(table)
             for message in listing.warnings():
@@ -84,14 +85,14 @@ class PartitionFinder:
         return TableFiles(self.table, tuple(found), self._seen)
 
     def _check(self, listing: PartitionListing) -> None:
+        folders = [at for partition in listing.partitions for at in listing.folders(partition)]
+        self.places.check_folders(folders, self.table.location)
         checked = {id(self.table.format)}
         for partition in listing.partitions:
-            for folder in listing.folders(partition):
-                self.check_path(folder)
             if id(partition.format) not in checked:
                 checked.add(id(partition.format))
                 try:
-                    check_definition(partition.format, {}, self.check_path)
+                    check_definition(partition.format, {}, self.places.check)
                     check_readable_format(
                         partition.format, partition.columns, self.table.properties
                     )

@@ -1,5 +1,6 @@
 """How completion, JDBC's listings, the console and a server's clients see an attached catalog."""
 
+from contextlib import closing
 from types import SimpleNamespace
 
 import ibis
@@ -125,3 +126,18 @@ def test_python_libraries_take_the_catalog_in_a_name(sales, tmp_path):
     backend = ibis.warre.connect(tmp_path / "warehouse")
     assert backend.table("orders", database=sales.name).id.sum().execute() == 1
     backend.disconnect()
+
+
+def test_a_catalogs_own_locations_are_open_only_through_its_tables(con, sales, tmp_path):
+    allowed, secret = tmp_path / "open", folder_with(tmp_path / "secret", "7\n")
+    con.execute(f"ATTACH '{sales.url}' AS listed WITH ('locations' = 's3://other, {allowed}')")
+    sales.add_table("parts", Storage("n int", allowed), "p int")
+    places = {(str(n),): secret if n == 40 else allowed / "orders" for n in range(41)}
+    sales.add_partitions("parts", {values: Storage("n int", at) for values, at in places.items()})
+    query = f"SELECT sum(n) FROM listed.{sales.database}.parts"
+    with closing(Session(tmp_path / "warehouse", Settings(), print, Confinement())) as client:
+        frames = client.execute(f"{query} WHERE p < 40").frames()
+        assert [frame.rows() for frame in frames] == [[(40,)]]
+        for refused in (query, f"SELECT * FROM '{allowed}'", f"SELECT * FROM {sales.name}.orders"):
+            with pytest.raises(Forbidden):
+                client.execute(refused)

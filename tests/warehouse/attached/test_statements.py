@@ -120,6 +120,12 @@ def test_a_materialized_view_follows_an_attached_table(con, sales, hive_lake, tm
     assert rows(con, "SELECT * FROM totals") == [(7,)]
 
 
+def test_rejects_are_listed(session, hive_lake, tmp_path, warnings_given):
+    hive_lake.add_table("t", Storage("n int", folder_with(tmp_path / "t", "1\nmany\n")))
+    (frame,) = session.execute(f"SHOW REJECTS FROM {hive_lake.name}.t").frames()
+    assert "many" in frame.row(0)
+
+
 def test_only_the_wanted_partitions_are_fetched(con, hive_lake, metastore, tmp_path):
     storage = Storage("n int", folder_with(tmp_path / "t", "1\n"))
     hive_lake.add_table("t", storage, "day string; hr int")
@@ -156,6 +162,7 @@ def test_what_cannot_be_read_is_named(con, hive_lake, tmp_path, properties, view
         ("'glue' AS a WITH ('endpiont'='x')", "did you mean 'endpoint'"),
         ("'jdbc:x://ann:hunter2@127.0.0.1' AS a", "ATTACH takes 'thrift://"),
         ("'thrift://' AS a", "must be like thrift://host:9083"),
+        ("'glue' AS a WITH ('locations'='data')", "URLs and absolute paths"),
         ("'glue' AS warre", "the warehouse's own"),
         ("'glue' AS `a.b`", "a catalog's name"),
     ],

@@ -85,8 +85,7 @@ def _create_table(statement: sql.CreateTable, engine: Engine) -> None:
     selection = analyze_selection(statement.query, engine, "CREATE TABLE AS")
     table = _defined(statement, engine, selection.fields)
     table, staged = _changes(name.database, engine).stage_table(table)
-    if engine.guard:
-        engine.guard.check_path(table.location)
+    engine.catalog.attached.named(name.catalog or "").places.check(table.location)
     rows = InsertTarget(table, (), overwrite=False, if_not_exists=False, plan=selection.plan)
     insert([rows], engine)
     if not staged.exists:  # as when there were no rows
