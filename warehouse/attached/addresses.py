@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pkgutil import resolve_name
 
-from warre.storage.fs.filesystem import recorded_path
 from warre.attached.client import TIMEOUT, CatalogClient
 from warre.catalog.attachments import Attachment
 from warre.core.errors import SemanticError, Unsupported, unknown_name
 from warre.core.secrets import is_secret_option, without_url_passwords
+from warre.storage.fs.filesystem import recorded_path
 
 LOCATIONS = "locations"
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from warre.attached.places import Places
 from warre.attached.addresses import client_for
 from warre.attached.client import TableRecord
 from warre.attached.partitions import PartitionFinder
+from warre.attached.places import Places
 from warre.attached.recent import RecentDefinitions
 from warre.attached.tables import outline_of, table_of, unreadable
 from warre.catalog.attachments import Attachment

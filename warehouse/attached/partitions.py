@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
-from warre.attached.places import Places
 from warre.attached.client import CatalogClient, ColumnRecord, PartitionRecord
 from warre.attached.columns import table_columns
+from warre.attached.places import Places
 from warre.attached.tables import (
     check_definition,
     check_readable,

@@ -209,10 +209,8 @@ class SessionCatalog:
         definitions = self.definitions(name.text, name.position)
         if database := definitions.database(name.text):
             return database
-        if name.text in self.attached.names():
-            message = (
-                f"{name.text} is a catalog; name one of its databases, as in {name.text}.default"
-            )
+        if (own_name := split_database(name.text)[1]) in self.attached.names():
+            message = f"{own_name} is a catalog; name one of its databases, as {own_name}.default"
             raise SemanticError(message, name.position)
         known = [database.name for database in definitions.databases()]
         raise unknown_name("database", name.text, known).at(name.position)

@@ -18,10 +18,10 @@ from warre.exec.resources import Resources
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.named_files import FileFinder
+from warre.query.planning import pinned_source
 from warre.result import Result
 from warre.sql.statements.nodes import NamedFiles, ShowRejects
 from warre.state.faults import Faults, FaultyScan
-from warre.storage.file_source import FileSource
 from warre.storage.interface.scans import ScanRequest
 from warre.storage.interface.source import SnapshotRequest
 from warre.storage.read.rejects import list_rejects
@@ -51,15 +51,10 @@ def show_rejects(statement: ShowRejects, engine: Engine) -> Result:
 
 def _rows_of_table(table: Table, engine: Engine) -> Generator[pl.DataFrame]:
     request = ScanRequest(table, {column.name: column for column in table.columns})
-    with engine.catalog.store.pinned():
-        source = FileSource(
-            engine.catalog.store,
-            engine.settings,
-            engine.activity.cancellation,
-            engine.activity.warn,
-        )
-        (snapshot,) = source.file_snapshots([SnapshotRequest(table)])
-        yield from _rows(Faults([FaultyScan(request, snapshot.files)]), engine)
+    with pinned_source(engine) as source:
+        source.cache = None
+        source.snapshots([SnapshotRequest(table)])
+        yield from _rows(Faults([FaultyScan(request, source.listed[0])]), engine)
 
 
 def _rows(faults: Faults, engine: Engine) -> Generator[pl.DataFrame]:

@@ -67,8 +67,9 @@ def _status(table: Table, spec: PartitionSpec, catalog: SessionCatalog) -> Itera
     yield f"columns:{_struct('columns', table.columns)}"
     yield f"partitioned:{str(bool(keys)).lower()}"
     yield f"partitionColumns:{_struct('partition_columns', keys) if keys else ''}"
-    yield f"totalNumberFiles:{figures.get('numFiles', 0)}"
-    yield f"totalFileSize:{figures.get('totalSize', 0)}"
+    unsaid = "unknown" if table.is_attached else 0
+    yield f"totalNumberFiles:{figures.get('numFiles', unsaid)}"
+    yield f"totalFileSize:{figures.get('totalSize', unsaid)}"
     yield ""
 
 
