@@ -89,7 +89,8 @@ class Session:
                 attempt = partial(handle, self.parse(text, first_line), self._parts)
                 result = retrying_stale_reads(attempt, self.store, self.activity)
         frames = _started(result, masking())
-        next(frames)
+        with self.store.metastore.backend.recent_reads():
+            next(frames)
         return Result(result.fields, frames, result.zone, result.rows_affected, result.dialect)
 
     def check(self, text: str, first_line: int, cancellation: Cancellation) -> None:
