@@ -19,8 +19,13 @@ CREATE TABLE remarks (`<b>x</b>` STRING COMMENT '<i>y</i>') PARTITIONED BY (dt S
 
 
 @pytest.fixture(scope="package")
-def service(tmp_path_factory):
-    data, warehouse = tmp_path_factory.mktemp("visits"), tmp_path_factory.mktemp("warehouse")
+def warehouse(tmp_path_factory):
+    return tmp_path_factory.mktemp("warehouse")
+
+
+@pytest.fixture(scope="package")
+def service(tmp_path_factory, warehouse):
+    data = tmp_path_factory.mktemp("visits")
     (data / "monday.csv").write_text("ann,3\nbob,many\ncy,5\ncy,1\n")
     with closing(QueryService(warehouse, confinement=Confinement(paths=(str(data),)))) as service:
         query = service.connect("operator", "test").submit(TABLES.format(data=data))
