@@ -107,7 +107,7 @@ def parse_pattern(cursor: Cursor) -> str | None:
 def _describe(cursor: Cursor) -> Statement:
     if _at_query(cursor):
         return statements.DescribeQuery(parse_final_query(cursor, cursor.dialect))
-    if cursor.take_before_name("CATALOG"):
+    if len(cursor.tokens) - cursor.index == 2 and cursor.take("CATALOG"):  # else it is a table
         return DescribeCatalog(cursor.name("a catalog's name"))
     match cursor.take("DATABASE", "SCHEMA", "FUNCTION"):
         case None:

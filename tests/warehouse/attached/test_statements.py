@@ -192,3 +192,16 @@ def test_the_next_server_stands_in_for_one_that_is_down(con, metastore):
     lake = HiveLake(metastore.url)
     con.execute(f"ATTACH 'thrift://127.0.0.1:{free_port()},{metastore.url}' AS lake")
     assert (lake.database,) in rows(con, "SHOW SCHEMAS FROM lake")
+
+
+def test_glue_leads_to_a_bucket_and_filters_by_date(con, glue_lake, bucket):
+    days = ("2024-01-30", "2024-01-31", "2024-02-01")
+    place = f"{bucket.replace('s3:', 's3a:')}/t/"
+    glue_lake.add_table("t", Storage("n int", place), "day date")
+    glue_lake.add_partitions("t", {(day,): Storage("n int", f"{place}{day}/") for day in days})
+    for n, day in enumerate(days):
+        con.execute(f"INSERT OVERWRITE DIRECTORY '{bucket}/t/{day}' SELECT {n}")
+    query = f"SELECT n FROM {glue_lake.name}.t WHERE "
+    assert rows(con, query + "day IN ('2024-01-30', '2024-02-01')") == [(0,), (2,)]
+    plan = con.execute(f"EXPLAIN {query} day > '2024-01-31'").fetchall()
+    assert "1 of 1 partitions" in str(plan)
