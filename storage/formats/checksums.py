@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from functools import lru_cache, partial
 from typing import BinaryIO
 
@@ -62,9 +62,20 @@ def verify_content(data: bytes, file: DataFile) -> None:
 
 
 def read_verified(stream: BinaryIO, file: DataFile, start: int, size: int) -> bytes:
-    """Some bytes of a local file."""
     verify(stream, file, [(start, start + size)])
+    if isinstance(stream, ObjectStream):
+        return stream.read_at(size, start)
     return os.pread(stream.fileno(), size, start)
+
+
+def read_each(stream: BinaryIO, file: DataFile, starts: Collection[int], size: int) -> list[bytes]:
+    """A few verified bytes at each of many places."""
+    ranges = [(start, start + size) for start in starts]
+    verify(stream, file, ranges)
+    if isinstance(stream, ObjectStream):
+        return stream.read_apart(ranges)
+    descriptor = stream.fileno()
+    return [os.pread(descriptor, size, start) for start in starts]
 
 
 def _digests_of(file: DataFile, checksum: Checksum) -> bytes:

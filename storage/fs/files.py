@@ -36,6 +36,11 @@ class DataFile:
     def checked_by(self, checksum: Checksum | None, table_name: str) -> Self:
         return self._with(checksum=checksum, table_name=table_name)
 
+    @property
+    def written_checksum(self) -> Checksum | None:
+        """That of the bytes that Warre wrote, even if no reader need verify it."""
+        return self.checksum
+
     def _with(self, **fields: object) -> Self:
         copy = object.__new__(type(self))  # several times quicker than `replace`, for each file
         object.__setattr__(copy, "__dict__", self.__dict__ | fields)

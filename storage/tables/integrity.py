@@ -65,8 +65,9 @@ def with_checksums(records: ChecksumRecords, files: TableFiles, thorough: bool) 
     def checked(file: DataFile, record: FileRecord | None) -> DataFile:
         if record is None:
             return file
-        is_guarded = isinstance(file, ObjectFile) and file.modified_ns == record.modified_ns
-        return file if is_guarded and not thorough else file.checked_by(record.checksum, name)
+        if isinstance(file, ObjectFile) and file.modified_ns == record.modified_ns and not thorough:
+            return file.guarded_as(record.checksum)
+        return file.checked_by(record.checksum, name)
 
     expected = expectations(records, files)
     partitions = tuple(

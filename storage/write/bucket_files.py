@@ -43,6 +43,6 @@ class BucketSeals:
     def rule_out(self, file: DataFile, buckets: Collection[int]) -> bool:
         """Whether the file surely has no row of these buckets."""
         bucket = bucket_of_file(file.path)
-        if bucket is None or bucket in buckets or file.checksum is None:
+        if bucket is None or bucket in buckets or (checksum := file.written_checksum) is None:
             return False
-        return self.of(bucket, file.checksum) in os.path.basename(file.path)
+        return self.of(bucket, checksum) in os.path.basename(file.path)

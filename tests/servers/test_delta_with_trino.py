@@ -61,6 +61,6 @@ def test_every_version_has_the_rows_that_trino_read(trino, con, bucket, mapping,
     for version, rows in versions.items():
         assert set(con.execute(QUERY.format(f"t FOR VERSION AS OF {version}")).fetchall()) == rows
     for condition in FILTERS:
-        found = con.execute(QUERY.format(f"t WHERE {condition}")).fetchall()
-        assert set(found) == set(trino(QUERY.format(f"{table} WHERE {condition}"))), condition
+        found = con.execute(f"SELECT id FROM t WHERE {condition}").fetchall()
+        assert set(found) == set(trino(f"SELECT id FROM {table} WHERE {condition}")), condition
     assert any("checkpoint.parquet" in each.name for each in entries(f"{bucket}/t/_delta_log"))

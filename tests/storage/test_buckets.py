@@ -96,3 +96,9 @@ def test_every_statement_keeps_the_files_sorted_and_in_their_buckets(con, tmp_pa
             assert pl.read_parquet(path)["name"].is_sorted(descending=True), statement
         assert con.sql(LOOKUP).fetchall() == [(7,), (7,)]
     assert counted(con, LOOKUP, "files read") == 1
+
+
+def test_buckets_are_skipped_on_object_storage(con, bucket):
+    create(con, f"CLUSTERED BY (id) INTO 8 BUCKETS STORED AS ORC LOCATION '{bucket}/t'")
+    assert con.sql(LOOKUP).fetchall() == [(7,)]
+    assert counted(con, LOOKUP, "files read") == 1

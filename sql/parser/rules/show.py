@@ -17,6 +17,7 @@ from warre.sql.parser.rules.tables import QUERY_OPENINGS, parse_final_query
 from warre.sql.statements import nodes as statements
 from warre.sql.statements.catalogs import DescribeCatalog
 from warre.sql.statements.nodes import Name, QualifiedName, Statement
+from warre.sql.statements.table_formats import ShowSnapshots
 
 _OPERATOR = re.compile(r"[-+*/%&|^~!<=>]+")
 
@@ -109,6 +110,8 @@ def _describe(cursor: Cursor) -> Statement:
         return statements.DescribeQuery(parse_final_query(cursor, cursor.dialect))
     if len(cursor.tokens) - cursor.index == 2 and cursor.take("CATALOG"):  # else it is a table
         return DescribeCatalog(cursor.name("a catalog's name"))
+    if cursor.take_before_name("HISTORY"):
+        return ShowSnapshots(parse_qualified_name(cursor))
     match cursor.take("DATABASE", "SCHEMA", "FUNCTION"):
         case None:
             return _describe_table(cursor)

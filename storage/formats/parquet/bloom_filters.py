@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection
 from datetime import date
 from typing import Any, BinaryIO
 
 from xxhash import xxh64_intdigest
 
-from warre.storage.formats.checksums import read_verified, verify
+from warre.storage.formats.checksums import read_each
 from warre.storage.formats.parquet.footer import Footer
 from warre.storage.fs.files import DataFile
 
@@ -26,7 +25,7 @@ _EPOCH = date(1970, 1, 1)
 
 
 class BloomFilters:
-    """Those of one column of a local file."""
+    """Those of one column of a file."""
 
     def __init__(self, footer: Footer, leaf: int) -> None:
         chunks = [footer.chunk(group, leaf) for group in range(len(footer.row_counts))]
@@ -52,8 +51,7 @@ class BloomFilters:
         if (encoded := self._plain_encoding(value)) is None:
             return set()
         if len(self._bitsets) < len(self._offsets):
-            for group in (self._offsets.keys() & groups) - self._bitsets.keys():
-                self._bitsets[group] = _bitset(stream, file, self._offsets[group])
+            self._read_headers((self._offsets.keys() & groups) - self._bitsets.keys(), stream, file)
         high, low = divmod(xxh64_intdigest(encoded), _WORD + 1)
         mask = sum(1 << 32 * n + ((low * salt & _WORD) >> 27) for n, salt in enumerate(_SALTS))
         blocks = {
@@ -61,13 +59,14 @@ class BloomFilters:
             for group in groups
             if (bitset := self._bitsets.get(group)) and bitset[1]
         }
-        verify(stream, file, [(start, start + _BLOCK_SIZE) for start in blocks.values()])
-        descriptor = stream.fileno()
-        return {
-            group
-            for group, start in blocks.items()
-            if int.from_bytes(os.pread(descriptor, _BLOCK_SIZE, start), "little") & mask != mask
-        }
+        found = zip(blocks, read_each(stream, file, blocks.values(), _BLOCK_SIZE), strict=True)
+        return {group for group, block in found if int.from_bytes(block, "little") & mask != mask}
+
+    def _read_headers(self, groups: Collection[int], stream: BinaryIO, file: DataFile) -> None:
+        starts = {n: self._offsets[n] for n in groups if 0 < self._offsets[n] < file.size}
+        headers = read_each(stream, file, starts.values(), _LONGEST_HEADER)
+        for (group, start), header in zip(starts.items(), headers, strict=True):
+            self._bitsets[group] = _bitset(header, file, start)
 
     def _plain_encoding(self, value: Any) -> bytes | None:
         if isinstance(value, str):
@@ -80,13 +79,11 @@ class BloomFilters:
         return number.to_bytes(size, "little", signed=True)
 
 
-def _bitset(stream: BinaryIO, file: DataFile, offset: int) -> tuple[int, int]:
+def _bitset(data: bytes, file: DataFile, offset: int) -> tuple[int, int]:
     """A filter of an unknown kind has no blocks, and so rules nothing out."""
     from warre.storage.formats.parquet.thrift_records import BloomFilterHeader, parse
 
-    if not 0 < offset < file.size:
-        return 0, 0
-    header, length = parse(BloomFilterHeader, read_verified(stream, file, offset, _LONGEST_HEADER))
+    header, length = parse(BloomFilterHeader, data)
     choices = (header.algorithm, header.hash, header.compression) if header else (None,)
     if not all(choice and choice.is_first for choice in choices):
         return 0, 0

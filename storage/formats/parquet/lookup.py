@@ -24,6 +24,7 @@ from warre.storage.formats.parquet.pages import RowGroup
 from warre.storage.formats.parquet.pruning import is_probed
 from warre.storage.formats.parquet.scan import ParquetReader
 from warre.storage.formats.schema.file_columns import FileColumns
+from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.interface.scans import KEY_TYPES, AnyOf, Bound, Condition, keys_in
 
 _Keys = dict[TableColumn, list[Any]]
@@ -33,13 +34,14 @@ _MOST_ROWS = 32_768  # of one group; Polars is quicker at more
 _MOST_REPEATS = 1_000  # of a key, on average; Polars is quicker at more
 _FEWEST_VALUES = 300_000  # in a file's wanted columns; Polars is quicker at fewer
 _GROUPS_OF_A_LARGE_FILE = 2 * _MOST_GROUPS_FOR_A_KEY
+_SHORTEST_CHUNK_OF_AN_OBJECT = 2 << 20
 _PLAIN_TYPES = (pl.String, pl.Binary, pl.Boolean, pl.Date, pl.Datetime)
 
 
 def look_up(reader: ParquetReader, reading: Reading) -> dict[int, pl.LazyFrame]:
     """The rows of some pieces by their indexes, if few row groups are left to read."""
     pieces = enumerate(reading.pieces if reading.conditions else ())
-    probed = {at: piece for at, piece in pieces if is_probed(piece.file)}
+    probed = {at: piece for at, piece in pieces if is_probed(piece.file, reading.conditions)}
     keys = keys_in(reading.conditions)
     if not _are_few(probed.values(), max(map(len, keys.values()), default=1)):
         return {}
@@ -75,6 +77,8 @@ def _rows_of(reader: ParquetReader, reading: Reading, keys: _Keys) -> pl.LazyFra
     is_large = sum(footer.row_counts) * len(places) >= _FEWEST_VALUES
     if not (is_narrowed and is_large and _are_plain(layout, places)):
         return None
+    if isinstance(piece.file, ObjectFile) and not _has_long_chunks(piece, places):
+        return None
     frames = []
     with open_listed(piece.file, verifies=False) as stream:
         for number in groups:
@@ -92,6 +96,14 @@ def _rows_of(reader: ParquetReader, reading: Reading, keys: _Keys) -> pl.LazyFra
     stored = pl.concat(frames)
     reading.context.counters.add("rows looked up", stored.height)
     return reader.conformed(stored, [stored.height], reading, layout)
+
+
+def _has_long_chunks(piece: Piece, places: Sequence[int]) -> bool:
+    """Pages are fetched in turn, and whole column chunks all at once."""
+    footer = footer_of(piece.file)
+    names = [footer.layout.names[place] for place in places]
+    sizes = [end - start for start, end in footer.byte_ranges(names, slice(piece.start, piece.end))]
+    return sum(sizes) >= _SHORTEST_CHUNK_OF_AN_OBJECT * len(sizes)
 
 
 def _are_plain(layout: ParquetLayout, places: Sequence[int]) -> bool:

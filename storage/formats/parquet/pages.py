@@ -33,7 +33,7 @@ class Pages:
 
 
 class RowGroup:
-    """One of an open local file. An index that is absent or unsound is as one of a single page."""
+    """One of an open file. An index that is absent or unsound is as one of a single page."""
 
     def __init__(self, stream: BinaryIO, file: DataFile, footer: Footer, number: int) -> None:
         self.footer, self.number = footer, number

@@ -6,7 +6,7 @@ import io
 import os
 import tempfile
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from warre.catalog.checksums import Checksum
 from warre.core.errors import StorageError
 from warre.storage.fs.base import FileStatus
 from warre.storage.fs.files import DataFile, changed, removed
@@ -44,10 +45,19 @@ class ObjectFile(DataFile):
 
     listed_ns: int = field(default=0, compare=False)
     opener: Opener | None = field(default=None, compare=False, repr=False)
+    guarded_checksum: Checksum | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(cls, key: FileStatus, listed_ns: int) -> ObjectFile:
         return cls(key.path, key.size, (0, 0), key.modified_ns, listed_ns)
+
+    def guarded_as(self, checksum: Checksum) -> ObjectFile:
+        """A copy that is known to have this checksum, since the store guards its bytes."""
+        return self._with(guarded_checksum=checksum)
+
+    @property
+    def written_checksum(self) -> Checksum | None:
+        return self.checksum or self.guarded_checksum
 
     @property
     def uri(self) -> str:
@@ -116,6 +126,11 @@ class ObjectStream(io.RawIOBase):
         elif size <= self._window:
             self._blocks.append((offset, block))
         return block[:size]
+
+    def read_apart(self, ranges: Collection[tuple[int, int]]) -> list[bytes]:
+        """Short ranges that lie far apart, all fetched at once, with nothing around them."""
+        size = self._file.size
+        return concurrently(lambda part: self._fetch(part[0], min(part[1], size)), ranges)
 
     def fetch_if_small(self) -> ObjectStream:
         if 0 < self._file.size <= _FETCHED_WHOLE:

@@ -7,21 +7,31 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import polars as pl
+from xxhash import xxh3_64_hexdigest
 
-from warre.catalog.model import Table, TableColumn
+from warre.catalog.model import PartitionValues, Table, TableColumn
 from warre.core.errors import Unsupported
 from warre.core.types.data_types import DATE, INTEGERS, STRING, DecimalType
 from warre.storage.formats.schema.mapped_columns import FieldMapping
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.filesystem import for_each
+from warre.storage.interface.changes import Point, Tracking
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import ScanRequest, SplitSizing
-from warre.storage.interface.source import FileStatistics, Snapshot, Split, ValueCounts, ValueRange
+from warre.storage.interface.source import (
+    Changes,
+    FileStatistics,
+    Snapshot,
+    Split,
+    ValueCounts,
+    ValueRange,
+)
 from warre.storage.lake.base import LakeAccess
 from warre.storage.lake.delta.live_files import LiveFiles
 from warre.storage.lake.delta.log import usable
 from warre.storage.lake.delta.vectors import deleted_rows, vector_path
 from warre.storage.lake.delta.versions import DeltaVersion, State
+from warre.storage.lake.increments import FileMark, changes_of
 from warre.storage.lake.splits import LakeFile, listed_file, plan_splits
 
 _GUESSED_ROW_SIZE = 40
@@ -98,14 +108,27 @@ class DeltaSnapshot(Snapshot):
             if rows
         ]
 
+    def changes_since(
+        self, point: Point, tracking: Tracking, reread: Collection[PartitionValues] = ()
+    ) -> Changes:
+        """A column that is dropped and added again changes the rows, and no file."""
+        actions, mapping = (
+            self.files.actions,
+            xxh3_64_hexdigest(repr(self.files.schema.mapping).encode()),
+        )
+        listed = zip(actions["path"], actions["deletionVector"], self._keys, strict=True)
+        marks = {path: FileMark([mapping, vector], keys) for path, vector, keys in listed}
+
+        def of_files(paths: set[str]) -> Snapshot:
+            return replace(self, files=self.files.where(pl.Series([p in paths for p in actions["path"]])))
+
+        return changes_of(self.table, marks, of_files, point, tracking, reread)
+
     def in_partitions(self, partition_filter: PartitionFilter) -> DeltaSnapshot:
-        keys = [
-            self.files.partitions[key.id].cast(pl.String) for key in self.table.partition_columns
-        ]
-        if not (values := list(zip(*keys, strict=True))):
+        if not (self.table.partition_columns and self._keys):
             return self
-        wanted = set(partition_filter(list(dict.fromkeys(values))))
-        return replace(self, files=self.files.where(pl.Series([v in wanted for v in values])))
+        wanted = set(partition_filter(list(dict.fromkeys(self._keys))))
+        return replace(self, files=self.files.where(pl.Series([k in wanted for k in self._keys])))
 
     def to_rewrite(self, uris: Collection[str]) -> Snapshot:
         raise Unsupported(f"changing the Delta Lake table {self.table.name} is not supported")
@@ -127,6 +150,13 @@ class DeltaSnapshot(Snapshot):
         # A file may hold a partition column too, but only the log's value counts.
         mapping = {**files.schema.mapping, **dict.fromkeys(partitions, FieldMapping(""))}
         return plan_splits(listed, mapping, request, sizing, self.access.settings)
+
+    @cached_property
+    def _keys(self) -> list[PartitionValues]:
+        """Each file's values of the table's own partition columns."""
+        columns = [self.files.partitions[key.id] for key in self.table.partition_columns]
+        texts = pl.DataFrame(columns).cast(pl.String).rows()
+        return texts or [()] * self.files.actions.height
 
     def _found(self, recorded: Collection[str]) -> dict[str | None, DataFile]:
         paths = [self.access.allowed(usable(path), self.table) for path in recorded]

@@ -13,6 +13,7 @@ import pytest
 
 import warre
 from support.scans import counted
+from warre.storage.fs.filesystem import copy_durably
 
 COLUMNS = """serial BIGINT, id INT, name STRING, day DATE, at TIMESTAMP, price DECIMAL(12,2),
     share DOUBLE, flag BOOLEAN, url STRING, debt DECIMAL(30,2)"""
@@ -184,3 +185,21 @@ def test_a_row_that_was_looked_up_can_be_changed(con):
     con.sql("DELETE FROM t WHERE serial IN (5, 299999)")
     assert con.sql("SELECT serial FROM t WHERE name = 'new'").fetchall() == [(200_000,)]
     assert con.sql("SELECT count(name) FROM t").fetchall() == [(299_998,)]
+
+
+def test_an_object_is_probed_for_a_few_keys(con, bucket):
+    filters = "TBLPROPERTIES ('parquet.bloom.filter.columns' = 'id')"
+    con.sql(f"CREATE TABLE t STORED AS PARQUET LOCATION '{bucket}/t' {filters} AS {MANY}")
+    query = "SELECT name FROM t WHERE id IN (7919, 15838)"
+    assert sorted(con.sql(query).fetchall()) == [("user1",), ("user2",)]
+    assert counted(con, query, "row groups skipped") == 2
+
+
+def test_the_pages_of_an_object_are_fetched_where_its_row_groups_are_large(con, bucket, tmp_path):
+    rows = pa.table({"n": range(300_000), "square": [n * n for n in range(300_000)]})
+    options = {"compression": None, "use_dictionary": False, "write_page_index": True}
+    pq.write_table(rows, tmp_path / "a", **options)
+    copy_durably(str(tmp_path / "a"), f"{bucket}/t/a.parquet")
+    query = f"SELECT square FROM '{bucket}/t' WHERE n = 200000"
+    assert con.sql(query).fetchall() == [(200_000**2,)]
+    assert 0 < counted(con, query, "rows looked up") < 40_000

@@ -103,3 +103,22 @@ def test_a_write_is_refused_by_name(run, folder, statement):
     assert run("SHOW TABLES") == [("t",)]
     run("DROP TABLE t PURGE")
     assert set(folder.rglob("*")) == before
+
+
+@pytest.mark.usefixtures("table")
+@pytest.mark.parametrize("partitioned", ["", "PARTITIONED ON (p)"])
+def test_a_materialized_view_follows_appends_and_deletes(run, folder, partitioned):
+    def rebuilt():
+        run("ALTER MATERIALIZED VIEW sums REBUILD")
+        return run("SELECT * FROM sums")
+
+    run(f"CREATE MATERIALIZED VIEW sums {partitioned} AS SELECT sum(n) s, p FROM t GROUP BY p")
+    write_deltalake(folder, pa.table({"n": [3, 4], "p": ["a/b %"] * 2}), mode="append")
+    assert "Incremental" in str(run("EXPLAIN ALTER MATERIALIZED VIEW sums REBUILD"))
+    assert rebuilt() == [(2, None), (8, "a/b %")]
+    DeltaTable(folder).delete("n = 3")
+    assert rebuilt() == [(2, None), (5, "a/b %")]
+    DeltaTable(folder).optimize.compact()
+    DeltaTable(folder).delete("n = 2")
+    assert rebuilt() == [(5, "a/b %")]
+    assert [row[2] for row in run("DESCRIBE HISTORY t")][:3] == ["WRITE", "WRITE", "DELETE"]
