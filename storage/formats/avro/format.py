@@ -21,6 +21,7 @@ from warre.storage.formats.avro.schema import (
     Schema,
     declared_schema,
     hive_type,
+    not_null,
     record_fields,
     schema_for,
 )
@@ -250,9 +251,7 @@ def _layout(avro: Container) -> Layout:
 
 def _lake_id(own: int | None, schema: Any) -> StoredId:
     """A field's id as Iceberg records it, with those inside its type."""
-    match schema:
-        case [*branches]:
-            return _lake_id(own, next((each for each in branches if each != "null"), None))
+    match schema := not_null(schema):
         case {"fields": fields} | {"logicalType": "map", "items": {"fields": fields}}:
             return StoredId(own, tuple(_lake_id(f.get("field-id"), f["type"]) for f in fields))
         case {"items": items}:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,21 +61,27 @@ class MappedColumns(FileColumns):
         stored_at: Callable[[int], pl.Expr] = pl.nth,
     ) -> pl.Expr:
         mapping = self.mapping[column.id]
-        has_ids = any(each.id is not None for each in layout.lake_ids)
-        if not (has_ids or any(each.stored_names for each in self.mapping.values())):
-            raise StorageError(
-                f"{file.path} has no field ids, and its table does not say which names to read"
-            )
+        _require_ids_or_names(layout.lake_ids, self.mapping.values(), file)
         if (place := self.place(layout, column)) is None:
             return pl.lit(mapping.default, polars_type(column.type))
         stored = layout.schema[layout.names[place]]
         ids = layout.lake_ids[place] if layout.lake_ids else StoredId(None)
-        value, stored = _in_table_terms(stored_at(place), stored, ids, mapping)
+        value, stored = _in_table_terms(stored_at(place), stored, ids, mapping, file)
         return self.conformed(value, layout, place, column, file, stored)
 
 
+def _require_ids_or_names(
+    ids: Sequence[StoredId], fields: Iterable[FieldMapping], file: DataFile
+) -> None:
+    """With neither, every field would be read as NULL."""
+    if all(each.id is None for each in ids) and not any(each.stored_names for each in fields):
+        raise StorageError(
+            f"{file.path} has no field ids, and its table does not say which names to read"
+        )
+
+
 def _in_table_terms(
-    value: pl.Expr, stored: Any, ids: StoredId, mapping: FieldMapping
+    value: pl.Expr, stored: Any, ids: StoredId, mapping: FieldMapping, file: DataFile
 ) -> tuple[pl.Expr, Any]:
     """The value and its type, with the table's names for the fields of structs and no others."""
     if mapping.is_uuid and stored == pl.Binary:
@@ -87,18 +93,22 @@ def _in_table_terms(
 
     def inner(value: pl.Expr, stored: Any, place: int, child: FieldMapping) -> tuple[pl.Expr, Any]:
         inner_ids = ids.children[place] if place < len(ids.children) else StoredId(None)
-        return _in_table_terms(value, stored, inner_ids, child)
+        return _in_table_terms(value, stored, inner_ids, child, file)
 
     match stored, mapping.children:
-        case pl.Map(), (key, item):
-            keys, key_type = inner(pl.element().struct[0], stored.key, 0, key)
-            items, item_type = inner(pl.element().struct[1], stored.value, 1, item)
-            entries = value.map.entries().list.eval(pl.struct(key=keys, value=items))
+        case pl.Map(), _:
+            as_list = pl.List(pl.Struct({"key": stored.key, "value": stored.value}))
+            return _in_table_terms(value.map.entries(), as_list, ids, mapping, file)
+        case pl.List(inner=pl.Struct(fields=[stored_key, stored_item])), (key, item):
+            keys, key_type = inner(pl.element().struct[0], stored_key.dtype, 0, key)
+            items, item_type = inner(pl.element().struct[1], stored_item.dtype, 1, item)
+            entries = value.list.eval(pl.struct(key=keys, value=items))
             return entries, pl.List(pl.Struct({"key": key_type, "value": item_type}))
         case pl.List(), (element,):
             items, item_type = inner(pl.element(), stored.inner, 0, element)
             return value.list.eval(items), pl.List(item_type)
         case pl.Struct(), children:
+            _require_ids_or_names(ids.children, children, file)
             names = [member.name for member in stored.fields]
             members: dict[str, tuple[pl.Expr, Any]] = {}
             for child in children:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from pyiceberg.exceptions import ValidationError
 from pyiceberg.io import InputFile, OutputFile
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.table.refs import MAIN_BRANCH
@@ -116,7 +117,10 @@ class Commit:
         version = version_of(current)
         metadata = version.metadata
         if version.catalog is None:
-            changed = update_table_metadata(metadata, tuple(updates), False, version.path)
+            try:
+                changed = update_table_metadata(metadata, tuple(updates), False, version.path)
+            except (ValueError, ValidationError) as error:
+                raise SemanticError(f"cannot change {current.name}: {error}") from None
             return self._publish(changed, version.path)
         requirements = (
             AssertTableUUID(uuid=metadata.table_uuid),

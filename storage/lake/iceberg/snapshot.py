@@ -16,7 +16,7 @@ from pyiceberg.manifest import (
 from pyiceberg.table.snapshots import Snapshot as RecordedSnapshot
 
 from warre.catalog.model import PartitionValues, Table, TableColumn
-from warre.core.errors import Unsupported
+from warre.core.errors import StorageError, Unsupported
 from warre.core.types.data_types import BIGINT, DATE, INSTANT, INT, TIMESTAMP, DataType, DecimalType
 from warre.storage.formats.schema.mapped_columns import ColumnMapping
 from warre.storage.interface.changes import Fate, Point, Revision, Tracking
@@ -42,6 +42,7 @@ _EPOCHS: dict[DataType, date] = {
     TIMESTAMP: datetime(1970, 1, 1),
     INSTANT: datetime(1970, 1, 1, tzinfo=UTC),
 }
+_SMALL_MANIFEST = 256 << 10
 _MOST_FILES_FOR_BOUNDS = 2_000
 
 
@@ -118,7 +119,11 @@ class IcebergSnapshot(Snapshot):
         return self._total("records") or sum(e.data_file.record_count for e in self.entries)
 
     def estimate_range(self, column: TableColumn) -> ValueRange | None:
-        sample = spread_sample(live_entries(spread_sample(self._manifests), self.located))
+        small = [m for m in spread_sample(self._manifests) if m.manifest_length < _SMALL_MANIFEST]
+        try:
+            sample = spread_sample(live_entries(small, self.located))
+        except StorageError:  # the scan says so, if it needs that manifest
+            return None
         return _widest([ends for entry in sample if (ends := self._range(entry, column))])
 
     def guaranteed_range(self, column: TableColumn) -> ValueRange | None:

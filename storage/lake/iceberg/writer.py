@@ -19,11 +19,13 @@ from pyiceberg.io.pyarrow import (
 )
 from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.schema import Schema
-from pyiceberg.types import NestedField
+from pyiceberg.types import IcebergType, ListType, MapType, NestedField
 
 from warre.catalog.model import PartitionValues, TableColumn
 from warre.core.context import TaskContext
-from warre.core.errors import Unsupported
+from warre.core.errors import DataError, Unsupported
+from warre.core.frames.batch_kernels import over_batches
+from warre.storage.formats.schema.conforming import stored_type
 from warre.core.types.data_types import INT, polars_type
 from warre.storage.formats.parquet.writer import PAGE_SIZE, compression_named
 from warre.storage.formats.schema.file_columns import stored_columns
@@ -107,11 +109,12 @@ class IcebergWriter(TableWriter):
 
     def _write_parquet(self, files: Mapping[Path, pl.LazyFrame]) -> None:
         columns = columns_of(self.schema)
-        stored = stored_columns(columns, "Iceberg")
+        stored = list(map(_checked, stored_columns(columns, "Iceberg"), self.schema.fields, columns))
         empty = pl.DataFrame(schema={f"c{c.id}": polars_type(c.type) for c in columns}).select(
             stored
         )
-        fields = empty.to_arrow(compat_level=pl.CompatLevel.newest()).schema
+        # The file records this schema, and pyiceberg cannot filter Arrow's newer types.
+        fields = empty.to_arrow(compat_level=pl.CompatLevel.oldest()).schema
         schema = pa.schema(map(_with_ids, fields, self.schema.fields))
         compression = compression_named(self.properties.get(_COMPRESSION, "snappy"), _COMPRESSION)
         sinks = [
@@ -134,6 +137,38 @@ class _RowsByKey(PartitionedRows):
         return keys.iter_rows()
 
 
+def _checked(value: pl.Expr, field: NestedField, column: TableColumn) -> pl.Expr:
+    """A required column is NOT NULL already, but no constraint reaches inside one."""
+
+    def refusing_nulls(values: pl.Series) -> pl.Series:
+        if _lacks_a_value(values, field.field_type):
+            raise DataError(f"{column.name} has a NULL inside it, where Iceberg requires a value")
+        return values
+
+    if not _has_required(field.field_type):
+        return value
+    return over_batches(refusing_nulls, [value], stored_type(column.type)).alias(column.name)
+
+
+def _has_required(stored: IcebergType) -> bool:
+    return any(each.required or _has_required(each.field_type) for each in inner_fields(stored))
+
+
+def _lacks_a_value(values: pl.Series, stored: IcebergType) -> bool:
+    if not (inner := inner_fields(stored)):
+        return False
+    present = values.drop_nulls()
+    if isinstance(stored, MapType):
+        present = present.map.entries()
+    if not stored.is_struct:
+        present = present.explode(empty_as_null=False)
+    members = [present] if isinstance(stored, ListType) else present.struct.unnest().get_columns()
+    return any(
+        (field.required and member.has_nulls()) or _lacks_a_value(member, field.field_type)
+        for member, field in zip(members, inner, strict=True)
+    )
+
+
 def _with_ids(arrow: Any, field: NestedField) -> Any:
     dtype, inner = arrow.type, inner_fields(field.field_type)
     if pa.types.is_map(dtype):
@@ -143,7 +178,7 @@ def _with_ids(arrow: Any, field: NestedField) -> Any:
     elif inner:
         dtype = pa.large_list(_with_ids(dtype.value_field, inner[0]))
     notes = {"PARQUET:field_id": str(field.field_id)}
-    return pa.field(arrow.name, dtype, not field.required, notes)
+    return pa.field(arrow.name, dtype, arrow.nullable, notes)
 
 
 def _refuse_unwritable(fields: Sequence[NestedField], path: str) -> None:
