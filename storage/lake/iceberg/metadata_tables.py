@@ -30,9 +30,9 @@ def _snapshots(located: TablePaths) -> pl.DataFrame:
             each.timestamp_ms * 1000,
             each.snapshot_id,
             each.parent_snapshot_id,
-            each.summary.operation.value if each.summary else None,
+            each.summary.operation.value if each.summary is not None else None,
             each.manifest_list,
-            each.summary.additional_properties if each.summary else {},
+            each.summary.additional_properties if each.summary is not None else {},
         )
         for each in snapshots
     ]

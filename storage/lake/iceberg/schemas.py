@@ -128,8 +128,8 @@ def field_mapping(field: iceberg.NestedField, names: Sequence[MappedField]) -> F
     return FieldMapping(
         field.name.lower(),
         field.field_id,
-        tuple(mapped.names) if mapped else (),
-        tuple(field_mapping(each, mapped.fields if mapped else ()) for each in inner),
+        tuple(mapped.names) if mapped is not None else (),
+        tuple(field_mapping(each, mapped.fields if mapped is not None else ()) for each in inner),
         _default_of(field),
         is_uuid=isinstance(field.field_type, iceberg.UUIDType),
     )
