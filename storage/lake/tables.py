@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from warre.catalog.model import PartitionValues, Table, TableColumn, TableKind, TableName
-from warre.core.errors import SemanticError, Unsupported, unknown_name
+from warre.core.errors import Forbidden, SemanticError, StorageError, Unsupported, unknown_name
 from warre.core.types.data_types import polars_type
 from warre.storage.interface.sink import TableSink
 from warre.storage.interface.source import AsOf, Snapshot, SnapshotRequest
@@ -59,6 +59,13 @@ class LakeTables:
         opened = format_of(table).open(table, self.access)
         known.append((table, opened))
         return opened
+
+    def for_listing(self, table: Table) -> Table:
+        """With its columns of today, or else those that it had at CREATE."""
+        try:
+            return self.opened(table)
+        except (StorageError, Unsupported, Forbidden):
+            return table
 
     def as_of(self, table: Table, as_of: AsOf) -> Table:
         if lake_kind(table.format) is None or isinstance(table.version, MetadataRows):

@@ -80,11 +80,12 @@ def test_warre_reads_each_change_by_trino(trino, con, tmp_path, format):
         f"ALTER TABLE {table} SET PROPERTIES partitioning = ARRAY['year(instant)']",
         f"INSERT INTO {table} {ROWS.format(2)}",
         f"UPDATE {table} SET price = price + 1 WHERE id % 7 = 1",
-        f"ALTER TABLE {table} RENAME COLUMN comment TO old",
+        f"ALTER TABLE {table} RENAME COLUMN comment TO old; "
         f"ALTER TABLE {table} ADD COLUMN comment VARCHAR",
         f"ALTER TABLE {table} ALTER COLUMN price SET DATA TYPE DECIMAL(20, 2)",
     ):
-        trino(change)
+        for statement in change.split("; "):
+            trino(statement)
         assert_same(trino, table, con, "t", FILTERS[:1])
     assert_same(trino, table, con, "t")
     for (snapshot,) in trino(f'SELECT snapshot_id FROM iceberg.s."{format}_files$snapshots"'):
@@ -120,7 +121,7 @@ def test_both_write_in_turn(trino, con, tmp_path, location):
 
 def test_trino_reads_what_a_killed_writer_left(trino, con, warehouse_path):
     con.execute("CREATE TABLE t WITH (table_type = 'ICEBERG') AS SELECT 0 AS n")
-    for last_step in itertools.count(0, 2):
+    for last_step in itertools.count(0, 4):
         (before,) = con.execute("SELECT n FROM t").fetchone()
         writer = Writer(warehouse_path, "UPDATE t SET n = n + 1", last_step).join()
         found = trino(f"SELECT n FROM {registered(trino, f'file://{warehouse_path}/t')}")

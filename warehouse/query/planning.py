@@ -210,7 +210,12 @@ def run_write(plan: Plan, engine: Engine) -> Job:
 def _schema_rows(engine: Engine, view: TableName, dialect: Dialect) -> Sequence[Sequence[object]]:
     catalog = engine.catalog
     return schema_rows(
-        catalog.definitions(view.database), catalog.metastore, engine.user, view.table, dialect
+        catalog.definitions(view.database),
+        catalog.metastore,
+        catalog.lakes,
+        engine.user,
+        view.table,
+        dialect,
     )
 
 

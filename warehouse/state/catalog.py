@@ -26,7 +26,14 @@ from warre.catalog.names import (
     split_database,
 )
 from warre.catalog.privileges import Privilege
-from warre.core.errors import Position, SemanticError, UnknownTable, unknown_name, unknown_table
+from warre.core.errors import (
+    Position,
+    SemanticError,
+    UnknownTable,
+    Unsupported,
+    unknown_name,
+    unknown_table,
+)
 from warre.sql.statements.nodes import Name, QualifiedName, Statement
 from warre.state.attachments import Attachments
 from warre.state.information_schema import schema_view, schema_view_names
@@ -152,10 +159,24 @@ class SessionCatalog:
 
     def find_relation(self, name: QualifiedName) -> Table:
         """A table, a view or a materialized view. One with a table format is opened."""
-        owner, mark, part = name.name.rpartition(METADATA_MARK)
-        if mark and lake_kind((table := self.find_definition(replace(name, name=owner))).format):
+        owner, mark, part = (name := self._with_metadata_mark(name)).name.rpartition(METADATA_MARK)
+        if not (mark and owner):
+            return self.lakes.opened(self.find_definition(name))
+        if lake_kind((table := self.find_definition(replace(name, name=owner))).format):
             return self.lakes.metadata_table(table, part)
-        return self.lakes.opened(self.find_definition(name))
+        hint = "; use SHOW PARTITIONS" if part == "partitions" else ""
+        message = f"only Iceberg and Delta Lake have tables such as {name.name}{hint}"
+        raise Unsupported(message, name.position)
+
+    def _with_metadata_mark(self, name: QualifiedName) -> QualifiedName:
+        """Hive and Spark write `database.table.snapshots` for `database.table$snapshots`."""
+        database, owner = split_database(name.database or "")
+        if database is None or database in self.attached.names():
+            return name
+        table = self.metastore.table(TableName(database, owner))
+        if not (table and lake_kind(table.format)) or self.metastore.database(owner):
+            return name
+        return QualifiedName(database, owner + METADATA_MARK + name.name, name.position)
 
     def find_definition(self, name: QualifiedName) -> Table:
         """A relation as the catalog has it, whether or not the user has a right on it."""

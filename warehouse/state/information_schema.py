@@ -27,6 +27,7 @@ from warre.core.types import data_types
 from warre.core.types.data_types import CharType, DataType, DecimalType, VarcharType
 from warre.core.types.trino_types import trino_name
 from warre.state.audit_views import AUDIT_COLUMNS, AUDIT_QUERY, AUDIT_VIEW
+from warre.storage.lake.tables import LakeTables
 
 Row = tuple[Any, ...]
 
@@ -81,9 +82,17 @@ def schema_view(name: str, database: str = INFORMATION_SCHEMA) -> Table:
 
 
 def schema_rows(
-    definitions: Definitions, metastore: Metastore, client: str | None, name: str, dialect: Dialect
+    definitions: Definitions,
+    metastore: Metastore,
+    lakes: LakeTables,
+    client: str | None,
+    name: str,
+    dialect: Dialect,
 ) -> Sequence[Row]:
     """A server's `client` is shown no scheduled queries but their own."""
+    if name == "columns":
+        type_name = trino_name if dialect.trino_grammar else str
+        return list(_columns(definitions, type_name, lakes.for_listing))
     if name in _VIEWS:
         own = _TRINO_ROWS.get(name) if dialect.trino_grammar else None
         return list((own or _VIEWS[name].rows)(definitions))
@@ -127,8 +136,12 @@ def _tables(definitions: Definitions, space: str = "_") -> Iterator[Row]:
         )
 
 
-def _columns(definitions: Definitions, type_name: Callable[[DataType], str] = str) -> Iterator[Row]:
-    for table in _all_tables(definitions):
+def _columns(
+    definitions: Definitions,
+    type_name: Callable[[DataType], str] = str,
+    current: Callable[[Table], Table] = lambda table: table,
+) -> Iterator[Row]:
+    for table in map(current, _all_tables(definitions)):
         for position, column in enumerate(table.all_columns, start=1):
             own = [c for c in table.constraints if column.name in c.columns]
             default = next((c.expression for c in own if c.kind is ConstraintKind.DEFAULT), None)
@@ -212,7 +225,6 @@ def _yes(truth: bool) -> str:
 
 _TRINO_ROWS: dict[str, Callable[[Definitions], Iterator[Row]]] = {
     "tables": partial(_tables, space=" "),
-    "columns": partial(_columns, type_name=trino_name),
 }
 
 

@@ -44,9 +44,6 @@ class TrinoExpressions(WriteGrammar):
             self._expected(f'{what} (a keyword needs "double quotes")')
         if self._curr.text in _MISSING_COLUMNS:
             raise self._unsupported(f'the hidden column "{self._curr.text}"')
-        if self._curr.text.endswith("$partitions") and self._curr.token_type in NAMES:
-            message = f'the table "{self._curr.text}" is not supported; use SHOW PARTITIONS'
-            raise Unsupported(message, self._position(self._curr))
         return super()._name(what)
 
     def _string(self, what: str) -> str:

@@ -25,9 +25,9 @@ from warre.catalog.model import PartitionValues, TableColumn
 from warre.core.context import TaskContext
 from warre.core.errors import DataError, Unsupported
 from warre.core.frames.batch_kernels import over_batches
-from warre.storage.formats.schema.conforming import stored_type
 from warre.core.types.data_types import INT, polars_type
 from warre.storage.formats.parquet.writer import PAGE_SIZE, compression_named
+from warre.storage.formats.schema.conforming import stored_type
 from warre.storage.formats.schema.file_columns import stored_columns
 from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.interface.partitions import partition_frame
@@ -109,7 +109,9 @@ class IcebergWriter(TableWriter):
 
     def _write_parquet(self, files: Mapping[Path, pl.LazyFrame]) -> None:
         columns = columns_of(self.schema)
-        stored = list(map(_checked, stored_columns(columns, "Iceberg"), self.schema.fields, columns))
+        stored = list(
+            map(_checked, stored_columns(columns, "Iceberg"), self.schema.fields, columns)
+        )
         empty = pl.DataFrame(schema={f"c{c.id}": polars_type(c.type) for c in columns}).select(
             stored
         )

@@ -78,7 +78,7 @@ CREATE TABLE bad (ts TIMESTAMP) PARTITIONED BY (day(ts));
 SET warre.dialect=trino;
 CREATE TABLE athena WITH (table_type = 'ICEBERG', partitioning = ARRAY['year(d)', 'bucket(n, 2)'])
 AS SELECT DATE '2024-05-06' AS d, 34 AS n;
-SELECT "partition" FROM "athena$files";
+SELECT "partition" FROM "athena$partitions";
 --| d_year=2024/n_bucket=1
 
 SELECT n FROM athena FOR TIMESTAMP AS OF current_timestamp + INTERVAL '1' HOUR AS a;

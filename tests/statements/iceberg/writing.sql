@@ -51,7 +51,7 @@ EXPLAIN ANALYZE DELETE FROM t;
 -- contains: Iceberg snapshot
 
 OPTIMIZE t;
-SELECT count(*), sum(record_count) FROM `t$files`;
+SELECT count(*), sum(record_count) FROM default.t.files;
 --| 1	6
 
 TRUNCATE TABLE t;

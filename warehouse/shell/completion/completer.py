@@ -26,6 +26,7 @@ from warre.sql.statements.nodes import QualifiedName
 from warre.state.function_names import signature_of, signatures
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.storage.formats.registry import stored_as_names
+from warre.storage.fs.filesystem import is_local
 
 _SWITCHES = (("true", "false"), ("on", "off"))
 _PLAIN_NAME = re.compile(r"[a-z_][a-z0-9_]*")
@@ -128,6 +129,8 @@ class SqlCompleter(Completer):
         elif name.table:
             with suppress(WarreError):
                 table = self._catalog.definitions_at_hand(name.catalog).table(name)
+        if table and is_local(table.location):  # a bucket would keep the typist waiting
+            table = self._catalog.lakes.for_listing(table)
         return {column.name: column.type for column in table.all_columns} if table else {}
 
     def _functions(self, qualifier: Sequence[str], ending: str) -> Iterator[_Candidate]:
