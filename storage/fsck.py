@@ -8,18 +8,24 @@ from dataclasses import dataclass
 
 from warre.catalog.model import LocationKind, Table, TableKind
 from warre.core.errors import FileChanged, Unsupported, WarreError
+from warre.core.settings import Settings
 from warre.storage.commit.context import CommitContext
 from warre.storage.formats.registry import file_format
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import os_errors
 from warre.storage.fs.files import repair_advice
 from warre.storage.fs.filesystem import filesystem_of
+from warre.storage.interface.source import SnapshotRequest
+from warre.storage.lake.base import LakeAccess
+from warre.storage.lake.tables import LakeTables
+from warre.storage.table_formats import lake_kind
 from warre.storage.tables.discovery import PartitionListing
 from warre.storage.tables.files import PartitionFiles, TableFiles
 from warre.storage.tables.integrity import verify_file, with_checksums
 from warre.storage.trash.contents import is_whole
 
 _REPLACE = "replace the file with a sound copy, or move it away"
+_MEND_LAKE = "put the file back from a backup, roll the table back, or drop it"
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,8 @@ class ConsistencyCheck:
 
     def _of_table(self, table: Table) -> Iterator[Problem]:
         subject = f"{table.noun} {table.name}"
+        if lake_kind(table.format):
+            return (Problem(subject, fault, _MEND_LAKE) for fault in _faults_of_lake(table))
         try:
             with self._context.journal.locked([filesystem.real_path(table.location)], False):
                 listing = self._context.listing(table)
@@ -125,6 +133,18 @@ class ConsistencyCheck:
         found = {os.path.join(trash.folder, name) for name in names} - trash.records.bin_folders()
         for path in filter(os.path.lexists, sorted(found)):
             yield Problem("trash", f"{path} is in no entry", "take what you need, and delete it")
+
+
+def _faults_of_lake(table: Table) -> Iterator[str]:
+    """Its metadata must be readable, and the data files of its current version must exist."""
+    lakes = LakeTables(LakeAccess(Settings(), warn=lambda _: None))
+    try:
+        paths = lakes.snapshot(SnapshotRequest(lakes.opened(table))).paths
+        yield from (f"{path} is missing" for path in filesystem.missing(sorted(paths)))
+    except Unsupported:  # it does not say that the table is damaged
+        return
+    except WarreError as error:
+        yield error.message
 
 
 def _faults_of_contents(files: TableFiles) -> Iterator[tuple[str, str]]:

@@ -25,6 +25,7 @@ from warre.storage.fs import filesystem
 from warre.storage.fs.disk import os_errors
 from warre.storage.fs.files import DataFile
 from warre.storage.fs.objects.streams import ObjectFile
+from warre.storage.interface.record_columns import RECORD_COLUMNS
 from warre.storage.interface.scans import FILE_NAME, POSITIONS, Condition, ScanRequest, SplitSizing
 from warre.storage.interface.source import Split
 from warre.storage.read.reader import count_pieces, damage_behind, growing_slices, opened_ahead
@@ -204,7 +205,7 @@ class _Reader:
             {
                 name: pl.Series([_constant(each, c) for each in files], dtype=polars_type(c.type))
                 for name, c in columns.items()
-                if c == FILE_NAME or c.id in files[0].constants
+                if c in (FILE_NAME, *RECORD_COLUMNS) or c.id in files[0].constants
             }
         )
         reading = Reading(
@@ -222,7 +223,7 @@ class _Reader:
 
 
 def _constant(file: LakeFile, column: TableColumn) -> Any:
-    return file.file.uri if column == FILE_NAME else file.constants[column.id]
+    return file.file.uri if column == FILE_NAME else file.constants.get(column.id)
 
 
 def _key_name(column: TableColumn) -> str:

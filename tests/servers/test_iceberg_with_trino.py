@@ -95,12 +95,11 @@ def test_warre_reads_each_change_by_trino(trino, con, tmp_path, format):
 
 def test_both_write_in_turn(trino, con, tmp_path, location):
     name = f"seed_{uuid.uuid4().hex}"
-    trino(
-        f"CREATE TABLE iceberg.s.{name} WITH (location = 'file://{tmp_path}/seed') AS {ROWS.format(1)}"
-    )
+    seed = f"file://{tmp_path}/seed"
+    trino(f"CREATE TABLE iceberg.s.{name} WITH (location = '{seed}') AS {ROWS.format(1)}")
     con.execute(
         f"""CREATE TABLE t WITH (table_type = 'ICEBERG', location = '{location}', partitioning =
-        ARRAY['status', 'bucket(id, 2)', 'year(instant)']) AS SELECT * FROM '{tmp_path}/seed'"""
+        ARRAY['status', 'bucket(id, 2)', 'year(instant)']) AS SELECT * FROM '{seed}'"""
     )
     assert_same(trino, f"iceberg.s.{name}", con, "t", FILTERS[:1])
     turns = [

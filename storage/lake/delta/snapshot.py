@@ -120,7 +120,9 @@ class DeltaSnapshot(Snapshot):
         marks = {path: FileMark([mapping, vector], keys) for path, vector, keys in listed}
 
         def of_files(paths: set[str]) -> Snapshot:
-            return replace(self, files=self.files.where(pl.Series([p in paths for p in actions["path"]])))
+            return replace(
+                self, files=self.files.where(pl.Series([p in paths for p in actions["path"]]))
+            )
 
         return changes_of(self.table, marks, of_files, point, tracking, reread)
 

@@ -23,7 +23,7 @@ from pyiceberg.types import IcebergType, ListType, MapType, NestedField
 
 from warre.catalog.model import PartitionValues, TableColumn
 from warre.core.context import TaskContext
-from warre.core.errors import DataError, Unsupported
+from warre.core.errors import DataError, SemanticError, Unsupported
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.data_types import INT, polars_type
 from warre.storage.formats.parquet.writer import PAGE_SIZE, compression_named
@@ -61,6 +61,10 @@ class IcebergWriter(TableWriter):
         compression_named(self.properties.get(_COMPRESSION, "snappy"), _COMPRESSION)
         partition_values(self.spec, self.schema)
         _refuse_unwritable(self.schema.fields, self.table.name.table)
+        try:
+            compute_statistics_plan(self.schema, dict(self.properties))
+        except ValueError as error:
+            raise SemanticError(f"a write.metadata.metrics property is wrong: {error}") from None
 
     def stage(self, rows: pl.LazyFrame, context: TaskContext) -> Sequence[StagedFile]:
         rows = self._in_schema_order(rows)

@@ -12,6 +12,9 @@ SELECT * FROM t;
 SELECT count(*), min(id), max(n) FROM t;
 --| 3	1	1
 
+SELECT id, input__line__number FROM t WHERE input__file__name LIKE '%.parquet' AND id = 1;
+--| 1	NULL
+
 INSERT INTO t VALUES (NULL, 'x', 1);
 -- error: DataError: id
 

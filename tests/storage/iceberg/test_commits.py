@@ -135,6 +135,13 @@ def test_expiry_deletes_only_what_no_snapshot_needs(con, folder):
     assert ids(con) == [1, 2]
 
 
+def test_a_check_names_a_missing_file(session, folder):
+    assert not list(session.store.problems(deep=True))
+    (lost,) = folder.glob("data/p=b/*")
+    lost.unlink()
+    assert [problem.fault for problem in session.store.problems()] == [f"{lost} is missing"]
+
+
 def test_small_manifests_are_merged(con, folder, monkeypatch):
     monkeypatch.setattr(new_snapshot, "_MANIFESTS_WORTH_MERGING", 3)
     for number in range(4, 7):
