@@ -51,7 +51,14 @@ def run(tmp_path):
         yield run
 
 
+def as_operator(tmp_path, statements):
+    with warre.connect(tmp_path / "warehouse") as con:
+        con.sql(statements)
+
+
 def test_the_example_builds_and_grows(run, tmp_path):
+    as_operator(tmp_path, "CREATE DATABASE shop; GRANT CREATE ON DATABASE shop TO USER dbt")
+
     def dbt(*arguments):
         done = run("dbt", *arguments)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -92,6 +99,7 @@ def test_the_example_builds_and_grows(run, tmp_path):
 
 
 def test_the_adapter_suites_fail_only_where_dbt_hive_does(run, tmp_path):
+    as_operator(tmp_path, "GRANT CREATE ON WAREHOUSE TO USER dbt")
     suite = shutil.copytree(Path(__file__).with_name("dbt_suite"), tmp_path / "suite")
     report = run(
         "pytest", "-q", "--tb=line", "--disable-warnings", "--basetemp", tmp_path / "runs", suite

@@ -57,10 +57,10 @@ def seen(tmp_path_factory):
     names = [f"--{field}=admin" for field in ("username", "firstname", "lastname", "password")]
     run("superset", "fab", "create-admin", *names, "--email=admin@example.com")
     run("superset", "init")
-    with warre.connect(folder / "warehouse") as con:
-        con.sql(TABLES)
     add_user(folder / "users", "superset", PASSWORD)
     with running_server(folder / "warehouse", "--users", folder / "users") as server:
+        with warre.connect(folder / "warehouse") as con:
+            con.sql(f"{TABLES}; GRANT SELECT ON DATABASE web TO USER superset")
         uri = f"hive://superset:{quote(PASSWORD)}@127.0.0.1:{server.port}/web?auth=LDAP"
         visit = Path(__file__).with_name("superset_visit.py")
         printed = run("python", visit, uri, " ".join([*GRAINS, "PT1H"]), *LAB)
