@@ -11,6 +11,7 @@ from warre.core.errors import Forbidden
 from warre.core.settings import SCRATCH
 from warre.guards.paths import AllowedPaths
 from warre.storage.fs.paths import is_within
+from warre.storage.fs.urls import is_url
 from warre.storage.lake.base import LakeAccess
 
 _MOST_CHECKED_ALONE = 32
@@ -38,6 +39,8 @@ class Places:
 
     def check_folders(self, folders: Sequence[str], home: str) -> None:
         """One check of a table's `home` covers all its partitions there, and is far quicker."""
+        if is_url(home):  # even with no partition there, its host is asked for a table format's log
+            self.check(home)
         if self._check_as_named and home and len(folders) > _MOST_CHECKED_ALONE:
             with suppress(Forbidden):
                 self.check(home)

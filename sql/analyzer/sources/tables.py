@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from warre.catalog.model import Table, TableKind
+from warre.catalog.model import Table, TableKind, TableName
 from warre.core.errors import SemanticError, unknown_table
 from warre.core.near_names import near_names
 from warre.sql.analyzer.context import Context
@@ -59,7 +59,11 @@ def _find_relation(node: exp.Table, context: Context) -> Table:
     database = database_in_view(node, context.views[-1]) if view else node.db or None
     name = QualifiedName(database, node.name, context.syntax.position(node))
     with context.errors_at(node):
-        return context.environment.find_table(name)
+        table = context.environment.find_table(name)
+    was_read = view and database and TableName(database, node.name) in view.sources
+    if was_read and not table.is_attached:  # `hive` has come to mean the warehouse's own catalog
+        raise context.error(node, f"the catalog of {name} is no longer attached")
+    return table
 
 
 def _source(node: exp.Expr, context: Context) -> Relation:

@@ -205,3 +205,18 @@ def test_glue_leads_to_a_bucket_and_filters_by_date(con, glue_lake, bucket):
     assert rows(con, query + "day IN ('2024-01-30', '2024-02-01')") == [(0,), (2,)]
     plan = con.execute(f"EXPLAIN {query} day > '2024-01-31'").fetchall()
     assert "1 of 1 partitions" in str(plan)
+
+
+def test_a_view_does_not_turn_to_a_local_table_after_detach(con, sales, metastore):
+    database = sales.removeprefix("lake.")
+    con.execute(f"ATTACH '{metastore.url}' AS hive")
+    con.execute(f"CREATE VIEW theirs AS SELECT n FROM hive.{database}.t")
+    con.execute("DETACH hive")
+    con.execute(f"CREATE DATABASE {database}")
+    con.execute(f"CREATE TABLE {database}.t AS SELECT 1 AS n")
+    with pytest.raises(warre.Error, match="unknown catalog 'hive'"):
+        con.execute(f"DROP TABLE hive.{database}.t")
+    con.execute("SET warre.dialect=trino")
+    assert rows(con, f"SELECT n FROM hive.{database}.t") == [(1,)]
+    with pytest.raises(warre.Error, match="no longer attached"):
+        rows(con, "SELECT * FROM theirs")
