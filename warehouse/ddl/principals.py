@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from warre.catalog.grants import ROLE, USER, Principal, Target
+from warre.catalog.grants import ROLE, USER, Grant, Principal, Target
 from warre.catalog.model import Table
 from warre.core.errors import SemanticError, unknown_name
 from warre.grants.account import Account
@@ -40,6 +40,10 @@ def account_of(catalog: SessionCatalog) -> Account:
 
 def grantor_of(catalog: SessionCatalog) -> str:
     return catalog.owner.name if catalog.owner else getpass.getuser()
+
+
+def is_passed_on_by(grant: Grant, catalog: SessionCatalog) -> bool:
+    return grant.is_passed_on and grant.grantor == grantor_of(catalog)
 
 
 def now_ms() -> int:

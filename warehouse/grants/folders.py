@@ -50,6 +50,20 @@ def check_default_folder(folder: str, database: str, rights: Rights, metastore: 
         raise Forbidden(f"{shown} already holds files, which only the database's owner may use")
 
 
+def exposure_warnings(table: Table, metastore: Metastore) -> Iterator[str]:
+    """For a new table at a place that an admin chose, where a user may have a table already."""
+    if not metastore.grants.users():
+        return
+    place = as_place(table.location, table.location_kind is LocationKind.GLOB)
+    overlapping = {table_id for table_id, home in _homes(metastore) if _may_overlap(place, home)}
+    for other in filter(None, map(metastore.table_with_id, sorted(overlapping))):
+        if other.owner and not Rights.of_owner(metastore, other.owner).controls(table):
+            yield (
+                f"{other.owner.name} can read files of {table.name} without a grant, "
+                f"through table {other.name}; drop that table, or give it another owner"
+            )
+
+
 def as_place(location: str, is_glob: bool = False) -> str:
     if not is_glob:
         return escaped(real_path(location))

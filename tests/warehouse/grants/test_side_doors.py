@@ -98,6 +98,13 @@ def test_a_name_cannot_take_the_folder_of_another_table(maker, operator):
     maker("IMPORT TABLE work.y FROM '@listed/export'; DROP TABLE work.y")
 
 
+def test_the_operator_is_warned_of_a_folder_that_a_user_reads(maker, operator):
+    enroll(operator.session.store.metastore, {"ann": False})
+    maker("CREATE EXTERNAL TABLE work.wide (s STRING) LOCATION '@listed/open'")
+    operator("CREATE EXTERNAL TABLE hr.late (s STRING) LOCATION '@listed/open/rows.csv'")
+    assert "ann can read files of hr.late" in operator.warnings[-1]
+
+
 def test_listings_and_hints_show_only_what_was_granted(operator, ann):
     operator("GRANT SELECT (name) ON hr.staff TO ann")
     assert ann.column("SHOW DATABASES") == ["default", "hr"]

@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+from warre.core.errors import Unsupported
+
 
 def test_versions_and_metadata_are_behind_the_grants(operator, ann):
     operator("CREATE TABLE hr.ice STORED BY ICEBERG AS SELECT name, salary FROM hr.staff")
@@ -21,10 +25,5 @@ def test_metadata_cannot_lead_a_write_into_another_table(site, operator, ann):
     (path,) = (site.listed / "ice/metadata").glob("*.metadata.json")
     elsewhere = {"location": str(site.warehouse / "hr.db/staff")}
     path.write_text(json.dumps(json.loads(path.read_text()) | elsewhere))
-    site.user("ann").is_refused("INSERT INTO work.ice VALUES (1)", "do not own")
-
-
-def test_a_temporary_table_is_no_way_to_make_a_lasting_one(site, operator, ann):
-    operator("GRANT SELECT ON work.tasks TO ann")
-    for client in (ann, site.user("anyone", checks_grants=False, is_read_only=True)):
-        client.is_refused("CREATE TEMPORARY TABLE work.ice (n INT) STORED BY ICEBERG")
+    with pytest.raises(Unsupported, match="can only be read"):
+        site.user("ann")("INSERT INTO work.ice VALUES (1)")

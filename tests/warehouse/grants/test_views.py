@@ -137,3 +137,11 @@ def test_a_rebuild_needs_the_owners_rights_of_today(operator, ann):
     ann("CREATE MATERIALIZED VIEW work.copy AS SELECT name FROM hr.staff")
     operator("REVOKE SELECT ON hr.staff FROM ann")
     ann.is_refused("ALTER MATERIALIZED VIEW work.copy REBUILD FULL")
+
+
+def test_a_cascade_cannot_rebuild_the_view_of_another(operator, ann):
+    operator("CREATE MATERIALIZED VIEW work.base AS SELECT name FROM hr.staff")
+    operator("GRANT SELECT, CREATE ON DATABASE work TO ann")
+    ann("CREATE MATERIALIZED VIEW work.top AS SELECT name FROM work.base")
+    ann("ALTER MATERIALIZED VIEW work.top REBUILD")
+    ann.is_refused("ALTER MATERIALIZED VIEW work.top REBUILD CASCADE")

@@ -8,7 +8,14 @@ import polars as pl
 
 from warre.catalog.grants import ALL_ACCESS, PUBLIC, ROLE, USER, Grant, Principal
 from warre.core.types.data_types import BIGINT, BOOLEAN, STRING, Field, polars_type
-from warre.ddl.principals import account_of, find_principal, find_role, find_securables, grantor_of
+from warre.ddl.principals import (
+    account_of,
+    find_principal,
+    find_role,
+    find_securables,
+    grantor_of,
+    is_passed_on_by,
+)
 from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements import grants as sql
@@ -70,7 +77,7 @@ def show_grants(statement: sql.ShowGrants, catalog: SessionCatalog) -> Result:
         if table:
             database, name = table.name.database, table.name.table
         is_owner = rights.owns(table) if table else rights.owns_database(database)
-        is_own = grant.grantee in rights.principals or grant.grantor == grantor_of(catalog)
+        is_own = grant.grantee in rights.principals or is_passed_on_by(grant, catalog)
         if grantee not in (None, grant.grantee) or not (is_owner or is_own):
             return None
         return (

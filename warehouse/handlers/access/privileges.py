@@ -15,6 +15,7 @@ from warre.ddl.principals import (
     find_principal,
     find_securables,
     grantor_of,
+    is_passed_on_by,
     now_ms,
     warn_of_stranger,
 )
@@ -43,9 +44,8 @@ def grant_privileges(statement: sql.GrantPrivileges, catalog: SessionCatalog) ->
                     raise account.refusal(
                         f"you do not hold {new.privilege} on {securable} WITH GRANT OPTION"
                     )
-                old = (g for g in records.on(new.target) if _is_alike(g, new) and g.may_grant)
-                may_grant = statement.with_option or any(g.grantor == new.grantor for g in old)
-                records.save(replace(new, may_grant=may_grant, is_passed_on=is_passed_on))
+                given = replace(new, may_grant=statement.with_option, is_passed_on=is_passed_on)
+                records.save(_with_earlier(given, records.on(new.target)))
 
     catalog.commit(EditGrants(add))
     for grantee in grantees:
@@ -70,7 +70,7 @@ def revoke_privileges(statement: sql.RevokePrivileges, catalog: SessionCatalog) 
                 grant
                 for grant in present
                 if any(_is_within(grant, each) for each in named)
-                and (is_owner or (grant.is_passed_on and grant.grantor == grantor_of(catalog)))
+                and (is_owner or is_passed_on_by(grant, catalog))
             ]
             if not (found or is_owner):
                 raise account.refusal(f"you may revoke only what you granted on {securable}")
@@ -129,8 +129,14 @@ def _columns(named: sql.PrivilegeList, securable: Securable, catalog: SessionCat
     return [name.text for name in named.columns]
 
 
-def _is_alike(one: Grant, other: Grant) -> bool:
-    return one.target == other.target and _is_within(one, other)
+def _with_earlier(new: Grant, present: Sequence[Grant]) -> Grant:
+    """Granting again never weakens a grant."""
+    for old in present:
+        if (old.target, old.grantor) == (new.target, new.grantor) and _is_within(old, new):
+            may_grant = old.may_grant or new.may_grant
+            is_passed_on = old.is_passed_on and new.is_passed_on
+            return replace(new, may_grant=may_grant, is_passed_on=is_passed_on)
+    return new
 
 
 def _is_within(grant: Grant, named: Grant) -> bool:

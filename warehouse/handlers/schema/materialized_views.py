@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from warre.catalog.model import TableKind
-from warre.core.errors import SemanticError
+from warre.core.errors import Forbidden, SemanticError
 from warre.core.settings import TIME_ZONE
 from warre.core.values.time_zones import python_zone
 from warre.ddl.name_patterns import names_like
+from warre.ddl.principals import account_of
 from warre.ddl.table_definition import define_table
 from warre.ddl.view_definition import analyze_definition
 from warre.handlers.dispatch import handler
@@ -52,7 +53,10 @@ def rebuild(
     statement: views.RebuildMaterializedView, engine: Engine, catalog: SessionCatalog
 ) -> Result:
     view = catalog.find_view(statement.name, materialized=True)
-    for source in views_read_by(view, catalog.metastore) if statement.cascades else ():
+    sources = views_read_by(view, catalog.metastore) if statement.cascades else ()
+    if not all(map(account_of(catalog).rights().controls, sources)):
+        raise Forbidden("CASCADE would rebuild a materialized view that you do not own")
+    for source in sources:
         refresh.rebuild(source, engine)
         engine.activity.statement.begin_next_step()
     refresh.rebuild(view, engine, statement.reason_for_full)
