@@ -48,6 +48,7 @@ class Session:
         warn: Callable[[str], None],
         confinement: Confinement | None = None,
         user: str | None = None,
+        login: str | None = None,
     ) -> None:
         self.store = Store(warehouse, settings)
         self.settings = settings
@@ -62,7 +63,14 @@ class Session:
         self.activity = Activity(warn)
         self.user_code = UserCode(self.catalog, self.activity, PythonWorkers(settings[WORKERS]))
         self.engine = Engine(
-            self.catalog, settings, self.user_code, self.activity, ClusterLink(), guard, user
+            self.catalog,
+            settings,
+            self.user_code,
+            self.activity,
+            ClusterLink(),
+            guard,
+            user,
+            login or user,
         )
         self._parts = SessionParts(
             self.catalog,

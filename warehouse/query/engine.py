@@ -24,5 +24,6 @@ class Engine:
     activity: Activity
     cluster_link: ClusterLink
     guard: Guard | None  # set for a server's client
-    user: str | None  # who logged in to a server
+    user: str | None  # the account of a server's client
+    login: str | None  # the name that they typed, which differs with a shared password
     plans: PlanCache = field(default_factory=PlanCache)

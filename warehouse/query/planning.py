@@ -87,7 +87,7 @@ def environment_of(engine: Engine) -> Environment:
     now = current_time(engine)
     resources = tuple(engine.user_code.resources)
     function_context = FunctionContext(
-        engine.settings, engine.catalog.database, now, resources, engine.user
+        engine.settings, engine.catalog.database, now, resources, engine.login
     )
     if guard := engine.guard:
         function_context = replace(function_context, check_file=guard.check_file)

@@ -36,7 +36,7 @@ from warre.session import Session
 from warre.sql.parser.script import ScriptStatement, split_script
 from warre.state.faults import Faults
 
-OpenSession = Callable[[str, Callable[[str], None]], Session]
+OpenSession = Callable[[str, str | None, Callable[[str], None]], Session]
 
 _SHOW_REJECTS = "SHOW REJECTS"
 # Clients send these as they connect, so they pass the queue.
@@ -73,7 +73,7 @@ class ClientConnection:
         self._running: Query | None = None
         self._lock = threading.RLock()
         self._thread = ThreadPoolExecutor(1, "warre-connection")
-        self.session = commons.open_session(self.user, self._warn)
+        self.session = commons.open_session(account, actor.user, self._warn)
         self.session.activity.inform = self._warn  # which clients show, unlike the rest of the log
 
     def submit(self, text: str, overlay: Mapping[str, str] | None = None) -> Query:

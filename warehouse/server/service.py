@@ -136,13 +136,14 @@ class QueryService:
                 return True
         return False
 
-    def _open_session(self, user: str, warn: Callable[[str], None]) -> Session:
+    def _open_session(self, user: str, login: str | None, warn: Callable[[str], None]) -> Session:
         return Session(
             self.warehouse,
             Settings(self._settings),
             warn,
             self._accounts.confinement_of(user),
             user,
+            login,
         )
 
     def _store_history(self) -> None:

@@ -68,7 +68,7 @@ def test_a_shared_password_is_one_account(site):
         ann, bob = service.connect("ann", "test"), service.connect("bob", "test")
         query = ann.submit("SELECT current_user() FROM hr.reds")
         query.wait(60)
-        assert query.page(0, 1).rows() == [("shared account",)]
+        assert query.page(0, 1).rows() == [("ann",)]
         assert service.queries(bob.user) == [query]
 
 

@@ -285,4 +285,4 @@ def test_a_server_runs_its_clients_schedules(world):
         deadline = time.monotonic() + 60
         while not world.marks() and time.monotonic() < deadline:
             time.sleep(0.2)
-    assert world.sql("SELECT * FROM marks") == [("ada",)]
+    assert world.sql("SELECT * FROM marks") == [("shared account",)]
