@@ -14,12 +14,12 @@ from benchmarks.bench import Bench, Contender, Query
 
 def prepare(bench: Bench) -> list[Query]:
     command = Path(sysconfig.get_path("scripts"), "warre")
-    ours = partial(_output, command, "--warehouse", bench.scratch / "started", "-e", "select 1")
-    bare = partial(_output, sys.executable, "-c", "import polars, sqlglot; print(1)")
+    ours = partial(output_of, command, "--warehouse", bench.scratch / "started", "-e", "select 1")
+    bare = partial(output_of, sys.executable, "-c", "import polars, sqlglot; print(1)")
     return [Query("select_1", Contender("Warre", ours), Contender("import polars, sqlglot", bare))]
 
 
-def _output(*command: str | Path) -> pa.Table:
-    """Both have their bytecode, as installed packages do."""
+def output_of(*command: str | Path) -> pa.Table:
+    """The program has its bytecode, as an installed package does."""
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     return pa.table({"output": [subprocess.check_output(command, env=environment)]})
