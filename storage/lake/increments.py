@@ -28,7 +28,9 @@ def changes_of(
 ) -> Changes:
     """`marks` has each live file by its path, and `of_files` gives the snapshot of some."""
     if tracking.outlives_files or not tracking.is_exact:  # a compaction would repeat its rows
-        raise Unsupported(f"following {table.name} is not supported, since it has a table format")
+        raise Unsupported(
+            f"following the Iceberg or Delta Lake table {table.name} is not supported"
+        )
     seen = {path: FileMark(state, tuple(values)) for path, state, *values in reversed(point)}
     seen = {path: mark for path, mark in seen.items() if mark.partition not in reread}
     revisions = [

@@ -9,6 +9,7 @@ from unittest.mock import ANY
 
 import polars as pl
 import pytest
+from deltalake import write_deltalake
 
 import warre
 from support.fake_metastore import fake_metastore
@@ -39,6 +40,7 @@ FILES = {
     "places.py": "def country(code: str) -> str:\n    return code\n",
     "names.txt": "",
 }
+ORDERS = ("honey", "north"), ("wax", "south")
 METASTORE = "thrift://metastore:9083"
 HITS = """CREATE TABLE hits (url STRING, path STRING, status INT, bytes INT, dt STRING)
     PARTITIONED BY (day DATE);
@@ -87,6 +89,9 @@ def metastore_url(home):
 @pytest.mark.parametrize("page", RUNNABLE)
 def test_examples(page, con, home, metastore_url, capsys):
     """A warning, such as one of unreadable lines, fails the test too."""
+    for item, shop in ORDERS if page.endswith("delta.md") else ():
+        rows = pl.DataFrame({"item": [item], "shop": [shop]}).to_arrow()
+        write_deltalake(home / "data/orders", rows, mode="append", partition_by=["shop"])
     con.sql(SETUP.get(page, ""))
     names = {
         "__name__": "__main__",

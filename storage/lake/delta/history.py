@@ -13,6 +13,7 @@ import polars as pl
 from warre.core.errors import SemanticError
 from warre.storage.fs.filesystem import filesystem_of, for_each
 from warre.storage.lake.delta.log import Action, Log, commit_path, naming_damage, read_actions
+from warre.storage.lake.metadata import commit_time_text
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND_NS = 10**6
@@ -44,8 +45,10 @@ class History:
         numbers = sorted(number for number in self.log.commits if number >= self.log.earliest)
         if earlier := bisect_right(numbers, time, key=self._time):
             return numbers[earlier - 1]
-        first = f"; its first is from {_shown(self._time(numbers[0]))}" if numbers else ""
-        raise SemanticError(f"{self.log.location} has no version as old as {_shown(time)}{first}")
+        first = f"; its first is from {commit_time_text(self._time(numbers[0]))}" if numbers else ""
+        raise SemanticError(
+            f"{self.log.location} has no version as old as {commit_time_text(time)}{first}"
+        )
 
     def _time(self, number: int) -> datetime:
         time: datetime = self._row(number)[1]
@@ -66,7 +69,3 @@ class History:
                 *(None if text is None else str(text) for text in texts),
                 *(sum(kind in each for each in actions) for kind in ("add", "remove")),
             )
-
-
-def _shown(time: datetime) -> str:
-    return time.astimezone(UTC).isoformat(" ", "milliseconds").replace("+00:00", " UTC")

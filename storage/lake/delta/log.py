@@ -16,7 +16,7 @@ import polars as pl
 from warre.core.errors import SemanticError, StorageError, Unsupported
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import os_errors
-from warre.storage.fs.paths import is_absolute
+from warre.storage.lake.metadata import read_whole
 
 Action = dict[str, Any]
 """A line of a commit. Its one key is the kind, such as `add`."""
@@ -26,7 +26,6 @@ _CHECKPOINT = re.compile(
     r"(?P<version>\d{20})\.checkpoint"
     r"(\.parquet|\.\d{10}\.(?P<parts>\d{10})\.parquet|\.[0-9a-fA-F-]{36}\.(json|parquet))"
 )
-_FILE_SCHEME = re.compile(r"^file:(//(localhost)?)?(?=/)", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:/", re.IGNORECASE)
 
 
@@ -103,19 +102,16 @@ def commit_path(location: str, version: int) -> str:
 
 def resolved(recorded: str, folder: str) -> str:
     """The path that a URI in the log stands for. Only `usable` checks it, once it is needed."""
-    path = unquote(_FILE_SCHEME.sub("", recorded))
-    return path if path.startswith("/") or _SCHEME.match(recorded) else f"{folder}/{path}"
+    path = unquote(recorded)
+    if recorded.startswith(("/", "file:")):
+        return filesystem.recorded_path(path) or path
+    return path if _SCHEME.match(recorded) else f"{folder}/{path}"
 
 
 def usable(path: str) -> str:
-    if not is_absolute(path) or "\0" in path:
+    if (found := filesystem.recorded_path(path)) is None:
         raise Unsupported(f"the Delta log names {path!r}, which is on no filesystem of Warre's")
-    return filesystem.normal_path(path)
-
-
-def read_whole(path: str) -> bytes:
-    with os_errors("read the log of a Delta table"):
-        return filesystem.filesystem_of(path).read(path)
+    return found
 
 
 def read_actions(path: str) -> list[Action]:

@@ -16,10 +16,10 @@ from warre.storage.lake.delta.log import (
     log_folder,
     naming_damage,
     read_actions,
-    read_whole,
     resolved,
     usable,
 )
+from warre.storage.lake.metadata import read_whole
 
 _VECTOR = pl.Struct(
     {

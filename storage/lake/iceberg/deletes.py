@@ -2,34 +2,27 @@
 
 from __future__ import annotations
 
-import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 from pyiceberg.manifest import DataFile as ListedFile
 from pyiceberg.manifest import DataFileContent, FileFormat, ManifestEntry
 from pyiceberg.table.metadata import TableMetadata
-from pyroaring import BitMap64
 
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
-from warre.core.errors import StorageError
 from warre.core.types.data_types import BIGINT, STRING
 from warre.storage.formats.base import Piece, Reading
-from warre.storage.formats.opening import open_listed, read_at
 from warre.storage.formats.registry import mapped_format
 from warre.storage.formats.schema.mapped_columns import FieldMapping
-from warre.storage.fs.files import DataFile
 from warre.storage.lake.iceberg.manifests import referenced_file
 from warre.storage.lake.splits import LakeFile
 
 _PATH = TableColumn(2147483546, "file_path", STRING)
 _POSITION = TableColumn(2147483545, "pos", BIGINT)
 _MAPPING = {c.id: FieldMapping(c.name, c.id, (c.name,)) for c in (_PATH, _POSITION)}
-_VECTOR_MARK = b"\xd1\xd3\x39\x64"
 _EVERYWHERE = None
 
 
@@ -99,20 +92,3 @@ class DeletedPositions:
         ]
         rows = pl.concat(frames).filter(pl.col(_PATH.name) == self.recorded)
         return rows.select(_POSITION.name).collect().to_series()
-
-
-@dataclass(frozen=True)
-class DeletionVector:
-    """Its bytes are a length, a mark, a Roaring bitmap, and a checksum of those last two."""
-
-    file: DataFile
-    offset: int
-    size: int
-
-    def positions(self, context: TaskContext) -> pl.Series:
-        with open_listed(self.file) as stream:
-            data = read_at(stream, self.size, self.offset)
-        body = data[4:-4]
-        if not body.startswith(_VECTOR_MARK) or zlib.crc32(body) != int.from_bytes(data[-4:]):
-            raise StorageError(f"{self.file.path} is damaged: a deletion vector fails its checksum")
-        return pl.Series(np.asarray(BitMap64.deserialize(body[4:]).to_array()))

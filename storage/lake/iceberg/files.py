@@ -17,10 +17,10 @@ from xxhash import xxh3_128_hexdigest
 from warre.catalog.model import Table
 from warre.core.errors import StorageError, Unsupported
 from warre.storage.fs import filesystem
-from warre.storage.fs.disk import os_errors
 from warre.storage.fs.paths import is_within
 from warre.storage.lake.base import LakeAccess
 from warre.storage.lake.iceberg.versions import version_of
+from warre.storage.lake.metadata import read_whole
 
 _NEWEST_FORMAT = 3
 
@@ -44,11 +44,6 @@ class TablePaths:
         if version.moved_to and is_within(path, home := canonical(version.metadata.location)):
             path = version.moved_to + path.removeprefix(home)
         return self.access.allowed(path, self.table)
-
-
-def read_whole(path: str) -> bytes:
-    with os_errors("read a file of an Iceberg table"):
-        return filesystem.filesystem_of(path).read(path)
 
 
 def load_metadata(path: str) -> tuple[TableMetadata, str]:

@@ -25,7 +25,8 @@ from pyiceberg.table.snapshots import Snapshot
 
 from warre.core.errors import StorageError, Unsupported, WarreError
 from warre.storage.fs import filesystem
-from warre.storage.lake.iceberg.files import BytesInput, TablePaths, read_whole
+from warre.storage.lake.iceberg.files import BytesInput, TablePaths
+from warre.storage.lake.metadata import read_whole
 
 Entries = Sequence[ManifestEntry]
 

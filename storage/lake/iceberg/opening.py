@@ -27,6 +27,7 @@ from warre.storage.lake.iceberg.versions import (
     IcebergVersion,
     version_of,
 )
+from warre.storage.lake.metadata import commit_time_text
 
 
 def pinned_file(table: Table) -> str | None:
@@ -103,16 +104,12 @@ def _snapshot_at(table: Table, time: datetime) -> Snapshot:
     log = version_of(table).metadata.snapshot_log
     if earlier := [each for each in log if _time(each.timestamp_ms) <= time]:
         return snapshot_named(table, earlier[-1].snapshot_id)
-    first = f"; its first is from {_shown(_time(log[0].timestamp_ms))}" if log else ""
-    raise SemanticError(f"{table.name} has no snapshot as old as {_shown(time)}{first}")
+    first = f"; its first is from {commit_time_text(_time(log[0].timestamp_ms))}" if log else ""
+    raise SemanticError(f"{table.name} has no snapshot as old as {commit_time_text(time)}{first}")
 
 
 def _time(milliseconds: int) -> datetime:
     return datetime.fromtimestamp(milliseconds / 1000, UTC)
-
-
-def _shown(time: datetime) -> str:
-    return time.astimezone(UTC).isoformat(" ", "milliseconds").replace("+00:00", " UTC")
 
 
 def _at(table: Table, version: IcebergVersion, schema: Schema) -> Table:

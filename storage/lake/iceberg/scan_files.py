@@ -15,7 +15,8 @@ from warre.core.errors import StorageError, Unsupported
 from warre.storage.formats.registry import AVRO, ORC, PARQUET
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
-from warre.storage.lake.iceberg.deletes import DeletedPositions, DeleteIndex, DeletionVector
+from warre.storage.lake.deletion_vectors import DeletionVector
+from warre.storage.lake.iceberg.deletes import DeletedPositions, DeleteIndex
 from warre.storage.lake.iceberg.files import TablePaths
 from warre.storage.lake.iceberg.manifests import Entries, vector_range
 from warre.storage.lake.iceberg.schemas import column_of, has_same_values

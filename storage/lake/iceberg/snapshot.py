@@ -16,10 +16,10 @@ from pyiceberg.manifest import (
 from pyiceberg.table.snapshots import Snapshot as RecordedSnapshot
 
 from warre.catalog.model import PartitionValues, Table, TableColumn
-from warre.core.errors import StorageError, Unsupported
+from warre.core.errors import StorageError
 from warre.core.types.data_types import BIGINT, DATE, INSTANT, INT, TIMESTAMP, DataType, DecimalType
 from warre.storage.formats.schema.mapped_columns import ColumnMapping
-from warre.storage.interface.changes import Fate, Point, Revision, Tracking
+from warre.storage.interface.changes import Point, Tracking
 from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import ScanRequest, SplitSizing
 from warre.storage.interface.source import Changes, FileStatistics, Snapshot, Split, ValueRange
@@ -34,6 +34,7 @@ from warre.storage.lake.iceberg.schemas import (
     has_same_values,
 )
 from warre.storage.lake.iceberg.versions import IcebergVersion, version_of
+from warre.storage.lake.increments import FileMark, changes_of
 from warre.storage.lake.splits import plan_splits
 from warre.storage.read.statistics import spread_sample
 
@@ -98,17 +99,11 @@ class IcebergSnapshot(Snapshot):
     def changes_since(
         self, point: Point, tracking: Tracking, reread: Collection[PartitionValues] = ()
     ) -> Changes:
-        if tracking.outlives_files or not tracking.is_exact:  # a compaction would repeat its rows
-            raise Unsupported(f"following the Iceberg table {self.table.name} is not supported")
-        seen = {} if reread else dict(reversed(point))
-        revisions = [
-            Revision(path, (), Fate.EDITED if path in self.contents else Fate.DELETED)
-            for path, deletes in seen.items()
-            if self.contents.get(path) != deletes
-        ]
-        new = {path for path, deletes in self.contents.items() if seen.get(path) != deletes}
-        added = self.of_entries([e for e in self.entries if e.data_file.file_path in new])
-        return Changes(added if new else None, None, [*map(list, self.contents.items())], revisions)
+        def of_files(paths: set[str]) -> Snapshot:
+            return self.of_entries([e for e in self.entries if e.data_file.file_path in paths])
+
+        marks = {path: FileMark(deletes) for path, deletes in self.contents.items()}
+        return changes_of(self.table, marks, of_files, point, tracking, reread)
 
     def describe(self) -> str:
         count, number = self._file_count, self.version.snapshot_id
