@@ -1,7 +1,10 @@
 """A writer that loses its connection to PostgreSQL is fenced, and its statement is never torn."""
 
 import os
+import signal
 import threading
+import time
+from contextlib import closing, nullcontext
 
 import pytest
 
@@ -9,9 +12,13 @@ import warre
 from support.real_processes import Writer, is_commit_point
 from warre.catalog.postgres import backend
 from warre.catalog.postgres.connection import Connection, Request
+from warre.core.context import Cancellation
 from warre.exec.job import Job
+from warre.scheduler.claims import Claims
+from warre.scheduler.runner import Runner
 from warre.storage.commit.transaction import Transaction
 from warre.storage.fs.objects import keys
+from warre.storage.store import Store
 
 OLD, NEW = [(1,)], [(2,)]
 REPLACE = "INSERT OVERWRITE TABLE t VALUES (2)"
@@ -185,3 +192,32 @@ def test_a_query_reads_on_while_another_machine_replaces_its_files(shared, con, 
     paused = pause(Job, "run", lambda: elsewhere(shared, change))
     assert con.execute("SELECT n FROM t WHERE n > 0").fetchall() == OLD
     assert paused
+
+
+@on_disk
+def test_a_run_that_another_scheduler_took_over_commits_once(shared, con, postgres):
+    con.execute("CREATE SCHEDULED QUERY s EVERY HOUR DISABLED AS INSERT INTO t VALUES (2)")
+    con.execute("ALTER SCHEDULED QUERY s EXECUTE")
+    runner = Runner(shared.address, {}, lambda _: nullcontext(1 << 28))
+    with closing(Store(shared.address)) as first, closing(Store(shared.address)) as second:
+        cut_off, successor = Claims(first, time.time), Claims(second, time.time)
+        stale = cut_off.take(time.time())
+        postgres.disconnect_all()
+        successor.settle_abandoned()
+        claim = successor.take(time.time())
+        cut_off.end(runner.carry_out(stale, Cancellation()))
+        successor.end(runner.carry_out(claim, Cancellation()))
+    assert shared.run("SELECT * FROM t") == OLD + NEW
+    assert shared.run("SELECT state FROM information_schema.scheduled_executions") == [
+        ("FINISHED",)
+    ]
+
+
+@on_disk
+def test_a_wait_for_a_lock_can_be_interrupted(shared, con):
+    with closing(Store(shared.address)) as other, other.frozen(exclusive=True):
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            con.execute("SELECT * FROM t")
+    assert shared.run(f"{REPLACE}; SELECT * FROM t") == NEW
+    assert con.execute("SELECT * FROM t").fetchall() == NEW

@@ -16,7 +16,12 @@ import psycopg
 from support.servers import free_port
 
 PASSWORD = "s3cret-pass"
-_SETTINGS = ("listen_addresses=127.0.0.1", "unix_socket_directories=", "shared_buffers=16MB")
+_SETTINGS = (
+    "listen_addresses=127.0.0.1",
+    "unix_socket_directories=",
+    "shared_buffers=16MB",
+    "fsync=off",  # a crash of the server alone loses nothing that it has written
+)
 _START_SECONDS = 120
 
 

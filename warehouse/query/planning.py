@@ -234,6 +234,7 @@ def _new_job(engine: Engine) -> Job:
 
     from warre.exec.cluster.backend import OnCluster
 
-    shared = path_or_url(settings[SCRATCH] or str(scratch))
+    store = engine.catalog.store
+    shared = path_or_url(settings[SCRATCH] or str(store.scratch_folder(for_other_machines=True)))
     cluster = OnCluster(connection, settings, shared, cancellation, python_workers)
     return Job(cluster.resources, scratch, cancellation, python_workers, cluster)
