@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from warre.sql.expr.builder import conjunction
 from warre.sql.expr.nodes import Column, Expr
 from warre.sql.plan.estimates import Estimator
-from warre.sql.plan.join_keys import split_condition
 from warre.sql.plan.nodes import Hinted, Join, JoinKind, Plan, Project, row_source
 
 
@@ -51,7 +50,7 @@ class JoinSides:
 
     @classmethod
     def of(cls, join: Join, estimator: Estimator) -> JoinSides:
-        keys, other_terms = split_condition(join)
+        keys, other_terms = estimator.keys_of(join)
         left_is_paired = join.kind in (JoinKind.INNER, JoinKind.RIGHT)
         right_is_paired = join.kind not in (JoinKind.RIGHT, JoinKind.FULL)
         left = JoinSide(

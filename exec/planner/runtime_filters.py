@@ -42,6 +42,9 @@ _KEY_TYPES = (*_ORDINAL_TYPES, STRING)
 _MOST_KEYS = 1_000_000
 _LARGEST_READ_BACK = 128 << 20
 _FEW_KEYS = 10_000
+# Polars hashes the keys anew for each row group, so larger sets are tested after its scan.
+_MOST_TEXTS_IN_A_SCAN = 5_000
+_MOST_NUMBERS_IN_A_SCAN = 20_000
 _ROWS_WORTH_A_KEY = 1.5  # hashing a key costs more than joining a row
 _SMALLEST_SCAN = 30_000
 _MOST_ROWS_PASSED = 0.5
@@ -196,7 +199,10 @@ def _tests(column: Column, keys: pl.Series, span: float) -> list[Expr]:
     Keys with no gaps need only their least and greatest value. Others need a membership test,
     plus the range if it is narrow enough to let the scan skip row groups.
     """
-    member = Scalar((column.type,), BOOLEAN, lambda value: value.is_in(keys.implode()), plain=True)
+    most = _MOST_NUMBERS_IN_A_SCAN if column.type in _ORDINAL_TYPES else _MOST_TEXTS_IN_A_SCAN
+    member = Scalar(
+        (column.type,), BOOLEAN, lambda value: value.is_in(keys.implode()), plain=len(keys) <= most
+    )
     is_member = Call("runtime_filter", (column,), BOOLEAN, member)
     if keys.is_empty():
         return [FALSE]

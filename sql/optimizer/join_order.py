@@ -12,10 +12,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, takewhile
 
+from warre.core.types.data_types import DataType
 from warre.sql.expr.builder import conjunction, operator
 from warre.sql.expr.nodes import Call, Column, Expr, columns_in, conjuncts, is_harmless
 from warre.sql.optimizer.filter_pushdown import filtered
-from warre.sql.plan.estimates import Estimator, matching_pairs
+from warre.sql.plan.estimates import Estimator, are_weak_keys, matching_pairs
 from warre.sql.plan.join_keys import as_key, key_candidates
 from warre.sql.plan.nodes import Filter, Join, JoinKind, Plan
 from warre.sql.plan.traversal import keep_only, map_parts
@@ -154,27 +155,28 @@ class _JoinGraph:
         return False
 
     def _candidate(self, left: _Group, right: _Group) -> _Candidate:
-        equal_columns, domains = [], []
+        equal_columns: list[tuple[Column, Column]] = []
+        domains: list[tuple[DataType, float]] = []
         for members, domain in zip(self._equivalences, self._equivalence_domains, strict=True):
             a = next((column for column in members if column in left.columns), None)
             b = next((column for column in members if column in right.columns), None)
             if a and b:
                 equal_columns.append((a, b))
-                domains.append(domain)
+                domains.append((a.type, domain))
         both = left.columns | right.columns
-        ready = [term for term in self._terms if columns_in(term) <= both]
-        usable = (term for term in key_candidates(self._terms) if columns_in(term) <= both)
-        keys = {term: key for term in usable if (key := as_key(term, left.columns, right.columns))}
-        terms = [term for term in ready if is_harmless(term)]
-        if not equal_columns and not any(term in keys for term in terms):
-            terms += keys  # a key that may fail is still better than none
-        domains += [
-            min(self._domain(key.left), self._domain(key.right))
-            for term, key in keys.items()
-            if term in terms
-        ]
-        rows = matching_pairs(left.rows, right.rows, domains)
-        return _Candidate(left, right, equal_columns, terms, is_cross=not domains, rows=rows)
+        terms = [term for term in self._terms if term.reads <= both and is_harmless(term)]
+        keys = {
+            term: (key.left.type, min(self._domain(key.left), self._domain(key.right)))
+            for term in key_candidates(self._terms)
+            if term.reads <= both and (key := as_key(term, left.columns, right.columns))
+        }
+        domains += [keys.pop(term) for term in terms if term in keys]
+        if domains and keys:  # one that may fail is better only than none, or than weak ones
+            is_weak = are_weak_keys(left.rows, right.rows, domains)
+            keys = {term: key for term, key in keys.items() if is_weak and not term.is_volatile}
+        domains += keys.values()
+        rows = matching_pairs(left.rows, right.rows, (domain for _, domain in domains))
+        return _Candidate(left, right, equal_columns, [*terms, *keys], not domains, rows)
 
     def _take(self, candidate: _Candidate) -> _Group:
         self._terms = [term for term in self._terms if term not in candidate.terms]

@@ -21,7 +21,7 @@ from warre.core.types.data_types import (
     is_text,
 )
 from warre.sql.expr.nodes import Call, Column, Expr, Literal, columns_in, conjuncts
-from warre.sql.plan.join_keys import split_condition
+from warre.sql.plan.join_keys import JoinKey, split_at_every_key, split_condition
 from warre.sql.plan.nodes import (
     Aggregate,
     EarlierRows,
@@ -47,6 +47,8 @@ from warre.storage.interface.source import ValueCounts
 from warre.udfs.binding import Tabular
 
 _RECURSION_ROUNDS = 10
+_FEW_PAIRS = 5_000_000
+_PAIRS_FOR_A_ROW = 4
 _EQUALITY_SELECTIVITY = 0.1
 _DEFAULT_SELECTIVITY = 0.3
 
@@ -93,6 +95,15 @@ class Estimator:
         """The rows that the scan reads, before its predicate."""
         self._of(scan)
         return self._table_rows[scan]
+
+    def keys_of(self, join: Join) -> tuple[list[JoinKey], list[Expr]]:
+        """As `split_condition`, but with the keys that may fail where the others are too weak."""
+        keys, others = split_condition(join)
+        if not any(term.may_fail for term in others):
+            return keys, others
+        domains = [(key.left.type, self._key_domain(join, key)) for key in keys]
+        is_weak = are_weak_keys(self.rows(join.left), self.rows(join.right), domains)
+        return split_at_every_key(join) if is_weak else (keys, others)
 
     def narrow(self, scan: Scan, share: float) -> None:
         """Record that a runtime filter will keep only this share of the scan's rows."""
@@ -173,14 +184,9 @@ class Estimator:
 
     def _joined(self, join: Join) -> Estimate:
         left, right = self._of(join.left), self._of(join.right)
-        keys, others = split_condition(join)
-        domains = [
-            min(self.domain(join.left, key.left), self.domain(join.right, key.right))
-            for key in keys
-        ]
-        pairs = matching_pairs(left.rows, right.rows, domains) * _DEFAULT_SELECTIVITY ** bool(
-            others
-        )
+        keys, others = self.keys_of(join)
+        pairs = matching_pairs(left.rows, right.rows, (self._key_domain(join, key) for key in keys))
+        pairs *= _DEFAULT_SELECTIVITY ** bool(others)
         rows = {
             JoinKind.INNER: pairs,
             JoinKind.LEFT: max(pairs, left.rows),
@@ -190,6 +196,9 @@ class Estimator:
             JoinKind.ANTI: max(left.rows - pairs, left.rows * _DEFAULT_SELECTIVITY),
         }[join.kind]
         return Estimate(rows, {**left.origins, **right.origins})
+
+    def _key_domain(self, join: Join, key: JoinKey) -> float:
+        return min(self.domain(join.left, key.left), self.domain(join.right, key.right))
 
     def _filtered(self, estimate: Estimate, predicate: Expr) -> Estimate:
         return replace(estimate, rows=estimate.rows * self._selectivity(estimate, predicate))
@@ -293,6 +302,18 @@ def matching_pairs(left_rows: float, right_rows: float, key_domains: Iterable[fl
     domains = list(key_domains) or [1.0]
     combined = max(*domains, min(math.prod(domains), max(left_rows, right_rows)))
     return left_rows * right_rows / combined
+
+
+def are_weak_keys(
+    left_rows: float, right_rows: float, keys: Iterable[tuple[DataType, float]]
+) -> bool:
+    """Whether keys of these types and domains may leave far too many pairs to test one by one.
+
+    Only whole numbers and dates count, since the files' ranges say nothing of the rest.
+    """
+    domains = [domain for data_type, domain in keys if data_type in (*INTEGERS, DATE)]
+    affordable = max(_FEW_PAIRS, _PAIRS_FOR_A_ROW * (left_rows + right_rows))
+    return matching_pairs(left_rows, right_rows, domains) > affordable
 
 
 def _as_number(value: Any) -> float | None:

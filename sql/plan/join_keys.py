@@ -63,15 +63,22 @@ def split_condition(join: Join) -> tuple[list[JoinKey], list[Expr]]:
     A key is computed on every row of its side, so one that may fail is used only as a last resort.
     """
     if join not in _splits:
-        _splits[join] = _split(join)
+        _splits[join] = _split(join, takes_all=False)
     return _splits[join]
 
 
-def _split(join: Join) -> tuple[list[JoinKey], list[Expr]]:
+def split_at_every_key(join: Join) -> tuple[list[JoinKey], list[Expr]]:
+    """The same, with the keys that may fail too."""
+    keys, others = split_condition(join)
+    return _split(join, takes_all=True) if any(term.may_fail for term in others) else (keys, others)
+
+
+def _split(join: Join, takes_all: bool) -> tuple[list[JoinKey], list[Expr]]:
     left, right = set(join.left.columns), set(join.right.columns)
     terms = conjuncts(join.condition)
     keys = {term: key for term in key_candidates(terms) if (key := as_key(term, left, right))}
-    keys = {term: key for term, key in keys.items() if is_harmless(term)} or keys
+    if harmless := {term: key for term, key in keys.items() if is_harmless(term)}:
+        keys = {t: key for t, key in keys.items() if not t.is_volatile} if takes_all else harmless
     others = [term for term in terms if term not in keys]
     guarded = [
         JoinKey(_guarded(key.left, others, left), _guarded(key.right, others, right), key.null_safe)
