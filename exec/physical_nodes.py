@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from warre.sql.expr.nodes import Column
-from warre.sql.plan.nodes import Aggregate, GroupingSets, Join, Plan, Scan
+from warre.sql.plan.nodes import Aggregate, GroupingSets, Join, Plan, Scan, SortKey, Window
 from warre.storage.interface.scans import ScanRequest
 
 
@@ -74,6 +74,22 @@ class FinalAggregate(Aggregate):
     """The reduce side: turns states into values. It first `merges` them if a key may recur."""
 
     merges: bool
+
+
+@dataclass(frozen=True)
+class FirstRanks:
+    """The first `count` ranks by a key. If they are dense, rows that tie take only one."""
+
+    key: SortKey
+    count: int
+    is_dense: bool
+
+
+@dataclass(frozen=True, eq=False)
+class RankingWindow(Window):
+    """A window of one rank, which may leave out rows that are not among the `wanted` ranks."""
+
+    wanted: FirstRanks
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

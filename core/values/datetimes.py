@@ -27,6 +27,12 @@ def timestamp_from_micros(micros: pl.Expr) -> pl.Expr:
     return inside.cast(pl.Int64).cast(pl.Datetime("us"))
 
 
+def clock_part(clock: pl.Expr, part: str) -> pl.Expr:
+    """The hour, minute or second. Polars' own functions work out the date too, and are slower."""
+    unit = INTERVAL_SECONDS[part] * MICROS_PER_SECOND
+    return clock.to_physical() // unit % (24 if part == "hour" else 60)
+
+
 def first_of_month(months: pl.Expr) -> pl.Expr:
     """The first day of a month that is counted from January of the year 0, or NULL."""
     inside = pl.when(months.is_between(12, 10_000 * 12 - 1)).then(months)

@@ -10,6 +10,9 @@ import polars as pl
 from warre.exec.shuffle.sorting import sort_rows
 from warre.sql.plan.nodes import SortKey
 
+SMALL_TOP_K = 20_000
+"""Polars finds so many first rows far sooner than all are sorted. With more it slows down."""
+
 _ROWS_WORTH_A_SHORT_CUT = 10_000
 _ROWS_WORTH_NUMPY = 100_000  # its import takes as long as sorting fewer
 _REPEATS_WORTH_RANKS = 4

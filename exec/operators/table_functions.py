@@ -21,6 +21,7 @@ OpenStream = Callable[[UserTable, bool], TableStream]
 
 _PREPARED = "prepared"
 _ROWS_TRIED_FIRST = 256
+_ROWS_WORTH_EVERY_CORE = 10_000
 _FASTEST_GROWTH = 16
 _LARGEST_CHUNK = 32 << 20
 
@@ -42,7 +43,10 @@ def generate(
             while rest.height:
                 some, rest = rest[:count], rest[count:]
                 rows = _built_in(Lowering(some.lazy(), call_user), node, function)
-                made = rows.collect(engine="in-memory", optimizations=POLARS_REWRITES)
+                is_short = some.height < _ROWS_WORTH_EVERY_CORE
+                made = rows.collect(
+                    engine="in-memory" if is_short else "streaming", optimizations=POLARS_REWRITES
+                )
                 count = min(
                     some.height * memory // (size_of(made) + 1) + 1, count * _FASTEST_GROWTH
                 )

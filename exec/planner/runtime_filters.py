@@ -40,6 +40,7 @@ from warre.udfs.binding import Scalar
 _ORDINAL_TYPES = (*INTEGERS, DATE)
 _KEY_TYPES = (*_ORDINAL_TYPES, STRING)
 _MOST_KEYS = 1_000_000
+_MOST_TEXTS = 100_000  # a set is hashed on one core, and a join on all
 _LARGEST_READ_BACK = 128 << 20
 _FEW_KEYS = 10_000
 # Polars hashes the keys anew for each row group, so larger sets are tested after its scan.
@@ -62,7 +63,8 @@ class BuildKeys:
     @classmethod
     def of(cls, built: StageOutput, column: Column) -> BuildKeys | None:
         rows = built.whole
-        is_usable = built.has_run and rows.rows <= _MOST_KEYS and column.type in _KEY_TYPES
+        most = _MOST_KEYS if column.type in _ORDINAL_TYPES else _MOST_TEXTS
+        is_usable = built.has_run and rows.rows <= most and column.type in _KEY_TYPES
         is_cheap_to_read = rows.is_in_memory or rows.size <= _LARGEST_READ_BACK
         return cls(rows, column) if is_usable and is_cheap_to_read else None
 

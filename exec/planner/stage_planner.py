@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import partial
 
 from warre.core.context import Cancellation
+from warre.exec.operators.memory_sort import SMALL_TOP_K
 from warre.exec.operators.window.partitions import window_size
 from warre.exec.physical_nodes import FinalAggregate, PartialAggregate, PartialGroupingSets
 from warre.exec.planner.concurrency import Once, PlanningThreads
@@ -56,6 +57,7 @@ from warre.sql.plan.traversal import all_nodes, snapshot_of
 from warre.udfs.python.steps import Role
 
 _LARGEST_TOP_K = 1_000_000
+_ROWS_FOR_EACH_KEPT = 200
 _SHARE_FOR_REUSE = 16
 _MEMORY_TOLERANCE = 1.5
 _SIZE_WORTH_SEVERAL_SCRIPTS = 4 << 20
@@ -242,7 +244,7 @@ class StagePlanner:
     def _limit(self, node: Limit) -> OpenStage:
         """Each task keeps its own first rows, and one task picks among those."""
         needed, child = node.offset + node.count, node.input
-        is_top_k = isinstance(child, Sort) and needed <= _LARGEST_TOP_K
+        is_top_k = isinstance(child, Sort) and _is_top_k(needed, self._estimator.rows(child))
         if is_top_k:
             stage = self._open(child.inputs[0]).then(child)
         else:
@@ -294,6 +296,11 @@ class StagePlanner:
         if dynamic and not stage.is_one_task and not stage.is_ordered:
             stage = self._exchanges.hash(self._exchanges.materialize(stage, dynamic))
         return stage.then(node)
+
+
+def _is_top_k(kept: int, rows: float) -> bool:
+    """Keeping many first rows costs more than sorting all, unless those are far more."""
+    return kept <= min(max(SMALL_TOP_K, rows / _ROWS_FOR_EACH_KEPT), _LARGEST_TOP_K)
 
 
 def _holds_its_rows(fragment: Plan) -> bool:

@@ -10,19 +10,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import BOOLEAN, INTEGERS, STRING, is_numeric
+from warre.exec.operators.window.contenders import may_rank_first
+from warre.exec.physical_nodes import FirstRanks, RankingWindow
 from warre.sql.expr.nodes import Call, Column, Expr, Literal, conjuncts
-from warre.sql.plan.nodes import Filter, Project, SortKey, Window
+from warre.sql.plan.nodes import Filter, Project, Window
 from warre.udfs.binding import Scalar
+from warre.udfs.registry import without_overlay
 
-_RANKS = ("row_number", "rank", "trino:row_number", "trino:rank")
+_RANKS = ("row_number", "rank", "dense_rank")
 _MOST_RANKS = 1_000
-_ROWS_THAT_REPAY = 8  # dropped from each partition; with fewer, the sort costs less
 
 
 def with_contenders_only(node: Filter) -> Filter:
@@ -33,9 +36,12 @@ def with_contenders_only(node: Filter) -> Filter:
     ((rank, call),) = window.calls.items()
     count, key = min(_last_ranks(node.predicate, rank), default=0), window.order[0]
     is_simple = is_numeric(key.column.type) or key.column.type in (*MOMENTS, STRING)
-    if not (call.name in _RANKS and is_simple and 0 < count <= _MOST_RANKS):
+    name = without_overlay(call.name)
+    if not (name in _RANKS and is_simple and 0 < count <= _MOST_RANKS):
         return node
-    thinned = replace(window, input=Filter(window.input, _contends(key, window.keys, count)))
+    ranks = FirstRanks(key, count, is_dense=name == "dense_rank")
+    rows = Filter(window.input, _contends(ranks, window.keys))
+    thinned = RankingWindow(rows, window.keys, window.order, window.calls, ranks)
     return replace(node, input=thinned if child is window else child.with_inputs(thinned))
 
 
@@ -55,25 +61,11 @@ def _uncast(value: Expr) -> Expr:
     return value.arguments[0] if isinstance(value, Call) and value.name == "cast" else value
 
 
-def _contends(key: SortKey, partition: tuple[Column, ...], count: int) -> Call:
-    """NULL and NaN beat nothing here, and always pass."""
-
-    def kernel(values: pl.Series, *groups: pl.Series) -> pl.Series:
-        named = {f"group_{at}": group for at, group in enumerate(groups)}
-        partitions = pl.DataFrame(named).hash_rows().n_unique() if named else 1
-        if partitions * (count + _ROWS_THAT_REPAY) > len(values):
-            return pl.repeat(True, len(values), eager=True)
-        values = values.fill_nan(None) if values.dtype.is_float() else values.to_physical()
-        value, known = pl.col("value"), pl.col("value").drop_nulls()
-        last = known.top_k(count).min() if key.descending else known.bottom_k(count).max()
-        last = last.over(list(named)) if named else last
-        passes = value >= last if key.descending else value <= last
-        return pl.DataFrame({"value": values, **named}).select(passes.fill_null(True)).to_series()
-
-    arguments = (key.column, *partition)
+def _contends(ranks: FirstRanks, partition: tuple[Column, ...]) -> Call:
+    arguments = (ranks.key.column, *partition)
     implementation = Scalar(
         tuple(each.type for each in arguments),
         BOOLEAN,
-        lambda *columns: over_batches(kernel, columns, pl.Boolean()),
+        lambda *columns: over_batches(partial(may_rank_first, ranks), columns, pl.Boolean()),
     )
-    return Call(f"may_rank_in_first_{count}", arguments, BOOLEAN, implementation)
+    return Call(f"may_rank_in_first_{ranks.count}", arguments, BOOLEAN, implementation)

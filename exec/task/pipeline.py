@@ -21,7 +21,7 @@ from warre.exec.operators.block_joins import block_nested_loop_join
 from warre.exec.operators.external_sort import sorted_frames
 from warre.exec.operators.grouping_sets import partial_grouping_sets
 from warre.exec.operators.joins import join_on_keys
-from warre.exec.operators.memory_sort import sorted_rows
+from warre.exec.operators.memory_sort import SMALL_TOP_K, sorted_rows
 from warre.exec.operators.range_joins import RangeJoin
 from warre.exec.operators.rows import (
     FILLER,
@@ -142,7 +142,8 @@ class Pipeline:
             case Sort():
                 return self._sort(node)
             case Limit(Sort() as child, count, offset):
-                return self._sort(child, is_limited=True).slice(offset, count)
+                is_short = offset + count <= SMALL_TOP_K
+                return self._sort(child, is_limited=is_short).slice(offset, count)
             case Limit(child, count, offset):
                 self._is_limited |= not isinstance(child, Sort)
                 return self.build(child).slice(offset, count)
@@ -200,7 +201,7 @@ class Pipeline:
         )
 
     def _sort(self, node: Sort, *, is_limited: bool = False) -> pl.LazyFrame:
-        """Under a limit, Polars keeps only the first rows, which is faster than any sort."""
+        """Under a small limit, Polars keeps only the first rows, which is faster than any sort."""
         blocks = self._received(node.input)
         if blocks is not None and not self._fits(blocks):
             ordered = partial(sorted_frames, blocks.frames(), node.keys, self._context)

@@ -45,6 +45,8 @@ Calls = Mapping[Column, AggregateCall]
 
 _FEWEST_ROWS = 200_000
 _LEAST_REDUCTION = 8
+_LEAST_REDUCTION_FOR_WIDE_KEYS = 2  # a row costs far more to group by many texts
+_TEXTS_OF_A_WIDE_KEY = 3
 _MOST_DROPPED_LATER = 4
 _FEW_GROUPS = 4_000
 _MOST_ROWS_OF_A_SMALL_SIDE = 200_000
@@ -64,11 +66,13 @@ def aggregate_early(plan: Plan) -> Plan:
             return node
         most_groups = _MOST_GROUPS_IN_CACHE if _is_cheap_late(node, estimator) else inf
         keys = node.keys if isinstance(node, Aggregate) else node.keys.values()
+        is_wide = sum(is_text(key.type) for key in keys) >= _TEXTS_OF_A_WIDE_KEY
+        reduction = _LEAST_REDUCTION_FOR_WIDE_KEYS if is_wide else _LEAST_REDUCTION
         for defers_case in False, True:
             splitter = _CallSplitter(defers_case)
             late = {column: splitter.late(call) for column, call in node.calls.items()}
             needed = columns_in(*keys, *_arguments(late)) - set(splitter.early)
-            placer = _Placer(estimator, estimator.rows(node.input), most_groups)
+            placer = _Placer(estimator, estimator.rows(node.input), most_groups, reduction)
             if rows := placer.placed(node.input, needed, splitter.early):
                 return replace(node, input=rows, calls=late)
         return node
@@ -172,6 +176,7 @@ class _Placer:
     estimator: Estimator
     rows_at_top: float
     most_groups: float
+    least_reduction: float
 
     def placed(self, plan: Plan, needed: Set[Column], calls: Calls) -> Plan | None:
         """The plan with the calls computed below the deepest join where that is worthwhile.
@@ -209,5 +214,5 @@ class _Placer:
             return None
         if any(isinstance(node, Hinted) for node in plan.walk()):
             return None
-        most_groups = min(rows / _LEAST_REDUCTION, self.most_groups)
+        most_groups = min(rows / self.least_reduction, self.most_groups)
         return grouped if self.estimator.rows(grouped) <= most_groups else None

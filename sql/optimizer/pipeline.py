@@ -15,11 +15,14 @@ from warre.sql.optimizer.footer_aggregates import aggregate_from_footers
 from warre.sql.optimizer.inlining import inline_shared
 from warre.sql.optimizer.join_order import order_joins
 from warre.sql.optimizer.linear_sums import share_linear_sums
+from warre.sql.optimizer.partition_totals import join_partition_totals
 from warre.sql.optimizer.projections import merge_projections
+from warre.sql.optimizer.row_counts import count_rows
 from warre.sql.optimizer.simplification import simplify_expressions
 from warre.sql.optimizer.snapshot_binding import bind_snapshots, renew_snapshots, take_snapshots
+from warre.sql.optimizer.unique_rows import drop_needless_distinct
 from warre.sql.optimizer.unnesting import unnest_subqueries
-from warre.sql.plan.nodes import Aggregate, GroupingSets, Plan
+from warre.sql.plan.nodes import Aggregate, GroupingSets, Plan, Window
 from warre.sql.plan.traversal import all_nodes
 from warre.storage.interface.source import Snapshot, TableSource
 
@@ -34,9 +37,12 @@ BEFORE_BINDING: Sequence[Rule] = (  # these push down the filters that prune par
 )
 AFTER_BINDING: Sequence[Rule] = (  # these may use the snapshots' statistics
     order_joins,
+    join_partition_totals,
+    count_rows,
     split_distinct_aggregates,
     aggregate_early,
     prune_columns,
+    drop_needless_distinct,
     defer_derived_keys,
     share_linear_sums,
     merge_projections,
@@ -44,7 +50,9 @@ AFTER_BINDING: Sequence[Rule] = (  # these may use the snapshots' statistics
     bound_decimals,
 )
 _REQUIRED = (unnest_subqueries, split_distinct_aggregates)
-_FOR_AGGREGATES = (  # skipped if a plan has none
+_FOR_AGGREGATES = (  # skipped if a plan has none, and no window that may become one
+    count_rows,
+    drop_needless_distinct,
     split_distinct_aggregates,
     aggregate_early,
     defer_derived_keys,
@@ -85,7 +93,7 @@ def with_early_rules(plan: Plan) -> Plan:
 
 
 def _later_rules(plan: Plan) -> Sequence[Rule]:
-    if any(isinstance(node, Aggregate | GroupingSets) for node in all_nodes(plan)):
+    if any(isinstance(node, Aggregate | GroupingSets | Window) for node in all_nodes(plan)):
         return AFTER_BINDING
     return [rule for rule in AFTER_BINDING if rule not in _FOR_AGGREGATES]
 

@@ -170,9 +170,18 @@ class Estimator:
         combinations: dict[Plan, float] = defaultdict(lambda: 1.0)
         for key in keys:
             source = estimate.origins[key][0] if key in estimate.origins else plan
-            combined = combinations[source] * self._domain(estimate, key)
+            combined = combinations[source] * self._values_left(estimate, key)
             combinations[source] = min(combined, self.rows(source))
         return min(estimate.rows, math.prod(combinations.values()))
+
+    def _values_left(self, estimate: Estimate, column: Column) -> float:
+        """The column's domain, less the values that its scan's tests of it alone rule out."""
+        domain = self._domain(estimate, column)
+        if column not in estimate.origins:
+            return domain
+        scan, origin = estimate.origins[column]
+        tests = [term for term in conjuncts(scan.predicate) if term.reads == origin.reads]
+        return max(1.0, domain * self._selectivity_of_all(self._of(scan), tests))
 
     def _renamed(self, estimate: Estimate, items: Mapping[Column, Expr]) -> Estimate:
         origins = {

@@ -115,6 +115,10 @@ class Snapshot(ABC):
         """Bounds on a column's values, or None if unknown or too costly to find."""
         return None
 
+    def has_no_null(self, column: TableColumn) -> bool:
+        """True only if that is certain, and cheap to find."""
+        return False
+
     def file_statistics(self, columns: Sequence[TableColumn]) -> Sequence[FileStatistics] | None:
         """Statistics for each file, or None unless all are exact and cheaper than a scan."""
         return None

@@ -94,6 +94,9 @@ class FileSnapshot(Snapshot):
     def guaranteed_range(self, column: TableColumn) -> ValueRange | None:
         return statistics.guaranteed_range(self.files, column)
 
+    def has_no_null(self, column: TableColumn) -> bool:
+        return statistics.has_no_null(self.files, column)
+
     def file_statistics(self, columns: Sequence[TableColumn]) -> Sequence[FileStatistics] | None:
         return statistics.file_statistics(self.files, columns)
 

@@ -62,6 +62,18 @@ def guaranteed_range(files: TableFiles, column: TableColumn) -> ValueRange | Non
     return min(ends[0] for ends in ranges), max(ends[1] for ends in ranges)
 
 
+def has_no_null(files: TableFiles, column: TableColumn) -> bool:
+    if column not in files.table.columns or _are_small(files):
+        return False
+    return all(
+        isinstance(format, ParquetFormat) and format.has_no_null(file, column)
+        for format, alike in by_format(files)
+        for listed in alike
+        for file in listed.files
+        if file.size
+    )
+
+
 def file_statistics(
     files: TableFiles, columns: Sequence[TableColumn]
 ) -> list[FileStatistics] | None:
@@ -70,7 +82,7 @@ def file_statistics(
     It is None if any file lacks them, or if the files are so small that a scan costs no more.
     """
     table, filled = files.table, [listed for listed in files.partitions if listed.files]
-    if files.size <= sum(len(listed.files) for listed in filled) * _SIZE_WORTH_A_FOOTER:
+    if _are_small(files):
         return None
     stored = [column for column in columns if column not in table.partition_columns]
     if not all(column in table.columns and _is_recorded_whole(column) for column in stored):
@@ -104,6 +116,10 @@ def spread_sample(items: Sequence[T]) -> Sequence[T]:
     if len(items) <= _SAMPLE_SIZE:
         return items
     return [items[n * (len(items) - 1) // (_SAMPLE_SIZE - 1)] for n in range(_SAMPLE_SIZE)]
+
+
+def _are_small(files: TableFiles) -> bool:
+    return files.size <= sum(len(each.files) for each in files.partitions) * _SIZE_WORTH_A_FOOTER
 
 
 def _sample(partitions: list[PartitionFiles]) -> Sequence[DataFile]:

@@ -60,6 +60,8 @@ def plan_of(con, query):
         ("SELECT count(*), max(day) FROM sales WHERE shop = 'none'", True),
         ("SELECT count(*) FROM sales WHERE item = 3", True),
         ("SELECT count(item) FROM sales", True),
+        ("SELECT count(colour), count(day) FROM sales", False),
+        ("SELECT count(item) FROM narrow", True),
         ("SELECT max(colour) FROM sales", True),
         ("SELECT max(item + 1) FROM sales", True),
         ("SELECT max(item) FROM narrow", True),
@@ -117,6 +119,40 @@ def test_a_repeated_side_is_read_once(con, second, scans):
 def test_aggregating_before_a_join(con, calls, keys, is_early):
     query = f"SELECT {calls} FROM sales s JOIN kinds i ON s.item = i.item GROUP BY {keys}"
     assert ("_state0" in plan_of(con, query)) == is_early
+
+
+@pytest.mark.parametrize(
+    ("call", "is_joined"),
+    [
+        ("sum(price) OVER (PARTITION BY item)", True),
+        ("avg(price) OVER (PARTITION BY shop, colour)", True),
+        ("count(DISTINCT colour) OVER (PARTITION BY day)", True),
+        ("max(item) OVER () - count(item) OVER (PARTITION BY shop)", True),
+        ("sum(item) OVER (PARTITION BY day ORDER BY id)", False),
+    ],
+)
+def test_totals_of_whole_partitions_are_joined_to_the_rows(con, call, is_joined):
+    plan = plan_of(con, f"SELECT id, {call} FROM sales")
+    assert ("Window" not in plan) == is_joined
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "JOIN sales b ON a.colour = b.colour AND a.id = b.id + 0",
+        "LEFT JOIN sales b ON a.id - 0 = b.id AND a.colour = b.colour",
+        "JOIN sales b ON a.colour = b.colour AND a.id = CAST(CAST(b.id AS STRING) AS BIGINT)",
+    ],
+)
+def test_a_key_that_may_fail_is_hashed_beside_a_weak_one(con, rest):
+    query = f"SELECT count(b.colour) FROM sales a {rest}"
+    assert re.search(r"Join \w+ on \w+ = \w+ AND \w+ = \w+$", plan_of(con, query), re.MULTILINE)
+    assert con.sql(query).fetchall() == [(3 * ROWS,)]
+
+
+def test_a_long_offset_sorts_all_the_rows(con):
+    assert "range(id)" in plan_of(con, "SELECT id FROM sales ORDER BY id LIMIT 5 OFFSET 30000")
+    assert "range" not in plan_of(con, "SELECT id FROM sales ORDER BY id LIMIT 5 OFFSET 300")
 
 
 def test_a_limit_opens_only_the_first_of_many_small_files(con, tmp_path):

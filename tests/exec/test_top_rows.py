@@ -23,6 +23,9 @@ def test_the_first_ranks_are_those_of_all_the_rows(con, key):
         (f"rank() OVER (PARTITION BY g ORDER BY {key} DESC)", "< 4", (1, 2, 3)),
         (f"rank() OVER (PARTITION BY g ORDER BY {key} NULLS LAST)", "= 1", (1,)),
         (f"row_number() OVER (PARTITION BY g, id % 2 ORDER BY {key}, id)", "= 3", (3,)),
+        (f"dense_rank() OVER (PARTITION BY g ORDER BY {key} DESC)", "<= 3", (1, 2, 3)),
+        (f"dense_rank() OVER (PARTITION BY g ORDER BY {key})", "= 1", (1,)),
+        (f"row_number() OVER (PARTITION BY g ORDER BY {key} DESC, id)", "= 1", (1,)),
         (f"row_number() OVER (ORDER BY {key} DESC NULLS FIRST, id)", "<= 20", range(21)),
     ]:
         query = f"SELECT id, {call} AS r FROM t"
@@ -32,7 +35,7 @@ def test_the_first_ranks_are_those_of_all_the_rows(con, key):
 
 
 @pytest.mark.parametrize(
-    "selected", ["dense_rank() OVER w AS r", "rank() OVER w AS r, count(*) OVER w"]
+    "selected", ["ntile(9) OVER w AS r", "rank() OVER w AS r, count(*) OVER w"]
 )
 def test_a_window_that_needs_every_row_gets_them(con, selected):
     con.sql(ROWS)

@@ -14,6 +14,7 @@ from warre.core.types.data_types import BIGINT, DATE, INTEGERS
 from warre.exec.operators.memory_sort import sorted_rows
 from warre.exec.operators.rows import schema_of
 from warre.exec.operators.window.aggregates import FrameAggregate
+from warre.exec.operators.window.contenders import may_rank_first
 from warre.exec.operators.window.frames import (
     PEERS,
     PLACE,
@@ -28,6 +29,7 @@ from warre.exec.operators.window.long_spans import PEER_GROUP, LongSpans
 from warre.exec.operators.window.partitions import whole_partitions
 from warre.exec.operators.window.pieces import Pieces, with_pieces
 from warre.exec.operators.window.python_frames import python_frame_values
+from warre.exec.physical_nodes import RankingWindow
 from warre.exec.python.aggregates import PythonAggregates
 from warre.exec.shuffle.stored_rows import StoredRows
 from warre.sql.expr.lowering import CallUser, Lowering
@@ -62,7 +64,7 @@ def window(
             if isinstance(part, StoredRows):
                 blocks = calls.over_long_partition(part)
             else:
-                blocks = calls.in_memory(_in_partitions(part, node))
+                blocks = calls.in_memory(_in_partitions(_contenders(part, node), node))
             for block in blocks:
                 context.cancellation.check()
                 yield block.select(*schema)
@@ -138,6 +140,17 @@ class _Calls:
 
 def _evaluated(rows: pl.DataFrame, value: pl.Expr) -> Pieces:
     return [rows.with_columns(value=value)["value"]]
+
+
+def _contenders(rows: pl.DataFrame, node: Window) -> pl.DataFrame:
+    """A partition's rows may be spread over all the batches, so only now can most be dropped.
+
+    Finding more ranks than the first in many small partitions takes as long as the sort.
+    """
+    if not (isinstance(node, RankingWindow) and node.wanted.count == 1):
+        return rows
+    columns = (rows[column.key] for column in (node.wanted.key.column, *node.keys))
+    return rows.filter(may_rank_first(node.wanted, *columns))
 
 
 def _in_partitions(rows: pl.DataFrame, node: Window) -> pl.DataFrame:

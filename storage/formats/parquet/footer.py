@@ -68,6 +68,14 @@ class Footer:
         leaf = self.layout.leaves.get(name)
         return [self._range(group, leaf) for group in range(len(self.row_counts))]
 
+    def has_no_null(self, name: str) -> bool:
+        if (leaf := self.layout.leaves.get(name)) is None:
+            return False
+        recorded = (self.chunk(group, leaf).statistics for group in range(len(self.row_counts)))
+        return self.derived(
+            ("no null", name), lambda: all(each and each.null_count == 0 for each in recorded)
+        )
+
     def decoded_row_size(self, names: Collection[str | None]) -> float:
         """About what a row of these columns takes in memory, to judge by the first row group."""
         sizes = self.derived("decoded sizes", self._decoded_sizes) if self.row_counts else {}

@@ -14,7 +14,7 @@ import polars as pl
 from warre.catalog.model import TableColumn
 from warre.core.context import TaskContext
 from warre.core.errors import SemanticError, StorageError
-from warre.core.types.data_types import Field
+from warre.core.types.data_types import Field, polars_type
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
 from warre.storage.formats.cached_reads import read_through_cache
 from warre.storage.formats.opening import open_listed
@@ -107,6 +107,14 @@ class ParquetFormat:
         name = self._known.stored_name(footer.layout, column)
         ranges = [] if name is None else value_ranges(footer, name, column.type, self._known.zones)
         return [ends for ends in ranges if ends] if all(ranges) else []
+
+    def has_no_null(self, file: DataFile, column: TableColumn) -> bool:
+        """A value that is converted as it is read may become NULL."""
+        footer = footer_of(file)
+        if (name := self._known.stored_name(footer.layout, column)) is None:
+            return False
+        is_as_stored = footer.layout.schema[name] == polars_type(column.type)
+        return is_as_stored and name not in footer.layout.calendars and footer.has_no_null(name)
 
     def read(self, reading: Reading) -> pl.LazyFrame:
         if self._reader.replaces_text:

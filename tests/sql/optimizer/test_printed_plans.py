@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from warre.sql.optimizer import early_aggregation, pipeline
+from warre.sql.optimizer import early_aggregation, partition_totals, pipeline
 from warre.sql.plan.text import plan_lines
 from warre.sql.plan.traversal import parts_of
 from warre.storage.read import statistics
@@ -23,6 +23,7 @@ CASE = re.compile(r"^-- (Fires|Does not fire): .*?;$", re.MULTILINE | re.DOTALL)
 def tables(session, monkeypatch):
     monkeypatch.setattr(early_aggregation, "_FEWEST_ROWS", 0)
     monkeypatch.setattr(early_aggregation, "_MOST_GROUPS_IN_CACHE", 3)
+    monkeypatch.setattr(partition_totals, "_FEWEST_ROWS", 0)
     monkeypatch.setattr(statistics, "_SIZE_WORTH_A_RANGE", 0)
     monkeypatch.setattr(statistics, "_SIZE_WORTH_A_FOOTER", 0)
     sales = ", ".join(f"({n % 4}, {n % 20}, {n}.50, '{n}')" for n in range(400))

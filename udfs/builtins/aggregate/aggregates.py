@@ -127,8 +127,7 @@ def collect_set(call: Invocation) -> Aggregator:
 
 
 def _count(value: pl.Expr) -> pl.Expr:
-    """The count of values as rows minus NULLs, which is free where there are no NULLs."""
-    return pl.len().cast(pl.Int64) - value.to_physical().null_count()
+    return value.to_physical().count().cast(pl.Int64)
 
 
 def _sum_each(*states: pl.Expr) -> Sequence[pl.Expr]:

@@ -155,19 +155,19 @@ def weekofyear(call: Invocation) -> Scalar:
 @scalar("hour", "hour(timestamp)", Example("hour('2009-07-30 12:58:59')", "12"))
 def hour(call: Invocation) -> Scalar:
     """The hour of a timestamp or an interval, from 0 to 23."""
-    return _part(call, lambda moment: moment.dt.hour(), _clock_part(3600, 24))
+    return _part(call, partial(datetimes.clock_part, part="hour"), _clock_part(3600, 24))
 
 
 @scalar("minute", "minute(timestamp)", Example("minute('2009-07-30 12:58:59')", "58"))
 def minute(call: Invocation) -> Scalar:
     """The minute of a timestamp or an interval."""
-    return _part(call, lambda moment: moment.dt.minute(), _clock_part(60, 60))
+    return _part(call, partial(datetimes.clock_part, part="minute"), _clock_part(60, 60))
 
 
 @scalar("second", "second(timestamp)", Example("second('2009-07-30 12:58:59')", "59"))
 def second(call: Invocation) -> Scalar:
     """The whole second of a timestamp or an interval."""
-    return _part(call, lambda moment: moment.dt.second(), _clock_part(1, 60))
+    return _part(call, partial(datetimes.clock_part, part="second"), _clock_part(1, 60))
 
 
 @scalar(

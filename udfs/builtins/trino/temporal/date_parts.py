@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import polars as pl
 
 from warre.core.types.data_types import BIGINT, DATE, INTERVAL_DAY_TIME, INTERVAL_YEAR_MONTH
+from warre.core.values.datetimes import clock_part
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.time_units import MICROS
 from warre.udfs.kernels.trino.clocks import TIME, ZONED_TIME, read_clock
@@ -57,9 +59,9 @@ _declare("year_of_week yow", 2020, "The year of the ISO week.", lambda time: tim
 _declare("day day_of_month", 3, "The day of the month.", lambda time: time.dt.day())
 _declare("day_of_week dow", 7, "From 1 for Monday to 7 for Sunday.", lambda time: time.dt.weekday())
 _declare("day_of_year doy", 3, "The day of the year.", lambda time: time.dt.ordinal_day())
-_declare("hour", 14, "The hour, from 0 to 23.", lambda time: time.dt.hour())
-_declare("minute", 7, "The minute of the hour.", lambda time: time.dt.minute())
-_declare("second", 9, "The second of the minute.", lambda time: time.dt.second())
+_declare("hour", 14, "The hour, from 0 to 23.", partial(clock_part, part="hour"))
+_declare("minute", 7, "The minute of the hour.", partial(clock_part, part="minute"))
+_declare("second", 9, "The second of the minute.", partial(clock_part, part="second"))
 _declare("millisecond", 120, "The millisecond of the second.", lambda time: time.dt.millisecond())
 
 
