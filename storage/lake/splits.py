@@ -146,7 +146,7 @@ class _Reader:
 
     def __init__(self, split: LakeSplit, request: ScanRequest, context: TaskContext) -> None:
         self._split, self._request, self._context = split, request, context
-        self._keys: dict[DeletedKeys, pl.DataFrame] = {}
+        self._keys: dict[LakeFile, pl.DataFrame] = {}
 
     def run_key(self, pair: tuple[Piece, LakeFile]) -> object:
         """Equal for pieces that can share a scan. One whose rows are numbered stands alone."""
@@ -186,13 +186,13 @@ class _Reader:
         return rows.filter(~position.is_in(deleted.implode()))
 
     def _deleted(self, keys: DeletedKeys) -> pl.DataFrame:
-        if keys not in self._keys:
-            columns = {_key_name(column): column for column in keys.columns}
-            self._keys[keys] = pl.concat(
-                self._stored([Piece(each.file, each.file.size)], [each], columns).collect()
-                for each in keys.files
-            )
-        return self._keys[keys]
+        """Each file of keys is read once, though most of a split's files may need it."""
+        columns = {_key_name(column): column for column in keys.columns}
+        for each in keys.files:
+            if each not in self._keys:
+                whole = Piece(each.file, each.file.size)
+                self._keys[each] = self._stored([whole], [each], columns).collect()
+        return pl.concat(self._keys[each] for each in keys.files)
 
     def _stored(
         self,

@@ -93,6 +93,7 @@ def test_warre_reads_each_change_by_trino(trino, con, tmp_path, format):
         assert_same(trino, f"{table} {then}", con, f"t {then}", FILTERS[:1])
 
 
+@pytest.mark.filterwarnings("ignore:another catalog last wrote")
 def test_both_write_in_turn(trino, con, tmp_path, location):
     name = f"seed_{uuid.uuid4().hex}"
     seed = f"file://{tmp_path}/seed"

@@ -9,17 +9,19 @@ from itertools import product
 
 from warre.catalog.model import Format, PartitionField
 from warre.core.dialects import Dialect
-from warre.core.errors import Position, SemanticError, Unsupported
+from warre.core.errors import Position, SemanticError
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.partition_fields import PartitionKey, parse_partition_keys, partition_field
 from warre.sql.parser.row_formats import parse_file_format, parse_row_format, parse_storage_handler
 from warre.sql.parser.syntax import Syntax, parse_query
 from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData, Name
-from warre.storage.formats.registry import PARQUET
+from warre.storage.formats.registry import AVRO, ORC, PARQUET
 from warre.storage.table_formats import lake_kind, lake_kind_named
 
 QUERY_OPENINGS = ("SELECT", "WITH", "FROM", "VALUES", "(")
+
+_DATA_FORMATS = {ORC.serde: "orc", AVRO.serde: "avro"}
 
 
 def _create_table(cursor: Cursor, external: bool, temporary: bool, or_replace: bool) -> CreateTable:
@@ -69,12 +71,14 @@ def with_table_format(
             del properties[key]
     if files and lake_kind(files):
         handler, files = handler or files, None
+    if (rows := statement.row_format) and (kind := lake_kind(rows)):  # as Hive shows such a table
+        handler, files = handler or kind.format, None
+        statement = replace(statement, row_format=None)
     if handler is None:
         _refuse_transforms(keys, statement.name.position)
         return statement
     if files and files.serde != PARQUET.serde:
-        message = "a table format's data files are written as Parquet; leave out STORED AS"
-        raise Unsupported(message, statement.name.position)
+        properties["write.format.default"] = _DATA_FORMATS.get(files.serde, "text")
     return replace(
         statement,
         file_format=replace(handler, properties={}),

@@ -21,6 +21,7 @@ from pyiceberg.table.update import (
 from warre.catalog.model import ConstraintKind, PartitionField, Table, TableColumn
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.types.data_types import ArrayType, DataType, MapType, StructType
+from warre.storage.fs.filesystem import is_local
 from warre.storage.lake.iceberg.partitioning import new_spec
 from warre.storage.lake.iceberg.schemas import data_type_of, iceberg_type
 from warre.storage.lake.iceberg.versions import version_of
@@ -35,11 +36,13 @@ def new_metadata(table: Table) -> TableMetadata:
         raise Unsupported(f"{_FORMAT_VERSION} {number} is not supported for writing; use 1 or 2")
     for key in ("write.format.default", "format"):
         if properties.get(key, "parquet").lower() != "parquet":
-            raise Unsupported(f"{key}={properties[key]}; an Iceberg table is written as Parquet")
+            raise Unsupported(f"Warre writes Iceberg tables as Parquet, not as {properties[key]}")
     ids, required = count(1), _required(table)
     schema = Schema(*(_new_field(column, ids, column.name in required) for column in table.columns))
     spec = new_spec(table.partitioning, schema)
-    return new_table_metadata(schema, spec, UNSORTED_SORT_ORDER, table.location, properties)
+    # To an engine on Hadoop, a path with no scheme is in HDFS.
+    location = f"file://{table.location}" if is_local(table.location) else table.location
+    return new_table_metadata(schema, spec, UNSORTED_SORT_ORDER, location, properties)
 
 
 def column_updates(table: Table, columns: Sequence[TableColumn]) -> list[TableUpdate]:

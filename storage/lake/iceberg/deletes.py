@@ -58,7 +58,8 @@ class DeleteIndex:
         for scope in (file.file_path, partition_of(file), _EVERYWHERE):
             for entry in self._by_scope.get(scope, ()):
                 by_key = entry.data_file.content == DataFileContent.EQUALITY_DELETES
-                if (entry.sequence_number or 0) >= (data.sequence_number or 0) + by_key:
+                is_later = (entry.sequence_number or 0) >= (data.sequence_number or 0) + by_key
+                if is_later and _may_name(entry.data_file, file.file_path):
                     yield entry.data_file
 
 
@@ -68,10 +69,17 @@ def partition_of(file: ListedFile) -> Hashable:
     return file.spec_id, tuple("NaN" if value != value else value for value in values)
 
 
+def _path_bounds(delete: ListedFile) -> tuple[bytes | None, bytes | None]:
+    return (delete.lower_bounds or {}).get(_PATH.id), (delete.upper_bounds or {}).get(_PATH.id)
+
+
+def _may_name(delete: ListedFile, path: str) -> bool:
+    lower, upper = _path_bounds(delete)
+    return not (lower and upper) or lower <= path.encode() <= upper
+
+
 def _only_path(delete: ListedFile) -> str | None:
-    lower, upper = (
-        (ends or {}).get(_PATH.id) for ends in (delete.lower_bounds, delete.upper_bounds)
-    )
+    lower, upper = _path_bounds(delete)
     return lower.decode() if lower and lower == upper else None
 
 

@@ -20,8 +20,6 @@ from warre.storage.lake.iceberg.manifests import live_entries, manifests_of
 from warre.storage.lake.iceberg.snapshot import IcebergSnapshot
 
 _TARGET_SIZE = ("write.target-file-size-bytes", 512 << 20)
-_GREATEST_AGE = ("history.expire.max-snapshot-age-ms", 5 * 86_400_000)
-_FEWEST_KEPT = ("history.expire.min-snapshots-to-keep", 1)
 _SMALL_SHARE = 4  # a file of less than a quarter of the target size is small
 
 
@@ -67,12 +65,12 @@ def expired_snapshots(
     if older_than:
         limit = older_than.timestamp() * 1000
     else:
-        limit = float("inf") if keep_last else now - _number(metadata, *_GREATEST_AGE)
+        limit = float("inf") if keep_last else now - _greatest_age_ms(metadata)
     kept = {metadata.current_snapshot_id, *(ref.snapshot_id for ref in metadata.refs.values())}
     for ref in metadata.refs.values():
         if ref.snapshot_ref_type == SnapshotRefType.BRANCH:
             line = list(ancestors_of(metadata.snapshot_by_id(ref.snapshot_id), metadata))
-            fewest = ref.min_snapshots_to_keep or keep_last or _number(metadata, *_FEWEST_KEPT)
+            fewest = ref.min_snapshots_to_keep or keep_last or _fewest_kept(metadata)
             kept |= {each.snapshot_id for each in islice(line, fewest)}
             if age := ref.max_snapshot_age_ms:
                 kept |= {each.snapshot_id for each in line if each.timestamp_ms >= now - age}
@@ -87,6 +85,17 @@ def files_of(snapshots: Iterable[Snapshot], located: TablePaths) -> set[str]:
     recorded |= {manifest.manifest_path for manifest in manifests}
     recorded |= {entry.data_file.file_path for entry in live_entries(manifests, located)}
     return set(map(located, recorded))
+
+
+def _greatest_age_ms(metadata: TableMetadata) -> int:
+    """Athena has its own names for the two limits."""
+    seconds = _number(metadata, "vacuum_max_snapshot_age_seconds", 5 * 86_400)
+    return _number(metadata, "history.expire.max-snapshot-age-ms", seconds * 1000)
+
+
+def _fewest_kept(metadata: TableMetadata) -> int:
+    athenas = _number(metadata, "vacuum_min_snapshots_to_keep", 1)
+    return _number(metadata, "history.expire.min-snapshots-to-keep", athenas)
 
 
 def _number(metadata: TableMetadata, key: str, default: int) -> int:

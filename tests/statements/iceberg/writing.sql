@@ -60,6 +60,15 @@ SELECT count(*), sum(record_count) FROM default.t.files;
 TRUNCATE TABLE t;
 SELECT * FROM t;
 
+-- As Hive shows such a table.
+CREATE EXTERNAL TABLE again ROW FORMAT SERDE 'org.apache.iceberg.mr.hive.HiveIcebergSerDe'
+STORED BY 'org.apache.iceberg.mr.hive.HiveIcebergStorageHandler' LOCATION '{{dir}}/warehouse/t';
+SELECT count(*) FROM again;
+--| 0
+
+CREATE TABLE stripes (id INT) STORED BY ICEBERG STORED AS ORC;
+-- error: Unsupported: as Parquet, not as orc
+
 -- Every type, nested too.
 CREATE TABLE typed USING iceberg AS
 SELECT true AS b, 1L AS l, CAST(1.5 AS FLOAT) AS f, 2.5D AS d, 1.25BD AS small,

@@ -128,9 +128,12 @@ def test_expiry_deletes_only_what_no_snapshot_needs(con, folder):
     con.execute("DELETE FROM t WHERE id = 3")
     first = con.execute("SHOW SNAPSHOTS t").fetchall()[0][0]
     con.execute("VACUUM t")
+    limits = "'vacuum_max_snapshot_age_seconds' = '0', 'vacuum_min_snapshots_to_keep' = '2'"
+    con.execute(f"ALTER TABLE t SET TBLPROPERTIES ({limits})")
+    con.execute("VACUUM t")
     con.execute("ALTER TABLE t EXECUTE expire_snapshots(retention_threshold => '1h')")
     assert ids(con, f"t FOR VERSION AS OF {first}") == [1, 2, 3]
-    con.execute("ALTER TABLE t EXECUTE expire_snapshots('2999-01-01')")
+    con.execute("ALTER TABLE t EXECUTE expire_snapshots('2999-01-01') RETAIN LAST 1")
     assert [path.parent.name for path in folder.glob("data/*/*")] == ["p=a"]
     assert ids(con) == [1, 2]
 
