@@ -66,7 +66,7 @@ class MergingWithNulls:
 
 
 HIVE_CATALOG = {
-    "role": "dbt",
+    "role": "None",  # dbt-hive looks for "Owner:" after it has cut off the colon
     "id_type": "bigint",
     "text_type": "string",
     "time_type": "timestamp",
