@@ -25,7 +25,7 @@ from warre.sql.plan.nodes import (
     Union,
     Values,
 )
-from warre.sql.plan.traversal import bottom_up, keep_only, map_expressions, parts_of
+from warre.sql.plan.traversal import bottom_up_in_parts, keep_only, map_expressions
 
 Calls = Mapping[Column, AggregateCall]
 Grouped = Aggregate | GroupingSets
@@ -34,18 +34,12 @@ _IGNORE_DUPLICATES = ("min", "max")
 
 
 def split_distinct_aggregates(plan: Plan) -> Plan:
-    split: dict[Plan, Plan] = {}
-
     def visit(node: Plan) -> Plan:
-        if isinstance(node, Shared):
-            return replace(node, source=split[node.source])
         if isinstance(node, Grouped) and any(call.distinct for call in node.calls.values()):
             return _split(node)
         return node
 
-    for part in reversed(parts_of(plan)):
-        split[part] = bottom_up(part, visit)
-    return split[plan]
+    return bottom_up_in_parts(plan, visit)
 
 
 def _split(node: Grouped) -> Plan:

@@ -25,7 +25,7 @@ from warre.sql.plan.nodes import (
     Shared,
     Window,
 )
-from warre.sql.plan.traversal import all_nodes, bottom_up, keep_only, map_parts, with_fresh_columns
+from warre.sql.plan.traversal import all_nodes, bottom_up_in_parts, keep_only, with_fresh_columns
 from warre.udfs.binding import Aggregator
 
 _FEWEST_ROWS = 200_000  # fewer take less time than the extra stages
@@ -43,7 +43,7 @@ def join_partition_totals(plan: Plan) -> Plan:
             return _joined(node, calls) if estimator.rows(node) >= _FEWEST_ROWS else node
         return node
 
-    return map_parts(plan, lambda part: bottom_up(part, visit))
+    return bottom_up_in_parts(plan, visit)
 
 
 def _as_aggregates(node: Window) -> dict[Column, AggregateCall] | None:

@@ -121,6 +121,20 @@ def snapshot_of(reread: Reread) -> Snapshot:
     return snapshot
 
 
+def bottom_up_in_parts(plan: Plan, change: Callable[[Plan], Plan]) -> Plan:
+    """`bottom_up` in every part, producers first. `change` may make a shared plan of its inputs."""
+    changed: dict[Plan, Plan] = {}
+
+    def visit(node: Plan) -> Plan:
+        if isinstance(node, Shared) and changed[node.source] is not node.source:
+            node = replace(node, source=changed[node.source])
+        return change(node)
+
+    for part in reversed(parts_of(plan)):
+        changed[part] = bottom_up(part, visit)
+    return changed[plan]
+
+
 def map_parts(plan: Plan, change: Callable[[Plan], Plan]) -> Plan:
     """Apply `change` once to each of `parts_of(plan)`, and point `Shared` nodes at the results."""
     parts = parts_of(plan)

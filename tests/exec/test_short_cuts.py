@@ -136,6 +136,15 @@ def test_totals_of_whole_partitions_are_joined_to_the_rows(con, call, is_joined)
     assert ("Window" not in plan) == is_joined
 
 
+def test_a_with_query_below_joined_totals_still_runs_once(con):
+    query = """
+        WITH drawn AS (SELECT id, rand() AS r FROM sales)
+        SELECT count(*) FROM drawn a
+        JOIN (SELECT id, r, max(r) OVER () AS most FROM drawn) b ON a.id = b.id
+        WHERE a.r = b.r AND a.r <= most"""
+    assert con.sql(query).fetchall() == [(3 * ROWS,)]
+
+
 @pytest.mark.parametrize(
     "rest",
     [
