@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from warre.core.context import OPERATOR_GROWTH
@@ -19,6 +19,7 @@ from warre.core.settings import (
 )
 
 _MOST_REDUCERS = 1009
+_FAN_OUT_ON_CLUSTER = 1024
 _LEAST_FAN_OUT = 32
 _SIZE_WORTH_A_BLOCK = 128 << 10
 _SIZE_WORTH_A_WORKER = 8 << 20
@@ -38,7 +39,7 @@ class Resources:
     overlaps_stages: bool
     file_settings: Mapping[str, str]
     scratch_size: int | None
-    is_cluster: bool = False
+    cluster_threads: Callable[[], int] | None = None  # now; `workers` is as the job began
 
     @classmethod
     def of(cls, settings: Settings) -> Resources:
@@ -54,11 +55,20 @@ class Resources:
             settings[SCRATCH_SIZE],
         )
 
-    def on_cluster(self, threads: int, memory: int) -> Resources:
-        """`threads` and `memory` are the totals over all the cluster's workers."""
+    def on_cluster(self, threads: Callable[[], int], thread_memory: int) -> Resources:
+        """`threads` counts those of all the cluster's workers."""
+        now = threads()
         return replace(
-            self, memory=memory, workers=threads, overlaps_stages=threads > 1, is_cluster=True
+            self,
+            memory=thread_memory * now,
+            workers=now,
+            overlaps_stages=now > 1,
+            cluster_threads=threads,
         )
+
+    @property
+    def is_cluster(self) -> bool:
+        return self.cluster_threads is not None
 
     @property
     def local_workers(self) -> int:
@@ -81,7 +91,7 @@ class Resources:
     def spread_for(self, size: float) -> int:
         """The fewest tasks for so many bytes. On one machine a lone task uses every core."""
         worth = max(1, int(size // _SIZE_WORTH_A_WORKER))
-        return min(self.workers, worth) if self.is_cluster else 1
+        return min(self.cluster_threads(), worth) if self.cluster_threads else 1
 
     def share_of(self, size: float) -> int:
         """The most of so many bytes of rows that one task should get."""
@@ -94,7 +104,10 @@ class Resources:
         """Past the fan-out, this is a multiple of it, so that two passes can partition the rows."""
         if self.fixed_reducers:
             return self.fixed_reducers
-        count = min(max(least, self._tasks_for(size)), _MOST_REDUCERS)
+        count = self._tasks_for(size)
+        if self.is_cluster and size <= self.fan_out * self.operator_memory:
+            count = min(count, self.fan_out)  # a second pass costs more than idle threads
+        count = min(max(least, count), self.fan_out**2 if self.is_cluster else _MOST_REDUCERS)
         return count if count <= self.fan_out else self.fan_out * math.ceil(count / self.fan_out)
 
     @property
@@ -104,7 +117,7 @@ class Resources:
         With more, the blocks get tiny, and their number grows with the square of the input.
         """
         if self.fixed_reducers or self.is_cluster:
-            return self.fixed_reducers or _MOST_REDUCERS
+            return self.fixed_reducers or _FAN_OUT_ON_CLUSTER
         return max(_LEAST_FAN_OUT, self.operator_memory // _SIZE_WORTH_A_BLOCK)
 
     def _tasks_for(self, size: float) -> int:

@@ -1,10 +1,12 @@
-"""Runs a stage's tasks on threads. Polars releases the GIL, so they use every core."""
+"""Starts a stage's tasks a little ahead of their consumer, and gives their outputs in order."""
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -14,57 +16,75 @@ from warre.exec.outlet import Outlet
 from warre.exec.stages import Task
 from warre.exec.task.runner import TaskOutput
 
-RunTask = Callable[[Task, Cancellation], TaskOutput]
+StartTask = Callable[[Task, Cancellation], Future[TaskOutput[Any]]]
 
 _SECONDS_BETWEEN_CHECKS = 0.05
 
 
-class Scheduler(ThreadPoolExecutor):
-    """A job's threads, which all its stages share."""
+def run_in_order(
+    tasks: Iterable[Task],
+    start: StartTask,
+    most_started: Callable[[], int],
+    cancellation: Cancellation,
+    outlets: Sequence[Outlet] = (),
+) -> Generator[TaskOutput[Any] | pl.DataFrame]:
+    """Yield each task's output in turn. `most_started` may change meanwhile.
 
-    def __init__(self, workers: int, cancellation: Cancellation, rounds: int = 2) -> None:
-        """At most `rounds * workers` tasks are started ahead of the consumer."""
-        super().__init__(workers, thread_name_prefix="warre-task")
-        self._most_started = rounds * workers
-        self._cancellation = cancellation
+    If tasks have `outlets`, what each gives to its own comes before its output.
 
-    def run_in_order(
-        self, tasks: Iterable[Task], run: RunTask, outlets: Sequence[Outlet] = ()
-    ) -> Generator[TaskOutput | pl.DataFrame]:
-        """Yield each task's output in turn, running only a few tasks ahead of the consumer.
+    A failure, a cancellation or closing the generator stops the tasks still running, and
+    waits for them, so that none writes a file after its statement has ended.
+    """
+    waiting, unread = iter(tasks), iter(outlets)
+    started: deque[Future[TaskOutput[Any]]] = deque()
+    stop, watch = Cancellation(), _Watch()
 
-        If tasks have `outlets`, what each gives to its own comes before its output.
+    def start_more() -> bool:
+        for task in islice(waiting, max(0, most_started() - len(started))):
+            started.append(start(task, stop))
+            watch.add(started[-1])
+        return bool(started)
 
-        A failure, a cancellation or closing the generator stops the tasks still running, and
-        waits for them, so that none writes a file after its statement has ended.
-        """
-        waiting = deque(tasks)
-        started: deque[Future[TaskOutput]] = deque()
-        stop, unread = Cancellation(), iter(outlets)
-        try:
-            while waiting or started:
-                while waiting and len(started) < self._most_started:
-                    started.append(self.submit(run, waiting.popleft(), stop))
-                outlet = next(unread, None)
-                while self._wait_for_first(started, outlet) and outlet:
+    try:
+        while start_more():
+            if outlet := next(unread, None):
+                watch.add(outlet.offered)
+            while True:
+                cancellation.check()
+                watch.check()  # a failure need not wait for its turn
+                if outlet and outlet.offered.done():
                     yield outlet.take()
-                yield started.popleft().result()
-        finally:
-            stop.cancel()
-            wait([future for future in started if not future.cancel()])
+                    watch.add(outlet.offered)
+                elif started[0].done():
+                    break
+                elif not watch.wait():
+                    start_more()
+            yield started.popleft().result()
+    finally:
+        stop.cancel()
+        wait([future for future in started if not future.cancel()])
 
-    def run_here(self, tasks: Iterable[Task], run: RunTask) -> Generator[TaskOutput | pl.DataFrame]:
-        """Run the tasks on the calling thread, which cannot be interrupted meanwhile."""
-        return (run(task, self._cancellation) for task in tasks)
 
-    def _wait_for_first(self, started: deque[Future[TaskOutput]], outlet: Outlet | None) -> bool:
-        """True if the first task offers rows, and False once it has ended."""
-        running: set[Future[Any]] = {*started, outlet.offered} if outlet else set(started)
-        while started[0] in running:
-            self._cancellation.check()
-            done, running = wait(running, _SECONDS_BETWEEN_CHECKS, FIRST_COMPLETED)
-            for future in done:
-                future.result()  # a failure need not wait for its turn
-            if outlet and outlet.offered in done:
-                return True
-        return False
+class _Watch:
+    """Waits for any of many futures, at a cost that does not grow with their number."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Event()
+        self._failure: BaseException | None = None
+
+    def add(self, future: Future[Any]) -> None:
+        future.add_done_callback(self._note)
+
+    def check(self) -> None:
+        self._changed.clear()
+        if self._failure:
+            raise self._failure
+
+    def wait(self) -> bool:
+        """Whether one has ended since the last check, or does so in a moment."""
+        return self._changed.wait(_SECONDS_BETWEEN_CHECKS)
+
+    def _note(self, future: Future[Any]) -> None:
+        if not future.cancelled():
+            self._failure = self._failure or future.exception()
+        self._changed.set()

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-from warre.core.context import Counters
-from warre.exec.job import Job, StageReport
+from warre.exec.job import Job
 from warre.exec.physical_nodes import (
     Exchange,
     FinalAggregate,
@@ -19,6 +18,7 @@ from warre.exec.physical_nodes import (
     ReadSplit,
     Receive,
 )
+from warre.exec.stage_reports import StageReport
 from warre.sql.expr.nodes import TRUE
 from warre.sql.expr.text import expression_text
 from warre.sql.plan.nodes import Aggregate, Filter, Plan, Project, PythonStep, Write
@@ -81,18 +81,16 @@ def _view(report: StageReport) -> StageView:
     if report not in _outlines:
         _outlines[report] = _outline(report)
     started, ended = report.started, report.ended
-    attempts, counters = report.attempts.copy().values(), Counters()
-    for attempt in attempts:
-        counters.merge(attempt.counters)
-    meters = [attempt.meter for attempt in attempts]
+    progress = report.progress()
+    counters = progress.counters
     return StageView(
         report.id,
         _outlines[report],
         "planned" if started is None else "running" if ended is None else "ended",
         report.tasks,
-        tasks_done=sum(meter.is_done for meter in meters),
-        rows_seen=max(report.rows, sum(meter.rows for meter in meters)),
-        bytes_seen=max(report.size, sum(meter.size for meter in meters)),
+        tasks_done=progress.tasks_done,
+        rows_seen=max(report.rows, progress.rows),
+        bytes_seen=max(report.size, progress.size),
         rows_out=report.rows,
         bytes_out=report.size,
         seconds=0 if started is None else (ended or time.perf_counter()) - started,

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from warre.exec.shuffle.blocks import Blocks, joined
+from warre.exec.shuffle.shares import Share, joined
 from warre.exec.shuffle.writer import Partitioner
 from warre.sql.expr.nodes import Column, Literal
 from warre.sql.plan.nodes import Plan, Project, Values
 from warre.sql.plan.traversal import expressions_of
 from warre.storage.interface.source import Split
 
-TaskInputs = Mapping[Plan, Split | Blocks | tuple[int, ...]]
-"""For each scan its split, for each receive its blocks, for each union the branches to run."""
+TaskInputs = Mapping[Plan, Split | Share | tuple[int, ...]]
+"""For each scan its split, for each receive its share, for each union the branches to run."""
 
 
 @dataclass(frozen=True)
@@ -47,18 +48,19 @@ class Stage:
     row_goal: int | None = None
 
     @property
-    def tasks(self) -> list[Task]:
-        return [
-            Task(self.fragment, own, self.partitioner, at) for at, own in enumerate(self.inputs)
-        ]
+    def partition_count(self) -> int:
+        return self.partitioner.count if self.partitioner else 1
+
+    def task(self, number: int) -> Task:
+        return Task(self.fragment, self.inputs[number], self.partitioner, number)
 
 
 @dataclass(frozen=True)
 class StageOutput:
-    """Each partition has the blocks of all the tasks, in the tasks' order."""
+    """Each partition has its rows in the order of the tasks that wrote them."""
 
     stage: int
-    partitions: Sequence[Blocks]
+    partitions: Sequence[Share]
     size: float
 
     @property
@@ -66,6 +68,6 @@ class StageOutput:
         """False under EXPLAIN, where an output has an estimated size but no columns or rows."""
         return bool(self.partitions[0].schema)
 
-    @property
-    def whole(self) -> Blocks:
+    @cached_property
+    def whole(self) -> Share:
         return joined(self.partitions)

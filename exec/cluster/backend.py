@@ -1,50 +1,79 @@
-"""The cluster back end: each of the job's threads sends a task to a worker and waits for it."""
+"""The cluster back end: a coroutine for each task sends it to a worker and waits for it."""
 
 from __future__ import annotations
 
+import asyncio
 import pickle
-import threading
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 
-from warre.core.context import Cancellation, Counters, Meter, TaskContext
+import polars as pl
+
+from warre.core.context import Cancellation, Counters, TaskContext
 from warre.core.errors import ClusterError, ShuffleLost
+from warre.core.scratch_budget import ScratchBudget
 from warre.core.settings import CLUSTER_WAIT, MEMORY, SCRATCH, SPECULATION, Settings
-from warre.exec.backends import RunAttempt
+from warre.exec.backends import NewContext, StageRunner
 from warre.exec.cluster.added_files import AddedFiles
 from warre.exec.cluster.connection import ClusterConnection
+from warre.exec.cluster.dispatcher import Dispatcher
+from warre.exec.cluster.fetching import Loss
 from warre.exec.cluster.lineage import Lineage
 from warre.exec.cluster.scratch import Scratch, is_present, sweep
 from warre.exec.cluster.serialization import StageTemplate, TaskRequest
+from warre.exec.cluster.shuffle_files import FileSummary
+from warre.exec.cluster.shuffle_index import ShuffleIndex, StoredShare
 from warre.exec.cluster.stragglers import TaskTimes
 from warre.exec.cluster.worker import Failure, Success
+from warre.exec.outlet import Outlet
 from warre.exec.processes import POLL_SECONDS
 from warre.exec.python.pool import PythonWorkers
 from warre.exec.python.serdes import PythonSerDes, parsers_of
 from warre.exec.resources import Resources
-from warre.exec.shuffle.blocks import Blocks
 from warre.exec.stages import Stage, Task
 from warre.exec.task.runner import TaskOutput
 
-_SECONDS_BETWEEN_CHECKUPS = 0.5
+_ROUNDS_AHEAD = 8  # finished output waits in files, so it takes little memory
+_MOST_TASKS_WAITING = 8192
+_LEAST_SECONDS_BETWEEN_REPORTS = 0.25
+_REPORTS_A_SECOND = 200  # from all the running tasks together
 
 
 @dataclass(frozen=True)
 class _SentStage:
+    stage: Stage
     template: StageTemplate
     packed: bytes | str
-    times: TaskTimes
-    seed: str
+    times: TaskTimes = field(default_factory=TaskTimes)
+    seed: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+@dataclass(frozen=True)
+class _TaskFile:
+    """What a task wrote. The client reads it only if the task is of the last stage."""
+
+    summary: FileSummary
+    gather: Callable[[Iterable[_TaskFile]], Sequence[StoredShare]]
+
+    @property
+    def rows(self) -> int:
+        return int(self.summary.rows.sum())
+
+    @property
+    def size(self) -> int:
+        return int(self.summary.sizes.sum())
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        return self.gather([self])[0].frames()
 
 
 class OnCluster:
-    """Runs one job on a cluster. `resources` reflects the workers connected now."""
-
-    _scratch: Scratch
+    """Runs one job on a cluster. A task's memory is set by the workers that are connected now."""
 
     def __init__(
         self,
@@ -56,104 +85,115 @@ class OnCluster:
     ) -> None:
         self._connection = connection
         self._scratch_root = scratch_root
-        self._lineage = Lineage(cancellation)
-        self._patience = settings[CLUSTER_WAIT]
-        self._speculates = settings[SPECULATION]
         self._load_parser = partial(PythonSerDes(python_workers).load, cancellation)
-        workers = connection.workers(self._patience, cancellation).values()
+        workers = connection.workers(settings[CLUSTER_WAIT], cancellation).values()
         threads = sum(worker.threads for worker in workers)
+        self._dispatcher = dispatcher = Dispatcher(
+            connection, threads, settings[CLUSTER_WAIT], settings[SPECULATION]
+        )
         is_set = MEMORY.key in settings.texts
         for_a_thread = min(
             (settings[MEMORY] if is_set or not each.memory else each.memory // 2) // each.threads
             for each in workers
         )
-        self.resources = Resources.of(settings).on_cluster(threads, for_a_thread * threads)
+        self.resources = Resources.of(settings).on_cluster(lambda: dispatcher.threads, for_a_thread)
 
     @contextmanager
-    def opened(self) -> Iterator[None]:
+    def opened(self, cancellation: Cancellation) -> Iterator[None]:
         with Scratch.made_in(self._scratch_root) as self._scratch:
             if self._scratch_root not in self._connection.swept:
                 self._connection.swept.add(self._scratch_root)
                 sweep(self._scratch_root)
+            self._cancellation = cancellation
             self._send_files = cache(partial(AddedFiles.sent, folder=self._scratch))
+            self._lineage = Lineage(self._scratch)
+            self._disk = ScratchBudget(self.resources.scratch_size)
             try:
-                yield
+                with self._dispatcher.running():
+                    yield
             finally:
                 self._lineage.forget()
                 self._connection.await_abandoned()
 
-    def runner(self, stage: Stage) -> RunAttempt:
+    def tasks_ahead(self) -> int:
+        threads = self._dispatcher.threads
+        return min(_ROUNDS_AHEAD * threads, threads + _MOST_TASKS_WAITING)
+
+    def runner(
+        self, stage: Stage, new_context: NewContext, outlets: Sequence[Outlet]
+    ) -> StageRunner:
         parsers = {name: self._load_parser(*name).facts.code for name in parsers_of(stage)}
         template = StageTemplate(stage.fragment, stage.partitioner, parsers)
-        packed = template.packed(self._scratch, self._send_files)
-        return partial(self._run, _SentStage(template, packed, TaskTimes(), uuid.uuid4().hex))
+        sent = _SentStage(stage, template, template.packed(self._scratch, self._send_files))
 
-    def _run(self, stage: _SentStage, task: Task, context: TaskContext) -> TaskOutput:
-        notes = Counters()
-        success = self._succeed(stage, task, context, notes)
+        def start(task: Task, cancellation: Cancellation) -> Future[TaskOutput[_TaskFile]]:
+            context = partial(new_context, task, cancellation, None)
+            return self._dispatcher.submit(self._run(sent, task, context))
+
+        return StageRunner(start, partial(self._gather, sent))
+
+    def _gather(self, sent: _SentStage, files: Iterable[_TaskFile]) -> Sequence[StoredShare]:
+        async def rerun(number: int) -> FileSummary:
+            return (await self._succeed(sent, sent.stage.task(number), None, Counters())).file
+
+        summaries = (file.summary for file in files)
+        index = ShuffleIndex(sent.stage.partition_count, summaries, self._scratch, self._restore)
+        self._lineage.record(index, rerun)
+        return index.partitions()
+
+    def _restore(self, loss: Loss) -> None:
+        restoring = self._dispatcher.submit(self._lineage.restore(loss))
+        while not wait([restoring], POLL_SECONDS).done:
+            self._cancellation.check()
+        restoring.result()
+
+    async def _run(
+        self, sent: _SentStage, task: Task, new_context: Callable[[], TaskContext]
+    ) -> TaskOutput[_TaskFile]:
+        async with self._dispatcher.free_thread():
+            context, notes = new_context(), Counters()
+            success = await self._succeed(sent, task, context, notes)
+        self._disk.reserve_elsewhere(success.counters.totals["bytes shuffled"])
         context.meter.is_done = True
         success.counters.merge(notes)
         vars(context.counters).update(vars(success.counters))
-
-        def rerun(cancellation: Cancellation) -> Sequence[Blocks]:
-            unseen = replace(context, cancellation=cancellation, counters=Counters(), meter=Meter())
-            return self._succeed(stage, task, unseen, Counters()).partitions
-
-        self._lineage.record(success.partitions, rerun)
-        writes = stage.template.writes
+        writes = sent.template.writes if success.staged else []
         staged = [(writes[at], file) for at, file in success.staged]
-        return TaskOutput(success.partitions, staged, context.counters)
+        written = _TaskFile(success.file, partial(self._gather, sent))
+        return TaskOutput(written, staged, context.counters)
 
-    def _succeed(
-        self, stage: _SentStage, task: Task, context: TaskContext, notes: Counters
+    async def _succeed(
+        self, sent: _SentStage, task: Task, context: TaskContext | None, notes: Counters
     ) -> Success:
-        request = TaskRequest(
-            stage.packed,
-            task.number,
-            f"{stage.seed}-{task.number}",
-            stage.template.inputs_of(task),
-            self._scratch,
-            context.working_memory,
-            context.file_settings,
-            self._connection.topic,
-        )
-        while isinstance(outcome := self._race(request, stage.times, context, notes), Failure):
-            self._check_visibility(outcome)
+        """Progress is reported to the context, if there is one."""
+        while True:
+            request = await asyncio.to_thread(self._request, sent, task)
+            began = time.monotonic()
+            answer = await self._dispatcher.race(request, context, sent.times, notes)
+            outcome: Success | Failure = pickle.loads(answer)
+            if isinstance(outcome, Success):
+                sent.times.note(time.monotonic() - began)
+                return outcome
+            await asyncio.to_thread(self._check_visibility, outcome)
             if not outcome.lost:
                 raise outcome.error
-            for url in outcome.lost:
-                if self._lineage.restore(url, context.cancellation):
-                    notes.add("shuffle files made again")
-        return outcome
+            if reruns := sum(await asyncio.gather(*map(self._lineage.restore, outcome.lost))):
+                notes.add("shuffle files made again", reruns)
 
-    def _race(
-        self, request: TaskRequest, times: TaskTimes, context: TaskContext, notes: Counters
-    ) -> Success | Failure:
-        """Run the task, with a second attempt if it straggles. The first to end wins."""
-        connection, ended = self._connection, threading.Event()
-        start = partial(connection.start, pickle.dumps(request), context, ended)
-        began = checked = time.monotonic()
-        attempts = [start()]
-        try:
-            while not (answer := next(filter(None, map(connection.answer, attempts)), None)):
-                ended.wait(POLL_SECONDS)
-                ended.clear()
-                context.cancellation.check()
-                if time.monotonic() < checked + _SECONDS_BETWEEN_CHECKUPS:
-                    continue
-                connection.require_workers(self._patience, context.cancellation)
-                checked = time.monotonic()
-                is_late = len(attempts) == 1 and times.is_straggling(checked - began)
-                if is_late and self._speculates and (idle := connection.idle_workers()):
-                    attempts.append(start(idle))
-                    notes.add("second attempts")
-        finally:
-            for attempt in attempts:
-                connection.drop(attempt)
-        outcome: Success | Failure = pickle.loads(answer)
-        if isinstance(outcome, Success):
-            times.note(time.monotonic() - began)
-        return outcome
+    def _request(self, sent: _SentStage, task: Task) -> bytes:
+        request = TaskRequest(
+            sent.packed,
+            task.number,
+            f"{sent.seed}-{task.number}",
+            sent.template.inputs_of(task),
+            self._scratch,
+            self.resources.task_memory,
+            self.resources.scratch_size,
+            self.resources.file_settings,
+            self._connection.topic,
+            max(_LEAST_SECONDS_BETWEEN_REPORTS, self._dispatcher.threads / _REPORTS_A_SECOND),
+        )
+        return pickle.dumps(request)
 
     def _check_visibility(self, failure: Failure) -> None:
         for path in failure.unseen:

@@ -7,13 +7,13 @@ import threading
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
 
@@ -21,11 +21,12 @@ from warre.core.context import Cancellation, TaskContext
 from warre.core.errors import ClusterError
 from warre.core.settings import CLUSTER, CLUSTER_WAIT, MEMORY
 
+T = TypeVar("T")
+
 _SECONDS_TO_CONNECT = 5
 _SECONDS_TO_FETCH = 5
 _SECONDS_TO_STOP = 5
 _SECONDS_BETWEEN_LOOKS = 0.05
-_SECONDS_A_CENSUS_HOLDS = 1
 _SHARED_PACKAGES = ("warre", "polars")  # Polars' hash decides which reducer a key goes to
 
 
@@ -49,10 +50,9 @@ class ClusterConnection:
         self.topic = f"warre-{uuid.uuid4().hex}"
         self.swept: set[str] = set()
         self._versions = {name: import_module(name).__version__ for name in _SHARED_PACKAGES}
-        self._watched: dict[str, TaskContext] = {}
+        self._watched: dict[str, TaskContext | None] = {}
         self._watching = threading.Lock()
         self._abandoned: set[str] = set()
-        self._census: tuple[float, dict[str, Machine]] = 0, {}
         self._entry = _entry_point()
         try:
             self._client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
@@ -72,35 +72,38 @@ class ClusterConnection:
 
     def workers(self, patience: int, cancellation: Cancellation) -> Mapping[str, Machine]:
         """The cluster's workers by address, waiting up to `patience` seconds for the first."""
-        deadline = time.monotonic() + patience
-        while not (workers := self._count_workers()):
-            if time.monotonic() > deadline:
-                raise ClusterError(
-                    f"the cluster at {self.address} has had no worker for {patience} s; start one "
-                    f"with `dask worker {self.address}`, or raise {CLUSTER_WAIT.key}"
-                )
-            cancellation.sleep(_SECONDS_BETWEEN_LOOKS)
-        return workers
+        found = self._once_there_are_workers(
+            lambda: self._client.scheduler_info()["workers"], patience, cancellation
+        )
+        return {at: Machine(w["nthreads"], w["memory_limit"] or 0) for at, w in found.items()}
 
-    def require_workers(self, patience: int, cancellation: Cancellation) -> None:
-        """Fail if the cluster stays without workers. Cheap enough for waiting tasks to poll."""
-        counted, workers = self._census
-        if not workers or time.monotonic() > counted + _SECONDS_A_CENSUS_HOLDS:
-            self._census = time.monotonic(), workers
-            self.workers(patience, cancellation)
+    def threads(self, patience: int, cancellation: Cancellation) -> int:
+        """Those of all the workers. This is far cheaper to ask."""
+        found = self._once_there_are_workers(self._client.nthreads, patience, cancellation)
+        return sum(found.values())
 
     def idle_workers(self) -> list[str]:
         return [address for address, keys in self._ask(self._client.processing).items() if not keys]
 
     def start(
-        self, request: bytes, context: TaskContext, ended: threading.Event, on: Sequence[str] = ()
+        self,
+        request: bytes,
+        context: TaskContext | None,
+        ended: Callable[[], None],
+        worker: str | None,
     ) -> Attempt:
         key = f"warre-{uuid.uuid4().hex}"
         self._require_open()
         future = self._client.submit(
-            self._entry, self._versions, request, key.encode(), key=key, workers=list(on) or None
+            self._entry,
+            self._versions,
+            request,
+            key.encode(),
+            key=key,
+            workers=worker,
+            allow_other_workers=worker is not None,
         )
-        future.add_done_callback(lambda _: ended.set())
+        future.add_done_callback(lambda _: ended())
         self._watched[key] = context
         return Attempt(key, future)
 
@@ -147,13 +150,20 @@ class ClusterConnection:
             with suppress(OSError):
                 self._client.sync(waiting, callback_timeout=_SECONDS_TO_STOP)
 
-    def _count_workers(self) -> dict[str, Machine]:
-        found = self._ask(self._client.scheduler_info)["workers"]
-        workers = {at: Machine(w["nthreads"], w["memory_limit"] or 0) for at, w in found.items()}
-        self._census = time.monotonic(), workers
+    def _once_there_are_workers(
+        self, question: Callable[[], Mapping[str, T]], patience: int, cancellation: Cancellation
+    ) -> Mapping[str, T]:
+        deadline = time.monotonic() + patience
+        while not (workers := self._ask(question)):
+            if time.monotonic() > deadline:
+                raise ClusterError(
+                    f"the cluster at {self.address} has had no worker for {patience} s; start one "
+                    f"with `dask worker {self.address}`, or raise {CLUSTER_WAIT.key}"
+                )
+            cancellation.sleep(_SECONDS_BETWEEN_LOOKS)
         return workers
 
-    def _ask(self, question: Callable[[], Any]) -> Any:
+    def _ask(self, question: Callable[[], T]) -> T:
         self._require_open()
         try:
             return question()

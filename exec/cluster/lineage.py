@@ -7,67 +7,54 @@ give other rows, and then the whole job has to start over.
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable
 
-from warre.core.context import Cancellation
 from warre.core.errors import ShuffleLost
-from warre.exec.cluster.shuffle_files import stored_in
-from warre.exec.shuffle.blocks import Blocks
+from warre.exec.cluster.fetching import Loss, LostPage
+from warre.exec.cluster.scratch import Scratch
+from warre.exec.cluster.shuffle_files import FileSummary, url_of
+from warre.exec.cluster.shuffle_index import ShuffleIndex
 
-Rerun = Callable[[Cancellation], Sequence[Blocks]]
+Rerun = Callable[[int], Awaitable[FileSummary]]
+"""Runs the task with that number."""
 
 _MOST_RERUNS = 3
 
 
-@dataclass
-class _Origin:
-    partitions: Sequence[Blocks]
-    rerun: Rerun
-    reruns: int = 0
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-    @property
-    def url(self) -> str:
-        return stored_in(self.partitions)[0].extent.url
-
-
 class Lineage:
-    def __init__(self, cancellation: Cancellation) -> None:
-        self._restore_for_client = partial(self.restore, cancellation=cancellation)
-        self._origins: dict[str, _Origin] = {}
+    def __init__(self, folder: Scratch) -> None:
+        self._folder = folder
+        self._origins: dict[int, tuple[ShuffleIndex, Rerun]] = {}
+        self._locks: dict[tuple[int, int], asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._losses: Counter[tuple[int, ...]] = Counter()
 
-    def record(self, partitions: Sequence[Blocks], rerun: Rerun) -> None:
-        if blocks := stored_in(partitions):
-            self._origins[blocks[0].extent.url] = _Origin(partitions, rerun)
-        for block in blocks:
-            block.restore = self._restore_for_client
+    def record(self, index: ShuffleIndex, rerun: Rerun) -> None:
+        self._origins[index.id] = index, rerun
 
     def forget(self) -> None:
         self._origins.clear()
 
-    def restore(self, url: str, cancellation: Cancellation) -> bool:
-        """Point the file's blocks at a new one. False if another task has done that already."""
-        origin = self._origins[url]
-        with origin.lock:
-            if origin.url != url:
+    async def restore(self, loss: Loss | LostPage) -> bool:
+        """Whether it ran a task. It does not if another reader has had the file made already."""
+        index, rerun = self._origins[loss.shuffle]
+        if isinstance(loss, LostPage):
+            if (number := index.forget_page(loss.url)) is not None:
+                self._count((loss.shuffle, -1, number), loss.url)
+            return False
+        url, key = url_of(self._folder, loss.task, loss.file), (loss.shuffle, loss.task)
+        async with self._locks[key]:
+            if index.file_of(loss.task) != loss.file:
                 return False
-            origin.reruns += 1
-            if origin.reruns > _MOST_RERUNS:
-                raise ShuffleLost(f"the shuffle file {url} was lost each time that it was made")
-            again = origin.rerun(cancellation)
-            if _contents(again) != _contents(origin.partitions):
+            self._count(key, url)
+            if not index.replace_file(loss.task, await rerun(loss.task)):
                 raise ShuffleLost(
                     f"the shuffle file {url} was lost, and its task gives other rows each time"
                 )
-            pairs = list(zip(stored_in(origin.partitions), stored_in(again), strict=True))
-            self._origins[pairs[0][1].extent.url] = origin
-            for block, twin in pairs:
-                block.extent = twin.extent
             return True
 
-
-def _contents(partitions: Sequence[Blocks]) -> list[list[tuple[int, int]]]:
-    return [[(block.rows, block.digest) for block in stored_in([each])] for each in partitions]
+    def _count(self, key: tuple[int, ...], url: str) -> None:
+        self._losses[key] += 1
+        if self._losses[key] > _MOST_RERUNS:
+            raise ShuffleLost(f"the shuffle file {url} was lost each time that it was made")

@@ -15,6 +15,7 @@ import cloudpickle
 from warre.core.errors import ShuffleLost
 from warre.exec.cluster import scratch
 from warre.exec.cluster.added_files import AddedFiles, on_worker
+from warre.exec.cluster.shuffle_index import StoredShare
 from warre.exec.python.serdes import ParserName
 from warre.exec.shuffle.writer import Partitioner
 from warre.exec.stages import Task
@@ -51,7 +52,10 @@ class StageTemplate:
     def inputs_of(self, task: Task) -> dict[int, Any]:
         """The task's inputs by node position, since a node does not equal its unpickled copy."""
         nodes = enumerate(self.fragment.walk())
-        return {at: task.inputs[node] for at, node in nodes if node in task.inputs}
+        own = {at: task.inputs[node] for at, node in nodes if node in task.inputs}
+        return {
+            at: it.for_worker() if isinstance(it, StoredShare) else it for at, it in own.items()
+        }
 
     def task(self, number: int, inputs: Mapping[int, Any]) -> Task:
         nodes = list(self.fragment.walk())
@@ -69,8 +73,10 @@ class TaskRequest:
     inputs: Mapping[int, Any]
     scratch: scratch.Scratch
     memory: int
+    scratch_size: int | None
     file_settings: Mapping[str, str]
     topic: str  # of the events in which it reports
+    seconds_between_reports: float
 
 
 @lru_cache(_STAGES_KEPT_UNPACKED)

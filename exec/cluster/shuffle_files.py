@@ -1,113 +1,196 @@
-"""One file in the scratch folder for all the blocks of a task. Its blocks are its index."""
+"""One file in the scratch folder for all that a task writes, with its own index.
+
+Each buffer that the task flushes is a run: a block for each partition, in order, and then an index
+with an entry for each partition from the run's first to its last. So the blocks of neighbouring
+partitions are found with one read, and fetched with one more.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import io
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from warre.core.context import Counters
 from warre.core.errors import ShuffleLost
 from warre.core.frames.ipc import stream_of
 from warre.core.frames.sizes import size_of
+from warre.core.scratch_budget import ScratchBudget
 from warre.exec.cluster import scratch
-from warre.exec.shuffle.blocks import Block, Blocks, MemoryBlock
+from warre.exec.cluster.scratch import Scratch
+from warre.exec.shuffle.blocks import Block
 from warre.storage.fs.objects.errors import store_errors
 
-_FETCHES_AT_ONCE = 8
+RUN = np.dtype(
+    [
+        ("task", "<u4"),
+        ("file", "<u8"),  # tells the files of a task's attempts apart
+        ("start", "<i8"),  # the offsets of its blocks, of its index and of what follows
+        ("index", "<i8"),
+        ("end", "<i8"),
+        ("first", "<u4"),  # the range of its partitions
+        ("stop", "<u4"),
+        ("rows", "<i8"),
+        ("size", "<i8"),
+        ("digest", "<i8"),  # stands for the rows of each block, in any order
+    ]
+)
+Runs = NDArray[np.void]
+Counts = NDArray[np.int64]
+
+_ENTRY_SIZE = 3 * 8  # the offset, rows and size of all the run's blocks before this one
+_TIMES_THE_MEAN = 4
+_MOST_LARGE_BLOCKS = 8
 
 
-class Extent(NamedTuple):
+class LargeBlock(NamedTuple):
+    """A block that is far larger than the mean of its run."""
+
+    run: int
+    partition: int
+    size: int
+
+
+@dataclass(frozen=True)
+class FileSummary:
+    """What the client is told of a file. `rows` and `sizes` are by partition, from `first` on."""
+
+    schema: pl.Schema
+    runs: Runs
+    first: int
+    rows: Counts
+    sizes: Counts
+    large_blocks: list[LargeBlock]
+
+
+class SummaryBuilder:
+    def __init__(self, task: int) -> None:
+        self.task, self.file = task, secrets.randbits(64)
+        self.length = 0
+        self._runs: list[tuple[int, ...]] = []
+        self._blocks: list[tuple[int, Counts]] = []
+        self._large: list[LargeBlock] = []
+
+    def add_run(self, first: int, blocks: Counts, digest: int) -> bytes:
+        """`blocks` has the length, rows and size for each partition. Gives the run's index."""
+        entries = np.zeros((len(blocks) + 1, 3), "<i8")
+        np.cumsum(blocks, axis=0, out=entries[1:])
+        length, rows, size = entries[-1].tolist()
+        index = entries.tobytes() if len(blocks) > 1 else b""
+        sizes = blocks[:, 2]
+        if len(large := np.flatnonzero(sizes > _TIMES_THE_MEAN * size / len(blocks))):
+            for at in large[np.argsort(sizes[large])[-_MOST_LARGE_BLOCKS:]].tolist():
+                self._large.append(LargeBlock(len(self._runs), first + at, int(sizes[at])))
+        start, self.length = self.length, self.length + length + len(index)
+        place = start, start + length, self.length, first, first + len(blocks)
+        self._runs.append((self.task, self.file, *place, rows, size, digest))
+        self._blocks.append((first, blocks))
+        return index
+
+    def summary(self, schema: pl.Schema) -> FileSummary:
+        first = min((at for at, _ in self._blocks), default=0)
+        stop = max((at + len(blocks) for at, blocks in self._blocks), default=0)
+        totals = np.zeros((stop - first, 3), np.int64)
+        for at, blocks in self._blocks:
+            totals[at - first : at - first + len(blocks)] += blocks
+        rows, sizes = totals[:, 1].copy(), totals[:, 2].copy()
+        return FileSummary(schema, np.array(self._runs, RUN), first, rows, sizes, self._large)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredBlock:
+    """One or more neighbouring blocks of a run."""
+
     url: str
     offset: int
     length: int
-
-    @property
-    def end(self) -> int:
-        return self.offset + self.length
-
-    def read(self) -> bytes | None:
-        """None if the file is gone or cut short."""
-        with (
-            store_errors(f"read the shuffle file {self.url}"),
-            suppress(FileNotFoundError),
-            scratch.open_file(self.url) as file,
-        ):
-            if self.end <= file.size():
-                return bytes(file.read_at(self.length, self.offset))
-        return None
-
-
-@dataclass(eq=False, slots=True)
-class StoredBlock:
-    """`digest` stands for its rows in any order.
-
-    On the client it can `restore` its file, which gives it a new `extent`.
-    """
-
-    extent: Extent
     rows: int
     size: int
-    digest: int
-    restore: Callable[[str], object] | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return StoredBlock, (self.extent, self.rows, self.size, self.digest)
 
     def load(self) -> pl.DataFrame:
-        while (data := (extent := self.extent).read()) is None:
-            if self.restore is None:
-                raise ShuffleLost(f"the shuffle file {extent.url} was lost")
-            self.restore(extent.url)
-        return pl.read_ipc_stream(data)
+        with opened(self.url, self.offset + self.length) as file:
+            return self.read_from(file)
+
+    def read_from(self, file: Any) -> pl.DataFrame:
+        data = bytes(file.read_at(self.length, self.offset))
+        streams, frames = io.BytesIO(data), []
+        while streams.tell() < len(data):
+            length = int.from_bytes(streams.read(8), "little")
+            frames.append(pl.read_ipc_stream(streams.read(length)))
+        return pl.concat(frames, rechunk=False)
 
 
 class ShuffleFile:
-    """A file of shuffle blocks. It is created on first write and readable once closed."""
+    """It is created on first write and readable once closed."""
 
-    def __init__(self, url: str, counters: Counters) -> None:
-        self._url = url
+    def __init__(self, folder: Scratch, task: int, counters: Counters, disk: ScratchBudget) -> None:
+        self._builder = SummaryBuilder(task)
+        self._url = url_of(folder, task, self._builder.file)
         self._counters = counters
+        self._disk = disk
         self._stream: Any = None
-        self._length = 0
+        self.summary = self._builder.summary
 
-    def keep_together(self, frames: Sequence[pl.DataFrame]) -> list[Block]:
-        with store_errors(f"write the shuffle file {self._url}"):
-            return list(map(self._append, frames))
+    def keep_partitions(self, pieces: Mapping[int, pl.DataFrame]) -> Mapping[int, Block]:
+        first, offset = min(pieces), self._builder.length
+        blocks = np.zeros((max(pieces) + 1 - first, 3), np.int64)
+        stored, digests = {}, []
+        for at, frame in sorted(pieces.items()):
+            data = stream_of(frame)
+            self._write(len(data).to_bytes(8, "little") + data)
+            blocks[at - first] = facts = 8 + len(data), frame.height, size_of(frame)
+            stored[at] = StoredBlock(self._url, offset, *facts)
+            offset += facts[0]
+            digests.append((at, frame.height, int(frame.hash_rows().sum())))
+        self._write(self._builder.add_run(first, blocks, hash(tuple(digests))))
+        return stored
 
     def close(self) -> None:
         if self._stream is not None:
             with store_errors(f"write the shuffle file {self._url}"):
                 self._stream.close()
 
-    def _append(self, frame: pl.DataFrame) -> Block:
-        if self._stream is None:
-            self._stream = scratch.create(self._url)
-            self._counters.add("shuffle files")
-        data = stream_of(frame)
-        self._stream.write(data)
+    def _write(self, data: bytes) -> None:
+        self._disk.reserve_elsewhere(len(data))
+        with store_errors(f"write the shuffle file {self._url}"):
+            if self._stream is None:
+                self._stream = scratch.create(self._url)
+                self._counters.add("shuffle files")
+            self._stream.write(data)
         self._counters.add("bytes shuffled", len(data))
-        extent = Extent(self._url, self._length, len(data))
-        self._length = extent.end
-        return StoredBlock(extent, frame.height, size_of(frame), int(frame.hash_rows().sum()))
 
 
-def stored_in(shares: Iterable[object]) -> list[StoredBlock]:
-    blocks = (block for share in shares if isinstance(share, Blocks) for block in share.blocks)
-    return [block for block in blocks if isinstance(block, StoredBlock)]
+def url_of(folder: Scratch, task: int, file: int) -> str:
+    return f"{folder.folder}/shuffle-{file:016x}-{task}"
 
 
-def fetched(share: Blocks) -> Blocks:
-    with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
-        blocks = pool.map(lambda b: MemoryBlock(b.load(), b.rows, b.size), share.blocks)
-        return Blocks(share.schema, list(blocks))
+@contextmanager
+def opened(url: str, least_size: int) -> Iterator[Any]:
+    """Raises ShuffleLost if the file is gone or cut short."""
+    with store_errors(f"read the shuffle file {url}"):
+        try:
+            with scratch.open_file(url) as file:
+                if least_size <= file.size():
+                    yield file
+                    return
+        except FileNotFoundError:
+            pass
+    raise ShuffleLost(f"the shuffle file {url} was lost")
 
 
-def lost_files(blocks: Iterable[StoredBlock]) -> list[str]:
-    """The URLs of these blocks' files that are missing or truncated."""
-    ends = {url: at + length for url, at, length in sorted(block.extent for block in blocks)}
-    return [url for url, end in ends.items() if not scratch.is_present(url, end)]
+def find_block(url: str, file: Any, run: np.void, partitions: range) -> StoredBlock:
+    """The run's rows of those partitions. The index is read only if it has others too."""
+    _, _, start, index, _, first, stop, rows, size, _ = run.item()
+    low, high = max(partitions.start - first, 0), min(partitions.stop, stop) - first
+    if high - low == stop - first:
+        return StoredBlock(url, start, index - start, rows, size)
+    data = file.read_at((high - low + 1) * _ENTRY_SIZE, index + low * _ENTRY_SIZE)
+    entries = np.frombuffer(data, "<i8").reshape(-1, 3)
+    return StoredBlock(url, start + int(entries[0, 0]), *(entries[-1] - entries[0]).tolist())

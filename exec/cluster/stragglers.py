@@ -6,6 +6,7 @@ from bisect import insort
 
 _TIMES_THE_USUAL = 3
 _LEAST_SECONDS = 3
+_TIMES_KEPT = 20_000  # more would hardly move the median
 
 
 class TaskTimes:
@@ -15,7 +16,8 @@ class TaskTimes:
         self._seconds: list[float] = []
 
     def note(self, seconds: float) -> None:
-        insort(self._seconds, seconds)
+        if len(self._seconds) < _TIMES_KEPT:
+            insort(self._seconds, seconds)
 
     def is_straggling(self, seconds: float) -> bool:
         if not self._seconds:

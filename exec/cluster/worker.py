@@ -5,43 +5,42 @@ from __future__ import annotations
 import os
 import pickle
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import polars as pl
 from distributed import Worker, get_worker
 
 from warre.core.context import Cancellation, Counters, MemoryBudget, TaskContext
 from warre.core.errors import Internal, StorageError, WarreError
+from warre.core.scratch_budget import ScratchBudget
 from warre.core.task_seeds import seeded_with
+from warre.exec.cluster.fetching import Loss, LostPage, SentShare
 from warre.exec.cluster.scratch import is_present
 from warre.exec.cluster.serialization import StageTemplate, TaskRequest, unpacked
-from warre.exec.cluster.shuffle_files import ShuffleFile, fetched, lost_files, stored_in
+from warre.exec.cluster.shuffle_files import FileSummary, ShuffleFile
 from warre.exec.processes import POLL_SECONDS
 from warre.exec.python.pool import PythonWorkers
 from warre.exec.python.serdes import PythonSerDes
-from warre.exec.shuffle.blocks import Blocks
-from warre.exec.task.runner import run_task
+from warre.exec.retries import with_retries
+from warre.exec.task.runner import TaskOutput, run_task
 from warre.sql.parser.limits import reserve_stack
 from warre.storage.fs.filesystem import is_local
 from warre.storage.fs.objects.errors import store_errors
 from warre.storage.interface.sink import StagedFile
 from warre.storage.interface.source import Split
 
-_POLLS_BETWEEN_REPORTS = 5
-
 
 @dataclass(frozen=True)
 class Success:
     """Each staged file comes with the place of its writer among the stage's writes."""
 
-    partitions: Sequence[Blocks]
+    file: FileSummary
     staged: Sequence[tuple[int, StagedFile]]
     counters: Counters
 
@@ -52,7 +51,7 @@ class Failure:
 
     error: WarreError
     worker: str
-    lost: Sequence[str]
+    lost: Sequence[Loss | LostPage]
     unseen: Sequence[str]
 
 
@@ -71,12 +70,24 @@ def run_request(pickled_request: bytes, key: str) -> bytes:
         error = Internal(f"{type(failure).__name__} on worker {worker.address}: {failure}")
     lost, unseen = [], []
     with suppress(StorageError):  # the store itself is failing
-        lost, unseen = lost_files(stored_in(request.inputs.values())), list(_unseen(request, stage))
+        lost, unseen = list(_losses(request)), list(_unseen(request, stage))
     return pickle.dumps(Failure(error, worker.address, lost, unseen))
 
 
 def _run(request: TaskRequest, stage: StageTemplate, key: str, worker: Worker) -> Success:
-    python_workers, cancellation = _python_workers(worker.state.nthreads), Cancellation()
+    cancellation = Cancellation()
+    output = with_retries(
+        partial(_attempt, request, stage, key, worker, cancellation), cancellation
+    )
+    places = {id(write): at for at, write in enumerate(stage.writes)}
+    staged = [(places[id(write)], file) for write, file in output.staged]
+    return Success(output.written, staged, output.counters)
+
+
+def _attempt(
+    request: TaskRequest, stage: StageTemplate, key: str, worker: Worker, cancellation: Cancellation
+) -> TaskOutput[FileSummary]:
+    python_workers = _python_workers(worker.state.nthreads)
     with TemporaryDirectory(prefix="warre-task-", dir=worker.local_directory) as folder:
         context = TaskContext(
             MemoryBudget(request.memory),
@@ -87,17 +98,16 @@ def _run(request: TaskRequest, stage: StageTemplate, key: str, worker: Worker) -
             load_serde=partial(PythonSerDes(python_workers, stage.parsers).load, cancellation),
             task_number=request.number,
             workers=worker.state.nthreads,
+            disk=ScratchBudget(request.scratch_size),
         )
-        with (
-            _watched(context, key, request.topic, worker),
-            seeded_with(request.seed),
-            closing(ShuffleFile(request.scratch.new_url("shuffle"), context.counters)) as file,
-        ):
-            task = stage.task(request.number, _prefetched(request.inputs, context.memory))
-            output = run_task(task, context, python_workers, file)
-    places = {id(write): at for at, write in enumerate(stage.writes)}
-    staged = [(places[id(write)], file) for write, file in output.staged]
-    return Success(output.partitions, staged, output.counters)
+        file = ShuffleFile(request.scratch, request.number, context.counters, context.disk)
+        with _watched(context, key, request, worker), seeded_with(request.seed), closing(file):
+            inputs = {
+                at: each.fetched(request.scratch, context) if isinstance(each, SentShare) else each
+                for at, each in request.inputs.items()
+            }
+            output = run_task(stage.task(request.number, inputs), context, python_workers, file)
+    return TaskOutput(file.summary(output.written.schema), output.staged, output.counters)
 
 
 @cache
@@ -105,16 +115,10 @@ def _python_workers(threads: int) -> PythonWorkers:
     return PythonWorkers(threads)
 
 
-def _prefetched(inputs: Mapping[int, Any], memory: MemoryBudget) -> dict[int, Any]:
-    """Blocks that fit in memory are fetched side by side. Others are read as they are needed."""
-    return {
-        at: fetched(each) if isinstance(each, Blocks) and memory.try_reserve(each.size) else each
-        for at, each in inputs.items()
-    }
-
-
 @contextmanager
-def _watched(context: TaskContext, key: str, topic: str, worker: Worker) -> Iterator[None]:
+def _watched(
+    context: TaskContext, key: str, request: TaskRequest, worker: Worker
+) -> Iterator[None]:
     """Reports progress, and stops the task once no client wants it, which Dask does not do."""
     ended = threading.Event()
 
@@ -122,16 +126,16 @@ def _watched(context: TaskContext, key: str, topic: str, worker: Worker) -> Iter
         counters, meter = Counters(), context.meter
         counters.merge(context.counters)
         counted = dict(counters.totals), dict(counters.of_user)
-        worker.log_event(topic, (key, meter.rows, meter.size, *counted))
+        worker.log_event(request.topic, (key, meter.rows, meter.size, *counted))
 
     def watch() -> None:
-        for polls in count(1):
-            if ended.wait(POLL_SECONDS):
-                return
+        reported = time.monotonic()
+        while not ended.wait(POLL_SECONDS):
             state = worker.state.tasks.get(key)
             if state is None or state.state == "cancelled":
                 context.cancellation.cancel()
-            elif polls % _POLLS_BETWEEN_REPORTS == 0:
+            elif time.monotonic() > reported + request.seconds_between_reports:
+                reported = time.monotonic()
                 report()
 
     threading.Thread(target=watch, name="warre-watcher", daemon=True).start()
@@ -139,6 +143,12 @@ def _watched(context: TaskContext, key: str, topic: str, worker: Worker) -> Iter
         yield
     finally:
         ended.set()
+
+
+def _losses(request: TaskRequest) -> Iterator[Loss | LostPage]:
+    for each in request.inputs.values():
+        if isinstance(each, SentShare):
+            yield from each.losses(request.scratch)
 
 
 def _unseen(request: TaskRequest, stage: StageTemplate | None) -> Iterator[str]:

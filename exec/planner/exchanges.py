@@ -11,7 +11,7 @@ from warre.exec.physical_nodes import Exchange, Receive
 from warre.exec.planner.concurrency import PlanningThreads
 from warre.exec.planner.skew import split_skewed
 from warre.exec.resources import Resources
-from warre.exec.shuffle.blocks import Blocks, joined, runs_within
+from warre.exec.shuffle.shares import Share, joined, runs_within
 from warre.exec.shuffle.writer import HashPartitioner, Partitioner, RangePartitioner
 from warre.exec.stages import Stage, StageOutput, TaskInputs
 from warre.sql.expr.nodes import Call, Column
@@ -21,6 +21,10 @@ from warre.udfs.binding import Scalar
 RunStage = Callable[[Stage], StageOutput]
 
 _MOST_SPECULATIVE_BLOCKS = 256  # if the rows are broadcast after all, every task fetches each one
+_TINY_BLOCK = 16 << 10
+_MOST_TINY_BLOCKS = 1 << 20
+_MOST_SMALL_BLOCKS = 4096
+_SMALL_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -91,8 +95,8 @@ class Exchanges:
 
     def gather(self, stage: OpenStage, row_goal: int | None = None) -> OpenStage:
         output = self._run(self.close(stage, row_goal=row_goal))
-        side = MaterializedStage(output, stage.fragment.columns)
-        return _receive(side, Exchange.GATHER, [output.whole])
+        side = self._merged(MaterializedStage(output, stage.fragment.columns))
+        return _receive(side, Exchange.GATHER, [side.output.whole])
 
     def hash(self, side: MaterializedStage, least_reducers: int = 1) -> OpenStage:
         """A stage in which rows with equal keys are in one task."""
@@ -132,7 +136,7 @@ class Exchanges:
         share = self._resources.share_of(side.output.size)
         return _receive(side, Exchange.SPLIT, side.output.whole.cut(share))
 
-    def _sample(self, side: MaterializedStage, keys: tuple[SortKey, ...], count: int) -> Blocks:
+    def _sample(self, side: MaterializedStage, keys: tuple[SortKey, ...], count: int) -> Share:
         """Rows from which to pick ranges. On a cluster, tasks thin them out for the client."""
         rows = side.output.whole
         stride = RangePartitioner.stride(count, rows)
@@ -157,7 +161,10 @@ class Exchanges:
             least = min(
                 resources.spread_for(stage.task_size * tasks), _MOST_SPECULATIVE_BLOCKS // tasks
             )
-            return resources.reducers_for(2 * size, least)
+            count = min(resources.reducers_for(2 * size, least), resources.fan_out)
+            # Rather than write very many tiny blocks, leave it to fewer tasks to partition them.
+            is_costly = tasks * count > max(_MOST_TINY_BLOCKS, size / _TINY_BLOCK)
+            return 1 if is_costly and not resources.fixed_reducers else count
         is_large = size > resources.block_memory and not stage.is_one_task
         if is_large or resources.fixed_reducers:
             return min(resources.reducers_for(2 * size), resources.fan_out)
@@ -167,9 +174,17 @@ class Exchanges:
         self, count: int, stage: OpenStage, keys: tuple[Column, ...]
     ) -> MaterializedStage:
         partitioner = HashPartitioner(keys, count) if count > 1 else None
-        return MaterializedStage(
-            self._run(self.close(stage, partitioner)), stage.fragment.columns, keys
-        )
+        output = self._run(self.close(stage, partitioner))
+        return self._merged(MaterializedStage(output, stage.fragment.columns, keys))
+
+    def _merged(self, side: MaterializedStage) -> MaterializedStage:
+        """On a cluster, merge very many small blocks, so that no task opens all their files."""
+        output = side.output
+        if not self._resources.is_cluster or len(output.partitions) > 1:
+            return side
+        if output.whole.block_count <= max(_MOST_SMALL_BLOCKS, output.size / _SMALL_BLOCK):
+            return side
+        return replace(side, output=self._run(self.close(self.spread(side))))
 
     def _run(self, stage: Stage) -> StageOutput:
         with self._threads.waiting():
@@ -177,7 +192,7 @@ class Exchanges:
 
     def _copartition(
         self, sides: Sequence[MaterializedStage], least_reducers: int
-    ) -> list[tuple[MaterializedStage, list[Blocks]]]:
+    ) -> list[tuple[MaterializedStage, list[Share]]]:
         """Hash the sides into equally many partitions, and give each side's share per reducer."""
         size = sum(side.output.size for side in sides)
         count = self._resources.reducers_for(size, least_reducers)
@@ -214,7 +229,7 @@ def broadcast(side: MaterializedStage, tasks: int) -> OpenStage:
 
 
 def _receive(
-    side: MaterializedStage, exchange: Exchange, shares: Sequence[Blocks], detail: str = ""
+    side: MaterializedStage, exchange: Exchange, shares: Sequence[Share], detail: str = ""
 ) -> OpenStage:
     """A new stage with a task for each share. Under EXPLAIN the shares are empty."""
     node = Receive(side.output.stage, exchange, side.columns, detail)
@@ -222,7 +237,7 @@ def _receive(
     return OpenStage(node, [{node: share} for share in shares], side.output.size, largest)
 
 
-def _hashed(side: MaterializedStage, shares: Sequence[Blocks], extra_tasks: int = 0) -> OpenStage:
+def _hashed(side: MaterializedStage, shares: Sequence[Share], extra_tasks: int = 0) -> OpenStage:
     detail = _listed(side.keys)
     if extra_tasks:  # a skewed key is in several tasks, so the stage is not partitioned by it
         detail += f", with {extra_tasks} more tasks for skewed keys"

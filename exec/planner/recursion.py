@@ -9,7 +9,7 @@ from functools import cache, reduce
 from warre.core.errors import DataError
 from warre.core.settings import RECURSION_LIMIT
 from warre.exec.planner.exchanges import Exchanges, MaterializedStage, OpenStage
-from warre.exec.shuffle.blocks import joined
+from warre.exec.shuffle.shares import joined
 from warre.exec.stages import StageOutput
 from warre.sql.plan.nodes import EarlierRows, Filter, Loop, Plan, Project, Recursion, Shared, Values
 from warre.sql.plan.traversal import all_nodes, bottom_up, map_parts

@@ -16,7 +16,7 @@ import polars as pl
 
 from warre.catalog.model import PartitionValues
 from warre.core.types.data_types import BOOLEAN, DATE, INTEGERS, STRING
-from warre.exec.shuffle.blocks import Blocks
+from warre.exec.shuffle.shares import Share
 from warre.exec.stages import StageOutput
 from warre.sql.expr.builder import conjunction, operator
 from warre.sql.expr.nodes import FALSE, Call, Column, Expr, Literal, conjuncts
@@ -57,7 +57,7 @@ _OUTER_JOINS = (JoinKind.LEFT, JoinKind.RIGHT, JoinKind.FULL)
 class BuildKeys:
     """The values of one key of a build side that has run, without NULL."""
 
-    rows: Blocks
+    rows: Share
     column: Column
 
     @classmethod

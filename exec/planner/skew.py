@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from statistics import median_low
 
-from warre.exec.shuffle.blocks import Blocks
+from warre.exec.shuffle.shares import Share
 
-Shares = tuple[Blocks, Blocks]
+Shares = tuple[Share, Share]
 """What one task gets of each side."""
 
 _SMALLEST_SKEW = 32 << 20

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from typing import cast
 
 from warre.exec.planner.concurrency import Once, PlanningThreads
 from warre.exec.planner.exchanges import MaterializedStage
 from warre.exec.planner.runtime_filters import RuntimeFilters
+from warre.exec.shuffle.blocks import Blocks
 from warre.sql.plan.fingerprints import fingerprint
 from warre.sql.plan.nodes import Plan, Scan
 from warre.sql.plan.traversal import all_nodes
@@ -44,7 +46,7 @@ class StageReuse:
         kept = self._kept[key].get(run_and_keep)
         if own or kept is None:
             return own.pop() if own else run()
-        rows = kept.output.whole.renamed([column.key for column in plan.columns])
+        rows = cast(Blocks, kept.output.whole).renamed([column.key for column in plan.columns])
         return MaterializedStage(replace(kept.output, partitions=[rows]), plan.columns)
 
     def _reserve(self, finished: MaterializedStage) -> bool:

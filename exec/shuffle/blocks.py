@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 import weakref
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from warre.core.frames.ipc import detached, write_stream
 from warre.core.frames.sizes import size_of
 from warre.core.frames.streams import lazy_in_batches
 from warre.core.scratch_budget import ScratchBudget
+from warre.exec.shuffle.shares import Share, runs_within
 
 
 class Block(Protocol):
@@ -34,7 +35,7 @@ class Block(Protocol):
 
 
 class BlockKeeper(Protocol):
-    def keep_together(self, frames: Sequence[pl.DataFrame]) -> list[Block]: ...
+    def keep_partitions(self, pieces: Mapping[int, pl.DataFrame]) -> Mapping[int, Block]: ...
 
 
 class SpillFile:
@@ -102,6 +103,9 @@ class BlockStore:
     def keep(self, frame: pl.DataFrame) -> Block:
         return self.keep_together([frame])[0]
 
+    def keep_partitions(self, pieces: Mapping[int, pl.DataFrame]) -> Mapping[int, Block]:
+        return dict(zip(pieces, self.keep_together(list(pieces.values())), strict=True))
+
     def keep_together(self, frames: Sequence[pl.DataFrame]) -> list[Block]:
         """All in memory or all spilled: slices share string buffers, so one would pin them all."""
         sizes, memory = list(map(size_of, frames)), self._context.memory
@@ -121,8 +125,8 @@ class BlockStore:
 
 
 @dataclass(frozen=True)
-class Blocks:
-    """Rows in order. The schema is known even when there are none."""
+class Blocks(Share):
+    """Rows in order, as a task reads them."""
 
     schema: pl.Schema
     blocks: Sequence[Block] = ()
@@ -134,6 +138,10 @@ class Blocks:
     @property
     def size(self) -> int:
         return sum(block.size for block in self.blocks)
+
+    @property
+    def block_count(self) -> int:
+        return len(self.blocks)
 
     def frames(self) -> Generator[pl.DataFrame]:
         return (block.load() for block in self.blocks)
@@ -150,13 +158,11 @@ class Blocks:
         return Blocks(pl.Schema(schema), blocks)
 
     def cut(self, size: int) -> list[Blocks]:
-        """The same rows in parts of at most that size, or of one block."""
         runs = runs_within([block.size for block in self.blocks], size)
         return [Blocks(self.schema, self.blocks[run]) for run in runs]
 
-    def column(self, name: str) -> pl.Series:
-        parts = [frame[name] for frame in self.frames()]
-        return pl.concat(parts) if parts else pl.Series(dtype=self.schema[name])
+    def followed_by(self, others: Sequence[Blocks]) -> Blocks:
+        return Blocks(self.schema, [block for part in (self, *others) for block in part.blocks])
 
     def lazy(self) -> pl.LazyFrame:
         if not self.blocks:
@@ -178,18 +184,3 @@ def with_own_nested_values(rows: pl.DataFrame) -> pl.DataFrame:
     """The same for arrays, maps and structs, at several times the cost."""
     names = [name for name, dtype in rows.schema.items() if dtype.is_nested()]
     return rows.with_columns(detached(rows.select(names))) if names else rows
-
-
-def joined(parts: Sequence[Blocks]) -> Blocks:
-    return Blocks(parts[0].schema, [block for part in parts for block in part.blocks])
-
-
-def runs_within(sizes: Sequence[int], limit: int) -> Iterator[slice]:
-    """Cut the items into runs of at most `limit` in all, or of one item. There is always a run."""
-    start = total = 0
-    for at, size in enumerate(sizes):
-        if total and total + size > limit:
-            yield slice(start, at)
-            start, total = at, 0
-        total += size
-    yield slice(start, len(sizes))

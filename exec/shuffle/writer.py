@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -12,11 +13,15 @@ from warre.core.context import TaskContext
 from warre.core.frames.sizes import SMALLEST_CHUNK, size_of
 from warre.exec.physical_nodes import Exchange
 from warre.exec.shuffle.blocks import Block, BlockKeeper, Blocks, BlockStore
+from warre.exec.shuffle.shares import Share
 from warre.exec.shuffle.sorting import sort_rows
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import SortKey
 
 _SAMPLES_PER_RANGE = 200
+_LEAST_SAMPLES_PER_RANGE = 20
+_SAMPLES_IN_ALL = 1_000_000
+_HALF_A_HASH = 1 << 32
 _LARGEST_BUFFER = 64 << 20
 
 
@@ -29,7 +34,9 @@ class HashPartitioner:
     count: int
 
     def assign(self, rows: pl.DataFrame) -> pl.Series:
-        return rows.select(key.key for key in dict.fromkeys(self.keys)).hash_rows() % self.count
+        """Each partition is a range of hashes, so a coarse one is some neighbouring fine ones."""
+        hashes = rows.select(key.key for key in dict.fromkeys(self.keys)).hash_rows()
+        return hashes // _HALF_A_HASH * self.count // _HALF_A_HASH
 
     def coarsened(self, count: int) -> HashPartitioner:
         """Merge the partitions into `count`, which must divide the current number."""
@@ -46,12 +53,13 @@ class RangePartitioner:
     starts: pl.DataFrame
 
     @staticmethod
-    def stride(count: int, rows: Blocks) -> int:
+    def stride(count: int, rows: Share) -> int:
         """The sampling interval, in rows, for choosing the bounds of `count` ranges."""
-        return max(1, rows.rows // (count * _SAMPLES_PER_RANGE))
+        for_each = min(max(_SAMPLES_IN_ALL // count, _LEAST_SAMPLES_PER_RANGE), _SAMPLES_PER_RANGE)
+        return max(1, rows.rows // (count * for_each))
 
     @classmethod
-    def from_sample(cls, keys: tuple[SortKey, ...], count: int, rows: Blocks) -> RangePartitioner:
+    def from_sample(cls, keys: tuple[SortKey, ...], count: int, rows: Share) -> RangePartitioner:
         names = list(dict.fromkeys(key.column.key for key in keys))
         if not rows.rows:
             return cls(keys, count, pl.DataFrame())
@@ -120,6 +128,36 @@ class EvenPartitioner:
 Partitioner = HashPartitioner | RangePartitioner | ColumnPartitioner | EvenPartitioner
 
 
+@dataclass(frozen=True)
+class Partitions:
+    """What one task wrote: the blocks of those of the `count` partitions that got any rows."""
+
+    schema: pl.Schema
+    count: int
+    blocks: Mapping[int, Sequence[Block]]
+
+    @property
+    def rows(self) -> int:
+        return sum(block.rows for blocks in self.blocks.values() for block in blocks)
+
+    @property
+    def size(self) -> int:
+        return sum(block.size for blocks in self.blocks.values() for block in blocks)
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        return (block.load() for blocks in self.blocks.values() for block in blocks)
+
+
+def gathered(outputs: Iterable[Partitions]) -> list[Blocks]:
+    """Each partition has the blocks of all the tasks, in the tasks' order."""
+    first, *others = outputs
+    partitions: list[list[Block]] = [[] for _ in range(first.count)]
+    for output in (first, *others):
+        for at, blocks in output.blocks.items():
+            partitions[at] += blocks
+    return [Blocks(first.schema, blocks) for blocks in partitions]
+
+
 class ShuffleWriter:
     """Collects a task's batches as blocks. With no partitioner they stay whole, uncopied.
 
@@ -134,9 +172,7 @@ class ShuffleWriter:
     ) -> None:
         self._partitioner = partitioner
         self._store = store or BlockStore(context)
-        self._partitions: list[list[Block]] = [
-            [] for _ in range(partitioner.count if partitioner else 1)
-        ]
+        self._blocks: dict[int, list[Block]] = defaultdict(list)
         self._buffer_limit = min(_LARGEST_BUFFER, context.operator_memory)
         self._outlet = context.outlet
         self._buffer: list[pl.DataFrame] = []
@@ -153,10 +189,10 @@ class ShuffleWriter:
         elif self._buffered >= SMALLEST_CHUNK:
             self._outlet(self._emptied())
 
-    def finish(self, find_schema: Callable[[], pl.Schema]) -> list[Blocks]:
+    def finish(self, find_schema: Callable[[], pl.Schema]) -> Partitions:
         schema = self._buffer[0].schema if self._buffer else find_schema()
         self._flush()
-        return [Blocks(schema, blocks) for blocks in self._partitions]
+        return Partitions(schema, self._partitioner.count if self._partitioner else 1, self._blocks)
 
     def _emptied(self) -> pl.DataFrame:
         rows = pl.concat(self._buffer, rechunk=False)
@@ -167,11 +203,10 @@ class ShuffleWriter:
         if not self._buffer:
             return
         rows = self._emptied()
-        if self._partitioner is None:
-            self._partitions[0] += self._store.keep_together([rows])
-            return
-        tagged = rows.with_columns(partition=self._partitioner.assign(rows))
-        pieces = tagged.partition_by("partition", include_key=False, as_dict=True)
-        blocks = self._store.keep_together(list(pieces.values()))
-        for (partition,), block in zip(pieces, blocks, strict=True):
-            self._partitions[partition].append(block)
+        pieces = {0: rows}
+        if self._partitioner:
+            tagged = rows.with_columns(partition=self._partitioner.assign(rows))
+            by_key = tagged.partition_by("partition", include_key=False, as_dict=True)
+            pieces = {partition: piece for (partition,), piece in by_key.items()}
+        for partition, block in self._store.keep_partitions(pieces).items():
+            self._blocks[partition].append(block)

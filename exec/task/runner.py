@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import polars as pl
 
@@ -15,8 +16,8 @@ from warre.core.frames.streams import POLARS_REWRITES
 from warre.core.types.data_types import is_text
 from warre.exec.physical_nodes import ReadSplit, Receive
 from warre.exec.python.pool import PythonWorkers
-from warre.exec.shuffle.blocks import BlockKeeper, Blocks, with_own_nested_values, with_own_strings
-from warre.exec.shuffle.writer import ShuffleWriter
+from warre.exec.shuffle.blocks import BlockKeeper, with_own_nested_values, with_own_strings
+from warre.exec.shuffle.writer import Partitions, ShuffleWriter
 from warre.exec.stages import Task, only_gives_literals
 from warre.exec.task.pipeline import Pipeline
 from warre.sql.expr.nodes import TRUE, Column
@@ -24,10 +25,12 @@ from warre.sql.plan.nodes import Filter, Plan, Project, Sort, Union, Window
 from warre.storage.interface.sink import StagedFile, TableWriter
 from warre.storage.interface.source import Split
 
+Written = TypeVar("Written", covariant=True)
+
 
 @dataclass(frozen=True)
-class TaskOutput:
-    partitions: Sequence[Blocks]
+class TaskOutput(Generic[Written]):
+    written: Written
     staged: Sequence[tuple[TableWriter, StagedFile]]
     counters: Counters
 
@@ -35,7 +38,7 @@ class TaskOutput:
 @plain_kernel_errors()
 def run_task(
     task: Task, context: TaskContext, workers: PythonWorkers, store: BlockKeeper | None = None
-) -> TaskOutput:
+) -> TaskOutput[Partitions]:
     context.cancellation.check()
     pipeline = Pipeline(task.inputs, context, workers)
     writer = ShuffleWriter(task.partitioner, context, store)

@@ -1,16 +1,20 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from warre.core.context import Cancellation
 from warre.core.errors import Cancelled, DataError
-from warre.exec.scheduler import Scheduler
+from warre.exec.scheduler import run_in_order
 
 
 @pytest.fixture
-def scheduler():
-    with Scheduler(2, Cancellation()) as scheduler:
-        yield scheduler
+def in_order():
+    with ThreadPoolExecutor(2) as threads:
+        yield lambda tasks, run: run_in_order(
+            tasks, partial(threads.submit, run), lambda: 4, Cancellation()
+        )
 
 
 def until_stopped(cancellation):
@@ -19,7 +23,7 @@ def until_stopped(cancellation):
         threading.Event().wait(0.001)
 
 
-def test_tasks_run_side_by_side_and_come_back_in_order(scheduler):
+def test_tasks_run_side_by_side_and_come_back_in_order(in_order):
     second_has_run = threading.Event()
 
     def run(task, cancellation):
@@ -28,22 +32,22 @@ def test_tasks_run_side_by_side_and_come_back_in_order(scheduler):
         second_has_run.set()
         return task
 
-    assert list(scheduler.run_in_order(range(9), run)) == list(range(9))
+    assert list(in_order(range(9), run)) == list(range(9))
 
 
-def test_a_failure_stops_the_tasks_before_it(scheduler):
+def test_a_failure_stops_the_tasks_before_it(in_order):
     def run(task, cancellation):
         if task == 1:
             raise DataError("the second task")
         until_stopped(cancellation)
 
     with pytest.raises(DataError, match="the second task"):
-        list(scheduler.run_in_order(range(2), run))
+        list(in_order(range(2), run))
 
 
-def test_tasks_do_not_run_far_ahead_of_a_reader_who_leaves(scheduler):
+def test_tasks_do_not_run_far_ahead_of_a_reader_who_leaves(in_order):
     started = []
-    outputs = scheduler.run_in_order(range(1000), lambda task, _: started.append(task))
+    outputs = in_order(range(1000), lambda task, _: started.append(task))
     next(outputs)
     outputs.close()
     assert len(started) <= 4

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from warre.core.context import MemoryBudget, TaskContext
 from warre.core.types.data_types import INT, STRING
 from warre.exec.operators.memory_sort import sorted_rows
-from warre.exec.shuffle.blocks import Blocks, MemoryBlock, joined, with_own_strings
+from warre.exec.shuffle.blocks import Blocks, MemoryBlock, with_own_strings
+from warre.exec.shuffle.shares import joined
 from warre.exec.shuffle.sorting import sort_rows
-from warre.exec.shuffle.writer import HashPartitioner, RangePartitioner, ShuffleWriter
+from warre.exec.shuffle.writer import HashPartitioner, RangePartitioner, ShuffleWriter, gathered
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import SortKey
 
@@ -34,7 +35,7 @@ def shuffled(rows, partitioner, scratch, budget):
     writer = ShuffleWriter(partitioner, TaskContext(budget, 100, scratch))
     for batch in rows.iter_slices(7):
         writer.write(batch)
-    return writer.finish(lambda: SCHEMA)
+    return gathered([writer.finish(lambda: SCHEMA)])
 
 
 @quick

@@ -5,10 +5,10 @@ import pytest
 
 from warre.core.settings import Settings
 from warre.exec.resources import Resources
-from warre.exec.shuffle.blocks import runs_within
+from warre.exec.shuffle.shares import runs_within
 
 MB = 1 << 20
-TWO_WORKERS = Resources.of(Settings({})).on_cluster(threads=2, memory=4096 * MB)
+TWO_WORKERS = Resources.of(Settings({})).on_cluster(lambda: 2, thread_memory=2048 * MB)
 
 
 @pytest.mark.parametrize(("loads", "reducers"), [(0, 1), (0.5, 2), (2.5, 4), (4.5, 6)])

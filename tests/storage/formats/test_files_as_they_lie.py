@@ -59,14 +59,14 @@ def copy_and_truncate(log):
 
 
 def before_each_task(monkeypatch, action):
-    run_task, waiting = Job._run_task, [action]
+    new_context, waiting = Job._new_context, [action]
 
     def after_action(*arguments):
         while waiting:
             waiting.pop()()
-        return run_task(*arguments)
+        return new_context(*arguments)
 
-    monkeypatch.setattr(Job, "_run_task", after_action)
+    monkeypatch.setattr(Job, "_new_context", after_action)
 
 
 @pytest.mark.parametrize("change", [grow, rename, copy_and_truncate])
