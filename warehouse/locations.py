@@ -23,6 +23,13 @@ def warehouse_address(
     return Address(home, DatabaseUrl.parse(url))
 
 
+def public_variable(name: str) -> str | None:
+    """An environment variable, less the password if it is the metastore's."""
+    value = os.environ.get(name)
+    url = warehouse_address("/", value).metastore if value and name == METASTORE_VARIABLE else None
+    return url.public if url else value
+
+
 def _home(chosen: str) -> str:
     if chosen:
         return (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from warre.catalog.postgres.dialect import bound, translated
@@ -111,16 +111,32 @@ class Connection:
     def send(self, requests: Sequence[Request]) -> list[Answer]:
         """Run statements in order, in one round trip. An error stops those that follow it."""
         with self._translating_errors():
-            with self._psycopg.pipeline() if len(requests) > 1 else nullcontext():
-                cursors = [
-                    self._psycopg.execute(translated(statement), list(map(bound, parameters)))
-                    for statement, parameters in requests
-                ]
+            if len(requests) == 1:
+                cursors = [self._execute(requests[0])]
+            else:
+                cursors = self._execute_in_pipeline(requests)
             return [Answer(_rows(cursor), cursor.rowcount) for cursor in cursors]
 
     def roll_back(self) -> None:
         if self.is_open and self._psycopg.pgconn.transaction_status != pq.TransactionStatus.IDLE:
             self.send([Request("ROLLBACK")])
+
+    def _execute(self, request: Request) -> psycopg.Cursor[Any]:
+        statement, parameters = request
+        return self._psycopg.execute(translated(statement), list(map(bound, parameters)))
+
+    def _execute_in_pipeline(self, requests: Sequence[Request]) -> list[psycopg.Cursor[Any]]:
+        """An error is held back until the pipeline has ended, or psycopg would log a warning."""
+        failures = []
+        try:
+            with self._psycopg.pipeline():
+                try:
+                    return list(map(self._execute, requests))
+                except psycopg.Error as error:
+                    failures.append(error)
+        except psycopg.Error as error:
+            failures.append(error)
+        raise failures[0]
 
     @contextmanager
     def _translating_errors(self) -> Iterator[None]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from warre.core.errors import StorageError
+from warre.locations import METASTORE_VARIABLE
 
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _SHELL_SYNTAX = re.compile(r"(?:^| )(?:(?:[|&;]|\d?[<>]).*\S|\$[\w({$?]|`)|;\s")
@@ -42,6 +43,7 @@ def prepare_launch(
     _write_interpreters(interpreters)
     path = os.pathsep.join([str(interpreters), str(folder), os.environ.get("PATH", os.defpath)])
     environment = {**os.environ, **variables, "PATH": path, "PYTHONIOENCODING": "utf-8"}
+    environment.pop(METASTORE_VARIABLE, None)  # it may hold a password
     environment.pop("PYTHONUNBUFFERED", None)  # meant for logs; here, a system call for each row
     if words := _plain_words(command, folder, path):
         # Through sh, so that a script with no #! line runs as it would for Hive.

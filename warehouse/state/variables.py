@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from warre.core.errors import Position, SemanticError, WarreError
 from warre.core.settings import KNOWN, SUBSTITUTE_VARIABLES, Settings
+from warre.locations import public_variable
 from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED
 from warre.state.run_variables import is_left_for_a_run
 
@@ -140,7 +141,7 @@ class Variables:
                 return self._setting(key)
             case "env":
                 self._check_environment(name)
-                return os.environ.get(key)
+                return public_variable(key)
             case "system" if key in _SYSTEM_PROPERTIES:
                 if given := self._setting(name):
                     return given

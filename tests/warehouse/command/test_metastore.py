@@ -37,8 +37,9 @@ def test_every_command_takes_it_and_none_keeps_its_password(url, tmp_path):
         run("backup", tmp_path / "backup", *named),
         run("scheduler", "--once", "--warehouse", root, WARRE_METASTORE=url),
         run("check", "--warehouse", root, PGPASSWORD=PASSWORD),
+        run(*named, "-e", "SET env:WARRE_METASTORE; SELECT TRANSFORM (n) USING 'env' FROM t"),
     ]
-    assert [code for code, _ in results] == [0] * 4, results
+    assert [code for code, _ in results] == [0] * 5, results
     assert PASSWORD not in str(results)
     files = filter(Path.is_file, tmp_path.parent.glob(f"{tmp_path.name}*/**/*"))
     assert not [path for path in files if PASSWORD.encode() in path.read_bytes()]
