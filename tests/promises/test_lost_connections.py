@@ -80,7 +80,6 @@ def test_a_move_that_it_was_about_to_make_does_no_harm(shared, con, postgres, pa
 
     def interlude():
         postgres.disconnect_all()
-        onlooker.metastore.databases()  # it connects again, and its pin keeps the emptied bin
         elsewhere(shared, "RESTORE TABLE t")
 
     def is_in_table(path):
@@ -94,8 +93,7 @@ def test_a_move_that_it_was_about_to_make_does_no_harm(shared, con, postgres, pa
         case is_on_disk, _:
             call = (os, "rename") if is_on_disk else (keys, "copy")
             paused = pause(*call, interlude, lambda _, target, *size: is_in_table(target))
-    with closing(Store(shared.address)) as onlooker, onlooker.pinned():
-        con.execute(REPLACE)
+    con.execute(REPLACE)
     assert paused
     assert shared.run("SELECT * FROM t") == OLD
     assert not shared.problems()

@@ -22,7 +22,7 @@ def run_migrate(arguments: Sequence[str]) -> int:
     )
     address = address_in(options := parser.parse_args(arguments))
     if options.into is not None and not is_url(options.into):
-        parser.error("--into takes a URL, such as s3://bucket/warehouse")
+        parser.error("--into takes the URL of a folder in a bucket")
     if not address.metastore:
         parser.error("name the database, as in --metastore postgresql://user@host/database")
     require_warehouse(address, "move")

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import argparse
-import re
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import NoReturn
 
 import warre
 from warre.command.startup import noting_new_warehouse
+from warre.command.warehouse_options import CommandParser
 from warre.core.errors import Cancelled
 from warre.display.terminal import ignore_stop_signals, report_failure, report_warning, write
 
@@ -19,12 +17,6 @@ _ADDRESS = (
     "a SQLAlchemy URL, such as postgresql://user@host/shop; "
     "its password may be in $WARRE_DATABASE_PASSWORD"
 )
-_CREDENTIALS = re.compile(r"://.*", re.DOTALL)
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        super().error(_CREDENTIALS.sub("://...", message))
 
 
 def run_transfer(arguments: Sequence[str]) -> int:
@@ -62,8 +54,8 @@ def run_transfer(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _parser(command: str) -> _Parser:
-    parser = _Parser(prog=f"warre {command}", allow_abbrev=False)
+def _parser(command: str) -> CommandParser:
+    parser = CommandParser(f"warre {command}")
     add = parser.add_argument
     if command == "import":
         parser.description = "Copy rows from another database, in one commit."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import sys
 from typing import NoReturn
 
@@ -16,7 +17,7 @@ WAREHOUSE, METASTORE = "--warehouse", "--metastore"
 class CommandParser(argparse.ArgumentParser):
     """It has these options, and its errors repeat no password."""
 
-    def __init__(self, prog: str, description: str, epilog: str | None = None) -> None:
+    def __init__(self, prog: str, description: str = "", epilog: str | None = None) -> None:
         super().__init__(prog, description=description, epilog=epilog, allow_abbrev=False)
         self.add_argument(
             WAREHOUSE, metavar="DIR", help="default: $WARRE_WAREHOUSE, else your data directory"
@@ -29,9 +30,7 @@ class CommandParser(argparse.ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
-        from warre.core.masking import masked_message
-
-        super().error(masked_message(message))
+        super().error(re.sub(r"(?s)://.*", "://...", message))
 
 
 def address_in(options: argparse.Namespace) -> Address:
