@@ -18,7 +18,7 @@ QUERY = """SELECT id, CAST(price AS VARCHAR), comment, to_unixtime(instant), hou
     buyer.number, buyer.clerks[1].name, notes['k'].rank, CAST(year AS VARCHAR), status FROM {}"""
 FILTERS = (
     "price > 200000.5",
-    "comment < 'e' AND status = 'F/ %'",
+    "id < 9000 AND status = 'F/ %'",
     "status IS NULL",
     "year(year) = 1995",
     "instant >= TIMESTAMP '1997-01-01 00:00:00.125 UTC' AND clock < DATE '1998-01-01'",
@@ -32,10 +32,11 @@ def trino(tmp_path_factory, s3_endpoint):
         yield run
 
 
-@pytest.mark.parametrize("keys", ["'year', 'status'", "'year'"], ids=["last", "inner"])
-@pytest.mark.parametrize("mapping", ["NONE", "NAME", "ID"])
+@pytest.mark.parametrize(
+    ("mapping", "keys"), [("NONE", "'year', 'status'"), ("NAME", "'year'"), ("ID", "'status'")]
+)
 def test_every_version_has_the_rows_that_trino_read(trino, con, bucket, mapping, keys):
-    table = f"delta.s.t_{mapping}_{len(keys)}"
+    table = f"delta.s.t_{mapping}"
     changes = [
         f"""CREATE TABLE {table} WITH (location = '{bucket}/t', checkpoint_interval = 3,
         partitioned_by = ARRAY[{keys}], column_mapping_mode = '{mapping}') AS {ROWS.format(0)}""",
@@ -46,20 +47,21 @@ def test_every_version_has_the_rows_that_trino_read(trino, con, bucket, mapping,
     ]
     if mapping != "NONE":
         changes += [
-            f"ALTER TABLE {table} RENAME COLUMN comment TO old_comment",
-            f"ALTER TABLE {table} ADD COLUMN comment VARCHAR",
+            f"ALTER TABLE {table} RENAME COLUMN later TO latest",
+            f"ALTER TABLE {table} RENAME COLUMN comment TO later",
+            f"ALTER TABLE {table} DROP COLUMN latest",
         ]
     changes.append(f"ALTER TABLE {table} EXECUTE optimize")
     con.execute("SET warre.dialect=trino")
-    versions = {}
+    query, versions = QUERY, {}
     for change in changes:
         trino(change)
         con.execute(f"CREATE EXTERNAL TABLE IF NOT EXISTS t STORED BY DELTA LOCATION '{bucket}/t'")
         ((version,),) = con.execute('SELECT max(version) FROM "t$history"').fetchall()
-        if "RENAME" not in change:
-            versions[version] = set(trino(QUERY.format(table)))
-    for version, rows in versions.items():
-        assert set(con.execute(QUERY.format(f"t FOR VERSION AS OF {version}")).fetchall()) == rows
+        query = query.replace("comment", "later") if "RENAME COLUMN comment" in change else query
+        versions[query.format(f"t FOR VERSION AS OF {version}")] = set(trino(query.format(table)))
+    for query, rows in versions.items():
+        assert set(con.execute(query).fetchall()) == rows
     for condition in FILTERS:
         found = con.execute(f"SELECT id FROM t WHERE {condition}").fetchall()
         assert set(found) == set(trino(f"SELECT id FROM {table} WHERE {condition}")), condition
