@@ -39,7 +39,9 @@ def test_every_version_has_the_rows_that_trino_read(trino, con, bucket, mapping,
     table = f"delta.s.t_{mapping}"
     changes = [
         f"""CREATE TABLE {table} WITH (location = '{bucket}/t', checkpoint_interval = 3,
-        partitioned_by = ARRAY[{keys}], column_mapping_mode = '{mapping}') AS {ROWS.format(0)}""",
+        partitioned_by = ARRAY[{keys}], column_mapping_mode = '{mapping}') AS {ROWS.format(0)}
+        WITH NO DATA""",  # Trino cannot read a mapped table that it has filled in this statement
+        f"INSERT INTO {table} {ROWS.format(0)}",
         f"INSERT INTO {table} {ROWS.format(1)}",
         f"DELETE FROM {table} WHERE id % 7 = 0",
         f"UPDATE {table} SET comment = 'é' WHERE id % 3 = 0",

@@ -66,7 +66,7 @@ def _configure(folder, home, port, s3_endpoint):
             iceberg.catalog.type=TESTING_FILE_METASTORE
             iceberg.register-table-procedure.enabled=true""",
         "catalog/delta.properties": f"""connector.name=delta_lake hive.metastore=file {tables}
-            delta.enable-non-concurrent-writes=true delta.projection-pushdown-enabled=false""",
+            delta.enable-non-concurrent-writes=true""",
     }
     for name in ("catalog", "plugin", "warehouse"):
         (folder / name).mkdir()

@@ -172,3 +172,14 @@ def test_a_rough_maximum_hides_no_row(run, delta, type, value, recorded, conditi
     stats = {"numRecords": 1, "minValues": {"v": least}, "maxValues": {"v": recorded}}
     delta.commit(protocol(), metadata(field("v", type)), delta.file({"v": [value]}, stats=stats))
     assert run(f"SELECT count(*) FROM @ WHERE {condition}") == [(1,)]
+
+
+def test_a_mapped_partition_value_is_found_under_its_plain_name_too(run, delta):
+    columns = field("n", "long", 1), field("p", "string", 2)
+    delta.commit(
+        protocol("columnMapping"),
+        metadata(*columns, partitioned_by="p", mapping="name"),
+        delta.file({"col-1": [1]}, {"p": "a"}),
+        delta.file({"col-1": [2]}, {"col-2": "b"}),
+    )
+    assert run("SELECT * FROM @") == [(1, "a"), (2, "b")]
