@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from warre.query.dialect_hint import suggesting_trino
 from warre.query.engine import Engine
 from warre.query.planning import analyze_query
 from warre.result import Result
+from warre.sql.expr.nodes import Literal
 from warre.sql.statements.nodes import CreateTable, Query, Statement
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
@@ -83,18 +84,23 @@ class Session:
         )
 
     def execute(
-        self, text: str, first_line: int = 1, cancellation: Cancellation | None = None
+        self,
+        text: str,
+        first_line: int = 1,
+        cancellation: Cancellation | None = None,
+        values: Sequence[Literal] = (),
     ) -> Result:
         """Run one statement up to its first rows. The rest are computed as they are read.
 
         Unlike `cancel`, a `cancellation` also stops a statement that has yet to begin.
+        Each `?` in a query takes one of the `values`.
         """
         result = Result()
         masking = partial(self.masking_secrets, text)
         with masking(), self.new_statement(cancellation), self.one_commit():
             text = self.variables.substitute(text, first_line)
             with suggesting_trino(text, self.engine):
-                attempt = partial(handle, self.parse(text, first_line), self._parts)
+                attempt = partial(handle, self.parse(text, first_line, values), self._parts)
                 result = retrying_stale_reads(attempt, self.store, self.activity)
         frames = _started(result, masking())
         with self.store.metastore.backend.recent_reads():
@@ -110,9 +116,9 @@ class Session:
                     case Query(syntax) | CreateTable(query=syntax, if_not_exists=False) if syntax:
                         analyze_query(syntax, self.engine)
 
-    def parse(self, text: str, first_line: int) -> Statement:
+    def parse(self, text: str, first_line: int, values: Sequence[Literal] = ()) -> Statement:
         """A statement that this session may run. Its variables have been substituted."""
-        statement = self.engine.plans.parse(text, first_line, self.dialect())
+        statement = self.engine.plans.parse(text, first_line, self.dialect(), values)
         if guard := self.engine.guard:
             from warre.guards.statements import check_statement
 

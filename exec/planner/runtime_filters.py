@@ -19,6 +19,7 @@ from warre.core.types.data_types import BOOLEAN, DATE, INTEGERS, STRING
 from warre.exec.shuffle.shares import Share
 from warre.exec.stages import StageOutput
 from warre.sql.expr.builder import conjunction, operator
+from warre.sql.expr.long_lists import membership
 from warre.sql.expr.nodes import FALSE, Call, Column, Expr, Literal, conjuncts
 from warre.sql.plan.estimates import Estimator
 from warre.sql.plan.join_keys import split_condition
@@ -35,7 +36,6 @@ from warre.sql.plan.nodes import (
     Window,
 )
 from warre.storage.interface.partitions import partition_frame
-from warre.udfs.binding import Scalar
 
 _ORDINAL_TYPES = (*INTEGERS, DATE)
 _KEY_TYPES = (*_ORDINAL_TYPES, STRING)
@@ -43,9 +43,6 @@ _MOST_KEYS = 1_000_000
 _MOST_TEXTS = 100_000  # a set is hashed on one core, and a join on all
 _LARGEST_READ_BACK = 128 << 20
 _FEW_KEYS = 10_000
-# Polars hashes the keys anew for each row group, so larger sets are tested after its scan.
-_MOST_TEXTS_IN_A_SCAN = 5_000
-_MOST_NUMBERS_IN_A_SCAN = 20_000
 _ROWS_WORTH_A_KEY = 1.5  # hashing a key costs more than joining a row
 _SMALLEST_SCAN = 30_000
 _MOST_ROWS_PASSED = 0.5
@@ -201,11 +198,7 @@ def _tests(column: Column, keys: pl.Series, span: float) -> list[Expr]:
     Keys with no gaps need only their least and greatest value. Others need a membership test,
     plus the range if it is narrow enough to let the scan skip row groups.
     """
-    most = _MOST_NUMBERS_IN_A_SCAN if column.type in _ORDINAL_TYPES else _MOST_TEXTS_IN_A_SCAN
-    member = Scalar(
-        (column.type,), BOOLEAN, lambda value: value.is_in(keys.implode()), plain=len(keys) <= most
-    )
-    is_member = Call("runtime_filter", (column,), BOOLEAN, member)
+    is_member = Call("runtime_filter", (column,), BOOLEAN, membership(column.type, keys))
     if keys.is_empty():
         return [FALSE]
     if column.type not in _ORDINAL_TYPES:

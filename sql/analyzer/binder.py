@@ -30,6 +30,7 @@ from warre.sql.analyzer.regexes import with_regexes
 from warre.sql.analyzer.scope import Qualifier, Scope, ScopeColumn, readable
 from warre.sql.analyzer.stars import qualifier_of, star_columns
 from warre.sql.analyzer.subqueries import bind_subquery
+from warre.sql.expr.long_lists import Members
 from warre.sql.expr.nodes import (
     TRUE,
     AggregateCall,
@@ -354,6 +355,12 @@ class Binder:
         if name == "named_struct":
             nodes = _with_plain_field_names(nodes)
         arguments = self.arguments(nodes, with_partitions=False)
+        if name == "in" and isinstance(members := arguments[-1], Members):
+            names_null = _NULL_PARTITION.value in members.value
+            if len(arguments) == 2 and not names_null and (test := members.holding(arguments[0])):
+                check_call(node, arguments, self.scope, self.context)
+                return test
+            arguments[-1:] = members.literals()
         if name == "grouping":
             if not arguments:
                 raise SemanticError("grouping takes one or more keys of GROUP BY")

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from itertools import islice
 
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
+from warre.sql.expr.nodes import Literal
 from warre.sql.parser.commands import parse_command
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.script import statement_spans
@@ -46,15 +49,26 @@ _UNSUPPORTED_EXPLAINS = _phrases(
 )
 
 
-def parse_statement(text: str, first_line: int = 1, dialect: Dialect = WARRE) -> Statement:
-    """Comments may stand around the statement, and a semicolon after it."""
+def parse_statement(
+    text: str, first_line: int = 1, dialect: Dialect = WARRE, values: Sequence[Literal] = ()
+) -> Statement:
+    """Comments may stand around the statement, and a semicolon after it.
+
+    If it `is_query`, each `?` in it takes one of the `values`.
+    """
     start = _only_statement(text, first_line, dialect)
     if _QUERY_START.match(start.text, start.offset):  # spares a long query a second tokenizing
-        return Query(parse_query(start.text, first_line, start.offset, dialect))
+        return Query(parse_query(start.text, first_line, start.offset, dialect, values))
     if command := parse_command(start):
         return command
     tokens = tokenize(start.text, first_line, start.offset, dialect)
     return parse_tokens(Cursor(tokens, start.text, first_line, dialect=dialect))
+
+
+def is_query(text: str, dialect: Dialect) -> bool:
+    """Whether the text is just one query, or one statement that writes a query's rows."""
+    spans = list(islice(statement_spans(text, lambda: dialect), 2))
+    return len(spans) == 1 and bool(_QUERY_START.match(text, spans[0][0]))
 
 
 def parse_tokens(cursor: Cursor) -> Statement:

@@ -1,17 +1,18 @@
 """Parses queries and the statements that hold them, with our subclass of sqlglot's parser.
 
-The subclass is built up in layers: `grammar`, `expression_grammar`, `table_grammar`,
-`query_grammar` and `write_grammar`.
+The subclass is built up in layers in `grammar/`, from `base` to `writes`.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
+from warre.sql.expr.nodes import Literal
 from warre.sql.parser.grammar.writes import WriteGrammar
 from warre.sql.parser.limits import reserve_stack
 
@@ -37,12 +38,18 @@ class Syntax:
         return {alias.name: spelling_of(alias) for alias in reversed(aliases)}
 
 
-def parse_query(text: str, first_line: int = 1, start: int = 0, dialect: Dialect = WARRE) -> Syntax:
+def parse_query(
+    text: str,
+    first_line: int = 1,
+    start: int = 0,
+    dialect: Dialect = WARRE,
+    values: Sequence[Literal] = (),
+) -> Syntax:
     """Parse from character `start` to the end, keeping positions in the whole text."""
     reserve_stack()
 
     def parse(text: str) -> exp.Expr:
-        return _grammar(dialect)(text, first_line, start, dialect).statement()
+        return _grammar(dialect)(text, first_line, start, dialect, values).statement()
 
     try:
         return Syntax(parse(text), text, first_line, dialect)

@@ -26,7 +26,7 @@ from warre.dbapi.exceptions import (
 from warre.dbapi.functions import create_function
 from warre.dbapi.jobs import JobResult
 from warre.dbapi.names import is_table_name, query_of, table_name
-from warre.dbapi.parameters import Parameters, bind_each, bind_parameters
+from warre.dbapi.parameters import BoundText, Parameters, bind_each, bind_parameters
 from warre.dbapi.rows import Rows
 from warre.follow.defaults import USUAL_TAIL
 from warre.locations import warehouse_address
@@ -90,12 +90,12 @@ class Connection:
         """Run statements, with a value for each `?` or `:name`, and give the last's rows."""
         result = Result()
         with self._working():
-            text = self._bound(text, parameters)
+            text, values = self._bound(text, parameters, keeps_large=True)
             for number, statement in enumerate(split_script(text, self.session.dialect)):
                 if number:
                     self.session.activity.statement.stop_script_if_asked()
                 deque(result.frames(), maxlen=0)
-                result = self.session.execute(statement.text, statement.first_line)
+                result = self.session.execute(statement.text, statement.first_line, values=values)
         rows = Rows(result, self._working)
         self._open_rows.add(rows)
         return rows
@@ -119,7 +119,7 @@ class Connection:
         if tail is not None and not (isinstance(tail, int) and tail >= 0):
             raise ProgrammingError(f"tail must be a number of rows or None, not {tail!r}")
         with self._working():
-            text = self._bound(query, parameters)
+            text = self._bound(query, parameters).text
             return Following(
                 Follower(self.session, text, Cancellation(), tail), timeout, self._working
             )
@@ -245,12 +245,14 @@ class Connection:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _bound(self, text: str, parameters: Parameters | None) -> str:
+    def _bound(
+        self, text: str, parameters: Parameters | None, keeps_large: bool = False
+    ) -> BoundText:
         if parameters is None:
-            return text
+            return BoundText(text)
         # Variables go first: a quote in one changes which `?` are markers.
         expanded = self.session.variables.expand(text)
-        return bind_parameters(expanded, parameters, self.session.dialect())
+        return bind_parameters(expanded, parameters, self.session.dialect(), keeps_large)
 
     def _check_open(self) -> None:
         if self.closed:

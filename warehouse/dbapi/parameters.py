@@ -8,16 +8,20 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 from operator import itemgetter
-from typing import TypeGuard
+from typing import NamedTuple, SupportsInt, TypeGuard
 
 from warre.core.dialects import Dialect
+from warre.core.types.data_types import BINARY, STRING
 from warre.dbapi.exceptions import ProgrammingError
+from warre.sql.expr.long_lists import FEWEST_MEMBERS, Members
+from warre.sql.expr.nodes import Literal
 from warre.sql.parser.lexemes import CODE, COMMENT, QUOTED, STANDARD_QUOTED
 from warre.sql.parser.script import split_script
 from warre.sql.parser.script_parts import script_parts
+from warre.sql.parser.statement_parser import is_query
 
 Parameters = Sequence[object] | Mapping[str, object]
 Spell = Callable[[object], str]
@@ -38,10 +42,22 @@ _READS_ROWS = re.compile(r"\b(?:SELECT|FROM|UNION|INTERSECT|EXCEPT|MINUS|BY|LIMI
 # Whatever could end a string, a name, a comment or a statement, or start a variable.
 _STRING_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x20), *b"'\"`\\;$*")}
 _UNICODE_ESCAPES = {code: f"\\{code:04x}" for code in _STRING_ESCAPES}
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_SHORTEST_KEPT = 5_000  # longer than a path, or anything else that the grammar takes as text
 _BIGINT_RANGE = range(-(2**63) + 1, 2**63)  # the least is no literal: its digits overflow
 
 
-def bind_parameters(text: str, parameters: Parameters, dialect: Dialect) -> str:
+class BoundText(NamedTuple):
+    """Each `?` that is left in the text takes one of the values."""
+
+    text: str
+    values: Sequence[Literal] = ()
+
+
+def bind_parameters(
+    text: str, parameters: Parameters, dialect: Dialect, keeps_large: bool = False
+) -> BoundText:
+    """With `keeps_large`, a query's large values are not spelt out, and so never parsed."""
     marker = _ANY_MARKER if isinstance(parameters, Mapping) else r"\?"
     parts = [
         (part, _marker_or_skipped(marker, STANDARD_QUOTED), _trino_literal)
@@ -52,17 +68,28 @@ def bind_parameters(text: str, parameters: Parameters, dialect: Dialect) -> str:
     matches = (found for part, pattern, _ in parts for found in pattern.finditer(part))
     values = iter(_values([found["marker"] for found in matches if found["marker"]], parameters))
 
+    kept: list[Literal] = []
+    takes_values = cache(lambda: not dialect.trino_grammar and is_query(text, dialect))
+
     def bound(spell: Spell, found: re.Match[str]) -> str:
         if not found["marker"]:
             return found[0]
         value = next(values)
-        if found["in"] and _is_list(value):
-            return f" IN ({_members(value, spell)}) "
+        members = value if found["in"] and _is_list(value) else None
+        large = _long_text(value) if members is None else _long_list(members)
+        if large and keeps_large and takes_values():
+            kept.append(large)
+            spelt = "?"
+        else:
+            spelt = spell(value) if members is None else _members(members, spell)
+        if members is not None:
+            return f" IN ({spelt}) "
         # The spaces keep `1-?` from becoming the comment `1--2`.
         start, end = (at - found.start() for at in found.span("marker"))
-        return f"{found[0][:start]} {spell(value)} {found[0][end:]}"
+        return f"{found[0][:start]} {spelt} {found[0][end:]}"
 
-    return "".join(pattern.sub(partial(bound, spell), part) for part, pattern, spell in parts)
+    pieces = (pattern.sub(partial(bound, spell), part) for part, pattern, spell in parts)
+    return BoundText("".join(pieces), kept)
 
 
 def _values(markers: Sequence[str], parameters: Parameters) -> Iterable[object]:
@@ -87,6 +114,31 @@ def _is_list(value: object) -> TypeGuard[Collection[object]]:
     return isinstance(value, Collection) and not is_single
 
 
+def _long_list(values: Collection[object]) -> Members | None:
+    if len(values) < FEWEST_MEMBERS:
+        return None
+    texts = [each for each in values if type(each) is str]
+    if len(texts) == len(values):
+        return None if _LONE_SURROGATE.search("".join(texts)) else Members.of(texts)
+    integers = [int(each) for each in values if _is_bigint(each)]
+    return Members.of(integers) if len(integers) == len(values) else None
+
+
+def _is_bigint(value: object) -> TypeGuard[SupportsInt]:
+    if isinstance(value, bool) or not isinstance(value, int | numbers.Integral):
+        return False
+    return int(value) in _BIGINT_RANGE
+
+
+def _long_text(value: object) -> Literal | None:
+    match value:
+        case bytes() if len(value) >= _SHORTEST_KEPT:
+            return Literal(value, BINARY)
+        case str() if len(value) >= _SHORTEST_KEPT and not _LONE_SURROGATE.search(value):
+            return Literal(str.__str__(value), STRING)
+    return None
+
+
 def _members(values: Collection[object], spell: Spell) -> str:
     """What IN has between its parentheses. A tuple there is a row, as in `(a, b) IN ?`."""
     members = (
@@ -102,7 +154,8 @@ def bind_each(text: str, many: Iterable[Parameters], dialect: Dialect) -> list[s
     Parameters that choose a PARTITION start a new statement whenever they change.
     """
     rows = (
-        _split_at_values(bind_parameters(text, parameters, dialect), dialect) for parameters in many
+        _split_at_values(bind_parameters(text, parameters, dialect).text, dialect)
+        for parameters in many
     )
     return list(_joined(rows))
 

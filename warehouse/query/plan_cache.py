@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from warre.core.dialects import Dialect
 from warre.core.types.data_types import Field
 from warre.query.dependencies import Dependencies
 from warre.sql.analyzer.environment import Environment
+from warre.sql.expr.nodes import Literal
 from warre.sql.optimizer.pipeline import Preparation
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.parser.syntax import Syntax
@@ -30,7 +32,11 @@ class PlanCache:
         self._queries: dict[tuple[str, int, str], Query] = {}  # the least recently used first
         self._plans: dict[Syntax, tuple[PreparedSelection, Dependencies]] = {}
 
-    def parse(self, text: str, first_line: int, dialect: Dialect) -> Statement:
+    def parse(
+        self, text: str, first_line: int, dialect: Dialect, values: Sequence[Literal] = ()
+    ) -> Statement:
+        if values:
+            return parse_statement(text, first_line, dialect, values)
         key = text, first_line, dialect.name
         statement = self._queries.pop(key, None) or parse_statement(text, first_line, dialect)
         if isinstance(statement, Query) and len(text) <= _LONGEST_QUERY:

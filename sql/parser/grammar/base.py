@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -15,8 +15,10 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from warre.core.dialects import Dialect
 from warre.core.errors import ParseError, Position
+from warre.sql.expr.nodes import Literal
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.limits import MAX_NESTING, too_deep
+from warre.sql.parser.long_lists import without_long_lists
 from warre.sql.parser.tokens import DIALECT, NAMES, tokenize_query
 
 T = TypeVar("T")
@@ -66,13 +68,26 @@ def placed(node: Node, token: Token) -> Node:
 class Grammar(Parser):
     """Methods named `_parse_…` are sqlglot's or override them. Ours return a node or raise."""
 
-    def __init__(self, text: str, first_line: int, start: int, dialect: Dialect) -> None:
+    def __init__(
+        self,
+        text: str,
+        first_line: int,
+        start: int,
+        dialect: Dialect,
+        values: Sequence[Literal] = (),
+    ) -> None:
+        """Each `?` in the text takes one of the `values`."""
         super().__init__(dialect=DIALECT)
         self.sql = text
         self._first_line = first_line
         self._rules = dialect
         self._nesting = 0
-        self._chunks = [tokenize_query(text, first_line, start, dialect)]
+        short, lists = (text, {}) if dialect.trino_grammar else without_long_lists(text, start)
+        tokens = tokenize_query(short, first_line, start, dialect)
+        marks = (t.start for t in tokens if t.token_type is TokenType.PLACEHOLDER)
+        given = zip((at for at in marks if at not in lists), values, strict=False) if values else ()
+        self._given: dict[int, Literal] = {**lists, **dict(given)}
+        self._chunks = [tokens]
         self._advance_chunk()
 
     def raise_error(self, message: str, token: Token | None = None) -> NoReturn:
