@@ -30,6 +30,7 @@ from warre.storage.lake.metadata import read_whole
 
 Entries = Sequence[ManifestEntry]
 
+_MARK_SIZE = 16
 _ENTRIES_KEPT = 50_000
 _ENTRY_SCHEMA = MANIFEST_ENTRY_SCHEMAS[3]  # by itself pyiceberg leaves out where a vector lies
 _FILE_FIELDS = [field.name for field in _ENTRY_SCHEMA.find_type("data_file").fields]  # type: ignore[attr-defined]
@@ -38,7 +39,10 @@ _FILE_FIELDS = [field.name for field in _ENTRY_SCHEMA.find_type("data_file").fie
 def manifests_of(
     snapshot: Snapshot | None, paths: TablePaths, content: ManifestContent | None = None
 ) -> list[ManifestFile]:
-    every = _manifest_list(paths(snapshot.manifest_list)) if snapshot else ()
+    if snapshot is None:
+        return []
+    has_files = snapshot.summary and snapshot.summary["total-data-files"] not in (None, "0")
+    every = _manifest_list(paths(snapshot.manifest_list), bool(has_files))
     return [manifest for manifest in every if content in (None, manifest.content)]
 
 
@@ -64,10 +68,15 @@ def vector_range(delete: DataFile) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=64)
-def _manifest_list(path: str) -> tuple[ManifestFile, ...]:
+def _manifest_list(path: str, has_files: bool) -> tuple[ManifestFile, ...]:
     data = read_whole(path)
     with _naming_damage(path):
-        return tuple(read_manifest_list(BytesInput(path, data)))
+        manifests = tuple(read_manifest_list(BytesInput(path, data)))
+    # The mark that ends an Avro file's header also ends each of its blocks.
+    is_whole = data.count(data[-_MARK_SIZE:]) > 1 if manifests else not has_files
+    if not is_whole:
+        raise StorageError(f"{path} is damaged: it has been cut short")
+    return manifests
 
 
 @cached(LRUCache(_ENTRIES_KEPT, lambda entries: len(entries) + 1), lock=threading.Lock())
@@ -85,7 +94,7 @@ def _entries(path: str, manifest: ManifestFile) -> Entries:
         ) as reader,
     ):
         live = [entry for entry in reader if entry.status != ManifestEntryStatus.DELETED]
-    # Avro has no mark at its end, so a file that was cut short would just give fewer entries.
+    # A file that was cut short between two blocks would just give fewer entries.
     if len(live) < (manifest.added_files_count or 0) + (manifest.existing_files_count or 0):
         raise StorageError(f"{path} is damaged: it lists fewer files than it should")
     for entry in live:

@@ -83,13 +83,3 @@ SELECT * FROM typed;
 SELECT count(*) FROM typed WHERE small = 1.25 AND day < DATE '1970-01-01' AND b AND text = 'abc'
   AND clock >= TIMESTAMP '2024-01-31 10:00:00.123456' AND instant = '2024-01-31 02:00:00';
 --| 1
-
-CREATE TABLE remote (id INT) LOCATION '{{bucket}}/remote' TBLPROPERTIES ('table_type' = 'ICEBERG');
-INSERT INTO remote VALUES (1), (2);
-INSERT INTO remote VALUES (3);
-DELETE FROM remote WHERE id = 1;
-ALTER TABLE remote EXECUTE optimize;
-ALTER TABLE remote EXECUTE expire_snapshots RETAIN LAST 1;
-SELECT id FROM '{{bucket}}/remote';
---| 2
---| 3

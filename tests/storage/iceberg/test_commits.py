@@ -13,8 +13,10 @@ from support.real_processes import Writer
 from warre.core.errors import Forbidden
 from warre.core.settings import Settings
 from warre.guards.confinement import Confinement
+from warre.query import conflicts
 from warre.session import Session
-from warre.storage.lake.iceberg import new_snapshot
+from warre.storage.fs.filesystem import list_files
+from warre.storage.lake.iceberg import commits, new_snapshot
 from warre.storage.lake.iceberg.commits import Commit
 
 
@@ -110,6 +112,25 @@ def test_racing_writers_in_a_bucket_lose_nothing(tmp_path, bucket, s3_endpoint):
         con.execute(f"CREATE TABLE t (id INT) STORED BY ICEBERG LOCATION '{bucket}/t'")
         list(pool.map(write, range(3)))
         assert ids(con) == list(range(6))
+
+
+def test_a_table_in_a_bucket_is_kept_up_and_leaves_no_stray_file(
+    con, bucket, s3_endpoint, monkeypatch
+):
+    con.execute(
+        f"CREATE TABLE t (id INT) LOCATION '{bucket}/t' TBLPROPERTIES ('table_type'='ICEBERG')"
+    )
+    for rows in ("(1), (2)", "(3)"):
+        con.execute(f"INSERT INTO t VALUES {rows}")
+    con.execute("DELETE FROM t WHERE id = 1")
+    con.execute("ALTER TABLE t EXECUTE optimize")
+    con.execute("ALTER TABLE t EXECUTE expire_snapshots RETAIN LAST 1")
+    monkeypatch.setattr(commits, "_ATTEMPTS", 0)
+    monkeypatch.setattr(conflicts, "RETRIES", 1)
+    with pytest.raises(warre.Error, match="keep changing"):
+        con.execute("INSERT INTO t VALUES (4)")
+    assert ids(con, f"'{bucket}/t'") == [2, 3]
+    assert len(list_files(f"{bucket}/t/data")) == 1
 
 
 def test_a_killed_writer_leaves_the_old_rows_or_the_new(con, folder, warehouse_path, long):

@@ -12,6 +12,7 @@ from pyiceberg.table import StaticTable
 
 import warre
 from support.iceberg_tables import ForeignTable, arrow_field, field, rows_of
+from warre.storage.fs.filesystem import copy_durably
 
 ID, NAME, PART = field(1, "id", "long"), field(2, "Name", "string"), field(3, "part", "string")
 
@@ -230,6 +231,27 @@ def test_a_copy_reads_its_own_files_and_is_not_written(con, table, tmp_path):
     assert ids(con) == [2]
     with pytest.raises(warre.Error, match="was moved or copied from"):
         con.execute("INSERT INTO t (id) VALUES (3)")
+
+
+def test_a_table_is_read_from_object_storage(con, table, bucket):
+    file = table.parquet(rows_of(id=(1, [1, 2, 3])))
+    table.commit(file)
+    table.commit(table.positions((file, 0)), table.keys(id=(1, [3])))
+    for path in table.folder.glob("*/*"):
+        copy_durably(str(path), f"{bucket}/t/{path.relative_to(table.folder)}")
+    shutil.rmtree(table.folder)
+    assert ids(con, f"'{bucket}/t'") == [2]
+
+
+def test_a_manifest_list_that_was_cut_short_never_gives_fewer_rows(con, warehouse_path):
+    con.execute("CREATE TABLE t STORED BY ICEBERG AS SELECT 1 AS id")
+    (path,) = warehouse_path.glob("t/metadata/snap-*")
+    whole = path.read_bytes()
+    end_of_header = whole.index(whole[-16:]) + 16
+    for size in (0, end_of_header, end_of_header + 1, end_of_header + 9, len(whole) - 1):
+        path.write_bytes(whole[:size])
+        with pytest.raises(warre.Error, match="is damaged"):
+            ids(con)
 
 
 def test_two_histories_in_a_folder_are_refused(session, con, table, warnings_given):
