@@ -106,10 +106,10 @@ def full(warehouse):
 def full_after_the_commit_point(warehouse):
     filler, apply = warehouse.with_name("filler"), LocalFileSystem.apply
 
-    def fill_and_apply(local, moves):
+    def fill_and_apply(*arguments):
         LocalFileSystem.apply = apply
         filler.write_bytes(bytes(shutil.disk_usage(warehouse).free))
-        return apply(local, moves)
+        return apply(*arguments)
 
     LocalFileSystem.apply = fill_and_apply
     with warre.connect(warehouse) as con:
