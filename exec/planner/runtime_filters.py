@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 from weakref import WeakSet
 
 import polars as pl
@@ -42,7 +42,6 @@ _KEY_TYPES = (*_ORDINAL_TYPES, STRING)
 _MOST_KEYS = 1_000_000
 _MOST_TEXTS = 100_000  # a set is hashed on one core, and a join on all
 _LARGEST_READ_BACK = 128 << 20
-_FEW_KEYS = 10_000
 _ROWS_WORTH_A_KEY = 1.5  # hashing a key costs more than joining a row
 _SMALLEST_SCAN = 30_000
 _MOST_ROWS_PASSED = 0.5
@@ -69,8 +68,8 @@ class BuildKeys:
     def values(self) -> pl.Series:
         """The distinct keys. If they strictly rise, as ids often do, they need no hashing."""
         keys = self._present
-        is_long = len(keys) > _FEW_KEYS and self.column.type in _ORDINAL_TYPES
-        return keys if is_long and (keys[1:] > keys[:-1]).all() else keys.unique()
+        may_rise = self.column.type in _ORDINAL_TYPES
+        return keys if may_rise and (keys[1:] > keys[:-1]).all() else keys.unique()
 
     @property
     def count(self) -> int:
@@ -203,12 +202,12 @@ def _tests(column: Column, keys: pl.Series, span: float) -> list[Expr]:
         return [FALSE]
     if column.type not in _ORDINAL_TYPES:
         return [is_member]
-    numbers = keys.to_physical()
-    width = cast(int, numbers.max()) - cast(int, numbers.min())
+    least, most = cast(Any, keys.min()), cast(Any, keys.max())
+    width = (most - least).days if column.type is DATE else most - least
     if width >= max(len(keys), span * _WIDEST_USEFUL_RANGE):
         return [is_member]
     ends = [
-        operator(">=", column, Literal(keys.min(), column.type)),
-        operator("<=", column, Literal(keys.max(), column.type)),
+        operator(">=", column, Literal(least, column.type)),
+        operator("<=", column, Literal(most, column.type)),
     ]
     return ends if width < len(keys) else [*ends, is_member]

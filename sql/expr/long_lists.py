@@ -57,7 +57,7 @@ def membership(data_type: DataType, members: pl.Series) -> Scalar:
     most = _MOST_TEXTS_IN_A_SCAN if data_type is STRING else _MOST_NUMBERS_IN_A_SCAN
 
     def lower(value: pl.Expr, *_: pl.Expr) -> pl.Expr:
-        return value.is_in(members.implode())
+        return value.is_in(pl.lit(members).implode())
 
     return Scalar((data_type,), BOOLEAN, lower, plain=len(members) <= most)
 
