@@ -219,7 +219,7 @@ def test_only_the_manifests_and_files_that_may_match_are_read(con, warehouse_pat
     con.execute("SET warre.optimizer=on")
     found = con.execute("SELECT id FROM t WHERE ts >= '2024-01-02 10:30:00'").fetchall()
     assert found == [(3,)]
-    with pytest.raises(warre.Error, match="is missing, though the metadata of default.t lists it"):
+    with pytest.raises(warre.Error, match=r"is missing, though the metadata of default.t lists it"):
         ids(con, "t WHERE ts >= '2024-01-02 10:00:00'")
 
 
