@@ -37,6 +37,7 @@ from warre.exec.python.serdes import PythonSerDes, parsers_of
 from warre.exec.resources import Resources
 from warre.exec.stages import Stage, Task
 from warre.exec.task.runner import TaskOutput
+from warre.storage.interface.source import Split
 
 _ROUNDS_AHEAD = 8  # finished output waits in files, so it takes little memory
 _MOST_TASKS_WAITING = 8192
@@ -49,6 +50,7 @@ class _SentStage:
     stage: Stage
     template: StageTemplate
     packed: bytes | str
+    homes: Sequence[str]  # the workers to which its tasks go in turn, if it matters
     times: TaskTimes = field(default_factory=TaskTimes)
     seed: str = field(default_factory=lambda: uuid.uuid4().hex)
 
@@ -86,7 +88,8 @@ class OnCluster:
         self._connection = connection
         self._scratch_root = scratch_root
         self._load_parser = partial(PythonSerDes(python_workers).load, cancellation)
-        workers = connection.workers(settings[CLUSTER_WAIT], cancellation).values()
+        self._workers = connection.workers(settings[CLUSTER_WAIT], cancellation)
+        workers = self._workers.values()
         threads = sum(worker.threads for worker in workers)
         self._dispatcher = dispatcher = Dispatcher(
             connection, threads, settings[CLUSTER_WAIT], settings[SPECULATION]
@@ -124,13 +127,22 @@ class OnCluster:
     ) -> StageRunner:
         parsers = {name: self._load_parser(*name).facts.code for name in parsers_of(stage)}
         template = StageTemplate(stage.fragment, stage.partitioner, parsers)
-        sent = _SentStage(stage, template, template.packed(self._scratch, self._send_files))
+        packed = template.packed(self._scratch, self._send_files)
+        sent = _SentStage(stage, template, packed, self._homes(stage))
 
         def start(task: Task, cancellation: Cancellation) -> Future[TaskOutput[_TaskFile]]:
             context = partial(new_context, task, cancellation, None)
             return self._dispatcher.submit(self._run(sent, task, context))
 
         return StageRunner(start, partial(self._gather, sent))
+
+    def _homes(self, stage: Stage) -> Sequence[str]:
+        """Where workers have caches of their own, a task should go to the same one each time."""
+        splits = (it for inputs in stage.inputs for it in inputs.values() if isinstance(it, Split))
+        cached = next(filter(None, (split.cache_path for split in splits)), None)
+        if cached is None or self._connection.shares_cache(cached):
+            return ()
+        return [at for at, worker in sorted(self._workers.items()) for _ in range(worker.threads)]
 
     def _gather(self, sent: _SentStage, files: Iterable[_TaskFile]) -> Sequence[StoredShare]:
         async def rerun(number: int) -> FileSummary:
@@ -166,10 +178,11 @@ class OnCluster:
         self, sent: _SentStage, task: Task, context: TaskContext | None, notes: Counters
     ) -> Success:
         """Progress is reported to the context, if there is one."""
+        home = sent.homes[task.number % len(sent.homes)] if sent.homes else None
         while True:
             request = await asyncio.to_thread(self._request, sent, task)
             began = time.monotonic()
-            answer = await self._dispatcher.race(request, context, sent.times, notes)
+            answer = await self._dispatcher.race(request, context, sent.times, notes, home)
             outcome: Success | Failure = pickle.loads(answer)
             if isinstance(outcome, Success):
                 sent.times.note(time.monotonic() - began)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import threading
 import time
 import uuid
@@ -13,6 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
@@ -25,7 +27,7 @@ T = TypeVar("T")
 
 _SECONDS_TO_CONNECT = 5
 _SECONDS_TO_FETCH = 5
-_SECONDS_TO_STOP = 5
+_SECONDS_TO_ASK_WORKERS = 5
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SHARED_PACKAGES = ("warre", "polars")  # Polars' hash decides which reducer a key goes to
 
@@ -49,6 +51,7 @@ class ClusterConnection:
         self.address = address
         self.topic = f"warre-{uuid.uuid4().hex}"
         self.swept: set[str] = set()
+        self._shares_cache: bool | None = None
         self._versions = {name: import_module(name).__version__ for name in _SHARED_PACKAGES}
         self._watched: dict[str, TaskContext | None] = {}
         self._watching = threading.Lock()
@@ -84,6 +87,13 @@ class ClusterConnection:
 
     def idle_workers(self) -> list[str]:
         return [address for address, keys in self._ask(self._client.processing).items() if not keys]
+
+    def shares_cache(self, cached_file: Path) -> bool:
+        """Whether no worker lacks the client's cache. They are asked once."""
+        if self._shares_cache is None:
+            answers = self._run_everywhere(os.path.exists, str(cached_file))
+            self._shares_cache = all(answers.values())
+        return self._shares_cache
 
     def start(
         self,
@@ -145,10 +155,14 @@ class ClusterConnection:
         with self._watching:
             keys, self._abandoned = self._abandoned, set()
         if keys and self.is_open:
-            # Dask's own `run` has no time limit.
-            waiting = partial(self._client._run, _waiter(), keys, on_error="ignore")
-            with suppress(OSError):
-                self._client.sync(waiting, callback_timeout=_SECONDS_TO_STOP)
+            self._run_everywhere(_waiter(), keys)
+
+    def _run_everywhere(self, function: Callable[..., Any], argument: object) -> dict[str, Any]:
+        """Each worker's answer, or none if they take long. Dask's own `run` has no time limit."""
+        running = partial(self._client._run, function, argument, on_error="ignore")
+        with suppress(OSError):
+            return dict(self._client.sync(running, callback_timeout=_SECONDS_TO_ASK_WORKERS))
+        return {}
 
     def _once_there_are_workers(
         self, question: Callable[[], Mapping[str, T]], patience: int, cancellation: Cancellation

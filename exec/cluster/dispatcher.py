@@ -90,13 +90,18 @@ class Dispatcher:
             self._admit()
 
     async def race(
-        self, request: bytes, context: TaskContext | None, times: TaskTimes, notes: Counters
+        self,
+        request: bytes,
+        context: TaskContext | None,
+        times: TaskTimes,
+        notes: Counters,
+        preferred_worker: str | None,
     ) -> bytes:
         """A worker's answer to the request. If it straggles, a second worker is asked too."""
         race = _Race(request, context, times, notes)
         self._races.add(race)
         try:
-            self._start(race)
+            self._start(race, preferred_worker)
             while not self._failure:
                 race.changed.clear()
                 for attempt in [each for each in race.attempts if each.future.done()]:
@@ -115,7 +120,7 @@ class Dispatcher:
                 self._busy += 1
                 turn.set_result(None)
 
-    def _start(self, race: _Race, worker: str | None = None) -> None:
+    def _start(self, race: _Race, worker: str | None) -> None:
         ended = self._on_loop(race.changed.set)
         race.attempts.append(self._connection.start(race.request, race.context, ended, worker))
 

@@ -42,6 +42,7 @@ class ShuffleIndex:
         restore: Callable[[Loss], object],
     ) -> None:
         self.id = next(self._ids)
+        self.partition_count = partitions
         self._folder = folder
         self._restore = restore
         self._rows, self._sizes = np.zeros((2, partitions), np.int64)

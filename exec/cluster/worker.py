@@ -102,12 +102,18 @@ def _attempt(
         )
         file = ShuffleFile(request.scratch, request.number, context.counters, context.disk)
         with _watched(context, key, request, worker), seeded_with(request.seed), closing(file):
-            inputs = {
-                at: each.fetched(request.scratch, context) if isinstance(each, SentShare) else each
-                for at, each in request.inputs.items()
-            }
+            inputs = {at: _ready(it, request, context, worker) for at, it in request.inputs.items()}
             output = run_task(stage.task(request.number, inputs), context, python_workers, file)
     return TaskOutput(file.summary(output.written.schema), output.staged, output.counters)
+
+
+def _ready(source: object, request: TaskRequest, context: TaskContext, worker: Worker) -> object:
+    """One of a task's inputs, in the form in which its pipeline reads it here."""
+    if isinstance(source, SentShare):
+        return source.fetched(request.scratch, context)
+    if isinstance(source, Split):
+        return source.for_worker(Path(worker.local_directory, "warre-cache"))
+    return source
 
 
 @cache

@@ -28,6 +28,7 @@ from warre.storage.fs.objects.streams import ObjectFile
 from warre.storage.interface.scans import ScanRequest
 
 _SEGMENT_SIZE = 7 << 20  # one block of a scan
+_MOST_TEXT_ON_CLUSTER = 256 << 30
 _SMALLEST_WHOLE_FILE = 32 << 10  # most small files are compressed, so are larger as text
 
 
@@ -42,6 +43,12 @@ class CachedPiece(Piece):
     segment: Segment
     lacking: frozenset[int] = frozenset()
     searched: frozenset[int] = frozenset()
+
+    def for_worker(self, own_folder: Path) -> CachedPiece:
+        if (entry := self.entry.for_worker(own_folder)) is self.entry:
+            return self
+        # The client would never see the summaries and filters.
+        return replace(self, entry=entry, lacking=frozenset(), searched=frozenset())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +70,17 @@ class TableCache:
     request: ScanRequest
 
 
+def files_beyond_reach(space: CacheSpace | None, files: Sequence[DataFile]) -> set[DataFile]:
+    """Those that a cluster reads without the cache, since the client alone finds the segments."""
+    beyond, room = set(), _MOST_TEXT_ON_CLUSTER
+    for file in files if space and space.is_for_cluster else ():
+        if file.size <= room:
+            room -= file.size
+        else:
+            beyond.add(file)
+    return beyond
+
+
 def cached_cut(
     format: ParsingFormat, file: DataFile, size: int, partition: Partition, kept: TableCache | None
 ) -> Iterator[Piece]:
@@ -76,19 +94,15 @@ def cached_cut(
     size, definition = min(size, _SEGMENT_SIZE), _definition(partition, kept)
     key = repr((file.identity, format.file_facts(file), definition, _parser_version()))
     folder = kept.space.folder / kept.table.id / xxh3_128_hexdigest(key.encode())
-    entry = FileEntry(kept.space, folder)
     with open_listed(file, may_grow=True) as stream:
-        stamp, record_start = (
-            trusted_stamp(stream, file),
-            partial(format.record_start, stream, file),
-        )
-        segments = entry.segments(stream, file, stamp, record_start, size)
+        entry = FileEntry(kept.space, folder, trusted_stamp(stream, file))
+        segments = entry.segments(stream, file, partial(format.record_start, stream, file), size)
     if not segments:
         yield from (first, *plain)
         return
     # A user's parser is loaded only by tasks, so its version is not known here.
     if isinstance(format, TextFormat) and (skipping := Skipping(kept.request, format.columns)):
-        summaries = read_summaries(entry, segments, stamp, skipping.positions)
+        summaries = read_summaries(entry, segments, entry.stamp, skipping.positions)
         yield from _not_excluded(first, entry, segments, summaries, skipping, kept.table)
     else:
         yield from (_piece_of(segment, first, entry) for segment in segments)

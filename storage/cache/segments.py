@@ -12,7 +12,7 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -54,6 +54,22 @@ class FileEntry:
 
     space: CacheSpace
     folder: Path
+    stamp: Stamp | None = field(compare=False)  # the file's as it was cut, if that can be trusted
+
+    @property
+    def index_path(self) -> Path:
+        return self.folder / _INDEX
+
+    def for_worker(self, own_folder: Path) -> FileEntry:
+        """Itself if this machine can use it, or else its like in the worker's own cache.
+
+        Nobody compares that with the file's bytes, so it serves only while the stamp is the same.
+        """
+        if os.access(self.index_path, os.R_OK | os.W_OK):
+            return self
+        key = repr((self.folder.name, self.stamp or self.space.began_ns))
+        folder = own_folder / self.folder.parent.name / xxh3_128(key.encode()).hexdigest()
+        return FileEntry(self.space.moved_to(own_folder), folder, self.stamp)
 
     def path(self, segment: Segment, part: str) -> Path:
         return self.folder / f"{segment.name}.{part}"
@@ -68,15 +84,14 @@ class FileEntry:
         self,
         stream: BinaryIO,
         file: DataFile,
-        stamp: Stamp | None,
         record_start: RecordStart,
         size: int,
     ) -> list[Segment]:
         """The segments that are still valid, then new ones of about `size` bytes for the rest."""
-        index = read_note(self.folder / _INDEX)
+        index = read_note(self.index_path)
         known_stamp, listed = json.loads(index) if index else (None, [])
         known = [Segment(*fields) for fields in listed]
-        if stamp and stamp == known_stamp:
+        if self.stamp and self.stamp == known_stamp:
             return known
 
         def is_unchanged(segment: Segment) -> bool:
@@ -88,8 +103,8 @@ class FileEntry:
         kept = [segment for segment in confirmed if segment.file_size <= confirmed[-1].hashed_end]
         self._remove(known[len(kept) :])
         segments = kept + _new_segments(kept, file, record_start, size)
-        index = json.dumps([stamp, segments]).encode()
-        write_note(self.space, self.folder / _INDEX, index)
+        index = json.dumps([self.stamp, segments]).encode()
+        write_note(self.space, self.index_path, index)
         return segments
 
     def _remove(self, segments: Sequence[Segment]) -> None:

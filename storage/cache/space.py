@@ -10,12 +10,14 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from warre.catalog.model import UNDECLARED_ID
 
 _DISK_BLOCK = 4096
+_STATEMENTS_AT_ONCE = 8
 _SPARE_DISK = 256 << 20  # left for the statement's own spills and writes
 
 
@@ -32,13 +34,25 @@ class CacheSpace:
     is larger than the cache keeps its first part there, and does not evict its own columns.
     """
 
-    def __init__(self, folder: Path, limit: int) -> None:
+    def __init__(
+        self, folder: Path, limit: int, is_for_cluster: bool = False, began_ns: int | None = None
+    ) -> None:
         self.folder = folder
+        self.is_for_cluster = is_for_cluster
+        self.began_ns = began_ns or time.time_ns()
         self._limit = limit
-        self._began_ns = time.time_ns()
+        self._was_sent = False
         self._lock = threading.Lock()
         self._room: int | None = None
         self._oldest: deque[_Stored] = deque()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._was_sent = True
+        return _on_worker, (self.folder, self._limit, self.began_ns)
+
+    def moved_to(self, folder: Path) -> CacheSpace:
+        """The same statement's use of a worker's own cache."""
+        return _on_worker(folder, self._limit, self.began_ns)
 
     def reserve(self, size: int) -> None:
         """Raise OSError if there is no room for so many more bytes."""
@@ -48,7 +62,7 @@ class CacheSpace:
             while self._room < size and self._oldest:
                 stored = self._oldest.popleft()
                 with suppress(OSError):
-                    if os.stat(stored.path).st_mtime_ns < self._began_ns:
+                    if os.stat(stored.path).st_mtime_ns < self.began_ns:
                         _remove(stored.path)
                         self._room += stored.size
             if self._room < size or shutil.disk_usage(self.folder).free < size + _SPARE_DISK:
@@ -56,9 +70,9 @@ class CacheSpace:
             self._room -= size
 
     def close(self) -> None:
-        """Evict down to the limit, which concurrent statements may together have exceeded."""
+        """Evict down to the limit, which statements or workers may together have exceeded."""
         with self._lock:
-            if self._room is None:
+            if self._room is None and not self._was_sent:
                 return
             room = self._listing()
             while room < 0:
@@ -69,6 +83,12 @@ class CacheSpace:
     def _listing(self) -> int:
         self._oldest = deque(sorted(_stored_in(self.folder)))
         return self._limit - sum(stored.size for stored in self._oldest)
+
+
+@lru_cache(_STATEMENTS_AT_ONCE)
+def _on_worker(folder: Path, limit: int, began_ns: int) -> CacheSpace:
+    """A statement's tasks on one worker share this, so that they list the folder once."""
+    return CacheSpace(folder, limit, is_for_cluster=True, began_ns=began_ns)
 
 
 class Draft:

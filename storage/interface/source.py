@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -173,6 +174,15 @@ class Split(ABC):
     def keeps_dictionaries(self) -> bool:
         """Whether Polars itself will apply an expression once to each value of a dictionary."""
         return False
+
+    @property
+    def cache_path(self) -> Path | None:
+        """If it uses the client's cache, a file that a worker must see to share that."""
+        return None
+
+    def for_worker(self, own_cache: Path) -> Split:
+        """The same rows. They are cached in that folder if the worker cannot see the client's."""
+        return self
 
     @abstractmethod
     def read(self, request: ScanRequest, context: TaskContext) -> pl.LazyFrame:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import polars as pl
 
@@ -13,7 +14,7 @@ from warre.core.errors import StorageError, Unsupported
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.data_types import polars_type
 from warre.storage.cache.columns import read_cached
-from warre.storage.cache.pieces import SkippedPiece
+from warre.storage.cache.pieces import CachedPiece, SkippedPiece
 from warre.storage.formats.base import FileFormat, FramingSerDe, Piece, Reading
 from warre.storage.formats.registry import PARQUET, check_contents, file_format
 from warre.storage.formats.text.format import TextFormat
@@ -59,6 +60,14 @@ class FileSplit(Split):
     @property
     def keeps_dictionaries(self) -> bool:
         return self.format.serde == PARQUET.serde and not self.uses_cache
+
+    @property
+    def cache_path(self) -> Path | None:
+        return next((p.entry.index_path for p in self.pieces if isinstance(p, CachedPiece)), None)
+
+    def for_worker(self, own_cache: Path) -> Split:
+        pieces = (p.for_worker(own_cache) if isinstance(p, CachedPiece) else p for p in self.pieces)
+        return replace(self, pieces=tuple(pieces))
 
     def read(self, request: ScanRequest, context: TaskContext) -> pl.LazyFrame:
         return (_read_numbered if request.has_positions else _read_columns)(request, self, context)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import resource
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby
 from typing import TypeVar
 
 from warre.catalog.model import Partition
-from warre.storage.cache.pieces import TableCache, cached_cut
+from warre.storage.cache.pieces import TableCache, cached_cut, files_beyond_reach
 from warre.storage.formats.base import SMALL_FILE_SIZE, FileFormat, Piece
 from warre.storage.formats.parquet.format import ParquetFormat
 from warre.storage.formats.registry import file_format, is_textual
@@ -34,7 +34,8 @@ _SLACK_FOR_WHOLE_GROUPS = 1.04  # or the row groups left over would be one more 
 
 def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) -> list[FileSplit]:
     bounds = request.data_bounds
-    splits, uses_cache = [], files.cache is not None
+    # Workers share the cache of text, but have no cache of columns.
+    splits, uses_cache = [], bool(files.cache and not files.cache.is_for_cluster)
     in_whole_files = request.has_positions
     for format, alike in by_format(files):
         is_text = parses(format)
@@ -44,7 +45,8 @@ def plan_splits(request: ScanRequest, files: TableFiles, sizing: SplitSizing) ->
             size = _evened(size, files.size, sizing.parallelism, is_text)
         piece_size, usable = (sys.maxsize, []) if in_whole_files else (size, bounds)
         if parses(format) and not in_whole_files:
-            cut = partial(_cut_along_cache, format, size, files, request)
+            uncached = files_beyond_reach(files.cache, [f for each in alike for f in each.files])
+            cut = partial(_cut_along_cache, format, size, files, request, uncached)
         else:
             cut = partial(_cut, format, piece_size, usable)
         if files.fingerprints and isinstance(format, TextFormat):
@@ -89,10 +91,16 @@ def _cut(
 
 
 def _cut_along_cache(
-    format: ParsingFormat, size: int, files: TableFiles, request: ScanRequest, whole: _FileIn
+    format: ParsingFormat,
+    size: int,
+    files: TableFiles,
+    request: ScanRequest,
+    uncached: Container[DataFile],
+    whole: _FileIn,
 ) -> list[tuple[Piece, Partition]]:
     file, partition = whole
-    cache = TableCache(files.cache, files.table, files.settings, request) if files.cache else None
+    space = None if file in uncached else files.cache
+    cache = TableCache(space, files.table, files.settings, request) if space else None
     return [(piece, partition) for piece in cached_cut(format, file, size, partition, cache)]
 
 

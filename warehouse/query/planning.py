@@ -161,9 +161,8 @@ def pinned_source(engine: Engine, may_skip: bool = True) -> Iterator[FileSource]
     """A source whose snapshots stay readable until the block ends."""
     settings, activity = engine.settings, engine.activity
     store, warn_once = engine.catalog.store, cache(activity.warn)
-    space = CacheSpace(store.cache_folder, settings[CACHE_SIZE])
-    uses_cache = settings[CACHE] and not settings[CLUSTER]  # a cluster can't see it
-    cache_space = space if uses_cache else None
+    space = CacheSpace(store.cache_folder, settings[CACHE_SIZE], bool(settings[CLUSTER]))
+    cache_space = space if settings[CACHE] else None
     with store.pinned(), closing(space):
         yield WarehouseSource(
             store,

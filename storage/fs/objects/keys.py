@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeVar
 
 from warre.core.errors import StorageError
@@ -22,6 +23,7 @@ CLOCK_MARGIN_NS = 10 * SECOND_NS  # a store's times are whole seconds, and its c
 
 _LARGEST_SERVER_COPY = 5 << 30  # for the stores other than S3
 _TRANSFER_SIZE = 8 << 20
+_MOST_REQUESTS_WAITING = 4096
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -32,7 +34,11 @@ def concurrently(request: Callable[[Item], Answer], items: Collection[Item]) -> 
     if len(items) < 2:
         return list(map(request, items))
     with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-        return list(pool.map(request, items))
+        # A request that waits its turn takes 2 KB, and a table may have a million files.
+        waiting, answers = iter(items), list[Answer]()
+        while batch := list(islice(waiting, _MOST_REQUESTS_WAITING)):
+            answers += pool.map(request, batch)
+        return answers
 
 
 def look_up(url: str) -> FileStatus | None:

@@ -66,3 +66,15 @@ def test_a_running_task_shows_its_progress_and_is_stopped(session, cluster, tmp_
         session.execute(f"SELECT TRANSFORM(1) USING '{script}' AS n")
     while psutil.pid_exists(int((tmp_path / "pid").read_text())):
         time.sleep(0.01)
+
+
+@pytest.mark.parametrize("query", QUERIES[:2] + QUERIES[3:])
+def test_answers_with_two_passes_pages_and_merged_blocks(con, numbers, monkeypatch, query):
+    monkeypatch.setattr("warre.exec.resources._FAN_OUT_ON_CLUSTER", 2)
+    monkeypatch.setattr("warre.exec.resources.Resources.operator_memory", 600)
+    monkeypatch.setattr("warre.exec.planner.exchanges._MOST_SMALL_BLOCKS", 3)
+    monkeypatch.setattr("warre.exec.cluster.shuffle_index._MOST_RUNS_SENT", 1)
+    on_cluster = con.sql(query).fetchall()
+    monkeypatch.undo()
+    con.sql("SET warre.cluster=none")
+    assert on_cluster == con.sql(query).fetchall()

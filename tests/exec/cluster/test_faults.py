@@ -136,3 +136,10 @@ def test_what_a_killed_client_left_is_swept_after_a_week(con, scratch):
     con.sql("SELECT 1").fetchall()
     assert sorted(scratch.iterdir()) == [new, scratch / "warre-job-notes"]
     shutil.rmtree(scratch)
+
+
+def test_shuffle_files_count_against_the_scratch_limit(con, numbers):
+    con.sql("SET warre.scratch.size=4KB")
+    assert con.sql("SELECT count(*) FROM numbers WHERE n = 1").fetchall() == [(1,)]
+    with pytest.raises(warre.OperationalError, match=r"4,096 bytes of scratch.*warre.scratch.size"):
+        con.sql("SELECT n, uuid() FROM numbers DISTRIBUTE BY n").fetchall()
