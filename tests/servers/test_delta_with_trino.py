@@ -4,6 +4,7 @@ import pytest
 
 from support.trino_server import trino_server
 from warre.storage.fs.filesystem import entries
+from warre.storage.lake.metadata import read_whole
 
 ROWS = """SELECT orderkey AS id, CAST(totalprice AS DECIMAL(12, 2)) AS price, comment,
     CAST(with_timezone(CAST(orderdate AS TIMESTAMP(3)) + INTERVAL '0.125' SECOND, 'UTC')
@@ -39,15 +40,16 @@ def test_every_version_has_the_rows_that_trino_read(trino, con, bucket, mapping,
     table = f"delta.s.t_{mapping}"
     changes = [
         f"""CREATE TABLE {table} WITH (location = '{bucket}/t', checkpoint_interval = 3,
-        partitioned_by = ARRAY[{keys}], column_mapping_mode = '{mapping}') AS {ROWS.format(0)}
-        WITH NO DATA""",  # Trino cannot read a mapped table that it has filled in this statement
-        f"INSERT INTO {table} {ROWS.format(0)}",
+        partitioned_by = ARRAY[{keys}], column_mapping_mode = '{mapping}') AS {ROWS.format(0)}""",
         f"INSERT INTO {table} {ROWS.format(1)}",
         f"DELETE FROM {table} WHERE id % 7 = 0",
         f"UPDATE {table} SET comment = 'é' WHERE id % 3 = 0",
         f"ALTER TABLE {table} ADD COLUMN later INTEGER",
     ]
-    if mapping != "NONE":
+    if mapping != "NONE":  # Trino cannot read a mapped table that has a TIMESTAMP
+        zoned = "TIMESTAMP(3) WITH TIME ZONE) + INTERVAL '150'"
+        changes = [each.replace("TIMESTAMP(6)) + INTERVAL '150'", zoned) for each in changes]
+        con.execute("SET TIME ZONE 'UTC'")
         changes += [
             f"ALTER TABLE {table} RENAME COLUMN later TO latest",
             f"ALTER TABLE {table} RENAME COLUMN comment TO later",
@@ -68,3 +70,13 @@ def test_every_version_has_the_rows_that_trino_read(trino, con, bucket, mapping,
         found = con.execute(f"SELECT id FROM t WHERE {condition}").fetchall()
         assert set(found) == set(trino(f"SELECT id FROM {table} WHERE {condition}")), condition
     assert any("checkpoint.parquet" in each.name for each in entries(f"{bucket}/t/_delta_log"))
+
+
+def test_a_mapped_table_whose_protocol_leaves_that_out_has_its_rows(trino, con, bucket):
+    rows = "SELECT 1 AS n, TIMESTAMP '2024-01-01 00:00:00.000000' AS clock, 'x' AS p"
+    trino(
+        f"""CREATE TABLE delta.s.odd WITH (location = '{bucket}/t', partitioned_by = ARRAY['p'],
+        column_mapping_mode = 'NAME') AS {rows}"""
+    )
+    assert b'columnMapping"' not in read_whole(f"{bucket}/t/_delta_log/{0:020}.json")
+    assert con.execute(f"SELECT n, year(clock), p FROM '{bucket}/t'").fetchall() == [(1, 2024, "x")]

@@ -46,7 +46,7 @@ class LiveFiles:
     @classmethod
     def of(cls, actions: pl.DataFrame, schema: Schema) -> LiveFiles:
         keys = schema.partition_columns
-        values = {c.id: _partition_values(actions, c, _key_names(c, schema)) for c in keys}
+        values = {c.id: _partition_values(actions, c, schema) for c in keys}
         return cls(actions, values, schema)
 
     def where(self, is_kept: pl.Series) -> LiveFiles:
@@ -136,15 +136,10 @@ def _any(choices: Sequence[pl.Series]) -> pl.Series:
     return pl.select(pl.any_horizontal(choices)).to_series()
 
 
-def _key_names(column: TableColumn, schema: Schema) -> list[str]:
-    """Trino's CREATE TABLE AS has recorded a mapped column's values under its plain name."""
-    is_free = all(schema.stored_name(other).lower() != column.name for other in schema.columns)
-    return [schema.stored_name(column).lower(), *[column.name] * is_free]
-
-
-def _partition_values(actions: pl.DataFrame, column: TableColumn, names: list[str]) -> pl.Series:
+def _partition_values(actions: pl.DataFrame, column: TableColumn, schema: Schema) -> pl.Series:
     """Empty text is NULL, whatever the type. A time without an offset is in UTC."""
     entry = pl.element().struct
+    names = [name.lower() for name in schema.mapping[column.id].stored_names]
     own = entry["value"].filter(entry["key"].str.to_lowercase().is_in(names))
     text = pl.col("partitionValues").list.eval(own).list.first().replace("", None)
     texts = actions.select(text.cast(pl.String)).to_series()

@@ -44,6 +44,7 @@ _PRIMITIVES: dict[str, DataType] = {
     "timestamp_ntz": data_types.TIMESTAMP,
     "void": data_types.STRING,
 }
+_PHYSICAL_NAME = "delta.columnMapping.physicalName"
 _DECIMAL = re.compile(r"decimal\(\s*(\d+)\s*,\s*(\d+)\s*\)")
 
 
@@ -56,7 +57,7 @@ class Schema:
     mapping: ColumnMapping
 
     def stored_name(self, column: TableColumn) -> str:
-        """The name under which the log keeps a column's partition values and statistics."""
+        """The name under which the log keeps a column's statistics."""
         return self.mapping[column.id].stored_names[0]
 
 
@@ -113,8 +114,11 @@ class _Fields:
         spelling, notes = stored["name"], stored.get("metadata") or {}
         data_type, children = self._type(stored["type"], spelling)
         number = notes["delta.columnMapping.id"] if self.mode == "id" else None
-        name = spelling if self.mode == "none" else notes["delta.columnMapping.physicalName"]
-        found = FieldMapping(spelling.lower(), number, (name,), children)
+        if self.mode == "none":  # Trino has mapped columns without saying so in the protocol
+            names = tuple(filter(None, (spelling, notes.get(_PHYSICAL_NAME))))
+        else:
+            names = (notes[_PHYSICAL_NAME],)
+        found = FieldMapping(spelling.lower(), number, names, children)
         return Field(spelling.lower(), data_type, spelling), found
 
     def _type(self, stored: Any, name: str) -> tuple[DataType, tuple[FieldMapping, ...]]:

@@ -174,12 +174,12 @@ def test_a_rough_maximum_hides_no_row(run, delta, type, value, recorded, conditi
     assert run(f"SELECT count(*) FROM @ WHERE {condition}") == [(1,)]
 
 
-def test_a_mapped_partition_value_is_found_under_its_plain_name_too(run, delta):
+def test_columns_that_are_mapped_against_the_protocol_are_found_by_either_name(run, delta):
     columns = field("n", "long", 1), field("p", "string", 2)
     delta.commit(
-        protocol("columnMapping"),
+        protocol("timestampNtz"),
         metadata(*columns, partitioned_by="p", mapping="name"),
-        delta.file({"col-1": [1]}, {"p": "a"}),
+        delta.file({"n": [1]}, {"p": "a"}),
         delta.file({"col-1": [2]}, {"col-2": "b"}),
     )
     assert run("SELECT * FROM @") == [(1, "a"), (2, "b")]
