@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from warre.sql.expr.nodes import Column
-from warre.sql.plan.nodes import Aggregate, GroupingSets, Join, Plan, Scan, SortKey, Window
+from warre.sql.plan.nodes import Aggregate, GroupingSets, Join, Plan, Scan, SortKey, Unary, Window
 from warre.storage.interface.scans import ScanRequest
 
 
@@ -74,6 +74,13 @@ class FinalAggregate(Aggregate):
     """The reduce side: turns states into values. It first `merges` them if a key may recur."""
 
     merges: bool
+
+
+@dataclass(frozen=True, eq=False)
+class FirstDistinct(Unary):
+    """The first `count` distinct rows of the task, which then reads no further."""
+
+    count: int
 
 
 @dataclass(frozen=True)

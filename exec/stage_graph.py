@@ -12,6 +12,7 @@ from warre.exec.job import Job
 from warre.exec.physical_nodes import (
     Exchange,
     FinalAggregate,
+    FirstDistinct,
     HashJoin,
     PartialAggregate,
     PartialGroupingSets,
@@ -126,7 +127,7 @@ def _step(node: Plan) -> str | None:
             return f"scan {table.name.table}"
         case Write(_, writer):
             return f"write {writer.table.name.table}"
-        case PartialAggregate() | PartialGroupingSets() | FinalAggregate():
+        case PartialAggregate() | PartialGroupingSets() | FinalAggregate() | FirstDistinct():
             return "aggregate"
         case HashJoin():
             return "join"
@@ -146,6 +147,8 @@ def _operator_text(node: Plan) -> str:
         case PartialAggregate() | PartialGroupingSets() | FinalAggregate():
             step = "Reduce" if isinstance(node, FinalAggregate) else "Combine"
             return step + node_text(node).removeprefix(Aggregate.__name__)
+        case FirstDistinct(_, count):
+            return f"First {count} distinct"
         case HashJoin(kind, condition=condition):
             keys = zip(node.left_keys, node.right_keys, node.null_safe, strict=True)
             terms = [f"{a.name} {'<=>' if safe else '='} {b.name}" for a, b, safe in keys]

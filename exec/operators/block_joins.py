@@ -13,8 +13,7 @@ import polars as pl
 
 from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of
 from warre.core.frames.streams import batches_of, lazy_from
-from warre.exec.operators.joins import join_on_keys
-from warre.exec.operators.range_joins import Matches, RangeJoin
+from warre.exec.operators.joins import Matches, Pairing, join_on_keys
 from warre.exec.operators.rows import FILLER, schema_of
 from warre.exec.physical_nodes import HashJoin
 from warre.exec.shuffle.blocks import Blocks
@@ -65,7 +64,7 @@ def block_nested_loop_join(
     node: HashJoin,
     keep_matches: Matches,
     operator_memory: int,
-    ranges: RangeJoin | None,
+    pairing: Pairing | None,
 ) -> pl.LazyFrame:
     schema, operator_memory = schema_of(node.columns), max(operator_memory, SMALLEST_CHUNK)
     gives_pairs = node.kind not in (JoinKind.SEMI, JoinKind.ANTI)
@@ -81,7 +80,7 @@ def block_nested_loop_join(
 
     def pairs_of(hashed: pl.LazyFrame, streamed: pl.LazyFrame) -> Iterator[pl.DataFrame]:
         sides = (hashed, streamed) if node.builds_left else (streamed, hashed)
-        pairs = ranges.pairs(*sides, keep_matches) if ranges else None
+        pairs = pairing.pairs(*sides, keep_matches) if pairing else None
         if pairs is None:
             pairs = keep_matches(join_on_keys(*sides, node, JoinKind.INNER), node.condition)
         wanted = [*left.numbers, *right.numbers, *(c.key for c in node.columns if gives_pairs)]

@@ -1,15 +1,27 @@
-"""Hash joins on equal keys."""
+"""Hash joins on equal keys, which the other kinds of join build on."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, Protocol
 
 import polars as pl
 
 from warre.exec.physical_nodes import HashJoin
-from warre.sql.expr.nodes import Column
+from warre.sql.expr.lowering import Lowering
+from warre.sql.expr.nodes import Column, Expr
 from warre.sql.plan.nodes import JoinKind
+
+Matches = Callable[[pl.LazyFrame, Expr], pl.LazyFrame]
+"""Keeps the pairs for which a condition is true."""
+
+
+class Pairing(Protocol):
+    """Finds a join's pairs in less time than hashing its keys, or trying every pair, would."""
+
+    def pairs(
+        self, left: pl.LazyFrame, right: pl.LazyFrame, keep: Matches
+    ) -> pl.LazyFrame | None: ...
 
 
 def join_on_keys(
@@ -31,6 +43,12 @@ def join_on_keys(
         coalesce=False,
         build_side=build_side,
     )
+
+
+def with_computed(rows: pl.LazyFrame, computed: Mapping[Column, Expr]) -> pl.DataFrame:
+    lowering = Lowering(rows)
+    values = {column.key: lowering.column(value) for column, value in computed.items()}
+    return lowering.frame().select(*rows.collect_schema(), **values).collect()
 
 
 def _with_keys(

@@ -6,7 +6,7 @@ the bounds are computed before the join, and a key that repeats a lot is folded 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -14,16 +14,12 @@ import polars as pl
 from warre.core.errors import DataError
 from warre.core.types.coercion import MOMENTS
 from warre.core.types.data_types import is_numeric
-from warre.exec.operators.joins import join_on_keys
+from warre.exec.operators.joins import Matches, join_on_keys, with_computed
 from warre.exec.physical_nodes import HashJoin
 from warre.exec.shuffle.blocks import Blocks
 from warre.sql.expr.builder import conjunction, operator
-from warre.sql.expr.lowering import Lowering
 from warre.sql.expr.nodes import Call, Column, Expr, conjuncts, with_arguments
 from warre.sql.plan.nodes import JoinKind
-
-Matches = Callable[[pl.LazyFrame, Expr], pl.LazyFrame]
-"""Keeps the pairs for which a condition is true."""
 
 _ROWS_TO_A_KEY_WORTH_A_SORT = 64
 _KEY_SLOTS = 1 << 20
@@ -85,7 +81,7 @@ class RangeJoin:
     def pairs(self, left: pl.LazyFrame, right: pl.LazyFrame, keep: Matches) -> pl.LazyFrame | None:
         """None if a bound fails on some row. The plain join then says if that row counts."""
         try:
-            sides = list(map(_with_computed, (left, right), self.computed))
+            sides = list(map(with_computed, (left, right), self.computed))
         except DataError:
             return None
         node, terms = self.node, [*(bound.term for bound in self.bounds), *self.rest]
@@ -153,12 +149,6 @@ def _keys_repeat(node: HashJoin, built: Blocks) -> bool:
     some = next(built.frames()).select(key.key for key in keys)
     counts = some.group_by(pl.all()).len()["len"].cast(pl.Float64)
     return bool((counts * counts).sum() > counts.sum() * _ROWS_TO_A_KEY_WORTH_A_SORT)
-
-
-def _with_computed(rows: pl.LazyFrame, computed: Mapping[Column, Expr]) -> pl.DataFrame:
-    lowering = Lowering(rows)
-    values = {column.key: lowering.column(value) for column, value in computed.items()}
-    return lowering.frame().select(*rows.collect_schema(), **values).collect()
 
 
 def _ends(rows: pl.DataFrame, columns: Sequence[Column]) -> tuple[float, float]:

@@ -12,9 +12,15 @@ from dataclasses import replace
 from functools import partial
 
 from warre.core.context import Cancellation
+from warre.core.types.data_types import is_complex
 from warre.exec.operators.memory_sort import SMALL_TOP_K
 from warre.exec.operators.window.partitions import window_size
-from warre.exec.physical_nodes import FinalAggregate, PartialAggregate, PartialGroupingSets
+from warre.exec.physical_nodes import (
+    FinalAggregate,
+    FirstDistinct,
+    PartialAggregate,
+    PartialGroupingSets,
+)
 from warre.exec.planner.concurrency import Once, PlanningThreads
 from warre.exec.planner.exchanges import Exchanges, MaterializedStage, OpenStage, RunStage
 from warre.exec.planner.join_planner import JoinPlanner
@@ -53,7 +59,7 @@ from warre.sql.plan.nodes import (
     Write,
     row_source,
 )
-from warre.sql.plan.traversal import all_nodes, snapshot_of
+from warre.sql.plan.traversal import all_nodes, keep_only, snapshot_of
 from warre.udfs.python.steps import Role
 
 _LARGEST_TOP_K = 1_000_000
@@ -244,6 +250,8 @@ class StagePlanner:
     def _limit(self, node: Limit) -> OpenStage:
         """Each task keeps its own first rows, and one task picks among those."""
         needed, child = node.offset + node.count, node.input
+        if self._resources.optimizes and needed <= SMALL_TOP_K:
+            child = _with_first_distinct(child, needed)
         is_top_k = isinstance(child, Sort) and _is_top_k(needed, self._estimator.rows(child))
         if is_top_k:
             stage = self._open(child.inputs[0]).then(child)
@@ -301,6 +309,18 @@ class StagePlanner:
 def _is_top_k(kept: int, rows: float) -> bool:
     """Keeping many first rows costs more than sorting all, unless those are far more."""
     return kept <= min(max(SMALL_TOP_K, rows / _ROWS_FOR_EACH_KEPT), _LARGEST_TOP_K)
+
+
+def _with_first_distinct(plan: Plan, count: int) -> Plan:
+    """Under a limit, a DISTINCT needs only so many rows from each task."""
+    match plan:
+        case Project(child):
+            return plan.map_inputs(lambda _: _with_first_distinct(child, count))
+        case Aggregate(child, keys, calls) if (
+            keys and not calls and not any(is_complex(key.type) for key in keys)
+        ):
+            return plan.with_inputs(FirstDistinct(keep_only(child, keys), count))
+    return plan
 
 
 def _holds_its_rows(fragment: Plan) -> bool:

@@ -22,6 +22,7 @@ from warre.exec.operators.external_sort import sorted_frames
 from warre.exec.operators.grouping_sets import partial_grouping_sets
 from warre.exec.operators.joins import join_on_keys
 from warre.exec.operators.memory_sort import SMALL_TOP_K, sorted_rows
+from warre.exec.operators.or_joins import OrJoin
 from warre.exec.operators.range_joins import RangeJoin
 from warre.exec.operators.rows import (
     FILLER,
@@ -36,6 +37,7 @@ from warre.exec.operators.rows import (
 from warre.exec.operators.table_functions import generate
 from warre.exec.physical_nodes import (
     FinalAggregate,
+    FirstDistinct,
     HashJoin,
     PartialAggregate,
     PartialGroupingSets,
@@ -141,6 +143,9 @@ class Pipeline:
                 return self._union(node)
             case Sort():
                 return self._sort(node)
+            case FirstDistinct(child, count):
+                self._is_limited = True
+                return self.build(child).unique(maintain_order=True).head(count)
             case Limit(Sort() as child, count, offset):
                 is_short = offset + count <= SMALL_TOP_K
                 return self._sort(child, is_limited=is_short).slice(offset, count)
@@ -190,10 +195,10 @@ class Pipeline:
         needs_marks = node.kind is not JoinKind.INNER and (
             node.condition != TRUE or not node.left_keys
         )
-        ranges = RangeJoin.of(node, built)
-        if needs_marks or ranges or not self._fits(built):
+        pairing = OrJoin.of(node, built) or RangeJoin.of(node, built)
+        if needs_marks or pairing or not self._fits(built):
             probe = self.build(node.right if node.builds_left else node.left)
-            return block_nested_loop_join(built, probe, node, keep_matches, self._memory, ranges)
+            return block_nested_loop_join(built, probe, node, keep_matches, self._memory, pairing)
         joined = join_on_keys(self.build(node.left), self.build(node.right), node, node.kind)
         is_done = node.left_keys and node.condition == TRUE
         return select_columns(

@@ -1,6 +1,8 @@
 """Drops every column that nothing above reads, down to the scans.
 
 Project(Scan(a, b, c), a)  ->  Project(Scan(a), a)
+
+A left join goes with its columns, if it can repeat no row.
 """
 
 from __future__ import annotations
@@ -11,11 +13,13 @@ from dataclasses import replace
 from typing import TypeVar
 
 from warre.sql.expr.nodes import Column, columns_in
+from warre.sql.plan.join_keys import split_condition
 from warre.sql.plan.nodes import (
     Aggregate,
     Generate,
     GroupingSets,
     Join,
+    JoinKind,
     Plan,
     Project,
     Recursion,
@@ -28,6 +32,7 @@ from warre.sql.plan.nodes import (
     Write,
 )
 from warre.sql.plan.traversal import columns_read, keep_only, map_parts
+from warre.sql.plan.uniqueness import is_unique_on
 
 T = TypeVar("T")
 
@@ -76,11 +81,21 @@ def prune_columns(plan: Plan) -> Plan:
                 )
             case Write() | Reread() | Recursion():
                 return node.map_inputs(lambda child: exactly(child, set(child.columns)))
+            case Join(JoinKind.LEFT, left, right) if wanted.isdisjoint(
+                right.columns
+            ) and _matches_once(node):
+                return at_least(left, wanted)
             case Join(condition=condition):
                 return node.map_inputs(lambda side: exactly(side, wanted | columns_in(condition)))
         return node.map_inputs(lambda child: exactly(child, wanted | columns_read(node)))
 
     return map_parts(plan, lambda part: exactly(part, wanted_of[part]))
+
+
+def _matches_once(join: Join) -> bool:
+    """Whether a left row matches at most one right row."""
+    keys = {key.right for key in split_condition(join)[0] if isinstance(key.right, Column)}
+    return is_unique_on(join.right, keys)
 
 
 def _only(items: Mapping[Column, T], wanted: Set[Column]) -> Mapping[Column, T]:

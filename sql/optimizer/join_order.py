@@ -58,10 +58,11 @@ def _with_early_semi_join(node: Plan, estimator: Estimator) -> Plan:
     return (moved(node.left) if tested and _is_inner_join(node.left) else None) or node
 
 
-def _is_bound(join: Join, term: Expr) -> bool:
-    is_order = isinstance(term, Call) and term.name in ("<", "<=", ">", ">=")
+def _narrows_pairs(join: Join, term: Expr) -> bool:
+    """Whether the join may find its pairs by the term: a bound, or a choice of keys."""
+    is_usable = isinstance(term, Call) and term.name in ("<", "<=", ">", ">=", "or", "in")
     reads_both = not any(term.reads.isdisjoint(side.columns) for side in join.inputs)
-    return is_order and reads_both and not term.is_volatile
+    return is_usable and reads_both and not term.is_volatile
 
 
 def _is_inner_join(plan: Plan) -> bool:
@@ -132,7 +133,7 @@ class _JoinGraph:
         last = self._groups[0].plan
         assert isinstance(last, Join)
         # No later join excludes a pair of the last one, so it may test bounds that can fail.
-        bounds = list(takewhile(partial(_is_bound, last), self._terms))
+        bounds = list(takewhile(partial(_narrows_pairs, last), self._terms))
         last = replace(last, condition=conjunction([*conjuncts(last.condition), *bounds]))
         return filtered(last, self._terms[len(bounds) :])
 

@@ -15,12 +15,12 @@ from warre.sql.optimizer.footer_aggregates import aggregate_from_footers
 from warre.sql.optimizer.inlining import inline_shared
 from warre.sql.optimizer.join_order import order_joins
 from warre.sql.optimizer.linear_sums import share_linear_sums
+from warre.sql.optimizer.needless_distinct import drop_needless_distinct
 from warre.sql.optimizer.partition_totals import join_partition_totals
 from warre.sql.optimizer.projections import merge_projections
 from warre.sql.optimizer.row_counts import count_rows
 from warre.sql.optimizer.simplification import simplify_expressions
 from warre.sql.optimizer.snapshot_binding import bind_snapshots, renew_snapshots, take_snapshots
-from warre.sql.optimizer.unique_rows import drop_needless_distinct
 from warre.sql.optimizer.unnesting import unnest_subqueries
 from warre.sql.plan.nodes import Aggregate, GroupingSets, Plan, Window
 from warre.sql.plan.traversal import all_nodes

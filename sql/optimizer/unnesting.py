@@ -28,6 +28,7 @@ from warre.sql.expr.nodes import (
     Literal,
     Subquery,
     SubqueryKind,
+    arguments_of,
     columns_in,
     conjuncts,
     is_harmless,
@@ -47,6 +48,7 @@ from warre.sql.optimizer.decorrelation import (
     reads_any,
 )
 from warre.sql.optimizer.filter_pushdown import filtered
+from warre.sql.optimizer.quantifiers import with_deciding_rows
 from warre.sql.optimizer.simplification import simplify
 from warre.sql.plan.nodes import (
     Aggregate,
@@ -167,7 +169,7 @@ class _OuterQuery:
 
     def keep(self, kind: JoinKind, subquery: Subquery) -> None:
         """Keep the rows for which the subquery has a matching row (SEMI), or has none (ANTI)."""
-        subquery = self._prepared(subquery)
+        subquery = self._prepared(with_deciding_rows(subquery))
         rows = _matching_rows(subquery)
         lifted = lift(rows, set(subquery.parameters)) or self._for_each_value(rows, subquery)
         self._join(kind, lifted if lifted.terms else Lifted(Limit(lifted.plan, 1)), subquery)
@@ -194,7 +196,7 @@ class _OuterQuery:
 
     def reusable(self, subquery: Subquery) -> Subquery:
         """The subquery, with its operand and its rows computed once for the two joins of an IN."""
-        subquery = self._prepared(subquery)
+        subquery = self._prepared(with_deciding_rows(subquery))
         plan = subquery.plan
         if reads_any(plan, set(subquery.parameters)):
             return subquery
@@ -376,7 +378,20 @@ def _is_unknown(subquery: Subquery) -> Expr:
             lacks_value = operator("isnull", substitute(operand, _arguments(subquery)))
             has_rows = operator("isnotnull", has_null)
             return conjunction([has_rows, disjunction([has_null, lacks_value])])
-    undecided = Filter(subquery.plan, operator("isnull", subquery.test))
+        case Call("and", tests) if all(map(_is_equality, tests)):
+            # Of several columns. Only the few rows that have a NULL need to be paired.
+            sides = zip(*map(arguments_of, tests), strict=True)
+            nulls = (disjunction(operator("isnull", value) for value in side) for side in sides)
+            return disjunction(_has_undecided_row(subquery, each) for each in nulls)
+    return _has_undecided_row(subquery)
+
+
+def _is_equality(test: Expr) -> bool:
+    return isinstance(test, Call) and test.name == "="
+
+
+def _has_undecided_row(subquery: Subquery, *tests: Expr) -> Subquery:
+    undecided = Filter(subquery.plan, conjunction([*tests, operator("isnull", subquery.test)]))
     return replace(subquery, kind=SubqueryKind.EXISTS, plan=undecided, test=TRUE)
 
 

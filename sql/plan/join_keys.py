@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from warre.core.types.coercion import comparison_type
@@ -35,6 +35,10 @@ _splits: WeakKeyDictionary[Join, tuple[list[JoinKey], list[Expr]]] = WeakKeyDict
 
 def as_key(term: Expr, left: Set[Column], right: Set[Column]) -> JoinKey | None:
     """The term as a hash key, if it equates an expression of each side. Otherwise None."""
+    match term:
+        case Call("or", (Call("=") as equal, nulls) | (nulls, Call("=") as equal)):
+            key = as_key(equal, left, right) if _tests_for_nulls(nulls, equal.arguments) else None
+            return key and replace(key, null_safe=True)
     if not (isinstance(term, Call) and term.name in ("=", "<=>")):
         return None
     for one, other in (term.arguments, term.arguments[::-1]):
@@ -45,6 +49,14 @@ def as_key(term: Expr, left: Set[Column], right: Set[Column]) -> JoinKey | None:
                 one, other = cast_to(one, common), cast_to(other, common)
             return JoinKey(one, other, null_safe=term.name == "<=>")
     return None
+
+
+def _tests_for_nulls(term: Expr, values: Sequence[Expr]) -> bool:
+    """Whether it is `a IS NULL AND b IS NULL`, which programs add to `a = b` to mean `<=>`."""
+    match term:
+        case Call("and", (Call("isnull", (one,)), Call("isnull", (other,)))):
+            return {one, other} == set(values) and not term.is_volatile
+    return False
 
 
 def key_candidates(terms: Sequence[Expr]) -> list[Expr]:
