@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import pickle
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
+from weakref import WeakSet
 
 import polars as pl
 
@@ -43,6 +45,18 @@ _ROUNDS_AHEAD = 8  # finished output waits in files, so it takes little memory
 _MOST_TASKS_WAITING = 8192
 _LEAST_SECONDS_BETWEEN_REPORTS = 0.25
 _REPORTS_A_SECOND = 200  # from all the running tasks together
+
+_open_jobs: WeakSet[ExitStack] = WeakSet()
+
+
+def _close_open_jobs() -> None:
+    for job in list(_open_jobs):
+        job.close()
+
+
+# A program may exit with a result half read. Its tasks are stopped while threads still work, which
+# they no longer do when `atexit` runs.
+threading._register_atexit(_close_open_jobs)  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)
@@ -103,7 +117,9 @@ class OnCluster:
 
     @contextmanager
     def opened(self, cancellation: Cancellation) -> Iterator[None]:
-        with Scratch.made_in(self._scratch_root) as self._scratch:
+        with ExitStack() as job:
+            _open_jobs.add(job)
+            self._scratch = job.enter_context(Scratch.made_in(self._scratch_root))
             if self._scratch_root not in self._connection.swept:
                 self._connection.swept.add(self._scratch_root)
                 sweep(self._scratch_root)
@@ -111,12 +127,10 @@ class OnCluster:
             self._send_files = cache(partial(AddedFiles.sent, folder=self._scratch))
             self._lineage = Lineage(self._scratch)
             self._disk = ScratchBudget(self.resources.scratch_size)
-            try:
-                with self._dispatcher.running():
-                    yield
-            finally:
-                self._lineage.forget()
-                self._connection.await_abandoned()
+            job.callback(self._connection.await_abandoned)
+            job.callback(self._lineage.forget)
+            job.enter_context(self._dispatcher.running())
+            yield
 
     def tasks_ahead(self) -> int:
         threads = self._dispatcher.threads
