@@ -207,6 +207,9 @@ class Store:
             try:
                 yield transaction
                 transaction.commit()
+            except (StorageError, OSError):
+                transaction.blame_lost_connection()
+                raise
             finally:
                 transaction.clean_up()
         self.commits += 1

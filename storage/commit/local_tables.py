@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from warre.catalog.trash_entries import Reason
 from warre.core.errors import SemanticError
 from warre.storage.commit.state import CommitState
 from warre.storage.fs.filesystem import is_local
@@ -12,7 +13,8 @@ def refuse_local_tables(state: CommitState) -> None:
     if is_local(home := state.context.home):
         return
     changes = [(each.table, each.folder) for each in state.deliveries if each.arrivals]
-    changes += ((each.table, folder) for each in state.removals for folder in each.folders)
+    removals = (each for each in state.removals if each.reason is not Reason.LOAD)  # its sources
+    changes += ((each.table, folder) for each in removals for folder in each.folders)
     changes += ((each.table, each.folder) for each in state.relocations)
     for table, folder in changes:
         is_shared = table and not table.temporary and state.metastore.table_with_id(table.id)

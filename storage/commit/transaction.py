@@ -50,6 +50,7 @@ class Transaction:
         self.warnings: list[str] = []
         self._id = uuid.uuid4().hex
         self._term = context.journal.term()
+        self._may_have_committed = False
         self._statement = statement
         self._changes: list[Change] = []
 
@@ -136,15 +137,24 @@ class Transaction:
                 with journal.locked(locks, exclusive=True):  # this takes over, as anyone may
                     pass
 
+    def blame_lost_connection(self) -> None:
+        """After a failure, raise this cause if it is one: others then sweep up the staged files."""
+        if not self._may_have_committed:
+            self.context.journal.require_locks()  # it connects again if it may
+            self._require_same_term()
+
+    def _require_same_term(self) -> None:
+        if self.context.journal.term() != self._term:
+            raise ConnectionLost(
+                f"the connection to the metastore {self.context.metastore.backend.name} was lost "
+                "while the statement ran, and nothing was changed"
+            )
+
     def _decide(self, locks: set[str]) -> Moves:
         """Commit in the metastore, and give the moves that must follow."""
         context = self.context
         journal, workspace, backend = context.journal, context.workspace, context.metastore.backend
-        if journal.term() != self._term:  # others may have swept up its staged files meanwhile
-            raise ConnectionLost(
-                f"the connection to the metastore {backend.name} was lost while the statement "
-                "ran, and nothing was changed"
-            )
+        self._require_same_term()
         with backend.transaction(self._statement.end_commit):  # its end is the commit point
             plan = self._plan(locks)
             if moves := plan.moves:
@@ -157,6 +167,7 @@ class Transaction:
                 journal.record(self._id, locks, moves)
             self.warnings = list(dict.fromkeys(plan.warnings))
             self._statement.begin_commit()
+            self._may_have_committed = True
             self._publish_outside()
         return moves
 

@@ -59,14 +59,17 @@ def elsewhere(shared, *statements):
             assert "<end>" in Writer(shared.home, statement).join().events
 
 
-@pytest.mark.parametrize("is_swept", [False, True])
-def test_it_cannot_publish_what_it_staged(shared, con, postgres, pause, is_swept):
+@pytest.mark.parametrize(
+    ("step", "is_swept"),
+    [((Transaction, "commit"), False), ((Transaction, "commit"), True), ((Job, "run"), True)],
+)
+def test_it_cannot_publish_what_it_staged(shared, con, postgres, pause, step, is_swept):
     def interlude():
         postgres.disconnect_all()
         if is_swept:
             shared.connect().close()
 
-    pause(Transaction, "commit", interlude)
+    pause(*step, interlude)
     with pytest.raises(warre.OperationalError, match="lost while the statement ran, and nothing"):
         con.execute(REPLACE)
     assert con.execute("SELECT * FROM t").fetchall() == OLD
