@@ -70,6 +70,12 @@ def test_the_sweep_has_a_query_that_runs_for_nearly_every_function(tmp_path):
     assert len(swept) > 0.9 * len(set(built_ins().values()))
 
 
+def test_the_sweep_of_trinos_functions_runs_in_its_dialect(tmp_path):
+    with Setup(tmp_path, scale=0.0001).bench() as bench:
+        swept = {query.name for query in bench.prepare("trino_sweep")}
+    assert {"json_extract", "format_datetime", "to_base", "approx_distinct"} <= swept
+
+
 def test_the_everyday_queries_and_the_statements_run(tmp_path):
     lines = benchmark(tmp_path, "--no-memory", "everyday", "statements")
     assert {"md5", "range_join", "merge", "read_avro", "print_table"} <= set(lines)

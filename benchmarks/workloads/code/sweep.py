@@ -58,7 +58,12 @@ Form = tuple[str, str]
 
 
 def prepare(bench: Bench) -> list[Query]:
-    forms = {each.names[0]: list(_forms(each)) for each in dict.fromkeys(built_ins().values())}
+    return queries_for(bench, dict.fromkeys(built_ins().values()), "spark")
+
+
+def queries_for(bench: Bench, functions: Iterable[BuiltIn], dialect: str) -> list[Query]:
+    """`dialect` is sqlglot's name for the language of their examples."""
+    forms = {each.names[0]: list(_forms(each)) for each in functions}
     trial = bench.scratch / "trial.parquet"
     _generate(TRIAL_ROWS, (values for each in forms.values() for _, values in each), trial)
     bench.add_parquet_table(trial)
@@ -72,7 +77,8 @@ def prepare(bench: Bench) -> list[Query]:
     bench.add_parquet_table(folder / "samples.parquet")
     timed = partial(Query, same_answer=False, weighs_memory=False)
     return [
-        timed(name, _of("samples", form[0]), _peer(bench, *form)) for name, form in chosen.items()
+        timed(name, _of("samples", form[0]), _peer(bench, dialect, *form))
+        for name, form in chosen.items()
     ]
 
 
@@ -113,10 +119,10 @@ def _first_usable(bench: Bench, forms: Iterable[Form]) -> Form | None:
     return running[0] if running else None
 
 
-def _peer(bench: Bench, text: str, values: str) -> Contender:
+def _peer(bench: Bench, dialect: str, text: str, values: str) -> Contender:
     def translated(table: str) -> str:
         quietly = sqlglot.ErrorLevel.IGNORE
-        return sqlglot.transpile(_of(table, text), "spark", "duckdb", unsupported_level=quietly)[0]
+        return sqlglot.transpile(_of(table, text), dialect, "duckdb", unsupported_level=quietly)[0]
 
     try:
         bench.duckdb.sql(translated("trial")).to_arrow_table()
