@@ -6,7 +6,7 @@ Names are English and weeks start on Sunday, as in Java's US locale.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache, partial
@@ -42,7 +42,7 @@ _UNITS = {
     **dict.fromkeys("zZX", 0),
 }
 _CYCLES = {_MINUTE: 24 * 60, MICROS_PER_SECOND: 60, _MILLISECOND: 1000}
-_PART = re.compile(r"([A-Za-z])\1*|''|'((?:[^']|'')+)'|[^A-Za-z']+|'")
+_PART = re.compile(r"([A-Za-z])\1*|''|'((?:[^']|'')*)'?|[^A-Za-z']+")
 
 
 @dataclass(frozen=True)
@@ -60,18 +60,28 @@ class DateField:
 @lru_cache(maxsize=1024)
 def pattern_parts(pattern: str) -> tuple[DateField | str, ...]:
     """Fields and literal texts. A bad pattern raises SemanticError."""
+
+    def is_known(field: DateField) -> bool:
+        return field.letter in _LETTERS and not (field.letter == "X" and field.width > 3)
+
+    if pattern.count("'") % 2:
+        raise SemanticError(f"the date pattern {pattern!r} has a quote that is never closed")
+    return split_pattern(pattern, is_known, "put plain text in single quotes")
+
+
+def split_pattern(
+    pattern: str, is_known: Callable[[DateField], bool], remedy: str
+) -> tuple[DateField | str, ...]:
+    """The syntax that Java and Joda-Time share. A quote that is never closed runs to the end."""
     parts: list[DateField | str] = []
     for found in _PART.finditer(pattern):
-        if found[0] == "'":
-            raise SemanticError(f"the date pattern {pattern!r} has a quote that is never closed")
-        if not found[1]:
-            parts.append((found[2] or found[0]).replace("''", "'"))
-        elif found[1] in _LETTERS and not found[0].startswith("XXXX"):
-            parts.append(DateField(found[1], len(found[0])))
+        if found[1] is None:
+            parts.append((found[0] if found[2] is None else found[2]).replace("''", "'"))
+        elif is_known(field := DateField(found[1], len(found[0]))):
+            parts.append(field)
         else:
             raise SemanticError(
-                f"the date pattern {pattern!r} has the unknown field {found[0]!r}; "
-                "put plain text in single quotes"
+                f"the date pattern {pattern!r} has the unknown field {found[0]!r}; {remedy}"
             )
     return tuple(parts)
 

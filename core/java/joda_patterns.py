@@ -13,7 +13,7 @@ import polars as pl
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.frames.repeats import map_once
-from warre.core.java.date_patterns import MONTHS, WEEKDAYS, DateField
+from warre.core.java.date_patterns import MONTHS, WEEKDAYS, DateField, split_pattern
 from warre.core.values.time_zones import Zone, from_utc
 from warre.core.values.trino.zoned_times import zone_text
 
@@ -24,7 +24,6 @@ SHORT_YEAR, MICROSECONDS = DateField("%y", 2), DateField("%f", 6)
 
 ISO_WEEKDAYS = (*WEEKDAYS[1:], WEEKDAYS[0])
 _LETTERS = "GCYxweEyDMdaKhHkmsSzZ"
-_JODA_PART = re.compile(r"([A-Za-z])\1*|''|'((?:[^']|'')*)'?|[^A-Za-z']+")
 _MYSQL = {
     "a": "EEE",
     "b": "MMM",
@@ -54,18 +53,8 @@ _MYSQL = {
 
 @lru_cache(maxsize=1024)
 def joda_parts(pattern: str) -> Parts:
-    parts: list[DateField | str] = []
-    for found in _JODA_PART.finditer(pattern):
-        if found[1] is None:
-            parts.append((found[0] if found[2] is None else found[2]).replace("''", "'"))
-        elif found[1] in _LETTERS:
-            parts.append(DateField(found[1], len(found[0])))
-        else:
-            raise SemanticError(
-                f"the date pattern {pattern!r} has the unknown field {found[0]!r}; "
-                "put plain text in single quotes, which are doubled inside a string"
-            )
-    return tuple(parts)
+    remedy = "put plain text in single quotes, which are doubled inside a string"
+    return split_pattern(pattern, lambda field: field.letter in _LETTERS, remedy)
 
 
 @lru_cache(maxsize=1024)
