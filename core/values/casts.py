@@ -43,9 +43,10 @@ from warre.core.types.data_types import (
 from warre.core.types.trino_types import ZONED
 from warre.core.values import decimals
 from warre.core.values.datetimes import MICROS_PER_SECOND, timestamp_from_micros
+from warre.core.values.float_rounding import float_as_decimal
 from warre.core.values.instants import instant_at, instant_text, local_time
 from warre.core.values.text_forms import parse_field, plain_text
-from warre.core.values.text_parsing import parse_decimal, parse_hive_timestamp, parse_integer
+from warre.core.values.text_parsing import parse_hive_timestamp, parse_integer
 from warre.core.values.trino.zoned_times import clock_of, instant_of, zone_key, zoned
 
 TRUTH_WORDS = {
@@ -195,7 +196,7 @@ def _between_numbers(value: pl.Expr, source: DataType, target: DataType) -> pl.E
         if isinstance(source, DecimalType):
             return decimals.rescale(value, source, target)
         if not is_exact(source):
-            return parse_decimal(value.cast(pl.String), target)  # the digits that it prints as
+            return float_as_decimal(value, target)
     if target in INTEGERS and source in FLOATS:
         # Java saturates to an int or a long, and then drops the high bits.
         saturated = value.cast(pl.Int64 if target is BIGINT else pl.Int32, wrap_numerical=True)

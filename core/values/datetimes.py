@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 import polars as pl
+
+from warre.core.frames.batch_kernels import over_batches
+from warre.core.frames.repeats import map_range
 
 MICROS_PER_SECOND = 1_000_000
 MICROS_PER_DAY = 86_400 * MICROS_PER_SECOND
@@ -31,6 +37,23 @@ def clock_part(clock: pl.Expr, part: str) -> pl.Expr:
     """The hour, minute or second. Polars' own functions work out the date too, and are slower."""
     unit = INTERVAL_SECONDS[part] * MICROS_PER_SECOND
     return clock.to_physical() // unit % (24 if part == "hour" else 60)
+
+
+def by_day(step: Callable[[pl.Expr], pl.Expr], moment: pl.Expr, result: pl.DataType) -> pl.Expr:
+    """A slow function of a moment's date, worked out once for each day that a batch spans."""
+    answer = step(pl.first().cast(pl.Date)).cast(result)
+
+    def answers(days: pl.Series) -> pl.Series:
+        return days.to_frame().select(answer).to_series()
+
+    return over_batches(partial(map_range, answers), [moment.cast(pl.Date).to_physical()], result)
+
+
+def period_start(clock: pl.Expr, period: str) -> pl.Expr:
+    """The period has Polars' name, such as `1h` or `1mo`."""
+    if not period.endswith(("mo", "q", "y")):
+        return clock.dt.truncate(period)
+    return by_day(lambda day: day.dt.truncate(period), clock, pl.Datetime("us"))
 
 
 def first_of_month(months: pl.Expr) -> pl.Expr:

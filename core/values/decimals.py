@@ -31,7 +31,6 @@ class FromUnits(pl.Expr):
 
 
 @lru_cache(maxsize=256)
-@lru_cache(maxsize=256)
 def wide(number: int) -> pl.Expr:
     return pl.lit(number, pl.Int128)
 

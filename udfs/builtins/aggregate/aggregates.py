@@ -117,13 +117,16 @@ def maximum(call: Invocation) -> Aggregator:
 )
 def collect_list(call: Invocation) -> Aggregator:
     """An array of the values that are not NULL."""
-    return _collector(call, lambda values: values)
+    return _collector(call, pl.Expr.implode)
 
 
 @aggregate("collect_set", "collect_set(x)", Example("collect_set(x > 0)", "[true]", _ROWS))
 def collect_set(call: Invocation) -> Aggregator:
     """An array of the distinct values that are not NULL."""
-    return _collector(call, lambda values: values.unique(maintain_order=True))
+    (given,) = parameters(call, ANY)
+    if given in INTEGERS or is_text(given):  # for many groups this way takes half the time
+        return _collector(call, lambda values: values.implode().list.unique(maintain_order=True))
+    return _collector(call, lambda values: values.unique(maintain_order=True).implode())
 
 
 def _count(value: pl.Expr) -> pl.Expr:
@@ -211,7 +214,8 @@ def _totals(value: pl.Expr, given: DataType) -> list[pl.Expr]:
         return [total]
     if largest_in(value, given) < 10**_SAFE_PRECISION:
         return [total, pl.len() * 0.0]
-    is_large = units.cast(pl.Int64, strict=False).is_null()  # smaller values cannot overflow
+    safe = 10**_SAFE_PRECISION
+    is_large = ~units.is_between(wide(-safe), wide(safe))
     return [total, pl.when(is_large).then(units.cast(pl.Float64)).sum()]
 
 
@@ -228,13 +232,13 @@ def _extreme(call: Invocation, pick: Callable[[pl.Expr], pl.Expr], fold: Fold) -
     return Aggregator((given,), given, lambda x: [pick(x)], lambda x: [pick(x)], lambda x: x, fold)
 
 
-def _collector(call: Invocation, keep: Callable[[pl.Expr], pl.Expr]) -> Aggregator:
+def _collector(call: Invocation, gather: Callable[[pl.Expr], pl.Expr]) -> Aggregator:
     (given,) = parameters(call, ANY)
     return Aggregator(
         (given,),
         ArrayType(given),
-        lambda value: [keep(value.drop_nulls()).implode()],
-        lambda lists: [keep(lists.explode(empty_as_null=False, keep_nulls=False)).implode()],
+        lambda value: [gather(value.drop_nulls())],
+        lambda lists: [gather(lists.explode(empty_as_null=False, keep_nulls=False))],
         lambda collected: collected,
         is_order_sensitive=True,
     )

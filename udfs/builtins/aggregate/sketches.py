@@ -50,7 +50,8 @@ def approximate_distinct(call: Invocation) -> Aggregator:
 
     # A k-minimum-values sketch: the smaller the kth smallest hash, the more distinct values.
     def smallest(hashes: pl.Expr) -> list[pl.Expr]:
-        return [hashes.unique().bottom_k(kept).implode()]
+        lists, state = hashes.implode(), pl.List(pl.UInt64)
+        return [lists.map_batches(partial(_smallest_distinct, kept), state, is_elementwise=True)]
 
     def estimate(hashes: pl.Expr) -> pl.Expr:
         spread = ((kept - 1) * 2.0**64 / hashes.list.max().cast(pl.Float64).clip(1)).round()
@@ -65,6 +66,27 @@ def approximate_distinct(call: Invocation) -> Aggregator:
         estimate,
         is_sketch=True,
     )
+
+
+def _smallest_distinct(kept: int, lists: pl.Series) -> pl.Series:
+    """Few lists are long. Most of such a list's hashes are too large to be worth a look."""
+
+    def smallest(hashes: pl.Series) -> pl.Series:
+        share = 2 * kept / len(hashes)
+        while share < 1:
+            low = hashes.filter(hashes < pl.Series([int(share * 2**64)], dtype=pl.UInt64)).unique()
+            if len(low) >= kept:
+                return low.bottom_k(kept)
+            share *= 1.5 * kept / max(len(low), 1)
+        return hashes.unique().bottom_k(kept)
+
+    is_long = lists.list.len() > kept
+    if not is_long.any():
+        return lists.list.unique()
+    rows = is_long.arg_true()
+    short = lists.filter(~is_long).list.unique()
+    together = pl.concat([short, *(smallest(lists[row]).implode() for row in rows)])
+    return together.gather(pl.concat([(~is_long).arg_true(), rows]).arg_sort())
 
 
 @aggregate(

@@ -25,7 +25,7 @@ from warre.udfs.kernels.lists import Items, check_lengths, in_batches
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import ANY, parameters, unified
 
-_START, _STOP, _STEP, _TAKEN = map(pl.col, ("start", "stop", "step", "taken"))
+_START, _STOP, _STEP, _VALUE = map(pl.col, ("start", "stop", "step", "value"))
 
 
 @scalar("sequence", "sequence(start, stop[, step])", Example("sequence(1, 7, 3)", "[1,4,7]"))
@@ -52,11 +52,6 @@ def _sequence(call: Invocation, types: tuple[DataType, ...], item: DataType, uni
             value = value.dt.year() * 12 + value.dt.month()
         return value.to_physical().cast(pl.Int128)
 
-    if INTERVAL_YEAR_MONTH in types:
-        value = add_months(_START, _TAKEN * _STEP)
-    else:
-        value = (count(_START) + _TAKEN * _STEP).cast(pl.Int64).cast(polars_type(types[0]))
-
     def kernel(start: pl.Series, stop: pl.Series, *step: pl.Series) -> pl.Series:
         towards = pl.when(_START <= _STOP).then(unit).otherwise(-unit)
         stride = (pl.lit(step[0]).to_physical() if step else towards).cast(pl.Int128)
@@ -70,12 +65,19 @@ def _sequence(call: Invocation, types: tuple[DataType, ...], item: DataType, uni
         lengths = rows.select(steps + 1).to_series()
         check_lengths(call, lengths.cast(pl.Float64))
         places = Items(pl.int_ranges(0, lengths.cast(pl.Int64), eager=True))
-        made = rows[places.rows].with_columns(taken=places.values).with_columns(value=value)
-        within = (
-            pl.when(_STEP < 0).then(pl.col("value") >= _STOP).otherwise(pl.col("value") <= _STOP)
+        if INTERVAL_YEAR_MONTH in types:
+            return by_months(rows, places)
+        # The arithmetic may wrap on the way, but each value lies between its start and stop.
+        starts, strides = (
+            each.to_physical().cast(pl.Int64).gather(places.rows)
+            for each in rows.select(_START, _STEP)
         )
-        return places.regrouped(
-            *made.select(call.cast(pl.col("value"), types[0], item), keep=within)
-        )
+        values = pl.lit(starts + places.values * strides).cast(polars_type(types[0]))
+        return places.regrouped(pl.select(call.cast(values, types[0], item)).to_series())
+
+    def by_months(rows: pl.DataFrame, places: Items) -> pl.Series:
+        made = rows[places.rows].with_columns(value=add_months(_START, _STEP * places.values))
+        within = pl.when(_STEP < 0).then(_VALUE >= _STOP).otherwise(_VALUE <= _STOP)
+        return places.regrouped(*made.select(call.cast(_VALUE, types[0], item), keep=within))
 
     return in_batches(types, ArrayType(item), kernel, may_fail=True)

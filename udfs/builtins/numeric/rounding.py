@@ -24,13 +24,12 @@ from warre.core.types.data_types import (
     polars_type,
 )
 from warre.core.values.decimals import from_units, shifted, wide
+from warre.core.values.float_rounding import EXACT_POWERS, EXACT_SIZE, from_steps, rounded_steps
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.overflow import narrowed, overflow_fails
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import NUMBER, WHOLE, constant, parameters
 
-_EXACT_POWERS = 22  # the greatest power of ten that a double holds exactly
-_EXACT_SIZE = 1e14  # a whole number below it, and a half, print with all their digits
 _FROM_DOUBLE = DecimalType(MAX_PRECISION, 15)
 _DOUBLE_DIGITS = 400  # no double has a digit further from the point
 
@@ -163,35 +162,19 @@ def _round_double(x: pl.Expr, places: int, to_even: bool) -> pl.Expr:
     def by_decimal(x: pl.Expr) -> pl.Expr:
         return over_values(partial(_round_one, places=places, to_even=to_even), [x], pl.Float64())
 
-    if abs(places) > _EXACT_POWERS:
+    if abs(places) > EXACT_POWERS:
         return by_decimal(x)
 
     def kernel(numbers: pl.Series) -> pl.Series:
-        is_large = numbers.abs() >= _EXACT_SIZE / 10.0**places
+        is_large = numbers.abs() >= EXACT_SIZE / 10.0**places
         return amended(_round_small(numbers, places, to_even), is_large, numbers, by_decimal)
 
     return over_batches(kernel, [x], pl.Float64())
 
 
 def _round_small(numbers: pl.Series, places: int, to_even: bool) -> pl.Series:
-    """A double prints as the halfway decimal exactly when it is the double nearest to that."""
-    import numpy as np
-
-    from_steps, unit = np.divide if places > 0 else np.multiply, 10.0 ** abs(places)
-    x = numbers.to_numpy()
-    with np.errstate(all="ignore"):
-        size = np.abs(x)
-        steps = size * 10.0**places
-        np.floor(steps, out=steps)
-        halfway = steps + 0.5
-        from_steps(halfway, unit, out=halfway)
-        if to_even:
-            steps += (size > halfway) | ((size == halfway) & (steps % 2 == 1))
-        else:
-            steps += size >= halfway
-        np.copysign(from_steps(steps, unit, out=steps), x, out=steps)
-        steps += 0.0  # which leaves no -0.0
-    rounded = pl.Series(steps)
+    steps = rounded_steps(numbers.to_numpy(), places, to_even)
+    rounded = pl.Series(from_steps(steps, places) + 0.0)  # which leaves no -0.0
     return rounded.set(numbers.is_null(), None) if numbers.has_nulls() else rounded
 
 

@@ -10,7 +10,8 @@ import polars as pl
 from warre.core.errors import DataError, SemanticError
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.coercion import comparison_type
-from warre.core.types.data_types import BOOLEAN, FLOATS, STRING, VOID, DataType, is_text
+from warre.core.types.data_types import BOOLEAN, FLOATS, INT, STRING, VOID, DataType, is_text
+from warre.core.values.casts import literal
 from warre.udfs.binding import Guarding, Invocation, Scalar
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import ANY, PRIMITIVE, TRUTH, parameters, unified
@@ -34,7 +35,10 @@ def case(call: Invocation) -> Scalar:
     result = unified(call, [*arms[1::2], default])
 
     def lower(*values: pl.Expr) -> pl.Expr:
-        return _first_true(list(zip(values[:-1:2], values[1::2], strict=True)), values[-1])
+        conditions, choices = values[:-1:2], [*values[1::2], values[-1]]
+        if is_text(result) and all(each.meta.is_literal() for each in choices):
+            return _first_true_label(conditions, choices)
+        return _first_true(list(zip(conditions, choices, strict=False)), choices[-1])
 
     chosen = (BOOLEAN, result) * (len(arms) // 2) + (result,)
     return Scalar(chosen, result, lower, guarding=Guarding.BRANCHES)
@@ -112,6 +116,13 @@ def _first_true(arms: Sequence[tuple[pl.Expr, pl.Expr]], default: pl.Expr) -> pl
         chain = chain.when(condition).then(value)
     chosen: pl.Expr = chain.otherwise(default)
     return chosen
+
+
+def _first_true_label(conditions: Sequence[pl.Expr], labels: Sequence[pl.Expr]) -> pl.Expr:
+    """Polars chooses among numbers and then looks one up faster than it chooses among texts."""
+    places = [literal(at, INT) for at in range(len(labels))]
+    place = _first_true(list(zip(conditions, places, strict=False)), places[-1])
+    return pl.list(*labels).list.get(place)
 
 
 def _extreme(call: Invocation, pick: Callable[..., pl.Expr], takes_nan: bool) -> Scalar:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import DOUBLE, INSTANT, INT, INTERVAL_DAY_TIME, STRING, TIMESTAMP
-from warre.core.values.datetimes import MICROS_PER_SECOND
+from warre.core.values.datetimes import MICROS_PER_SECOND, by_day
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.registry import Example, ScalarFunction, built_ins, scalar
@@ -113,10 +114,15 @@ def weekday(call: Invocation) -> Scalar:
 @scalar("dayname", "dayname(date)", Example("dayname('2024-05-17')", "Fri"))
 def dayname(call: Invocation) -> Scalar:
     """The first three letters of the weekday's English name."""
-    return Scalar(parameters(call, DAY), STRING, lambda day: day.dt.strftime("%a"))
+    return _name(call, "%a")
 
 
 @scalar("monthname", "monthname(date)", Example("monthname('2024-08-17')", "Aug"))
 def monthname(call: Invocation) -> Scalar:
     """The first three letters of the month's English name."""
-    return Scalar(parameters(call, DAY), STRING, lambda day: day.dt.strftime("%b"))
+    return _name(call, "%b")
+
+
+def _name(call: Invocation, code: str) -> Scalar:
+    lower = partial(by_day, lambda day: day.dt.strftime(code), result=pl.String())
+    return Scalar(parameters(call, DAY), STRING, lower)

@@ -149,7 +149,7 @@ def dayofweek(call: Invocation) -> Scalar:
 @scalar("weekofyear", "weekofyear(date)", Example("weekofyear('2008-02-20')", "8"))
 def weekofyear(call: Invocation) -> Scalar:
     """The ISO week: weeks start on Monday, and the first has at least four days of the year."""
-    return _part(call, lambda day: day.dt.week())
+    return _part(call, partial(datetimes.by_day, lambda day: day.dt.week(), result=pl.Int32()))
 
 
 @scalar("hour", "hour(timestamp)", Example("hour('2009-07-30 12:58:59')", "12"))
@@ -272,7 +272,8 @@ def months_between(call: Invocation) -> Scalar:
 @scalar("last_day", "last_day(date)", Example("last_day('2016-02-03')", "2016-02-29"))
 def last_day(call: Invocation) -> Scalar:
     """The last day of the date's month, as text."""
-    return Scalar(parameters(call, DAY), STRING, lambda day: day.dt.month_end().cast(pl.String))
+    lower = partial(datetimes.by_day, lambda day: day.dt.month_end(), result=pl.String())
+    return Scalar(parameters(call, DAY), STRING, lower)
 
 
 def _known_weekday(name: str) -> str | None:

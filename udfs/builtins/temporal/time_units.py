@@ -17,7 +17,13 @@ from warre.core.types.data_types import (
     DataType,
     polars_type,
 )
-from warre.core.values.datetimes import MICROS_PER_DAY, add_months, timestamp_from_micros
+from warre.core.values.datetimes import (
+    MICROS_PER_DAY,
+    add_months,
+    by_day,
+    period_start,
+    timestamp_from_micros,
+)
 from warre.core.values.instants import instant_at, local_time
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.builtins.temporal.dates import date_add, datediff
@@ -50,11 +56,12 @@ def _floor_to_micros(
 
 
 def _floor_to_months(call: Invocation, time: pl.Expr, given: DataType, width: int) -> pl.Expr:
-    clock = _clock(call, time, given)
-    start = clock.dt.truncate("1mo")
-    if width > 1:
-        start = add_months(start, -((_month_number(clock) - _A_JANUARY.year * 12) % width))
-    return call.cast(start, TIMESTAMP, given)
+    def start(day: pl.Expr) -> pl.Expr:
+        first = day.dt.truncate("1mo").cast(pl.Datetime("us"))
+        past = (_month_number(day) - _A_JANUARY.year * 12) % width
+        return add_months(first, -past) if width > 1 else first
+
+    return call.cast(by_day(start, _clock(call, time, given), pl.Datetime("us")), TIMESTAMP, given)
 
 
 @scalar(
@@ -160,7 +167,7 @@ def timestampdiff(call: Invocation) -> Scalar:
         month = 32 * MICROS_PER_DAY  # longer than any, so that the rest is less than one
 
         def place(clock: pl.Expr) -> pl.Expr:
-            return _month_number(clock) * month + (clock - clock.dt.truncate("1mo")).to_physical()
+            return _month_number(clock) * month + (clock - period_start(clock, "1mo")).to_physical()
 
         return (place(end) - place(start)).truncdiv(month * MONTHS[unit])
 

@@ -21,6 +21,7 @@ from warre.core.types.data_types import (
     is_numeric,
     polars_type,
 )
+from warre.core.values.datetimes import by_day, period_start
 from warre.core.values.decimals import from_units, wide
 from warre.core.values.instants import instant_at, local_time
 from warre.udfs.binding import Invocation, Scalar
@@ -61,7 +62,7 @@ def trunc(call: Invocation) -> Scalar:
         unit = unit.upper() if call.dialect.standard_results else unit
         if unit not in _PERIODS or (unit == "WEEK" and not call.dialect.standard_results):
             return pl.lit(None, pl.String)
-        return day.dt.truncate(_PERIODS[unit]).cast(pl.String)
+        return by_day(lambda each: each.dt.truncate(_PERIODS[unit]), day, pl.String())
 
     return specialized(call, parameters(call, DAY, STRICT_TEXT), STRING, lower, on=[1])
 
@@ -104,13 +105,13 @@ def _floor_instant(instant: pl.Expr, every: str, zone: str) -> pl.Expr:
     clock = local_time(instant, zone)
     if every in _MICROS_IN:
         return instant - clock.dt.epoch("us").mod(_MICROS_IN[every]).cast(pl.Duration("us"))
-    return instant_at(clock.dt.truncate(every), zone)
+    return instant_at(period_start(clock, every), zone)
 
 
 def _declare_floor(unit: str, every: str, start: str) -> None:
     def bind(call: Invocation) -> Scalar:
         if call.types != (INSTANT,):
-            return Scalar(parameters(call, MOMENT), TIMESTAMP, lambda at: at.dt.truncate(every))
+            return Scalar(parameters(call, MOMENT), TIMESTAMP, lambda at: period_start(at, every))
         return Scalar(call.types, INSTANT, partial(_floor_instant, every=every, zone=call.zone))
 
     bind.__doc__ = f"The start of the timestamp's {unit}."

@@ -6,7 +6,7 @@ import polars as pl
 
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import BIGINT, DATE, DataType
-from warre.core.values.datetimes import MICROS_PER_DAY, add_months
+from warre.core.values.datetimes import MICROS_PER_DAY, add_months, by_day, period_start
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.specializing import specialized
 from warre.udfs.kernels.time_units import MICROS, MONTHS
@@ -40,7 +40,7 @@ def date_trunc(call: Invocation) -> Scalar:
 
         def truncated(clock: Clock) -> pl.Expr:
             if unit in _TRUNCATIONS:
-                return clock.at(clock.local.dt.truncate(_TRUNCATIONS[unit]))
+                return clock.at(period_start(clock.local, _TRUNCATIONS[unit]))
             return clock.utc - (clock.local.to_physical() % MICROS[unit]).cast(pl.Duration("us"))
 
         return move_clock(call, types[1], truncated)(time)
@@ -117,5 +117,10 @@ def _months_between(earlier: pl.Expr, later: pl.Expr) -> pl.Expr:
 def last_day_of_month(call: Invocation) -> Scalar:
     """The last day of the time's month."""
     (given,) = parameters(call, TIME)
-    lower = read_clock(call, given, DATE, lambda clock: clock.local.dt.date().dt.month_end())
+    lower = read_clock(
+        call,
+        given,
+        DATE,
+        lambda clock: by_day(lambda day: day.dt.month_end(), clock.local, pl.Date()),
+    )
     return Scalar((given,), DATE, lower)
