@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -35,6 +35,7 @@ from warre.sql.plan.nodes import Plan
 from warre.storage.interface.sink import StagedFile, TableWriter
 
 _MOST_STARTS = 3
+_MOST_HELD_BACK = 256 << 20
 
 
 class Job:
@@ -105,10 +106,8 @@ class Job:
             outlets = [] if resources.is_cluster else [Outlet() for _ in last.inputs]
             report, runner = self._prepare(last, outlets)
             with closing(self._outputs(last, report, runner, cancellation, outlets)) as outputs:
-                # A cluster can lose a shuffle file, and the job can start over only while the
-                # client has seen no row. So rows are held back until every task has read its input.
                 holds_back = resources.is_cluster and _reads_a_shuffle(last)
-                for output in list(outputs) if holds_back else outputs:
+                for output in _held_back(outputs) if holds_back else outputs:
                     yield from output.frames()
 
     def _run_stage(self, cancellation: Cancellation, stage: Stage) -> StageOutput:
@@ -171,6 +170,20 @@ class Job:
         report = StageReport(stage.id, stage.fragment, stage.partitioner, len(stage.inputs))
         insort(self.reports, report, key=attrgetter("id"))
         return report
+
+
+def _held_back(outputs: Iterator[Rows]) -> Iterator[Rows]:
+    """Wait for all the tasks, unless the result proves large.
+
+    A cluster can lose a shuffle file, and the job can start over only while no row has been given.
+    """
+    held, size = [], 0
+    for output in outputs:
+        held.append(output)
+        if (size := size + output.size) > _MOST_HELD_BACK:
+            break
+    yield from held
+    yield from outputs
 
 
 def _reads_a_shuffle(stage: Stage) -> bool:

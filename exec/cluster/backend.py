@@ -26,9 +26,9 @@ from warre.exec.cluster.connection import ClusterConnection
 from warre.exec.cluster.dispatcher import Dispatcher
 from warre.exec.cluster.fetching import Loss
 from warre.exec.cluster.lineage import Lineage
-from warre.exec.cluster.scratch import Scratch, is_present, sweep
+from warre.exec.cluster.scratch import Scratch, delete, is_present, sweep
 from warre.exec.cluster.serialization import StageTemplate, TaskRequest
-from warre.exec.cluster.shuffle_files import FileSummary
+from warre.exec.cluster.shuffle_files import FileSummary, url_of
 from warre.exec.cluster.shuffle_index import ShuffleIndex, StoredShare
 from warre.exec.cluster.stragglers import TaskTimes
 from warre.exec.cluster.worker import Failure, Success
@@ -44,6 +44,7 @@ from warre.storage.interface.source import Split
 _ROUNDS_AHEAD = 8  # finished output waits in files, so it takes little memory
 _MOST_TASKS_WAITING = 8192
 _LEAST_SECONDS_BETWEEN_REPORTS = 0.25
+_SIZE_WORTH_DELETING = 1 << 20
 _REPORTS_A_SECOND = 200  # from all the running tasks together
 
 _open_jobs: WeakSet[ExitStack] = WeakSet()
@@ -74,7 +75,7 @@ class _TaskFile:
     """What a task wrote. The client reads it only if the task is of the last stage."""
 
     summary: FileSummary
-    gather: Callable[[Iterable[_TaskFile]], Sequence[StoredShare]]
+    read: Callable[[_TaskFile], Iterator[pl.DataFrame]]
 
     @property
     def rows(self) -> int:
@@ -85,7 +86,7 @@ class _TaskFile:
         return int(self.summary.sizes.sum())
 
     def frames(self) -> Iterator[pl.DataFrame]:
-        return self.gather([self])[0].frames()
+        return self.read(self)
 
 
 class OnCluster:
@@ -167,6 +168,14 @@ class OnCluster:
         self._lineage.record(index, rerun)
         return index.partitions()
 
+    def _read_result(self, sent: _SentStage, file: _TaskFile) -> Iterator[pl.DataFrame]:
+        """A file is deleted once it is read, so that a large result does not pile up in scratch."""
+        yield from self._gather(sent, [file])[0].frames()
+        for run in file.summary.runs[-1:]:
+            if run["end"] >= _SIZE_WORTH_DELETING:
+                delete(url_of(self._scratch, run["task"], run["file"]))
+                self._disk.release(int(run["end"]))
+
     def _restore(self, loss: Loss) -> None:
         restoring = self._dispatcher.submit(self._lineage.restore(loss))
         while not wait([restoring], POLL_SECONDS).done:
@@ -185,7 +194,7 @@ class OnCluster:
         vars(context.counters).update(vars(success.counters))
         writes = sent.template.writes if success.staged else []
         staged = [(writes[at], file) for at, file in success.staged]
-        written = _TaskFile(success.file, partial(self._gather, sent))
+        written = _TaskFile(success.file, partial(self._read_result, sent))
         return TaskOutput(written, staged, context.counters)
 
     async def _succeed(

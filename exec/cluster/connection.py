@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import os
 import threading
 import time
@@ -71,7 +72,13 @@ class ClusterConnection:
         return bool(self._client.status == "running")
 
     def close(self) -> None:
-        self._client.close()
+        # A client that is trying to reconnect logs a traceback when it is closed.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, log.disabled or not self.is_open
+        try:
+            self._client.close()
+        finally:
+            log.disabled = was_disabled
 
     def workers(self, patience: int, cancellation: Cancellation) -> Mapping[str, Machine]:
         """The cluster's workers by address, waiting up to `patience` seconds for the first."""

@@ -62,6 +62,12 @@ def open_file(url: str) -> Any:
     return files.open_input_file(path)
 
 
+def delete(url: str) -> None:
+    files, path = _open(url)
+    with suppress(OSError):  # then it goes with the job's folder
+        files.delete_file(path)
+
+
 def is_present(url: str, least_size: int = 0) -> bool:
     files, path = _open(url)
     with store_errors(f"look for {url}"), suppress(PermissionError):

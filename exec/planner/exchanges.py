@@ -23,7 +23,7 @@ RunStage = Callable[[Stage], StageOutput]
 _MOST_SPECULATIVE_BLOCKS = 256  # if the rows are broadcast after all, every task fetches each one
 _TINY_BLOCK = 16 << 10
 _MOST_TINY_BLOCKS = 1 << 20
-_MOST_SMALL_BLOCKS = 4096
+_MOST_SMALL_BLOCKS = 512
 _SMALL_BLOCK = 1 << 20
 
 

@@ -78,3 +78,16 @@ def test_answers_with_two_passes_pages_and_merged_blocks(con, numbers, monkeypat
     monkeypatch.undo()
     con.sql("SET warre.cluster=none")
     assert on_cluster == con.sql(query).fetchall()
+
+
+def test_a_large_result_streams_and_does_not_pile_up(con, numbers, scratch, monkeypatch):
+    monkeypatch.setattr("warre.exec.job._MOST_HELD_BACK", 0)
+    monkeypatch.setattr("warre.exec.cluster.backend._SIZE_WORTH_DELETING", 0)
+    monkeypatch.setattr("warre.exec.cluster.backend._ROUNDS_AHEAD", 1)
+    con.sql("SET mapreduce.job.reduces=8")
+    rows, most_files = [], 0
+    for frame in con.sql("SELECT n FROM numbers DISTRIBUTE BY n").frames():
+        rows.extend(frame["n"])
+        most_files = max(most_files, len(list(scratch.glob("*/shuffle-*"))))
+    assert sorted(rows) == numbers
+    assert most_files <= 4 + 2  # those of the maps, and of one round of reducers
