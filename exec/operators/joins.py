@@ -45,6 +45,11 @@ def join_on_keys(
     )
 
 
+def beside_each_row(rows: pl.LazyFrame, one_row: pl.DataFrame) -> pl.LazyFrame:
+    """A cross join with one row, as of a scalar subquery. Its values are not copied for each."""
+    return rows.with_columns(pl.lit(value).first() for value in one_row)
+
+
 def with_computed(rows: pl.LazyFrame, computed: Mapping[Column, Expr]) -> pl.DataFrame:
     lowering = Lowering(rows)
     values = {column.key: lowering.column(value) for column, value in computed.items()}

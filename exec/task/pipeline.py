@@ -20,7 +20,7 @@ from warre.exec.operators.aggregation import final_aggregate, partial_aggregate
 from warre.exec.operators.block_joins import block_nested_loop_join
 from warre.exec.operators.external_sort import sorted_frames
 from warre.exec.operators.grouping_sets import partial_grouping_sets
-from warre.exec.operators.joins import join_on_keys
+from warre.exec.operators.joins import beside_each_row, join_on_keys
 from warre.exec.operators.memory_sort import SMALL_TOP_K, sorted_rows
 from warre.exec.operators.or_joins import OrJoin
 from warre.exec.operators.range_joins import RangeJoin
@@ -191,14 +191,18 @@ class Pipeline:
         left, right = map(self._received, node.inputs)
         if left and right:  # a skewed key can make either side the larger, in this task alone
             node = replace(node, builds_left=left.size < right.size)
-        built = cast(Blocks, left if node.builds_left else right)
+        built, probe = (left, node.right) if node.builds_left else (right, node.left)
+        assert built is not None
+        if built.rows == 1 and node.kind is JoinKind.INNER and not node.left_keys:
+            pairs = beside_each_row(self.build(probe), next(built.frames()))
+            return select_columns(self._filter(pairs, node.condition), node.columns)
         needs_marks = node.kind is not JoinKind.INNER and (
             node.condition != TRUE or not node.left_keys
         )
         pairing = OrJoin.of(node, built) or RangeJoin.of(node, built)
         if needs_marks or pairing or not self._fits(built):
-            probe = self.build(node.right if node.builds_left else node.left)
-            return block_nested_loop_join(built, probe, node, keep_matches, self._memory, pairing)
+            rows = self.build(probe)
+            return block_nested_loop_join(built, rows, node, keep_matches, self._memory, pairing)
         joined = join_on_keys(self.build(node.left), self.build(node.right), node, node.kind)
         is_done = node.left_keys and node.condition == TRUE
         return select_columns(
