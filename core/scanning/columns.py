@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from warre.core.scanning.blocks import Bytes, Longs
+from warre.core.frames.text_bytes import end_to_end
 from warre.core.scanning.kernels import codes
 from warre.core.scanning.machine_code import run_kernel
 from warre.core.scanning.spans import series_of
@@ -38,7 +38,7 @@ def hex_digests(name: str, values: pl.Series) -> pl.Series | None:
     digits = np.empty(count * width, np.uint8)
     run_kernel(
         "digests",
-        *(*_end_to_end(values), digest.algorithm),
+        *(*end_to_end(values), digest.algorithm),
         *(np.array(digest.initial, np.uint32), np.array(digest.constants, np.uint32)),
         *(state, words, digest.size, digits),
     )
@@ -51,20 +51,12 @@ def iso_times(texts: pl.Series) -> pl.Series | None:
     """Instants if the texts have offsets, or else clocks. None unless all are plainly written."""
     example = str(texts.first(ignore_nulls=True)).encode()
     rules = time_rules(iso_format_of(example), False, "..")
-    data, offsets = _end_to_end(texts)
+    data, offsets = end_to_end(texts)
     if rules is None or len(data) > np.iinfo(np.int32).max:
         return None
     edges = offsets.astype(np.int32)
     starts = np.where(texts.is_null().to_numpy(), np.int32(codes.ABSENT), edges[:-1])
     return rules.read(data, starts, edges[1:], absent=[""])
-
-
-def _end_to_end(values: pl.Series) -> tuple[Bytes, Longs]:
-    """The values' bytes, and the offsets at which each starts and the last ends."""
-    array = values.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
-    _, offsets, data = array.buffers()
-    edges = np.frombuffer(offsets, np.int64)[array.offset :][: len(array) + 1]
-    return np.frombuffer(data, np.uint8), edges
 
 
 @cache

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from warre.udfs.builtins.nested import json_paths, json_values
+from warre.udfs.kernels import json_trees
 from warre.udfs.kernels.json_values import scan_values
 
 KEYS = ['"a"', '"a"', '"b"', '"A"', '"\\u0061"', '"é.x"', '""']
@@ -16,6 +17,7 @@ SCALARS = [
     *('"\\q"', '"a\tb"', '"a\nb"', '"null"'),
 ]
 PATHS = ["$.a", "$.a.b", "$.a[0]", "$.a[1].b", "$.b[0][1]", "$.a.a[999999999]"]
+PATHS += ["$", "$[0]", "$[*]", "$[*].a", "$.a[*]", "$.a[*][*]", "$.a[*].b[0]", "$.a.b[*].a"]
 
 
 def value(draw, depth):
@@ -47,7 +49,8 @@ def test_the_kernel_changes_no_answer(texts, monkeypatch):
     picks += [json_paths.json_members(pl.col("text"), keys) for keys in ("ab", "aa", "bza")]
 
     def answers(by_kernel):
-        monkeypatch.setattr(json_paths, "is_worth_scanning", lambda *_: by_kernel)
+        for module in (json_paths, json_trees):
+            monkeypatch.setattr(module, "is_worth_scanning", lambda *_: by_kernel)
         return texts.with_columns(pick.alias(str(at)) for at, pick in enumerate(picks)).rows()
 
     assert answers(by_kernel=True) == answers(by_kernel=False)

@@ -9,20 +9,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from warre.core.frames.batch_kernels import map_distinct, over_batches
 from warre.core.frames.sizes import slices_of
 from warre.core.java.formatter import double_text
+from warre.core.scanning.kernels.json_node_codes import ARRAY, NULL, OBJECT
 from warre.core.scanning.start_up import BY_JSON_PATHS, is_worth_scanning
 from warre.core.types.data_types import STRING
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import checks_text
+from warre.udfs.kernels.json_trees import JsonFunction
 from warre.udfs.kernels.specializing import specialized
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import TEXT, parameters
+
+if TYPE_CHECKING:
+    from warre.core.scanning.json_tree import JsonValues
 
 _KEY = re.compile(r"[\w:\s-]+", re.ASCII)
 _INDEX = re.compile(r"\[([0-9]{1,9}|\*)\]")
@@ -106,11 +111,9 @@ def _steps(path: str) -> list[_Step] | None:
 
 
 def _extract_column(steps: Sequence[_Step], texts: pl.Series) -> pl.Series:
-    """The kernel answers for the rows where a path with no `[*]` leads to a plain value."""
-    if not steps or any(None in step.positions for step in steps):
-        return map_distinct(partial(_extract, steps), [texts], pl.String())
-    if steps[0].key is None:
-        return _parsed(steps, texts)
+    """The scanner is the fastest way, where a path from a key with no `[*]` leads to a scalar."""
+    if not steps or steps[0].key is None or any(None in step.positions for step in steps):
+        return _in_full(steps, texts)
     return _by_blocks([steps], texts)[0]
 
 
@@ -120,15 +123,13 @@ def _by_blocks(paths: Sequence[Sequence[_Step]], texts: pl.Series) -> list[pl.Se
 
 
 def _scanned(paths: Sequence[Sequence[_Step]], texts: pl.Series) -> list[pl.Series]:
-    """An object at one path makes the kernel leave the row, so each path then gets its own try."""
     if not is_worth_scanning(int(texts.estimated_size()) * len(paths), BY_JSON_PATHS):
         return [_parsed(steps, texts) for steps in paths]
     from warre.udfs.kernels.json_values import scan_values
 
-    otherwise = _parsed if len(paths) == 1 else _extract_column
     scanned = scan_values(texts, list(map(_route, paths)))
     if scanned is None:
-        return [otherwise(steps, texts) for steps in paths]
+        return [_in_full(steps, texts) for steps in paths]
     columns = []
     for steps, found in zip(paths, scanned, strict=True):
         values = found.values
@@ -136,7 +137,7 @@ def _scanned(paths: Sequence[Sequence[_Step]], texts: pl.Series) -> list[pl.Seri
             numbers = map_distinct(_number_text, [values.gather(rows)], pl.String())
             values = values.scatter(rows, numbers)
         if len(rows := found.left):
-            values = values.scatter(rows, otherwise(steps, texts.gather(rows)))
+            values = values.scatter(rows, _in_full(steps, texts.gather(rows)))
         columns.append(values)
     return columns
 
@@ -151,19 +152,49 @@ def _number_text(written: str) -> str | None:
 
 def _parsed(steps: Sequence[_Step], texts: pl.Series) -> pl.Series:
     """Extract a JSON path with Polars, redoing in Python what Hive would print otherwise."""
-    in_full = partial(_extract, steps)
-    if not all(step.key is None or _KEY.fullmatch(step.key) for step in steps):
-        return map_distinct(in_full, [texts], pl.String())
+    if not all(_KEY.fullmatch(step.key or "") for step in steps):
+        return _in_full(steps, texts)
     path = "$" + "".join(
-        (f"['{step.key}']" if step.key else "") + "".join(f"[{at}]" for at in step.positions)
-        for step in steps
+        f"['{step.key}']" + "".join(f"[{at}]" for at in step.positions) for step in steps
     )
     values = texts.str.json_path_match(path)
-    may_be_there = texts.str.contains_any([f'"{steps[-1].key}"' if steps[-1].key else "[", "\\"])
+    may_be_there = texts.str.contains_any([f'"{steps[-1].key}"', "\\"])
     rows = values.str.contains(_PRINTS_DIFFERENTLY).fill_null(may_be_there).arg_true()
     if rows.is_empty():
         return values
-    return values.scatter(rows, map_distinct(in_full, [texts.gather(rows)], pl.String()))
+    return values.scatter(rows, _in_full(steps, texts.gather(rows)))
+
+
+def _in_full(steps: Sequence[_Step], texts: pl.Series) -> pl.Series:
+    return JsonFunction(partial(_extract, steps), partial(_extract_all, steps), STRING).answers(
+        texts
+    )
+
+
+def _extract_all(steps: Sequence[_Step], roots: JsonValues) -> pl.Series:
+    """`_extract` for many rows. A row has one value, or else a list that the path has gathered."""
+    kinds = (ARRAY, OBJECT) if not steps else (ARRAY,) if steps[0].key is None else (OBJECT,)
+    found = roots.only(*kinds)
+    is_list = found.counts > 1
+    for step in steps:
+        if step.key is not None:
+            was_list, is_list = is_list, is_list | (found.only(ARRAY).counts > 0)
+            members = found.unwrapped(~was_list[found.rows]).member(step.key)
+            members = members.where(~members.are(NULL))
+            found = members.unwrapped(is_list[members.rows])
+        if step.positions:
+            first, *further = step.positions
+            listed, single = found.where(is_list[found.rows]), found.where(~is_list[found.rows])
+            found = listed.merged(single.only(ARRAY).children())
+            found = found if first is None else found.where(found.ranks == first)
+            for at in further:
+                found = found.only(ARRAY).children() if at is None else found.item(at)
+            is_list = found.counts > 1
+    listed, single = found.where(is_list[found.rows]), found.where(~is_list[found.rows])
+    texts = single.by_row(single.texts())
+    if not len(listed.nodes):
+        return texts
+    return listed.json_arrays().zip_with(pl.Series(listed.counts > 0), texts)
 
 
 def _extract(steps: Sequence[_Step], text: str) -> str | None:

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import polars as pl
+
+from warre.core.scanning.kernels.json_node_codes import OBJECT
 from warre.core.types.data_types import INT, STRING, ArrayType
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.json_documents import Number, json_document, json_text
+from warre.udfs.kernels.json_trees import JsonFunction, array_lengths
 from warre.udfs.kernels.specializing import in_python
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import STRICT_TEXT, parameters
+
+if TYPE_CHECKING:
+    from warre.core.scanning.json_tree import JsonValues
 
 
 @scalar(
@@ -22,7 +29,7 @@ def json_array_length(call: Invocation) -> Scalar:
     def length(text: str) -> int | None:
         return len(items) if isinstance(items := json_document(text), list) else None
 
-    return in_python(parameters(call, STRICT_TEXT), INT, length)
+    return JsonFunction(length, array_lengths, INT).bound(parameters(call, STRICT_TEXT))
 
 
 @scalar(
@@ -40,7 +47,12 @@ def json_object_keys(call: Invocation) -> Scalar:
             else None
         )
 
-    return in_python(parameters(call, STRICT_TEXT), ArrayType(STRING), keys)
+    def all_keys(roots: JsonValues) -> pl.Series:
+        objects = roots.only(OBJECT)
+        members = objects.children()
+        return objects.by_row(members.lists(members.keys()).gather(objects.rows))
+
+    return JsonFunction(keys, all_keys, ArrayType(STRING)).bound(parameters(call, STRICT_TEXT))
 
 
 @scalar(

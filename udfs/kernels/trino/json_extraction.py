@@ -6,14 +6,16 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from warre.core.errors import SemanticError
-from warre.core.frames.batch_kernels import map_distinct
 from warre.core.frames.sizes import slices_of
+from warre.core.scanning.kernels.json_node_codes import ARRAY, AS_WRITTEN, OBJECT
 from warre.core.scanning.start_up import BY_PYTHON, is_worth_scanning
+from warre.core.types.data_types import STRING
+from warre.udfs.kernels.json_trees import JsonFunction
 from warre.udfs.kernels.trino.json_documents import (
     ABSENT,
     check_depth,
@@ -21,6 +23,9 @@ from warre.udfs.kernels.trino.json_documents import (
     value_at,
     written,
 )
+
+if TYPE_CHECKING:
+    from warre.core.scanning.json_tree import JsonValues
 
 _STEP = re.compile(r'\.([\w:]+)|\[(\w+)\]|\["((?:[^"\\]|\\["\\])*)"\]')
 _BLANK = re.compile(r"[ \t\r\n]*")
@@ -43,6 +48,15 @@ def found_at(steps: Sequence[str], text: str) -> Any:
     with suppress(ValueError, IndexError):
         return value_at(text, _start_of(steps, text))[0]
     return ABSENT
+
+
+def all_found_at(steps: Sequence[str], roots: JsonValues) -> JsonValues:
+    """`found_at` for many rows."""
+    found = roots
+    for step in steps:
+        members = found.member(step)
+        found = members.merged(found.item(int(step))) if _is_position(step) else members
+    return found
 
 
 def json_at(steps: Sequence[str], text: str) -> str | None:
@@ -70,18 +84,24 @@ def scalars_at(steps: Sequence[str], texts: pl.Series) -> pl.Series:
 def _scalars_of_block(steps: Sequence[str], texts: pl.Series) -> pl.Series:
     """The kernel that scans JSON files answers for the rows that it is sure of."""
 
-    def in_python(some: pl.Series) -> pl.Series:
-        return map_distinct(lambda text: scalar_text(found_at(steps, text)), [some], pl.String())
+    def scalars(roots: JsonValues) -> pl.Series:
+        found = all_found_at(steps, roots)
+        found = found.where(~found.are(ARRAY, OBJECT))
+        return found.by_row(found.texts())
 
+    def scalar(text: str) -> str | None:
+        return scalar_text(found_at(steps, text))
+
+    in_full = JsonFunction(scalar, scalars, STRING, AS_WRITTEN).answers
     if not (steps and is_worth_scanning(int(texts.estimated_size()), BY_PYTHON)):
-        return in_python(texts)
+        return in_full(texts)
     from warre.udfs.kernels.json_values import scan_values
 
     route = [steps[0], *(int(step) if _is_position(step) else step for step in steps[1:])]
     if (scanned := scan_values(texts, [route])) is None:
-        return in_python(texts)
+        return in_full(texts)
     values, left = scanned[0].values, scanned[0].left
-    return values.scatter(left, in_python(texts.gather(left))) if len(left) else values
+    return values.scatter(left, in_full(texts.gather(left))) if len(left) else values
 
 
 def _is_position(step: str) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from warre.core.frames.batch_kernels import over_batches, over_values
+from warre.core.frames.batch_kernels import over_batches
+from warre.core.scanning.kernels import json_node_codes as kinds
 from warre.core.types.data_types import (
     BIGINT,
     BOOLEAN,
@@ -19,13 +20,13 @@ from warre.core.types.data_types import (
     DataType,
     is_numeric,
     is_text,
-    polars_type,
 )
 from warre.core.types.trino_types import JSON
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.failures import failing
 from warre.udfs.kernels.json_documents import Number
-from warre.udfs.kernels.specializing import in_python, specialized
+from warre.udfs.kernels.json_trees import JsonFunction, array_lengths, compact_texts
+from warre.udfs.kernels.specializing import specialized
 from warre.udfs.kernels.trino.json_documents import (
     ABSENT,
     is_string,
@@ -34,10 +35,25 @@ from warre.udfs.kernels.trino.json_documents import (
     scalar_text,
     written,
 )
-from warre.udfs.kernels.trino.json_extraction import found_at, json_at, path_steps, scalars_at
+from warre.udfs.kernels.trino.json_extraction import (
+    all_found_at,
+    found_at,
+    json_at,
+    path_steps,
+    scalars_at,
+)
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import LONG, STRICT_TEXT, Parameter, cast_to, kept, parameters
 
+if TYPE_CHECKING:
+    from warre.core.scanning.json_tree import JsonValues
+
+_MAY_BE_REWRITTEN = "[0-9][.eE]|-0"
+_KINDS_OF: dict[DataType, tuple[int, ...]] = {
+    BIGINT: (kinds.NUMBER,),
+    DOUBLE: (kinds.NUMBER,),
+    BOOLEAN: (kinds.TRUE, kinds.FALSE),
+}
 _DOCUMENT = kept("json or varchar", lambda given: given == JSON or is_text(given), STRING)
 _SOUGHT = Parameter(
     "boolean, number or varchar",
@@ -58,7 +74,8 @@ def json_parse(call: Invocation) -> Scalar:
             return None if (value := parsed(text)) is ABSENT else written(value, sort_keys=True)
         return None
 
-    return failing(in_python(parameters(call, STRICT_TEXT), JSON, canonical), _invalid)
+    function = JsonFunction(canonical, compact_texts, JSON, kinds.SORTED)
+    return failing(function.bound(parameters(call, STRICT_TEXT)), _invalid)
 
 
 def _invalid(text: str) -> str:
@@ -96,7 +113,7 @@ def json_extract_scalar(call: Invocation) -> Scalar:
 )
 def json_extract(call: Invocation) -> Scalar:
     """The JSON value at a path, or NULL."""
-    return _at_path(call, JSON, json_at)
+    return _at_path(call, JSON, json_at, compact_texts)
 
 
 @scalar("json_size", "json_size(json, path)", Example("json_size('[[1, 2]]', '$[0]')", "2"))
@@ -107,12 +124,20 @@ def json_size(call: Invocation) -> Scalar:
         value = found_at(steps, text)
         return None if value is ABSENT else len(value) if isinstance(value, list | dict) else 0
 
-    return _at_path(call, BIGINT, size)
+    return _at_path(call, BIGINT, size, lambda found: found.by_row(found.sizes))
 
 
-def _at_path(call: Invocation, result: DataType, answer: Callable[..., object]) -> Scalar:
+def _at_path(
+    call: Invocation,
+    result: DataType,
+    exactly: Callable[..., object],
+    quickly: Callable[[JsonValues], pl.Series],
+) -> Scalar:
     def lower(text: pl.Expr, path: str) -> pl.Expr:
-        return over_values(partial(answer, path_steps(path)), [text], polars_type(result))
+        steps = path_steps(path)
+        return JsonFunction(
+            partial(exactly, steps), lambda roots: quickly(all_found_at(steps, roots)), result
+        ).lower(text)
 
     return specialized(call, parameters(call, _DOCUMENT, STRICT_TEXT), result, lower, on=[1])
 
@@ -120,7 +145,7 @@ def _at_path(call: Invocation, result: DataType, answer: Callable[..., object]) 
 @scalar("json_array_length", "json_array_length(json)", Example("json_array_length('[1, 2]')", "2"))
 def json_array_length(call: Invocation) -> Scalar:
     """The length of a JSON array, or NULL for anything else."""
-    return _of_array(parameters(call, _DOCUMENT), BIGINT, len)
+    return JsonFunction(_of_array(len), array_lengths, BIGINT).bound(parameters(call, _DOCUMENT))
 
 
 @scalar(
@@ -135,7 +160,15 @@ def json_array_get(call: Invocation) -> Scalar:
         value = items[at] if -len(items) <= at < len(items) else None
         return written(value) if isinstance(value, list | dict) else scalar_text(value)
 
-    return _of_array(parameters(call, _DOCUMENT, LONG), JSON, item)
+    def items(roots: JsonValues, places: pl.Series) -> pl.Series:
+        found = roots.item(places.fill_null(0).to_numpy())
+        texts = found.texts()
+        may_change = texts.str.contains(_MAY_BE_REWRITTEN).fill_null(False).to_numpy()
+        found.leave(may_change & found.are(kinds.ARRAY, kinds.OBJECT))
+        return found.by_row(texts)
+
+    function = JsonFunction(_of_array(item), items, JSON, kinds.AS_WRITTEN)
+    return function.bound(parameters(call, _DOCUMENT, LONG))
 
 
 @scalar(
@@ -153,15 +186,30 @@ def json_array_contains(call: Invocation) -> Scalar:
             return is_number and (Decimal(item) if types[1] is BIGINT else float(item)) == sought
         return item is sought if types[1] is BOOLEAN else is_string(item) and item == sought
 
-    return _of_array(types, BOOLEAN, lambda items, sought: any(is_same(i, sought) for i in items))
+    def contains(items: list[Any], sought: object) -> bool:
+        return any(is_same(item, sought) for item in items)
+
+    def all_contain(roots: JsonValues, sought: pl.Series) -> pl.Series:
+        arrays = roots.only(kinds.ARRAY)
+        items = arrays.children().only(*_KINDS_OF.get(types[1], [kinds.STRING]))
+        values = texts = items.texts()
+        if types[1] is BOOLEAN:
+            values = texts == "true"
+        elif is_numeric(types[1]):
+            is_of_type = texts.str.contains("[.eE]") == (types[1] is DOUBLE)
+            values = texts.set(~is_of_type, None).cast(sought.dtype, strict=False)
+        hits = items.where((values == sought.gather(items.rows)).fill_null(False).to_numpy())
+        return arrays.by_row(hits.counts[arrays.rows] > 0)
+
+    return JsonFunction(_of_array(contains), all_contain, BOOLEAN, kinds.AS_WRITTEN).bound(types)
 
 
-def _of_array(types: tuple[DataType, ...], result: DataType, answer: Callable[..., Any]) -> Scalar:
+def _of_array(answer: Callable[..., Any]) -> Callable[..., Any]:
     def of_document(text: str, *others: object) -> object:
         items = found_at((), text)
         return answer(items, *others) if isinstance(items, list) else None
 
-    return in_python(types, result, of_document)
+    return of_document
 
 
 @scalar("is_json_scalar", "is_json_scalar(json)", Example("is_json_scalar('[1]')", "false"))
@@ -171,4 +219,8 @@ def is_json_scalar(call: Invocation) -> Scalar:
     def is_scalar(text: str) -> bool | None:
         return None if (value := parsed(text)) is ABSENT else not isinstance(value, list | dict)
 
-    return failing(in_python(parameters(call, _DOCUMENT), BOOLEAN, is_scalar), _invalid)
+    def are_scalars(roots: JsonValues) -> pl.Series:
+        return roots.by_row(~roots.are(kinds.ARRAY, kinds.OBJECT))
+
+    function = JsonFunction(is_scalar, are_scalars, BOOLEAN)
+    return failing(function.bound(parameters(call, _DOCUMENT)), _invalid)

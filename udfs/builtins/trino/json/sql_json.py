@@ -5,24 +5,39 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from warre.core.errors import DataError, SemanticError
 from warre.core.frames.batch_kernels import over_values
-from warre.core.types.data_types import BINARY, BOOLEAN, DATE, STRING, VOID, DataType, polars_type
+from warre.core.scanning.kernels import json_node_codes as kinds
+from warre.core.types.data_types import (
+    BINARY,
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    INTEGERS,
+    STRING,
+    VOID,
+    DataType,
+    polars_type,
+)
 from warre.core.types.trino_types import JSON
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.failures import failing
-from warre.udfs.kernels.specializing import in_python
+from warre.udfs.kernels.json_trees import JsonFunction, compact_texts
 from warre.udfs.kernels.trino.casts import can_cast, convert
 from warre.udfs.kernels.trino.json_casts import is_plain, value_as
 from warre.udfs.kernels.trino.json_documents import ABSENT, is_string, parsed, scalar_text, written
 from warre.udfs.kernels.trino.json_path_evaluation import PathError, evaluate_path
 from warre.udfs.kernels.trino.json_path_syntax import parse_path
+from warre.udfs.kernels.trino.json_path_trees import is_plain_path, values_at
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import ANY, STRICT_TEXT, constant, kept, parameters
+
+if TYPE_CHECKING:
+    from warre.core.scanning.json_tree import JsonValues
 
 _INPUT = kept("varchar or varbinary", lambda t: t is BINARY or bool(STRICT_TEXT.choose(t)), STRING)
 _TRUTHS = {"TRUE": True, "FALSE": False}
@@ -47,7 +62,7 @@ def json_exists(call: Invocation) -> Scalar:
             _raise_if(on_error, call, error)
         return _TRUTHS.get(on_error)
 
-    return _with_path(call, 1, BOOLEAN, answer)
+    return _with_path(call, 1, BOOLEAN, answer, lambda found, _: pl.Series(found.counts > 0))
 
 
 @scalar(
@@ -76,7 +91,26 @@ def json_query(call: Invocation) -> Scalar:
             scalar_text(value) if is_string(value) and quotes == "OMIT QUOTES" else written(value)
         )
 
-    return _with_path(call, 4, STRING, answer)
+    def answers(found: JsonValues, *_: pl.Series) -> pl.Series:
+        wrapper, quotes, on_empty = (constant(call, at, STRING) for at in (2, 3, 4))
+        is_single = found.counts[found.rows] == 1
+        if wrapper == "without":
+            found.leave(~is_single)
+        elif wrapper == "always":
+            is_single[:] = False
+        else:
+            is_single &= found.are(kinds.ARRAY, kinds.OBJECT)
+        single, wrapped = found.where(is_single), found.where(~is_single)
+        if quotes == "OMIT QUOTES":
+            texts = single.by_row(single.texts().fill_null("null"))
+        else:
+            texts = compact_texts(single)
+        texts = wrapped.json_arrays().zip_with(pl.Series(wrapped.counts > 0), texts)
+        if on_empty == "ERROR":
+            found.tree.is_left |= found.counts == 0
+        return texts.fill_null(_EMPTY[on_empty]) if on_empty in _EMPTY else texts
+
+    return _with_path(call, 4, STRING, answer, answers)
 
 
 @scalar(
@@ -100,7 +134,30 @@ def json_value(call: Invocation) -> Scalar:
         _raise_if(on_empty, call, "the path finds nothing")
         return if_empty
 
-    return _with_path(call, 4, result, answer)
+    def answers(
+        found: JsonValues, on_empty: pl.Series, if_empty: pl.Series, *_: pl.Series
+    ) -> pl.Series:
+        is_empty = found.counts == 0
+        found.tree.is_left |= (found.counts > 1) | (is_empty & (on_empty == "ERROR").to_numpy())
+        single = found.where(found.counts[found.rows] == 1)
+        values = _plain_scalars(single, result)
+        single.leave(values.is_null().to_numpy() & ~single.are(kinds.NULL))
+        return if_empty.zip_with(pl.Series(is_empty), single.by_row(values))
+
+    is_usual = result in (STRING, BOOLEAN, DOUBLE, *INTEGERS)
+    return _with_path(call, 4, result, answer, answers if is_usual else None, kinds.AS_WRITTEN)
+
+
+def _plain_scalars(values: JsonValues, result: DataType) -> pl.Series:
+    """Each value in the type, or NULL unless it is plainly of that type."""
+    texts = values.texts()
+    if result is BOOLEAN:
+        return (texts == "true").set(pl.Series(~values.are(kinds.TRUE, kinds.FALSE)), None)
+    is_number = pl.Series(values.are(kinds.NUMBER))
+    if result is not STRING:
+        return texts.set(~is_number, None).cast(polars_type(result), strict=False)
+    is_double = is_number & texts.str.contains("[.eE]")
+    return texts.set(is_double | pl.Series(values.are(kinds.ARRAY, kinds.OBJECT)), None)
 
 
 def _only_scalar(values: list[Any], result: DataType) -> Any:
@@ -117,9 +174,17 @@ def _raise_if(behaviour: str, call: Invocation, fault: object) -> None:
 
 
 def _with_path(
-    call: Invocation, option_count: int, result: DataType, answer: Callable[..., Any]
+    call: Invocation,
+    option_count: int,
+    result: DataType,
+    answer: Callable[..., Any],
+    answers: Callable[..., pl.Series] | None,
+    style: int = kinds.PRINTED,
 ) -> Scalar:
-    """The arguments are a document, a path, the options, and each variable's name and value."""
+    """The arguments are a document, a path, the options, and each variable's name and value.
+
+    `answers` is `answer` for many rows. It takes the values that a plain path has found in a tree.
+    """
     types = parameters(call, _INPUT, STRICT_TEXT, rest=ANY)
     path = parse_path(constant(call, 1, STRING))
     first_name = 2 + option_count
@@ -137,7 +202,13 @@ def _with_path(
 
     def lower(*arguments: pl.Expr) -> pl.Expr:
         inputs = _as_json(call, arguments, range(first_name + 1, len(types), 2))
-        return over_values(of_row, inputs, polars_type(result), takes_nulls=True)
+        if answers is None or types[0] is BINARY or not is_plain_path(path.root):
+            return over_values(of_row, inputs, polars_type(result), takes_nulls=True)
+
+        def of_rows(roots: JsonValues, _: pl.Series, *others: pl.Series) -> pl.Series:
+            return answers(values_at(path, roots), *others[:option_count])
+
+        return JsonFunction(of_row, of_rows, result, style, takes_nulls=True).lower(*inputs)
 
     return Scalar(types, result, lower, may_fail=True)
 
@@ -166,7 +237,7 @@ def json_input(call: Invocation) -> Scalar:
     def compact(text: str) -> str | None:
         return None if (value := parsed(text)) is ABSENT else written(value)
 
-    bound = in_python(parameters(call, STRICT_TEXT), JSON, compact)
+    bound = JsonFunction(compact, compact_texts, JSON).bound(parameters(call, STRICT_TEXT))
     return failing(bound, lambda text: f"{text[:60]!r} is not valid JSON")
 
 

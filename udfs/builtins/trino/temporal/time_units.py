@@ -117,10 +117,8 @@ def _months_between(earlier: pl.Expr, later: pl.Expr) -> pl.Expr:
 def last_day_of_month(call: Invocation) -> Scalar:
     """The last day of the time's month."""
     (given,) = parameters(call, TIME)
-    lower = read_clock(
-        call,
-        given,
-        DATE,
-        lambda clock: by_day(lambda day: day.dt.month_end(), clock.local, pl.Date()),
-    )
-    return Scalar((given,), DATE, lower)
+
+    def last_day(clock: Clock) -> pl.Expr:
+        return by_day(lambda day: day.dt.month_end(), clock.local, pl.Date())
+
+    return Scalar((given,), DATE, read_clock(call, given, DATE, last_day))
