@@ -137,6 +137,9 @@ class Metastore:
             iter(self._tables("id = ? AND session IN ('', ?)", table_id, self._session())), None
         )
 
+    def table_of_any_session(self, table_id: str) -> Table | None:
+        return next(iter(self._tables("id = ?", table_id)), None)
+
     def revision(self, table: Table) -> int:
         """A number that grows with each change to the table or its partitions.
 

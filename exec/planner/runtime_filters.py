@@ -25,6 +25,7 @@ from warre.sql.plan.estimates import Estimator
 from warre.sql.plan.join_keys import split_condition
 from warre.sql.plan.nodes import (
     Aggregate,
+    Barrier,
     Filter,
     Hinted,
     Join,
@@ -160,7 +161,7 @@ def _origins(plan: Plan, column: Column) -> Iterator[tuple[Scan, Column]]:
             yield plan, column
         case Project(child, items) if isinstance(source := items[column], Column):
             yield from _origins(child, source)
-        case Filter(child) | Hinted(child):
+        case Filter(child) | Hinted(child) | Barrier(child):
             yield from _origins(child, column)
         case Aggregate(child, keys) | Window(child, keys) if column in keys:
             yield from _origins(child, column)

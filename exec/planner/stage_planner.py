@@ -35,6 +35,7 @@ from warre.exec.stages import Stage, TaskInputs
 from warre.sql.plan.estimates import Estimator, rows_in_sample
 from warre.sql.plan.nodes import (
     Aggregate,
+    Barrier,
     Distribute,
     EarlierRows,
     Filter,
@@ -113,7 +114,7 @@ class StagePlanner:
                 return self._scan(plan)
             case Values():
                 return OpenStage(plan, [{}])
-            case Hinted(child):
+            case Hinted(child) | Barrier(child):
                 return self._open(child)
             case Filter() if self._resources.optimizes:
                 return self._open(with_contenders_only(plan).input).then(plan)

@@ -25,5 +25,9 @@ class Permissions:
         """Whether the session could redefine the view, so that its macros may take part in it."""
         return True
 
+    def sees_through(self, view: Table) -> bool:
+        """Whether the session may read all that the view reads, so that it hides nothing."""
+        return True
+
 
 UNRESTRICTED = Permissions()

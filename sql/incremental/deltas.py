@@ -17,7 +17,14 @@ from warre.storage.interface.scans import POSITIONS
 from warre.storage.interface.source import Snapshot, TableSource
 from warre.udfs.binding import Tabular
 
-_ROW_BY_ROW = (nodes.Filter, nodes.Project, nodes.Generate, nodes.Hinted, nodes.Distribute)
+_ROW_BY_ROW = (
+    nodes.Filter,
+    nodes.Project,
+    nodes.Generate,
+    nodes.Hinted,
+    nodes.Barrier,
+    nodes.Distribute,
+)
 _CLAUSES: dict[type[Plan], str] = {
     nodes.Aggregate: "an aggregate inside the query",
     nodes.GroupingSets: "GROUPING SETS, ROLLUP or CUBE",

@@ -9,7 +9,7 @@ from warre.catalog.model import PartitionValues
 from warre.sql.expr.builder import conjunction, disjunction, operator
 from warre.sql.expr.nodes import Column, Expr, Literal
 from warre.sql.incremental.deltas import growing_scans, scans_of
-from warre.sql.plan.nodes import Filter, Generate, Hinted, Join, Plan, Project, Scan
+from warre.sql.plan.nodes import Barrier, Filter, Generate, Hinted, Join, Plan, Project, Scan
 from warre.storage.interface.partitions import partition_frame
 
 Origin = tuple[Column, ...]
@@ -25,7 +25,7 @@ def with_origin(plan: Plan, scan: Scan) -> tuple[Plan, Origin] | None:
         own = {field: column for column, field in scan.fields.items()}
         keys = scan.table.partition_columns
         return (scan, tuple(own[key] for key in keys)) if keys and {*keys} <= {*own} else None
-    if not isinstance(plan, Filter | Project | Generate | Hinted | Join):
+    if not isinstance(plan, Filter | Project | Generate | Hinted | Barrier | Join):
         return None
     child = next(each for each in plan.inputs if scan in scans_of(each))
     if not growing_scans(child) or not (found := with_origin(child, scan)):

@@ -30,6 +30,7 @@ from warre.sql.optimizer.simplification import simplify
 from warre.sql.plan.join_keys import as_key
 from warre.sql.plan.nodes import (
     Aggregate,
+    Barrier,
     Distribute,
     Filter,
     Generate,
@@ -95,7 +96,7 @@ def push(plan: Plan, terms: Sequence[Expr]) -> Plan:
             if all(sets.values()):  # the empty set has a row even where no input row passes
                 below = push(child, [substitute(term, sources) for term in on_keys])
                 return filtered(plan.with_inputs(below), others)
-        case Sort(child) | Distribute(child) | Hinted(child):
+        case Sort(child) | Distribute(child) | Hinted(child) | Barrier(child):
             return plan.with_inputs(push(child, terms))
         case Generate(child, passed):
             on_input, others = _split_by_columns(terms, set(passed))

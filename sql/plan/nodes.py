@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from warre.catalog.model import Format, Table, TableColumn
+from warre.catalog.model import Format, Table, TableColumn, TableName
 from warre.sql.expr.nodes import TRUE, AggregateCall, Column, Expr, Subquery
 from warre.sql.expr.nodes import Plan as Plan
 from warre.sql.expr.window_calls import WindowCall
@@ -193,6 +193,16 @@ class Hinted(Unary):
     """Passes its input through, with a hint to the join above: broadcast it, or stream it."""
 
     broadcast: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Barrier(Unary):
+    """Passes on the rows of a view whose reader may not read its tables.
+
+    Only a harmless filter may move below it, where there are rows that the reader must not see.
+    """
+
+    view: TableName
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ class Scope:
         self.tables: dict[str, Table] = {}  # by id
         self.paths: list[str] = []  # others that change; each table that sees one is locked
         self.source_folders: set[str] = set()  # locked, so that only one LOAD takes a file
+        self.chosen_locations: list[tuple[Table, str]] = []  # of tables and their partitions
         self._new_locations: list[str] = []
 
     def add_table(self, table: Table) -> None:
@@ -29,6 +30,8 @@ class Scope:
     def check_location(self, location: str, owner: Table | None = None) -> None:
         is_managed = owner is not None and owner.kind is TableKind.MANAGED
         check_location(location, self.context.home, owned=is_managed)
+        if owner:
+            self.chosen_locations.append((owner, location))
 
     def locks(self, owners: FolderOwners) -> set[str]:
         tables = self.tables.values()

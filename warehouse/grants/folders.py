@@ -29,9 +29,9 @@ def check_places(
     """`places` are real paths, as globs: the one named, and those that its links lead to."""
     if rights.has_all_access:
         return
-    homes = list(_homes(metastore))
+    homes = list(homes_in(metastore))
     for place in places:
-        reached = [(table_id, home) for table_id, home in homes if _may_overlap(place, home)]
+        reached = [(table_id, home) for table_id, home in homes if may_overlap(place, home)]
         for table_id in {table_id for table_id, _ in reached}:
             if not _allows(metastore.table_with_id(table_id), use, rights):
                 right = "may not read in full" if use is Use.READ else "do not own"
@@ -46,22 +46,8 @@ def check_default_folder(folder: str, database: str, rights: Rights, metastore: 
     check_places([as_place(folder)], Use.HOLD, shown, rights, metastore)
     if rights.controls_database(database) or not list_files(folder):
         return
-    if not any(is_within(as_place(folder), home) for _, home in _homes(metastore)):
+    if not any(is_within(as_place(folder), home) for _, home in homes_in(metastore)):
         raise Forbidden(f"{shown} already holds files, which only the database's owner may use")
-
-
-def exposure_warnings(table: Table, metastore: Metastore) -> Iterator[str]:
-    """For a new table at a place that an admin chose, where a user may have a table already."""
-    if not metastore.grants.users():
-        return
-    place = as_place(table.location, table.location_kind is LocationKind.GLOB)
-    overlapping = {table_id for table_id, home in _homes(metastore) if _may_overlap(place, home)}
-    for other in filter(None, map(metastore.table_with_id, sorted(overlapping))):
-        if other.owner and not Rights.of_owner(metastore, other.owner).controls(table):
-            yield (
-                f"{other.owner.name} can read files of {table.name} without a grant, "
-                f"through table {other.name}; drop that table, or give it another owner"
-            )
 
 
 def as_place(location: str, is_glob: bool = False) -> str:
@@ -86,7 +72,7 @@ def _check_outside_tables(
     folders = [(as_place(each.location), each.name) for each in metastore.databases()]
     nearest = max((len(at) for at, _ in folders if is_within(place, at)), default=0)
     for folder, name in folders:
-        is_reached = len(folder) >= nearest and _may_overlap(place, folder)
+        is_reached = len(folder) >= nearest and may_overlap(place, folder)
         if is_reached and not rights.controls_database(name):
             raise Forbidden(f"{shown} reaches the folder of a database that you do not own")
     wanted = tuple(Privilege) if use is Use.READ else (Privilege.CREATE, Privilege.INSERT)
@@ -95,7 +81,7 @@ def _check_outside_tables(
         raise Forbidden(f"{shown} is only for users who hold {kind} privilege on something")
 
 
-def _homes(metastore: Metastore) -> Iterator[tuple[str, str]]:
+def homes_in(metastore: Metastore) -> Iterator[tuple[str, str]]:
     """Each table's id, with each place that it reads."""
     for table_id, _, location in metastore.locations():
         table = metastore.table_with_id(table_id) if has_wildcard(location) else None
@@ -106,7 +92,7 @@ def _homes(metastore: Metastore) -> Iterator[tuple[str, str]]:
         yield from ((table.id, as_place(top)) for top in template_folders(table))
 
 
-def _may_overlap(one: str, other: str) -> bool:
+def may_overlap(one: str, other: str) -> bool:
     """Whether a file could be at or below both globs. Where that is hard to tell, it could."""
     for name, counterpart in zip(one.split("/"), other.split("/"), strict=False):
         if any(mark in part for mark in ("{", "**") for part in (name, counterpart)):

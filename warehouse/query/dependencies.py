@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from operator import methodcaller
 from typing import Any, TypeVar
 
 from warre.catalog.model import Table, ViewDefinition
@@ -19,6 +18,7 @@ from warre.udfs.binding import FunctionContext
 from warre.udfs.python.functions import UserFunction
 
 Holder = TypeVar("Holder", Environment, FunctionContext)
+Answer = TypeVar("Answer")
 
 
 class Dependencies:
@@ -133,22 +133,25 @@ class _WatchedPermissions(Permissions):
 
     def __init__(self, permissions: Permissions) -> None:
         self._permissions = permissions
-        self._answers: list[tuple[methodcaller, object]] = []
+        self._answers: list[tuple[Callable[[Permissions], object], object]] = []
 
     def agree_with(self, permissions: Permissions) -> bool:
         return all(ask(permissions) == answer for ask, answer in self._answers)
 
     def readable_columns(self, table: Table, views: Sequence[Table]) -> frozenset[str] | None:
-        columns = self._permissions.readable_columns(table, views)
-        self._answers.append((methodcaller("readable_columns", table, views), columns))
-        return columns
+        return self._noted(lambda permissions: permissions.readable_columns(table, views))
 
     def check_write(self, table: Table, privilege: Privilege, columns: Iterable[str] = ()) -> None:
         self._permissions.check_write(table, privilege, columns)
 
     def controls(self, view: Table) -> bool:
-        answer = self._permissions.controls(view)
-        self._answers.append((methodcaller("controls", view), answer))
+        return self._noted(lambda permissions: permissions.controls(view))
+
+    def sees_through(self, view: Table) -> bool:
+        return self._noted(lambda permissions: permissions.sees_through(view))
+
+    def _noted(self, ask: Callable[[Permissions], Answer]) -> Answer:
+        self._answers.append((ask, answer := ask(self._permissions)))
         return answer
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -73,8 +73,14 @@ class SessionCatalog:
         self.attached = Attachments(store.metastore, lakes.access)
         self.streams = Streams(store.scratch_folder)
 
-    def transaction(self) -> AbstractContextManager[Transaction]:
-        return self.store.transaction(self.warn)
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        with self.store.transaction(self.warn) as transaction:
+            yield transaction
+            if locations := transaction.scope.chosen_locations:
+                from warre.grants.exposure import RequireUnexposed
+
+                transaction.add(RequireUnexposed(locations))
 
     def commit(self, *changes: Change) -> None:
         """A transaction of just these changes."""

@@ -20,7 +20,7 @@ from warre.sql.analyzer.scope import Qualifier, Relation, Scope
 from warre.sql.analyzer.stored_types import with_stored_types
 from warre.sql.expr.nodes import Column, Literal
 from warre.sql.parser.syntax import parse_query
-from warre.sql.plan.nodes import Values
+from warre.sql.plan.nodes import Barrier, Values
 from warre.sql.plan.traversal import keep_only
 
 
@@ -65,6 +65,8 @@ def plan_view(view: Table, context: Context) -> Relation:
         names = [column.name for column in view.all_columns]
         if view.is_materialized_view and view.partition_columns:
             relation = _with_partitions_last(relation, view)
+        if not environment.permissions.sees_through(view):
+            relation = replace(relation, plan=Barrier(relation.plan, view.name))
         return relation.named(qualifier_for(view), names)
     except _BrokenView as error:
         raise _BrokenView(error.message) from None

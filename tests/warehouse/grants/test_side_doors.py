@@ -98,11 +98,36 @@ def test_a_name_cannot_take_the_folder_of_another_table(maker, operator):
     maker("IMPORT TABLE work.y FROM '@listed/export'; DROP TABLE work.y")
 
 
-def test_the_operator_is_warned_of_a_folder_that_a_user_reads(maker, operator):
+@pytest.mark.parametrize(
+    ("kind", "location"), [("", "open"), ("", "open/*/*"), ("TEMPORARY", "open")]
+)
+def test_the_operator_cannot_put_a_table_where_a_user_reads(maker, operator, kind, location):
     enroll(operator.session.store.metastore, {"ann": False})
-    maker("CREATE EXTERNAL TABLE work.wide (s STRING) LOCATION '@listed/open'")
-    operator("CREATE EXTERNAL TABLE hr.late (s STRING) LOCATION '@listed/open/rows.csv'")
-    assert "ann can read files of hr.late" in operator.warnings[-1]
+    operator("EXPORT TABLE work.tasks TO '@listed/export'")
+    operator("CREATE TABLE hr.gone (s STRING) LOCATION '@listed/open/gone'; DROP TABLE hr.gone")
+    maker(f"CREATE {kind} EXTERNAL TABLE work.wide (s STRING) LOCATION '@listed/{location}'")
+    operator("CREATE DATABASE inner_db LOCATION '@listed/open/db'")
+    for statement in [
+        "CREATE EXTERNAL TABLE hr.late (s STRING) LOCATION '@listed/open'",
+        "CREATE TABLE hr.late LOCATION '@listed/open/late' AS SELECT * FROM hr.staff",
+        "CREATE TABLE inner_db.late AS SELECT * FROM hr.staff",
+        "ALTER TABLE hr.staff RENAME TO inner_db.late",
+        "ALTER TABLE hr.staff SET LOCATION '@listed/open/late'",
+        "ALTER TABLE hr.events ADD PARTITION (day = 'late') LOCATION '@listed/open/late'",
+        "ALTER TABLE hr.events PARTITION (day = 'monday') SET LOCATION '@listed/open/late'",
+        "IMPORT TABLE hr.late FROM '@listed/export' LOCATION '@listed/open/late'",
+        "RESTORE TABLE hr.gone",
+    ]:
+        operator.is_refused(statement, "ann could read the files of .* table work.wide")
+    assert "swordfish" not in str(maker("SELECT * FROM work.wide"))
+    maker("CREATE EXTERNAL TABLE work.own (s STRING) LOCATION '@listed/open/own'")
+
+
+def test_the_operator_is_warned_of_a_users_folder_within_a_table(maker, operator):
+    enroll(operator.session.store.metastore, {"ann": False})
+    maker("CREATE EXTERNAL TABLE work.small (s STRING) LOCATION '@listed/open/rows.csv'")
+    operator("CREATE EXTERNAL TABLE hr.late (s STRING) LOCATION '@listed/open'")
+    assert "ann can change some files of hr.late" in operator.warnings[-1]
 
 
 def test_listings_and_hints_show_only_what_was_granted(operator, ann):

@@ -2,7 +2,9 @@
 
 import pytest
 
-from warre.core.errors import SemanticError, WarreError
+from warre.core.context import Cancellation
+from warre.core.errors import DataError, SemanticError, WarreError
+from warre.follow.follower import Follower
 
 CODE = """
 def fussy(text: str) -> bool:
@@ -57,6 +59,80 @@ def test_nothing_that_can_fail_sees_a_hidden_row(functions, operator, ann):
     for query in HIDING_BOB:
         operator(f"ALTER VIEW work.v AS {query}")
         assert [ann(probe) for probe in PROBES] == [[(1,)]] * len(PROBES)
+
+
+@pytest.fixture
+def ledger(operator):
+    """Large enough, with keys that repeat enough, for a join to hash on a key that can fail."""
+    operator(
+        "CREATE TABLE hr.ledger AS SELECT n % 2 AS k, n, IF(n = 77, 7777, 1) AS salary,"
+        " IF(n = 77, 'blue', 'red') AS team"
+        " FROM (SELECT explode(sequence(1, 3000)) AS n) t;"
+        "CREATE TABLE work.teams AS SELECT 'red' AS team, n FROM hr.ledger;"
+        "CREATE TABLE work.few AS SELECT n % 2 AS k, n AS id FROM hr.ledger;"
+        "GRANT SELECT ON work.few TO ann"
+    )
+
+
+def test_no_join_computes_a_key_on_a_hidden_row(ledger, operator, ann):
+    operator(
+        "CREATE VIEW work.v AS SELECT * FROM hr.ledger l JOIN work.teams t USING (team, n);"
+        "CREATE VIEW work.u AS SELECT * FROM hr.ledger l JOIN"
+        " (SELECT n AS m, team AS t FROM work.teams) t ON l.team = t.t AND l.n = t.m;"
+        "GRANT SELECT ON work.v, work.u TO ann"
+    )
+    small = "CAST(salary AS TINYINT)"
+    for view in ("work.v", "work.u"):
+        for condition in [
+            f"v.k = f.k AND {small} = id",
+            f"v.k = f.k AND v.k = id AND {small} = f.k",
+            f"{small} = id OR v.n = -id",
+            f"v.k = f.k AND {small} >= id AND {small} < id + 1",
+        ]:
+            query = f"SELECT count(*) FROM work.few f JOIN {view} v ON {condition}"
+            assert ann(query) == [(2999 if " OR " in condition else 1499,)]
+
+
+def test_an_error_inside_a_view_quotes_no_value(ledger, operator, ann):
+    operator(
+        "CREATE VIEW work.v AS SELECT l.n FROM hr.ledger l JOIN work.teams t"
+        " ON l.team = t.team AND CAST(salary AS TINYINT) = t.n;"
+        "CREATE VIEW work.w AS SELECT CAST(salary AS TINYINT) > 0 AS is_paid FROM hr.ledger;"
+        "GRANT SELECT ON work.v, work.w TO ann"
+    )
+    with pytest.raises(DataError, match="7777"):
+        operator("SELECT * FROM work.w")
+    for view in ("work.v", "work.w"):
+        for statement in ("SELECT * FROM #", "CREATE TEMPORARY TABLE work.t AS SELECT * FROM #"):
+            with pytest.raises(DataError, match=f"view {view}") as failure:
+                ann(statement.replace("#", view))
+            assert "7777" not in f"{failure.value} {failure.value.args}"
+
+
+def test_a_readers_own_error_keeps_its_details(operator, ann):
+    operator("GRANT SELECT ON hr.reds TO ann")
+    with pytest.raises(DataError, match="1000"):
+        ann("SELECT CAST(salary * 100 AS TINYINT) FROM hr.reds")
+
+
+def test_a_filter_still_prunes_the_partitions_of_a_view(site, operator, ann):
+    operator("INSERT INTO hr.events PARTITION (day = 'friday') VALUES ('rest')")
+    operator("CREATE VIEW hr.days AS SELECT day, length(what) AS n FROM hr.events")
+    operator("GRANT SELECT ON hr.days TO ann")
+    next((site.warehouse / "hr.db/events/day=monday").iterdir()).write_text("damaged")
+    assert ann("SELECT n FROM hr.days WHERE day = 'friday'") == [(4,)]
+
+
+def test_a_view_of_anothers_table_can_be_followed_and_materialized(operator, ann):
+    operator("GRANT SELECT ON hr.reds TO ann; GRANT CREATE ON DATABASE work TO ann")
+    ann("CREATE MATERIALIZED VIEW work.m AS SELECT name, current_date AS day FROM hr.reds")
+    follower = Follower(ann.session, "SELECT name FROM hr.reds", Cancellation())
+    for name in ("ann", "cy"):
+        assert [f.rows() for result in follower.look() for f in result.frames()] == [[(name,)]]
+        ann("ALTER MATERIALIZED VIEW work.m REBUILD")
+        assert name in ann.column("SELECT name FROM work.m")
+        operator("INSERT INTO hr.staff VALUES ('cy', 'red', 1, ''), ('di', 'blue', 1, '')")
+    assert ann.warnings == []
 
 
 def test_passing_rows_on_through_a_view_takes_the_grant_option(operator, ann, bob):

@@ -7,7 +7,6 @@ from warre.core.errors import SemanticError
 from warre.core.settings import Settings
 from warre.ddl.missing_objects import report_missing
 from warre.ddl.table_definition import define_table, warn_of_idle_properties
-from warre.grants.folders import exposure_warnings
 from warre.handlers.dispatch import handler
 from warre.query.engine import Engine
 from warre.query.planning import analyze_selection
@@ -39,8 +38,6 @@ def create_table(statement: CreateTable, engine: Engine, catalog: SessionCatalog
         message = "a partition column needs a type, unless the table is made AS SELECT"
         raise SemanticError(message, names[0].position)
     table = define_table(statement, engine)
-    for message in exposure_warnings(table, catalog.metastore) if statement.location else ():
-        catalog.warn(message)
     create_empty(table, engine, old, statement.if_not_exists)
     return Result()
 

@@ -21,7 +21,7 @@ from warre.sql.incremental.deltas import NotIncremental, check_repeatable, scans
 from warre.sql.incremental.rollups import Rollup, rollups_of
 from warre.sql.optimizer.pipeline import with_early_rules
 from warre.sql.optimizer.snapshot_binding import bind_snapshots, take_snapshots
-from warre.sql.plan.nodes import Plan, Scan
+from warre.sql.plan.nodes import Barrier, Plan, Scan
 from warre.sql.plan.text import node_text
 from warre.sql.plan.traversal import all_nodes
 from warre.sql.statements.nodes import QualifiedName
@@ -90,8 +90,9 @@ class ViewQuery:
 
     @cached_property
     def plan_digest(self) -> str:
-        """A sketch's hashes are those of one version of Polars."""
-        return _digest(pl.__version__, [*map(node_text, all_nodes(self.unbound))])
+        """A sketch's hashes are those of one version of Polars. Barriers depend on who asks."""
+        nodes = (node for node in all_nodes(self.unbound) if not isinstance(node, Barrier))
+        return _digest(pl.__version__, [*map(node_text, nodes)])
 
     @cached_property
     def irregularity(self) -> str | None:
