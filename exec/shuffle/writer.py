@@ -21,7 +21,7 @@ from warre.sql.plan.nodes import SortKey
 _SAMPLES_PER_RANGE = 200
 _LEAST_SAMPLES_PER_RANGE = 20
 _SAMPLES_IN_ALL = 1_000_000
-_HALF_A_HASH = 1 << 32
+_LARGEST_HASH = (1 << 64) - 1
 _LARGEST_BUFFER = 64 << 20
 
 
@@ -36,7 +36,7 @@ class HashPartitioner:
     def assign(self, rows: pl.DataFrame) -> pl.Series:
         """Each partition is a range of hashes, so a coarse one is some neighbouring fine ones."""
         hashes = rows.select(key.key for key in dict.fromkeys(self.keys)).hash_rows()
-        return hashes // _HALF_A_HASH * self.count // _HALF_A_HASH
+        return hashes // (_LARGEST_HASH // self.count + 1) if self.count > 1 else hashes * 0
 
     def coarsened(self, count: int) -> HashPartitioner:
         """Merge the partitions into `count`, which must divide the current number."""
