@@ -141,6 +141,13 @@ class JsonValues:
         places = pl.Series(self.counts.cumsum() - 1).set(pl.Series(self.counts == 0), None)
         return pl.Series(answers).gather(places)
 
+    def by_parent(self, children: JsonValues, answers: pl.Series) -> pl.Series:
+        """Given an answer for some of their children, that of each one's last, or NULL."""
+        parents = self.nodes.searchsorted(children._field(codes.PARENT))
+        places = np.full(len(self.nodes), -1)
+        np.maximum.at(places, parents, np.arange(len(parents)))
+        return answers.gather(pl.Series(places).set(pl.Series(places < 0), None))
+
     def lists(self, answers: pl.Series) -> pl.Series:
         """Given an answer for each value, a list of them for each row."""
         return lists_of(answers, pl.Series(self.counts))

@@ -11,7 +11,7 @@ from warre.udfs.builtins.nested import json_paths
 from warre.udfs.kernels import json_trees
 from warre.udfs.kernels.trino import json_extraction
 
-KEYS = ['"a"', '"b"', '"0"', '"a b"', '"ab"', '"é"', '""']
+KEYS = ['"a"', '"b"', '"A"', '"0"', '"a b"', '"ab"', '"é"', '""']
 USUAL = ["null", "true", "false", "0", "7", "-12", "2.50", '"x"', '"7"', '""', '"a\\/\\"\\\\\\né"']
 ODD = [
     *("-0", "0.0", "-0.00", "0.001", "0.0001", "0.0000", "9999999.5", "12345678.5", "7.0", "7e0"),
@@ -21,6 +21,8 @@ ODD = [
 ]
 HIVE_PATHS = ["$", "$.a", "$[1]", "$[*]", "$[*].a", "$.a.b", "$.a[*]", "$[*][*]", "$[*][0].a[1]"]
 STANDARD_PATHS = ["$", "$.a", "$.a.b", "$[0]", "$[1].a", "$[last]", "$[*]", "$.*", "$.*[*].a"]
+TARGETS = ["varchar", "smallint", "array(double)", "array(json)", "map(varchar, array(varchar))"]
+TARGETS += ["row(a json, ab boolean)", "array(row(b map(varchar, bigint)))"]
 CALLS = {
     "warre": [
         "json_array_length(text)",
@@ -46,6 +48,10 @@ CALLS = {
             f"json_query(text, '{mode} {path}' WITH WRAPPER)"
             for mode in ("lax", "strict")
             for path in STANDARD_PATHS
+        ),
+        *(
+            f"json_format(CAST(TRY_CAST(json_extract(text, '$') AS {target}) AS json))"
+            for target in TARGETS
         ),
         "json_exists(text, 'lax $.a')",
         "json_exists(text, 'strict $[1]' UNKNOWN ON ERROR)",

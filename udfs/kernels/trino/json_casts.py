@@ -7,18 +7,16 @@ import re
 from contextlib import suppress
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from warre.core.frames.batch_kernels import over_values
+from warre.core.scanning.kernels.json_node_codes import AS_WRITTEN
 from warre.core.types.data_types import (
-    BIGINT,
     BOOLEAN,
     FLOATS,
-    INT,
     INTEGERS,
-    STRING,
     ArrayType,
     DataType,
     DecimalType,
@@ -31,21 +29,22 @@ from warre.core.types.data_types import (
 )
 from warre.core.types.trino_types import JSON, has_field_names
 from warre.udfs.kernels.json_documents import Number
+from warre.udfs.kernels.json_trees import JsonFunction
 from warre.udfs.kernels.trino.json_documents import (
+    CANONICAL,
     is_string,
     is_whole,
     parsed,
     scalar_text,
     written,
 )
+from warre.udfs.kernels.trino.json_tree_casts import is_usual, values_as
+
+if TYPE_CHECKING:
+    from warre.core.scanning.json_tree import JsonValues
 
 TRUTH_WORDS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
-_PLAIN_ITEMS: dict[DataType, str] = {
-    STRING: r'"[^"\\\x00-\x1f]*"',
-    INT: "(?:0|-?[1-9][0-9]{0,8})",
-    BIGINT: "(?:0|-?[1-9][0-9]{0,17})",
-}
 _EXACT = Context(prec=80, rounding=ROUND_HALF_UP)
 _INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
 _NUMBER = re.compile(r"[+-]?(?:NaN|Infinity|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)")
@@ -68,16 +67,14 @@ def is_plain(data_type: DataType) -> bool:
 
 
 def from_json(text: pl.Expr, target: DataType) -> pl.Expr:
-    """Polars converts the values of a few plain shapes, and Python the rest."""
-    dtype, read = polars_type(target), partial(_read, target)
-    is_array = isinstance(target, ArrayType)
-    item = _PLAIN_ITEMS.get(target.element if isinstance(target, ArrayType) else target)
-    if item is None:
-        return over_values(read, [text], dtype)
-    has_shape = text.str.contains(rf"^\[(?:{item}(?:,{item})*)?\]$" if is_array else f"^{item}$")
-    plain, rest = pl.when(has_shape).then(text), pl.when(~has_shape).then(text)
-    quickly = plain.str.json_decode(dtype) if is_array else plain.str.strip_chars('"').cast(dtype)
-    return pl.coalesce(quickly, over_values(read, [rest], dtype))
+    read = partial(_read, target)
+    if not is_usual(target):
+        return over_values(read, [text], polars_type(target))
+
+    def read_all(roots: JsonValues) -> pl.Series:
+        return roots.by_row(values_as(roots, target, CANONICAL.answers))
+
+    return JsonFunction(read, read_all, target, AS_WRITTEN).lower(text)
 
 
 def scientific(number: float) -> str:

@@ -5,12 +5,16 @@ from __future__ import annotations
 import json
 import math
 import re
+from contextlib import suppress
 from enum import Enum
 from itertools import accumulate
 from typing import Any, NoReturn
 
 from warre.core.java.formatter import double_text
+from warre.core.scanning.kernels.json_node_codes import SORTED
+from warre.core.types.trino_types import JSON
 from warre.udfs.kernels.json_documents import Number
+from warre.udfs.kernels.json_trees import JsonFunction, compact_texts
 
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 _CONTROL_ESCAPE = re.compile(r"\\\\|\\u00[01][a-f]")
@@ -105,3 +109,13 @@ def _quoted(text: str) -> str:
     if "\\u" not in quoted:
         return quoted
     return _CONTROL_ESCAPE.sub(lambda found: found[0][:2] + found[0][2:].upper(), quoted)
+
+
+def _canonical(text: str) -> str | None:
+    with suppress(RecursionError, ArithmeticError):
+        return None if (value := parsed(text)) is ABSENT else written(value, sort_keys=True)
+    return None
+
+
+CANONICAL = JsonFunction(_canonical, compact_texts, JSON, SORTED)
+"""The text of a value of the type JSON, or NULL if the text given is not JSON."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -29,6 +28,7 @@ from warre.udfs.kernels.json_trees import JsonFunction, array_lengths, compact_t
 from warre.udfs.kernels.specializing import specialized
 from warre.udfs.kernels.trino.json_documents import (
     ABSENT,
+    CANONICAL,
     is_string,
     is_whole,
     parsed,
@@ -68,14 +68,7 @@ _SOUGHT = Parameter(
 @scalar("json_parse", "json_parse(string)", Example("""json_parse('[1, "a"]')""", '[1,"a"]'))
 def json_parse(call: Invocation) -> Scalar:
     """The JSON value that the text spells, with each object's keys in order."""
-
-    def canonical(text: str) -> str | None:
-        with suppress(RecursionError, ArithmeticError):
-            return None if (value := parsed(text)) is ABSENT else written(value, sort_keys=True)
-        return None
-
-    function = JsonFunction(canonical, compact_texts, JSON, kinds.SORTED)
-    return failing(function.bound(parameters(call, STRICT_TEXT)), _invalid)
+    return failing(CANONICAL.bound(parameters(call, STRICT_TEXT)), _invalid)
 
 
 def _invalid(text: str) -> str:

@@ -16,8 +16,6 @@ from warre.core.types.data_types import (
     BINARY,
     BOOLEAN,
     DATE,
-    DOUBLE,
-    INTEGERS,
     STRING,
     VOID,
     DataType,
@@ -33,6 +31,7 @@ from warre.udfs.kernels.trino.json_documents import ABSENT, is_string, parsed, s
 from warre.udfs.kernels.trino.json_path_evaluation import PathError, evaluate_path
 from warre.udfs.kernels.trino.json_path_syntax import parse_path
 from warre.udfs.kernels.trino.json_path_trees import is_plain_path, values_at
+from warre.udfs.kernels.trino.json_tree_casts import USUAL_SCALARS, scalars_as
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import ANY, STRICT_TEXT, constant, kept, parameters
 
@@ -140,24 +139,11 @@ def json_value(call: Invocation) -> Scalar:
         is_empty = found.counts == 0
         found.tree.is_left |= (found.counts > 1) | (is_empty & (on_empty == "ERROR").to_numpy())
         single = found.where(found.counts[found.rows] == 1)
-        values = _plain_scalars(single, result)
-        single.leave(values.is_null().to_numpy() & ~single.are(kinds.NULL))
+        values = scalars_as(single, result)
         return if_empty.zip_with(pl.Series(is_empty), single.by_row(values))
 
-    is_usual = result in (STRING, BOOLEAN, DOUBLE, *INTEGERS)
+    is_usual = result in USUAL_SCALARS
     return _with_path(call, 4, result, answer, answers if is_usual else None, kinds.AS_WRITTEN)
-
-
-def _plain_scalars(values: JsonValues, result: DataType) -> pl.Series:
-    """Each value in the type, or NULL unless it is plainly of that type."""
-    texts = values.texts()
-    if result is BOOLEAN:
-        return (texts == "true").set(pl.Series(~values.are(kinds.TRUE, kinds.FALSE)), None)
-    is_number = pl.Series(values.are(kinds.NUMBER))
-    if result is not STRING:
-        return texts.set(~is_number, None).cast(polars_type(result), strict=False)
-    is_double = is_number & texts.str.contains("[.eE]")
-    return texts.set(is_double | pl.Series(values.are(kinds.ARRAY, kinds.OBJECT)), None)
 
 
 def _only_scalar(values: list[Any], result: DataType) -> Any:
