@@ -17,7 +17,7 @@ def end_to_end(values: pl.Series) -> tuple[NDArray[np.uint8], NDArray[np.int64]]
 
 
 def cut_texts(data: NDArray[np.uint8], edges: NDArray[np.int64]) -> pl.Series:
-    """The text between each two edges, or NULL where that is not UTF-8."""
+    """The text between each two edges. It raises ComputeError if one is not UTF-8."""
     buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
     values = pl.Series(pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers))
-    return values.cast(pl.String, strict=False)
+    return values.cast(pl.String)

@@ -16,6 +16,10 @@ from warre.core.java.formatter import SPECIFIER, Operand, java_format
 from warre.core.types.data_types import BINARY, FLOATS, INTEGERS, DataType, DecimalType
 from warre.core.values.text_forms import plain_text
 
+TextOf = Callable[[pl.Expr, DataType], pl.Expr | None]
+"""What `%s` prints for a value, or None if only Python can tell."""
+
+_SIGNS = ("", ""), ("-", "")
 _MOST_PLACES = 15
 _DOUBT = 1e-15  # the most by which a number is out, relatively, as a scaled double
 _USUAL = re.compile(
@@ -23,8 +27,15 @@ _USUAL = re.compile(
 )
 
 
+def _java_text(value: pl.Expr, data_type: DataType) -> pl.Expr | None:
+    return None if data_type is BINARY else plain_text(value, data_type)
+
+
 def printf_columns(
-    template: str, values: Sequence[pl.Expr], types: Sequence[DataType]
+    template: str,
+    values: Sequence[pl.Expr],
+    types: Sequence[DataType],
+    text_of: TextOf = _java_text,
 ) -> pl.Expr | None:
     """None unless each specifier is a usual one that suits the next value."""
     operands, pieces, end = zip(values, types, strict=True), [], 0
@@ -33,7 +44,7 @@ def printf_columns(
             piece: pl.Expr | None = pl.lit("%")
         else:
             usual, operand = _USUAL.fullmatch(found[0]), next(operands, None)
-            piece = _converted(usual, *operand) if usual and operand else None
+            piece = _converted(usual, *operand, text_of) if usual and operand else None
         if piece is None:
             return None
         pieces += [pl.lit(template[end : found.start()]), piece]
@@ -54,18 +65,22 @@ def format_numbers(pattern: DecimalFormat, number: pl.Expr) -> pl.Expr:
     return over_batches(kernel, [number], pl.String())
 
 
-def _converted(usual: re.Match[str], value: pl.Expr, data_type: DataType) -> pl.Expr | None:
+def _converted(
+    usual: re.Match[str], value: pl.Expr, data_type: DataType, text_of: TextOf
+) -> pl.Expr | None:
     flag, width, places = usual["flag"], int(usual["width"] or 0), usual["places"]
     is_real = data_type in FLOATS or isinstance(data_type, DecimalType)
     match usual["kind"]:
-        case "s" if places is None and data_type is not BINARY:
-            text = plain_text(value, data_type)
+        case "s" if places is None and (own := text_of(value, data_type)) is not None:
+            text = own
         case "d" if places is None and data_type in INTEGERS and flag != ",":
             text = value.cast(pl.String).str.zfill(width if flag == "0" else 0)
+        case "d" if places is None and data_type in INTEGERS:
+            kernel = partial(_fixed_point, 0, True, _SIGNS, partial(_printed, "%,d"))
+            text = over_batches(kernel, [value], pl.String())
         case "f" if is_real:
             bare, digits = f"%{flag.strip('0')}.{places or 6}f", int(places or 6)
-            affixes = ("", ""), ("-", "")
-            kernel = partial(_fixed_point, digits, flag == ",", affixes, partial(_printed, bare))
+            kernel = partial(_fixed_point, digits, flag == ",", _SIGNS, partial(_printed, bare))
             text = over_batches(kernel, [value], pl.String())
             if flag == "0":
                 text = text.str.zfill(value.cast(pl.Float64).is_finite().cast(pl.UInt32) * width)

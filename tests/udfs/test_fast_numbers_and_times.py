@@ -1,5 +1,6 @@
 """The quick ways with numbers, dates and groups give what the plain ways do."""
 
+import decimal
 import math
 import random
 from datetime import date, datetime, timedelta
@@ -9,20 +10,40 @@ import pytest
 
 from warre.core.types.data_types import DecimalType
 from warre.core.values.datetimes import period_start
-from warre.core.values.float_rounding import float_as_decimal
+from warre.core.values.float_rounding import float_as_decimal, round_double
 from warre.core.values.text_parsing import parse_decimal
 from warre.udfs.builtins.aggregate.sketches import _smallest_distinct
 
 
-@pytest.mark.parametrize("digits", [0, 3, 9, 13, 14, 30])
-def test_a_double_becomes_the_decimal_that_it_prints_as(digits):
+def doubles(digits):
     chance = random.Random(digits)
     spread = [chance.uniform(-1, 1) * 10 ** chance.randint(-9, digits) for _ in range(1200)]
     ties = [round(x, chance.randrange(8)) for x in spread]
     near_ties = [math.nextafter(x, side) for x in ties for side in (-math.inf, math.inf)]
     odd = [None, 0.0, -0.0, 0.5, -0.995, 1.005, 0.9999999, 5e-324, math.nan]
     odd += [math.inf, -1e308] * (digits == 30)
-    numbers = pl.DataFrame({"x": [*spread, *ties, *near_ties, *odd]})
+    return pl.DataFrame({"x": [*spread, *ties, *near_ties, *odd]})
+
+
+@pytest.mark.parametrize(
+    "mode", [decimal.ROUND_HALF_UP, decimal.ROUND_HALF_EVEN, decimal.ROUND_DOWN]
+)
+@pytest.mark.parametrize("places", [-3, 0, 2, 7, 22])
+def test_a_double_is_rounded_as_it_prints(mode, places):
+    def rounded(x):
+        if x is None or not math.isfinite(x):
+            return x
+        step = decimal.Decimal(1).scaleb(-places)
+        return float(decimal.Context(400, mode).quantize(decimal.Decimal(repr(x)), step)) + 0.0
+
+    numbers = pl.concat([doubles(4)[::4], doubles(30)[::-4]])
+    found = numbers.select(round_double(pl.col("x"), places, mode)).to_series()
+    assert list(map(repr, found)) == [repr(rounded(x)) for x in numbers["x"]]
+
+
+@pytest.mark.parametrize("digits", [0, 3, 9, 13, 14, 30])
+def test_a_double_becomes_the_decimal_that_it_prints_as(digits):
+    numbers = doubles(digits)
     for precision, scale in [(1, 0), (2, 2), (5, 2), (12, 2), (18, 6), (38, 0), (38, 18), (38, 38)]:
         target = DecimalType(precision, scale)
         by_text = numbers.select(parse_decimal(pl.col("x").cast(pl.String), target))

@@ -131,7 +131,7 @@ def test_columns_print_as_javas_formatters_do(data_type):
     numbers = numbers_of(data_type)
     texts = pl.select(plain_text(pl.lit(numbers), data_type)).to_series()
     own = (
-        ["%d", "%05d", "%-9d|"]
+        ["%d", "%05d", "%-9d|", "%,d", "%,12d"]
         if data_type is BIGINT
         else ["%f", "%.0f", "%012.1f", "%,9.2f%%", "%-8.1f|"]
     )

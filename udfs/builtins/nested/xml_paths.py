@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import polars as pl
 
 from warre.core.errors import DataError, SemanticError
-from warre.core.frames.batch_kernels import over_values
+from warre.core.frames.batch_kernels import map_distinct, over_batches
 from warre.core.types.data_types import (
     BIGINT,
     BOOLEAN,
@@ -35,15 +36,15 @@ def xpath(call: Invocation) -> Scalar:
     """The values of the text nodes and attributes that the path selects."""
     result = ArrayType(STRING)
 
-    def node_values(path: str, xml: str) -> list[str]:
-        nodes = _evaluate("", path, xml) if xml and path else []
+    def node_values(path: str, nodes: Any) -> list[str]:
+        if nodes is None:
+            return []
         if not isinstance(nodes, list):
             raise DataError(f"the XPath {path!r} selects no nodes; use xpath_string for its value")
         return [str(node) for node in nodes if isinstance(node, str)]
 
     def lower(xml: pl.Expr, path: str) -> pl.Expr:
-        _check(path)
-        return over_values(partial(node_values, path), [xml.fill_null("")], polars_type(result))
+        return _evaluated("", path, xml.fill_null(""), result, partial(node_values, path))
 
     return specialized(call, parameters(call, TEXT, TEXT), result, lower, on=[1], may_fail=True)
 
@@ -51,13 +52,8 @@ def xpath(call: Invocation) -> Scalar:
 def _declare(names: str, result: DataType, conversion: str, example: tuple[str, str]) -> None:
     read_as = DOUBLE if conversion == "number" else result
 
-    def value(path: str, xml: str) -> Any:
-        return _evaluate(conversion, path, xml) if xml and path else None
-
     def lower(xml: pl.Expr, path: str) -> pl.Expr:
-        _check(path)
-        found = over_values(partial(value, path), [xml], polars_type(read_as))
-        return cast(found, read_as, result)
+        return cast(_evaluated(conversion, path, xml, read_as, lambda same: same), read_as, result)
 
     def bind(call: Invocation) -> Scalar:
         types = parameters(call, TEXT, TEXT)
@@ -78,7 +74,10 @@ _declare("xpath_int", INT, "number", ("count(a/b)", "2"))
 _declare("xpath_short", SMALLINT, "number", ("a/b", "1"))
 
 
-def _check(path: str) -> None:
+def _evaluated(
+    conversion: str, path: str, xml: pl.Expr, result: DataType, finish: Callable[[Any], Any]
+) -> pl.Expr:
+    """`finish` is given the path's value, or None if the text or the path is empty."""
     from lxml import etree
 
     try:
@@ -86,26 +85,42 @@ def _check(path: str) -> None:
     except (etree.XPathError, ValueError) as error:
         raise SemanticError(f"the XPath {path!r} is not valid: {error}") from None
 
+    def kernel(texts: pl.Series) -> pl.Series:
+        evaluate = _evaluator(conversion, path) if path else lambda _: None
+        return map_distinct(
+            lambda text: finish(evaluate(text) if text else None), [texts], polars_type(result)
+        )
 
-def _evaluate(conversion: str, path: str, xml: str) -> Any:
+    return over_batches(kernel, [xml], polars_type(result))
+
+
+def _evaluator(conversion: str, path: str) -> Callable[[str], Any]:
+    """A function of XML text, which one thread may use."""
     from lxml import etree
 
-    # The least lxml that we accept reads no external entity. In 6.0, a parameter entity could.
-    parser = etree.XMLParser(encoding="utf-8")
     results = []
 
     def keep(_context: object, value: object) -> bool:
         results.append(value)
-        return True
+        return False
 
-    try:
-        document = etree.fromstring(xml.encode(), parser)
-        # lxml starts a path at the root element, and Hive at the document above it.
-        document.xpath(
-            f"/self::node()[keep({conversion}({path}))]", extensions={(None, "keep"): keep}
-        )
-    except etree.XMLSyntaxError as error:
-        raise DataError(f"the text {xml[:60]!r} is not XML: {error.msg}") from None
-    except etree.XPathError as error:
-        raise DataError(f"the XPath {path!r} is not valid: {error}") from None
-    return results[0]
+    # The least lxml that we accept reads no external entity. In 6.0, a parameter entity could.
+    parser = etree.XMLParser(encoding="utf-8")
+    # lxml starts a path at the root element, and Hive at the document above it.
+    from_document = etree.XPath(
+        f"/self::node()[keep({conversion}({path}))]",
+        extensions={(None, "keep"): keep},
+        regexp=False,
+        smart_strings=False,
+    )
+
+    def evaluate(xml: str) -> Any:
+        try:
+            from_document(etree.fromstring(xml.encode(), parser))
+        except etree.XMLSyntaxError as error:
+            raise DataError(f"the text {xml[:60]!r} is not XML: {error.msg}") from None
+        except etree.XPathError as error:
+            raise DataError(f"the XPath {path!r} is not valid: {error}") from None
+        return results.pop()
+
+    return evaluate

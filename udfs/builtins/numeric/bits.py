@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import string
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import cache, partial, reduce
+from itertools import product
 
 import polars as pl
 
@@ -13,13 +14,14 @@ from warre.core.frames.fast_paths import amended
 from warre.core.types.data_types import BIGINT, BINARY, INT, INTEGERS, STRING, polars_type
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import checks_integer
+from warre.udfs.kernels.lists import in_batches
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import INTEGER, LONG, PRIMITIVE, TEXT, WHOLE, parameters
 
 _DIGITS = string.digits + string.ascii_uppercase
-_NIBBLES = {digit: f"{value:04b}" for value, digit in enumerate(_DIGITS[:16])}
 _BASES = range(2, len(_DIGITS) + 1)
 _WORD = 2**64
+_MOST_IN_A_TABLE = 1296
 
 
 @scalar("shiftleft", "shiftleft(x, bits)", Example("shiftleft(1, 4)", "16"))
@@ -45,9 +47,7 @@ def shift_right_unsigned(call: Invocation) -> Scalar:
 @scalar("bin", "bin(n)", Example("bin(13)", "1101"))
 def binary_digits(call: Invocation) -> Scalar:
     """A bigint in base 2, in two's complement."""
-    return Scalar(
-        parameters(call, LONG), STRING, lambda n: _bare(_hex_word(n).str.replace_many(_NIBBLES))
-    )
+    return in_batches(parameters(call, LONG), STRING, partial(unsigned_digits, 2))
 
 
 @scalar("hex", "hex(x)", Example("hex(255)", "FF"))
@@ -55,7 +55,7 @@ def hexadecimal(call: Invocation) -> Scalar:
     """An integer, or the bytes of a string or binary, in hexadecimal."""
     (given,) = parameters(call, PRIMITIVE)
     if given in INTEGERS:
-        return Scalar((BIGINT,), STRING, lambda n: _bare(_hex_word(n)))
+        return in_batches((BIGINT,), STRING, partial(unsigned_digits, 16))
     return Scalar(
         (BINARY if given is BINARY else STRING,),
         STRING,
@@ -85,8 +85,13 @@ def convert_base(call: Invocation) -> Scalar:
     """A 64-bit number in another base, from 2 to 36: unsigned, unless `to_base` is negative."""
     given = parameters(call, TEXT, WHOLE, WHOLE)
     source, target = (base.constant and base.constant(INT) for base in call.arguments[1:])
-    if isinstance(source, int) and source in _BASES and target == 10:
-        kernel = partial(_to_base_ten, base=source)
+    if (
+        isinstance(source, int)
+        and source in _BASES
+        and isinstance(target, int)
+        and target in _BASES
+    ):
+        kernel = partial(_converted, source=source, target=target)
         return Scalar(given, STRING, lambda text, *_: over_batches(kernel, [text], pl.String()))
     return Scalar(given, STRING, lambda *values: over_values(_convert, values, pl.String()))
 
@@ -102,23 +107,35 @@ def _shift(call: Invocation, move: Callable[[pl.Expr, pl.Expr, int], pl.Expr]) -
     return Scalar((result, INT), result, lower)
 
 
-def _hex_word(number: pl.Expr) -> pl.Expr:
-    word = number.cast(pl.UInt64, wrap_numerical=True)
-    nibbles = (word // pl.lit(16**place, pl.UInt64) % 16 for place in reversed(range(16)))
-    return pl.concat_str(pl.lit(_DIGITS).str.slice(nibble, 1) for nibble in nibbles)
+def unsigned_digits(base: int, numbers: pl.Series) -> pl.Series:
+    """The 64 bits of each number in a base, in capitals. It looks up several digits at once."""
+    rest = numbers.cast(pl.UInt64, wrap_numerical=True)
+    if base == 10:
+        return rest.cast(pl.String)
+    runs = _runs_of_digits(base)
+    pieces: list[pl.Expr] = []
+    while not pieces or rest.max():
+        higher = rest // len(runs)
+        pieces.append(pl.lit(runs.gather(rest - higher * len(runs))))
+        rest = higher
+    digits = pl.concat_str(reversed(pieces)).str.strip_chars_start("0").str.pad_start(1, "0")
+    return pl.select(digits).to_series()
 
 
-def _bare(digits: pl.Expr) -> pl.Expr:
-    return digits.str.strip_chars_start("0").str.pad_start(1, "0")
+@cache
+def _runs_of_digits(base: int) -> pl.Series:
+    """Every run of as many digits as fit a small table, in order."""
+    length = len(_written(_MOST_IN_A_TABLE, base)) - 1
+    return pl.Series(list(map("".join, product(_DIGITS[:base], repeat=length))))
 
 
-def _to_base_ten(texts: pl.Series, base: int) -> pl.Series:
+def _converted(texts: pl.Series, source: int, target: int) -> pl.Series:
     def in_full(text: pl.Expr) -> pl.Expr:
-        return over_values(lambda one: _convert(one, base, 10), [text], pl.String())
+        return over_values(lambda one: _convert(one, source, target), [text], pl.String())
 
-    numbers = texts.str.to_integer(base=base, dtype=pl.UInt64, strict=False)
+    numbers = texts.str.to_integer(base=source, dtype=pl.UInt64, strict=False)
     doubtful = (numbers.is_null() & texts.is_not_null()) | texts.str.starts_with("+")
-    return amended(numbers.cast(pl.String), doubtful, texts, in_full)
+    return amended(unsigned_digits(target, numbers), doubtful, texts, in_full)
 
 
 def _convert(text: str, source: int, target: int) -> str | None:

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import decimal
-import math
 from collections.abc import Callable
-from functools import partial
 
 import polars as pl
 
-from warre.core.frames.batch_kernels import over_batches, over_groups, over_values
-from warre.core.frames.fast_paths import amended
+from warre.core.frames.batch_kernels import over_groups
 from warre.core.types.coercion import as_decimal
 from warre.core.types.data_types import (
     BIGINT,
@@ -24,14 +21,13 @@ from warre.core.types.data_types import (
     polars_type,
 )
 from warre.core.values.decimals import from_units, shifted, wide
-from warre.core.values.float_rounding import EXACT_POWERS, EXACT_SIZE, from_steps, rounded_steps
+from warre.core.values.float_rounding import round_double
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.overflow import narrowed, overflow_fails
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import NUMBER, WHOLE, constant, parameters
 
 _FROM_DOUBLE = DecimalType(MAX_PRECISION, 15)
-_DOUBLE_DIGITS = 400  # no double has a digit further from the point
 
 
 @scalar("round", "round(x[, digits])", Example("round(2.345, 2)", "2.35"))
@@ -110,7 +106,8 @@ def _rounding(call: Invocation, to_even: bool) -> Scalar:
 
     def rounded(x: pl.Expr, places: int) -> pl.Expr:
         if number in FLOATS:
-            return _round_double(x.cast(pl.Float64), places, to_even).cast(polars_type(result))
+            mode = decimal.ROUND_HALF_EVEN if to_even else decimal.ROUND_HALF_UP
+            return round_double(x.cast(pl.Float64), places, mode).cast(polars_type(result))
         units = _round_units(x, as_decimal(number), places, as_decimal(result), to_even)
         if may_overflow or not isinstance(result, DecimalType):
             return narrowed(call, units, result)
@@ -156,32 +153,3 @@ def _round_units(
     added = result.scale - given.scale + dropped
     limit = 10 ** (MAX_PRECISION - added)
     return shifted(kept.clip(wide(-limit), wide(limit)), added) if added else kept
-
-
-def _round_double(x: pl.Expr, places: int, to_even: bool) -> pl.Expr:
-    def by_decimal(x: pl.Expr) -> pl.Expr:
-        return over_values(partial(_round_one, places=places, to_even=to_even), [x], pl.Float64())
-
-    if abs(places) > EXACT_POWERS:
-        return by_decimal(x)
-
-    def kernel(numbers: pl.Series) -> pl.Series:
-        is_large = numbers.abs() >= EXACT_SIZE / 10.0**places
-        return amended(_round_small(numbers, places, to_even), is_large, numbers, by_decimal)
-
-    return over_batches(kernel, [x], pl.Float64())
-
-
-def _round_small(numbers: pl.Series, places: int, to_even: bool) -> pl.Series:
-    steps = rounded_steps(numbers.to_numpy(), places, to_even)
-    rounded = pl.Series(from_steps(steps, places) + 0.0)  # which leaves no -0.0
-    return rounded.set(numbers.is_null(), None) if numbers.has_nulls() else rounded
-
-
-def _round_one(x: float, places: int, to_even: bool) -> float:
-    if not math.isfinite(x):
-        return x
-    mode = decimal.ROUND_HALF_EVEN if to_even else decimal.ROUND_HALF_UP
-    step = decimal.Decimal(f"1e{-max(-_DOUBLE_DIGITS, min(places, _DOUBLE_DIGITS))}")
-    context = decimal.Context(prec=2 * _DOUBLE_DIGITS, rounding=mode)
-    return float(context.quantize(decimal.Decimal(repr(x)), step)) + 0.0

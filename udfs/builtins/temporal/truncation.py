@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
-from decimal import Decimal
+from decimal import ROUND_DOWN
 from functools import partial
 
 import polars as pl
 
-from warre.core.frames.batch_kernels import over_values
 from warre.core.types.data_types import (
     FLOATS,
     INSTANT,
@@ -23,6 +21,7 @@ from warre.core.types.data_types import (
 )
 from warre.core.values.datetimes import by_day, period_start
 from warre.core.values.decimals import from_units, wide
+from warre.core.values.float_rounding import round_double
 from warre.core.values.instants import instant_at, local_time
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import checks_text, one_of
@@ -74,7 +73,9 @@ def _trunc_number(call: Invocation) -> Scalar:
 
     def lower(number: pl.Expr, places: int = 0) -> pl.Expr:
         if source in FLOATS:
-            return over_values(partial(_trunc_float, places), [number], polars_type(source))
+            return round_double(number.cast(pl.Float64), places, ROUND_DOWN).cast(
+                polars_type(source)
+            )
         scale = source.scale if isinstance(source, DecimalType) else 0
         unit = wide(10 ** min(max(scale - places, 0), MAX_PRECISION))
         units = number.to_physical().cast(pl.Int128).truncdiv(unit) * unit
@@ -90,14 +91,6 @@ def _truncated_type(call: Invocation, source: DataType) -> DataType:
         return source
     scale = min(max(constant(INT) or 0, 0), source.scale)
     return DecimalType(max(source.precision - source.scale + scale, 1), scale)
-
-
-def _trunc_float(places: int, number: float) -> float:
-    """Cuts the digits that the number prints as, so that 0.29 keeps its 9."""
-    if not math.isfinite(number):
-        return number
-    places = min(max(places, -400), 400)
-    return float(f"{int(Decimal(repr(number)).scaleb(places))}e{-places}")
 
 
 def _floor_instant(instant: pl.Expr, every: str, zone: str) -> pl.Expr:

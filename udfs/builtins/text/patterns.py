@@ -10,7 +10,7 @@ import polars as pl
 
 from warre.core.cancel_points import cancel_point
 from warre.core.errors import SemanticError
-from warre.core.frames.batch_kernels import over_batches, over_values
+from warre.core.frames.batch_kernels import over_batches
 from warre.core.java.regex import MATCHED, JavaPattern, group_field
 from warre.core.types.data_types import BOOLEAN, STRING, ArrayType, MapType, polars_type
 from warre.core.values.maps import without_repeated_keys
@@ -30,8 +30,9 @@ from warre.udfs.signatures import STRICT_TEXT, TEXT, WHOLE, parameters
 _LIKE_PART = re.compile(r"\\[%_]|%+|.", re.DOTALL)
 _LIKE_AS_REGEX = {r"\\%": "%", r"\\_": "_", "%": ".*", "_": "."}
 _REGEXES_AT_ONCE = 2048
-_SENTENCE_END = r"""(?:(?<=[!?。！？])|(?<=\.)(?=["')\]]*\s+[^\sa-z0-9]))"""
-_WORD = r"\d+(?:[.,]\d+)+|[^\W_]+(?:[-'._][^\W\d_]+)*"
+_END_MARKS = "!?。！？"
+_FULL_STOP = r"""\.(["')\]]*[\s\x1c-\x1f]+[^\s\x1c-\x1fa-z0-9])"""
+_WORD = r"\d+(?:[.,]\d+)+|[\pL\pN]+(?:[-'._][\pL\p{Nl}\p{No}]+)*"
 
 
 @scalar("like", "string LIKE pattern", Example("'Warre' LIKE 'W_r%'", "true"))
@@ -254,15 +255,25 @@ def _without_trailing_empties(pieces: pl.Series, texts: pl.Series) -> pl.Series:
     "sentences(string[, language[, country]])",
     Example("sentences('Hello there! How are you?')", '[["Hello","there"],["How","are","you"]]'),
 )
+@costly
 def sentences(call: Invocation) -> Scalar:
     """The words of each sentence. The same rules serve every language."""
     result = ArrayType(ArrayType(STRING))
     types = parameters(call, TEXT, optional=[TEXT, TEXT])
-    return Scalar(
-        types, result, lambda text, *_: over_values(_sentences, [text], polars_type(result))
-    )
+
+    def lower(text: pl.Expr, *_: pl.Expr) -> pl.Expr:
+        tokens = text.str.replace_all(_FULL_STOP, "!$1").str.extract_all(f"{_WORD}|[{_END_MARKS}]")
+        return over_batches(_cut_at_end_marks, [tokens], polars_type(result))
+
+    return Scalar(types, result, lower)
 
 
-def _sentences(text: str) -> list[list[str]]:
-    found = (re.findall(_WORD, sentence) for sentence in re.split(_SENTENCE_END, text))
-    return [words for words in found if words]
+def _cut_at_end_marks(tokens: pl.Series) -> pl.Series:
+    from warre.core.frames.nesting import lists_of  # which loads Arrow
+
+    items = Items(tokens)
+    is_word = ~items.values.is_in(list(_END_MARKS))
+    is_first = is_word & ((items.positions == 0) | ~is_word.shift(fill_value=False))
+    lengths = is_first.cum_sum().filter(is_word).rle().struct["len"]
+    words = lists_of(items.values.filter(is_word), lengths)
+    return items.collected(pl.DataFrame({"row": items.rows.filter(is_first), "value": words}))

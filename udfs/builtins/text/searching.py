@@ -9,10 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from warre.core.errors import SemanticError
+from warre.core.frames.batch_kernels import map_distinct, over_values
+from warre.core.frames.fast_paths import amended
 from warre.core.types.coercion import comparison_type
 from warre.core.types.data_types import BOOLEAN, DOUBLE, INT, STRING, VOID
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.checks.declaring import at_least, checks_integer, checks_text
+from warre.udfs.kernels.lists import in_batches
 from warre.udfs.kernels.specializing import in_python
 from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import (
@@ -29,7 +32,11 @@ from warre.udfs.signatures import (
 
 _POSITION = cast_to(INT, "int", is_primitive)
 _FROM_ONE = at_least(1, "places count from 1")
-_SOUNDS = str.maketrans("ABCDEFGIJKLMNOPQRSTUVXYZ", "012301202245501262301202", "HW")
+_SOUND_OF = dict(
+    zip("ABCDEFGIJKLMNOPQRSTUVXYZ", "012301202245501262301202", strict=True), H="", W=""
+)
+_SOUNDS = str.maketrans(_SOUND_OF)
+_ROWS_WORTH_NUMPY = 2048
 
 
 def _characters_before(text: pl.Expr, sought: pl.Expr) -> pl.Expr:
@@ -160,7 +167,19 @@ def jaro_winkler(call: Invocation) -> Scalar:
 @scalar("soundex", "soundex(string)", Example("soundex('Miller')", "M460"))
 def soundex(call: Invocation) -> Scalar:
     """The American Soundex code, or NULL for a string with letters outside A to Z."""
-    return in_python(parameters(call, STRICT_TEXT), STRING, _soundex)
+    return in_batches(parameters(call, STRICT_TEXT), STRING, _soundex_codes)
+
+
+def _soundex_codes(texts: pl.Series) -> pl.Series:
+    def in_python(text: pl.Expr) -> pl.Expr:
+        return over_values(_soundex, [text], pl.String())
+
+    if len(texts) < _ROWS_WORTH_NUMPY:
+        return map_distinct(_soundex, [texts], pl.String())
+    from warre.udfs.kernels.bytewise import soundex_codes
+
+    is_beyond_ascii = texts.str.len_bytes() != texts.str.len_chars()
+    return amended(soundex_codes(texts, _SOUND_OF), is_beyond_ascii, texts, in_python)
 
 
 def _soundex(text: str) -> str | None:

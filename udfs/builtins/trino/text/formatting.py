@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from warre.core.frames.batch_kernels import over_values
+from warre.core.java.column_formats import printf_columns
 from warre.core.java.decimal_format import DecimalFormat
 from warre.core.java.formatter import Operand, java_format
 from warre.core.types.data_types import (
@@ -40,7 +41,6 @@ from warre.udfs.registry import Example, scalar
 from warre.udfs.signatures import LONG, NUMBER, PRIMITIVE, STRICT_TEXT, Parameter, parameters
 
 _PRINTABLE = Parameter("primitive", lambda t: ZONED if t is INSTANT else PRIMITIVE.choose(t))
-_PLAIN_SPECIFIER = re.compile("(%s|%(?:0[1-9])?d)")
 _COUNT_UNITS = ("", "K", "M", "B", "T", "Q")
 _SIZE_UNITS = ("B", "kB", "MB", "GB", "TB", "PB", "EB", "ZB", "YB")
 _SIZE = re.compile(rf"([0-9]{{1,99}}(?:\.[0-9]{{1,99}})?)({'|'.join(_SIZE_UNITS)})")
@@ -51,7 +51,7 @@ def format_values(call: Invocation) -> Scalar:
     """The values printed by a template, as in Java's `String.format`."""
     types = parameters(call, STRICT_TEXT, _PRINTABLE, rest=_PRINTABLE)
     given, count = types[1:], len(types) - 1
-    pieces = _plain_pieces(call, given)
+    constant = call.arguments[0].constant(STRING) if call.arguments[0].constant else None
 
     def print_row(template: str | None, *row: Any) -> str | None:
         operands = list(map(_operand, row[:count], row[count:], given))
@@ -60,43 +60,23 @@ def format_values(call: Invocation) -> Scalar:
     def text(value: pl.Expr, source: DataType) -> pl.Expr:
         return plain_text(value, source) if source in FLOATS else text_of(value, source, call.zone)
 
+    def usual_text(value: pl.Expr, source: DataType) -> pl.Expr | None:
+        return None if source in (TIMESTAMP, ZONED) else text(value, source)
+
+    def by_columns(values: Sequence[pl.Expr]) -> pl.Expr | None:
+        return None if constant is None else printf_columns(constant, values, given, usual_text)
+
     def lower(template: pl.Expr, *values: pl.Expr) -> pl.Expr:
+        if (usual := by_columns(values)) is not None:
+            return usual
         texts = list(map(text, values, given))
-        if pieces:
-            return _filled(pieces, texts)
         known = (
             pl.struct(utc=utc_of(value), key=key_of(value)) if source == ZONED else value
             for value, source in zip(values, given, strict=True)
         )
         return over_values(print_row, [template, *known, *texts], pl.String(), takes_nulls=True)
 
-    return Scalar(types, STRING, lower, may_fail=not pieces)
-
-
-def _plain_pieces(call: Invocation, given: Sequence[DataType]) -> list[str] | None:
-    """A constant template's text and specifiers in turn, if Polars can print them all."""
-    constant = call.arguments[0].constant
-    if (template := constant and constant(STRING)) is None:
-        return None
-    pieces = _PLAIN_SPECIFIER.split(template)
-    if any("%" in text for text in pieces[::2]) or len(pieces) // 2 != len(given):
-        return None
-    fit = (
-        source in INTEGERS or (specifier == "%s" and source not in (TIMESTAMP, ZONED))
-        for specifier, source in zip(pieces[1::2], given, strict=True)
-    )
-    return pieces if all(fit) else None
-
-
-def _filled(pieces: Sequence[str], texts: Sequence[pl.Expr]) -> pl.Expr:
-    parts = [pl.lit(pieces[0])]
-    for specifier, text, after in zip(pieces[1::2], texts, pieces[2::2], strict=True):
-        width = int(specifier[1:-1] or 0)
-        parts += [
-            (text.str.zfill(width) if width else text).fill_null("null".rjust(width)),
-            pl.lit(after),
-        ]
-    return pl.concat_str(parts)
+    return Scalar(types, STRING, lower, may_fail=by_columns([pl.first()] * count) is None)
 
 
 def _operand(value: Any, text: str | None, given: DataType) -> Operand:

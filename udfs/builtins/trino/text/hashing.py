@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import hmac
-from functools import partial
 
 from warre.core.types.data_types import BINARY
 from warre.udfs.binding import Invocation, Scalar
 from warre.udfs.kernels.adapting import followed_by
+from warre.udfs.kernels.digests import hex_digest
 from warre.udfs.kernels.specializing import in_python
 from warre.udfs.kernels.spooky_hash import spooky_hash
 from warre.udfs.registry import Example, scalar, share
@@ -19,8 +18,8 @@ share(__name__, "crc32")
 
 def _declare(algorithm: str, title: str, size: int) -> None:
     def digest(call: Invocation) -> Scalar:
-        new = partial(getattr(hashlib, algorithm), usedforsecurity=False)
-        return in_python(parameters(call, BYTES), BINARY, lambda data: new(data).digest())
+        types = parameters(call, BYTES)
+        return Scalar(types, BINARY, lambda data: hex_digest(algorithm, data).str.decode("hex"))
 
     def keyed(call: Invocation) -> Scalar:
         types = parameters(call, BYTES, BYTES)
