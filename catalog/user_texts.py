@@ -19,6 +19,10 @@ class UserTexts:
         query = "SELECT name, text FROM saved_queries WHERE owner = ? ORDER BY name"
         return {name: text.decode() for name, text in self._run(query, user)}
 
+    def owners(self) -> list[str]:
+        """The names under which texts are saved."""
+        return [name for (name,) in self._run("SELECT DISTINCT owner FROM saved_queries")]
+
     def save(self, user: str, name: str, text: str) -> None:
         self._run(
             "INSERT INTO saved_queries (owner, name, text) VALUES (?, ?, ?)"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from warre.catalog.metastore import Metastore
 from warre.catalog.model import LocationKind, Table, TableKind
 from warre.storage.fs import filesystem
 from warre.storage.fs.files import DataFile
-from warre.storage.fs.paths import is_within
+from warre.storage.fs.paths import AUDIT_FOLDER, is_within
 from warre.storage.increments.progress import ProgressFolder
 from warre.storage.state_folder import StateFolder
 from warre.storage.tables.discovery import list_partitions
@@ -53,6 +54,7 @@ class Contents:
 def list_contents(metastore: Metastore, state: StateFolder, retired_folder: str) -> Contents:
     """Call this while no commit can move files."""
     contents = Contents(state)
+    _add_audit_log(contents)
     for database in metastore.databases():
         contents.folders.add(contents.place_of(database.location))
         for table in metastore.tables(database.name):
@@ -95,6 +97,17 @@ def _add_progress(contents: Contents, view: TableFiles) -> None:
     """It may be all that is left of deleted logs."""
     folder = ProgressFolder(contents.state, view.table.id)
     for path in map(str, folder.files_of(view.paths)):
-        status = os.stat(path)
-        file = DataFile(path, status.st_size, (status.st_dev, status.st_ino), status.st_mtime_ns)
-        contents.files[contents.place_of(path)] = Wanted(file, NO_TABLE)
+        contents.files[contents.place_of(path)] = _of_no_table(path)
+
+
+def _add_audit_log(contents: Contents) -> None:
+    """The copies have other names, so that a server of the backup appends to none of them."""
+    for path in sorted((contents.state.root / AUDIT_FOLDER).glob("*.jsonl")):
+        with suppress(FileNotFoundError):  # it was the oldest, and has just made room
+            contents.files[f"{AUDIT_FOLDER}/backup-{path.name}"] = _of_no_table(str(path))
+
+
+def _of_no_table(path: str) -> Wanted:
+    status = os.stat(path)
+    file = DataFile(path, status.st_size, (status.st_dev, status.st_ino), status.st_mtime_ns)
+    return Wanted(file, NO_TABLE)

@@ -10,6 +10,7 @@ from warre.storage.fs.urls import is_url, root_of
 
 STATE_FOLDER = ".warre"
 METASTORE = f"{STATE_FOLDER}/metastore.db"
+AUDIT_FOLDER = f"{STATE_FOLDER}/audit"
 MARKER = f"{STATE_FOLDER}/metastore.json"
 
 _FOLDER_MARKER = "_$folder$"  # ends the name of an empty file that S3 tools leave beside a folder

@@ -19,7 +19,8 @@ from warre.core.errors import Cancelled, Forbidden, Internal, WarreError
 from warre.core.masking import masked, masked_constants, masked_message
 from warre.session import Session
 from warre.sql.parser.lexemes import COMMENT, QUOTED
-from warre.state.audit_views import AUDIT_FOLDER, STARTED
+from warre.state.audit_views import STARTED
+from warre.storage.fs.paths import AUDIT_FOLDER
 from warre.storage.store import Store
 
 _log = logging.getLogger(__name__)

@@ -10,6 +10,7 @@ from warre.catalog.grants import (
     ALL_ACCESS,
     PUBLIC,
     ROLE,
+    USER,
     Grant,
     GrantRecords,
     Principal,
@@ -125,6 +126,15 @@ class Rights:
             t for each in self._metastore.databases() for t in self._metastore.tables(each.name)
         )
         return any(table.owner in self.principals and not table.temporary for table in tables)
+
+    def sees_grant(self, grant: Grant, table: Table | None) -> bool:
+        """Whether they hold it, passed it on, or own what it is on, which may be this table."""
+        is_own = grant.is_passed_on and Principal(USER, grant.grantor) in self.principals
+        if is_own or grant.grantee in self.principals:
+            return True
+        if table and grant.target.table:
+            return self.owns(table)
+        return self.owns_database(grant.target.database)
 
     def may_grant_role(self, role: str) -> bool:
         memberships = self._records.memberships_of(self.principals)

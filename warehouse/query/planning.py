@@ -213,6 +213,7 @@ def _schema_rows(engine: Engine, view: TableName, dialect: Dialect) -> Sequence[
         catalog.metastore,
         catalog.lakes,
         engine.user,
+        catalog.account,
         view.table,
         dialect,
     )

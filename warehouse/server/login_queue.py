@@ -1,7 +1,7 @@
 """Checks the passwords of both ports, one at a time, and more slowly after wrong ones.
 
 The pause comes before the next check, and not before the refusal, so guesses that are sent at once
-gain nothing. No account is ever locked. Waiting takes no thread.
+gain little. No account is ever locked. Waiting takes no thread.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import threading
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from warre.audit.actor import Actor
@@ -26,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 _FIRST_PAUSE = 0.125  # seconds; each further failure doubles it
 _SECONDS_REMEMBERED = 900
-_SECONDS_TO_WAIT = 10
+_SECONDS_OF_PATIENCE = 5  # then the longest pause is waived, since a stranger may have caused it
 _MOST_WAITING = 200
 _MOST_SUSPECTS = 40_000
 
@@ -60,6 +61,10 @@ class _Attempt:
     arrival: float = field(default_factory=time.monotonic)
     verdict: Future[None] = field(default_factory=Future)
 
+    @property
+    def overdue_at(self) -> float:
+        return self.arrival + _SECONDS_OF_PATIENCE
+
 
 class LoginQueue:
     """Safe to use from any thread."""
@@ -75,7 +80,7 @@ class LoginQueue:
         self._thread.start()
 
     def attempt(self, actor: Actor, password: str, passwords: Passwords) -> Future[None]:
-        """The future raises Forbidden, or Refused if its turn does not come in time."""
+        """The future raises Forbidden, or Refused if too many are waiting."""
         network, account = network_of(actor.address), passwords.account(actor.user or "")
         guess = password.encode(errors="surrogatepass")
         suspects = (
@@ -88,7 +93,7 @@ class LoginQueue:
         with self._changed:
             self._waiting.append(attempt)
             if len(self._waiting) > _MOST_WAITING or self._is_closed:
-                self._turn_away(max(self._waiting, key=self._rank))
+                self._turn_away(max(self._waiting, key=self._suspicion))
             self._changed.notify()
         return attempt.verdict
 
@@ -107,31 +112,31 @@ class LoginQueue:
 
     def _next(self) -> _Attempt | None:
         with self._changed:
-            # Only as a pause begins, so that they are back before a user who comes during it.
-            for late in list(filter(self._is_overdue, self._waiting)):
-                self._turn_away(late)
             while not self._is_closed:
                 now = time.monotonic()
                 self._forget_old_failures(now)
                 if due := [each for each in self._waiting if self._due_at(each) <= now]:
-                    self._waiting.remove(attempt := min(due, key=self._rank))
+                    self._waiting.remove(attempt := min(due, key=partial(self._turn, now=now)))
                     return attempt
                 self._changed.wait(
                     min((self._due_at(a) - now for a in self._waiting), default=None)
                 )
         return None
 
-    def _rank(self, attempt: _Attempt) -> tuple[float, ...]:
-        """The least suspect go first. Of equals the newest, so that a backlog keeps nobody out."""
+    def _suspicion(self, attempt: _Attempt) -> tuple[int, ...]:
         of_address, of_both, _, of_guess = self._failures_of(attempt)
-        return of_address.number, of_both.number, of_guess.number, -attempt.arrival
+        return of_address.number, of_both.number, of_guess.number
+
+    def _turn(self, attempt: _Attempt, now: float) -> tuple[float, ...]:
+        """The least suspect first, and of equals the newest. But nobody waits for ever."""
+        of_address, *others = self._suspicion(attempt)
+        if attempt.overdue_at <= now:
+            return of_address, 0, attempt.arrival
+        return of_address, 1, *others, -attempt.arrival
 
     def _due_at(self, attempt: _Attempt) -> float:
-        return max(failures.paused_until for failures in self._failures_of(attempt))
-
-    def _is_overdue(self, attempt: _Attempt) -> bool:
-        now = time.monotonic()
-        return now - attempt.arrival > _SECONDS_TO_WAIT and self._due_at(attempt) > now
+        of_address, of_both, of_account, _ = (f.paused_until for f in self._failures_of(attempt))
+        return max(of_address, of_account, min(of_both, attempt.overdue_at))
 
     def _failures_of(self, attempt: _Attempt) -> list[_Failures]:
         return [self._failures.get(suspect, _Failures()) for suspect in attempt.suspects]

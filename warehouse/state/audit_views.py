@@ -15,9 +15,8 @@ from warre.catalog.model import (
 from warre.core.errors import SemanticError
 from warre.core.types.data_types import BIGINT, INSTANT, STRING, DataType
 from warre.storage.formats.registry import JSON
-from warre.storage.fs.paths import STATE_FOLDER
+from warre.storage.fs.paths import AUDIT_FOLDER
 
-AUDIT_FOLDER = f"{STATE_FOLDER}/audit"
 AUDIT_VIEW = "audit_log"
 STARTED = "started"
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from warre.catalog.definitions import Definitions
 from warre.catalog.metastore import Metastore
@@ -22,12 +22,16 @@ from warre.catalog.model import (
     ViewDefinition,
 )
 from warre.catalog.names import split_database
+from warre.catalog.privileges import ON_TABLES
 from warre.core.dialects import Dialect
 from warre.core.types import data_types
 from warre.core.types.data_types import CharType, DataType, DecimalType, VarcharType
 from warre.core.types.trino_types import trino_name
 from warre.state.audit_views import AUDIT_COLUMNS, AUDIT_QUERY, AUDIT_VIEW
 from warre.storage.lake.tables import LakeTables
+
+if TYPE_CHECKING:
+    from warre.grants.account import Account
 
 Row = tuple[Any, ...]
 
@@ -51,12 +55,16 @@ _TYPES: dict[str, DataType] = {
 _DIGITS: dict[DataType, int] = dict(zip(data_types.INTEGERS, (3, 5, 10, 19), strict=True))
 _BITS: dict[DataType, int] = {data_types.FLOAT: 24, data_types.DOUBLE: 53}
 _SCHEDULE_VIEWS = ("scheduled_queries", "scheduled_executions")
+_PRIVILEGE_VIEWS = {
+    "table_privileges": f"grantor grantee {_TABLE} privilege_type is_grantable with_hierarchy",
+    "column_privileges": f"grantor grantee {_TABLE} column_name privilege_type is_grantable",
+}
 _NEVER_NULL = (ConstraintKind.NOT_NULL, ConstraintKind.PRIMARY_KEY)
 _KEYS = (ConstraintKind.PRIMARY_KEY, ConstraintKind.UNIQUE, ConstraintKind.FOREIGN_KEY)
 
 
 def schema_view_names() -> list[str]:
-    return sorted([*_VIEWS, *_SCHEDULE_VIEWS, AUDIT_VIEW])
+    return sorted([*_VIEWS, *_PRIVILEGE_VIEWS, *_SCHEDULE_VIEWS, AUDIT_VIEW])
 
 
 def schema_view(name: str, database: str = INFORMATION_SCHEMA) -> Table:
@@ -86,6 +94,7 @@ def schema_rows(
     metastore: Metastore,
     lakes: LakeTables,
     client: str | None,
+    account: Account | None,
     name: str,
     dialect: Dialect,
 ) -> Sequence[Row]:
@@ -93,6 +102,8 @@ def schema_rows(
     if name == "columns":
         type_name = trino_name if dialect.trino_grammar else str
         return list(_columns(definitions, type_name, lakes.for_listing))
+    if name in _PRIVILEGE_VIEWS:
+        return list(_privileges(definitions, metastore, account, name == "column_privileges"))
     if name in _VIEWS:
         own = _TRINO_ROWS.get(name) if dialect.trino_grammar else None
         return list((own or _VIEWS[name].rows)(definitions))
@@ -101,6 +112,8 @@ def schema_rows(
 
 
 def _column_names(name: str) -> Sequence[str]:
+    if name in _PRIVILEGE_VIEWS:
+        return _PRIVILEGE_VIEWS[name].split()
     return _VIEWS[name].columns.split() if name in _VIEWS else _schedule_view(name)[0]
 
 
@@ -188,6 +201,23 @@ def _check_constraints(definitions: Definitions) -> Iterator[Row]:
     for name, _, constraint in _all_constraints(definitions):
         if constraint.kind is ConstraintKind.CHECK:
             yield *name, constraint.expression
+
+
+def _privileges(
+    definitions: Definitions, metastore: Metastore, account: Account | None, of_columns: bool
+) -> Iterator[Row]:
+    """A grant on a database or on the warehouse has a row for each table that it covers."""
+    records, rights = metastore.grants, account and account.rights()
+    for table in _all_tables(definitions):
+        for grant in () if table.temporary else records.reaching(table.name.database, table):
+            if grant.privilege not in ON_TABLES or (rights and not rights.sees_grant(grant, table)):
+                continue
+            who = grant.grantor, grant.grantee.name, *_name(table)
+            what = grant.privilege.value, _yes(grant.may_grant)
+            if of_columns and grant.target.column:
+                yield *who, grant.target.column, *what
+            elif not (of_columns or grant.target.column):
+                yield *who, *what, "NO"
 
 
 def _all_tables(definitions: Definitions) -> Iterator[Table]:

@@ -29,6 +29,7 @@ FROM table_constraints JOIN key_column_usage USING (constraint_name);
 --| PRIMARY KEY	NO	id
 SHOW TABLES LIKE 'c*';
 --| check_constraints
+--| column_privileges
 --| columns
 
 CREATE TABLE t (a INT);

@@ -1,6 +1,5 @@
 """Grants through a server: users files old and new, a shared password, JDBC and backups."""
 
-import subprocess
 from contextlib import closing
 
 import pytest
@@ -8,9 +7,12 @@ from pyhive.exc import OperationalError
 from TCLIService import ttypes
 
 import warre
-from support.running_server import PASSWORD, SERVE, connect, rows, running_server
-from warre.server.passwords import SharedPassword, UsersFile, add_user
+from support.running_server import PASSWORD, connect, rows, running_server
+from warre.grants.users import enroll
+from warre.server.console.saved_texts import SavedTexts
+from warre.server.passwords import SHARED_ACCOUNT, SharedPassword, UsersFile, add_user
 from warre.server.service import QueryService
+from warre.storage.backup.update import back_up
 
 # As the version before grants wrote it, for PASSWORD.
 OLD_LINE = (
@@ -87,10 +89,46 @@ def test_read_only_needs_no_set_up(site):
             rows(client, "DROP TABLE work.tasks PURGE")
 
 
-def test_a_backup_has_the_grants(site, operator, tmp_path):
+def test_the_shared_account_has_the_queries_saved_under_typed_names(operator):
+    metastore = operator.session.store.metastore
+    enroll(metastore, {"bob": False})
+    for owner in ("ann", "bob", SHARED_ACCOUNT):
+        SavedTexts(metastore, owner).save("daily", f"SELECT '{owner}'")
+    shared = SavedTexts(metastore, SHARED_ACCOUNT)
+    assert shared.document()["saved"] == [
+        {"name": "daily (ann)", "text": "SELECT 'ann'"},
+        {"name": "daily", "text": "SELECT 'shared account'"},
+    ]
+    assert len(SavedTexts(metastore, "bob").document()["saved"]) == 1
+    shared.delete("daily (ann)")
+    assert [each["name"] for each in shared.document()["saved"]] == ["daily"]
+
+
+def test_the_information_schema_lists_the_grants_that_a_user_may_see(operator, ann):
+    operator("GRANT SELECT (name) ON hr.staff TO ann; GRANT INSERT ON hr.staff TO bob")
+    operator("GRANT SELECT, CREATE ON DATABASE work TO public WITH GRANT OPTION")
+    tables = "SELECT grantee, table_name, privilege_type, is_grantable FROM table_privileges"
+    on_tasks = ("public", "tasks", "SELECT", "YES")
+    assert operator(f"USE information_schema; {tables}") == [
+        ("bob", "staff", "INSERT", "NO"),
+        on_tasks,
+    ]
+    assert ann(f"USE information_schema; {tables}") == [on_tasks]
+    assert ann("SELECT grantee, column_name FROM column_privileges") == [("ann", "name")]
+
+
+def test_a_backup_has_the_grants_and_the_audit_log(site, operator, tmp_path):
+    def serve(warehouse, statement):
+        with closing(QueryService(warehouse)) as service:
+            service.connect("ann", "test").submit(statement).wait(60)
+
     operator("CREATE ROLE r; GRANT r TO ann; GRANT SELECT (id) ON work.tasks TO r")
-    command = [*SERVE[:-1], "backup", "--warehouse", site.warehouse, tmp_path / "backup"]
-    subprocess.run(command, check=True, capture_output=True)
+    for number in (1, 2):
+        serve(site.warehouse, f"SELECT {number}")
+        back_up(operator.session.store, tmp_path / "backup")
+        serve(tmp_path / "backup", f"SELECT -{number}")
     with warre.connect(tmp_path / "backup") as backup:
         for statement in ("SHOW GRANT", "SHOW PRINCIPALS r"):
             assert backup.sql(statement).fetchall() == operator(statement)
+        log = backup.sql("SELECT statement FROM information_schema.audit_log ORDER BY start_time")
+        assert log.fetchall() == [(f"SELECT {number}",) for number in (1, -1, 2, -2)]

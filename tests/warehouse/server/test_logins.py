@@ -1,3 +1,4 @@
+import itertools
 import threading
 from concurrent.futures import wait
 from contextlib import closing
@@ -45,6 +46,7 @@ def attempt(service):
 @pytest.fixture
 def long_pauses(monkeypatch):
     monkeypatch.setattr(login_queue, "_FIRST_PAUSE", 1000)
+    monkeypatch.setattr(login_queue, "_SECONDS_OF_PATIENCE", 1000)
     monkeypatch.setattr(login_queue, "_OF_AN_ACCOUNT_AT_AN_ADDRESS", login_queue._Rule(2, 1000))
 
 
@@ -77,6 +79,25 @@ def test_a_user_at_the_stranger_s_own_address_passes_the_backlog(attempt):
     guesses += [attempt("ada", "guess", HOME) for _ in range(50)]  # known to be wrong
     assert login.result(30) is None
     assert sum(guess.done() for guess in guesses) < 10
+
+
+@pytest.mark.usefixtures("long_pauses")
+@pytest.mark.parametrize("name", ["ada", "user {}"])
+def test_endless_guesses_from_a_users_address_do_not_keep_them_out(attempt, monkeypatch, name):
+    monkeypatch.setattr(login_queue, "_SECONDS_OF_PATIENCE", 0.05)
+    for rule in ("_OF_AN_ADDRESS", "_OF_AN_ACCOUNT"):
+        monkeypatch.setattr(login_queue, rule, login_queue._Rule(0, 0.01))
+    wait([attempt("ada", "guess", HOME) for _ in range(3)])
+    login, numbers = attempt("ada", "ada's", HOME), itertools.count()
+
+    def guess_again(_):
+        if not login.done():
+            number = next(numbers)
+            attempt(name.format(number), f"guess {number}", HOME).add_done_callback(guess_again)
+
+    for _ in range(20):
+        guess_again(None)
+    assert login.result(30) is None
 
 
 def test_many_right_logins_at_once_all_pass(attempt):

@@ -14,7 +14,6 @@ from warre.ddl.principals import (
     find_role,
     find_securables,
     grantor_of,
-    is_passed_on_by,
 )
 from warre.handlers.dispatch import handler
 from warre.result import Result
@@ -62,7 +61,6 @@ def show_principals(statement: sql.ShowPrincipals, catalog: SessionCatalog) -> R
 
 @handler
 def show_grants(statement: sql.ShowGrants, catalog: SessionCatalog) -> Result:
-    """A user sees the grants that they hold or made, and all on what they own."""
     metastore, rights = catalog.metastore, account_of(catalog).rights()
     grantee = statement.grantee and find_principal(statement.grantee, catalog)
     if statement.on:
@@ -76,9 +74,7 @@ def show_grants(statement: sql.ShowGrants, catalog: SessionCatalog) -> Result:
         table = metastore.table_with_id(name) if name and not database else None
         if table:
             database, name = table.name.database, table.name.table
-        is_owner = rights.owns(table) if table else rights.owns_database(database)
-        is_own = grant.grantee in rights.principals or is_passed_on_by(grant, catalog)
-        if grantee not in (None, grant.grantee) or not (is_owner or is_own):
+        if grantee not in (None, grant.grantee) or not rights.sees_grant(grant, table):
             return None
         return (
             *(database, name, "", f"[{column}]" if column else ""),

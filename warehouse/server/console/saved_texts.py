@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from warre.catalog.metastore import Metastore
 from warre.core.errors import SemanticError
 from warre.credentials import holds_credential, masked_script
+from warre.server.passwords import SHARED_ACCOUNT
 
 _DRAFT = ""  # no saved query has this name
 _LONGEST_NAME = 100
@@ -14,10 +17,12 @@ _MOST_SAVED = 200
 class SavedTexts:
     def __init__(self, metastore: Metastore, user: str) -> None:
         self._records = metastore.user_texts
+        self._grants = metastore.grants
         self._user = user
 
     def document(self) -> dict[str, object]:
-        texts = self._records.saved(self._user)
+        texts = {shown: text for shown, _, _, text in self._of_typed_names()}
+        texts |= self._records.saved(self._user)
         draft = texts.pop(_DRAFT, "")
         return {"draft": draft, "saved": [{"name": n, "text": t} for n, t in texts.items()]}
 
@@ -35,3 +40,17 @@ class SavedTexts:
 
     def delete(self, name: str) -> None:
         self._records.remove(self._user, name)
+        for shown, owner, own_name, _ in self._of_typed_names():
+            if shown == name:
+                self._records.remove(owner, own_name)
+
+    def _of_typed_names(self) -> Iterator[tuple[str, str, str, str]]:
+        """(name shown, owner, name, text) of what a shared password saved in format 2.
+
+        They are not moved, since their owners may yet turn out to be in a users file.
+        """
+        if self._user == SHARED_ACCOUNT:
+            for owner in sorted({*self._records.owners()} - {self._user, *self._grants.users()}):
+                for name, text in self._records.saved(owner).items():
+                    if text:
+                        yield f"{name or 'draft'} ({owner})", owner, name, text
