@@ -10,6 +10,7 @@ from typing import ClassVar
 import polars as pl
 
 from warre.core.context import TaskContext
+from warre.core.frames.ipc import detached
 from warre.core.frames.sizes import SMALLEST_CHUNK, size_of
 from warre.exec.physical_nodes import Exchange
 from warre.exec.shuffle.blocks import Block, BlockKeeper, Blocks, BlockStore
@@ -64,7 +65,8 @@ class RangePartitioner:
         if not rows.rows:
             return cls(keys, count, pl.DataFrame())
         stride = cls.stride(count, rows)
-        sample = pl.concat(frame.select(names).gather_every(stride) for frame in rows.frames())
+        picks = (frame.select(names).gather_every(stride) for frame in rows.frames())
+        sample = pl.concat(map(detached, picks))  # or a picked text would keep its whole block
         ordered = sort_rows(sample.lazy(), keys).collect()
         return cls(keys, count, ordered[[ordered.height * at // count for at in range(1, count)]])
 
