@@ -16,6 +16,12 @@ from support.servers import conda_packages, free_port, npm_packages, python_pack
 
 _AZURE_ACCOUNT = "testaccount"
 _AZURE_KEY = base64.b64encode(b"testsecret").decode()
+# It serves one request at a time, so a large download that is left open would stop it.
+_GCS_WITH_THREADS = """
+import http.server, runpy
+http.server.HTTPServer = http.server.ThreadingHTTPServer
+runpy.run_module("gcp_storage_emulator", run_name="__main__")
+"""
 _SITE = "<configuration>{}</configuration>"
 _PROPERTY = "<property><name>{}</name><value>{}</value></property>"
 
@@ -32,7 +38,7 @@ def client_environment(gcs_port=0, azure_port=0):
 
 @contextmanager
 def gcs(folder):
-    program = python_packages("gcp-storage-emulator") / "bin/gcp-storage-emulator"
+    python = python_packages("gcp-storage-emulator") / "bin/python"
     port = free_port()
 
     def make_bucket(name):
@@ -42,7 +48,8 @@ def gcs(folder):
             assert connection.getresponse().status == 200
         return f"gs://{name}"
 
-    command = [program, "start", "--host", "127.0.0.1", "--port", port, "--in-memory", "--quiet"]
+    command = [python, "-c", _GCS_WITH_THREADS, "start", "--host", "127.0.0.1", "--port", port]
+    command += ["--in-memory", "--quiet"]
     with serving(command, port, folder):
         os.environ["STORAGE_EMULATOR_HOST"] = f"http://127.0.0.1:{port}"
         yield make_bucket

@@ -64,7 +64,7 @@ def test_every_version_of_a_random_history_has_its_rows(run, folder, as_struct):
 
 
 @pytest.mark.usefixtures("table")
-def test_a_table_in_a_bucket(run, folder, bucket):
+def test_a_table_in_a_bucket(con, folder, bucket):
     def upload(done):
         files = {path for path in folder.rglob("*") if path.is_file()}
         for path in files - done:
@@ -73,10 +73,10 @@ def test_a_table_in_a_bucket(run, folder, bucket):
 
     DeltaTable(folder).create_checkpoint()
     done = upload(set())
-    assert run(f"SELECT * FROM '{bucket}/t'") == [(1, "a/b %"), (2, None)]
+    assert con.sql(f"SELECT * FROM '{bucket}/t' ORDER BY n").fetchall() == [(1, "a/b %"), (2, None)]
     DeltaTable(folder).update({"n": "5"}, predicate="n = 2")
     upload(done)
-    assert run(f"SELECT n FROM '{bucket}/t' WHERE p IS NULL") == [(5,)]
+    assert con.sql(f"SELECT n FROM '{bucket}/t' WHERE p IS NULL").fetchall() == [(5,)]
 
 
 @pytest.mark.usefixtures("table")
