@@ -185,8 +185,9 @@ class Pipeline:
 
     def _join(self, node: HashJoin) -> pl.LazyFrame:
         def keep_matches(pairs: pl.LazyFrame, condition: Expr) -> pl.LazyFrame:
-            matches = self._filter(pairs, condition)
-            return matches if node.left_keys else self._checkpoint(matches)
+            if not node.left_keys:  # Polars tests these pairs as it makes them
+                return self._checkpoint(self._filter(pairs, condition))
+            return self._filter(self._checkpoint(pairs, holds_filters=True), condition)
 
         left, right = map(self._received, node.inputs)
         if left and right:  # a skewed key can make either side the larger, in this task alone
@@ -267,7 +268,9 @@ class Pipeline:
         self._streams.append(stream)
         return stream
 
-    def _checkpoint(self, frame: pl.LazyFrame, *, meters: bool = False) -> pl.LazyFrame:
+    def _checkpoint(
+        self, frame: pl.LazyFrame, *, meters: bool = False, holds_filters: bool = False
+    ) -> pl.LazyFrame:
         """Check for cancellation at each batch, and optionally count its rows.
 
         Polars cannot be interrupted from outside, but stops when a batch's callback raises.
@@ -282,7 +285,7 @@ class Pipeline:
         return frame.map_batches(
             check,
             streamable=True,
-            predicate_pushdown=True,
+            predicate_pushdown=not holds_filters,
             projection_pushdown=True,
             slice_pushdown=True,
             validate_output_schema=False,

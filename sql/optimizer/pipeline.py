@@ -10,6 +10,7 @@ from warre.sql.optimizer.decimal_bounds import bound_decimals
 from warre.sql.optimizer.derived_keys import defer_derived_keys
 from warre.sql.optimizer.distinct_aggregates import split_distinct_aggregates
 from warre.sql.optimizer.early_aggregation import aggregate_early
+from warre.sql.optimizer.extremes import compare_with_extremes
 from warre.sql.optimizer.filter_pushdown import push_filters
 from warre.sql.optimizer.footer_aggregates import aggregate_from_footers
 from warre.sql.optimizer.inlining import inline_shared
@@ -37,6 +38,7 @@ BEFORE_BINDING: Sequence[Rule] = (  # these push down the filters that prune par
 )
 AFTER_BINDING: Sequence[Rule] = (  # these may use the snapshots' statistics
     order_joins,
+    compare_with_extremes,
     join_partition_totals,
     count_rows,
     split_distinct_aggregates,

@@ -47,8 +47,8 @@ from warre.sql.optimizer.decorrelation import (
     over_domain,
     reads_any,
 )
+from warre.sql.optimizer.extremes import with_deciding_rows
 from warre.sql.optimizer.filter_pushdown import filtered
-from warre.sql.optimizer.quantifiers import with_deciding_rows
 from warre.sql.optimizer.simplification import simplify
 from warre.sql.plan.nodes import (
     Aggregate,

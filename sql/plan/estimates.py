@@ -99,11 +99,12 @@ class Estimator:
     def keys_of(self, join: Join) -> tuple[list[JoinKey], list[Expr]]:
         """As `split_condition`, but with the keys that may fail where the others are too weak."""
         keys, others = split_condition(join)
-        if not any(term.may_fail for term in others):
-            return keys, others
-        domains = [(key.left.type, self._key_domain(join, key)) for key in keys]
-        is_weak = are_weak_keys(self.rows(join.left), self.rows(join.right), domains)
-        return split_at_every_key(join) if is_weak else (keys, others)
+        needs_more = any(term.may_fail for term in others) and self.has_weak_keys(join)
+        return split_at_every_key(join) if needs_more else (keys, others)
+
+    def has_weak_keys(self, join: Join) -> bool:
+        domains = [(key.left.type, self._key_domain(join, key)) for key in split_condition(join)[0]]
+        return are_weak_keys(self.rows(join.left), self.rows(join.right), domains)
 
     def narrow(self, scan: Scan, share: float) -> None:
         """Record that a runtime filter will keep only this share of the scan's rows."""

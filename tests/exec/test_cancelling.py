@@ -1,6 +1,7 @@
 """A cancel stops long work inside one batch. Each test counts the steps taken after it."""
 
 import json
+import threading
 
 import polars as pl
 import pytest
@@ -63,3 +64,11 @@ def test_a_kernel_that_outlives_its_statement_is_not_cancelled_with_it():
         kernel = with_cancel_points(lambda: 7)
     cancellation.cancel()
     assert kernel() == 7
+
+
+def test_a_join_whose_endless_pairs_all_fail_its_test(session):
+    rows = "(SELECT id % 2 AS k, id FROM range(100000))"
+    query = f"SELECT count(*) FROM {rows} a JOIN {rows} b ON a.k = b.k AND hash(a.id, b.id) = 0.5"
+    threading.Timer(1, session.cancel).start()
+    with pytest.raises(Cancelled):
+        session.execute(query)

@@ -159,6 +159,22 @@ def test_a_key_that_may_fail_is_hashed_beside_a_weak_one(con, rest):
     assert con.sql(query).fetchall() == [(3 * ROWS,)]
 
 
+@pytest.mark.parametrize(
+    "test",
+    [
+        "k.item > s.item",
+        "s.item >= k.item + 0.5D",
+        "if(s.item % 2 = 0, 'x', 'y') = k.kind AND s.item < k.item AND s.price > 3",
+        "if(s.item < 9, 'x', NULL) <=> nullif(k.kind, 'y') AND s.item <> least(k.item, 0)",
+    ],
+)
+@pytest.mark.parametrize("kind", ["SEMI", "ANTI"])
+def test_a_comparison_with_any_row_is_one_with_the_extremes(con, kind, test):
+    rows = "(SELECT * FROM sales WHERE day < DATE '2020-01-12')"
+    query = f"SELECT count(*), sum(price) FROM {rows} s LEFT {kind} JOIN kinds k ON {test}"
+    assert re.search(r"Reduce \[m(in|ax)", plan_of(con, query))
+
+
 def test_a_long_offset_sorts_all_the_rows(con):
     assert "range(id)" in plan_of(con, "SELECT id FROM sales ORDER BY id LIMIT 5 OFFSET 30000")
     assert "range" not in plan_of(con, "SELECT id FROM sales ORDER BY id LIMIT 5 OFFSET 300")

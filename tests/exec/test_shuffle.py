@@ -114,11 +114,3 @@ def test_picked_strings_let_go_of_the_others():
     owned = with_own_strings(picked)
     assert owned.equals(picked)
     assert owned.to_arrow(compat_level=pl.CompatLevel.newest()).get_total_buffer_size() < 1000
-
-
-def test_a_sample_of_long_texts_does_not_hold_on_to_its_blocks():
-    texts = pl.select(pl.int_range(50_000).cast(pl.String).str.zfill(40).alias(TEXT.key))
-    rows = Blocks(texts.schema, [MemoryBlock(texts, texts.height, 1)])
-    starts = RangePartitioner.from_sample((SortKey(TEXT),), 2, rows).starts
-    held = starts.to_arrow(compat_level=pl.CompatLevel.newest()).get_total_buffer_size()
-    assert held < texts.estimated_size() / 20

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from warre.sql.optimizer import early_aggregation, partition_totals, pipeline
+from warre.sql.plan import estimates
 from warre.sql.plan.text import plan_lines
 from warre.sql.plan.traversal import parts_of
 from warre.storage.read import statistics
@@ -24,6 +25,7 @@ def tables(session, monkeypatch):
     monkeypatch.setattr(early_aggregation, "_FEWEST_ROWS", 0)
     monkeypatch.setattr(early_aggregation, "_MOST_GROUPS_IN_CACHE", 3)
     monkeypatch.setattr(partition_totals, "_FEWEST_ROWS", 0)
+    monkeypatch.setattr(estimates, "_FEW_PAIRS", 0)
     monkeypatch.setattr(statistics, "_SIZE_WORTH_A_RANGE", 0)
     monkeypatch.setattr(statistics, "_SIZE_WORTH_A_FOOTER", 0)
     sales = ", ".join(f"({n % 4}, {n % 20}, {n}.50, '{n}')" for n in range(400))
