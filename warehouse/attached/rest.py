@@ -36,6 +36,7 @@ from warre.core.errors import (
     Unsupported,
     WarreError,
 )
+from warre.core.masking import masked_message
 from warre.core.secrets import is_secret_option
 from warre.storage.lake.iceberg.schemas import columns_of
 from warre.storage.lake.iceberg.versions import HeldBy
@@ -204,10 +205,9 @@ class RestClient(CatalogClient):
     def _reason(self, error: BaseException) -> str:
         """A server may quote the request."""
         reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        for key, value in self._configured.items():
-            if is_secret_option(key):
-                reason = reason.replace(str(value).rpartition(":")[2] or ":", "***")
-        return reason.partition("\n")[0][:_LONGEST_REASON]
+        given = (str(value) for key, value in self._configured.items() if is_secret_option(key))
+        secrets = (value.rpartition(":")[2] for value in given)  # a credential is `id:secret`
+        return masked_message(reason, secrets).partition("\n")[0][:_LONGEST_REASON]
 
 
 @dataclass(frozen=True)

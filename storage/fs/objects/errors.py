@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from warre.core.errors import StorageError, TransientIOError, is_transient
-from warre.core.secrets import is_store_variable, without_url_passwords
+from warre.core.masking import masked_message
+from warre.core.secrets import is_store_variable
 
 # pyarrow raises one type for every failed request, and gives the store's status only in its text.
 # It is read here, once, so that all other code can go by the type of the error.
@@ -55,6 +56,17 @@ def s3_errors(action: str) -> Iterator[None]:
         raise _failure(action, str(error), may_pass, is_refused=False) from None
 
 
+@contextmanager
+def library_errors(action: str, *kinds: type[Exception]) -> Iterator[None]:
+    """The same for Google's and Azure's own libraries, whose errors are of these `kinds`."""
+    try:
+        yield
+    except kinds as error:
+        status = getattr(error, "status_code", None) or getattr(error, "code", None)
+        answer = str(error).partition("\n")[0]
+        raise _failure(action, answer, status in (429, 500, 503), status in (401, 403)) from None
+
+
 def _failure(action: str, answer: str, may_pass: bool, is_refused: bool) -> StorageError:
     message = f"cannot {action}: {_without_secrets(answer).rstrip('.')}"
     if may_pass:
@@ -64,7 +76,4 @@ def _failure(action: str, answer: str, may_pass: bool, is_refused: bool) -> Stor
 
 def _without_secrets(text: str) -> str:
     """Mask credentials in an error message, since a server may quote the request."""
-    for name, value in os.environ.items():
-        if len(value) > 3 and is_store_variable(name):
-            text = text.replace(value, f"<{name}>")
-    return without_url_passwords(text)
+    return masked_message(text, (v for name, v in os.environ.items() if is_store_variable(name)))

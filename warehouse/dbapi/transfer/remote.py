@@ -10,6 +10,7 @@ from urllib.parse import quote, quote_plus
 import sqlalchemy as sa
 
 from warre.core.errors import DataError, SemanticError, StorageError, WarreError, unknown_name
+from warre.core.masking import masked_message
 from warre.core.secrets import is_secret_option
 
 Database = str | sa.URL | sa.Engine
@@ -83,8 +84,7 @@ def _without_secrets(url: sa.URL) -> Iterator[None]:
         reason = str(getattr(error, "orig", None) or error).strip()
         if isinstance(error, ImportError):
             reason += "; install the database's driver"
-        for secret in sorted(_secrets(url), key=len, reverse=True):
-            reason = reason.replace(secret, "***")
+        reason = masked_message(reason, _secrets(url))
         kind = (
             DataError
             if isinstance(error, sa.exc.DataError | sa.exc.IntegrityError)
