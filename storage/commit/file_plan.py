@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import filterfalse
 
 from warre.catalog.model import Table
@@ -33,6 +33,7 @@ from warre.storage.fs.paths import (
 )
 from warre.storage.fs.spelling import folded
 from warre.storage.table_formats import lake_kind
+from warre.storage.tables.lake_folders import LakeFolder, lake_holding
 from warre.storage.trash.bins import Trash, file_key
 
 
@@ -282,7 +283,7 @@ class FilePlan:
                 continue
             status = self._tree.status(path)
             is_ours = self.trash.written_files.remove(table.id, file_key(path, status))
-            if shared and not is_ours:
+            if not is_ours and (shared or self._is_in_lake(removal, site)):
                 left = True
                 continue
             disposal = Disposal.EXPIRE if is_ours else Disposal.KEEP
@@ -310,6 +311,17 @@ class FilePlan:
             self.warnings.append(f"files in {folder} stay there, since another table reads them")
         if removal.is_drop:
             self._prune(removal, folder, root)
+
+    def _is_in_lake(self, removal: Removal, site: str) -> bool:
+        """Whether a plain table's folder is a table format's too. Then it can only be dropped."""
+        lake = None if lake_kind(removal.table.format) else self._lake_holding(site)
+        if lake and not removal.is_drop:
+            raise StorageError(f"cannot take files out of {site}, since {lake} that needs them")
+        return lake is not None
+
+    @cached_property
+    def _lake_holding(self) -> Callable[[str], LakeFolder | None]:
+        return cache(lambda site: lake_holding([site]))
 
     def _is_moving(self, path: str) -> bool:
         return path in self._leaving or path in self.moves.arrivals or path in self._loaded_in_place

@@ -12,6 +12,7 @@ from warre.storage.commit.ownership import FolderOwners
 from warre.storage.commit.tree import Tree
 from warre.storage.fs import filesystem
 from warre.storage.fs.paths import STATE_FOLDER, is_data_name, lineage
+from warre.storage.tables.lake_folders import is_lake_root
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class RemovalScan:
                 continue
             if removal.keeps_folders and not is_data_name(name):
                 continue
-            if self._is_anothers(removal, real_child):
+            if self._is_anothers(removal, real_child) or self._is_lake(real_child):
                 self.warnings.append(f"{child} stays, since it is another table's or database's")
                 continue
             yield from self.contents(removal, child, real_child)
@@ -77,6 +78,10 @@ class RemovalScan:
         if self.owners.is_owned(path) and not self.tree.leads_to_file(path):
             return True
         return removal.is_drop and self.owners.is_read_by_another(path, removal.table.id)
+
+    def _is_lake(self, path: str) -> bool:
+        """Such a folder is another table's, even if this warehouse has no name for it."""
+        return self.tree.is_folder(path) and is_lake_root(path, self.tree.names(path))
 
     def _refuse_nested(self, removal: Removal, path: str) -> None:
         """Refuse to rewrite a file in a subfolder that is another table's location."""

@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import compress
+from typing import NamedTuple
 
 from warre.catalog.model import Format, LocationKind, Table
 from warre.core.errors import StorageError, TransientIOError
 from warre.storage.formats.registry import is_textual
 from warre.storage.fs.filesystem import entries, for_each, is_folder
 from warre.storage.fs.globs import fixed_folder
+from warre.storage.fs.paths import lineage, top_folder
 from warre.storage.table_formats import DELTA, ICEBERG
 
 _ICEBERG = "metadata"
 _FORMATS = {"_delta_log": "a Delta Lake", ".hoodie": "a Hudi", _ICEBERG: "an Iceberg"}
 _KINDS = {"_delta_log": DELTA, _ICEBERG: ICEBERG}
 _ICEBERG_SUFFIXES = (".metadata.json", ".metadata.json.gz")
+
+
+class LakeFolder(NamedTuple):
+    root: str
+    log: str
+
+    def __str__(self) -> str:
+        return f"{self.root} holds {_FORMATS[self.log]} table"
 
 
 def lake_format_at(location: str, kind: LocationKind) -> Format | None:
@@ -33,20 +43,39 @@ def refuse_lake_folder(table: Table) -> None:
     if is_textual(table.format) or table.location_kind is LocationKind.FILE:
         return
     is_glob = table.location_kind is LocationKind.GLOB
-    roots = _possible_roots(fixed_folder(table.location) if is_glob else table.location)
-    paths = [f"{root}/{name}" for root in roots for name in _FORMATS]
-    for path, is_found in zip(paths, for_each(_is_log, paths), strict=True):
-        if is_found:
-            root, name = os.path.split(path)
-            remedy = "copy its live rows to another folder with a program that knows that format"
-            if name in _KINDS:
-                remedy = (
-                    f"read '{root}' itself, or declare it STORED BY {_KINDS[name].name.upper()}"
-                )
-            raise StorageError(
-                f"{root} holds {_FORMATS[name]} table, whose files include deleted and replaced "
-                f"rows, so {table.name} cannot read them as plain files; {remedy}"
-            )
+    folder = fixed_folder(table.location) if is_glob else table.location
+    if found := _first_lake(_possible_roots(folder)):
+        remedy = "copy its live rows to another folder with a program that knows that format"
+        if kind := _KINDS.get(found.log):
+            remedy = f"read '{found.root}' itself, or declare it STORED BY {kind.name.upper()}"
+        raise StorageError(
+            f"{found}, whose files include deleted and replaced rows, "
+            f"so {table.name} cannot read them as plain files; {remedy}"
+        )
+
+
+def lake_holding(folders: Iterable[str]) -> LakeFolder | None:
+    """A table that the files in any of these folders belong to."""
+    roots: list[str] = []
+    for folder in folders:
+        roots += _possible_roots(folder)
+        roots += (os.path.dirname(at) for at in lineage(folder) if _is_subfolder(at))
+    return _first_lake(dict.fromkeys(roots))
+
+
+def is_lake_root(folder: str, names: Collection[str]) -> bool:
+    """`names` are what the folder holds, which spares most folders a look-up."""
+    return any(name in names and _is_log(f"{folder}/{name}") for name in _FORMATS)
+
+
+def _first_lake(roots: Iterable[str]) -> LakeFolder | None:
+    possible = [LakeFolder(root, log) for root in roots for log in _FORMATS]
+    found = for_each(_is_log, [f"{root}/{log}" for root, log in possible])
+    return next(compress(possible, found), None)
+
+
+def _is_subfolder(folder: str) -> bool:
+    return folder != top_folder(folder) and os.path.basename(folder) in ("data", *_FORMATS)
 
 
 def _possible_roots(folder: str) -> Iterator[str]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from uuid import uuid4
 
 from warre.catalog.model import Format, Partition, PartitionValues, Table
+from warre.core.errors import StorageError
 from warre.ddl.file_formats import sort_by_format
 from warre.ddl.partition_specs import new_partition_values
 from warre.handlers.dispatch import handler
@@ -23,6 +25,7 @@ from warre.storage.formats.registry import TEXT
 from warre.storage.fs.files import DataFile
 from warre.storage.read.snapshot import FileSnapshot
 from warre.storage.tables.files import PartitionFiles, TableFiles
+from warre.storage.tables.lake_folders import lake_holding
 from warre.storage.write.bucket_files import bucket_of_file
 from warre.user_paths import matching_files
 
@@ -32,6 +35,7 @@ def load_data(statement: LoadData, engine: Engine, catalog: SessionCatalog) -> R
     table, engine.activity.statement.kind = catalog.find_table(statement.table), "LOAD DATA"
     values = new_partition_values(table, statement.partition) if statement.partition else ()
     files = matching_files(statement.path)
+    _refuse_lake_files(files, statement)
     text_files, own_files = sort_by_format(files, table)
     if unnamed := ", ".join(column.name for column in table.partition_columns[len(values) :]):
         engine.activity.warn(
@@ -45,6 +49,17 @@ def load_data(statement: LoadData, engine: Engine, catalog: SessionCatalog) -> R
         with catalog.transaction() as transaction:
             transaction.load(table, paths, values, statement.overwrite, move=not statement.local)
     return Result()
+
+
+def _refuse_lake_files(files: Sequence[DataFile], statement: LoadData) -> None:
+    """A copy of a single file is taken at its word."""
+    if statement.local and len(files) == 1:
+        return
+    if lake := lake_holding({os.path.dirname(file.path) for file in files}):
+        raise StorageError(
+            f"cannot load {statement.path}: {lake}, which needs those files, and they include "
+            f"deleted rows; use INSERT ... SELECT * FROM '{lake.root}'"
+        )
 
 
 def _fill_buckets(files: Sequence[DataFile], table: Table) -> bool:
