@@ -33,7 +33,8 @@ def parse_partition_key(cursor: Cursor) -> PartitionKey:
     following = [token.text for token in cursor.tokens[cursor.index + 1 : cursor.index + 2]]
     if following == ["("]:
         return _transform(cursor)
-    return cursor.name("a column name") if following in ([], [","], [")"]) else parse_column(cursor)
+    is_bare = not following or following[0].upper() in (",", ")", "WITH")
+    return cursor.name("a column name") if is_bare else parse_column(cursor)
 
 
 def partition_field(key: PartitionKey) -> PartitionField:

@@ -16,8 +16,11 @@ class ShowSnapshots(Statement):
 
 @dataclass(frozen=True)
 class SetPartitionSpec(Statement):
+    """The `fields` take the place of those that are `dropped`, by default of all."""
+
     table: QualifiedName
     fields: tuple[PartitionField, ...]
+    dropped: tuple[PartitionField, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,12 @@ class ExpireSnapshots(Statement):
     table: QualifiedName
     older_than: str | timedelta | None = None
     keep_last: int | None = None
+
+
+@dataclass(frozen=True)
+class RemoveOrphanFiles(Statement):
+    table: QualifiedName
+    age: timedelta | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Writes and deletes small files in single atomic steps, on which a table format's commit rests."""
+"""Writes and deletes small files whole. A table format's commit rests on `create`."""
 
 from __future__ import annotations
 
@@ -6,20 +6,29 @@ import os
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 
-from warre.core.errors import Unsupported
+from warre.core.errors import StorageError, Unsupported
 from warre.storage.fs import disk
 from warre.storage.fs.filesystem import is_local
-from warre.storage.fs.objects import keys
-from warre.storage.fs.objects.clients import is_s3, s3_client_for
-from warre.storage.fs.objects.errors import s3_errors
+from warre.storage.fs.objects import azure, gcs, keys, s3
+from warre.storage.fs.objects.clients import is_gcs, is_hdfs, is_s3
 
-_TAKEN = ("PreconditionFailed", "ConditionalRequestConflict")
+_DRAFT_SUFFIX = ".warre-draft"
 
 
 def require_atomic_creation(folder: str) -> None:
-    if not (is_local(folder) or is_s3(folder)):
-        raise Unsupported(f"a table format can be written on a disk or in S3, but not in {folder}")
+    """pyarrow has no conditional write, so Google's and Azure's stores need their own libraries."""
+    if is_local(folder) or is_s3(folder) or is_hdfs(folder):
+        return
+    extra, libraries = ("gcs", gcs.LIBRARIES) if is_gcs(folder) else ("azure", azure.LIBRARIES)
+    try:
+        for name in libraries:
+            import_module(name)
+    except ImportError:
+        raise Unsupported(
+            f"writing a table format in {folder} needs an extra: pip install 'warre[{extra}]'"
+        ) from None
 
 
 def create(path: str, data: bytes) -> bool:
@@ -30,25 +39,24 @@ def create(path: str, data: bytes) -> bool:
         except FileExistsError:
             return False
         return True
-    client, bucket, key = s3_client_for(path)
-    with s3_errors(f"write {path}"):
-        try:
-            client.put_object(Bucket=bucket, Key=key, Body=data, IfNoneMatch="*")
-        except client.exceptions.ClientError as error:
-            if error.response["Error"].get("Code") not in _TAKEN:
-                raise
-            # The client repeats a request whose answer was lost, and may then meet its own file.
-            return keys.look_up(path) is not None and keys.read(path) == data
-    return True
+    if is_hdfs(path):
+        is_made = _create_in_hdfs(path, data)
+    else:
+        is_made = (s3 if is_s3(path) else gcs if is_gcs(path) else azure).create(path, data)
+    # A client repeats a request whose answer was lost, and may then meet its own file.
+    return is_made or (keys.look_up(path) is not None and keys.read(path) == data)
 
 
 def replace(path: str, data: bytes) -> None:
     if is_local(path):
         _through_draft(path, data, os.replace)
-        return
-    client, bucket, key = s3_client_for(path)
-    with s3_errors(f"write {path}"):
-        client.put_object(Bucket=bucket, Key=key, Body=data)
+    else:
+        keys.write(path, data)
+
+
+def is_draft(path: str) -> bool:
+    """Whether it is what a killed writer left of a file that never appeared."""
+    return path.endswith(_DRAFT_SUFFIX)
 
 
 def delete(path: str) -> None:
@@ -59,9 +67,24 @@ def delete(path: str) -> None:
         keys.delete(path)
 
 
+def _draft_of(path: str) -> str:
+    return f"{os.path.dirname(path)}/.{uuid.uuid4().hex}{_DRAFT_SUFFIX}"
+
+
+def _create_in_hdfs(path: str, data: bytes) -> bool:
+    keys.write(draft := _draft_of(path), data)
+    try:
+        keys.rename(draft, path)
+    except StorageError:
+        keys.delete(draft)
+        if keys.look_up(path) is None:
+            raise
+        return False
+    return True
+
+
 def _through_draft(path: str, data: bytes, publish: Callable[[str, str], None]) -> None:
-    folder = os.path.dirname(path)
-    draft = os.path.join(folder, f".{uuid.uuid4().hex}")
+    folder, draft = os.path.dirname(path), _draft_of(path)
     disk.make_folders([folder])
     try:
         with open(draft, "xb") as stream:

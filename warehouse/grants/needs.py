@@ -229,7 +229,7 @@ CHANGING: dict[type[sql.Statement], Need] = {
     **_each(owner_of("table"), alter.RenamePartition, alter.CompactTable, alter.AlterDefinition),
     **_each(owner_of("table"), alter.UpdateStatistics, sql.RepairTable),
     **_each(owner_of("table"), table_formats.SetPartitionSpec, table_formats.ExpireSnapshots),
-    table_formats.RollBack: owner_of("table"),
+    **_each(owner_of("table"), table_formats.RemoveOrphanFiles, table_formats.RollBack),
     alter.ExchangePartitions: owner_of("table", "source"),
     alter.TruncateTable: privilege_on("table", DELETE),
     alter.AnalyzeTable: privilege_on("table", SELECT, INSERT),

@@ -28,7 +28,7 @@ _HARMLESS = (
     *(alter.TruncateTable, alter.CompactTable, alter.AnalyzeTable, alter.UpdateStatistics),
     *(alter.RefreshColumns, alter.EditColumns),
     *(table_formats.ShowSnapshots, table_formats.SetPartitionSpec),
-    *(table_formats.ExpireSnapshots, table_formats.RollBack),
+    *(table_formats.ExpireSnapshots, table_formats.RemoveOrphanFiles, table_formats.RollBack),
     *(views.RenameView, views.ChangeViewProperties, views.DropView, views.ShowViews),
     *(views.AddViewPartitions, views.DropViewPartitions, views.SetRewrite),
     views.ShowMaterializedViews,

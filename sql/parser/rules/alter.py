@@ -10,12 +10,20 @@ from warre.core.errors import ParseError, SemanticError
 from warre.sql.parser import clauses, table_clauses
 from warre.sql.parser.clauses import parse_database_name
 from warre.sql.parser.cursor import Cursor, Rule
+from warre.sql.parser.data_types import parse_data_type
 from warre.sql.parser.row_formats import parse_file_format
 from warre.sql.parser.rules import partitions, table_formats
 from warre.sql.statements import alterations
 from warre.sql.statements.alterations import ColumnChange, DefinitionChange, PartitionChoice
 from warre.sql.statements.grants import SetOwner
-from warre.sql.statements.nodes import Name, PartitionSpec, PartitionTerm, QualifiedName, Statement
+from warre.sql.statements.nodes import (
+    ColumnDefinition,
+    Name,
+    PartitionSpec,
+    PartitionTerm,
+    QualifiedName,
+    Statement,
+)
 
 T = TypeVar("T")
 _Action = Callable[[Cursor, QualifiedName, PartitionChoice], Statement]
@@ -124,6 +132,13 @@ def _change_column(cursor: Cursor) -> ColumnChange:
     place = cursor.take("FIRST", "AFTER")
     after = cursor.name("a column name") if place == "AFTER" else None
     return alterations.ChangeColumn(old_name, column, place == "FIRST", after)
+
+
+def _change_type(cursor: Cursor) -> ColumnChange:
+    """name [SET DATA] TYPE type"""
+    name = cursor.name("a column name")
+    cursor.expect("TYPE", "SET DATA TYPE")
+    return alterations.ChangeColumn(name, ColumnDefinition(name, parse_data_type(cursor)))
 
 
 def _partition_column(cursor: Cursor, table: QualifiedName) -> Statement:
@@ -261,6 +276,7 @@ _SHARED_ACTIONS: dict[str, _Action] = {
     "ADD COLUMNS": partial(_columns, _add_columns),
     "REPLACE COLUMNS": partial(_columns, _replace_columns),
     "CHANGE": partial(_columns, _change_column),
+    "ALTER COLUMN": partial(_columns, _change_type),
     "SET FILEFORMAT": _set_file_format,
     "SET SERDE": _set_serde,
     "SET SERDEPROPERTIES": _set_serde_properties,
@@ -295,8 +311,8 @@ _TABLE_ACTIONS: dict[str, Callable[[Cursor, QualifiedName], Statement]] = {
     "DROP COLUMN": _drop_columns,
     "DROP COLUMNS": _drop_columns,
     **dict.fromkeys(clauses.OWNER_PHRASES, _set_owner),
+    **table_formats.ALTER_ACTIONS,  # first, or DROP PARTITION would hide DROP PARTITION FIELD
     **partitions.ALTER_ACTIONS,
-    **table_formats.ALTER_ACTIONS,
 }
 
 RULES: dict[str, Rule] = {

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from warre.core.errors import StorageError
+from warre.storage.fs.objects.errors import library_errors
+from warre.storage.fs.urls import split_url
 
 ENDPOINT_VARIABLE = "AZURE_STORAGE_ENDPOINT"
+LIBRARIES = ("azure.identity", "azure.storage.blob")
 
 # A token is sent to the host, so a URL alone can name no host but Microsoft's.
 _CLOUD_HOST = re.compile(
@@ -18,24 +21,60 @@ _CLOUD_HOST = re.compile(
 )
 
 
+class _Account(NamedTuple):
+    name: str
+    key: str | None
+    signature: str | None
+    scheme: str
+    blob_address: str
+    dfs_address: str
+
+
 def connect(host: str) -> Any:
     """`host` is what follows the container's name in a URL. It starts with the account's name."""
     from pyarrow.fs import AzureFileSystem
 
-    account, given = host.partition(".")[0], _given()
-    is_its_account = (given.get("accountname") or account) == account
-    key = given.get("accountkey") if is_its_account else None
-    signature = given.get("sharedaccesssignature") if is_its_account and not key else None
-    scheme, blob, dfs = _services(host, given.get("blobendpoint"))
+    account, key, signature, scheme, blob, dfs = _account_at(host)
     return AzureFileSystem(
         account,
-        account_key=key or None,
-        sas_token=f"?{signature.lstrip('?')}" if signature else None,
+        account_key=key,
+        sas_token=signature,
         blob_storage_scheme=scheme,
         blob_storage_authority=blob,
         dfs_storage_scheme=scheme,
         dfs_storage_authority=dfs,
     )
+
+
+def create(url: str, data: bytes) -> bool:
+    """False if there is such a blob already."""
+    from azure.core.exceptions import AzureError, ResourceExistsError
+    from azure.identity import DefaultAzureCredential
+    from azure.storage.blob import BlobClient
+
+    _, authority, name = split_url(url)
+    container, _, host = authority.partition("@")
+    account, key, signature, scheme, blob, _ = _account_at(host)
+    address = account + blob if blob.startswith(".") else f"{blob}/{account}"
+    with library_errors(f"write {url}", AzureError, ValueError):
+        given = {"account_name": account, "account_key": key} if key else signature
+        credential = given or DefaultAzureCredential()
+        place = f"{scheme}://{address}", container, name.lstrip("/")
+        with BlobClient(*place, credential=credential) as client:
+            try:
+                client.upload_blob(data, overwrite=False)
+            except ResourceExistsError:
+                return False
+    return True
+
+
+def _account_at(host: str) -> _Account:
+    name, given = host.partition(".")[0], _given()
+    is_its_account = (given.get("accountname") or name) == name
+    key = given.get("accountkey") if is_its_account else None
+    signature = given.get("sharedaccesssignature") if is_its_account and not key else None
+    query = f"?{signature.lstrip('?')}" if signature else None
+    return _Account(name, key or None, query, *_services(host, given.get("blobendpoint")))
 
 
 def _given() -> dict[str, str]:

@@ -71,6 +71,14 @@ def read(url: str, start: int = 0, size: int | None = None) -> bytes:
         return bytes(source.read_at(source.size() - start if size is None else size, start))
 
 
+def write(url: str, data: bytes) -> None:
+    if is_s3(url):
+        s3.write(url, data)
+        return
+    with store_errors(f"write {url}"), _open_to_write(url) as writer:
+        writer.write(data)
+
+
 def touch(url: str) -> None:
     _require_bucket(url)
     with store_errors(f"write {url}"):

@@ -13,6 +13,7 @@ from warre.storage.fs.objects.clients import s3_client_for
 from warre.storage.fs.objects.errors import s3_errors
 
 _LARGEST_COPY = 5 << 30  # S3's limit for one request
+_TAKEN = ("PreconditionFailed", "ConditionalRequestConflict")
 _ENCRYPTION = ("ServerSideEncryption", "SSEKMSKeyId", "BucketKeyEnabled")
 
 
@@ -58,6 +59,25 @@ def check_readable(url: str) -> None:
                 ) from None
             if code != "InvalidRange":  # it is empty
                 raise
+
+
+def create(url: str, data: bytes) -> bool:
+    """False if there is such an object already."""
+    client, bucket, key = s3_client_for(url)
+    with s3_errors(f"write {url}"):
+        try:
+            client.put_object(Bucket=bucket, Key=key, Body=data, IfNoneMatch="*")
+        except client.exceptions.ClientError as error:
+            if error.response["Error"].get("Code") not in _TAKEN:
+                raise
+            return False
+    return True
+
+
+def write(url: str, data: bytes) -> None:
+    client, bucket, key = s3_client_for(url)
+    with s3_errors(f"write {url}"):
+        client.put_object(Bucket=bucket, Key=key, Body=data)
 
 
 def delete(url: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pyiceberg.table.update import (
     RemovePropertiesUpdate,
@@ -21,20 +21,18 @@ from warre.storage.fs.disk import os_errors
 from warre.storage.fs.paths import is_within
 from warre.storage.interface.source import AsOf
 from warre.storage.lake.base import LakeAccess
-from warre.storage.lake.iceberg.commits import (
-    Commit,
-    Updates,
-    require_writable,
-)
+from warre.storage.lake.iceberg.commits import Commit, Updates, require_writable
 from warre.storage.lake.iceberg.definitions import column_updates, partitioning_updates
-from warre.storage.lake.iceberg.files import TablePaths, canonical
+from warre.storage.lake.iceberg.files import TablePaths
 from warre.storage.lake.iceberg.folder import metadata_files
+from warre.storage.lake.iceberg.locations import EARLIER_LOCATIONS, canonical
 from warre.storage.lake.iceberg.new_snapshot import main_branch_at
 from warre.storage.lake.iceberg.opening import open_as_of, open_current
+from warre.storage.lake.iceberg.orphans import LEAST_AGE, USUAL_AGE, possible_orphans
 from warre.storage.lake.iceberg.upkeep import expired_snapshots, files_of
 from warre.storage.lake.iceberg.versions import METADATA_LOCATION, version_of
 
-_NOT_PROPERTIES = ("format-version", METADATA_LOCATION, "external", "table_type")
+_NOT_PROPERTIES = ("format-version", METADATA_LOCATION, EARLIER_LOCATIONS, "external", "table_type")
 
 
 class TableChanges:
@@ -82,17 +80,8 @@ class TableChanges:
         self._commit(updates)
 
     def expire_snapshots(self, older_than: datetime | None, keep_last: int | None) -> None:
-        """`delete_expired_files` completes it, once the transaction has ended."""
-        table = self._table
-        if table.properties.get("gc.enabled", "true").lower() == "false":
-            raise SemanticError(
-                f"gc.enabled is false for {table.name}, so others may use its files"
-            )
-        if self._is_shared_with_other_catalog():
-            raise Unsupported(
-                f"another catalog has written {table.name}, and may still use its old snapshots; "
-                "expire them through that catalog"
-            )
+        """`delete_unused_files` completes it, once the transaction has ended."""
+        self._require_sole_use()
 
         def updates(current: Table) -> Sequence[TableUpdate]:
             expired = expired_snapshots(version_of(current).metadata, older_than, keep_last)
@@ -102,26 +91,42 @@ class TableChanges:
 
         self._commit(updates)
 
-    def delete_expired_files(self) -> None:
+    def remove_orphans(self, age: timedelta) -> None:
+        """It needs no commit, and is done when it returns."""
+        if age < LEAST_AGE:
+            raise SemanticError(
+                "the files of the last day cannot be removed, since a writer may yet commit them"
+            )
+        self._require_sole_use()
+        require_writable(self._table, self._access)
+        self.delete_unused_files(age)
+
+    def delete_unused_files(self, orphans_age: timedelta = USUAL_AGE) -> None:
         """Only those in the table's folder that no remaining snapshot needs."""
-        if not self._expired_files:
+        possible = self._expired_files | possible_orphans(version_of(self._table), orphans_age)
+        if not possible:
             return
         current = open_current(self._table, self._access)
         metadata = version_of(current).metadata
         real = filesystem.in_real_folder
         needed = set(map(real, files_of(metadata.snapshots, TablePaths(current, self._access))))
         home = filesystem.real_path(canonical(metadata.location))
-        unused = [
-            path for path in set(map(real, self._expired_files)) - needed if is_within(path, home)
-        ]
-        with os_errors(f"delete the expired files of {current.name}"):
+        unused = [path for path in set(map(real, possible)) - needed if is_within(path, home)]
+        with os_errors(f"delete the unused files of {current.name}"):
             filesystem.for_each(whole_files.delete, unused)
 
-    def _is_shared_with_other_catalog(self) -> bool:
-        if version_of(self._table).catalog:
-            return False
-        files = metadata_files(self._table.location)
-        return any(file.is_from_catalog and not file.is_ours for file in files)
+    def _require_sole_use(self) -> None:
+        table = self._table
+        if table.properties.get("gc.enabled", "true").lower() == "false":
+            raise SemanticError(
+                f"gc.enabled is false for {table.name}, so others may use its files"
+            )
+        files = () if version_of(table).catalog else metadata_files(table.location)
+        if any(file.is_from_catalog and not file.is_ours for file in files):
+            raise Unsupported(
+                f"another catalog has written {table.name}, and may still use its old snapshots; "
+                "expire them through that catalog"
+            )
 
     def _commit(self, updates: Updates) -> None:
         require_writable(self._table, self._access)

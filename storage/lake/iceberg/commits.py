@@ -26,8 +26,9 @@ from warre.core.errors import Conflict, SemanticError, StaleRead, StorageError, 
 from warre.storage.fs import filesystem, whole_files
 from warre.storage.fs.disk import os_errors
 from warre.storage.lake.base import LakeAccess
-from warre.storage.lake.iceberg.files import BytesInput, canonical
+from warre.storage.lake.iceberg.files import BytesInput
 from warre.storage.lake.iceberg.folder import MetadataFile, successor_of
+from warre.storage.lake.iceberg.locations import canonical
 from warre.storage.lake.iceberg.opening import open_current, pinned_file
 from warre.storage.lake.iceberg.versions import version_of
 
@@ -50,15 +51,15 @@ def require_writable(table: Table, access: LakeAccess) -> None:
     if "encryption.key-id" in metadata.properties:
         raise Unsupported(f"{table.name} is an encrypted Iceberg table, which cannot be written")
     home = access.allowed(canonical(metadata.location), table)
-    whole_files.require_atomic_creation(home)
     if version.catalog:
         return
+    whole_files.require_atomic_creation(table.location)
     if pinned := pinned_file(table):
         raise SemanticError(f"{table.name} is fixed at {pinned}, so it can only be read")
     if filesystem.real_path(home) != filesystem.real_path(table.location):
         raise Unsupported(
-            f"{table.name} was moved or copied from {home}, where its metadata still says that it "
-            "is, so it can only be read; CREATE TABLE ... STORED BY ICEBERG AS SELECT copies it"
+            f"{table.name} has its metadata in {table.location} but its files in {home}, so it "
+            "can only be read; CREATE TABLE ... STORED BY ICEBERG AS SELECT copies it"
         )
     if is_from_other_catalog(table):
         access.warn(

@@ -21,7 +21,7 @@ from pyiceberg.table.update import (
 from warre.catalog.model import ConstraintKind, PartitionField, Table, TableColumn
 from warre.core.errors import SemanticError, Unsupported
 from warre.core.types.data_types import ArrayType, DataType, MapType, StructType
-from warre.storage.fs.filesystem import is_local
+from warre.storage.lake.iceberg.locations import as_recorded
 from warre.storage.lake.iceberg.partitioning import new_spec
 from warre.storage.lake.iceberg.schemas import data_type_of, iceberg_type
 from warre.storage.lake.iceberg.versions import version_of
@@ -40,8 +40,7 @@ def new_metadata(table: Table) -> TableMetadata:
     ids, required = count(1), _required(table)
     schema = Schema(*(_new_field(column, ids, column.name in required) for column in table.columns))
     spec = new_spec(table.partitioning, schema)
-    # To an engine on Hadoop, a path with no scheme is in HDFS.
-    location = f"file://{table.location}" if is_local(table.location) else table.location
+    location = as_recorded(table.location)
     return new_table_metadata(schema, spec, UNSORTED_SORT_ORDER, location, properties)
 
 

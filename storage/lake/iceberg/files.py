@@ -16,20 +16,12 @@ from xxhash import xxh3_128_hexdigest
 
 from warre.catalog.model import Table
 from warre.core.errors import StorageError, Unsupported
-from warre.storage.fs import filesystem
-from warre.storage.fs.paths import is_within
 from warre.storage.lake.base import LakeAccess
+from warre.storage.lake.iceberg.locations import present_path
 from warre.storage.lake.iceberg.versions import version_of
 from warre.storage.lake.metadata import read_whole
 
 _NEWEST_FORMAT = 3
-
-
-def canonical(recorded: str) -> str:
-    """A path as any engine records it, in the spelling of Warre's filesystems."""
-    if (path := filesystem.recorded_path(recorded)) is None:
-        raise Unsupported(f"Iceberg metadata names {recorded!r}, which is not an absolute path")
-    return path
 
 
 @dataclass(frozen=True)
@@ -40,9 +32,7 @@ class TablePaths:
     access: LakeAccess
 
     def __call__(self, recorded: str) -> str:
-        version, path = version_of(self.table), canonical(recorded)
-        if version.moved_to and is_within(path, home := canonical(version.metadata.location)):
-            path = version.moved_to + path.removeprefix(home)
+        path = present_path(recorded, version_of(self.table).metadata)
         return self.access.allowed(path, self.table)
 
 

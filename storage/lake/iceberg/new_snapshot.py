@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-import uuid
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -33,6 +32,7 @@ from warre.storage.lake.iceberg.commits import Commit
 from warre.storage.lake.iceberg.deletes import DeleteIndex
 from warre.storage.lake.iceberg.files import TablePaths
 from warre.storage.lake.iceberg.manifests import entries_by_manifest, live_entries, manifests_of
+from warre.storage.lake.iceberg.orphans import marked_uuid, name_mark
 from warre.storage.lake.iceberg.partitioning import schema_for
 
 _MANIFESTS_WORTH_MERGING = 100
@@ -56,7 +56,7 @@ class NewSnapshot:
         manifests = [*self._with_added(added), *self._without(removed)]
         number = metadata.next_sequence_number()
         parent_id = parent.snapshot_id if parent else None
-        output = self._output(f"snap-{self._id}-1-{uuid.uuid4()}")
+        output = self._output(f"snap-{self._id}-1-{self._uuid()}")
         with write_manifest_list(
             metadata.format_version, output, self._id, parent_id, number, "deflate"
         ) as writer:
@@ -133,10 +133,13 @@ class NewSnapshot:
 
     def _writer(self, spec_id: int, content: ManifestContent) -> ManifestWriter:
         spec = self._metadata.specs()[spec_id]
-        parts = spec, schema_for(spec, self._metadata), self._output(f"{uuid.uuid4()}-m0"), self._id
+        parts = spec, schema_for(spec, self._metadata), self._output(f"{self._uuid()}-m0"), self._id
         if content == ManifestContent.DELETES:
             return _DeleteManifestWriter(*parts, "deflate")
         return write_manifest(self._metadata.format_version, *parts, "deflate")
+
+    def _uuid(self) -> str:
+        return marked_uuid(name_mark(self._metadata))
 
     def _output(self, name: str) -> OutputFile:
         """Names follow Java's, since some stores take no others."""

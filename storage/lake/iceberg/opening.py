@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -13,12 +12,11 @@ from pyiceberg.table.snapshots import Snapshot
 
 from warre.catalog.model import Constraint, ConstraintKind, LocationKind, Table
 from warre.core.errors import SemanticError, StorageError, unknown_name
-from warre.storage.fs import filesystem
-from warre.storage.fs.paths import is_within
 from warre.storage.interface.source import AsOf
 from warre.storage.lake.base import LakeAccess
-from warre.storage.lake.iceberg.files import canonical, load_metadata
+from warre.storage.lake.iceberg.files import load_metadata
 from warre.storage.lake.iceberg.folder import current_metadata
+from warre.storage.lake.iceberg.locations import EARLIER_LOCATIONS, canonical, relocated
 from warre.storage.lake.iceberg.schemas import columns_of, partitioning_of
 from warre.storage.lake.iceberg.versions import (
     METADATA_LOCATION,
@@ -49,16 +47,12 @@ def open_current(table: Table, access: LakeAccess) -> Table:
     metadata, digest = load_metadata(path)
     if metadata.current_snapshot_id is not None and metadata.current_snapshot() is None:
         raise StorageError(f"{path} is damaged: it lacks its current snapshot")
+    metadata = metadata if catalog else relocated(metadata, path)
     version = IcebergVersion(
-        path,
-        digest,
-        metadata.current_snapshot_id,
-        metadata.current_schema_id,
-        metadata,
-        catalog,
-        None if catalog else _moved_to(path, metadata),
+        path, digest, metadata.current_snapshot_id, metadata.current_schema_id, metadata, catalog
     )
-    properties = {k: v for k, v in metadata.properties.items() if k != METADATA_LOCATION}
+    hidden = METADATA_LOCATION, EARLIER_LOCATIONS
+    properties = {key: value for key, value in metadata.properties.items() if key not in hidden}
     if METADATA_LOCATION in table.properties:
         properties[METADATA_LOCATION] = table.properties[METADATA_LOCATION]
     comment = properties.pop("comment", table.comment)
@@ -124,17 +118,3 @@ def _at(table: Table, version: IcebergVersion, schema: Schema) -> Table:
         ),
         version=version,
     )
-
-
-def _moved_to(path: str, metadata: TableMetadata) -> str | None:
-    """The folder of this metadata, if the table's files were moved or copied there with it."""
-    home, folder = canonical(metadata.location), os.path.dirname(os.path.dirname(path))
-    if home == folder or "write.metadata.path" in metadata.properties:
-        return None
-    if filesystem.real_path(home) == filesystem.real_path(folder):
-        return None
-    if (snapshot := metadata.current_snapshot()) is None:
-        return folder
-    listed = canonical(snapshot.manifest_list)
-    is_beside = is_within(listed, home) and filesystem.exists(folder + listed.removeprefix(home))
-    return folder if is_beside else None

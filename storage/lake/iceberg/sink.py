@@ -22,8 +22,10 @@ from warre.storage.interface.source import Snapshot
 from warre.storage.lake.base import LakeAccess
 from warre.storage.lake.iceberg.commits import Commit, require_writable
 from warre.storage.lake.iceberg.definitions import new_metadata
-from warre.storage.lake.iceberg.files import TablePaths, canonical
+from warre.storage.lake.iceberg.files import TablePaths
+from warre.storage.lake.iceberg.locations import canonical
 from warre.storage.lake.iceberg.new_snapshot import NewSnapshot
+from warre.storage.lake.iceberg.orphans import name_mark
 from warre.storage.lake.iceberg.overwrites import check_overwrite, overwritten_files
 from warre.storage.lake.iceberg.partitioning import partition_path
 from warre.storage.lake.iceberg.snapshot import IcebergSnapshot
@@ -65,7 +67,13 @@ class IcebergSink(TableSink):
         else:
             folder = f"{self._data}/{uuid.uuid4().hex}"
         self.writer = IcebergWriter(
-            table, folder, metadata.schema(), metadata.spec(), metadata.properties, static_values
+            table,
+            folder,
+            metadata.schema(),
+            metadata.spec(),
+            metadata.properties,
+            name_mark(metadata),
+            static_values,
         )
         self._files: list[StagedDataFile] = []
         self._replaced: IcebergSnapshot | None = None

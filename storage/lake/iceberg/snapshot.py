@@ -24,7 +24,8 @@ from warre.storage.interface.partitions import PartitionFilter
 from warre.storage.interface.scans import ScanRequest, SplitSizing
 from warre.storage.interface.source import Changes, FileStatistics, Snapshot, Split, ValueRange
 from warre.storage.lake.iceberg.deletes import DeleteIndex
-from warre.storage.lake.iceberg.files import TablePaths, canonical
+from warre.storage.lake.iceberg.files import TablePaths
+from warre.storage.lake.iceberg.locations import canonical
 from warre.storage.lake.iceberg.manifests import Entries, live_entries, manifests_of
 from warre.storage.lake.iceberg.pruning import Pruner, bounds_of, is_all_null
 from warre.storage.lake.iceberg.scan_files import ScanFiles

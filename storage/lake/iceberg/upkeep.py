@@ -16,6 +16,7 @@ from pyiceberg.table.snapshots import Snapshot, ancestors_of
 from warre.core.errors import SemanticError
 from warre.storage.lake.iceberg.deletes import partition_of
 from warre.storage.lake.iceberg.files import TablePaths
+from warre.storage.lake.iceberg.locations import canonical, present_path
 from warre.storage.lake.iceberg.manifests import live_entries, manifests_of
 from warre.storage.lake.iceberg.snapshot import IcebergSnapshot
 
@@ -26,8 +27,8 @@ _SMALL_SHARE = 4  # a file of less than a quarter of the target size is small
 def compaction_groups(snapshot: IcebergSnapshot) -> list[IcebergSnapshot]:
     """The files that are worth writing again, in groups of at most the target size.
 
-    Those are small files with another in their partition, files with deletes, and files that were
-    partitioned in an earlier way.
+    Those are small files with another in their partition, files with deletes, files that were
+    partitioned in an earlier way, and those that are recorded under an earlier location.
     """
     metadata = snapshot.version.metadata
     target = _number(metadata, *_TARGET_SIZE)
@@ -35,7 +36,9 @@ def compaction_groups(snapshot: IcebergSnapshot) -> list[IcebergSnapshot]:
     outdated = set()
     for entry in sorted(snapshot.entries, key=lambda entry: entry.sequence_number or 0):
         file = entry.data_file
-        if file.spec_id != metadata.default_spec_id or snapshot.deletes.applying_to(entry):
+        was_moved = present_path(file.file_path, metadata) != canonical(file.file_path)
+        is_old = was_moved or file.spec_id != metadata.default_spec_id
+        if is_old or snapshot.deletes.applying_to(entry):
             outdated.add(file.file_path)
         if file.file_path in outdated or file.file_size_in_bytes < target // _SMALL_SHARE:
             by_partition[partition_of(file)].append(entry)

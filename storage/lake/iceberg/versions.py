@@ -40,7 +40,6 @@ class IcebergVersion:
     """A metadata file, and the snapshot and schema in it that are read.
 
     `digest` is of the file's bytes, since a table that is made again reuses its files' names.
-    A table that has been moved or copied is now at `moved_to`.
     """
 
     path: str
@@ -49,7 +48,6 @@ class IcebergVersion:
     schema_id: int
     metadata: TableMetadata = field(compare=False, repr=False)
     catalog: IcebergCatalog | None = field(default=None, repr=False)
-    moved_to: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """A task gets its table, but has no use for these."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +31,7 @@ from warre.storage.formats.schema.file_columns import stored_columns
 from warre.storage.fs.filesystem import filesystem_of
 from warre.storage.interface.partitions import partition_frame
 from warre.storage.interface.sink import StagedFile, TableWriter
+from warre.storage.lake.iceberg.orphans import marked_uuid
 from warre.storage.lake.iceberg.partitioning import partition_values
 from warre.storage.lake.iceberg.schemas import columns_of, has_same_values, inner_fields
 from warre.storage.write.partitioned_rows import PartitionedRows
@@ -55,6 +55,7 @@ class IcebergWriter(TableWriter):
     schema: Schema
     spec: PartitionSpec
     properties: Mapping[str, str]
+    name_mark: str
     static_values: PartitionValues = ()
 
     def __post_init__(self) -> None:
@@ -96,7 +97,8 @@ class IcebergWriter(TableWriter):
         context.cancellation.check()
         filesystem = filesystem_of(self.folder)
         folder = filesystem.draft_folder(self.folder, context.scratch)
-        paths = [folder / f"{context.task_number:05}-{uuid.uuid4().hex}.parquet" for _ in frames]
+        stems = (f"{context.task_number:05}-{marked_uuid(self.name_mark)}" for _ in frames)
+        paths = [folder / f"{stem}.parquet" for stem in stems]
         self._write_parquet(dict(zip(paths, frames.values(), strict=True)))
         plan = compute_statistics_plan(self.schema, dict(self.properties))
         ids = {path.lower(): at for path, at in parquet_path_to_id_mapping(self.schema).items()}

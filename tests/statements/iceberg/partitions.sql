@@ -75,6 +75,20 @@ CREATE TABLE bad (ts TIMESTAMP) PARTITIONED BY (day(ts), hour(ts)) STORED BY ICE
 CREATE TABLE bad (ts TIMESTAMP) PARTITIONED BY (day(ts));
 -- error: SemanticError: needs STORED BY ICEBERG
 
+CREATE TABLE spark (id INT, name STRING, ts TIMESTAMP) USING iceberg PARTITIONED BY (id, days(ts));
+ALTER TABLE spark ADD PARTITION FIELD truncate(1, name);
+ALTER TABLE spark DROP PARTITION FIELD days(ts);
+ALTER TABLE spark REPLACE PARTITION FIELD id WITH years(ts);
+INSERT INTO spark VALUES (1, 'ann', '2024-01-31 10:00:00');
+SHOW PARTITIONS spark;
+--| name_trunc=a/ts_year=2024
+
+ALTER TABLE spark DROP PARTITION FIELD id;
+-- error: SemanticError: unknown partition field
+
+CALL system.expire_snapshots('spark');
+-- error: Unsupported: use OPTIMIZE, VACUUM
+
 SET warre.dialect=trino;
 CREATE TABLE athena WITH (table_type = 'ICEBERG', partitioning = ARRAY['year(d)', 'bucket(n, 2)'])
 AS SELECT DATE '2024-05-06' AS d, 34 AS n;

@@ -101,7 +101,10 @@ def test_a_commit_that_comes_second_acts_as_if_it_began_second(
     )
 
 
-def test_racing_writers_in_a_bucket_lose_nothing(tmp_path, bucket, s3_endpoint):
+def test_racing_writers_in_a_bucket_lose_nothing(tmp_path, bucket):
+    if bucket.startswith("gs:"):
+        pytest.skip("its emulator ignores the condition of a write")
+
     def write(number):
         with warre.connect(tmp_path / str(number)) as con:
             con.execute(f"CREATE EXTERNAL TABLE t STORED BY ICEBERG LOCATION '{bucket}/t'")
@@ -114,9 +117,7 @@ def test_racing_writers_in_a_bucket_lose_nothing(tmp_path, bucket, s3_endpoint):
         assert ids(con) == list(range(6))
 
 
-def test_a_table_in_a_bucket_is_kept_up_and_leaves_no_stray_file(
-    con, bucket, s3_endpoint, monkeypatch
-):
+def test_a_table_in_a_bucket_is_kept_up_and_leaves_no_stray_file(con, bucket, monkeypatch):
     con.execute(
         f"CREATE TABLE t (id INT) LOCATION '{bucket}/t' TBLPROPERTIES ('table_type'='ICEBERG')"
     )

@@ -223,14 +223,18 @@ def test_only_the_manifests_and_files_that_may_match_are_read(con, warehouse_pat
         ids(con, "t WHERE ts >= '2024-01-02 10:00:00'")
 
 
-def test_a_copy_reads_its_own_files_and_is_not_written(con, table, tmp_path):
+def test_a_moved_table_is_read_and_written_where_it_is(con, table, tmp_path):
     file = table.parquet(rows_of(id=(1, [1, 2])))
     table.commit(file, table.positions((file, 0)))
-    shutil.move(table.folder, tmp_path / "moved")
-    declare(con, tmp_path / "moved")
-    assert ids(con) == [2]
-    with pytest.raises(warre.Error, match="was moved or copied from"):
-        con.execute("INSERT INTO t (id) VALUES (3)")
+    folder, expected = table.folder, [2]
+    for number, name in enumerate(["moved", "moved again", table.folder.name], 3):
+        folder = folder.rename(tmp_path / name)
+        con.execute("DROP TABLE IF EXISTS t")
+        declare(con, folder)
+        con.execute(f"INSERT INTO t (id) VALUES ({number})")
+        expected.append(number)
+        assert ids(con) == expected
+    assert ids(con, "t FOR VERSION AS OF 1") == [2]
 
 
 def test_a_table_is_read_from_object_storage(con, table, bucket):

@@ -10,7 +10,7 @@ from functools import singledispatch
 from pyiceberg.table.snapshots import Operation
 
 from warre.catalog.model import Table
-from warre.core.errors import SemanticError, Unsupported
+from warre.core.errors import SemanticError, Unsupported, unknown_name
 from warre.core.types.data_types import INSTANT, STRING
 from warre.ddl.altered_tables import check_names_and_types
 from warre.ddl.column_changes import Columns, changed_columns, edited_columns, without_known
@@ -29,6 +29,7 @@ from warre.sql.statements import table_formats as upkeep
 from warre.storage.interface.source import AsOf
 from warre.storage.lake.iceberg.changes import TableChanges
 from warre.storage.lake.iceberg.files import TablePaths
+from warre.storage.lake.iceberg.orphans import USUAL_AGE
 from warre.storage.lake.iceberg.overwrites import named_partition
 from warre.storage.lake.iceberg.sink import IcebergSink
 from warre.storage.lake.iceberg.snapshot import IcebergSnapshot
@@ -80,8 +81,13 @@ def _alter_definition(
 
 @run_on_iceberg.register
 def _set_partition_spec(statement: upkeep.SetPartitionSpec, table: Table, engine: Engine) -> Result:
+    present = table.partitioning
+    dropped = present if statement.dropped is None else statement.dropped
+    for field in dropped:
+        if field not in present:
+            raise unknown_name("partition field", str(field), list(map(str, present)))
     with _changing(table, engine) as changes:
-        changes.set_partitioning(statement.fields)
+        changes.set_partitioning([*(f for f in present if f not in dropped), *statement.fields])
     return Result()
 
 
@@ -98,7 +104,14 @@ def _expire(statement: upkeep.ExpireSnapshots, table: Table, engine: Engine) -> 
     older_than = None if statement.older_than is None else _time(statement.older_than, engine)
     with _changing(table, engine) as changes:
         changes.expire_snapshots(older_than, statement.keep_last)
-    changes.delete_expired_files()
+    changes.delete_unused_files()
+    return Result()
+
+
+@run_on_iceberg.register
+def _remove_orphans(statement: upkeep.RemoveOrphanFiles, table: Table, engine: Engine) -> Result:
+    with _changing(table, engine) as changes:
+        changes.remove_orphans(USUAL_AGE if statement.age is None else statement.age)
     return Result()
 
 

@@ -46,6 +46,7 @@ _STATEMENTS = {
     sql.DropTable: "DROP TABLE",
     upkeep.SetPartitionSpec: "SET PARTITION SPEC",
     upkeep.ExpireSnapshots: "expiring snapshots",
+    upkeep.RemoveOrphanFiles: "removing orphan files",
     upkeep.RollBack: "ROLLBACK",
 }
 

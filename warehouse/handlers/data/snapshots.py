@@ -10,6 +10,7 @@ from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements.table_formats import (
     ExpireSnapshots,
+    RemoveOrphanFiles,
     RollBack,
     SetPartitionSpec,
     ShowSnapshots,
@@ -37,7 +38,8 @@ def show_snapshots(statement: ShowSnapshots, catalog: SessionCatalog, settings: 
 
 @handler
 def refuse_other_kinds(
-    statement: ExpireSnapshots | RollBack | SetPartitionSpec, catalog: SessionCatalog
+    statement: ExpireSnapshots | RemoveOrphanFiles | RollBack | SetPartitionSpec,
+    catalog: SessionCatalog,
 ) -> Result:
     table = catalog.find_table(statement.table)
     raise SemanticError(f"{table.name} is not an Iceberg table", statement.table.position)
