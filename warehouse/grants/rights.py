@@ -94,7 +94,7 @@ class Rights:
             return None
         if isinstance(table.version, MetadataRows):  # they describe every column
             return frozenset()
-        return frozenset(column.name for column in table.all_columns if column.name in keys)
+        return frozenset(keys)
 
     def holds(self, privilege: Privilege, table: Table) -> bool:
         """Whether they hold it on the whole table."""

@@ -211,7 +211,7 @@ def _schema_rows(engine: Engine, view: TableName, dialect: Dialect) -> Sequence[
     return schema_rows(
         catalog.definitions(view.database),
         catalog.metastore,
-        catalog.lakes,
+        catalog.for_listing,
         engine.user,
         catalog.account,
         view.table,

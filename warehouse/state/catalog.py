@@ -119,6 +119,12 @@ class SessionCatalog:
         visible = self.account.visible(self._every_definition(table.name.catalog, None))
         return visible.part_of(table) or replace(table, columns=(), partition_columns=())
 
+    def for_listing(self, table: Table) -> Table:
+        """A listed table with its visible columns of today, which a table format keeps itself."""
+        return (
+            self.visible_part(self.lakes.for_listing(table)) if lake_kind(table.format) else table
+        )
+
     def may_read(self, table: Table) -> bool:
         """Whether the user may read the whole of it."""
         return self.account is None or self.account.rights().holds(Privilege.SELECT, table)

@@ -28,7 +28,6 @@ from warre.core.types import data_types
 from warre.core.types.data_types import CharType, DataType, DecimalType, VarcharType
 from warre.core.types.trino_types import trino_name
 from warre.state.audit_views import AUDIT_COLUMNS, AUDIT_QUERY, AUDIT_VIEW
-from warre.storage.lake.tables import LakeTables
 
 if TYPE_CHECKING:
     from warre.grants.account import Account
@@ -92,7 +91,7 @@ def schema_view(name: str, database: str = INFORMATION_SCHEMA) -> Table:
 def schema_rows(
     definitions: Definitions,
     metastore: Metastore,
-    lakes: LakeTables,
+    for_listing: Callable[[Table], Table],
     client: str | None,
     account: Account | None,
     name: str,
@@ -101,7 +100,7 @@ def schema_rows(
     """A server's `client` is shown no scheduled queries but their own."""
     if name == "columns":
         type_name = trino_name if dialect.trino_grammar else str
-        return list(_columns(definitions, type_name, lakes.for_listing))
+        return list(_columns(definitions, type_name, for_listing))
     if name in _PRIVILEGE_VIEWS:
         return list(_privileges(definitions, metastore, account, name == "column_privileges"))
     if name in _VIEWS:

@@ -21,7 +21,7 @@ from warre.sql.analyzer.sources.views import (
     qualifier_for,
 )
 from warre.sql.analyzer.sources.virtual_columns import with_virtual_columns
-from warre.sql.analyzer.sources.withheld_columns import readable_columns, with_only
+from warre.sql.analyzer.sources.withheld_columns import readable_columns, still_named, with_only
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Values
 from warre.sql.statements.nodes import QualifiedName
@@ -106,7 +106,8 @@ def _named_source(node: exp.Table, context: Context) -> Relation:
     with context.errors_at(node):
         readable = readable_columns(table, context)
     if version:
-        table = table_as_of(table, version, context)
+        current, table = table, table_as_of(table, version, context)
+        readable = readable and still_named(readable, table, current)
     relation = _rows_of(table, node, context)
     entries = with_only(readable, relation.scope.entries, table, context)
     return Relation(relation.plan, Scope(entries))

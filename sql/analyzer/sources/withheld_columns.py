@@ -19,6 +19,12 @@ def readable_columns(table: Table, context: Context) -> frozenset[str] | None:
     return columns
 
 
+def still_named(names: frozenset[str], earlier: Table, current: Table) -> frozenset[str]:
+    """Those that meant the same column in an earlier version, and not one that has since gone."""
+    ids = {column.name: column.id for column in current.all_columns}
+    return names & {c.name for c in earlier.all_columns if ids.get(c.name) == c.id}
+
+
 def with_only(
     readable: frozenset[str] | None,
     entries: tuple[ScopeColumn, ...],

@@ -11,7 +11,12 @@ from warre.sql.statements import grants as sql
 from warre.sql.statements.nodes import Name, Statement
 
 _PRIVILEGES = ("ALL PRIVILEGES", "ALL", *Privilege.__members__)
-_FOR_OWNERS = ("ALTER", "DROP", "TRUNCATE", "INDEX", "LOCK", "SHOW_DATABASE", "REFERENCES")
+_INSTEAD = {  # of the privileges of other systems
+    **dict.fromkeys(("ALTER", "DROP", "INDEX", "LOCK"), "make a role the owner with SET OWNER"),
+    **dict.fromkeys(("CONNECT", "EXECUTE", "SHOW_DATABASE", "TEMP", "TEMPORARY"), "grant USAGE"),
+    "REFERENCES": "grant SELECT",
+    "TRUNCATE": "grant DELETE",
+}
 
 
 def _role(cursor: Cursor) -> Name:
@@ -30,8 +35,16 @@ def _drop_role(cursor: Cursor) -> Statement:
     return sql.DropRole(_role(cursor), if_exists)
 
 
-def _create_user(cursor: Cursor) -> Statement:
-    message = "users are kept in a file; add one with warre serve --users FILE --add-user NAME"
+def _change_user(cursor: Cursor) -> Statement:
+    raise Unsupported(
+        "users are kept in a file; warre serve --users FILE --add-user NAME adds one or changes "
+        "their password, and deleting their line removes them",
+        cursor.position,
+    )
+
+
+def _default_privileges(cursor: Cursor) -> Statement:
+    message = "there are no default privileges; a grant ON DATABASE covers its later tables too"
     raise Unsupported(message, cursor.position)
 
 
@@ -72,9 +85,8 @@ def _at_privilege(cursor: Cursor) -> bool:
 
 def _privilege(cursor: Cursor) -> sql.PrivilegeList:
     """privilege [(column, ...)]"""
-    if word := next(filter(cursor.at, _FOR_OWNERS), None):
-        remedy = "grant DELETE" if word == "TRUNCATE" else "make a role the owner with SET OWNER"
-        raise SemanticError(f"{word} is not a privilege; {remedy}", cursor.position)
+    if word := next(filter(cursor.at, _INSTEAD), None):
+        raise SemanticError(f"{word} is not a privilege; {_INSTEAD[word]}", cursor.position)
     privilege = Privilege.__members__.get(cursor.expect(*_PRIVILEGES))
     columns = cursor.parenthesized(lambda c: c.name("a column name")) if cursor.at("(") else ()
     return sql.PrivilegeList(privilege, columns)
@@ -143,12 +155,14 @@ def _at_end(cursor: Cursor) -> bool:
 
 RULES: dict[str, Rule] = {
     "CREATE ROLE": _create_role,
-    "CREATE USER": _create_user,
+    **dict.fromkeys(("CREATE USER", "ALTER USER", "DROP USER"), _change_user),
+    "ALTER DEFAULT PRIVILEGES": _default_privileges,
     "DROP ROLE": _drop_role,
     "SET ROLE": _set_role,
     "GRANT": _grant,
     "REVOKE": _revoke,
     "SHOW ROLES": lambda _: sql.ShowRoles(only_current=False),
+    "SHOW CURRENT ROLE": lambda _: sql.ShowRoles(only_current=True),
     "SHOW CURRENT ROLES": lambda _: sql.ShowRoles(only_current=True),
     "SHOW ROLE GRANT": _show_role_grants,
     "SHOW ROLE GRANTS": _show_role_grants,

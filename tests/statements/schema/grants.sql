@@ -72,3 +72,11 @@ DROP ROLE admin;
 DROP ROLE analysts;
 SHOW GRANT ON d.t;
 -- lacks: analysts
+
+-- Habits from PostgreSQL get the way to do it here.
+ALTER USER ada WITH PASSWORD 'x';
+-- error: Unsupported: changes their password
+ALTER DEFAULT PRIVILEGES IN SCHEMA default GRANT SELECT ON TABLES TO ada;
+-- error: Unsupported: covers its later tables too
+GRANT CONNECT ON DATABASE default TO ada;
+-- error: SemanticError: grant USAGE

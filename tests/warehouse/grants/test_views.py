@@ -138,6 +138,7 @@ def test_a_view_of_anothers_table_can_be_followed_and_materialized(operator, ann
 def test_passing_rows_on_through_a_view_takes_the_grant_option(operator, ann, bob):
     operator("GRANT SELECT ON hr.staff TO ann; GRANT CREATE ON DATABASE work TO ann")
     ann("CREATE VIEW work.v AS SELECT * FROM hr.staff; GRANT SELECT ON work.v TO bob")
+    assert "until its owner ann has SELECT on that WITH GRANT OPTION" in ann.warnings[-1]
     assert len(ann("SELECT * FROM work.v")) == 2
     bob.is_refused("SELECT * FROM work.v", "WITH GRANT OPTION")
     operator("GRANT SELECT ON hr.staff TO ann WITH GRANT OPTION")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from warre.catalog.grants import Grant, Principal
+from warre.catalog.model import Table, TableKind
 from warre.catalog.privileges import ON_COLUMNS, ON_TABLES, Privilege
 from warre.core.errors import SemanticError, unknown_name
 from warre.ddl.principals import (
@@ -21,6 +22,7 @@ from warre.ddl.principals import (
 )
 from warre.grants.passing_on import covers
 from warre.grants.rights import Rights
+from warre.grants.visibility import may_read_query
 from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements import grants as sql
@@ -50,6 +52,9 @@ def grant_privileges(statement: sql.GrantPrivileges, catalog: SessionCatalog) ->
     catalog.commit(EditGrants(add))
     for grantee in grantees:
         warn_of_stranger(grantee, catalog)
+    for securable in securables:
+        if securable.table and securable.table.kind is TableKind.VIEW:
+            _warn_of_missing_option(securable.table, catalog)
     return Result()
 
 
@@ -87,6 +92,21 @@ def revoke_privileges(statement: sql.RevokePrivileges, catalog: SessionCatalog) 
         for message in dict.fromkeys(_still_held(statement, securables, grantees, catalog)):
             catalog.warn(message)
     return Result()
+
+
+def _warn_of_missing_option(view: Table, catalog: SessionCatalog) -> None:
+    """Else the grantee would be the first to find out that the grant is of no use."""
+    assert view.view is not None
+    metastore = catalog.metastore
+    if view.owner and may_read_query(view, metastore, account_of(catalog).rights()):
+        owner = Rights.of_owner(metastore, view.owner)
+        for table in filter(None, map(metastore.table, view.view.sources)):
+            is_read = owner.columns(Privilege.SELECT, table) != frozenset()
+            if is_read and owner.columns(Privilege.SELECT, table, to_grant=True) == frozenset():
+                catalog.warn(
+                    f"only those who may read {table.name} can read view {view.name}, until its "
+                    f"owner {view.owner.name} has SELECT on that WITH GRANT OPTION"
+                )
 
 
 def _securables(names: Sequence[sql.ObjectName], catalog: SessionCatalog) -> list[Securable]:

@@ -70,7 +70,7 @@ def columns(session: Session, name: TableName) -> Document:
                 "comment": column.comment,
                 "is_partition": column in table.partition_columns,
             }
-            for column in session.catalog.lakes.for_listing(table).all_columns
+            for column in session.catalog.for_listing(table).all_columns
         ]
     }
 

@@ -128,7 +128,7 @@ def _tables(request: Struct, session: Session) -> Iterator[_Row]:
 )
 def _columns(request: Struct, session: Session) -> Iterator[_Row]:
     matches = _matcher(request.columnName)
-    for table in map(session.catalog.lakes.for_listing, _matching_tables(request, session)):
+    for table in map(session.catalog.for_listing, _matching_tables(request, session)):
         for position, column in enumerate(table.all_columns, 1):
             if not matches(column.name):
                 continue
