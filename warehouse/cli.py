@@ -26,6 +26,7 @@ from warre.command.warehouse_options import (
     hide_metastore_password,
 )
 from warre.core.errors import Cancelled, StorageError, WarreError
+from warre.core.near_names import near_names
 from warre.core.settings import DIALECT, Settings
 from warre.display.style import AUTO, FORMATS, Style, format_named
 from warre.display.terminal import (
@@ -39,6 +40,19 @@ from warre.follow.defaults import CHARTS, USUAL_TAIL
 
 if TYPE_CHECKING:
     from warre.session import Session
+
+_COMMANDS = {
+    "demo": "take a tour, in a scratch warehouse",
+    "serve": "serve browsers, beeline and JDBC",
+    "scheduler": "run scheduled queries",
+    "import": "copy a table from another database",
+    "export": "copy rows to another database",
+    "check": "verify the metastore against the files",
+    "backup": "back up the warehouse",
+    "recover": "replace a lost or damaged metastore",
+    "migrate": "move the metastore to PostgreSQL, for several machines",
+}
+_WITHOUT_OWN_OPTIONS = ("demo", "check", "recover")
 
 
 def main() -> int:
@@ -117,22 +131,14 @@ def _subcommand_arguments(arguments: list[str], *words: str) -> list[str] | None
 def _parser() -> argparse.ArgumentParser:
     parser = CommandParser(
         prog="warre",
-        description="A Hive-style SQL warehouse. With neither -e nor -f, it opens the shell on a "
+        description="A Hive-style SQL warehouse. With neither -e nor -f, it opens the shell on a\n"
         "terminal and reads standard input otherwise.",
-        epilog="To copy a table from or to another database, see warre import -h and export -h. "
-        "To serve Hive's clients and browsers, see warre serve -h. "
-        "To run scheduled queries, see warre scheduler -h. "
-        "To back up the warehouse, see warre backup -h. "
-        "To share it between machines, see warre migrate -h.",
+        epilog="commands (warre COMMAND --help gives the options):\n"
+        + "\n".join(f"  {name:22}{purpose}" for name, purpose in _COMMANDS.items()),
     )
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
     add, add_source = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
-    add_source(
-        "command",
-        nargs="?",
-        choices=["demo", "check", "recover"],
-        help="demo: a tour in a scratch warehouse; check: verify the catalog against the files; "
-        "recover: replace a lost or damaged metastore",
-    )
+    add_source("command", nargs="?", metavar="COMMAND", type=_command, help="one of those below")
     add_source("-e", dest="sql", metavar="SQL", type=utf8_text, help="run these statements")
     add_source("-f", dest="file", metavar="FILE", help="run the statements of this file")
     add("-i", dest="init", metavar="FILE", action="append", default=[], help="run this file first")
@@ -178,6 +184,16 @@ def _parser() -> argparse.ArgumentParser:
         help="in csv2 and tsv2, put ' before text that a spreadsheet would run (default: true)",
     )
     return parser
+
+
+def _command(word: str) -> str:
+    if word in _WITHOUT_OWN_OPTIONS:
+        return word
+    if word in _COMMANDS:
+        raise argparse.ArgumentTypeError(f"{word} goes before the options; see warre {word} --help")
+    nearest = near_names(word, _COMMANDS)
+    hint = f"did you mean {nearest[0]}?" if nearest else "to run SQL, write -e SQL or -f FILE"
+    raise argparse.ArgumentTypeError(f"expected one of {', '.join(_COMMANDS)}; {hint}")
 
 
 def _tail(text: str) -> int | None:

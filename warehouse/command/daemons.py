@@ -25,7 +25,7 @@ def add_confinement_options(parser: argparse.ArgumentParser, title: str) -> argp
         metavar="DIR",
         action="append",
         default=[],
-        help="read and write files under this folder or s3:// prefix",
+        help="read and write files under this folder or URL",
     )
     add(CODE_OPTION, dest="code", action="store_true", help="run their own scripts and Python")
     add(ENVIRONMENT_OPTION, dest="environment", action="store_true", help="read ${env:NAME}")

@@ -196,6 +196,25 @@ print([name for name in heavy if name in sys.modules])"""
     assert subprocess.check_output(arguments, text=True) == "7\n1\n[]\n"
 
 
+def test_the_help_lists_each_command(warre):
+    listed = [line.split()[0] for line in warre("--help").stdout.split(":\n")[-1].splitlines()]
+    assert {"demo", "serve", "import", "backup", "migrate"} < set(listed)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hint"),
+    [
+        (["sevre"], "did you mean serve?"),
+        (["daily.hql"], "-f FILE"),
+        (["-S", "backup"], "backup goes before the options"),
+    ],
+)
+def test_a_word_that_is_no_command_gets_a_hint(warre, arguments, hint):
+    done = warre(*arguments)
+    assert done.returncode == 2
+    assert hint in done.stderr
+
+
 def test_the_tour_runs_and_leaves_nothing(warre, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     done = warre("demo")

@@ -5,4 +5,4 @@ from importlib.util import find_spec
 from warre.core.errors import Unsupported
 
 if find_spec("sqlalchemy") is None:
-    raise Unsupported("other databases are reached through SQLAlchemy; install warre[sqlalchemy]")
+    raise Unsupported("other databases need SQLAlchemy: pip install 'warre[sqlalchemy]'")
