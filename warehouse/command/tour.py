@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from contextlib import chdir, closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rich.console import Console
 from rich.syntax import Syntax
 
-from warre.command.sample_log import PATTERN, write_sample_log
+from warre.command.sample_log import write_sample_log
 from warre.core.settings import Settings
 from warre.display.screen import Screen
 from warre.display.terminal import Interrupts, report_warning
 from warre.session import Session
 from warre.sql.parser.script import split_script
 
-_LINES = 100_000
-_QUOTED_PATTERN = PATTERN.replace("\\", "\\\\")
+_LINES = 30_000  # too few to compile the scanners for, which would stall a first run
 
 _MODULE = """\
 def device(agent: str) -> str:
@@ -27,22 +27,12 @@ def device(agent: str) -> str:
 """
 
 _SQL_STEPS = {
-    "An external table reads the log where it lies": f"""\
-CREATE EXTERNAL TABLE access_log (
-  host STRING, login STRING, logged STRING, method STRING, path STRING,
-  status INT, bytes BIGINT, referrer STRING, agent STRING)
-ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.RegexSerDe'
-WITH SERDEPROPERTIES ('input.regex' =
-  '{_QUOTED_PATTERN}')
-LOCATION './logs';
-SELECT host, method, path, status FROM access_log LIMIT 3;""",
+    "An external table finds the log's columns, and reads it where it lies": """\
+CREATE EXTERNAL TABLE access_log STORED AS LOG LOCATION 'logs';
+SELECT ts, host, url, status FROM access_log LIMIT 3;""",
     "One statement turns it into Parquet, with a partition for each day": """\
-CREATE TABLE hits (host STRING, path STRING, status INT, bytes BIGINT, agent STRING)
-PARTITIONED BY (dt STRING) STORED AS PARQUET;
-INSERT OVERWRITE TABLE hits PARTITION (dt)
-SELECT host, path, status, bytes, agent,
-       from_unixtime(unix_timestamp(substr(logged, 1, 11), 'dd/MMM/yyyy'), 'yyyy-MM-dd')
-FROM access_log;
+CREATE TABLE hits PARTITIONED BY (dt) STORED AS PARQUET AS
+SELECT host, url, status, bytes, agent, to_date(ts) AS dt FROM access_log;
 SHOW PARTITIONS hits;""",
     "A query reads only the partitions and columns that it needs": """\
 SELECT status, count(*) AS hits, count(DISTINCT host) AS visitors, sum(bytes) AS bytes
@@ -65,6 +55,7 @@ def run_tour(settings: Settings, interrupts: Interrupts) -> None:
     ):
         screen = Screen(session, interrupts)
         console, screen.pager = screen.console, False
+        session.activity.inform = partial(console.print, markup=False, highlight=False)
 
         def run(script: str) -> None:
             for statement in split_script(script):

@@ -62,3 +62,9 @@ def test_a_small_log_loads_no_kernel_and_a_large_one_no_compiler(tmp_path):
     write_sample_log(tmp_path / "log", 200_000)
     output()  # which compiles, if nothing has yet
     assert output() == ["200000", "llvmlite"]
+
+
+def test_the_tour_loads_no_kernel():
+    probe = "import sys, warre.cli; warre.cli.main(); print('llvmlite' in sys.modules)"
+    output = subprocess.check_output([sys.executable, "-c", probe, "demo"], text=True)
+    assert output.split()[-1] == "False"
