@@ -114,6 +114,8 @@ def _statement(cursor: Cursor) -> Statement:
     if opening is None:
         if cursor.take(*_COMMAND_WORDS):  # tried in any case, so that a typo is offered them
             raise ParseError("EXPLAIN takes a statement, not a command", start)
+        if any(cursor.at(words.split()[0]) for words in RULES):
+            raise cursor.error()
         raise cursor.error("a statement such as SELECT, INSERT, CREATE or SHOW")
     statement = RULES[opening](cursor)
     cursor.expect_end()

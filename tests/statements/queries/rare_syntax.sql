@@ -26,3 +26,9 @@ SELECT default.upper('a');
 
 SELECT 1 LIMIT 99999999999999999999;
 -- error: ParseError: too large
+
+SHOW USERS;
+-- error: ParseError: DATABASES, SCHEMAS, TABLES
+
+MAKE TABLE t;
+-- error: ParseError: a statement such as SELECT
