@@ -12,7 +12,7 @@ from warre.core import settings as keys
 from warre.core.errors import Forbidden
 from warre.grants.account import Account
 from warre.grants.rights import Rights
-from warre.grants.visibility import may_read_query
+from warre.grants.visibility import may_read_sources
 from warre.sql.analyzer.permissions import Permissions
 
 # With these a user could read one column as another, or change which rows a view gives.
@@ -65,7 +65,8 @@ class QueryPermissions(Permissions):
         return rights.has_all_access or view.temporary or view.owner in rights.principals
 
     def sees_through(self, view: Table) -> bool:
-        return view.is_attached or may_read_query(view, self._account.metastore, self._rights)
+        reads_as_user = view.is_attached or self.controls(view)
+        return reads_as_user or may_read_sources(view, self._account.metastore, self._rights)
 
     def _through(
         self, view: Table, table: Table, of_reader: frozenset[str] | None

@@ -62,7 +62,10 @@ class VisibleDefinitions:
 
 def may_read_query(view: Table, every: Definitions, rights: Rights) -> bool:
     """A view's query names the tables and columns that it hides, and often some of their values."""
-    if view.view is None or rights.controls(view):
-        return True
-    sources = (every.table(name) for name in view.view.sources if name.database)
+    return rights.controls(view) or may_read_sources(view, every, rights)
+
+
+def may_read_sources(view: Table, every: Definitions, rights: Rights) -> bool:
+    names = view.view.sources if view.view else ()
+    sources = (every.table(name) for name in names if name.database)
     return all(source and rights.holds(Privilege.SELECT, source) for source in sources)

@@ -102,7 +102,13 @@ def _target(insert: exp.Insert, source: Relation | None, context: Context) -> In
     name, partition, names, by_name, overwrite, if_not_exists, query = context.parts(
         insert, "this", "partition", "columns", "by_name", "overwrite", "exists", "expression"
     )
-    table = find_table(name, context)
+    table, selected = find_table(name, context), None
+    is_values = isinstance(query, exp.Values) and len(query.args) == 1
+    if by_name:
+        if is_values:
+            raise context.error(query, "VALUES has no names; list the columns instead of BY NAME")
+        selected = _selected(query, source, context)
+        names = [name_at(entry.name, query, context) for entry in selected.scope.entries]
     _check_privileges(
         name, table, [*names, *(partition or ())] if names else (), overwrite, context
     )
@@ -117,16 +123,10 @@ def _target(insert: exp.Insert, source: Relation | None, context: Context) -> In
     written = table.columns + dynamic
     given = _listed_columns(names, written, table, context) if names else written
 
-    if isinstance(query, exp.Values) and len(query.args) == 1:
-        if by_name:
-            raise context.error(query, "VALUES has no names; list the columns instead of BY NAME")
+    if is_values:
         rows = _rows(query, table, given, context)
     else:
-        selected = _selected(query, source, context)
-        rows = selected.plan
-        if by_name:
-            names = [name_at(entry.name, query, context) for entry in selected.scope.entries]
-            given = _listed_columns(names, written, table, context)
+        rows = (selected or _selected(query, source, context)).plan
     check_count(len(rows.columns), given, query, context)
     if not names:
         check_column_order(rows, given, table, query, context)

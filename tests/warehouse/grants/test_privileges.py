@@ -160,7 +160,9 @@ def test_a_change_needs_select_on_what_it_reads(operator, ann):
         "DELETE FROM hr.staff WHERE salary > 10",
         "INSERT INTO hr.staff (name, salary) VALUES ('cy', 1)",
         "INSERT INTO hr.staff VALUES ('cy', 'red', 1, '')",
+        "INSERT INTO hr.staff BY NAME SELECT 1 AS salary",
     ]
+    ann("INSERT INTO hr.staff BY NAME SELECT 'di' AS name WHERE false")
     assert refused(ann, statements) == statements
     operator("GRANT SELECT (name) ON hr.staff TO USER ann")
     merge = "MERGE INTO hr.staff s USING (SELECT 'bob' AS who) u ON name = who WHEN "

@@ -98,7 +98,7 @@ def test_an_error_inside_a_view_quotes_no_value(ledger, operator, ann):
         "CREATE VIEW work.v AS SELECT l.n FROM hr.ledger l JOIN work.teams t"
         " ON l.team = t.team AND CAST(salary AS TINYINT) = t.n;"
         "CREATE VIEW work.w AS SELECT CAST(salary AS TINYINT) > 0 AS is_paid FROM hr.ledger;"
-        "GRANT SELECT ON work.v, work.w TO ann"
+        "ALTER DATABASE work SET OWNER USER ann"
     )
     with pytest.raises(DataError, match="7777"):
         operator("SELECT * FROM work.w")

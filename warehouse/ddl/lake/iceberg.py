@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import singledispatch
+from functools import partial, singledispatch
 
 from pyiceberg.table.snapshots import Operation
 
@@ -26,6 +27,7 @@ from warre.sql.plan.nodes import Scan
 from warre.sql.statements import alterations as alter
 from warre.sql.statements import nodes as sql
 from warre.sql.statements import table_formats as upkeep
+from warre.storage.commit.changes.grants import EditGrants
 from warre.storage.interface.source import AsOf
 from warre.storage.lake.iceberg.changes import TableChanges
 from warre.storage.lake.iceberg.files import TablePaths
@@ -152,8 +154,15 @@ def _files_in(table: Table, partition: sql.PartitionSpec, engine: Engine) -> Ice
 def _set_columns(table: Table, columns: Columns, engine: Engine) -> Result:
     check_names_and_types(table, columns)
     if columns != table.columns:
-        with _changing(table, engine) as changes:
-            changes.set_columns(columns)
+        catalog = engine.catalog
+        new = replace(table, columns=tuple(columns))
+        follow = EditGrants(partial(catalog.metastore.grants.follow_columns, table, new))
+        with catalog.transaction() as transaction:
+            TableChanges(transaction, table, catalog.lakes.access).set_columns(columns)
+            if not table.is_attached:
+                transaction.add(follow)
+        if table.is_attached:  # its catalog's commit cannot be part of the metastore's
+            catalog.commit(follow)
     return Result()
 
 
