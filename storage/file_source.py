@@ -60,7 +60,7 @@ class FileSource(TableSource):
 
     def _readable(self, files: TableFiles) -> TableFiles:
         refuse_hive_transactions(files)
-        refuse_lake_folder(files.table)
+        refuse_lake_folder(files)
         is_stream = files.table.temporary and not files.table.is_declared
         cache = None if is_stream else self.cache
         files = replace(files, settings=self.settings.for_files(), cache=cache)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from warre.catalog.model import Bucketing, ConstraintKind, Skew, SortColumn
 from warre.core.errors import ParseError, SemanticError
+from warre.core.types.data_types import DataType
 from warre.sql.parser.clauses import parse_dialect, parse_partition_value, parse_qualified_name
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.data_types import parse_data_type
@@ -49,10 +51,12 @@ def _table_element(cursor: Cursor) -> ColumnDefinition | ConstraintDefinition:
     return parse_column(cursor)
 
 
-def parse_column(cursor: Cursor) -> ColumnDefinition:
+def parse_column(
+    cursor: Cursor, parse_type: Callable[[Cursor], DataType] = parse_data_type
+) -> ColumnDefinition:
     """name type [constraint]... [COMMENT 'text']"""
     name = cursor.name("a column name")
-    data_type = parse_data_type(cursor)
+    data_type = parse_type(cursor)
     constraints = []
     while constraint := _column_constraint(cursor, name):
         constraints.append(constraint)

@@ -7,18 +7,21 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import compress
 from typing import NamedTuple
 
-from warre.catalog.model import Format, LocationKind, Table
+from warre.catalog.model import Format, LocationKind
 from warre.core.errors import StorageError, TransientIOError
 from warre.storage.formats.registry import is_textual
-from warre.storage.fs.filesystem import entries, for_each, is_folder
+from warre.storage.fs.filesystem import entries, for_each, is_folder, is_local
 from warre.storage.fs.globs import fixed_folder
 from warre.storage.fs.paths import lineage, top_folder
 from warre.storage.table_formats import DELTA, ICEBERG
+from warre.storage.tables.files import TableFiles
 
 _ICEBERG = "metadata"
 _FORMATS = {"_delta_log": "a Delta Lake", ".hoodie": "a Hudi", _ICEBERG: "an Iceberg"}
 _KINDS = {"_delta_log": DELTA, _ICEBERG: ICEBERG}
 _ICEBERG_SUFFIXES = (".metadata.json", ".metadata.json.gz")
+_MOST_LOCAL_FOLDERS = 500
+_MOST_REMOTE_FOLDERS = 8
 
 
 class LakeFolder(NamedTuple):
@@ -38,13 +41,14 @@ def lake_format_at(location: str, kind: LocationKind) -> Format | None:
     return next((each.format for each in compress(_KINDS.values(), found)), None)
 
 
-def refuse_lake_folder(table: Table) -> None:
+def refuse_lake_folder(files: TableFiles) -> None:
     """A location that is a single file is taken at its word."""
+    table = files.table
     if is_textual(table.format) or table.location_kind is LocationKind.FILE:
         return
     is_glob = table.location_kind is LocationKind.GLOB
     folder = fixed_folder(table.location) if is_glob else table.location
-    if found := _first_lake(_possible_roots(folder)):
+    if found := _first_lake([*_possible_roots(folder), *_folders_below(files, folder)]):
         remedy = "copy its live rows to another folder with a program that knows that format"
         if kind := _KINDS.get(found.log):
             remedy = f"read '{found.root}' itself, or declare it STORED BY {kind.name.upper()}"
@@ -66,6 +70,15 @@ def lake_holding(folders: Iterable[str]) -> LakeFolder | None:
 def is_lake_root(folder: str, names: Collection[str]) -> bool:
     """`names` are what the folder holds, which spares most folders a look-up."""
     return any(name in names and _is_log(f"{folder}/{name}") for name in _FORMATS)
+
+
+def _folders_below(files: TableFiles, top: str) -> list[str]:
+    """Those between `top` and the files. Partitions are alike, so one stands for all."""
+    folders = {file.path.rpartition("/")[0] for part in files.partitions for file in part.files}
+    others = sorted(folders - {part.partition.location for part in files.partitions})
+    most = _MOST_LOCAL_FOLDERS if is_local(top) else _MOST_REMOTE_FOLDERS
+    chosen = [min(folders, default=top), *others[:: len(others) // most + 1]]
+    return sorted({at for each in chosen for at in lineage(each) if at.startswith(f"{top}/")})
 
 
 def _first_lake(roots: Iterable[str]) -> LakeFolder | None:

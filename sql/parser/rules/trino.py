@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from sqlglot import exp
@@ -11,28 +12,31 @@ from sqlglot import exp
 from warre.catalog.model import Bucketing, Format, SortColumn
 from warre.core.dialects import WARRE
 from warre.core.errors import SemanticError, Unsupported, WarreError, unknown_name
+from warre.core.types.trino_types import stored_type
 from warre.sql.parser import clauses
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.partition_fields import parse_partition_key
 from warre.sql.parser.rules.tables import with_table_format
 from warre.sql.parser.syntax import Syntax, parse_query
-from warre.sql.parser.table_clauses import MAX_BUCKETS
+from warre.sql.parser.table_clauses import MAX_BUCKETS, parse_column, parse_table_elements
 from warre.sql.parser.tokens import tokenize
-from warre.sql.statements.nodes import CreateTable, Name, Statement
+from warre.sql.parser.trino.data_types import parse_type
+from warre.sql.statements.nodes import ColumnDefinition, CreateTable, Name, Statement
 from warre.storage.formats.registry import TEXT, stored_as
 from warre.storage.table_formats import ICEBERG
 
 Value = str | tuple[str, ...]
 
-_MISSING = ("PREPARE", "EXECUTE", "DEALLOCATE", "UNLOAD", "CALL")
+_MISSING = ("PREPARE", "EXECUTE", "DEALLOCATE", "UNLOAD")
 _WORD_OR_NUMBER = re.compile(r"TRUE|FALSE|[0-9]{1,9}")
 _LISTS = ("partitioned_by", "partitioning", "bucketed_by", "sorted_by")
 _COMPRESSIONS = ("write_compression", "parquet_compression", "orc_compression")
 _DELIMITERS = ("field_delimiter", "textfile_field_separator")
 _PROPERTIES = (
     *("format", "external_location", "location", "bucket_count", "table_type", "is_external"),
-    *(*_LISTS, *_COMPRESSIONS, *_DELIMITERS),
+    *("type", "format_version", *_LISTS, *_COMPRESSIONS, *_DELIMITERS),
 )
+_ICEBERG_ONLY = {"partitioning", "format_version"}
 _COMPRESSION_KEYS = {"parquet": "parquet.compression", "orc": "orc.compress"}
 _JSON = replace(TEXT, serde="org.apache.hive.hcatalog.data.JsonSerDe", properties={})
 
@@ -42,29 +46,34 @@ def take_statement(cursor: Cursor) -> Statement | None:
     cursor.refuse(*_MISSING)
     start = cursor.index
     opening = next(filter(cursor.at, ("CREATE TABLE", "CREATE OR REPLACE TABLE")), None)
-    if opening and (statement := _create_table_as(cursor, opening)):
+    if opening and (statement := _create_table(cursor, opening)):
         return statement
     cursor.index = start
     return None
 
 
-def _create_table_as(cursor: Cursor, opening: str) -> CreateTable | None:
-    """[IF NOT EXISTS] name [(column, ...)] [COMMENT 'text'] [WITH (...)] AS query"""
+def _create_table(cursor: Cursor, opening: str) -> CreateTable | None:
+    """[IF NOT EXISTS] name [(column [type], ...)] [COMMENT 'text'] [WITH (...)] [AS query]"""
     cursor.take(opening)
     if_not_exists = bool(cursor.take("IF NOT EXISTS"))
     name = clauses.parse_qualified_name(cursor)
-    columns = _column_names(cursor)
+    names = _column_names(cursor)
+    columns = () if names else _typed_columns(cursor)
     comment = cursor.string_after("COMMENT", "a comment")
     position = cursor.position
     properties = dict(cursor.parenthesized(_property)) if cursor.take("WITH") else {}
-    if not properties and not cursor.at("AS"):
+    if columns:
+        cursor.expect_end()
+    elif properties or cursor.at("AS"):
+        cursor.expect("AS")
+    else:
         return None
-    cursor.expect("AS")
     table = CreateTable(
         name,
         if_not_exists=if_not_exists,
         comment=comment,
-        query=_query(cursor, columns),
+        columns=columns,
+        query=None if columns else _query(cursor, names),
         or_replace="REPLACE" in opening,
         partition_names=tuple(Name(key, position) for key in _names(properties, "partitioned_by")),
     )
@@ -80,6 +89,29 @@ def _column_names(cursor: Cursor) -> tuple[Name, ...]:
     if not (cursor.at("(") and after_first in ([","], [")"])):
         return ()
     return cursor.parenthesized(lambda each: each.name("a column name"))
+
+
+def _typed_columns(cursor: Cursor) -> tuple[ColumnDefinition, ...]:
+    """A list of columns with Trino's types, unless the statement is one of Hive's."""
+    ahead = _copy(cursor)
+    with suppress(WarreError):
+        parse_table_elements(ahead)
+        ahead.string_after("COMMENT", "a comment")
+        if not ahead.at("WITH"):
+            return ()
+    try:
+        _copy(cursor).parenthesized(_column)
+    except WarreError:  # Hive's rules say what is wrong
+        return ()
+    return cursor.parenthesized(_column)
+
+
+def _column(cursor: Cursor) -> ColumnDefinition:
+    return parse_column(cursor, lambda each: stored_type(parse_type(each)))
+
+
+def _copy(cursor: Cursor) -> Cursor:
+    return Cursor(cursor.tokens, cursor.text, index=cursor.index, dialect=cursor.dialect)
 
 
 def _query(cursor: Cursor, columns: tuple[Name, ...]) -> Syntax:
@@ -117,12 +149,13 @@ def _property(cursor: Cursor) -> tuple[str, Value]:
 
 
 def _with_properties(table: CreateTable, properties: Mapping[str, Value]) -> CreateTable:
-    if (kind := (_text(properties, "table_type") or "hive").lower()) == ICEBERG.name:
+    implied = ICEBERG.name if properties.keys() & _ICEBERG_ONLY else "hive"
+    if (kind := (_text(properties, "table_type", "type") or implied).lower()) == ICEBERG.name:
         return _as_iceberg(table, properties)
     if kind != "hive":
         raise Unsupported(f"a table of the type {kind.upper()} is not supported")
-    if "partitioning" in properties:
-        raise SemanticError("partitioning needs table_type = 'ICEBERG'; else use partitioned_by")
+    for key in sorted(properties.keys() & _ICEBERG_ONLY):
+        raise SemanticError(f"{key} needs table_type = 'ICEBERG'")
     format_name = (_text(properties, "format") or "parquet").lower()
     stored = {}
     if (codec := _text(properties, *_COMPRESSIONS)) and format_name in _COMPRESSION_KEYS:
@@ -145,14 +178,17 @@ def _with_properties(table: CreateTable, properties: Mapping[str, Value]) -> Cre
 def _as_iceberg(table: CreateTable, properties: Mapping[str, Value]) -> CreateTable:
     texts = (*_names(properties, "partitioning"), *_names(properties, "partitioned_by"))
     keys = [parse_partition_key(Cursor(tokenize(text, 1, 0, WARRE), text)) for text in texts]
-    codec = _text(properties, *_COMPRESSIONS)
+    stored = {
+        "write.parquet.compression-codec": _text(properties, *_COMPRESSIONS),
+        "format-version": _text(properties, "format_version"),
+    }
     table = replace(
         table,
         location=_text(properties, "external_location", "location"),
         file_format=stored_as(_text(properties, "format") or "parquet"),
         row_format=_delimited(properties),
         bucketing=_bucketing(properties),
-        properties={"write.parquet.compression-codec": codec.lower()} if codec else {},
+        properties={key: text.lower() for key, text in stored.items() if text},
     )
     return with_table_format(table, ICEBERG.format, keys)
 

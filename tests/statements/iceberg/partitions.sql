@@ -97,3 +97,17 @@ SELECT "partition" FROM "athena$partitions";
 
 SELECT n FROM athena FOR TIMESTAMP AS OF current_timestamp + INTERVAL '1' HOUR AS a;
 --| 34
+
+CREATE TABLE trino (id bigint NOT NULL, at timestamp(6) with time zone, r row(a array(varchar)))
+WITH (format_version = 2, partitioning = ARRAY['bucket(id, 4)']);
+INSERT INTO trino (id) VALUES (34);
+SELECT "partition" FROM "trino$partitions";
+--| id_bucket=3
+
+INSERT INTO trino (id) VALUES (NULL);
+-- error: DataError: is NOT NULL
+
+CREATE TABLE hive (at timestamp(3), p varchar) WITH (format = 'ORC', partitioned_by = ARRAY['p']);
+INSERT INTO hive VALUES (NULL, 'a');
+SHOW PARTITIONS hive;
+--| p=a

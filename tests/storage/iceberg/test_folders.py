@@ -4,7 +4,9 @@ import os
 import shutil
 import time
 
+import pyarrow as pa
 import pytest
+from deltalake import write_deltalake
 from pyiceberg.table import StaticTable
 
 import warre
@@ -118,3 +120,12 @@ def test_metadata_files_go_once_the_log_has_forgotten_them(con, folder):
     con.execute("VACUUM t")
     assert sorted(path.name[:2] for path in folder.glob("metadata/*.json")) == ["v3", "v4"]
     assert total(con) == 10
+
+
+@pytest.mark.parametrize("below", ["", "/*/*.parquet", "/**/*.parquet"])
+@pytest.mark.parametrize("name", ["orders", "tenant=a"])
+def test_a_folder_above_a_table_does_not_give_its_deleted_rows(con, tmp_path, name, below):
+    folder = tmp_path / "lake" / name
+    write_deltalake(folder, pa.table({"id": [1, 2]}))
+    with pytest.raises(warre.Error, match=f"{name} holds a Delta Lake table"):
+        total(con, f"'{folder.parent}{below}'")
