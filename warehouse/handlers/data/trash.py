@@ -27,6 +27,7 @@ from warre.storage.fs.filesystem import contents_of
 from warre.storage.interface.partition_names import partition_name
 from warre.storage.restore.change import restore
 from warre.storage.restore.planning import Alias, Restoration
+from warre.storage.table_formats import ICEBERG, lake_kind
 
 _PARTITIONS_NAMED = 3
 _EMPTYING = (Reason.DROP_TABLE, Reason.DROP_PARTITIONS, Reason.TRUNCATE)
@@ -120,6 +121,12 @@ def _entry_to_restore(statement: RestoreTable, catalog: SessionCatalog) -> Trash
     ]
     if statement.alias:
         steps = _worth_copying(steps)
+    if not steps and in_sight and lake_kind(in_sight.format) is ICEBERG:
+        raise SemanticError(
+            f"the Iceberg table {in_sight.name} has snapshots in place of a trash; list them with "
+            f"SHOW SNAPSHOTS, and go back with ALTER TABLE {in_sight.name} EXECUTE rollback(id)",
+            statement.table.position,
+        )
     if not steps:
         raise _nothing_of(statement.table, catalog)
     return steps[0]
