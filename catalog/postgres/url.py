@@ -10,7 +10,7 @@ from warre.core.errors import SemanticError
 from warre.core.secrets import is_secret
 
 _URL = re.compile(
-    r"""postgres(?:ql)?(?:\+\w+)?://
+    r"""(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?://
     (?: (?P<user>[^:@/?]*) (?::(?P<password>[^@/?]*))? @ )?
     (?P<place>[^@?]*)
     (?: \? (?P<options>\w+=[^@&=]*(?:&\w+=[^@&=]*)*) )?""",

@@ -17,9 +17,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from pyhive.exc import OperationalError
 
 import warre
+from support import running_server as serving
+from support.mounts import with_private_mounts
 from warre.catalog.migrations import MIGRATIONS
+from warre.server.passwords import add_user
 
 FROZEN = Path(__file__).with_name("format_1")
 
@@ -140,6 +144,30 @@ def test_an_insert_that_it_kept_no_record_of_is_not_passed_over(rows, warehouse)
         database.execute("DELETE FROM trash WHERE reason = 'insert'")
     with pytest.raises(warre.Error, match="a later statement changed the table's rows"):
         rows("RESTORE TABLE pending")
+
+
+def test_it_is_served_from_a_read_only_disk(warehouse, tmp_path, monkeypatch):
+    """Its users cannot be noted there, and keep their rights all the same."""
+    (warehouse / ".warre/locks").mkdir()  # the frozen text has no locks
+    users = tmp_path / "users"
+    for name in ("old", "new"):
+        add_user(users, name, serving.PASSWORD)
+    users.write_text(users.read_text().replace(":needs-grants", "", 1))
+    mounting = 'mount --bind "$0" "$0" && mount -o remount,ro,bind "$0" && exec "$@"'
+    command = [*with_private_mounts(tmp_path), "sh", "-c", mounting, warehouse, *serving.SERVE]
+    monkeypatch.setattr(serving, "SERVE", command)
+    with (
+        serving.running_server(warehouse, "--users", users) as server,
+        serving.connect(server.port, "old") as old,
+        serving.connect(server.port, "new") as new,
+    ):
+        assert serving.rows(old, "SELECT count(*) FROM shop.customers") == [(2,)]
+        with pytest.raises(OperationalError, match="Forbidden"):
+            serving.rows(new, "SELECT count(*) FROM shop.customers")
+        with pytest.raises(OperationalError, match="StorageError"):
+            serving.rows(old, "DROP TABLE shop.customers")
+    with closing(sqlite3.connect(warehouse / ".warre/metastore.db")) as database:
+        assert database.execute("PRAGMA user_version").fetchall() == [(1,)]
 
 
 def test_its_dead_session_is_cleared(warehouse):

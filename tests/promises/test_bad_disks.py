@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import warre
+from support.mounts import with_private_mounts
 from warre.storage.commit.file_coordinator import FileCoordinator
 from warre.storage.fs.local import LocalFileSystem
 
@@ -133,12 +134,11 @@ def failure_of(con, statement):
 def test_a_disk_that_takes_no_writes(warehouse, tmp_path, trouble):
     disk = tmp_path / "disk"
     disk.mkdir()
-    private = ["unshare", "--map-root-user", "--mount"]
-    probe = [*private, "mount", "-t", "tmpfs", "tmpfs", disk]
-    if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
-        pytest.skip("this system gives no private mounts")
+    private = with_private_mounts(disk)
     subprocess.run(
-        [*private, sys.executable, __file__, trouble.__name__, warehouse, disk], check=True
+        [*private, sys.executable, __file__, trouble.__name__, warehouse, disk],
+        check=True,
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
     )
 
 

@@ -73,6 +73,7 @@ def test_no_failure_shows_the_password(url, tmp_path):
             {"password": "p"},
         ),
         ("postgresql+psycopg://a@[::1]:1,h:2/d", "postgresql://a@[::1]:1,h:2/d", {}),
+        ("jdbc:postgresql://h/d?user=a&password=p", "postgresql://h/d?user=a", {"password": "p"}),
         ("postgresql:///d?host=/run/pg", "postgresql:///d?host=/run/pg", {}),
     ],
 )

@@ -2,10 +2,7 @@
 
 import json
 
-import pytest
-
 from warre.catalog.model import TableName
-from warre.core.errors import Unsupported
 from warre.server.console import documents
 
 
@@ -51,5 +48,6 @@ def test_metadata_cannot_lead_a_write_into_another_table(site, operator, ann):
     (path,) = (site.listed / "ice/metadata").glob("*.metadata.json")
     elsewhere = {"location": str(site.warehouse / "hr.db/staff")}
     path.write_text(json.dumps(json.loads(path.read_text()) | elsewhere))
-    with pytest.raises(Unsupported, match="can only be read"):
-        site.user("ann")("INSERT INTO work.ice VALUES (1)")
+    before = set((site.warehouse / "hr.db/staff").rglob("*"))
+    assert site.user("ann")("INSERT INTO work.ice VALUES (1); SELECT * FROM work.ice") == [(1,)]
+    assert set((site.warehouse / "hr.db/staff").rglob("*")) == before
