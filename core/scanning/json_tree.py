@@ -111,6 +111,12 @@ class JsonValues:
         from_end = places - self.tree.fields[codes.COUNT][items._field(codes.PARENT)]
         return items.where((places == wanted) | (from_end == wanted))
 
+    def hold(self, inner: JsonValues) -> Mask:
+        """Whether each is or holds one of `inner`, which were all found from these values."""
+        does_hold = np.zeros(len(self.nodes), np.bool_)
+        does_hold[self.nodes.searchsorted(inner.nodes, "right") - 1] = True
+        return does_hold
+
     def keys(self) -> pl.Series:
         return self._cut(self._field(codes.KEY_START), self._field(codes.KEY_END))
 

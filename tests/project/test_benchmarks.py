@@ -73,7 +73,7 @@ def test_the_sweep_has_a_query_that_runs_for_nearly_every_function(tmp_path):
 def test_the_sweep_of_trinos_functions_runs_in_its_dialect(tmp_path):
     with Setup(tmp_path, scale=0.0001).bench() as bench:
         swept = {query.name for query in bench.prepare("trino_sweep")}
-    assert {"json_extract", "format_datetime", "to_base", "approx_distinct"} <= swept
+    assert {"json_extract", "format_datetime", "to_base", "histogram"} <= swept
 
 
 def test_the_everyday_queries_and_the_statements_run(tmp_path):

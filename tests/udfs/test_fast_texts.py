@@ -31,6 +31,7 @@ def sentences(text):
         ("soundex", _soundex, [*"aAbBpcKhHwWlmNr  1_-`@[{" * 3, "é", "ß", "€"]),
         ("soundex", _soundex, [*"hW1"]),
         ("soundex", _soundex, [*"1 "]),
+        ("reverse", lambda text: text[::-1], [*"ab\r\né\u0301😀"]),
         ("sentences", sentences, [*"aaBé12²Ⅷ٣...   ,-'_\")]!?。\n\x1c\xa0\u0301"]),
     ],
 )
@@ -50,3 +51,12 @@ def test_digits_in_a_base_read_back_as_the_number(base):
     assert [int(text, base) for text in texts] == [number % 2**64 for number in numbers]
     assert of_null is None
     assert all(re.fullmatch("0|[1-9A-Z][0-9A-Z]*", text) for text in texts)
+
+
+def test_trinos_digits_have_a_sign_and_a_base_for_each_row(con):
+    numbers = [0, -1, 255, -(2**63), 2**63 - 1, None]
+    rows = [(number, base) for number in numbers for base in (1, 2, 10, 36, None)]
+    con.register("t", pl.DataFrame(rows, ["n", "base"], orient="row"))
+    con.sql("SET warre.dialect=trino")
+    for number, base, text in con.sql("SELECT *, try(to_base(n, base)) FROM t").fetchall():
+        assert text is None if number is None or base in (1, None) else int(text, base) == number

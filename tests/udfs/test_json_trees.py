@@ -21,6 +21,12 @@ ODD = [
 ]
 HIVE_PATHS = ["$", "$.a", "$[1]", "$[*]", "$[*].a", "$.a.b", "$.a[*]", "$[*][*]", "$[*][0].a[1]"]
 STANDARD_PATHS = ["$", "$.a", "$.a.b", "$[0]", "$[1].a", "$[last]", "$[*]", "$.*", "$.*[*].a"]
+STANDARD_PATHS += [
+    "$[*] ? (@ > 2.5)",
+    '$ ? (@.a == "x" || !(@.b[0] <= 7)).b',
+    "$.* ? (exists(@.a) && @.* != true)",
+    '$[*] ? (@[*] < "b")',
+]
 TARGETS = ["varchar", "smallint", "array(double)", "array(json)", "map(varchar, array(varchar))"]
 TARGETS += ["row(a json, ab boolean)", "array(row(b map(varchar, bigint)))"]
 CALLS = {

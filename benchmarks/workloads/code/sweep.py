@@ -46,6 +46,7 @@ _CALLS = {
     "aes_decrypt": "aes_decrypt(aes_encrypt('ABC', '1234567890123456'), '1234567890123456')",
     "assert_true": "assert_true(1 < 2000)",
     "decode": "decode(binary('bee'), 'UTF-8')",
+    "from_base64url": "from_base64url(to_base64url(to_utf8('bee')))",
     "sequence": "sequence(1 % 9, 9)",
     "space": "space(1 % 9)",
     "unbase64": "unbase64(base64(binary('bee')))",

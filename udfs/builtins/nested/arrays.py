@@ -25,7 +25,6 @@ from warre.udfs.checks.declaring import at_least, check_integer, checks_integer
 from warre.udfs.kernels.lists import (
     Items,
     check_lengths,
-    flat,
     in_batches,
     joined_lists,
     side_by_side,
@@ -343,11 +342,14 @@ def flatten(call: Invocation) -> Scalar:
     if not isinstance(item_type(types[0]), ArrayType):
         raise call.mismatch("an array of arrays")
 
-    def lower(arrays: pl.Expr) -> pl.Expr:
-        is_whole = _size(arrays.list.drop_nulls()) == _size(arrays)
-        return pl.when(is_whole).then(arrays.list.eval(flat(pl.element())))
+    def kernel(arrays: pl.Series) -> pl.Series:
+        outer = Items(arrays)
+        inner = Items(outer.values)
+        items = pl.DataFrame({"row": outer.rows.gather(inner.rows), "value": inner.values})
+        has_null = outer.regrouped(outer.values.is_null()).list.any()
+        return pl.select(pl.when(~has_null).then(outer.collected(items))).to_series()
 
-    return Scalar(types, item_type(types[0]), lower)
+    return in_batches(types, item_type(types[0]), kernel)
 
 
 @scalar(

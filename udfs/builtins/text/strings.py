@@ -11,7 +11,7 @@ from operator import add
 import polars as pl
 
 from warre.core.errors import DataError, SemanticError
-from warre.core.frames.batch_kernels import over_values
+from warre.core.frames.batch_kernels import over_batches, over_values
 from warre.core.types.data_types import (
     BIGINT,
     BINARY,
@@ -44,6 +44,7 @@ from warre.udfs.signatures import (
 _LONGEST = 100_000_000
 _EMPTY = pl.lit("")
 _TEXTS = ArrayType(STRING)
+_ROWS_WORTH_ARROW = 4096
 _COUNT = at_least(0, "a count is 0 or more")
 _PAD = not_empty("the padding needs a character, such as ' '")
 _TEXT_OR_BYTES = Parameter("string", lambda given: given if given is BINARY else TEXT.choose(given))
@@ -217,7 +218,15 @@ def reverse(call: Invocation) -> Scalar:
     """The characters or items in reverse order."""
     if len(call.types) == 1 and isinstance(call.types[0], ArrayType):
         return Scalar(call.types, call.types[0], lambda items: items.list.reverse(), plain=True)
-    return _changed(call, lambda text: text.str.split("").list.reverse().list.join(""))
+    return _changed(call, lambda text: over_batches(_reversed, [text], pl.String()))
+
+
+def _reversed(texts: pl.Series) -> pl.Series:
+    if len(texts) < _ROWS_WORTH_ARROW:
+        return texts.str.split("").list.reverse().list.join("")
+    import pyarrow.compute as pc
+
+    return pl.Series(pc.utf8_reverse(texts.to_arrow(compat_level=pl.CompatLevel.oldest())))
 
 
 @scalar("lpad", "lpad(string, length[, pad])", Example("lpad('7', 3, '0')", "007"))

@@ -24,7 +24,7 @@ _ARITHMETIC = {
     "%": _EXACT.remainder,
     "/": _EXACT.divide,
 }
-_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
     "<>": operator.ne,
     "!=": operator.ne,
@@ -33,7 +33,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_PREDICATES = (*_COMPARISONS, "&&", "||", "unary !", "exists", "is unknown", "starts with")
+_PREDICATES = (*COMPARISONS, "&&", "||", "unary !", "exists", "is unknown", "starts with")
 _TYPES = {Number: "number", str: "string", bool: "boolean", list: "array", dict: "object"}
 
 
@@ -167,12 +167,12 @@ class _Scope:
 def _holds(name: str, *pair: Any) -> bool:
     if name == "starts with" and all(map(is_string, pair)):
         return bool(pair[0].startswith(pair[1]))
-    if name in _COMPARISONS and any(each is None for each in pair):
-        return _COMPARISONS[name](0, 0) if pair[0] is pair[1] else name in ("<>", "!=")
+    if name in COMPARISONS and any(each is None for each in pair):
+        return COMPARISONS[name](0, 0) if pair[0] is pair[1] else name in ("<>", "!=")
     kinds = set(map(_type, pair))
-    if name not in _COMPARISONS or len(kinds) > 1 or kinds & {"array", "object"}:
+    if name not in COMPARISONS or len(kinds) > 1 or kinds & {"array", "object"}:
         raise PathError("these values cannot be compared")
-    return _COMPARISONS[name](*(map(Decimal, pair) if "number" in kinds else pair))
+    return COMPARISONS[name](*(map(Decimal, pair) if "number" in kinds else pair))
 
 
 def _descendants(value: Any, key: str) -> Iterator[Any]:

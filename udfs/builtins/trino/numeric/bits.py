@@ -5,11 +5,14 @@ from __future__ import annotations
 import operator
 import string
 from collections.abc import Callable
+from functools import partial
 
 import polars as pl
 
+from warre.core.frames.batch_kernels import over_batches, over_groups
 from warre.core.types.data_types import BIGINT, INTEGERS, STRING, DataType, polars_type
 from warre.udfs.binding import Invocation, Scalar
+from warre.udfs.builtins.numeric.bits import unsigned_digits
 from warre.udfs.kernels.adapting import requiring
 from warre.udfs.kernels.specializing import in_python
 from warre.udfs.registry import Example, scalar
@@ -101,13 +104,21 @@ def _power_of_two(exponent: pl.Expr) -> pl.Expr:
 @scalar("to_base", "to_base(x, base)", Example("to_base(-255, 16)", "-ff"))
 def to_base(call: Invocation) -> Scalar:
     """The integer's digits in a base from 2 to 36."""
-    from numpy import base_repr
 
-    def digits(number: int, base: int) -> str | None:
-        return base_repr(number, base).lower() if base in _BASES else None
+    def digits(number: pl.Expr, base: int) -> pl.Expr:
+        if base not in _BASES:
+            return pl.lit(None, pl.String)
+        size = number.cast(pl.Int128).abs()
+        unsigned = over_batches(partial(unsigned_digits, base), [size], pl.String())
+        sign = pl.when(number < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+        return sign + unsigned.str.to_lowercase()
 
-    bound = in_python(parameters(call, LONG, LONG), STRING, digits)
-    return requiring(call, bound, "a base from 2 to 36")
+    def lower(number: pl.Expr, base: pl.Expr) -> pl.Expr:
+        return over_groups(digits, [1], [number, base], pl.String())
+
+    return requiring(
+        call, Scalar(parameters(call, LONG, LONG), STRING, lower), "a base from 2 to 36"
+    )
 
 
 @scalar("from_base", "from_base(digits, base)", Example("from_base('ff', 16)", "255"))

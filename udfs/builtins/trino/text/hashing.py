@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hmac
+from functools import lru_cache, partial
 
 from warre.core.types.data_types import BINARY
 from warre.udfs.binding import Invocation, Scalar
@@ -22,8 +23,14 @@ def _declare(algorithm: str, title: str, size: int) -> None:
         return Scalar(types, BINARY, lambda data: hex_digest(algorithm, data).str.decode("hex"))
 
     def keyed(call: Invocation) -> Scalar:
-        types = parameters(call, BYTES, BYTES)
-        return in_python(types, BINARY, lambda data, key: hmac.digest(key, data, algorithm))
+        started = lru_cache(partial(hmac.new, digestmod=algorithm))  # a start costs half the time
+
+        def signature(data: bytes, key: bytes) -> bytes:
+            signer = started(key).copy()
+            signer.update(data)
+            return signer.digest()
+
+        return in_python(parameters(call, BYTES, BYTES), BINARY, signature)
 
     digest.__doc__ = f"The {title} digest."
     keyed.__doc__ = f"The HMAC with {title}."
