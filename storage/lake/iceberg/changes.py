@@ -122,7 +122,7 @@ class TableChanges:
                 f"gc.enabled is false for {table.name}, so others may use its files"
             )
         files = () if version_of(table).catalog else metadata_files(table.location)
-        if any(file.is_from_catalog and not file.is_ours for file in files):
+        if any(file.is_from_other_catalog for file in files):
             raise Unsupported(
                 f"another catalog has written {table.name}, and may still use its old snapshots; "
                 "expire them through that catalog"

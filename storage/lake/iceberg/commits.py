@@ -27,7 +27,7 @@ from warre.storage.fs import filesystem, whole_files
 from warre.storage.fs.disk import os_errors
 from warre.storage.lake.base import LakeAccess
 from warre.storage.lake.iceberg.files import BytesInput
-from warre.storage.lake.iceberg.folder import MetadataFile, successor_of
+from warre.storage.lake.iceberg.folder import HINT, MetadataFile, successor_of
 from warre.storage.lake.iceberg.locations import canonical
 from warre.storage.lake.iceberg.opening import open_current, pinned_file
 from warre.storage.lake.iceberg.versions import version_of
@@ -61,16 +61,11 @@ def require_writable(table: Table, access: LakeAccess) -> None:
             f"{table.name} has its metadata in {table.location} but its files in {home}, so it "
             "can only be read; CREATE TABLE ... STORED BY ICEBERG AS SELECT copies it"
         )
-    if is_from_other_catalog(table):
+    if (file := MetadataFile.at(version.path)) and file.is_from_other_catalog:
         access.warn(
             f"another catalog last wrote {table.name}, and will not see this change until the "
             "table is registered in it again; to share a table, ATTACH a REST catalog"
         )
-
-
-def is_from_other_catalog(table: Table) -> bool:
-    file = None if (version := version_of(table)).catalog else MetadataFile.at(version.path)
-    return file is not None and file.is_from_catalog and not file.is_ours
 
 
 class Commit:
@@ -147,7 +142,7 @@ class Commit:
             self.may_have_happened = whole_files.create(path, data)
         if self.may_have_happened:
             with suppress(OSError, StorageError):  # readers look beyond it
-                whole_files.replace(f"{location}/metadata/version-hint.text", hint.encode())
+                whole_files.replace(f"{location}/metadata/{HINT}", hint.encode())
         return self.may_have_happened
 
 

@@ -17,8 +17,10 @@ from warre.core.errors import StorageError
 from warre.storage.fs import filesystem
 from warre.storage.fs.disk import os_errors
 from warre.storage.lake.iceberg.files import load_metadata
+from warre.storage.lake.metadata import read_whole
 
 SUFFIX = ".metadata.json"
+HINT = "version-hint.text"
 
 _NAME = re.compile(r"(?:v([0-9]+)|([0-9]+)-[0-9a-f-]+)(?:\.gz)?\.metadata\.json(?:\.gz)?")
 
@@ -37,19 +39,24 @@ class MetadataFile(NamedTuple):
     def is_ours(self) -> bool:
         return self.path.endswith(f"/{_our_stem(self.number)}{SUFFIX}")
 
+    @property
+    def is_from_other_catalog(self) -> bool:
+        return self.is_from_catalog and not self.is_ours
+
 
 def metadata_files(location: str) -> list[MetadataFile]:
-    with os_errors(f"list {location}/metadata"):
-        entries = filesystem.entries(f"{location}/metadata")
-    return sorted(filter(None, (MetadataFile.at(entry.path) for entry in entries)))
+    return _numbered(_listing(location))
 
 
 def current_metadata(location: str, allowed: Callable[[str], str]) -> str:
-    """`version-hint.text` is not read, since a writer may have died before it was updated."""
-    if not (files := metadata_files(location)):
+    """The hint does not decide, since a writer may have died before it was updated."""
+    paths = _listing(location)
+    if not (files := _numbered(paths)):
         raise StorageError(
             f"there is no Iceberg table at {location}, since metadata/ has no *{SUFFIX} file"
         )
+    if (hint := f"{location}/metadata/{HINT}") in paths:
+        _require_hinted(allowed(hint), files[-1].number, location)
     heads = [allowed(file.path) for file in _possible_heads(files)]
     for head in heads:
         if all(other == head or _comes_after(head, other) for other in heads):
@@ -71,6 +78,29 @@ def successor_of(path: str | None, location: str) -> tuple[str, str]:
     if current and current.is_from_catalog:
         return f"{location}/metadata/{_our_stem(number)}{SUFFIX}", _our_stem(number)
     return f"{location}/metadata/v{number}{SUFFIX}", str(number)
+
+
+def _listing(location: str) -> list[str]:
+    with os_errors(f"list {location}/metadata"):
+        return [entry.path for entry in filesystem.entries(f"{location}/metadata")]
+
+
+def _numbered(paths: list[str]) -> list[MetadataFile]:
+    return sorted(filter(None, map(MetadataFile.at, paths)))
+
+
+def _require_hinted(hint: str, last: int, location: str) -> None:
+    """If the newest file is lost, an earlier version must not pass for the current one."""
+    try:
+        number = int(read_whole(hint))
+    except (ValueError, StorageError):  # some writers delete it before they write it again
+        return
+    # A commit may have come since the folder was listed.
+    if number > last and all(file.number < number for file in metadata_files(location)):
+        raise StorageError(
+            f"{location}/metadata/v{number}{SUFFIX} is missing, though {HINT} names it; "
+            f"restore it, or delete {HINT} to go back to version {last}"
+        )
 
 
 def _our_stem(number: int) -> str:

@@ -52,7 +52,8 @@ def relocated(metadata: TableMetadata, path: str) -> TableMetadata:
     if (snapshot := metadata.current_snapshot()) is None:
         return moved
     listed = present_path(snapshot.manifest_list, moved)
-    return moved if is_within(listed, folder) and filesystem.exists(listed) else metadata
+    has_files = filesystem.exists(listed) or filesystem.exists(f"{folder}/data")
+    return moved if is_within(listed, folder) and has_files else metadata
 
 
 @lru_cache(maxsize=32)

@@ -26,6 +26,7 @@ from pyiceberg.table.snapshots import Snapshot
 from warre.core.errors import StorageError, Unsupported, WarreError
 from warre.storage.fs import filesystem
 from warre.storage.lake.iceberg.files import BytesInput, TablePaths
+from warre.storage.lake.iceberg.versions import version_of
 from warre.storage.lake.metadata import read_whole
 
 Entries = Sequence[ManifestEntry]
@@ -43,6 +44,9 @@ def manifests_of(
         return []
     has_files = snapshot.summary and snapshot.summary["total-data-files"] not in (None, "0")
     every = _manifest_list(paths(snapshot.manifest_list), bool(has_files))
+    specs = version_of(paths.table).metadata.specs() if every else {}
+    if any(manifest.partition_spec_id not in specs for manifest in every):
+        raise StorageError(f"the metadata of {paths.table.name} lacks a partition spec in use")
     return [manifest for manifest in every if content in (None, manifest.content)]
 
 

@@ -60,7 +60,8 @@ class ScanFiles:
                 f"{path} is encrypted, and encrypted Iceberg tables are not supported"
             )
         file = listed_file(path, self._located.table)
-        if file.size < listed.file_size_in_bytes and listed.file_format == FileFormat.AVRO:
+        has_footer = file.size and listed.file_format != FileFormat.AVRO  # which shows a cut
+        if file.size < listed.file_size_in_bytes and not has_footer:
             raise StorageError(f"{path} is damaged: it is shorter than its table's metadata says")
         return file
 

@@ -8,11 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 
 from pyiceberg import types as iceberg
-from pyiceberg.manifest import (
-    ManifestContent,
-    ManifestEntry,
-    ManifestFile,
-)
+from pyiceberg.manifest import ManifestContent, ManifestEntry, ManifestFile
 from pyiceberg.table.snapshots import Snapshot as RecordedSnapshot
 
 from warre.catalog.model import PartitionValues, Table, TableColumn
@@ -29,11 +25,7 @@ from warre.storage.lake.iceberg.locations import canonical
 from warre.storage.lake.iceberg.manifests import Entries, live_entries, manifests_of
 from warre.storage.lake.iceberg.pruning import Pruner, bounds_of, is_all_null
 from warre.storage.lake.iceberg.scan_files import ScanFiles
-from warre.storage.lake.iceberg.schemas import (
-    every_column,
-    field_mapping,
-    has_same_values,
-)
+from warre.storage.lake.iceberg.schemas import every_column, field_mapping, has_same_values
 from warre.storage.lake.iceberg.versions import IcebergVersion, version_of
 from warre.storage.lake.increments import FileMark, changes_of
 from warre.storage.lake.splits import plan_splits
@@ -192,7 +184,12 @@ class IcebergSnapshot(Snapshot):
 
     @property
     def _mapping(self) -> ColumnMapping:
-        names = self.version.metadata.name_mapping()
+        try:
+            names = self.version.metadata.name_mapping()
+        except ValueError:
+            raise StorageError(
+                f"the property schema.name-mapping.default of {self.table.name} is damaged"
+            ) from None
         return {
             number: field_mapping(field, names.root if names else ())
             for number, field in self._columns.items()

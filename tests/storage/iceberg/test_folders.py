@@ -1,5 +1,6 @@
 """A table's folder keeps the files that its snapshots need, and loses the others."""
 
+import json
 import os
 import shutil
 import time
@@ -129,3 +130,33 @@ def test_a_folder_above_a_table_does_not_give_its_deleted_rows(con, tmp_path, na
     write_deltalake(folder, pa.table({"id": [1, 2]}))
     with pytest.raises(warre.Error, match=f"{name} holds a Delta Lake table"):
         total(con, f"'{folder.parent}{below}'")
+
+
+def test_a_lost_newest_version_is_not_passed_over(con, folder):
+    (folder / "metadata" / "v2.metadata.json").unlink()
+    with pytest.raises(warre.Error, match=r"v2\.metadata\.json is missing"):
+        total(con)
+    (folder / "metadata" / "version-hint.text").unlink()
+    assert total(con) is None
+
+
+@pytest.mark.parametrize("victim", ["metadata/snap-*", "data/*/*"])
+def test_a_damaged_copy_does_not_read_its_original(con, folder, tmp_path, victim):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    next(copy.glob(victim)).unlink()
+    with pytest.raises(warre.Error, match=f"{copy}/"):
+        total(con, f"'{copy}'")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"partition-specs": [{"spec-id": 5, "fields": []}], "default-spec-id": 5}, "lacks a part"),
+        ({"properties": {"schema.name-mapping.default": "{"}}, "name-mapping.default of"),
+    ],
+)
+def test_metadata_that_contradicts_itself_is_named(con, folder, change, message):
+    path = folder / "metadata" / "v2.metadata.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(warre.OperationalError, match=message):
+        total(con)
