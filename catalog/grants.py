@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from warre.catalog.backend import Backend
-from warre.catalog.model import Owner, Table
+from warre.catalog.model import METADATA_MARK, Owner, Table
 from warre.catalog.privileges import Privilege
 
 Principal = Owner
@@ -42,7 +42,8 @@ class Target:
     @staticmethod
     def of(table: Table, column: str = "") -> Target:
         if table.is_attached:
-            return Target(table.name.database, table.name.table, column)
+            described = table.name.table.rpartition(METADATA_MARK)[0]
+            return Target(table.name.database, described or table.name.table, column)
         return Target("", table.id, column)
 
 
@@ -164,6 +165,15 @@ class GrantRecords:
     def forget_catalog(self, name: str) -> None:
         prefix = f"{name}."
         self._run("DELETE FROM grants WHERE substr(database, 1, ?) = ?", len(prefix), prefix)
+
+    def move(self, old: Target, new: Target | None) -> None:
+        """An attached table's grants follow it to a new name, or else go with it."""
+        for grant in self.on(new) if new else ():
+            self.remove(grant)
+        for grant in self.on(old):
+            self.remove(grant)
+            if new:
+                self.save(replace(grant, target=replace(new, column=grant.target.column)))
 
     def follow_columns(self, old: Table, new: Table) -> None:
         """After an ALTER, a column's grants have its new name, or have gone with it."""

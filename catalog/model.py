@@ -14,6 +14,7 @@ from warre.core.types.data_types import DataType
 DEFAULT_DATABASE = "default"
 INFORMATION_SCHEMA = "information_schema"
 NO_DATABASE = ""  # of the files that a query names by their path
+METADATA_MARK = "$"  # as in `orders$snapshots`, which describes the table `orders`
 UNDECLARED_ID = "files-"  # how the id of their table begins
 
 

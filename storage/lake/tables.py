@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from warre.catalog.model import PartitionValues, Table, TableColumn, TableKind, TableName
+from warre.catalog.model import (
+    METADATA_MARK,
+    PartitionValues,
+    Table,
+    TableColumn,
+    TableKind,
+    TableName,
+)
 from warre.core.errors import Forbidden, SemanticError, StorageError, Unsupported, unknown_name
 from warre.core.types.data_types import polars_type
 from warre.storage.interface.sink import TableSink
@@ -22,8 +29,6 @@ from warre.storage.table_formats import lake_kind
 
 if TYPE_CHECKING:
     from warre.storage.commit.transaction import Transaction
-
-METADATA_MARK = "$"
 
 
 @dataclass(frozen=True, eq=False)

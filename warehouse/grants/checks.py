@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from warre.catalog.model import Table, TableName
+from warre.catalog.model import METADATA_MARK, Table, TableName
 from warre.catalog.names import split_database
 from warre.catalog.privileges import Privilege
 from warre.core.errors import SemanticError
@@ -12,7 +12,6 @@ from warre.grants.account import Account
 from warre.grants.folders import check_default_folder
 from warre.grants.visibility import may_read_query
 from warre.sql.statements.nodes import Name, QualifiedName
-from warre.storage.lake.tables import METADATA_MARK
 from warre.storage.store import Store
 
 _ONLY_ADMINS = "what an attached catalog holds has no owner, so only an admin may do this"

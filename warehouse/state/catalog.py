@@ -12,6 +12,7 @@ from warre.catalog.definitions import Definitions
 from warre.catalog.model import (
     DEFAULT_DATABASE,
     INFORMATION_SCHEMA,
+    METADATA_MARK,
     Database,
     Partition,
     Table,
@@ -38,7 +39,7 @@ from warre.sql.statements.nodes import Name, QualifiedName, Statement
 from warre.state.attachments import Attachments
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.state.streams import Streams
-from warre.storage.lake.tables import METADATA_MARK, LakeTables
+from warre.storage.lake.tables import LakeTables
 from warre.storage.store import Store
 from warre.storage.table_formats import lake_kind
 from warre.storage.tables.files import TableFiles

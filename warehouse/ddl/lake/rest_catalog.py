@@ -10,6 +10,7 @@ from functools import singledispatch
 from warre.attached.rest import RestClient
 from warre.attached.rest_changes import RestChanges
 from warre.catalog.credentials import storable
+from warre.catalog.grants import Target
 from warre.catalog.model import DEFAULT_DATABASE, PartitionField, Table
 from warre.catalog.names import split_database, with_catalog
 from warre.core.errors import SemanticError, UnknownTable, Unsupported
@@ -23,6 +24,7 @@ from warre.sql.analyzer.analyze import InsertTarget
 from warre.sql.statements import nodes as sql
 from warre.sql.statements.alterations import RenameTable
 from warre.state.catalog import refuse_information_schema
+from warre.storage.commit.changes.grants import EditGrants
 from warre.storage.formats.registry import PARQUET
 from warre.storage.table_formats import ICEBERG
 from warre.user_paths import location_path
@@ -63,6 +65,7 @@ def _drop_database(statement: sql.DropDatabase, engine: Engine) -> None:
         raise SemanticError(message, name.position)
     with _changing(name.text, engine) as changes:
         changes.drop_database(split_database(name.text)[1])
+    catalog.commit(EditGrants(lambda: catalog.metastore.grants.forget_database(name.text)))
 
 
 @run_in_rest_catalog.register
@@ -102,6 +105,7 @@ def _drop_table(statement: sql.DropTable, engine: Engine) -> None:
         return
     with _changing(table.name.database, engine) as changes:
         changes.drop_table(table, statement.purge)
+    _move_grants(table, None, engine)
 
 
 @run_in_rest_catalog.register
@@ -115,6 +119,13 @@ def _rename_table(statement: RenameTable, engine: Engine) -> None:
         raise SemanticError(f"table {name} already exists", position)
     with _changing(name.database, engine) as changes:
         changes.rename_table(table, name)
+    _move_grants(table, Target(name.database, name.table), engine)
+
+
+def _move_grants(table: Table, new: Target | None, engine: Engine) -> None:
+    """They go by its name, so the next table of that name would get them."""
+    grants = engine.catalog.metastore.grants
+    engine.catalog.commit(EditGrants(lambda: grants.move(Target.of(table), new)))
 
 
 def _defined(
