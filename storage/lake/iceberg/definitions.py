@@ -58,7 +58,8 @@ def column_updates(table: Table, columns: Sequence[TableColumn]) -> list[TableUp
     schema_id = max(each.schema_id for each in metadata.schemas) + 1
     dropped = old.field_ids - Schema(*fields).field_ids
     users = {
-        "its partitioning": {f.source_id for spec in metadata.partition_specs for f in spec.fields},
+        "its partitioning": {field.source_id for field in metadata.spec().fields},
+        "an old partitioning": {f.source_id for s in metadata.partition_specs for f in s.fields},
         "its sort order": {field.source_id for field in metadata.sort_order().fields},
         "the key of its rows": set(old.identifier_field_ids),
     }

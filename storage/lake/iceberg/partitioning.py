@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 from pyiceberg import partitioning as iceberg
+from pyiceberg.exceptions import NotInstalledError
 from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.transforms import (
@@ -91,7 +92,12 @@ def _field_at(field_id: int, schema: Schema) -> pl.Expr:
 def _transformed(value: pl.Expr, transform: Transform[Any, Any], source: IcebergType) -> pl.Expr:
     dtype = polars_type(data_type_of(transform.result_type(source)))
     if not isinstance(transform, IdentityTransform):
-        kernel = transform.pyarrow_transform(source)
+        try:
+            kernel = transform.pyarrow_transform(source)
+        except NotInstalledError:
+            raise Unsupported(
+                "partition transforms need pyiceberg-core; run: pip install 'warre[iceberg]'"
+            ) from None
 
         def apply(values: pl.Series) -> pl.Series:
             array = values.to_arrow(compat_level=pl.CompatLevel.oldest())

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -240,3 +241,10 @@ def test_a_client_cannot_leave_the_listed_folders_through_metadata(tmp_path, war
     inside.save()
     refused("INSERT INTO t VALUES (1)")
     session.close()
+
+
+def test_a_transform_names_the_library_that_it_lacks(con, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyiceberg_core", None)
+    monkeypatch.setitem(sys.modules, "pyiceberg_core.transform", None)
+    with pytest.raises(warre.NotSupportedError, match=r"warre\[iceberg\]"):
+        con.execute("CREATE TABLE t PARTITIONED BY (bucket(2, n)) STORED BY ICEBERG AS SELECT 1 n")

@@ -124,7 +124,12 @@ def _rename(statement: alter.RenameTable, table: Table, engine: Engine) -> Resul
 
 @_run.register
 def _show_partitions(statement: sql.ShowPartitions, table: Table, engine: Engine) -> Result:
-    if statement.spec or lake_kind(table.format) is not ICEBERG:
+    if lake_kind(table.format) is not ICEBERG:
         return _run.dispatch(object)(statement, table, engine)
+    if statement.spec:
+        raise Unsupported(
+            f"{table.name} is an Iceberg table, so SHOW PARTITIONS takes no PARTITION clause; "
+            f"query `{table.name.table}$partitions` instead"
+        )
     names = engine.catalog.lakes.metadata_rows(table, "partitions")["partition"]
     return Result.of_text(["partition"], ([name] for name in names.unique().sort() if name))
