@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import tzinfo
 
 from pyiceberg.manifest import DataFile
 from pyiceberg.transforms import IdentityTransform
@@ -11,6 +12,7 @@ from warre.catalog.model import PartitionValues, Table
 from warre.core.errors import SemanticError
 from warre.storage.interface.partitions import partition_frame
 from warre.storage.lake.iceberg.deletes import partition_of
+from warre.storage.lake.iceberg.local_periods import check_local_periods
 from warre.storage.lake.iceberg.manifests import Entries
 from warre.storage.lake.iceberg.snapshot import IcebergSnapshot
 
@@ -25,7 +27,11 @@ def check_overwrite(table: Table, static_values: PartitionValues) -> None:
 
 
 def overwritten_files(
-    now: IcebergSnapshot, table: Table, static_values: PartitionValues, added: Sequence[DataFile]
+    now: IcebergSnapshot,
+    table: Table,
+    static_values: PartitionValues,
+    added: Sequence[DataFile],
+    zone: tzinfo,
 ) -> Entries:
     """The partition columns of `table` are those that the statement's PARTITION clause names."""
     metadata = now.version.metadata
@@ -36,7 +42,9 @@ def overwritten_files(
     if added and any(entry.data_file.spec_id != metadata.default_spec_id for entry in now.entries):
         raise _partitioned_otherwise(table)
     written = set(map(partition_of, added))
-    return [entry for entry in now.entries if partition_of(entry.data_file) in written]
+    old = [entry for entry in now.entries if partition_of(entry.data_file) in written]
+    check_local_periods(table, metadata, zone, [entry.data_file for entry in old], added)
+    return old
 
 
 def named_partition(snapshot: IcebergSnapshot, table: Table, values: PartitionValues) -> Entries:

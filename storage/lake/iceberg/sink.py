@@ -13,6 +13,8 @@ from pyiceberg.typedef import Record
 
 from warre.catalog.model import PartitionValues, Table
 from warre.core.errors import StaleRead
+from warre.core.settings import TIME_ZONE
+from warre.core.values.time_zones import python_zone
 from warre.storage.commit.outside import OutsideCommit
 from warre.storage.commit.transaction import Transaction
 from warre.storage.fs import filesystem, whole_files
@@ -113,7 +115,8 @@ class IcebergSink(TableSink):
         now = IcebergSnapshot(self._paths(current))
         self._check_conflicts(now)
         if self._overwrite:
-            old = overwritten_files(now, self._table, self._static_values, added)
+            zone = python_zone(self._commit.access.settings[TIME_ZONE])
+            old = overwritten_files(now, self._table, self._static_values, added, zone)
         else:
             old = self._replaced.entries if self._replaced else ()
         if not (added or old):
