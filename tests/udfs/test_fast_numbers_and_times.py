@@ -71,13 +71,20 @@ def test_a_sketch_keeps_the_smallest_hashes_of_each_list():
     assert kept.list.sort().to_list() == [sorted(set(each))[:50] for each in lists]
 
 
-def test_sequences_reach_the_ends_of_bigint(con):
-    ends = [-(2**63), -(2**63) + 1, -5, 0, 7, 2**63 - 1]
+@pytest.mark.parametrize(
+    ("ends", "steps"),
+    [
+        ([-(2**63), -(2**63) + 1, -5, 0, 7, 2**63 - 1], [2**61 + 1, 2**63 - 1]),
+        ([-(2**61), 0, 2**61], [2**60 + 1, 2**61]),
+        ([-7, -1, 0, 6], [1, 2, 3, 20]),
+    ],
+)
+def test_a_sequence_is_a_range_that_includes_its_stop(con, ends, steps):
     rows = [
         (start, stop, step if start <= stop else -step)
         for start in ends
         for stop in ends
-        for step in (2**61 + 1, 2**63 - 1)
+        for step in steps
     ]
     con.register("t", pl.DataFrame([*rows, (None, 1, 1), (1, 2, None)], [*"abc"], orient="row"))
     for start, stop, step, made in con.sql("SELECT *, sequence(a, b, c) FROM t").fetchall():
