@@ -165,7 +165,7 @@ def _with_properties(table: CreateTable, properties: Mapping[str, Value]) -> Cre
         raise Unsupported(f"write_compression for the format {format_name} is not supported")
     location = _text(properties, "external_location", "location")
     return replace(
-        table,
+        _with_partition_columns(table) if table.columns else table,
         external=location is not None,
         location=location,
         file_format=stored_as("textfile" if format_name == "json" else format_name),
@@ -173,6 +173,16 @@ def _with_properties(table: CreateTable, properties: Mapping[str, Value]) -> Cre
         bucketing=_bucketing(properties),
         properties=stored,
     )
+
+
+def _with_partition_columns(table: CreateTable) -> CreateTable:
+    """Trino lists them last among the columns, and Hive apart from them."""
+    first = len(table.columns) - len(table.partition_names)
+    columns, keys = table.columns[:first], table.columns[first:]
+    named = [name.text.lower() for name in table.partition_names]
+    if [key.name.text.lower() for key in keys] != named:
+        raise SemanticError("partitioned_by must name the table's last columns, in their order")
+    return replace(table, columns=columns, partition_columns=keys, partition_names=())
 
 
 def _as_iceberg(table: CreateTable, properties: Mapping[str, Value]) -> CreateTable:

@@ -111,3 +111,6 @@ CREATE TABLE hive (at timestamp(3), p varchar) WITH (format = 'ORC', partitioned
 INSERT INTO hive VALUES (NULL, 'a');
 SHOW PARTITIONS hive;
 --| p=a
+
+CREATE TABLE misplaced (p varchar, n bigint) WITH (partitioned_by = ARRAY['p']);
+-- error: SemanticError: must name the table's last columns
