@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,13 +20,27 @@ _ESCAPED_ESCAPE, _ESCAPED_QUOTE = "\ufdd0", "\ufdd1"  # non-characters, for a pr
 
 
 class Record(NamedTuple):
-    """`line` and `next_line` count from 0. An empty record has no cells, or is the header."""
+    """`line` and `next_line` count from 0. An empty record has no cells, or is the header.
+
+    `quoted` holds the places of the cells that stood in quotes.
+    """
 
     line: int
     next_line: int
     cells: list[str]
     is_empty: bool
     has_stray_quote: bool = False
+    quoted: Container[int] = ()
+
+    @property
+    def is_all_quoted(self) -> bool:
+        return all(place in self.quoted for place, cell in enumerate(self.cells) if cell)
+
+    def cell(self, place: int, marks_nulls: bool) -> str | None:
+        if place >= len(self.cells):
+            return None
+        text = self.cells[place]
+        return None if marks_nulls and not text and place not in self.quoted else text
 
 
 @dataclass(frozen=True)
@@ -125,25 +139,29 @@ class Dialect:
                 next_line = line + 1
                 yield Record(line, next_line, [""], is_empty=True)
             elif "\r" in bare or (self.quote and self.quote in bare):
-                cells, has_stray_quote, end = self._quoted_cells(text, start)
+                cells, quoted, has_stray_quote, end = self._quoted_cells(text, start)
                 next_line = line + text.count("\n", start, end)
                 is_empty = not text[start:end].strip(f"{self.separator}\r\n")
-                yield Record(line, next_line, cells, is_empty, has_stray_quote)
+                yield Record(line, next_line, cells, is_empty, has_stray_quote, quoted)
             else:
                 next_line, is_empty = line + 1, not bare.strip(f"{self.separator} \t\x1a")
                 yield Record(line, next_line, bare.split(self.separator), is_empty)
             start, line = end, next_line
 
-    def _quoted_cells(self, text: str, start: int) -> tuple[list[str], bool, int]:
-        cells, has_stray_quote, quote = [], False, self.quote or "\n"
+    def _quoted_cells(self, text: str, start: int) -> tuple[list[str], set[int], bool, int]:
+        places: set[int] = set()
+        cells: list[str] = []
+        has_stray_quote, quote = False, self.quote or "\n"
         for match in self._field.finditer(text, start):
             quoted, plain, ending = match.groups()
             if quoted is None:
                 has_stray_quote |= plain.lstrip(" ").startswith(quote)
+            else:
+                places.add(len(cells))
             cells.append(plain if quoted is None else quoted.replace(quote * 2, quote))
             if ending != self.separator:
                 break
-        return cells, has_stray_quote, match.end()
+        return cells, places, has_stray_quote, match.end()
 
     def last_record_end(self, data: bytes, encoding: str) -> int:
         """The offset after the last complete record.

@@ -14,7 +14,7 @@ from warre.core.errors import DataError, SemanticError
 from warre.core.frames.fast_paths import amended
 from warre.core.scanning.start_up import BY_PYTHON
 from warre.core.types.coercion import MOMENTS, TIMES
-from warre.core.types.data_types import DataType, is_complex, is_numeric, is_text
+from warre.core.types.data_types import BINARY, STRING, DataType, is_complex, is_numeric, is_text
 from warre.storage.formats.base import Fault, Parsed, ParsedColumns, Resumption
 from warre.storage.formats.cells.lenient_values import LenientReader, cell_text
 from warre.storage.formats.csv import header as csv_layout
@@ -29,6 +29,7 @@ HEADER_LINES = "skip.header.line.count"
 FOOTER_LINES = "skip.footer.line.count"
 
 _TOP_SIZE = 64 << 10
+_NULL_ROW_MARK = " "  # with no quotes, it starts a row whose texts are all NULL
 _WIDTH, _STRAY_QUOTE = "width", "stray quote"
 
 
@@ -93,7 +94,11 @@ def _csv_serde(
 
 @dataclass(frozen=True)
 class CsvSerDe:
-    """Reads and writes CSV. Records have `width` fields; `places` maps columns to them."""
+    """Reads and writes CSV. Records have `width` fields; `places` maps columns to them.
+
+    A file `marks_nulls` if it quotes its whole header or, with no header, all its values. Its
+    writer then spells empty text `""`, so a field with nothing in it is NULL.
+    """
 
     columns: tuple[TableColumn, ...]
     dialect: Dialect
@@ -107,6 +112,7 @@ class CsvSerDe:
     has_footer: bool
     has_strict_headings: bool
     is_spaced: bool = False
+    marks_nulls: bool = False
     unread_headings: frozenset[str] = frozenset()
     break_even = BY_PYTHON
 
@@ -117,8 +123,9 @@ class CsvSerDe:
     @property
     def header(self) -> str:
         names = pl.Series([column.name for column in self.columns])
-        line = self.dialect.write(names).str.join(self.separators).item()
-        return line if self._has_header else ""
+        quotes_all = self.dialect.quotes_all or any(_can_be_empty(c) for c in self.columns)
+        line = replace(self.dialect, quotes_all=quotes_all).write(names).str.join(self.separators)
+        return line.item() if self._has_header else ""
 
     @property
     def footer_line(self) -> str:
@@ -154,12 +161,13 @@ class CsvSerDe:
     def resumption(self, blocks: Iterator[bytes], encoding: str) -> Resumption:
         _, serde, skipped = self._for_top(blocks, encoding)
         dialect, conventions = serde.dialect, (serde.lenient.decimal_mark, serde.lenient.date_order)
+        layout = serde.places, serde.width, serde.is_spaced, serde.marks_nulls
         return Resumption(
             serde,
             partial(dialect.whole_records, encoding=encoding),
             partial(dialect.last_record_end, encoding=encoding),
             skipped,
-            repr((dialect, conventions, serde.places, serde.width, serde.is_spaced, skipped)),
+            repr((dialect, conventions, layout, skipped)),
         )
 
     def _for_top(self, blocks: Iterator[bytes], encoding: str) -> tuple[bytes, CsvSerDe, int]:
@@ -198,15 +206,22 @@ class CsvSerDe:
             return None
         scan, cells = found
 
+        def texts(place: int) -> pl.Series:
+            own = cells[place]
+            return own.quoted_texts(str(dialect.quote)) if self.marks_nulls else own.texts()
+
         def plain_values(position: int) -> pl.Series | None:
             if (place := self.places[position]) is None or self.is_spaced:
                 return None
             plain = self.lenient.plain_values(self.null_text)
-            return cells[place].values(self.columns[position].type, plain)
+            data_type = self.columns[position].type
+            if self.marks_nulls and _can_be_empty(self.columns[position]):
+                return texts(place) if data_type is STRING else None
+            return cells[place].values(data_type, plain)
 
         def from_texts(unread: Sequence[int]) -> Parsed:
-            texts = {name: cells[place].texts() for place, name in self._wanted(unread).items()}
-            return self._parsed(scan.frame(texts), unread, {}, None)
+            fields = {name: texts(place) for place, name in self._wanted(unread).items()}
+            return self._parsed(scan.frame(fields), unread, {}, None)
 
         def exactly(records: Sequence[bytes]) -> Parsed:
             return self._from_records(dialect.each_alone(map(bytes.decode, records)), positions)
@@ -222,11 +237,14 @@ class CsvSerDe:
         return pl.Series(list(map(first, texts)), dtype=pl.String)
 
     def _from_records(self, found: Iterable[Record], positions: Sequence[int]) -> Parsed:
-        records = [record for record in found if not record.is_empty]
+        nulls = [_NULL_ROW_MARK, *[""] * (self.width - 1)] if self.marks_nulls else None
+        records = [
+            record._replace(cells=[""] * self.width) if record.is_empty else record
+            for record in found
+            if not record.is_empty or record.cells == nulls
+        ]
         cells = [
-            pl.Series(
-                name, [r.cells[place] if place < len(r.cells) else None for r in records], pl.String
-            )
+            pl.Series(name, [r.cell(place, self.marks_nulls) for r in records], pl.String)
             for place, name in self._wanted(positions).items()
         ]
         widths = [self._width_of(record.cells) for record in records]
@@ -254,10 +272,19 @@ class CsvSerDe:
         lines = pl.select(pl.concat_str(fields, separator=self.separators)).to_series()
         # Separators alone would be skipped as an empty row.
         is_empty = lines.str.strip_chars_start(self.separators) == ""
-        lines = amended(lines, is_empty, lines, lambda line: (self.dialect.quote or "") * 2 + line)
+        lines = amended(lines, is_empty, lines, self._row_of_nulls)
         if self._has_header and self.width > 1:  # an empty field tells a row from the header
             return amended(lines, lines == self.header, lines, lambda line: line + self.separators)
         return lines
+
+    def _row_of_nulls(self, separators: pl.Expr) -> pl.Expr:
+        """Quote a field in which empty text is NULL too or, if there is none, mark the row."""
+        if not (quote := self.dialect.quote):
+            return separators
+        place = next((n for n, c in enumerate(self.columns) if not _can_be_empty(c)), None)
+        if place is None:
+            return _NULL_ROW_MARK + separators
+        return separators.str.head(place) + quote * 2 + separators.str.slice(place)
 
     def _field(self, texts: pl.Series, column: TableColumn) -> pl.Expr:
         has_point = is_numeric(column.type) and self.lenient.decimal_mark != ","
@@ -303,14 +330,20 @@ class CsvSerDe:
                 serde = replace(self, dialect=dialect)
                 if self.is_by_name or None not in places:
                     serde = serde._under(header.cells, places)._noting_unread(header, records)
-                return serde._with_conventions_of(records), max(skipped, header.next_line), header
+                serde = serde._with_conventions_of(records)._marking_nulls_as([header])
+                return serde, max(skipped, header.next_line), header
         for dialect in dialects if self.finds_separator and self.width > 1 else ():
             records = csv_layout.top_records(top, dialect)
             if csv_layout.usual_width(records)[0] == self.width:
                 break
         else:
             dialect, records = dialects[0], csv_layout.top_records(top, dialects[0])
-        return replace(self, dialect=dialect)._with_conventions_of(records), skipped, None
+        serde = replace(self, dialect=dialect)._with_conventions_of(records)
+        return serde._marking_nulls_as([r for r in records if r.line >= skipped]), skipped, None
+
+    def _marking_nulls_as(self, records: Sequence[Record]) -> CsvSerDe:
+        marks_nulls = bool(self.dialect.quote) and all(record.is_all_quoted for record in records)
+        return replace(self, marks_nulls=marks_nulls and self.null_text is None)
 
     def _with_conventions_of(self, records: Sequence[Record]) -> CsvSerDe:
         def cells(test: Callable[[DataType], bool]) -> list[str]:
@@ -376,6 +409,10 @@ class CsvSerDe:
             if not is_text(column.type):
                 faults |= self.lenient.faults(position, column, text)
         return Parsed(cells.lazy(), values, faults, starts, self.unread_headings)
+
+
+def _can_be_empty(column: TableColumn) -> bool:
+    return is_text(column.type) or column.type is BINARY
 
 
 def without_empty_end(blocks: Iterator[bytes], separator: bytes) -> Iterator[bytes]:

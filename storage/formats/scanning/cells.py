@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
 import polars as pl
 
 from warre.core.scanning.kernels import codes
@@ -67,6 +68,12 @@ class Cells(Spans):
         is_number = data_type in (*INTEGERS, DOUBLE) or isinstance(data_type, DecimalType)
         is_read = is_number and plain.reads_numbers
         return self._read(number_rules(data_type), plain) if is_read else None
+
+    def quoted_texts(self, quote: str) -> pl.Series:
+        """The strings, with NULL for each empty one that does not end at a quote."""
+        empty = np.flatnonzero(self.starts == self.ends)
+        nulls = empty[self.block.buffer[self.ends[empty]] != ord(quote)]
+        return self.texts().scatter(nulls, None) if len(nulls) else self.texts()
 
     def _is_word(self, text: str) -> bool:
         """Whether a kernel can match the text as one word: at most 8 bytes, with no escape."""
