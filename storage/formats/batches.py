@@ -64,16 +64,21 @@ def place_name(place: int) -> str:
 
 def microseconds_in(values: Iterable[pl.Series]) -> Iterator[pl.Series]:
     """The timestamps in these columns, at any depth, as microseconds since 1970."""
+    return (times.to_physical() for times in times_in(values) if times.dtype != pl.Date)
+
+
+def times_in(values: Iterable[pl.Series]) -> Iterator[pl.Series]:
+    """The dates and timestamps in these columns, at any depth."""
     for column in values:
         match column.dtype:
-            case pl.Datetime():
-                yield column.to_physical()
+            case pl.Date() | pl.Datetime():
+                yield column
             case pl.Map():
-                yield from microseconds_in([column.map.entries()])
-            case pl.List():
-                yield from microseconds_in([column.explode(empty_as_null=False)])
+                yield from times_in([column.map.entries()])
+            case pl.List() | pl.Array():
+                yield from times_in([column.explode(empty_as_null=False)])
             case pl.Struct():
-                yield from microseconds_in(column.struct.unnest())
+                yield from times_in(column.struct.unnest())
 
 
 def even_ranges(count: int, parts: int) -> Iterator[tuple[int, int]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -28,7 +29,14 @@ from warre.storage.formats.avro.schema import (
 from warre.storage.formats.avro.values import decoded, default_value
 from warre.storage.formats.avro.writing import counted_type, write_rows
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
-from warre.storage.formats.batches import at_place, microseconds_in, place_name, read_batches
+from warre.storage.formats.batches import (
+    at_place,
+    microseconds_in,
+    place_name,
+    read_batches,
+    times_in,
+)
+from warre.storage.formats.lost_times import count_lost_times
 from warre.storage.formats.opening import open_listed
 from warre.storage.formats.schema.as_text import union_texts
 from warre.storage.formats.schema.calendars import Calendar
@@ -95,7 +103,7 @@ class AvroFormat:
         return []
 
     def read(self, reading: Reading) -> pl.LazyFrame:
-        return read_batches(reading, self._decode)
+        return read_batches(reading, partial(self._decode, reading=reading))
 
     def find_damage(self, file: DataFile) -> None:
         with open_listed(file) as stream, container_in(stream, file) as avro:
@@ -111,7 +119,11 @@ class AvroFormat:
         return {path: self._write_file(rows, path, context) for path, rows in files.items()}
 
     def _decode(
-        self, stream: BinaryIO, piece: Piece, columns: Mapping[str, TableColumn]
+        self,
+        stream: BinaryIO,
+        piece: Piece,
+        columns: Mapping[str, TableColumn],
+        reading: Reading | None = None,
     ) -> Generator[pl.DataFrame]:
         with container_in(stream, piece.file) as avro:
             layout = _layout(avro)
@@ -131,7 +143,10 @@ class AvroFormat:
             for start, end, rows in avro.runs(*limits, _BATCH_BYTES, _BATCH_ROWS):
                 found = _columns(avro, (start, end, rows), wanted, piece.file) if wanted else {}
                 stored = {place_name(place): column for place, column in found.items()}
-                yield pl.DataFrame(stored or None, height=rows).with_columns(**values)
+                batch = pl.DataFrame(stored or None, height=rows)
+                if reading:
+                    count_lost_times(batch, layout, piece.file, reading)
+                yield batch.with_columns(**values)
 
     def _place(self, layout: Layout, column: TableColumn) -> int | None:
         aliases = self._fields.get(column.name, {}).get("aliases", ())
@@ -239,12 +254,14 @@ def _calendar(avro: Container) -> Calendar:
 
 def _layout(avro: Container) -> Layout:
     written_for = avro.notes.get(TABLE_KEY)
+    empty = {field["name"]: _column([], field["type"]) for field in avro.fields}
+    dated = [name for name, column in empty.items() if list(times_in([column]))]
     return Layout(
-        pl.Schema({field["name"]: _column([], field["type"]).dtype for field in avro.fields}),
+        pl.Schema({name: column.dtype for name, column in empty.items()}),
         [field.get(FIELD_ID_KEY) for field in avro.fields],
         written_for.decode() if written_for else None,
         _writer_zone(avro),
-        dict.fromkeys((field["name"] for field in avro.fields), _calendar(avro)),
+        dict.fromkeys(dated, _calendar(avro)),
         lake_ids=[_lake_id(field.get("field-id"), field["type"]) for field in avro.fields],
     )
 

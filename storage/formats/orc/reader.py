@@ -6,7 +6,7 @@ import re
 from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -16,6 +16,7 @@ from warre.core.context import TaskContext
 from warre.core.errors import Unsupported
 from warre.storage.formats.base import Piece, Reading
 from warre.storage.formats.batches import at_place, conformed_rows, place_name, read_batches
+from warre.storage.formats.lost_times import count_lost_times, count_lost_times_by_piece
 from warre.storage.formats.opening import open_listed, unreadable
 from warre.storage.formats.orc.tail import calendar_of
 from warre.storage.formats.orc.zone_files import provide_zones
@@ -44,7 +45,7 @@ class OrcReader:
     known: FileColumns
 
     def scan(self, reading: Reading) -> pl.LazyFrame:
-        return read_batches(reading, self._batches)
+        return read_batches(reading, partial(self._batches, reading))
 
     def outline(self, piece: Piece) -> tuple[Layout, range]:
         tail = _tail_of(_Version(piece.file.version, piece.file))
@@ -69,10 +70,11 @@ class OrcReader:
     def conformed(
         self, stored: pl.DataFrame, heights: Sequence[int], reading: Reading, layout: Layout
     ) -> pl.LazyFrame:
+        count_lost_times_by_piece(stored, heights, layout, reading)
         return conformed_rows(stored, heights, reading, self.known, layout)
 
     def _batches(
-        self, stream: BinaryIO, piece: Piece, columns: Mapping[str, TableColumn]
+        self, reading: Reading, stream: BinaryIO, piece: Piece, columns: Mapping[str, TableColumn]
     ) -> Generator[pl.DataFrame]:
         with opened(stream, piece.file) as orc:
             if not orc.nrows:
@@ -83,7 +85,9 @@ class OrcReader:
             for batches in _stripes(
                 orc, stream, piece, self.known.places(layout, columns.values())
             ):
-                yield from (batch.with_columns(**values) for batch in batches)
+                for batch in batches:
+                    count_lost_times(batch, layout, piece.file, reading)
+                    yield batch.with_columns(**values)
 
     def _refuse_transactions(self, layout: Layout, file: DataFile) -> None:
         """Reject a Hive ACID file: its rows are nested, and delta files may override them."""

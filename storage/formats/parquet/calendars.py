@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
 from typing import Any
 
-from warre.core.values.datetimes import FIRST_DAY, LAST_DAY, MICROS_PER_DAY
+from warre.core.values.datetimes import LAST_DAY, MICROS_PER_DAY
 from warre.storage.formats.schema.calendars import FIRST_GREGORIAN_DAY, Calendar
 
-_JULIAN_LEAD = 2  # days, in the year 1
 _UNITS_PER_DAY = {"milliseconds": MICROS_PER_DAY // 1000, "microseconds": MICROS_PER_DAY}
 
 
@@ -22,19 +20,6 @@ def calendars_of(metadata: Any, names: list[str]) -> dict[str, Calendar]:
             owners = (name for name in names if f"{leaf.path}.".startswith(f"{name}."))
             found |= dict.fromkeys(owners, _declared_calendar(metadata, is_int96))
     return found
-
-
-def column_beyond_calendar(metadata: Any, names: Collection[str]) -> str | None:
-    """The first of these whose statistics show a year before 1 or after 9999."""
-    for place, leaf in enumerate(map(metadata.schema.column, range(metadata.num_columns))):
-        owner = next((name for name in names if f"{leaf.path}.".startswith(f"{name}.")), None)
-        if owner and (day := _units_per_day(leaf.logical_type)):
-            groups = map(metadata.row_group, range(metadata.num_row_groups))
-            for known in (group.column(place).statistics for group in groups):
-                ends = (known.min_raw, known.max_raw) if known and known.has_min_max else ()
-                if any(not FIRST_DAY - _JULIAN_LEAD <= end // day <= LAST_DAY for end in ends):
-                    return owner
-    return None
 
 
 def _units_per_day(logical_type: Any) -> int | None:

@@ -13,14 +13,14 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from warre.catalog.model import TableColumn
-from warre.core.context import Reject, TaskContext
+from warre.core.context import TaskContext
 from warre.core.frames.streams import batches_of
 from warre.storage.formats.base import SMALL_FILE_SIZE, Piece, Reading
-from warre.storage.formats.batches import at_place, conformed_rows, read_batches
+from warre.storage.formats.batches import at_place, conformed_rows, place_name, read_batches
 from warre.storage.formats.checksums import verify
+from warre.storage.formats.lost_times import count_lost_times, count_lost_times_by_piece
 from warre.storage.formats.opening import open_listed, read_listed
 from warre.storage.formats.parquet.arrow_reader import read_groups
-from warre.storage.formats.parquet.calendars import column_beyond_calendar
 from warre.storage.formats.parquet.footer import (
     Footer,
     ParquetLayout,
@@ -83,7 +83,7 @@ class ParquetReader:
     def conformed(
         self, stored: pl.DataFrame, heights: Sequence[int], reading: Reading, layout: Layout
     ) -> pl.LazyFrame:
-        self._count_lost_times(reading, layout)
+        count_lost_times_by_piece(stored, heights, layout, reading)
         return conformed_rows(stored, heights, reading, self.known, layout)
 
     def _runs(
@@ -141,14 +141,16 @@ class ParquetReader:
                 yield frame.with_columns(**values)
 
     def _count_lost_times(self, reading: Reading, layout: Layout) -> None:
-        if not layout.calendars:
-            return
-        read = {self.known.stored_name(layout, column) for column in reading.columns.values()}
-        doubtful = [name for name in layout.calendars if name in read]
-        for file in (piece.file for piece in reading.pieces if piece.is_first and doubtful):
-            if name := column_beyond_calendar(footer_of(file).metadata, doubtful):
-                reason = f"a value of {name} is outside the years 1 to 9999"
-                reading.context.counters.reject(Reject(reading.table_name, 1, file.path, 0, reason))
+        """Polars' scan cannot count, so columns that statistics do not clear are read twice."""
+        read = self.known.places(layout, reading.columns.values()) if layout.calendars else ()
+        places = [place for place in read if layout.names[place] in layout.calendars]
+        for piece in reading.pieces if places else ():
+            with ExitStack() as opened:
+                source = self._source(0, piece, lambda _: places, reading.context, opened)
+                for batch in _stored_batches([source], places):
+                    reading.context.cancellation.check()
+                    batch.columns = list(map(place_name, places))
+                    count_lost_times(batch, layout, piece.file, reading)
 
 
 @dataclass(frozen=True)

@@ -23,11 +23,7 @@ class Calendar(Enum):
 
 def in_our_calendar(value: pl.Expr, stored: Any, calendar: Calendar) -> pl.Expr:
     """The day or time that the writer meant, or NULL outside the years 1 to 9999."""
-    if stored == pl.Date:
-        day = 1
-    elif isinstance(stored, pl.Datetime) and stored.time_unit in UNITS_PER_DAY:
-        day = UNITS_PER_DAY[stored.time_unit]
-    else:  # not a time, or nanoseconds, which span only 1677 to 2262
+    if not (day := _units_per_day(stored)):
         return value
     count = value.to_physical()
     if calendar is Calendar.HYBRID:
@@ -36,3 +32,19 @@ def in_our_calendar(value: pl.Expr, stored: Any, calendar: Calendar) -> pl.Expr:
         count = pl.when(count < FIRST_GREGORIAN_DAY * day).then(renamed).otherwise(count)
     is_kept = count.is_between(FIRST_DAY * day, (LAST_DAY + 1) * day, closed="left")
     return pl.when(is_kept).then(count).cast(stored)
+
+
+def is_recent(times: pl.Series) -> bool:
+    """Whether all lie between October 1582 and 9999, where the calendars agree."""
+    day, counts = _units_per_day(times.dtype), times.to_physical()
+    least, greatest = counts.min(), counts.max()
+    if not (day and isinstance(least, int) and isinstance(greatest, int)):
+        return True
+    return least // day >= FIRST_GREGORIAN_DAY and greatest // day <= LAST_DAY
+
+
+def _units_per_day(stored: Any) -> int | None:
+    """None if it is no time, or is in nanoseconds, which span only 1677 to 2262."""
+    if isinstance(stored, pl.Datetime):
+        return UNITS_PER_DAY.get(stored.time_unit)
+    return 1 if stored == pl.Date else None

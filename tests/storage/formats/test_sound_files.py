@@ -145,6 +145,7 @@ def test_a_time_past_9999_is_null(con, path, unit, options):
     assert con.execute("SELECT count(*) FROM t WHERE t > '2000-01-01'").fetchall() == [(0,)]
 
 
+@pytest.mark.filterwarnings("ignore:.*outside the years")
 def test_an_int96_that_overflowed_in_spark_does_not_wrap_round(con, path):
     options = {"use_deprecated_int96_timestamps": True, "store_schema": False, "compression": None}
     pq.write_table(pa.table({"t": pa.array([0], pa.timestamp("us"))}), path, **options)
@@ -200,6 +201,7 @@ def test_orc_with_binary_metadata(con, path):
 
 
 @pytest.mark.parametrize("compression", ["uncompressed", "zlib", "snappy", "lz4", "zstd"])
+@pytest.mark.filterwarnings("ignore:.*outside the years")
 def test_orc_dates_follow_the_footers_calendar(con, path, compression, monkeypatch):
     days = pa.array(list(JULIAN_DAYS), "date32")
     padding = {f"column_{n}": days for n in range(20)}  # so that the footer is compressed
@@ -304,11 +306,35 @@ def test_a_rewrite_drops_no_column(con, path, format):
     assert con.execute("SELECT * FROM t").fetchall() == [(2, "x")]
 
 
+def write_remote_time(path, kind):
+    micros = 253_402_300_800 * 10**6  # the first of the year 10000
+    times = pa.table({"n": [1], "d": pa.array([[micros]], pa.list_(pa.timestamp("us")))})
+    dates = pa.table({"n": [1], "d": pa.array([-800_000], pa.date32())})
+    match kind:
+        case "PARQUET":
+            pq.write_table(dates, path)
+        case "PARQUET without statistics":
+            pq.write_table(dates, path, write_statistics=False)
+        case "PARQUET with INT96":
+            pq.write_table(times, path, use_deprecated_int96_timestamps=True, store_schema=False)
+        case "ORC":
+            pyarrow.orc.write_table(dates, path)
+        case "AVRO":
+            time_type = {"type": "long", "logicalType": "timestamp-micros"}
+            fields = [{"name": "n", "type": "long"}, {"name": "d", "type": time_type}]
+            with path.open("wb") as stream:
+                schema = {"type": "record", "name": "r", "fields": fields}
+                fastavro.writer(stream, schema, [{"n": 1, "d": micros}])
+
+
+@pytest.mark.parametrize(
+    "kind", ["PARQUET", "PARQUET without statistics", "PARQUET with INT96", "ORC", "AVRO"]
+)
 @pytest.mark.filterwarnings("ignore:.*outside the years")
-def test_a_date_past_9999_is_not_lost_in_silence(con, path):
+def test_a_time_outside_the_calendar_is_not_lost_in_silence(con, path, kind):
     path.mkdir()
-    pq.write_table(pa.table({"n": [1], "d": pa.array([2**31 - 1], pa.date32())}), path / "f")
-    assert select(con, path, "PARQUET", "n") == [(1,)]
+    write_remote_time(path / "f", kind)
+    assert select(con, path, kind.split()[0], "n") == [(1,)]
     with pytest.warns(warre.Warning, match="d is outside the years"):
         con.execute("SELECT d FROM t").fetchall()
     with pytest.raises(warre.Error, match="since a value of d is outside the years"):
