@@ -98,12 +98,32 @@ def plan_mutation(statement: exp.Update | exp.Delete | exp.Merge, context: Conte
     target = _target(statement, context)
     if isinstance(statement, exp.Merge):
         return _merge(statement, target, context)
-    where, *_ = context.parts(statement, "where", "this", "expressions", "with_")
+    source_part = "from_" if isinstance(statement, exp.Update) else "using"
+    where, tables, *_ = context.parts(
+        statement, "where", source_part, "this", "expressions", "with_"
+    )
     plan, scope = target.relation.plan, target.relation.scope
+    if tables:
+        source, scope = _beside_target(tables, target, context)
+        plan = Join(JoinKind.INNER, plan, source.plan, TRUE)
     if where:
         plan = Filter(plan, Binder(context, scope, "WHERE").condition(where.this))
+    if tables and isinstance(statement, exp.Delete):  # a row may match any number of times
+        plan = Aggregate(plan, target.identity, {})
     plan, (choice,) = widened(plan, [Literal(0, INT)])
-    return _Affected(target, plan, choice, [(statement, scope)], context).mutation()
+    affected = _Affected(target, plan, choice, [(statement, scope)], context)
+    if tables and isinstance(statement, exp.Update):
+        return affected.mutation_of_single_matches("WHERE")
+    return affected.mutation()
+
+
+def _beside_target(tables: exp.From, target: _Target, context: Context) -> tuple[Relation, Scope]:
+    """The statement's other tables, and the scope of the target's columns and theirs."""
+    source, own = plan_from(tables, context), target.relation.scope
+    if repeated := source.scope.qualifiers & own.qualifiers:
+        message = f"two tables are called {min(repeated)[-1]!r}; give one of them another alias"
+        raise context.error(tables.this, message)
+    return source, Scope(own.entries + source.scope.entries)
 
 
 def _target(statement: exp.Update | exp.Delete | exp.Merge, context: Context) -> _Target:
@@ -126,11 +146,8 @@ def _target(statement: exp.Update | exp.Delete | exp.Merge, context: Context) ->
 def _merge(statement: exp.Merge, target: _Target, context: Context) -> Mutation:
     using, on, whens, *_ = context.parts(statement, "using", "on", "whens", "this", "with_")
     check_clauses(whens, context)
-    source, stored_rows = plan_from(exp.From(this=using, expressions=[]), context), target.relation
-    if repeated := source.scope.qualifiers & stored_rows.scope.qualifiers:
-        message = f"two tables are called {min(repeated)[-1]!r}; give one of them another alias"
-        raise context.error(using, message)
-    both = Scope(stored_rows.scope.entries + source.scope.entries)
+    source, both = _beside_target(exp.From(this=using, expressions=[]), target, context)
+    stored_rows = target.relation
     sides = {side_of(when) for when in whens}
     source_rows, (marker,) = widened(source.plan, [TRUE])
     condition = Binder(context, both, "ON").condition(on)
@@ -154,10 +171,9 @@ def _merge(statement: exp.Merge, target: _Target, context: Context) -> Mutation:
         actions.append((action, source.scope if action.args.get("star") else scope))
     plan, (choice,) = widened(pairs, [operator("case", *arms, Literal(None, INT))])
     affected = _Affected(target, plan, choice, actions, context)
-    mutation = affected.mutation()
     if Side.BOTH in sides and context.settings[MERGE_CHECKS_CARDINALITY]:
-        return replace(mutation, files=_union([mutation.files, affected.rows_matched_twice()]))
-    return mutation
+        return affected.mutation_of_single_matches("ON")
+    return affected.mutation()
 
 
 @dataclass(frozen=True)
@@ -189,15 +205,21 @@ class _Affected:
         kind = self.context.syntax.tree.key.upper()
         return Mutation(table, files.shared().plan, rows, self._count(), inserts, kind)
 
-    def rows_matched_twice(self) -> Plan:
-        """MERGE's cardinality check: a plan with no rows, which fails if a row matches twice."""
+    def mutation_of_single_matches(self, clause: str) -> Mutation:
+        """The mutation, which fails if `clause` matches a row to several of the source's."""
+        mutation = self.mutation()
+        check = self._rows_matched_twice(mutation.kind, clause)
+        return replace(mutation, files=_union([mutation.files, check]))
+
+    def _rows_matched_twice(self, kind: str, clause: str) -> Plan:
+        """The cardinality check: a plan with no rows, which fails if a row matches twice."""
         rows, own = self._use()
         file, number = (own[column] for column in self.target.identity)
         matches, count = Filter(rows, operator("isnotnull", number)), Column("count", BIGINT)
         counted = Aggregate(matches, (file, number), {count: aggregate_call("count")})
         message = (
-            f"a row of {self.target.table.name} matches more than one row of the MERGE's source; "
-            "make the source unique on the columns in ON"
+            f"a row of {self.target.table.name} matches more than one row of the {kind}'s source; "
+            f"make the source unique on the columns in {clause}"
         )
         repeated = Filter(counted, operator(">", count, Literal(1, BIGINT)))
         return Project(repeated, {file.fresh(): guarded(file, {message: FALSE})})

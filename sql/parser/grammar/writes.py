@@ -41,12 +41,14 @@ class WriteGrammar(QueryGrammar):
                 return exp.MultitableInserts(source=source, expressions=self._inserts())
             return self._query(self._select(source))
         if self._match_text_seq("UPDATE"):
-            table = self._changed_table()
+            table, assignments, source = self._changed_table(), self._assignments(), self._from()
             return exp.Update(
-                this=table, expressions=self._assignments(), where=self._parse_where()
+                this=table, expressions=assignments, from_=source, where=self._parse_where()
             )
         if self._match_text_seq("DELETE", "FROM"):
-            return exp.Delete(this=self._changed_table(), where=self._parse_where())
+            table = self._changed_table()
+            source = self._joined(self._table()) if self._match(TokenType.USING) else None
+            return exp.Delete(this=table, using=source, where=self._parse_where())
         if self._match_text_seq("MERGE", "INTO"):
             return self._merge()
         return self._query(self._term())

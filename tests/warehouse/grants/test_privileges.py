@@ -173,6 +173,28 @@ def test_a_change_needs_select_on_what_it_reads(operator, ann):
     assert rows == [(10, "seen"), (7777, "bob"), (None, None)]
 
 
+def test_a_joined_change_needs_select_on_both_sides(operator, ann):
+    operator("CREATE TABLE hr.leavers AS SELECT 'bob' AS who, 'why' AS reason")
+    operator("GRANT UPDATE (note), DELETE, SELECT (name) ON hr.staff TO USER ann")
+    update = "UPDATE hr.staff SET note = who FROM hr.leavers WHERE name = who"
+    delete = "DELETE FROM hr.staff USING hr.leavers WHERE name = who"
+    assert refused(ann, [update, delete]) == [update, delete]
+    operator("GRANT SELECT (who) ON hr.leavers TO USER ann")
+    statements = [
+        update.replace("note = who", "note = reason"),
+        update.replace("note = who", "team = who"),
+        f"{update} AND salary > 10",
+        f"{delete} AND salary > 10",
+        "UPDATE hr.staff s SET note = o.salary FROM hr.staff o WHERE s.name = o.name",
+        "DELETE FROM hr.leavers USING hr.staff WHERE name = who",
+    ]
+    assert refused(ann, statements) == statements
+    ann(update)
+    assert operator("SELECT name FROM hr.staff WHERE note = 'bob'") == [("bob",)]
+    ann(delete)
+    assert operator("SELECT name FROM hr.staff WHERE name = 'bob'") == []
+
+
 def test_a_revoke_reaches_an_open_session_and_its_plans(operator, ann):
     query = "SELECT max(salary) FROM hr.staff"
     operator("CREATE ROLE readers; GRANT SELECT ON hr.staff TO readers")
