@@ -21,6 +21,7 @@ from warre.sql.analyzer.hints import unknown_function
 from warre.sql.analyzer.lambdas import bind_with_lambdas
 from warre.sql.analyzer.likely_mistakes import (
     check_call,
+    check_constant_test,
     check_keys,
     check_quoted_names,
     names_meant_by,
@@ -202,7 +203,9 @@ class Binder:
             case exp.Case():
                 return self._case(node)
             case exp.Between():
-                value, low, high = map(self.bind, parts(node, "this", "low", "high"))
+                operands = parts(node, "this", "low", "high")
+                value, low, high = map(self.bind, operands)
+                check_constant_test(operands, self.scope, self.context)
                 bounds = builder.call(">=", (value, low)), builder.call("<=", (value, high))
                 between = builder.call("and", bounds)
                 # The optimizer splits a bare AND, and each half would evaluate the value again.

@@ -17,12 +17,13 @@ from warre.core.types.coercion import TIMES
 from warre.core.types.data_types import BOOLEAN, INTEGERS, INTERVAL_DAY_TIME, STRING, VOID
 from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.scope import Scope
-from warre.sql.expr.nodes import Expr, Literal
+from warre.sql.expr.nodes import Call, Expr, Literal
 from warre.sql.plan.nodes import Plan, Project
 from warre.sql.quoting import quoted_name, quoted_text
 
 _COMPARISONS = ("=", "<>", "<=>", "<", "<=", ">", ">=", "like", "rlike", "in")
 _TESTS = (*_COMPARISONS, "isnull", "isnotnull")
+_NAME = re.compile(r"[^\W\d][\w ]*")
 _NEARLY_THE_SAME = 0.8
 _USUAL_BASES = (2, 10, 1000, 1024)
 _TIME_IN_DIGITS = re.compile(r"(19|20)\d\d(\d{4}|\d{10})?")
@@ -33,8 +34,13 @@ def check_call(
 ) -> None:
     if not context.dialect.rejects_likely_mistakes:
         return
-    if node.name in _TESTS and scope.entries and (name := _quoted_subject(node.expressions)):
-        raise _no_such_column(name, scope)
+    if node.name in _TESTS:
+        check_constant_test(node.expressions, scope, context)
+    if node.name == "index" and _is_bracketed_array(node.expressions[0], operands[0]):
+        raise SemanticError(
+            "an index counts from 0 here, but from 1 in the engines that write an array in "
+            "brackets; write element_at(ARRAY[...], 1) or array(...)[0] for the first item"
+        )
     if node.name in _COMPARISONS and _is_chain(node.expressions, operands):
         raise SemanticError(
             "this compares the true or false of another comparison with a value; join "
@@ -59,6 +65,13 @@ def check_call(
         )
 
 
+def check_constant_test(nodes: Sequence[exp.Expr], scope: Scope, context: Context) -> None:
+    """Reject a test of constants in which double-quoted text must be meant as a column."""
+    is_checked = context.dialect.rejects_likely_mistakes and scope.entries
+    if is_checked and (name := _quoted_subject(nodes)):
+        raise _no_such_column(name, scope)
+
+
 def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Context) -> None:
     """Reject a sort or group key that is a column's name in quotes, and so a constant."""
     for node in nodes if context.dialect.rejects_likely_mistakes else ():
@@ -74,7 +87,7 @@ def check_keys(nodes: Iterable[exp.Expr], names: Collection[str], context: Conte
 def check_quoted_names(nodes: Iterable[exp.Expr], scope: Scope, context: Context) -> None:
     """Reject double-quoted text that is nearly a column's name, where a constant is useless."""
     for node in nodes if context.dialect.rejects_likely_mistakes else ():
-        for name in node.meta.get("double_quoted", ()):
+        for name in _quoted_texts([node]) or ():
             columns = (entry.name for entry in scope.entries)
             near = difflib.get_close_matches(name.lower(), [*columns], cutoff=_NEARLY_THE_SAME)
             if near and name.lower() not in near:
@@ -131,11 +144,34 @@ def check_column_order(
 
 
 def _quoted_subject(nodes: Sequence[exp.Expr]) -> str | None:
-    """The name in a test such as `"name" = 'x'`: all constants, only the first double-quoted."""
-    subject, *others = nodes
-    if all(isinstance(node, exp.Literal) and "double_quoted" not in node.meta for node in others):
-        return next(iter(subject.meta.get("double_quoted", ())), None)
-    return None
+    """The only double-quoted text in a test such as `"name" = 'x'` or `lower("name") = 'x'`."""
+    if not (texts := _quoted_texts(nodes)) or len(texts) > 1:
+        return None
+    holder = next(node for node in nodes if _quoted_texts([node]))
+    is_meant = holder is nodes[0] if isinstance(holder, exp.Literal) else _NAME.fullmatch(texts[0])
+    return texts[0] if is_meant else None
+
+
+def _quoted_texts(nodes: Sequence[exp.Expr]) -> list[str] | None:
+    """The double-quoted texts in these expressions, or None unless they hold only literals."""
+    texts: list[str] = []
+    waiting = list(nodes)
+    while waiting:
+        match node := waiting.pop():
+            case exp.Literal():
+                texts += node.meta.get("double_quoted", ())[:1]
+            case exp.Cast():
+                waiting.append(node.this)
+            case exp.Anonymous() if node.expressions:
+                waiting += node.expressions
+            case _:
+                return None
+    return texts
+
+
+def _is_bracketed_array(node: exp.Expr, value: Expr) -> bool:
+    """Whether it is `ARRAY[...]` or `[...]`, and no item of a column that is named `array`."""
+    return isinstance(node, exp.Array) and not (isinstance(value, Call) and value.name == "index")
 
 
 def _no_such_column(name: str, scope: Scope) -> SemanticError:
