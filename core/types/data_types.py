@@ -12,6 +12,7 @@ import polars as pl
 from warre.core.errors import SemanticError
 
 MAX_PRECISION = 38
+MAX_CHAR_LENGTH = 255
 
 
 class Primitive(Enum):
@@ -59,7 +60,7 @@ class CharType:
     length: int
 
     def __post_init__(self) -> None:
-        _check_range("char length", self.length, 1, 255)
+        _check_range("char length", self.length, 1, MAX_CHAR_LENGTH)
 
     def __str__(self) -> str:
         return f"char({self.length})"

@@ -4,14 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import cache, partial, reduce
 
 from warre.core.errors import DataError
 from warre.core.settings import RECURSION_LIMIT
 from warre.exec.planner.exchanges import Exchanges, MaterializedStage, OpenStage
+from warre.exec.planner.round_index import RoundIndex
 from warre.exec.shuffle.shares import joined
 from warre.exec.stages import StageOutput
-from warre.sql.plan.nodes import EarlierRows, Filter, Loop, Plan, Project, Recursion, Shared, Values
+from warre.sql.expr.builder import conjunction, operator
+from warre.sql.plan.nodes import (
+    EarlierRows,
+    Filter,
+    Join,
+    JoinKind,
+    Loop,
+    Plan,
+    Project,
+    Recursion,
+    Shared,
+    Values,
+)
 from warre.sql.plan.traversal import all_nodes, bottom_up, map_parts
 
 
@@ -59,10 +72,17 @@ class RecursionPlanner:
         def run(plan: Plan) -> MaterializedStage:
             return self._run(Project(plan, dict(zip(node.fields, plan.columns, strict=True))))
 
-        rounds = [run(node.anchor)]
+        rounds, index = [run(node.anchor)], RoundIndex()
         yield rounds[0]
         step = self._with_constant_parts_run(node)
-        while (last := run(_reading(rounds, step, node.loop))).output.whole.rows:
+        while True:
+            last = run(_reading(rounds[-1], step, node.loop))
+            if node.drops_repeats and last.output.whole.rows:
+                index.add(rounds[-1].output.whole)
+                if earlier := [rounds[at] for at in index.rounds_like(last.output.whole)]:
+                    last = run(_except(last, _together(earlier), node))
+            if not last.output.whole.rows:
+                return
             if len(rounds) > node.loop.limit:
                 raise DataError(
                     f"{node.loop.name!r} still gives new rows after {node.loop.limit:,} rounds; "
@@ -97,15 +117,24 @@ def _depends_on_a_round(plan: Plan) -> bool:
     return any(type(node) is EarlierRows and node.loop not in own_loops for node in nodes)
 
 
-def _reading(rounds: Sequence[MaterializedStage], step: Plan, loop: Loop) -> Plan:
-    """The step that follows these rounds."""
+def _reading(last: MaterializedStage, step: Plan, loop: Loop) -> Plan:
+    """The step that follows this round."""
 
     def bind(node: Plan) -> Plan:
         if type(node) is EarlierRows and node.loop is loop:
-            return _known(node, _together(rounds) if node.of_all_rounds else rounds[-1])
+            return _known(node, last)
         return node
 
     return map_parts(step, lambda part: bottom_up(part, bind))
+
+
+def _except(rows: MaterializedStage, earlier: MaterializedStage, node: Recursion) -> Plan:
+    left, right = (
+        _known(EarlierRows(tuple(field.fresh() for field in node.fields), node.loop), side)
+        for side in (rows, earlier)
+    )
+    same = conjunction(map(partial(operator, "<=>"), left.columns, right.columns))
+    return Join(JoinKind.ANTI, left, right, same)
 
 
 def _known(node: EarlierRows, rows: MaterializedStage) -> _KnownRows:

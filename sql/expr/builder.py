@@ -54,6 +54,7 @@ from warre.sql.expr.text import call_text
 from warre.sql.expr.text_comparisons import COMPARISONS, with_exact_text, with_text_as_boolean
 from warre.sql.expr.window_calls import WindowCall
 from warre.udfs.binding import Argument, FunctionContext, Invocation, Scalar, Tabular
+from warre.udfs.checks.formatted_numbers import checked_numbers
 from warre.udfs.python.functions import UserFunction, in_order_of
 from warre.udfs.registry import (
     AggregateFunction,
@@ -136,13 +137,10 @@ class ExpressionBuilder:
         if not isinstance(function, AggregateFunction):
             raise SemanticError(f"{name} is not an aggregate function")
         binding = _Binding(arguments, self.function_context.settings)
-        bound = function.bind(
-            replace(binding.invocation(name, self.function_context), in_window=in_window)
-        )
-        operands, dialect = (
-            binding.cast_to(bound.parameters),
-            self.function_context.settings.other_dialect,
-        )
+        call = replace(binding.invocation(name, self.function_context), in_window=in_window)
+        bound, dialect = function.bind(call), self.function_context.settings.other_dialect
+        converted = binding.cast_to(bound.parameters)
+        operands = tuple(map(partial(_checking_text, call), arguments, converted))
         operands = (TRUE, *operands) if bound.sees_nulls else operands
         return AggregateCall(function.canonical_name, operands, distinct, bound, dialect)
 
@@ -192,8 +190,8 @@ class ExpressionBuilder:
         """A column to hold these values."""
         return Column(name, data_type)
 
-    def sort_key(self, expr: Expr) -> Expr:
-        """The value in a type in which equal values are the same."""
+    def equality_key(self, expr: Expr) -> Expr:
+        """The value in a form in which equal values are the same. It sorts as the value does."""
         return expr
 
     def stored(self, expr: Expr) -> Expr:
@@ -252,6 +250,14 @@ def conjunction(terms: Iterable[Expr]) -> Expr:
 
 def disjunction(terms: Iterable[Expr]) -> Expr:
     return _connect("or", list(terms), FALSE)
+
+
+def _checking_text(call: Invocation, given: Expr, converted: Expr) -> Expr:
+    """An aggregate's argument. If it is text that is read as a number, `1,200` fails the query."""
+    reads_number = is_text(given.type) and converted.type is DOUBLE
+    if reads_number and call.dialect.standard_results and not is_constant(given):
+        return Call("to_number", (cast_to(given, STRING),), DOUBLE, checked_numbers(call))
+    return converted
 
 
 class _Binding:

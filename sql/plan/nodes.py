@@ -236,13 +236,15 @@ class Loop:
 class Recursion(Plan):
     """The rows of `anchor`, and then of `step`, run again and again until it gives none.
 
-    The columns of both match `fields` by position and type.
+    The columns of both match `fields` by position and type. With `drops_repeats`, a round loses
+    the rows that an earlier one gave.
     """
 
     anchor: Plan
     step: Plan
     fields: tuple[Column, ...]
     loop: Loop
+    drops_repeats: bool = False
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -258,11 +260,10 @@ class Recursion(Plan):
 
 @dataclass(frozen=True, eq=False)
 class EarlierRows(Plan):
-    """In a recursion's step, the rows of the last round or, with `of_all_rounds`, of every one."""
+    """In a recursion's step, the rows of the last round."""
 
     fields: tuple[Column, ...]
     loop: Loop
-    of_all_rounds: bool = False
     expected_rows: float = 1
 
     @property

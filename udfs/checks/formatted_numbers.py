@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import polars as pl
 
 from warre.core.errors import DataError
 from warre.core.frames.batch_kernels import over_batches
-from warre.core.types.data_types import DOUBLE
+from warre.core.types.data_types import DOUBLE, STRING
 from warre.core.values.text_parsing import parse_float
-from warre.udfs.binding import Invocation
+from warre.udfs.binding import Invocation, Scalar
 
 _FORMATTED = r"^[\s(+\-\p{Sc}]*[0-9][0-9.,'\s]*[\s)%\p{Sc}]*$"
+
+
+def checked_numbers(call: Invocation) -> Scalar:
+    """`numbers_in`, as the conversion of an argument."""
+    return Scalar((STRING,), DOUBLE, partial(numbers_in, call=call), may_fail=True)
 
 
 def numbers_in(text: pl.Expr, call: Invocation) -> pl.Expr:

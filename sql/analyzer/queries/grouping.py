@@ -16,6 +16,7 @@ from warre.sql.analyzer.context import Context
 from warre.sql.analyzer.queries.grouping_sets import MAX_KEYS, KeySet, keys_and_sets, set_id
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.analyzer.select_list import Item, is_position, item_at, value_named
+from warre.sql.expr.builder import aggregate_call, operator
 from warre.sql.expr.nodes import (
     AggregateCall,
     Column,
@@ -42,6 +43,7 @@ class Grouping:
         self._context = context
         self._input = source.plan
         self._keys: dict[Expr, Column] = {}
+        self._shown: dict[Expr, Expr] = {}
         self.keys: list[Expr] = []
         self._sets: GroupingSets | None = None
 
@@ -79,11 +81,22 @@ class Grouping:
         if self._clause and self._clause.args.get("all"):
             of_rows = set(self._source.plan.columns)
             keys = [value for value in selected if columns_in(value) <= of_rows]
-        self._input, columns = widened(self._source.plan, keys)
+        compared = list(map(self._context.builder.equality_key, keys))
+        self._input, columns = widened(self._source.plan, compared)
         self._keys = dict(zip(keys, columns, strict=True))
         self.keys = keys
         if self._set_nodes is not None:
             self._bind_sets(self._set_nodes, lambda node: self._key(node, items, binder))
+        pairs = zip(keys, compared, strict=True)
+        self._shown = {key: self._one_of_group(key) for key, form in pairs if form is not key}
+
+    def _one_of_group(self, key: Expr) -> Expr:
+        """One of a group's values of a key that is compared in another form."""
+        builder = self._context.builder
+        call = aggregate_call("any_value", key)
+        value = self.calls.setdefault(call, builder.column("key", key.type, [key]))
+        is_known = operator("isnotnull", self._keys[key])  # a grouping set may leave the key out
+        return operator("case", is_known, value, Literal(None, key.type)) if self._sets else value
 
     def is_key(self, expr: Expr) -> bool:
         return expr in self._keys
@@ -104,7 +117,8 @@ class Grouping:
 
         `selected` finds an output column that already holds a subexpression.
         """
-        keys: dict[Expr, Expr] = {k: c for k, c in self._keys.items() if not is_constant(k)}
+        outputs: dict[Expr, Expr] = {**self._keys, **self._shown}
+        keys = {k: c for k, c in outputs.items() if not is_constant(k)}
         keys |= {column: self._grouping(of) for of, column in (self.groupings or {}).items()}
         ungrouped = set(self._source.plan.columns)
 
@@ -115,7 +129,7 @@ class Grouping:
             return found
 
         # A constant key is NULL in the sets that omit it, but only where it is a whole expression.
-        nullable = {k: c for k, c in self._keys.items() if self._sets and is_constant(k)}
+        nullable = {k: c for k, c in outputs.items() if self._sets and is_constant(k)}
         return [nullable.get(expr) or rewrite(expr, replacement) for expr in exprs]
 
     def _bind_sets(self, sets: Sequence[KeySet], bind: Callable[[exp.Expr], Expr]) -> None:

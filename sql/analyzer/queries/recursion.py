@@ -9,16 +9,16 @@ from sqlglot import exp
 
 from warre.core.settings import MOST_ROUNDS, RECURSION_LIMIT
 from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.queries.distinct import distinct_rows
 from warre.sql.analyzer.queries.set_operations import (
     cast_columns,
-    matched_rows,
     plan_set_operation,
     widened_types,
 )
 from warre.sql.analyzer.scope import Relation, Scope
 from warre.sql.analyzer.sources.tables import aliased
 from warre.sql.expr.nodes import Column
-from warre.sql.plan.nodes import Aggregate, EarlierRows, JoinKind, Loop, Plan, Recursion
+from warre.sql.plan.nodes import EarlierRows, Loop, Plan, Recursion
 
 _MOST_WIDENINGS = 40  # a decimal may gain one digit at a time
 
@@ -54,14 +54,14 @@ def plan_recursion(
     else:
         raise context.error(steps[0], "a column's type changes with each round; CAST it")
     anchor, step = (cast_columns(plan, fields, context) for plan in (first.plan, step))
-    if distinct and context.dialect.trino_grammar:  # which compares no round with those before
-        rows = Recursion(anchor, Aggregate(step, step.columns, {}), fields, loop)
-        return Relation(Aggregate(rows, fields, {}), Scope.of(fields, (name,)))
-    if distinct:
-        seen = EarlierRows(tuple(field.fresh() for field in fields), loop, of_all_rounds=True)
-        anchor = Aggregate(anchor, anchor.columns, {})
-        step = matched_rows(JoinKind.ANTI, True, step, seen)
-    return Relation(Recursion(anchor, step, fields, loop), Scope.of(fields, (name,)))
+    scope, builder = Scope.of(fields, (name,)), context.builder
+    if not distinct:
+        return Relation(Recursion(anchor, step, fields, loop), scope)
+    step = distinct_rows(step, builder)
+    if context.dialect.trino_grammar:  # which compares no round with those before
+        return Relation(distinct_rows(Recursion(anchor, step, fields, loop), builder), scope)
+    anchor = distinct_rows(anchor, builder)
+    return Relation(Recursion(anchor, step, fields, loop, drops_repeats=True), scope)
 
 
 def _step(query: exp.Expr, nodes: Sequence[exp.Expr], rows: EarlierRows, context: Context) -> Plan:

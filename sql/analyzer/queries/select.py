@@ -11,6 +11,7 @@ from sqlglot import exp
 from warre.core.types.data_types import is_text
 from warre.sql.analyzer.binder import Binder
 from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.queries.distinct import distinct_rows
 from warre.sql.analyzer.queries.grouping import Grouping
 from warre.sql.analyzer.queries.hints import with_hints
 from warre.sql.analyzer.queries.ordering import ORDERING_PARTS, Ordering
@@ -35,7 +36,7 @@ from warre.sql.analyzer.sources.laterals import with_lateral_views
 from warre.sql.analyzer.sources.samples import within_partitions
 from warre.sql.analyzer.sources.tables import plan_from
 from warre.sql.expr.nodes import Column, Expr, columns_in, is_constant, rewrite
-from warre.sql.plan.nodes import Aggregate, Filter, Plan, Project, Scan, Values
+from warre.sql.plan.nodes import Filter, Plan, Project, Scan, Values
 from warre.sql.plan.traversal import keep_only
 
 
@@ -211,4 +212,4 @@ def _project(
             )
         hidden.update((column, column) for column in unselected)
     plan = Project(plan, outputs | hidden)
-    return Aggregate(plan, tuple(outputs), {}) if distinct else plan
+    return distinct_rows(plan, context.builder) if distinct else plan

@@ -10,11 +10,13 @@ from sqlglot import exp
 from warre.core.types.coercion import MOMENTS, common_type
 from warre.core.types.data_types import DATE, STRING, TIMESTAMP, VOID, DataType, is_text
 from warre.sql.analyzer.context import Context
+from warre.sql.analyzer.queries.distinct import distinct_rows, with_equality_keys
 from warre.sql.analyzer.scope import Relation
-from warre.sql.expr.builder import conjunction, operator
+from warre.sql.expr.builder import ExpressionBuilder, conjunction, operator
 from warre.sql.expr.constants import evaluate_column
 from warre.sql.expr.nodes import Column, Expr, Literal
-from warre.sql.plan.nodes import Aggregate, Join, JoinKind, Plan, Project, Union
+from warre.sql.expr.trino.chars import types_beside_chars
+from warre.sql.plan.nodes import Join, JoinKind, Plan, Project, Union
 from warre.sql.plan.numbering import numbered
 from warre.sql.plan.traversal import keep_only
 
@@ -34,9 +36,9 @@ def plan_set_operation(
     plans = [cast_columns(each.plan, fields, context) for each in branches]
     if isinstance(operation, exp.Union):
         union = Union(tuple(plans), fields)
-        return Relation.of(Aggregate(union, fields, {}) if distinct else union)
+        return Relation.of(distinct_rows(union, context.builder) if distinct else union)
     kind = JoinKind.SEMI if isinstance(operation, exp.Intersect) else JoinKind.ANTI
-    kept = reduce(partial(matched_rows, kind, distinct), plans)
+    kept = reduce(partial(_matched_rows, kind, distinct, context.builder), plans)
     return Relation.of(Project(kept, dict(zip(fields, kept.columns, strict=True))))
 
 
@@ -53,17 +55,20 @@ def _aligned_by_name(branches: Sequence[Relation]) -> list[Relation]:
     return list(map(aligned, branches))
 
 
-def matched_rows(kind: JoinKind, distinct: bool, left: Plan, right: Plan) -> Plan:
+def _matched_rows(
+    kind: JoinKind, distinct: bool, builder: ExpressionBuilder, left: Plan, right: Plan
+) -> Plan:
     """The left rows that have (SEMI) or lack (ANTI) an equal right row. NULL equals NULL here.
 
     With ALL, the duplicates of a row are numbered, so that each matches at most one.
     """
     columns = left.columns
-    if distinct:
-        left = Aggregate(left, columns, {})
-    else:
-        (left, _), (right, _) = numbered(left, columns), numbered(right, right.columns)
-    equal = conjunction(map(partial(operator, "<=>"), left.columns, right.columns))
+    left, lefts = with_equality_keys(distinct_rows(left, builder) if distinct else left, builder)
+    right, rights = with_equality_keys(right, builder)
+    if not distinct:
+        (left, one), (right, other) = numbered(left, lefts), numbered(right, rights)
+        lefts, rights = (*lefts, one), (*rights, other)
+    equal = conjunction(map(partial(operator, "<=>"), lefts, rights))
     return keep_only(Join(kind, left, right, equal), columns)
 
 
@@ -73,9 +78,10 @@ def _selected(plan: Plan) -> list[Expr]:
 
 def types_of_rows(rows: Sequence[Sequence[Expr]], context: Context) -> list[list[DataType]]:
     """The type of each cell. In a column of times, constant text that spells a time is one."""
+    if context.dialect.strict_types and len(set(map(len, rows))) == 1:
+        columns = map(types_beside_chars, zip(*rows, strict=True))
+        return list(map(list, zip(*columns, strict=True)))
     types = [[cell.type for cell in row] for row in rows]
-    if context.dialect.strict_types:
-        return types
     times = {at: each for row in types for at, each in enumerate(row) if each in MOMENTS}
     for at, known in times.items():
         texts = [

@@ -172,7 +172,7 @@ class Windows:
         return keys or base_keys, order or base_order, frame or base_frame
 
     def _layout(self, keys: Sequence[exp.Expr], order: exp.Order | None, binder: Binder) -> _Layout:
-        as_key = self._context.builder.sort_key
+        as_key = self._context.builder.equality_key
         values = dict.fromkeys(as_key(binder.bind(key)) for key in listed(keys))
         sort_keys = []
         for node in order.expressions if order else ():

@@ -38,19 +38,28 @@ from warre.sql.expr.nodes import (
     is_constant,
     with_arguments,
 )
+from warre.sql.expr.trino.chars import common_char, joined_char
 from warre.sql.expr.trino.comparisons import member_by_member, without_nan
 from warre.sql.expr.trino.precision import TIMES, TimeColumn, digits_of, keeping_digits, most_digits
 from warre.sql.expr.trino.tries import tried
-from warre.udfs.binding import Scalar
+from warre.udfs.binding import Aggregator, Scalar
 from warre.udfs.kernels.adapting import as_real
 from warre.udfs.kernels.trino.casts import as_stored, bind_cast
+from warre.udfs.kernels.trino.equality import canonical, distinct_items, has_equal_forms
 
 _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "<=>", "in")
+_CHOICES = ("case", "if", "coalesce", "array", "greatest", "least")
+_SEARCHES = ("contains", "contains_sequence", "array_position", "arrays_overlap")
+_GIVE_SETS = ("array_distinct", "array_union")
 _SHOW_DIGITS = ("to_iso8601", "typeof")
 
 
 class TrinoBuilder(ExpressionBuilder):
     def call(self, name: str, arguments: Sequence[Expr]) -> Expr:
+        if name in _CHOICES and (char := common_char(arguments)):
+            arguments = [
+                self.cast(each, char) if is_text(each.type) else each for each in arguments
+            ]
         match name, arguments:
             case "try", [value]:
                 return tried(value)
@@ -64,9 +73,19 @@ class TrinoBuilder(ExpressionBuilder):
                 return self._like(text, pattern)
             case _, [time] if name in _SHOW_DIGITS and (digits := digits_of(time)) is not None:
                 arguments = [time, Literal(digits, INT)]
+            case "concat", _ if char := joined_char(arguments):
+                joined = self._checked(name, arguments)
+                return self.cast(joined, char) if is_text(joined.type) else joined
+            case _ if name in _SEARCHES:
+                arguments = list(map(_canonical, arguments))
             case _ if name in _COMPARISONS:
                 return self._compared(name, arguments)
         call = self._checked(name, arguments)
+        if name in _GIVE_SETS and has_equal_forms(call.type):
+            lower = partial(distinct_items, data_type=call.type)
+            call = Call(
+                "trino:distinct", (call,), call.type, Scalar((call.type,), call.type, lower)
+            )
         if name == "date_add" and (digits := digits_of(call)) in range(DEFAULT_DIGITS):
             return self.call("at_precision", [call, Literal(digits, INT)])
         return call
@@ -75,11 +94,13 @@ class TrinoBuilder(ExpressionBuilder):
         self, name: str, arguments: Sequence[Expr], distinct: bool, *, in_window: bool = False
     ) -> AggregateCall:
         if name in ("count", "approx_distinct"):
-            arguments = list(map(self.sort_key, arguments))
+            arguments = list(map(self.equality_key, arguments))
         call = super().aggregate(name, arguments, distinct, in_window=in_window)
         _refuse_conversions(name, arguments, call.implementation.parameters)
         if name == "sum" and arguments[0].type is FLOAT:
             return replace(call, implementation=as_real(call.implementation))
+        if name == "array_agg" and distinct and has_equal_forms(call.type):
+            return replace(call, implementation=_giving_distinct_items(call.implementation))
         return call
 
     def user(self, function: User, arguments: Sequence[Expr]) -> tuple[User, tuple[Expr, ...]]:
@@ -96,6 +117,8 @@ class TrinoBuilder(ExpressionBuilder):
         keeps_own_clock = expr.type == ZONED and column.type in (TIMESTAMP, DATE)
         if rounds or keeps_own_clock:
             expr = self.cast(expr, column.type)
+        if isinstance(expr.type, CharType) and not isinstance(column.type, CharType):
+            expr = self.cast(expr, STRING)
         return ExpressionBuilder(self.function_context).store(self.stored(expr), column)
 
     def column(self, name: str, data_type: DataType, values: Iterable[Expr]) -> Column:
@@ -106,8 +129,8 @@ class TrinoBuilder(ExpressionBuilder):
             else TimeColumn(name, data_type, digits=digits)
         )
 
-    def sort_key(self, expr: Expr) -> Expr:
-        return self.cast(expr, INSTANT) if expr.type == ZONED else expr
+    def equality_key(self, expr: Expr) -> Expr:
+        return self.cast(expr, INSTANT) if expr.type == ZONED else _canonical(expr)
 
     def stored(self, expr: Expr) -> Expr:
         target = stored_type(expr.type)
@@ -141,8 +164,8 @@ class TrinoBuilder(ExpressionBuilder):
                 listed = " with ".join(map(trino_name, (common, given)))
                 raise SemanticError(f"cannot compare {listed}; CAST one to the other's type")
             common = met
-        if common == ZONED:  # times in different zones may be equal
-            operands = list(map(self.sort_key, operands))
+        if has_equal_forms(common):
+            operands = list(map(self.equality_key, operands))
         if any(isinstance(operand.type, CharType) for operand in operands):
             operands = list(map(_unpadded, operands))
         call = super().call(name, operands)
@@ -161,6 +184,17 @@ class TrinoBuilder(ExpressionBuilder):
         name = "trino:cast" if fails else "trino:try_cast"
         name += "" if digits is None else f"({digits})"
         return Call(name, (expr,), target, bound, settings.other_dialect)
+
+
+def _canonical(expr: Expr) -> Expr:
+    if not has_equal_forms(expr.type):
+        return expr
+    bound = Scalar((expr.type,), expr.type, partial(canonical, data_type=expr.type))
+    return Call("trino:canonical", (expr,), expr.type, bound)
+
+
+def _giving_distinct_items(bound: Aggregator) -> Aggregator:
+    return replace(bound, final=lambda *states: distinct_items(bound.final(*states), bound.result))
 
 
 def _unpadded(text: Expr) -> Expr:

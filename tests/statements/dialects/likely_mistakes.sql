@@ -138,3 +138,46 @@ SELECT year(cast(1700000000 AS TIMESTAMP));
 INSERT INTO daily SELECT day, name FROM t WHERE id = 3;
 SELECT name FROM daily WHERE day = 'cy';
 --| 2024-02-01
+
+SET warre.dialect=warre;
+CREATE TABLE prices AS SELECT * FROM (VALUES (1, 'US', '1,200'), (2, 'FR', '5'), (3, 'FR', 'n/a')) v (id, country, price);
+
+SELECT id FROM prices WHERE lower("contry") = 'us';
+-- error: SemanticError: "contry" would be text
+
+SELECT id FROM prices WHERE 2 < length(trim(CAST("typo" AS STRING)));
+-- error: SemanticError: "typo" would be text
+
+SELECT id FROM prices WHERE "typo" BETWEEN 1 AND 2;
+-- error: SemanticError: "typo" would be text
+
+SELECT count(*) FROM prices GROUP BY upper("contry");
+-- error: SemanticError: "contry" would be text
+
+SELECT id FROM prices WHERE country = upper("us") AND year("2024-01-31") = 2024 AND date_format(current_date, "EEEE") <> '';
+--| 1
+
+SELECT avg(price) OVER () FROM prices;
+-- error: DataError: avg would leave out '1,200'
+
+SELECT sum(price) OVER (ORDER BY id ROWS 1 PRECEDING) FROM prices;
+-- error: DataError: sum would leave out '1,200'
+
+SELECT stddev_pop(price) FROM prices;
+-- error: DataError: would leave out '1,200'
+
+SELECT id, avg(price) OVER (ORDER BY id DESC) FROM prices WHERE id > 1;
+--| 2	5.0
+--| 3	NULL
+
+SELECT stddev_pop(price) FROM prices JOIN (SELECT 'FR' AS country) wanted USING (country);
+--| 0.0
+
+SELECT ARRAY['a', 'b'][1];
+-- error: SemanticError: element_at(ARRAY[...], 1)
+
+SELECT (['a', 'b'])[id] FROM prices;
+-- error: SemanticError: element_at(ARRAY[...], 1)
+
+SELECT element_at(ARRAY['a', 'b'], 1), array('a', 'b')[0], array[0][1] FROM (SELECT array(array(7, 8)) AS `array`) t;
+--| a	a	8

@@ -76,3 +76,14 @@ SELECT max(n) FROM t;
 
 WITH t (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM t WHERE n < 4) SELECT * FROM t;
 -- error: SemanticError: only after WITH RECURSIVE
+
+-- A round is compared with each earlier one that it repeats, and NULL repeats NULL.
+
+SET warre.recursion.limit=20;
+WITH RECURSIVE walk (n, note, zero) AS (
+  SELECT 0, CAST(NULL AS STRING), 0.0D
+  UNION
+  SELECT next, note, -zero FROM walk LATERAL VIEW explode(array((n + 1) % 12, n DIV 2, 0)) e AS next
+)
+SELECT count(*), sum(n) FROM walk;
+--| 12	66
