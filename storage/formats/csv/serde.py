@@ -339,10 +339,11 @@ class CsvSerDe:
         else:
             dialect, records = dialects[0], csv_layout.top_records(top, dialects[0])
         serde = replace(self, dialect=dialect)._with_conventions_of(records)
-        return serde._marking_nulls_as([r for r in records if r.line >= skipped]), skipped, None
+        rows = (record for record in dialect.records(top) if record.line >= skipped)
+        return serde._marking_nulls_as(islice(rows, csv_layout.TOP_RECORDS)), skipped, None
 
-    def _marking_nulls_as(self, records: Sequence[Record]) -> CsvSerDe:
-        marks_nulls = bool(self.dialect.quote) and all(record.is_all_quoted for record in records)
+    def _marking_nulls_as(self, records: Iterable[Record]) -> CsvSerDe:
+        marks_nulls = bool(self.dialect.quote) and all(r.is_empty or r.is_all_quoted for r in records)
         return replace(self, marks_nulls=marks_nulls and self.null_text is None)
 
     def _with_conventions_of(self, records: Sequence[Record]) -> CsvSerDe:
