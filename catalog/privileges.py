@@ -16,3 +16,4 @@ class Privilege(StrEnum):
 
 ON_COLUMNS = (Privilege.SELECT, Privilege.INSERT, Privilege.UPDATE)
 ON_TABLES = (*ON_COLUMNS, Privilege.DELETE)
+SHARED_ACCOUNT = "shared account"  # of a shared password; no name in a users file has a space

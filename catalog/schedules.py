@@ -10,6 +10,7 @@ from enum import StrEnum, auto
 
 from warre.catalog.backend import Backend
 from warre.catalog.model import TableName
+from warre.catalog.privileges import SHARED_ACCOUNT
 from warre.core.timetables import Cron, Every, Timetable
 
 _RUNS_KEPT = 200  # of each schedule, for each way in which a run can end
@@ -91,6 +92,8 @@ class ScheduleRecords:
 
     def visible_to(self, client: str | None) -> list[Schedule]:
         """A client's own, or all of them for the operator."""
+        if client == SHARED_ACCOUNT:  # in format 2, its schedules went by the name that was typed
+            return self._schedules("owner IS NOT NULL AND owner NOT IN (SELECT name FROM users)")
         return self.all() if client is None else self._schedules("owner = ?", client)
 
     def named(self, name: str) -> Schedule | None:

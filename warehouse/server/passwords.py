@@ -12,11 +12,11 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from warre.catalog.privileges import SHARED_ACCOUNT
 from warre.core.errors import SemanticError, StorageError
 from warre.storage.fs.disk import os_errors, sync
 
 PASSWORD_VARIABLE = "WARRE_PASSWORD"
-SHARED_ACCOUNT = "shared account"  # no name in a users file has a space
 
 _USER = re.compile(r"[^\s:#][^\s:]*")
 _NEEDS_GRANTS = ":needs-grants"  # which a line from before there were grants lacks

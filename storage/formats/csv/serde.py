@@ -343,7 +343,9 @@ class CsvSerDe:
         return serde._marking_nulls_as(islice(rows, csv_layout.TOP_RECORDS)), skipped, None
 
     def _marking_nulls_as(self, records: Iterable[Record]) -> CsvSerDe:
-        marks_nulls = bool(self.dialect.quote) and all(r.is_empty or r.is_all_quoted for r in records)
+        marks_nulls = bool(self.dialect.quote) and all(
+            r.is_empty or r.is_all_quoted for r in records
+        )
         return replace(self, marks_nulls=marks_nulls and self.null_text is None)
 
     def _with_conventions_of(self, records: Sequence[Record]) -> CsvSerDe:

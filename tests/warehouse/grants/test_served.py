@@ -8,9 +8,10 @@ from TCLIService import ttypes
 
 import warre
 from support.running_server import PASSWORD, connect, rows, running_server
+from warre.catalog.privileges import SHARED_ACCOUNT
 from warre.grants.users import enroll
 from warre.server.console.saved_texts import SavedTexts
-from warre.server.passwords import SHARED_ACCOUNT, SharedPassword, UsersFile, add_user
+from warre.server.passwords import SharedPassword, UsersFile, add_user
 from warre.server.service import QueryService
 from warre.storage.backup.update import back_up
 
@@ -102,6 +103,18 @@ def test_the_shared_account_has_the_queries_saved_under_typed_names(operator):
     assert len(SavedTexts(metastore, "bob").document()["saved"]) == 1
     shared.delete("daily (ann)")
     assert [each["name"] for each in shared.document()["saved"]] == ["daily"]
+
+
+def test_the_shared_account_has_the_schedules_made_under_typed_names(site, operator):
+    enroll(operator.session.store.metastore, {"bob": False})
+    for name, owner in {"a": "EXECUTED AS 'ann'", "b": "EXECUTED AS 'bob'", "c": ""}.items():
+        insert = "INSERT INTO work.tasks VALUES (2, '')"
+        operator(f"CREATE SCHEDULED QUERY {name} EVERY 1 HOURS {owner} AS {insert}")
+    shared = site.user(SHARED_ACCOUNT, checks_grants=False)
+    assert shared.column("SELECT schedule_name FROM information_schema.scheduled_queries") == ["a"]
+    shared("DROP SCHEDULED QUERY a")
+    shared.is_refused("DROP SCHEDULED QUERY b")
+    shared.is_refused("DROP SCHEDULED QUERY c")
 
 
 def test_the_information_schema_lists_the_grants_that_a_user_may_see(operator, ann):

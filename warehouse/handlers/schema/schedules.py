@@ -135,7 +135,7 @@ def _own(name: str, records: ScheduleRecords, engine: Engine) -> Schedule:
     if schedule is None:
         known = (each.name for each in records.visible_to(engine.user))
         raise unknown_name("scheduled query", name, known)
-    if engine.user not in (None, schedule.owner):
+    if all(each.id != schedule.id for each in records.visible_to(engine.user)):
         raise Forbidden(f"only its owner or the operator may change scheduled query {name}")
     return schedule
 

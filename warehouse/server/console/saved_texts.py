@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from warre.catalog.metastore import Metastore
+from warre.catalog.privileges import SHARED_ACCOUNT
 from warre.core.errors import SemanticError
 from warre.credentials import holds_credential, masked_script
-from warre.server.passwords import SHARED_ACCOUNT
 
 _DRAFT = ""  # no saved query has this name
 _LONGEST_NAME = 100
