@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Protocol
 
 import polars as pl
 
@@ -179,6 +179,15 @@ class Fold(Enum):
     MAX = auto()
 
 
+class Ranked(Protocol):
+    """Groups of values that can be read in rising order. None is empty, and no value is NULL."""
+
+    sizes: pl.Series
+
+    def at(self, ranks: pl.Series) -> pl.DataFrame:
+        """Each group's `value` of that rank, from 0, with the rows `before` it and its `count`."""
+
+
 @dataclass(frozen=True)
 class Aggregator:
     """An aggregate function for known argument types, in three steps that allow a combiner.
@@ -193,6 +202,10 @@ class Aggregator:
     One that `sees_nulls` gets an extra first argument, which is NULL only on rows that do not
     count. ORDER BY inside a call is ignored unless the function `is_order_sensitive`.
     One that `is_sketch` has a bounded state, and is given its rows a chunk at a time.
+
+    Two more steps make window frames fast, and go with this `partial` only. `of_row` is the state
+    of a single row, elementwise, if `merge` is just arithmetic with `sum`, `min` and `max`.
+    `of_ranked` is the result for each group, if it is read off the first argument's ranks.
     """
 
     parameters: tuple[DataType, ...]
@@ -205,6 +218,8 @@ class Aggregator:
     sees_nulls: bool = False
     is_order_sensitive: bool = False
     is_sketch: bool = False
+    of_row: Callable[..., Sequence[pl.Expr]] | None = None
+    of_ranked: Callable[[Ranked], pl.Series] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,8 @@ AGGREGATES = [
     *(f"{name}({column})" for name in ("count", "min", "max") for column in COLUMNS),
     *(f"sum({column})" for column in "kifm"),
     *("avg(i)", "avg(f)", "var_pop(f)", "covar_pop(i, f)"),
+    *("stddev_samp(i)", "regr_sxx(i, f)", "median(f)", "median(i)", "quantile_cont(f, 0.3)"),
+    *("quantile_disc(f, 0.7)", "median(DISTINCT f)"),
     *("count(DISTINCT s)", "count(DISTINCT k)", "sum(DISTINCT m)", "avg(DISTINCT f)"),
 ]
 

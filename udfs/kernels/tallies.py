@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.data_types import DOUBLE, DataType, polars_type
-from warre.udfs.binding import Aggregator
+from warre.udfs.binding import Aggregator, Ranked
 
 GROUP, VALUE, COUNT = pl.col("group"), pl.col("value"), pl.col("count")
 
@@ -43,6 +44,33 @@ def from_tallies(
         lambda tallies: [tallies.explode(empty_as_null=False, keep_nulls=False).implode()],
         lambda states: over_batches(kernel, [states], polars_type(result)),
     )
+
+
+def from_ranks(
+    given: Sequence[DataType], result: DataType, read: Callable[[Ranked], pl.Series]
+) -> Aggregator:
+    """`read` gives the result for each of the groups."""
+
+    def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
+        ranked = _RankedTallies(tallies)
+        return pl.DataFrame({"group": ranked.groups, "result": read(ranked)})
+
+    return replace(from_tallies(given, result, summarize), of_ranked=read)
+
+
+class _RankedTallies:
+    def __init__(self, tallies: pl.DataFrame) -> None:
+        self._tallies = tallies.select(VALUE, COUNT.cast(pl.Int64))
+        self._through = self._tallies["count"].cum_sum()
+        runs = tallies["group"].rle().struct
+        ends = self._through.gather(runs["len"].cum_sum() - 1)
+        self._starts = ends.shift(fill_value=0)
+        self.groups, self.sizes = runs["value"], ends - self._starts
+
+    def at(self, ranks: pl.Series) -> pl.DataFrame:
+        places = self._through.search_sorted(self._starts + ranks, "right")
+        through = self._through.gather(places) - self._starts
+        return self._tallies[places].with_columns(before=pl.lit(through) - COUNT)
 
 
 def _tallied(lists: pl.Series) -> pl.Series:

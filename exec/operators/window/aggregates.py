@@ -6,8 +6,11 @@
 | exact sums and counts | differences of running totals | n |
 | sums, min and max from the partition's start | a running fold | n |
 | sums, min and max from a start that moves | folds of 1, 2, 4... rows | n log(frame) |
+| variance and its kin | merged states of rows, pairs, pairs of pairs... | n |
+| percentiles | a search by the bits of the values' ranks | n log(frame) |
 | any other | merged states of aligned blocks of 1, 2, 4... rows | n log(frame) |
-| DISTINCT, from a start that moves | each frame's own rows | n x frame |
+| exact sums and counts of DISTINCT values | running totals, less the repeats | n log(n) |
+| any other DISTINCT, from a start that moves | each frame's own rows | n x frame |
 """
 
 from __future__ import annotations
@@ -17,13 +20,15 @@ from functools import partial
 
 import polars as pl
 
-from warre.exec.operators.window.frames import FRAME, PARTITION, ROW
+from warre.exec.operators.window.frames import FRAME, PARTITION, ROW, distinct_frames
+from warre.exec.operators.window.halving import merged_states
 from warre.exec.operators.window.pieces import Pieces, by_partition, cell_counts, gathered
 from warre.sql.expr.window_calls import WindowCall
-from warre.udfs.binding import Aggregator, Fold
+from warre.udfs.binding import Aggregator, Fold, Ranked
 
 _ROWS_AT_ONCE = 1 << 21
 _CELLS_AT_ONCE = 1 << 19  # arrays are copied several times as they merge
+_FRAMES_TO_MERGE, _FRAMES_TO_RANK = 1 << 17, 1 << 14  # at once, to stay in the processor's cache
 _GROUP = pl.col("group")
 _STATE = pl.col("state")
 _LAST_ROW = pl.when(FRAME.size > 0).then(FRAME.end - 1)
@@ -56,13 +61,18 @@ class FrameAggregate:
     def values(self) -> Pieces:
         if self._distinct:
             if self._frame.start is not None:
-                return self._by_frame(self._distinct_states, FRAME.size, _ROWS_AT_ONCE)
+                return self._of_distinct_values()
             self._blank_duplicates()
         if self._frame.is_whole:
             return self._by_partition()
+        if self._function.of_ranked:
+            return self._by_ranks(self._function.of_ranked)
         return self.values_from(self.row_states())
 
     def row_states(self) -> pl.DataFrame:
+        if self._function.of_row:
+            columns = state_columns(self._function.of_row(*map(pl.col, self._arguments)))
+            return self._rows.with_columns(**columns).select(self._states)
         states = self._rows.group_by(ROW.set_sorted(), maintain_order=True).agg(**self._partial)
         return states.select(self._states)
 
@@ -70,16 +80,74 @@ class FrameAggregate:
         """Each frame's value, given a state for each row."""
         fold, is_running = self._function.fold, self._frame.start is None
         is_nested = any(dtype.is_nested() for dtype in states.dtypes)
-        if fold is Fold.SUM and all(dtype.is_integer() for dtype in states.dtypes):
+        if self._adds_exactly(states):
             return self._folded(states, _difference_of_totals)
         if fold and not is_nested:
             sliding = partial(_sliding, join=_JOINS[fold])
             return self._folded(states, _RUNNING[fold] if is_running else sliding)
+        if self._function.of_row:
+            return self._by_halving(states)
         blocks = self._blocks(states)
         merged = partial(self._merged_states, blocks)
         if is_nested:
             return self._by_frame(merged, _cells_to_merge(blocks), _CELLS_AT_ONCE)
         return self._by_frame(merged, FRAME.size.clip(0, 2 * len(blocks)), _ROWS_AT_ONCE)
+
+    def _adds_exactly(self, states: pl.DataFrame) -> bool:
+        return self._function.fold is Fold.SUM and all(t.is_integer() for t in states.dtypes)
+
+    def _of_distinct_values(self) -> Pieces:
+        frames, places = distinct_frames(self._rows)
+        if self._adds_exactly(self._no_states()) and all(edge.is_sorted() for edge in frames):
+            previous = self._rows.select(ROW.shift().over(self._arguments)).to_series()
+            totals = _totals_without_repeats(self.row_states(), previous, frames)
+            return [self._placed(self._final(totals), places)]
+        return self._by_frame(self._distinct_states, FRAME.size, _ROWS_AT_ONCE)
+
+    def _by_halving(self, states: pl.DataFrame) -> Pieces:
+        def values_of(rows: slice, frames: pl.DataFrame) -> pl.Series:
+            return self._final(merged_states(states[rows], frames, self._function.merge))
+
+        return self._by_stretch(self._rows, values_of, _FRAMES_TO_MERGE)
+
+    def _by_ranks(self, read: Callable[[Ranked], pl.Series]) -> Pieces:
+        from warre.exec.operators.window.ranked_frames import RankedFrames
+
+        values = self._rows[self._arguments[0]]
+        known = values.drop_nulls()
+        among_known = self._rows.select(
+            pl.lit(_totals_before(values.is_not_null().cast(pl.Int64))).gather(edge).alias(name)
+            for name, edge in (("frame_start", FRAME.start), ("frame_end", FRAME.end))
+        )
+        return self._by_stretch(
+            among_known, lambda rows, frames: read(RankedFrames(known[rows], frames)), _FRAMES_TO_RANK
+        )
+
+    def _by_stretch(
+        self,
+        framed: pl.DataFrame,
+        values_of: Callable[[slice, pl.DataFrame], pl.Series],
+        at_once: int,
+    ) -> Pieces:
+        """Compute neighbouring frames together, as row numbers in the stretch that they cover."""
+        longest: int = framed.select(FRAME.size.max()).item()
+        for batch in framed.iter_slices(max(at_once, longest)):
+            self._check_cancelled()
+            frames, places = distinct_frames(batch)
+            values = self._final(self._no_states()).clear()
+            if frames.height:
+                low, high = frames.select(FRAME.start.min(), FRAME.end.max()).row(0)
+                values = values_of(slice(low, high), frames - low)
+            yield self._placed(values, places)
+
+    def _placed(self, values: pl.Series, places: pl.Series) -> pl.Series:
+        """Each row's value, given those of its `distinct_frames`."""
+        with_empty = pl.concat([values, self._final(self._no_states())], rechunk=True)
+        return with_empty.gather(places.fill_null(len(values)))
+
+    def _no_states(self) -> pl.DataFrame:
+        """The state of no rows."""
+        return self._rows.clear().select(**self._partial)
 
     def _blank_duplicates(self) -> None:
         """For DISTINCT, set the first argument of each repeat to NULL, so that it is skipped."""
@@ -102,7 +170,7 @@ class FrameAggregate:
         is_new = (FRAME.size > 0) & span.ne_missing(span.shift())
         rows = self._rows.select(FRAME.start, FRAME.end, is_new=is_new)
         rows = rows.with_columns(batch=(work * pl.col("is_new")).cum_sum() // most_work)
-        of_no_rows = self._final(self._rows.clear().select(**self._partial))
+        of_no_rows = self._final(self._no_states())
         for batch in rows.partition_by("batch"):
             self._check_cancelled()
             batch = batch.with_columns(group=pl.col("is_new").cum_sum() * (FRAME.size > 0))
@@ -156,7 +224,7 @@ def state_columns(states: Sequence[pl.Expr]) -> dict[str, pl.Expr]:
 def _cells_to_merge(blocks: Sequence[pl.DataFrame]) -> pl.Expr:
     """An upper bound, for each frame, on the number of nested values in the states to merge."""
     cells = [pl.select(pl.sum_horizontal(map(cell_counts, level))).to_series() for level in blocks]
-    totals = pl.lit(pl.concat([pl.Series([0]), cells[0].cum_sum()]))
+    totals = pl.lit(_totals_before(cells[0]))
     in_rows = totals.gather(FRAME.end) - totals.gather(FRAME.start)
     return in_rows.clip(0, 2 * sum(level.top_k(1).item() for level in cells))
 
@@ -176,8 +244,33 @@ def _covering_blocks(frames: pl.DataFrame, levels: int) -> Iterator[tuple[int, p
 
 def _difference_of_totals(rows: pl.DataFrame) -> pl.DataFrame:
     """Each frame's sum from prefix sums. It is exact even if those wrap."""
-    totals = pl.concat([pl.Series([0], dtype=rows["state"].dtype), rows["state"].cum_sum()])
+    totals = _totals_before(rows["state"])
     return (totals.gather(rows["frame_end"]) - totals.gather(rows["frame_start"])).to_frame()
+
+
+def _totals_before(values: pl.Series) -> pl.Series:
+    """The sum of the values before each row, and then that of all."""
+    return pl.concat([pl.Series([0], dtype=values.dtype), values.cum_sum()], rechunk=True)
+
+
+def _totals_without_repeats(
+    states: pl.DataFrame, previous: pl.Series, frames: pl.DataFrame
+) -> pl.DataFrame:
+    """Each frame's sums, given the `previous` row with each row's value. No frame may move back.
+
+    A row counts from the first frame that has it but not its previous, until frames start past it.
+    """
+    start, end, rows = frames["frame_start"], frames["frame_end"], pl.int_range(len(previous), eager=True)
+    reached, passed = end.search_sorted(rows, "right"), start.search_sorted(rows, "right")
+    enters = pl.select(pl.max_horizontal(reached, passed.gather(previous)).clip(None, passed))
+    order = enters.to_series().arg_sort()
+    numbers = pl.int_range(frames.height, dtype=reached.dtype, eager=True)
+    entered = enters.to_series().gather(order).search_sorted(numbers, "right")
+    return pl.DataFrame(
+        _totals_before(state.gather(order)).gather(entered).alias(state.name)
+        - _totals_before(state).gather(start)
+        for state in states
+    )
 
 
 def _running_sum(rows: pl.DataFrame) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from typing import cast
 
 import polars as pl
 
@@ -60,7 +61,7 @@ Search = Callable[[Edge], pl.Series]
 
 _MICROSECONDS = 1_000_000
 _LARGEST_WIDE = 2**127 - 1
-_PAST_THE_CALENDAR = 2**62
+_PAST_THE_CALENDAR = _ROOM_IN_A_WORD = 2**62
 
 
 def with_row_numbers(rows: pl.DataFrame) -> pl.DataFrame:
@@ -90,7 +91,7 @@ def with_frame(
     rows: pl.DataFrame, frame: Frame, order: Sequence[SortKey], search: Search | None = None
 ) -> pl.DataFrame:
     """Adds FRAME to rows that have their other spans. An empty frame ends where it starts."""
-    in_partitions = partial(_search, rows, rows, PARTITION_SPAN)
+    in_partitions = partial(_search_partitions, rows)
 
     def edge(offset: Offset, *, is_end: bool) -> pl.Expr:
         if not frame.by_value:
@@ -107,6 +108,15 @@ def with_frame(
         frame_end=PARTITION_SPAN.end if frame.end is None else edge(frame.end, is_end=True),
     )
     return framed.with_columns(frame_end=pl.max_horizontal(FRAME.start, FRAME.end))
+
+
+def distinct_frames(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """The frames, without empty ones and adjacent repeats, and the place of each row's, or NULL."""
+    start, end = rows["frame_start"], rows["frame_end"]
+    has_rows = start < end
+    is_new = has_rows & (start.ne_missing(start.shift()) | end.ne_missing(end.shift()))
+    places = pl.select(pl.when(has_rows).then(is_new.cum_sum() - 1)).to_series()
+    return pl.DataFrame([start, end]).filter(is_new), places
 
 
 def runs(is_first: pl.Expr, *, last_is_open: bool = False) -> Span:
@@ -130,6 +140,26 @@ def _edge_at_distance(search: Search, edge: Edge) -> pl.Expr:
     found = at_peers if is_text(key.column.type) else search(edge)
     for_null = PEERS.end if edge.is_end and key.nulls_last else at_peers
     return pl.when(pl.col(key.column.key).is_null()).then(for_null).otherwise(found)
+
+
+def _search_partitions(rows: pl.DataFrame, edge: Edge) -> pl.Series:
+    """If whole keys leave room, lay the partitions out on one line, and search it just once."""
+    key = edge.key
+    if key.column.type in FLOATS or edge.in_months:
+        return _search(rows, rows, PARTITION_SPAN, edge)
+    values = rows[key.column.key].to_physical()
+    least, greatest = cast("tuple[int, int]", (values.min() or 0, values.max() or 0))
+    width = greatest - least + 1
+    stride = width + 4  # room for the keys, the farthest edges, and NULL beyond those
+    if max(-least, greatest, stride * rows.height) >= _ROOM_IN_A_WORD:
+        return _search(rows, rows, PARTITION_SPAN, edge)
+    values = values.cast(pl.Int64)
+    rising = greatest - values if key.descending else values - least
+    origins = rows["partition_start"] * stride
+    line = origins + rising.fill_null(width + 1 if key.nulls_last else -2)
+    away = max(-width, min(_whole_units(edge), width))
+    edges = origins + (rising.fill_null(0) + away).clip(-1, width)
+    return line.search_sorted(edges, "right" if edge.is_past_ties else "left").cast(pl.Int64)
 
 
 def _search(others: pl.DataFrame, rows: pl.DataFrame, within: Span, edge: Edge) -> pl.Series:

@@ -21,19 +21,17 @@ from warre.core.types.data_types import (
     StructType,
     polars_type,
 )
-from warre.udfs.binding import Aggregator, Invocation
+from warre.udfs.binding import Aggregator, Invocation, Ranked
 from warre.udfs.kernels.floats import ieee_quotient
 from warre.udfs.kernels.intervals import takes_intervals
-from warre.udfs.kernels.tallies import COUNT, GROUP, VALUE, from_tallies
+from warre.udfs.kernels.tallies import COUNT, VALUE, from_ranks, from_tallies
 from warre.udfs.registry import Example, aggregate
 from warre.udfs.signatures import ANY, MEASURE, TRUTH, WHOLE, constant, parameters
 
 _ROWS = "(SELECT 1 AS x UNION ALL SELECT 2 UNION ALL SELECT 9) t"
 _BIN = StructType((Field("x", DOUBLE), Field("y", DOUBLE)))
 _FINE_BINS = 1000  # many distinct values are first gathered into at least so many even bins
-
-# For each value of a group's tally: the rows before it, those up to and with it, and all of them.
-_BEFORE, _THROUGH, _TOTAL = pl.col("before"), pl.col("through"), pl.col("total")
+_BEFORE, _RANK, _SIZE = pl.col("before"), pl.col("rank"), pl.col("size")
 
 
 @aggregate(
@@ -55,12 +53,10 @@ def median(call: Invocation) -> Aggregator:
     parameters(call, MEASURE)
     result = call.types[0] if call.types[0] in TIMES else DOUBLE
 
-    def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
-        numbers = _with_ranks(tallies.with_columns(VALUE.to_physical().cast(pl.Float64)))
-        middles = _between_ranks(numbers, 0.5).cast(polars_type(result))
-        return numbers.select(GROUP.filter(_BEFORE == 0), result=middles)
+    def read(groups: Ranked) -> pl.Series:
+        return _between_ranks(groups, 0.5).cast(polars_type(result))
 
-    return from_tallies((result,), result, summarize)
+    return from_ranks((result,), result, read)
 
 
 @aggregate(
@@ -74,36 +70,28 @@ def discrete_percentile(call: Invocation) -> Aggregator:
     types = parameters(call, MEASURE, ANY, optional=[TRUTH])
     descending = len(types) == 3 and bool(constant(call, 2, BOOLEAN))
 
-    def read_off(tallies: pl.DataFrame, fraction: float) -> pl.Series:
-        if descending:
-            tallies = tallies.with_columns(before=_TOTAL - _THROUGH, through=_TOTAL - _BEFORE)
-        return _first(tallies, lambda rows: ieee_quotient(rows, _TOTAL) >= fraction)["value"]
+    def read_off(groups: Ranked, fraction: float) -> pl.Series:
+        ranks = _first_to_reach(groups, fraction)
+        return groups.at(groups.sizes - 1 - ranks if descending else ranks)["value"]
 
     return _percentiles(call, read_off, BOOLEAN)
 
 
-def _with_ranks(tallies: pl.DataFrame) -> pl.DataFrame:
-    run = tallies["group"].rle_id()
-    passed = tallies["count"].cum_sum()
-    ends = passed.gather(run.rle().struct["len"].cum_sum() - 1)
-    starts = ends.shift(fill_value=0.0)
-    ranked = tallies.with_columns(
-        through=passed - starts.gather(run), total=(ends - starts).gather(run)
+def _first_to_reach(groups: Ranked, fraction: float) -> pl.Series:
+    """Each group's first rank by which that fraction of the rows have come."""
+    near = (_SIZE * fraction).round()
+    rows = near + (ieee_quotient(near, _SIZE) < fraction)
+    return groups.sizes.to_frame("size").select(rows.cast(pl.Int64).clip(1) - 1).to_series()
+
+
+def _between_ranks(groups: Ranked, fraction: float) -> pl.Series:
+    ranks, low, high = (groups.sizes - 1).cast(pl.Float64) * fraction, pl.col("low"), pl.col("high")
+    lows, highs = (
+        groups.at(whole.cast(pl.Int64))["value"].to_physical().cast(pl.Float64)
+        for whole in (ranks.floor(), ranks.ceil())
     )
-    return ranked.with_columns(before=_THROUGH - COUNT)
-
-
-def _first(tallies: pl.DataFrame, are_enough: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
-    """Each group's first value by which enough rows have come."""
-    return tallies.filter(are_enough(_THROUGH) & ((_BEFORE == 0) | ~are_enough(_BEFORE)))
-
-
-def _between_ranks(tallies: pl.DataFrame, fraction: float) -> pl.Series:
-    rank, low, high = pl.col("rank"), VALUE, pl.col("high")
-    tallies = tallies.with_columns(rank=(_TOTAL - 1) * fraction, next=VALUE.shift(-1))
-    lows = tallies.filter(rank >= _BEFORE, rank < _THROUGH)
-    ends = lows.with_columns(high=pl.when(rank.ceil() < _THROUGH).then(VALUE).otherwise("next"))
-    mixed = (rank.ceil() - rank) * low + (rank - rank.floor()) * high
+    ends = pl.DataFrame({"rank": ranks, "low": lows, "high": highs})
+    mixed = (_RANK.ceil() - _RANK) * low + (_RANK - _RANK.floor()) * high
     return ends.select(pl.when(low == high).then(low).otherwise(mixed)).to_series()
 
 
@@ -118,14 +106,15 @@ def approximate_percentile(call: Invocation) -> Aggregator:
     if len(parameters(call, MEASURE, ANY, optional=[WHOLE])) == 3:
         _bin_count(call, 2)
 
-    def read_off(tallies: pl.DataFrame, fraction: float) -> pl.Series:
-        tallies = tallies.with_columns(previous=VALUE.shift())
-        reached = _first(tallies, lambda rows: ieee_quotient(rows, _TOTAL) >= fraction)
+    def read_off(groups: Ranked, fraction: float) -> pl.Series:
+        reached = groups.at(_first_to_reach(groups, fraction))
         if call.dialect.standard_results:
             return reached["value"]
         # Hive spreads a value's rows evenly over the gap below it.
+        previous = groups.at((reached["before"] - 1).clip(0))["value"]
+        reached = reached.with_columns(previous=previous, size=groups.sizes)
         below = pl.when(_BEFORE > 0).then("previous")
-        climbed = ieee_quotient((fraction * _TOTAL - _BEFORE) * (VALUE - below), COUNT)
+        climbed = ieee_quotient((fraction * _SIZE - _BEFORE) * (VALUE - below), COUNT)
         return reached.select((below + climbed).fill_null(VALUE)).to_series()
 
     return _percentiles(call, read_off)
@@ -162,18 +151,19 @@ def asked_fractions(call: Invocation) -> tuple[DataType, list[float]]:
 
 
 def _percentiles(
-    call: Invocation, read: Callable[[pl.DataFrame, float], pl.Series], third: DataType = INT
+    call: Invocation, read: Callable[[Ranked, float], pl.Series], third: DataType = INT
 ) -> Aggregator:
     result, fractions = asked_fractions(call)
 
-    def summarize(tallies: pl.DataFrame) -> pl.DataFrame:
-        tallies = _with_ranks(tallies)
-        readings = {str(at): read(tallies, fraction) for at, fraction in enumerate(fractions)}
-        listed = pl.concat_list(list(readings)) if readings else pl.lit([], pl.List(pl.Float64))
-        groups = tallies.select(GROUP.filter(_BEFORE == 0), **readings)
-        return groups.select("group", result=listed.list.first() if result is DOUBLE else listed)
+    def read_all(groups: Ranked) -> pl.Series:
+        readings = [read(groups, fraction) for fraction in fractions]
+        if result is DOUBLE:
+            return readings[0]
+        if not readings:
+            return pl.Series([[]], dtype=polars_type(result)).new_from_index(0, len(groups.sizes))
+        return pl.select(pl.concat_list(map(pl.lit, readings))).to_series()
 
-    return from_tallies((DOUBLE, result, third)[: len(call.types)], result, summarize)
+    return from_ranks((DOUBLE, result, third)[: len(call.types)], result, read_all)
 
 
 def _bin_count(call: Invocation, index: int) -> int:

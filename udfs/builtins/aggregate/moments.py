@@ -46,4 +46,7 @@ def _from_moments(call: Invocation, finish: Callable[..., pl.Expr]) -> Aggregato
     def final(n: pl.Expr, _: pl.Expr, m2: pl.Expr, m3: pl.Expr, m4: pl.Expr) -> pl.Expr:
         return pl.when(m2 > 0).then(finish(n, m2, m3, m4))
 
-    return Aggregator(parameters(call, REAL), DOUBLE, partial, merge, final)
+    def of_row(x: pl.Expr) -> list[pl.Expr]:
+        return [x.is_not_null().cast(pl.Float64), x, *[pl.lit(0.0)] * 3]
+
+    return Aggregator(parameters(call, REAL), DOUBLE, partial, merge, final, of_row=of_row)

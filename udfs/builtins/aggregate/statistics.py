@@ -148,7 +148,13 @@ def _spread(call: Invocation, finish: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> 
         overall = _pooled_mean(rows, mean)
         return [rows.sum(), overall, (squares + rows * (mean - overall) ** 2).sum()]
 
-    return Aggregator((DOUBLE,), DOUBLE, partial, merge, lambda n, _, squares: finish(squares, n))
+    def final(rows: pl.Expr, _: pl.Expr, squares: pl.Expr) -> pl.Expr:
+        return finish(squares, rows)
+
+    def of_row(x: pl.Expr) -> list[pl.Expr]:
+        return [x.is_not_null().cast(pl.Float64), x, pl.lit(0.0)]
+
+    return Aggregator((DOUBLE,), DOUBLE, partial, merge, final, of_row=of_row)
 
 
 def _mean_and_squares(x: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
@@ -165,8 +171,7 @@ def _paired(call: Invocation, finish: Callable[[_Pairs], pl.Expr]) -> Aggregator
     parameters(call, MEASURE, MEASURE)
 
     def partial(y: pl.Expr, x: pl.Expr) -> list[pl.Expr]:
-        is_whole = y.is_not_null() & x.is_not_null()
-        y, x = pl.when(is_whole).then(y), pl.when(is_whole).then(x)
+        y, x = _whole_pairs(y, x)
         (mean_y, yy), (mean_x, xx), rows = _mean_and_squares(y), _mean_and_squares(x), x.count()
         is_flat = (_is_constant(x) & mean_y.is_finite()) | (_is_constant(y) & mean_x.is_finite())
         xy = pl.when(is_flat).then(0.0).otherwise(pl.cov(y, x, ddof=0) * rows)
@@ -176,7 +181,16 @@ def _paired(call: Invocation, finish: Callable[[_Pairs], pl.Expr]) -> Aggregator
         pairs = _Pairs(*state)
         return pl.when(pairs.rows > 0).then(finish(pairs))
 
-    return Aggregator((DOUBLE, DOUBLE), DOUBLE, partial, _merged_pairs, final)
+    def of_row(y: pl.Expr, x: pl.Expr) -> list[pl.Expr]:
+        y, x = _whole_pairs(y, x)
+        return [x.is_not_null().cast(pl.Float64), y, x, *[pl.lit(0.0)] * 3]
+
+    return Aggregator((DOUBLE, DOUBLE), DOUBLE, partial, _merged_pairs, final, of_row=of_row)
+
+
+def _whole_pairs(y: pl.Expr, x: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    is_whole = y.is_not_null() & x.is_not_null()
+    return pl.when(is_whole).then(y), pl.when(is_whole).then(x)
 
 
 def _merged_pairs(*state: pl.Expr) -> list[pl.Expr]:
@@ -189,7 +203,8 @@ def _merged_pairs(*state: pl.Expr) -> list[pl.Expr]:
 
 def _pooled_mean(rows: pl.Expr, means: pl.Expr) -> pl.Expr:
     """The weighted mean, as an offset from one of the means, so exact if all are equal."""
-    return means.max() + (rows * (means - means.max())).sum() / rows.sum()
+    largest = means.max()
+    return largest + (rows * (means - largest)).sum() / rows.sum()
 
 
 def _mean_of_side(call: Invocation, side: int) -> Aggregator:
