@@ -204,7 +204,8 @@ class Aggregator:
     One that `is_sketch` has a bounded state, and is given its rows a chunk at a time.
 
     Two more steps make window frames fast, and go with this `partial` only. `of_row` is the state
-    of a single row, elementwise, if `merge` is just arithmetic with `sum`, `min` and `max`.
+    of a single row, elementwise, as doubles with a NULL among them if the row does not count. With
+    it, `merge` must be arithmetic with `sum`, `min` and `max`, in which order does not matter.
     `of_ranked` is the result for each group, if it is read off the first argument's ranks.
     """
 

@@ -28,7 +28,7 @@ from warre.exec.planner.recursion import RecursionPlanner
 from warre.exec.planner.runtime_filters import RuntimeFilters
 from warre.exec.planner.scans import scan_stage, with_small_first_tasks
 from warre.exec.planner.stage_reuse import StageReuse
-from warre.exec.planner.top_rows import with_contenders_only
+from warre.exec.planner.top_rows import with_contenders_only, with_first_ranks
 from warre.exec.resources import Resources
 from warre.exec.shuffle.writer import ColumnPartitioner, EvenPartitioner, HashPartitioner
 from warre.exec.stages import Stage, TaskInputs
@@ -252,7 +252,7 @@ class StagePlanner:
         """Each task keeps its own first rows, and one task picks among those."""
         needed, child = node.offset + node.count, node.input
         if self._resources.optimizes and needed <= SMALL_TOP_K:
-            child = _with_first_distinct(child, needed)
+            child = with_first_ranks(_with_first_distinct(child, needed), needed)
         is_top_k = isinstance(child, Sort) and _is_top_k(needed, self._estimator.rows(child))
         if is_top_k:
             stage = self._open(child.inputs[0]).then(child)

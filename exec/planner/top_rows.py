@@ -3,7 +3,8 @@
     Filter(Window(rows), row_number <= 3)  ->  Filter(Window(Filter(rows, contends)), ...)
 
 A row cannot be among the first three if three rows of its own batch and partition beat it. What
-else passes still ranks after them, so the first ranks do not change.
+else passes still ranks after them, so the first ranks do not change. ORDER BY a rank, under a LIMIT,
+needs only the first ranks too.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from warre.core.types.data_types import BOOLEAN, INTEGERS, STRING, is_numeric
 from warre.exec.operators.window.contenders import may_rank_first
 from warre.exec.physical_nodes import FirstRanks, RankingWindow
 from warre.sql.expr.nodes import Call, Column, Expr, Literal, conjuncts
-from warre.sql.plan.nodes import Filter, Project, Window
+from warre.sql.plan.nodes import Filter, Plan, Project, Sort, Window
 from warre.udfs.binding import Scalar
 from warre.udfs.registry import without_overlay
 
@@ -31,18 +32,42 @@ _MOST_RANKS = 1_000
 def with_contenders_only(node: Filter) -> Filter:
     child = node.input
     window = child.input if isinstance(child, Project) and _only_picks(child) else child
-    if not (isinstance(window, Window) and window.order and len(window.calls) == 1):
+    if not isinstance(window, Window):
         return node
-    ((rank, call),) = window.calls.items()
-    count, key = min(_last_ranks(node.predicate, rank), default=0), window.order[0]
+    counts = (last for rank in window.calls for last in _last_ranks(node.predicate, rank))
+    return replace(node, input=_thinned(child, min(counts, default=0)))
+
+
+def with_first_ranks(plan: Plan, count: int) -> Plan:
+    """The plan, if only so many of its first rows are read."""
+    match plan:
+        case Project(child):
+            return plan.map_inputs(lambda _: with_first_ranks(child, count))
+        case Sort(child, (first, *_)) if not first.descending and _is_call(child, first.column):
+            return plan.map_inputs(lambda _: _thinned(child, count))
+    return plan
+
+
+def _is_call(plan: Plan, column: Expr) -> bool:
+    """Whether the column is the value of a call of the window that gives the plan's rows."""
+    if isinstance(plan, Project) and isinstance(column, Column):
+        return _is_call(plan.input, plan.items[column])
+    return isinstance(plan, Window) and column in plan.calls
+
+
+def _thinned(window: Plan, count: int) -> Plan:
+    if isinstance(window, Project):
+        return window.map_inputs(lambda child: _thinned(child, count))
+    if not (type(window) is Window and window.order and len(window.calls) == 1):
+        return window
+    (call,), key = window.calls.values(), window.order[0]
     is_simple = is_numeric(key.column.type) or key.column.type in (*MOMENTS, STRING)
     name = without_overlay(call.name)
     if not (name in _RANKS and is_simple and 0 < count <= _MOST_RANKS):
-        return node
+        return window
     ranks = FirstRanks(key, count, is_dense=name == "dense_rank")
     rows = Filter(window.input, _contends(ranks, window.keys))
-    thinned = RankingWindow(rows, window.keys, window.order, window.calls, ranks)
-    return replace(node, input=thinned if child is window else child.with_inputs(thinned))
+    return RankingWindow(rows, window.keys, window.order, window.calls, ranks)
 
 
 def _only_picks(node: Project) -> bool:

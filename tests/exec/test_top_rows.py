@@ -34,6 +34,18 @@ def test_the_first_ranks_are_those_of_all_the_rows(con, key):
         assert "may_rank" in str(con.sql(f"EXPLAIN {query} QUALIFY r {test}").fetchall())
 
 
+@pytest.mark.parametrize("name", ["row_number", "rank", "dense_rank"])
+@pytest.mark.parametrize(("order", "is_thinned"), [("r", True), ("r DESC", False), ("-r", False)])
+def test_a_limit_on_rows_in_order_of_rank_needs_only_the_first(con, name, order, is_thinned):
+    con.sql(ROWS)
+    for keys in ("", "PARTITION BY g"):
+        call = f"{name}() OVER ({keys} ORDER BY n DESC, id % 2)"
+        query = f"SELECT n, {call} AS r FROM t ORDER BY {order}, n"
+        limited = f"{query} LIMIT 12 OFFSET 3"
+        assert con.sql(limited).fetchall() == con.sql(query).fetchall()[3:15]
+        assert ("may_rank" in str(con.sql(f"EXPLAIN {limited}").fetchall())) == is_thinned
+
+
 @pytest.mark.parametrize(
     "selected", ["ntile(9) OVER w AS r", "rank() OVER w AS r, count(*) OVER w"]
 )

@@ -17,18 +17,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from warre.exec.operators.window.frames import FRAME, PARTITION, ROW, distinct_frames
-from warre.exec.operators.window.halving import merged_states
+from warre.exec.operators.window.frames import FRAME, PARTITION, ROW, totals_before
 from warre.exec.operators.window.pieces import Pieces, by_partition, cell_counts, gathered
 from warre.sql.expr.window_calls import WindowCall
 from warre.udfs.binding import Aggregator, Fold, Ranked
 
+if TYPE_CHECKING:
+    from warre.exec.operators.window.stretches import Numbers
+
 _ROWS_AT_ONCE = 1 << 21
 _CELLS_AT_ONCE = 1 << 19  # arrays are copied several times as they merge
-_FRAMES_TO_MERGE, _FRAMES_TO_RANK = 1 << 17, 1 << 14  # at once, to stay in the processor's cache
+_FRAMES_TO_MERGE, _FRAMES_TO_RANK = 1 << 15, 1 << 14  # at once, to stay in the processor's cache
 _GROUP = pl.col("group")
 _STATE = pl.col("state")
 _LAST_ROW = pl.when(FRAME.size > 0).then(FRAME.end - 1)
@@ -97,53 +100,42 @@ class FrameAggregate:
         return self._function.fold is Fold.SUM and all(t.is_integer() for t in states.dtypes)
 
     def _of_distinct_values(self) -> Pieces:
-        frames, places = distinct_frames(self._rows)
-        if self._adds_exactly(self._no_states()) and all(edge.is_sorted() for edge in frames):
-            previous = self._rows.select(ROW.shift().over(self._arguments)).to_series()
-            totals = _totals_without_repeats(self.row_states(), previous, frames)
-            return [self._placed(self._final(totals), places)]
+        if self._adds_exactly(self._no_states()):
+            from warre.exec.operators.window.repeats import move_forward, totals_without_repeats
+            from warre.exec.operators.window.stretches import distinct_frames, frame_edges
+
+            start, end, places = distinct_frames(*frame_edges(self._rows))
+            if move_forward(start, end):
+                previous = self._rows.select(ROW.shift().over(self._arguments)).to_series()
+                totals = totals_without_repeats(self.row_states(), previous, start, end)
+                return [self._final(pl.concat([self._no_states(), totals])).gather(places)]
         return self._by_frame(self._distinct_states, FRAME.size, _ROWS_AT_ONCE)
 
     def _by_halving(self, states: pl.DataFrame) -> Pieces:
-        def values_of(rows: slice, frames: pl.DataFrame) -> pl.Series:
-            return self._final(merged_states(states[rows], frames, self._function.merge))
+        from warre.exec.operators.window.halving import merged_states
 
-        return self._by_stretch(self._rows, values_of, _FRAMES_TO_MERGE)
+        def values_of(stretch: pl.DataFrame, start: Numbers, end: Numbers) -> pl.Series:
+            return self._final(merged_states(stretch, start, end, self._function.merge))
+
+        return self._by_stretch(states, values_of, _FRAMES_TO_MERGE)
 
     def _by_ranks(self, read: Callable[[Ranked], pl.Series]) -> Pieces:
         from warre.exec.operators.window.ranked_frames import RankedFrames
 
-        values = self._rows[self._arguments[0]]
-        known = values.drop_nulls()
-        among_known = self._rows.select(
-            pl.lit(_totals_before(values.is_not_null().cast(pl.Int64))).gather(edge).alias(name)
-            for name, edge in (("frame_start", FRAME.start), ("frame_end", FRAME.end))
-        )
-        return self._by_stretch(
-            among_known, lambda rows, frames: read(RankedFrames(known[rows], frames)), _FRAMES_TO_RANK
-        )
+        def values_of(stretch: pl.DataFrame, start: Numbers, end: Numbers) -> pl.Series:
+            return read(RankedFrames(stretch.to_series(), start, end))
+
+        return self._by_stretch(self._rows.select(self._arguments[0]), values_of, _FRAMES_TO_RANK)
 
     def _by_stretch(
-        self,
-        framed: pl.DataFrame,
-        values_of: Callable[[slice, pl.DataFrame], pl.Series],
-        at_once: int,
+        self, inputs: pl.DataFrame, values_of: Callable[..., pl.Series], at_once: int
     ) -> Pieces:
-        """Compute neighbouring frames together, as row numbers in the stretch that they cover."""
-        longest: int = framed.select(FRAME.size.max()).item()
-        for batch in framed.iter_slices(max(at_once, longest)):
-            self._check_cancelled()
-            frames, places = distinct_frames(batch)
-            values = self._final(self._no_states()).clear()
-            if frames.height:
-                low, high = frames.select(FRAME.start.min(), FRAME.end.max()).row(0)
-                values = values_of(slice(low, high), frames - low)
-            yield self._placed(values, places)
+        from warre.exec.operators.window.stretches import by_stretch
 
-    def _placed(self, values: pl.Series, places: pl.Series) -> pl.Series:
-        """Each row's value, given those of its `distinct_frames`."""
-        with_empty = pl.concat([values, self._final(self._no_states())], rechunk=True)
-        return with_empty.gather(places.fill_null(len(values)))
+        of_no_rows = self._final(self._no_states())
+        for values in by_stretch(self._rows, inputs, values_of, of_no_rows, at_once):
+            self._check_cancelled()
+            yield values
 
     def _no_states(self) -> pl.DataFrame:
         """The state of no rows."""
@@ -224,7 +216,7 @@ def state_columns(states: Sequence[pl.Expr]) -> dict[str, pl.Expr]:
 def _cells_to_merge(blocks: Sequence[pl.DataFrame]) -> pl.Expr:
     """An upper bound, for each frame, on the number of nested values in the states to merge."""
     cells = [pl.select(pl.sum_horizontal(map(cell_counts, level))).to_series() for level in blocks]
-    totals = pl.lit(_totals_before(cells[0]))
+    totals = pl.lit(totals_before(cells[0]))
     in_rows = totals.gather(FRAME.end) - totals.gather(FRAME.start)
     return in_rows.clip(0, 2 * sum(level.top_k(1).item() for level in cells))
 
@@ -244,33 +236,8 @@ def _covering_blocks(frames: pl.DataFrame, levels: int) -> Iterator[tuple[int, p
 
 def _difference_of_totals(rows: pl.DataFrame) -> pl.DataFrame:
     """Each frame's sum from prefix sums. It is exact even if those wrap."""
-    totals = _totals_before(rows["state"])
+    totals = totals_before(rows["state"])
     return (totals.gather(rows["frame_end"]) - totals.gather(rows["frame_start"])).to_frame()
-
-
-def _totals_before(values: pl.Series) -> pl.Series:
-    """The sum of the values before each row, and then that of all."""
-    return pl.concat([pl.Series([0], dtype=values.dtype), values.cum_sum()], rechunk=True)
-
-
-def _totals_without_repeats(
-    states: pl.DataFrame, previous: pl.Series, frames: pl.DataFrame
-) -> pl.DataFrame:
-    """Each frame's sums, given the `previous` row with each row's value. No frame may move back.
-
-    A row counts from the first frame that has it but not its previous, until frames start past it.
-    """
-    start, end, rows = frames["frame_start"], frames["frame_end"], pl.int_range(len(previous), eager=True)
-    reached, passed = end.search_sorted(rows, "right"), start.search_sorted(rows, "right")
-    enters = pl.select(pl.max_horizontal(reached, passed.gather(previous)).clip(None, passed))
-    order = enters.to_series().arg_sort()
-    numbers = pl.int_range(frames.height, dtype=reached.dtype, eager=True)
-    entered = enters.to_series().gather(order).search_sorted(numbers, "right")
-    return pl.DataFrame(
-        _totals_before(state.gather(order)).gather(entered).alias(state.name)
-        - _totals_before(state).gather(start)
-        for state in states
-    )
 
 
 def _running_sum(rows: pl.DataFrame) -> pl.DataFrame:

@@ -110,13 +110,9 @@ def with_frame(
     return framed.with_columns(frame_end=pl.max_horizontal(FRAME.start, FRAME.end))
 
 
-def distinct_frames(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """The frames, without empty ones and adjacent repeats, and the place of each row's, or NULL."""
-    start, end = rows["frame_start"], rows["frame_end"]
-    has_rows = start < end
-    is_new = has_rows & (start.ne_missing(start.shift()) | end.ne_missing(end.shift()))
-    places = pl.select(pl.when(has_rows).then(is_new.cum_sum() - 1)).to_series()
-    return pl.DataFrame([start, end]).filter(is_new), places
+def totals_before(values: pl.Series) -> pl.Series:
+    """The sum of the values before each row, and then that of all."""
+    return pl.concat([pl.Series(values.name, [0], values.dtype), values.cum_sum()], rechunk=True)
 
 
 def runs(is_first: pl.Expr, *, last_is_open: bool = False) -> Span:

@@ -39,14 +39,14 @@ def _from_moments(call: Invocation, finish: Callable[..., pl.Expr]) -> Aggregato
             n.sum(),
             mean,
             (m2 + n * d**2).sum(),
-            (m3 + 3 * d * m2 + n * d**3).sum(),
-            (m4 + 4 * d * m3 + 6 * d**2 * m2 + n * d**4).sum(),
+            (m3 + 3 * d * m2 + n * d**2 * d).sum(),
+            (m4 + 4 * d * m3 + 6 * d**2 * m2 + n * (d**2) ** 2).sum(),
         ]
 
     def final(n: pl.Expr, _: pl.Expr, m2: pl.Expr, m3: pl.Expr, m4: pl.Expr) -> pl.Expr:
         return pl.when(m2 > 0).then(finish(n, m2, m3, m4))
 
     def of_row(x: pl.Expr) -> list[pl.Expr]:
-        return [x.is_not_null().cast(pl.Float64), x, *[pl.lit(0.0)] * 3]
+        return [pl.lit(1.0), x, *[x - x] * 3]
 
     return Aggregator(parameters(call, REAL), DOUBLE, partial, merge, final, of_row=of_row)

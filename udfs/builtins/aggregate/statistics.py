@@ -152,7 +152,7 @@ def _spread(call: Invocation, finish: Callable[[pl.Expr, pl.Expr], pl.Expr]) -> 
         return finish(squares, rows)
 
     def of_row(x: pl.Expr) -> list[pl.Expr]:
-        return [x.is_not_null().cast(pl.Float64), x, pl.lit(0.0)]
+        return [pl.lit(1.0), x, x - x]  # an infinity deviates by NaN
 
     return Aggregator((DOUBLE,), DOUBLE, partial, merge, final, of_row=of_row)
 
@@ -171,7 +171,8 @@ def _paired(call: Invocation, finish: Callable[[_Pairs], pl.Expr]) -> Aggregator
     parameters(call, MEASURE, MEASURE)
 
     def partial(y: pl.Expr, x: pl.Expr) -> list[pl.Expr]:
-        y, x = _whole_pairs(y, x)
+        is_whole = y.is_not_null() & x.is_not_null()
+        y, x = pl.when(is_whole).then(y), pl.when(is_whole).then(x)
         (mean_y, yy), (mean_x, xx), rows = _mean_and_squares(y), _mean_and_squares(x), x.count()
         is_flat = (_is_constant(x) & mean_y.is_finite()) | (_is_constant(y) & mean_x.is_finite())
         xy = pl.when(is_flat).then(0.0).otherwise(pl.cov(y, x, ddof=0) * rows)
@@ -182,15 +183,9 @@ def _paired(call: Invocation, finish: Callable[[_Pairs], pl.Expr]) -> Aggregator
         return pl.when(pairs.rows > 0).then(finish(pairs))
 
     def of_row(y: pl.Expr, x: pl.Expr) -> list[pl.Expr]:
-        y, x = _whole_pairs(y, x)
-        return [x.is_not_null().cast(pl.Float64), y, x, *[pl.lit(0.0)] * 3]
+        return [pl.lit(1.0), y, x, y - y, x - x, (y - y) * (x - x)]
 
     return Aggregator((DOUBLE, DOUBLE), DOUBLE, partial, _merged_pairs, final, of_row=of_row)
-
-
-def _whole_pairs(y: pl.Expr, x: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
-    is_whole = y.is_not_null() & x.is_not_null()
-    return pl.when(is_whole).then(y), pl.when(is_whole).then(x)
 
 
 def _merged_pairs(*state: pl.Expr) -> list[pl.Expr]:
