@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 Words = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
-_WORD = 64
+_WORD, _WORD_SIZE = 64, 8
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class _Code:
 def sort_order(
     keys: Sequence[pl.Series], descending: Sequence[bool], nulls_last: Sequence[bool]
 ) -> pl.Series:
-    """The row numbers, in order. The keys must be numbers, times or booleans."""
+    """The row numbers, in order. The keys must be numbers, times, booleans or text."""
     codes = chain.from_iterable(map(_codes, keys, descending, nulls_last))
     words, rest = _packed(np.zeros(len(keys[0]), np.uint64), codes, slice(None))
     order, follows_tie = _sorted(words)
@@ -101,8 +101,10 @@ def _codes(key: pl.Series, descending: bool, nulls_last: bool) -> Iterator[_Code
 
 
 def _as_integers(key: pl.Series) -> Iterator[NDArray[np.int64]]:
-    """One or two columns of integers that sort as the key does. NaN is above every number."""
-    if key.dtype.is_float():
+    """Columns of integers that sort as the key does. NaN is above every number."""
+    if key.dtype == pl.String:
+        yield from _text_as_integers(key)
+    elif key.dtype.is_float():
         numbers = key.cast(pl.Float64).to_numpy() + 0.0  # which turns -0.0 into 0.0
         numbers[np.isnan(numbers)] = np.nan
         bits = numbers.view(np.int64)
@@ -112,3 +114,18 @@ def _as_integers(key: pl.Series) -> Iterator[NDArray[np.int64]]:
     else:
         yield (key // pl.Series([1 << _WORD], dtype=pl.Int128)).cast(pl.Int64).to_numpy()
         yield key.cast(pl.Int64, wrap_numerical=True).to_numpy() ^ np.iinfo(np.int64).min
+
+
+def _text_as_integers(texts: pl.Series) -> Iterator[NDArray[np.int64]]:
+    """Eight bytes at a time, padded with zeros. Then the size, for texts that end in zeros."""
+    _, offsets, data = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(texts) + 1)
+    starts, sizes = bounds[:-1], np.diff(bounds)
+    padded = np.concatenate([np.frombuffer(data, np.uint8), np.zeros(_WORD_SIZE, np.uint8)])
+    del data
+    word_at = np.ndarray(bounds[-1] + 1, ">u8", padded, strides=(1,))
+    masks = np.array([2**_WORD - 2 ** (_WORD - 8 * n) for n in range(_WORD_SIZE + 1)], np.uint64)
+    for at in range(0, sizes.max(), _WORD_SIZE):
+        words = word_at[starts + np.minimum(sizes, at)] & masks.take(sizes - at, mode="clip")
+        yield words.view(np.int64) ^ np.iinfo(np.int64).min
+    yield sizes

@@ -18,6 +18,7 @@ _ROWS_WORTH_NUMPY = 100_000  # its import takes as long as sorting fewer
 _REPEATS_WORTH_RANKS = 4
 _MOST_ROWS_TO_A_PREFIX = 1.5
 _PREFIX_SIZE = 8
+_LONGEST_PACKED_TEXT = 160  # every row pays for each byte of the longest
 
 
 def sorted_rows(
@@ -32,21 +33,23 @@ def sorted_rows(
 
 def _order(values: pl.DataFrame, keys: Sequence[SortKey], stable: bool) -> pl.Series:
     """The row numbers, in order."""
-    if values.height >= _ROWS_WORTH_NUMPY and all(map(_is_number, values)):
-        from warre.core.frames.packed_sort import sort_order
-
-        columns = [values[key.column.key] for key in keys]
-        return sort_order(columns, [k.descending for k in keys], [k.nulls_last for k in keys])
     numbered = values.with_row_index()
     if (first := values.to_series()).dtype == pl.String and not stable:
         prefixes = _prefixes(first)
         if _distinct(prefixes) * _MOST_ROWS_TO_A_PREFIX >= len(first):
             return _by_prefix(numbered, keys, prefixes)
+    if values.height >= _ROWS_WORTH_NUMPY and all(map(_packs_into_words, values)):
+        from warre.core.frames.packed_sort import sort_order
+
+        columns = [values[key.column.key] for key in keys]
+        return sort_order(columns, [k.descending for k in keys], [k.nulls_last for k in keys])
     ordered = sort_rows(numbered.lazy(), keys, stable=stable).select("index")
     return ordered.collect(engine="in-memory").to_series()
 
 
-def _is_number(values: pl.Series) -> bool:
+def _packs_into_words(values: pl.Series) -> bool:
+    if values.dtype == pl.String:
+        return bool((values.str.len_bytes() <= _LONGEST_PACKED_TEXT).all())
     return values.dtype.is_numeric() or values.dtype.is_temporal() or values.dtype == pl.Boolean
 
 

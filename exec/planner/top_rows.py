@@ -3,8 +3,8 @@
     Filter(Window(rows), row_number <= 3)  ->  Filter(Window(Filter(rows, contends)), ...)
 
 A row cannot be among the first three if three rows of its own batch and partition beat it. What
-else passes still ranks after them, so the first ranks do not change. ORDER BY a rank, under a LIMIT,
-needs only the first ranks too.
+else passes still ranks after them, so the first ranks do not change. ORDER BY a rank, under a
+LIMIT, needs only the first ranks too.
 """
 
 from __future__ import annotations

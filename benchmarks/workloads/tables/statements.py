@@ -19,6 +19,20 @@ _SOME = "SELECT * FROM events WHERE id % 3 = 0"
 _JOINED = "SELECT count(*), max(e.amount) FROM events e {} JOIN users u ON e.user_id = u.user_id"
 _COMBINED = "SELECT count(*) FROM (SELECT user_id FROM events {} SELECT user_id FROM users) t"
 _WINDOWED = "SELECT max(w) FROM (SELECT {} AS w FROM events) t"
+_SOME_WINDOWED = "SELECT max(w) FROM (SELECT {} AS w FROM events WHERE status = 404) t"
+_RUNNING = "OVER (PARTITION BY agent ORDER BY id)"
+_SLIDING = "OVER (PARTITION BY agent ORDER BY id ROWS 30 PRECEDING)"
+_FRAMES = {
+    "sliding_stddev": f"stddev_samp(amount) {_SLIDING}",
+    "running_stddev": f"stddev_samp(amount) {_RUNNING}",
+    "sliding_covar": f"covar_pop(amount, user_id) {_SLIDING}",
+    "sliding_median": f"median(amount) {_SLIDING}",
+    "running_median": f"median(amount) {_RUNNING}",
+    "sliding_distinct": f"count(DISTINCT user_id) {_SLIDING}",
+    "interval_frame": "count(*) OVER (PARTITION BY agent ORDER BY ts "
+    "RANGE INTERVAL 1 HOUR PRECEDING)",
+    "rank_by_text": "rank() OVER (PARTITION BY agent ORDER BY url)",
+}
 _OPERATORS = {
     **{f"{kind}_join": _JOINED.format(kind) for kind in ("inner", "left", "right", "full")},
     "semi_join": "SELECT count(*) FROM events WHERE user_id IN (SELECT user_id FROM users)",
@@ -26,6 +40,12 @@ _OPERATORS = {
     "self_join": "SELECT max(a.amount + b.amount) FROM events a JOIN events b ON a.id = b.id + 1",
     "range_join": "SELECT count(*) FROM events e JOIN users u "
     "ON e.amount >= u.user_id AND e.amount < u.user_id + 2 WHERE u.user_id < 1000",
+    "or_join": "SELECT count(*) FROM users a JOIN users b "
+    "ON a.name = b.name OR a.user_id = b.user_id + 2 WHERE a.country = 1 AND b.country < 3",
+    "weak_key_join": "SELECT count(*) FROM events a JOIN events b "
+    "ON a.agent = b.agent AND a.id = b.id + 1",
+    "all_subquery": "SELECT count(*) FROM events "
+    "WHERE amount > ALL (SELECT country * 30 FROM users)",
     "cross_join": "SELECT max(e.amount * u.country) FROM events e, users u WHERE u.user_id < 20",
     "subquery": "SELECT count(*) FROM events e "
     "WHERE amount > (SELECT avg(amount) + 1e-7 FROM events o WHERE o.user_id = e.user_id)",
@@ -36,6 +56,9 @@ _OPERATORS = {
     "range_frame": _WINDOWED.format(
         "count(*) OVER (PARTITION BY user_id ORDER BY amount RANGE 50 PRECEDING)"
     ),
+    **{name: _SOME_WINDOWED.format(call) for name, call in _FRAMES.items()},
+    "first_ranks": "SELECT id, row_number() OVER (ORDER BY amount DESC, id) AS r "
+    "FROM events ORDER BY r LIMIT 10",
 }
 _SORTS = {"sort_numbers": "amount, id", "sort_texts": "url, id"}
 _CHANGES = {

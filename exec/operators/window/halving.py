@@ -23,7 +23,9 @@ _Merge = Callable[..., Sequence[Any]]
 _States = NDArray[np.float64]  # a row for each column of the state
 
 
-def merged_states(states: pl.DataFrame, start: Numbers, end: Numbers, merge: _Merge) -> pl.DataFrame:
+def merged_states(
+    states: pl.DataFrame, start: Numbers, end: Numbers, merge: _Merge
+) -> pl.DataFrame:
     """The state of each frame, given that of each row. No frame is empty, and no state NULL."""
     with np.errstate(all="ignore"):
         merged = _of_frames(states.to_numpy(order="fortran").T, start, end, merge)

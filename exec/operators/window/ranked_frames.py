@@ -1,7 +1,7 @@
 """Finds the nth smallest value of each frame without sorting any frame, by a wavelet matrix.
 
 Each value becomes its rank. For each bit, from the highest, the rows with a 0 move in front of
-those with a 1. A frame's rows of either kind stay together, so it follows the kind that has its nth.
+those with a 1. A frame's rows of either kind stay together, and it follows those with its nth.
 """
 
 from __future__ import annotations
@@ -31,10 +31,16 @@ class RankedFrames:
             is_zero = codes & (1 << bit) == 0
             np.cumsum(is_zero, out=zeros_before[1:])
             codes = np.concatenate([codes.compress(is_zero), codes.compress(~is_zero)])
-            low, high, ones_start = zeros_before.take(start), zeros_before.take(end), zeros_before[-1]
+            low, high, ones_start = (
+                zeros_before.take(start),
+                zeros_before.take(end),
+                zeros_before[-1],
+            )
             is_one = left >= high - low
             left = left - is_one * (high - low)
             start = low + is_one * (ones_start + start - 2 * low)  # faster than `where`
             end = high + is_one * (ones_start + end - 2 * high)
         found = self._distinct.gather(codes.take(start))
-        return pl.DataFrame({"value": found, "before": ranks - pl.Series(left), "count": end - start})
+        return pl.DataFrame(
+            {"value": found, "before": ranks - pl.Series(left), "count": end - start}
+        )

@@ -175,7 +175,8 @@ def _paired(call: Invocation, finish: Callable[[_Pairs], pl.Expr]) -> Aggregator
         y, x = pl.when(is_whole).then(y), pl.when(is_whole).then(x)
         (mean_y, yy), (mean_x, xx), rows = _mean_and_squares(y), _mean_and_squares(x), x.count()
         is_flat = (_is_constant(x) & mean_y.is_finite()) | (_is_constant(y) & mean_x.is_finite())
-        xy = pl.when(is_flat).then(0.0).otherwise(pl.cov(y, x, ddof=0) * rows)
+        products = pl.when(rows == 1).then(xx * yy).otherwise(pl.cov(y, x, ddof=0) * rows)
+        xy = pl.when(is_flat).then(0.0).otherwise(products)  # for one NaN, `cov` would give 0
         return [rows.cast(pl.Float64), mean_y, mean_x, yy, xx, xy]
 
     def final(*state: pl.Expr) -> pl.Expr:
