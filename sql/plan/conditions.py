@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from warre.catalog.model import TableColumn
 from warre.sql.expr.nodes import Call, Column, EscapedText, Expr, Literal, conjuncts, operands
+from warre.sql.plan.periods import period_bounds
 from warre.storage.interface.scans import AnyOf, Bound, Condition, Containing
 
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -62,6 +63,9 @@ class _Conditions:
                 "locate", (Literal(str(text)), Column() as column)
             ) if (operator, value) in ((">", 0), (">=", 1), ("=", 1)):
                 yield Containing(self.fields[column], text)
+            case Call():
+                for column, side, limit in period_bounds(subject, operator, value):
+                    yield Bound(self.fields[column], side, limit)
 
 
 def _any_of(alternatives: list[tuple[Condition, ...]]) -> Iterator[AnyOf]:
