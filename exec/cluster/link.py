@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from warre.core.errors import ClusterError
+from warre.core.extras import require_extra
 from warre.core.settings import CLUSTER
 
 if TYPE_CHECKING:
@@ -18,8 +17,7 @@ class ClusterLink:
 
     def to(self, address: str) -> ClusterConnection:
         """A connection lasts as long as the session, since a result may still be streaming."""
-        if find_spec("distributed") is None:
-            raise ClusterError(f"{CLUSTER.key} needs Dask: pip install 'warre[cluster]'")
+        require_extra("cluster", CLUSTER.key, "distributed")
         from warre.exec.cluster.connection import ClusterConnection
 
         if address in self._connections and not self._connections[address].is_open:

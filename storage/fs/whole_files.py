@@ -6,9 +6,9 @@ import os
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 
-from warre.core.errors import StorageError, Unsupported
+from warre.core.errors import StorageError
+from warre.core.extras import require_extra
 from warre.storage.fs import disk
 from warre.storage.fs.filesystem import is_local
 from warre.storage.fs.objects import azure, gcs, keys, s3
@@ -22,13 +22,7 @@ def require_atomic_creation(folder: str) -> None:
     if is_local(folder) or is_s3(folder) or is_hdfs(folder):
         return
     extra, libraries = ("gcs", gcs.LIBRARIES) if is_gcs(folder) else ("azure", azure.LIBRARIES)
-    try:
-        for name in libraries:
-            import_module(name)
-    except ImportError:
-        raise Unsupported(
-            f"writing a table format in {folder} needs an extra: pip install 'warre[{extra}]'"
-        ) from None
+    require_extra(extra, f"writing a table format in {folder}", *libraries)
 
 
 def create(path: str, data: bytes) -> bool:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -21,6 +20,7 @@ from warre.catalog.model import (
     TableName,
 )
 from warre.core.errors import Forbidden, SemanticError, StorageError, Unsupported, unknown_name
+from warre.core.extras import require_extra
 from warre.core.types.data_types import polars_type
 from warre.storage.interface.sink import TableSink
 from warre.storage.interface.source import AsOf, Snapshot, SnapshotRequest
@@ -134,7 +134,6 @@ def format_of(table: Table) -> TableFormat:
 
 @cache
 def _implementation(extra: str, library: str, class_name: str) -> TableFormat:
-    if find_spec(library) is None:
-        raise Unsupported(f"this table needs {library}; run: pip install 'warre[{extra}]'")
+    require_extra(extra, "this table", library)
     table_format: TableFormat = resolve_name(class_name)()
     return table_format

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pkgutil import resolve_name
 
 from warre.attached.client import TIMEOUT, CatalogClient
 from warre.catalog.attachments import Attachment
-from warre.core.errors import SemanticError, Unsupported, unknown_name
+from warre.core.errors import SemanticError, unknown_name
+from warre.core.extras import require_extra
 from warre.core.secrets import is_secret_option, without_url_passwords
 from warre.storage.fs.filesystem import recorded_path
 
@@ -114,8 +114,7 @@ def listed_locations(properties: Mapping[str, str]) -> list[str]:
 
 def client_for(attachment: Attachment) -> CatalogClient:
     kind = kind_of(attachment.url)
-    if find_spec(kind.library) is None:
-        raise Unsupported(f"{attachment} needs an extra; run: pip install 'warre[attach]'")
+    require_extra("attach", str(attachment), kind.library)
     client: CatalogClient = resolve_name(kind.class_name)(attachment)
     return client
 

@@ -7,18 +7,16 @@ import getpass
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from warre.command.daemons import add_audit_options, add_confinement_options
 from warre.command.startup import assignment, load_engine, size_thread_pool
 from warre.command.warehouse_options import CommandParser
-from warre.core.errors import SemanticError, Unsupported
+from warre.core.errors import SemanticError
+from warre.core.extras import require_extra
 from warre.core.settings import MEMORY, TRASH_AGE, Settings
 from warre.server.limits import Limits
 from warre.server.passwords import PASSWORD_VARIABLE, add_user, take_password_from_environment
-
-_EXTRA_MODULES = ("TCLIService", "tornado")
 
 
 def run_serve(arguments: Sequence[str]) -> int:
@@ -34,8 +32,7 @@ def run_serve(arguments: Sequence[str]) -> int:
         parser.error("--read-only cannot go with --allow-code, since code can change anything")
     if options.tls_key and not options.tls_cert:
         parser.error("--tls-key needs --tls-cert")
-    if not all(map(find_spec, _EXTRA_MODULES)):
-        raise Unsupported("warre serve needs the server extra: pip install 'warre[server]'")
+    require_extra("server", "warre serve", "TCLIService", "tornado")
     settings = Settings(dict(options.hiveconf))
     size_thread_pool(settings)
     load_engine()

@@ -9,10 +9,10 @@ from __future__ import annotations
 import os
 import threading
 from functools import lru_cache
-from importlib.util import find_spec
 from typing import Any
 
-from warre.core.errors import StorageError, Unsupported
+from warre.core.errors import StorageError
+from warre.core.extras import require_extra
 from warre.storage.fs.objects import aws, azure, gcs
 from warre.storage.fs.objects.errors import s3_errors, store_errors
 from warre.storage.fs.urls import is_addressable, root_of, split_url
@@ -102,8 +102,7 @@ def _connect_to_other_store(root: str) -> tuple[Any, str]:
     if is_gcs(root):
         return gcs.connect(), host
     if is_hdfs(root):
-        if find_spec("hdfs_native") is None:
-            raise Unsupported("hdfs:// needs the hdfs extra: pip install 'warre[hdfs]'")
+        require_extra("hdfs", "hdfs://", "hdfs_native")
         from warre.storage.fs.objects import hdfs
 
         return hdfs.connect(root), ""

@@ -8,7 +8,6 @@ from typing import Any
 
 import polars as pl
 from pyiceberg import partitioning as iceberg
-from pyiceberg.exceptions import NotInstalledError
 from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.transforms import (
@@ -23,6 +22,7 @@ from pyiceberg.types import IcebergType
 
 from warre.catalog.model import PartitionField
 from warre.core.errors import SemanticError, Unsupported, unknown_name
+from warre.core.extras import require_extra
 from warre.core.frames.batch_kernels import over_batches
 from warre.core.types.data_types import polars_type
 from warre.storage.lake.iceberg.schemas import data_type_of
@@ -92,12 +92,8 @@ def _field_at(field_id: int, schema: Schema) -> pl.Expr:
 def _transformed(value: pl.Expr, transform: Transform[Any, Any], source: IcebergType) -> pl.Expr:
     dtype = polars_type(data_type_of(transform.result_type(source)))
     if not isinstance(transform, IdentityTransform):
-        try:
-            kernel = transform.pyarrow_transform(source)
-        except NotInstalledError:
-            raise Unsupported(
-                "partition transforms need pyiceberg-core; run: pip install 'warre[iceberg]'"
-            ) from None
+        require_extra("iceberg", "a partition transform", "pyiceberg_core")
+        kernel = transform.pyarrow_transform(source)
 
         def apply(values: pl.Series) -> pl.Series:
             array = values.to_arrow(compat_level=pl.CompatLevel.oldest())

@@ -1,8 +1,5 @@
 """Copies rows to and from other databases, which needs the `sqlalchemy` extra."""
 
-from importlib.util import find_spec
+from warre.core.extras import require_extra
 
-from warre.core.errors import Unsupported
-
-if find_spec("sqlalchemy") is None:
-    raise Unsupported("other databases need SQLAlchemy: pip install 'warre[sqlalchemy]'")
+require_extra("sqlalchemy", "copying from or to another database", "sqlalchemy")
