@@ -15,7 +15,7 @@ CALLS = [
     *("var_pop(x)", "stddev_samp(n + 1e9)", "var_pop(-1e200)", "corr(x, n)", "regr_sxy(n, x)"),
     *("skewness(n)", "kurtosis(n)", "median(x)", "percentile(n, 0.3)"),
     *("percentile_approx(n, 0.4)", "percentile_disc(x, 0.3, true)"),
-    *("count(DISTINCT x)", "count(DISTINCT n, x)", "sum(DISTINCT n)", "avg(DISTINCT n)"),
+    *("count(DISTINCT x)", "count(DISTINCT n, x)", "sum(DISTINCT n)", "avg(DISTINCT x)"),
 ]
 
 

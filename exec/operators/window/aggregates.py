@@ -9,7 +9,7 @@
 | variance and its kin | merged states of rows, pairs, pairs of pairs... | n |
 | percentiles | a search by the bits of the values' ranks | n log(frame) |
 | any other | merged states of aligned blocks of 1, 2, 4... rows | n log(frame) |
-| exact sums and counts of DISTINCT values | running totals, less the repeats | n log(n) |
+| sums and counts of DISTINCT values | each row added to the frames in which it counts | n log(n) |
 | any other DISTINCT, from a start that moves | each frame's own rows | n x frame |
 """
 
@@ -83,7 +83,7 @@ class FrameAggregate:
         """Each frame's value, given a state for each row."""
         fold, is_running = self._function.fold, self._frame.start is None
         is_nested = any(dtype.is_nested() for dtype in states.dtypes)
-        if self._adds_exactly(states):
+        if fold is Fold.SUM and all(dtype.is_integer() for dtype in states.dtypes):
             return self._folded(states, _difference_of_totals)
         if fold and not is_nested:
             sliding = partial(_sliding, join=_JOINS[fold])
@@ -96,11 +96,8 @@ class FrameAggregate:
             return self._by_frame(merged, _cells_to_merge(blocks), _CELLS_AT_ONCE)
         return self._by_frame(merged, FRAME.size.clip(0, 2 * len(blocks)), _ROWS_AT_ONCE)
 
-    def _adds_exactly(self, states: pl.DataFrame) -> bool:
-        return self._function.fold is Fold.SUM and all(t.is_integer() for t in states.dtypes)
-
     def _of_distinct_values(self) -> Pieces:
-        if self._adds_exactly(self._no_states()):
+        if self._function.fold is Fold.SUM:
             from warre.exec.operators.window.repeats import move_forward, totals_without_repeats
             from warre.exec.operators.window.stretches import distinct_frames, frame_edges
 

@@ -6,41 +6,50 @@ those with a 1. A frame's rows of either kind stay together, and it follows thos
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from warre.exec.operators.window.stretches import Numbers
+
+_MOST_ROWS_WITH_LEVELS_KEPT = 1 << 16  # for more, each search makes them anew, to save memory
 
 
 class RankedFrames:
     """The values of frames, as `Ranked` groups. No value may be NULL, and no frame empty."""
 
     def __init__(self, values: pl.Series, start: Numbers, end: Numbers) -> None:
-        codes = values.to_physical().rank("dense") - 1
-        self._codes = codes.to_numpy()
+        self._codes = (values.to_physical().rank("dense") - 1).to_numpy()
         rows = np.empty(int(self._codes.max()) + 1, np.uint32)
         rows[self._codes] = np.arange(len(values))
         self._distinct = values.gather(rows)
-        self._start, self._end = start, end
+        self._edges = np.array([start, end], np.int32)
+        self._kept = list(self._levels()) if len(values) <= _MOST_ROWS_WITH_LEVELS_KEPT else []
         self.sizes = pl.Series(end - start)
 
     def at(self, ranks: pl.Series) -> pl.DataFrame:
-        codes, left, start, end = self._codes, ranks.to_numpy(), self._start, self._end
-        zeros_before = np.zeros(len(codes) + 1, np.int64)
+        edges, left = self._edges.copy(), ranks.to_numpy().astype(np.int32)
+        code = np.zeros_like(left)
+        for zeros_before in self._kept or self._levels():
+            among_zeros = zeros_before.take(edges)
+            zeros = among_zeros[1] - among_zeros[0]
+            is_one = (left >= zeros).astype(np.int32)  # products are faster than `where`
+            left -= is_one * zeros
+            code += code + is_one
+            edges = among_zeros + is_one * (zeros_before[-1] + edges - 2 * among_zeros)
+        before, count = ranks - pl.Series(left), edges[1] - edges[0]
+        return pl.DataFrame(
+            {"value": self._distinct.gather(code), "before": before, "count": count}
+        )
+
+    def _levels(self) -> Iterator[NDArray[np.int32]]:
+        """For each bit, how many rows with a 0 stand before each place."""
+        codes = self._codes
         for bit in reversed(range((len(self._distinct) - 1).bit_length())):
             is_zero = codes & (1 << bit) == 0
+            zeros_before = np.zeros(len(codes) + 1, np.int32)
             np.cumsum(is_zero, out=zeros_before[1:])
+            yield zeros_before
             codes = np.concatenate([codes.compress(is_zero), codes.compress(~is_zero)])
-            low, high, ones_start = (
-                zeros_before.take(start),
-                zeros_before.take(end),
-                zeros_before[-1],
-            )
-            is_one = left >= high - low
-            left = left - is_one * (high - low)
-            start = low + is_one * (ones_start + start - 2 * low)  # faster than `where`
-            end = high + is_one * (ones_start + end - 2 * high)
-        found = self._distinct.gather(codes.take(start))
-        return pl.DataFrame(
-            {"value": found, "before": ranks - pl.Series(left), "count": end - start}
-        )

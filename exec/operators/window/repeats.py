@@ -1,13 +1,14 @@
 """Sums of DISTINCT values over frames that only move forward.
 
 A row counts from the first frame that has it but not the previous row of its value, until the
-frames start past it. So a frame's sum is that of the rows that have entered, less those passed.
+frames start past it. So an exact sum is that of the rows that have entered, less those passed.
 """
 
 from __future__ import annotations
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from warre.exec.operators.window.frames import totals_before
 from warre.exec.operators.window.stretches import Numbers
@@ -26,10 +27,35 @@ def totals_without_repeats(
     is_first_from = pl.Series(passed).gather(previous).fill_null(0).to_numpy()
     enters = np.maximum(reached, is_first_from).clip(None, passed)
     order, entered = enters.argsort(), _how_many_up_to(enters, len(start))
-    return pl.DataFrame(
-        totals_before(state.gather(order)).gather(entered) - totals_before(state).gather(start)
-        for state in states
-    )
+
+    def totals(state: pl.Series) -> pl.Series:
+        if state.dtype.is_float():
+            return pl.Series(
+                state.name, _added_to_spans(state.to_numpy(), enters, passed, len(start))
+            )
+        return totals_before(state.gather(order)).gather(entered) - totals_before(state).gather(
+            start
+        )
+
+    return pl.DataFrame([totals(state) for state in states])
+
+
+def _added_to_spans(
+    values: NDArray[np.float64], first: Numbers, last: Numbers, count: int
+) -> NDArray[np.float64]:
+    """Add each value to its frames: to the odd one at either end, and to the rest in pairs.
+
+    Subtracting doubles would leave rounding errors, or NaN, behind.
+    """
+    totals, level = np.zeros(count), 0
+    while (counts := first < last).any():
+        values, first, last = values[counts], first[counts], last[counts]
+        with np.errstate(all="ignore"):
+            for edge, frame in ((first, first), (last, last - 1)):
+                added = np.bincount(frame, np.where(edge & 1, values, 0.0), (count >> level) + 1)
+                totals += added.take(np.arange(count) >> level)
+        first, last, level = (first + 1) >> 1, last >> 1, level + 1
+    return totals
 
 
 def _how_many_up_to(numbers: Numbers, count: int) -> Numbers:
