@@ -6,7 +6,7 @@ from warre.exec.operators.window import aggregates, partitions
 
 ROWS = """
 CREATE TABLE t AS
-SELECT id, id DIV 60 AS g, nullif(pmod(hash(id * 7919), 13), 5) AS n,
+SELECT id, id DIV 75 AS g, nullif(pmod(hash(id * 7919), 13), 5) AS n,
   CASE id WHEN 70 THEN double('NaN') WHEN 90 THEN double('Infinity') WHEN 9 THEN 1e30
   ELSE nullif(pmod(hash(id * 104729), 11), 3) / 4 END AS x
 FROM range(110)
@@ -29,7 +29,7 @@ def near(value):
         ("ROWS BETWEEN 6 PRECEDING AND 1 FOLLOWING", "b.id - a.id BETWEEN -6 AND 1", True),
         ("ROWS CURRENT ROW", "b.id = a.id", True),
         ("ROWS UNBOUNDED PRECEDING", "b.id <= a.id", True),
-        ("RANGE BETWEEN 40 PRECEDING AND 0 FOLLOWING", "b.id - a.id BETWEEN -40 AND 0", False),
+        ("RANGE BETWEEN 45 PRECEDING AND 2 FOLLOWING", "b.id - a.id BETWEEN -45 AND 2", False),
     ],
 )
 def test_a_frame_is_a_group_of_its_rows(con, monkeypatch, frame, condition, fits_memory):
@@ -40,7 +40,7 @@ def test_a_frame_is_a_group_of_its_rows(con, monkeypatch, frame, condition, fits
     monkeypatch.setattr(aggregates, "_FRAMES_TO_MERGE", 45)
     monkeypatch.setattr(aggregates, "_FRAMES_TO_RANK", 45)
     if not fits_memory:
-        monkeypatch.setattr(partitions, "_operator_memory", lambda _: 3000)
+        monkeypatch.setattr(partitions, "_operator_memory", lambda _: 2000)
     calls = ", ".join(f"{call} OVER w" for call in CALLS)
     window = f"PARTITION BY g ORDER BY id {frame}"
     found = con.sql(f"SELECT {calls} FROM t WINDOW w AS ({window}) ORDER BY id").fetchall()

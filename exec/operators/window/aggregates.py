@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _ROWS_AT_ONCE = 1 << 21
 _CELLS_AT_ONCE = 1 << 19  # arrays are copied several times as they merge
-_FRAMES_TO_MERGE, _FRAMES_TO_RANK = 1 << 15, 1 << 14  # at once, to stay in the processor's cache
+_FRAMES_TO_MERGE, _FRAMES_TO_RANK = 1 << 16, 1 << 14  # at once, to stay in the processor's cache
 _GROUP = pl.col("group")
 _STATE = pl.col("state")
 _LAST_ROW = pl.when(FRAME.size > 0).then(FRAME.end - 1)

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from warre.exec.operators.window.stretches import Numbers, distinct_frames
 
+_MERGES_AT_ONCE = 1 << 13  # to stay in the processor's cache
 _Merge = Callable[..., Sequence[Any]]
 _States = NDArray[np.float64]  # a row for each column of the state
 
@@ -28,30 +29,41 @@ def merged_states(
 ) -> pl.DataFrame:
     """The state of each frame, given that of each row. No frame is empty, and no state NULL."""
     with np.errstate(all="ignore"):
-        merged = _of_frames(states.to_numpy(order="fortran").T, start, end, merge)
+        merged = _of_frames(np.ascontiguousarray(states.to_numpy().T), start, end, merge)
     return pl.DataFrame(dict(zip(states.columns, merged, strict=True)))
 
 
 def _of_frames(states: _States, start: Numbers, end: Numbers, merge: _Merge) -> _States:
     pair_start, pair_end, places = distinct_frames((start + 1) >> 1, end >> 1)
-    count, has_pairs = states.shape[1], places > 0
+    has_pairs = places > 0
     if len(pair_start):
-        pairs = _merged(states[:, : count - 1 : 2], states[:, 1::2], merge)
-        states = np.hstack([states, _of_frames(pairs, pair_start, pair_end, merge)])
-    totals = states.take(np.where(has_pairs, count + places - 1, start), axis=1)
-    for is_left_over, row in (
-        ((start & 1 == 1) & has_pairs, start),
-        ((end & 1 == 1) & (end - start > 1), end - 1),
-    ):
-        frames = np.flatnonzero(is_left_over)
-        merged = _merged(totals.take(frames, axis=1), states.take(row[frames], axis=1), merge)
-        for total, column in zip(totals, merged, strict=True):
-            total[frames] = column
+        pairs = states[:, :-1:2].copy()
+        numbers = np.arange(pairs.shape[1])
+        _merge_into(pairs, numbers, states, 2 * numbers + 1, merge)
+        totals = _of_frames(pairs, pair_start, pair_end, merge).take(places - 1, axis=1)
+        short = np.flatnonzero(~has_pairs)
+        totals[:, short] = states.take(start[short], axis=1)
+    else:
+        totals = states.take(start, axis=1)
+    frames = np.flatnonzero((start & 1 == 1) & has_pairs)
+    _merge_into(totals, frames, states, start[frames], merge)
+    frames = np.flatnonzero((end & 1 == 1) & (end - start > 1))
+    _merge_into(totals, frames, states, end[frames] - 1, merge)
     return totals
 
 
-def _merged(first: _States, second: _States, merge: _Merge) -> _States:
-    return np.array(merge(*np.stack([first, second], axis=1).view(_GroupsOfTwo)))
+def _merge_into(
+    totals: _States, places: Numbers, states: _States, rows: Numbers, merge: _Merge
+) -> None:
+    """Add the state of each of the rows to the total in its place."""
+    for at in range(0, len(places), _MERGES_AT_ONCE):
+        some_places, some_rows = (each[at : at + _MERGES_AT_ONCE] for each in (places, rows))
+        groups = (
+            np.array([total.take(some_places), state.take(some_rows)]).view(_GroupsOfTwo)
+            for total, state in zip(totals, states, strict=True)
+        )
+        for total, merged in zip(totals, merge(*groups), strict=True):
+            total[some_places] = merged
 
 
 class _GroupsOfTwo(np.ndarray[Any, Any]):

@@ -172,6 +172,8 @@ def _function_of(call: WindowCall, python: PythonAggregates, context: TaskContex
         return _FrameEnd(call.implementation)
     if call.implementation.user:
         return _UsersAggregate(call, call.implementation.user, python)
+    if call.implementation.of_ranked and not call.frame.is_whole:
+        return _Percentile(call, call.implementation, context)
     return _Aggregate(call, call.implementation, context)
 
 
@@ -218,6 +220,25 @@ class _Aggregate:
             return aggregate(excerpt.frames).values()
         states, frames = excerpt.with_core(aggregate(excerpt.frames).row_states())
         return aggregate(frames, states.height).values_from(states)
+
+
+class _Percentile(_Aggregate):
+    """The summary is a tally of the values, in rising order."""
+
+    def summary(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return self.merged(rows.select(value="_0", count=pl.lit(1, pl.Int64)).drop_nulls())
+
+    def merged(self, summaries: pl.DataFrame) -> pl.DataFrame:
+        return summaries.sort("value").group_by("value", maintain_order=True).sum()
+
+    def values(self, excerpt: _Excerpt) -> Pieces:
+        from warre.exec.operators.window.ranked_frames import RankedAroundCore
+
+        if excerpt.core is None or excerpt.core.is_empty():
+            return super().values(replace(excerpt, core=None))
+        assert self.function.of_ranked
+        ranked = RankedAroundCore(excerpt.rows["_0"], excerpt.frames, excerpt.gap, excerpt.core)
+        return [self.function.of_ranked(ranked)]
 
 
 @dataclass(frozen=True)
