@@ -47,7 +47,7 @@ def test_a_plan_that_is_too_deep_is_refused(analyzed):
 @pytest.mark.parametrize(
     ("expression", "operands"),
     [
-        (f"a IN ({', '.join(map(str, range(5000)))})", 5001),
+        (f"a IN (NULL, {', '.join(map(str, range(5000)))})", 5002),
         (" OR ".join(f"a = {n}" for n in range(1000)), 1000),
         (f"CASE a {' '.join(f'WHEN {n} THEN {n}' for n in range(1000))} END", 2001),
     ],
