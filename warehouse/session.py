@@ -24,7 +24,7 @@ from warre.query.engine import Engine
 from warre.query.planning import analyze_query
 from warre.result import Result
 from warre.sql.expr.nodes import Literal
-from warre.sql.statements.nodes import CreateTable, Query, Statement
+from warre.sql.statements.base import Query, Statement
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode
@@ -109,6 +109,8 @@ class Session:
 
     def check(self, text: str, first_line: int, cancellation: Cancellation) -> None:
         """Raise what parsing the statement and analyzing its query would, but run nothing."""
+        from warre.sql.statements.nodes import CreateTable
+
         with self.masking_secrets(text), self.new_statement(cancellation):
             text = self.variables.substitute(text, first_line)
             with suggesting_trino(text, self.engine):

@@ -12,7 +12,7 @@ from warre.sql.analyzer.macros import Macro
 from warre.sql.analyzer.permissions import UNRESTRICTED, Permissions
 from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.plan.nodes import Plan
-from warre.sql.statements.nodes import NamedFiles, QualifiedName
+from warre.sql.statements.names import NamedFiles, QualifiedName
 from warre.storage.interface.source import AsOf
 from warre.udfs.python.functions import UserFunction
 

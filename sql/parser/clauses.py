@@ -10,8 +10,14 @@ from typing import Any
 from warre.core.dialects import STORED_DIALECTS, Dialect
 from warre.core.errors import ParseError, unknown_name
 from warre.sql.parser.cursor import Cursor
-from warre.sql.statements.grants import PrincipalName
-from warre.sql.statements.nodes import Comparison, Name, PartitionSpec, PartitionTerm, QualifiedName
+from warre.sql.statements.names import (
+    Comparison,
+    Name,
+    PartitionSpec,
+    PartitionTerm,
+    PrincipalName,
+    QualifiedName,
+)
 
 _NUMBER = re.compile(r"([0-9]+)(\.[0-9]*)?(E[-+]?[0-9]+)?(?:BD|[LSYDF])?")
 _REGEX_PROPERTIES = ("input.regex", "input.format", "input.grokcustompatterns")

@@ -10,7 +10,8 @@ from warre.core.errors import ParseError, Position, Unsupported
 from warre.core.settings import TIME_ZONE
 from warre.sql.parser.lexemes import QUOTED
 from warre.sql.statements import nodes as statements
-from warre.sql.statements.nodes import ResourceKind, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.nodes import ResourceKind
 
 _COMMAND = re.compile(
     r"!|(?:set|reset|dfs|source|compile)\b"

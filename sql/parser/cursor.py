@@ -12,7 +12,8 @@ from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position, Unsupported
 from warre.core.near_names import near_names
 from warre.sql.parser.tokens import regex_text
-from warre.sql.statements.nodes import Name, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name
 
 T = TypeVar("T")
 

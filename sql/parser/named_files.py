@@ -9,7 +9,7 @@ from sqlglot.tokenizer_core import TokenType
 from warre.sql.parser.clauses import parse_options, parse_properties
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.row_formats import parse_file_format
-from warre.sql.statements.nodes import NamedFiles
+from warre.sql.statements.names import NamedFiles
 from warre.storage.formats.registry import stored_as
 
 _READER = re.compile(r"read_(?:nd)?(csv|json|parquet|avro)(?:_auto)?", re.IGNORECASE)

@@ -8,7 +8,8 @@ from warre.catalog.model import PartitionField
 from warre.core.errors import SemanticError, unknown_name
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.table_clauses import parse_column
-from warre.sql.statements.nodes import ColumnDefinition, Name
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import ColumnDefinition
 
 PartitionKey = ColumnDefinition | Name | PartitionField
 

@@ -9,12 +9,11 @@ from itertools import islice
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import ParseError, Position
 from warre.sql.expr.nodes import Literal
-from warre.sql.parser.commands import parse_command
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.script import statement_spans
 from warre.sql.parser.syntax import parse_query
 from warre.sql.parser.tokens import tokenize
-from warre.sql.statements.nodes import Explain, Query, Statement
+from warre.sql.statements.base import Explain, Query, Statement
 
 _QUERY_WORDS: tuple[str, ...] = ("SELECT", "WITH", "FROM", "INSERT", "VALUES", "MAP", "REDUCE")
 _QUERY_WORDS += ("UPDATE", "DELETE FROM", "MERGE", "PIVOT", "UNPIVOT")
@@ -59,6 +58,9 @@ def parse_statement(
     start = _only_statement(text, first_line, dialect)
     if _QUERY_START.match(start.text, start.offset):  # spares a long query a second tokenizing
         return Query(parse_query(start.text, first_line, start.offset, dialect, values))
+
+    from warre.sql.parser.commands import parse_command  # a query starts sooner without it
+
     if command := parse_command(start):
         return command
     tokens = tokenize(start.text, first_line, start.offset, dialect)

@@ -12,7 +12,8 @@ from warre.core.types.data_types import DataType
 from warre.sql.parser.clauses import parse_dialect, parse_partition_value, parse_qualified_name
 from warre.sql.parser.cursor import Cursor
 from warre.sql.parser.data_types import parse_data_type
-from warre.sql.statements.nodes import ColumnDefinition, ConstraintDefinition, Name
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import ColumnDefinition, ConstraintDefinition
 
 MAX_BUCKETS = 100_000
 

@@ -6,14 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from warre.catalog.model import Bucketing, Format, Skew
-from warre.sql.statements.nodes import (
-    ColumnDefinition,
-    ConstraintDefinition,
-    Name,
-    PartitionSpec,
-    QualifiedName,
-    Statement,
-)
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name, PartitionSpec, QualifiedName
+from warre.sql.statements.nodes import ColumnDefinition, ConstraintDefinition
 
 
 @dataclass(frozen=True)

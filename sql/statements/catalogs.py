@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from warre.sql.statements.nodes import Name, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name
 
 
 @dataclass(frozen=True)

@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from warre.catalog.privileges import Privilege
-from warre.core.errors import Position
-from warre.sql.statements.nodes import Name, QualifiedName, Statement
-
-
-@dataclass(frozen=True)
-class PrincipalName:
-    """`name` keeps its letter case. With no `kind`, it is a role if there is one of that name."""
-
-    kind: str | None
-    name: str
-    position: Position | None = field(default=None, compare=False)
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name, PrincipalName, QualifiedName
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What the parser makes of each statement. Names are in lower case; nothing is looked up yet."""
+"""The statements about databases, tables, functions and settings."""
 
 from __future__ import annotations
 
@@ -10,43 +10,19 @@ from warre.catalog.model import Bucketing, ConstraintKind, Format, PartitionFiel
 from warre.core.dialects import WARRE, Dialect
 from warre.core.errors import Position
 from warre.core.types.data_types import DataType
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import (
+    Name,
+    NamedFiles,
+    PartitionSpec,
+    QualifiedName,
+)
 
 if TYPE_CHECKING:
     from warre.sql.parser.syntax import Syntax
     from warre.udfs.python.inline import InlineCode
 
-Comparison = Literal["=", "<>", "<", "<=", ">", ">="]
 ResourceKind = Literal["file", "jar", "archive"]
-
-
-@dataclass(frozen=True)
-class Name:
-    """The name of a database or a column, with its position."""
-
-    text: str
-    position: Position | None = field(default=None, compare=False)
-
-
-@dataclass(frozen=True)
-class QualifiedName:
-    """`database` is as it is written, so it may start with a catalog: `lake.sales`."""
-
-    database: str | None
-    name: str
-    position: Position | None = field(default=None, compare=False)
-
-    def __str__(self) -> str:
-        return f"{self.database}.{self.name}" if self.database else self.name
-
-
-@dataclass(frozen=True)
-class NamedFiles:
-    """A file, glob, folder, URL or pipe in place of a table. `path` is as it is written."""
-
-    path: str
-    format: Format | None = None
-    properties: Mapping[str, str] = field(default_factory=dict)
-    more_paths: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,45 +45,6 @@ class ColumnDefinition:
     type: DataType
     comment: str | None = None
     constraints: tuple[ConstraintDefinition, ...] = ()
-
-
-@dataclass(frozen=True)
-class PartitionTerm:
-    """`hr = 7` in a PARTITION clause. The value is as written; None is NULL."""
-
-    column: Name
-    operator: Comparison
-    value: str | None
-
-
-PartitionSpec = tuple[PartitionTerm, ...]
-
-
-@dataclass(frozen=True)
-class Statement:
-    """The base of all statements. Each kind has one handler."""
-
-
-# Queries
-
-
-@dataclass(frozen=True)
-class Query(Statement):
-    """A SELECT or an INSERT, in any of their spellings."""
-
-    syntax: Syntax
-
-
-@dataclass(frozen=True)
-class Summarize(Statement):
-    query: Syntax
-
-
-@dataclass(frozen=True)
-class Explain(Statement):
-    statement: Statement
-    analyze: bool = False
-    graphviz: bool = False
 
 
 # Databases

@@ -8,7 +8,7 @@ from datetime import datetime
 from warre.catalog.schedules import CatchUp
 from warre.core.errors import Position
 from warre.core.timetables import Recurrence
-from warre.sql.statements.nodes import Statement
+from warre.sql.statements.base import Statement
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from warre.catalog.model import PartitionField
-from warre.sql.statements.nodes import QualifiedName, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import QualifiedName
 
 
 @dataclass(frozen=True)

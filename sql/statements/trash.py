@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from warre.sql.statements.nodes import QualifiedName, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import QualifiedName
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from warre.sql.statements.nodes import CreateTable, Name, PartitionSpec, QualifiedName, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name, PartitionSpec, QualifiedName
+from warre.sql.statements.nodes import CreateTable
 
 if TYPE_CHECKING:
     from warre.sql.parser.syntax import Syntax

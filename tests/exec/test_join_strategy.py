@@ -48,7 +48,7 @@ def test_a_shuffle_wins_when_the_copies_outweigh_the_probe_side():
 
 
 def test_a_cluster_broadcasts_a_small_side_whatever_the_estimate():
-    cluster = replace(MACHINE, is_cluster=True)
+    cluster = MACHINE.on_cluster(lambda: MACHINE.workers, MACHINE.memory // MACHINE.workers)
     assert chosen(cluster, **SMALL_PROBE) is JoinStrategy.BROADCAST_HASH
     assert chosen(cluster, **SMALL_PROBE, build_size=17 * MB) is JoinStrategy.SHUFFLE_HASH
 

@@ -17,7 +17,8 @@ from warre.core.types import data_types
 from warre.core.types.data_types import ArrayType, DataType, Field, MapType, StructType
 from warre.ddl.table_definition import define_table
 from warre.session import Session
-from warre.sql.statements.nodes import CreateTable, QualifiedName
+from warre.sql.statements.names import QualifiedName
+from warre.sql.statements.nodes import CreateTable
 from warre.storage.commit.changes import tables as table_changes
 from warre.storage.formats.registry import PARQUET
 from warre.storage.formats.schema.conforming import primitive_type

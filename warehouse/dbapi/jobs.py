@@ -12,7 +12,7 @@ from warre.dbapi.names import quoted_table, table_name
 from warre.dbapi.rows import Rows
 from warre.result import Result
 from warre.session import Session
-from warre.sql.statements.nodes import QualifiedName
+from warre.sql.statements.names import QualifiedName
 
 
 class JobResult(Rows):

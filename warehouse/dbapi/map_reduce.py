@@ -22,7 +22,9 @@ from warre.sql.analyzer.analyze import Selection
 from warre.sql.expr.nodes import Column
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.plan.nodes import Plan, PythonStep, SortKey
-from warre.sql.statements.nodes import CreateTable, QualifiedName, Query
+from warre.sql.statements.base import Query
+from warre.sql.statements.names import QualifiedName
+from warre.sql.statements.nodes import CreateTable
 from warre.storage.formats.registry import PARQUET
 from warre.udfs.python.loading import pickled_code
 from warre.udfs.python.python_types import PythonType, python_type

@@ -6,7 +6,7 @@ import re
 
 from warre.dbapi.exceptions import ProgrammingError
 from warre.sql.quoting import quoted_name
-from warre.sql.statements.nodes import QualifiedName
+from warre.sql.statements.names import QualifiedName
 
 _TABLE_NAME = re.compile(r"\s*((?:(?:\w+|`\w+`)\.){0,2}(?:\w+|`\w+`))\s*")
 

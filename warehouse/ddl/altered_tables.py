@@ -11,7 +11,8 @@ from warre.ddl.column_changes import Columns
 from warre.ddl.constraints import check_expression, find_columns, with_constraints
 from warre.ddl.table_definition import check_table, numbered_columns
 from warre.query.engine import Engine
-from warre.sql.statements.nodes import ColumnDefinition, Name
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import ColumnDefinition
 from warre.storage.formats.registry import schema_columns
 
 

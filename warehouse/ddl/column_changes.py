@@ -15,7 +15,8 @@ from warre.sql.statements.alterations import (
     RenameColumn,
     ReplaceColumns,
 )
-from warre.sql.statements.nodes import ColumnDefinition, Name
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import ColumnDefinition
 from warre.storage.tables.schema_evolution import also_known_as
 
 Columns = tuple[TableColumn, ...]

@@ -12,7 +12,7 @@ from warre.core.errors import SemanticError, unknown_name
 from warre.core.types import data_types
 from warre.core.types.data_types import DataType
 from warre.sql.statements.alterations import PartitionChoice
-from warre.sql.statements.nodes import PartitionSpec, PartitionTerm
+from warre.sql.statements.names import PartitionSpec, PartitionTerm
 from warre.storage.interface.partition_names import DEFAULT_PARTITION, canonical_partition_value
 
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {

@@ -12,8 +12,8 @@ from warre.catalog.model import Table
 from warre.core.errors import SemanticError, unknown_name
 from warre.grants.account import Account
 from warre.grants.passing_on import abandoned_grants
-from warre.sql.statements.grants import ObjectName, PrincipalName, TablesIn, WholeWarehouse
-from warre.sql.statements.nodes import Name, QualifiedName
+from warre.sql.statements.grants import ObjectName, TablesIn, WholeWarehouse
+from warre.sql.statements.names import Name, PrincipalName, QualifiedName
 from warre.state.catalog import SessionCatalog, refuse_information_schema
 from warre.storage.commit.changes.grants import EditGrants
 

@@ -13,6 +13,8 @@ from warre.sql.analyzer.analyze import Insertion
 from warre.sql.analyzer.writes.inserts import DirectoryTarget
 from warre.sql.parser.syntax import Syntax
 from warre.sql.statements import nodes as sql
+from warre.sql.statements.base import Query, Statement
+from warre.sql.statements.names import NamedFiles, QualifiedName
 from warre.sql.statements.views import RebuildMaterializedView
 from warre.storage.fs.urls import is_url
 
@@ -25,7 +27,7 @@ class _NeedsThisSession(SemanticError):
         return SemanticError.__name__
 
 
-def check_scheduled(statement: sql.Statement, names_its_time: bool, engine: Engine) -> None:
+def check_scheduled(statement: Statement, names_its_time: bool, engine: Engine) -> None:
     """If the statement names its time, a table or file that it lacks may yet come."""
     if engine.guard:
         engine.catalog.check_rights(statement)
@@ -34,7 +36,7 @@ def check_scheduled(statement: sql.Statement, names_its_time: bool, engine: Engi
         _require_absolute(statement.path)
     try:
         match statement:
-            case sql.Query(query) | sql.CopyTo(query):
+            case Query(query) | sql.CopyTo(query):
                 _check_query(query, engine)
             case RebuildMaterializedView():
                 engine.catalog.find_view(statement.name, materialized=True)
@@ -47,12 +49,12 @@ def check_scheduled(statement: sql.Statement, names_its_time: bool, engine: Engi
 def _check_query(query: Syntax, engine: Engine) -> None:
     usual = query_environment(engine)
 
-    def find_table(name: sql.QualifiedName) -> Table:
+    def find_table(name: QualifiedName) -> Table:
         if (table := usual.find_table(name)).temporary:
             raise _NeedsThisSession(f"{table.name} is temporary, so no scheduled run would find it")
         return table
 
-    def find_files(files: sql.NamedFiles, folder: str) -> Table:
+    def find_files(files: NamedFiles, folder: str) -> Table:
         if not folder:
             _require_absolute(files.path)
         return usual.find_files(files, folder)

@@ -15,7 +15,7 @@ from warre.query.planning import analyze_query, job_for
 from warre.sql.analyzer.analyze import Selection
 from warre.sql.parser.syntax import parse_query
 from warre.sql.quoting import quoted_name, quoted_text
-from warre.sql.statements.nodes import PartitionSpec
+from warre.sql.statements.names import PartitionSpec
 from warre.state.catalog import SessionCatalog
 from warre.storage.interface.partition_names import canonical_partition_value
 from warre.storage.read.analyzed import files_digest

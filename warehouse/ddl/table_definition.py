@@ -18,7 +18,8 @@ from warre.ddl.lake_definition import existing_table, refuse_foreign_clauses, un
 from warre.ddl.python_serdes import parser_fields, with_parser_located
 from warre.query.engine import Engine
 from warre.sql.parser.row_formats import combined_format
-from warre.sql.statements.nodes import ColumnDefinition, CreateTable, Name
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import ColumnDefinition, CreateTable
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.storage.formats.registry import (

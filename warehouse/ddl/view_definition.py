@@ -15,7 +15,7 @@ from warre.query.engine import Engine
 from warre.query.planning import environment_of
 from warre.sql.analyzer.analyze import Selection, analyze
 from warre.sql.parser.syntax import Syntax
-from warre.sql.statements.nodes import Name, NamedFiles, QualifiedName
+from warre.sql.statements.names import Name, NamedFiles, QualifiedName
 from warre.sql.statements.views import CreateView, ViewColumn
 
 

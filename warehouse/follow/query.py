@@ -13,7 +13,8 @@ from warre.sql.analyzer.analyze import Selection
 from warre.sql.expr.builder import ExpressionBuilder
 from warre.sql.incremental.deltas import scans_of
 from warre.sql.plan.nodes import Plan
-from warre.sql.statements.nodes import NamedFiles, Query, Statement
+from warre.sql.statements.base import Query, Statement
+from warre.sql.statements.names import NamedFiles
 from warre.state.streams import is_stream
 
 _NOT_A_QUERY = "only a query can be followed, such as SELECT * FROM '/var/log/syslog'"

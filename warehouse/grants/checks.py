@@ -11,7 +11,7 @@ from warre.core.errors import SemanticError
 from warre.grants.account import Account
 from warre.grants.folders import check_default_folder
 from warre.grants.visibility import may_read_query
-from warre.sql.statements.nodes import Name, QualifiedName
+from warre.sql.statements.names import Name, QualifiedName
 from warre.storage.store import Store
 
 _ONLY_ADMINS = "what an attached catalog holds has no owner, so only an admin may do this"

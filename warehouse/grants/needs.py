@@ -15,14 +15,16 @@ from warre.grants.checks import Checks, Names
 from warre.sql.statements import alterations as alter
 from warre.sql.statements import catalogs, grants, schedules, table_formats, trash, views
 from warre.sql.statements import nodes as sql
+from warre.sql.statements.base import Explain, Query, Statement, Summarize
+from warre.sql.statements.names import Name, QualifiedName
 
 Need = Callable[[Any, Checks], None]
 
 SELECT, INSERT, DELETE = Privilege.SELECT, Privilege.INSERT, Privilege.DELETE
 
 
-def check_rights(statement: sql.Statement, account: Account, names: Names) -> None:
-    if isinstance(statement, sql.Explain):
+def check_rights(statement: Statement, account: Account, names: Names) -> None:
+    if isinstance(statement, Explain):
         statement = statement.statement
     need = READING.get(type(statement)) or CHANGING.get(type(statement))
     if need is None:
@@ -35,7 +37,7 @@ def check_rights(statement: sql.Statement, account: Account, names: Names) -> No
     need(statement, checks)
 
 
-def check_import(name: sql.QualifiedName, statement: sql.ImportTable, checks: Checks) -> None:
+def check_import(name: QualifiedName, statement: sql.ImportTable, checks: Checks) -> None:
     """Asked once the export has been read, since it may give the name."""
     is_elsewhere = statement.external or statement.location is not None
     if checks.find(name):
@@ -59,18 +61,18 @@ def check_restore(statement: trash.RestoreTable, checks: Checks) -> None:
         checks.creator(statement.table)
 
 
-def nothing_yet(statement: sql.Statement, checks: Checks) -> None:
+def nothing_yet(statement: Statement, checks: Checks) -> None:
     """It needs no right, or its analysis or its handler checks and filters what it uses."""
 
 
-def admin(statement: sql.Statement, checks: Checks) -> None:
+def admin(statement: Statement, checks: Checks) -> None:
     checks.account.require_admin("do this")
 
 
 def owner_of(*fields: str) -> Need:
     """Of the tables that these fields of the statement name."""
 
-    def need(statement: sql.Statement, checks: Checks) -> None:
+    def need(statement: Statement, checks: Checks) -> None:
         for field in fields:
             checks.owner(getattr(statement, field))
 
@@ -81,7 +83,7 @@ def privilege_on(field: str, *privileges: Privilege) -> Need:
     return lambda statement, checks: checks.privilege(getattr(statement, field), *privileges)
 
 
-def _is_of_the_session(statement: sql.Statement, checks: Checks) -> bool:
+def _is_of_the_session(statement: Statement, checks: Checks) -> bool:
     match statement:
         case sql.CreateTable() | views.CreateView():
             return statement.temporary and not checks.is_attached(statement.name)
@@ -92,7 +94,7 @@ def _is_of_the_session(statement: sql.Statement, checks: Checks) -> bool:
 
 def _describe(statement: sql.DescribeTable, checks: Checks) -> None:
     """The details hold statistics, such as each column's least value, and partitions' values."""
-    if isinstance(statement.table, sql.QualifiedName):
+    if isinstance(statement.table, QualifiedName):
         checks.sight(statement.table)
         if statement.formatted or statement.extended or statement.partition:
             checks.privilege(statement.table, SELECT)
@@ -104,7 +106,7 @@ def _show_create(statement: sql.ShowCreateTable, checks: Checks) -> None:
 
 
 def _show_rejects(statement: sql.ShowRejects, checks: Checks) -> None:
-    if isinstance(statement.table, sql.QualifiedName):
+    if isinstance(statement.table, QualifiedName):
         checks.privilege(statement.table, SELECT)
 
 
@@ -175,25 +177,25 @@ def _add_partitions(statement: sql.AddPartitions, checks: Checks) -> None:
 
 
 def _set_owner(statement: grants.SetOwner, checks: Checks) -> None:
-    if isinstance(statement.name, sql.Name):
+    if isinstance(statement.name, Name):
         checks.database_owner(statement.name)
     else:
         checks.owner(statement.name)
 
 
-def _schedule(statement: sql.Statement, checks: Checks) -> None:
+def _schedule(statement: Statement, checks: Checks) -> None:
     """Each run is checked like any statement of its owner's."""
     is_met = checks.rights.holds_anywhere(*Privilege)
     checks.require(is_met, "you have no privilege on anything, so you cannot schedule a query")
 
 
-def _each(need: Need, *kinds: type[sql.Statement]) -> dict[type[sql.Statement], Need]:
+def _each(need: Need, *kinds: type[Statement]) -> dict[type[Statement], Need]:
     return dict.fromkeys(kinds, need)
 
 
 # These leave the warehouse as it is, so a read-only server runs them.
-READING: dict[type[sql.Statement], Need] = {
-    **_each(nothing_yet, sql.Query, sql.Summarize, sql.DescribeQuery),
+READING: dict[type[Statement], Need] = {
+    **_each(nothing_yet, Query, Summarize, sql.DescribeQuery),
     **_each(nothing_yet, sql.SetValue, sql.ShowValue, sql.ShowSettings, sql.ShowConf, sql.Reset),
     **_each(nothing_yet, sql.Use, sql.ShowDatabases, sql.DescribeDatabase, sql.ShowCreateDatabase),
     **_each(nothing_yet, sql.ShowTables, views.ShowViews, views.ShowMaterializedViews),
@@ -213,7 +215,7 @@ READING: dict[type[sql.Statement], Need] = {
     catalogs.DescribeCatalog: admin,
 }
 
-CHANGING: dict[type[sql.Statement], Need] = {
+CHANGING: dict[type[Statement], Need] = {
     sql.CreateDatabase: _create_database,
     **_each(lambda s, checks: checks.database_owner(s.name), sql.DropDatabase, alter.AlterDatabase),
     sql.CreateTable: _create_table,

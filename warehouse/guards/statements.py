@@ -12,10 +12,12 @@ from warre.guards.guard import Guard
 from warre.sql.statements import alterations as alter
 from warre.sql.statements import catalogs, grants, schedules, table_formats, trash, views
 from warre.sql.statements import nodes as sql
+from warre.sql.statements.base import Explain, Query, Statement, Summarize
+from warre.sql.statements.names import QualifiedName
 from warre.storage.formats.serdes.python import HOME, PREFIX, READS
 from warre.storage.tables.projection import is_projection_key
 
-FindTable = Callable[[sql.QualifiedName], Table]
+FindTable = Callable[[QualifiedName], Table]
 
 _HARMLESS = (
     *(sql.Use, sql.DropDatabase, sql.DropTable, sql.DropPartitions, sql.RepairTable),
@@ -39,8 +41,8 @@ _HARMLESS = (
 )
 # What these need shows only as they are analyzed or carried out, and the guard is asked there.
 _CHECKED_LATER = (
-    *(sql.Query, sql.CreateMacro, views.CreateView, views.RebuildMaterializedView),
-    *(sql.DescribeTable, sql.DescribeQuery, sql.Summarize, sql.ShowRejects),
+    *(Query, sql.CreateMacro, views.CreateView, views.RebuildMaterializedView),
+    *(sql.DescribeTable, sql.DescribeQuery, Summarize, sql.ShowRejects),
     *(sql.SetValue, sql.ShowValue, sql.ShowSettings, trash.RestoreTable),
     *(schedules.CreateSchedule, schedules.AlterSchedule, schedules.DropSchedule),
     *(schedules.ExecuteSchedule, schedules.BackfillSchedule, schedules.ShowSchedules),
@@ -57,8 +59,8 @@ def check_statement(statement: object, guard: Guard, find_table: FindTable) -> N
         raise _for_the_operator("this statement")
 
 
-@check_statement.register(sql.Explain)
-def _explain(statement: sql.Explain, guard: Guard, find_table: FindTable) -> None:
+@check_statement.register(Explain)
+def _explain(statement: Explain, guard: Guard, find_table: FindTable) -> None:
     check_statement(statement.statement, guard, find_table)
 
 
@@ -70,7 +72,7 @@ def _purge(statement: trash.PurgeTrash, guard: Guard, find_table: FindTable) -> 
 
 @check_statement.register(catalogs.Attach)
 @check_statement.register(catalogs.Detach)
-def _attach(statement: sql.Statement, guard: Guard, find_table: FindTable) -> None:
+def _attach(statement: Statement, guard: Guard, find_table: FindTable) -> None:
     """Refused, since the server would reach any host that a client names, with its own keys."""
     raise _for_the_operator("ATTACH" if isinstance(statement, catalogs.Attach) else "DETACH")
 

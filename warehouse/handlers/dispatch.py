@@ -21,7 +21,7 @@ from warre.core.errors import Internal
 from warre.core.settings import Settings
 from warre.query.engine import Engine
 from warre.result import Result
-from warre.sql.statements.nodes import Query, Statement
+from warre.sql.statements.base import Query, Statement
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode

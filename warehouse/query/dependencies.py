@@ -13,7 +13,7 @@ from warre.core.errors import WarreError
 from warre.sql.analyzer.environment import Environment
 from warre.sql.analyzer.permissions import Permissions
 from warre.sql.expr.builder import ExpressionBuilder
-from warre.sql.statements.nodes import QualifiedName
+from warre.sql.statements.names import QualifiedName
 from warre.udfs.binding import FunctionContext
 from warre.udfs.python.functions import UserFunction
 

@@ -14,7 +14,7 @@ from warre.query.planning import environment_of
 from warre.sql.analyzer.analyze import analyze
 from warre.sql.analyzer.environment import no_files
 from warre.sql.parser.statement_parser import parse_statement
-from warre.sql.statements.nodes import CreateTable, Explain, Query
+from warre.sql.statements.base import Explain, Query
 
 
 @contextmanager
@@ -31,7 +31,9 @@ def suggesting_trino(text: str, engine: Engine) -> Iterator[None]:
 
 def _is_valid(text: str, dialect: Dialect, engine: Engine) -> bool:
     """Whether the statement has a query that can be analyzed. Nothing is read or run."""
-    from warre.sql.statements.views import CreateView  # which a query that works need not load
+    # A query that works need not load these.
+    from warre.sql.statements.nodes import CreateTable
+    from warre.sql.statements.views import CreateView
 
     try:
         statement = parse_statement(text, dialect=dialect)

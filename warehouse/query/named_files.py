@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from warre.catalog.model import LocationKind, Table
 from warre.query.engine import Engine
-from warre.sql.statements.nodes import NamedFiles, QualifiedName
+from warre.sql.statements.names import NamedFiles, QualifiedName
 from warre.state.streams import is_stream, stream_label
 from warre.user_paths import glob_of_all, path_or_url, table_location
 

@@ -13,7 +13,7 @@ from warre.sql.expr.nodes import Literal
 from warre.sql.optimizer.pipeline import Preparation
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.parser.syntax import Syntax
-from warre.sql.statements.nodes import Query, Statement
+from warre.sql.statements.base import Query, Statement
 
 _MOST_QUERIES = 32
 _LONGEST_QUERY = 20_000  # characters; a tree takes some hundred bytes for each

@@ -35,7 +35,8 @@ from warre.core.errors import (
     unknown_name,
     unknown_table,
 )
-from warre.sql.statements.nodes import Name, QualifiedName, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name, QualifiedName
 from warre.state.attachments import Attachments
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.state.streams import Streams

@@ -24,7 +24,7 @@ from warre.sql.analyzer.sources.virtual_columns import with_virtual_columns
 from warre.sql.analyzer.sources.withheld_columns import readable_columns, still_named, with_only
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Values
-from warre.sql.statements.nodes import QualifiedName
+from warre.sql.statements.names import QualifiedName
 
 
 def plan_from(clause: exp.From, context: Context) -> Relation:

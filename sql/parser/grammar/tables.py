@@ -14,7 +14,7 @@ from warre.sql.parser.limits import MAX_NESTING
 from warre.sql.parser.named_files import take_named_files
 from warre.sql.parser.versions import take_as_of
 from warre.sql.plan.nodes import JoinKind
-from warre.sql.statements.nodes import NamedFiles
+from warre.sql.statements.names import NamedFiles
 
 _OUTER_JOINS = {
     TokenType.LEFT: JoinKind.LEFT,

@@ -15,15 +15,10 @@ from warre.sql.parser.row_formats import parse_file_format
 from warre.sql.parser.rules import partitions, table_formats
 from warre.sql.statements import alterations
 from warre.sql.statements.alterations import ColumnChange, DefinitionChange, PartitionChoice
+from warre.sql.statements.base import Statement
 from warre.sql.statements.grants import SetOwner
-from warre.sql.statements.nodes import (
-    ColumnDefinition,
-    Name,
-    PartitionSpec,
-    PartitionTerm,
-    QualifiedName,
-    Statement,
-)
+from warre.sql.statements.names import Name, PartitionSpec, PartitionTerm, QualifiedName
+from warre.sql.statements.nodes import ColumnDefinition
 
 T = TypeVar("T")
 _Action = Callable[[Cursor, QualifiedName, PartitionChoice], Statement]

@@ -11,7 +11,9 @@ from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.named_files import take_named_files
 from warre.sql.parser.rules.tables import QUERY_OPENINGS, parse_final_query
 from warre.sql.parser.syntax import Syntax, parse_query
-from warre.sql.statements.nodes import CopyTo, Name, Summarize
+from warre.sql.statements.base import Summarize
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import CopyTo
 
 
 def _copy(cursor: Cursor) -> CopyTo:

@@ -10,12 +10,12 @@ from warre.sql.parser.clauses import parse_location, parse_qualified_name
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.data_types import parse_data_type
 from warre.sql.parser.syntax import parse_expression
+from warre.sql.statements.names import Name
 from warre.sql.statements.nodes import (
     CreateFunction,
     CreateMacro,
     DropFunction,
     DropMacro,
-    Name,
     ReloadFunctions,
 )
 from warre.udfs.python.inline import InlineCode

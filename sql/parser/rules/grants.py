@@ -8,7 +8,8 @@ from warre.core.errors import SemanticError, Unsupported
 from warre.sql.parser.clauses import parse_database_name, parse_principal, parse_qualified_name
 from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.statements import grants as sql
-from warre.sql.statements.nodes import Name, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name, PrincipalName
 
 _PRIVILEGES = ("ALL PRIVILEGES", "ALL", *Privilege.__members__)
 _INSTEAD = {  # of the privileges of other systems
@@ -119,12 +120,12 @@ def _roles(cursor: Cursor) -> tuple[Name, ...]:
     return cursor.separated(_role)
 
 
-def _principals(cursor: Cursor, preposition: str) -> tuple[sql.PrincipalName, ...]:
+def _principals(cursor: Cursor, preposition: str) -> tuple[PrincipalName, ...]:
     cursor.expect(preposition)
     return cursor.separated(_user_or_role)
 
 
-def _user_or_role(cursor: Cursor) -> sql.PrincipalName:
+def _user_or_role(cursor: Cursor) -> PrincipalName:
     principal = parse_principal(cursor)
     if principal.kind not in (None, USER, ROLE):
         raise Unsupported("there are no groups; use a role", principal.position)

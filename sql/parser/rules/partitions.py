@@ -4,15 +4,9 @@ from __future__ import annotations
 
 from warre.sql.parser import clauses
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.statements.nodes import (
-    AddPartitions,
-    DropPartitions,
-    NewPartition,
-    PartitionSpec,
-    QualifiedName,
-    RepairTable,
-    Statement,
-)
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import PartitionSpec, QualifiedName
+from warre.sql.statements.nodes import AddPartitions, DropPartitions, NewPartition, RepairTable
 
 
 def _add_partitions(cursor: Cursor, table: QualifiedName) -> Statement:

@@ -11,7 +11,7 @@ from warre.catalog.schedules import CatchUp
 from warre.core.errors import ParseError
 from warre.core.timetables import UNIT_SECONDS, Cron, Every
 from warre.sql.parser.cursor import Cursor, Rule
-from warre.sql.statements.nodes import Statement
+from warre.sql.statements.base import Statement
 from warre.sql.statements.schedules import (
     AlterSchedule,
     BackfillSchedule,

@@ -15,8 +15,9 @@ from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.named_files import take_named_files
 from warre.sql.parser.rules.tables import QUERY_OPENINGS, parse_final_query
 from warre.sql.statements import nodes as statements
+from warre.sql.statements.base import Statement
 from warre.sql.statements.catalogs import DescribeCatalog
-from warre.sql.statements.nodes import Name, QualifiedName, Statement
+from warre.sql.statements.names import Name, QualifiedName
 from warre.sql.statements.table_formats import ShowSnapshots
 
 _OPERATOR = re.compile(r"[-+*/%&|^~!<=>]+")

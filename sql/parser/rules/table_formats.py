@@ -13,7 +13,9 @@ from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.partition_fields import parse_partition_key, partition_field
 from warre.sql.statements import table_formats as sql
 from warre.sql.statements.alterations import CompactTable
-from warre.sql.statements.nodes import ColumnDefinition, QualifiedName, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import QualifiedName
+from warre.sql.statements.nodes import ColumnDefinition
 
 _COUNT = re.compile(r"[1-9][0-9]{0,8}")
 _SNAPSHOT_ID = re.compile(r"[0-9]{1,19}")

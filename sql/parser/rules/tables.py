@@ -15,7 +15,8 @@ from warre.sql.parser.cursor import Cursor, Rule
 from warre.sql.parser.partition_fields import PartitionKey, parse_partition_keys, partition_field
 from warre.sql.parser.row_formats import parse_file_format, parse_row_format, parse_storage_handler
 from warre.sql.parser.syntax import Syntax, parse_query
-from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData, Name
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import ColumnDefinition, CreateTable, DropTable, LoadData
 from warre.storage.formats.registry import AVRO, ORC, PARQUET
 from warre.storage.table_formats import lake_kind, lake_kind_named
 

@@ -21,7 +21,9 @@ from warre.sql.parser.syntax import Syntax, parse_query
 from warre.sql.parser.table_clauses import MAX_BUCKETS, parse_column, parse_table_elements
 from warre.sql.parser.tokens import tokenize
 from warre.sql.parser.trino.data_types import parse_type
-from warre.sql.statements.nodes import ColumnDefinition, CreateTable, Name, Statement
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import ColumnDefinition, CreateTable
 from warre.storage.formats.registry import TEXT, stored_as
 from warre.storage.table_formats import ICEBERG
 

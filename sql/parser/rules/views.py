@@ -13,8 +13,10 @@ from warre.sql.parser.rules.show import parse_in_database, parse_pattern
 from warre.sql.parser.rules.tables import CREATE_OPENINGS, parse_final_query
 from warre.sql.parser.syntax import Syntax
 from warre.sql.statements import views
+from warre.sql.statements.base import Statement
 from warre.sql.statements.grants import SetOwner
-from warre.sql.statements.nodes import CreateTable, Name, PartitionSpec, QualifiedName, Statement
+from warre.sql.statements.names import Name, PartitionSpec, QualifiedName
+from warre.sql.statements.nodes import CreateTable
 from warre.storage.table_formats import lake_kind
 
 

@@ -6,12 +6,14 @@ from warre.core.errors import ParseError, SemanticError, Unsupported, WarreError
 from warre.sql.parser.data_types import MAX_TYPE_DEPTH
 from warre.sql.parser.statement_parser import parse_statement
 from warre.sql.statements import nodes as s
+from warre.sql.statements.base import Explain, Query
+from warre.sql.statements.names import Name, PartitionTerm, QualifiedName
 
-T = s.QualifiedName(None, "t")
+T = QualifiedName(None, "t")
 
 
 def term(column, value, operator="="):
-    return s.PartitionTerm(s.Name(column), operator, value)
+    return PartitionTerm(Name(column), operator, value)
 
 
 def column_type(text):
@@ -21,19 +23,19 @@ def column_type(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("/* a */ use Db -- b\n;", s.Use(s.Name("db"))),
-        ("DROP SCHEMA IF EXISTS d CASCADE", s.DropDatabase(s.Name("d"), True, True)),
-        ("DROP TABLE `D.T` PURGE", s.DropTable(s.QualifiedName("d", "t"), purge=True)),
-        ("DROP TABLE 1st.2nd", s.DropTable(s.QualifiedName("1st", "2nd"))),
-        ("DROP TABLE if", s.DropTable(s.QualifiedName(None, "if"))),
-        ("SHOW TABLES IN d 'a*'", s.ShowTables(s.Name("d"), "a*")),
-        ("SHOW COLUMNS FROM t IN d", s.ShowColumns(s.QualifiedName("d", "t"))),
+        ("/* a */ use Db -- b\n;", s.Use(Name("db"))),
+        ("DROP SCHEMA IF EXISTS d CASCADE", s.DropDatabase(Name("d"), True, True)),
+        ("DROP TABLE `D.T` PURGE", s.DropTable(QualifiedName("d", "t"), purge=True)),
+        ("DROP TABLE 1st.2nd", s.DropTable(QualifiedName("1st", "2nd"))),
+        ("DROP TABLE if", s.DropTable(QualifiedName(None, "if"))),
+        ("SHOW TABLES IN d 'a*'", s.ShowTables(Name("d"), "a*")),
+        ("SHOW COLUMNS FROM t IN d", s.ShowColumns(QualifiedName("d", "t"))),
         (
             "DESC t a.$elem$.'$key$'",
-            s.DescribeTable(T, (), tuple(map(s.Name, ["a", "$elem$", "$key$"]))),
+            s.DescribeTable(T, (), tuple(map(Name, ["a", "$elem$", "$key$"]))),
         ),
-        ("DESC FUNCTION EXTENDED <=>", s.DescribeFunction(s.QualifiedName(None, "<=>"), True)),
-        ("DESC FUNCTION case", s.DescribeFunction(s.QualifiedName(None, "case"))),
+        ("DESC FUNCTION EXTENDED <=>", s.DescribeFunction(QualifiedName(None, "<=>"), True)),
+        ("DESC FUNCTION case", s.DescribeFunction(QualifiedName(None, "case"))),
         ("MSCK TABLE t", s.RepairTable(T)),
         ("MSCK REPAIR TABLE t SYNC PARTITIONS", s.RepairTable(T, add=True, drop=True)),
         ("ALTER TABLE t RECOVER PARTITIONS", s.RepairTable(T, add=True)),
@@ -51,7 +53,7 @@ def column_type(text):
             "CREATE TEMPORARY FUNCTION t AS 'm.f' USING FILE 'a', FILE 'b'",
             s.CreateFunction(T, "m.f", ("a", "b")),
         ),
-        ("EXPLAIN DROP TABLE t", s.Explain(s.DropTable(T))),
+        ("EXPLAIN DROP TABLE t", Explain(s.DropTable(T))),
         ("SET A.b = c d='e' -- note", s.SetValue("A.b", "c d='e'")),
         (r"set a=x\;y", s.SetValue("a", "x;y")),
         ("SET a=", s.SetValue("a", "")),
@@ -71,8 +73,8 @@ def test_parses(text, expected):
     "text", ["select 1", "(SELECT 1)", "-- a\nFROM t SELECT a", "INSERT INTO t VALUES (1);"]
 )
 def test_queries_go_to_the_dialect(text):
-    assert isinstance(parse_statement(text), s.Query)
-    assert isinstance(parse_statement(f"EXPLAIN ANALYZE {text}").statement, s.Query)
+    assert isinstance(parse_statement(text), Query)
+    assert isinstance(parse_statement(f"EXPLAIN ANALYZE {text}").statement, Query)
 
 
 def test_keywords_are_names():

@@ -6,7 +6,7 @@ import pytest
 
 from warre.core.errors import Forbidden, SemanticError
 from warre.grants import needs
-from warre.sql.statements.nodes import Statement
+from warre.sql.statements.base import Statement
 
 READS = [
     "SELECT * FROM hr.staff",

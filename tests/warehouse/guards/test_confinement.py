@@ -12,7 +12,7 @@ from warre.guards import statements as rules
 from warre.guards.confinement import Confinement
 from warre.guards.settings import CLIENT_SETTINGS
 from warre.session import Session
-from warre.sql.statements.nodes import Statement
+from warre.sql.statements.base import Statement
 
 SECRET = "swordfish"
 SCHEMA = json.dumps({"type": "record", "name": "r", "fields": [{"name": SECRET, "type": "int"}]})

@@ -34,7 +34,7 @@ from warre.result import Result
 from warre.session import Session
 from warre.sql.analyzer.analyze import Selection
 from warre.sql.parser.statement_parser import parse_statement
-from warre.sql.statements.nodes import Query
+from warre.sql.statements.base import Query
 from warre.storage.formats.schema.conforming import find_name
 
 

@@ -35,7 +35,7 @@ from warre.dbapi.transfer.remote_values import (
 )
 from warre.session import Session
 from warre.sql.quoting import quoted_name
-from warre.sql.statements.nodes import QualifiedName
+from warre.sql.statements.names import QualifiedName
 from warre.storage.fs.disk import os_errors
 
 _QUERY = re.compile(r"[\s(]*(?:(?:select|with|values)[\s(*]|--|/\*)", re.IGNORECASE)

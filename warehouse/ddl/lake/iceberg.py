@@ -27,6 +27,8 @@ from warre.sql.plan.nodes import Scan
 from warre.sql.statements import alterations as alter
 from warre.sql.statements import nodes as sql
 from warre.sql.statements import table_formats as upkeep
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import PartitionSpec
 from warre.storage.commit.changes.grants import EditGrants
 from warre.storage.interface.source import AsOf
 from warre.storage.lake.iceberg.changes import TableChanges
@@ -41,7 +43,7 @@ _NEW_COLUMN = 0  # Iceberg's ids start at 1, and the commit gives it one
 
 
 @singledispatch
-def run_on_iceberg(statement: sql.Statement, table: Table, engine: Engine) -> Result | None:
+def run_on_iceberg(statement: Statement, table: Table, engine: Engine) -> Result | None:
     """None if Iceberg has no such statement."""
     return None
 
@@ -143,7 +145,7 @@ def _compact(statement: alter.CompactTable, table: Table, engine: Engine) -> Res
     return Result()
 
 
-def _files_in(table: Table, partition: sql.PartitionSpec, engine: Engine) -> IcebergSnapshot:
+def _files_in(table: Table, partition: PartitionSpec, engine: Engine) -> IcebergSnapshot:
     snapshot = IcebergSnapshot(TablePaths(table, engine.catalog.lakes.access))
     if not partition:
         return snapshot

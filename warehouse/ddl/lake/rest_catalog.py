@@ -23,6 +23,8 @@ from warre.query.writes import insert
 from warre.sql.analyzer.analyze import InsertTarget
 from warre.sql.statements import nodes as sql
 from warre.sql.statements.alterations import RenameTable
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name, QualifiedName
 from warre.state.catalog import refuse_information_schema
 from warre.storage.commit.changes.grants import EditGrants
 from warre.storage.formats.registry import PARQUET
@@ -31,7 +33,7 @@ from warre.user_paths import location_path
 
 
 @singledispatch
-def run_in_rest_catalog(statement: sql.Statement, engine: Engine) -> None:
+def run_in_rest_catalog(statement: Statement, engine: Engine) -> None:
     raise NotImplementedError
 
 
@@ -151,13 +153,13 @@ def _as_iceberg(statement: sql.CreateTable) -> sql.CreateTable:
     )
 
 
-def _is_taken(name: sql.QualifiedName, engine: Engine) -> bool:
+def _is_taken(name: QualifiedName, engine: Engine) -> bool:
     catalog = engine.catalog
-    database = catalog.find_any_database(sql.Name(catalog.table_name(name).database, name.position))
+    database = catalog.find_any_database(Name(catalog.table_name(name).database, name.position))
     return name.name in catalog.table_names(database.name)
 
 
-def _find_table(name: sql.QualifiedName, engine: Engine) -> Table:
+def _find_table(name: QualifiedName, engine: Engine) -> Table:
     """It is not opened, so it can be dropped even if its metadata is lost."""
     if (table := engine.catalog.find_definition(name)).view:
         raise SemanticError(f"{table.name} is a view, not a table", name.position)

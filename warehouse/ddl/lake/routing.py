@@ -17,6 +17,8 @@ from warre.result import Result
 from warre.sql.statements import alterations as alter
 from warre.sql.statements import nodes as sql
 from warre.sql.statements import table_formats as upkeep
+from warre.sql.statements.base import Statement
+from warre.sql.statements.names import Name, QualifiedName
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.tables import AlterTable, DropTable
 from warre.storage.table_formats import ICEBERG, lake_kind
@@ -51,7 +53,7 @@ _STATEMENTS = {
 }
 
 
-def run_on_lake_table(statement: sql.Statement, engine: Engine) -> Result | None:
+def run_on_lake_table(statement: Statement, engine: Engine) -> Result | None:
     """None if the statement's usual handler is the right one."""
     if _changes_rest_catalog(statement, engine.catalog):
         from warre.ddl.lake.rest_catalog import run_in_rest_catalog
@@ -61,14 +63,14 @@ def run_on_lake_table(statement: sql.Statement, engine: Engine) -> Result | None
     if type(statement) not in _STATEMENTS:
         return None
     for name in (getattr(statement, part, None) for part in ("table", "name", "source")):
-        if isinstance(name, sql.QualifiedName) and (table := _lake_table(name, engine)):
+        if isinstance(name, QualifiedName) and (table := _lake_table(name, engine)):
             if not isinstance(statement, sql.ShowPartitions):
                 engine.catalog.attached.refuse_read_only(table.name.database, name.position)
             return _run(statement, table, engine)
     return None
 
 
-def _changes_rest_catalog(statement: sql.Statement, catalog: SessionCatalog) -> bool:
+def _changes_rest_catalog(statement: Statement, catalog: SessionCatalog) -> bool:
     """Raises if it would change a catalog that is read-only."""
     match statement:
         case sql.CreateDatabase(name=written) | sql.DropDatabase(name=written):
@@ -81,7 +83,7 @@ def _changes_rest_catalog(statement: sql.Statement, catalog: SessionCatalog) -> 
     return split_database(database)[0] is not None
 
 
-def _lake_table(name: sql.QualifiedName, engine: Engine) -> Table | None:
+def _lake_table(name: QualifiedName, engine: Engine) -> Table | None:
     try:
         table = engine.catalog.find_definition(name)
     except WarreError:  # the usual handler reports it
@@ -90,7 +92,7 @@ def _lake_table(name: sql.QualifiedName, engine: Engine) -> Table | None:
 
 
 @singledispatch
-def _run(statement: sql.Statement, table: Table, engine: Engine) -> Result:
+def _run(statement: Statement, table: Table, engine: Engine) -> Result:
     kind = lake_kind(table.format)
     assert kind is not None
     if kind is ICEBERG:
@@ -117,7 +119,7 @@ def _rename(statement: alter.RenameTable, table: Table, engine: Engine) -> Resul
     catalog, position = engine.catalog, statement.new_name.position
     name = catalog.table_name(statement.new_name)
     check_name("table", name.table, position)
-    catalog.find_database(sql.Name(name.database, position))
+    catalog.find_database(Name(name.database, position))
     catalog.commit(AlterTable(table, replace(table, name=name)))
     return Result()
 

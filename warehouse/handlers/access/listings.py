@@ -18,6 +18,7 @@ from warre.ddl.principals import (
 from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements import grants as sql
+from warre.sql.statements.names import PrincipalName
 from warre.state.catalog import SessionCatalog
 
 _TYPES = {"grant_option": BOOLEAN, "grant_time": BIGINT}
@@ -89,7 +90,7 @@ def show_grants(statement: sql.ShowGrants, catalog: SessionCatalog) -> Result:
     )
 
 
-def _own_principal(name: sql.PrincipalName, catalog: SessionCatalog) -> Principal:
+def _own_principal(name: PrincipalName, catalog: SessionCatalog) -> Principal:
     principal, account = find_principal(name, catalog), account_of(catalog)
     if not account.is_member(principal):
         account.require_admin("see the roles of others")

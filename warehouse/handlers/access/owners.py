@@ -8,8 +8,8 @@ from warre.catalog.grants import ROLE, Principal
 from warre.ddl.principals import account_of, find_principal, find_securables, warn_of_stranger
 from warre.handlers.dispatch import handler
 from warre.result import Result
-from warre.sql.statements.grants import PrincipalName, SetOwner
-from warre.sql.statements.nodes import Name
+from warre.sql.statements.grants import SetOwner
+from warre.sql.statements.names import Name, PrincipalName
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.databases import AlterDatabase, ReplaceView

@@ -21,7 +21,7 @@ from warre.grants.rights import with_roles
 from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements import grants as sql
-from warre.sql.statements.nodes import Name
+from warre.sql.statements.names import Name
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.grants import EditGrants
 

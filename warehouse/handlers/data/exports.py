@@ -16,7 +16,8 @@ from warre.query.planning import run_write
 from warre.result import Result
 from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Write
-from warre.sql.statements.nodes import ExportTable, PartitionSpec
+from warre.sql.statements.names import PartitionSpec
+from warre.sql.statements.nodes import ExportTable
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.ownership import FolderOwners
 from warre.storage.exports import ExportWriter

@@ -15,7 +15,8 @@ from warre.grants.needs import check_import
 from warre.guards.guard import Guard
 from warre.handlers.dispatch import handler
 from warre.result import Result
-from warre.sql.statements.nodes import ImportTable, Name, PartitionSpec, QualifiedName
+from warre.sql.statements.names import Name, PartitionSpec, QualifiedName
+from warre.sql.statements.nodes import ImportTable
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.partitions import AddPartition
 from warre.storage.commit.changes.preconditions import RequireUnchanged

@@ -11,7 +11,7 @@ from warre.query.planning import analyze_query, query_environment
 from warre.query.selections import prepare_selection, run_selection
 from warre.result import Result
 from warre.sql.analyzer.analyze import Mutation, Selection
-from warre.sql.statements.nodes import Query
+from warre.sql.statements.base import Query
 
 
 @handler

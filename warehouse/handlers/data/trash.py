@@ -18,7 +18,7 @@ from warre.grants.needs import check_restore
 from warre.guards.guard import Guard
 from warre.handlers.dispatch import handler
 from warre.result import Result
-from warre.sql.statements.nodes import Name, QualifiedName
+from warre.sql.statements.names import Name, QualifiedName
 from warre.sql.statements.trash import PurgeTrash, RestoreTable, ShowTrash
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog

@@ -22,7 +22,8 @@ from warre.query.engine import Engine
 from warre.query.named_files import find_source
 from warre.query.planning import analyze_selection
 from warre.result import Result
-from warre.sql.statements.nodes import DescribeDatabase, DescribeQuery, DescribeTable, Name
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import DescribeDatabase, DescribeQuery, DescribeTable
 from warre.state.catalog import SessionCatalog
 
 Row = tuple[str, str, str]

@@ -18,7 +18,8 @@ from warre.rebuild.explanation import rehearse_rebuild
 from warre.result import Result
 from warre.sql.analyzer.analyze import Mutation, Selection
 from warre.sql.plan.nodes import Plan
-from warre.sql.statements.nodes import CreateTable, Explain, Query
+from warre.sql.statements.base import Explain, Query
+from warre.sql.statements.nodes import CreateTable
 from warre.sql.statements.views import CreateMaterializedView, CreateView, RebuildMaterializedView
 from warre.state.catalog import SessionCatalog
 

@@ -20,7 +20,8 @@ from warre.query.engine import Engine
 from warre.query.named_files import FileFinder
 from warre.query.planning import pinned_source
 from warre.result import Result
-from warre.sql.statements.nodes import NamedFiles, ShowRejects
+from warre.sql.statements.names import NamedFiles
+from warre.sql.statements.nodes import ShowRejects
 from warre.state.faults import Faults, FaultyScan
 from warre.storage.interface.scans import ScanRequest
 from warre.storage.interface.source import SnapshotRequest

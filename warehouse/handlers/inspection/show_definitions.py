@@ -16,7 +16,7 @@ from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.quoting import quoted_name
 from warre.sql.statements import nodes as statements
-from warre.sql.statements.nodes import PartitionSpec, QualifiedName
+from warre.sql.statements.names import PartitionSpec, QualifiedName
 from warre.state.catalog import SessionCatalog
 
 

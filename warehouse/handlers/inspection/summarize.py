@@ -16,7 +16,7 @@ from warre.query.selections import result_of
 from warre.result import Result
 from warre.sql.analyzer.analyze import Selection, analyze
 from warre.sql.parser.syntax import parse_query
-from warre.sql.statements.nodes import Summarize
+from warre.sql.statements.base import Summarize
 
 _FIELDS = (
     *(Field(name, STRING) for name in ("column_name", "column_type", "min", "max")),

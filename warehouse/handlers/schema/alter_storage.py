@@ -24,7 +24,7 @@ from warre.sql.expr.nodes import Column
 from warre.sql.plan.nodes import Scan, Write
 from warre.sql.statements import alterations
 from warre.sql.statements.alterations import AlterFormat, PartitionChoice
-from warre.sql.statements.nodes import Name
+from warre.sql.statements.names import Name
 from warre.state.activity import Activity
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode

@@ -11,7 +11,7 @@ from warre.ddl.name_patterns import names_like
 from warre.handlers.dispatch import handler
 from warre.result import Result
 from warre.sql.statements import catalogs as statements
-from warre.sql.statements.nodes import Name
+from warre.sql.statements.names import Name
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes.attachments import AddAttachment, RemoveAttachment
 

@@ -11,7 +11,8 @@ from warre.core.settings import Settings
 from warre.ddl.missing_objects import report_missing
 from warre.handlers.dispatch import handler
 from warre.result import Result
-from warre.sql.statements.nodes import CreateFunction, DropFunction, Name, ReloadFunctions
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import CreateFunction, DropFunction, ReloadFunctions
 from warre.state.catalog import SessionCatalog
 from warre.state.user_code import UserCode, check_function_name
 from warre.storage.commit.changes import databases as database_changes

@@ -13,7 +13,8 @@ from warre.query.planning import analyze_selection
 from warre.query.writes import create_empty, create_filled
 from warre.result import Result
 from warre.sql.plan.traversal import keep_only
-from warre.sql.statements.nodes import CreateTable, DropTable, Name
+from warre.sql.statements.names import Name
+from warre.sql.statements.nodes import CreateTable, DropTable
 from warre.state.catalog import SessionCatalog
 from warre.storage.commit.changes import tables as table_changes
 from warre.storage.fs.filesystem import list_files

@@ -20,7 +20,7 @@ from warre.query.planning import environment_of
 from warre.result import Result
 from warre.sql.analyzer.analyze import analyze_view
 from warre.sql.statements import views
-from warre.sql.statements.nodes import Name
+from warre.sql.statements.names import Name
 from warre.state.catalog import SessionCatalog, is_view, refuse_information_schema
 from warre.storage.commit.changes.databases import CreateView, ReplaceView
 from warre.storage.commit.changes.tables import DropTable

@@ -24,7 +24,7 @@ from warre.sql.optimizer.snapshot_binding import bind_snapshots, take_snapshots
 from warre.sql.plan.nodes import Barrier, Plan, Scan
 from warre.sql.plan.text import node_text
 from warre.sql.plan.traversal import all_nodes
-from warre.sql.statements.nodes import QualifiedName
+from warre.sql.statements.names import QualifiedName
 from warre.storage.file_source import FileSource
 from warre.storage.formats.serdes.python import is_python
 from warre.storage.increments.progress import Progress, ProgressFolder

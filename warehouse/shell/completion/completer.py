@@ -22,7 +22,7 @@ from warre.shell.completion.paths import path_completions
 from warre.shell.completion.scopes import Columns, Scope
 from warre.sql.parser.lookahead import is_reserved
 from warre.sql.quoting import quoted_name
-from warre.sql.statements.nodes import QualifiedName
+from warre.sql.statements.names import QualifiedName
 from warre.state.function_names import signature_of, signatures
 from warre.state.information_schema import schema_view, schema_view_names
 from warre.storage.formats.registry import stored_as_names
