@@ -213,10 +213,6 @@ class ScanningSerDe(Protocol):
 class FramingSerDe(Protocol):
     """A LineSerDe whose records may span lines."""
 
-    @property
-    def header(self) -> str:
-        """The first line of a written file, or nothing if it has no header."""
-
     def can_cut(self, head: bytes) -> bool:
         """Whether, judging by this head, the file can be cut at any line."""
 
@@ -232,6 +228,12 @@ class PaddedSerDe(Protocol):
 
     def first_records(self, texts: pl.Series) -> pl.Series:
         """From texts that each hold a record and the skipped lines after it, keep the record."""
+
+
+@runtime_checkable
+class HeadedSerDe(Protocol):
+    def header(self, rows: pl.DataFrame | None) -> str:
+        """The first line of a written file, or nothing. `rows` are all its rows, if few."""
 
 
 @runtime_checkable

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 
@@ -48,7 +47,7 @@ def define_copy(
     if statement.path.endswith("/") and not statement.partition_by:
         raise SemanticError(f"{statement.path!r} is a folder; name a file, or use PARTITION_BY")
     location = real_path(path_or_url(statement.path))
-    format = _format(statement, selection.fields)
+    format = _format(statement)
     fields, spellings = selection.fields, _spellings(statement.query, selection.plan)
     names = unique_names([field.name for field in fields])
     types = (_written_type(field.type, format) for field in fields)
@@ -108,15 +107,13 @@ def _format_name(statement: CopyTo) -> str:
     )
 
 
-def _format(statement: CopyTo, fields: Sequence[Field]) -> Format:
+def _format(statement: CopyTo) -> Format:
     format = _FORMATS[_format_name(statement)]
     properties = {**format.properties, **_compression(statement, format)}
     if format.serde != CSV.serde and (statement.header, statement.delimiter) != (None, None):
         raise SemanticError("HEADER and DELIMITER are options of CSV")
     if statement.header is False:
         properties[HEADER_LINES] = "0"
-        if any(data_types.is_text(_written_type(f.type, format)) for f in fields):
-            properties[QUOTES_ALL] = "true"  # which shows that an empty field is NULL
     if statement.delimiter:
         properties[SEPARATOR] = statement.delimiter
     return replace(format, properties=properties)

@@ -120,12 +120,17 @@ class CsvSerDe:
     def separators(self) -> str:
         return self.dialect.separator
 
-    @property
-    def header(self) -> str:
+    def header(self, rows: pl.DataFrame | None) -> str:
+        """Its quotes show that an empty field is NULL, so it has them if a text may be."""
+        texts = [at for at, column in enumerate(self.columns) if _can_be_empty(column)]
+        has_null = any(rows is None or (rows.height and rows[:, at].has_nulls()) for at in texts)
+        return self._headings(self.dialect.quotes_all or has_null) if self._has_header else ""
+
+    def _headings(self, quotes_all: bool) -> str:
         names = pl.Series([column.name for column in self.columns])
-        quotes_all = self.dialect.quotes_all or any(_can_be_empty(c) for c in self.columns)
-        line = replace(self.dialect, quotes_all=quotes_all).write(names).str.join(self.separators)
-        return line.item() if self._has_header else ""
+        written = replace(self.dialect, quotes_all=quotes_all).write(names)
+        line: str = written.str.join(self.separators).item()
+        return line
 
     @property
     def footer_line(self) -> str:
@@ -274,7 +279,8 @@ class CsvSerDe:
         is_empty = lines.str.strip_chars_start(self.separators) == ""
         lines = amended(lines, is_empty, lines, self._row_of_nulls)
         if self._has_header and self.width > 1:  # an empty field tells a row from the header
-            return amended(lines, lines == self.header, lines, lambda line: line + self.separators)
+            is_header = lines == self._headings(self.dialect.quotes_all)
+            return amended(lines, is_header, lines, lambda line: line + self.separators)
         return lines
 
     def _row_of_nulls(self, separators: pl.Expr) -> pl.Expr:

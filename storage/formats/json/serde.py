@@ -36,7 +36,6 @@ _VALUE = pl.element().struct.field("value")
 
 class JsonSerDe:
     separators = ""
-    header = ""
     is_trail = False
     break_even = BY_PYTHON
 

@@ -122,7 +122,6 @@ class JsonLogSerDe:
     """
 
     separators = ""
-    header = ""
     break_even = JsonSerDe.break_even
 
     def __init__(

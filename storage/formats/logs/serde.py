@@ -155,8 +155,6 @@ class _PerFileSerDe(LogSerDe):
 
 
 class _ReadFromStart:
-    header = ""
-
     def can_cut(self, head: bytes) -> bool:
         return False
 

@@ -7,7 +7,7 @@ import gzip
 from collections import deque
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,7 +20,7 @@ from warre.core.frames.sizes import SMALLEST_CHUNK, chunks_of
 from warre.core.settings import COMPRESS_OUTPUT
 from warre.storage.formats.base import (
     FootedSerDe,
-    FramingSerDe,
+    HeadedSerDe,
     LineSerDe,
     MarkedSerDe,
     PerFileSerDe,
@@ -225,11 +225,14 @@ class TextFormat:
         encoder = codecs.getincrementalencoder(self._options.encoding)()
         count = 0
         with gzip.open(path, "xb", _GZIP_LEVEL) if self.extension else path.open("xb") as stream:
-            header = self.serde.header if isinstance(self.serde, FramingSerDe) else ""
+            batches = chunks_of(rows.collect_batches(), _written_size(context))
+            firsts = list(islice(batches, 2))
+            whole = None if firsts[1:] else next(iter(firsts), pl.DataFrame())
+            header = self.serde.header(whole) if isinstance(self.serde, HeadedSerDe) else ""
             top = header + "\n" * max(self._options.header_lines, bool(header))
             with self._naming_foreign_characters():
                 stream.write(encoder.encode(self._guarded(top)))
-                for batch in chunks_of(rows.collect_batches(), _written_size(context)):
+                for batch in chain(firsts, batches):
                     context.cancellation.check()
                     data = lines.join_lines(self.serde.format(batch))
                     if not (top or count):

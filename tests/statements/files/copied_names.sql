@@ -14,7 +14,7 @@ SELECT * FROM 'out.json' STORED AS TEXTFILE;
 
 COPY (SELECT *, 1 AS Part, 2 AS part FROM 'prices.csv') TO 'out.csv' WITH CSV HEADER DELIMITER ';';
 SELECT * FROM 'out.csv' STORED AS TEXTFILE;
---| "Zip Code";"Unit Price ($)";"Part";"part_2"
+--| Zip Code;Unit Price ($);Part;part_2
 --| a;2;1;2
 
 COPY (SELECT userid AS UserID, geo, 5 AS Part FROM 'events.json') TO 'parts' (PARTITION_BY Part);

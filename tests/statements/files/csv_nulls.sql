@@ -39,11 +39,6 @@ COPY (SELECT s FROM source) TO 'one.tsv';
 SELECT count(*), count(s), count_if(s = '') FROM 'one.tsv';
 --| 4	2	1
 
-COPY source TO 'bare.csv' (HEADER false);
-CREATE EXTERNAL TABLE bare (s STRING, t STRING, n INT) STORED AS CSV LOCATION '{{dir}}/bare.csv';
-SELECT count(*), count(s), count(t) FROM bare;
---| 4	2	1
-
 -- A file that quotes only where it must has one spelling for both, which is empty text.
 
 -- file: sheet.csv

@@ -17,7 +17,7 @@ SELECT line FROM 'out/t.json.gz' STORED AS TEXTFILE;
 --| {"id":1,"note":"007","tags":["a"]}
 COPY (SELECT id, id, ')' FROM t WHERE id = 1) TO 'out/bare' (FORMAT csv, HEADER false, DELIMITER '|');
 SELECT line FROM 'out/bare' STORED AS TEXTFILE;
---| "1"|"1"|")"
+--| 1|1|)
 COPY (SELECT id, day FROM t WHERE id > 9) TO 'out/none.parquet';
 SELECT count(id), count(day) FROM 'out/none.parquet';
 --| 0	0
