@@ -365,12 +365,12 @@ def _matching_rows(subquery: Subquery) -> Plan:
 
 
 def _is_unknown(subquery: Subquery) -> Expr:
-    """For `x IN (q)` where no row equals x: whether the answer is NULL rather than FALSE.
+    """For `x IN (q)` or `x > ANY (q)` where no row passes: whether the answer is NULL, not FALSE.
 
     It is if q has any rows, and either x or one of them is NULL.
     """
     match subquery.test:
-        case Call("=", (operand, member)):
+        case Call("=" | "<>" | "<" | "<=" | ">" | ">=", (operand, member)):
             is_null = aggregate_call("max", operator("isnull", member))
             total = Aggregate(subquery.plan, (), {Column("has_null", BOOLEAN): is_null})
             plan = Project(total, {column: column for column in total.columns})
