@@ -32,9 +32,8 @@ _FEWEST_ROWS = 200_000  # fewer take less time than the extra stages
 
 
 def join_partition_totals(plan: Plan) -> Plan:
-    kinds = {type(node) for node in all_nodes(plan)}
     # A recursion's step runs many times, and a rewrite of files must find its own scan.
-    if Window not in kinds or kinds & {EarlierRows, Reread}:
+    if any(isinstance(node, EarlierRows | Reread) for node in all_nodes(plan)):
         return plan
     estimator = Estimator()
 

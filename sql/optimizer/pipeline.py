@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from warre.core.errors import Internal
 from warre.sql.optimizer.column_pruning import prune_columns
@@ -23,7 +23,7 @@ from warre.sql.optimizer.row_counts import count_rows
 from warre.sql.optimizer.simplification import simplify_expressions
 from warre.sql.optimizer.snapshot_binding import bind_snapshots, renew_snapshots, take_snapshots
 from warre.sql.optimizer.unnesting import unnest_subqueries
-from warre.sql.plan.nodes import Aggregate, GroupingSets, Plan, Window
+from warre.sql.plan.nodes import Aggregate, GroupingSets, Join, Plan, Window
 from warre.sql.plan.traversal import all_nodes
 from warre.storage.interface.source import Snapshot, TableSource
 
@@ -52,15 +52,19 @@ AFTER_BINDING: Sequence[Rule] = (  # these may use the snapshots' statistics
     bound_decimals,
 )
 _REQUIRED = (unnest_subqueries, split_distinct_aggregates)
-_FOR_AGGREGATES = (  # skipped if a plan has none, and no window that may become one
-    count_rows,
-    drop_needless_distinct,
-    split_distinct_aggregates,
-    aggregate_early,
-    defer_derived_keys,
-    share_linear_sums,
-    aggregate_from_footers,
-)
+_GROUPING = (Aggregate, GroupingSets, Window)  # a window may become an aggregate
+_SKIPPED_WITHOUT: Mapping[Rule, tuple[type[Plan], ...]] = {
+    order_joins: (Join,),
+    compare_with_extremes: (Join,),
+    join_partition_totals: (Window,),
+    count_rows: _GROUPING,
+    split_distinct_aggregates: _GROUPING,
+    aggregate_early: (Join,),
+    drop_needless_distinct: _GROUPING,
+    defer_derived_keys: _GROUPING,
+    share_linear_sums: _GROUPING,
+    aggregate_from_footers: _GROUPING,
+}
 
 
 class Preparation:
@@ -95,9 +99,9 @@ def with_early_rules(plan: Plan) -> Plan:
 
 
 def _later_rules(plan: Plan) -> Sequence[Rule]:
-    if any(isinstance(node, Aggregate | GroupingSets | Window) for node in all_nodes(plan)):
-        return AFTER_BINDING
-    return [rule for rule in AFTER_BINDING if rule not in _FOR_AGGREGATES]
+    kinds = {type(node) for node in all_nodes(plan)}
+    skipped = {rule for rule, needed in _SKIPPED_WITHOUT.items() if kinds.isdisjoint(needed)}
+    return [rule for rule in AFTER_BINDING if rule not in skipped]
 
 
 def _apply(rules: Sequence[Rule], plan: Plan, optimize: bool) -> Plan:
