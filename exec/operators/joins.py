@@ -8,8 +8,9 @@ from typing import Literal, Protocol
 import polars as pl
 
 from warre.exec.physical_nodes import HashJoin
+from warre.sql.expr.builder import operator
 from warre.sql.expr.lowering import Lowering
-from warre.sql.expr.nodes import Column, Expr
+from warre.sql.expr.nodes import TRUE, Column, Expr
 from warre.sql.plan.nodes import JoinKind
 
 Matches = Callable[[pl.LazyFrame, Expr], pl.LazyFrame]
@@ -43,6 +44,15 @@ def join_on_keys(
         coalesce=False,
         build_side=build_side,
     )
+
+
+def filter_for_one_row(node: HashJoin) -> Expr | None:
+    """Which probe rows the join gives if its build side has one row, where a filter can say."""
+    if node.left_keys or (node.builds_left and node.kind is not JoinKind.INNER):
+        return None
+    if node.kind is JoinKind.ANTI:
+        return operator("not", operator("<=>", node.condition, TRUE))
+    return node.condition if node.kind in (JoinKind.INNER, JoinKind.SEMI) else None
 
 
 def beside_each_row(rows: pl.LazyFrame, one_row: pl.DataFrame) -> pl.LazyFrame:

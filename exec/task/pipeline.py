@@ -20,7 +20,7 @@ from warre.exec.operators.aggregation import final_aggregate, partial_aggregate
 from warre.exec.operators.block_joins import block_nested_loop_join
 from warre.exec.operators.external_sort import sorted_frames
 from warre.exec.operators.grouping_sets import partial_grouping_sets
-from warre.exec.operators.joins import beside_each_row, join_on_keys
+from warre.exec.operators.joins import beside_each_row, filter_for_one_row, join_on_keys
 from warre.exec.operators.memory_sort import SMALL_TOP_K, sorted_rows
 from warre.exec.operators.or_joins import OrJoin
 from warre.exec.operators.range_joins import RangeJoin
@@ -194,9 +194,9 @@ class Pipeline:
             node = replace(node, builds_left=left.size < right.size)
         built, probe = (left, node.right) if node.builds_left else (right, node.left)
         assert built is not None
-        if built.rows == 1 and node.kind is JoinKind.INNER and not node.left_keys:
+        if built.rows == 1 and (test := filter_for_one_row(node)):
             pairs = beside_each_row(self.build(probe), next(built.frames()))
-            return select_columns(self._filter(pairs, node.condition), node.columns)
+            return select_columns(self._filter(pairs, test), node.columns)
         needs_marks = node.kind is not JoinKind.INNER and (
             node.condition != TRUE or not node.left_keys
         )

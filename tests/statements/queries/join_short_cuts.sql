@@ -71,3 +71,13 @@ SELECT DISTINCT y FROM b LIMIT 5;
 --| 0
 --| 1
 --| NULL
+
+-- Against one row, a join is a filter.
+SELECT id FROM a LEFT ANTI JOIN (SELECT max(y) AS most FROM b) t ON a.x > most WHERE id < 10;
+--| 0
+--| 1
+--| 9
+
+SELECT id FROM a LEFT SEMI JOIN (SELECT max(y) AS most FROM b) t ON a.x <= most WHERE id < 10;
+--| 0
+--| 1
