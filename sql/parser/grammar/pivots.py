@@ -11,7 +11,9 @@ from itertools import islice
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
+from warre.sql.expr.long_lists import Members
 from warre.sql.parser.grammar.base import placed
+from warre.sql.parser.grammar.calls import constant_node
 from warre.sql.parser.grammar.shorthands import ShorthandGrammar
 from warre.sql.parser.tokens import NAMES
 
@@ -108,7 +110,11 @@ class PivotGrammar(ShorthandGrammar):
         return star
 
     def _choices(self) -> list[exp.Expr]:
-        return self._parse_wrapped(lambda: self._listed(self._labelled))
+        token = self._next
+        choices = self._parse_wrapped(lambda: self._listed(self._labelled))
+        if isinstance(members := self._given.get(token.start), Members):
+            return [constant_node(each, token) for each in members.literals()]
+        return choices
 
     def _kept_columns(self) -> list[exp.Expr]:
         if not self._match(TokenType.GROUP_BY):

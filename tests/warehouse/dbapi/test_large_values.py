@@ -52,3 +52,11 @@ def test_a_long_value_comes_back_whole(con, value):
     assert con.sql("SELECT ?, ?, ?", [1, value, "?"]).fetchall() == [(1, value, "?")]
     con.sql("CREATE VIEW v AS SELECT ? AS x", [value])
     assert con.sql("SELECT ?; SELECT x = ? FROM v", [value, value]).fetchall() == [(True,)]
+
+
+def test_a_pivot_makes_a_column_for_each_member_of_a_long_list(con):
+    members = range(FEWEST_MEMBERS)
+    con.sql("CREATE VIEW v AS SELECT id % 3 AS k, id FROM range(9)")
+    query = "SELECT `0`, `2`, `499` FROM v PIVOT (sum(id) FOR k IN {})"
+    assert con.sql(query.format("?"), [members]).fetchall() == [(9, 15, None)]
+    assert con.sql(query.format(tuple(members))).fetchall() == [(9, 15, None)]
