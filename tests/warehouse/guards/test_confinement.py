@@ -278,6 +278,7 @@ def test_a_listed_prefix_opens_no_other_key(site, bucket):
     run = site.open(Confinement((f"{bucket}/open",)))
     run(f"CREATE TABLE far LOCATION '{bucket.replace('s3:', 's3a:')}/open/far' AS SELECT 1 AS n")
     assert run("SELECT * FROM far") == [(1,)]
+    run("DROP TABLE far")  # the site is shared with the runs on other stores
     for rest in ("", "/opener", "/open/../shut", "/open*", "/open/.warre-1", "x/open"):
         with pytest.raises(Forbidden):
             run(f"CREATE EXTERNAL TABLE x (s STRING) LOCATION '{bucket}{rest}'")
